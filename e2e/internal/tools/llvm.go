@@ -1,0 +1,46 @@
+package tools
+
+import (
+	"os"
+	"strings"
+)
+
+// LLCFlags returns the flags that select an AMDGPU target ID, such as gfx1100
+// or gfx90a:xnack-, in llc.
+func LLCFlags(target string) []string {
+	parts := strings.Split(target, ":")
+	flags := []string{"-mtriple=amdgcn-amd-amdhsa", "-mcpu=" + parts[0]}
+	for _, feature := range parts[1:] {
+		last := len(feature) - 1
+		flags = append(flags, "-mattr="+feature[last:]+feature[:last])
+	}
+	return flags
+}
+
+// LLVMCodeObjectFile compiles IR, text or bitcode, with llc -O2 and links it
+// with ld.lld. It returns the path of the code object in the cache. Extra
+// flags go to llc, and may name another level of optimisation.
+func LLVMCodeObjectFile(ir []byte, target string, extra ...string) (string, error) {
+	flags := append(LLCFlags(target), "-filetype=obj", "-o", "-")
+	flags = append(flags, extra...) // llc's default level is -O2
+	object, err := RunCached(ir, LLC, flags...)
+	if err != nil {
+		return "", err
+	}
+	return RunCached(nil, LLD, "-shared", "--no-undefined", "--threads=1", object, "-o", "-")
+}
+
+// LLVMCodeObject is [LLVMCodeObjectFile], but returns the bytes.
+func LLVMCodeObject(ir []byte, target string, extra ...string) ([]byte, error) {
+	path, err := LLVMCodeObjectFile(ir, target, extra...)
+	if err != nil {
+		return nil, err
+	}
+	return os.ReadFile(path)
+}
+
+// Bitcode compiles source text with clang, whose flags must name the language
+// and the target, and returns the path of the bitcode in the cache.
+func Bitcode(source []byte, flags ...string) (string, error) {
+	return RunCached(source, Clang, append(flags[:len(flags):len(flags)], "-emit-llvm", "-c", "-", "-o", "-")...)
+}

@@ -1,0 +1,46 @@
+package tools
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+)
+
+// Debian unpacks a Debian package into the cache, without installing it, and
+// returns the folder that stands for its root. If patterns such as
+// "./usr/share/*/kernels" are given, only what lies under them is kept.
+func Debian(name string, patterns ...string) (string, error) {
+	folder := name + "-" + digest(strings.Join(patterns, " "))[:8]
+	return download(folder, "Debian's package "+name, func(dir string) error {
+		if _, err := runIn(dir, nil, "apt-get", "-qq", "download", name); err != nil {
+			return err
+		}
+		debs, err := filepath.Glob(filepath.Join(dir, "*.deb"))
+		if err != nil || len(debs) != 1 {
+			return fmt.Errorf("apt-get download %s gave %d packages", name, len(debs))
+		}
+		// A pipe, because piglit unpacks to 2 GB and the tests want 5 MB of it.
+		const unpack = `set -o pipefail; dpkg-deb --fsys-tarfile "$0" | tar -x --no-same-owner --wildcards "$@"`
+		if _, err := runIn(dir, nil, "bash", append([]string{"-c", unpack, debs[0]}, patterns...)...); err != nil {
+			return err
+		}
+		return os.Remove(debs[0])
+	})
+}
+
+// DeviceLibs returns the folder that holds ROCm's device libraries (ocml.bc
+// and the rest), as clang's --rocm-device-lib-path wants it.
+func DeviceLibs() (string, error) {
+	const pkg = "rocm-device-libs=6.4.3"
+	return download("rocm-device-libs-6.4.3", "conda-forge's package "+pkg, func(dir string) error {
+		prefix := filepath.Join(dir, "prefix")
+		if _, err := Run(nil, "micromamba", "create", "-qy", "--no-deps", "-p", prefix, "-c", "conda-forge", pkg); err != nil {
+			return err
+		}
+		if err := os.CopyFS(dir, os.DirFS(filepath.Join(prefix, "lib", "amdgcn", "bitcode"))); err != nil {
+			return err
+		}
+		return os.RemoveAll(prefix)
+	})
+}
