@@ -1,0 +1,190 @@
+package hsaco
+
+import (
+	"bytes"
+	"cmp"
+	"debug/elf"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/vmihailenco/msgpack/v5"
+)
+
+// Read parses a code object. The result refers to data.
+func Read(data []byte) (*Object, error) {
+	if !bytes.HasPrefix(data, []byte(elf.ELFMAG)) {
+		return nil, errors.New("not an AMDGPU code object: it is no ELF file")
+	}
+	f, err := elf.NewFile(bytes.NewReader(data))
+	if err != nil {
+		return nil, fmt.Errorf("damaged ELF file: %w", err)
+	}
+	r := reader{data: data, file: f}
+	for _, step := range []func() error{r.header, r.segments, r.symbols, r.relocs, r.kernels} {
+		if err := step(); err != nil {
+			return nil, err
+		}
+	}
+	return &r.Object, nil
+}
+
+type reader struct {
+	Object
+	data    []byte
+	file    *elf.File
+	dynamic []elf.Symbol
+}
+
+func (r *reader) header() (err error) {
+	f := r.file
+	r.Version = int(f.ABIVersion) + 2
+	switch {
+	case f.Machine != elf.EM_AMDGPU || f.Class != elf.ELFCLASS64 || f.Data != elf.ELFDATA2LSB:
+		return fmt.Errorf("not an AMDGPU code object: it is an ELF file for %v", f.Machine)
+	case f.OSABI != OSABI:
+		return fmt.Errorf("the code object is for OS ABI %d, not for amdhsa", f.OSABI)
+	case f.Type != elf.ET_DYN:
+		return fmt.Errorf("the code object is not linked: it is %v, not ET_DYN", f.Type)
+	case r.Version < 4 || r.Version > 6:
+		return fmt.Errorf("code object version %d is not supported, only 4 to 6", r.Version)
+	}
+	const flagsAt = 48 // debug/elf does not expose e_flags
+	r.Target, err = TargetOf(binary.LittleEndian.Uint32(r.data[flagsAt:]))
+	return err
+}
+
+func (r *reader) slice(offset, size uint64) ([]byte, error) {
+	if n := uint64(len(r.data)); offset > n || size > n-offset {
+		return nil, errors.New("damaged ELF file: it is cut short")
+	}
+	return r.data[offset : offset+size], nil
+}
+
+func (r *reader) segments() error {
+	for _, p := range r.file.Progs {
+		data, err := r.slice(p.Off, p.Filesz)
+		if err != nil {
+			return err
+		}
+		switch p.Type {
+		case elf.PT_LOAD:
+			if p.Filesz > p.Memsz || p.Vaddr+p.Memsz < p.Vaddr {
+				return errors.New("damaged ELF file: a segment has an impossible size")
+			}
+			r.Segments = append(r.Segments, Segment{p.Vaddr, p.Memsz, data, p.Flags})
+		case elf.PT_NOTE:
+			if err := r.notes(data); err != nil {
+				return err
+			}
+		}
+	}
+	if r.Metadata.Version == nil {
+		return errors.New("the code object has no metadata note")
+	}
+	return nil
+}
+
+// notes gathers the metadata. A linker leaves one note for each of its inputs.
+func (r *reader) notes(b []byte) error {
+	const headerSize = 12
+	word := func(i int) uint64 { return uint64(binary.LittleEndian.Uint32(b[4*i:])) }
+	for len(b) >= headerSize {
+		descAt := headerSize + (word(0)+3)&^3
+		end := descAt + word(1)
+		if end > uint64(len(b)) {
+			return errors.New("damaged ELF file: a note is cut short")
+		}
+		if word(2) == NoteTypeMetadata && string(b[headerSize:headerSize+word(0)]) == NoteOwner+"\x00" {
+			var m Metadata
+			if err := msgpack.Unmarshal(b[descAt:end], &m); err != nil {
+				return fmt.Errorf("damaged metadata note: %w", err)
+			}
+			m.Kernels = append(r.Metadata.Kernels, m.Kernels...)
+			m.Printf = append(r.Metadata.Printf, m.Printf...)
+			r.Metadata = m
+		}
+		b = b[min((end+3)&^3, uint64(len(b))):]
+	}
+	return nil
+}
+
+func (r *reader) symbols() error {
+	static, err := r.file.Symbols()
+	if err == nil || errors.Is(err, elf.ErrNoSymbols) {
+		r.dynamic, err = r.file.DynamicSymbols()
+	}
+	if err != nil && !errors.Is(err, elf.ErrNoSymbols) {
+		return fmt.Errorf("damaged symbol table: %w", err)
+	}
+	for _, s := range slices.Concat(static, r.dynamic) {
+		t := elf.ST_TYPE(s.Info)
+		if s.Section != elf.SHN_UNDEF && s.Section < elf.SHN_LORESERVE && (t == elf.STT_FUNC || t == elf.STT_OBJECT) {
+			r.Symbols = append(r.Symbols, Symbol{s.Name, s.Value, s.Size, t})
+		}
+	}
+	slices.SortFunc(r.Symbols, func(a, b Symbol) int {
+		return cmp.Or(cmp.Compare(a.Addr, b.Addr), cmp.Compare(a.Name, b.Name))
+	})
+	r.Symbols = slices.Compact(r.Symbols)
+	return nil
+}
+
+func (r *reader) relocs() error {
+	for _, s := range r.file.Sections {
+		if s.Type != elf.SHT_RELA || s.Flags&elf.SHF_ALLOC == 0 {
+			continue
+		}
+		data, err := r.slice(s.Offset, s.FileSize)
+		if err != nil {
+			return err
+		}
+		entries := make([]elf.Rela64, len(data)/binary.Size(elf.Rela64{}))
+		if _, err := binary.Decode(data, binary.LittleEndian, entries); err != nil {
+			return fmt.Errorf("damaged relocations: %w", err)
+		}
+		for _, e := range entries {
+			if err := r.reloc(e); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (r *reader) reloc(e elf.Rela64) error {
+	rel := Reloc{Addr: e.Off, Type: RelocType(elf.R_TYPE64(e.Info)), Value: uint64(e.Addend)}
+	if i := int(elf.R_SYM64(e.Info)); i > len(r.dynamic) {
+		return fmt.Errorf("damaged relocations: there is no symbol %d", i)
+	} else if i > 0 {
+		s := r.dynamic[i-1] // debug/elf drops the null symbol
+		rel.Value += s.Value
+		if s.Section == elf.SHN_UNDEF {
+			rel.Undefined, rel.Weak = s.Name, elf.ST_BIND(s.Info) == elf.STB_WEAK
+		}
+	}
+	r.Relocs = append(r.Relocs, rel)
+	return nil
+}
+
+// kernels finds descriptors as a runtime does, through the dynamic symbols.
+func (r *reader) kernels() error {
+	exported := make(map[string]uint64, len(r.dynamic))
+	for _, s := range r.dynamic {
+		if s.Section != elf.SHN_UNDEF {
+			exported[s.Name] = s.Value
+		}
+	}
+	for i := range r.Metadata.Kernels {
+		m := &r.Metadata.Kernels[i]
+		addr, ok := exported[m.Symbol]
+		b := r.Bytes(addr, DescriptorSize)
+		if !ok || b == nil || addr%DescriptorSize != 0 {
+			return fmt.Errorf("kernel %q: %q is not an exported, aligned descriptor", m.Name, m.Symbol)
+		}
+		d := UnpackDescriptor([DescriptorSize]byte(b), r.Target.Gen)
+		r.Kernels = append(r.Kernels, Kernel{m, d, addr + uint64(d.EntryOffset)})
+	}
+	return nil
+}
