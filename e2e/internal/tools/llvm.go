@@ -44,3 +44,13 @@ func LLVMCodeObject(ir []byte, target string, extra ...string) ([]byte, error) {
 func Bitcode(source []byte, flags ...string) (string, error) {
 	return RunCached(source, Clang, append(flags[:len(flags):len(flags)], "-emit-llvm", "-c", "-", "-o", "-")...)
 }
+
+// ClangFlags returns the flags that make clang compile OpenCL C for spirv64,
+// spirv32 or an AMDGPU target ID, the last with the device libraries linked in.
+func ClangFlags(target string) ([]string, error) {
+	if strings.HasPrefix(target, "spirv") {
+		return []string{"--target=" + target}, nil
+	}
+	libraries, err := DeviceLibs()
+	return []string{"--target=amdgcn-amd-amdhsa", "-mcpu=" + target, "--rocm-device-lib-path=" + libraries}, err
+}

@@ -1,0 +1,86 @@
+package device
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/wavec-dev/wavec/emulator"
+	"github.com/wavec-dev/wavec/internal/hsaco"
+)
+
+// maxSteps ends a kernel that a miscompilation has made endless.
+const maxSteps = 200_000_000
+
+// Emulated is an AMDGPU code object on the emulator.
+type Emulated struct {
+	Object   *hsaco.Object
+	Executed uint64 // instructions, over all runs
+	MaxSteps uint64 // of one run
+
+	code []byte
+}
+
+// Emulate prepares a code object. Each run gets a fresh copy of its memory.
+func Emulate(codeObject []byte) (*Emulated, error) {
+	object, err := hsaco.Read(codeObject)
+	return &Emulated{Object: object, MaxSteps: maxSteps, code: codeObject}, err
+}
+
+// Run implements [Program].
+func (e *Emulated) Run(l *Launch) error {
+	kernel := e.Object.Kernel(l.Kernel)
+	if kernel == nil {
+		return fmt.Errorf("no kernel is named %q", l.Kernel)
+	}
+	params := kernel.ExplicitArgs()
+	if len(params) != len(l.Args) {
+		return fmt.Errorf("the kernel takes %d arguments and gets %d", len(params), len(l.Args))
+	}
+	module, err := emulator.Load(e.code)
+	if err != nil {
+		return err
+	}
+	launch := emulator.Launch{Kernel: l.Kernel, MaxSteps: e.MaxSteps}
+	local := groupSize(l, kernel)
+	for d := range l.Dims {
+		launch.Grid[d], launch.Block[d], launch.Offset[d] = uint32(l.Global[d]), uint32(local[d]), uint64(l.Offset[d])
+	}
+	for i, arg := range l.Args {
+		launch.Args = append(launch.Args, bind(module, arg, params[i]))
+	}
+	stats, err := module.Run(context.Background(), launch)
+	e.Executed += stats.Instructions
+	return err
+}
+
+func bind(module *emulator.Module, arg Arg, param hsaco.Arg) emulator.Arg {
+	switch {
+	case arg.Kind == Value:
+		return emulator.Value(arg.Data)
+	case arg.Kind == Buffer:
+		return emulator.Pointer(module.NewBuffer(arg.Data))
+	case param.ValueKind == hsaco.DynamicSharedPointer:
+		return emulator.Local(uint32(len(arg.Data)))
+	}
+	return emulator.Pointer(nil)
+}
+
+// groupSize returns the launch's own size, or else the one that the kernel
+// requires, or else the largest that divides the grid.
+func groupSize(l *Launch, kernel *hsaco.Kernel) (local [3]int) {
+	if l.Local[0] != 0 {
+		return l.Local
+	}
+	if len(kernel.ReqdWorkgroupSize) == 3 {
+		return [3]int(kernel.ReqdWorkgroupSize)
+	}
+	room := kernel.MaxFlatWorkgroupSize
+	for d := range l.Dims {
+		size := min(room, l.Global[d])
+		for l.Global[d]%size != 0 {
+			size--
+		}
+		local[d], room = size, room/size
+	}
+	return local
+}
