@@ -1,0 +1,226 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// generations names the table's columns.
+var generations = []string{"90a", "942", "950", "103", "11", "115", "12"}
+
+// The table's words, and the Go that each stands for.
+var (
+	flagNames = map[string]string{
+		"rscc": "ReadsSCC", "wscc": "WritesSCC", "rexec": "ReadsExec", "wexec": "WritesExec",
+		"rvcc": "ReadsVCC", "rm0": "ReadsM0", "wm0": "WritesM0",
+		"tied": "Tied", "wsrc": "WritesSrc", "early": "EarlyClobber", "commutes": "Commutes",
+		"mods": "HasMods", "clamp": "HasClamp", "omod": "HasOMod", "opsel": "HasOpSel",
+		"dpp": "HasDPP", "sdwa": "HasSDWA", "noe64": "ShortOnly", "trans": "Trans", "matrix": "MatrixOp",
+		"load": "Load", "store": "Store", "atomic": "Atomic", "2addr": "TwoAddr",
+		"branch": "Branch", "call": "Call", "ends": "EndsBlock", "simm": "SignedImm", "uimm": "UnsignedImm",
+		"gather": "Gather", "lod": "imageLOD", "bias": "imageBias", "gradients": "imageGradients",
+		"nocoords": "imageNoCoords", "swapdata": "swapsData", "returns": "mustReturn", "dual": "pairsAsDual",
+	}
+	classNames = map[string]string{
+		"s": "MaySGPR", "v": "MayVGPR", "a": "MayAGPR", "k": "MayLiteral",
+		"i": "MaySGPR|MayInline", "c": "MaySGPR|MayInline|MayLiteral", "x": "MaySGPR|MayVGPR|MayInline|MayLiteral",
+		"d": "MayVGPR|MayAGPR", "w": "MayVGPR|MayAGPR|MayInline",
+	}
+	typeNames = strings.Fields(`B16 F16 BF16 B32 F32 Pk16 PkF16 PkBF16 Mix B64 I64 F64 PkF32
+		B96 B128 B256 B512 B1024 Mask Addr Texel`)
+)
+
+// row is one operation. Its strings, names aside, are Go expressions.
+type row struct {
+	name, format, twin string
+	dst, src           []operand
+	flags              []string
+	dual               int
+	cells              []cell
+}
+
+type operand struct {
+	typ, class  string
+	mods, halve bool
+}
+
+// cell is a row's entry for one generation. It has no format if the generation lacks the operation.
+type cell struct {
+	format, name string
+	opcode       int
+	lacks        []string
+}
+
+func (r *row) constant() string { return strings.ToUpper(r.name) }
+
+// encodings returns every format and opcode that the operation has on generation g.
+func (r *row) encodings(g int) []cell {
+	c := r.cells[g]
+	if c.format == "" {
+		return nil
+	}
+	all := []cell{c}
+	vop3Base := map[string]int{"VOPC": 0, "VOP2": 0x100, "VOP1": 0x180}
+	if g < slices.Index(generations, "103") {
+		vop3Base["VOP1"] = 0x140
+	}
+	shortOnly := slices.Contains(r.flags, "ShortOnly") && !slices.Contains(c.lacks, "ShortOnly")
+	if base, ok := vop3Base[c.format]; ok && !shortOnly {
+		all = append(all, cell{format: "VOP3", opcode: base + c.opcode})
+	}
+	if slices.Contains(r.flags, "pairsAsDual") && g >= slices.Index(generations, "11") {
+		all = append(all, cell{format: "VOPD", opcode: r.dual})
+	}
+	return all
+}
+
+func readTable(dir string) ([]row, error) {
+	var rows []row
+	for _, name := range []string{"scalar.txt", "vector.txt", "memory.txt"} {
+		text, err := os.ReadFile(filepath.Join(dir, "table", name))
+		if err != nil {
+			return nil, err
+		}
+		format := ""
+		for i, line := range strings.Split(string(text), "\n") {
+			line = strings.TrimSpace(line)
+			switch {
+			case line == "" || line[0] == '#':
+			case line[0] == '[':
+				format = strings.Trim(line, "[]")
+			default:
+				r, err := parseRow(line, format)
+				if err != nil {
+					return nil, fmt.Errorf("%s:%d: %w", name, i+1, err)
+				}
+				rows = append(rows, r)
+			}
+		}
+	}
+	return rows, nil
+}
+
+func parseRow(line, format string) (row, error) {
+	fields := strings.Split(line, "|")
+	if len(fields) != 4 {
+		return row{}, fmt.Errorf("%d fields, want 4", len(fields))
+	}
+	r := row{name: strings.TrimSpace(fields[0]), format: format, twin: "Invalid"}
+	dst, src, _ := strings.Cut(fields[1], "=")
+	var dstErr, srcErr error
+	r.dst, dstErr = parseOperands(dst)
+	r.src, srcErr = parseOperands(src)
+	if err := cmp.Or(dstErr, srcErr, r.parseCells(strings.Fields(fields[3]))); err != nil {
+		return r, err
+	}
+	flags := strings.Fields(fields[2])
+	if i := slices.Index(flags, "noexec"); i >= 0 {
+		flags = slices.Delete(flags, i, i+1)
+	} else if !strings.HasPrefix(r.name, "s_") {
+		flags = append(flags, "rexec")
+	}
+	for _, flag := range flags {
+		if err := r.parseFlag(flag); err != nil {
+			return r, err
+		}
+	}
+	return r, nil
+}
+
+func parseOperands(text string) ([]operand, error) {
+	var operands []operand
+	for _, word := range strings.Fields(text) {
+		rest, optional := strings.CutSuffix(word, "?")
+		rest, halve := strings.CutSuffix(rest, "/2")
+		class, typ, _ := strings.Cut(rest, ".")
+		t := slices.IndexFunc(typeNames, func(name string) bool { return strings.EqualFold(name, typ) })
+		if t < 0 || classNames[class] == "" {
+			return nil, fmt.Errorf("bad operand %q", word)
+		}
+		o := operand{typ: typeNames[t], class: classNames[class], halve: halve}
+		if optional {
+			o.class += "|MayBeAbsent"
+		}
+		operands = append(operands, o)
+	}
+	return operands, nil
+}
+
+func (r *row) parseCells(words []string) error {
+	if len(words) != len(generations) {
+		return fmt.Errorf("%d opcodes, want %d", len(words), len(generations))
+	}
+	var c cell
+	for _, word := range words {
+		switch word {
+		case `"`:
+		case "-":
+			c = cell{}
+		default:
+			c.format = r.format
+			if format, rest, ok := strings.Cut(word, ":"); ok {
+				c.format, word = format, rest
+			}
+			word, c.name, _ = strings.Cut(word, "=")
+			var err error
+			if c.opcode, err = strconv.Atoi(word); err != nil {
+				return err
+			}
+		}
+		r.cells = append(r.cells, c)
+	}
+	return nil
+}
+
+func (r *row) parseFlag(word string) (err error) {
+	word, spans, limited := strings.Cut(word, "@")
+	word, value, _ := strings.Cut(word, "=")
+	switch word {
+	case "twin":
+		r.twin = strings.ToUpper(value)
+		return nil
+	case "commutes":
+		r.twin = r.constant()
+	case "mods":
+		r.markModifiable()
+	case "dual":
+		r.dual, err = strconv.Atoi(value)
+	}
+	flag := flagNames[word]
+	if flag == "" {
+		return fmt.Errorf("unknown flag %q", word)
+	}
+	r.flags = append(r.flags, flag)
+	if word == "sdwa" && !limited {
+		spans, limited = "90a-103", true
+	}
+	for g := range r.cells {
+		if limited && !within(g, spans) {
+			r.cells[g].lacks = append(r.cells[g].lacks, flag)
+		}
+	}
+	return err
+}
+
+// within reports whether generation g is in a list such as "90a-950,12".
+func within(g int, spans string) bool {
+	return slices.ContainsFunc(strings.Split(spans, ","), func(span string) bool {
+		first, last, _ := strings.Cut(span, "-")
+		return slices.Index(generations, first) <= g && g <= slices.Index(generations, cmp.Or(last, first))
+	})
+}
+
+// markModifiable marks the sources that take modifiers: the floats, or all
+// but a mask if there are none.
+func (r *row) markModifiable() {
+	isFloat := func(o operand) bool { return strings.Contains(o.typ, "F") || o.typ == "Mix" }
+	hasFloat := slices.ContainsFunc(r.src, isFloat)
+	for i, o := range r.src {
+		r.src[i].mods = isFloat(o) || !hasFloat && o.typ != "Mask"
+	}
+}
