@@ -1,0 +1,86 @@
+package ir
+
+// Builder appends instructions to a block. It does not fold them.
+type Builder struct {
+	*Func
+	Block Block
+	Pos   Pos // given to each new instruction
+}
+
+// Reopen empties block b, directs the builder at it, and returns the
+// instructions that it held, for the caller to Keep or replace one by one.
+func (b *Builder) Reopen(block Block) []Value {
+	old := b.Blocks[block].Insts
+	b.Block, b.Blocks[block].Insts = block, make([]Value, 0, len(old)+len(old)/4)
+	return old
+}
+
+// Keep appends an existing instruction.
+func (b *Builder) Keep(v Value) { b.Append(b.Block, v) }
+
+// Emit appends a new instruction.
+func (b *Builder) Emit(in Inst, args ...Value) Value {
+	in.Pos = b.Pos
+	v := b.New(in, args...)
+	b.Keep(v)
+	return v
+}
+
+// Binary appends two-operand arithmetic.
+func (b *Builder) Binary(op Op, x, y Value) Value { return b.Emit(Inst{Op: op, Type: b.Type(x)}, x, y) }
+
+// Cast appends a conversion to type t.
+func (b *Builder) Cast(op Op, x Value, t Type) Value { return b.Emit(Inst{Op: op, Type: t}, x) }
+
+// Compare appends an icmp or fcmp, as pred requires.
+func (b *Builder) Compare(pred Pred, x, y Value) Value {
+	op := OpICmp
+	if pred <= FTrue {
+		op = OpFCmp
+	}
+	return b.Emit(Inst{Op: op, Sub: uint8(pred), Type: b.Type(x).WithScalar(I1)}, x, y)
+}
+
+// Select appends a select.
+func (b *Builder) Select(cond, x, y Value) Value {
+	return b.Emit(Inst{Op: OpSelect, Type: b.Type(x)}, cond, x, y)
+}
+
+// PtrAdd appends a GEP that moves p by offset bytes.
+func (b *Builder) PtrAdd(p, offset Value, flags Flags) Value {
+	return b.Emit(Inst{Op: OpGEP, Type: b.Type(p), Flags: flags, Aux: uint64(I8)}, p, offset)
+}
+
+// LoadFrom appends a plain load.
+func (b *Builder) LoadFrom(t Type, address Value, align uint64) Value {
+	in := Inst{Op: OpLoad, Type: t}
+	in.SetAlign(align)
+	return b.Emit(in, address)
+}
+
+// StoreTo appends a plain store.
+func (b *Builder) StoreTo(address, x Value, align uint64) Value {
+	in := Inst{Op: OpStore}
+	in.SetAlign(align)
+	return b.Emit(in, address, x)
+}
+
+// Intrinsic appends a call of an intrinsic whose result has type t.
+func (b *Builder) Intrinsic(id Intrinsic, t Type, args ...Value) Value {
+	return b.Emit(Inst{Op: OpIntrinsic, Type: t, Aux: uint64(id)}, args...)
+}
+
+// Phi appends a phi.
+func (b *Builder) Phi(t Type, values []Value, preds []Block) Value {
+	v := b.Emit(Inst{Op: OpPhi, Type: t}, values...)
+	b.SetTargets(v, preds...)
+	return v
+}
+
+// Br ends the block with a jump.
+func (b *Builder) Br(to Block) { b.SetTargets(b.Emit(Inst{Op: OpBr}), to) }
+
+// CondBr ends the block with a two-way branch.
+func (b *Builder) CondBr(cond Value, then, otherwise Block) {
+	b.SetTargets(b.Emit(Inst{Op: OpCondBr}, cond), then, otherwise)
+}

@@ -1,0 +1,108 @@
+package ir
+
+import "math/bits"
+
+// Layout is the part of a data layout in which GPU targets differ: the sizes
+// of pointers. On all of them a scalar or vector is aligned to its size
+// rounded up to a power of two, and no integer to more than 8 bytes.
+type Layout struct {
+	// PointerBits is indexed by address space. Zero, and any space past its
+	// end, means the width of space 0, which in turn defaults to 64.
+	PointerBits [10]uint16
+	AllocaSpace Space
+	GlobalSpace Space
+}
+
+type compositeLayout struct {
+	size, align uint64
+	offsets     []uint64
+}
+
+// PointerBits returns the width of pointers into space.
+func (m *Module) PointerBits(space Space) int {
+	widths := &m.Layout.PointerBits
+	switch {
+	case int(space) < len(widths) && widths[space] != 0:
+		return int(widths[space])
+	case widths[0] != 0:
+		return int(widths[0])
+	}
+	return 64
+}
+
+// ScalarBits returns the width of a scalar or of a vector's elements.
+func (m *Module) ScalarBits(t Type) int {
+	if t.IsPtr() {
+		return m.PointerBits(t.Space())
+	}
+	return t.Bits()
+}
+
+// BitsOf returns the width of a whole scalar or vector.
+func (m *Module) BitsOf(t Type) int { return m.ScalarBits(t) * t.Lanes() }
+
+// StoreSize returns how many bytes a store of type t writes.
+func (m *Module) StoreSize(t Type) uint64 {
+	switch {
+	case t.IsAggregate():
+		return m.compositeLayout(t).size
+	case t.Kind() == KindTarget:
+		return uint64(m.PointerBits(0) / 8)
+	}
+	return uint64(m.BitsOf(t)+7) / 8
+}
+
+// SizeOf returns the distance between elements of an array of t. A size that
+// overflows is reported as HugeSize.
+func (m *Module) SizeOf(t Type) uint64 { return AlignUp(m.StoreSize(t), m.AlignOf(t)) }
+
+// HugeSize stands for every size too large for any memory.
+const HugeSize = 1 << 62
+
+// AlignOf returns the ABI alignment of t.
+func (m *Module) AlignOf(t Type) uint64 {
+	if t.IsAggregate() {
+		return m.compositeLayout(t).align
+	}
+	align := uint64(1) << bits.Len64(max(m.StoreSize(t), 1)-1)
+	if t.IsInt() && !t.IsVector() {
+		return min(align, 8)
+	}
+	return align
+}
+
+// OffsetOf returns the byte offset of member i of a vector, array or struct.
+func (m *Module) OffsetOf(t Type, i uint64) uint64 {
+	if t.Kind() == KindStruct {
+		return m.compositeLayout(t).offsets[i]
+	}
+	return i * m.SizeOf(m.Types.Member(t, i))
+}
+
+// AlignUp rounds n up to a multiple of align, a power of two.
+func AlignUp(n, align uint64) uint64 { return (n + align - 1) &^ (align - 1) }
+
+func (m *Module) compositeLayout(t Type) *compositeLayout {
+	c := m.Types.Of(t)
+	if l := c.layout.Load(); l != nil {
+		return l
+	}
+	l := &compositeLayout{align: 1}
+	if c.Kind == KindArray {
+		over, size := bits.Mul64(c.Len, m.SizeOf(c.Elem))
+		if over != 0 {
+			size = HugeSize
+		}
+		l.size, l.align = min(size, HugeSize), m.AlignOf(c.Elem)
+	}
+	for _, field := range c.Fields {
+		if !c.Packed {
+			l.size, l.align = AlignUp(l.size, m.AlignOf(field)), max(l.align, m.AlignOf(field))
+		}
+		l.offsets = append(l.offsets, l.size)
+		l.size = min(l.size+m.SizeOf(field), HugeSize)
+	}
+	l.size = AlignUp(l.size, l.align)
+	c.layout.Store(l)
+	return l
+}

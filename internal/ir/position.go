@@ -1,0 +1,47 @@
+package ir
+
+import "fmt"
+
+// Source is a file that was read, or one that debug information names.
+type Source struct {
+	Name string
+	Text []byte // of IR read as text, for messages
+}
+
+// Pos is an index into Func.Positions, plus one. Zero is no position.
+type Pos uint32
+
+// Position says where an instruction came from.
+type Position struct {
+	Source, Offset uint32 // in IR text; Offset is zero for bitcode
+	// File (an index into Module.Sources), Line and Column come from debug
+	// information; Line is zero without it.
+	File, Line, Column uint32
+}
+
+// AddPosition records a position for an instruction to refer to.
+func (f *Func) AddPosition(p Position) Pos {
+	f.Positions = append(f.Positions, p)
+	return Pos(len(f.Positions))
+}
+
+// Error is a fault in the input, at a value or else at a global.
+type Error struct {
+	Global  *Global
+	Value   Value // in Global.Func
+	Message string
+	Hint    string
+}
+
+func (e *Error) Error() string { return fmt.Sprintf("@%s: %s", e.Global.Name, e.Message) }
+
+// WithHint adds advice for the user.
+func (e *Error) WithHint(hint string) *Error {
+	e.Hint = hint
+	return e
+}
+
+// Errorf blames the value v of f, or f as a whole if v is None.
+func (f *Func) Errorf(v Value, format string, args ...any) *Error {
+	return &Error{Global: f.Global, Value: v, Message: fmt.Sprintf(format, args...)}
+}
