@@ -25,7 +25,7 @@ var (
 // packed operand gets the value in its low half only.
 func inlineFloats(t Type) *[9]uint64 {
 	switch t {
-	case F16, PkF16, Mix:
+	case F16, PkF16:
 		return &inlineF16
 	case BF16, PkBF16:
 		return &inlineBF16

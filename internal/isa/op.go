@@ -101,7 +101,7 @@ const (
 	Pk16
 	PkF16
 	PkBF16
-	Mix // a float, or a half where the source's OpSelHi bit is set
+	Mix // an F32, or a PkF16 of which one half is read if its OpSelHi bit is set
 	B64
 	I64
 	F64

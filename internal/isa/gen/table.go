@@ -61,7 +61,7 @@ func (r *row) constant() string { return strings.ToUpper(r.name) }
 // encodings returns every format and opcode that the operation has on generation g.
 func (r *row) encodings(g int) []cell {
 	c := r.cells[g]
-	if c.format == "" {
+	if c.format == "" || c.format == "VOPD" { // a pair's opcodes are those of its halves
 		return nil
 	}
 	all := []cell{c}

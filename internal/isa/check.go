@@ -1,0 +1,258 @@
+package isa
+
+// check refuses what the fields could hold but the hardware would get wrong.
+func (c *codec) check() {
+	for i := range c.Dst {
+		c.checkOperand(c.dst(i))
+	}
+	for i := range c.Src {
+		c.checkOperand(c.src(i))
+	}
+	if c.form == VOPD {
+		c.checkDual()
+		return
+	}
+	c.checkOffset()
+	if c.Mods != (Mods{Offset: c.Offset, Cache: c.Cache}) || c.Cache != 0 && c.form.IsVALU() {
+		c.checkModifiers()
+	}
+	switch {
+	case c.form.IsVALU():
+		c.checkVector()
+	case c.form == SMEM:
+		c.require(c.Dst[0].Reg < Null+1, errOperand)
+	case c.form == MUBUF && c.info.NumSrc > 0:
+		c.require((c.Src[c.info.NumSrc-3].Kind != Absent) == (c.OffEn || c.IdxEn), errOperand)
+	case !c.form.IsVMEM():
+		c.require(c.Cache == 0, errModifier)
+	}
+}
+
+func (c *codec) checkOperand(s slot) {
+	switch s.Kind {
+	case Absent:
+		c.require(s.Type == NoType || s.Class&MayBeAbsent != 0, errOperand)
+	case Constant:
+		c.require(s.Class&(MayInline|MayLiteral) != 0, errOperand)
+		c.require(fitsWidth(s.Bits, c.constantType(s)), errConstant)
+		c.require(s.Class&MayLiteral != 0 && c.takesLiteral() || !c.needsLiteral(s), errLiteral)
+	default:
+		c.checkRegister(s)
+	}
+}
+
+// fitsWidth reports whether bits is a value of t's width, extended with zeros or with its sign.
+func fitsWidth(bits uint64, t Type) bool {
+	extended := uint64(signed(bits, t))
+	return bits == truncate(bits, t) || bits == extended || bits == uint64(uint32(extended))
+}
+
+func (c *codec) takesLiteral() bool {
+	return c.DPP.Kind == NoDPP && !c.SDWA.On && (c.form < VOP3 || c.Gen.HasVOP3Literal())
+}
+
+func (c *codec) checkRegister(s slot) {
+	r, n := s.Reg, Reg(s.N)
+	class, end, align := MayVGPR, A0, Reg(1)
+	switch {
+	case r.IsScalar():
+		class, end, align = MaySGPR, c.Gen.scalarRunEnd(r, n), min(n, 2)+2*Reg(bit(n > 2))
+		if r >= SharedBase || r == Null {
+			align = 1
+		}
+	case r.IsAGPR():
+		class, end = MayAGPR, NumRegs*Reg(bit(c.Gen.IsCDNA()))
+	}
+	if c.Gen.IsCDNA() && !r.IsScalar() && n > 1 {
+		align = 2
+	}
+	switch {
+	case s.Class&class == 0:
+		c.fail(errOperand)
+	case int(n) != c.regs(s) && (c.form != MIMG || s.Type != Addr || !c.Gen.IsCDNA()):
+		c.fail(errWidth)
+	case r >= end || r+n > end:
+		c.fail(errRegister)
+	case r&(align-1) != 0:
+		c.fail(errAlignment)
+	case r >= SharedBase && r.IsScalar() && (s.Class&MayInline == 0 || s.Class&MaySGPR == 0):
+		c.fail(errOperand) // like constants, these can only be read
+	}
+}
+
+// scalarRunEnd returns where the group of scalar registers that holds r ends,
+// or 0 if r does not exist. Registers that stand for a value have any length n.
+func (g Gen) scalarRunEnd(r, n Reg) Reg {
+	switch {
+	case g.IsCDNA() && r < FlatScratch:
+		return FlatScratch
+	case g.IsCDNA() && r < FlatScratch+2:
+		return FlatScratch + 2
+	case g.IsCDNA() && (r < VCC || r == Null):
+		return 0
+	case r < VCC:
+		return VCC
+	case r < TTMP0:
+		return TTMP0
+	case r < Null:
+		return Null
+	case r == M0:
+		return Exec
+	case r == Exec || r == ExecHi:
+		return ExecHi + 1
+	case r == Null || r >= SharedBase && r <= PrivateLimit || r == SCC || g < GFX11 && (r == VCCZ || r == ExecZ):
+		return r + n
+	}
+	return 0
+}
+
+func (c *codec) checkOffset() {
+	var lo, hi int32
+	switch {
+	case c.Offset == 0:
+	case c.is(SignedImm):
+		lo, hi = -0x8000, 0x7fff
+	case c.is(UnsignedImm):
+		hi = 0xffff
+	case c.info.NumSrc+c.info.NumDst > 0 && (c.form != SMEM || c.is(Load)):
+		lo, hi = c.Gen.OffsetRange(c.Op)
+	}
+	c.require(c.Offset >= lo && c.Offset <= hi, errOffset)
+}
+
+// checkModifiers refuses every modifier that the encoding would drop or misread.
+func (c *codec) checkModifiers() {
+	allowed := Mods{Offset: c.Offset, Literal: c.Literal}
+	switch {
+	case c.form.IsVALU():
+		c.allowVectorModifiers(&allowed)
+	case c.form == SMEM:
+		allowed.Cache, allowed.Long = c.Cache, c.Long
+	case c.form == MUBUF:
+		allowed.Cache, allowed.OffEn, allowed.IdxEn = c.Cache, c.OffEn, c.IdxEn
+	case c.form == MIMG:
+		allowed.Cache, allowed.Image = c.Cache, c.Image
+	case c.form.IsFlat():
+		allowed.Cache = c.Cache
+	}
+	c.require(c.Mods == allowed, errModifier)
+	for i := range c.Src {
+		c.require(c.Literal>>i&1 == 0 || c.Src[i].Kind == Constant, errModifier)
+	}
+}
+
+func (c *codec) allowVectorModifiers(m *Mods) {
+	var floats, halves uint8
+	for i, s := range c.info.Src {
+		floats |= uint8(bit(s.Mods && c.is(HasMods) || c.SDWA.On && s.Mods)) << i
+		halves |= uint8(bit(s.Type.is16())) << i
+	}
+	halves |= uint8(bit(c.info.Dst[0].Type.is16())) * OpSelDst
+	if c.is(ShortOnly) && c.info.Src[0].Type == PkF16 { // V_DOT2ACC has modifiers with DPP only
+		floats = 3
+	}
+	packed := c.form == VOP3P && c.info.Src[0].Type != Mix
+	m.Long, m.Neg = c.Long, c.Neg&floats
+	if packed {
+		m.NegHi = c.NegHi & floats
+	} else if c.info.NumDst < 2 {
+		m.Abs = c.Abs & floats
+	}
+	m.Clamp = c.Clamp && (c.is(HasClamp) || c.SDWA.On)
+	if c.is(HasOMod) {
+		m.OMod = c.OMod
+	}
+	if c.is(HasOpSel) {
+		m.OpSel = c.OpSel & c.selectable(halves)
+	}
+	if c.form == VOP3P {
+		m.OpSelHi = c.OpSelHi & 7
+	}
+	if c.is(MatrixOp) && c.Gen.IsCDNA() {
+		m.Matrix = c.Matrix
+	}
+	switch {
+	case c.SDWA.On && c.is(HasSDWA):
+		m.SDWA, m.OpSel = c.SDWA, 0
+		c.require(max(c.SDWA.Dst, c.SDWA.Src[0], c.SDWA.Src[1]) <= Dword && c.SDWA.Unused <= 2, errField)
+	case c.DPP.Kind != NoDPP && c.is(HasDPP):
+		m.DPP = c.DPP
+		c.checkDPP()
+	}
+}
+
+// selectable returns the OpSel bits that mean something, given those of the 16-bit operands.
+func (c *codec) selectable(halves uint8) uint8 {
+	switch {
+	case c.is(MatrixOp):
+		return 4
+	case c.form == VOP3P:
+		return 1<<c.info.NumSrc - 1
+	case halves == 0:
+		return 3 // V_PERMLANE16's fetch-inactive and bound controls
+	}
+	return halves
+}
+
+func (c *codec) checkDPP() {
+	c.require(c.Src[0].isVGPR() && (c.form < VOP3 || c.Gen >= GFX11), errNoEncoding)
+	c.require(c.info.NumSrc < 2 || c.Src[1].isVGPR() || c.Gen >= GFX115, errNoEncoding)
+	c.require(!c.Gen.IsCDNA() || c.DPP.Kind == DPP16 && !c.DPP.Fetch, errModifier)
+	if c.DPP.Kind == DPP16 {
+		control := dppControlOf(c.Gen, c.DPP.Ctrl)
+		wide := c.Dst[0].isVGPR() && c.Dst[0].N > 1 || c.Src[0].N > 1
+		c.require(control != nil && (!wide || control.first == DPPRowShare), errField)
+	}
+}
+
+func (c *codec) checkVector() {
+	if c.is(WritesExec) {
+		c.require(c.writesOnlyExec() == (c.Dst[0].Kind == Absent), errOperand)
+	}
+	var bus constantBus
+	if c.is(ReadsVCC) {
+		bus.register(R(VCC, 1+int(bit(c.Wave64))))
+	}
+	if c.is(ReadsM0) {
+		bus.register(R(M0, 1))
+	}
+	for i := range int(c.info.NumSrc) {
+		s := c.src(i)
+		if c.Op != V_WRITELANE_B32 || i == 0 || s.Reg != M0 {
+			c.useBus(&bus, s)
+		}
+		if c.is(EarlyClobber) && c.Dst[0].Overlaps(c.Src[i]) {
+			c.require(c.is(MatrixOp) && i == 2 && c.Dst[0] == c.Src[2], errOverlap)
+		}
+	}
+	c.require(bus.n <= c.Gen.ConstantBusLimit(c.Op), errConstantBus)
+}
+
+// A constantBus is the set of scalar values that a vector instruction reads.
+type constantBus struct {
+	values [6]uint32
+	n      int
+}
+
+func (b *constantBus) add(key uint32) {
+	for _, v := range b.values[:b.n] {
+		if v == key {
+			return
+		}
+	}
+	b.values[b.n] = key
+	b.n++
+}
+
+func (b *constantBus) register(o Operand) { b.add(uint32(o.Reg)<<8 | uint32(o.N)) }
+
+// literal counts a literal once for each of the two widths that it can be read at.
+func (b *constantBus) literal(t Type) { b.add(codeLiteral<<8 | bit(t.Bits() > 32)) }
+
+func (c *codec) useBus(b *constantBus, s slot) {
+	if s.isScalar() && s.Reg != Null {
+		b.register(*s.Operand)
+	} else if c.needsLiteral(s) {
+		b.literal(s.Type)
+	}
+}

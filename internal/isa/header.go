@@ -1,0 +1,144 @@
+package isa
+
+// A family is a group of generations that share the layout of every format.
+type family uint8
+
+const (
+	gfx9 family = iota
+	gfx10
+	gfx11
+	gfx12
+	numFamilies
+)
+
+func (g Gen) family() family { return [NumGens]family{gfx9, gfx9, gfx9, gfx10, gfx11, gfx11, gfx12}[g] }
+
+// A header is the part of an instruction's first word that names the operation.
+type header struct {
+	mask, match uint32
+	opcode      field
+	words       uint8 // the least that the format takes
+}
+
+// formatSample is the row of headers for GFX12's image operations that take a sampler.
+const formatSample = numFormats
+
+// headers has an entry for each family that brought or changed a format.
+var headers = [numFormats + 1][numFamilies]header{
+	SOP1: {gfx9: {0xff800000, 0xbe800000, field{8, 8}, 1}},
+	SOP2: {gfx9: {0xc0000000, 0x80000000, field{23, 7}, 1}},
+	SOPK: {gfx9: {0xf0000000, 0xb0000000, field{23, 5}, 1}},
+	SOPC: {gfx9: {0xff800000, 0xbf000000, field{16, 7}, 1}},
+	SOPP: {gfx9: {0xff800000, 0xbf800000, field{16, 7}, 1}},
+	SMEM: {
+		gfx9:  {0xfc000000, 0xc0000000, field{18, 8}, 2},
+		gfx10: {0xfc000000, 0xf4000000, field{18, 8}, 2},
+		gfx12: {0xfc000000, 0xf4000000, field{13, 6}, 2},
+	},
+	VOP1: {gfx9: {0xfe000000, 0x7e000000, field{9, 8}, 1}},
+	VOP2: {gfx9: {0x80000000, 0x00000000, field{25, 6}, 1}},
+	VOPC: {gfx9: {0xfe000000, 0x7c000000, field{17, 8}, 1}},
+	VOP3: {
+		gfx9:  {0xfc000000, 0xd0000000, field{16, 10}, 2},
+		gfx10: {0xfc000000, 0xd4000000, field{16, 10}, 2},
+	},
+	VOP3P: {
+		gfx9:  {0xff800000, 0xd3800000, field{16, 7}, 2},
+		gfx10: {0xff800000, 0xcc000000, field{16, 7}, 2},
+	},
+	VOPD: {gfx11: {0xfc000000, 0xc8000000, field{}, 2}},
+	DS: {
+		gfx9:  {0xfc000000, 0xd8000000, field{17, 8}, 2},
+		gfx10: {0xfc000000, 0xd8000000, field{18, 8}, 2},
+	},
+	FLAT: {
+		gfx9:  {0xfc00c000, 0xdc000000, field{18, 7}, 2},
+		gfx11: {0xfc030000, 0xdc000000, field{18, 7}, 2},
+		gfx12: {0xff000000, 0xec000000, field{14, 8}, 3},
+	},
+	GLOBAL: {
+		gfx9:  {0xfc00c000, 0xdc008000, field{18, 7}, 2},
+		gfx11: {0xfc030000, 0xdc020000, field{18, 7}, 2},
+		gfx12: {0xff000000, 0xee000000, field{14, 8}, 3},
+	},
+	SCRATCH: {
+		gfx9:  {0xfc00c000, 0xdc004000, field{18, 7}, 2},
+		gfx11: {0xfc030000, 0xdc010000, field{18, 7}, 2},
+		gfx12: {0xff000000, 0xed000000, field{14, 8}, 3},
+	},
+	MUBUF: {
+		gfx9:  {0xfc000000, 0xe0000000, field{18, 7}, 2},
+		gfx10: {0xfc000000, 0xe0000000, field{18, 8}, 2},
+		gfx12: {0xfc000000, 0xc4000000, field{14, 8}, 3},
+	},
+	MIMG: {
+		gfx9:  {0xfc000000, 0xf0000000, field{18, 7}, 2},
+		gfx11: {0xfc000000, 0xf0000000, field{18, 8}, 2},
+		gfx12: {0xfc000000, 0xd0000000, field{14, 8}, 3},
+	},
+	formatSample: {gfx12: {0xfc000000, 0xe4000000, field{14, 8}, 3}},
+}
+
+// decodeOrder lists each format before those whose header is a prefix of its own.
+var decodeOrder = [...]Format{
+	VOP1, VOPC, VOP2, VOP3P, VOP3, SOP1, SOPC, SOPP, SOPK, SOP2, VOPD, SMEM, DS, GLOBAL, FLAT, SCRATCH, MUBUF, MIMG, formatSample,
+}
+
+// hasSampler reports whether the operation is an image operation that takes a sampler.
+func (c *codec) hasSampler() bool { return c.info.Format == MIMG && c.is(Load) && c.info.NumSrc == 3 }
+
+// header returns the header of format f, whose mask is zero if g lacks it.
+func (g Gen) header(f Format) *header {
+	i := g.family()
+	for i > 0 && headers[f][i].mask == 0 {
+		i--
+	}
+	return &headers[f][i]
+}
+
+func (c *codec) header() *header {
+	if c.Gen >= GFX12 && c.hasSampler() {
+		return c.Gen.header(formatSample)
+	}
+	return c.Gen.header(c.form)
+}
+
+// opcode returns the operation's number in the encoding in use.
+func (c *codec) opcode() uint32 {
+	col := &columns[c.Op][c.Gen]
+	switch {
+	case c.form != VOP3 || col.format == VOP3 || col.format == VOPC:
+		return uint32(col.opcode)
+	case col.format == VOP2:
+		return uint32(col.opcode) + 0x100
+	case c.Gen.IsCDNA():
+		return uint32(col.opcode) + 0x140
+	}
+	return uint32(col.opcode) + 0x180
+}
+
+// identify reads the header, and reports whether it names an operation.
+func (c *codec) identify() bool {
+	for _, f := range decodeOrder {
+		h := c.Gen.header(f)
+		if h.mask == 0 || c.words[0]&h.mask != h.match {
+			continue
+		}
+		c.form, c.size, c.seen[0] = min(f, MIMG), int(h.words), h.mask
+		op := V_DUAL
+		if f != VOPD {
+			op = c.Gen.lookup(c.form, c.get(h.opcode))
+		}
+		c.setOp(op)
+		c.Long = f == VOP3 && op.FormatOn(c.Gen) != VOP3
+		return op != Invalid && c.header() == h
+	}
+	return false
+}
+
+func (g Gen) lookup(f Format, opcode uint32) Op {
+	if ops := opcodes[g][f]; int(opcode) < len(ops) {
+		return ops[opcode]
+	}
+	return Invalid
+}

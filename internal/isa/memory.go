@@ -1,0 +1,171 @@
+package isa
+
+// A cacheLayout gives the positions of a format's cache bits, or 0 for those
+// it lacks. GFX12 has two fields instead.
+type cacheLayout struct {
+	glc, slc, dlc, sc1 uint8
+	th, scope          field
+}
+
+var gfx12Cache = cacheLayout{th: field{52, 3}, scope: field{50, 2}}
+
+// cache moves Cache, and returns whether an atomic returns its old value.
+func (c *codec) cache(l *cacheLayout) (returns bool) {
+	v := uint32(c.Cache)
+	if c.is(Atomic) {
+		c.require(v&1 == 0, errReturn)
+		v |= bit(c.Dst[0].Kind != Absent)
+	}
+	if c.Gen >= GFX12 {
+		v = c.move(l.th, v&7) | c.move(l.scope, v>>3)<<3
+	} else {
+		c.require(v < 16, errField)
+		for i, pos := range [...]uint8{l.glc, l.slc, l.dlc, l.sc1} {
+			v |= c.move(field{pos, min(pos, 1)}, v>>i&1) << i
+		}
+	}
+	returns = c.is(Atomic) && v&1 != 0
+	c.require(returns || !c.is(mustReturn), errReturn)
+	c.Cache = Cache(v &^ bit(returns))
+	return returns
+}
+
+// cdnaBit returns a one-bit field that only CDNA has.
+func (c *codec) cdnaBit(pos uint8) field { return field{pos, uint8(bit(c.Gen.IsCDNA()))} }
+
+func (c *codec) ds() {
+	c.offset(bitsAt(15, 0), false)
+	if c.info.NumDst > 0 {
+		c.vector(bitsAt(63, 56), c.dst(0))
+	}
+	for i := range int(c.info.NumSrc) {
+		c.vector(field{uint8(32 + 8*i), 8}, c.src(c.textOrder(i)))
+	}
+	c.accumulators(c.cdnaBit(25), &c.Dst[0], &c.Src[1], &c.Src[2])
+}
+
+// textOrder returns which source comes i-th in the encoding and in assembly text.
+func (c *codec) textOrder(i int) int {
+	if c.is(swapsData) && i > 0 {
+		return 3 - i
+	}
+	return i
+}
+
+var flatLayouts = [numFamilies]struct {
+	offset, address, data, base, dst field
+	cache                            cacheLayout
+}{
+	gfx9:  {field{0, 13}, field{32, 8}, field{40, 8}, field{48, 7}, field{56, 8}, cacheLayout{glc: 16, slc: 17, sc1: 25}},
+	gfx10: {field{0, 12}, field{32, 8}, field{40, 8}, field{48, 7}, field{56, 8}, cacheLayout{glc: 16, slc: 17, dlc: 12}},
+	gfx11: {field{0, 13}, field{32, 8}, field{40, 8}, field{48, 7}, field{56, 8}, cacheLayout{glc: 14, slc: 15, dlc: 13}},
+	gfx12: {field{72, 24}, field{64, 8}, field{55, 8}, field{0, 7}, field{32, 8}, gfx12Cache},
+}
+
+// scratchAddressBit tells whether a scratch access has a vector address.
+// Generations without the bit take either that or a base.
+var scratchAddressBit = [NumGens]field{GFX942: {13, 1}, GFX950: {13, 1}, GFX11: {55, 1}, GFX115: {55, 1}, GFX12: {49, 1}}
+
+// noBase is CDNA's code for an absent base, and GFX103's for a scratch access with no register at all.
+const noBase = 0x7f
+
+func (c *codec) flat() {
+	l := &flatLayouts[c.Gen.family()]
+	returns := c.cache(&l.cache)
+	c.offset(l.offset, true)
+	if c.flatBase(l.base) {
+		c.vector(l.address, c.src(0))
+	}
+	if c.is(Load) || returns {
+		c.vector(l.dst, c.dst(0))
+	}
+	if c.is(Store | Atomic) {
+		c.vector(l.data, c.src(1))
+	}
+	c.accumulators(c.cdnaBit(55), &c.Dst[0], &c.Src[1])
+}
+
+// flatBase moves the scalar base, and reports whether there is a vector address.
+func (c *codec) flatBase(f field) (hasAddress bool) {
+	off := c.Gen.scalarCode(Null)
+	if c.form == FLAT || c.info.NumSrc == 0 {
+		c.filler(f, off*bit(!c.Gen.IsCDNA()))
+		return c.form == FLAT
+	}
+	if c.Gen.IsCDNA() {
+		off = noBase
+	}
+	base := c.src(int(c.info.NumSrc) - 1)
+	hasAddress = c.Src[0].Kind != Absent
+	if c.form == SCRATCH && c.Gen == GFX103 {
+		if c.decoding && c.get(f) == noBase || !c.decoding && !hasAddress && base.Kind == Absent {
+			c.filler(f, noBase)
+			return false
+		}
+	}
+	c.optional(f, base, off)
+	switch enable := scratchAddressBit[c.Gen]; {
+	case c.form == GLOBAL:
+		return true
+	case enable.width != 0:
+		return c.move(enable, bit(hasAddress)) != 0
+	}
+	c.require(c.decoding || hasAddress == (base.Kind == Absent), errNoEncoding)
+	return base.Kind == Absent
+}
+
+var bufferLayouts = [numFamilies]struct {
+	offset, address, data, resource, soffset field
+	offEn, idxEn                             uint8
+	cache                                    cacheLayout
+}{
+	gfx9:  {field{0, 12}, field{32, 8}, field{40, 8}, field{48, 5}, field{56, 8}, 12, 13, cacheLayout{glc: 14, slc: 17, sc1: 15}},
+	gfx10: {field{0, 12}, field{32, 8}, field{40, 8}, field{48, 5}, field{56, 8}, 12, 13, cacheLayout{glc: 14, slc: 54, dlc: 15}},
+	gfx11: {field{0, 12}, field{32, 8}, field{40, 8}, field{48, 5}, field{56, 8}, 54, 55, cacheLayout{glc: 14, slc: 12, dlc: 13}},
+	gfx12: {field{72, 24}, field{64, 8}, field{32, 8}, field{43, 5}, field{0, 7}, 62, 63, gfx12Cache},
+}
+
+func (c *codec) buffer() {
+	l := &bufferLayouts[c.Gen.family()]
+	returns := c.cache(&l.cache)
+	if c.info.NumSrc == 0 {
+		c.require(c.Cache == 0 || c.Gen.hasSC(), errModifier)
+		return
+	}
+	c.offset(l.offset, false)
+	c.flag(bitAt(l.offEn), &c.OffEn)
+	c.flag(bitAt(l.idxEn), &c.IdxEn)
+	address := c.data(l.data, c.cdnaBit(55), returns)
+	if c.OffEn || c.IdxEn {
+		c.vector(l.address, c.src(address))
+	}
+	c.tuple(l.resource, c.src(address+1), 2)
+	soffset := c.src(address + 2)
+	if c.Gen >= GFX12 {
+		c.filler(bitsAt(61, 55), 1)
+		if soffset.Kind == Constant { // there is no room for constants, but Null reads as zero
+			c.require(soffset.Bits == 0, errOperand)
+			*soffset.Operand = R(Null, 1)
+		}
+	}
+	c.operand(l.soffset, soffset)
+}
+
+// hasSC reports whether g names its cache bits SC0, NT and SC1.
+func (g Gen) hasSC() bool { return g == GFX942 || g == GFX950 }
+
+// data moves the data of a buffer or image access, and returns the index of its address among the sources.
+func (c *codec) data(f, accumulators field, returns bool) int {
+	if c.is(Load) {
+		c.vector(f, c.dst(0))
+		c.accumulators(accumulators, &c.Dst[0])
+		return 0
+	}
+	c.vector(f, c.src(0))
+	c.accumulators(accumulators, &c.Src[0])
+	if returns {
+		c.require(c.decoding || c.Dst[0] == c.Src[0], errReturn)
+		c.Dst[0] = c.Src[0]
+	}
+	return 1
+}

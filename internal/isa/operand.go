@@ -1,0 +1,183 @@
+package isa
+
+import "math/bits"
+
+// A slot is an operand of the instruction in hand, with its description.
+type slot struct {
+	*Operand
+	OperandInfo
+	bit uint8 // its bit in OpSel and, for a source, in Neg, Abs and Literal
+}
+
+func (c *codec) dst(i int) slot { return slot{&c.Dst[i], c.info.Dst[i], OpSelDst} }
+
+func (c *codec) src(i int) slot {
+	s := slot{&c.Src[i], c.info.Src[i], 1 << i}
+	if s.Type == Mix && c.OpSelHi&s.bit != 0 {
+		s.Type = PkF16
+	}
+	return s
+}
+
+func (o *Operand) isVGPR() bool   { return o.Kind == Register && o.Reg.IsVGPR() }
+func (o *Operand) isAGPR() bool   { return o.Kind == Register && o.Reg.IsAGPR() }
+func (o *Operand) isScalar() bool { return o.Kind == Register && o.Reg.IsScalar() }
+func (t Type) is16() bool         { return t >= B16 && t <= BF16 }
+
+// constantType returns the type that rules the slot's constants.
+func (c *codec) constantType(s slot) Type {
+	if c.is(MatrixOp) && (c.Op == V_MFMA_F64_16X16X4_F64 || c.Op == V_MFMA_F64_4X4X4_4B_F64) {
+		return F64
+	}
+	return s.Type
+}
+
+// needsLiteral reports whether the slot holds a constant that is not encoded inline.
+func (c *codec) needsLiteral(s slot) bool {
+	return s.Kind == Constant && (c.Literal&s.bit != 0 || s.Class&MayInline == 0 || !IsInline(s.Bits, c.constantType(s)))
+}
+
+// regs returns how many registers the slot must have.
+func (c *codec) regs(s slot) int {
+	switch {
+	case s.Type < Addr:
+		return s.Regs(c.Wave64)
+	case s.Type == Texel:
+		return c.texelRegs()
+	case c.info.Format == MIMG && (c.Image.NumMore > 0 || c.Gen.IsCDNA()):
+		return 1
+	case c.info.Format == MIMG:
+		return c.Op.ImageAddressRegs(c.Image)
+	case c.info.Format == MUBUF:
+		return int(bit(c.OffEn) + bit(c.IdxEn))
+	case c.Src[c.info.NumSrc-1].Kind == Absent: // a global access without a base
+		return 2
+	}
+	return 1
+}
+
+func (c *codec) texelRegs() int {
+	n := max(1, bits.OnesCount8(c.Image.DMask))
+	if c.is(Gather) {
+		n = 4
+	}
+	if c.Image.D16 {
+		n = (n + 1) / 2
+	}
+	return n + int(bit(c.Image.TFE))
+}
+
+// scalarCode converts between a Reg and its code: Null and M0 traded places in GFX11.
+func (g Gen) scalarCode(r Reg) uint32 {
+	if g < GFX11 && (r == Null || r == M0) {
+		return uint32(r ^ 1)
+	}
+	return uint32(r)
+}
+
+// code returns the 9-bit code of the slot's operand, and takes note of a literal.
+func (c *codec) code(s slot) uint32 {
+	switch {
+	case s.Kind == Absent:
+		return 0
+	case s.Kind == Constant:
+		return c.constantCode(s)
+	case s.Reg.IsScalar():
+		return c.Gen.scalarCode(s.Reg)
+	case c.halfRegs && s.Type.is16() && c.OpSel&s.bit != 0:
+		return uint32(s.Reg) | 128
+	}
+	return uint32(V0 | s.Reg&255)
+}
+
+func (c *codec) constantCode(s slot) uint32 {
+	if !c.needsLiteral(s) {
+		code, _ := inlineCode(s.Bits, c.constantType(s))
+		return code
+	}
+	word, fits := literalWord(s.Bits, s.Type)
+	c.require(fits, errLiteral)
+	c.require(!c.hasLiteral || c.literal == word, errLiterals)
+	c.literal, c.hasLiteral = word, true
+	return codeLiteral
+}
+
+// setCode is the inverse of code. It does nothing when encoding.
+func (c *codec) setCode(s slot, code uint32) {
+	if !c.decoding {
+		return
+	}
+	if value, ok := inlineValue(code, c.constantType(s)); ok {
+		*s.Operand = C(value)
+		return
+	}
+	if code == codeLiteral {
+		c.literal, c.hasLiteral = c.words[c.size], true
+		*s.Operand = C(literalValue(c.literal, s.Type))
+		if !c.needsLiteral(s) {
+			c.Literal |= s.bit
+		}
+		return
+	}
+	r := Reg(c.Gen.scalarCode(Reg(code)))
+	switch {
+	case r.IsVGPR() && s.Class&(MayVGPR|MayAGPR) == MayAGPR:
+		r += A0 - V0
+	case r >= V0+128 && c.halfRegs && s.Type.is16():
+		r -= 128
+		c.OpSel |= s.bit
+	}
+	*s.Operand = R(r, c.regs(s))
+}
+
+// operand moves a slot through a field that holds a code.
+func (c *codec) operand(f field, s slot) { c.setCode(s, c.move(f, c.code(s))) }
+
+// vector moves a slot through a field that holds a vector register's number.
+func (c *codec) vector(f field, s slot) { c.setCode(s, c.move(f, c.code(s)&255)|uint32(V0)) }
+
+// register moves a slot that is always a vector or always a scalar register.
+func (c *codec) register(f field, s slot) {
+	if s.Class&MaySGPR != 0 {
+		c.operand(f, s)
+	} else {
+		c.vector(f, s)
+	}
+}
+
+// tuple moves a scalar tuple through a field that drops its low bits.
+func (c *codec) tuple(f field, s slot, shift int) { c.setCode(s, c.move(f, c.code(s)>>shift)<<shift) }
+
+// optional moves a scalar slot through a field where off stands for none.
+func (c *codec) optional(f field, s slot, off uint32) {
+	code := off
+	if s.Kind != Absent {
+		code = c.code(s)
+	}
+	if code = c.move(f, code); code != off {
+		c.setCode(s, code)
+	}
+}
+
+// trailing moves a slot that is always a literal, and so has no field.
+func (c *codec) trailing(s slot) {
+	c.code(s)
+	c.setCode(s, codeLiteral)
+}
+
+// accumulators moves the bit that makes AGPRs of the vector registers among the operands.
+func (c *codec) accumulators(f field, operands ...*Operand) {
+	var agprs, vgprs bool
+	for _, o := range operands {
+		agprs, vgprs = agprs || o.isAGPR(), vgprs || o.isVGPR()
+	}
+	c.require(!agprs || !vgprs, errMixedAGPR)
+	if c.move(f, bit(agprs)) == 0 {
+		return
+	}
+	for _, o := range operands {
+		if o.isVGPR() {
+			o.Reg += A0 - V0
+		}
+	}
+}
