@@ -1,0 +1,68 @@
+// Package dense holds side tables indexed by small numbers, made so that
+// their memory is reused from one function to the next.
+package dense
+
+// Zeroed returns n zero elements, in s's memory if they fit.
+func Zeroed[T any](s []T, n int) []T {
+	if cap(s) < n {
+		return make([]T, n, n+n/4)
+	}
+	s = s[:n]
+	clear(s)
+	return s
+}
+
+// Filled returns n copies of x, in s's memory if they fit.
+func Filled[T any](s []T, n int, x T) []T {
+	if cap(s) < n {
+		s = make([]T, n, n+n/4)
+	}
+	s = s[:n]
+	for i := range s {
+		s[i] = x
+	}
+	return s
+}
+
+// Pop removes the last element of a stack and returns it.
+func Pop[T any](stack *[]T) T {
+	last := len(*stack) - 1
+	x := (*stack)[last]
+	*stack = (*stack)[:last]
+	return x
+}
+
+// Lists is a list of items for each key, all in one slice. To fill it, call
+// Reset, Count for every item, Allocate, then Add for every item.
+type Lists[T any] struct {
+	ends  []int32
+	items []T
+}
+
+// Reset starts over with the given number of keys.
+func (l *Lists[T]) Reset(keys int) { l.ends = Zeroed(l.ends, keys+2) }
+
+// Count announces one item.
+func (l *Lists[T]) Count(key int) { l.ends[key+2]++ }
+
+// Allocate makes room for the items announced.
+func (l *Lists[T]) Allocate() {
+	total := int32(0)
+	for i, n := range l.ends {
+		total += n
+		l.ends[i] = total
+	}
+	l.items = Zeroed(l.items, int(total))
+}
+
+// Add appends an announced item to its key's list.
+func (l *Lists[T]) Add(key int, item T) {
+	l.items[l.ends[key+1]] = item
+	l.ends[key+1]++
+}
+
+// Of returns a key's items in the order in which they were added.
+func (l *Lists[T]) Of(key int) []T { return l.items[l.ends[key]:l.ends[key+1]:l.ends[key+1]] }
+
+// Len returns the number of keys.
+func (l *Lists[T]) Len() int { return len(l.ends) - 2 }
