@@ -13,18 +13,16 @@ func (c *codec) check() {
 		return
 	}
 	c.checkOffset()
-	if c.Mods != (Mods{Offset: c.Offset, Cache: c.Cache}) || c.Cache != 0 && c.form.IsVALU() {
+	if c.Mods != (Mods{Offset: c.Offset}) {
 		c.checkModifiers()
 	}
 	switch {
 	case c.form.IsVALU():
 		c.checkVector()
-	case c.form == SMEM:
-		c.require(c.Dst[0].Reg < Null+1, errOperand)
-	case c.form == MUBUF && c.info.NumSrc > 0:
-		c.require((c.Src[c.info.NumSrc-3].Kind != Absent) == (c.OffEn || c.IdxEn), errOperand)
-	case !c.form.IsVMEM():
-		c.require(c.Cache == 0, errModifier)
+	case c.form == SMEM || c.form.IsVMEM():
+		c.checkMemory()
+	case c.Op >= S_WAITCNT_VSCNT && c.Op <= S_WAITCNT_LGKMCNT:
+		c.require(c.Gen < GFX11 || c.Src[0].Reg == Null, errOperand)
 	}
 }
 
@@ -112,6 +110,10 @@ func (c *codec) checkOffset() {
 	case c.Offset == 0:
 	case c.is(SignedImm):
 		lo, hi = -0x8000, 0x7fff
+	case c.Op == S_SET_GPR_IDX_ON || c.Op == S_SET_GPR_IDX_MODE:
+		hi = 15
+	case c.is(UnsignedImm) && (c.form == SOP1 || c.form == VOP3):
+		hi = 0xff
 	case c.is(UnsignedImm):
 		hi = 0xffff
 	case c.info.NumSrc+c.info.NumDst > 0 && (c.form != SMEM || c.is(Load)):
@@ -128,11 +130,11 @@ func (c *codec) checkModifiers() {
 		c.allowVectorModifiers(&allowed)
 	case c.form == SMEM:
 		allowed.Cache, allowed.Long = c.Cache, c.Long
-	case c.form == MUBUF:
+	case c.form == MUBUF && c.info.NumSrc > 0:
 		allowed.Cache, allowed.OffEn, allowed.IdxEn = c.Cache, c.OffEn, c.IdxEn
 	case c.form == MIMG:
 		allowed.Cache, allowed.Image = c.Cache, c.Image
-	case c.form.IsFlat():
+	case c.form.IsFlat() || c.form == MUBUF && c.Gen.hasSC():
 		allowed.Cache = c.Cache
 	}
 	c.require(c.Mods == allowed, errModifier)
@@ -174,6 +176,7 @@ func (c *codec) allowVectorModifiers(m *Mods) {
 	switch {
 	case c.SDWA.On && c.is(HasSDWA):
 		m.SDWA, m.OpSel = c.SDWA, 0
+		m.SDWA.Sext &^= floats
 		c.require(max(c.SDWA.Dst, c.SDWA.Src[0], c.SDWA.Src[1]) <= Dword && c.SDWA.Unused <= 2, errField)
 	case c.DPP.Kind != NoDPP && c.is(HasDPP):
 		m.DPP = c.DPP
@@ -205,13 +208,45 @@ func (c *codec) checkDPP() {
 	}
 }
 
+func (c *codec) checkMemory() {
+	for i := range int(c.info.NumSrc) {
+		// In an address, the codes of Null and EXEC mean "none" or nothing.
+		s := c.src(i)
+		isOffset := s.Class&MayInline != 0 || c.form == SMEM && i == 1
+		c.require(!s.isScalar() || s.Reg < Null || s.Reg == M0 || isOffset, errOperand)
+	}
+	c.checkCache()
+	switch {
+	case c.form == SMEM:
+		c.require(c.Dst[0].Reg <= Null, errOperand)
+	case c.form == MUBUF && c.info.NumSrc > 0:
+		c.require((c.Src[c.info.NumSrc-3].Kind != Absent) == (c.OffEn || c.IdxEn), errOperand)
+	case c.form == MIMG:
+		c.checkImage()
+	}
+}
+
+func (c *codec) checkCache() {
+	switch {
+	case c.Cache == 0:
+	case c.Gen >= GFX12:
+		hint, scope := c.cachePolicy()&THMask, c.Cache&ScopeMask
+		_, names := c.hintNames(scope)
+		c.require(names[hint] != "" && (!c.is(Atomic) || hint != 3 || scope != ScopeSystem), errField)
+	case c.Gen == GFX90A:
+		c.require(c.Cache&SC1 == 0, errField)
+	case c.Gen == GFX103 && c.form == MUBUF && c.is(Atomic):
+		c.require(c.Cache&DLC == 0, errField)
+	}
+}
+
 func (c *codec) checkVector() {
 	if c.is(WritesExec) {
 		c.require(c.writesOnlyExec() == (c.Dst[0].Kind == Absent), errOperand)
 	}
 	var bus constantBus
 	if c.is(ReadsVCC) {
-		bus.register(R(VCC, 1+int(bit(c.Wave64))))
+		bus.register(implicitVCC)
 	}
 	if c.is(ReadsM0) {
 		bus.register(R(M0, 1))
@@ -221,12 +256,18 @@ func (c *codec) checkVector() {
 		if c.Op != V_WRITELANE_B32 || i == 0 || s.Reg != M0 {
 			c.useBus(&bus, s)
 		}
+		if s.Type == F64 && (c.Neg|c.Abs)&s.bit != 0 && c.needsLiteral(s) {
+			c.require(s.Bits>>52&0x7ff != 0x7ff, errModifier) // assembly text cannot spell it
+		}
 		if c.is(EarlyClobber) && c.Dst[0].Overlaps(c.Src[i]) {
 			c.require(c.is(MatrixOp) && i == 2 && c.Dst[0] == c.Src[2], errOverlap)
 		}
 	}
 	c.require(bus.n <= c.Gen.ConstantBusLimit(c.Op), errConstantBus)
 }
+
+// implicitVCC is on the bus apart from an explicit vcc_lo, as LLVM counts it.
+var implicitVCC = Operand{Kind: Register, Reg: VCC, N: 2}
 
 // A constantBus is the set of scalar values that a vector instruction reads.
 type constantBus struct {

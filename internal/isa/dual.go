@@ -183,7 +183,7 @@ func (c *codec) checkDual() {
 			bus.literal(F32)
 		}
 		if op == V_CNDMASK_B32 {
-			bus.register(R(VCC, 1))
+			bus.register(implicitVCC)
 		}
 	}
 	c.require(bus.n <= 2, errConstantBus)

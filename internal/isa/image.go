@@ -131,3 +131,19 @@ func (c *codec) scatteredAddress(l *imageLayout, n int) {
 		c.Image.NumMore, c.Image.More = uint8(n-1), more
 	}
 }
+
+func (c *codec) checkImage() {
+	im := &c.Image
+	switch {
+	case c.Op == IMAGE_ATOMIC_CMPSWAP:
+		c.require((im.DMask == 3 || im.DMask == 15) && !im.D16, errField)
+	case c.is(Atomic):
+		c.require((im.DMask == 1 || im.DMask == 3) && !im.D16, errField)
+	case c.is(Gather):
+		c.require(im.DMask != 0 && im.DMask&(im.DMask-1) == 0, errField)
+	case c.Op == IMAGE_GET_RESINFO || c.Op == IMAGE_GET_LOD:
+		c.require(!im.D16, errField)
+	}
+	c.require(!im.TFE || c.is(Load), errField)
+	c.require(!c.hasSampler() || im.Dim < Dim2DMSAA, errField)
+}

@@ -9,13 +9,15 @@ type cacheLayout struct {
 
 var gfx12Cache = cacheLayout{th: field{52, 3}, scope: field{50, 2}}
 
+// cachePolicy returns Cache with the bit that makes an atomic return.
+func (c *codec) cachePolicy() Cache {
+	return c.Cache | Cache(bit(c.is(Atomic) && c.Dst[0].Kind != Absent && c.form != DS))
+}
+
 // cache moves Cache, and returns whether an atomic returns its old value.
 func (c *codec) cache(l *cacheLayout) (returns bool) {
-	v := uint32(c.Cache)
-	if c.is(Atomic) {
-		c.require(v&1 == 0, errReturn)
-		v |= bit(c.Dst[0].Kind != Absent)
-	}
+	c.require(!c.is(Atomic) || c.Cache&1 == 0, errReturn)
+	v := uint32(c.cachePolicy())
 	if c.Gen >= GFX12 {
 		v = c.move(l.th, v&7) | c.move(l.scope, v>>3)<<3
 	} else {
@@ -129,7 +131,6 @@ func (c *codec) buffer() {
 	l := &bufferLayouts[c.Gen.family()]
 	returns := c.cache(&l.cache)
 	if c.info.NumSrc == 0 {
-		c.require(c.Cache == 0 || c.Gen.hasSC(), errModifier)
 		return
 	}
 	c.offset(l.offset, false)

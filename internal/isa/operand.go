@@ -26,10 +26,18 @@ func (t Type) is16() bool         { return t >= B16 && t <= BF16 }
 
 // constantType returns the type that rules the slot's constants.
 func (c *codec) constantType(s slot) Type {
-	if c.is(MatrixOp) && (c.Op == V_MFMA_F64_16X16X4_F64 || c.Op == V_MFMA_F64_4X4X4_4B_F64) {
-		return F64
+	if !c.is(MatrixOp) {
+		return s.Type
 	}
-	return s.Type
+	switch c.Op {
+	case V_MFMA_F64_16X16X4_F64, V_MFMA_F64_4X4X4_4B_F64:
+		return F64
+	case V_WMMA_F16_16X16X16_F16, V_WMMA_F16_16X16X16_F16_GFX12:
+		return F16
+	case V_WMMA_BF16_16X16X16_BF16, V_WMMA_BF16_16X16X16_BF16_GFX12:
+		return B16
+	}
+	return B32
 }
 
 // needsLiteral reports whether the slot holds a constant that is not encoded inline.

@@ -1,6 +1,7 @@
 package isa
 
 import (
+	"math"
 	"strconv"
 )
 
@@ -248,6 +249,10 @@ func (p *printer) constant(s slot) {
 		}
 	case !fits:
 		p.out = strconv.AppendUint(append(p.out, "0x"...), s.Bits, 16)
+	case t == F64 && (p.Neg|p.Abs)&s.bit != 0: // llvm-mc modifies only what is written as a float
+		p.when(inline, "lit(")
+		p.out = strconv.AppendFloat(p.out, math.Float64frombits(s.Bits), 'e', 17, 64)
+		p.when(inline, ")")
 	case s.Class != MayLiteral && (inline || IsInline(uint64(word), t)):
 		p.hex("lit(", int64(word))
 		p.text(")")

@@ -20,11 +20,11 @@ func (c *codec) cacheNames() [4]string {
 func (c *codec) hintNames(scope Cache) (prefix string, names [8]string) {
 	switch {
 	case c.is(Atomic):
-		return "TH_ATOMIC_", [...]string{"RT", "RETURN", "NT", "NT_RETURN", "CASCADE_RT", "?", "CASCADE_NT", "?"}
+		return "TH_ATOMIC_", [...]string{"RT", "RETURN", "NT", "NT_RETURN", "CASCADE_RT", "", "CASCADE_NT", ""}
 	case c.is(Store):
 		prefix, names = "TH_STORE_", [...]string{"RT", "NT", "HT", "WB", "NT_RT", "RT_NT", "NT_HT", "NT_WB"}
 	default:
-		prefix, names = "TH_LOAD_", [...]string{"RT", "NT", "HT", "LU", "NT_RT", "RT_NT", "NT_HT", "?"}
+		prefix, names = "TH_LOAD_", [...]string{"RT", "NT", "HT", "LU", "NT_RT", "RT_NT", "NT_HT", ""}
 	}
 	if scope == ScopeSystem {
 		names[THLastUse] = "BYPASS"
@@ -85,7 +85,7 @@ func (p *printer) bitList(prefix string, v, usual uint8, n int) {
 }
 
 func (p *printer) cacheBits() {
-	v := p.Cache | Cache(bit(p.is(Atomic) && p.Dst[0].Kind != Absent && p.form != DS))
+	v := p.cachePolicy()
 	if p.Gen < GFX12 {
 		for i, name := range p.cacheNames() {
 			if v>>i&1 != 0 {

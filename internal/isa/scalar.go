@@ -15,7 +15,6 @@ func (c *codec) sop() {
 		}
 	}
 	if c.is(UnsignedImm) {
-		c.require(c.Offset <= 0xff, errOffset)
 		c.offset(next, false)
 	}
 }

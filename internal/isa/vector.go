@@ -198,21 +198,13 @@ func (c *codec) longSources() {
 	for i := range 3 {
 		switch f := (field{uint8(32 + 9*i), 9}); {
 		case i >= int(c.info.NumSrc):
-			c.filler(f, c.unusedSource())
+			c.filler(f, 0)
 		case i == 0:
 			c.firstSource(f)
 		default:
 			c.operand(f, c.src(i))
 		}
 	}
-}
-
-// unusedSource returns the code for a source field that the operation ignores.
-func (c *codec) unusedSource() uint32 {
-	if c.Gen.IsCDNA() {
-		return 0
-	}
-	return codeZero
 }
 
 func (c *codec) vop3() {
@@ -230,7 +222,6 @@ func (c *codec) vop3() {
 		c.vop3OpSel()
 	}
 	if c.is(UnsignedImm) { // a truth table takes the place of the modifiers
-		c.require(c.Offset <= 0xff, errOffset)
 		t := uint32(c.Offset)
 		c.Offset = int32(c.move(bitsAt(63, 61), t&7) | c.move(bitsAt(10, 8), t>>3&7)<<3 | c.move(bitsAt(60, 59), t>>6)<<6)
 		return

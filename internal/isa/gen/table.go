@@ -29,7 +29,7 @@ var (
 	classNames = map[string]string{
 		"s": "MaySGPR", "v": "MayVGPR", "a": "MayAGPR", "k": "MayLiteral",
 		"i": "MaySGPR|MayInline", "c": "MaySGPR|MayInline|MayLiteral", "x": "MaySGPR|MayVGPR|MayInline|MayLiteral",
-		"d": "MayVGPR|MayAGPR", "w": "MayVGPR|MayAGPR|MayInline",
+		"y": "MaySGPR|MayVGPR|MayInline", "d": "MayVGPR|MayAGPR", "w": "MayVGPR|MayAGPR|MayInline",
 	}
 	typeNames = strings.Fields(`B16 F16 BF16 B32 F32 Pk16 PkF16 PkBF16 Mix B64 I64 F64 PkF32
 		B96 B128 B256 B512 B1024 Mask Addr Texel`)
@@ -136,13 +136,14 @@ func parseOperands(text string) ([]operand, error) {
 	var operands []operand
 	for _, word := range strings.Fields(text) {
 		rest, optional := strings.CutSuffix(word, "?")
+		rest, mods := strings.CutSuffix(rest, "~")
 		rest, halve := strings.CutSuffix(rest, "/2")
 		class, typ, _ := strings.Cut(rest, ".")
 		t := slices.IndexFunc(typeNames, func(name string) bool { return strings.EqualFold(name, typ) })
 		if t < 0 || classNames[class] == "" {
 			return nil, fmt.Errorf("bad operand %q", word)
 		}
-		o := operand{typ: typeNames[t], class: classNames[class], halve: halve}
+		o := operand{typ: typeNames[t], class: classNames[class], mods: mods, halve: halve}
 		if optional {
 			o.class += "|MayBeAbsent"
 		}
@@ -215,9 +216,12 @@ func within(g int, spans string) bool {
 	})
 }
 
-// markModifiable marks the sources that take modifiers: the floats, or all
-// but a mask if there are none.
+// markModifiable marks the sources that take modifiers, unless the row does:
+// the floats, or all but a mask if there are none.
 func (r *row) markModifiable() {
+	if slices.ContainsFunc(r.src, func(o operand) bool { return o.mods }) {
+		return
+	}
 	isFloat := func(o operand) bool { return strings.Contains(o.typ, "F") || o.typ == "Mix" }
 	hasFloat := slices.ContainsFunc(r.src, isFloat)
 	for i, o := range r.src {

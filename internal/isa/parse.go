@@ -1,0 +1,316 @@
+package isa
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/x448/float16"
+)
+
+// Parse assembles one line in LLVM's syntax, without labels or expressions,
+// into an instruction that Encode accepts. It knows an operation by the
+// mnemonic of any generation.
+func Parse(a Arch, line string) (Inst, error) {
+	in, label, err := ParseSymbolic(a, line)
+	if err == nil && label != "" {
+		return Inst{}, fmt.Errorf("%s is a label, where only a distance will do", label)
+	}
+	return in, err
+}
+
+// ParseSymbolic is Parse, but lets a branch name its target, and returns that name.
+func ParseSymbolic(a Arch, line string) (in Inst, label string, err error) {
+	line, _, _ = strings.Cut(line, ";")
+	line, _, _ = strings.Cut(line, "//")
+	if x, y, ok := strings.Cut(line, "::"); ok {
+		in, err = parsePair(a, x, y)
+		return in, "", err
+	}
+	p := parseLine(a, line, "v_")
+	if p.syntax != nil {
+		return Inst{}, "", p.syntax
+	}
+	c := codec{Arch: a, Inst: p.Inst}
+	c.encode()
+	c.require(!p.short || c.form < VOP3, errNoEncoding)
+	return p.Inst, p.label, c.err
+}
+
+func parsePair(a Arch, xText, yText string) (Inst, error) {
+	x, y := parseLine(a, xText, "v_dual_"), parseLine(a, yText, "v_dual_")
+	if err := cmp.Or(x.syntax, y.syntax); err != nil {
+		return Inst{}, err
+	}
+	pair, ok := join(&x.Inst, &y.Inst)
+	x.Literal, y.Literal = 0, 0
+	if !ok || !fitsHalf(a.Gen, &x.Inst) || !fitsHalf(a.Gen, &y.Inst) {
+		return Inst{}, errPair
+	}
+	_, err := Size(a, &pair)
+	return pair, err
+}
+
+type parser struct {
+	codec
+	scanner
+	short bool // the mnemonic demands a 32-bit encoding
+	label string
+}
+
+// parseLine parses one operation. Vector mnemonics start with prefix.
+func parseLine(a Arch, line, prefix string) *parser {
+	p := &parser{codec: codec{Arch: a}, scanner: scanner{rest: line}}
+	if p.mnemonic(prefix); p.syntax == nil {
+		p.operands()
+		p.modifiers()
+	}
+	return p
+}
+
+func (p *parser) mnemonic(prefix string) {
+	written := p.word()
+	name := strings.ToLower(written)
+	if rest, ok := strings.CutPrefix(name, prefix); ok {
+		name = "v_" + rest
+	}
+	name, dpp := strings.CutSuffix(name, "_dpp")
+	name, sdwa := strings.CutSuffix(name, "_sdwa")
+	name, long := strings.CutSuffix(name, "_e64")
+	name, p.short = strings.CutSuffix(name, "_e32")
+	op, known := p.Gen.opNamed(name)
+	switch {
+	case !known:
+		p.errorf("unknown instruction %q", written)
+	case op == Invalid:
+		p.errorf("%s has no instruction %s", p.Gen, written)
+	}
+	p.setOp(op)
+	p.form = op.FormatOn(p.Gen)
+	p.Long = long && p.form >= VOP1 && p.form <= VOPC
+	if p.form == VOP3P {
+		p.OpSelHi = p.usualOpSelHi()
+	}
+	if sdwa {
+		p.useSDWA()
+	}
+	if dpp {
+		p.useDPP()
+	}
+}
+
+// opNamed returns g's operation of that name, and whether any generation has one.
+func (g Gen) opNamed(name string) (found Op, known bool) {
+	for op := Invalid + 1; op < NumOps; op++ {
+		if op.On(g) && op.NameOn(g) == name && op != V_DUAL {
+			return op, true
+		}
+	}
+	for op := Invalid + 1; op < NumOps; op++ {
+		for other := range NumGens {
+			if op.On(other) && op.NameOn(other) == name && op != V_DUAL {
+				known = true
+				if op.On(g) && (op.FlagsOn(g)^op.FlagsOn(other))&swapsData == 0 {
+					return op, true
+				}
+			}
+		}
+	}
+	return Invalid, known
+}
+
+func (p *parser) operands() {
+	if p.immediateFirst() {
+		p.immediate()
+		p.accept(",")
+	}
+	for _, s := range p.writtenSlots() {
+		switch {
+		case p.form == SMEM && s.Class&MayBeAbsent != 0 && (p.done() || p.atNumber()):
+			if !p.done() {
+				p.Offset = int32(p.integer(math.MinInt32, math.MaxInt32))
+			}
+		case p.form == MIMG && s.Type == Addr && p.accept("["):
+			p.addressList(s)
+		default:
+			p.source(s)
+		}
+		p.accept(",")
+	}
+	if p.is(SignedImm|UnsignedImm) && !p.immediateFirst() && p.form != VOP3 {
+		p.immediate()
+	}
+}
+
+// writtenSlots returns the operands that the line has, and fills in those that it may leave out.
+func (p *parser) writtenSlots() []slot {
+	var slots []slot
+	for i := range int(p.info.NumDst) {
+		if p.namesDst() && !p.writesOnlyExec() {
+			slots = append(slots, p.dst(i))
+		}
+	}
+	for i := range int(p.info.NumSrc) {
+		slots = append(slots, p.src(p.textOrder(i)))
+	}
+	if p.operandCount() >= len(slots) {
+		return slots
+	}
+	if p.form.IsFlat() && p.is(Atomic) {
+		return slots[1:]
+	}
+	return slices.DeleteFunc(slots, func(s slot) bool {
+		if s.Type == Mask {
+			*s.Operand = R(VCC, s.Regs(p.Wave64))
+		}
+		return s.Type == Mask
+	})
+}
+
+// source parses an operand inside its modifiers.
+func (p *parser) source(s slot) {
+	var closers []string
+	wrap := func(open, shut string, mask *uint8) {
+		if p.accept(open) {
+			*mask |= s.bit
+			closers = append(closers, shut)
+		}
+	}
+	if !p.atNumber() {
+		wrap("-", "", &p.Neg)
+	}
+	wrap("neg(", ")", &p.Neg)
+	wrap("|", "|", &p.Abs)
+	wrap("abs(", ")", &p.Abs)
+	wrap("sext(", ")", &p.SDWA.Sext)
+	wrap("lit(", ")", &p.Literal)
+	if p.atNumber() {
+		*s.Operand = C(p.constant(s))
+	} else {
+		p.registers(s)
+	}
+	for _, shut := range slices.Backward(closers) {
+		p.expect(shut)
+	}
+	if p.SDWA.Sext != 0 {
+		p.useSDWA()
+	}
+	if s.Class == MayLiteral {
+		p.Literal &^= s.bit
+	}
+}
+
+func (p *parser) constant(s slot) uint64 {
+	text, t := p.numeral(), p.constantType(s)
+	v, err := strconv.ParseInt(text, 0, 64)
+	if u, unsignedErr := strconv.ParseUint(text, 0, 64); unsignedErr == nil {
+		v, err = int64(u), nil
+	}
+	switch {
+	case err != nil:
+		return p.float(text, t)
+	case !fitsWidth(uint64(v), t):
+		p.errorf("%s does not fit in %d bits", text, constantBits(t))
+	case v == int64(uint32(v)) && (p.Literal&s.bit != 0 || !IsInline(uint64(v), t)):
+		return literalValue(uint32(v), t) // what is written is the literal itself
+	}
+	return truncate(uint64(v), t)
+}
+
+func (p *parser) float(text string, t Type) uint64 {
+	f, err := strconv.ParseFloat(text, 64)
+	if err != nil || t == B16 {
+		p.errorf("%s is not a number that the operand can take", text)
+	}
+	const inv2Pi = len(inlineFloatNames) - 1
+	switch floats := inlineFloats(t); {
+	case strings.HasPrefix(text, inlineFloatNames[inv2Pi]):
+		return floats[inv2Pi]
+	case floats == &inlineF16:
+		return uint64(float16.Fromfloat32(float32(f)).Bits())
+	case floats == &inlineBF16:
+		return uint64(math.Float32bits(float32(f)) >> 16)
+	case floats == &inlineF64:
+		return math.Float64bits(f)
+	}
+	return uint64(math.Float32bits(float32(f)))
+}
+
+// ParseReg reads the name of a run of registers, such as v[2:3] or vcc_lo.
+// Those that fit any width, such as null, get a length of 1.
+func ParseReg(g Gen, name string) (Operand, bool) {
+	p := parser{codec: codec{Arch: Arch{Gen: g}}, scanner: scanner{rest: name}}
+	var o Operand
+	p.registers(slot{Operand: &o, OperandInfo: OperandInfo{Type: B32}})
+	return o, p.syntax == nil && p.done() && o.Kind == Register
+}
+
+func (p *parser) registers(s slot) {
+	before := p.scanner
+	name := p.word()
+	if name == "off" {
+		return
+	}
+	name, high := strings.CutSuffix(name, ".h")
+	if high {
+		p.OpSel |= s.bit
+	}
+	name = strings.TrimSuffix(name, ".l")
+	for _, r := range &specialRegisters {
+		if (name == r.name || "src_"+name == r.name) && (r.reg >= VCC || p.Gen.IsCDNA()) {
+			*s.Operand = R(r.reg, cmp.Or(r.n, s.Regs(p.Wave64)))
+			if p.form == SMEM && r.reg == Null && s.Class&MayBeAbsent != 0 {
+				*s.Operand = Operand{}
+			}
+			return
+		}
+	}
+	for _, file := range &registerFiles {
+		index, ok := strings.CutPrefix(name, file.prefix)
+		limit := int64(file.end - file.first - 1)
+		if file.first == S0 {
+			limit = int64(p.Gen.scalarRunEnd(S0, 1) - 1)
+		}
+		if n, err := strconv.ParseUint(index, 10, 8); ok && err == nil && int64(n) <= limit {
+			*s.Operand = R(file.first+Reg(n), 1)
+			return
+		}
+		if ok && index == "" && p.accept("[") {
+			first := p.integer(0, limit)
+			last := first
+			if p.accept(":") {
+				last = p.integer(first, min(limit, first+31))
+			}
+			p.expect("]")
+			*s.Operand = R(file.first+Reg(first), int(last-first+1))
+			return
+		}
+	}
+	p.scanner = before
+	p.expected("a register")
+}
+
+// addressList parses the rest of a bracketed image address.
+func (p *parser) addressList(s slot) {
+	var numbers []uint8
+	consecutive := true
+	for more := true; more; more = p.accept(",") {
+		if p.registers(s); !s.isVGPR() || len(numbers)+int(s.N) > len(p.Image.More)+1 {
+			p.errorf("an image address is a list of at most %d VGPRs", len(p.Image.More)+1)
+			return
+		}
+		for i := range s.N {
+			r := uint8(s.Reg) + i
+			consecutive = consecutive && (len(numbers) == 0 || int(r) == int(numbers[len(numbers)-1])+1)
+			numbers = append(numbers, r)
+		}
+	}
+	p.expect("]")
+	*s.Operand = R(V0+Reg(numbers[0]), len(numbers))
+	if !consecutive || p.Gen < GFX12 {
+		s.N, p.Image.NumMore = 1, uint8(copy(p.Image.More[:], numbers[1:]))
+	}
+}
