@@ -1,0 +1,105 @@
+// Package mir is the AMDGPU back end's machine IR.
+//
+// A function passes through two control-flow graphs. Selection leaves the
+// per-lane graph, which is the IR's own: each lane follows it alone, so VGPRs
+// are allocated on it as on an ordinary processor, and a move on one of its
+// edges touches only the lanes that take the edge. Package flow then replaces
+// it with the per-wave graph, whose blocks run under an execution mask, and
+// SGPRs are allocated on that.
+//
+// In both, a block ends in its one terminator, and only back edges of loops
+// lead to a block with a lower number. S_BRANCH goes to Succs[0]; an
+// S_CBRANCH goes to Succs[0] if taken and otherwise to Succs[1].
+package mir
+
+import (
+	"github.com/wavec-dev/wavec/backends/amdgpu/target"
+	"github.com/wavec-dev/wavec/internal/ir"
+	"github.com/wavec-dev/wavec/internal/isa"
+)
+
+// Func is a function in machine instructions.
+type Func struct {
+	IR     *ir.Func
+	Target *target.Target
+	Attrs  target.Attributes
+	Inputs target.Inputs
+
+	Blocks []Block
+	Regs   []RegInfo // indexed by Reg
+	Tuples []Reg
+	Wide   []uint64
+	Groups []Group
+	// Mods holds the modifiers that Inst has no room for. Entry zero has none.
+	Mods []isa.Mods
+
+	// MaxVGPRs and MaxSGPRs are the budget.
+	MaxVGPRs, MaxSGPRs int
+	Frame              Frame
+	// Used is filled in by the allocator.
+	Used Usage
+}
+
+// Frame is a function's private memory: the arguments passed on the stack,
+// its allocas, and then what the allocator adds. The stack grows upwards.
+type Frame struct {
+	// Base is absent in a kernel, whose frame starts at address zero; the
+	// stack pointer in a leaf; and otherwise the frame pointer.
+	Base Operand
+	Size int
+	// HasCalls and Dynamic (it has an alloca of unknown size) tell whether the
+	// prologue must move the stack pointer past the frame.
+	HasCalls, Dynamic bool
+}
+
+// Usage counts the registers of each file up to the highest one named.
+type Usage struct {
+	VGPRs, AGPRs, SGPRs        int
+	VCC                        bool
+	SpilledVGPRs, SpilledSGPRs int
+	// Spare is the first of two SGPRs that hold nothing between instructions.
+	// Whoever uses them, as a long branch does, raises SGPRs.
+	Spare isa.Reg
+}
+
+// Block is a basic block.
+type Block struct {
+	Phis         []Phi // on the per-lane graph only
+	Insts        []Inst
+	Preds, Succs []int32
+	// Loop is the header of the innermost loop that holds the block, or -1.
+	// Depth is the number of such loops.
+	Loop, Depth int32
+}
+
+// Phi chooses among registers of Dst's bank, one for each of the block's
+// Preds. Package flow makes variables of the scalar ones.
+type Phi struct {
+	Dst  Reg
+	Args []Reg
+}
+
+// Reset empties f for another function, and keeps its buffers.
+func (f *Func) Reset(fn *ir.Func, t *target.Target) {
+	*f = Func{
+		IR: fn, Target: t, Attrs: target.AttributesOf(fn),
+		Regs: append(f.Regs[:0], RegInfo{}), Tuples: f.Tuples[:0], Wide: f.Wide[:0],
+		Mods: append(f.Mods[:0], isa.Mods{}),
+	}
+	f.MaxVGPRs, f.MaxSGPRs = t.Budget(&f.Attrs)
+}
+
+// Terminator returns the block's last instruction.
+func (b *Block) Terminator() *Inst { return &b.Insts[len(b.Insts)-1] }
+
+// AddGroup returns the index for a new group.
+func (f *Func) AddGroup(g Group) uint32 {
+	f.Groups = append(f.Groups, g)
+	return uint32(len(f.Groups) - 1)
+}
+
+// AddMods returns the index for a new set of rare modifiers.
+func (f *Func) AddMods(m isa.Mods) uint32 {
+	f.Mods = append(f.Mods, m)
+	return uint32(len(f.Mods) - 1)
+}

@@ -1,0 +1,107 @@
+package target
+
+import "github.com/wavec-dev/wavec/internal/isa"
+
+// Input is a value that the hardware or a caller supplies unasked.
+type Input uint8
+
+// The inputs. The scalar ones are in the order of a kernel's initial SGPRs.
+const (
+	ScratchResource Input = iota
+	DispatchPtr
+	QueuePtr
+	KernargPtr // in a function that is not a kernel: the implicit arguments
+	DispatchID
+	ScratchInit
+	WorkgroupIDX
+	WorkgroupIDY
+	WorkgroupIDZ
+	ScratchWaveOffset
+	LDSKernelID // only callees get it
+	WorkItemIDX
+	WorkItemIDY
+	WorkItemIDZ
+	NumInputs
+)
+
+// Inputs is a set of Input.
+type Inputs uint16
+
+// Has reports whether in is a member.
+func (s Inputs) Has(in Input) bool { return s>>in&1 != 0 }
+
+// With returns the set with in added.
+func (s Inputs) With(in Input) Inputs { return s | 1<<in }
+
+var inputTable = [NumInputs]struct {
+	regs     int
+	inCallee isa.Reg
+}{
+	ScratchResource: {4, 0}, DispatchPtr: {2, 4}, QueuePtr: {2, 6}, KernargPtr: {2, 8}, DispatchID: {2, 10},
+	ScratchInit: {regs: 2}, WorkgroupIDX: {1, 12}, WorkgroupIDY: {1, 13}, WorkgroupIDZ: {1, 14},
+	ScratchWaveOffset: {regs: 1}, LDSKernelID: {1, 15},
+	WorkItemIDX: {1, WorkItemIDs}, WorkItemIDY: {1, WorkItemIDs}, WorkItemIDZ: {1, WorkItemIDs},
+}
+
+// Regs returns how many registers the input takes.
+func (in Input) Regs() int { return inputTable[in].regs }
+
+// InCallee returns where a function that is not a kernel finds the input.
+func (in Input) InCallee() isa.Reg { return inputTable[in].inCallee }
+
+// Setup is a kernel's initial scalar registers.
+type Setup struct {
+	Reg       [NumInputs]isa.Reg // of each scalar input that is enabled
+	UserSGPRs int
+	SGPRs     int // user and system
+}
+
+// KernelSetup lays out the registers of a kernel that has the given inputs.
+func (t *Target) KernelSetup(inputs Inputs) Setup {
+	var s Setup
+	place := func(first, last Input) {
+		for in := first; in <= last; in++ {
+			if inputs.Has(in) && (!t.Has(ArchitectedSGPRs) || in < WorkgroupIDX) {
+				s.Reg[in] = isa.S0 + isa.Reg(s.SGPRs)
+				s.SGPRs += in.Regs()
+			}
+		}
+	}
+	place(ScratchResource, ScratchInit)
+	if t.Has(UserSGPRFault) && !t.Wave64 {
+		const initialised = 16
+		padded := initialised
+		for in := WorkgroupIDX; in <= WorkgroupIDZ; in++ {
+			if inputs.Has(in) {
+				padded--
+			}
+		}
+		s.SGPRs = max(s.SGPRs, padded)
+	}
+	s.UserSGPRs = s.SGPRs
+	place(WorkgroupIDX, ScratchWaveOffset)
+	return s
+}
+
+// The calling convention.
+const (
+	ArgumentVGPRs = 31 // v0 to v30; the rest go on the stack
+	ResultVGPRs   = 32
+	StackAlign    = 16
+
+	WorkItemIDs   = isa.V0 + 31 // ten bits each
+	ReturnAddress = isa.S0 + 30
+	StackPointer  = isa.S0 + 32
+	FramePointer  = isa.S0 + 33
+)
+
+// CalleeSaved reports whether a call preserves r.
+func CalleeSaved(r isa.Reg) bool {
+	switch {
+	case r >= isa.A0:
+		return r >= isa.A0+32
+	case r >= isa.V0:
+		return r >= isa.V0+40 && (r-isa.V0)&8 != 0
+	}
+	return r >= StackPointer && r < isa.VCC
+}

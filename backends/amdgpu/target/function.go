@@ -1,0 +1,82 @@
+package target
+
+import (
+	"strconv"
+	"strings"
+
+	"github.com/wavec-dev/wavec/internal/ir"
+)
+
+// MaxWorkgroupSize is the most work-items that a workgroup can have.
+const MaxWorkgroupSize = 1024
+
+// Attributes is what a function's attributes and metadata ask of its code.
+type Attributes struct {
+	// FlushF32 and FlushF64 are the denormal modes; halves follow doubles.
+	FlushF32, FlushF64 bool
+	MaxWorkgroupSize   int
+	RequiredSize       [3]int // zero unless reqd_work_group_size is given
+	MinWaves           int    // for each SIMD, from amdgpu-waves-per-eu
+	NumVGPRs, NumSGPRs int    // from amdgpu-num-vgpr and amdgpu-num-sgpr
+}
+
+// AttributesOf reads the attributes of f.
+func AttributesOf(f *ir.Func) Attributes {
+	flushes := func(mode string) bool { return strings.HasPrefix(mode, "preserve-sign") }
+	a := Attributes{MaxWorkgroupSize: MaxWorkgroupSize, FlushF64: flushes(f.Attrs.Value("denormal-fp-math"))}
+	a.FlushF32 = a.FlushF64
+	if mode, ok := f.Attrs.Get("denormal-fp-math-f32"); ok {
+		a.FlushF32 = flushes(mode.Value)
+	}
+	if _, most := numbers(f, "amdgpu-flat-work-group-size"); most > 0 {
+		a.MaxWorkgroupSize = min(most, MaxWorkgroupSize)
+	}
+	if size := ir.FindMetadata(f.Metadata, "reqd_work_group_size"); len(size) == len(a.RequiredSize) {
+		for i := range size {
+			a.RequiredSize[i] = int(min(size[i].Int, MaxWorkgroupSize))
+		}
+	}
+	a.MinWaves, _ = numbers(f, "amdgpu-waves-per-eu")
+	a.NumVGPRs, _ = numbers(f, "amdgpu-num-vgpr")
+	a.NumSGPRs, _ = numbers(f, "amdgpu-num-sgpr")
+	return a
+}
+
+// numbers reads an attribute of the form "a" or "a,b". What is not a number is zero.
+func numbers(f *ir.Func, key string) (a, b int) {
+	first, second, _ := strings.Cut(f.Attrs.Value(key), ",")
+	number := func(s string) int {
+		if s == "" {
+			return 0
+		}
+		n, _ := strconv.Atoi(strings.TrimSpace(s))
+		return max(n, 0)
+	}
+	return number(first), number(second)
+}
+
+// MaxWorkItemID returns the greatest id that a work-item can have in dimension dim.
+func (a *Attributes) MaxWorkItemID(dim int) int {
+	if a.RequiredSize[dim] > 0 {
+		return a.RequiredSize[dim] - 1
+	}
+	return a.MaxWorkgroupSize - 1
+}
+
+// Budget returns how many VGPRs and SGPRs a function may use: few enough for
+// its largest workgroup to fit on the chip, and no more than was asked for.
+func (t *Target) Budget(a *Attributes) (vgprs, sgprs int) {
+	const simds = 4 // of a CDNA compute unit or an RDNA workgroup processor
+	perSIMD := (a.MaxWorkgroupSize + t.WaveSize()*simds - 1) / (t.WaveSize() * simds)
+	waves := max(perSIMD, min(a.MinWaves, t.MaxWaves()), 1)
+	total, granule := t.VGPRFile(t.WaveSize())
+	lower := func(budget int, limits ...int) int {
+		for _, limit := range limits {
+			if limit > 0 {
+				budget = min(budget, limit)
+			}
+		}
+		return budget
+	}
+	return lower(256, total/waves/granule*granule, a.NumVGPRs, t.MaxVGPRs), lower(t.NumSGPRs(), a.NumSGPRs, t.MaxSGPRs)
+}

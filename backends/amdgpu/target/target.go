@@ -1,0 +1,161 @@
+// Package target describes what the stages of the AMDGPU back end must know
+// about a processor, a function's attributes and the calling convention.
+package target
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/wavec-dev/wavec/internal/hsaco"
+	"github.com/wavec-dev/wavec/internal/ir"
+	"github.com/wavec-dev/wavec/internal/isa"
+)
+
+// The address spaces.
+const (
+	Generic    ir.Space = 0
+	Global     ir.Space = 1
+	Region     ir.Space = 2
+	Local      ir.Space = 3
+	Constant   ir.Space = 4
+	Private    ir.Space = 5
+	Constant32 ir.Space = 6
+)
+
+// Layout is the data layout of every amdgcn module.
+var Layout = ir.Layout{
+	PointerBits: [10]uint16{64, 64, 32, 32, 64, 32, 32, 160, 128, 192},
+	AllocaSpace: Private,
+	GlobalSpace: Global,
+}
+
+// Target is a processor and the settings that hold for a whole compilation.
+type Target struct {
+	hsaco.Target
+	Wave64  bool
+	Version int // of the code object: 5 or 6
+	// Optimize is set at -O2.
+	Optimize bool
+	// MaxVGPRs and MaxSGPRs lower every function's budget, unless zero.
+	MaxVGPRs, MaxSGPRs int
+
+	features Feature
+}
+
+// Feature is a property of some processors that the instruction table does
+// not show.
+type Feature uint64
+
+// The features and faults.
+const (
+	AlignedVGPRs        Feature = 1 << iota // VGPR tuples start at even registers
+	PackedWorkItemID                        // the three work-item ids share v0
+	ArchitectedScratch                      // the hardware sets FLAT_SCRATCH up
+	ArchitectedSGPRs                        // workgroup ids arrive in TTMP7 and TTMP9
+	ScratchNoBase                           // a scratch access may have no address register
+	ScratchBothBases                        // or a scalar and a vector one
+	SignedScratchBase                       // a scratch base may be negative if the sum is not
+	ScratchSwizzleFault                     // a carry out of bit 1 between the two bases goes wrong
+	FlatOffsetFault                         // flat and scratch offsets must not be negative
+	UserSGPRFault                           // a wave32 kernel needs 16 initialised SGPRs
+)
+
+const (
+	cdna  = AlignedVGPRs | PackedWorkItemID
+	cdna3 = cdna | ArchitectedScratch | ScratchNoBase | ScratchBothBases | ScratchSwizzleFault
+	rdna3 = PackedWorkItemID | ArchitectedScratch | ScratchNoBase | ScratchBothBases
+)
+
+var generationFeatures = [isa.NumGens]Feature{
+	isa.GFX90A: cdna,
+	isa.GFX942: cdna3,
+	isa.GFX950: cdna3,
+	isa.GFX103: ScratchNoBase,
+	isa.GFX11:  rdna3 | ScratchSwizzleFault,
+	isa.GFX115: rdna3 | ScratchSwizzleFault,
+	isa.GFX12:  rdna3 | ArchitectedSGPRs | SignedScratchBase,
+}
+
+var processorFeatures = [...]struct {
+	name     string
+	features Feature
+}{
+	{"gfx1100", UserSGPRFault},
+	{"gfx1102", UserSGPRFault},
+	{"gfx11-generic", UserSGPRFault},
+}
+
+// Parse returns the target that an ID such as "gfx90a:xnack-" names, with its
+// default wave size.
+func Parse(id string) (*Target, error) {
+	parts := strings.Split(id, ":")
+	p := hsaco.ProcessorNamed(parts[0])
+	if p == nil {
+		return nil, fmt.Errorf("unknown processor %q", parts[0])
+	}
+	t := &Target{Target: hsaco.Target{Processor: p}, Wave64: p.CDNA(), Version: 6, features: generationFeatures[p.Gen]}
+	for _, row := range processorFeatures {
+		if row.name == p.Name {
+			t.features |= row.features
+		}
+	}
+	if p.CDNA() {
+		t.XNACK, t.SRAMECC = hsaco.Any, hsaco.Any
+	}
+	for _, part := range parts[1:] {
+		if !t.set(part) {
+			return nil, fmt.Errorf("%s has no feature %q, or it is given twice", p.Name, part)
+		}
+	}
+	return t, nil
+}
+
+func (t *Target) set(feature string) bool {
+	setting, value := &t.XNACK, hsaco.On
+	switch feature {
+	case "xnack+":
+	case "xnack-":
+		value = hsaco.Off
+	case "sramecc+":
+		setting = &t.SRAMECC
+	case "sramecc-":
+		setting, value = &t.SRAMECC, hsaco.Off
+	default:
+		return false
+	}
+	ok := *setting == hsaco.Any
+	*setting = value
+	return ok
+}
+
+// Has reports whether the target has any of the features.
+func (t *Target) Has(f Feature) bool { return t.features&f != 0 }
+
+// Supports reports whether the target has the instruction.
+func (t *Target) Supports(op isa.Op) bool { return op.On(t.Gen) }
+
+// Arch returns what encodings depend on.
+func (t *Target) Arch() isa.Arch { return isa.Arch{Gen: t.Gen, Wave64: t.Wave64} }
+
+// MaskRegs returns how many SGPRs a lane mask takes.
+func (t *Target) MaskRegs() int {
+	if t.Wave64 {
+		return 2
+	}
+	return 1
+}
+
+// WaveSize returns the number of lanes.
+func (t *Target) WaveSize() int { return 32 * t.MaskRegs() }
+
+// MayReplay reports whether a memory instruction can be run again after a
+// page fault, and so must leave its own sources intact.
+func (t *Target) MayReplay() bool { return t.XNACK == hsaco.Any || t.XNACK == hsaco.On }
+
+// NumSGPRs returns how many SGPRs an instruction can name, VCC aside.
+func (t *Target) NumSGPRs() int {
+	if t.CDNA() {
+		return 102
+	}
+	return 106
+}
