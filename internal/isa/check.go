@@ -21,6 +21,8 @@ func (c *codec) check() {
 		c.checkVector()
 	case c.form == SMEM || c.form.IsVMEM():
 		c.checkMemory()
+	case c.Op == S_BARRIER_SIGNAL || c.Op == S_BARRIER_SIGNAL_ISFIRST:
+		c.require(c.Src[0].Kind == Constant || c.Src[0].Reg == M0, errOperand)
 	case c.Op >= S_WAITCNT_VSCNT && c.Op <= S_WAITCNT_LGKMCNT:
 		c.require(c.Gen < GFX11 || c.Src[0].Reg == Null, errOperand)
 	}
@@ -139,7 +141,7 @@ func (c *codec) checkModifiers() {
 	}
 	c.require(c.Mods == allowed, errModifier)
 	for i := range c.Src {
-		c.require(c.Literal>>i&1 == 0 || c.Src[i].Kind == Constant, errModifier)
+		c.require(c.Literal>>i&1 == 0 || c.Src[i].Kind == Constant && c.Abs>>i&1 == 0, errModifier)
 	}
 }
 
@@ -191,6 +193,8 @@ func (c *codec) selectable(halves uint8) uint8 {
 		return 4
 	case c.form == VOP3P:
 		return 1<<c.info.NumSrc - 1
+	case c.Op == V_CNDMASK_B16: // assembly text can select halves of its VGPRs only
+		return uint8(bit(c.Src[0].isVGPR())|bit(c.Src[1].isVGPR())<<1) | OpSelDst
 	case halves == 0:
 		return 3 // V_PERMLANE16's fetch-inactive and bound controls
 	}
@@ -259,11 +263,24 @@ func (c *codec) checkVector() {
 		if s.Type == F64 && (c.Neg|c.Abs)&s.bit != 0 && c.needsLiteral(s) {
 			c.require(s.Bits>>52&0x7ff != 0x7ff, errModifier) // assembly text cannot spell it
 		}
-		if c.is(EarlyClobber) && c.Dst[0].Overlaps(c.Src[i]) {
-			c.require(c.is(MatrixOp) && i == 2 && c.Dst[0] == c.Src[2], errOverlap)
-		}
+		c.require(!c.is(EarlyClobber) || !c.clobbers(i), errOverlap)
+	}
+	if c.Dst[0].isScalar() && c.info.Dst[0].Type != Mask {
+		c.require(c.Dst[0].Reg != M0 && (!c.is(Trans) || c.Dst[0].Reg < Exec), errOperand)
 	}
 	c.require(bus.n <= c.Gen.ConstantBusLimit(c.Op), errConstantBus)
+}
+
+// clobbers reports whether an early write of Dst[0] spoils source i.
+func (c *codec) clobbers(i int) bool {
+	src := c.Src[i]
+	switch {
+	case i == 2 && c.is(MatrixOp) && src == c.Dst[0]:
+		return false
+	case i == 2 && c.info.NumDst == 2:
+		src.N = 1 // llc lets a multiply-add overwrite the addend's high half where that is undefined
+	}
+	return c.Dst[0].Overlaps(src)
 }
 
 // implicitVCC is on the bus apart from an explicit vcc_lo, as LLVM counts it.

@@ -140,10 +140,10 @@ func (c *codec) checkImage() {
 	case c.is(Atomic):
 		c.require((im.DMask == 1 || im.DMask == 3) && !im.D16, errField)
 	case c.is(Gather):
-		c.require(im.DMask != 0 && im.DMask&(im.DMask-1) == 0, errField)
+		c.require(im.DMask != 0 && im.DMask&(im.DMask-1) == 0 && (!im.TFE || !im.D16), errField)
 	case c.Op == IMAGE_GET_RESINFO || c.Op == IMAGE_GET_LOD:
 		c.require(!im.D16, errField)
 	}
 	c.require(!im.TFE || c.is(Load), errField)
-	c.require(!c.hasSampler() || im.Dim < Dim2DMSAA, errField)
+	c.require(!c.hasSampler() && !c.is(imageLOD) || c.is(imageNoCoords) || im.Dim < Dim2DMSAA, errField)
 }

@@ -131,7 +131,7 @@ func (p *printer) vectorModifiers() {
 	switch n := p.opSelSources(); {
 	case p.form == VOP3P:
 		p.packedModifiers()
-	case p.form != VOP3:
+	case p.form != VOP3 || p.Op == V_CNDMASK_B16:
 	case p.info.Dst[0].Type == B32 && p.is(Tied): // V_PERMLANE16
 		p.bitList(" op_sel:", p.OpSel, 0, 2)
 	default:

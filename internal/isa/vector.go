@@ -219,7 +219,7 @@ func (c *codec) vop3() {
 	if c.info.NumDst == 2 {
 		c.operand(bitsAt(14, 8), c.dst(1))
 	} else {
-		c.vop3OpSel()
+		c.number(bitsAt(14, 11), &c.OpSel)
 	}
 	if c.is(UnsignedImm) { // a truth table takes the place of the modifiers
 		t := uint32(c.Offset)
@@ -231,19 +231,6 @@ func (c *codec) vop3() {
 	}
 	c.number(bitsAt(60, 59), &c.OMod)
 	c.number(bitsAt(63, 61), &c.Neg)
-}
-
-func (c *codec) vop3OpSel() {
-	sel := c.OpSel
-	accumulates := c.Op == V_FMAC_F16 // whose third source is the half that it writes
-	if accumulates {
-		sel |= sel & OpSelDst >> 1
-	}
-	c.number(bitsAt(14, 11), &sel)
-	if c.OpSel = sel; accumulates {
-		c.require(sel>>2&1 == sel>>3, errUnknownBits)
-		c.OpSel &^= 4
-	}
 }
 
 func (c *codec) vop3p() {

@@ -242,7 +242,8 @@ func (m *maker) inline(t isa.Type) uint64 {
 		if t.Bits() != 64 && bits>>32 != 0xffffffff && bits>>32 != 0 || t.Bits() == 16 && bits>>16 != 0 && int64(bits) > 0 {
 			continue
 		}
-		if isa.IsInline(bits, t) {
+		// llvm-mc refuses 1/(2π) as the accumulator of some matrix operations.
+		if isa.IsInline(bits, t) && (t < isa.B128 || bits != 0x3e22f983 && bits != 0x3118) {
 			return bits
 		}
 	}
