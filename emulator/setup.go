@@ -1,0 +1,116 @@
+package emulator
+
+import (
+	"math"
+	"math/bits"
+
+	"github.com/wavec-dev/wavec/internal/hsaco"
+	"github.com/wavec-dev/wavec/internal/isa"
+)
+
+// scratchBacking is where the memory behind all waves' scratch appears to be.
+// It lies just under a multiple of 4 GiB, so adding a wave's offset carries.
+const scratchBacking = scratchSlot<<slotShift + 1<<(slotShift-1) - pageSize
+
+// scratchOffset is never zero, so that a prologue which forgets it faults.
+func (w *wave) scratchOffset() uint32 {
+	return uint32(uint64(w.index+1) * alignUp(w.scratchSize*uint64(w.waveSize), pageSize))
+}
+
+func (w *wave) scratchBase() uint64 { return scratchBacking + uint64(w.scratchOffset()) }
+
+// userSGPRs returns the registers that every wave of the dispatch starts with.
+// Before the launch has its memory, only their number is right.
+func (d *dispatch) userSGPRs() (regs []uint32) {
+	desc := &d.kernel.Descriptor
+	pair := func(enabled bool, v uint64) {
+		if enabled {
+			regs = append(regs, uint32(v), uint32(v>>32))
+		}
+	}
+	indexStride := uint64(bits.TrailingZeros(uint(d.waveSize / 8)))
+	pair(desc.PrivateSegmentBuffer, resourceSwizzle<<32|scratchBacking)
+	pair(desc.PrivateSegmentBuffer, (resourceAddLane|indexStride<<resourceIndexStrideShift|boundsNone<<resourceBoundsShift)<<32|math.MaxUint32)
+	pair(desc.DispatchPtr, d.packet.addr)
+	pair(desc.QueuePtr, absentService)
+	pair(desc.KernargPtr, d.kernargs.addr)
+	pair(desc.DispatchID, 0)
+	pair(desc.FlatScratchInit, scratchBacking)
+	if desc.PrivateSegmentSizeSGPR {
+		regs = append(regs, uint32(d.scratchSize))
+	}
+	for i := range int(desc.PreloadLength) {
+		at := min(4*(int(desc.PreloadOffset)+i), len(d.kernargs.data))
+		regs = append(regs, uint32(readBits(d.kernargs.data[at:min(at+4, len(d.kernargs.data))])))
+	}
+	return regs
+}
+
+// start gives a wave, new or used, the state that the descriptor asks for.
+func (w *wave) start(g *workgroup, index int) {
+	desc, junk := &w.kernel.Descriptor, &w.module.garbage
+	w.group, w.index, w.state, w.lane = g, index, running, -1
+	w.gprIndexing, w.signalled = false, 0
+	w.loads.forget()
+	for i := range w.scratch {
+		w.scratch[i] = w.scratch[i][:0]
+	}
+	junk.fillWords(w.s[:])
+	for i := range w.v {
+		junk.fillWords(w.v[i][:w.waveSize])
+	}
+	w.scc = junk.next()&1 != 0
+	w.flatScratch = choose(w.gen.architectedScratch, w.scratchBase(), junk.next())
+	w.mode = newFloatMode(initialMode(desc), w.gen)
+
+	// Firmware that preloads arguments skips the code that would load them.
+	w.op = w.at(w.kernel.Entry + choose[uint64](desc.PreloadLength != 0, hsaco.EntryAlign, 0))
+	w.next = w.op
+	copy(w.s[:], w.userData)
+	w.setSystemSGPRs()
+	w.setWorkItemIDs()
+}
+
+func initialMode(d *hsaco.Descriptor) uint32 {
+	mode := uint32(d.Round32|d.Round16And64<<2)<<modeRoundShift | uint32(d.Denorm32|d.Denorm16And64<<2)<<modeDenormShift
+	return mode | uint32(bit(d.DX10Clamp)*modeDX10Clamp|bit(d.IEEEMode)*modeIEEE|bit(d.FP16Overflow)*modeFP16Ovfl)
+}
+
+func (w *wave) setSystemSGPRs() {
+	desc, id := &w.kernel.Descriptor, w.group.id
+	next := desc.UserSGPRCount
+	set := func(enabled bool, v uint32) {
+		if enabled {
+			w.s[next] = v
+			next++
+		}
+	}
+	for i, enabled := range desc.WorkgroupID {
+		set(enabled && !w.gen.idsInTTMP, id[i])
+	}
+	set(desc.WorkgroupInfo, uint32(bit(w.index == 0))<<31|uint32(len(w.group.waves)))
+	set(desc.PrivateSegment && !w.gen.architectedScratch, w.scratchOffset())
+	if w.gen.idsInTTMP {
+		if desc.WorkgroupID[1] || desc.WorkgroupID[2] {
+			w.s[isa.TTMP0+7] = choose(desc.WorkgroupID[2], id[2]<<16, 0) | id[1]
+		}
+		w.s[isa.TTMP0+8], w.s[isa.TTMP0+9] = uint32(w.index)<<25, id[0]
+	}
+}
+
+func (w *wave) setWorkItemIDs() {
+	size := w.group.size
+	active := min(int(size[0]*size[1]*size[2])-w.index*w.waveSize, w.waveSize)
+	w.setMask(isa.Exec, math.MaxUint64>>(maxLanes-active))
+	for lane := range active {
+		id := w.workItem(lane)
+		w.v[0][lane] = id[0]
+		for i := 1; i <= int(w.kernel.Descriptor.WorkitemIDs); i++ {
+			if w.gen.packedIDs {
+				w.v[0][lane] |= id[i] << (10 * i)
+			} else {
+				w.v[i][lane] = id[i]
+			}
+		}
+	}
+}
