@@ -158,6 +158,7 @@ const (
 	AMDSNop
 
 	AMDSSendmsg
+	AMDSSendmsgHalt
 	AMDSSendmsgRtn
 	AMDSGetreg
 	AMDSSetreg
@@ -236,6 +237,18 @@ const (
 	AMDUdot8
 	AMDSudot4
 	AMDSudot8
+
+	// The rest are wavec's own, and only legalisation makes them.
+
+	UMulHi             // the high half of the product of two i32
+	SMulHi             //
+	AMDFfbh            // leading zeros of an i32; -1 for zero
+	AMDFfbl            // trailing zeros of an i32; -1 for zero
+	AMDRcpIFlag        // the reciprocal that integer division uses
+	AMDApertureShared  // the high half of a generic pointer into LDS
+	AMDAperturePrivate // the same for private memory
+	AMDDivScaled       // the first result of amdgcn.div.scale, with the same arguments
+	AMDDivScaleFlag    // the second result; its argument is the AMDDivScaled
 
 	NumIntrinsics
 )

@@ -155,6 +155,7 @@ var intrinsics = [NumIntrinsics]struct {
 	AMDSNop:         {"amdgcn.s.nop", "", Effect},
 
 	AMDSSendmsg:     {"amdgcn.s.sendmsg", "", Effect},
+	AMDSSendmsgHalt: {"amdgcn.s.sendmsghalt", "", Effect},
 	AMDSSendmsgRtn:  {"amdgcn.s.sendmsg.rtn", "r", Effect},
 	AMDSGetreg:      {"amdgcn.s.getreg", "", Effect},
 	AMDSSetreg:      {"amdgcn.s.setreg", "", Effect},
@@ -233,4 +234,14 @@ var intrinsics = [NumIntrinsics]struct {
 	AMDUdot8:      {"amdgcn.udot8", "", 0},
 	AMDSudot4:     {"amdgcn.sudot4", "", 0},
 	AMDSudot8:     {"amdgcn.sudot8", "", 0},
+
+	UMulHi:             {"wavec.umulhi", "", Lanewise},
+	SMulHi:             {"wavec.smulhi", "", Lanewise},
+	AMDFfbh:            {"wavec.ffbh", "", Lanewise},
+	AMDFfbl:            {"wavec.ffbl", "", Lanewise},
+	AMDRcpIFlag:        {"wavec.rcp.iflag", "", Lanewise},
+	AMDApertureShared:  {"wavec.aperture.shared", "", 0},
+	AMDAperturePrivate: {"wavec.aperture.private", "", 0},
+	AMDDivScaled:       {"wavec.div.scaled", "r", Lanewise},
+	AMDDivScaleFlag:    {"wavec.div.scale.flag", "0", Lanewise},
 }
