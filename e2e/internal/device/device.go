@@ -2,7 +2,11 @@
 // one test can serve the emulator and an OpenCL driver alike.
 package device
 
-import "bytes"
+import (
+	"bytes"
+	"encoding/binary"
+	"fmt"
+)
 
 // A Program is compiled code that is ready to run.
 type Program interface {
@@ -48,4 +52,20 @@ func (l *Launch) Clone() *Launch {
 		clone.Args[i] = Arg{arg.Kind, bytes.Clone(arg.Data)}
 	}
 	return &clone
+}
+
+// SameBytes reports the first 32-bit word in which two buffers differ.
+func SameBytes(got, want []byte) error {
+	if len(got) != len(want) {
+		return fmt.Errorf("%d bytes, want %d", len(got), len(want))
+	}
+	for at := 0; at < len(got); at += 4 {
+		var a, b [4]byte
+		copy(a[:], got[at:])
+		copy(b[:], want[at:])
+		if a != b {
+			return fmt.Errorf("the word at byte %d is %#x, want %#x", at, binary.LittleEndian.Uint32(a[:]), binary.LittleEndian.Uint32(b[:]))
+		}
+	}
+	return nil
 }
