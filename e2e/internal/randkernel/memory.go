@@ -174,7 +174,8 @@ func (g *generator) reduce() {
 	}
 	cell := g.IntN(len(reductions))
 	p := g.offset(g.shared, splat(i32, int64(4*cell)))
-	g.effect(i32, "$d = atomicrmw "+reductions[cell]+" #0, #1 "+g.ordering(), p, g.operand(i32))
+	ordering := pick(g, "", `syncscope("agent") `) + pick(g, "monotonic", "release", "seq_cst")
+	g.effect(i32, "$d = atomicrmw "+reductions[cell]+" #0, #1 "+ordering, p, g.operand(i32))
 }
 
 // exchange passes a word to another work-item of the group. Every work-item
