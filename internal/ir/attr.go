@@ -6,11 +6,22 @@ import "slices"
 type Attr struct {
 	Key    string // the keyword as LLVM 22 spells it, or the quoted key
 	Quoted bool
-	Value  string // of a quoted attribute
-	Int    uint64 // of align, dereferenceable, memory and the like
+	Value  string // of a quoted attribute; the text in the brackets of captures, initializes and the like
+	Int    uint64 // of align, dereferenceable and nofpclass; of memory, a set of Memory bits
 	Type   Type   // of byval, byref, sret, elementtype and range
 	Range  Range
 }
+
+// The bits of the memory attribute: a read and a write bit for each location.
+const (
+	MemoryReads  = 0x55
+	MemoryWrites = 0xaa
+
+	MemoryArgs         = 0x03
+	MemoryInaccessible = 0x0c
+	MemoryErrno        = 0x30
+	MemoryOther        = 0xc0
+)
 
 // Attrs is a list of attributes.
 type Attrs []Attr

@@ -38,6 +38,8 @@ type Global struct {
 	Space      Space
 	Linkage    Linkage
 	Visibility Visibility
+	DSOLocal   bool // resolves within its own code object
+	Unnamed    UnnamedAddr
 	Align      uint64 // zero if not given
 	Section    string
 	Source     uint32          // index into Module.Sources
@@ -85,6 +87,16 @@ const (
 	Default Visibility = iota
 	Hidden
 	Protected
+)
+
+// UnnamedAddr says how far a global's address is of no significance.
+type UnnamedAddr uint8
+
+// The degrees, numbered as in bitcode.
+const (
+	AddrSignificant UnnamedAddr = iota
+	AddrUnnamed
+	AddrLocallyUnnamed
 )
 
 // Asm is a piece of inline assembly.

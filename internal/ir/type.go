@@ -138,6 +138,7 @@ type Composite struct {
 	Bodiless bool // an opaque struct
 
 	layout atomic.Pointer[compositeLayout]
+	extent Extent
 }
 
 // Types is a module's table of composite types. It is safe for concurrent
@@ -197,6 +198,10 @@ func (ts *Types) Identified(name string) Type {
 }
 
 func (ts *Types) add(c *Composite) Type {
+	c.extent = Extent{}.With(ts.Extent(c.Elem))
+	for _, field := range c.Fields {
+		c.extent = c.extent.With(ts.Extent(field))
+	}
 	var all []*Composite
 	if old := ts.all.Load(); old != nil {
 		all = *old
@@ -208,7 +213,7 @@ func (ts *Types) add(c *Composite) Type {
 
 func (c *Composite) equal(d *Composite) bool {
 	return c.Kind == d.Kind && c.Name == d.Name && c.Elem == d.Elem && c.Len == d.Len &&
-		c.Packed == d.Packed && c.Variadic == d.Variadic &&
+		c.Packed == d.Packed && c.Bodiless == d.Bodiless && c.Variadic == d.Variadic &&
 		slices.Equal(c.Fields, d.Fields) && slices.Equal(c.Ints, d.Ints)
 }
 

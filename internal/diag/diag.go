@@ -1,0 +1,102 @@
+// Package diag formats faults in the input: where, what, the line with a
+// caret under it, and a hint.
+package diag
+
+import (
+	"bytes"
+	"fmt"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
+
+// Error is a fault in an input file.
+type Error struct {
+	File         string
+	Line, Column int // from 1, the column in characters; zero if unknown
+	Message      string
+	Excerpt      string // the text at fault
+	Caret        int    // how many characters of Excerpt precede the fault; negative for no caret
+	Notes        []string
+	Hint         string
+}
+
+// Errorf blames a file as a whole.
+func Errorf(file, format string, args ...any) *Error {
+	return &Error{File: file, Message: fmt.Sprintf(format, args...)}
+}
+
+// excerptReach is how many bytes of a line are shown on each side of a fault.
+const excerptReach = 100
+
+// At blames the byte at offset in text.
+func At(file string, text []byte, offset int, message string) *Error {
+	start := bytes.LastIndexByte(text[:offset], '\n') + 1
+	before := text[start:offset]
+	after, _, _ := bytes.Cut(text[offset:], []byte("\n"))
+	e := &Error{
+		File: file, Message: message,
+		Line: bytes.Count(text[:start], []byte("\n")) + 1, Column: utf8.RuneCount(before) + 1,
+	}
+	left, right := string(before), strings.TrimRight(string(after), "\r")
+	if len(left) > excerptReach {
+		left = "..." + strings.ToValidUTF8(left[len(left)-excerptReach:], "")
+	}
+	if len(right) > excerptReach {
+		right = strings.ToValidUTF8(right[:excerptReach], "") + "..."
+	}
+	e.Excerpt, e.Caret = left+right, utf8.RuneCountInString(left)
+	return e
+}
+
+// WithHint adds advice for the user.
+func (e *Error) WithHint(hint string) *Error {
+	e.Hint = hint
+	return e
+}
+
+// Error returns the whole report, which may be several lines.
+func (e *Error) Error() string {
+	var out strings.Builder
+	switch {
+	case e.Line > 0 && e.Column > 0:
+		fmt.Fprintf(&out, "%s:%d:%d: ", e.File, e.Line, e.Column)
+	case e.Line > 0:
+		fmt.Fprintf(&out, "%s:%d: ", e.File, e.Line)
+	case e.File != "":
+		fmt.Fprintf(&out, "%s: ", e.File)
+	}
+	lines := []string{out.String() + "error: " + e.Message}
+	if e.Excerpt != "" {
+		lines = append(lines, e.Excerpt)
+		if e.Caret >= 0 {
+			lines = append(lines, strings.Map(blank, string([]rune(e.Excerpt)[:e.Caret]))+"^")
+		}
+	}
+	for _, note := range e.Notes {
+		lines = append(lines, "note: "+note)
+	}
+	if e.Hint != "" {
+		lines = append(lines, "hint: "+e.Hint)
+	}
+	for i, line := range lines {
+		lines[i] = strings.Map(printable, line)
+	}
+	return strings.Join(lines, "\n")
+}
+
+// blank keeps tabs, so that the caret lines up however they are shown.
+func blank(r rune) rune {
+	if r == '\t' {
+		return r
+	}
+	return ' '
+}
+
+// printable keeps the input's control characters away from the terminal.
+func printable(r rune) rune {
+	if r != '\t' && unicode.IsControl(r) {
+		return utf8.RuneError
+	}
+	return r
+}

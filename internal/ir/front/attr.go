@@ -1,0 +1,104 @@
+package front
+
+import (
+	"slices"
+
+	"github.com/wavec-dev/wavec/internal/ir"
+)
+
+// AttrNames lists the keyword attributes by their number in bitcode.
+var AttrNames = [...]string{
+	1: "align", "alwaysinline", "byval", "inlinehint", "inreg", "minsize", "naked", "nest", "noalias",
+	10: "nobuiltin", "nocapture", "noduplicate", "noimplicitfloat", "noinline", "nonlazybind", "noredzone",
+	"noreturn", "nounwind", "optsize",
+	20: "readnone", "readonly", "returned", "returns_twice", "signext", "alignstack", "ssp", "sspreq",
+	"sspstrong", "sret",
+	30: "sanitize_address", "sanitize_thread", "sanitize_memory", "uwtable", "zeroext", "builtin", "cold",
+	"optnone", "inalloca", "nonnull",
+	40: "jumptable", "dereferenceable", "dereferenceable_or_null", "convergent", "safestack", "argmemonly",
+	"swiftself", "swifterror", "norecurse", "inaccessiblememonly",
+	50: "inaccessiblemem_or_argmemonly", "allocsize", "writeonly", "speculatable", "strictfp",
+	"sanitize_hwaddress", "nocf_check", "optforfuzzing", "shadowcallstack", "speculative_load_hardening",
+	60: "immarg", "willreturn", "nofree", "nosync", "sanitize_memtag", "preallocated", "nomerge",
+	"null_pointer_is_valid", "noundef", "byref",
+	70: "mustprogress", "nocallback", "hot", "noprofile", "vscale_range", "swiftasync", "nosanitize_coverage",
+	"elementtype", "disable_sanitizer_instrumentation", "nosanitize_bounds",
+	80: "allocalign", "allocptr", "allockind", "presplitcoroutine", "fn_ret_thunk_extern", "skipprofile",
+	"memory", "nofpclass", "optdebug", "writable",
+	90: "coro_only_destroy_when_complete", "dead_on_unwind", "range", "sanitize_numerical_stability",
+	"initializes", "hybrid_patchable", "sanitize_realtime", "sanitize_realtime_blocking", "coro_elide_safe", "noext",
+	100: "nodivergencesource", "sanitize_type", "captures", "dead_on_return", "sanitize_alloc_token",
+	"nocreateundeforpoison",
+}
+
+// AttrTakesType reports whether the attribute's argument is a type.
+func AttrTakesType(key string) bool {
+	switch key {
+	case "byval", "byref", "sret", "elementtype", "inalloca", "preallocated":
+		return true
+	}
+	return false
+}
+
+// oldMemory returns what a retired function attribute allows of memory.
+func oldMemory(a ir.Attr) (uint64, bool) {
+	switch a.Key {
+	case "readnone":
+		return 0, !a.Quoted
+	case "readonly":
+		return ir.MemoryReads, !a.Quoted
+	case "writeonly":
+		return ir.MemoryWrites, !a.Quoted
+	case "argmemonly":
+		return ir.MemoryArgs, !a.Quoted
+	case "inaccessiblememonly":
+		return ir.MemoryInaccessible, !a.Quoted
+	case "inaccessiblemem_or_argmemonly":
+		return ir.MemoryArgs | ir.MemoryInaccessible, !a.Quoted
+	}
+	return 0, false
+}
+
+// UpgradeFuncAttrs turns readnone and its kin into memory. It may change attrs.
+func UpgradeFuncAttrs(attrs ir.Attrs) ir.Attrs {
+	const anything = ir.MemoryReads | ir.MemoryWrites
+	allowed := uint64(anything)
+	attrs = slices.DeleteFunc(attrs, func(a ir.Attr) bool {
+		mask, old := oldMemory(a)
+		if old {
+			allowed &= mask
+		}
+		return old
+	})
+	if allowed == anything {
+		return attrs
+	}
+	return attrs.With(ir.Attr{Key: "memory", Int: allowed})
+}
+
+// KeywordAttr returns the attribute that a bare keyword stands for.
+func KeywordAttr(key string) ir.Attr {
+	if key == "nocapture" {
+		return ir.Attr{Key: "captures", Value: "none"}
+	}
+	return ir.Attr{Key: key}
+}
+
+// NoteRange records the range that attrs promise for v.
+func NoteRange(f *ir.Func, v ir.Value, attrs ir.Attrs) {
+	for i := range attrs {
+		if a := &attrs[i]; a.Key == "range" && !a.Quoted && a.Type == f.Type(v) {
+			setRange(f, v, a.Range)
+		}
+	}
+}
+
+func setRange(f *ir.Func, v ir.Value, r ir.Range) {
+	if t := f.Type(v); !t.IsInt() || t.IsVector() || t.Bits() > 64 || r.Lo == r.Hi {
+		return
+	}
+	if f.Ranges == nil {
+		f.Ranges = map[ir.Value]ir.Range{}
+	}
+	f.Ranges[v] = r
+}

@@ -1,0 +1,206 @@
+package front
+
+import (
+	"strings"
+	"sync"
+
+	"github.com/wavec-dev/wavec/internal/ir"
+)
+
+// AMDGPU's address spaces, as far as upgrades depend on them.
+const (
+	flatSpace    = 0
+	localSpace   = 3
+	privateSpace = 5
+)
+
+// A Builtin is an llvm.* function whose calls do not stay OpCalls.
+type Builtin struct {
+	ID      ir.Intrinsic
+	Dropped bool // its calls say nothing that wavec keeps
+	rmw     ir.RMW
+	// upgrade emits the modern form, or returns None if the call has that
+	// form already or is malformed.
+	upgrade func(bi *Builtin, b *ir.Builder, call ir.Inst, args []ir.Value) ir.Value
+	// exact is set if the name takes no type suffixes.
+	exact bool
+}
+
+// retired lists the intrinsics whose name or form has changed.
+var retired = [...]struct {
+	name string
+	Builtin
+}{
+	{"dbg.declare", Builtin{Dropped: true}},
+	{"dbg.value", Builtin{Dropped: true}},
+	{"dbg.addr", Builtin{Dropped: true}},
+	{"dbg.assign", Builtin{Dropped: true}},
+	{"dbg.label", Builtin{Dropped: true}},
+	{"experimental.noalias.scope.decl", Builtin{Dropped: true}},
+	{"var.annotation", Builtin{Dropped: true}},
+
+	{"lifetime.start", Builtin{ID: ir.LifetimeStart, upgrade: dropSize}},
+	{"lifetime.end", Builtin{ID: ir.LifetimeEnd, upgrade: dropSize}},
+	{"memcpy", Builtin{ID: ir.Memcpy, upgrade: moveAlignment}},
+	{"memmove", Builtin{ID: ir.Memmove, upgrade: moveAlignment}},
+	{"memset", Builtin{ID: ir.Memset, upgrade: moveAlignment}},
+	{"objectsize", Builtin{ID: ir.Objectsize, upgrade: padObjectsize}},
+	{"expect.with.probability", Builtin{ID: ir.Expect, upgrade: dropProbability}},
+	{"invariant.group.barrier", Builtin{ID: ir.LaunderInvariantGroup}},
+	{"convert.to.fp16", Builtin{upgrade: toHalf}},
+	{"convert.from.fp16", Builtin{upgrade: fromHalf}},
+	{"amdgcn.ldexp", Builtin{ID: ir.Ldexp}},
+	{"amdgcn.alignbit", Builtin{ID: ir.FShr}},
+
+	{"amdgcn.atomic.inc", Builtin{rmw: ir.RMWUIncWrap, upgrade: toAtomicRMW}},
+	{"amdgcn.atomic.dec", Builtin{rmw: ir.RMWUDecWrap, upgrade: toAtomicRMW}},
+	{"amdgcn.atomic.cond.sub.u32", Builtin{rmw: ir.RMWUSubCond, upgrade: toAtomicRMW}},
+	{"amdgcn.global.atomic.csub", Builtin{rmw: ir.RMWUSubSat, upgrade: toAtomicRMW}},
+	{"amdgcn.ds.fadd", Builtin{rmw: ir.RMWFAdd, upgrade: toAtomicRMW}},
+	{"amdgcn.ds.fmin", Builtin{rmw: ir.RMWFMin, upgrade: toAtomicRMW}},
+	{"amdgcn.ds.fmax", Builtin{rmw: ir.RMWFMax, upgrade: toAtomicRMW}},
+	{"amdgcn.global.atomic.fadd", Builtin{rmw: ir.RMWFAdd, upgrade: toAtomicRMW}},
+	{"amdgcn.global.atomic.fmin", Builtin{rmw: ir.RMWFMin, upgrade: toAtomicRMW}},
+	{"amdgcn.global.atomic.fmax", Builtin{rmw: ir.RMWFMax, upgrade: toAtomicRMW}},
+	{"amdgcn.flat.atomic.fadd", Builtin{rmw: ir.RMWFAdd, upgrade: toAtomicRMW}},
+	{"amdgcn.flat.atomic.fmin", Builtin{rmw: ir.RMWFMin, upgrade: toAtomicRMW}},
+	{"amdgcn.flat.atomic.fmax", Builtin{rmw: ir.RMWFMax, upgrade: toAtomicRMW}},
+}
+
+var builtins = sync.OnceValue(func() map[string]*Builtin {
+	byName := make(map[string]*Builtin, int(ir.NumIntrinsics)+len(retired))
+	current := make([]Builtin, ir.NumIntrinsics)
+	for id := ir.NotIntrinsic + 1; id < ir.NumIntrinsics; id++ {
+		current[id] = Builtin{ID: id, exact: id.Overloads() == ""}
+		byName[id.Name()] = &current[id]
+	}
+	for i := range retired {
+		byName[retired[i].name] = &retired[i].Builtin
+	}
+	return byName
+})
+
+// BuiltinNamed returns what a function's name stands for, or nil if it is an
+// ordinary function or an intrinsic that wavec does not know.
+func BuiltinNamed(name string) *Builtin {
+	name, ok := strings.CutPrefix(name, "llvm.")
+	if !ok {
+		return nil
+	}
+	for end := len(name); end > 0; end = strings.LastIndexByte(name[:end], '.') {
+		if bi := builtins()[name[:end]]; bi != nil && (end == len(name) || !bi.exact && startsWithType(name[end+1:])) {
+			return bi
+		}
+	}
+	return nil
+}
+
+// startsWithType tells a mangled type from more words of a longer name.
+func startsWithType(s string) bool {
+	return strings.HasPrefix(s, "bf16") || strings.HasPrefix(s, "sl_") || strings.HasPrefix(s, "s_") ||
+		len(s) > 1 && strings.IndexByte("ifpva", s[0]) >= 0 && '0' <= s[1] && s[1] <= '9'
+}
+
+// Emit appends a call of a builtin that is not Dropped. Of call it uses the
+// type, flags and site. It returns None if the arguments make no sense.
+func (bi *Builtin) Emit(b *ir.Builder, call ir.Inst, args []ir.Value) ir.Value {
+	call.Op, call.Aux = ir.OpIntrinsic, uint64(bi.ID)
+	if bi.upgrade != nil {
+		if v := bi.upgrade(bi, b, call, args); v != ir.None || bi.ID == ir.NotIntrinsic {
+			return v
+		}
+	}
+	return b.Emit(call, args...)
+}
+
+func dropSize(_ *Builtin, b *ir.Builder, call ir.Inst, args []ir.Value) ir.Value {
+	if len(args) != 2 {
+		return ir.None
+	}
+	if call.Extra != 0 {
+		site := *b.Module.Sites.At(call.Extra)
+		site.ParamAttrs = []ir.Attrs{site.AttrsOf(1)}
+		call.Extra = b.Module.Sites.Add(site)
+	}
+	return b.Emit(call, args[1])
+}
+
+// moveAlignment turns the fourth of five arguments into align attributes.
+func moveAlignment(bi *Builtin, b *ir.Builder, call ir.Inst, args []ir.Value) ir.Value {
+	if len(args) != 5 {
+		return ir.None
+	}
+	call.Extra = 0
+	if align, ok := b.Uint(args[3]); ok && align != 0 {
+		attrs := ir.Attrs{{Key: "align", Int: align}}
+		site := ir.Site{ParamAttrs: []ir.Attrs{attrs}}
+		if bi.ID != ir.Memset {
+			site.ParamAttrs = append(site.ParamAttrs, attrs)
+		}
+		call.Extra = b.Module.Sites.Add(site)
+	}
+	return b.Emit(call, args[0], args[1], args[2], args[4])
+}
+
+func padObjectsize(_ *Builtin, b *ir.Builder, call ir.Inst, args []ir.Value) ir.Value {
+	for len(args) == 2 || len(args) == 3 {
+		args = append(args[:len(args):len(args)], b.Bool(false))
+	}
+	return b.Emit(call, args...)
+}
+
+func dropProbability(_ *Builtin, b *ir.Builder, call ir.Inst, args []ir.Value) ir.Value {
+	call.Extra = 0
+	return b.Emit(call, args[:min(2, len(args))]...)
+}
+
+func toHalf(_ *Builtin, b *ir.Builder, call ir.Inst, args []ir.Value) ir.Value {
+	if len(args) != 1 {
+		return ir.None
+	}
+	return b.Cast(ir.OpBitcast, b.Cast(ir.OpFPTrunc, args[0], ir.F16), call.Type)
+}
+
+func fromHalf(_ *Builtin, b *ir.Builder, call ir.Inst, args []ir.Value) ir.Value {
+	if len(args) != 1 {
+		return ir.None
+	}
+	return b.Cast(ir.OpFPExt, b.Cast(ir.OpBitcast, args[0], ir.F16), call.Type)
+}
+
+// toAtomicRMW upgrades (address, value [, ordering, scope, volatile]). The
+// intrinsics always selected the hardware's instruction, so the result carries
+// the promises that allow it; their scope argument never worked.
+func toAtomicRMW(bi *Builtin, b *ir.Builder, call ir.Inst, args []ir.Value) ir.Value {
+	if len(args) < 2 || !b.Type(args[0]).IsPtr() || b.Type(args[1]) != call.Type || call.Type.Kind() > ir.KindFloat {
+		return ir.None
+	}
+	address, x := args[0], args[1]
+	in := ir.Inst{Op: ir.OpAtomicRMW, Sub: uint8(bi.rmw), Type: call.Type, Order: ir.SeqCst, Scope: ir.Agent}
+	if len(args) == 5 {
+		// The argument counts as the C++ enumeration does, with a gap for consume.
+		orders := [...]ir.Ordering{2: ir.Monotonic, 4: ir.Acquire, 5: ir.Release, 6: ir.AcqRel}
+		if n, ok := b.Uint(args[2]); ok && n < uint64(len(orders)) && orders[n] != ir.NotAtomic {
+			in.Order = orders[n]
+		}
+		if n, ok := b.Uint(args[4]); !ok || n != 0 {
+			in.Flags |= ir.Volatile
+		}
+	}
+	space := b.Type(address).Space()
+	if space != localSpace {
+		in.Flags |= ir.NoFineGrainedMemory
+		if bi.rmw == ir.RMWFAdd && in.Type == ir.F32 {
+			in.Flags |= ir.IgnoreDenormalMode
+		}
+	}
+	if space == flatSpace {
+		in.Flags |= ir.NotPrivate
+	}
+	in.SetAlign(b.Module.AlignOf(in.Type))
+	if in.Type != ir.Vector(ir.I16, 2) {
+		return b.Emit(in, address, x)
+	}
+	in.Type = ir.Vector(ir.BF16, 2)
+	return b.Cast(ir.OpBitcast, b.Emit(in, address, b.Cast(ir.OpBitcast, x, in.Type)), call.Type)
+}

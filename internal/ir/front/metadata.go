@@ -1,0 +1,105 @@
+package front
+
+import (
+	"math"
+
+	"github.com/wavec-dev/wavec/internal/ir"
+)
+
+// MaxMetaParts is the size past which metadata is dropped, not copied.
+const MaxMetaParts = 1 << 12
+
+// An Attachment is a kind of instruction metadata that wavec keeps.
+type Attachment struct {
+	Name string
+	Flag ir.Flags // if its presence is all that counts
+	read func(f *ir.Func, v ir.Value, items []ir.Meta)
+}
+
+// Attachments lists them all. Any other kind is a hint, and is dropped.
+var Attachments = [...]Attachment{
+	{Name: "invariant.load", Flag: ir.Invariant},
+	{Name: "nontemporal", Flag: ir.NonTemporal},
+	{Name: "amdgpu.noclobber", Flag: ir.NoClobber},
+	{Name: "amdgpu.no.fine.grained.memory", Flag: ir.NoFineGrainedMemory},
+	{Name: "amdgpu.no.remote.memory", Flag: ir.NoRemoteMemory},
+	{Name: "amdgpu.ignore.denormal.mode", Flag: ir.IgnoreDenormalMode},
+	{Name: "range", read: readRange},
+	{Name: "fpmath", read: readFPMath},
+	{Name: "noalias.addrspace", read: readExcludedSpaces},
+	{Name: "mmra", read: readMMRA},
+}
+
+// AttachmentNamed returns the kind of that name, or nil if it is dropped.
+func AttachmentNamed(name string) *Attachment {
+	for i := range Attachments {
+		if Attachments[i].Name == name {
+			return &Attachments[i]
+		}
+	}
+	return nil
+}
+
+// Apply attaches a tuple of this kind to v.
+func (a *Attachment) Apply(f *ir.Func, v ir.Value, items []ir.Meta) {
+	f.Inst(v).Flags |= a.Flag
+	if a.read != nil {
+		a.read(f, v, items)
+	}
+}
+
+func readRange(f *ir.Func, v ir.Value, items []ir.Meta) {
+	if len(items) == 2 && items[0].Type == f.Type(v) && items[1].Type == f.Type(v) {
+		setRange(f, v, ir.Range{Lo: items[0].Int, Hi: items[1].Int})
+	}
+}
+
+func readFPMath(f *ir.Func, v ir.Value, items []ir.Meta) {
+	if len(items) == 1 && items[0].Type == ir.F32 {
+		if ulps := math.Float32frombits(uint32(items[0].Int)); ulps > 0 {
+			f.Inst(v).ULPs = uint8(min(ulps*4, math.MaxUint8))
+		}
+	}
+}
+
+func readExcludedSpaces(f *ir.Func, v ir.Value, items []ir.Meta) {
+	for ; len(items) >= 2; items = items[2:] {
+		if items[0].Int <= privateSpace && privateSpace < items[1].Int {
+			f.Inst(v).Flags |= ir.NotPrivate
+		}
+	}
+}
+
+// readMMRA reads one tag or a tuple of them.
+func readMMRA(f *ir.Func, v ir.Value, items []ir.Meta) {
+	if f.Op(v) != ir.OpFence {
+		return
+	}
+	flags := fenceFlag(items)
+	for _, tag := range items {
+		flags |= fenceFlag(tag.Items)
+	}
+	f.Inst(v).Flags |= flags
+}
+
+func fenceFlag(tag []ir.Meta) ir.Flags {
+	if len(tag) != 2 || tag[0].Text != "amdgpu-synchronize-as" && tag[0].Text != "amdgpu-as" {
+		return 0
+	}
+	switch tag[1].Text {
+	case "local":
+		return ir.FenceLocal
+	case "global":
+		return ir.FenceGlobal
+	}
+	return 0
+}
+
+// OperandText returns the text of metadata passed to an intrinsic: a string,
+// or a tuple of one.
+func OperandText(meta ir.Meta) string {
+	if len(meta.Items) == 1 {
+		return meta.Items[0].Text
+	}
+	return meta.Text
+}
