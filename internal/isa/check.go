@@ -3,16 +3,22 @@ package isa
 // check refuses what the fields could hold but the hardware would get wrong.
 func (c *codec) check() {
 	for i := range c.Dst {
-		c.checkOperand(c.dst(i))
+		if !isPlain(&c.Dst[i], &c.info.Dst[i]) {
+			c.checkOperand(c.dst(i))
+		}
 	}
 	for i := range c.Src {
-		c.checkOperand(c.src(i))
+		if !isPlain(&c.Src[i], &c.info.Src[i]) {
+			c.checkOperand(c.src(i))
+		}
 	}
 	if c.form == VOPD {
 		c.checkDual()
 		return
 	}
-	c.checkOffset()
+	if c.Offset != 0 {
+		c.checkOffset()
+	}
 	if c.Mods != (Mods{Offset: c.Offset}) {
 		c.checkModifiers()
 	}
@@ -26,6 +32,14 @@ func (c *codec) check() {
 	case c.Op >= S_WAITCNT_VSCNT && c.Op <= S_WAITCNT_LGKMCNT:
 		c.require(c.Gen < GFX11 || c.Src[0].Reg == Null, errOperand)
 	}
+}
+
+// isPlain quickly passes most operands: the unused ones, and single VGPRs where they belong.
+func isPlain(o *Operand, info *OperandInfo) bool {
+	if o.Kind == Absent {
+		return info.Type == NoType
+	}
+	return o.isVGPR() && o.N == 1 && info.Class&MayVGPR != 0 && info.Type <= Mix
 }
 
 func (c *codec) checkOperand(s slot) {
@@ -94,6 +108,8 @@ func (g Gen) scalarRunEnd(r, n Reg) Reg {
 		return VCC
 	case r < TTMP0:
 		return TTMP0
+	case r < Null && n == 3:
+		return 0
 	case r < Null:
 		return Null
 	case r == M0:
@@ -109,7 +125,6 @@ func (g Gen) scalarRunEnd(r, n Reg) Reg {
 func (c *codec) checkOffset() {
 	var lo, hi int32
 	switch {
-	case c.Offset == 0:
 	case c.is(SignedImm):
 		lo, hi = -0x8000, 0x7fff
 	case c.Op == S_SET_GPR_IDX_ON || c.Op == S_SET_GPR_IDX_MODE:
@@ -126,7 +141,7 @@ func (c *codec) checkOffset() {
 
 // checkModifiers refuses every modifier that the encoding would drop or misread.
 func (c *codec) checkModifiers() {
-	allowed := Mods{Offset: c.Offset, Literal: c.Literal}
+	allowed := Mods{Offset: c.Offset, Literal: c.Literal, SignedLiteral: c.SignedLiteral}
 	switch {
 	case c.form.IsVALU():
 		c.allowVectorModifiers(&allowed)
@@ -149,21 +164,21 @@ func (c *codec) allowVectorModifiers(m *Mods) {
 	var floats, halves uint8
 	for i, s := range c.info.Src {
 		floats |= uint8(bit(s.Mods && c.is(HasMods) || c.SDWA.On && s.Mods)) << i
-		halves |= uint8(bit(s.Type.is16())) << i
+		halves |= uint8(bit(s.Type.is16() && c.Src[i].Kind == Register)) << i
 	}
 	halves |= uint8(bit(c.info.Dst[0].Type.is16())) * OpSelDst
-	if c.is(ShortOnly) && c.info.Src[0].Type == PkF16 { // V_DOT2ACC has modifiers with DPP only
+	if c.Op == V_DOT2ACC_F32_F16 { // without VOP3 it still has DPP's modifiers
 		floats = 3
 	}
 	packed := c.form == VOP3P && c.info.Src[0].Type != Mix
 	m.Long, m.Neg = c.Long, c.Neg&floats
-	if packed {
+	if packed && (!c.is(MatrixOp) || !c.is(HasClamp)) { // in integer matrix operations, Neg tells signedness
 		m.NegHi = c.NegHi & floats
-	} else if c.info.NumDst < 2 {
+	} else if !packed && c.info.NumDst < 2 {
 		m.Abs = c.Abs & floats
 	}
 	m.Clamp = c.Clamp && (c.is(HasClamp) || c.SDWA.On)
-	if c.is(HasOMod) {
+	if c.is(HasOMod) && (!c.SDWA.On || c.info.Dst[0].Type != B16 && c.info.Dst[0].Type != B32) {
 		m.OMod = c.OMod
 	}
 	if c.is(HasOpSel) {
@@ -178,7 +193,7 @@ func (c *codec) allowVectorModifiers(m *Mods) {
 	switch {
 	case c.SDWA.On && c.is(HasSDWA):
 		m.SDWA, m.OpSel = c.SDWA, 0
-		m.SDWA.Sext &^= floats
+		m.SDWA.Sext &^= floats | uint8(bit(c.Src[1].Kind == Constant && floats != 0))<<1
 		c.require(max(c.SDWA.Dst, c.SDWA.Src[0], c.SDWA.Src[1]) <= Dword && c.SDWA.Unused <= 2, errField)
 	case c.DPP.Kind != NoDPP && c.is(HasDPP):
 		m.DPP = c.DPP
@@ -195,15 +210,22 @@ func (c *codec) selectable(halves uint8) uint8 {
 		return 1<<c.info.NumSrc - 1
 	case c.Op == V_CNDMASK_B16: // assembly text can select halves of its VGPRs only
 		return uint8(bit(c.Src[0].isVGPR())|bit(c.Src[1].isVGPR())<<1) | OpSelDst
-	case halves == 0:
-		return 3 // V_PERMLANE16's fetch-inactive and bound controls
+	case c.permutesLanes():
+		return 3
 	}
 	return halves
 }
 
+// permutesLanes reports whether the operation is a V_PERMLANE16, whose OpSel
+// holds the fetch-inactive and bound controls.
+func (c *codec) permutesLanes() bool {
+	return c.info.Dst[0].Type == B32 && c.is(Tied) && c.is(HasOpSel)
+}
+
 func (c *codec) checkDPP() {
 	c.require(c.Src[0].isVGPR() && (c.form < VOP3 || c.Gen >= GFX11), errNoEncoding)
-	c.require(c.info.NumSrc < 2 || c.Src[1].isVGPR() || c.Gen >= GFX115, errNoEncoding)
+	c.require(c.info.NumSrc < 2 || c.Src[1].isVGPR() || c.Gen >= GFX115 && c.form == VOP3, errNoEncoding)
+	c.require(c.form != VOP3P || c.info.Src[0].Type != B32 || c.Src[2].isVGPR(), errNoEncoding)
 	c.require(!c.Gen.IsCDNA() || c.DPP.Kind == DPP16 && !c.DPP.Fetch, errModifier)
 	if c.DPP.Kind == DPP16 {
 		control := dppControlOf(c.Gen, c.DPP.Ctrl)
@@ -237,6 +259,8 @@ func (c *codec) checkCache() {
 		hint, scope := c.cachePolicy()&THMask, c.Cache&ScopeMask
 		_, names := c.hintNames(scope)
 		c.require(names[hint] != "" && (!c.is(Atomic) || hint != 3 || scope != ScopeSystem), errField)
+	case c.info.NumSrc == 0:
+		c.require(c.Cache&NT == 0, errField)
 	case c.Gen == GFX90A:
 		c.require(c.Cache&SC1 == 0, errField)
 	case c.Gen == GFX103 && c.form == MUBUF && c.is(Atomic):

@@ -11,7 +11,9 @@ const (
 	numFamilies
 )
 
-func (g Gen) family() family { return [NumGens]family{gfx9, gfx9, gfx9, gfx10, gfx11, gfx11, gfx12}[g] }
+var families = [NumGens]family{gfx9, gfx9, gfx9, gfx10, gfx11, gfx11, gfx12}
+
+func (g Gen) family() family { return families[g] }
 
 // A header is the part of an instruction's first word that names the operation.
 type header struct {

@@ -142,6 +142,9 @@ type Mods struct {
 	// Literal has a bit for each constant source that must be a literal even
 	// if it could be inline. A literal is its instruction's last four bytes.
 	Literal uint8
+	// SignedLiteral fills the unread half of a 16-bit literal with its sign. It
+	// changes no result: it lets llc's code encode to the bytes it came from.
+	SignedLiteral bool
 	// Long forces the VOP3 encoding on an operation that has a shorter one.
 	Long bool
 	// OffEn and IdxEn tell what a buffer instruction's address holds.

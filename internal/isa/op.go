@@ -235,7 +235,7 @@ func (g Gen) HasVOP3Literal() bool { return !g.IsCDNA() }
 // operation op can encode on g. Faults of single processors narrow it further.
 func (g Gen) OffsetRange(op Op) (lo, hi int32) {
 	f := op.Format()
-	bits := offsetBits[g]
+	bits := &offsetBits[g]
 	switch {
 	case f == DS:
 		return 0, 0xffff

@@ -24,6 +24,9 @@ func (o *Operand) isAGPR() bool   { return o.Kind == Register && o.Reg.IsAGPR() 
 func (o *Operand) isScalar() bool { return o.Kind == Register && o.Reg.IsScalar() }
 func (t Type) is16() bool         { return t >= B16 && t <= BF16 }
 
+// signsLiteral reports whether Mods.SignedLiteral applies to the slot.
+func (s slot) signsLiteral() bool { return s.Type == B16 || s.Type == F16 && s.Class == MayLiteral }
+
 // constantType returns the type that rules the slot's constants.
 func (c *codec) constantType(s slot) Type {
 	if !c.is(MatrixOp) {
@@ -104,6 +107,9 @@ func (c *codec) constantCode(s slot) uint32 {
 		return code
 	}
 	word, fits := literalWord(s.Bits, s.Type)
+	if c.SignedLiteral && s.signsLiteral() {
+		word = uint32(int16(word))
+	}
 	c.require(fits, errLiteral)
 	c.require(!c.hasLiteral || c.literal == word, errLiterals)
 	c.literal, c.hasLiteral = word, true
@@ -122,6 +128,7 @@ func (c *codec) setCode(s slot, code uint32) {
 	if code == codeLiteral {
 		c.literal, c.hasLiteral = c.words[c.size], true
 		*s.Operand = C(literalValue(c.literal, s.Type))
+		c.SignedLiteral = c.SignedLiteral || s.signsLiteral() && c.literal>>15 == 0x1ffff
 		if !c.needsLiteral(s) {
 			c.Literal |= s.bit
 		}
@@ -169,8 +176,11 @@ func (c *codec) optional(f field, s slot, off uint32) {
 
 // trailing moves a slot that is always a literal, and so has no field.
 func (c *codec) trailing(s slot) {
-	c.code(s)
-	c.setCode(s, codeLiteral)
+	if c.decoding {
+		c.setCode(s, codeLiteral)
+	} else {
+		c.code(s)
+	}
 }
 
 // accumulators moves the bit that makes AGPRs of the vector registers among the operands.

@@ -217,6 +217,7 @@ func (p *parser) constant(s slot) uint64 {
 	case v == int64(uint32(v)) && (p.Literal&s.bit != 0 || !IsInline(uint64(v), t)):
 		return literalValue(uint32(v), t) // what is written is the literal itself
 	}
+	p.SignedLiteral = p.SignedLiteral || s.signsLiteral() && v < 0 && (v < -16 || p.Literal&s.bit != 0 || t == F16)
 	return truncate(uint64(v), t)
 }
 

@@ -249,6 +249,10 @@ func (p *printer) constant(s slot) {
 		}
 	case !fits:
 		p.out = strconv.AppendUint(append(p.out, "0x"...), s.Bits, 16)
+	case p.SignedLiteral && s.signsLiteral() && signed(s.Bits, t) < 0:
+		p.when(inline && t == B16, "lit(")
+		p.decimal("", signed(s.Bits, t))
+		p.when(inline && t == B16, ")")
 	case t == F64 && (p.Neg|p.Abs)&s.bit != 0: // llvm-mc modifies only what is written as a float
 		p.when(inline, "lit(")
 		p.out = strconv.AppendFloat(p.out, math.Float64frombits(s.Bits), 'e', 17, 64)

@@ -120,8 +120,7 @@ func (p *printer) imageModifiers() {
 
 // opSelSources returns how many entries of a VOP3 op_sel list come before the destination's.
 func (c *codec) opSelSources() int {
-	switch c.Op {
-	case V_FMAC_F16, V_CVT_PK_FP8_F32, V_CVT_PK_BF8_F32:
+	if c.Op == V_FMAC_F16 {
 		return 3
 	}
 	return int(c.info.NumSrc)
@@ -132,7 +131,7 @@ func (p *printer) vectorModifiers() {
 	case p.form == VOP3P:
 		p.packedModifiers()
 	case p.form != VOP3 || p.Op == V_CNDMASK_B16:
-	case p.info.Dst[0].Type == B32 && p.is(Tied): // V_PERMLANE16
+	case p.permutesLanes():
 		p.bitList(" op_sel:", p.OpSel, 0, 2)
 	default:
 		if p.is(UnsignedImm) && p.Offset != 0 {

@@ -72,7 +72,7 @@ func (c *codec) fitsShortField(s slot) bool {
 	case s.Type == Mask:
 		return s.Kind == Absent || s.Reg == VCC
 	case c.Gen >= GFX11 && s.Type.is16() && s.isVGPR():
-		return s.Reg < V0+128
+		return s.Reg < V0+128 && (c.OpSel&s.bit == 0 || c.namesHalves())
 	}
 	return c.OpSel&s.bit == 0
 }
@@ -101,7 +101,7 @@ func (c *codec) vopShort() {
 			c.impliedVCC(s)
 		case s.Class == MayLiteral:
 			c.trailing(s)
-		case c.SDWA.On:
+		case c.SDWA.On && i == 1:
 			c.sdwaSource(i, bitsAt(16, 9), 56)
 		default:
 			c.vector(bitsAt(16, 9), s)

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"go/format"
 	"log"
+	"maps"
 	"os"
 	"slices"
 	"strings"
@@ -59,12 +60,19 @@ func writeOps(w *bytes.Buffer, rows []row) {
 func writeInfos(w *bytes.Buffer, rows []row) {
 	w.WriteString("var infos = [NumOps]Info{\n{Name: \"invalid\"},\n")
 	for _, r := range rows {
-		fmt.Fprintf(w, "{%q, %s, %s, %d, %d, %d, %s, [2]OperandInfo{%s}, [4]OperandInfo{%s}},\n",
+		fmt.Fprintf(w, "{%q, %s, %s, %d, %d, %d, %s, dsts{%s}, srcs{%s}},\n",
 			r.name, union(r.flags), r.format, len(r.dst), len(r.src), r.dual, r.twin,
 			operandList(r.dst), operandList(r.src))
 	}
-	w.WriteString("}\n\n")
+	w.WriteString("}\n\ntype (\ndsts = [2]OperandInfo\nsrcs = [4]OperandInfo\n)\n\n")
+	w.WriteString("// The classes, by their letters in the table.\nconst (\n")
+	for _, letter := range slices.Sorted(maps.Keys(classNames)) {
+		fmt.Fprintf(w, "%s = %s\n", classConstant(letter), classNames[letter])
+	}
+	w.WriteString(")\n\n")
 }
+
+func classConstant(letter string) string { return "class" + strings.ToUpper(letter) }
 
 func operandList(operands []operand) string {
 	var list []string

@@ -143,7 +143,7 @@ func parseOperands(text string) ([]operand, error) {
 		if t < 0 || classNames[class] == "" {
 			return nil, fmt.Errorf("bad operand %q", word)
 		}
-		o := operand{typ: typeNames[t], class: classNames[class], mods: mods, halve: halve}
+		o := operand{typ: typeNames[t], class: classConstant(class), mods: mods, halve: halve}
 		if optional {
 			o.class += "|MayBeAbsent"
 		}
@@ -200,8 +200,8 @@ func (r *row) parseFlag(word string) (err error) {
 	if word == "sdwa" && !limited {
 		spans, limited = "90a-103", true
 	}
-	for g := range r.cells {
-		if limited && !within(g, spans) {
+	for g, c := range r.cells {
+		if limited && c.format != "" && !within(g, spans) {
 			r.cells[g].lacks = append(r.cells[g].lacks, flag)
 		}
 	}

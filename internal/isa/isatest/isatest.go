@@ -27,12 +27,23 @@ func Name(a isa.Arch) string {
 	return a.Gen.String() + "-wave32"
 }
 
+// Ops lists the operations that a has.
+func Ops(a isa.Arch) []isa.Op {
+	var ops []isa.Op
+	for op := range isa.NumOps {
+		if op.On(a.Gen) && (op != isa.V_DUAL || !a.Wave64) {
+			ops = append(ops, op)
+		}
+	}
+	return ops
+}
+
 // Legal returns n instructions with operation op that Encode accepts, the same
 // ones each time. It returns fewer only if it cannot find them.
 func Legal(a isa.Arch, op isa.Op, n int) []isa.Inst {
 	m := maker{Arch: a, Rand: rand.New(rand.NewPCG(uint64(op), uint64(a.Gen)))}
 	var insts []isa.Inst
-	for tries := 0; len(insts) < n && tries < 500*n; tries++ {
+	for tries := 0; len(insts) < n && tries < 5000*n; tries++ {
 		in := m.inst(op)
 		if _, err := isa.Size(a, &in); err == nil {
 			insts = append(insts, in)
@@ -109,6 +120,8 @@ func (m *maker) immediate(op isa.Op) int32 {
 
 func (m *maker) vectorModifiers(in *isa.Inst) {
 	in.Long = m.oneIn(4)
+	// llvm-mc cannot spell a sign-extended exponent or class mask beside a half.
+	in.SignedLiteral = m.oneIn(4) && (in.Op.Info().Src[0].Type != isa.F16 || in.Op.Is(isa.ShortOnly))
 	if m.oneIn(3) {
 		return
 	}
