@@ -19,11 +19,12 @@ type Lane struct {
 	id     uint64
 	from   ir.Block
 	values []uint64
+	poison []bool
 }
 
 // NewLane returns the work-item with the given id, at the entry of f.
 func NewLane(f *ir.Func, id uint64, args ...uint64) *Lane {
-	l := &Lane{f: f, id: id, values: make([]uint64, f.NumValues())}
+	l := &Lane{f: f, id: id, values: make([]uint64, f.NumValues()), poison: make([]bool, f.NumValues())}
 	for i, p := range f.Params {
 		l.values[p] = args[i] & ir.Mask(f.Type(p).Bits())
 	}
@@ -38,18 +39,22 @@ func (l *Lane) Value(v ir.Value) uint64 {
 	return l.values[v]
 }
 
+// IsPoison reports whether v is the constant poison, or a phi that took it.
+func (l *Lane) IsPoison(v ir.Value) bool { return l.poison[v] || l.f.Op(v) == ir.OpPoison }
+
 // Step runs the next block, and reports whether its values are all defined.
 func (l *Lane) Step() bool {
 	f, b := l.f, l.Block
 	phis := f.Phis(b)
-	incoming := make([]uint64, len(phis))
+	incoming, poison := make([]uint64, len(phis)), make([]bool, len(phis))
 	for i, phi := range phis {
-		incoming[i] = l.Value(f.Incoming(phi, l.from))
+		arg := f.Incoming(phi, l.from)
+		incoming[i], poison[i] = l.Value(arg), l.IsPoison(arg)
 	}
 	for i, v := range f.Blocks[b].Insts {
 		switch {
 		case i < len(phis):
-			l.values[v] = incoming[i]
+			l.values[v], l.poison[v] = incoming[i], poison[i]
 		case f.Op(v).IsTerminator():
 			l.from, l.Block = b, l.next(v)
 		default:

@@ -1,0 +1,334 @@
+package analysis
+
+import (
+	"math/bits"
+	"sync"
+
+	"github.com/wavec-dev/wavec/dataflow"
+	"github.com/wavec-dev/wavec/dataflow/cfg"
+	"github.com/wavec-dev/wavec/internal/ir"
+)
+
+// IntegerFacts holds the known bits and ranges of integers and addresses. A
+// fact holds where its value is defined, provided that the value is not poison.
+type IntegerFacts struct {
+	sparse
+	target Target
+	solver dataflow.Solver[Int]
+	args   []Int
+}
+
+var integerPool = sync.Pool{New: func() any { return new(IntegerFacts) }}
+
+// Integers analyses f, whose control flow may have any form.
+func Integers(f *ir.Func, g *cfg.Graph, target Target) *IntegerFacts {
+	a := integerPool.Get().(*IntegerFacts)
+	a.target = target
+	a.build(f, g, compared)
+	a.solver.Solve(dataflow.Problem[Int]{Nodes: len(a.places), Bottom: noInt(), Transfer: a.transfer, Widen: a.widen})
+	return a
+}
+
+// Release ends the use of a.
+func (a *IntegerFacts) Release() { integerPool.Put(a) }
+
+// Of returns what is known of v.
+func (a *IntegerFacts) Of(v ir.Value) Int { return a.orUnknown(v, a.read(v, a.node(v))) }
+
+// At returns what is known of v where the instruction user is, which includes
+// the tests that were passed on the way there.
+func (a *IntegerFacts) At(v, user ir.Value) Int { return a.orUnknown(v, a.seen(v, user)) }
+
+func (a *IntegerFacts) orUnknown(v ir.Value, x Int) Int {
+	if x.isNone() {
+		return a.unknown(v)
+	}
+	return x
+}
+
+func compared(f *ir.Func, test ir.Value) (subjects [2]ir.Value) {
+	if f.Op(test) == ir.OpICmp && widthOf(f, f.Arg(test, 0)) > 0 {
+		copy(subjects[:], f.Args(test))
+	}
+	return subjects
+}
+
+// widthOf returns the width of v, or zero if it is not of a type with facts.
+func widthOf(f *ir.Func, v ir.Value) int {
+	if t := f.Type(v); (t.IsInt() || t.IsPtr()) && !t.IsVector() {
+		if width := f.Module.ScalarBits(t); width <= 64 {
+			return width
+		}
+	}
+	return 0
+}
+
+func (a *IntegerFacts) unknown(v ir.Value) Int {
+	if width := widthOf(a.f, v); width > 0 {
+		return Unknown(width)
+	}
+	return Unknown(64)
+}
+
+func (a *IntegerFacts) seen(v, user ir.Value) Int { return a.read(v, a.seenBy(v, user)) }
+
+func (a *IntegerFacts) read(v ir.Value, n dataflow.Node) Int {
+	if n != noNode {
+		return a.solver.Fact(n)
+	}
+	in, width := a.f.Inst(v), widthOf(a.f, v)
+	switch {
+	case width == 0, in.Block != ir.NoBlock:
+		return a.unknown(v)
+	case in.Op == ir.OpInt, in.Op == ir.OpZero:
+		return exactly(width, in.Aux)
+	}
+	return a.evaluate(v, width) // the readers bound the depth of a constant
+}
+
+func (a *IntegerFacts) transfer(s *dataflow.Solver[Int], n dataflow.Node) Int {
+	at := a.places[n]
+	width := widthOf(a.f, at.value)
+	switch {
+	case width == 0:
+		return noInt()
+	case at.guard != noGuard:
+		return a.refine(s.Fact(a.guarded(at)), at.value, a.guards[at.guard].outcome)
+	}
+	return a.evaluate(at.value, width)
+}
+
+// refine narrows x, the fact of v, by the outcome of a comparison of v.
+func (a *IntegerFacts) refine(x Int, v ir.Value, o outcome) Int {
+	pred, other := a.f.Inst(o.test).Pred(), a.f.Arg(o.test, 1)
+	if other == v {
+		pred, other = pred.Swapped(), a.f.Arg(o.test, 0)
+	}
+	if !o.passed {
+		pred = pred.Inverse()
+	}
+	x.narrow(pred, a.seen(other, o.test), widthOf(a.f, v))
+	return x
+}
+
+func (a *IntegerFacts) operand(v ir.Value, i int) Int { return a.seen(a.f.Arg(v, i), v) }
+
+func (a *IntegerFacts) evaluate(v ir.Value, width int) Int {
+	switch in := a.f.Inst(v); in.Op {
+	case ir.OpAdd, ir.OpSub, ir.OpMul, ir.OpUDiv, ir.OpSDiv, ir.OpURem, ir.OpSRem,
+		ir.OpShl, ir.OpLShr, ir.OpAShr, ir.OpAnd, ir.OpOr, ir.OpXor:
+		return Arithmetic(in.Op, in.Flags, width, a.operand(v, 0), a.operand(v, 1))
+	case ir.OpTrunc, ir.OpZExt, ir.OpSExt, ir.OpPtrToInt, ir.OpIntToPtr, ir.OpBitcast:
+		if from := widthOf(a.f, a.f.Arg(v, 0)); from > 0 {
+			x := a.operand(v, 0)
+			if in.Has(ir.NonNeg) {
+				x.narrow(ir.SGE, exactly(from, 0), from)
+			}
+			return Resize(x, from, width, in.Op == ir.OpSExt)
+		}
+	case ir.OpICmp:
+		if from := widthOf(a.f, a.f.Arg(v, 0)); from > 0 {
+			return compare(in.Pred(), a.operand(v, 0), a.operand(v, 1), from)
+		}
+	case ir.OpSelect:
+		return a.arm(v, true).Join(a.arm(v, false))
+	case ir.OpPhi:
+		return a.phi(v)
+	case ir.OpGEP:
+		return a.address(v, width)
+	case ir.OpParam, ir.OpGlobal, ir.OpAlloca, ir.OpLoad, ir.OpCall, ir.OpIntrinsic, ir.OpAddrSpaceCast:
+		return a.given(v, width)
+	}
+	return Unknown(width)
+}
+
+func (a *IntegerFacts) arm(sel ir.Value, taken bool) Int {
+	test, v := a.f.Arg(sel, 0), a.f.Arg(sel, 2)
+	if taken {
+		v = a.f.Arg(sel, 1)
+	}
+	if subjects := compared(a.f, test); subjects[0] == v || subjects[1] == v {
+		return a.refine(a.seen(v, sel), v, outcome{test, taken})
+	}
+	return a.seen(v, sel)
+}
+
+func (a *IntegerFacts) phi(v ir.Value) Int {
+	var buffer [maxTests]outcome
+	result := noInt()
+	for i, from := range a.f.Targets(v) {
+		if arg := a.f.Arg(v, i); a.f.Op(arg) != ir.OpPoison && a.g.Reachable(from) {
+			x := a.seen(arg, a.f.Terminator(from))
+			for _, o := range a.edgeTests(arg, from, a.f.Inst(v).Block, &buffer) {
+				x = a.refine(x, arg, o)
+			}
+			result = result.Join(x)
+		}
+	}
+	return result
+}
+
+func (a *IntegerFacts) address(gep ir.Value, width int) Int {
+	offset, flags := a.offset(gep, width), a.f.Inst(gep).Flags
+	if flags&ir.NUSW != 0 && offset.NonNegative() {
+		flags |= ir.NUW
+	}
+	return Arithmetic(ir.OpAdd, flags&ir.NUW, width, a.operand(gep, 0), offset)
+}
+
+// offset returns the fact of the number of bytes that a scalar GEP adds.
+func (a *IntegerFacts) offset(gep ir.Value, width int) Int {
+	m, in := a.f.Module, a.f.Inst(gep)
+	flags, t, sum := in.Flags&ir.NUW, in.AuxType(), exactly(width, 0)
+	if in.Has(ir.NUSW) {
+		flags |= ir.NSW
+	}
+	for i, index := range a.f.Args(gep)[1:] {
+		from := widthOf(a.f, index)
+		if from == 0 {
+			return Unknown(width)
+		}
+		term := Resize(a.seen(index, gep), from, width, true)
+		if i > 0 && t.Kind() == ir.KindStruct {
+			field := a.f.Inst(index).Aux
+			term, t = exactly(width, m.OffsetOf(t, field)&ir.Mask(width)), m.Types.Member(t, field)
+		} else {
+			if i > 0 {
+				t = m.Types.Member(t, 0)
+			}
+			if size := m.SizeOf(t); size != 1 {
+				term = Arithmetic(ir.OpMul, flags, width, term, exactly(width, size&ir.Mask(width)))
+			}
+		}
+		if i > 0 {
+			term = Arithmetic(ir.OpAdd, flags, width, sum, term)
+		}
+		sum = term
+	}
+	return sum
+}
+
+// given returns the fact of a value that is not plain arithmetic, from what the
+// IR declares and the target guarantees.
+func (a *IntegerFacts) given(v ir.Value, width int) Int {
+	x, in := Aligned(width, a.alignment(v), ir.Mask(width)), a.f.Inst(v)
+	if r, ok := a.f.Ranges[v]; ok && in.Type.IsInt() {
+		x.meet(inRange(r, width), width)
+	}
+	if in.Op == ir.OpLoad || in.Op == ir.OpCall {
+		return x
+	}
+	first := len(a.args) // a constant among the arguments comes back here
+	for _, arg := range a.f.Args(v) {
+		fact := a.unknown(arg)
+		if widthOf(a.f, arg) > 0 {
+			fact = a.seen(arg, v)
+		}
+		if fact.isNone() {
+			a.args = a.args[:first]
+			return fact
+		}
+		a.args = append(a.args, fact)
+	}
+	args := a.args[first:]
+	a.args = a.args[:first]
+	if y, ok := a.target.Integer(a.f, v, args); ok {
+		x.meet(y, width)
+	} else if in.Op == ir.OpIntrinsic {
+		x.meet(intrinsicFact(in.Intrinsic(), args, width), width)
+	}
+	return x
+}
+
+func (a *IntegerFacts) alignment(v ir.Value) uint64 {
+	switch in := a.f.Inst(v); {
+	case in.Op == ir.OpAlloca:
+		return in.Align()
+	case in.Op == ir.OpGlobal:
+		return a.f.GlobalOf(v).Align
+	case in.Op == ir.OpParam && in.Type.IsPtr():
+		align, _ := a.f.AttrsOf(int(in.Aux)).Get("align")
+		return align.Int
+	}
+	return 1
+}
+
+func inRange(r ir.Range, width int) Int {
+	mask := ir.Mask(width)
+	lo, hi := r.Lo&mask, (r.Hi-1)&mask
+	if lo <= hi {
+		return Between(width, lo, hi)
+	}
+	return Between(width, lo, mask).Join(Between(width, 0, hi))
+}
+
+func intrinsicFact(id ir.Intrinsic, args []Int, width int) Int {
+	switch id {
+	case ir.SMin, ir.SMax, ir.UMin, ir.UMax:
+		return pick([...]ir.Pred{ir.SLE, ir.SGE, ir.ULE, ir.UGE}[id-ir.SMin], args[0], args[1], width)
+	case ir.Abs:
+		return Between(width, 0, max(uint64(max(args[0].Signed.Hi, 0)), -uint64(min(args[0].Signed.Lo, 0))))
+	case ir.Ctpop:
+		return Between(width, uint64(bits.OnesCount64(args[0].One)), uint64(bits.OnesCount64(^args[0].Zero)))
+	case ir.Ctlz, ir.Cttz:
+		if zeroIsPoison, _ := args[1].Constant(); zeroIsPoison == 0 {
+			return Between(width, 0, uint64(width))
+		}
+		return Between(width, 0, uint64(width-1))
+	case ir.USubSat:
+		return Between(width, 0, args[0].Unsigned.Hi)
+	case ir.Expect:
+		return args[0]
+	case ir.PtrMask:
+		return Arithmetic(ir.OpAnd, 0, width, args[0], args[1])
+	}
+	return Unknown(width)
+}
+
+// patience is how often a loop's phi may grow before nothing is known of it.
+const patience = 5
+
+// widen moves a growing bound of a loop's phi on to a number that the loop
+// compares with, or else to the end of the signed or unsigned numbers.
+func (a *IntegerFacts) widen(_ *dataflow.Solver[Int], n dataflow.Node, old, grown Int, times int) Int {
+	at := a.places[n]
+	if !a.closesCycle(at) {
+		return grown
+	}
+	width := widthOf(a.f, at.value)
+	all := Unknown(width)
+	if times >= patience {
+		return all
+	}
+	stops, signedStops := append(make([]uint64, 0, 8), uint64(all.Signed.Hi)), append(make([]int64, 0, 8), 0)
+	if limit, ok := a.loopLimit(at.value); ok {
+		stops = append(stops, limit.Unsigned.Hi-1, limit.Unsigned.Hi, limit.Unsigned.Lo+1)
+		signedStops = append(signedStops, limit.Signed.Hi-1, limit.Signed.Hi, limit.Signed.Lo+1)
+	}
+	// Bits above the lowest that has changed would follow it one by one.
+	settled := ir.Mask(bits.TrailingZeros64(old.Zero ^ grown.Zero | (old.One ^ grown.One)))
+	grown.Zero, grown.One = grown.Zero&settled, grown.One&settled
+	grown.Unsigned = old.Unsigned.Widen(grown.Unsigned, stops...)
+	grown.Signed = old.Signed.Widen(grown.Signed, signedStops...)
+	grown.meet(all, width)
+	return grown.Join(old)
+}
+
+// loopLimit returns the fact of what a phi, or its next value, is compared with.
+func (a *IntegerFacts) loopLimit(phi ir.Value) (Int, bool) {
+	limit := func(v ir.Value) (Int, bool) {
+		if a.nodes[v] == noNode || len(a.guardsOf(v)) == 0 {
+			return Int{}, false
+		}
+		test := a.guards[a.guardsOf(v)[0]].test
+		return a.seen(a.f.Arg(test, 0)^a.f.Arg(test, 1)^v, test), true
+	}
+	for i, from := range a.f.Targets(phi) {
+		if a.g.Rank(from) >= a.g.Rank(a.f.Inst(phi).Block) {
+			if x, ok := limit(a.f.Arg(phi, i)); ok {
+				return x, true
+			}
+		}
+	}
+	return limit(phi)
+}
