@@ -6,6 +6,8 @@ import "fmt"
 type Source struct {
 	Name string
 	Text []byte // of IR read as text, for messages
+	// IsLibrary is set for a file that only supplied what was missing.
+	IsLibrary bool
 }
 
 // Pos is an index into Func.Positions, plus one. Zero is no position.

@@ -1,0 +1,36 @@
+// Package parallel spreads independent work over goroutines, with a result
+// that does not depend on how they are scheduled.
+package parallel
+
+import (
+	"sync/atomic"
+
+	"github.com/wavec-dev/wavec/internal/diag"
+	"golang.org/x/sync/errgroup"
+)
+
+// Each calls work for every i below n, on at most jobs goroutines, and returns
+// the error of the lowest i that failed. A panic becomes a *diag.Bug. No two
+// calls with the same worker, a number below jobs, overlap.
+func Each(jobs, n int, work func(worker, i int) error) error {
+	errs := make([]error, n)
+	var next atomic.Int64
+	run := func(worker int) error {
+		for i := int(next.Add(1)) - 1; i < n; i = int(next.Add(1)) - 1 {
+			if errs[i] = diag.Guard("", "", func() error { return work(worker, i) }); errs[i] != nil {
+				next.Store(int64(n)) // every lower i has already started
+			}
+		}
+		return nil
+	}
+	var group errgroup.Group
+	for worker := 1; worker < min(jobs, n); worker++ {
+		group.Go(func() error { return run(worker) })
+	}
+	for _, err := range append([]error{run(0), group.Wait()}, errs...) {
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,155 @@
+package toolchain
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/wavec-dev/wavec/backends/amdgpu"
+	"github.com/wavec-dev/wavec/internal/diag"
+	"github.com/wavec-dev/wavec/internal/ir"
+	"github.com/wavec-dev/wavec/internal/ir/front"
+	"github.com/wavec-dev/wavec/internal/ir/text"
+	"github.com/wavec-dev/wavec/internal/parallel"
+	"github.com/wavec-dev/wavec/toolchain/internal/link"
+)
+
+// A compilation takes the inputs to one target's output.
+type compilation struct {
+	opts   Options
+	target *machine
+	module *ir.Module
+	// needsNoTarget lets target stay nil, for linking alone.
+	needsNoTarget bool
+}
+
+func (c *compilation) compile(inputs []Input) ([]byte, error) {
+	if err := c.link(inputs, link.Exported); err != nil {
+		return nil, err
+	}
+	var passes []*pass
+	for i := range pipeline {
+		if p := &pipeline[i]; !p.optional || c.opts.Level != O0 && !slices.Contains(c.opts.Disable, p.name) {
+			passes = append(passes, p)
+		}
+	}
+	if err := c.run(passes); err != nil {
+		return nil, err
+	}
+	if c.opts.Emit == EmitLLVM {
+		return text.Print(c.module), nil
+	}
+	return c.generate()
+}
+
+func (c *compilation) link(inputs []Input, roots link.Roots) error {
+	triple := ""
+	if c.target != nil {
+		triple = front.AMDGPU
+	}
+	l := link.New(triple)
+	c.module = l.Module
+	return diag.Guard(linkPass, "", func() error {
+		for _, input := range inputs {
+			if err := l.AddInput(link.File(input)); err != nil {
+				return err
+			}
+		}
+		if l.Triple() != front.AMDGPU && !c.needsNoTarget {
+			return diag.Errorf(inputs[0].Name, "wavec has no back end for %s yet", l.Triple())
+		}
+		if err := c.chooseTarget(); err != nil {
+			return err
+		}
+		if c.module.Triple == "" && c.target != nil {
+			c.module.Triple = l.Triple()
+		}
+		if err := c.addLibraries(l); err != nil {
+			return err
+		}
+		if err := l.Finish(roots, c.opts.Jobs); err != nil {
+			return err
+		}
+		return c.dump(linkPass)
+	})
+}
+
+func (c *compilation) run(passes []*pass) error {
+	for _, p := range passes {
+		if err := diag.Guard(p.name, "", func() error { return c.runPass(p) }); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (c *compilation) runPass(p *pass) error {
+	if p.module != nil {
+		if err := p.module(c); err != nil {
+			return err
+		}
+	}
+	if p.function != nil {
+		if err := c.eachFunc(func(f *ir.Func) error { return p.function(c, f) }); err != nil {
+			return err
+		}
+	}
+	return c.dump(p.name)
+}
+
+// eachFunc runs step on every function, in parallel.
+func (c *compilation) eachFunc(step func(*ir.Func) error) error {
+	funcs := c.module.Funcs()
+	return parallel.Each(c.opts.Jobs, len(funcs), func(_, i int) error {
+		return diag.Guard("", funcs[i].Name, func() error { return step(funcs[i]) })
+	})
+}
+
+func (c *compilation) dump(pass string) error {
+	if pass != c.opts.DumpAfter {
+		return nil
+	}
+	for _, f := range c.module.Funcs() {
+		if err := c.writeDump(f.Name, text.FuncString(f)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (c *compilation) writeDump(function, body string) error {
+	if _, err := fmt.Fprintf(c.opts.Dump, "; %q after %s\n%s\n", function, c.opts.DumpAfter, body); err != nil {
+		return usagef("cannot write the dump: %v", err)
+	}
+	return nil
+}
+
+// generate runs the back end. Its dumps come in any order, and are written
+// sorted, even if it fails.
+func (c *compilation) generate() (out []byte, err error) {
+	opts := amdgpu.Options{
+		Target: c.target, Assembly: c.opts.Emit == EmitAssembly, Jobs: c.opts.Jobs,
+		Check: c.opts.Check, Disabled: c.opts.Disable,
+	}
+	var mu sync.Mutex
+	var dumps [][2]string
+	if c.opts.DumpAfter != "" && c.opts.DumpAfter != linkPass && passNamed(c.opts.DumpAfter) == nil {
+		opts.DumpAfter, opts.Dump = c.opts.DumpAfter, func(function, body string) {
+			mu.Lock()
+			defer mu.Unlock()
+			dumps = append(dumps, [2]string{function, body})
+		}
+	}
+	err = diag.Guard("amdgpu", "", func() (err error) {
+		out, err = amdgpu.Compile(c.module, opts)
+		return err
+	})
+	slices.SortStableFunc(dumps, func(a, b [2]string) int { return strings.Compare(a[0], b[0]) })
+	for _, dump := range dumps {
+		if err := c.writeDump(dump[0], dump[1]); err != nil {
+			return nil, err
+		}
+	}
+	return out, err
+}

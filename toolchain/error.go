@@ -1,0 +1,104 @@
+package toolchain
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/cockroachdb/errors/assert"
+	"github.com/wavec-dev/wavec/internal/diag"
+	"github.com/wavec-dev/wavec/internal/ir"
+	"github.com/wavec-dev/wavec/internal/ir/text"
+)
+
+// ErrorKind says whose fault an error is.
+type ErrorKind int
+
+// The kinds of error.
+const (
+	BadInput ErrorKind = iota + 1 // the IR is malformed or unsupported
+	BadUsage                      // the options are wrong
+	Internal                      // a bug in wavec
+)
+
+// Error is what every function of this package fails with.
+type Error struct {
+	Kind         ErrorKind
+	File         string // empty if no file is to blame
+	Line, Column int    // zero if unknown
+	Message      string
+	Hint         string
+
+	report string
+	cause  error
+}
+
+// Error returns the report as a compiler prints it, on one or more lines:
+// "file:line:col: error: what", the line, a caret, and a hint.
+func (e *Error) Error() string {
+	if e.report != "" {
+		return e.report
+	}
+	return (&diag.Error{File: e.File, Line: e.Line, Column: e.Column, Message: e.Message, Hint: e.Hint}).Error()
+}
+
+// ErrorHint returns Hint, for github.com/cockroachdb/errors.
+func (e *Error) ErrorHint() string { return e.Hint }
+
+// Unwrap returns the cause of an Internal error, marked as an assertion
+// failure for github.com/cockroachdb/errors, and otherwise nil.
+func (e *Error) Unwrap() error { return e.cause }
+
+func usagef(format string, args ...any) *Error {
+	return &Error{Kind: BadUsage, Message: fmt.Sprintf(format, args...)}
+}
+
+func (e *Error) withHint(hint string) *Error {
+	e.Hint = hint
+	return e
+}
+
+// guard runs work and makes whatever goes wrong an *Error.
+func (c *compilation) guard(work func() ([]byte, error)) (out []byte, err error) {
+	err = diag.Guard("", "", func() (err error) {
+		out, err = work()
+		if fault, ok := errors.AsType[*ir.Error](err); ok && !isCheckFailure(err) {
+			return text.Describe(c.module, fault)
+		}
+		return err
+	})
+	if err != nil {
+		return nil, classify(err)
+	}
+	return out, nil
+}
+
+// A checkFailure is a complaint of the verifier about what a pass left behind.
+type checkFailure struct{ error }
+
+func isCheckFailure(err error) bool {
+	_, ok := errors.AsType[checkFailure](err)
+	return ok
+}
+
+// classify blames the input for a *diag.Error, and wavec for what it does not know.
+func classify(err error) *Error {
+	if e, ok := errors.AsType[*Error](err); ok {
+		return e
+	}
+	if d, ok := errors.AsType[*diag.Error](err); ok && !isCheckFailure(err) {
+		return &Error{Kind: BadInput, File: d.File, Line: d.Line, Column: d.Column, Message: d.Message, Hint: d.Hint, report: d.Error()}
+	}
+	bug, ok := errors.AsType[*diag.Bug](err)
+	if !ok {
+		bug = &diag.Bug{Cause: err}
+	}
+	e := &Error{
+		Kind: Internal, Message: bug.Error(), cause: assert.WithAssertionFailure(bug),
+		Hint: "this is a bug in wavec; please report it with the input and the command",
+	}
+	e.report = e.Message + "\nhint: " + e.Hint
+	if bug.Stack != nil {
+		e.report += "\n\n" + string(bug.Stack)
+	}
+	return e
+}

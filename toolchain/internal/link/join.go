@@ -1,0 +1,166 @@
+package link
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/wavec-dev/wavec/internal/ir"
+	"github.com/wavec-dev/wavec/internal/ir/text"
+)
+
+// join drops what was not reached and points every address at its definition.
+func (l *Linker) join(roots Roots) error {
+	m := l.Module
+	slices.SortFunc(l.live, func(a, b *ir.Global) int { return int(a.Symbol) - int(b.Symbol) })
+	var inits ir.Pool
+	for _, g := range l.live {
+		if g.Init != ir.None {
+			g.Init = inits.Import(&m.Inits, g.Init)
+		}
+		l.settleLinkage(g, roots)
+	}
+	m.Inits = inits
+	m.SetGlobals(l.live)
+	for _, pool := range pools(m) {
+		pool.MapSymbols(func(s ir.Symbol) ir.Symbol { return l.chosen[s].Symbol })
+	}
+	if roots == Everything {
+		return nil
+	}
+	if err := resolveAliases(m); err != nil {
+		return err
+	}
+	for _, g := range m.Globals {
+		if err := retireSpecial(m, g); err != nil {
+			return err
+		}
+	}
+	for _, f := range m.Funcs() {
+		if err := checkCalls(f); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func pools(m *ir.Module) []*ir.Pool {
+	all := []*ir.Pool{&m.Inits}
+	for _, f := range m.Funcs() {
+		all = append(all, &f.Pool)
+	}
+	return all
+}
+
+// settleLinkage makes internal what nothing outside can refer to, so that
+// passes know all its uses.
+func (l *Linker) settleLinkage(g *ir.Global, roots Roots) {
+	fromLibrary := int(g.Symbol) >= l.inputs
+	switch {
+	case !IsDefined(g) || g.Linkage.IsLocal() || !fromLibrary && (roots == Everything || isExported(g)):
+	case g.Func == nil && g.Linkage == ir.AvailableExternally && !g.Constant:
+		g.Linkage, g.Init = ir.External, ir.None // a copy would not see the real one's changes
+	case fromLibrary || g.Func != nil || g.Linkage == ir.AvailableExternally:
+		g.Linkage, g.Visibility = ir.Internal, ir.Default
+	}
+}
+
+// retireSpecial disposes of the llvm.* variables, once they have kept their
+// members alive.
+func retireSpecial(m *ir.Module, g *ir.Global) error {
+	if g.Func != nil || !strings.HasPrefix(g.Name, "llvm.") && g.Section != "llvm.metadata" {
+		return nil
+	}
+	if (g.Name == "llvm.global_ctors" || g.Name == "llvm.global_dtors") && m.SizeOf(g.ValueType) > 0 {
+		return errorAt(g, "global constructors and destructors are not supported")
+	}
+	g.Dead = g.Linkage == ir.Appending || g.Section == "llvm.metadata"
+	return nil
+}
+
+// resolveAliases puts each alias's target in place of its uses. An alias of a
+// whole local global hands its name and linkage over; other exported ones stay.
+func resolveAliases(m *ir.Module) error {
+	var aliases []*ir.Global
+	for _, g := range m.Globals {
+		if !g.IsAlias {
+			continue
+		}
+		if err := checkAlias(m, g); err != nil {
+			return err
+		}
+		aliases = append(aliases, g)
+	}
+	if aliases == nil {
+		return nil
+	}
+	for _, pool := range pools(m) {
+		for v := range pool.Addresses() {
+			for pool.Op(v) == ir.OpGlobal && m.Globals[pool.Inst(v).Aux].IsAlias {
+				target := pool.Import(&m.Inits, m.Globals[pool.Inst(v).Aux].Init)
+				*pool.Inst(v) = *pool.Inst(target)
+			}
+		}
+	}
+	for _, alias := range aliases {
+		alias.Dead = !isExported(alias)
+		in := m.Inits.Inst(alias.Init)
+		if alias.Dead || in.Op != ir.OpGlobal || !m.Globals[in.Aux].Linkage.IsLocal() {
+			continue
+		}
+		g, name := m.Globals[in.Aux], alias.Name
+		m.Rename(alias, "")
+		m.Rename(g, name)
+		g.Linkage, g.Visibility, g.DSOLocal, alias.Dead = alias.Linkage, alias.Visibility, alias.DSOLocal, true
+	}
+	return nil
+}
+
+// checkAlias checks that an alias leads, by casts and plain offsets, to a definition.
+func checkAlias(m *ir.Module, alias *ir.Global) error {
+	p, v := &m.Inits, alias.Init
+	notNumber := func(index ir.Value) bool { return p.Op(index) != ir.OpInt }
+	for range ir.MaxNesting {
+		switch in := p.Inst(v); {
+		case in.Op == ir.OpGlobal && m.Globals[in.Aux].IsAlias:
+			v = m.Globals[in.Aux].Init
+		case in.Op == ir.OpGlobal && IsDefined(m.Globals[in.Aux]):
+			return nil
+		case in.Op.IsCast(), in.Op == ir.OpGEP && !slices.ContainsFunc(p.Args(v)[1:], notNumber):
+			v = p.Arg(v, 0)
+		default:
+			return errorAt(alias, "an alias must point into a definition")
+		}
+	}
+	return errorAt(alias, "the alias leads back to itself")
+}
+
+// checkCalls holds each direct call against the function that it was linked to.
+func checkCalls(f *ir.Func) error {
+	m := f.Module
+	for b := range f.Blocks {
+		for _, v := range f.Blocks[b].Insts {
+			callee := f.Callee(v)
+			if callee == nil {
+				continue
+			}
+			if callee.IsKernel() && callee.Conv != ir.ConvSPIRKernel {
+				return f.Errorf(v, "@%s is a kernel, which cannot be called", callee.Name)
+			}
+			if called := f.Inst(v).AuxType(); !sameShape(&m.Types, called, callee.ValueType) {
+				return f.Errorf(v, "@%s is called as %s, but is %s in %s", callee.Name,
+					text.TypeString(m, called), text.TypeString(m, callee.ValueType), m.Sources[callee.Source].Name)
+			}
+		}
+	}
+	return nil
+}
+
+// sameShape reports whether two types differ at most in the names of structs.
+func sameShape(ts *ir.Types, a, b ir.Type) bool {
+	if a == b || a.Kind() != b.Kind() || a.Kind() < ir.KindArray || a.Kind() == ir.KindTarget {
+		return a == b
+	}
+	c, d := ts.Of(a), ts.Of(b)
+	return c.Len == d.Len && c.Packed == d.Packed && c.Variadic == d.Variadic && sameShape(ts, c.Elem, d.Elem) &&
+		slices.EqualFunc(c.Fields, d.Fields, func(x, y ir.Type) bool { return sameShape(ts, x, y) })
+}

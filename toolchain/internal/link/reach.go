@@ -1,0 +1,158 @@
+package link
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/wavec-dev/wavec/internal/diag"
+	"github.com/wavec-dev/wavec/internal/ir"
+	"github.com/wavec-dev/wavec/internal/parallel"
+)
+
+// Roots says which definitions of the inputs are kept though nothing uses them.
+type Roots uint8
+
+// The choices of roots.
+const (
+	// Exported keeps what a loader can see: kernels, and the symbols that are
+	// neither local, hidden nor linkonce. The other functions become internal.
+	Exported Roots = iota
+	// Everything keeps every global of the inputs as it is.
+	Everything
+)
+
+// ldsSpace is where an undefined variable means dynamic memory, in AMDGPU and SPIR-V alike.
+const ldsSpace = 3
+
+func errorAt(g *ir.Global, format string, args ...any) *ir.Error {
+	return &ir.Error{Global: g, Message: fmt.Sprintf(format, args...)}
+}
+
+// Finish loads and verifies what the roots reach, on up to jobs goroutines,
+// and leaves only that in the module.
+func (l *Linker) Finish(roots Roots, jobs int) error {
+	m := l.Module
+	for _, g := range m.Globals[:l.inputs] {
+		if l.isRoot(g, roots) {
+			if err := l.reach(g); err != nil {
+				return err
+			}
+		}
+	}
+	for done := 0; done < len(l.live); {
+		wave := l.live[done:]
+		done = len(l.live)
+		err := parallel.Each(jobs, len(wave), func(_, i int) error {
+			return diag.Guard("read", wave[i].Name, func() error { return load(m, wave[i]) })
+		})
+		for i := 0; i < len(wave) && err == nil; i++ {
+			err = l.reachFrom(wave[i])
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return l.join(roots)
+}
+
+func (l *Linker) isRoot(g *ir.Global, roots Roots) bool {
+	if g.Name != "" && !g.Linkage.IsLocal() && l.exports[g.Name] != g {
+		return false
+	}
+	return roots == Everything || isExported(g)
+}
+
+func isExported(g *ir.Global) bool {
+	if g.Func != nil && g.Func.IsKernel() {
+		return strength(g) > borrowed
+	}
+	return strength(g) >= weak && !g.Linkage.IsLocal() && g.Visibility != ir.Hidden
+}
+
+// reach resolves g and queues what it resolves to.
+func (l *Linker) reach(g *ir.Global) error {
+	if int(g.Symbol) < len(l.chosen) && l.chosen[g.Symbol] != nil {
+		return nil
+	}
+	to, err := l.resolve(g)
+	if err != nil {
+		return err
+	}
+	if g.Space != to.Space {
+		return errorAt(g, "@%s is in address space %d in %s, but in %d in %s", g.Name, g.Space, l.fileOf(g), to.Space, l.fileOf(to))
+	}
+	if !g.IsAlias && !to.IsAlias && (g.Func == nil) != (to.Func == nil) {
+		return errorAt(g, "@%s is a function in only one of %s and %s", g.Name, l.fileOf(g), l.fileOf(to))
+	}
+	l.chosen = append(l.chosen, make([]*ir.Global, len(l.Module.Globals)-len(l.chosen))...)
+	if l.chosen[to.Symbol] == nil {
+		l.live = append(l.live, to)
+	}
+	l.chosen[g.Symbol], l.chosen[to.Symbol] = to, to
+	return nil
+}
+
+// resolve returns the global that g's name stands for in the whole program.
+func (l *Linker) resolve(g *ir.Global) (*ir.Global, error) {
+	if g.Linkage.IsLocal() || g.Name == "" {
+		return g, nil
+	}
+	known := l.exports[g.Name]
+	if known != nil && (IsDefined(known) || int(known.Symbol) < len(l.chosen) && l.chosen[known.Symbol] == known) {
+		return known, nil
+	}
+	found, err := l.search(g)
+	switch {
+	case found != nil:
+		known = found
+	case known == nil:
+		known = g
+	}
+	l.exports[g.Name] = known
+	return known, err
+}
+
+// search returns a library's definition of g, or nil.
+func (l *Linker) search(g *ir.Global) (*ir.Global, error) {
+	if strings.HasPrefix(g.Name, "llvm.") {
+		return nil, nil
+	}
+	for i := 0; i < len(l.libraries) || len(l.deferred) > 0 && g.Space != ldsSpace; i++ {
+		if i == len(l.libraries) {
+			file, err := l.deferred[0]()
+			if l.deferred = l.deferred[1:]; err == nil {
+				err = l.AddLibrary(file)
+			}
+			if err != nil {
+				return nil, err
+			}
+		}
+		if found := l.libraries[i][g.Name]; found != nil && IsDefined(found) && !found.Linkage.IsLocal() {
+			return found, nil
+		}
+	}
+	return nil, nil
+}
+
+// reachFrom reaches every global that g mentions.
+func (l *Linker) reachFrom(g *ir.Global) error {
+	m := l.Module
+	if g.Func != nil {
+		for v := range g.Func.Addresses() {
+			if err := l.reach(g.Func.GlobalOf(v)); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+	for stack := []ir.Value{g.Init}; g.Init != ir.None && len(stack) > 0; {
+		v := stack[len(stack)-1]
+		stack = append(stack[:len(stack)-1], m.Inits.Args(v)...)
+		if in := m.Inits.Inst(v); in.Op == ir.OpGlobal {
+			if err := l.reach(m.Globals[in.Aux]); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}

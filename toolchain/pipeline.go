@@ -1,0 +1,27 @@
+package toolchain
+
+import "github.com/wavec-dev/wavec/internal/ir"
+
+// A pass is a row of the pipeline. It has a module step, a function step, or
+// both, in that order.
+//
+// A step blames the input with an *ir.Error. Any other error, or a panic, is
+// reported as a bug.
+type pass struct {
+	name string
+	// optional passes only improve the code: -O0 and Options.Disable skip them.
+	optional bool
+	module   func(c *compilation) error
+	// function runs on all the functions at once.
+	function func(c *compilation, f *ir.Func) error
+}
+
+// pipeline lists the passes from linking to the back end, in order. They are
+// given c.module, loaded and verified, with every block reachable, and c.target.
+var pipeline = [...]pass{
+	{name: "check-symbols", module: checkSymbols},
+}
+
+// passOrder lists the pairs whose order matters, the earlier first. A test
+// holds the pipeline to it.
+var passOrder = [...]struct{ before, after string }{}

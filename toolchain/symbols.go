@@ -1,0 +1,100 @@
+package toolchain
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/wavec-dev/wavec/backends/amdgpu/target"
+	"github.com/wavec-dev/wavec/internal/ir"
+	"github.com/wavec-dev/wavec/toolchain/internal/link"
+)
+
+// checkSymbols refuses code that uses what neither a file nor a loader defines.
+func checkSymbols(c *compilation) error {
+	m := c.module
+	if version := c.inputVersion(); version != 0 && version < 5 {
+		if err := checkHiddenArguments(m, version); err != nil {
+			return err
+		}
+	}
+	if !slices.ContainsFunc(m.Globals, isMissing) {
+		return nil
+	}
+	for _, g := range m.Globals {
+		if g.Dead {
+			continue
+		}
+		if g.Init != ir.None {
+			if missing := missingIn(m, &m.Inits, g.Init); missing != nil {
+				return undefined(g, ir.None, missing)
+			}
+		}
+		if g.Func == nil {
+			continue
+		}
+		for _, block := range g.Func.Blocks {
+			for _, v := range block.Insts {
+				if missing := missingIn(m, &g.Func.Pool, g.Func.Args(v)...); missing != nil {
+					return undefined(g, v, missing)
+				}
+			}
+		}
+	}
+	return nil
+}
+
+// isMissing reports whether a use of g is an error. Intrinsics are the back
+// end's to judge, and a loader may define a visible variable.
+func isMissing(g *ir.Global) bool {
+	switch {
+	case link.IsDefined(g) || g.Linkage == ir.ExternWeak || strings.HasPrefix(g.Name, "llvm."):
+		return false
+	case g.Func != nil:
+		return true
+	}
+	return g.Space != target.Local && g.Visibility != ir.Default
+}
+
+// missingIn returns a missing global that the constants among values mention.
+func missingIn(m *ir.Module, pool *ir.Pool, values ...ir.Value) *ir.Global {
+	for _, v := range values {
+		if in := pool.Inst(v); in.Op == ir.OpGlobal && isMissing(m.Globals[in.Aux]) {
+			return m.Globals[in.Aux]
+		}
+		if pool.IsConstant(v) {
+			if missing := missingIn(m, pool, pool.Args(v)...); missing != nil {
+				return missing
+			}
+		}
+	}
+	return nil
+}
+
+func undefined(user *ir.Global, v ir.Value, missing *ir.Global) error {
+	hint := "add the file that defines it, as an input or with --lib"
+	for _, prefix := range [...]string{"__ocml_", "__ockl_", "__opencl_", "_Z"} {
+		if strings.HasPrefix(missing.Name, prefix) {
+			hint = "for ROCm's device libraries, give --rocm-device-libs DIR; otherwise " + hint
+		}
+	}
+	return &ir.Error{Global: user, Value: v, Message: "undefined symbol @" + missing.Name, Hint: hint}
+}
+
+// checkHiddenArguments refuses IR that would look for the hidden kernel
+// arguments where an old code object version kept them.
+func checkHiddenArguments(m *ir.Module, version int) error {
+	for _, f := range m.Funcs() {
+		if m.Sources[f.Source].IsLibrary {
+			continue // it asks __oclc_ABI_version
+		}
+		for _, block := range f.Blocks {
+			for _, v := range block.Insts {
+				if f.Inst(v).Intrinsic() == ir.AMDImplicitargPtr {
+					return f.Errorf(v, "the IR reads hidden arguments as code object version %d lays them out; wavec writes versions 5 and 6", version).
+						WithHint("make the IR again with -mcode-object-version=5")
+				}
+			}
+		}
+	}
+	return nil
+}

@@ -1,0 +1,171 @@
+package toolchain
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/wavec-dev/wavec/backends/amdgpu/target"
+	"github.com/wavec-dev/wavec/internal/hsaco"
+	"github.com/wavec-dev/wavec/internal/ir"
+	"github.com/wavec-dev/wavec/internal/ir/front"
+)
+
+// Target describes a processor that wavec compiles for.
+type Target struct {
+	Name     string
+	WaveSize int // unless the input asks for another
+	// Features may follow the name in a target ID, as in "gfx90a:xnack-".
+	Features []string
+}
+
+// Targets lists the processors, oldest first.
+func Targets() []Target {
+	var targets []Target
+	for i := range hsaco.Processors {
+		if t, err := target.Parse(hsaco.Processors[i].Name); err == nil {
+			targets = append(targets, Target{Name: t.Name, WaveSize: t.WaveSize(), Features: featuresOf(t)})
+		}
+	}
+	return targets
+}
+
+func featuresOf(t *target.Target) (features []string) {
+	if t.SRAMECC != hsaco.Unsupported {
+		features = append(features, "sramecc")
+	}
+	if t.XNACK != hsaco.Unsupported {
+		features = append(features, "xnack")
+	}
+	return features
+}
+
+// A machine is the target of one compilation.
+type machine = target.Target
+
+const seeTargets = "wavec targets lists the processors"
+
+func parseTargets(ids []string) ([]*machine, error) {
+	if len(ids) == 0 {
+		return []*machine{nil}, nil
+	}
+	var targets []*machine
+	for _, id := range ids {
+		if front.Family(id) == front.SPIRV64 || front.Family(id) == front.SPIRV32 {
+			return nil, usagef("wavec has no back end for %s yet", id)
+		}
+		t, err := target.Parse(id)
+		if err != nil {
+			return nil, usagef("%v", err).withHint(seeTargets)
+		}
+		if i := slices.IndexFunc(targets, func(other *machine) bool { return overlap(t, other) }); i >= 0 {
+			return nil, usagef("the targets %s and %s overlap, so a loader could not choose between them", ids[i], id)
+		}
+		targets = append(targets, t)
+	}
+	return targets, nil
+}
+
+// overlap reports whether two targets may not share a bundle: entries for one
+// processor must all set or all omit each feature, and must differ.
+func overlap(a, b *machine) bool {
+	return a.Processor == b.Processor && (a.Target == b.Target ||
+		(a.XNACK == hsaco.Any) != (b.XNACK == hsaco.Any) || (a.SRAMECC == hsaco.Any) != (b.SRAMECC == hsaco.Any))
+}
+
+// chooseTarget settles the target from the options and the inputs, which are
+// all that the module holds so far.
+func (c *compilation) chooseTarget() error {
+	funcs := c.module.Funcs()
+	if c.target == nil {
+		if err := c.targetOfInput(funcs); err != nil || c.target == nil {
+			return err
+		}
+	}
+	t := c.target
+	t.Optimize, t.MaxVGPRs, t.MaxSGPRs = c.opts.Level != O0, c.opts.MaxVGPRs, c.opts.MaxSGPRs
+	if c.opts.CodeObjectVersion != 0 {
+		t.Version = c.opts.CodeObjectVersion
+	} else if c.inputVersion() == 5 && !t.Generic {
+		t.Version = 5
+	}
+	if t.Generic && t.Version < 6 {
+		return usagef("%s needs code object version 6", t.Name)
+	}
+	return c.chooseWaveSize(funcs)
+}
+
+func (c *compilation) targetOfInput(funcs []*ir.Func) error {
+	var first *ir.Func
+	for _, f := range funcs {
+		switch cpu := f.Attrs.Value("target-cpu"); {
+		case cpu == "" || cpu == "generic" || cpu == "generic-hsa":
+		case first == nil:
+			first = f
+		case cpu != first.Attrs.Value("target-cpu"):
+			return f.Errorf(ir.None, "the function is for %s, but @%s is for %s", cpu, first.Name, first.Attrs.Value("target-cpu")).
+				WithHint("choose one with --target")
+		}
+	}
+	if first == nil {
+		if c.needsNoTarget {
+			return nil
+		}
+		return usagef("the input names no processor").withHint("give one with --target; " + seeTargets)
+	}
+	t, err := target.Parse(first.Attrs.Value("target-cpu"))
+	if err == nil {
+		t, err = target.Parse(t.Name + featureSuffix(t, first))
+	}
+	if err != nil && !c.needsNoTarget {
+		return first.Errorf(ir.None, "%v", err).WithHint("choose another with --target; " + seeTargets)
+	}
+	c.target = t
+	return nil
+}
+
+// featureSuffix returns the settings of a target ID that f's attributes make.
+func featureSuffix(t *machine, f *ir.Func) (suffix string) {
+	for _, name := range featuresOf(t) {
+		if sign := feature(f, name); sign != "" {
+			suffix += ":" + name + sign
+		}
+	}
+	return suffix
+}
+
+// feature returns "+" or "-" as f last turns a target feature on or off, or "".
+func feature(f *ir.Func, name string) (sign string) {
+	for item := range strings.SplitSeq(f.Attrs.Value("target-features"), ",") {
+		if item != "" && item[1:] == name {
+			sign = item[:1]
+		}
+	}
+	return sign
+}
+
+func (c *compilation) chooseWaveSize(funcs []*ir.Func) error {
+	var first *ir.Func
+	for _, f := range funcs {
+		wave32, wave64 := feature(f, "wavefrontsize32") == "+", feature(f, "wavefrontsize64") == "+"
+		switch {
+		case wave32 == wave64:
+		case wave32 && c.target.CDNA():
+			return f.Errorf(ir.None, "the function was made for waves of 32 lanes, which %s does not have", c.target.Name).
+				WithHint("make the IR again with -mcpu=" + c.target.Name)
+		case first == nil:
+			first, c.target.Wave64 = f, wave64
+		case wave64 != c.target.Wave64:
+			return f.Errorf(ir.None, "the function and @%s were made for different wave sizes", first.Name)
+		}
+	}
+	return nil
+}
+
+// inputVersion returns the code object version that the input was made for, or zero.
+func (c *compilation) inputVersion() int {
+	version, ok := c.module.Flag("amdhsa_code_object_version")
+	if !ok {
+		version, _ = c.module.Flag("amdgpu_code_object_version")
+	}
+	return int(version / 100)
+}

@@ -1,0 +1,153 @@
+// Package toolchain compiles LLVM IR, as text or bitcode, into GPU code. It
+// does the work of llvm-link, opt, llc, ld.lld and clang-offload-bundler.
+//
+// Its functions are safe for concurrent use, never change their inputs, and
+// give the same bytes for any number of jobs. Every error is an *Error.
+package toolchain
+
+import (
+	"io"
+	"runtime"
+	"slices"
+
+	"github.com/wavec-dev/wavec/internal/ir/text"
+	"github.com/wavec-dev/wavec/toolchain/internal/link"
+)
+
+// Input is a file of IR, and the name that messages call it by.
+type Input struct {
+	Name string
+	Data []byte
+}
+
+// Level is how hard the compiler optimises.
+type Level int
+
+// The levels. O2 is the default.
+const (
+	O2 Level = iota
+	O0
+)
+
+// Emit is a kind of output.
+type Emit int
+
+// The kinds of output.
+const (
+	EmitBinary   Emit = iota // a code object, or for several targets an offload bundle
+	EmitAssembly             // text that llvm-mc accepts
+	EmitLLVM                 // the IR as the back end receives it
+)
+
+// Options controls a compilation. The zero value compiles at -O2 for the
+// processor that the input names.
+type Options struct {
+	// Targets are target IDs, such as "gfx1100" or "gfx90a:xnack-".
+	Targets []string
+	Level   Level
+	Emit    Emit
+	// Jobs bounds the goroutines at work; zero means GOMAXPROCS.
+	Jobs int
+
+	// Libs supply the definitions that the inputs lack, and nothing more. The
+	// first that defines a symbol wins.
+	Libs []Input
+	// DeviceLibs is a folder of ROCm's device libraries (ocml.bc and the
+	// rest), searched after Libs.
+	DeviceLibs string
+	// FiniteOnly, UnsafeMath and ApproximateSqrt relax the arithmetic of the
+	// device libraries, and of nothing else.
+	FiniteOnly, UnsafeMath, ApproximateSqrt bool
+
+	// MaxVGPRs and MaxSGPRs lower every function's register budget, unless zero.
+	MaxVGPRs, MaxSGPRs int
+	// CodeObjectVersion is 5 or 6. Zero means the input's, and failing that 6.
+	CodeObjectVersion int
+
+	// Disable names optional passes to leave out; see Passes.
+	Disable []string
+	// DumpAfter names a pass after which each function is written to Dump.
+	DumpAfter string
+	Dump      io.Writer
+	// Check validates the program between passes, which is slower.
+	Check bool
+}
+
+// Compile links the inputs and compiles them for each target.
+func Compile(inputs []Input, opts Options) ([]byte, error) {
+	targets, err := opts.validate(inputs)
+	if err != nil {
+		return nil, err
+	}
+	if len(targets) > 1 && opts.Emit != EmitBinary {
+		return nil, usagef("text output needs a single target")
+	}
+	entries := make([]bundleEntry, len(targets))
+	for i, t := range targets {
+		c := &compilation{opts: opts, target: t}
+		if entries[i].data, err = c.guard(func() ([]byte, error) { return c.compile(inputs) }); err != nil {
+			return nil, err
+		}
+		entries[i].target = c.target.String()
+	}
+	if len(entries) == 1 {
+		return entries[0].data, nil
+	}
+	return bundle(entries), nil
+}
+
+// Opt links the inputs, keeping all that they define, runs the named passes in
+// the order given, and returns the IR as text.
+func Opt(inputs []Input, passes []string, opts Options) ([]byte, error) {
+	targets, err := opts.validate(inputs)
+	if err != nil {
+		return nil, err
+	}
+	if len(targets) > 1 {
+		return nil, usagef("text output needs a single target")
+	}
+	var chosen []*pass
+	for _, name := range passes {
+		p := passNamed(name)
+		if p == nil {
+			return nil, unknownPass(name, irPasses())
+		}
+		chosen = append(chosen, p)
+	}
+	c := &compilation{opts: opts, target: targets[0], needsNoTarget: len(chosen) == 0}
+	return c.guard(func() ([]byte, error) {
+		if err := c.link(inputs, link.Everything); err != nil {
+			return nil, err
+		}
+		if err := c.run(chosen); err != nil {
+			return nil, err
+		}
+		return text.Print(c.module), nil
+	})
+}
+
+// validate checks the options, fills in defaults, and parses the targets. If
+// there are none it returns one nil target, which the input must settle.
+func (o *Options) validate(inputs []Input) ([]*machine, error) {
+	switch {
+	case len(inputs) == 0:
+		return nil, usagef("there is no input")
+	case o.Level != O0 && o.Level != O2:
+		return nil, usagef("unknown optimisation level %d", o.Level)
+	case o.Emit < EmitBinary || o.Emit > EmitLLVM:
+		return nil, usagef("unknown kind of output %d", o.Emit)
+	case o.Jobs < 0 || o.MaxVGPRs < 0 || o.MaxSGPRs < 0:
+		return nil, usagef("a number of jobs or registers cannot be negative")
+	case !slices.Contains([]int{0, 5, 6}, o.CodeObjectVersion):
+		return nil, usagef("the code object version is 5 or 6, not %d", o.CodeObjectVersion)
+	case o.DumpAfter != "" && o.Dump == nil:
+		return nil, usagef("DumpAfter is set, but Dump is not")
+	}
+	if o.Jobs == 0 {
+		o.Jobs = runtime.GOMAXPROCS(0)
+	}
+	if err := o.validatePasses(); err != nil {
+		return nil, err
+	}
+	return parseTargets(o.Targets)
+}
