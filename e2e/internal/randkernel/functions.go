@@ -1,13 +1,10 @@
 package randkernel
 
 import (
-	"encoding/binary"
 	"fmt"
 	"math/rand/v2"
 	"slices"
 	"strings"
-
-	"github.com/wavec-dev/wavec/e2e/internal/device"
 )
 
 // Generate returns the program of a seed.
@@ -225,6 +222,7 @@ func (g *generator) result(t typ) *variable {
 
 // recursive calls itself as often as the low bits of n say.
 const recursive = `define internal i32 @recurse(i32 %n, i32 %x) noinline {
+entry:
   %left = and i32 %n, 3
   %done = icmp eq i32 %left, 0
   br i1 %done, label %leaf, label %inner
@@ -296,7 +294,7 @@ func (g *generator) kernel() {
 	}
 	g.newRegion(6+g.IntN(22), func() { g.block.exit = exit{} })
 	rowSize := g.writeVariables(params[0], id)
-	g.launch(rowSize)
+	g.program.input = input{groups: pick(g, 1, 1, 2), groupSize: g.groupSize, rowSize: rowSize, noise: g.Uint32()}
 }
 
 func (g *generator) writeVariables(out, id *variable) (rowSize int) {
@@ -315,26 +313,4 @@ func (g *generator) writeVariables(out, id *variable) (rowSize int) {
 	}
 	*stride = *splat(i32, int64(rowSize))
 	return rowSize
-}
-
-func (g *generator) launch(rowSize int) {
-	groups := pick(g, 1, 1, 2)
-	items := groups * g.groupSize
-	noise := func(kind device.ArgKind, size int) device.Arg {
-		var data []byte
-		for len(data) < size {
-			data = binary.LittleEndian.AppendUint64(data, g.Uint64())
-		}
-		return device.Arg{Kind: kind, Data: data[:size]}
-	}
-	g.program.Launch = &device.Launch{
-		Kernel: "k", Dims: 1, Global: [3]int{items, 1, 1}, Local: [3]int{g.groupSize, 1, 1},
-		Args: []device.Arg{
-			{Kind: device.Buffer, Data: make([]byte, items*rowSize)},
-			noise(device.Buffer, items*areaSize),
-			noise(device.Buffer, inputSize),
-			noise(device.Buffer, exchangeOffset+groups*4*maxGroupSize),
-			noise(device.Value, 4), noise(device.Value, 4), noise(device.Value, 8), noise(device.Value, 1),
-		},
-	}
 }

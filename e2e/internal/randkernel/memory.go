@@ -15,7 +15,7 @@ const (
 	maxGroupSize = 96
 )
 
-// The shared buffer holds a cell for each reduction, then a word for each
+// The shared buffer holds two cells for each reduction, then a word for each
 // work-item to hand to another.
 var reductions = []string{"add", "xor", "or", "and", "umax", "umin", "max", "min"}
 
@@ -145,6 +145,11 @@ func (g *generator) ordering() string {
 		pick(g, "monotonic", "monotonic", "acquire", "release", "acq_rel", "seq_cst")
 }
 
+// memoryKind at times promises what lets an atomic be a single instruction.
+func (g *generator) memoryKind() string {
+	return pick(g, "", ", !amdgpu.no.fine.grained.memory !{}, !amdgpu.no.remote.memory !{}")
+}
+
 // ownAtomic uses the result of an atomic on memory that no one else touches.
 func (g *generator) ownAtomic() {
 	spaces := slices.DeleteFunc(slices.Clone(g.spaces), func(space int) bool { return space == privateSpace })
@@ -164,7 +169,7 @@ func (g *generator) ownAtomic() {
 		return
 	}
 	op := pick(g, append([]string{"xchg", "sub", "nand", "uinc_wrap", "udec_wrap"}, reductions...)...)
-	g.mixIn(g.effect(t, "$d = atomicrmw "+op+" #0, #1 "+g.ordering(), p, g.operand(t)))
+	g.mixIn(g.effect(t, "$d = atomicrmw "+op+" #0, #1 "+g.ordering()+g.memoryKind(), p, g.operand(t)))
 }
 
 // reduce adds to a cell that all share, in a way whose order does not matter.
@@ -174,7 +179,10 @@ func (g *generator) reduce() {
 	}
 	cell := g.IntN(len(reductions))
 	p := g.offset(g.shared, splat(i32, int64(4*cell)))
-	ordering := pick(g, "", `syncscope("agent") `) + pick(g, "monotonic", "release", "seq_cst")
+	if cell > 0 { // At a uniform address llc starts a compare-and-swap loop with a scalar load, which the emulator rejects.
+		p = g.offset(p, g.mask(g.item, 4*len(reductions)))
+	}
+	ordering := pick(g, "", `syncscope("agent") `) + pick(g, "monotonic", "release", "seq_cst") + g.memoryKind()
 	g.effect(i32, "$d = atomicrmw "+reductions[cell]+" #0, #1 "+ordering, p, g.operand(i32))
 }
 

@@ -9,7 +9,8 @@ import (
 	"strings"
 )
 
-// IR returns the program as LLVM IR text, without its dead statements.
+// IR returns the program as LLVM IR text, without its dead statements. Its
+// first line describes the input, for [LaunchOf].
 func (p *Program) IR() []byte {
 	text := p.functions[len(p.functions)-1].ssa()
 	for _, f := range slices.Backward(p.functions[:len(p.functions)-1]) {
@@ -22,7 +23,7 @@ func (p *Program) IR() []byte {
 			text = g.text + "\n" + text
 		}
 	}
-	return []byte("target triple = \"amdgcn-amd-amdhsa\"\n\n" + text)
+	return []byte(p.input.comment() + "target triple = \"amdgcn-amd-amdhsa\"\n\n" + text)
 }
 
 func mentions(text, name string) bool {

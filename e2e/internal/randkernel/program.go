@@ -9,12 +9,9 @@
 // statements and edges can be dropped freely. Only printing makes SSA of it.
 package randkernel
 
-import "github.com/wavec-dev/wavec/e2e/internal/device"
-
 // A Program is a kernel named k, the functions that it calls, and its input.
 type Program struct {
-	Launch *device.Launch
-
+	input     input
 	functions []*function // callees first, the kernel last
 	globals   []global
 }

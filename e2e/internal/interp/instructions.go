@@ -1,0 +1,239 @@
+package interp
+
+import (
+	"bytes"
+	"slices"
+	"strings"
+)
+
+// A step computes the result of an instruction, and has its effect.
+type step func(*frame) value
+
+func (f *frame) get(o operand) value     { return f.slots[o.slot] }
+func (f *frame) scalar(o operand) uint64 { return f.slots[o.slot][0] }
+
+func (p *parser) instruction(result int, opcode string) {
+	switch opcode {
+	case "phi":
+		t, from := p.typ(), make(map[*block]int)
+		for p.accept("[") {
+			in := p.untyped(t)
+			from[p.blockNamed(p.next())] = in.slot
+			p.expect("]")
+		}
+		p.block.phis = append(p.block.phis, phi{result, from})
+	case "br", "switch", "ret":
+		p.block.next = p.terminator(opcode)
+	default:
+		step := p.step(opcode)
+		p.block.steps = append(p.block.steps, func(f *frame) { f.slots[result] = step(f) })
+	}
+}
+
+func (p *parser) terminator(opcode string) func(*frame) *block {
+	switch {
+	case p.accept("void"):
+		return func(*frame) *block { return nil }
+	case len(p.tokens) == 1:
+		to := p.blockNamed(p.next())
+		return func(*frame) *block { return to }
+	}
+	x := p.operand()
+	if opcode == "ret" {
+		return func(f *frame) *block { f.result = f.get(x); return nil }
+	}
+	otherwise, cases := p.blockNamed(p.next()), make(map[uint64]*block)
+	if opcode == "br" {
+		cases[0] = p.blockNamed(p.next())
+	}
+	for p.accept("["); len(p.tokens) > 1; {
+		cases[p.constant(p.typ())[0]] = p.blockNamed(p.next())
+	}
+	return func(f *frame) *block { to := cases[f.scalar(x)]; return choose(to != nil, to, otherwise) }
+}
+
+// lanewise makes a value of type t a lane at a time.
+func lanewise(t typ, lane func(f *frame, i int) uint64) step {
+	return func(f *frame) value {
+		v := make(value, t.lanes)
+		for i := range v {
+			v[i] = lane(f, i) & t.ones()
+		}
+		return v
+	}
+}
+
+func apply(op laneOp, args ...operand) step {
+	t := args[0].typ
+	return lanewise(t, func(f *frame, i int) uint64 {
+		var in [3]uint64
+		for j, arg := range args {
+			in[j] = f.get(arg)[i%arg.lanes]
+		}
+		return op(t, in[0], in[1], in[2])
+	})
+}
+
+func convert(cast func(from, to typ, x uint64) uint64, x operand, to typ) step {
+	return lanewise(to, func(f *frame, i int) uint64 { return cast(x.typ, to, f.get(x)[i]) })
+}
+
+func (p *parser) step(opcode string) step {
+	switch opcode {
+	case "call":
+		return p.call()
+	case "alloca", "getelementptr", "load", "store", "atomicrmw", "cmpxchg":
+		return p.memoryStep(opcode)
+	case "icmp", "fcmp":
+		predicate, x := p.next(), p.operand()
+		y := p.untyped(x.typ)
+		return lanewise(x.typ, func(f *frame, i int) uint64 { return bit(holds(predicate, x.typ, f.get(x)[i], f.get(y)[i])) })
+	}
+	x := p.operand()
+	switch {
+	case opcode == "bitcast" && p.accept("to"):
+		to := p.typ()
+		return func(f *frame) value { return x.bitcast(f.get(x), to) }
+	case p.accept("to"):
+		return convert(casts[opcode], x, p.typ())
+	case opcode == "fneg":
+		return apply(laneOps[opcode], x)
+	case laneOps[opcode] != nil:
+		return apply(laneOps[opcode], x, p.untyped(x.typ))
+	}
+	return p.movingStep(opcode, x)
+}
+
+// movingStep reads the rest of an instruction that only moves lanes about.
+func (p *parser) movingStep(opcode string, x operand) step {
+	index := func() operand {
+		if strings.HasSuffix(opcode, "value") {
+			return p.untyped(typ{bits: 32, lanes: 1})
+		}
+		return p.operand()
+	}
+	switch opcode {
+	case "select":
+		yes, no := p.operand(), p.operand()
+		return lanewise(yes.typ, func(f *frame, i int) uint64 { return f.get(choose(f.get(x)[i%x.lanes] != 0, yes, no))[i] })
+	case "extractelement", "extractvalue":
+		at := index()
+		return func(f *frame) value { return value{f.get(x)[f.scalar(at)]} }
+	case "insertelement", "insertvalue":
+		element, at := p.operand(), index()
+		return func(f *frame) value { v := slices.Clone(f.get(x)); v[f.scalar(at)] = f.scalar(element); return v }
+	case "shufflevector":
+		y, mask := p.operand(), p.operand()
+		return lanewise(typ{bits: 64, lanes: mask.lanes}, func(f *frame, i int) uint64 {
+			return slices.Concat(f.get(x), f.get(y))[f.get(mask)[i]]
+		})
+	}
+	panic("unknown instruction " + opcode)
+}
+
+func (p *parser) memoryStep(opcode string) step {
+	switch opcode {
+	case "alloca":
+		size := p.typ().size()
+		return func(f *frame) value { return value{f.memory.add(make([]byte, size))} }
+	case "getelementptr":
+		size, base, index := p.typ().size(), p.operand(), p.operand()
+		return func(f *frame) value { return value{f.scalar(base) + uint64(index.signed(f.scalar(index))*int64(size))} }
+	case "load":
+		t, at := p.typ(), p.operand()
+		return func(f *frame) value { return t.load(f.memory.at(f.scalar(at), t.size())) }
+	case "store":
+		x, at := p.operand(), p.operand()
+		return func(f *frame) value { x.store(f.memory.at(f.scalar(at), x.size()), f.get(x)); return nil }
+	case "cmpxchg":
+		at, expected, x := p.operand(), p.operand(), p.operand()
+		return func(f *frame) value {
+			old := f.update(at, x.typ, func(old uint64) uint64 { return choose(old == f.scalar(expected), f.scalar(x), old) })
+			return value{old, bit(old == f.scalar(expected))}
+		}
+	}
+	name, at, x := p.next(), p.operand(), p.operand()
+	op := laneOps[choose(name == "min" || name == "max", "s", "")+name]
+	return func(f *frame) value {
+		return value{f.update(at, x.typ, func(old uint64) uint64 { return op(x.typ, old, f.scalar(x), 0) })}
+	}
+}
+
+func (f *frame) update(at operand, t typ, change func(old uint64) uint64) uint64 {
+	cell := f.memory.at(f.scalar(at), t.size())
+	old := t.load(cell)[0]
+	t.store(cell, value{change(old)})
+	return old
+}
+
+func (p *parser) call() step {
+	t := p.typ()
+	if name, ok := strings.CutPrefix(p.tokens[0], "@llvm."); ok {
+		p.next()
+		return intrinsic(name, t, p.arguments())
+	}
+	target, args := p.untyped(namedTypes["ptr"]), p.arguments()
+	return func(f *frame) value {
+		values := make([]value, len(args))
+		for i, arg := range args {
+			if values[i] = f.get(arg); arg.byValue > 0 {
+				values[i] = value{f.memory.add(bytes.Clone(f.memory.at(f.scalar(arg), arg.byValue)))}
+			}
+		}
+		return f.call(f.module.functions[f.scalar(target)], values)
+	}
+}
+
+func intrinsic(name string, t typ, args []operand) step {
+	base, rest, _ := strings.Cut(name, ".")
+	if strings.HasPrefix(rest, "sat.") {
+		base += ".sat"
+	}
+	switch {
+	case base == "amdgcn":
+		return waveIntrinsic(rest, args)
+	case laneOps[base] != nil:
+		return apply(laneOps[base], args...)
+	case casts[base] != nil:
+		return convert(casts[base], args[0], t)
+	case strings.HasPrefix(rest, "with.overflow."):
+		return func(f *frame) value {
+			t, x, y := args[0].typ, f.scalar(args[0]), f.scalar(args[1])
+			_, overflows := saturating(base, t, x, y)
+			return value{laneOps[base[1:]](t, x, y, 0) & t.ones(), bit(overflows)}
+		}
+	case base == "memset" || base == "memmove":
+		return func(f *frame) value {
+			size := int(f.scalar(args[2]))
+			if to := f.memory.at(f.scalar(args[0]), size); base == "memset" {
+				copy(to, bytes.Repeat([]byte{byte(f.scalar(args[1]))}, size))
+			} else {
+				copy(to, f.memory.at(f.scalar(args[1]), size))
+			}
+			return nil
+		}
+	}
+	panic("unknown intrinsic " + name)
+}
+
+func waveIntrinsic(name string, args []operand) step {
+	switch name {
+	case "workitem.id.x":
+		return func(f *frame) value { return value{f.id} }
+	case "workgroup.id.x":
+		return func(f *frame) value { return value{f.group} }
+	case "s.barrier":
+		return func(f *frame) value { f.meet(0); return nil }
+	case "readfirstlane.i32":
+		return func(f *frame) value { return f.meet(f.scalar(args[0]))[:1] }
+	case "ballot.i64":
+		return func(f *frame) value {
+			var mask uint64
+			for lane, vote := range f.meet(f.scalar(args[0])) {
+				mask |= vote << lane
+			}
+			return value{mask}
+		}
+	}
+	panic("unknown intrinsic amdgcn." + name)
+}
