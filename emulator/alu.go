@@ -14,7 +14,9 @@ type workbench struct {
 	inputs  [3]column
 	results [2]column
 	zeros   column
-	moved   [2]lanes  // after a move across lanes
+	moved   [2]lanes // after a move across lanes
+	words   [3]lanes
+	noWords lanes
 	formats [5]format // for three sources, the operation and the result
 }
 

@@ -94,11 +94,11 @@ func (d *dispatch) shapeGrid() error {
 		size *= uint64(min(l.Block[i], math.MaxUint16))
 		d.groups[i] = (l.Grid[i]-1)/l.Block[i] + 1
 	}
-	if limit := min(k.MaxFlatWorkgroupSize, maxWorkgroupSize); int64(size) > int64(limit) {
-		return fmt.Errorf("the workgroup size %s is over its limit of %d work-items", triple(l.Block), limit)
-	}
 	if r := k.ReqdWorkgroupSize; len(r) == 3 && r[0] != 0 && [3]uint32{uint32(r[0]), uint32(r[1]), uint32(r[2])} != l.Block {
 		return fmt.Errorf("it requires the workgroup size (%d,%d,%d), not %s", r[0], r[1], r[2], triple(l.Block))
+	}
+	if limit := min(k.MaxFlatWorkgroupSize, maxWorkgroupSize); int64(size) > int64(limit) {
+		return fmt.Errorf("the workgroup size %s is over its limit of %d work-items", triple(l.Block), limit)
 	}
 	for i := range l.Grid {
 		if k.UniformWorkgroupSize != 0 && l.Grid[i]%l.Block[i] != 0 {

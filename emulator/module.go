@@ -30,6 +30,10 @@ func Load(codeObject []byte) (*Module, error) {
 	if err != nil {
 		return nil, err
 	}
+	return load(object)
+}
+
+func load(object *hsaco.Object) (*Module, error) {
 	m := &Module{object: object, slots: make([][]*Buffer, firstBufferSlot), programs: map[*hsaco.Kernel]*program{}}
 	if err := m.mapSegments(); err != nil {
 		return nil, err

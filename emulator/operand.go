@@ -124,7 +124,7 @@ func (s *source) fetchVector(regs []lanes, out []int64, first int, f *format) {
 	switch {
 	case s.wide:
 		high := regs[1][first:][:len(out)]
-		asIs := s.number.bits == 64 && !(s.number.isFloat() && f.flushIn)
+		asIs := s.number.bits == 64 && (!s.number.isFloat() || !f.flushIn)
 		for i := range out {
 			if v := uint64(high[i])<<32 | uint64(low[i]); asIs {
 				out[i] = int64(v&^s.abs ^ s.neg)

@@ -20,9 +20,12 @@ func (p *program) planArithmetic(o *op) {
 	} else {
 		o.passes = p.passesOf(&o.Inst)
 	}
-	o.run = (*wave).runVector
-	if o.Op.Format().IsSALU() || o.passes[0].dst.present && o.passes[0].dst.reg < isa.V0 {
-		o.run = (*wave).runScalar
+	first := &o.passes[0]
+	onWords := len(o.passes) == 1 && o.DPP.Kind == isa.NoDPP && first.onWords()
+	if o.Op.Format().IsSALU() || first.dst.present && first.dst.reg < isa.V0 {
+		o.run = choose(onWords, (*wave).runScalarWords, (*wave).runScalar)
+	} else {
+		o.run = choose(onWords, (*wave).runVectorWords, (*wave).runVector)
 	}
 }
 

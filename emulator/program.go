@@ -100,6 +100,8 @@ func (p *program) prepare(o *op) (prepared *op) {
 		o.run = specialOps(o.Op)
 	case o.Op.Is(isa.Load | isa.Store | isa.Atomic):
 		p.planAccess(o)
+	case o.Op.Is(isa.MatrixOp):
+		p.planMatrix(o)
 	case format.IsSALU() || format.IsVALU():
 		p.planArithmetic(o)
 	default:

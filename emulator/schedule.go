@@ -36,8 +36,8 @@ type dispatch struct {
 	flatQueues queueSet // those that the running flat access has used
 	bench      workbench
 
-	steps, hints, ticks uint64
-	stats               Stats
+	steps, hints uint64
+	stats        Stats
 }
 
 type workgroup struct {
@@ -53,11 +53,8 @@ func (d *dispatch) wavesIn(size [3]uint32) int {
 	return (int(size[0]*size[1]*size[2]) + d.waveSize - 1) / d.waveSize
 }
 
-// clock returns a time that never stands still.
-func (d *dispatch) clock() uint64 {
-	d.ticks++
-	return d.steps + d.ticks
-}
+// clock returns the time, which ticks once for each instruction.
+func (d *dispatch) clock() uint64 { return d.steps }
 
 func (d *dispatch) schedule(ctx context.Context) (err error) {
 	defer catch(func(cause error) { err = d.current.fault(cause) })
@@ -93,14 +90,22 @@ func (d *dispatch) runTurns(g *workgroup) {
 		d.current, progress = w, true
 		left := d.launch.MaxSteps - d.steps
 		if left == 0 {
-			raise(fmt.Errorf("%w after %d instructions, with %d of the workgroup's waves at a barrier", ErrStepLimit, d.steps, g.arrived))
+			raise(d.stepLimit(g))
 		}
-		d.steps += w.advance(min(turn, left))
+		w.advance(min(turn, left))
 	}
 	if !progress {
 		d.current = g.waves[slices.IndexFunc(g.waves, func(w *wave) bool { return w.state == atBarrier })]
 		raise(fmt.Errorf("%w: all %d waves wait, but only %d have signalled", ErrDeadlock, g.live, g.arrived))
 	}
+}
+
+func (d *dispatch) stepLimit(g *workgroup) error {
+	err := fmt.Errorf("%w after %d instructions", ErrStepLimit, d.steps)
+	if g.arrived > 0 {
+		return fmt.Errorf("%w, while %d other waves wait at a barrier", err, g.arrived)
+	}
+	return err
 }
 
 // retire removes the finished workgroups and reports whether there were any.

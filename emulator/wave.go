@@ -94,9 +94,10 @@ func (w *wave) setMask(r isa.Reg, v uint64) { w.setScalar(r, w.arch.Wave64, v) }
 
 func (w *wave) exec() uint64 { return w.scalar(isa.Exec, w.arch.Wave64) }
 
-// advance runs the wave for at most n instructions and returns how many it ran.
-func (w *wave) advance(n uint64) (steps uint64) {
-	for ; steps < n && w.state == running; steps++ {
+// advance runs the wave for at most n instructions.
+func (w *wave) advance(n uint64) {
+	for d := w.dispatch; n > 0 && w.state == running; n-- {
+		d.steps++
 		o := w.next
 		if o == nil {
 			o = w.successor(w.op)
@@ -110,7 +111,6 @@ func (w *wave) advance(n uint64) (steps uint64) {
 		}
 		o.run(w, o)
 	}
-	return steps
 }
 
 // fault describes an error at the wave's current instruction.
