@@ -10,6 +10,7 @@ import (
 	"slices"
 
 	"github.com/vmihailenco/msgpack/v5"
+	"github.com/vmihailenco/msgpack/v5/msgpcode"
 )
 
 // Read parses a code object. The result refers to data.
@@ -97,8 +98,8 @@ func (r *reader) notes(b []byte) error {
 			return errors.New("damaged ELF file: a note is cut short")
 		}
 		if word(2) == NoteTypeMetadata && string(b[headerSize:headerSize+word(0)]) == NoteOwner+"\x00" {
-			var m Metadata
-			if err := msgpack.Unmarshal(b[descAt:end], &m); err != nil {
+			m, err := decodeMetadata(b[descAt:end])
+			if err != nil {
 				return fmt.Errorf("damaged metadata note: %w", err)
 			}
 			m.Kernels = append(r.Metadata.Kernels, m.Kernels...)
@@ -108,6 +109,38 @@ func (r *reader) notes(b []byte) error {
 		b = b[min((end+3)&^3, uint64(len(b))):]
 	}
 	return nil
+}
+
+func decodeMetadata(note []byte) (m Metadata, err error) {
+	const maxDepth = 16
+	if err := skipValue(msgpack.NewDecoder(bytes.NewReader(note)), maxDepth); err != nil {
+		return m, err
+	}
+	err = msgpack.Unmarshal(note, &m)
+	return m, err
+}
+
+// skipValue checks that a value is all there and not too deep. The library
+// would allocate whatever an array's header claims, and recurse without limit.
+func skipValue(d *msgpack.Decoder, depth int) error {
+	var items int
+	code, err := d.PeekCode()
+	switch {
+	case err != nil:
+	case depth == 0:
+		err = errors.New("it is nested too deeply")
+	case msgpcode.IsFixedArray(code) || code == msgpcode.Array16 || code == msgpcode.Array32:
+		items, err = d.DecodeArrayLen()
+	case msgpcode.IsFixedMap(code) || code == msgpcode.Map16 || code == msgpcode.Map32:
+		items, err = d.DecodeMapLen()
+		items *= 2
+	default:
+		err = d.Skip()
+	}
+	for ; items > 0 && err == nil; items-- {
+		err = skipValue(d, depth-1)
+	}
+	return err
 }
 
 func (r *reader) symbols() error {
