@@ -24,6 +24,8 @@ const (
 // commands is the command line. Each command lives in a file of its name and
 // has a method Run(*streams) error.
 type commands struct {
+	Inspect inspectCommand `cmd:"" help:"Show the arguments and resources of a code object's kernels."`
+	Run     runCommand     `cmd:"" help:"Run a kernel on the emulator."`
 }
 
 // streams are the standard files of the process.

@@ -1,0 +1,172 @@
+package main
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"io"
+	"os"
+	"text/tabwriter"
+
+	"github.com/wavec-dev/wavec/internal/hsaco"
+)
+
+type inspectCommand struct {
+	File string `arg:"" help:"A code object or an offload bundle, or - for standard input."`
+	JSON bool   `help:"Print JSON."`
+}
+
+// A codeObject is one of the code objects in a file.
+type codeObject struct {
+	*hsaco.Object
+	bytes []byte
+}
+
+func readCodeObjects(path string, std *streams) (objects []codeObject, err error) {
+	var file []byte
+	if path == "-" {
+		file, err = io.ReadAll(std.in)
+	} else {
+		file, err = os.ReadFile(path)
+	}
+	if err != nil {
+		return nil, err
+	}
+	parts, err := hsaco.Unbundle(file)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	for _, part := range parts {
+		object, err := hsaco.Read(part)
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", path, err)
+		}
+		objects = append(objects, codeObject{object, part})
+	}
+	return objects, nil
+}
+
+// The JSON of these types is a promise to users.
+type (
+	inspection struct {
+		Objects []objectFacts `json:"objects"`
+	}
+	objectFacts struct {
+		Target  string        `json:"target"`
+		Version int           `json:"code_object_version"`
+		Kernels []kernelFacts `json:"kernels"`
+	}
+	kernelFacts struct {
+		Name             string         `json:"name"`
+		Args             []argFacts     `json:"args"`
+		KernargBytes     int            `json:"kernarg_bytes"`
+		WaveSize         int            `json:"wave_size"`
+		MaxWorkgroupSize int            `json:"max_workgroup_size"`
+		RequiredSize     []int          `json:"required_workgroup_size,omitempty"`
+		SGPRs            int            `json:"sgprs"`
+		VGPRs            int            `json:"vgprs"`
+		AGPRs            int            `json:"agprs"`
+		SGPRSpills       int            `json:"sgpr_spills"`
+		VGPRSpills       int            `json:"vgpr_spills"`
+		LDSBytes         int            `json:"lds_bytes"`
+		ScratchBytes     int            `json:"scratch_bytes"`
+		DynamicStack     bool           `json:"dynamic_stack"`
+		Occupancy        occupancyFacts `json:"occupancy"`
+	}
+	argFacts struct {
+		Name   string `json:"name,omitempty"`
+		Type   string `json:"type,omitempty"`
+		Kind   string `json:"kind"`
+		Offset int    `json:"offset"`
+		Size   int    `json:"size"`
+	}
+	occupancyFacts struct {
+		Waves     int    `json:"waves"`
+		MaxWaves  int    `json:"max_waves"`
+		LimitedBy string `json:"limited_by"`
+	}
+)
+
+func (c *inspectCommand) Run(std *streams) error {
+	objects, err := readCodeObjects(c.File, std)
+	if err != nil {
+		return err
+	}
+	var all inspection
+	for _, o := range objects {
+		facts := objectFacts{o.Target.String(), o.Version, []kernelFacts{}}
+		for i := range o.Kernels {
+			facts.Kernels = append(facts.Kernels, describeKernel(&o.Kernels[i], o.Target.Processor))
+		}
+		all.Objects = append(all.Objects, facts)
+	}
+	if c.JSON {
+		encoder := json.NewEncoder(std.out)
+		encoder.SetIndent("", "  ")
+		return encoder.Encode(all)
+	}
+	return all.print(std.out)
+}
+
+func describeKernel(k *hsaco.Kernel, p *hsaco.Processor) kernelFacts {
+	waves, limit := p.Occupancy(k.Usage())
+	facts := kernelFacts{
+		Name: k.Name, Args: []argFacts{}, KernargBytes: k.KernargSegmentSize,
+		WaveSize: k.WavefrontSize, MaxWorkgroupSize: k.MaxFlatWorkgroupSize, RequiredSize: k.ReqdWorkgroupSize,
+		SGPRs: k.SGPRCount, VGPRs: k.VGPRCount, SGPRSpills: k.SGPRSpillCount, VGPRSpills: k.VGPRSpillCount,
+		LDSBytes: k.GroupSegmentSize, ScratchBytes: k.PrivateSegmentSize, DynamicStack: k.UsesDynamicStack,
+		Occupancy: occupancyFacts{waves, p.MaxWaves(), string(limit)},
+	}
+	if k.AGPRCount != nil {
+		facts.AGPRs = *k.AGPRCount
+		facts.VGPRs -= facts.AGPRs
+	}
+	for _, a := range k.ExplicitArgs() {
+		facts.Args = append(facts.Args, argFacts{a.Name, a.TypeName, string(a.ValueKind), a.Offset, a.Size})
+	}
+	return facts
+}
+
+func (all *inspection) print(out io.Writer) error {
+	var text bytes.Buffer
+	for i, o := range all.Objects {
+		if i > 0 {
+			text.WriteByte('\n')
+		}
+		fmt.Fprintf(&text, "target %s, code object v%d\n", o.Target, o.Version)
+		for _, k := range o.Kernels {
+			k.print(&text)
+		}
+	}
+	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
+	if _, err := text.WriteTo(table); err != nil {
+		return err
+	}
+	return table.Flush()
+}
+
+func (k *kernelFacts) print(out *bytes.Buffer) {
+	fmt.Fprintf(out, "\nkernel %s\n", k.Name)
+	for i, a := range k.Args {
+		fmt.Fprintf(out, "  arg%d\t%s\t%s\t%s, %d bytes at offset %d\n", i, cmp.Or(a.Name, "-"), cmp.Or(a.Type, "-"), a.Kind, a.Size, a.Offset)
+	}
+	if r := k.RequiredSize; len(r) == 3 {
+		fmt.Fprintf(out, "  workgroup\texactly %d,%d,%d work-items, in waves of %d\n", r[0], r[1], r[2], k.WaveSize)
+	} else {
+		fmt.Fprintf(out, "  workgroup\tup to %d work-items, in waves of %d\n", k.MaxWorkgroupSize, k.WaveSize)
+	}
+	fmt.Fprintf(out, "  registers\t%d SGPRs, %d VGPRs", k.SGPRs, k.VGPRs)
+	if k.AGPRs > 0 {
+		fmt.Fprintf(out, ", %d AGPRs", k.AGPRs)
+	}
+	if k.SGPRSpills+k.VGPRSpills > 0 {
+		fmt.Fprintf(out, "; %d SGPR and %d VGPR spills", k.SGPRSpills, k.VGPRSpills)
+	}
+	fmt.Fprintf(out, "\n  LDS\t%d bytes per workgroup\n  scratch\t%d bytes per work-item", k.LDSBytes, k.ScratchBytes)
+	if k.DynamicStack {
+		out.WriteString(", and a dynamic stack")
+	}
+	o := k.Occupancy
+	fmt.Fprintf(out, "\n  occupancy\t%d of %d waves per SIMD, limited by %s\n", o.Waves, o.MaxWaves, o.LimitedBy)
+}

@@ -1,0 +1,145 @@
+package main
+
+import (
+	"bufio"
+	"context"
+	"fmt"
+	"io"
+	"math"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/wavec-dev/wavec/emulator"
+	"github.com/wavec-dev/wavec/internal/argspec"
+	"github.com/wavec-dev/wavec/internal/hsaco"
+)
+
+type runCommand struct {
+	File       string   `arg:"" help:"A code object or an offload bundle, or - for standard input."`
+	Kernel     string   `required:"" placeholder:"NAME" help:"The kernel to run."`
+	Grid       []uint32 `required:"" placeholder:"X[,Y,Z]" help:"The number of workgroups."`
+	Block      []uint32 `required:"" placeholder:"X[,Y,Z]" help:"The size of a workgroup."`
+	DynamicLDS uint32   `placeholder:"BYTES" help:"LDS to add after the kernel's own."`
+	Arg        []string `sep:"none" placeholder:"SPEC" help:"The next argument: i32=3 (a value), i32[64] (a zeroed buffer), f32[]=1,2,3 or @data.npy."`
+	Target     string   `placeholder:"T" help:"The code object of a bundle to run (default: the first)."`
+	MaxSteps   uint64   `placeholder:"N" help:"Stop after this many instructions (default: 2^32)."`
+}
+
+func (c *runCommand) Run(std *streams) error {
+	launch := emulator.Launch{Kernel: c.Kernel, DynamicLDS: c.DynamicLDS, MaxSteps: c.MaxSteps}
+	if err := c.shape(&launch); err != nil {
+		return err
+	}
+	args, err := c.readArgs()
+	if err != nil {
+		return err
+	}
+	object, err := c.pickObject(std)
+	if err != nil {
+		return err
+	}
+	module, err := emulator.Load(object.bytes)
+	if err != nil {
+		return fmt.Errorf("%s: %w", c.File, err)
+	}
+	if kernel := object.Kernel(c.Kernel); kernel != nil { // or else Run lists the kernels
+		if launch.Args, err = c.bind(module, kernel.ExplicitArgs(), args); err != nil {
+			return err
+		}
+	}
+	if _, err := module.Run(context.Background(), launch); err != nil {
+		return err
+	}
+	return printBuffers(std.out, args)
+}
+
+func (c *runCommand) shape(l *emulator.Launch) error {
+	if len(c.Grid) > 3 || len(c.Block) > 3 || slices.Contains(c.Grid, 0) || slices.Contains(c.Block, 0) {
+		return usagef("--grid and --block each take one to three positive numbers")
+	}
+	groups, block := [3]uint32{1, 1, 1}, [3]uint32{1, 1, 1}
+	for i := range max(copy(groups[:], c.Grid), copy(block[:], c.Block)) {
+		if uint64(groups[i])*uint64(block[i]) > math.MaxUint32 {
+			return usagef("a grid has at most %d work-items in each dimension", uint32(math.MaxUint32))
+		}
+		l.Grid[i], l.Block[i] = groups[i]*block[i], block[i]
+	}
+	return nil
+}
+
+func (c *runCommand) readArgs() ([]argspec.Arg, error) {
+	args := make([]argspec.Arg, len(c.Arg))
+	for i, spec := range c.Arg {
+		var err error
+		if path, isFile := strings.CutPrefix(spec, "@"); isFile {
+			file, err := os.ReadFile(path)
+			if err != nil {
+				return nil, err
+			}
+			if args[i], err = argspec.ParseNPY(file); err != nil {
+				return nil, fmt.Errorf("%s: %w", path, err)
+			}
+		} else if args[i], err = argspec.Parse(spec); err != nil {
+			return nil, usagef("arg%d: %w", i, err)
+		}
+	}
+	return args, nil
+}
+
+func (c *runCommand) pickObject(std *streams) (codeObject, error) {
+	objects, err := readCodeObjects(c.File, std)
+	if err != nil {
+		return codeObject{}, err
+	}
+	var targets []string
+	for _, o := range objects {
+		if c.Target == "" || c.Target == o.Target.Name || c.Target == o.Target.String() {
+			return o, nil
+		}
+		targets = append(targets, o.Target.String())
+	}
+	return codeObject{}, fmt.Errorf("%s has no code for %s, only for %s", c.File, c.Target, strings.Join(targets, ", "))
+}
+
+// bind gives each parameter its argument. A buffer for a pointer to LDS only
+// gives the size, and stops being a buffer.
+func (c *runCommand) bind(m *emulator.Module, params []hsaco.Arg, args []argspec.Arg) ([]emulator.Arg, error) {
+	if len(args) != len(params) {
+		return nil, usagef("kernel %s takes %d arguments, not %d (see wavec inspect)", c.Kernel, len(params), len(args))
+	}
+	bound := make([]emulator.Arg, len(args))
+	for i, p := range params {
+		switch a := &args[i]; {
+		case p.ValueKind == hsaco.DynamicSharedPointer:
+			if !a.Buffer || slices.ContainsFunc(a.Data, func(b byte) bool { return b != 0 }) {
+				return nil, usagef("arg%d points at LDS, which has a size and no content: write it like f32[256]", i)
+			}
+			bound[i], a.Buffer = emulator.Local(uint32(min(uint64(len(a.Data)), math.MaxUint32))), false
+		case a.Buffer && p.ValueKind != hsaco.ByValue:
+			bound[i] = emulator.Pointer(m.NewBuffer(a.Data))
+		case !a.Buffer && len(a.Data) == p.Size:
+			bound[i] = emulator.Value(a.Data)
+		case p.ValueKind == hsaco.ByValue:
+			return nil, usagef("arg%d is a value of %d bytes, which %s is not", i, p.Size, c.Arg[i])
+		default:
+			return nil, usagef("arg%d is a buffer, which %s is not", i, c.Arg[i])
+		}
+	}
+	return bound, nil
+}
+
+func printBuffers(to io.Writer, args []argspec.Arg) error {
+	out := bufio.NewWriter(to) // which keeps its first error for Flush
+	for i, a := range args {
+		if !a.Buffer {
+			continue
+		}
+		_, _ = fmt.Fprintf(out, "arg%d:", i)
+		for element := range slices.Chunk(a.Data, a.Type.Size) {
+			_, _ = out.Write(a.Type.AppendElement(append(out.AvailableBuffer(), ' '), element))
+		}
+		_ = out.WriteByte('\n')
+	}
+	return out.Flush()
+}
