@@ -11,6 +11,8 @@ import (
 	"runtime/debug"
 
 	"github.com/alecthomas/kong"
+
+	"github.com/wavec-dev/wavec/toolchain"
 )
 
 // Exit statuses.
@@ -21,11 +23,14 @@ const (
 	exitBug      = 70 // wavec is (EX_SOFTWARE)
 )
 
-// commands is the command line. Each command lives in a file of its name and
-// has a method Run(*streams) error.
+// commands is the command line. Each has a method Run(*streams) error.
 type commands struct {
+	Compile compileCommand `cmd:"" help:"Compile LLVM IR into a code object."`
+	Opt     optCommand     `cmd:"" help:"Run chosen passes on LLVM IR and print it."`
 	Inspect inspectCommand `cmd:"" help:"Show the arguments and resources of a code object's kernels."`
 	Run     runCommand     `cmd:"" help:"Run a kernel on the emulator."`
+	Targets targetsCommand `cmd:"" help:"List the processors, with their wave size and target-ID features."`
+	Passes  passesCommand  `cmd:"" help:"List the passes, with the flags that take their names."`
 }
 
 // streams are the standard files of the process.
@@ -42,6 +47,7 @@ func usagef(format string, args ...any) error {
 }
 
 func main() {
+	postponeGC()
 	os.Exit(run(os.Args[1:], &streams{os.Stdin, os.Stdout, os.Stderr}))
 }
 
@@ -56,6 +62,9 @@ func run(args []string, std *streams) (status int) {
 	if err == nil {
 		return exitDone
 	}
+	if report, ok := errors.AsType[*toolchain.Error](err); ok {
+		return explain(report, std.err)
+	}
 	fmt.Fprintln(std.err, "wavec: error:", err)
 	if _, ok := errors.AsType[usageError](err); ok {
 		return exitUsage
@@ -63,7 +72,27 @@ func run(args []string, std *streams) (status int) {
 	return exitBadInput
 }
 
-func dispatch(args []string, std *streams) error {
+// explain prints a report of the compiler and returns the exit status for it.
+func explain(report *toolchain.Error, w io.Writer) int {
+	if report.File == "" {
+		fmt.Fprint(w, "wavec: ")
+	}
+	fmt.Fprintln(w, report)
+	switch report.Kind {
+	case toolchain.BadInput:
+		return exitBadInput
+	case toolchain.BadUsage:
+		return exitUsage
+	}
+	return exitBug
+}
+
+func dispatch(args []string, std *streams) (err error) {
+	if len(args) > 0 && args[0] != "run" { // where @FILE is a buffer
+		if args, err = expandResponseFiles(args); err != nil {
+			return err
+		}
+	}
 	parser := kong.Must(&commands{},
 		kong.Name("wavec"),
 		kong.Description("Compile LLVM IR into GPU code objects."),

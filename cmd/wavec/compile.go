@@ -1,0 +1,73 @@
+package main
+
+import (
+	"github.com/wavec-dev/wavec/toolchain"
+)
+
+type compileCommand struct {
+	pipelineFlags
+	Output  string   `short:"o" required:"" placeholder:"OUT" help:"The file to write; - is standard output."`
+	Level   string   `name:"opt-level" short:"O" enum:"0,2" default:"2" placeholder:"0|2" help:"-O0 compiles fastest; -O2, the default, gives the best code."`
+	Emit    string   `enum:"binary,asm,llvm" default:"binary" placeholder:"KIND" help:"binary (a code object, or a bundle for several targets), asm, or llvm (the lowered IR)."`
+	Disable []string `group:"Debugging" placeholder:"PASS" help:"Leave optional passes out."`
+}
+
+// pipelineFlags are those that compile and opt share.
+type pipelineFlags struct {
+	Inputs            []string `arg:"" name:"input" help:"LLVM IR as text or bitcode; - is standard input. @FILE stands for the arguments in FILE, one on each line."`
+	Targets           []string `name:"target" placeholder:"T" help:"Target IDs, such as gfx1100 or gfx90a:xnack-. By default the input's own."`
+	Jobs              int      `short:"j" placeholder:"N" help:"Functions to compile at a time. By default one for each CPU."`
+	CodeObjectVersion int      `placeholder:"5|6" help:"By default the input's, and failing that 6."`
+	MaxVGPRs          int      `name:"max-vgprs" placeholder:"N" help:"Use at most so many vector registers."`
+	MaxSGPRs          int      `name:"max-sgprs" placeholder:"N" help:"Use at most so many scalar registers."`
+
+	Libs            []string `group:"Libraries" name:"lib" sep:"none" placeholder:"FILE" help:"IR that supplies only the definitions that the inputs lack."`
+	DeviceLibs      string   `group:"Libraries" name:"rocm-device-libs" placeholder:"DIR" help:"The folder of ROCm's device libraries (ocml.bc and the rest)."`
+	FiniteOnly      bool     `group:"Libraries" help:"Let the device libraries assume no NaN and no infinity."`
+	UnsafeMath      bool     `group:"Libraries" help:"Let the device libraries trade accuracy for speed."`
+	ApproximateSqrt bool     `group:"Libraries" help:"Let the device libraries' square root be not correctly rounded."`
+
+	DumpAfter string `group:"Debugging" placeholder:"PASS" help:"Print each function to standard error after a pass."`
+	Check     bool   `group:"Debugging" help:"Validate the program between passes."`
+}
+
+func (c *compileCommand) Run(std *streams) error {
+	if err := checkNotAnInput(c.Output, append(c.Inputs, c.Libs...)); err != nil {
+		return err
+	}
+	inputs, opts, err := c.load(std)
+	if err != nil {
+		return err
+	}
+	opts.Disable = c.Disable
+	if c.Level == "0" {
+		opts.Level = toolchain.O0
+	}
+	switch c.Emit {
+	case "asm":
+		opts.Emit = toolchain.EmitAssembly
+	case "llvm":
+		opts.Emit = toolchain.EmitLLVM
+	}
+	out, err := toolchain.Compile(inputs, opts)
+	if err != nil {
+		return err
+	}
+	return writeOutput(c.Output, out, std.out)
+}
+
+// load reads the files that the flags name.
+func (f *pipelineFlags) load(std *streams) (inputs []toolchain.Input, opts toolchain.Options, err error) {
+	opts = toolchain.Options{
+		Targets: f.Targets, Jobs: f.Jobs, CodeObjectVersion: f.CodeObjectVersion,
+		MaxVGPRs: f.MaxVGPRs, MaxSGPRs: f.MaxSGPRs,
+		DeviceLibs: f.DeviceLibs, FiniteOnly: f.FiniteOnly, UnsafeMath: f.UnsafeMath, ApproximateSqrt: f.ApproximateSqrt,
+		DumpAfter: f.DumpAfter, Dump: std.err, Check: f.Check,
+	}
+	files, err := readInputs(append(f.Inputs, f.Libs...), std.in)
+	if err != nil {
+		return nil, opts, err
+	}
+	inputs, opts.Libs = files[:len(f.Inputs)], files[len(f.Inputs):]
+	return inputs, opts, nil
+}
