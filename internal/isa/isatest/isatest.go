@@ -120,8 +120,10 @@ func (m *maker) immediate(op isa.Op) int32 {
 
 func (m *maker) vectorModifiers(in *isa.Inst) {
 	in.Long = m.oneIn(4)
-	// llvm-mc cannot spell a sign-extended exponent or class mask beside a half.
-	in.SignedLiteral = m.oneIn(4) && (in.Op.Info().Src[0].Type != isa.F16 || in.Op.Is(isa.ShortOnly))
+	// llvm-mc can spell a sign-extended literal only where all is 16 bits wide.
+	info := in.Op.Info()
+	narrow := info.Src[0].Type == isa.B16 && info.Src[1].Type == isa.B16 && info.Src[2].Type != isa.B32
+	in.SignedLiteral = (narrow || in.Op.Is(isa.ShortOnly)) && m.oneIn(4)
 	if m.oneIn(3) {
 		return
 	}
