@@ -131,6 +131,9 @@ func (c *codec) buffer() {
 	l := &bufferLayouts[c.Gen.family()]
 	returns := c.cache(&l.cache)
 	if c.info.NumSrc == 0 {
+		if c.decoding && c.Gen == GFX90A {
+			c.Cache = 0 // llc sets GFX942's scope bits in buffer_wbl2 here too
+		}
 		return
 	}
 	c.offset(l.offset, false)
