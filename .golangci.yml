@@ -17,6 +17,8 @@ linters:
   settings:
     errorlint:
       errorf: false # %v is how a cause is kept out of the API
+    misspell:
+      ignore-rules: [rela] # an ELF relocation with an addend
     nolintlint:
       require-explanation: true
       require-specific: true

@@ -73,7 +73,7 @@ func (p *program) decode(pc uint64) *op {
 	size, err := isa.Decode(p.arch, code, &o.original)
 	if err != nil {
 		o.original = isa.Inst{}
-		return o.failing(fmt.Errorf("illegal instruction: %w", err))
+		return o.failing(fmt.Errorf("illegal instruction (% x): %w", code[:min(len(code), 8)], err))
 	}
 	o.end = pc + uint64(size)
 	return p.prepare(o)
