@@ -1,0 +1,206 @@
+package emit
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/wavec-dev/wavec/backends/amdgpu/listing"
+	"github.com/wavec-dev/wavec/backends/amdgpu/mir"
+	"github.com/wavec-dev/wavec/internal/ir"
+	"github.com/wavec-dev/wavec/internal/isa"
+)
+
+// An assembler reads one piece of inline assembly. Its instructions get waits
+// and hazard remedies like any others, and its labels start blocks.
+type assembler struct {
+	*Emitter
+	labels   []label // each with the block that it starts
+	branches []label // each with the block that it ends
+}
+
+type label struct {
+	name  string
+	block int32
+}
+
+func (e *Emitter) inlineAsm(in *mir.Inst) error {
+	a := assembler{Emitter: e}
+	e.asmCount++
+	e.pinNext = true
+	if err := a.assemble(&e.src.Groups[in.Extra]); err != nil {
+		return e.src.IR.Errorf(asmCall(e.src.IR, in.Pos), "inline assembly: %v", err)
+	}
+	return nil
+}
+
+// asmCall finds the call of inline assembly at pos, or returns None.
+func asmCall(f *ir.Func, pos ir.Pos) ir.Value {
+	for b := range f.Blocks {
+		for _, v := range f.Blocks[b].Insts {
+			if args := f.Args(v); pos != 0 && f.Inst(v).Pos == pos && f.Op(v) == ir.OpCall && f.Op(args[len(args)-1]) == ir.OpAsm {
+				return v
+			}
+		}
+	}
+	return ir.None
+}
+
+func (a *assembler) assemble(g *mir.Group) error {
+	text, err := a.expand(g)
+	if err != nil {
+		return err
+	}
+	for line := range strings.Lines(withoutComments(text)) {
+		if line = strings.TrimSpace(line); line == "" || line[0] == '#' {
+			continue
+		}
+		if err := a.line(line); err != nil {
+			return fmt.Errorf("%q: %w", line, err)
+		}
+	}
+	for _, branch := range a.branches {
+		to, ok := a.find(branch)
+		if !ok {
+			return fmt.Errorf("a branch must name a label of the same statement, and %q is none", branch.name)
+		}
+		a.f.Blocks[branch.block].Succs[0] = to
+	}
+	return nil
+}
+
+// expand substitutes the operands into the template.
+func (a *assembler) expand(g *mir.Group) (string, error) {
+	var out strings.Builder
+	for rest := g.Text; ; {
+		before, after, found := strings.Cut(rest, "$")
+		if out.WriteString(before); !found {
+			return out.String(), nil
+		}
+		var field string
+		switch {
+		case strings.HasPrefix(after, "$"):
+			out.WriteByte('$')
+			rest = after[1:]
+			continue
+		case strings.HasPrefix(after, "{"):
+			if field, rest, found = strings.Cut(after[1:], "}"); !found {
+				return "", errors.New("${ is not closed")
+			}
+		default:
+			rest = strings.TrimLeft(after, digits)
+			field = after[:len(after)-len(rest)]
+		}
+		text, ok := a.field(g, field)
+		if !ok {
+			return "", fmt.Errorf("${%s} is not one of its operands, or has a modifier that does not suit it", field)
+		}
+		out.WriteString(text)
+	}
+}
+
+const digits = "0123456789"
+
+func (a *assembler) field(g *mir.Group, field string) (string, bool) {
+	switch field {
+	case ":uid":
+		return strconv.Itoa(a.asmCount), true
+	case ":comment":
+		return ";", true
+	case ":private":
+		return ".L", true
+	}
+	number, modifier, _ := strings.Cut(field, ":")
+	operands := slices.Concat(g.Dst, g.Src)
+	i, err := strconv.Atoi(number)
+	if err != nil || i < 0 || i >= len(operands) {
+		return "", false
+	}
+	switch o := operands[i]; {
+	case o.Kind == mir.Physical:
+		return o.At.Text(a.f.Target.Gen, int(o.N)), modifier == "" || modifier == "r"
+	case !o.IsConstant():
+		return "", false
+	case modifier == "n":
+		return strconv.FormatInt(-int64(a.src.Bits(o)), 10), true
+	default:
+		return strconv.FormatInt(int64(a.src.Bits(o)), 10), modifier == "" || modifier == "c"
+	}
+}
+
+func withoutComments(text string) string {
+	var out strings.Builder
+	for text != "" {
+		switch {
+		case text[0] == ';' || strings.HasPrefix(text, "//"):
+			_, text, _ = strings.Cut(text, "\n")
+			out.WriteByte('\n')
+		case strings.HasPrefix(text, "/*"):
+			_, text, _ = strings.Cut(text[2:], "*/")
+			out.WriteByte(' ')
+		default:
+			out.WriteByte(text[0])
+			text = text[1:]
+		}
+	}
+	return out.String()
+}
+
+func (a *assembler) line(line string) error {
+	for {
+		name, rest, found := strings.Cut(line, ":")
+		if !found || name == "" || strings.ContainsAny(name, " \t") {
+			break
+		}
+		if strings.Trim(name, digits) != "" && slices.ContainsFunc(a.labels, func(l label) bool { return l.name == name }) {
+			return errors.New("the label is defined twice")
+		}
+		next := int32(len(a.f.Blocks)) + 1
+		a.endBlock(next, listing.NoBlock)
+		a.labels, line = append(a.labels, label{name, next}), strings.TrimSpace(rest)
+	}
+	switch words := strings.Fields(line); {
+	case len(words) == 0:
+		return nil
+	case line[0] == '.':
+		return errors.New("directives are not supported")
+	case len(words) == 2 && strings.Contains(strings.ToLower(words[0]), "branch"):
+		return a.instruction(words[0]+" 0", words[1])
+	}
+	return a.instruction(line, "")
+}
+
+func (a *assembler) instruction(text, target string) error {
+	parsed, err := isa.Parse(a.f.Target.Arch(), text)
+	if err != nil {
+		return err
+	}
+	in := a.f.Blank(parsed.Op)
+	in.Inst, in.Kind = parsed, listing.Verbatim
+	if in.Op == isa.S_BRANCH {
+		a.branches = append(a.branches, label{target, a.endBlock(listing.NoBlock, listing.NoBlock)})
+		return nil
+	}
+	a.f.Put(a.f.Describe(in))
+	if in.Op.Is(isa.Branch) {
+		a.branches = append(a.branches, label{target, a.endBlock(listing.NoBlock, int32(len(a.f.Blocks))+1)})
+	}
+	return nil
+}
+
+// find returns the block that a branch leads to. The names 1b and 1f mean the
+// nearest label 1 backwards and forwards.
+func (a *assembler) find(branch label) (block int32, found bool) {
+	for _, l := range a.labels {
+		numbered := strings.Trim(l.name, digits) == ""
+		switch {
+		case !numbered && branch.name == l.name, numbered && branch.name == l.name+"f" && l.block > branch.block:
+			return l.block, true
+		case numbered && branch.name == l.name+"b" && l.block <= branch.block:
+			block, found = l.block, true
+		}
+	}
+	return block, found
+}

@@ -1,0 +1,117 @@
+// Package emit turns a function whose registers are allocated into bytes.
+package emit
+
+import (
+	"errors"
+
+	"github.com/wavec-dev/wavec/backends/amdgpu/hazards"
+	"github.com/wavec-dev/wavec/backends/amdgpu/listing"
+	"github.com/wavec-dev/wavec/backends/amdgpu/mir"
+	"github.com/wavec-dev/wavec/backends/amdgpu/target"
+	"github.com/wavec-dev/wavec/backends/amdgpu/tighten"
+	"github.com/wavec-dev/wavec/backends/amdgpu/waits"
+	"github.com/wavec-dev/wavec/internal/ir"
+	"github.com/wavec-dev/wavec/internal/isa"
+)
+
+// Code is a finished function.
+type Code struct {
+	Func   *ir.Func
+	Attrs  target.Attributes
+	Inputs target.Inputs
+	Bytes  []byte
+	Fixups []Fixup
+
+	// Used and Frame are the function's own, without those of its callees.
+	Used  mir.Usage
+	Frame mir.Frame
+	// Callees lists what it calls by name, perhaps more than once.
+	Callees         []*ir.Func
+	CallsIndirectly bool
+}
+
+// A Fixup is a word of code that must hold half of the distance from itself to
+// a symbol, plus Addend.
+type Fixup struct {
+	At     int
+	Symbol ir.Symbol
+	Addend int64
+	High   bool
+}
+
+// An Emitter holds the working memory for one function after another. The zero
+// Emitter is ready.
+type Emitter struct {
+	src  *mir.Func
+	code *Code
+	f    listing.Func
+
+	waits   waits.Inserter
+	hazards hazards.Fixer
+	hints   tighten.Hinter
+
+	firstBlock []int32 // of each block of src, in f
+	lastBlock  []int32
+	pinNext    bool
+	asmCount   int
+
+	bytes   []byte
+	offsets []int // of each block
+	jumps   []jump
+}
+
+// shortReach is how many instructions a branch is first taken to span. Its
+// range is 128 KiB, and they average well under ten bytes, hints included.
+const shortReach = 128 << 10 / 10
+
+// Function emits f, whose operands are all physical or constant. A fault in
+// inline assembly is an *ir.Error; any other error is the compiler's.
+func (e *Emitter) Function(f *mir.Func) (*Code, error) {
+	for reach := shortReach; ; reach /= 2 {
+		code, err := e.attempt(f, reach)
+		if !errors.Is(err, errTooFar) || reach == 0 {
+			return code, err
+		}
+	}
+}
+
+func (e *Emitter) attempt(src *mir.Func, reach int) (*Code, error) {
+	e.src = src
+	e.code = &Code{Func: src.IR, Attrs: src.Attrs, Inputs: src.Inputs, Used: src.Used, Frame: src.Frame}
+	if err := e.translate(); err != nil {
+		return nil, err
+	}
+	f, optimize := &e.f, src.Target.Optimize
+	hazards.MoveShiftAmounts(f)
+	if optimize {
+		tighten.Pair(f)
+	}
+	e.countRegisters()
+	e.waits.Run(f, optimize && e.vgprsLimitWaves())
+	f.LayOut(reach, src.Used.Spare)
+	e.hazards.Run(f)
+	if optimize {
+		e.hints.Run(f)
+	}
+	e.countRegisters()
+	if err := e.encode(); err != nil {
+		return nil, err
+	}
+	return e.code, nil
+}
+
+// countRegisters adds what inline assembly and long branches name to the allocator's count.
+func (e *Emitter) countRegisters() {
+	used, named := &e.code.Used, &e.f.Named
+	used.SGPRs = max(used.SGPRs, named.Extent(isa.S0, isa.Reg(e.f.Target.NumSGPRs())))
+	used.VGPRs = max(used.VGPRs, named.Extent(isa.V0, isa.A0))
+	used.AGPRs = max(used.AGPRs, named.Extent(isa.A0, isa.NumRegs))
+	used.VCC = used.VCC || named.Has(isa.VCC) || named.Has(isa.VCCHi)
+}
+
+// vgprsLimitWaves reports whether a kernel that frees its VGPRs early may let another wave start.
+func (e *Emitter) vgprsLimitWaves() bool {
+	t := e.f.Target
+	total, _ := t.VGPRFile(t.WaveSize())
+	return t.Gen >= isa.GFX11 && e.f.Kernel && (e.f.Kinds&listing.Call != 0 || e.code.Used.VGPRs > total/t.MaxWaves())
+}

@@ -1,0 +1,143 @@
+package emit
+
+import (
+	"fmt"
+
+	"github.com/wavec-dev/wavec/backends/amdgpu/listing"
+	"github.com/wavec-dev/wavec/backends/amdgpu/memmodel"
+	"github.com/wavec-dev/wavec/backends/amdgpu/mir"
+	"github.com/wavec-dev/wavec/backends/amdgpu/target"
+	"github.com/wavec-dev/wavec/backends/amdgpu/tighten"
+	"github.com/wavec-dev/wavec/internal/ir"
+	"github.com/wavec-dev/wavec/internal/isa"
+)
+
+// translate builds the listing. Its first block is an empty one, so that no
+// branch leads back to what the function does on entry.
+func (e *Emitter) translate() error {
+	src, size := e.src, 0
+	for b := range src.Blocks {
+		size += len(src.Blocks[b].Insts)
+	}
+	e.f.Reset(src.Target, src.IR.IsKernel(), size)
+	e.firstBlock, e.lastBlock, e.pinNext, e.asmCount = e.firstBlock[:0], e.lastBlock[:0], false, 0
+	e.endBlock(1, listing.NoBlock)
+	for b := range src.Blocks {
+		e.firstBlock = append(e.firstBlock, int32(len(e.f.Blocks)))
+		if err := e.block(&src.Blocks[b]); err != nil {
+			return err
+		}
+		e.lastBlock = append(e.lastBlock, e.endBlock(listing.NoBlock, listing.NoBlock))
+	}
+	for b := range src.Blocks {
+		for i, to := range src.Blocks[b].Succs {
+			e.f.Blocks[e.lastBlock[b]].Succs[i] = e.firstBlock[to]
+		}
+	}
+	return nil
+}
+
+// endBlock makes a block of the instructions put so far, and returns its number.
+func (e *Emitter) endBlock(succ, other int32) int32 {
+	e.f.Blocks = append(e.f.Blocks, listing.Block{Insts: e.f.Take(), Succs: [2]int32{succ, other}})
+	return int32(len(e.f.Blocks) - 1)
+}
+
+func (e *Emitter) block(b *mir.Block) error {
+	for i := range b.Insts {
+		switch in := &b.Insts[i]; {
+		case in.IsPseudo():
+			if err := e.pseudo(in); err != nil {
+				return err
+			}
+		case in.Op == isa.S_BRANCH:
+		case in.Op == isa.S_BARRIER && !e.src.Target.Supports(in.Op):
+			const workgroupBarrier = 1<<32 - 1
+			e.f.Put(e.pinned(e.f.New(isa.S_BARRIER_SIGNAL, isa.Operand{}, isa.C(workgroupBarrier))))
+			e.f.Put(e.f.Immediate(isa.S_BARRIER_WAIT, workgroupBarrier&0xffff))
+		case in.Mem.Order != ir.NotAtomic || in.Mem.Flags&(mir.Volatile|mir.NonTemporal) != 0:
+			memmodel.Access(&e.f, e.real(in), in.Mem)
+		default:
+			e.f.Put(e.real(in))
+		}
+	}
+	return nil
+}
+
+func (e *Emitter) pinned(in *listing.Inst) *listing.Inst {
+	in.Kind |= listing.Verbatim
+	return in
+}
+
+func (e *Emitter) real(from *mir.Inst) *listing.Inst {
+	in := e.f.Blank(from.Op)
+	if from.Extra != 0 {
+		in.Mods = e.src.Mods[from.Extra]
+	}
+	in.Offset |= from.Offset
+	in.Neg, in.Abs, in.NegHi = in.Neg|from.Neg, in.Abs|from.Abs, in.NegHi|from.NegHi
+	in.OpSel, in.OpSelHi, in.Clamp = in.OpSel|from.OpSel, in.OpSelHi|from.OpSelHi, in.Clamp || from.Clamp
+	info := from.Op.Info()
+	for i := range info.NumDst {
+		in.Dst[i] = e.operand(from.Dst[i])
+	}
+	for i := range info.NumSrc {
+		in.Src[i] = e.operand(from.Src[i])
+	}
+	if t := e.src.Target; t.Optimize {
+		tighten.Shrink(t.Arch(), in)
+	}
+	if e.pinNext {
+		in.Kind, e.pinNext = listing.Verbatim, false
+	}
+	return e.f.Describe(in)
+}
+
+// operand leaves a virtual operand absent, for the encoder to refuse.
+func (e *Emitter) operand(o mir.Operand) isa.Operand {
+	switch {
+	case o.Kind == mir.Physical:
+		return isa.R(o.At, int(o.N))
+	case o.IsConstant():
+		return isa.C(e.src.Bits(o))
+	}
+	return isa.Operand{}
+}
+
+func (e *Emitter) pseudo(in *mir.Inst) error {
+	f := &e.f
+	switch in.Op {
+	case mir.Address:
+		e.address(in)
+	case mir.Fence:
+		memmodel.Fence(f, in.Mem)
+	case mir.Barrier:
+		e.pinNext = true
+	case mir.Call:
+		group := &e.src.Groups[in.Extra]
+		if group.Callee != nil {
+			e.code.Callees = append(e.code.Callees, group.Callee)
+		} else {
+			e.code.CallsIndirectly = true
+		}
+		f.Put(f.New(isa.S_SWAPPC_B64, isa.R(target.ReturnAddress, 2), e.operand(group.Src[0])))
+	case mir.Return:
+		f.Put(f.New(isa.S_SETPC_B64, isa.Operand{}, e.operand(e.src.Groups[in.Extra].Src[0])))
+	case mir.Asm:
+		return e.inlineAsm(in)
+	default:
+		return fmt.Errorf("%s is left after register allocation", e.src.InstString(in))
+	}
+	return nil
+}
+
+func (e *Emitter) address(in *mir.Inst) {
+	g, dst := e.src.IR.Module.Globals[in.Extra], in.Dst[0].At
+	if g.Linkage != ir.ExternWeak {
+		e.f.PutAddress(dst, listing.ToSymbol, in.Extra, in.Offset)
+		return
+	}
+	// Nothing is linked in later, so the symbol is null.
+	e.f.Put(e.f.New(isa.S_MOV_B32, isa.R(dst, 1), isa.C(uint64(uint32(in.Offset)))))
+	e.f.Put(e.f.New(isa.S_MOV_B32, isa.R(dst+1, 1), isa.C(uint64(uint32(in.Offset>>31)))))
+}

@@ -1,0 +1,154 @@
+// Package listing holds a function between register allocation and encoding:
+// real instructions on physical registers, each with a summary of the unit
+// that runs it and the registers that it touches.
+package listing
+
+import (
+	"slices"
+
+	"github.com/wavec-dev/wavec/backends/amdgpu/target"
+	"github.com/wavec-dev/wavec/internal/dense"
+	"github.com/wavec-dev/wavec/internal/isa"
+)
+
+// NoBlock stands for a successor that a block lacks.
+const NoBlock = -1
+
+// Block is a run of instructions of which only the last may branch.
+type Block struct {
+	Insts []*Inst
+	// Succs are where a conditional branch goes if taken and if not. Any other
+	// block has at most the first; its jump is implied until LayOut.
+	Succs [2]int32
+}
+
+// Successors returns the Succs that the block has.
+func (b *Block) Successors() []int32 {
+	switch {
+	case b.Succs[0] == NoBlock:
+		return nil
+	case b.Succs[1] == NoBlock:
+		return b.Succs[:1]
+	}
+	return b.Succs[:]
+}
+
+// Func is a function. Its memory serves one function after another.
+type Func struct {
+	Target *target.Target
+	Kernel bool
+	Blocks []Block
+	// Kinds and Named gather the kinds and registers of all instructions made.
+	Kinds Kind
+	Named RegSet
+
+	chunks []*[chunkSize]Inst
+	made   int
+	lists  []*Inst // the memory of every Block.Insts
+	open   int     // where the list being built starts
+
+	opKinds [isa.NumOps]Kind // zero until needed
+	solver  solver
+	layout  layout
+}
+
+const chunkSize = 128
+
+// Reset empties f for a function of about size instructions.
+func (f *Func) Reset(t *target.Target, kernel bool, size int) {
+	if f.Target != t {
+		clear(f.opKinds[:])
+	}
+	const rewrites = 6
+	f.Target, f.Kernel, f.Blocks, f.Kinds, f.Named = t, kernel, f.Blocks[:0], 0, RegSet{}
+	f.made, f.lists, f.open = 0, slices.Grow(f.lists[:0], rewrites*size), 0
+}
+
+// Blank returns an instruction for the caller to fill and then to Describe.
+func (f *Func) Blank(op isa.Op) *Inst {
+	chunk := f.made / chunkSize
+	if chunk == len(f.chunks) {
+		f.chunks = append(f.chunks, new([chunkSize]Inst))
+	}
+	in := &f.chunks[chunk][f.made%chunkSize]
+	f.made++
+	*in = Inst{}
+	in.Op = op
+	return in
+}
+
+// New returns an instruction without modifiers.
+func (f *Func) New(op isa.Op, dst isa.Operand, src ...isa.Operand) *Inst {
+	in := f.Blank(op)
+	in.Dst[0] = dst
+	copy(in.Src[:], src)
+	return f.Describe(in)
+}
+
+// Immediate returns an instruction that has only an immediate.
+func (f *Func) Immediate(op isa.Op, value int32) *Inst {
+	in := f.Blank(op)
+	in.Offset = value
+	return f.Describe(in)
+}
+
+// Put appends an instruction to the list being built.
+func (f *Func) Put(in *Inst) { f.lists = append(f.lists, in) }
+
+// Take returns what has been Put since the last Take.
+func (f *Func) Take() []*Inst {
+	list := slices.Clip(f.lists[f.open:])
+	f.open = len(f.lists)
+	return list
+}
+
+// PutAddress puts the instructions that set an SGPR pair to the address of a
+// symbol or, if kind is ToBlock, of the next block to run. They overwrite SCC.
+func (f *Func) PutAddress(pair isa.Reg, kind Kind, ref uint32, addend int32) {
+	f.Put(f.New(isa.S_GETPC_B64, isa.R(pair, 2)))
+	if f.Target.Gen >= isa.GFX12 { // its S_GETPC_B64 does not extend the sign
+		f.Put(f.New(isa.S_SEXT_I32_I16, isa.R(pair+1, 1), isa.R(pair+1, 1)))
+	}
+	for half, op := range [...]isa.Op{isa.S_ADD_U32, isa.S_ADDC_U32} {
+		r := isa.R(pair+isa.Reg(half), 1)
+		in := f.New(op, r, r, isa.C(0))
+		in.Literal, in.Ref, in.Addend = 1<<1, ref, addend
+		in.Kind |= kind | Verbatim
+		f.Put(in)
+	}
+}
+
+type solver struct{ reached, stale []bool }
+
+// Solve runs a forward analysis to its fixed point. It calls visit for a block
+// whose state on entry is new, and then flow for each successor, which joins
+// the visit's result to that successor's state and reports a change. A loop
+// settles before the blocks behind it are visited.
+func (f *Func) Solve(visit func(b int32), flow func(to int32) bool) {
+	s := &f.solver
+	s.reached, s.stale = dense.Zeroed(s.reached, len(f.Blocks)), dense.Zeroed(s.stale, len(f.Blocks))
+	s.reached[0], s.stale[0] = true, true
+	for b := int32(0); int(b) < len(f.Blocks); {
+		next := b + 1
+		if s.stale[b] {
+			s.stale[b] = false
+			visit(b)
+			for _, to := range f.Blocks[b].Successors() {
+				if flow(to) || !s.reached[to] {
+					s.reached[to], s.stale[to], next = true, true, min(next, to)
+				}
+			}
+		}
+		b = next
+	}
+}
+
+// Number returns, in starts' memory, the position of each block's first
+// instruction if every block is followed by one spare place, and then the total.
+func (f *Func) Number(starts []int32) []int32 {
+	starts = append(starts[:0], 0)
+	for i := range f.Blocks {
+		starts = append(starts, starts[i]+int32(len(f.Blocks[i].Insts))+1)
+	}
+	return starts
+}

@@ -1,0 +1,178 @@
+// Package memmodel gives accesses and fences the cache bits, waits, write-backs
+// and invalidations that the AMDGPU memory model asks for. RDNA kernels run in
+// WGP mode and CDNA kernels without tgsplit, and the rows assume so.
+package memmodel
+
+import (
+	"github.com/wavec-dev/wavec/backends/amdgpu/listing"
+	"github.com/wavec-dev/wavec/backends/amdgpu/mir"
+	"github.com/wavec-dev/wavec/internal/ir"
+	"github.com/wavec-dev/wavec/internal/isa"
+)
+
+// A level is a scope, as far as caches tell scopes apart.
+type level uint8
+
+const (
+	wave level = iota
+	workgroup
+	agent
+	system
+	numLevels
+)
+
+var levels = [...]level{
+	ir.System: system, ir.Agent: agent, ir.Cluster: agent, ir.Workgroup: workgroup, ir.Wavefront: wave, ir.SingleThread: wave,
+}
+
+const (
+	loads  listing.Counters = 1 << listing.LoadCount
+	stores listing.Counters = 1 << listing.StoreCount
+	all                     = loads | stores | 1<<listing.SampleCount
+)
+
+// A sync is the ordering that one access or fence asks for.
+type sync struct {
+	*listing.Func
+	*model
+	level  level
+	spaces mir.Spaces // that it orders
+	// crosses is set if LDS must be ordered against global memory. Among
+	// themselves, LDS operations are in order already.
+	crosses bool
+}
+
+func newSync(f *listing.Func, mem mir.Mem) sync {
+	s := sync{f, &models[f.Target.Gen], levels[mem.Scope&^ir.OneAS], mem.Spaces, mem.Scope&ir.OneAS == 0}
+	if s.spaces == 0 {
+		s.spaces = mir.AnyMemory
+	}
+	return s
+}
+
+// Fence puts the code of a fence.
+func Fence(f *listing.Func, mem mir.Mem) {
+	s := newSync(f, mem)
+	if mem.Order.Releases() {
+		s.release()
+	} else {
+		s.wait(s.spaces, loads|stores) // the atomic that it pairs with may return nothing
+	}
+	if mem.Order.Acquires() {
+		s.acquire()
+	}
+}
+
+// Access puts a memory instruction, with the code that mem asks for around it.
+func Access(f *listing.Func, in *listing.Inst, mem mir.Mem) {
+	switch {
+	case mem.Order >= ir.Monotonic && in.Is(listing.VMEM|listing.LDS) && in.Op.Format() != isa.SCRATCH:
+		atomic(newSync(f, mem), in, mem.Order)
+	case mem.Order == ir.NotAtomic && in.Is(listing.VMEM) && in.Op.Is(isa.Load|isa.Store):
+		plain(f, in, mem.Flags)
+	default:
+		f.Put(in)
+	}
+}
+
+func atomic(s sync, in *listing.Inst, order ir.Ordering) {
+	accessed := mir.GlobalMemory
+	switch {
+	case in.Is(listing.LDS):
+		accessed, s.level = mir.LocalMemory, min(s.level, workgroup)
+	case in.Is(listing.Generic):
+		accessed = mir.AnyMemory
+	}
+	if s.spaces = accessed; s.crosses {
+		s.spaces = mir.AnyMemory
+	}
+	access := accessOf(in)
+	if in.Is(listing.VMEM) {
+		in.Cache |= s.scoped[access][s.level]
+	}
+	switch {
+	case access != load && order.Releases():
+		s.release()
+	case order == ir.SeqCst:
+		s.wait(s.spaces, all)
+	}
+	s.Put(in)
+	if access != store && order.Acquires() {
+		s.wait(accessed, completion(in))
+		s.acquire()
+	}
+}
+
+func plain(f *listing.Func, in *listing.Inst, flags mir.MemFlags) {
+	m, access, volatile := &models[f.Target.Gen], accessOf(in), flags&mir.Volatile != 0
+	if flags&mir.NonTemporal != 0 && (!volatile || m.separateHints) {
+		in.Cache |= m.nonTemporal[access]
+	}
+	if !volatile {
+		f.Put(in)
+		return
+	}
+	in.Cache |= m.volatile[access]
+	if access == store && m.drainsForSystemStore {
+		putWait(f, all|1<<listing.ScalarCount)
+	}
+	f.Put(in)
+	putWait(f, completion(in))
+}
+
+func accessOf(in *listing.Inst) access {
+	switch {
+	case in.Op.Is(isa.Load):
+		return load
+	case in.Op.Is(isa.Store):
+		return store
+	}
+	return update
+}
+
+// completion returns the counter that tells when a VMEM access is done.
+func completion(in *listing.Inst) listing.Counters {
+	if in.Dst[0].Kind == isa.Absent {
+		return stores
+	}
+	return loads
+}
+
+func (s sync) release() {
+	s.maintain(s.writeBack[s.level])
+	s.wait(s.spaces, all)
+}
+
+func (s sync) acquire() {
+	for _, op := range s.invalidate[s.level] {
+		s.maintain(op)
+	}
+}
+
+func (s sync) maintain(op cacheOp) {
+	if op.op != isa.Invalid && s.spaces&mir.GlobalMemory != 0 {
+		in := s.Blank(op.op)
+		in.Cache = op.bits
+		s.Put(s.Describe(in))
+	}
+}
+
+// wait waits for the operations on spaces, of which global counts those on global memory.
+func (s sync) wait(spaces mir.Spaces, global listing.Counters) {
+	var counters listing.Counters
+	if spaces&mir.GlobalMemory != 0 && s.level >= s.unorderedFrom {
+		counters = global
+	}
+	if spaces&mir.LocalMemory != 0 && s.level >= workgroup && s.crosses {
+		counters |= 1 << listing.LDSCount
+	}
+	putWait(s.Func, counters)
+}
+
+func putWait(f *listing.Func, counters listing.Counters) {
+	if counters != 0 {
+		in := f.Immediate(isa.S_WAITCNT, 0)
+		in.Kind, in.Ref = in.Kind|listing.SoftWait, uint32(counters)
+		f.Put(in)
+	}
+}

@@ -1,0 +1,214 @@
+package waits
+
+import (
+	"math/bits"
+
+	"github.com/wavec-dev/wavec/backends/amdgpu/listing"
+	"github.com/wavec-dev/wavec/internal/isa"
+)
+
+// A scoreboard follows the unfinished operations through a block. Each takes a
+// ticket from its counter. Tickets only grow, so no stale one needs clearing.
+type scoreboard struct {
+	*machine
+	pending      [numCounters]events
+	issued, done [numCounters]uint32
+	// ticket is that of the last operation to write each register.
+	ticket [isa.NumRegs][storeCount]uint32
+	// awaited holds at least the registers with a ticket that is not done.
+	awaited listing.RegSet
+}
+
+// A state is a scoreboard at the edge of a block.
+type state struct {
+	pending [numCounters]events
+	writes  []write // in ascending order of key
+}
+
+// A write is an unfinished write to a register, with age operations behind it.
+type write struct {
+	reg     isa.Reg
+	counter listing.Counter
+	age     uint8
+}
+
+func (w write) key() int { return int(w.reg)<<8 | int(w.counter) }
+
+func (s *scoreboard) restore(from *state) {
+	s.pending, s.done, s.awaited = from.pending, s.issued, listing.RegSet{}
+	for c := range s.issued {
+		s.issued[c] += uint32(s.most[c]) + 1
+	}
+	for _, w := range from.writes {
+		s.ticket[w.reg][w.counter] = s.issued[w.counter] - uint32(w.age)
+		s.awaited.Add(listing.Run{First: w.reg, End: w.reg + 1})
+	}
+}
+
+func (s *scoreboard) save(to *state) {
+	to.pending, to.writes = s.pending, to.writes[:0]
+	for i, word := range s.awaited {
+		for ; word != 0; word &= word - 1 {
+			r := isa.Reg(64*i + bits.TrailingZeros64(word))
+			for c := range storeCount {
+				if s.ticket[r][c] > s.done[c] {
+					to.writes = append(to.writes, write{r, c, s.age(r, c)})
+				}
+			}
+		}
+	}
+}
+
+// join makes s cover other too, and reports whether that changed it.
+func (s *state) join(other *state, scratch *[]write) (changed bool) {
+	for c, e := range other.pending {
+		changed = changed || e&^s.pending[c] != 0
+		s.pending[c] |= e
+	}
+	joined, mine := (*scratch)[:0], s.writes
+	for _, w := range other.writes {
+		for len(mine) > 0 && mine[0].key() < w.key() {
+			joined, mine = append(joined, mine[0]), mine[1:]
+		}
+		if len(mine) > 0 && mine[0].key() == w.key() {
+			changed = changed || w.age < mine[0].age
+			w.age, mine = min(w.age, mine[0].age), mine[1:]
+		} else {
+			changed = true
+		}
+		joined = append(joined, w)
+	}
+	*scratch = append(joined, mine...)
+	s.writes = append(s.writes[:0], *scratch...)
+	return changed
+}
+
+func (s *scoreboard) age(r isa.Reg, c listing.Counter) uint8 {
+	return uint8(min(s.issued[c]-s.ticket[r][c], uint32(s.most[c])))
+}
+
+// inOrder reports whether a count other than zero tells which operations are done.
+func (s *scoreboard) inOrder(c listing.Counter) bool {
+	return s.pending[c]&(loadedScalar|sentMessage) == 0 &&
+		(s.flatInOrder || (s.pending[loadCount]|s.pending[ldsCount])&flat == 0)
+}
+
+// require lowers w so that the registers are written, on the counters from first on.
+func (s *scoreboard) require(w *counts, runs []listing.Run, first listing.Counter) {
+	for _, run := range runs {
+		for r := run.First; r < run.End; r++ {
+			if !s.awaited.Has(r) {
+				continue
+			}
+			for c := first; c < storeCount; c++ {
+				switch {
+				case s.ticket[r][c] <= s.done[c]:
+				case s.inOrder(c):
+					w[c] = min(w[c], s.age(r, c))
+				default:
+					w[c] = 0
+				}
+			}
+		}
+	}
+}
+
+// drain lowers w so that nothing is left on the counters.
+func (s *scoreboard) drain(w *counts, counters listing.Counters) {
+	for c, hardware := range s.counter {
+		if counters>>c&1 != 0 && s.pending[hardware] != 0 {
+			w[hardware] = 0
+		}
+	}
+}
+
+func (s *scoreboard) wait(w counts) {
+	for c := range numCounters {
+		switch n := uint32(w[c]); {
+		case n == 0:
+			s.pending[c], s.done[c] = 0, s.issued[c]
+		case n != isa.NoWait && s.inOrder(c) && n < s.issued[c]-s.done[c]:
+			s.done[c] = s.issued[c] - n
+		}
+	}
+}
+
+func (s *scoreboard) count(c listing.Counter, e events, writes []listing.Run) {
+	c = s.counter[c]
+	s.pending[c] |= e
+	s.issued[c]++
+	for _, run := range writes {
+		s.awaited.Add(run)
+		for r := run.First; r < run.End; r++ {
+			s.ticket[r][c] = s.issued[c]
+		}
+	}
+}
+
+// issue accounts for what in starts.
+func (s *scoreboard) issue(in *listing.Inst) {
+	switch {
+	case in.Is(listing.VMEM):
+		s.issueVector(in)
+	case in.Is(listing.LDS) && in.Op != isa.DS_NOP:
+		s.count(ldsCount, usedLDS, in.Writes())
+	case in.Is(listing.SMEM):
+		s.count(scalarCount, loadedScalar, in.Writes())
+	case in.Is(listing.Call):
+		s.wait(counts{storeCount: isa.NoWait})
+		s.pending[storeCount] = s.leftByOthers()
+	case in.Op == isa.S_SENDMSG || in.Op == isa.S_SENDMSGHALT || in.Op == isa.S_SENDMSG_RTN_B32 || in.Op == isa.S_SENDMSG_RTN_B64:
+		s.count(scalarCount, sentMessage, in.Writes())
+	}
+}
+
+// leftByOthers returns the stores that a caller or a callee may leave unfinished.
+func (m *machine) leftByOthers() events {
+	if m.counter[storeCount] != storeCount {
+		return 0
+	}
+	return stored | storedScratch
+}
+
+func (s *scoreboard) issueVector(in *listing.Inst) {
+	c, e := loadCount, loaded
+	switch {
+	case !in.Op.Is(isa.Load | isa.Store | isa.Atomic):
+		s.issueCacheControl(in.Op)
+		return
+	case isSample(in):
+		c, e = sampleCount, sampled
+	case len(in.Writes()) > 0:
+	case in.Is(listing.MayBeScratch):
+		c, e = storeCount, storedScratch
+	default:
+		c, e = storeCount, stored
+	}
+	if in.Is(listing.Generic) {
+		e |= flat
+		s.count(ldsCount, usedLDS|flat, in.Writes())
+	}
+	s.count(c, e, in.Writes())
+}
+
+// issueCacheControl takes no ticket: waits then hold whether or not the
+// operation keeps its place among the accesses.
+func (s *scoreboard) issueCacheControl(op isa.Op) {
+	switch op {
+	case isa.GLOBAL_INV:
+		s.pending[loadCount] |= loaded
+	case isa.GLOBAL_WB, isa.GLOBAL_WBINV, isa.BUFFER_WBL2:
+		s.pending[s.counter[storeCount]] |= stored
+	}
+}
+
+func isSample(in *listing.Inst) bool {
+	return in.Op.Format() == isa.MIMG && in.Op.Is(isa.Load) && in.Op.Info().NumSrc == 3
+}
+
+// followsLoads reports whether in is sure to write its result after every
+// unfinished load has written its own.
+func (s *scoreboard) followsLoads(in *listing.Inst) bool {
+	return s.loadsOverwrite && in.Kind&(listing.VMEM|listing.Generic) == listing.VMEM &&
+		s.pending[loadCount]&(sampled|flat) == 0 && !isSample(in)
+}

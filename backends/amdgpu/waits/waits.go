@@ -1,0 +1,157 @@
+// Package waits makes each instruction wait for the memory operations whose
+// results it reads or overwrites, and for those that the memory model names.
+//
+// A function waits on entry, and before it returns, for everything but the
+// stores that have a counter of their own. So a call waits for nothing.
+package waits
+
+import (
+	"slices"
+
+	"github.com/wavec-dev/wavec/backends/amdgpu/listing"
+	"github.com/wavec-dev/wavec/internal/dense"
+	"github.com/wavec-dev/wavec/internal/isa"
+)
+
+// An Inserter holds the working memory of the pass.
+type Inserter struct {
+	f       *listing.Func
+	board   scoreboard
+	entries []state // of each block
+	exit    state
+	scratch []write
+
+	starts  []int32
+	before  []counts // for each instruction, and for each block's end
+	latches []int32  // the last block that branches back to each block
+	frees   []bool   // the block ends the kernel while only plain stores are unfinished
+}
+
+// Run inserts the waits, and replaces every soft one. If freeVGPRs is set, a
+// kernel hands its VGPRs back rather than hold them until its stores finish.
+func (p *Inserter) Run(f *listing.Func, freeVGPRs bool) {
+	p.reset(f)
+	f.Solve(p.visit, func(to int32) bool { return p.entries[to].join(&p.exit, &p.scratch) })
+	for b := range f.Blocks {
+		p.rewrite(b, freeVGPRs && p.frees[b])
+	}
+}
+
+func (p *Inserter) reset(f *listing.Func) {
+	n := len(f.Blocks)
+	p.f, p.board.machine = f, machines[f.Target.Gen]
+	if slices.Max(p.board.issued[:]) > 1<<30 {
+		p.board = scoreboard{machine: p.board.machine}
+	}
+	p.entries = slices.Grow(p.entries[:0], n)[:n]
+	p.starts = f.Number(p.starts)
+	p.before = dense.Filled(p.before, int(p.starts[n]), noWait)
+	p.latches, p.frees = dense.Filled(p.latches, n, listing.NoBlock), dense.Zeroed(p.frees, n)
+	for b := range int32(n) {
+		p.entries[b] = state{writes: p.entries[b].writes[:0]}
+		for _, to := range f.Blocks[b].Successors() {
+			if to <= b {
+				p.latches[to] = b
+			}
+		}
+	}
+	if !f.Kernel {
+		p.entries[0].pending[storeCount] = p.board.leftByOthers()
+	}
+}
+
+func (p *Inserter) visit(b int32) {
+	s, block, before := &p.board, &p.f.Blocks[b], p.before[p.starts[b]:]
+	s.restore(&p.entries[b])
+	w := noWait
+	for i, in := range block.Insts {
+		if in.Is(listing.SoftWait) {
+			s.drain(&w, listing.Counters(in.Ref)) // and share the next instruction's wait
+			continue
+		}
+		s.needs(&w, in)
+		if before[i] = w; w != noWait {
+			s.wait(w)
+			w = noWait
+		}
+		switch {
+		case in.Is(listing.VALU):
+		case in.Is(listing.Wait):
+			s.wait(s.written(in, p.f.Target.Gen))
+		case in.Op == isa.S_ENDPGM:
+			p.frees[b] = s.pending[storeCount] == stored
+		default:
+			s.issue(in)
+		}
+	}
+	if p.shouldFlush(b) {
+		w[loadCount] = 0
+	}
+	before[len(block.Insts)] = w
+	s.wait(w)
+	s.save(&p.exit)
+}
+
+// needs lowers w to what must be done before in.
+func (s *scoreboard) needs(w *counts, in *listing.Inst) {
+	switch {
+	case in.Is(listing.Return):
+		s.drain(w, 1<<storeCount-1)
+	case in.Is(listing.VMEM) && s.followsLoads(in):
+		s.require(w, in.Reads(), loadCount)
+		s.require(w, in.Writes(), loadCount+1)
+	default:
+		s.require(w, in.Touches(), loadCount)
+	}
+}
+
+// shouldFlush reports whether block b leads into a loop that had better start
+// with no load unfinished. Such a loop reads what was loaded before it but not
+// what it loads itself, so a wait inside would only stall on its own traffic.
+func (p *Inserter) shouldFlush(b int32) bool {
+	s, succs := &p.board, p.f.Blocks[b].Successors()
+	if len(succs) != 1 || succs[0] <= b || p.latches[succs[0]] == listing.NoBlock || s.pending[loadCount] == 0 || !p.f.Target.Optimize {
+		return false
+	}
+	var read, fetched listing.RegSet
+	var loads, stores bool
+	w := noWait
+	for _, block := range p.f.Blocks[succs[0] : p.latches[succs[0]]+1] {
+		for _, in := range block.Insts {
+			for _, run := range in.Reads() {
+				read.Add(run)
+			}
+			if in.Is(listing.VMEM) {
+				loads, stores = loads || len(in.Writes()) > 0, stores || in.Is(listing.Stores)
+				fetched.Add(listing.RunOf(in.Dst[0]))
+			}
+			if fetched.Meets(in.Reads()) || in.Is(listing.VMEM) && read.Meets(in.Writes()) {
+				return false
+			}
+			s.require(&w, in.Reads(), loadCount)
+		}
+	}
+	return w[loadCount] != isa.NoWait && (loads && s.loadsOverwrite || stores && s.counter[storeCount] == loadCount)
+}
+
+func (p *Inserter) rewrite(b int, freeVGPRs bool) {
+	const deallocateVGPRs = 3
+	f, block, before := p.f, &p.f.Blocks[b], p.before[p.starts[b]:]
+	if b == 0 && !f.Kernel {
+		p.board.putEntry(f)
+	}
+	for i, in := range block.Insts {
+		if before[i] != noWait {
+			p.board.put(f, before[i])
+		}
+		if freeVGPRs && in.Op == isa.S_ENDPGM && i == len(block.Insts)-1 {
+			f.Put(f.Immediate(isa.S_NOP, 0)) // the message must not follow the last instruction at once
+			f.Put(f.Immediate(isa.S_SENDMSG, deallocateVGPRs))
+		}
+		if !in.Is(listing.SoftWait) {
+			f.Put(in)
+		}
+	}
+	p.board.put(f, before[len(block.Insts)])
+	block.Insts = f.Take()
+}
