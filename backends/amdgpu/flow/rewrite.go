@@ -1,0 +1,214 @@
+package flow
+
+import (
+	"github.com/wavec-dev/wavec/backends/amdgpu/mir"
+	"github.com/wavec-dev/wavec/internal/isa"
+)
+
+// maskOp is an operation on lane masks, for wave32 and for wave64.
+type maskOp [2]isa.Op
+
+var (
+	move      = maskOp{isa.S_MOV_B32, isa.S_MOV_B64}
+	or        = maskOp{isa.S_OR_B32, isa.S_OR_B64}
+	selectSCC = maskOp{isa.S_CSELECT_B32, isa.S_CSELECT_B64}
+	// By successor: keep the lanes set in a condition, or the others.
+	keep        = [2]maskOp{{isa.S_AND_B32, isa.S_AND_B64}, {isa.S_AND_NOT1_B32, isa.S_AND_NOT1_B64}}
+	saveAndKeep = [2]maskOp{
+		{isa.S_AND_SAVEEXEC_B32, isa.S_AND_SAVEEXEC_B64},
+		{isa.S_AND_NOT0_SAVEEXEC_B32, isa.S_AND_NOT0_SAVEEXEC_B64},
+	}
+)
+
+// Until link, an edge names a node, or else the next block of the output.
+const toBody = -1
+
+func (l *Linearizer) rewrite() {
+	l.out = make([]mir.Block, 0, len(l.nodes)+len(l.nodes)/4)
+	if last := len(l.nodes) - 1; l.f.Blocks[last].Insts[0].Op == isa.S_ENDPGM {
+		// The program ends whatever the mask is.
+		l.nodes[last].saved, l.nodes[last].parked = true, false
+	}
+	for i := range l.nodes {
+		if l.nodes[i].edges > 0 {
+			l.rewriteBlock(int32(i))
+		}
+	}
+	l.link()
+}
+
+func (l *Linearizer) rewriteBlock(b int32) {
+	n, block := &l.nodes[b], &l.f.Blocks[b]
+	l.open(b)
+	switch {
+	case n.merges():
+		l.emit(or, l.f.Exec(), l.f.Exec(), l.maskOf(b))
+	case n.parked:
+		l.emit(move, l.f.Exec(), l.maskOf(b))
+	}
+	if n.skips {
+		l.clearMasks(n.waiting[0], n.waiting, false)
+		l.end(mir.Inst{Op: isa.S_CBRANCH_EXECZ}, n.waiting[0], toBody)
+		l.out = append(l.out, mir.Block{Loop: block.Loop, Depth: block.Depth})
+	}
+	last, body := *block.Terminator(), block.Insts[:len(block.Insts)-1]
+	if current := l.current(); len(current.Insts) == 0 {
+		current.Insts = block.Insts[:len(body):len(block.Insts)]
+	} else {
+		current.Insts = append(current.Insts, body...)
+	}
+	l.leave(n, last)
+}
+
+// open starts a block of the output for b, or goes on with the last one if
+// that is the only way to b.
+func (l *Linearizer) open(b int32) {
+	n, block := &l.nodes[b], &l.f.Blocks[b]
+	if b > 0 && n.edges == 1 {
+		if previous := l.current(); len(previous.Succs) == 1 && previous.Succs[0] == b && previous.Loop == block.Loop {
+			previous.Insts, previous.Succs = previous.Insts[:len(previous.Insts)-1], nil
+			return
+		}
+	}
+	n.first = int32(len(l.out))
+	l.out = append(l.out, mir.Block{Loop: block.Loop, Depth: block.Depth})
+}
+
+func (l *Linearizer) leave(n *node, last mir.Inst) {
+	var save mir.Operand
+	if n.saves != 0 && l.nodes[n.saves].parked {
+		save = l.maskOf(n.saves)
+		if n.kind != splits {
+			l.emit(move, save, l.f.Exec())
+		}
+	}
+	switch n.kind {
+	case ends:
+		l.end(last)
+	case branches:
+		l.end(last, n.succs[:]...)
+	case repeats:
+		l.clearMasks(n.succs[0], n.waiting, true)
+		l.end(mir.Inst{Op: isa.S_BRANCH}, n.succs[0])
+	case jumps, splits:
+		pending := l.pending(n)
+		next := pending[0]
+		inExec := l.nodes[next].takesExec()
+		if n.kind == splits {
+			l.split(n, l.condition(&last), save, next)
+		} else if n.succs[0] != next || !inExec {
+			l.park(n, n.succs[0], move, l.f.Exec())
+		}
+		l.clearMasks(next, pending, inExec && !n.waiting.has(next))
+		l.end(mir.Inst{Op: isa.S_BRANCH}, next)
+	}
+}
+
+// condition returns the mask of the lanes that take a branch's first edge.
+func (l *Linearizer) condition(branch *mir.Inst) mir.Operand {
+	if branch.Op == mir.Split {
+		return branch.Src[0]
+	}
+	mask, taken, other := l.f.NewTuple(mir.SGPR, l.f.Target.MaskRegs()), l.f.Exec(), mir.Imm(0)
+	if branch.Op == isa.S_CBRANCH_SCC0 {
+		taken, other = other, taken
+	}
+	l.emit(selectSCC, mask, taken, other)
+	return mask
+}
+
+// split parks the lanes of each side, but leaves in EXEC those that run next.
+func (l *Linearizer) split(n *node, cond, save mir.Operand, next int32) {
+	running := -1
+	for side, s := range n.succs {
+		if s == next && l.nodes[s].takesExec() {
+			running = side
+		} else {
+			l.park(n, s, keep[side], l.f.Exec(), cond)
+		}
+	}
+	switch {
+	case running >= 0 && save.Kind != mir.Absent:
+		l.emit(saveAndKeep[running], save, cond)
+	case running >= 0:
+		l.emit(keep[running], l.f.Exec(), l.f.Exec(), cond)
+	case save.Kind != mir.Absent:
+		l.emit(move, save, l.f.Exec())
+	}
+}
+
+// park adds the lanes that op computes to those waiting at block b.
+func (l *Linearizer) park(from *node, b int32, op maskOp, src ...mir.Operand) {
+	if l.nodes[b].saved {
+		return
+	}
+	mask := l.maskOf(b)
+	if !from.waiting.has(b) {
+		l.emit(op, mask, src...)
+		return
+	}
+	lanes := src[0]
+	if op != move {
+		lanes = l.f.NewTuple(mir.SGPR, int(mask.N))
+		l.emit(op, lanes, src...)
+	}
+	l.emit(or, mask, mask, lanes)
+}
+
+// clearMasks empties the masks that block next counts on, its own too if
+// asked, and that only other paths to it have set.
+func (l *Linearizer) clearMasks(next int32, valid set, own bool) {
+	n := &l.nodes[next]
+	if own && n.merges() {
+		l.emit(move, l.maskOf(next), mir.Imm(0))
+	}
+	for _, b := range n.waiting {
+		if !valid.has(b) && !l.nodes[b].saved {
+			l.emit(move, l.maskOf(b), mir.Imm(0))
+		}
+	}
+}
+
+func (l *Linearizer) maskOf(b int32) mir.Operand {
+	n := &l.nodes[b]
+	if n.mask.Kind == mir.Absent {
+		n.mask = l.f.NewTuple(mir.SGPR, l.f.Target.MaskRegs())
+		for i := range int(n.mask.N) {
+			l.f.Regs[l.f.RegOf(n.mask, i)].Mutable = !n.saved
+		}
+	}
+	return n.mask
+}
+
+func (l *Linearizer) current() *mir.Block { return &l.out[len(l.out)-1] }
+
+func (l *Linearizer) emit(op maskOp, dst mir.Operand, src ...mir.Operand) {
+	in := mir.Inst{Op: l.f.ForMask(op[0], op[1]), Dst: [2]mir.Operand{dst}}
+	copy(in.Src[:], src)
+	l.current().Insts = append(l.current().Insts, in)
+}
+
+func (l *Linearizer) end(last mir.Inst, succs ...int32) {
+	block := l.current()
+	block.Insts = append(block.Insts, last)
+	block.Succs = append(block.Succs, succs...)
+}
+
+// link numbers the edges and loops of the output, and puts it in place.
+func (l *Linearizer) link() {
+	for i := range l.out {
+		block := &l.out[i]
+		if block.Loop >= 0 {
+			block.Loop = l.nodes[block.Loop].first
+		}
+		for j, to := range block.Succs {
+			s := int32(i + 1)
+			if to != toBody {
+				s = l.nodes[to].first
+			}
+			block.Succs[j] = s
+			l.out[s].Preds = append(l.out[s].Preds, int32(i))
+		}
+	}
+	l.f.Blocks, l.out = l.out, nil
+}
