@@ -152,6 +152,19 @@ func (t *Target) WaveSize() int { return 32 * t.MaskRegs() }
 // page fault, and so must leave its own sources intact.
 func (t *Target) MayReplay() bool { return t.XNACK == hsaco.Any || t.XNACK == hsaco.On }
 
+// MaxFrame returns the most private memory, in bytes, that a work-item can
+// have: its share of the largest value of COMPUTE_TMPRING_SIZE.WAVESIZE.
+func (t *Target) MaxFrame() uint64 {
+	perWave := uint64(1024 * (1<<13 - 1))
+	switch {
+	case t.Gen >= isa.GFX12:
+		perWave = 256 * (1<<18 - 1)
+	case t.Gen >= isa.GFX11:
+		perWave = 256 * (1<<15 - 1)
+	}
+	return perWave / uint64(t.WaveSize())
+}
+
 // NumSGPRs returns how many SGPRs an instruction can name, VCC aside.
 func (t *Target) NumSGPRs() int {
 	if t.CDNA() {

@@ -1,0 +1,118 @@
+package isel
+
+import (
+	"strconv"
+	"strings"
+
+	"github.com/wavec-dev/wavec/backends/amdgpu/mir"
+	"github.com/wavec-dev/wavec/internal/ir"
+	"github.com/wavec-dev/wavec/internal/isa"
+)
+
+// place is where a constraint wants its operand.
+type place struct {
+	bank   mir.Bank
+	pinned bool
+	at     isa.Reg
+}
+
+func (p place) apply(o mir.Operand) mir.Operand {
+	if p.pinned {
+		return o.Pin(p.at)
+	}
+	return o
+}
+
+func (s *Selector) inlineAssembly(v ir.Value, asm *ir.Asm, args []ir.Value) {
+	group := mir.Group{Text: asm.Text}
+	var outputs []place
+	for constraint := range strings.SplitSeq(asm.Constraints, ",") {
+		switch {
+		case constraint == "" || s.err != nil:
+		case constraint[0] == '~':
+			s.clobber(&group, constraint[1:])
+		case constraint[0] == '=':
+			outputs = append(outputs, s.asmOutput(&group, v, constraint[1:]))
+		case len(group.Src) < len(args):
+			s.asmInput(&group, outputs, args[len(group.Src)], constraint)
+		default:
+			s.failf("the inline assembly has more constraints than operands")
+		}
+	}
+	s.set(v)
+	for _, o := range group.Dst {
+		s.appendWords(o)
+	}
+	s.emit(mir.Asm, none).Extra = s.m.AddGroup(group)
+}
+
+func (s *Selector) clobber(group *mir.Group, constraint string) {
+	name := strings.Trim(constraint, "{}")
+	register, ok := isa.ParseReg(s.t.Gen, name)
+	if !ok && name != "memory" && name != "cc" {
+		s.failf("the inline assembly clobbers %q, which is not a register of %s", name, s.t.Name)
+	}
+	for i := range isa.Reg(register.N) {
+		group.Clobbers = append(group.Clobbers, register.Reg+i)
+	}
+}
+
+func (s *Selector) placeOf(constraint string, words int) place {
+	switch constraint {
+	case "v":
+		return place{bank: mir.VGPR}
+	case "s", "r":
+		return place{bank: mir.SGPR}
+	}
+	register, ok := isa.ParseReg(s.t.Gen, strings.Trim(constraint, "{}"))
+	switch {
+	case !ok || constraint[0] != '{' || register.Reg > isa.VCCHi && !register.Reg.IsVGPR():
+		s.failf("the inline assembly constraint %q is not supported", constraint)
+	case int(register.N) != words && register.N != 1:
+		s.failf("the inline assembly constraint %q does not suit an operand of %d bits", constraint, 32*words)
+	case register.Reg.IsVGPR():
+		return place{mir.VGPR, true, register.Reg}
+	}
+	return place{mir.SGPR, true, register.Reg}
+}
+
+func (s *Selector) asmOutput(group *mir.Group, call ir.Value, constraint string) place {
+	constraint, early := strings.CutPrefix(constraint, "&")
+	if early {
+		group.Early |= 1 << len(group.Dst)
+	}
+	types, i := &s.f.Module.Types, uint64(len(group.Dst))
+	t := types.Of(s.f.Inst(call).AuxType()).Elem
+	if t.Kind() == ir.KindStruct && i < types.NumMembers(t) {
+		t = types.Member(t, i)
+	} else if i > 0 {
+		t = ir.Void
+	}
+	const maxOutputs, maxWords = 64, 32
+	if t == ir.Void || t.Kind() > ir.KindPtr || t == ir.I1 || i == maxOutputs || s.numWords(t) > maxWords {
+		s.failf("output %d of the inline assembly is not supported", i)
+		return place{}
+	}
+	p := s.placeOf(constraint, s.numWords(t))
+	group.Dst = append(group.Dst, p.apply(s.m.NewTuple(p.bank, s.numWords(t))))
+	return p
+}
+
+func (s *Selector) asmInput(group *mir.Group, outputs []place, arg ir.Value, constraint string) {
+	words := s.wordsOf(arg)
+	var operand mir.Operand
+	tiedTo, err := strconv.Atoi(constraint)
+	switch {
+	case err == nil && tiedTo >= 0 && tiedTo < len(outputs) && int(group.Dst[tiedTo].N) == len(words):
+		operand = outputs[tiedTo].apply(s.inBank(outputs[tiedTo].bank, words...))
+		tiedTo++
+	case len(constraint) == 1 && strings.Contains("inIJABC", constraint):
+		if operand = s.join(words...); !operand.IsConstant() {
+			s.failf("the inline assembly constraint %q needs a constant", constraint)
+		}
+	default:
+		p := s.placeOf(constraint, len(words))
+		operand, tiedTo = p.apply(s.inBank(p.bank, words...)), 0
+	}
+	group.Src, group.TiedTo = append(group.Src, operand), append(group.TiedTo, uint8(tiedTo))
+}

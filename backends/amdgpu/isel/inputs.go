@@ -1,0 +1,148 @@
+package isel
+
+import (
+	"github.com/wavec-dev/wavec/backends/amdgpu/mir"
+	"github.com/wavec-dev/wavec/backends/amdgpu/target"
+	"github.com/wavec-dev/wavec/internal/ir"
+	"github.com/wavec-dev/wavec/internal/isa"
+)
+
+// inputIntrinsics read an input. None reads ScratchResource, the zero value.
+var inputIntrinsics = [ir.NumIntrinsics]target.Input{
+	ir.AMDDispatchPtr:       target.DispatchPtr,
+	ir.AMDQueuePtr:          target.QueuePtr,
+	ir.AMDKernargSegmentPtr: target.KernargPtr,
+	ir.AMDImplicitargPtr:    target.KernargPtr,
+	ir.AMDDispatchID:        target.DispatchID,
+	ir.AMDWorkgroupIDX:      target.WorkgroupIDX,
+	ir.AMDWorkgroupIDY:      target.WorkgroupIDY,
+	ir.AMDWorkgroupIDZ:      target.WorkgroupIDZ,
+	ir.AMDLDSKernelID:       target.LDSKernelID,
+	ir.AMDWorkitemIDX:       target.WorkItemIDX,
+	ir.AMDWorkitemIDY:       target.WorkItemIDY,
+	ir.AMDWorkitemIDZ:       target.WorkItemIDZ,
+}
+
+const workItemIDBits = 10
+
+// enter defines what the function finds in registers.
+func (s *Selector) enter() {
+	s.inputs, s.returnAddress = [target.NumInputs]mir.Operand{}, none
+	if s.f.IsKernel() {
+		s.enterKernel()
+		return
+	}
+	s.returnAddress = s.input(mir.SGPR, target.ReturnAddress, 2)
+	for in := range target.WorkItemIDX {
+		if s.m.Inputs.Has(in) && in.InCallee() != 0 {
+			s.inputs[in] = s.input(mir.SGPR, in.InCallee(), in.Regs())
+		}
+	}
+	if s.m.Inputs>>target.WorkItemIDX != 0 {
+		s.inputs[target.WorkItemIDX] = s.input(mir.VGPR, target.WorkItemIDs, 1)
+	}
+	s.receiveArguments()
+}
+
+func (s *Selector) input(bank mir.Bank, at isa.Reg, n int) mir.Operand {
+	o := s.m.NewTuple(bank, n)
+	s.emit(mir.Input, o.Pin(at))
+	return o
+}
+
+func (s *Selector) enterKernel() {
+	setup := s.t.KernelSetup(s.m.Inputs)
+	for in := range target.LDSKernelID {
+		if s.m.Inputs.Has(in) && !s.inTrapRegisters(in) {
+			s.inputs[in] = s.input(mir.SGPR, setup.Reg[in], in.Regs())
+		}
+	}
+	for in := target.WorkItemIDX; in <= target.WorkItemIDZ; in++ {
+		if in == target.WorkItemIDX || s.m.Inputs.Has(in) && !s.t.Has(target.PackedWorkItemID) {
+			s.inputs[in] = s.input(mir.VGPR, isa.V0+isa.Reg(in-target.WorkItemIDX), 1)
+		}
+	}
+	if s.m.Inputs.Has(target.ScratchInit) {
+		s.setUpScratch()
+	}
+}
+
+// setUpScratch points FLAT_SCRATCH at this wave's private memory.
+func (s *Selector) setUpScratch() {
+	base := s.withCarry(addition, s.halves(s.inputs[target.ScratchInit]), pair{s.inputs[target.ScratchWaveOffset], zero})
+	for i, register := range [...]int{flatScratchLo, flatScratchHi} {
+		if s.t.CDNA() {
+			s.emit(isa.S_MOV_B32, mir.Fixed(isa.FlatScratch+isa.Reg(i), 1), base[i])
+		} else {
+			s.emit(isa.S_SETREG_B32, none, base[i]).Offset = isa.HWReg(register, 0, 32)
+		}
+	}
+	s.emit(mir.Barrier, none)
+}
+
+func (s *Selector) inTrapRegisters(in target.Input) bool {
+	return s.t.Has(target.ArchitectedSGPRs) && in >= target.WorkgroupIDX && in <= target.WorkgroupIDZ
+}
+
+func (s *Selector) readInput(v ir.Value, id ir.Intrinsic) {
+	switch in := inputIntrinsics[id]; {
+	case in >= target.WorkItemIDX:
+		s.set(v, s.workItemID(in))
+	case s.inTrapRegisters(in):
+		s.set(v, s.workgroupID(in))
+	case id == ir.AMDKernargSegmentPtr && s.f.IsKernel() && s.inputs[in] != none:
+		s.setResult(v, s.inputs[in])
+	default:
+		words := s.calleeInput(in)
+		s.set(v, words[:in.Regs()]...)
+	}
+}
+
+// calleeInput returns a scalar input as a callee sees it.
+func (s *Selector) calleeInput(in target.Input) pair {
+	switch o := s.inputs[in]; {
+	case in == target.LDSKernelID && s.f.IsKernel():
+		return pair{imm(s.KernelID)}
+	case o == none:
+		return pair{zero, zero}
+	case o.N == 1:
+		return pair{o}
+	case in == target.KernargPtr && s.f.IsKernel():
+		return s.wideAdd(s.halves(o), pair{imm(s.ImplicitOffset), zero})
+	default:
+		return s.halves(o)
+	}
+}
+
+// workgroupID reads X from TTMP9, and Y and Z from the halves of TTMP7.
+func (s *Selector) workgroupID(in target.Input) word {
+	if in == target.WorkgroupIDX {
+		return mir.Use(s.copyTo(mir.SGPR, mir.Fixed(isa.TTMP0+9, 1)))
+	}
+	return s.field(mir.Fixed(isa.TTMP0+7, 1), 16*uint32(in-target.WorkgroupIDY), 16, false)
+}
+
+func (s *Selector) workItemID(in target.Input) word {
+	dim := int(in - target.WorkItemIDX)
+	ids := defined(s.inputs[target.WorkItemIDX])
+	switch {
+	case !s.f.IsKernel():
+	case s.m.Attrs.MaxWorkItemID(dim) == 0:
+		return zero
+	case !s.t.Has(target.PackedWorkItemID):
+		return defined(s.inputs[in])
+	case dim == 0 && s.m.Inputs>>target.WorkItemIDY == 0:
+		return ids // the other fields are not enabled, and are zero
+	}
+	return s.field(ids, uint32(dim*workItemIDBits), workItemIDBits, false)
+}
+
+// packedWorkItemIDs returns the ids as the calling convention passes them.
+func (s *Selector) packedWorkItemIDs() word {
+	ids := defined(s.inputs[target.WorkItemIDX])
+	for in := target.WorkItemIDY; in <= target.WorkItemIDZ; in++ {
+		shift := imm(workItemIDBits * int(in-target.WorkItemIDX))
+		ids = s.binary(ir.OpOr, ids, s.binary(ir.OpShl, defined(s.inputs[in]), shift))
+	}
+	return ids
+}

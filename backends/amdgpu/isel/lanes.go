@@ -1,0 +1,129 @@
+package isel
+
+import (
+	"github.com/wavec-dev/wavec/backends/amdgpu/mir"
+	"github.com/wavec-dev/wavec/internal/ir"
+	"github.com/wavec-dev/wavec/internal/isa"
+)
+
+// constant returns argument i of v, which the intrinsic needs to be a constant.
+func (s *Selector) constant(v ir.Value, i int) uint32 {
+	c, ok := s.f.Uint(s.f.Arg(v, i))
+	if !ok {
+		s.failf("argument %d of llvm.%s must be a constant", i+1, s.f.Inst(v).Intrinsic().Name())
+	}
+	return uint32(c)
+}
+
+// setMask gives the integer v the bits of a lane mask.
+func (s *Selector) setMask(v ir.Value, mask mir.Operand) {
+	s.setResult(v, mask)
+	s.words = append(s.words, zero)
+}
+
+func (s *Selector) ballot(v ir.Value, _ *ir.Inst) { s.setMask(v, s.activeBits(s.f.Arg(v, 0))) }
+
+func (s *Selector) inverseBallot(v ir.Value, _ *ir.Inst) {
+	words := s.wordsOf(s.f.Arg(v, 0))
+	if len(words) != s.t.MaskRegs() {
+		s.unsupported()
+		return
+	}
+	s.setResult(v, s.inBank(mir.SGPR, words...))
+}
+
+func (s *Selector) readRegister(v ir.Value, in *ir.Inst) {
+	name := s.f.Arg(v, 0)
+	if s.f.Op(name) != ir.OpMetadata {
+		s.unsupported()
+		return
+	}
+	register, ok := isa.ParseReg(s.t.Gen, string(s.f.Data(name)))
+	if !ok || register.Reg != isa.Exec && register.Reg != isa.ExecHi || int(register.N) != s.numWords(in.Type) {
+		s.failf("cannot read register %q as a value of this type", s.f.Data(name))
+		return
+	}
+	s.set(v)
+	for i := range isa.Reg(register.N) {
+		w := zero
+		if int(register.Reg+i-isa.Exec) < s.t.MaskRegs() {
+			w = mir.Use(s.copyTo(mir.SGPR, mir.Fixed(register.Reg+i, 1)))
+		}
+		s.words = append(s.words, w)
+	}
+}
+
+func (s *Selector) readLane(v ir.Value, in *ir.Inst) {
+	switch x := s.word(s.f.Arg(v, 0)); {
+	case !s.isVector(x):
+		s.set(v, x)
+	case in.Intrinsic() == ir.AMDReadFirstLane:
+		s.set(v, s.op(isa.V_READFIRSTLANE_B32, x))
+	default:
+		s.set(v, s.op(isa.V_READLANE_B32, x, s.word(s.f.Arg(v, 1))))
+	}
+}
+
+// tied emits op, whose result starts out as old.
+func (s *Selector) tied(op isa.Op, old word, src ...mir.Operand) word {
+	start := s.inBank(mir.VGPR, old)
+	result := s.op(op, src...)
+	s.last().Src[mir.Hidden] = start
+	return result
+}
+
+func (s *Selector) writeLane(v ir.Value, _ *ir.Inst) {
+	args := s.f.Args(v)
+	lane := s.word(args[1])
+	if !lane.IsConstant() && s.t.Gen.ConstantBusLimit(isa.V_WRITELANE_B32) < 2 {
+		m0 := mir.Fixed(isa.M0, 1)
+		s.emit(isa.S_MOV_B32, m0, s.inBank(mir.SGPR, lane))
+		lane = m0
+	}
+	s.set(v, s.tied(isa.V_WRITELANE_B32, s.wordsOf(args[2])[0], s.word(args[0]), lane))
+}
+
+// moveDPP serves update.dpp and mov.dpp, which has no old value to keep.
+func (s *Selector) moveDPP(v ir.Value, in *ir.Inst) {
+	from := index(in.Intrinsic() == ir.AMDUpdateDPP)
+	dpp := isa.DPP{
+		Kind: isa.DPP16, Ctrl: s.constant(v, from+1), RowMask: uint8(s.constant(v, from+2) & 15),
+		BankMask: uint8(s.constant(v, from+3) & 15), BoundCtrl: s.constant(v, from+4) != 0,
+	}
+	x, old := s.inBank(mir.VGPR, s.word(s.f.Arg(v, from))), s.wordsOf(s.f.Arg(v, 0))[0]
+	if dpp.BoundCtrl && dpp.RowMask&dpp.BankMask == 15 || old == none {
+		s.set(v, s.op(isa.V_MOV_B32, x))
+	} else {
+		s.set(v, s.tied(isa.V_MOV_B32, old, x))
+	}
+	s.last().Extra = s.m.AddMods(isa.Mods{DPP: dpp})
+}
+
+func (s *Selector) moveDPP8(v ir.Value, _ *ir.Inst) {
+	s.set(v, s.op(isa.V_MOV_B32, s.inBank(mir.VGPR, s.word(s.f.Arg(v, 0)))))
+	s.last().Extra = s.m.AddMods(isa.Mods{DPP: isa.DPP{Kind: isa.DPP8, Ctrl: s.constant(v, 1)}})
+}
+
+func (s *Selector) permuteLanes(v ir.Value, in *ir.Inst) {
+	op, args := isa.V_PERMLANE16_B32, s.f.Args(v)
+	if in.Intrinsic() == ir.AMDPermlanex16 {
+		op = isa.V_PERMLANEX16_B32
+	}
+	s.set(v, s.tied(op, s.wordsOf(args[0])[0], s.word(args[1]), s.word(args[2]), s.word(args[3])))
+	s.last().OpSel = uint8(s.constant(v, 4) | s.constant(v, 5)<<1) // fetch inactive, bound control
+}
+
+// crossbar moves data between lanes through the LDS hardware, but not its memory.
+func (s *Selector) crossbar(v ir.Value, in *ir.Inst) {
+	first := s.inBank(mir.VGPR, s.word(s.f.Arg(v, 0)))
+	result := s.m.NewTuple(mir.VGPR, 1)
+	switch in.Intrinsic() {
+	case ir.AMDDSSwizzle:
+		s.emit(isa.DS_SWIZZLE_B32, result, first).Offset = int32(s.constant(v, 1) & 0xffff)
+	case ir.AMDDSPermute:
+		s.emit(isa.DS_PERMUTE_B32, result, first, s.word(s.f.Arg(v, 1)))
+	default:
+		s.emit(isa.DS_BPERMUTE_B32, result, first, s.word(s.f.Arg(v, 1)))
+	}
+	s.set(v, result)
+}

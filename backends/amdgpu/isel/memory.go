@@ -1,0 +1,210 @@
+package isel
+
+import (
+	"github.com/wavec-dev/wavec/backends/amdgpu/mir"
+	"github.com/wavec-dev/wavec/backends/amdgpu/target"
+	"github.com/wavec-dev/wavec/internal/ir"
+	"github.com/wavec-dev/wavec/internal/isa"
+)
+
+// accessOps is one kind of vector access in each memory.
+type accessOps struct{ global, flat, local, private isa.Op }
+
+func (ops accessOps) in(space ir.Space) isa.Op {
+	switch space {
+	case target.Global, target.Constant:
+		return ops.global
+	case target.Generic:
+		return ops.flat
+	case target.Local:
+		return ops.local
+	case target.Private:
+		return ops.private
+	}
+	return isa.Invalid
+}
+
+// These tables are indexed by size in bytes.
+var (
+	loads = [...]accessOps{
+		1:  {isa.GLOBAL_LOAD_U8, isa.FLAT_LOAD_U8, isa.DS_LOAD_U8, isa.SCRATCH_LOAD_U8},
+		2:  {isa.GLOBAL_LOAD_U16, isa.FLAT_LOAD_U16, isa.DS_LOAD_U16, isa.SCRATCH_LOAD_U16},
+		4:  {isa.GLOBAL_LOAD_B32, isa.FLAT_LOAD_B32, isa.DS_LOAD_B32, isa.SCRATCH_LOAD_B32},
+		8:  {isa.GLOBAL_LOAD_B64, isa.FLAT_LOAD_B64, isa.DS_LOAD_B64, isa.SCRATCH_LOAD_B64},
+		12: {isa.GLOBAL_LOAD_B96, isa.FLAT_LOAD_B96, isa.DS_LOAD_B96, isa.SCRATCH_LOAD_B96},
+		16: {isa.GLOBAL_LOAD_B128, isa.FLAT_LOAD_B128, isa.DS_LOAD_B128, isa.SCRATCH_LOAD_B128},
+	}
+	signedLoads = [...]accessOps{
+		1: {isa.GLOBAL_LOAD_I8, isa.FLAT_LOAD_I8, isa.DS_LOAD_I8, isa.SCRATCH_LOAD_I8},
+		2: {isa.GLOBAL_LOAD_I16, isa.FLAT_LOAD_I16, isa.DS_LOAD_I16, isa.SCRATCH_LOAD_I16},
+	}
+	stores = [...]accessOps{
+		1:  {isa.GLOBAL_STORE_B8, isa.FLAT_STORE_B8, isa.DS_STORE_B8, isa.SCRATCH_STORE_B8},
+		2:  {isa.GLOBAL_STORE_B16, isa.FLAT_STORE_B16, isa.DS_STORE_B16, isa.SCRATCH_STORE_B16},
+		4:  {isa.GLOBAL_STORE_B32, isa.FLAT_STORE_B32, isa.DS_STORE_B32, isa.SCRATCH_STORE_B32},
+		8:  {isa.GLOBAL_STORE_B64, isa.FLAT_STORE_B64, isa.DS_STORE_B64, isa.SCRATCH_STORE_B64},
+		12: {isa.GLOBAL_STORE_B96, isa.FLAT_STORE_B96, isa.DS_STORE_B96, isa.SCRATCH_STORE_B96},
+		16: {isa.GLOBAL_STORE_B128, isa.FLAT_STORE_B128, isa.DS_STORE_B128, isa.SCRATCH_STORE_B128},
+	}
+)
+
+// scalarLoads is indexed by size in words.
+var scalarLoads = [...]isa.Op{
+	1: isa.S_LOAD_B32, 2: isa.S_LOAD_B64, 3: isa.S_LOAD_B96, 4: isa.S_LOAD_B128, 8: isa.S_LOAD_B256, 16: isa.S_LOAD_B512,
+}
+
+const maxVectorWords = 4
+
+func (s *Selector) describe(in *ir.Inst, space ir.Space) mir.Mem {
+	mem := mir.Mem{Spaces: mir.GlobalMemory, Order: in.Order, Scope: in.Scope}
+	switch space {
+	case target.Generic:
+		mem.Spaces = mir.AnyMemory
+	case target.Local:
+		mem.Spaces = mir.LocalMemory
+	case target.Private:
+		mem.Spaces = mir.PrivateMemory
+	}
+	if in.Has(ir.NonTemporal) {
+		mem.Flags |= mir.NonTemporal
+	}
+	if in.Has(ir.Volatile) {
+		mem.Flags |= mir.Volatile
+	} else if isUnwritten(in, space) {
+		mem.Flags |= mir.Invariant
+	}
+	return mem
+}
+
+// isUnwritten reports whether a load reads memory that the dispatch has not
+// written. The scalar cache would not see such a write.
+func isUnwritten(in *ir.Inst, space ir.Space) bool {
+	return in.Op == ir.OpLoad && in.Order == ir.NotAtomic && !in.Has(ir.Volatile) &&
+		(space == target.Constant || space == target.Global && in.Flags&(ir.Invariant|ir.NoClobber) != 0)
+}
+
+// loadsSigned reports whether a narrow load fills its word with the sign.
+func (s *Selector) loadsSigned(load ir.Value) bool { return s.values[load].extra != 0 }
+
+func (s *Selector) load(v ir.Value, in *ir.Inst) {
+	p := s.f.Arg(v, 0)
+	space, size := s.f.Type(p).Space(), int(s.f.Module.StoreSize(in.Type))
+	mem := s.describe(in, space)
+	switch {
+	case in.Type == ir.I1 || size > 2 && size%4 != 0 || loads[4].in(space) == isa.Invalid:
+		s.unsupported()
+	case isUnwritten(in, space) && s.allScalar(s.wordsOf(p)...) && s.scalarLoad(v, in, mem):
+	case size <= 2:
+		op := loads[size].in(space)
+		if s.loadsSigned(v) {
+			op = signedLoads[size].in(space)
+		}
+		s.setResult(v, s.vectorLoad(op, 1, s.addressOf(p, op), mem))
+	case space == target.Local && size == 8 && in.Align() < 8:
+		s.setResult(v, s.vectorLoad(isa.DS_LOAD_2ADDR_B32, 2, s.twoAddresses(p), mem))
+	default:
+		var buffer [32]word
+		words := buffer[:0]
+		for done := 0; done < size; done += 4 * maxVectorWords {
+			n := min((size-done)/4, maxVectorWords)
+			op := loads[4*n].in(space)
+			result := s.vectorLoad(op, n, s.addressAt(p, int64(done), op), mem)
+			for i := range n {
+				words = append(words, s.m.Part(result, i, 1))
+			}
+		}
+		s.set(v, words...)
+	}
+}
+
+func (s *Selector) vectorLoad(op isa.Op, n int, at address, mem mir.Mem) mir.Operand {
+	result := s.m.NewTuple(mir.VGPR, n)
+	s.access(op, result, at, none, none).Mem = mem
+	return result
+}
+
+// scalarLoad loads through the scalar cache, which reads whole, aligned words.
+func (s *Selector) scalarLoad(v ir.Value, in *ir.Inst, mem mir.Mem) bool {
+	p, size := s.f.Arg(v, 0), int(s.f.Module.StoreSize(in.Type))
+	if size < 4 {
+		return s.scalarLoadPart(v, in, mem)
+	}
+	if in.Align() < 4 {
+		return false
+	}
+	var buffer [32]word
+	words := buffer[:0]
+	for len(words) < size/4 {
+		n := min(size/4-len(words), len(scalarLoads)-1)
+		for scalarLoads[n] == isa.Invalid || !s.t.Supports(scalarLoads[n]) {
+			n--
+		}
+		result := s.scalarLoadAt(scalarLoads[n], p, int64(4*len(words)), mem)
+		for i := range n {
+			words = append(words, s.m.Part(result, i, 1))
+		}
+	}
+	s.set(v, words...)
+	return true
+}
+
+// scalarLoadPart cuts a byte or a short out of its word. The rest of the word
+// must be unwritten too, which only constant memory promises.
+func (s *Selector) scalarLoadPart(v ir.Value, in *ir.Inst, mem mir.Mem) bool {
+	p, width := s.f.Arg(v, 0), uint32(s.f.Module.BitsOf(in.Type))
+	base, offset := s.withoutOffset(p)
+	skip := offset & 3
+	switch {
+	case s.f.Type(p).Space() != target.Constant:
+		return false
+	case in.Align() >= 4:
+		skip = 0
+	case !s.isWordAligned(base) || uint32(8*skip)+width > 32:
+		return false
+	}
+	whole := s.scalarLoadAt(isa.S_LOAD_B32, p, -skip, mem)
+	s.set(v, s.field(whole, uint32(8*skip), width, s.loadsSigned(v)))
+	return true
+}
+
+func (s *Selector) isWordAligned(p ir.Value) bool {
+	switch s.f.Inst(p).Intrinsic() {
+	case ir.AMDKernargSegmentPtr, ir.AMDImplicitargPtr, ir.AMDDispatchPtr, ir.AMDQueuePtr:
+		return true
+	}
+	return s.Facts.Zeros(p)&3 == 3
+}
+
+func (s *Selector) scalarLoadAt(op isa.Op, p ir.Value, offset int64, mem mir.Mem) mir.Operand {
+	at := s.addressAt(p, offset, op)
+	result := s.op(op, at.base, at.index)
+	s.last().Offset, s.last().Mem = at.offset, mem
+	return result
+}
+
+func (s *Selector) store(v ir.Value, in *ir.Inst) {
+	p, x := s.f.Arg(v, 0), s.f.Arg(v, 1)
+	space, size := s.f.Type(p).Space(), int(s.f.Module.StoreSize(s.f.Type(x)))
+	if s.f.Type(x) == ir.I1 || size >= len(stores) || stores[size].in(space) == isa.Invalid {
+		s.unsupported()
+		return
+	}
+	op, words, mem := stores[size].in(space), s.wordsOf(x), s.describe(in, space)
+	if space == target.Local && size == 8 && in.Align() < 8 {
+		low, high := s.inBank(mir.VGPR, words[0]), s.inBank(mir.VGPR, words[1])
+		s.access(isa.DS_STORE_2ADDR_B32, none, s.twoAddresses(p), low, high).Mem = mem
+		return
+	}
+	data := s.inBank(mir.VGPR, words...)
+	s.access(op, none, s.addressOf(p, op), data, none).Mem = mem
+}
+
+// access emits a vector memory instruction.
+func (s *Selector) access(op isa.Op, dst mir.Operand, at address, data, more mir.Operand) *mir.Inst {
+	in := s.emit(op, dst, at.index, data, more)
+	if at.base != none {
+		in.Src[1+index(data != none)] = at.base
+	}
+	in.Offset = at.offset
+	return in
+}

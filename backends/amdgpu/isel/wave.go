@@ -1,0 +1,84 @@
+package isel
+
+import (
+	"github.com/wavec-dev/wavec/backends/amdgpu/mir"
+	"github.com/wavec-dev/wavec/internal/ir"
+	"github.com/wavec-dev/wavec/internal/isa"
+)
+
+// Hardware registers, messages and trap ids.
+const (
+	flatScratchLo, flatScratchHi = 20, 21
+	shaderCycles                 = 29
+	getRealtime                  = 131
+	llvmTrap, llvmDebugTrap      = 2, 3
+)
+
+// withImmediate emits op between scheduling barriers: it changes or reads
+// state that the scheduler does not follow.
+func (s *Selector) withImmediate(v ir.Value, op isa.Op, args []ir.Value) {
+	var src mir.Operand
+	if len(args) > 1 {
+		src = s.inBank(mir.SGPR, s.word(args[1]))
+	}
+	s.setResult(v, s.inOrder(op, int32(s.constant(v, 0)&0xffff), src))
+}
+
+func (s *Selector) inOrder(op isa.Op, immediate int32, src mir.Operand) mir.Operand {
+	s.emit(mir.Barrier, none)
+	result := s.op(op, src)
+	s.last().Offset = immediate
+	s.emit(mir.Barrier, none)
+	return result
+}
+
+func (s *Selector) schedulingBarrier(ir.Value, *ir.Inst) { s.emit(mir.Barrier, none) }
+
+func (s *Selector) barrier(ir.Value, *ir.Inst) {
+	if s.t.Optimize && s.f.IsKernel() && s.m.Attrs.MaxWorkgroupSize <= s.t.WaveSize() {
+		s.emit(mir.Barrier, none) // the group is one wave
+		return
+	}
+	// A generation that lacks this instruction has it expanded on output.
+	s.code = append(s.code, mir.Inst{Op: isa.S_BARRIER, Pos: s.pos})
+}
+
+func (s *Selector) trap(_ ir.Value, in *ir.Inst) {
+	id := int32(llvmTrap)
+	if in.Intrinsic() == ir.Debugtrap {
+		id = llvmDebugTrap
+	}
+	s.inOrder(isa.S_TRAP, id, none)
+}
+
+func (s *Selector) endProgram(ir.Value, *ir.Inst) { s.inOrder(isa.S_ENDPGM, 0, none) }
+
+func (s *Selector) sendMessage(v ir.Value, _ *ir.Inst) {
+	s.emit(isa.S_MOV_B32, mir.Fixed(isa.M0, 1), s.inBank(mir.SGPR, s.word(s.f.Arg(v, 1))))
+	s.inOrder(isa.S_SENDMSG, int32(s.constant(v, 0)&0xffff), none)
+}
+
+func (s *Selector) askMessage(v ir.Value, in *ir.Inst) {
+	op := isa.S_SENDMSG_RTN_B32
+	if in.Type == ir.I64 {
+		op = isa.S_SENDMSG_RTN_B64
+	}
+	s.setResult(v, s.inOrder(op, int32(s.constant(v, 0)&0xff), none))
+}
+
+func (s *Selector) readClock(v ir.Value, in *ir.Inst) {
+	if s.t.Supports(isa.S_MEMTIME) || in.Intrinsic() == ir.AMDSMemtime {
+		s.setResult(v, s.inOrder(isa.S_MEMTIME, 0, none))
+		return
+	}
+	const counterBits = 20
+	s.set(v, s.inOrder(isa.S_GETREG_B32, isa.HWReg(shaderCycles, 0, counterBits), none), zero)
+}
+
+func (s *Selector) readSteadyClock(v ir.Value, in *ir.Inst) {
+	if s.t.Supports(isa.S_MEMREALTIME) || in.Intrinsic() == ir.AMDSMemrealtime {
+		s.setResult(v, s.inOrder(isa.S_MEMREALTIME, 0, none))
+		return
+	}
+	s.setResult(v, s.inOrder(isa.S_SENDMSG_RTN_B64, getRealtime, none))
+}
