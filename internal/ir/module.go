@@ -25,6 +25,35 @@ type Module struct {
 	Sources []Source
 
 	byName map[string]*Global
+
+	// Bodies that load in parallel add to Asm and Sources, so nothing written
+	// out may depend on the order of those.
+	loading      sync.Mutex
+	debugSources map[string]uint32
+}
+
+// AddAsm returns the index of a new entry of Asm.
+func (m *Module) AddAsm(asm Asm) uint32 {
+	m.loading.Lock()
+	defer m.loading.Unlock()
+	m.Asm = append(m.Asm, asm)
+	return uint32(len(m.Asm) - 1)
+}
+
+// DebugSource returns the one entry of Sources for a file that debug
+// information names.
+func (m *Module) DebugSource(name string) uint32 {
+	m.loading.Lock()
+	defer m.loading.Unlock()
+	i, known := m.debugSources[name]
+	if !known {
+		if m.debugSources == nil {
+			m.debugSources = map[string]uint32{}
+		}
+		i, m.Sources = uint32(len(m.Sources)), append(m.Sources, Source{Name: name})
+		m.debugSources[name] = i
+	}
+	return i
 }
 
 // Symbol identifies a global within its module.

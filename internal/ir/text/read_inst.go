@@ -314,8 +314,7 @@ func (p *parser) readAsm() ir.Value {
 	asm.Text = p.stringLiteral()
 	p.expect(',')
 	asm.Constraints = p.stringLiteral()
-	p.m.Asm = append(p.m.Asm, asm)
-	return p.pool.Leaf(ir.OpAsm, ir.Ptr(0), uint64(len(p.m.Asm)-1))
+	return p.pool.Leaf(ir.OpAsm, ir.Ptr(0), uint64(p.m.AddAsm(asm)))
 }
 
 func (p *parser) readArguments(site *ir.Site, dropped bool) {

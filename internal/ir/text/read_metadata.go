@@ -211,8 +211,7 @@ func (p *parser) readDebugFields(isLocation bool) ir.Position {
 		if !path.IsAbs(file) {
 			file = path.Join(directory, file)
 		}
-		place.File = uint32(len(p.m.Sources))
-		p.m.Sources = append(p.m.Sources, ir.Source{Name: file})
+		place.File = p.m.DebugSource(file)
 	}
 	return place
 }

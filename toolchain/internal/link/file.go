@@ -7,6 +7,7 @@ import (
 
 	"github.com/wavec-dev/wavec/internal/diag"
 	"github.com/wavec-dev/wavec/internal/ir"
+	"github.com/wavec-dev/wavec/internal/ir/bitcode"
 	"github.com/wavec-dev/wavec/internal/ir/text"
 )
 
@@ -34,6 +35,9 @@ var sourceExtensions = []string{".c", ".cc", ".cpp", ".cl", ".clcpp", ".cu", ".h
 func readFile(m *ir.Module, file File) error {
 	if len(file.Data) > ir.MaxFileSize {
 		return diag.Errorf(file.Name, "the file is larger than the limit of %d MiB", ir.MaxFileSize>>20)
+	}
+	if bitcode.Is(file.Data) {
+		return bitcode.Read(m, file.Name, file.Data)
 	}
 	for _, kind := range impostors {
 		if bytes.HasPrefix(file.Data, []byte(kind.magic)) {
