@@ -1,0 +1,64 @@
+package regalloc
+
+import (
+	"github.com/wavec-dev/wavec/backends/amdgpu/mir"
+	"github.com/wavec-dev/wavec/backends/amdgpu/target"
+	"github.com/wavec-dev/wavec/internal/isa"
+)
+
+// The registers of the calling convention, as numbers within the scalar file.
+const (
+	returnAddress = reg(target.ReturnAddress)
+	stackPointer  = reg(target.StackPointer)
+	framePointer  = reg(target.FramePointer)
+)
+
+func (a *Allocator) alignsVGPRs() bool { return a.f.Target.Has(target.AlignedVGPRs) }
+
+// overwritesEarly reports whether op's Dst[0] must keep clear of its sources.
+func overwritesEarly(t *target.Target, op isa.Op) bool {
+	format := op.Format()
+	return op.FlagsOn(t.Gen)&isa.EarlyClobber != 0 || t.MayReplay() && (format == isa.SMEM || format.IsVMEM())
+}
+
+// tiedSource returns the source that has the registers of Dst[0].
+func tiedSource(t *target.Target, in *mir.Inst) (slot int, ok bool) {
+	flags, format := in.Op.FlagsOn(t.Gen), in.Op.Format()
+	switch {
+	case flags&isa.Tied != 0:
+		return mir.Hidden, true
+	case flags&isa.MatrixOp != 0:
+		return 2, true
+	}
+	return 0, flags&isa.Atomic != 0 && (format == isa.MUBUF || format == isa.MIMG)
+}
+
+// accumulatesInPlace reports whether in has a short form, such as v_fmac, for
+// when its destination is its third source.
+func accumulatesInPlace(t *target.Target, in *mir.Inst) bool {
+	var short isa.Op
+	switch in.Op {
+	case isa.V_FMA_F32:
+		short = isa.V_FMAC_F32
+	case isa.V_FMA_F16:
+		short = isa.V_FMAC_F16
+	case isa.V_FMA_F64:
+		short = isa.V_FMAC_F64
+	default:
+		return false
+	}
+	return in.Neg|in.Abs|in.OpSel == 0 && !in.Clamp && t.Supports(short)
+}
+
+// moveOp returns the operation that copies n registers, one or two.
+func moveOp(bank mir.Bank, n uint8) isa.Op {
+	return [...][2]isa.Op{
+		mir.SGPR: {isa.S_MOV_B32, isa.S_MOV_B64},
+		mir.VGPR: {isa.V_MOV_B32, isa.V_MOV_B64},
+	}[bank][n-1]
+}
+
+// mayHoldLanes reports whether spilled SGPRs would last in VGPR r.
+func (a *Allocator) mayHoldLanes(r reg) bool {
+	return !a.f.Frame.HasCalls || target.CalleeSaved(isa.V0+isa.Reg(r))
+}
