@@ -14,8 +14,8 @@ func TestMain(m *testing.M) {
 	testscript.Main(m, map[string]func(){"wavec": main})
 }
 
-// TestScripts runs the sessions in testdata/script. In them, $TESTDATA is the
-// testdata folder, and "exits N COMMAND..." checks a command's exit status.
+// TestScripts runs the sessions in testdata/script. In them, $TESTDATA and
+// $EXAMPLES are those folders, and "exits N COMMAND..." checks a command's exit status.
 // testdata/kernels.hsaco is a copy of the one in internal/hsaco, beside its source.
 func TestScripts(t *testing.T) {
 	testdata, err := filepath.Abs("testdata")
@@ -23,9 +23,13 @@ func TestScripts(t *testing.T) {
 		t.Fatal(err)
 	}
 	testscript.Run(t, testscript.Params{
-		Dir:   "testdata/script",
-		Setup: func(env *testscript.Env) error { env.Setenv("TESTDATA", testdata); return nil },
-		Cmds:  map[string]func(*testscript.TestScript, bool, []string){"exits": exits},
+		Dir: "testdata/script",
+		Setup: func(env *testscript.Env) error {
+			env.Setenv("TESTDATA", testdata)
+			env.Setenv("EXAMPLES", filepath.Join(testdata, "..", "..", "..", "examples"))
+			return nil
+		},
+		Cmds: map[string]func(*testscript.TestScript, bool, []string){"exits": exits},
 	})
 }
 

@@ -14,8 +14,8 @@ const maxSteps = 200_000_000
 // Emulated is an AMDGPU code object on the emulator.
 type Emulated struct {
 	Object   *hsaco.Object
-	Executed uint64 // instructions, over all runs
-	MaxSteps uint64 // of one run
+	Stats    emulator.Stats // of the last run
+	MaxSteps uint64         // of one run
 
 	code []byte
 }
@@ -48,8 +48,7 @@ func (e *Emulated) Run(l *Launch) error {
 	for i, arg := range l.Args {
 		launch.Args = append(launch.Args, bind(module, arg, params[i]))
 	}
-	stats, err := module.Run(context.Background(), launch)
-	e.Executed += stats.Instructions
+	e.Stats, err = module.Run(context.Background(), launch)
 	return err
 }
 

@@ -28,8 +28,13 @@ type arg struct {
 	want []byte                       // the right result, where it is known
 }
 
-// All returns the workloads, those of one module next to each other.
+// All returns the workloads.
 func All() []Workload { return slices.Concat(silx(), pyFAI(), hashcat(), hip()) }
+
+// Of returns the workloads of one module.
+func Of(module string) []Workload {
+	return slices.DeleteFunc(All(), func(w Workload) bool { return w.Module != module })
+}
 
 // Run runs the workload on fresh input and returns the launch, which holds the
 // results.

@@ -1,0 +1,78 @@
+package main
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"github.com/wavec-dev/wavec/e2e/internal/codestats"
+	"github.com/wavec-dev/wavec/e2e/internal/corpus"
+	"github.com/wavec-dev/wavec/e2e/internal/device"
+	"github.com/wavec-dev/wavec/e2e/internal/workload"
+)
+
+// code is the quality of one code object.
+type code struct {
+	codestats.Counts
+	kernels map[string]*kernel
+	results []*device.Launch // of the module's workloads
+}
+
+type kernel struct {
+	vgprs, scratch, occupancy int
+	executed, blockingWaits   int // zero without a workload
+}
+
+func (r *result) measure(module *corpus.Module, compile compileFunc) error {
+	path, err := module.BitcodeFile()
+	if err != nil {
+		return err
+	}
+	var objects pair[[]byte]
+	if objects, r.cost, err = compile(path); err != nil {
+		return err
+	}
+	workloads := workload.Of(r.name)
+	if r.code.llvm, err = examine(r.name+".llvm", objects.llvm, workloads); err != nil {
+		return fmt.Errorf("llc's code: %w", err)
+	}
+	if r.code.wavec, err = examine(r.name+".wavec", objects.wavec, workloads); err != nil {
+		return err
+	}
+	for i, w := range workloads {
+		if err := w.Compare(r.code.wavec.results[i], r.code.llvm.results[i]); err != nil {
+			return fmt.Errorf("%s gives another result: %w", w.Kernel, err)
+		}
+	}
+	return nil
+}
+
+func examine(name string, object []byte, workloads []workload.Workload) (*code, error) {
+	if *outDir != "" {
+		if err := os.WriteFile(filepath.Join(*outDir, name+".hsaco"), object, 0o666); err != nil {
+			return nil, err
+		}
+	}
+	program, err := device.Emulate(object)
+	if err != nil {
+		return nil, err
+	}
+	c := &code{kernels: make(map[string]*kernel)}
+	if c.Counts, err = codestats.Count(program.Object); err != nil {
+		return nil, err
+	}
+	for _, k := range program.Object.Kernels {
+		waves, _ := program.Object.Target.Occupancy(k.Usage())
+		c.kernels[k.Name] = &kernel{vgprs: k.VGPRCount, scratch: k.PrivateSegmentSize, occupancy: waves}
+	}
+	for _, w := range workloads {
+		launch, err := w.Run(program)
+		if err != nil {
+			return nil, err
+		}
+		c.results = append(c.results, launch)
+		k := c.kernels[w.Kernel]
+		k.executed, k.blockingWaits = int(program.Stats.Instructions), int(program.Stats.BlockingWaits)
+	}
+	return c, nil
+}
