@@ -1,0 +1,242 @@
+package legalize
+
+import (
+	"math/bits"
+
+	"github.com/wavec-dev/wavec/backends/amdgpu/target"
+	"github.com/wavec-dev/wavec/internal/ir"
+)
+
+const (
+	inBounds = ir.InBounds | ir.NUSW
+	gepFlags = inBounds | ir.NUW
+)
+
+// isSegment reports whether pointers into space are 32-bit offsets, whose null is -1.
+func isSegment(space ir.Space) bool { return space == target.Local || space == target.Private }
+
+func indexType(pointer ir.Type) ir.Type { return pick(isSegment(pointer.Space()), ir.I32, ir.I64) }
+
+// splitAddress parts a legal pointer into a base and a constant, with the
+// flags of the step between them. The base of a fixed address is null.
+func (b *builder) splitAddress(p value) (base value, offset int64, flags ir.Flags) {
+	switch in := *b.Inst(p); in.Op {
+	case ir.OpGEP:
+		if c, ok := b.Int(b.Arg(p, 1)); ok {
+			return b.Arg(p, 0), c, in.Flags
+		}
+	case ir.OpIntToPtr:
+		if c, ok := b.Int(b.Arg(p, 0)); ok && in.Type.Space() == target.Local {
+			return b.Zero(in.Type), c, 0
+		}
+	}
+	return p, 0, gepFlags
+}
+
+// offsetPtr moves p by a constant.
+func (b *builder) offsetPtr(p value, offset int64, flags ir.Flags) value {
+	if offset == 0 {
+		return p
+	}
+	base, before, kept := b.splitAddress(p)
+	return b.movePtr(base, b.number(indexType(b.Type(p)), before+offset), flags&kept)
+}
+
+// movePtr emits one step of an address.
+func (b *builder) movePtr(p, offset value, flags ir.Flags) value {
+	switch t := b.Type(p); {
+	case b.is(offset, 0):
+		return p
+	case b.Op(p) == ir.OpZero && t.Space() == target.Local:
+		return b.fromInt(offset, t)
+	default:
+		return b.pure(ir.Inst{Op: ir.OpGEP, Type: t, Flags: flags, Aux: uint64(ir.I8)}, p, offset)
+	}
+}
+
+// indexPtr moves p by any offset, and leaves its constant part outermost.
+func (b *builder) indexPtr(p, offset value) value {
+	if c, ok := b.Int(offset); ok {
+		return b.offsetPtr(p, c, 0)
+	}
+	base, constant, _ := b.splitAddress(p)
+	return b.offsetPtr(b.movePtr(base, b.zext(offset, indexType(b.Type(p))), 0), constant, 0)
+}
+
+func (l *lowerer) lowerGEP(v value) {
+	for _, arg := range l.Args(v) {
+		l.one(arg)
+	}
+	out := l.define(v)
+	for lane := range out {
+		out[lane] = l.gepLane(v, lane)
+	}
+}
+
+// gepLane adds a GEP's variable offsets to its base, and then all constants.
+// That visits other addresses than the GEP did, unless no constant came before
+// a variable; they are still inside the object if no step goes backwards.
+func (l *lowerer) gepLane(v value, lane int) value {
+	operand := func(arg value) value {
+		scalars := l.scalars(arg)
+		return scalars[min(lane, len(scalars)-1)]
+	}
+	m, args, t := l.Module, l.Args(v), l.Inst(v).AuxType()
+	base, constant, flags := l.splitAddress(operand(args[0]))
+	flags &= l.Inst(v).Flags
+	offsets, offsetType := make([]value, 0, 4), indexType(l.Type(base))
+	inOrder, forwards := true, constant >= 0
+	for i, arg := range args[1:] {
+		index := l.signExtend(l.toInt(l.defined(operand(arg))), l.width(arg))
+		if i > 0 && t.Kind() == ir.KindStruct {
+			field, _ := l.Uint(index)
+			constant, t = constant+int64(m.OffsetOf(t, field)), m.Types.Member(t, field)
+			continue
+		}
+		if i > 0 {
+			t = m.Types.Member(t, 0)
+		}
+		size := m.SizeOf(t)
+		variable, fixed := l.splitIndex(index, offsetType)
+		if variable != ir.None && size > 0 {
+			inOrder = inOrder && constant == 0 && fixed == 0
+			isUnsigned := fixed == 0 && flags&gepFlags == gepFlags
+			forwards = forwards && (isUnsigned || l.leadingZeros(variable, knownDepth) > bits.Len64(size))
+			offsets = append(offsets, l.mul(variable, l.Const(offsetType, size)))
+		}
+		constant, forwards = constant+fixed*int64(size), forwards && fixed >= 0
+	}
+	if !inOrder && !forwards {
+		flags = 0
+	}
+	for _, offset := range offsets {
+		base = l.movePtr(base, offset, flags)
+	}
+	return l.movePtr(base, l.number(offsetType, constant), flags)
+}
+
+// splitIndex parts an index into a variable of type t, or None, and a constant.
+func (b *builder) splitIndex(index value, t ir.Type) (variable value, constant int64) {
+	if b.width(index) > t.Bits() {
+		index, constant = b.peel(index, 0, knownDepth)
+	}
+	index = b.resize(index, t, true)
+	if c, ok := b.Int(index); ok {
+		return ir.None, constant + c
+	}
+	index, more := b.peel(index, 0, knownDepth)
+	return index, constant + more
+}
+
+// peel takes the constant terms off x. Under an extension, a sum must carry the
+// flag noWrap for that.
+func (b *builder) peel(x value, noWrap ir.Flags, depth int) (rest value, constant int64) {
+	in := *b.Inst(x)
+	if depth == 0 || in.Block == ir.NoBlock {
+		return x, 0
+	}
+	switch in.Op {
+	case ir.OpAdd, ir.OpOr:
+		c, ok := b.Int(b.Arg(x, 1))
+		if !ok || !pick(in.Op == ir.OpOr, in.Has(ir.Disjoint), in.Has(noWrap)) {
+			break
+		}
+		if noWrap == ir.NUW {
+			c = int64(uint32(c))
+		}
+		rest, constant = b.peel(b.Arg(x, 0), noWrap, depth-1)
+		return rest, constant + c
+	case ir.OpShl, ir.OpMul:
+		factor, ok := b.Uint(b.Arg(x, 1))
+		if !ok || noWrap != 0 {
+			break
+		}
+		if rest, constant = b.peel(b.Arg(x, 0), 0, depth-1); constant != 0 {
+			return b.binary(in.Op, rest, b.Arg(x, 1)), int64(evaluate(in.Op, uint64(constant), factor, 64))
+		}
+	case ir.OpSExt, ir.OpZExt:
+		if in.Type != ir.I64 {
+			break
+		}
+		if rest, constant = b.peel(b.Arg(x, 0), pick(in.Op == ir.OpSExt, ir.NSW, ir.NUW), depth-1); constant != 0 {
+			if b.IsConstant(rest) || in.Flags == 0 {
+				return b.resize(rest, ir.I64, in.Op == ir.OpSExt), constant
+			}
+			return b.pure(ir.Inst{Op: in.Op, Type: ir.I64, Flags: in.Flags}, rest), constant
+		}
+	}
+	return x, 0
+}
+
+func (b *builder) aperture(space ir.Space) value {
+	return b.call(pick(space == target.Local, ir.AMDApertureShared, ir.AMDAperturePrivate), ir.I32)
+}
+
+// isIn tests whether the generic pointer p lies in a segment.
+func (b *builder) isIn(space ir.Space, p value) value {
+	return b.icmp(ir.EQ, b.high(b.toInt(p)), b.aperture(space))
+}
+
+// castSpace lowers an addrspacecast, which takes null to null.
+func (b *builder) castSpace(p value, to ir.Space, nonNull bool) value {
+	from, t := b.Type(p).Space(), ir.Ptr(to)
+	switch {
+	case from == to:
+		return p
+	case !isSegment(from) && !isSegment(to):
+		if b.Op(p) == ir.OpZero {
+			return b.Zero(t)
+		}
+		base, offset, flags := b.splitAddress(p)
+		return b.offsetPtr(b.cast(ir.OpAddrSpaceCast, base, t), offset, flags)
+	case from == target.Generic:
+		address := b.toInt(p)
+		return b.fromInt(b.choose(b.or(b.Bool(nonNull), b.isNonZero(address)), b.low(address), b.i32(-1)), t)
+	case to != target.Generic:
+		return b.Poison(t) // the two spaces share no address
+	}
+	offset, isValid := b.toInt(p), b.Bool(true)
+	if !nonNull && !b.isInAlloca(p) {
+		isValid = b.icmp(ir.NE, offset, b.i32(-1))
+	}
+	return b.fromInt(b.join(b.choose(isValid, offset, b.i32(0)), b.choose(isValid, b.aperture(from), b.i32(0))), t)
+}
+
+func (b *builder) isInAlloca(p value) bool {
+	for range knownDepth {
+		if in := b.Inst(p); in.Op == ir.OpGEP && in.Has(ir.InBounds) {
+			p = b.Arg(p, 0)
+		}
+	}
+	return b.Op(p) == ir.OpAlloca
+}
+
+func (l *lowerer) lowerAlloca(v value) {
+	in := *l.Inst(v)
+	count, isFixed := l.Uint(l.Arg(v, 0))
+	if !isFixed || l.source != ir.Entry && l.isInCycle(l.source) {
+		l.failWithHint("give it a constant size, in the function's entry block", "dynamic stack allocation is not supported")
+	}
+	const maxScratch = 1 << 30
+	if over, size := bits.Mul64(count, l.Module.SizeOf(in.AuxType())); over != 0 || max(size, count) > maxScratch {
+		l.fail("the stack object is larger than any private memory")
+	}
+	if space := in.Type.Space(); space != target.Private && space != target.Generic {
+		l.fail("an alloca must be in address space 5, not %d", space)
+	}
+	l.set(v, l.castSpace(l.alloca(in.AuxType(), int(count), in.Align()), in.Type.Space(), true))
+}
+
+func (l *lowerer) alloca(t ir.Type, count int, align uint64) value {
+	in := ir.Inst{Op: ir.OpAlloca, Type: ir.Ptr(target.Private), Pos: l.Pos, Aux: uint64(t)}
+	in.SetAlign(align)
+	v := l.New(in, l.i32(count))
+	l.Inst(v).Block = ir.Entry
+	l.allocas = append(l.allocas, v)
+	return v
+}
+
+func (l *lowerer) isInCycle(b ir.Block) bool {
+	loops := l.graph.Loops()
+	return loops.Irreducible || loops.Depth(b) > 0
+}

@@ -1,0 +1,239 @@
+package legalize
+
+import (
+	"slices"
+
+	"github.com/wavec-dev/wavec/backends/amdgpu/target"
+	"github.com/wavec-dev/wavec/internal/ir"
+	"github.com/wavec-dev/wavec/internal/isa"
+)
+
+// generations is a set of isa.Gen.
+type generations uint8
+
+const (
+	cdna3 generations = 1<<isa.GFX942 | 1<<isa.GFX950
+	cdna              = 1<<isa.GFX90A | cdna3
+	rdna2 generations = 1 << isa.GFX103
+	rdna3 generations = 1<<isa.GFX11 | 1<<isa.GFX115
+	rdna4 generations = 1 << isa.GFX12
+	rdna              = rdna2 | rdna3 | rdna4
+
+	// remoteAtomics have every atomic on fine-grained memory, within an agent.
+	remoteAtomics = cdna3 | rdna4
+)
+
+func (gs generations) has(t *target.Target) bool { return gs>>t.Gen&1 != 0 }
+
+// partialAtomics lists the operations that only some generations have. Those
+// of later generations that wavec does not select are loops everywhere.
+var partialAtomics = [...]struct {
+	op          ir.RMW
+	t           ir.Type
+	memory, lds generations
+}{
+	{ir.RMWFAdd, ir.F32, cdna3 | rdna3 | rdna4, cdna | rdna},
+	{ir.RMWFAdd, ir.F64, cdna, cdna},
+	{ir.RMWFMin, ir.F32, rdna, cdna | rdna},
+	{ir.RMWFMax, ir.F32, rdna, cdna | rdna},
+	{ir.RMWFMin, ir.F64, cdna | rdna2, cdna | rdna},
+	{ir.RMWFMax, ir.F64, cdna | rdna2, cdna | rdna},
+}
+
+// isNativeAtomic reports whether an atomicrmw is one instruction. Across PCIe
+// only add, exchange and compare-and-swap work, so the others need a promise
+// about where the memory is.
+func (l *lowerer) isNativeAtomic(in *ir.Inst, space ir.Space) bool {
+	op, t := in.RMW(), in.Type
+	hasRemote := remoteAtomics.has(l.target)
+	isNear := in.Flags&(ir.NoFineGrainedMemory|ir.NoRemoteMemory) != 0 || hasRemote && in.Scope&^ir.OneAS != ir.System
+	if op <= ir.RMWUMin && op != ir.RMWNand || op == ir.RMWUIncWrap || op == ir.RMWUDecWrap {
+		return isWord(t) && (space == target.Local || op == ir.RMWAdd || op == ir.RMWXchg || isNear)
+	}
+	isReachable := pick(hasRemote, isNear, in.Has(ir.NoFineGrainedMemory))
+	if op == ir.RMWFAdd && t == ir.F32 && space == target.Global && l.target.Gen == isa.GFX90A {
+		return isReachable && (l.flushF32 || in.Has(ir.IgnoreDenormalMode)) // the instruction always flushes
+	}
+	for _, row := range partialAtomics {
+		if row.op == op && row.t == t {
+			return pick(space == target.Local, row.lds.has(l.target), row.memory.has(l.target) && isReachable)
+		}
+	}
+	return false
+}
+
+// An atomic is an atomicrmw or cmpxchg. It works on the bits of its operands.
+type atomic struct {
+	*lowerer
+	in       ir.Inst
+	t        ir.Type // of the value in memory
+	width    int
+	operands []value // an atomicrmw's scalars; the bits that a cmpxchg expects and stores
+}
+
+func (l *lowerer) lowerAtomic(v value) {
+	args := l.Args(v)
+	a := atomic{lowerer: l, t: l.Type(args[1]), operands: slices.Clone(l.scalars(args[1]))}
+	in, address := l.checkAccess(v, a.t)
+	a.in, a.width = in, l.Module.BitsOf(a.t)
+	if in.Op == ir.OpCmpXchg {
+		a.operands = []value{l.zeroExtend(l.toInt(l.defined(a.operands[0])), a.width), l.toInt(l.one(args[2]))}
+	}
+	var old value
+	switch space := l.Type(address).Space(); {
+	case space == target.Private:
+		old = a.unshared(address)
+	case space == target.Generic && a.width == 64 && !in.Has(ir.NotPrivate):
+		// The hardware drops a 64-bit atomic that lands in private memory.
+		a.in.Flags |= ir.NotPrivate
+		old = l.branch(l.isIn(target.Private, address),
+			func() []value { return []value{a.unshared(l.castSpace(address, target.Private, true))} },
+			func() []value { return []value{a.shared(address)} })[0]
+	default:
+		old = a.shared(address)
+	}
+	out := l.define(v)
+	a.split(old, out[:a.t.Lanes()])
+	if in.Op == ir.OpCmpXchg {
+		out[1] = a.isExpected(old)
+	}
+}
+
+func (a *atomic) isExpected(old value) value {
+	return a.icmp(ir.EQ, a.zeroExtend(old, a.width), a.operands[0])
+}
+
+// split and combine convert between a value's bits and its scalars.
+func (a *atomic) split(bits value, out []value) {
+	if len(out) == 1 {
+		out[0] = a.fromInt(bits, a.t.Scalar())
+		return
+	}
+	a.pack(a.bits.reset(), ir.Int(a.width), bits)
+	a.unpack(&a.bits, 0, a.t, out)
+}
+
+func (a *atomic) combine(scalars []value) value {
+	if len(scalars) == 1 {
+		return a.toInt(scalars[0])
+	}
+	var bits [1]value
+	a.pack(a.bits.reset(), a.t, scalars...)
+	a.unpack(&a.bits, 0, ir.Int(a.width), bits[:])
+	return bits[0]
+}
+
+// update returns the bits that replace old.
+func (a *atomic) update(old value) value {
+	if a.in.Op == ir.OpCmpXchg {
+		return a.choose(a.isExpected(old), a.operands[1], old)
+	}
+	scalars := make([]value, len(a.operands))
+	a.split(old, scalars)
+	for i, x := range scalars {
+		scalars[i] = a.modify(a.in.RMW(), a.t.Scalar(), x, a.operands[i])
+	}
+	return a.combine(scalars)
+}
+
+// unshared is the plain code for private memory.
+func (a *atomic) unshared(address value) value {
+	var old [1]value
+	access, t := ir.Inst{Op: ir.OpLoad, AlignLog: a.in.AlignLog, Flags: a.in.Flags & ir.Volatile}, ir.Int(a.width)
+	a.loadValue(access, t, address, old[:])
+	access.Op = ir.OpStore
+	a.storeValue(access, t, address, []value{a.update(old[0])})
+	return old[0]
+}
+
+func (a *atomic) shared(address value) value {
+	in := a.in
+	in.Flags &^= ir.Weak
+	if in.Type = a.t; in.Op == ir.OpCmpXchg || in.RMW() == ir.RMWXchg {
+		in.Type = ir.Int(a.width)
+	}
+	switch {
+	case in.Op == ir.OpCmpXchg && a.width >= 32:
+		return a.Emit(in, address, a.operands[0], a.operands[1])
+	case in.Op == ir.OpAtomicRMW && a.isNativeAtomic(&in, a.Type(address).Space()):
+		return a.toInt(a.Emit(in, address, a.fromInt(a.combine(a.operands), in.Type)))
+	}
+	return a.swapUntilDone(address)
+}
+
+// swapUntilDone is a compare-and-swap loop on the dword or two that hold the value.
+func (a *atomic) swapUntilDone(address value) value {
+	t, shift := ir.Int(max(a.width, 32)), a.i32(0)
+	if a.in.Align() < 4 {
+		within := a.and(a.zext(a.toInt(address), ir.I32), a.i32(3))
+		address, shift = a.movePtr(address, a.resize(a.neg(within), indexType(a.Type(address)), true), 0), a.shl(within, 3)
+	}
+	shift = a.zext(shift, t)
+	swap := ir.Inst{Op: ir.OpCmpXchg, Type: t, Order: a.in.Order, Scope: a.in.Scope, Flags: a.in.Flags &^ ir.Weak, Aux: a.in.Aux}
+	swap.Order = max(swap.Order, ir.Monotonic)
+	if a.in.Op == ir.OpAtomicRMW {
+		swap.Aux = uint64(failureOrdering(swap.Order))
+	}
+	swap.SetAlign(uint64(t.Bits() / 8))
+	others := a.not(a.binary(ir.OpShl, a.lowBits(t, a.width), shift))
+	last := a.repeat([]value{a.LoadFrom(t, address, swap.Align())}, func(state []value) value {
+		guess := state[0]
+		updated := a.zeroExtend(a.update(a.binary(ir.OpLShr, guess, shift)), a.width)
+		state[0] = a.Emit(swap, address, guess, a.or(a.and(guess, others), a.binary(ir.OpShl, updated, shift)))
+		return a.icmp(ir.NE, state[0], guess)
+	})[0]
+	return a.binary(ir.OpLShr, last, shift)
+}
+
+// failureOrdering returns what is left of an ordering when nothing is stored.
+func failureOrdering(order ir.Ordering) ir.Ordering {
+	switch order {
+	case ir.Release:
+		return ir.Monotonic
+	case ir.AcqRel:
+		return ir.Acquire
+	}
+	return order
+}
+
+// A reducer is an instruction or intrinsic of two operands.
+type reducer struct {
+	op ir.Op
+	id ir.Intrinsic
+}
+
+var atomicReducers = [ir.NumRMWs]reducer{
+	ir.RMWAdd: {op: ir.OpAdd}, ir.RMWSub: {op: ir.OpSub}, ir.RMWFAdd: {op: ir.OpFAdd}, ir.RMWFSub: {op: ir.OpFSub},
+	ir.RMWAnd: {op: ir.OpAnd}, ir.RMWOr: {op: ir.OpOr}, ir.RMWXor: {op: ir.OpXor},
+	ir.RMWMax: {id: ir.SMax}, ir.RMWMin: {id: ir.SMin}, ir.RMWUMax: {id: ir.UMax}, ir.RMWUMin: {id: ir.UMin},
+	ir.RMWFMax: {id: ir.MaxNum}, ir.RMWFMin: {id: ir.MinNum}, ir.RMWFMaximum: {id: ir.Maximum}, ir.RMWFMinimum: {id: ir.Minimum},
+	ir.RMWUSubSat: {id: ir.USubSat},
+}
+
+// reduce applies r to two lowered scalars of type t.
+func (l *lowerer) reduce(r reducer, flags ir.Flags, t ir.Type, x, y value) value {
+	in := ir.Inst{Op: pick(r.id != ir.NotIntrinsic, ir.OpIntrinsic, r.op), Type: t, Flags: flags, Aux: uint64(r.id)}
+	l.op = operation{Inst: in, v: l.New(in, l.Poison(t), l.Poison(t)), to: t, from: t, x: x, y: y}
+	return l.compute(&l.op)
+}
+
+// modify returns what an atomicrmw makes of the value old.
+func (l *lowerer) modify(op ir.RMW, t ir.Type, old, x value) value {
+	switch op {
+	case ir.RMWXchg:
+		return x
+	case ir.RMWNand:
+		return l.not(l.and(old, x))
+	case ir.RMWUIncWrap, ir.RMWUDecWrap, ir.RMWUSubCond:
+		old, x = l.zeroExtend(old, t.Bits()), l.zeroExtend(x, t.Bits())
+	}
+	switch op {
+	case ir.RMWUIncWrap:
+		return l.choose(l.icmp(ir.UGE, old, x), l.like(x, 0), l.add(old, l.like(x, 1)))
+	case ir.RMWUDecWrap:
+		return l.choose(l.or(l.isZero(old), l.icmp(ir.UGT, old, x)), x, l.sub(old, l.like(x, 1)))
+	case ir.RMWUSubCond:
+		return l.choose(l.icmp(ir.UGE, old, x), l.sub(old, x), old)
+	}
+	return l.reduce(atomicReducers[op], 0, t, old, x)
+}

@@ -1,0 +1,99 @@
+package legalize
+
+import (
+	"github.com/wavec-dev/wavec/backends/amdgpu/target"
+	"github.com/wavec-dev/wavec/internal/ir"
+)
+
+const (
+	kernargBaseAlign = 16 // what a runtime promises
+	implicitAlign    = 8
+	implicitSize     = 256
+	maxKernargSize   = 1 << 20
+)
+
+func (p *Plan) layOutArgs(f *ir.Func, reached reach) {
+	m, fp := p.module, p.Of(f)
+	k := &Kernel{KernargAlign: 4, Args: make([]Arg, len(f.Params))}
+	fp.Kernel = k
+	var end uint64
+	for i, param := range f.Params {
+		arg := Arg{Name: f.Names[param], Type: f.Type(param)}
+		attrs := f.AttrsOf(i)
+		if attrs.Has("byval") {
+			refuse(f.Errorf(ir.None, "a kernel cannot take argument %d byval", i).WithHint("pass it byref in address space 4"))
+		}
+		align := m.AlignOf(arg.Type)
+		if byref, ok := attrs.Get("byref"); ok {
+			arg.Type, arg.ByRef, align = byref.Type, true, m.AlignOf(byref.Type)
+			if a, ok := attrs.Get("align"); ok {
+				align = a.Int
+			}
+		}
+		offset := ir.AlignUp(end, align)
+		if end = offset + m.SizeOf(arg.Type); max(end, align) > maxKernargSize {
+			refuse(f.Errorf(ir.None, "the kernel's arguments take more than %d bytes", maxKernargSize))
+		}
+		arg.Offset, arg.Size, arg.Align = int(offset), int(end-offset), int(align)
+		k.Args[i], k.KernargAlign = arg, max(k.KernargAlign, arg.Align)
+	}
+	k.KernargSize, k.ImplicitOffset = int(ir.AlignUp(end, 4)), int(ir.AlignUp(end, implicitAlign))
+
+	var hidden hiddenArgs
+	for _, g := range reached {
+		hidden |= p.Of(g).hiddenArgs
+	}
+	if hidden != 0 {
+		k.ImplicitSize, k.KernargSize = implicitSize, k.ImplicitOffset+implicitSize
+		k.KernargAlign = max(k.KernargAlign, implicitAlign)
+		dropAttr(f, "amdgpu-no-implicitarg-ptr")
+	}
+	for i, denial := range hiddenArgDenials {
+		if hidden>>i&1 != 0 {
+			dropAttr(f, denial)
+		}
+	}
+	if k.KernargSize > 0 {
+		fp.Inputs = fp.Inputs.With(target.KernargPtr)
+	}
+}
+
+func dropAttr(f *ir.Func, key string) {
+	if f.Attrs.Has(key) {
+		f.Attrs = f.Attrs.Without(key)
+	}
+}
+
+// loadKernelArgs defines the parameters that are used.
+func (l *lowerer) loadKernelArgs() {
+	for i, param := range l.Params {
+		if l.uses[param] == 0 {
+			continue
+		}
+		arg, t := &l.kernel.Args[i], l.Type(param)
+		address := l.kernargAddress(arg.Offset)
+		if arg.ByRef {
+			l.set(param, l.castSpace(address, t.Space(), true))
+			continue
+		}
+		load := ir.Inst{Op: ir.OpLoad, Flags: ir.Invariant}
+		load.SetAlign(kernargBaseAlign | uint64(arg.Offset))
+		l.loadValue(load, t, address, l.define(param))
+		if t.IsPtr() && !t.IsVector() {
+			l.pointerArgs = append(l.pointerArgs, pointerArg{l.one(param), l.AttrsOf(i).Has("noalias")})
+		}
+	}
+	l.Params = nil
+}
+
+func (l *lowerer) kernargAddress(offset int) value {
+	base := l.call(ir.AMDKernargSegmentPtr, ir.Ptr(target.Constant))
+	return l.offsetPtr(base, int64(offset), inBounds|ir.NUW)
+}
+
+// isABIPointer reports whether p is the start of memory that the runtime
+// aligns and fills before the launch.
+func (l *lowerer) isABIPointer(p value) bool {
+	id := l.Inst(p).Intrinsic()
+	return id == ir.AMDKernargSegmentPtr || id == ir.AMDImplicitargPtr || id == ir.AMDDispatchPtr
+}

@@ -1,0 +1,153 @@
+package legalize
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/wavec-dev/wavec/internal/ir"
+)
+
+// placement is the address of an LDS variable.
+type placement struct {
+	variable *ir.Global
+	address  uint64
+}
+
+// layOutLDS gives a variable that a callee uses one address in all the kernels
+// that reach it, so that no table is needed. Each kernel's own variables come
+// after those, and then the ones that the launch sizes.
+func (p *Plan) layOutLDS(kernels []reach) {
+	p.sharedLDS = make([]placement, len(p.funcs))
+	var shared []*ir.Global
+	for _, f := range p.module.Funcs() {
+		for _, g := range p.Of(f).lds {
+			p.checkLDS(g)
+			if !f.IsKernel() && p.sharedLDS[g.Symbol].variable == nil {
+				p.sharedLDS[g.Symbol].variable, shared = g, append(shared, g)
+			}
+		}
+	}
+	users := make([][]*Kernel, len(p.funcs))
+	for _, reached := range kernels {
+		k := p.Of(reached[0]).Kernel
+		for _, f := range reached {
+			for _, g := range p.Of(f).lds {
+				if list := users[g.Symbol]; len(list) == 0 || list[len(list)-1] != k {
+					users[g.Symbol] = append(list, k)
+				}
+			}
+		}
+	}
+	static, dynamic := p.sortLDS(shared)
+	for _, g := range static {
+		p.sharedLDS[g.Symbol].address = place(users[g.Symbol], p.alignOf(g), p.module.SizeOf(g.ValueType))
+	}
+	for _, reached := range kernels {
+		p.placeOwnLDS(reached[0])
+	}
+	p.placeDynamicLDS(kernels, dynamic, users)
+	for _, reached := range kernels {
+		if f := reached[0]; p.Of(f).Kernel.LDSSize > p.Target.MaxLDS() {
+			refuse(f.Errorf(ir.None, "the kernel needs %d bytes of LDS, and %s has %d",
+				p.Of(f).Kernel.LDSSize, p.Target.Name, p.Target.MaxLDS()))
+		}
+	}
+}
+
+func (p *Plan) checkLDS(g *ir.Global) {
+	if g.Init != ir.None && !p.module.Inits.IsUndefined(g.Init) {
+		refuse(&ir.Error{
+			Global: g, Message: "a variable in LDS cannot have an initialiser",
+			Hint: "make it poison, and fill it in the kernel",
+		})
+	}
+}
+
+func (p *Plan) alignOf(g *ir.Global) uint64 { return cmp.Or(g.Align, p.module.AlignOf(g.ValueType)) }
+
+// sortLDS parts the variables that have a size, most aligned first, from the rest.
+func (p *Plan) sortLDS(variables []*ir.Global) (static, dynamic []*ir.Global) {
+	for _, g := range variables {
+		if p.module.SizeOf(g.ValueType) == 0 {
+			dynamic = append(dynamic, g)
+		} else {
+			static = append(static, g)
+		}
+	}
+	slices.SortStableFunc(static, func(a, b *ir.Global) int { return cmp.Compare(p.alignOf(b), p.alignOf(a)) })
+	return static, dynamic
+}
+
+// place reserves the lowest address that is past all that the kernels have.
+func place(kernels []*Kernel, align, size uint64) uint64 {
+	const tooLarge = 1 << 40 // keeps sums from overflowing
+	var address uint64
+	for _, k := range kernels {
+		address = max(address, ir.AlignUp(uint64(k.LDSSize), align))
+	}
+	for _, k := range kernels {
+		k.LDSSize = int(address + min(size, tooLarge))
+	}
+	return address
+}
+
+// ownLDS returns the variables that the kernel f names and no callee does.
+func (p *Plan) ownLDS(f *ir.Func) (static, dynamic []*ir.Global) {
+	isShared := func(g *ir.Global) bool { return p.sharedLDS[g.Symbol].variable != nil }
+	return p.sortLDS(slices.DeleteFunc(slices.Clone(p.Of(f).lds), isShared))
+}
+
+func (p *Plan) placeOwnLDS(f *ir.Func) {
+	k := p.Of(f).Kernel
+	static, dynamic := p.ownLDS(f)
+	for _, g := range static {
+		k.lds = append(k.lds, placement{g, place([]*Kernel{k}, p.alignOf(g), p.module.SizeOf(g.ValueType))})
+	}
+	for _, g := range dynamic {
+		k.DynamicLDS = true
+		place([]*Kernel{k}, p.alignOf(g), 0)
+	}
+}
+
+// placeDynamicLDS puts every unsized variable where static LDS ends. Kernels
+// whose callees use one are all padded to the same end.
+func (p *Plan) placeDynamicLDS(kernels []reach, shared []*ir.Global, users [][]*Kernel) {
+	var padded []*Kernel
+	align := uint64(1)
+	for _, g := range shared {
+		padded, align = append(padded, users[g.Symbol]...), max(align, p.alignOf(g))
+	}
+	for _, k := range padded {
+		k.DynamicLDS = true
+	}
+	for _, reached := range kernels {
+		if _, own := p.ownLDS(reached[0]); len(own) > 0 && slices.Contains(padded, p.Of(reached[0]).Kernel) {
+			for _, g := range own {
+				align = max(align, p.alignOf(g))
+			}
+		}
+	}
+	start := place(padded, align, 0)
+	for _, g := range shared {
+		p.sharedLDS[g.Symbol].address = start
+	}
+	for _, reached := range kernels {
+		k := p.Of(reached[0]).Kernel
+		_, own := p.ownLDS(reached[0])
+		for _, g := range own {
+			k.lds = append(k.lds, placement{g, uint64(k.LDSSize)})
+		}
+		slices.SortFunc(k.lds, func(a, b placement) int { return cmp.Compare(a.variable.Symbol, b.variable.Symbol) })
+	}
+}
+
+// ldsAddress returns where g lies for the kernel k, which is nil in a callee.
+func (p *Plan) ldsAddress(g *ir.Global, k *Kernel) uint64 {
+	if shared := p.sharedLDS[g.Symbol]; shared.variable != nil {
+		return shared.address
+	}
+	i, _ := slices.BinarySearchFunc(k.lds, g.Symbol, func(at placement, s ir.Symbol) int {
+		return cmp.Compare(at.variable.Symbol, s)
+	})
+	return k.lds[i].address
+}

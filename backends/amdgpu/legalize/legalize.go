@@ -1,0 +1,143 @@
+// Package legalize rewrites verified IR into the small subset that AMDGPU
+// instruction selection takes. Check tests for it. In legal IR:
+//
+// Types. Values are i1, i32, i64, half, float, double and pointers. i8 and
+// i16 only carry bits: they come from a load, a trunc of i32 or a bitcast of
+// half, and go to a store, a zext or sext to i32, or a bitcast to half. The
+// only vectors are <2 x i32> to <32 x i32>: they come from OpBuildVector, a
+// load, a call or a bitcast of i64 or double, and go to a store, a ret, inline
+// assembly, an extractelement with a constant index, or a bitcast to i64 or
+// double. Constants are scalar integers and floats, null, undef, poison and
+// the addresses of globals outside LDS; none is an expression.
+//
+// Integers. i1 has and, or, xor, select, phi, and zext and sext to i32. i32
+// and i64 have add, sub, mul, and, or, xor, shifts, icmp, select, phi and the
+// casts between them. Intrinsics are those in the table "native", on i32.
+//
+// Floats have fadd, fsub, fmul, fneg, fcmp, the native intrinsics, and
+// conversions between half and float, float and double, and i32 and float or
+// double. minnum and maxnum are the bare instructions. What is to be fused is.
+//
+// Pointers are compared, selected, cast to and from integers of their width,
+// cast among spaces 0, 1 and 4, and moved by "gep i8, p, offset", where the
+// offset is as wide as the pointer. An address's constant part is its
+// outermost GEP, and InBounds says that base and result lie in one object.
+// Addresses in LDS are inttoptr of numbers. Allocas have a constant count and
+// start the entry block.
+//
+// Memory. An access moves i8, i16 or one to four dwords (a scalar other than
+// half, or a vector); a load from space 4 also 8 or 16. In spaces 0, 3 and 5 it
+// is aligned to its size or to 4; in LDS three dwords are aligned to 16 and
+// four to 8. Atomics are native to the target and never private; cmpxchg gives
+// only the old value, and it and xchg work on integers.
+//
+// Calls. A kernel has no Params: it loads them from the kernarg segment, which
+// is also where it finds the implicit arguments. Other functions take i32s and
+// return i32 or a vector. Inline assembly takes scalars and vectors; several
+// outputs come back as one vector, and the call keeps its original function
+// type, which gives their widths.
+//
+// Every block is reachable. Unused instructions may be left.
+package legalize
+
+import (
+	"github.com/wavec-dev/wavec/backends/amdgpu/target"
+	"github.com/wavec-dev/wavec/internal/ir"
+)
+
+// Plan holds the decisions that span a module.
+type Plan struct {
+	module *ir.Module
+	Target *target.Target
+	funcs  []FuncPlan // by symbol
+
+	// sharedLDS is, by symbol, the address of each LDS variable that functions
+	// other than kernels use.
+	sharedLDS []placement
+}
+
+// FuncPlan is what the plan says of one function.
+type FuncPlan struct {
+	// Inputs are those that the function or anything that it may call reads.
+	// They leave out what only scratch memory needs.
+	Inputs target.Inputs
+	// Callees are the functions that it may call: after a call through a
+	// pointer, every one whose address is taken.
+	Callees         []*ir.Func
+	CallsIndirectly bool
+	Kernel          *Kernel // nil unless it is one
+
+	isDefined   bool
+	site        ir.Site  // as it was before legalisation
+	reachedFrom *ir.Func // the last kernel whose reach listed it
+	hiddenArgs  hiddenArgs
+	lds         []*ir.Global // the variables that it names itself
+}
+
+// Kernel is the layout of a kernel's arguments and LDS, in bytes.
+type Kernel struct {
+	Args                      []Arg
+	KernargSize, KernargAlign int // of the whole segment
+	// ImplicitSize is zero if nothing reads the implicit arguments.
+	ImplicitOffset, ImplicitSize int
+	LDSSize                      int  // padded to where dynamic LDS starts
+	DynamicLDS                   bool // it reaches a variable that the launch sizes
+
+	lds []placement // of the variables that only kernels use, by symbol
+}
+
+// Arg is an explicit argument of a kernel.
+type Arg struct {
+	Name                string
+	Type                ir.Type // for a byref argument, the type referred to
+	ByRef               bool
+	Offset, Size, Align int
+}
+
+// Module plans the legalisation of m, whose live functions are loaded. It
+// drops those amdgpu-no-* attributes of kernels that their callees contradict.
+func Module(m *ir.Module, t *target.Target) (p *Plan, err error) {
+	defer catch(&err)
+	p = &Plan{module: m, Target: t, funcs: make([]FuncPlan, len(m.Globals))}
+	funcs := m.Funcs()
+	p.scan(funcs)
+	p.spreadInputs(funcs)
+	var kernels []reach
+	for _, f := range funcs {
+		if f.IsKernel() {
+			reached := p.reachOf(f)
+			p.layOutArgs(f, reached)
+			kernels = append(kernels, reached)
+		}
+	}
+	p.layOutLDS(kernels)
+	return p, nil
+}
+
+// Of returns the plan for f.
+func (p *Plan) Of(f *ir.Func) *FuncPlan { return &p.funcs[f.Symbol] }
+
+// Function makes f legal. Different functions may be done at the same time.
+// After an error, which is an *ir.Error, f is only good for reporting it.
+func (p *Plan) Function(f *ir.Func) (err error) {
+	defer catch(&err)
+	l := lowerers.Get().(*lowerer)
+	l.run(p, f)
+	lowerers.Put(l)
+	return nil
+}
+
+// refusal carries an error from deep in an expansion to the package's edge.
+type refusal struct{ err *ir.Error }
+
+func refuse(err *ir.Error) { panic(refusal{err}) }
+
+func catch(err *error) {
+	switch r := recover().(type) {
+	case nil:
+	case refusal:
+		*err = r.err
+	default:
+		panic(r)
+	}
+}

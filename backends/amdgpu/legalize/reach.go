@@ -1,0 +1,181 @@
+package legalize
+
+import (
+	"slices"
+
+	"github.com/wavec-dev/wavec/backends/amdgpu/target"
+	"github.com/wavec-dev/wavec/internal/dense"
+	"github.com/wavec-dev/wavec/internal/ir"
+)
+
+// hiddenArgs is a set of indices into hiddenArgDenials, and readsImplicitArgs.
+type hiddenArgs uint8
+
+const readsImplicitArgs hiddenArgs = 1 << 7
+
+// hiddenArgDenials promise that a function leaves an implicit argument alone.
+var hiddenArgDenials = [...]string{
+	"amdgpu-no-hostcall-ptr", "amdgpu-no-heap-ptr", "amdgpu-no-multigrid-sync-arg",
+	"amdgpu-no-default-queue", "amdgpu-no-completion-action",
+}
+
+var inputOf = [ir.NumIntrinsics]target.Inputs{
+	ir.AMDWorkitemIDX: 1 << target.WorkItemIDX, ir.AMDWorkgroupIDX: 1 << target.WorkgroupIDX,
+	ir.AMDWorkitemIDY: 1 << target.WorkItemIDY, ir.AMDWorkgroupIDY: 1 << target.WorkgroupIDY,
+	ir.AMDWorkitemIDZ: 1 << target.WorkItemIDZ, ir.AMDWorkgroupIDZ: 1 << target.WorkgroupIDZ,
+	ir.AMDDispatchPtr: 1 << target.DispatchPtr, ir.AMDDispatchID: 1 << target.DispatchID,
+	ir.AMDQueuePtr:       1 << target.QueuePtr,
+	ir.AMDImplicitargPtr: 1 << target.KernargPtr, ir.AMDKernargSegmentPtr: 1 << target.KernargPtr,
+}
+
+// maxAliasDepth bounds a chain of aliases, and so ends a cycle of them.
+const maxAliasDepth = 64
+
+// A scanner finds what each function uses directly.
+type scanner struct {
+	*Plan
+	f       *ir.Func
+	seenBy  []*ir.Func // by symbol: the last function that listed the global
+	taken   []*ir.Func // the functions whose address is taken
+	isTaken []bool
+}
+
+func (p *Plan) scan(funcs []*ir.Func) {
+	m := p.module
+	s := scanner{Plan: p, seenBy: make([]*ir.Func, len(m.Globals)), isTaken: make([]bool, len(m.Globals))}
+	for _, g := range m.Globals {
+		if g.Func == nil && !g.Dead && !g.IsAlias && g.Init != ir.None && g.Linkage != ir.Appending {
+			s.constant(&m.Inits, g.Init, 0)
+		}
+	}
+	for _, f := range funcs {
+		s.function(f)
+	}
+	for _, f := range funcs {
+		if fp := p.Of(f); fp.CallsIndirectly {
+			direct := fp.Callees
+			for _, callee := range s.taken {
+				if !slices.Contains(direct, callee) {
+					fp.Callees = append(fp.Callees, callee)
+				}
+			}
+		}
+	}
+}
+
+func (s *scanner) function(f *ir.Func) {
+	fp := s.Of(f)
+	s.f, fp.site, fp.isDefined = f, f.Site, true
+	for b := range f.Blocks {
+		for _, v := range f.Blocks[b].Insts {
+			args := f.Args(v)
+			switch in := f.Inst(v); in.Op {
+			case ir.OpIntrinsic:
+				fp.Inputs |= inputOf[in.Intrinsic()]
+				if in.Intrinsic() == ir.AMDImplicitargPtr && fp.hiddenArgs == 0 {
+					fp.hiddenArgs = undeniedHiddenArgs(f)
+				}
+			case ir.OpCall:
+				if s.call(args[len(args)-1]) {
+					args = args[:len(args)-1]
+				}
+			}
+			for _, arg := range args {
+				if in := f.Inst(arg); in.Block == ir.NoBlock && in.Op >= ir.OpGlobal {
+					s.constant(&f.Pool, arg, 0)
+				}
+			}
+		}
+	}
+}
+
+// call records a call, and reports whether it is direct.
+func (s *scanner) call(callee ir.Value) bool {
+	fp := s.Of(s.f)
+	g := s.f.GlobalOf(callee)
+	for range maxAliasDepth {
+		if g == nil || !g.IsAlias || s.module.Inits.Op(g.Init) != ir.OpGlobal {
+			break
+		}
+		g = s.module.Globals[s.module.Inits.Inst(g.Init).Aux]
+	}
+	if g == nil || g.Func == nil {
+		fp.CallsIndirectly = fp.CallsIndirectly || s.f.Op(callee) != ir.OpAsm
+		return false
+	}
+	if g.Func.IsDefined() && s.firstUse(g) {
+		fp.Callees = append(fp.Callees, g.Func)
+	}
+	return true
+}
+
+func (s *scanner) firstUse(g *ir.Global) bool {
+	first := s.seenBy[g.Symbol] != s.f
+	s.seenBy[g.Symbol] = s.f
+	return first
+}
+
+// constant records the globals that v mentions. The readers bound its depth.
+func (s *scanner) constant(pool *ir.Pool, v ir.Value, aliases int) {
+	for _, arg := range pool.Args(v) {
+		s.constant(pool, arg, aliases)
+	}
+	if pool.Op(v) != ir.OpGlobal {
+		return
+	}
+	switch g := s.module.Globals[pool.Inst(v).Aux]; {
+	case g.IsAlias && aliases == maxAliasDepth:
+		refuse(&ir.Error{Global: g, Message: "the alias stands for itself"})
+	case g.IsAlias:
+		s.constant(&s.module.Inits, g.Init, aliases+1)
+	case g.Func != nil:
+		if !s.isTaken[g.Symbol] && g.Func.IsDefined() && !g.Func.IsKernel() {
+			s.isTaken[g.Symbol], s.taken = true, append(s.taken, g.Func)
+		}
+	case g.Space == target.Local && s.f != nil && s.firstUse(g):
+		s.Of(s.f).lds = append(s.Of(s.f).lds, g)
+	}
+}
+
+func undeniedHiddenArgs(f *ir.Func) hiddenArgs {
+	args := readsImplicitArgs
+	for i, denial := range hiddenArgDenials {
+		if !f.Attrs.Has(denial) {
+			args |= 1 << i
+		}
+	}
+	return args
+}
+
+// reach lists a function, and then all that it may call at any depth.
+type reach []*ir.Func
+
+func (p *Plan) reachOf(kernel *ir.Func) reach {
+	reached := reach{kernel}
+	for i := 0; i < len(reached); i++ {
+		for _, callee := range p.Of(reached[i]).Callees {
+			if to := p.Of(callee); to.reachedFrom != kernel && callee != kernel {
+				to.reachedFrom, reached = kernel, append(reached, callee)
+			}
+		}
+	}
+	return reached
+}
+
+// spreadInputs adds each function's inputs to those of its callers.
+func (p *Plan) spreadInputs(funcs []*ir.Func) {
+	callers := make([][]*ir.Func, len(p.funcs))
+	for _, f := range funcs {
+		for _, callee := range p.Of(f).Callees {
+			callers[callee.Symbol] = append(callers[callee.Symbol], f)
+		}
+	}
+	for work := slices.Clone(funcs); len(work) > 0; {
+		f := dense.Pop(&work)
+		for _, caller := range callers[f.Symbol] {
+			if to := p.Of(caller); p.Of(f).Inputs&^to.Inputs != 0 {
+				to.Inputs, work = to.Inputs|p.Of(f).Inputs, append(work, caller)
+			}
+		}
+	}
+}
