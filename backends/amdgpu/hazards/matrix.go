@@ -85,11 +85,13 @@ func matrixAfterMatrix(p pair) int {
 	second, whole := mfmaOf(p.second, gen), p.first.Dst[0] == p.second.Src[2]
 	var chained int
 	switch {
+	case !whole:
 	case first == mfma{dgemm, 4} && second == first:
 		chained = 4
 	case gen != isa.GFX90A && first.passes == 2:
 		chained = 2
 	}
+	// LLVM 22 forwards between any two operations; later versions know better.
 	if whole && (gen == isa.GFX90A || p.first.Op == p.second.Op) {
 		return chained
 	}

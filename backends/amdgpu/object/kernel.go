@@ -1,0 +1,137 @@
+package object
+
+import (
+	"debug/elf"
+
+	"github.com/wavec-dev/wavec/backends/amdgpu/emit"
+	"github.com/wavec-dev/wavec/backends/amdgpu/target"
+	"github.com/wavec-dev/wavec/internal/hsaco"
+	"github.com/wavec-dev/wavec/internal/ir"
+	"github.com/wavec-dev/wavec/internal/isa"
+)
+
+// describeKernels adds each kernel's descriptor and metadata.
+func (b *builder) describeKernels() error {
+	b.Metadata = b.moduleMetadata()
+	b.Metadata.Kernels = make([]hsaco.KernelMetadata, 0, len(b.Defs)) // never moved, as Defs point into it
+	usages := b.usages()
+	for s, code := range b.codes {
+		if code == nil || !code.Func.IsKernel() {
+			continue
+		}
+		if err := b.describeKernel(code, usages[s]); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (b *builder) describeKernel(code *emit.Code, u usage) error {
+	g, entry := code.Func.Global, b.defs[code.Func.Symbol]
+	meta := b.kernelMetadata(code)
+	if other := b.m.Lookup(meta.Symbol); other != nil && b.defs[other.Symbol] != undefined {
+		return errorAt(other, "the name is that of the descriptor of kernel @%s", g.Name)
+	}
+	if limit := b.maxStack(); u.stack > limit {
+		return errorAt(g, "the kernel needs %d bytes of private memory for each work-item, and the limit on %s is %d", u.stack, b.t.Name, limit)
+	}
+	d := b.descriptor(code, &meta, u)
+	if total, _ := b.t.VGPRFile(b.t.WaveSize()); meta.VGPRCount > total {
+		return errorAt(g, "the kernel needs %d vector registers, and the limit on %s is %d", meta.VGPRCount, b.t.Name, total)
+	}
+	b.Metadata.Kernels = append(b.Metadata.Kernels, meta)
+
+	// A runtime finds the descriptor by name, so it is exported whatever the linkage.
+	def := &b.Defs[entry]
+	if def.Visibility = elf.STV_PROTECTED; def.Bind == elf.STB_LOCAL {
+		def.Bind = elf.STB_GLOBAL
+	}
+	visibility, packed := elf.STV_PROTECTED, d.Pack(b.t.Gen)
+	if g.Visibility == ir.Default {
+		visibility = elf.STV_DEFAULT
+	}
+	b.Defs = append(b.Defs, hsaco.Def{
+		Name: meta.Symbol, Bind: def.Bind, Visibility: visibility, Section: hsaco.ReadOnly,
+		Size: hsaco.DescriptorSize, Align: hsaco.DescriptorSize, Bytes: packed[:],
+		Refs:   []hsaco.Ref{{At: hsaco.EntryOffsetAt, Kind: hsaco.Distance64, To: entry, Addend: hsaco.EntryOffsetAt}},
+		Kernel: &b.Metadata.Kernels[len(b.Metadata.Kernels)-1],
+	})
+	return nil
+}
+
+// maxStack follows from the width of COMPUTE_TMPRING_SIZE.WAVESIZE and its unit.
+func (b *builder) maxStack() int {
+	perWave := (1<<13 - 1) * 1024
+	switch {
+	case b.t.Gen >= isa.GFX12:
+		perWave = (1<<18 - 1) * 256
+	case b.t.Gen >= isa.GFX11:
+		perWave = (1<<15 - 1) * 256
+	}
+	return perWave / b.t.WaveSize()
+}
+
+func denormMode(flush bool) uint8 {
+	if flush {
+		return hsaco.DenormFlushBoth
+	}
+	return hsaco.DenormKeep
+}
+
+// descriptor also enters the resources into meta.
+func (b *builder) descriptor(code *emit.Code, meta *hsaco.KernelMetadata, u usage) hsaco.Descriptor {
+	t, has, rdna := b.t, code.Inputs.Has, !b.t.CDNA()
+	setup := t.KernelSetup(code.Inputs)
+	meta.PrivateSegmentSize, meta.UsesDynamicStack = int(ir.AlignUp(uint64(u.stack), 4)), u.unbounded
+	d := hsaco.Descriptor{
+		GroupSegmentSize: uint32(meta.GroupSegmentSize), PrivateSegmentSize: uint32(meta.PrivateSegmentSize), KernargSize: uint32(meta.KernargSegmentSize),
+		Denorm32: denormMode(code.Attrs.FlushF32), Denorm16And64: denormMode(code.Attrs.FlushF64), DX10Clamp: true, IEEEMode: true,
+		WGPMode: rdna, MemOrdered: rdna, ForwardProgress: rdna, Wave32: !t.Wave64,
+
+		PrivateSegment: u.stack > 0 || u.unbounded || has(target.ScratchWaveOffset), UsesDynamicStack: u.unbounded,
+		UserSGPRCount:        uint8(setup.UserSGPRs),
+		PrivateSegmentBuffer: has(target.ScratchResource), FlatScratchInit: has(target.ScratchInit),
+		DispatchPtr: has(target.DispatchPtr), QueuePtr: has(target.QueuePtr), KernargPtr: has(target.KernargPtr), DispatchID: has(target.DispatchID),
+		WorkgroupID: [3]bool{has(target.WorkgroupIDX), has(target.WorkgroupIDY), has(target.WorkgroupIDZ)},
+	}
+	switch {
+	case has(target.WorkItemIDZ):
+		d.WorkitemIDs = 2
+	case has(target.WorkItemIDY):
+		d.WorkitemIDs = 1
+	}
+	const prefetchUnit = 128
+	if lines := (len(code.Bytes) + prefetchUnit - 1) / prefetchUnit; t.Gen >= isa.GFX12 {
+		d.InstPrefetch = uint8(min(lines, 255))
+	} else {
+		d.InstPrefetch = uint8(min(lines, 63))
+	}
+
+	vgprs := max(u.vgprs, 1)
+	if !t.Has(target.PackedWorkItemID) {
+		vgprs = max(vgprs, int(d.WorkitemIDs)+1)
+	}
+	meta.SGPRCount, meta.VGPRCount = max(u.sgprs, setup.SGPRs)+specialSGPRs(t.Gen, u.vcc), vgprs
+	d.SetRegisters(t.Gen, meta.SGPRCount, vgprs, u.agprs)
+	if u.agprs > 0 {
+		meta.VGPRCount = d.FirstAGPR() + u.agprs
+	}
+	if rdna {
+		meta.WorkgroupProcessorMode = new(1)
+	} else {
+		meta.AGPRCount = &u.agprs
+	}
+	return d
+}
+
+// specialSGPRs returns how many SGPRs a wave needs beyond the numbered ones. On
+// CDNA they are FLAT_SCRATCH, XNACK_MASK and VCC, and the first implies the others.
+func specialSGPRs(gen isa.Gen, vcc bool) int {
+	switch {
+	case gen.IsCDNA():
+		return 6
+	case vcc:
+		return 2
+	}
+	return 0
+}

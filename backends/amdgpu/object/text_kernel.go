@@ -1,0 +1,111 @@
+package object
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/vmihailenco/msgpack/v5"
+
+	"github.com/wavec-dev/wavec/backends/amdgpu/target"
+	"github.com/wavec-dev/wavec/internal/hsaco"
+	"github.com/wavec-dev/wavec/internal/isa"
+)
+
+// descriptor writes the directives from which llvm-mc builds the same descriptor.
+func (p *printer) descriptor(def *hsaco.Def) {
+	gen, k := p.target.Gen, def.Kernel
+	d := hsaco.UnpackDescriptor([hsaco.DescriptorSize]byte(def.Bytes), gen)
+	cdna, architected := gen.IsCDNA(), p.target.Has(target.ArchitectedScratch)
+	p.directive(".p2align 6")
+	p.directive(".amdhsa_kernel %s", quoted(k.Name))
+	for _, row := range [...]struct {
+		name    string
+		value   any
+		applies bool
+	}{
+		{"group_segment_fixed_size", d.GroupSegmentSize, true},
+		{"private_segment_fixed_size", d.PrivateSegmentSize, true},
+		{"kernarg_size", d.KernargSize, true},
+		{"user_sgpr_count", d.UserSGPRCount, true},
+		{"user_sgpr_private_segment_buffer", d.PrivateSegmentBuffer, !architected},
+		{"user_sgpr_dispatch_ptr", d.DispatchPtr, true},
+		{"user_sgpr_queue_ptr", d.QueuePtr, true},
+		{"user_sgpr_kernarg_segment_ptr", d.KernargPtr, true},
+		{"user_sgpr_dispatch_id", d.DispatchID, true},
+		{"user_sgpr_flat_scratch_init", d.FlatScratchInit, !architected},
+		{"wavefront_size32", d.Wave32, !cdna},
+		{"uses_dynamic_stack", d.UsesDynamicStack, true},
+		{"enable_private_segment", d.PrivateSegment, architected},
+		{"system_sgpr_private_segment_wavefront_offset", d.PrivateSegment, !architected},
+		{"system_sgpr_workgroup_id_x", d.WorkgroupID[0], true},
+		{"system_sgpr_workgroup_id_y", d.WorkgroupID[1], true},
+		{"system_sgpr_workgroup_id_z", d.WorkgroupID[2], true},
+		{"system_vgpr_workitem_id", d.WorkitemIDs, true},
+		{"next_free_vgpr", k.VGPRCount, true},
+		{"next_free_sgpr", max(k.SGPRCount-specialSGPRs(gen, true), 0), true},
+		{"accum_offset", d.FirstAGPR(), cdna},
+		{"float_denorm_mode_32", d.Denorm32, true},
+		{"float_denorm_mode_16_64", d.Denorm16And64, true},
+		{"workgroup_processor_mode", d.WGPMode, !cdna},
+		{"memory_ordered", d.MemOrdered, !cdna},
+		{"forward_progress", d.ForwardProgress, !cdna},
+		{"inst_pref_size", d.InstPrefetch, gen >= isa.GFX11},
+	} {
+		switch {
+		case !row.applies:
+		case row.value == true:
+			p.directive("\t.amdhsa_%s 1", row.name)
+		case row.value == false:
+			p.directive("\t.amdhsa_%s 0", row.name)
+		default:
+			p.directive("\t.amdhsa_%s %d", row.name, row.value)
+		}
+	}
+	p.directive(".end_amdhsa_kernel")
+}
+
+// metadata writes the note as YAML.
+func (p *printer) metadata() error {
+	packed, err := p.Metadata.Pack()
+	if err != nil {
+		return err
+	}
+	var document map[string]any
+	if err := msgpack.Unmarshal(packed, &document); err != nil {
+		return err
+	}
+	p.out = append(p.out, "\n\t.amdgpu_metadata\n---"...)
+	p.mapping(document, "\n", "\n")
+	p.out = append(p.out, "\n...\n\t.end_amdgpu_metadata\n"...)
+	return nil
+}
+
+// mapping starts its first line with lead and the others with indent.
+func (p *printer) mapping(m map[string]any, lead, indent string) {
+	for _, key := range slices.Sorted(maps.Keys(m)) {
+		p.out, lead = append(p.out, lead+key+":"...), indent
+		p.node(m[key], indent+"  ")
+	}
+}
+
+func (p *printer) node(node any, indent string) {
+	switch node := node.(type) {
+	case map[string]any:
+		p.mapping(node, " ", indent)
+	case []any:
+		if len(node) == 0 {
+			p.out = append(p.out, " []"...)
+		}
+		for _, item := range node {
+			p.out = append(p.out, indent+"-"...)
+			p.node(item, indent+"  ")
+		}
+	case string: // without the tag, LLVM takes even a quoted "n" or "1" for another type
+		p.out = strconv.AppendQuote(append(p.out, " !str "...), strings.ToValidUTF8(node, "\ufffd"))
+	default:
+		p.out = fmt.Append(append(p.out, ' '), node)
+	}
+}

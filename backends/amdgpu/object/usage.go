@@ -1,0 +1,73 @@
+package object
+
+import (
+	"slices"
+
+	"github.com/wavec-dev/wavec/backends/amdgpu/emit"
+	"github.com/wavec-dev/wavec/backends/amdgpu/target"
+	"github.com/wavec-dev/wavec/dataflow/cfg"
+	"github.com/wavec-dev/wavec/internal/ir"
+)
+
+// usage is what a function takes, together with all that it may call.
+type usage struct {
+	sgprs, vgprs, agprs int
+	vcc                 bool
+	stack               int
+	// unbounded is set if stack is only a lower bound, and the runtime must add to it.
+	unbounded bool
+}
+
+func ownUsage(c *emit.Code) usage {
+	return usage{c.Used.SGPRs, c.Used.VGPRs, c.Used.AGPRs, c.Used.VCC, c.Frame.Size, c.Frame.Dynamic || c.CallsIndirectly}
+}
+
+func (u *usage) cover(other usage) {
+	u.sgprs, u.vgprs, u.agprs = max(u.sgprs, other.sgprs), max(u.vgprs, other.vgprs), max(u.agprs, other.agprs)
+	u.vcc, u.stack, u.unbounded = u.vcc || other.vcc, max(u.stack, other.stack), u.unbounded || other.unbounded
+}
+
+// usages returns each function's usage, by symbol.
+func (b *builder) usages() []usage {
+	var nodes []ir.Block
+	callees := make([][]ir.Block, len(b.codes))
+	for s, code := range b.codes {
+		if code != nil {
+			nodes, callees[s] = append(nodes, ir.Block(s)), b.callees(code)
+		}
+	}
+	graph := cfg.FromLists(new(cfg.Graph), len(callees), func(s ir.Block) []ir.Block { return callees[s] })
+	usages := make([]usage, len(callees))
+	for _, group := range new(cfg.Components).Of(graph, nodes) {
+		var total usage
+		frames := 0 // of one pass through every member of a cycle
+		for _, s := range group {
+			own := ownUsage(b.codes[s])
+			for _, callee := range callees[s] {
+				total.cover(usages[callee])
+				own.unbounded = own.unbounded || callee == s || len(group) > 1
+				own.stack = int(ir.AlignUp(uint64(own.stack), target.StackAlign))
+			}
+			frames, own.stack = frames+own.stack, 0
+			total.cover(own)
+		}
+		total.stack += frames
+		for _, s := range group {
+			usages[s] = total
+		}
+	}
+	return usages
+}
+
+func (b *builder) callees(code *emit.Code) (symbols []ir.Block) {
+	funcs := code.Callees
+	if code.CallsIndirectly {
+		funcs = slices.Concat(funcs, b.plan.Of(code.Func).Callees)
+	}
+	for _, f := range funcs {
+		if b.codes[f.Symbol] != nil {
+			symbols = append(symbols, ir.Block(f.Symbol))
+		}
+	}
+	return symbols
+}
