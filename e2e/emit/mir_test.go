@@ -2,10 +2,12 @@ package emit_test
 
 import (
 	"fmt"
+	"math/rand/v2"
 	"regexp"
 	"strconv"
 	"strings"
 
+	"github.com/wavec-dev/wavec/backends/amdgpu/listing/listingtest"
 	"github.com/wavec-dev/wavec/backends/amdgpu/target"
 	"github.com/wavec-dev/wavec/internal/isa"
 )
@@ -135,4 +137,23 @@ func mfmaNames(tg *target.Target) (names []string, ops []isa.Op) {
 		names, ops = append(names, blocks.ReplaceAllString(name, "")+"_vgprcd_e64"), append(ops, op)
 	}
 	return names, ops
+}
+// randomSequences draws lines from pool, and then each word of them that choices has.
+func randomSequences(pool string, choices map[string][]string, count, length int) [][]string {
+	random, lines := rand.New(rand.NewPCG(1, 2)), listingtest.Lines(pool)
+	sequences := make([][]string, count)
+	for i := range sequences {
+		for len(sequences[i]) < length {
+			words := strings.Fields(lines[random.IntN(len(lines))])
+			for j, word := range words {
+				if c := choices[word]; c != nil {
+					words[j] = c[random.IntN(len(c))]
+				}
+			}
+			if n := len(sequences[i]); len(words) > 1 || n > 0 && n < length-1 && sequences[i][n-1] != "skip" {
+				sequences[i] = append(sequences[i], strings.Join(words, " "))
+			}
+		}
+	}
+	return sequences
 }

@@ -206,7 +206,7 @@ func readsAcrossExec(p pair) int {
 		return 0
 	}
 	for _, later := range p.fixer.threats {
-		if later.rule == p.rule && (later.marks < p.marks || p.marks == mostMarks) &&
+		if later.rule == p.rule && later.first.Dst[0] != p.first.Dst[0] && (later.marks < p.marks || p.marks == mostMarks) &&
 			later.age <= 4 && later.age < p.age && p.age-later.age <= 3 && feeds(later.first, p.second, false) {
 			return p.when(true)
 		}

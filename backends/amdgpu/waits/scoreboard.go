@@ -207,8 +207,8 @@ func isSample(in *listing.Inst) bool {
 }
 
 // followsLoads reports whether in is sure to write its result after every
-// unfinished load has written its own.
+// unfinished load has written its own. A flat load's other counter still counts.
 func (s *scoreboard) followsLoads(in *listing.Inst) bool {
 	return s.loadsOverwrite && in.Kind&(listing.VMEM|listing.Generic) == listing.VMEM &&
-		s.pending[loadCount]&(sampled|flat) == 0 && !isSample(in)
+		s.pending[loadCount]&sampled == 0 && !isSample(in)
 }
