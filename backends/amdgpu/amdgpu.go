@@ -2,10 +2,15 @@
 package amdgpu
 
 import (
-	"errors"
+	"slices"
 
+	"github.com/wavec-dev/wavec/backends/amdgpu/emit"
+	"github.com/wavec-dev/wavec/backends/amdgpu/hooks"
+	"github.com/wavec-dev/wavec/backends/amdgpu/legalize"
+	"github.com/wavec-dev/wavec/backends/amdgpu/object"
 	"github.com/wavec-dev/wavec/backends/amdgpu/target"
 	"github.com/wavec-dev/wavec/internal/ir"
+	"github.com/wavec-dev/wavec/internal/parallel"
 )
 
 // Options controls a compilation.
@@ -24,5 +29,34 @@ type Options struct {
 
 // Compile translates m, whose reachable functions are loaded and verified.
 func Compile(m *ir.Module, opts Options) ([]byte, error) {
-	return nil, errors.New("the AMDGPU back end is incomplete")
+	plan, err := legalize.Module(m, opts.Target)
+	if err != nil {
+		return nil, err
+	}
+	funcs := m.Funcs()
+	codes := make([]*emit.Code, len(funcs))
+	workers := make([]*worker, max(min(opts.Jobs, len(funcs)), 1))
+	order := largestFirst(funcs)
+	err = parallel.Each(len(workers), len(funcs), func(w, i int) (err error) {
+		if workers[w] == nil {
+			workers[w] = &worker{opts: &opts, plan: plan, hooks: hooks.For(opts.Target)}
+		}
+		codes[order[i]], err = workers[w].compile(funcs[order[i]])
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	return object.Write(m, plan, codes, opts.Assembly)
+}
+
+// largestFirst orders the work so that no worker is left with a long function
+// at the end, and so that buffers grow once.
+func largestFirst(funcs []*ir.Func) []int {
+	order := make([]int, len(funcs))
+	for i := range order {
+		order[i] = i
+	}
+	slices.SortStableFunc(order, func(a, b int) int { return funcs[b].NumValues() - funcs[a].NumValues() })
+	return order
 }

@@ -31,7 +31,8 @@ type Inst struct {
 	Type  Type
 	Block Block
 	Pos   Pos
-	// Extra locates Targets or Data, or is a call's index into Module.Sites.
+	// Extra locates Targets or Data, is a call's index into Module.Sites, or,
+	// within a back end, numbers the object that a memory access reaches.
 	Extra uint32
 
 	args, numArgs uint32

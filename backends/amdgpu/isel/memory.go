@@ -56,7 +56,7 @@ var scalarLoads = [...]isa.Op{
 const maxVectorWords = 4
 
 func (s *Selector) describe(in *ir.Inst, space ir.Space) mir.Mem {
-	mem := mir.Mem{Spaces: mir.GlobalMemory, Order: in.Order, Scope: in.Scope}
+	mem := mir.Mem{Spaces: mir.GlobalMemory, Order: in.Order, Scope: in.Scope, Object: in.Extra}
 	switch space {
 	case target.Generic:
 		mem.Spaces = mir.AnyMemory

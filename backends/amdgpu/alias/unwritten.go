@@ -1,0 +1,97 @@
+package alias
+
+import (
+	"github.com/wavec-dev/wavec/backends/amdgpu/target"
+	"github.com/wavec-dev/wavec/dataflow"
+	"github.com/wavec-dev/wavec/internal/ir"
+	"github.com/wavec-dev/wavec/lattice"
+)
+
+const everything = ^lattice.Set(0)
+
+// markUnwritten follows the set of objects that may have been written. Node b
+// is the set at the end of block b. The last node is what any wave may have
+// written before it synchronises, which every wave sees once it has: a write
+// of another wave that is not ordered in that way is a data race.
+func (m *Marker) markUnwritten() {
+	m.writes.Solve(dataflow.Problem[lattice.Set]{
+		Nodes: len(m.f.Blocks) + 1,
+		Transfer: func(_ *dataflow.Solver[lattice.Set], n dataflow.Node) lattice.Set {
+			if int(n) == len(m.f.Blocks) {
+				return 0
+			}
+			return m.walk(ir.Block(n), false)
+		},
+	})
+	for _, b := range m.g.RPO() {
+		m.walk(b, true)
+	}
+}
+
+func (m *Marker) walk(b ir.Block, mark bool) (written lattice.Set) {
+	published := dataflow.Node(len(m.f.Blocks))
+	for _, pred := range m.g.Preds(b) {
+		written |= m.writes.Fact(dataflow.Node(pred))
+	}
+	for _, v := range m.f.Blocks[b].Insts {
+		in := m.f.Inst(v)
+		if in.Op < ir.OpLoad || in.Op > ir.OpIntrinsic {
+			continue
+		}
+		written |= m.writtenBy(v, in)
+		if synchronises(in) {
+			if !mark {
+				m.writes.Raise(published, written)
+			}
+			written |= m.writes.Fact(published)
+		}
+		if mark && in.Op == ir.OpLoad && (written&m.reachedBy(m.f.Arg(v, 0)) == 0 || m.isReadOnly(in.Extra)) {
+			in.Flags |= ir.NoClobber
+		}
+	}
+	return written
+}
+
+func synchronises(in *ir.Inst) bool {
+	id := in.Intrinsic()
+	return in.Order != ir.NotAtomic || in.Has(ir.Volatile) || id.Is(ir.Effect) && id.Is(ir.Convergent) || in.Op == ir.OpCall
+}
+
+func (m *Marker) writtenBy(v ir.Value, in *ir.Inst) lattice.Set {
+	switch id := in.Intrinsic(); {
+	case in.Op == ir.OpCall && m.onlyReads(v):
+	case in.Op == ir.OpCall:
+		return everything
+	case in.Order.Acquires() && in.Scope&^ir.OneAS < ir.Workgroup:
+		return everything // by the host or another kernel
+	case in.Op == ir.OpStore, in.Op == ir.OpAtomicRMW, in.Op == ir.OpCmpXchg, id >= ir.Memcpy && id <= ir.MemsetInline:
+		return m.reachedBy(m.f.Arg(v, 0))
+	case id.Is(ir.Writes):
+		return everything
+	}
+	return 0
+}
+
+func (m *Marker) onlyReads(call ir.Value) bool {
+	memory, ok := m.f.SiteOf(call).Attrs.Get("memory")
+	if callee := m.f.Callee(call); !ok && callee != nil {
+		memory, ok = callee.Attrs.Get("memory")
+	}
+	return ok && memory.Int&ir.MemoryWrites == 0
+}
+
+// reachedBy returns the global objects that p may point into.
+func (m *Marker) reachedBy(p ir.Value) lattice.Set {
+	if space := m.f.Type(p).Space(); space == target.Local || space == target.Private {
+		return 0
+	}
+	if o := m.objectOf(p); o != anyObject {
+		return 1 << (o % 64) // objects that share a bit only lose precision
+	}
+	return everything
+}
+
+func (m *Marker) isReadOnly(o object) bool {
+	param := int(o) - int(firstParam)
+	return param >= 0 && param < len(m.f.Params) && m.f.AttrsOf(param).Has("readonly")
+}

@@ -1,0 +1,220 @@
+package amdgpu
+
+import (
+	"errors"
+	"slices"
+
+	"github.com/wavec-dev/wavec/backends/amdgpu/alias"
+	"github.com/wavec-dev/wavec/backends/amdgpu/emit"
+	"github.com/wavec-dev/wavec/backends/amdgpu/flow"
+	"github.com/wavec-dev/wavec/backends/amdgpu/isel"
+	"github.com/wavec-dev/wavec/backends/amdgpu/legalize"
+	"github.com/wavec-dev/wavec/backends/amdgpu/mir"
+	"github.com/wavec-dev/wavec/backends/amdgpu/regalloc"
+	"github.com/wavec-dev/wavec/backends/amdgpu/sched"
+	"github.com/wavec-dev/wavec/backends/amdgpu/target"
+	"github.com/wavec-dev/wavec/backends/amdgpu/waterfall"
+	"github.com/wavec-dev/wavec/dataflow/analysis"
+	"github.com/wavec-dev/wavec/dataflow/cfg"
+	"github.com/wavec-dev/wavec/internal/diag"
+	"github.com/wavec-dev/wavec/internal/ir"
+	"github.com/wavec-dev/wavec/internal/ir/text"
+	"github.com/wavec-dev/wavec/lowering/shape"
+)
+
+// Stage describes a step that each function goes through.
+type Stage struct {
+	Name string
+	// Optional stages only improve the code. All but uniformity are left out at -O0.
+	Optional bool
+}
+
+type stage struct {
+	Stage
+	run   func(w *worker) error
+	check func(w *worker) error
+}
+
+var irStages = [...]stage{
+	{Stage: Stage{"alias", true}, run: (*worker).markAliases},
+	{Stage: Stage{Name: "legalize"}, run: (*worker).legalize, check: (*worker).checkLegal},
+	{Stage: Stage{Name: "structure"}, run: (*worker).structure, check: (*worker).checkStructure},
+	{Stage: Stage{uniformityStage, true}, run: (*worker).findUniformity},
+	{Stage: Stage{"integers", true}, run: (*worker).findIntegers},
+}
+
+// machineStages may run again, if allocation finds that it needed something
+// that must be set aside from the start.
+var machineStages = [...]stage{
+	{Stage: Stage{Name: "select"}, run: (*worker).selectInstructions},
+	{Stage: Stage{combineStage, true}}, // a part of select
+	{Stage: Stage{"schedule", true}, run: (*worker).schedule},
+	{Stage: Stage{Name: "allocate-vgprs"}, run: (*worker).allocateVGPRs},
+	{Stage: Stage{Name: "linearize"}, run: (*worker).linearize},
+	{Stage: Stage{Name: "allocate-sgprs"}, run: (*worker).allocateSGPRs},
+	{Stage: Stage{Name: "emit"}, run: (*worker).emit},
+}
+
+const (
+	uniformityStage = "uniformity"
+	combineStage    = "combine"
+)
+
+// Stages lists the stages in order.
+func Stages() []Stage {
+	var all []Stage
+	for _, s := range slices.Concat(irStages[:], machineStages[:]) {
+		all = append(all, s.Stage)
+	}
+	return all
+}
+
+// worker compiles one function after another, in the same memory.
+type worker struct {
+	opts  *Options
+	plan  *legalize.Plan
+	hooks analysis.Target
+
+	f       *ir.Func
+	graph   cfg.Graph
+	facts   facts
+	inputs  target.Inputs
+	machine mir.Func
+	code    *emit.Code
+
+	aliases    alias.Marker
+	selector   isel.Selector
+	scheduler  sched.Scheduler
+	allocator  regalloc.Allocator
+	linearizer flow.Linearizer
+	emitter    emit.Emitter
+}
+
+var errSelectAgain = errors.New("the function must be selected again")
+
+func (w *worker) compile(f *ir.Func) (*emit.Code, error) {
+	w.f, w.inputs, w.facts.f = f, w.plan.Of(f).Inputs, f
+	w.allocator.Check, w.allocator.LaneVGPRs = w.opts.Check, 0
+	defer w.facts.release()
+	if err := w.run(irStages[:], func() string { return text.FuncString(f) }); err != nil {
+		return nil, err
+	}
+	for {
+		if err := w.run(machineStages[:], w.machine.String); !errors.Is(err, errSelectAgain) {
+			return w.code, err
+		}
+	}
+}
+
+func (w *worker) enabled(s Stage) bool {
+	return !s.Optional || (w.opts.Target.Optimize || s.Name == uniformityStage) && !slices.Contains(w.opts.Disabled, s.Name)
+}
+
+func (w *worker) run(stages []stage, listing func() string) error {
+	for i := range stages {
+		s := &stages[i]
+		if s.run != nil && w.enabled(s.Stage) {
+			if err := diag.Guard(s.Name, w.f.Name, func() error { return s.run(w) }); err != nil {
+				return err
+			}
+		}
+		if s.Name == w.opts.DumpAfter {
+			w.opts.Dump(w.f.Name, listing())
+		}
+		if s.check != nil && w.opts.Check {
+			if err := s.check(w); err != nil {
+				// Not wrapped: a complaint about a stage's result is not the input's fault.
+				return &diag.Bug{Pass: s.Name, Func: w.f.Name, Cause: errors.New(err.Error())}
+			}
+		}
+	}
+	return nil
+}
+
+func (w *worker) markAliases() error {
+	w.graph.Build(w.f)
+	w.aliases.Run(w.f, &w.graph)
+	return nil
+}
+
+func (w *worker) legalize() error       { return w.plan.Function(w.f) }
+func (w *worker) checkLegal() error     { return legalize.Check(w.f) }
+func (w *worker) checkStructure() error { return shape.Check(w.f) }
+
+func (w *worker) structure() error {
+	if w.plan.Of(w.f).CallsIndirectly {
+		waterfall.Calls(w.f)
+	}
+	shape.LowerSwitches(w.f)
+	shape.Structure(w.f)
+	w.graph.Build(w.f)
+	return nil
+}
+
+func (w *worker) findUniformity() error {
+	w.facts.uniformity = analysis.Uniformity(w.f, &w.graph, w.hooks)
+	return nil
+}
+
+func (w *worker) findIntegers() error {
+	w.facts.integers = analysis.Integers(w.f, &w.graph, w.hooks)
+	return nil
+}
+
+func (w *worker) selectInstructions() error {
+	w.machine.Reset(w.f, w.opts.Target)
+	w.machine.Inputs = w.inputs
+	ctx := isel.Context{
+		Graph: &w.graph, Facts: &w.facts, NoCombine: !w.enabled(Stage{combineStage, true}),
+		InputsOf: func(callee *ir.Func) target.Inputs { return w.plan.Of(callee).Inputs },
+	}
+	if kernel := w.plan.Of(w.f).Kernel; kernel != nil {
+		ctx.ImplicitOffset = kernel.ImplicitOffset
+	}
+	if err := w.selector.Run(&w.machine, ctx); err != nil {
+		return err
+	}
+	return w.provideScratch()
+}
+
+// provideScratch gives a kernel that has a stack the inputs to set it up.
+func (w *worker) provideScratch() error {
+	frame := &w.machine.Frame
+	hasStack := frame.Size > 0 || frame.HasCalls || frame.Dynamic
+	if !hasStack || !w.f.IsKernel() || w.opts.Target.Has(target.ArchitectedScratch) || w.inputs.Has(target.ScratchInit) {
+		return nil
+	}
+	w.inputs = w.inputs.With(target.ScratchInit).With(target.ScratchWaveOffset)
+	return errSelectAgain
+}
+
+func (w *worker) schedule() error {
+	w.scheduler.Run(&w.machine)
+	return nil
+}
+
+func (w *worker) allocateVGPRs() error {
+	if err := w.allocator.Vector(&w.machine); err != nil {
+		return err
+	}
+	return w.provideScratch()
+}
+
+func (w *worker) linearize() error {
+	w.linearizer.Run(&w.machine)
+	return nil
+}
+
+func (w *worker) allocateSGPRs() error {
+	err := w.allocator.Scalar(&w.machine)
+	if shortage, ok := errors.AsType[*regalloc.LaneShortage](err); ok && shortage.VGPRs > w.allocator.LaneVGPRs {
+		w.allocator.LaneVGPRs = shortage.VGPRs
+		return errSelectAgain
+	}
+	return err
+}
+
+func (w *worker) emit() (err error) {
+	w.code, err = w.emitter.Function(&w.machine)
+	return err
+}
