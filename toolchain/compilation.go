@@ -1,6 +1,7 @@
 package toolchain
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -11,6 +12,7 @@ import (
 	"github.com/wavec-dev/wavec/internal/ir"
 	"github.com/wavec-dev/wavec/internal/ir/front"
 	"github.com/wavec-dev/wavec/internal/ir/text"
+	"github.com/wavec-dev/wavec/internal/ir/verify"
 	"github.com/wavec-dev/wavec/internal/parallel"
 	"github.com/wavec-dev/wavec/toolchain/internal/link"
 )
@@ -95,7 +97,18 @@ func (c *compilation) runPass(p *pass) error {
 			return err
 		}
 	}
-	return c.dump(p.name)
+	if err := c.dump(p.name); err != nil || !c.opts.Check {
+		return err
+	}
+	return c.eachFunc(c.checkFunc)
+}
+
+// checkFunc blames the last pass for whatever is wrong with f.
+func (c *compilation) checkFunc(f *ir.Func) error {
+	if fault, ok := errors.AsType[*ir.Error](verify.Func(f)); ok {
+		return &diag.Bug{Cause: fmt.Errorf("it left invalid IR: %s: %s", fault.Message, text.InstString(f, fault.Value))}
+	}
+	return nil
 }
 
 // eachFunc runs step on every function, in parallel.

@@ -61,7 +61,7 @@ func (e *Error) withHint(hint string) *Error {
 func (c *compilation) guard(work func() ([]byte, error)) (out []byte, err error) {
 	err = diag.Guard("", "", func() (err error) {
 		out, err = work()
-		if fault, ok := errors.AsType[*ir.Error](err); ok && !isCheckFailure(err) {
+		if fault, ok := errors.AsType[*ir.Error](err); ok {
 			return text.Describe(c.module, fault)
 		}
 		return err
@@ -72,20 +72,12 @@ func (c *compilation) guard(work func() ([]byte, error)) (out []byte, err error)
 	return out, nil
 }
 
-// A checkFailure is a complaint of the verifier about what a pass left behind.
-type checkFailure struct{ error }
-
-func isCheckFailure(err error) bool {
-	_, ok := errors.AsType[checkFailure](err)
-	return ok
-}
-
 // classify blames the input for a *diag.Error, and wavec for what it does not know.
 func classify(err error) *Error {
 	if e, ok := errors.AsType[*Error](err); ok {
 		return e
 	}
-	if d, ok := errors.AsType[*diag.Error](err); ok && !isCheckFailure(err) {
+	if d, ok := errors.AsType[*diag.Error](err); ok {
 		return &Error{Kind: BadInput, File: d.File, Line: d.Line, Column: d.Column, Message: d.Message, Hint: d.Hint, report: d.Error()}
 	}
 	bug, ok := errors.AsType[*diag.Bug](err)

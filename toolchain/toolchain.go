@@ -126,6 +126,9 @@ func Opt(inputs []Input, passes []string, opts Options) ([]byte, error) {
 	})
 }
 
+// maxJobs bounds the state that is kept for each goroutine.
+const maxJobs = 1024
+
 // validate checks the options, fills in defaults, and parses the targets. If
 // there are none it returns one nil target, which the input must settle.
 func (o *Options) validate(inputs []Input) ([]*machine, error) {
@@ -146,6 +149,7 @@ func (o *Options) validate(inputs []Input) ([]*machine, error) {
 	if o.Jobs == 0 {
 		o.Jobs = runtime.GOMAXPROCS(0)
 	}
+	o.Jobs = min(o.Jobs, maxJobs)
 	if err := o.validatePasses(); err != nil {
 		return nil, err
 	}

@@ -18,9 +18,11 @@ var (
 	attachment   = regexp.MustCompile(`,? !([a-zA-Z][\w.]*) !\d+`)
 	comdat       = regexp.MustCompile(`,? comdat(\([^)]*\))?`)
 	tailMarker   = regexp.MustCompile(`\b(tail|notail|musttail) call `)
+	cpuMemory    = regexp.MustCompile(`, target_mem\d: \w+`)
 	labelComment = regexp.MustCompile(` +; preds = .*`)
-	// What wavec drops whole. The declarations of intrinsics follow from their calls.
-	droppedLine = regexp.MustCompile(`^(;|\$|$|declare .*@llvm\.|!llvm\.dbg\.cu| +#dbg_)|noalias\.scope\.decl`)
+	// What wavec drops whole. The declarations of intrinsics follow from their calls,
+	// and LLVM rewrites an old data layout in bitcode but not in text.
+	droppedLine = regexp.MustCompile(`^(;|\$|$|target datalayout|declare .*@llvm\.|!llvm\.dbg\.cu| +#dbg_)|noalias\.scope\.decl`)
 )
 
 // canonical returns what opt makes of IR, less what wavec drops on purpose, and
@@ -35,7 +37,7 @@ func canonical(t *testing.T, ir []byte) []string {
 	var lines []string
 	for line := range strings.SplitSeq(string(text), "\n") {
 		if m := attrGroup.FindStringSubmatch(line); m != nil {
-			definitions[m[1]] = m[2]
+			definitions[m[1]] = cpuMemory.ReplaceAllString(m[2], "")
 		} else if m := metadataNode.FindStringSubmatch(line); m != nil {
 			definitions[m[1]] = m[2]
 		} else if !droppedLine.MatchString(line) {

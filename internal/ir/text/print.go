@@ -52,6 +52,13 @@ func InstString(f *ir.Func, v ir.Value) string {
 	return string(p.out)
 }
 
+// BlockString returns a block's name with its %, as FuncString would give it.
+func BlockString(f *ir.Func, b ir.Block) string {
+	p := newPrinter(f.Module)
+	p.enterFunc(f)
+	return p.block(b)
+}
+
 // TypeString returns the spelling of a type.
 func TypeString(m *ir.Module, t ir.Type) string {
 	p := printer{m: m}

@@ -9,6 +9,7 @@ import (
 	"github.com/wavec-dev/wavec/internal/ir"
 	"github.com/wavec-dev/wavec/internal/ir/bitcode"
 	"github.com/wavec-dev/wavec/internal/ir/text"
+	"github.com/wavec-dev/wavec/internal/ir/verify"
 )
 
 const (
@@ -68,10 +69,26 @@ func looksLikeSource(file File) bool {
 	return false
 }
 
-// load readies a global that has been reached.
-func load(_ *ir.Module, g *ir.Global) error {
-	if g.Func == nil {
-		return nil
+// load reads and verifies a global that has been reached, and drops the blocks
+// that cannot run.
+func load(m *ir.Module, g *ir.Global, verifier *verify.Verifier) error {
+	f := g.Func
+	if f != nil {
+		if err := f.Materialize(); err != nil {
+			return err
+		}
 	}
-	return g.Func.Materialize()
+	if err := verifier.Global(m, g); err != nil || f == nil {
+		return err
+	}
+	reachable := make([]ir.Block, 0, len(f.Blocks))
+	for b := range ir.Block(len(f.Blocks)) {
+		if verifier.Reachable(b) {
+			reachable = append(reachable, b)
+		}
+	}
+	if len(reachable) < len(f.Blocks) {
+		f.Reorder(reachable)
+	}
+	return nil
 }

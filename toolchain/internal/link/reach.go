@@ -6,6 +6,7 @@ import (
 
 	"github.com/wavec-dev/wavec/internal/diag"
 	"github.com/wavec-dev/wavec/internal/ir"
+	"github.com/wavec-dev/wavec/internal/ir/verify"
 	"github.com/wavec-dev/wavec/internal/parallel"
 )
 
@@ -39,11 +40,12 @@ func (l *Linker) Finish(roots Roots, jobs int) error {
 			}
 		}
 	}
+	verifiers := make([]verify.Verifier, jobs)
 	for done := 0; done < len(l.live); {
 		wave := l.live[done:]
 		done = len(l.live)
-		err := parallel.Each(jobs, len(wave), func(_, i int) error {
-			return diag.Guard("read", wave[i].Name, func() error { return load(m, wave[i]) })
+		err := parallel.Each(jobs, len(wave), func(worker, i int) error {
+			return diag.Guard("read", wave[i].Name, func() error { return load(m, wave[i], &verifiers[worker]) })
 		})
 		for i := 0; i < len(wave) && err == nil; i++ {
 			err = l.reachFrom(wave[i])
