@@ -39,7 +39,7 @@ func canonical(t *testing.T, ir []byte) []string {
 		if m := attrGroup.FindStringSubmatch(line); m != nil {
 			definitions[m[1]] = cpuMemory.ReplaceAllString(m[2], "")
 		} else if m := metadataNode.FindStringSubmatch(line); m != nil {
-			definitions[m[1]] = m[2]
+			definitions[m[1]] = strings.ReplaceAll(m[2], `"amdgpu-as"`, `"amdgpu-synchronize-as"`)
 		} else if !droppedLine.MatchString(line) {
 			lines = append(lines, line)
 		}

@@ -118,8 +118,7 @@ func dropSize(_ *Builtin, b *ir.Builder, call ir.Inst, args []ir.Value) ir.Value
 		return ir.None
 	}
 	if call.Extra != 0 {
-		site := *b.Module.Sites.At(call.Extra)
-		site.ParamAttrs = []ir.Attrs{site.AttrsOf(1)}
+		site := ir.Site{ParamAttrs: []ir.Attrs{b.Module.Sites.At(call.Extra).AttrsOf(1)}}
 		call.Extra = b.Module.Sites.Add(site)
 	}
 	return b.Emit(call, args[1])

@@ -9,7 +9,7 @@ import (
 
 func (v *Verifier) same(what string, got, want ir.Type) {
 	if got != want {
-		v.fail("%s has type %s, but %s is expected", what, got, want)
+		v.fail("%v has type %v, but %v is expected", what, got, want)
 	}
 }
 
@@ -73,7 +73,7 @@ func (v *Verifier) checkConstant(c ir.Value) {
 
 func (v *Verifier) checkMembers(t ir.Type, members []ir.Value) {
 	if !t.IsVector() && !t.IsAggregate() || v.m.Types.NumMembers(t) != uint64(len(members)) {
-		v.fail("%d members do not make a %s", len(members), t)
+		v.fail("%d members do not make a %v", len(members), t)
 	}
 	for i, member := range members {
 		v.same("a member", v.pool.Type(member), v.m.Types.Member(t, uint64(i)))
@@ -98,11 +98,11 @@ func (v *Verifier) checkPure(in *ir.Inst, args []ir.Value) {
 		v.same("an operand", t[0], in.Type)
 		v.same("an operand", t[1], in.Type)
 		if op >= ir.OpFAdd && !in.Type.IsFloat() || op < ir.OpFAdd && !in.Type.IsInt() {
-			v.fail("%s does not apply to %s", op, in.Type)
+			v.fail("%v does not apply to %v", op, in.Type)
 		}
 	case op.IsCast():
 		if from := v.types(args, 1)[0]; !v.canCast(op, from, in.Type) {
-			v.fail("%s cannot turn %s into %s", op, from, in.Type)
+			v.fail("%v cannot turn %v into %v", op, from, in.Type)
 		}
 	case op == ir.OpICmp || op == ir.OpFCmp:
 		v.checkCompare(in, v.types(args, 2))
@@ -169,7 +169,7 @@ var casts = [...]struct{ from, to ir.Kind }{
 func (v *Verifier) checkCompare(in *ir.Inst, t [3]ir.Type) {
 	v.same("an operand", t[1], t[0])
 	if in.Op == ir.OpFCmp && !t[0].IsFloat() || in.Op == ir.OpICmp && !t[0].IsInt() && !t[0].IsPtr() {
-		v.fail("%s does not apply to %s", in.Op, t[0])
+		v.fail("%v does not apply to %v", in.Op, t[0])
 	}
 	pred := in.Pred()
 	v.require(in.Op == ir.OpFCmp && pred <= ir.FTrue || in.Op == ir.OpICmp && ir.EQ <= pred && pred <= ir.SLE, "the predicate is invalid")
@@ -193,13 +193,13 @@ func (v *Verifier) checkGEP(in *ir.Inst, args []ir.Value) {
 		case t.Kind() == ir.KindStruct:
 			n, ok := v.splatOf(index)
 			if !ok || indexType.Scalar() != ir.I32 || n >= v.m.Types.NumMembers(t) {
-				v.fail("an index into %s must be a constant i32 below %d", t, v.m.Types.NumMembers(t))
+				v.fail("an index into %v must be a constant i32 below %d", t, v.m.Types.NumMembers(t))
 			}
 			t = v.m.Types.Member(t, n)
 		case t.Kind() == ir.KindArray || t.IsVector():
 			t = v.m.Types.Member(t, 0)
 		default:
-			v.fail("there are too many indices: %s has no members", t)
+			v.fail("there are too many indices: %v has no members", t)
 		}
 	}
 	v.same("the result", in.Type, want)
@@ -244,7 +244,7 @@ func (v *Verifier) checkVectorOp(in *ir.Inst, args []ir.Value) {
 	}
 	t := v.types(args, n)
 	if !t[0].IsVector() {
-		v.fail("%s applies to vectors, not to %s", in.Op, t[0])
+		v.fail("%v applies to vectors, not to %v", in.Op, t[0])
 	}
 	v.require(in.Op == ir.OpShuffle || isScalar(t[n-1], ir.KindInt), "an index must be an integer")
 	switch in.Op {
@@ -344,10 +344,10 @@ func (v *Verifier) checkAccess(in *ir.Inst, args []ir.Value) {
 		v.checkCmpXchg(in, t)
 	}
 	if !isScalar(t[0], ir.KindPtr) {
-		v.fail("the address has type %s, which is not a pointer", t[0])
+		v.fail("the address has type %v, which is not a pointer", t[0])
 	}
 	if in.Order != ir.NotAtomic && (t[1].Kind() > ir.KindPtr || v.m.BitsOf(t[1]) < 8 || bits.OnesCount(uint(v.m.BitsOf(t[1]))) != 1) {
-		v.fail("%s cannot be accessed atomically: that takes a number or pointer of 1, 2, 4 or more bytes", t[1])
+		v.fail("%v cannot be accessed atomically: that takes a number or pointer of 1, 2, 4 or more bytes", t[1])
 	}
 }
 

@@ -60,26 +60,26 @@ func (v *Verifier) checkIntrinsic(inst ir.Value, in *ir.Inst, args []ir.Value) {
 	v.require(id != ir.NotIntrinsic && id < ir.NumIntrinsics, "the intrinsic is unknown")
 	slots := signaturesByID()[id]
 	if slots == nil {
-		v.fail("llvm.%s has no signature in the verifier's table", id.Name())
+		v.fail("llvm.%v has no signature in the verifier's table", id.Name())
 	}
 	if len(args) != len(slots)-1 {
-		v.fail("llvm.%s takes %d arguments, not %d", id.Name(), len(slots)-1, len(args))
+		v.fail("llvm.%v takes %d arguments, not %d", id.Name(), len(slots)-1, len(args))
 	}
 	var bound ir.Type
 	for i, arg := range args {
 		s := slots[i+1]
 		if !v.fits(s&^imm, p.Type(arg), &bound) {
-			v.fail("argument %d of llvm.%s cannot have type %s", i+1, id.Name(), p.Type(arg))
+			v.fail("argument %d of llvm.%v cannot have type %v", i+1, id.Name(), p.Type(arg))
 		}
 		if s&imm != 0 && p.Op(arg) != ir.OpInt {
-			v.fail("argument %d of llvm.%s must be a constant", i+1, id.Name())
+			v.fail("argument %d of llvm.%v must be a constant", i+1, id.Name())
 		}
 		if in.Extra != 0 && p.Type(arg).IsPtr() {
 			v.checkParamAttrs(v.f.SiteOf(inst).AttrsOf(i), p.Type(arg))
 		}
 	}
 	if !v.fits(slots[0], in.Type, &bound) {
-		v.fail("llvm.%s cannot return %s for these arguments", id.Name(), in.Type)
+		v.fail("llvm.%v cannot return %v for these arguments", id.Name(), in.Type)
 	}
 	v.require(id != ir.ByteSwap || in.Type.Bits()%16 == 0, "llvm.bswap needs an even number of bytes")
 	v.require(id != ir.SCmp && id != ir.UCmp || in.Type.Bits() > 1, "a three-way comparison needs a result of two bits or more")

@@ -67,18 +67,18 @@ func (v *Verifier) checkPhi(phi ir.Value, b ir.Block) {
 		arg, edge := f.Arg(phi, i), &v.edges[pred]
 		switch {
 		case edge.phi != phi:
-			v.fail("the phi names %s, which does not branch to its block", text.BlockString(f, pred))
+			v.fail("the phi names %v, which does not branch to its block", text.BlockString(f, pred))
 		case edge.left == 0:
-			v.fail("the phi names %s more often than that branches to its block", text.BlockString(f, pred))
+			v.fail("the phi names %v more often than that branches to its block", text.BlockString(f, pred))
 		case edge.value != ir.None && edge.value != arg && !v.sameConstant(edge.value, arg):
-			v.fail("the phi has different values for %s", text.BlockString(f, pred))
+			v.fail("the phi has different values for %v", text.BlockString(f, pred))
 		}
 		edge.left, edge.value = edge.left-1, arg
 		v.checkUse(arg, pred, int32(len(f.Blocks[pred].Insts)+1))
 	}
 	for _, pred := range preds {
 		if v.edges[pred].left != 0 {
-			v.fail("the phi lacks a value for the edge from %s", text.BlockString(f, pred))
+			v.fail("the phi lacks a value for the edge from %v", text.BlockString(f, pred))
 		}
 	}
 }

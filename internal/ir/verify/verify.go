@@ -116,7 +116,7 @@ func (v *Verifier) report(err *error) {
 	}
 }
 
-// fault describes what is wrong at the current place; %s spells out a type.
+// fault describes what is wrong at the current place; %v spells out a type.
 func (v *Verifier) fault(format string, args ...any) *ir.Error {
 	for i, arg := range args {
 		if t, ok := arg.(ir.Type); ok {
@@ -130,7 +130,7 @@ func (v *Verifier) fail(message string, args ...any) { panic(v.fault(message, ar
 
 func (v *Verifier) require(cond bool, message string) {
 	if !cond {
-		v.fail("%s", message)
+		v.fail("%v", message)
 	}
 }
 
@@ -180,7 +180,7 @@ func (v *Verifier) checkSignature() {
 	for _, list := range f.Metadata {
 		if list.Name == "reqd_work_group_size" || list.Name == "work_group_size_hint" {
 			if len(list.Items) != 3 || slices.ContainsFunc(list.Items, func(m ir.Meta) bool { return !m.Type.IsInt() }) {
-				v.fail("!%s must list three integers", list.Name)
+				v.fail("!%v must list three integers", list.Name)
 			}
 		}
 	}
@@ -194,7 +194,7 @@ func (v *Verifier) checkParamAttrs(attrs ir.Attrs, t ir.Type) {
 			v.require(bits.OnesCount64(a.Int) == 1 && a.Int <= 1<<ir.MaxAlignLog, "an alignment is a power of two")
 		case a.Key == "byval" || a.Key == "byref" || a.Key == "sret":
 			if !t.IsPtr() || t.IsVector() {
-				v.fail("%s applies to a pointer, not to %s", a.Key, t)
+				v.fail("%v applies to a pointer, not to %v", a.Key, t)
 			}
 			v.checkSized(a.Type)
 		}
@@ -234,7 +234,7 @@ func (v *Verifier) shapeOf(t ir.Type) shape {
 
 func (v *Verifier) checkSized(t ir.Type) {
 	if !v.shapeOf(t).sized {
-		v.fail("the type %s has no size", t)
+		v.fail("the type %v has no size", t)
 	}
 }
 
@@ -244,6 +244,6 @@ func (v *Verifier) checkValueType(t ir.Type) {
 		return
 	}
 	if v.checkSized(t); v.shapeOf(t).parts > MaxValueParts {
-		panic(v.fault("a value of type %s has more than %d members", t, MaxValueParts).WithHint("copy it with llvm.memcpy"))
+		panic(v.fault("a value of type %v has more than %d members", t, MaxValueParts).WithHint("copy it with llvm.memcpy"))
 	}
 }
