@@ -84,8 +84,8 @@ func (p *Inserter) visit(b int32) {
 			s.issue(in)
 		}
 	}
-	if p.shouldFlush(b) {
-		w[loadCount] = 0
+	if loop := p.loopAfter(b); loop != nil && p.f.Target.Optimize && s.pending[loadCount]|s.pending[ldsCount] != 0 {
+		s.hoist(&w, loop)
 	}
 	before[len(block.Insts)] = w
 	s.wait(w)
@@ -105,33 +105,46 @@ func (s *scoreboard) needs(w *counts, in *listing.Inst) {
 	}
 }
 
-// shouldFlush reports whether block b leads into a loop that had better start
-// with no load unfinished. Such a loop reads what was loaded before it but not
-// what it loads itself, so a wait inside would only stall on its own traffic.
-func (p *Inserter) shouldFlush(b int32) bool {
-	s, succs := &p.board, p.f.Blocks[b].Successors()
-	if len(succs) != 1 || succs[0] <= b || p.latches[succs[0]] == listing.NoBlock || s.pending[loadCount] == 0 || !p.f.Target.Optimize {
-		return false
+// loopAfter returns the blocks of the loop that b leads into, if there is one.
+func (p *Inserter) loopAfter(b int32) []listing.Block {
+	succs := p.f.Blocks[b].Successors()
+	if len(succs) != 1 || succs[0] <= b || p.latches[succs[0]] == listing.NoBlock {
+		return nil
 	}
+	return p.f.Blocks[succs[0] : p.latches[succs[0]]+1]
+}
+
+// hoist lowers w, the wait before a loop, where the loop reads what is still
+// being loaded. Left inside, such a wait would stall every iteration on the
+// loop's own traffic. That is no loss if the loop needs its own loads anyway.
+func (s *scoreboard) hoist(w *counts, loop []listing.Block) {
 	var read, fetched listing.RegSet
-	var loads, stores bool
-	w := noWait
-	for _, block := range p.f.Blocks[succs[0] : p.latches[succs[0]]+1] {
+	var loads, stores, ldsStores, needsOwn bool
+	inside := noWait
+	for _, block := range loop {
 		for _, in := range block.Insts {
 			for _, run := range in.Reads() {
 				read.Add(run)
 			}
+			needsOwn = needsOwn || fetched.Meets(in.Reads())
 			if in.Is(listing.VMEM) {
 				loads, stores = loads || len(in.Writes()) > 0, stores || in.Is(listing.Stores)
+				needsOwn = needsOwn || read.Meets(in.Writes())
 				fetched.Add(listing.RunOf(in.Dst[0]))
 			}
-			if fetched.Meets(in.Reads()) || in.Is(listing.VMEM) && read.Meets(in.Writes()) {
-				return false
+			if needsOwn && !s.split {
+				return
 			}
-			s.require(&w, in.Reads(), loadCount)
+			ldsStores = ldsStores || in.Is(listing.LDS) && in.Is(listing.Stores)
+			s.require(&inside, in.Reads(), loadCount)
 		}
 	}
-	return w[loadCount] != isa.NoWait && (loads && s.loadsOverwrite || stores && s.counter[storeCount] == loadCount)
+	if inside[loadCount] != isa.NoWait && !needsOwn && (loads && s.loadsOverwrite || stores && s.counter[storeCount] == loadCount) {
+		w[loadCount] = 0
+	}
+	if inside[ldsCount] != isa.NoWait && s.split && !ldsStores {
+		w[ldsCount] = 0
+	}
 }
 
 func (p *Inserter) rewrite(b int, freeVGPRs bool) {

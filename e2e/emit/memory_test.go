@@ -1,0 +1,222 @@
+package emit_test
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/wavec-dev/wavec/backends/amdgpu/listing"
+	"github.com/wavec-dev/wavec/backends/amdgpu/listing/listingtest"
+	"github.com/wavec-dev/wavec/backends/amdgpu/memmodel"
+	"github.com/wavec-dev/wavec/backends/amdgpu/mir"
+	"github.com/wavec-dev/wavec/backends/amdgpu/target"
+	"github.com/wavec-dev/wavec/backends/amdgpu/waits"
+	"github.com/wavec-dev/wavec/e2e/internal/tools"
+	"github.com/wavec-dev/wavec/internal/ir"
+	"github.com/wavec-dev/wavec/internal/isa"
+)
+
+// An access is one cell of the memory model's matrix.
+type access struct {
+	space int
+	ir    string // sets %x if it has a result that is used
+	mem   mir.Mem
+}
+
+func accessMatrix() (all []access) {
+	scopes := []string{ir.System: "", ir.Agent: "agent", ir.Cluster: "cluster", ir.Workgroup: "workgroup", ir.Wavefront: "wavefront", ir.SingleThread: "singlethread"}
+	orders := []string{ir.Unordered: "unordered", ir.Monotonic: "monotonic", ir.Acquire: "acquire", ir.Release: "release", ir.AcqRel: "acq_rel", ir.SeqCst: "seq_cst"}
+	for _, space := range []int{0, 1, 3, 5} {
+		p := fmt.Sprintf("ptr addrspace(%d) %%p", space)
+		for flags := range (mir.Volatile | mir.NonTemporal) + 1 {
+			volatile, hint := []string{"", "volatile"}[flags&1], []string{"", ", !nontemporal !{i32 1}"}[flags>>1]
+			all = append(all,
+				access{space, fmt.Sprintf("%%x = load %s i32, %s%s", volatile, p, hint), mir.Mem{Flags: flags}},
+				access{space, fmt.Sprintf("store %s i32 %%v, %s%s", volatile, p, hint), mir.Mem{Flags: flags}})
+		}
+		for n := range 2 * len(scopes) {
+			scope, name := ir.Scope(n/2), scopes[n/2]
+			if n%2 == 1 {
+				scope, name = scope|ir.OneAS, strings.TrimPrefix(name+"-one-as", "-")
+			}
+			for order := ir.Unordered; order <= ir.SeqCst && space != 5; order++ {
+				sync := fmt.Sprintf("syncscope(%q) %s", name, orders[order])
+				add := func(valid bool, spaces mir.Spaces, text string) {
+					if valid {
+						all = append(all, access{space, text, mir.Mem{Order: order, Scope: scope, Spaces: spaces}})
+					}
+				}
+				add(order != ir.Release && order != ir.AcqRel, 0, "%x = load atomic i32, "+p+" "+sync+", align 4")
+				add(order != ir.Acquire && order != ir.AcqRel, 0, "store atomic i32 %v, "+p+" "+sync+", align 4")
+				add(order > ir.Unordered, 0, "%x = atomicrmw add "+p+", i32 %v "+sync)
+				add(order > ir.Unordered, 0, "%unused = atomicrmw add "+p+", i32 %v "+sync)
+				add(order >= ir.Acquire && space == 0, mir.AnyMemory, "fence "+sync)
+				add(order >= ir.Acquire && space == 1, mir.GlobalMemory, "fence "+sync+`, !mmra !{!"amdgpu-synchronize-as", !"global"}`)
+				add(order >= ir.Acquire && space == 3, mir.LocalMemory, "fence "+sync+`, !mmra !{!"amdgpu-synchronize-as", !"local"}`)
+			}
+		}
+	}
+	return all
+}
+
+var counterPattern = regexp.MustCompile(`(vm|vs|lgkm|load|store|sample|ds|km)cnt`)
+
+// steps gives each memory instruction as its text, and the counters that are
+// waited for between them as a sorted list.
+func steps(t *testing.T, tg *target.Target, lines []string) (list []string) {
+	var counters []string
+	flush := func() {
+		slices.Sort(counters)
+		list, counters = append(list, strings.Join(slices.Compact(counters), "+")), nil
+	}
+	for _, line := range lines {
+		if strings.HasPrefix(line, "s_wait") {
+			counters = append(counters, counterPattern.FindAllString(line, -1)...)
+		} else if in := parse(t, tg.Arch(), line); in.Op.Format() >= isa.DS {
+			flush()
+			list = append(list, in.Text(tg.Arch()))
+		}
+	}
+	flush()
+	return list
+}
+
+// modelled returns wavec's code for a, given the instruction that llc chose among lines.
+func modelled(t *testing.T, tg *target.Target, a access, lines []string) (ours []string) {
+	var f listing.Func
+	f.Reset(tg, true, 1)
+	if strings.HasPrefix(a.ir, "fence") {
+		memmodel.Fence(&f, a.mem)
+	}
+	for _, line := range lines {
+		if strings.HasPrefix(line, "s_") {
+			continue
+		}
+		if parsed := parse(t, tg.Arch(), line); parsed.Op.Is(isa.Load | isa.Store | isa.Atomic) {
+			in := f.Blank(parsed.Op)
+			in.Inst = parsed
+			in.Cache = 0
+			memmodel.Access(&f, f.Describe(in), a.mem)
+		}
+	}
+	names := []string{"vmcnt", "vmcnt", "lgkmcnt", "lgkmcnt", "vscnt"}
+	if tg.CDNA() {
+		names[listing.StoreCount] = "vmcnt"
+	} else if tg.Gen >= isa.GFX12 {
+		names = []string{"loadcnt", "samplecnt", "dscnt", "kmcnt", "storecnt"}
+	}
+	for _, in := range f.Take() {
+		if !in.Is(listing.SoftWait) {
+			ours = append(ours, in.Text(tg.Arch()))
+		}
+		for c, name := range names {
+			if in.Is(listing.SoftWait) && in.Ref>>c&1 != 0 {
+				ours = append(ours, "s_wait "+name)
+			}
+		}
+	}
+	return ours
+}
+
+// TestMemoryModel compares with llc at -O0, where it drops no wait of the model's.
+func TestMemoryModel(t *testing.T) {
+	matrix := accessMatrix()
+	var module strings.Builder
+	for i, a := range matrix {
+		use := ""
+		if strings.HasPrefix(a.ir, "%x") {
+			use = `call void asm sideeffect "", "v"(i32 %x)`
+		}
+		fmt.Fprintf(&module, `define void @f%d(ptr addrspace(%d) %%p, i32 %%v) {
+			call void asm sideeffect "s_nop 1", ""()
+			%s
+			call void asm sideeffect "s_nop 2", ""()
+			%s
+			ret void }`+"\n", i, a.space, a.ir, use)
+	}
+	for _, id := range targets {
+		tg := listingtest.Target(t, id)
+		functions := functionsOf(llcText(t, id, module.String(), "-O0", "-mattr=+enable-flat-scratch"))
+		for i, a := range matrix {
+			lines := functions[i][slices.Index(functions[i], "s_nop 1"):slices.Index(functions[i], "s_nop 2")]
+			got, want := steps(t, tg, modelled(t, tg, a, lines)), steps(t, tg, lines)
+			if last := len(want) - 1; a.mem.Flags&mir.Volatile != 0 {
+				want[last] = strings.TrimSuffix(want[last], "+samplecnt") // a load that does not sample need not wait for it
+			}
+			if !slices.Equal(got, want) {
+				t.Errorf("%s: %s\nllc:   %q\nwavec: %q", id, a.ir, want, got)
+			}
+		}
+	}
+}
+
+// TestRandomWaits has llc and wavec put waits into the same code, loops and branches included.
+func TestRandomWaits(t *testing.T) {
+	const pool = "mov V S; add V V V; add V V V; smov S 0; load V s[8:9] V; load V P v9; store V; ldsload V V; ldsstore V; sload P s[8:9];" +
+		"flatload V; flatstore V; scratchstore V; atomic V V; skip; loop"
+	choices := map[string][]string{"S": {"s0", "s2", "s4"}, "V": {"v0", "v1", "v2", "v3", "v4", "v5"}, "P": {"s[0:1]", "s[2:3]"}}
+	count := 200
+	if tools.Full() {
+		count = 3000
+	}
+	for _, id := range targets {
+		tg, sequences := listingtest.Target(t, id), randomSequences(pool, choices, count, 10)
+		tg.Optimize = true
+		text := llcText(t, id, mirModule(sequences), "-x=mir", "-start-before=si-insert-waitcnts", "-amdgpu-enable-delay-alu=0", "-mattr=+enable-flat-scratch")
+		var inserter waits.Inserter
+		differ := 0
+		for i, theirs := range functionsOf(text) {
+			theirs = slices.DeleteFunc(theirs, regexp.MustCompile(`^s_(nop|clause|wait_alu|waitcnt_depctr)`).MatchString)
+			bare := slices.DeleteFunc(slices.Clone(theirs), func(line string) bool { return strings.HasPrefix(line, "s_wait") })
+			f := listingtest.Parse(t, tg, true, bare)
+			inserter.Run(f, false)
+			ours := listingtest.Text(f)
+			if slices.Equal(waitsOf(ours), waitsOf(theirs)) {
+				continue
+			}
+			// In a loop, llc may keep a wait that only its first pass over the loop needed.
+			if differ++; !slices.Contains(sequences[i], "loop") || differ > count/25 {
+				t.Errorf("%s:\nllc:   %s\nwavec: %s", id, strings.Join(theirs, "; "), strings.Join(ours, "; "))
+			}
+			checkPaths(t, f)
+		}
+	}
+}
+
+// checkPaths makes straight-line code of paths through f, which must need no further wait.
+func checkPaths(t *testing.T, f *listing.Func) {
+	random := rand.New(rand.NewPCG(3, 4))
+	for range 20 {
+		var path []string
+		for block := &f.Blocks[0]; len(block.Successors()) > 0; {
+			for _, in := range block.Insts {
+				if !in.Op.Is(isa.Branch) {
+					path = append(path, in.Text(f.Target.Arch()))
+				}
+			}
+			block = &f.Blocks[block.Succs[random.IntN(len(block.Successors()))]]
+		}
+		straight := listingtest.Parse(t, f.Target, true, path)
+		if new(waits.Inserter).Run(straight, false); !slices.Equal(listingtest.Text(straight), path) {
+			t.Fatalf("a wait is missing from %s", strings.Join(path, "; "))
+		}
+	}
+}
+
+// waitsOf lists the waits, each with the number of other instructions before it.
+func waitsOf(lines []string) (list []string) {
+	others := 0
+	for _, line := range lines {
+		if strings.HasPrefix(line, "s_wait") {
+			list = append(list, fmt.Sprint(others, strings.ReplaceAll(line, "0x", "")))
+		} else if !strings.HasSuffix(line, ":") {
+			others++
+		}
+	}
+	slices.Sort(list)
+	return list
+}
+
