@@ -193,12 +193,7 @@ func (w *worker) schedule() error {
 	return nil
 }
 
-func (w *worker) allocateVGPRs() error {
-	if err := w.allocator.Vector(&w.machine); err != nil {
-		return err
-	}
-	return w.provideScratch()
-}
+func (w *worker) allocateVGPRs() error { return w.allocator.Vector(&w.machine) }
 
 func (w *worker) linearize() error {
 	w.linearizer.Run(&w.machine)
@@ -211,7 +206,10 @@ func (w *worker) allocateSGPRs() error {
 		w.allocator.LaneVGPRs = shortage.VGPRs
 		return errSelectAgain
 	}
-	return err
+	if err != nil {
+		return err
+	}
+	return w.provideScratch()
 }
 
 func (w *worker) emit() (err error) {

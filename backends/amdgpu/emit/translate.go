@@ -12,8 +12,8 @@ import (
 	"github.com/wavec-dev/wavec/internal/isa"
 )
 
-// translate builds the listing. Its first block is an empty one, so that no
-// branch leads back to what the function does on entry.
+// translate builds the listing. Its first block is not the source's, so that
+// no branch leads back to what the function does on entry.
 func (e *Emitter) translate() error {
 	src, size := e.src, 0
 	for b := range src.Blocks {
@@ -21,6 +21,7 @@ func (e *Emitter) translate() error {
 	}
 	e.f.Reset(src.Target, src.IR.IsKernel(), size)
 	e.firstBlock, e.lastBlock, e.pinNext, e.asmCount = e.firstBlock[:0], e.lastBlock[:0], false, 0
+	e.setUpScratch()
 	e.endBlock(1, listing.NoBlock)
 	for b := range src.Blocks {
 		e.firstBlock = append(e.firstBlock, int32(len(e.f.Blocks)))

@@ -62,22 +62,6 @@ func (s *Selector) enterKernel() {
 			s.inputs[in] = s.input(mir.VGPR, isa.V0+isa.Reg(in-target.WorkItemIDX), 1)
 		}
 	}
-	if s.m.Inputs.Has(target.ScratchInit) {
-		s.setUpScratch()
-	}
-}
-
-// setUpScratch points FLAT_SCRATCH at this wave's private memory.
-func (s *Selector) setUpScratch() {
-	base := s.withCarry(addition, s.halves(s.inputs[target.ScratchInit]), pair{s.inputs[target.ScratchWaveOffset], zero})
-	for i, register := range [...]int{flatScratchLo, flatScratchHi} {
-		if s.t.CDNA() {
-			s.emit(isa.S_MOV_B32, mir.Fixed(isa.FlatScratch+isa.Reg(i), 1), base[i])
-		} else {
-			s.emit(isa.S_SETREG_B32, none, base[i]).Offset = isa.HWReg(register, 0, 32)
-		}
-	}
-	s.emit(mir.Barrier, none)
 }
 
 func (s *Selector) inTrapRegisters(in target.Input) bool {

@@ -8,10 +8,9 @@ import (
 
 // Hardware registers, messages and trap ids.
 const (
-	flatScratchLo, flatScratchHi = 20, 21
-	shaderCycles                 = 29
-	getRealtime                  = 131
-	llvmTrap, llvmDebugTrap      = 2, 3
+	shaderCycles            = 29
+	getRealtime             = 131
+	llvmTrap, llvmDebugTrap = 2, 3
 )
 
 // withImmediate emits op between scheduling barriers: it changes or reads
