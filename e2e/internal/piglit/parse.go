@@ -33,6 +33,7 @@ func Parse(folder fs.FS, name string) (*File, error) {
 	}
 	for i := range p.file.Tests {
 		p.file.Tests[i].finish()
+		p.file.Tests[i].repair()
 	}
 	if p.sourceFile != "" {
 		p.file.Source, err = fs.ReadFile(folder, path.Join(path.Dir(name), p.sourceFile))
