@@ -33,6 +33,9 @@ type Problem[T lattice.Element[T]] struct {
 	// other than Bottom grows, with how often it has done so before, and
 	// returns one that covers grown.
 	Widen func(s *Solver[T], n Node, old, grown T, times int) T
+	// Settled, if set, is called whenever no node is left to visit. Solving goes
+	// on if it raises a fact, so a problem can put choices off until then.
+	Settled func(s *Solver[T])
 	// Explain keeps the history that Solver.Why needs.
 	Explain bool
 }
@@ -78,10 +81,21 @@ func (s *Solver[T]) Solve(p Problem[T]) {
 	s.readers, s.free = append(s.readers[:0], reader{}), 0
 	s.history.reset(p.Explain, p.Nodes)
 	s.pending.fill(p.Nodes)
-	for s.current = s.pending.take(0); s.current != idle; s.current = s.pending.take(s.current + 1) {
+	for s.current = s.next(0); s.current != idle; s.current = s.next(s.current + 1) {
 		s.history.visit()
 		s.Raise(s.current, p.Transfer(s, s.current))
 	}
+}
+
+func (s *Solver[T]) next(from Node) Node {
+	n := s.pending.take(from)
+	if n == idle && s.problem.Settled != nil {
+		s.current = idle
+		s.history.visit()
+		s.problem.Settled(s)
+		n = s.pending.take(0)
+	}
+	return n
 }
 
 // Fact returns the fact of n. Within Transfer it is the fact so far, and the

@@ -54,7 +54,7 @@ func (s *Solver[T]) Why(n Node, holds func(T) bool) []Node {
 	h := &s.history
 	for at := h.first(n, holds); at != 0; {
 		e := &h.events[at]
-		if chain = append(chain, e.node); e.by != e.node {
+		if chain = append(chain, e.node); e.by != e.node && e.by != idle {
 			chain = append(chain, e.by)
 		}
 		cause := int32(0)

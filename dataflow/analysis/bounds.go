@@ -52,7 +52,7 @@ func (b *BoundsFacts) Of(p ir.Value) Extent {
 	if e := b.read(p); e != noExtent() {
 		return e
 	}
-	return origin(p, -far, -far)
+	return ownExtent(p, -far, -far)
 }
 
 // SameObject reports whether a GEP's base and result lie in one object, by its
@@ -62,7 +62,7 @@ func (b *BoundsFacts) SameObject(gep ir.Value) bool {
 	return f.Inst(gep).Has(ir.InBounds) || b.Of(f.Arg(gep, 0)).Holds(0) && b.Of(gep).Holds(0)
 }
 
-func origin(p ir.Value, before, after int64) Extent {
+func ownExtent(p ir.Value, before, after int64) Extent {
 	return Extent{Base: lattice.Exactly(p), Before: before, After: after}
 }
 
@@ -73,7 +73,7 @@ func (b *BoundsFacts) read(p ir.Value) Extent {
 	case b.ints.f.IsConstant(p):
 		return b.evaluate(p) // the readers bound the depth of a constant
 	}
-	return origin(p, -far, -far)
+	return ownExtent(p, -far, -far)
 }
 
 func (b *BoundsFacts) transfer(_ *dataflow.Solver[Extent], n dataflow.Node) Extent {
@@ -106,10 +106,10 @@ func (b *BoundsFacts) evaluate(p ir.Value) Extent {
 		return e
 	default:
 		if size, ok := b.objectSize(p); ok {
-			return origin(p, 0, int64(min(size, far)))
+			return ownExtent(p, 0, int64(min(size, far)))
 		}
 	}
-	return origin(p, -far, -far)
+	return ownExtent(p, -far, -far)
 }
 
 // objectSize returns the least size of the object that p points to the start of,

@@ -7,7 +7,10 @@
 // analysis use its memory.
 package analysis
 
-import "github.com/wavec-dev/wavec/internal/ir"
+import (
+	"github.com/wavec-dev/wavec/internal/ir"
+	"github.com/wavec-dev/wavec/lattice"
+)
 
 // Target is what the analyses ask of a back end.
 type Target interface {
@@ -16,6 +19,30 @@ type Target interface {
 	// Integer returns what the machine guarantees of a parameter, an address
 	// or the result of an intrinsic, given the facts of its arguments.
 	Integer(f *ir.Func, v ir.Value, args []Int) (Int, bool)
+	// Spaces describes the address spaces.
+	Spaces() *SpaceModel
+	// AssumedSpace returns the space that the generic pointers in a parameter,
+	// load or call result are in by convention, if they are not null.
+	AssumedSpace(f *ir.Func, v ir.Value) (ir.Space, bool)
+	// SpaceTest reports whether the i1 value test is true exactly when a generic
+	// pointer is in some space.
+	SpaceTest(f *ir.Func, test ir.Value) (pointer ir.Value, space ir.Space, ok bool)
+}
+
+// SpaceModel describes a target's address spaces. Its sets hold space numbers,
+// which must be below 16.
+type SpaceModel struct {
+	Generic, Global ir.Space
+	// Members are the spaces that a generic pointer can point into.
+	Members lattice.Set
+	// Free are the members whose pointers have the same bits when generic, null
+	// included. A cast from any other keeps only null and the inside of objects.
+	Free lattice.Set
+	// ReadOnly are members that are parts of Global and that only the host
+	// writes. A generic pointer read from one is assumed to be global.
+	ReadOnly lattice.Set
+	// Names are what people call the spaces.
+	Names [16]string
 }
 
 // Variance is how a value differs between the lanes of a wave.

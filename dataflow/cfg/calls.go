@@ -19,6 +19,7 @@ type CallGraph struct {
 type callNode struct {
 	callees, callers                 []*ir.Func
 	addressTaken, indirect, recurses bool
+	group                            int
 }
 
 // Calls returns the call graph of m.
@@ -51,6 +52,11 @@ func (c *CallGraph) CallsIndirectly(f *ir.Func) bool { return c.nodes[f.Symbol].
 
 // IsRecursive reports whether calls by name lead from f back to f.
 func (c *CallGraph) IsRecursive(f *ir.Func) bool { return c.nodes[f.Symbol].recurses }
+
+// CallEachOther reports whether f and g, which have bodies, are in one group.
+func (c *CallGraph) CallEachOther(f, g *ir.Func) bool {
+	return c.nodes[f.Symbol].group == c.nodes[g.Symbol].group
+}
 
 func (c *CallGraph) scan(f *ir.Func) {
 	for b := range f.Blocks {
@@ -103,7 +109,7 @@ func (c *CallGraph) group(m *ir.Module) {
 	for _, symbols := range new(Components).Of(g, defined) {
 		funcs := make([]*ir.Func, len(symbols))
 		for i, s := range symbols {
-			funcs[i] = m.Globals[s].Func
+			funcs[i], c.nodes[s].group = m.Globals[s].Func, len(c.BottomUp)
 			c.nodes[s].recurses = len(symbols) > 1 || slices.Contains(g.Succs(s), s)
 		}
 		c.BottomUp = append(c.BottomUp, funcs)

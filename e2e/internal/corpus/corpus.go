@@ -54,6 +54,11 @@ func Modules(target string, sets ...string) ([]*Module, error) {
 	return all, nil
 }
 
+// With returns the module as clang builds it with more flags.
+func (m *Module) With(flags ...string) *Module {
+	return &Module{m.Name + strings.Join(flags, ""), m.source, slices.Concat(m.flags, flags)}
+}
+
 // BitcodeFile returns the path of the module's bitcode in the cache.
 func (m *Module) BitcodeFile() (string, error) {
 	return tools.Bitcode(m.source, slices.Concat(m.flags, []string{"-O2", "-w"})...)

@@ -1,0 +1,155 @@
+package addrspace
+
+import (
+	"github.com/wavec-dev/wavec/internal/dense"
+	"github.com/wavec-dev/wavec/internal/ir"
+)
+
+// commit puts the twins into the blocks and makes the edits.
+func (r *rewriter) commit() {
+	changed := len(r.twins) > 1
+	for _, e := range r.edits {
+		if e.arg >= 0 {
+			r.SetArg(e.user, e.arg, e.to)
+		}
+	}
+	if changed {
+		b := ir.Builder{Func: r.Func}
+		for block := range ir.Block(len(r.Blocks)) {
+			r.refill(&b, block)
+		}
+	}
+	for _, e := range r.edits {
+		if e.arg < 0 {
+			r.Replace(e.user, e.to)
+			changed = true
+		}
+	}
+	if changed {
+		r.Sweep()
+		r.removeUnused()
+	}
+}
+
+func (r *rewriter) refill(b *ir.Builder, block ir.Block) {
+	phis := r.Phis(block)
+	rest := b.Reopen(block)[len(phis):]
+	if block == ir.Entry {
+		for i, p := range r.Params {
+			if twin := r.sourceOf(p); twin != ir.None {
+				r.Params[i] = twin
+				r.becomeCast(b, p, twin)
+			}
+			r.keepConversions(b, p)
+		}
+	}
+	for _, phi := range phis {
+		r.keepWithRebuilt(b, phi)
+	}
+	for _, phi := range phis {
+		r.keepCasts(b, phi)
+	}
+	for _, v := range rest {
+		r.keepWithRebuilt(b, v)
+		r.keepCasts(b, v)
+	}
+}
+
+func (r *rewriter) sourceOf(v ir.Value) ir.Value {
+	for i := r.first[v]; i != 0; i = r.twins[i].next {
+		if r.twins[i].kind == source {
+			return r.twins[i].value
+		}
+	}
+	return ir.None
+}
+
+func (r *rewriter) keepWithRebuilt(b *ir.Builder, v ir.Value) {
+	for i := r.first[v]; i != 0; i = r.twins[i].next {
+		if t := r.twins[i]; t.kind == rebuilt || t.kind == source {
+			r.fitMask(b, t.value)
+			r.keep(b, t)
+		}
+	}
+	if r.sourceOf(v) == ir.None {
+		b.Keep(v)
+	}
+}
+
+// fitMask cuts the mask of a ptrmask down to the width of its pointer.
+func (r *rewriter) fitMask(b *ir.Builder, v ir.Value) {
+	if r.Inst(v).Intrinsic() != ir.PtrMask {
+		return
+	}
+	mask, t := r.Arg(v, 1), ir.Int(r.Module.ScalarBits(r.Type(v)))
+	if n, ok := r.Uint(mask); ok {
+		r.SetArg(v, 1, r.Const(t, n))
+	} else if r.Type(mask) != t {
+		b.Pos = r.Inst(v).Pos
+		r.SetArg(v, 1, b.Cast(ir.OpTrunc, mask, t))
+	}
+}
+
+func (r *rewriter) keepCasts(b *ir.Builder, v ir.Value) {
+	if twin := r.sourceOf(v); twin != ir.None {
+		r.becomeCast(b, v, twin)
+	}
+	r.keepConversions(b, v)
+}
+
+func (r *rewriter) keepConversions(b *ir.Builder, v ir.Value) {
+	for i := r.first[v]; i != 0; i = r.twins[i].next {
+		if r.twins[i].kind == converted {
+			r.keep(b, r.twins[i])
+		}
+	}
+}
+
+func (r *rewriter) keep(b *ir.Builder, t twin) {
+	b.Keep(t.value)
+	if name := r.Names[t.of]; name != "" {
+		r.Names[t.value] = name + "." + r.model.Names[r.Type(t.value).Space()]
+	}
+}
+
+// becomeCast turns v into the cast of its twin, which takes over its name.
+func (r *rewriter) becomeCast(b *ir.Builder, v, twin ir.Value) {
+	r.SetArgs(v, twin)
+	in := r.Inst(v)
+	in.Op, in.Flags, in.Aux, in.Extra = ir.OpAddrSpaceCast, 0, 0, 0
+	b.Keep(v)
+	if name := r.Names[v]; name != "" {
+		r.Names[twin], r.Names[v] = name, name+"."+r.model.Names[r.model.Generic]
+	}
+}
+
+// removeUnused deletes the originals that no user is left for.
+func (r *rewriter) removeUnused() {
+	optional := func(v ir.Value) bool {
+		hasTwin := int(v) < len(r.first) && r.first[v] != 0
+		return r.Op(v) == ir.OpPtrToInt || hasTwin && r.Op(v) != ir.OpLoad && !r.HasEffect(v)
+	}
+	r.live = dense.Zeroed(r.live, r.NumValues())
+	for b := range r.Blocks {
+		for _, v := range r.Blocks[b].Insts {
+			if !optional(v) {
+				r.live[v], r.stack = true, append(r.stack, v)
+			}
+		}
+	}
+	for len(r.stack) > 0 {
+		for _, arg := range r.Args(dense.Pop(&r.stack)) {
+			if !r.live[arg] {
+				r.live[arg], r.stack = true, append(r.stack, arg)
+			}
+		}
+	}
+	for b := range r.Blocks {
+		for _, v := range r.Blocks[b].Insts {
+			if !r.live[v] {
+				r.Remove(v)
+			}
+		}
+	}
+	r.Sweep()
+}
