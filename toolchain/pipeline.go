@@ -20,6 +20,7 @@ type pass struct {
 // given c.module, loaded and verified, with every block reachable, and c.target.
 var pipeline = [...]pass{
 	{name: "check-symbols", module: checkSymbols},
+	{name: inferPass, optional: true, module: inferAddressSpaces},
 }
 
 // passOrder lists the pairs whose order matters, the earlier first. A test

@@ -64,6 +64,15 @@ type Options struct {
 	// CodeObjectVersion is 5 or 6. Zero means the input's, and failing that 6.
 	CodeObjectVersion int
 
+	// NoAssumedSpaces stops wavec from taking a generic pointer to be global
+	// because it is a kernel's argument or was read from constant memory.
+	NoAssumedSpaces bool
+	// AssumeSpace, if set, is asked about each generic pointer that is an
+	// argument, is loaded, or is returned by a call. A space other than "" or
+	// GenericSpace is a promise that the pointer is in it or null; a false one
+	// gives wrong code. It is called from one goroutine at a time.
+	AssumeSpace func(Pointer) AddressSpace
+
 	// Disable names optional passes to leave out; see Passes.
 	Disable []string
 	// DumpAfter names a pass after which each function is written to Dump.

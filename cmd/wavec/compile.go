@@ -20,6 +20,7 @@ type pipelineFlags struct {
 	CodeObjectVersion int      `placeholder:"5|6" help:"By default the input's, and failing that 6."`
 	MaxVGPRs          int      `name:"max-vgprs" placeholder:"N" help:"Use at most so many vector registers."`
 	MaxSGPRs          int      `name:"max-sgprs" placeholder:"N" help:"Use at most so many scalar registers."`
+	NoAssumedSpaces   bool     `help:"Do not take a kernel's generic arguments, or generic pointers read from constant memory, to be global."`
 
 	Libs            []string `group:"Libraries" name:"lib" sep:"none" placeholder:"FILE" help:"IR that supplies only the definitions that the inputs lack."`
 	DeviceLibs      string   `group:"Libraries" name:"rocm-device-libs" placeholder:"DIR" help:"The folder of ROCm's device libraries (ocml.bc and the rest)."`
@@ -60,7 +61,7 @@ func (c *compileCommand) Run(std *streams) error {
 func (f *pipelineFlags) load(std *streams) (inputs []toolchain.Input, opts toolchain.Options, err error) {
 	opts = toolchain.Options{
 		Targets: f.Targets, Jobs: f.Jobs, CodeObjectVersion: f.CodeObjectVersion,
-		MaxVGPRs: f.MaxVGPRs, MaxSGPRs: f.MaxSGPRs,
+		MaxVGPRs: f.MaxVGPRs, MaxSGPRs: f.MaxSGPRs, NoAssumedSpaces: f.NoAssumedSpaces,
 		DeviceLibs: f.DeviceLibs, FiniteOnly: f.FiniteOnly, UnsafeMath: f.UnsafeMath, ApproximateSqrt: f.ApproximateSqrt,
 		DumpAfter: f.DumpAfter, Dump: std.err, Check: f.Check,
 	}

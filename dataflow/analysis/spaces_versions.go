@@ -33,7 +33,16 @@ func (v *Version) At(p, user ir.Value) Spaces { return v.spaces(p, v.contexts[0]
 
 // Through returns the spaces that an access may go to.
 func (v *Version) Through(access Access) Spaces {
-	s := v.At(v.Func.Arg(access.Inst, access.Arg), access.Inst)
+	const reach = 4
+	p := v.Func.Arg(access.Inst, access.Arg)
+	s := v.At(p, access.Inst)
+	// The pointer that was tested may be one that the address was derived from.
+	for i := 0; i < reach && v.Func.Op(p) == ir.OpGEP; i++ {
+		p = v.Func.Arg(p, 0)
+		if base := v.At(p, access.Inst); base&narrowed == 0 {
+			s &= base | ^v.facts.model.Members
+		}
+	}
 	if private := Spaces(1) << v.facts.m.Layout.AllocaSpace; v.Func.Inst(access.Inst).Has(ir.NotPrivate) {
 		s &^= private
 	}

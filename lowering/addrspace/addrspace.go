@@ -8,29 +8,14 @@ import (
 	"strconv"
 
 	"github.com/wavec-dev/wavec/dataflow/analysis"
-	"github.com/wavec-dev/wavec/dataflow/cfg"
 	"github.com/wavec-dev/wavec/internal/ir"
 )
 
-// Infer rewrites m, whose functions are loaded.
-func Infer(m *ir.Module, target analysis.Target, options analysis.SpaceOptions) {
-	if facts := Analyse(m, target, options); facts != nil {
-		Apply(m, target, facts)
-	}
-}
-
-// Analyse returns what Infer would act on, or nil if m has no use for it. It
-// drops unreachable blocks.
+// Analyse returns the facts to Apply, or nil if m has no generic pointer. Its
+// functions must be loaded, with every block reachable.
 func Analyse(m *ir.Module, target analysis.Target, options analysis.SpaceOptions) *analysis.SpaceFacts {
-	funcs := m.Funcs()
-	if !slices.ContainsFunc(funcs, func(f *ir.Func) bool { return usesGeneric(f, target.Spaces().Generic) }) {
+	if !slices.ContainsFunc(m.Funcs(), func(f *ir.Func) bool { return usesGeneric(f, target.Spaces().Generic) }) {
 		return nil
-	}
-	var g cfg.Graph
-	for _, f := range funcs {
-		if reached := g.Build(f).RPO(); len(reached) < len(f.Blocks) {
-			f.Reorder(slices.Sorted(slices.Values(reached)))
-		}
 	}
 	return analysis.AddressSpaces(m, target, options)
 }
@@ -120,10 +105,14 @@ func (r *rewriter) retype(f *ir.Func, version *analysis.Version) {
 	}
 }
 
-// retypedSite drops the attributes that a change of signature may make untrue:
-// in some spaces, address zero is that of an object.
+// withoutNull drops the attributes that speak of address zero: in some spaces
+// it is that of an object.
+func withoutNull(attrs ir.Attrs) ir.Attrs {
+	return attrs.Without("nonnull").Without("dereferenceable_or_null")
+}
+
+// retypedSite drops the attributes that a change of signature may make untrue.
 func retypedSite(site ir.Site, old, now *ir.Composite) ir.Site {
-	withoutNull := func(attrs ir.Attrs) ir.Attrs { return attrs.Without("nonnull").Without("dereferenceable_or_null") }
 	if old.Elem != now.Elem {
 		site.ResultAttrs = withoutNull(site.ResultAttrs)
 	}

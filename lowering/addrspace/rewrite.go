@@ -1,6 +1,8 @@
 package addrspace
 
 import (
+	"slices"
+
 	"github.com/wavec-dev/wavec/dataflow/analysis"
 	"github.com/wavec-dev/wavec/internal/dense"
 	"github.com/wavec-dev/wavec/internal/ir"
@@ -130,6 +132,12 @@ func (r *rewriter) redirect(call ir.Value) {
 
 func (r *rewriter) narrowArg(user ir.Value, i int, space ir.Space) {
 	r.edits = append(r.edits, edit{user, i, r.in(space, r.Arg(user, i))})
+	if r.Op(user) == ir.OpIntrinsic && i < len(r.SiteOf(user).ParamAttrs) {
+		site := *r.SiteOf(user)
+		site.ParamAttrs = slices.Clone(site.ParamAttrs)
+		site.ParamAttrs[i] = withoutNull(site.ParamAttrs[i])
+		r.Inst(user).Extra = r.Module.Sites.Add(site)
+	}
 }
 
 // replace is an edit of every use of v.
@@ -274,10 +282,10 @@ func (r *rewriter) rebuild(space ir.Space, v ir.Value) ir.Value {
 // wire gives rebuilt twins the twins of their operands.
 func (r *rewriter) wire() {
 	for len(r.unwired) > 0 {
-		v := r.twins[dense.Pop(&r.unwired)].value
-		space := r.Type(v).Space()
-		first, end := r.pointerArgs(v)
-		for i := first; i < max(end, 1); i++ {
+		t := r.twins[dense.Pop(&r.unwired)]
+		v, space := t.value, r.Type(t.value).Space()
+		first, end := r.pointerArgs(t.of)
+		for i := first; i < end; i++ {
 			r.SetArg(v, i, r.in(space, r.Arg(v, i)))
 		}
 		if in := r.Inst(v); in.Op == ir.OpIntrinsic {

@@ -24,7 +24,14 @@ func (hooks) Spaces() *analysis.SpaceModel { return &spaces }
 // neither LDS nor private memory.
 func (hooks) AssumedSpace(f *ir.Func, v ir.Value) (ir.Space, bool) {
 	in := f.Inst(v)
-	return target.Global, in.Op == ir.OpParam && f.IsKernel() && !f.AttrsOf(int(in.Aux)).Has("byval")
+	if in.Op != ir.OpParam || !f.IsKernel() {
+		return 0, false
+	}
+	attrs := f.AttrsOf(int(in.Aux))
+	if attrs.Has("byref") { // it points into the kernarg segment
+		return target.Constant, true
+	}
+	return target.Global, !attrs.Has("byval")
 }
 
 func (hooks) SpaceTest(f *ir.Func, test ir.Value) (ir.Value, ir.Space, bool) {
