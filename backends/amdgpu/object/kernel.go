@@ -103,7 +103,7 @@ func (b *builder) descriptor(code *emit.Code, meta *hsaco.KernelMetadata, u usag
 	const prefetchUnit = 128
 	if lines := (len(code.Bytes) + prefetchUnit - 1) / prefetchUnit; t.Gen >= isa.GFX12 {
 		d.InstPrefetch = uint8(min(lines, 255))
-	} else {
+	} else if t.Gen >= isa.GFX11 {
 		d.InstPrefetch = uint8(min(lines, 63))
 	}
 
