@@ -129,7 +129,7 @@ func (b *builder) splitIndex(index value, t ir.Type) (variable value, constant i
 }
 
 // peel takes the constant terms off x. Under an extension, a sum must carry the
-// flag noWrap for that.
+// flag noWrap for that, or have operands too small to wrap.
 func (b *builder) peel(x value, noWrap ir.Flags, depth int) (rest value, constant int64) {
 	in := *b.Inst(x)
 	if depth == 0 || in.Block == ir.NoBlock {
@@ -138,7 +138,7 @@ func (b *builder) peel(x value, noWrap ir.Flags, depth int) (rest value, constan
 	switch in.Op {
 	case ir.OpAdd, ir.OpOr:
 		c, ok := b.Int(b.Arg(x, 1))
-		if !ok || !pick(in.Op == ir.OpOr, in.Has(ir.Disjoint), in.Has(noWrap)) {
+		if !ok || !pick(in.Op == ir.OpOr, in.Has(ir.Disjoint), in.Has(noWrap) || b.leadingZeros(x, knownDepth) > 0) {
 			break
 		}
 		if noWrap == ir.NUW {

@@ -169,7 +169,7 @@ func (a *atomic) swapUntilDone(address value) value {
 		address, shift = a.movePtr(address, a.resize(a.neg(within), indexType(a.Type(address)), true), 0), a.shl(within, 3)
 	}
 	shift = a.zext(shift, t)
-	swap := ir.Inst{Op: ir.OpCmpXchg, Type: t, Order: a.in.Order, Scope: a.in.Scope, Flags: a.in.Flags &^ ir.Weak, Aux: a.in.Aux}
+	swap := ir.Inst{Op: ir.OpCmpXchg, Type: t, Order: a.in.Order, Scope: a.in.Scope, Flags: a.in.Flags &^ ir.Weak, Extra: a.in.Extra, Aux: a.in.Aux}
 	swap.Order = max(swap.Order, ir.Monotonic)
 	if a.in.Op == ir.OpAtomicRMW {
 		swap.Aux = uint64(failureOrdering(swap.Order))

@@ -102,6 +102,18 @@ func (b *builder) defined(x value) value {
 	return x
 }
 
+// freeze stays, as later analyses trust the flags that could make x poison.
+func (b *builder) freeze(x value) value {
+	switch t := b.Type(x); {
+	case isWide(t):
+		return b.fromLimbs(t, func(i int) value { return b.freeze(b.Arg(x, i)) })
+	case b.Op(x).IsConstant():
+		return b.defined(x)
+	default:
+		return b.cast(ir.OpFreeze, x, t)
+	}
+}
+
 func (b *builder) add(x, y value) value { return b.binary(ir.OpAdd, x, y) }
 func (b *builder) sub(x, y value) value { return b.binary(ir.OpSub, x, y) }
 func (b *builder) mul(x, y value) value { return b.binary(ir.OpMul, x, y) }

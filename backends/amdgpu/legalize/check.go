@@ -106,7 +106,7 @@ func isLegalInst(f *ir.Func, v value) bool {
 		return isFloat(from) && f.Type(args[1]) == from && in.Pred() != ir.FFalse && in.Pred() != ir.FTrue
 	case ir.OpSelect:
 		return isScalar(t) && from == ir.I1 && all(args[1:], isResultType)
-	case ir.OpPhi:
+	case ir.OpPhi, ir.OpFreeze:
 		return isScalar(t) && all(args, isResultType)
 	case ir.OpBitcast:
 		return isLegalBitcast(from, t) || isLegalBitcast(t, from)

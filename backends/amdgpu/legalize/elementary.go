@@ -56,10 +56,10 @@ func expandExp(b *builder, o *operation) value {
 	switch {
 	case o.Intrinsic() == ir.Exp2:
 		return b.exp2(x)
-	case o.from == ir.F16:
-		return b.inSingle(x, ir.None, func(x, _ value) value { return b.apply(ir.AMDExp2, b.fmul(x, b.single(base.log2High))) })
 	case o.Has(ir.ApproxFunc):
 		return b.approximateExp(x, base)
+	case o.from == ir.F16:
+		return b.inSingle(x, ir.None, func(x, _ value) value { return b.apply(ir.AMDExp2, b.fmul(x, b.single(base.log2High))) })
 	}
 	product, err := b.preciseProduct(x, base.log2High, base.log2Low)
 	whole := b.apply(ir.Rint, product)
@@ -82,14 +82,16 @@ func (b *builder) exp2(x value) value {
 
 func (b *builder) approximateExp(x value, base *base) value {
 	power := func(x value) value {
-		times := func(factor single) value { return b.apply(ir.AMDExp2, b.fmul(x, b.single(factor))) }
+		times := func(factor single) value {
+			return b.apply(ir.AMDExp2, b.fmul(x, b.floatLike(x, float64(math.Float32frombits(uint32(factor))))))
+		}
 		if base == &base10 {
 			const log2High, log2Low = 0x40549000, 0x3a2784bc
 			return b.fmul(times(log2High), times(log2Low))
 		}
 		return times(base.log2High)
 	}
-	if b.flushF32 {
+	if b.flushF32 || b.Type(x) == ir.F16 {
 		return power(x)
 	}
 	isTiny := b.fcmp(ir.FOLT, x, b.single(base.denormal))

@@ -28,7 +28,10 @@ func (l *lowerer) lowerFDiv(o *operation) value {
 		return l.arithmetic(ir.OpFMul, o.Flags, x, reciprocal(y))
 	}
 	if root := l.fusedRoot(o); root != ir.None && isUnit {
-		return l.reciprocalRoot(root, c < 0, o.Has(ir.ApproxFunc))
+		if root = l.reciprocalRoot(root, o.Has(ir.ApproxFunc)); c < 0 {
+			return l.fneg(root)
+		}
+		return root
 	}
 	mayBeOff := o.from == ir.F32 && o.ULPs >= oneULP && !o.Has(ir.ApproxFunc)
 	switch inverse, isExact := l.knownInverse(y); {
@@ -143,6 +146,9 @@ func (b *builder) divideHalves(x, y value) value {
 
 // frem takes off the greatest y * 2^n that fits, which is exact, until y does not.
 func (b *builder) frem(x, y value) value {
+	if b.flushF32 {
+		x = b.apply(ir.Canonicalize, x)
+	}
 	size, step := b.fabs(x), b.fabs(y)
 	isValid := b.and(b.compareWith(ir.FOLT, size, math.Inf(1)), b.compareWith(ir.FOGT, step, 0))
 	rest := b.repeatIf(b.and(isValid, b.fcmp(ir.FOGE, size, step)), []value{size}, func(state []value) value {
@@ -159,25 +165,33 @@ func (b *builder) frem(x, y value) value {
 func (l *lowerer) fusedRoot(o *operation) value {
 	divisor := l.Arg(o.v, 1)
 	mayFuse := func(in *ir.Inst) bool {
-		return in.Has(ir.AllowContract) && (in.Has(ir.ApproxFunc) || in.ULPs >= oneULP)
+		return in.Has(ir.AllowContract) && (o.from != ir.F32 || in.Has(ir.ApproxFunc) || in.ULPs >= oneULP)
 	}
-	if root := l.Inst(divisor); root.Intrinsic() != ir.Sqrt || root.Type.Scalar() != ir.F32 ||
+	if root := l.Inst(divisor); root.Intrinsic() != ir.Sqrt || root.Type.Scalar() != o.from ||
 		!mayFuse(root) || !mayFuse(&o.Inst) || l.usesOf(divisor) > 1 {
 		return ir.None
 	}
 	return l.scalars(l.Arg(divisor, 0))[slices.Index(l.scalars(divisor), o.y)]
 }
 
-func (b *builder) reciprocalRoot(x value, negated, approximate bool) value {
-	isTiny := b.Bool(false)
-	if !approximate {
-		isTiny = b.isBelowNormal(x)
+func (b *builder) reciprocalRoot(x value, approximate bool) value {
+	switch t := b.Type(x); {
+	case t == ir.F64:
+		// One step of third order mends the estimate, and leaves infinity and zero alone.
+		root := b.apply(ir.AMDRsq, x)
+		err := b.fma(b.fmul(b.choose(b.isZeroOrInfinity(x), root, x), b.fneg(root)), root, b.float(t, 1))
+		return b.fma(b.fmul(err, root), b.fma(err, b.float(t, 0.375), b.float(t, 0.5)), root)
+	case t == ir.F16 || approximate:
+		return b.apply(ir.AMDRsq, x)
 	}
-	result := b.scaleIf(isTiny, b.apply(ir.AMDRsq, b.scaleIf(isTiny, x, 24)), 12)
-	if negated {
-		return b.fneg(result)
-	}
-	return result
+	isTiny := b.isBelowNormal(x)
+	return b.scaleIf(isTiny, b.apply(ir.AMDRsq, b.scaleIf(isTiny, x, 24)), 12)
+}
+
+// isZeroOrInfinity tests for the numbers that are their own roots.
+func (b *builder) isZeroOrInfinity(x value) value {
+	const classes = 0x260
+	return b.call(ir.AMDClass, ir.I1, x, b.i32(classes))
 }
 
 // mayBeDenormal reports whether the float x can be a denormal that counts.
@@ -210,10 +224,9 @@ func expandSqrt(b *builder, o *operation) value {
 
 // exactRoot scales a tiny x by 4^n for root, and lets zeros and infinity by.
 func (b *builder) exactRoot(x value, tiny float64, n int, root func(value) value) value {
-	const zeroOrInfinity = 0x260 // classes
 	isTiny := b.compareWith(ir.FOLT, x, tiny)
 	x = b.scaleIf(isTiny, x, 2*n)
-	return b.choose(b.call(ir.AMDClass, ir.I1, x, b.i32(zeroOrInfinity)), x, b.scaleIf(isTiny, root(x), -n))
+	return b.choose(b.isZeroOrInfinity(x), x, b.scaleIf(isTiny, root(x), -n))
 }
 
 // newtonRoot refines the root and half its reciprocal together.

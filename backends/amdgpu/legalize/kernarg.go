@@ -79,9 +79,6 @@ func (l *lowerer) loadKernelArgs() {
 		load := ir.Inst{Op: ir.OpLoad, Flags: ir.Invariant}
 		load.SetAlign(kernargBaseAlign | uint64(arg.Offset))
 		l.loadValue(load, t, address, l.define(param))
-		if t.IsPtr() && !t.IsVector() {
-			l.pointerArgs = append(l.pointerArgs, pointerArg{l.one(param), l.AttrsOf(i).Has("noalias")})
-		}
 	}
 	l.Params = nil
 }

@@ -37,7 +37,8 @@
 // outputs come back as one vector, and the call keeps its original function
 // type, which gives their widths.
 //
-// Every block is reachable. Unused instructions may be left.
+// Any scalar may be frozen. Accesses keep their Extra, the number that package
+// alias gave their object. Every block is reachable. Unused instructions may be left.
 package legalize
 
 import (

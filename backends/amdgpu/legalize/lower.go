@@ -38,7 +38,6 @@ type lowerer struct {
 
 	resultAddress value // where a result too large for registers goes
 	lastDivision  division
-	pointerArgs   []pointerArg
 	merger        merger
 }
 
@@ -74,7 +73,7 @@ func (l *lowerer) start(p *Plan, f *ir.Func) {
 	clear(l.recent[:])
 	l.values.reset(f.NumValues())
 	l.uses, l.last = dense.Zeroed(l.uses, f.NumValues()), dense.Zeroed(l.last, len(f.Blocks))
-	l.phis, l.retired, l.allocas, l.pointerArgs = l.phis[:0], l.retired[:0], l.allocas[:0], l.pointerArgs[:0]
+	l.phis, l.retired, l.allocas = l.phis[:0], l.retired[:0], l.allocas[:0]
 	l.at, l.pending, l.resultAddress = ir.None, nil, ir.None
 	size := 0
 	for b := range f.Blocks {
@@ -249,7 +248,7 @@ func (l *lowerer) compute(o *operation) value {
 	case o.Op == ir.OpSelect:
 		return l.choose(o.x, o.y, o.z)
 	case o.Op == ir.OpFreeze:
-		return l.defined(o.x)
+		return l.freeze(o.x)
 	case o.Op.IsCast():
 		return l.convert(o)
 	case o.from.IsFloat():

@@ -19,12 +19,6 @@ const (
 	mergeFlags    = ir.Invariant | ir.NonTemporal | ir.NoClobber
 )
 
-// A pointerArg is a pointer that a kernel is given.
-type pointerArg struct {
-	v       value
-	noAlias bool
-}
-
 type access struct {
 	v          value
 	index      int   // in the block
@@ -35,9 +29,10 @@ type access struct {
 
 // A group is accesses from one base, any of which may move to any other.
 type group struct {
-	base, object value
-	flags        ir.Flags
-	members      []access
+	base    value
+	object  uint32
+	flags   ir.Flags
+	members []access
 	// Stores have written within this range since a group of loads began.
 	writtenStart, writtenEnd int64
 }
@@ -67,12 +62,8 @@ func (l *lowerer) mergeAccesses() {
 				changed = true
 			}
 		}
-		if !changed {
-			continue
-		}
-		l.Sweep()
-		for i := range l.pointerArgs {
-			l.pointerArgs[i].v = l.Resolve(l.pointerArgs[i].v)
+		if changed {
+			l.Sweep()
 		}
 	}
 }
@@ -107,7 +98,7 @@ func (l *lowerer) visitAccess(v value, index int) {
 	}
 	base, start, flags := l.splitAddress(l.Arg(v, 0))
 	size := int64(l.Module.BitsOf(l.accessedType(v)) / 8)
-	a, object := access{v, index, start, start + size, in.Align(), flags}, l.objectOf(base)
+	a, object := access{v, index, start, start + size, in.Align(), flags}, in.Extra
 	if in.Op == ir.OpStore || m.op == ir.OpStore && !in.Has(ir.Invariant) {
 		l.closeConflicting(base, object, a)
 	}
@@ -115,7 +106,7 @@ func (l *lowerer) visitAccess(v value, index int) {
 	if in.Op != m.op || size < 4 || start < -farthest || start > farthest {
 		return
 	}
-	i := slices.IndexFunc(m.groups, func(g group) bool { return g.base == base && g.flags == in.Flags&mergeFlags })
+	i := slices.IndexFunc(m.groups, func(g group) bool { return g.base == base && g.object == object && g.flags == in.Flags&mergeFlags })
 	if i >= 0 {
 		g := &m.groups[i]
 		if len(g.members) < maxGroupSize && (a.end <= g.writtenStart || g.writtenEnd <= a.start) {
@@ -132,7 +123,7 @@ func (l *lowerer) visitAccess(v value, index int) {
 }
 
 // closeConflicting ends the groups whose members cannot move past a.
-func (l *lowerer) closeConflicting(base, object value, a access) {
+func (l *lowerer) closeConflicting(base value, object uint32, a access) {
 	m := &l.merger
 	overlaps := func(other access) bool { return a.start < other.end && other.start < a.end }
 	for i := len(m.groups) - 1; i >= 0; i-- {
@@ -144,40 +135,14 @@ func (l *lowerer) closeConflicting(base, object value, a access) {
 			if slices.ContainsFunc(g.members, overlaps) {
 				l.closeGroup(i)
 			}
-		case mayShareMemory(l.Type(base).Space(), l.Type(g.base).Space()) && !l.areApart(object, g.object):
+		case mayShareMemory(l.Type(base).Space(), l.Type(g.base).Space()) && !areApart(object, g.object):
 			l.closeGroup(i)
 		}
 	}
 }
 
-// objectOf returns the pointer that p was derived from.
-func (l *lowerer) objectOf(p value) value {
-	for range 2 * knownDepth {
-		if op := l.Op(p); op != ir.OpGEP && op != ir.OpAddrSpaceCast {
-			break
-		}
-		p = l.Arg(p, 0)
-	}
-	return p
-}
-
-// areApart reports whether two objects are known to share no byte.
-func (l *lowerer) areApart(a, b value) bool {
-	classify := func(p value) (isRoot, isUnique bool) {
-		if op := l.Op(p); op == ir.OpAlloca || op == ir.OpGlobal {
-			return true, op == ir.OpAlloca
-		}
-		for _, arg := range l.pointerArgs {
-			if arg.v == p {
-				return true, arg.noAlias
-			}
-		}
-		return false, false
-	}
-	aIsRoot, aIsUnique := classify(a)
-	bIsRoot, bIsUnique := classify(b)
-	return a != b && aIsRoot && bIsRoot && (aIsUnique || bIsUnique || l.Op(a) == ir.OpGlobal && l.Op(b) == ir.OpGlobal)
-}
+// areApart reports whether two objects, as package alias numbers them, share no byte.
+func areApart(a, b uint32) bool { return a != b && a != 0 && b != 0 }
 
 // closeGroup picks the merges within group i, and drops it. Its list of
 // members moves past the end of the groups, for the next one to use.
