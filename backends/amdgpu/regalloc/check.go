@@ -45,9 +45,11 @@ type checker struct {
 	slots     map[int]location
 	bases     map[mir.Operand]int // the frame offsets that scalar registers hold
 	// local lists, by loop header, the virtual registers that no iteration hands to the next.
-	local     [][]mir.Reg
-	laneVGPRs map[isa.Reg]bool
-	fault     string
+	local [][]mir.Reg
+	// last is each register's last block, and earliest the first that can follow each block.
+	last, earliest []int
+	laneVGPRs      map[isa.Reg]bool
+	fault          string
 }
 
 func check(before, after *mir.Func, bank mir.Bank, o origins) error {
@@ -86,6 +88,7 @@ func (c *checker) solve() []*knowledge {
 		c.load(entries[b])
 		c.runBlock(b, false)
 		exit, next := c.save(), b+1
+		exit.facts = slices.DeleteFunc(exit.facts, func(f fact) bool { return c.isPast(f.holds, b) })
 		for _, s := range blocks[b].Succs {
 			for edge, p := range blocks[s].Preds {
 				if int(p) != b {
@@ -103,6 +106,11 @@ func (c *checker) solve() []*knowledge {
 		b = next
 	}
 	return entries
+}
+
+// isPast reports whether nothing after block b mentions s, so that it may be forgotten.
+func (c *checker) isPast(s symbol, b int) bool {
+	return int(s) < len(c.last) && b < len(c.earliest) && c.last[s] < c.earliest[b]
 }
 
 // cross returns what is known after an edge into block b.
@@ -180,14 +188,15 @@ func (c *checker) findLocals() {
 		}
 	}
 	c.local = make([][]mir.Reg, len(f.Blocks))
+	c.last, c.earliest = last, make([]int, len(f.Blocks))
 	ends := make([]int, len(f.Blocks))
 	for h, block := range slices.Backward(f.Blocks) {
-		if len(block.Preds) == 0 || int(slices.Max(block.Preds)) < h {
+		if c.earliest[h] = h; len(block.Preds) == 0 || int(slices.Max(block.Preds)) < h {
 			continue
 		}
 		ends[h] = int(slices.Max(block.Preds))
 		for b := h + 1; b <= ends[h]; b++ {
-			ends[h] = max(ends[h], ends[b])
+			ends[h], c.earliest[b] = max(ends[h], ends[b]), h
 		}
 		for r := range first {
 			if first[r] >= h && last[r] <= ends[h] {

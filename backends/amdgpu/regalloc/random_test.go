@@ -250,8 +250,8 @@ func (g *generator) loop(size int) {
 		g.Blocks[b].Depth++
 	}
 	g.newBlock(exiting)
-	for range g.IntN(3) {
-		g.keep(mir.Use(g.phi(g.pick(mir.VGPR))))
+	for _, r := range g.arguments(g.IntN(3)) {
+		g.keep(mir.Use(g.phi(r)))
 	}
 }
 

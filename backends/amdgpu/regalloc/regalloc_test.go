@@ -8,7 +8,10 @@ import (
 	"github.com/wavec-dev/wavec/backends/amdgpu/mir"
 )
 
-var seeds = flag.Uint64("seeds", 120, "how many random functions to allocate")
+var (
+	seeds     = flag.Uint64("seeds", 120, "how many random functions to allocate")
+	firstSeed = flag.Uint64("first", 0, "the first seed")
+)
 
 var targets = []string{"gfx1100", "gfx942", "gfx90a:xnack-", "gfx1030", "gfx1200"}
 
@@ -31,7 +34,7 @@ func allocate(a *Allocator, build func() *mir.Func) (*mir.Func, error) {
 func TestRandomFunctions(t *testing.T) {
 	a := &Allocator{Check: true}
 	spilled := [2]int{}
-	for seed := range *seeds {
+	for seed := *firstSeed; seed < *firstSeed+*seeds; seed++ {
 		vgprs, sgprs := []int{24, 24, 48, 256}[seed%4], []int{24, 40, 102}[seed%3]
 		build := func() *mir.Func {
 			f := randomFunc(seed, targets[seed%5], 3+int(seed%29*(seed%11)))

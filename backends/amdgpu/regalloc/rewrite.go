@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/wavec-dev/wavec/backends/amdgpu/mir"
+	"github.com/wavec-dev/wavec/backends/amdgpu/target"
 	"github.com/wavec-dev/wavec/internal/ir"
 	"github.com/wavec-dev/wavec/internal/isa"
 )
@@ -60,18 +61,15 @@ func (a *Allocator) rewriteBlock(b int32, steps []step) {
 		block.Insts = slices.DeleteFunc(block.Insts, func(in mir.Inst) bool { return in.Op == dropped })
 		return
 	}
-	// Code may not come between Inputs, even those of the other bank.
-	inputs := 0
-	for i := 0; b == 0 && i < len(block.Insts) && (block.Insts[i].Op == mir.Input || block.Insts[i].Op == dropped); i++ {
-		if block.Insts[i].Op == mir.Input {
-			inputs = i + 1
-		}
+	preamble := 0
+	if b == 0 {
+		preamble = a.preamble(block.Insts)
 	}
 	a.out = a.out[:0]
 	for i := range block.Insts {
 		in := &block.Insts[i]
 		a.pos = in.Pos
-		if i >= inputs {
+		if i >= preamble {
 			a.out, setUp = append(a.out, setUp...), nil
 			for len(steps) > 0 && int(steps[0].index) <= i {
 				steps = steps[a.lower(steps):]
@@ -85,6 +83,20 @@ func (a *Allocator) rewriteBlock(b int32, steps []step) {
 		}
 	}
 	a.install(block)
+}
+
+// preamble returns how many instructions must come before any that is added:
+// the scalar Inputs, and the scalar code that makes scratch memory usable.
+func (a *Allocator) preamble(entry []mir.Inst) (n int) {
+	if a.bank == mir.VGPR && a.f.Inputs.Has(target.ScratchInit) {
+		return slices.IndexFunc(entry, func(in mir.Inst) bool { return in.Op == mir.Barrier }) + 1
+	}
+	for i := 0; entry[i].Op == mir.Input || entry[i].Op == dropped; i++ {
+		if entry[i].Op == mir.Input {
+			n = i + 1
+		}
+	}
+	return n
 }
 
 // install makes the output the block's code. Spare capacity is not the block's to use.

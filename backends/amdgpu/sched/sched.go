@@ -1,10 +1,81 @@
 // Package sched orders the instructions of each block before allocation.
+//
+// It first orders them for few registers, which shows how many waves the
+// function could keep on a SIMD at best. It then spends the registers that
+// those waves have to spare on issuing loads early and together.
 package sched
 
-import "github.com/wavec-dev/wavec/backends/amdgpu/mir"
+import (
+	"github.com/wavec-dev/wavec/backends/amdgpu/mir"
+	"github.com/wavec-dev/wavec/internal/dense"
+)
 
 // Scheduler holds buffers that are reused from function to function.
-type Scheduler struct{}
+type Scheduler struct {
+	f *mir.Func
+	graph
+	memory
+	orderer
+	batcher
+	// limit is the pressure that reordering may reach.
+	limit   pressure
+	scratch []mir.Inst
+}
 
-// Run leaves f in the order of selection, for now.
-func (s *Scheduler) Run(f *mir.Func) {}
+// pressure counts the registers of each bank.
+type pressure [2]int32
+
+func (p pressure) plus(q pressure) pressure { return pressure{p[0] + q[0], p[1] + q[1]} }
+
+func (p pressure) minus(q pressure) pressure { return pressure{p[0] - q[0], p[1] - q[1]} }
+
+func (p pressure) max(q pressure) pressure { return pressure{max(p[0], q[0]), max(p[1], q[1])} }
+
+// Run reorders f, which is on the per-lane graph and has no registers yet.
+func (s *Scheduler) Run(f *mir.Func) {
+	s.f = f
+	s.build()
+	// Some SGPRs go to the masks of package flow, and some are lost to alignment.
+	s.limit = pressure{mir.SGPR: int32(f.MaxSGPRs * 3 / 4)}
+	s.order = dense.Zeroed(s.order, len(s.units))
+	var peak pressure
+	for i := range s.regions {
+		r := &s.regions[i]
+		s.sink(r)
+		peak = peak.max(s.raise(r))
+	}
+	s.limit[mir.VGPR] = s.affordable(peak[mir.VGPR])
+	for i := range s.regions {
+		r := &s.regions[i]
+		s.batchLoads(r)
+		s.apply(r)
+	}
+}
+
+// affordable returns the most VGPRs that cost no wave more than needed does,
+// less a margin for what the allocator cannot pack.
+func (s *Scheduler) affordable(needed int32) int32 {
+	t := s.f.Target
+	total, granule := t.VGPRFile(t.WaveSize())
+	granules := max((int(needed)+granule-1)/granule, 1)
+	waves := min(max(total/(granules*granule), 1), t.MaxWaves())
+	most := int32(min(total/waves/granule*granule, s.f.MaxVGPRs))
+	return min(max(most-most/16-1, needed), most)
+}
+
+// apply puts a region's instructions in the order of its units.
+func (s *Scheduler) apply(r *region) {
+	order, first := s.orderOf(r), r.units.from
+	for len(order) > 0 && order[0] == first {
+		order, first = order[1:], first+1
+	}
+	if len(order) == 0 {
+		return
+	}
+	insts := s.f.Blocks[r.block].Insts
+	s.scratch = s.scratch[:0]
+	for _, u := range order {
+		s.scratch = append(s.scratch, insts[s.units[u].insts.from:s.units[u].insts.to]...)
+	}
+	copy(insts[s.units[first].insts.from:], s.scratch)
+}

@@ -1,0 +1,275 @@
+package sched
+
+import (
+	"github.com/wavec-dev/wavec/backends/amdgpu/mir"
+	"github.com/wavec-dev/wavec/internal/dense"
+)
+
+// orderer puts units in an order that needs few registers. Both of its passes
+// keep the order that they are given, but for moves that cannot raise the
+// number of VGPRs anywhere.
+type orderer struct {
+	order   []int32 // a permutation of each region's units, in their place
+	given   []int32
+	ready   heap
+	watches []watch
+	live    pressure
+	succs   dense.Lists[int32]
+}
+
+// watch is a unit to look at again when a value's life changes.
+type watch struct{ unit, next int32 }
+
+func (o *orderer) orderOf(r *region) []int32 { return o.order[r.units.from:r.units.to] }
+
+// outlives reports whether v is needed after the region.
+func (v *value) outlives(r *region) bool { return v.last >= r.units.to }
+
+func (s *Scheduler) watch(v *value, u int32) {
+	s.watches = append(s.watches, watch{u, v.watchers})
+	v.watchers = int32(len(s.watches) - 1)
+}
+
+// sink goes from the bottom up, and takes each unit down to its first use if
+// its sources then take no more registers than its results did.
+func (s *Scheduler) sink(r *region) {
+	s.watches, s.live = append(s.watches[:0], watch{}), s.pressures[r.units.to]
+	for u := r.units.from; u < r.units.to; u++ {
+		for _, p := range s.predsOf(u) {
+			s.units[p].waiting++
+		}
+		for _, reg := range s.regs[s.units[u].uses:s.units[u].end] {
+			v := &s.values[reg]
+			v.live, v.watchers = v.outlives(r), 0
+		}
+	}
+	for u := r.units.from; u < r.units.to; u++ {
+		if s.units[u].waiting == 0 {
+			s.offerToSink(u, true)
+		}
+	}
+	order, latest := s.orderOf(r), r.units.to-1
+	for i := len(order) - 1; i >= 0; i-- {
+		for s.units[latest].placed {
+			latest--
+		}
+		u := latest
+		for len(s.ready) > 0 {
+			if candidate := s.ready.pop(); !s.units[candidate].placed {
+				u = candidate
+				break
+			}
+		}
+		order[i] = u
+		s.placeBelow(u)
+	}
+	s.ready = s.ready[:0]
+}
+
+// offerToSink takes a unit whose users are all placed.
+func (s *Scheduler) offerToSink(u int32, isNew bool) {
+	var growth pressure
+	for _, reg := range s.defsOf(u) {
+		if v := &s.values[reg]; v.live {
+			growth[v.bank]--
+		}
+	}
+	for _, reg := range s.usesOf(u) {
+		if v := &s.values[reg]; !v.live {
+			growth[v.bank]++
+		}
+	}
+	if s.isWorthSinking(u, growth) {
+		s.ready.push(u)
+		return
+	}
+	for _, reg := range s.usesOf(u) {
+		if v := &s.values[reg]; isNew && !v.live {
+			s.watch(v, u)
+		}
+	}
+}
+
+func (s *Scheduler) isWorthSinking(u int32, growth pressure) bool {
+	switch {
+	case s.units[u].kind == effect || growth[mir.VGPR] > 0:
+		return false
+	case growth[mir.SGPR] <= 0:
+		return true
+	}
+	return growth[mir.VGPR] < 0 && s.live[mir.SGPR] < s.limit[mir.SGPR]
+}
+
+func (s *Scheduler) placeBelow(u int32) {
+	s.units[u].placed = true
+	for _, reg := range s.defsOf(u) {
+		if v := &s.values[reg]; v.live {
+			s.live[v.bank]--
+		}
+	}
+	for _, reg := range s.usesOf(u) {
+		v := &s.values[reg]
+		if v.live {
+			continue
+		}
+		v.live = true
+		s.live[v.bank]++
+		for w := v.watchers; w != 0; w = s.watches[w].next {
+			if watcher := s.watches[w].unit; !s.units[watcher].placed {
+				s.offerToSink(watcher, false)
+			}
+		}
+	}
+	for _, p := range s.predsOf(u) {
+		if s.units[p].waiting--; s.units[p].waiting == 0 {
+			s.offerToSink(p, true)
+		}
+	}
+}
+
+// startAbove prepares a pass from the top down over the order so far.
+func (s *Scheduler) startAbove(r *region) {
+	s.live, s.given = r.entry, append(s.given[:0], s.orderOf(r)...)
+	for u := r.units.from; u < r.units.to; u++ {
+		s.units[u].placed = false
+		for _, reg := range s.usesOf(u) {
+			s.values[reg].readers++
+		}
+	}
+}
+
+// growthAbove returns what placing u next would add to the pressure.
+func (s *Scheduler) growthAbove(r *region, u int32) (growth pressure) {
+	for _, reg := range s.usesOf(u) {
+		if v := &s.values[reg]; v.readers == 1 && !v.outlives(r) {
+			growth[v.bank]--
+		}
+	}
+	for _, reg := range s.defsOf(u) {
+		if v := &s.values[reg]; v.readers > 0 || v.outlives(r) {
+			growth[v.bank]++
+		}
+	}
+	return growth
+}
+
+// placeAbove puts u next, and returns what that added to the pressure.
+func (s *Scheduler) placeAbove(r *region, u int32) pressure {
+	growth := s.growthAbove(r, u)
+	s.live, s.units[u].placed = s.live.plus(growth), true
+	for _, reg := range s.usesOf(u) {
+		s.values[reg].readers--
+	}
+	return growth
+}
+
+// raise goes from the top down, and takes up each unit that frees VGPRs as
+// far as its sources allow. It returns the region's highest pressure.
+func (s *Scheduler) raise(r *region) (peak pressure) {
+	s.startAbove(r)
+	s.listSuccs(r)
+	s.watches = s.watches[:1]
+	for _, u := range s.given {
+		for _, reg := range s.usesOf(u) {
+			s.values[reg].watchers = 0
+		}
+	}
+	for _, u := range s.given {
+		if s.units[u].waiting == 0 {
+			s.offerToRaise(r, u, true)
+		}
+	}
+	order, given := s.orderOf(r), s.given
+	peak = s.live
+	for i := range order {
+		for s.units[given[0]].placed {
+			given = given[1:]
+		}
+		u := given[0]
+		for len(s.ready) > 0 {
+			if candidate := -s.ready.pop(); !s.units[candidate].placed {
+				u = candidate
+				break
+			}
+		}
+		growth := s.placeAbove(r, u)
+		order[i], s.units[u].change, peak = u, [2]int8{int8(growth[0]), int8(growth[1])}, peak.max(s.live)
+		s.wakeAbove(r, u)
+	}
+	s.ready = s.ready[:0]
+	return peak
+}
+
+func (s *Scheduler) listSuccs(r *region) {
+	s.succs.Reset(int(r.units.to - r.units.from))
+	for _, p := range s.preds[s.units[r.units.from].preds.from:s.units[r.units.to-1].preds.to] {
+		s.succs.Count(int(p - r.units.from))
+	}
+	s.succs.Allocate()
+	for u := r.units.from; u < r.units.to; u++ {
+		preds := s.predsOf(u)
+		s.units[u].waiting = int32(len(preds))
+		for _, p := range preds {
+			s.succs.Add(int(p-r.units.from), u)
+		}
+	}
+}
+
+func (s *Scheduler) wakeAbove(r *region, u int32) {
+	for _, reg := range s.usesOf(u) {
+		v := &s.values[reg]
+		for w := v.watchers; w != 0 && v.readers == 1; w = s.watches[w].next {
+			if watcher := s.watches[w].unit; !s.units[watcher].placed {
+				s.offerToRaise(r, watcher, false)
+			}
+		}
+	}
+	for _, succ := range s.succs.Of(int(u - r.units.from)) {
+		if s.units[succ].waiting--; s.units[succ].waiting == 0 {
+			s.offerToRaise(r, succ, true)
+		}
+	}
+}
+
+// offerToRaise takes a unit whose sources are all placed.
+func (s *Scheduler) offerToRaise(r *region, u int32, isNew bool) {
+	growth := s.growthAbove(r, u)
+	if growth[mir.VGPR] < 0 && growth[mir.SGPR] <= 0 {
+		s.ready.push(-u)
+		return
+	}
+	for _, reg := range s.usesOf(u) {
+		if v := &s.values[reg]; isNew && v.readers > 1 && !v.outlives(r) {
+			s.watch(v, u)
+		}
+	}
+}
+
+// heap yields its greatest number first.
+type heap []int32
+
+func (h *heap) push(x int32) {
+	*h = append(*h, x)
+	for s, i := *h, len(*h)-1; i > 0 && s[(i-1)/2] < x; i = (i - 1) / 2 {
+		s[i], s[(i-1)/2] = s[(i-1)/2], x
+	}
+}
+
+func (h *heap) pop() int32 {
+	top := (*h)[0]
+	x := dense.Pop((*[]int32)(h))
+	s, i := *h, 0
+	for child := 1; child < len(s); child = 2*i + 1 {
+		if child+1 < len(s) && s[child+1] > s[child] {
+			child++
+		}
+		if s[child] <= x {
+			break
+		}
+		s[i], i = s[child], child
+	}
+	if len(s) > 0 {
+		s[i] = x
+	}
+	return top
+}
