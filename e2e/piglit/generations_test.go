@@ -1,9 +1,6 @@
 package piglit_test
 
 import (
-	"errors"
-	"io/fs"
-	"maps"
 	"slices"
 	"strings"
 	"testing"
@@ -13,19 +10,12 @@ import (
 	"github.com/wavec-dev/wavec/e2e/internal/tools"
 )
 
-// TestLLVMGenerations proves the emulator's other generations on
-// llc's code. A file testdata/llvm_failures_NAME.txt adds to the common failures.
+// TestLLVMGenerations proves the emulator's other generations on llc's code.
 func TestLLVMGenerations(t *testing.T) {
 	tools.Need(t, tools.LLC, tools.LLD)
-	files, common := load(t)
+	files, failures := load(t)
 	for _, processor := range []string{"gfx90a", "gfx942", "gfx1030", "gfx1200"} {
 		t.Run(processor, func(t *testing.T) {
-			failures := maps.Clone(common)
-			own, err := piglit.ReadList("testdata/llvm_failures_"+processor+".txt", files)
-			if !errors.Is(err, fs.ErrNotExist) {
-				tools.Check(t, err)
-			}
-			maps.Copy(failures, own)
 			suite := piglit.Suite{Target: processor, Fails: failures, Build: buildWithLLVM(processor)}
 			if passed, least := suite.Run(t, generationSample(files)), 590; tools.Full() && passed < least {
 				t.Errorf("%d files pass, fewer than %d", passed, least)
