@@ -3,6 +3,8 @@ package toolchain
 import (
 	"slices"
 	"strings"
+
+	"github.com/wavec-dev/wavec/backends/amdgpu"
 )
 
 // linkPass is what DumpAfter calls the state before the first pass.
@@ -17,7 +19,11 @@ type Pass struct {
 
 // Passes lists the steps in the order in which Compile runs them.
 func Passes() []Pass {
-	return append([]Pass{{Name: linkPass}}, irPasses()...)
+	passes := append([]Pass{{Name: linkPass}}, irPasses()...)
+	for _, stage := range amdgpu.Stages() {
+		passes = append(passes, Pass{Name: stage.Name, Optional: stage.Optional})
+	}
+	return passes
 }
 
 func irPasses() (passes []Pass) {
@@ -47,8 +53,15 @@ func unknownPass(name string, known []Pass) *Error {
 }
 
 func (o *Options) validatePasses() error {
+	all := Passes()
+	find := func(name string) int { return slices.IndexFunc(all, func(p Pass) bool { return p.Name == name }) }
+	if o.DumpAfter != "" && find(o.DumpAfter) < 0 {
+		return unknownPass(o.DumpAfter, all)
+	}
 	for _, name := range o.Disable {
-		if p := passNamed(name); p != nil && !p.optional {
+		if i := find(name); i < 0 {
+			return unknownPass(name, slices.DeleteFunc(all, func(p Pass) bool { return !p.Optional }))
+		} else if !all[i].Optional {
 			return usagef("the pass %q cannot be left out", name)
 		}
 	}

@@ -30,7 +30,7 @@ func (p *parser) readType() ir.Type {
 	t := p.readBaseType()
 	for {
 		switch {
-		case p.kind == '*' || p.is("addrspace"):
+		case p.atPointerMark() || p.kind == '(' && p.skipPointeeParams():
 			t = ir.Ptr(p.addressSpace())
 			p.expect('*')
 		case t == incomplete:
@@ -41,6 +41,19 @@ func (p *parser) readType() ir.Type {
 			return t
 		}
 	}
+}
+
+func (p *parser) atPointerMark() bool { return p.kind == '*' || p.is("addrspace") }
+
+// skipPointeeParams passes over the parameters of a function type that is only
+// pointed to. They may hold the type that is being defined.
+func (p *parser) skipPointeeParams() bool {
+	open := p.token
+	if p.skipGroup(); p.atPointerMark() {
+		return true
+	}
+	p.token = open
+	return false
 }
 
 func (p *parser) readBaseType() ir.Type {
@@ -172,7 +185,7 @@ func (p *parser) namedType() ir.Type {
 		p.fail("the type %s is not defined", p.src[p.start:p.end])
 	}
 	p.next()
-	if def.open || def.end == 0 && (p.kind == '*' || p.is("addrspace")) {
+	if def.open || def.end == 0 && p.atPointerMark() {
 		return incomplete
 	}
 	if def.end == 0 {

@@ -1,0 +1,133 @@
+package toolchain
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/cockroachdb/errors/assert"
+	"github.com/wavec-dev/wavec/internal/hsaco"
+	"github.com/wavec-dev/wavec/internal/ir"
+	"github.com/wavec-dev/wavec/toolchain/internal/link"
+)
+
+var gfx1100 = []string{"gfx1100"}
+
+func kernel(name, attrs string) string {
+	return fmt.Sprintf("define amdgpu_kernel void @%s(ptr addrspace(1) %%p) %s { store i32 1, ptr addrspace(1) %%p ret void }\n", name, attrs)
+}
+
+func versionFlag(version int) string {
+	return fmt.Sprintf("!llvm.module.flags = !{!0}\n!0 = !{i32 1, !\"amdhsa_code_object_version\", i32 %d}\n", version)
+}
+
+func wantError(t *testing.T, err error, kind ErrorKind, text string) {
+	t.Helper()
+	if e, ok := errors.AsType[*Error](err); !ok || e.Kind != kind || !strings.Contains(e.Error(), text) {
+		t.Errorf("got %v\nwant an error of kind %d with %q", err, kind, text)
+	}
+}
+
+func TestPassOrder(t *testing.T) {
+	index := func(name string) int { return slices.IndexFunc(Passes(), func(p Pass) bool { return p.Name == name }) }
+	for _, rule := range passOrder {
+		if before := index(rule.before); before < 0 || before >= index(rule.after) {
+			t.Errorf("%s must come before %s", rule.before, rule.after)
+		}
+	}
+}
+
+func TestBadUsage(t *testing.T) {
+	for want, opts := range map[string]Options{
+		"names no processor":          {},
+		`unknown processor "gfx1"`:    {Targets: []string{"gfx1"}},
+		"overlap":                     {Targets: []string{"gfx90a", "gfx90a:xnack-"}},
+		"single target":               {Targets: []string{"gfx90a", "gfx1100"}, Emit: EmitAssembly},
+		"5 or 6":                      {Targets: gfx1100, CodeObjectVersion: 4},
+		"needs code object version 6": {Targets: []string{"gfx11-generic"}, CodeObjectVersion: 5},
+		`unknown pass "nope"`:         {Targets: gfx1100, Disable: []string{"nope"}},
+		"cannot be left out":          {Targets: gfx1100, Disable: []string{linkPass}},
+		"negative":                    {Targets: gfx1100, Jobs: -1},
+	} {
+		_, err := Compile(files('a', kernel("k", "")), opts)
+		wantError(t, err, BadUsage, want)
+	}
+}
+
+func TestBadInput(t *testing.T) {
+	const hidden = "define amdgpu_kernel void @k() { call ptr addrspace(4) @llvm.amdgcn.implicitarg.ptr() ret void }\n"
+	for _, c := range [][2]string{
+		{"", "a.ll: error: the file is empty"},
+		{"\ufeff\r\n", "the file is empty"},
+		{"\x7fELF\x02", "this is an ELF file"},
+		{"\xff\xfed\x00e\x00f\x00", "UTF-16"},
+		{"// saxpy\n__kernel void k() {}", "looks like C, OpenCL or HIP source"},
+		{"BC\xc0\xde\x35", "malformed bitcode"},
+		{"define void @f() {\n  fadd i32 1, 1\n  ret void\n}", "a.ll:2:3: error: fadd does not apply to i32\n  fadd i32 1, 1\n  ^"},
+		{calls("f"), "a.ll:2:40: error: undefined symbol @f"},
+		{kernel("a", `"target-features"="+wavefrontsize32"`) + kernel("b", `"target-features"="+wavefrontsize64"`), "different wave sizes"},
+		{hidden + versionFlag(400), "code object version 4"},
+	} {
+		_, err := Compile(files('a', c[0]), Options{Targets: gfx1100})
+		wantError(t, err, BadInput, c[1])
+	}
+}
+
+func TestInputChoosesTarget(t *testing.T) {
+	src := kernel("k", `"target-cpu"="gfx90a" "target-features"="+xnack,-xnack"`) + versionFlag(500)
+	out, err := Compile(files('a', src), Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	object, err := hsaco.Read(out)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if got := object.Target.String(); got != "gfx90a:xnack-" || object.Version != 5 {
+		t.Errorf("the object is of version %d, for %s", object.Version, got)
+	}
+}
+
+func TestSameBytesForAnyJobs(t *testing.T) {
+	var src string
+	for i := range 40 {
+		src += kernel(fmt.Sprint("k", i), "")
+	}
+	var first []byte
+	for _, jobs := range []int{1, 2, 16} {
+		var dump bytes.Buffer
+		out, err := Compile(files('a', src), Options{Targets: gfx1100, Jobs: jobs, DumpAfter: "select", Dump: &dump})
+		if err != nil || dump.Len() == 0 {
+			t.Fatalf("got %v and a dump of %d bytes", err, dump.Len())
+		}
+		if out = append(out, dump.Bytes()...); first == nil {
+			first = out
+		} else if !bytes.Equal(out, first) {
+			t.Errorf("%d jobs give other bytes than one", jobs)
+		}
+	}
+}
+
+func TestBugsNamePassAndFunction(t *testing.T) {
+	for want, step := range map[string]func(*compilation, *ir.Func) error{
+		"in pass faulty on @k: oops": func(*compilation, *ir.Func) error { panic("oops") },
+		"in pass faulty on @k: it left invalid IR": func(_ *compilation, f *ir.Func) error {
+			f.SetArg(f.Blocks[0].Insts[0], 0, f.Bool(true))
+			return nil
+		},
+	} {
+		c := &compilation{opts: Options{Jobs: 2, Check: true}, needsNoTarget: true}
+		_, err := c.guard(func() ([]byte, error) {
+			if err := c.link(files('a', kernel("k", "")), link.Exported); err != nil {
+				return nil, err
+			}
+			return nil, c.run([]*pass{{name: "faulty", function: step}})
+		})
+		if wantError(t, err, Internal, want); !assert.HasAssertionFailure(err) {
+			t.Errorf("%v is not marked as an assertion failure", err)
+		}
+	}
+}
