@@ -19,10 +19,11 @@ var (
 	comdat       = regexp.MustCompile(`,? comdat(\([^)]*\))?`)
 	tailMarker   = regexp.MustCompile(`\b(tail|notail|musttail) call `)
 	cpuMemory    = regexp.MustCompile(`, target_mem\d: \w+`)
+	synonyms     = strings.NewReplacer(`"amdgpu-as"`, `"amdgpu-synchronize-as"`, " undef,", " poison,") // in metadata
 	labelComment = regexp.MustCompile(` +; preds = .*`)
 	// What wavec drops whole. The declarations of intrinsics follow from their calls,
 	// and LLVM rewrites an old data layout in bitcode but not in text.
-	droppedLine = regexp.MustCompile(`^(;|\$|$|target datalayout|declare .*@llvm\.|!llvm\.dbg\.cu| +#dbg_)|noalias\.scope\.decl`)
+	droppedLine = regexp.MustCompile(`^(;|\$|$|target datalayout|declare .*@llvm\.|!llvm\.dbg\.cu| +#dbg_)|noalias\.scope\.decl|@llvm\.lifetime.* poison\)`)
 )
 
 // canonical returns what opt makes of IR, less what wavec drops on purpose, and
@@ -39,7 +40,7 @@ func canonical(t *testing.T, ir []byte) []string {
 		if m := attrGroup.FindStringSubmatch(line); m != nil {
 			definitions[m[1]] = cpuMemory.ReplaceAllString(m[2], "")
 		} else if m := metadataNode.FindStringSubmatch(line); m != nil {
-			definitions[m[1]] = strings.ReplaceAll(m[2], `"amdgpu-as"`, `"amdgpu-synchronize-as"`)
+			definitions[m[1]] = synonyms.Replace(m[2])
 		} else if !droppedLine.MatchString(line) {
 			lines = append(lines, line)
 		}

@@ -108,7 +108,7 @@ func TestClangVersions(t *testing.T) {
 				binary, textual := emit("-c"), emit("-S")
 				fromBinary, fromText := parse(t, binary), parse(t, textual)
 				judge(t, binary, text.Print(fromBinary))
-				judge(t, textual, text.Print(fromText))
+				judge(t, binary, text.Print(fromText))
 				a, b := positions(fromBinary), positions(fromText)
 				if a != b || strings.Contains(a, "<stdin>:") != strings.Contains(options, "-g") {
 					t.Errorf("the positions in bitcode:\n%s\nin text:\n%s", a, b)

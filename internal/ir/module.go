@@ -140,14 +140,15 @@ type NamedMetadata struct {
 	Items []Meta
 }
 
-// Meta is a metadata string, an integer (Type is set) or a tuple (IsTuple).
+// Meta is a metadata string, a number or poison (Type is set) or a tuple (IsTuple).
 // Debug information is not kept in this form: see Position.
 type Meta struct {
-	Text    string
-	Type    Type
-	Int     uint64
-	IsTuple bool
-	Items   []Meta
+	Text     string
+	Type     Type
+	Int      uint64
+	IsPoison bool // or undef: only the type counts, as in vec_type_hint
+	IsTuple  bool
+	Items    []Meta
 }
 
 // FindMetadata returns the items listed under name.

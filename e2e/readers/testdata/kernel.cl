@@ -17,7 +17,7 @@ __attribute__((noinline)) Entry scale(Entry e, double by) {
   return e;
 }
 
-__kernel __attribute__((reqd_work_group_size(64, 1, 1)))
+__kernel __attribute__((reqd_work_group_size(64, 1, 1), vec_type_hint(short4)))
 void gather(__global Entry *restrict entries, __global const ulong *keys, volatile __global int *count, int n) {
   __local float tile[64];
   float history[8] = {0};

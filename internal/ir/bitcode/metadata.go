@@ -140,13 +140,16 @@ func (l *loader) convert(id uint64, depth int, budget *int) (ir.Meta, bool) {
 	return ir.Meta{}, false
 }
 
-// number converts a value if it is a scalar constant of at most 64 bits.
+// number converts a value if it is poison or a scalar constant of at most 64 bits.
 func (l *loader) number(id uint64) (ir.Meta, bool) {
 	table, c := l.recordOf(id)
 	if c == nil {
 		return ir.Meta{}, false
 	}
 	s, t := table.operands(c), l.r.typeOf(uint64(c.typeID))
+	if c.code == constUndef || c.code == constPoison {
+		return ir.Meta{Type: t, IsPoison: true}, front.IsStorable(t)
+	}
 	if t.IsVector() || !t.IsInt() && !t.IsFloat() || t.Bits() > 64 {
 		return ir.Meta{}, false
 	}

@@ -1,6 +1,7 @@
 package front
 
 import (
+	"slices"
 	"strings"
 	"sync"
 
@@ -113,6 +114,8 @@ func (bi *Builtin) Emit(b *ir.Builder, call ir.Inst, args []ir.Value) ir.Value {
 	return b.Emit(call, args...)
 }
 
+// dropSize also finds the alloca behind the casts that typed pointers needed. A
+// marker on anything else becomes one on poison, which means nothing.
 func dropSize(_ *Builtin, b *ir.Builder, call ir.Inst, args []ir.Value) ir.Value {
 	if len(args) != 2 {
 		return ir.None
@@ -121,7 +124,19 @@ func dropSize(_ *Builtin, b *ir.Builder, call ir.Inst, args []ir.Value) ir.Value
 		site := ir.Site{ParamAttrs: []ir.Attrs{b.Module.Sites.At(call.Extra).AttrsOf(1)}}
 		call.Extra = b.Module.Sites.Add(site)
 	}
-	return b.Emit(call, args[1])
+	object := args[1]
+	isNotZero := func(index ir.Value) bool { n, ok := b.Uint(index); return !ok || n != 0 }
+	for range ir.MaxNesting {
+		op := b.Op(object)
+		if op != ir.OpBitcast && op != ir.OpAddrSpaceCast && (op != ir.OpGEP || slices.ContainsFunc(b.Args(object)[1:], isNotZero)) {
+			break
+		}
+		object = b.Arg(object, 0)
+	}
+	if b.Op(object) != ir.OpAlloca {
+		object = b.Poison(b.Type(args[1]))
+	}
+	return b.Emit(call, object)
 }
 
 // moveAlignment turns the fourth of five arguments into align attributes.

@@ -49,7 +49,7 @@ func (a *Attachment) Apply(f *ir.Func, v ir.Value, items []ir.Meta) {
 }
 
 func readRange(f *ir.Func, v ir.Value, items []ir.Meta) {
-	if len(items) == 2 && items[0].Type == f.Type(v) && items[1].Type == f.Type(v) {
+	if len(items) == 2 && items[0].Type == f.Type(v) && items[1].Type == f.Type(v) && !items[0].IsPoison && !items[1].IsPoison {
 		setRange(f, v, ir.Range{Lo: items[0].Int, Hi: items[1].Int})
 	}
 }

@@ -406,6 +406,8 @@ func (p *printer) tupleText(items []ir.Meta) string {
 		switch {
 		case item.IsTuple:
 			texts[i] = p.node(p.tupleText(item.Items))
+		case item.IsPoison:
+			texts[i] = p.capture(func() { p.typ(item.Type) }) + " poison"
 		case item.Type != ir.Void:
 			texts[i] = TypeString(p.m, item.Type) + " " + scalarText(item.Type, item.Int)
 		default:

@@ -2,6 +2,7 @@ package text
 
 import (
 	"math"
+	"slices"
 
 	"github.com/wavec-dev/wavec/internal/ir"
 	"github.com/wavec-dev/wavec/internal/ir/front"
@@ -35,21 +36,19 @@ func (p *parser) readParamAttrs(site *ir.Site, i int) {
 // readAttrs reads the attributes of a value, or of a function or call.
 func (p *parser) readAttrs(ofFunc bool) ir.Attrs {
 	var attrs ir.Attrs
+	inline := false
 	for ofFunc && p.kind == '#' && p.isNumbered() || p.atAttr() {
 		switch {
 		case p.kind != '#':
-			attrs = p.readAttr(attrs)
-			if ofFunc {
-				attrs = front.UpgradeFuncAttrs(attrs)
-			}
+			attrs, inline = p.readAttr(attrs), true
 		case attrs == nil:
-			attrs = p.attrGroup().attrs
+			attrs = slices.Clip(p.attrGroup().attrs) // shared until something is added
 		default:
 			attrs = append(attrs, p.attrGroup().attrs...)
 		}
-		if ofFunc {
-			attrs = attrs[:len(attrs):len(attrs)] // may be a group's own list
-		}
+	}
+	if ofFunc && inline {
+		return front.UpgradeFuncAttrs(attrs)
 	}
 	return attrs
 }

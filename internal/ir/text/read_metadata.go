@@ -59,6 +59,9 @@ func (p *parser) readMetadata() (meta ir.Meta, parts int) {
 		return meta, 0
 	}
 	t := p.readType()
+	if front.IsStorable(t) && (p.acceptWord("poison") || p.acceptWord("undef")) {
+		return ir.Meta{Type: t, IsPoison: true}, 1
+	}
 	if p.kind == tokNumber || p.is("true") || p.is("false") {
 		var scratch ir.Pool
 		pool := p.pool

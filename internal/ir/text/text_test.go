@@ -66,7 +66,7 @@ func TestRetiredForms(t *testing.T) {
 		"%list = type { ptr addrspace(1), ptr, float }",
 		"ptr addrspace(1) captures(none) readonly %in",
 		"{ memory(argmem: read) }",
-		"@llvm.lifetime.start.p5(ptr addrspace(5) %bytes)",
+		"@llvm.lifetime.start.p5(ptr addrspace(5) %slot)",
 		"(ptr addrspace(5) align 4 %bytes, ptr addrspace(1) align 4 @head, i32 4, i1 false)",
 		`%n = atomicrmw volatile uinc_wrap ptr addrspace(3) %count, i32 16 syncscope("agent") monotonic`,
 		`%m = atomicrmw udec_wrap ptr addrspace(3) %count, i32 1 syncscope("agent") seq_cst`,
