@@ -8,6 +8,9 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/wavec-dev/wavec/backends/amdgpu/hooks"
+	"github.com/wavec-dev/wavec/internal/ir"
+	"github.com/wavec-dev/wavec/lowering/controls"
 	"github.com/wavec-dev/wavec/toolchain/internal/link"
 )
 
@@ -24,7 +27,7 @@ func (c *compilation) addLibraries(l *link.Linker) error {
 		}
 	}
 	if c.target != nil {
-		l.DeferLibrary(func() (link.File, error) { return link.File{Name: "<controls>", Data: c.controls()}, nil })
+		l.DeferLibrary(func() (link.File, error) { return link.File{Name: "<controls>", Data: c.controlLibrary()}, nil })
 	}
 	dir := c.opts.DeviceLibs
 	if dir == "" {
@@ -49,12 +52,12 @@ func readLibrary(path string) (link.File, error) {
 	return link.File{Name: path, Data: data}, nil
 }
 
-// controls returns, as IR, the constants by which the device libraries adapt
+// controlLibrary returns, as IR, the constants by which the device libraries adapt
 // to the target and the options.
-func (c *compilation) controls() (ir []byte) {
+func (c *compilation) controlLibrary() (text []byte) {
 	t := c.target
 	define := func(name, value string) {
-		ir = fmt.Appendf(ir, "@__oclc_%s = linkonce_odr hidden local_unnamed_addr addrspace(4) constant %s\n", name, value)
+		text = fmt.Appendf(text, "@__oclc_%s = linkonce_odr hidden local_unnamed_addr addrspace(4) constant %s\n", name, value)
 	}
 	number := func(name string, n int) { define(name, "i32 "+strconv.Itoa(n)) }
 	flag := func(name string, on bool) {
@@ -72,7 +75,7 @@ func (c *compilation) controls() (ir []byte) {
 	flag("unsafe_math_opt", c.opts.UnsafeMath)
 	flag("correctly_rounded_sqrt32", !c.opts.ApproximateSqrt)
 	flag("daz_opt", false)
-	return ir
+	return text
 }
 
 // genericStandIns are the processors that the libraries take generic ones for.
@@ -91,4 +94,20 @@ func isaVersion(processor string) int {
 	major, _ := strconv.Atoi(digits[:len(digits)-2])
 	rest, _ := strconv.ParseUint(digits[len(digits)-2:], 16, 8)
 	return 1000*major + 100*int(rest>>4) + int(rest&15)
+}
+
+// foldControls leaves only the libraries' code for this target.
+func foldControls(c *compilation) error {
+	if !controls.Present(c.module) {
+		return nil
+	}
+	target := hooks.For(c.target)
+	err := c.eachFunc(func(f *ir.Func) error {
+		controls.Fold(f, target)
+		return nil
+	})
+	if err == nil {
+		controls.DropUnused(c.module)
+	}
+	return err
 }

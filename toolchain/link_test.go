@@ -190,3 +190,33 @@ func TestDeviceLibsOpenOnDemand(t *testing.T) {
 	expect(t, linked(files('a', calls("f")), opts), "ret i32 1")
 	expect(t, linked(files('a', calls("g")), opts), "opencl.bc:1:1: error")
 }
+
+func TestControlsAreDecidedAtO0(t *testing.T) {
+	const src = `
+@__oclc_ISA_version = external addrspace(4) constant i32
+declare void @missing()
+define internal void @old() { call void @missing() ret void }
+define amdgpu_kernel void @k(ptr %p) {
+entry:
+  %isa = load i32, ptr addrspace(4) @__oclc_ISA_version
+  %isNew = icmp sgt i32 %isa, 9999
+  br i1 %isNew, label %join, label %old
+old:
+  br label %join
+join:
+  %wasOld = phi i1 [ false, %entry ], [ true, %old ]
+  br i1 %wasOld, label %call, label %done
+call:
+  call void @old()
+  br label %done
+done:
+  ret void
+}`
+	out, err := Compile(files('a', src), Options{Targets: gfx1100, Level: O0, Emit: EmitLLVM, Check: true})
+	if err != nil {
+		t.Fatal(err)
+	}
+	expect(t, string(out), "@k", "!@old", "!__oclc")
+	_, err = Compile(files('a', src), Options{Targets: []string{"gfx90a"}, Level: O0})
+	wantError(t, err, BadInput, "undefined symbol @missing")
+}

@@ -19,10 +19,13 @@ type pass struct {
 // pipeline lists the passes from linking to the back end, in order. They are
 // given c.module, loaded and verified, with every block reachable, and c.target.
 var pipeline = [...]pass{
+	{name: "fold-controls", module: foldControls},
 	{name: "check-symbols", module: checkSymbols},
 	{name: inferPass, optional: true, module: inferAddressSpaces},
 }
 
 // passOrder lists the pairs whose order matters, the earlier first. A test
 // holds the pipeline to it.
-var passOrder = [...]struct{ before, after string }{}
+var passOrder = [...]struct{ before, after string }{
+	{"fold-controls", "check-symbols"}, // a branch not taken may call what is undefined
+}

@@ -50,7 +50,7 @@ define protected amdgpu_kernel void @arguments(ptr addrspace(1) noalias readonly
     ptr addrspace(3) align 8 %local, i8 %byte, <3 x float> %vector, ptr addrspace(4) byref(%pair) align 32 %struct, ptr %generic,
     ptr addrspace(4) %image, ptr addrspace(4) %sampler, half %"true") #1
     !kernel_arg_type !1 !kernel_arg_base_type !1 !kernel_arg_type_qual !2 !kernel_arg_access_qual !3
-    !reqd_work_group_size !4 !work_group_size_hint !4 {
+    !reqd_work_group_size !4 !work_group_size_hint !4 !vec_type_hint !5 {
   %x = load i32, ptr addrspace(1) %in
   store i32 %x, ptr addrspace(1) %out
   store i32 %x, ptr addrspace(1) @s0

@@ -1,0 +1,110 @@
+// Package controls specialises ROCm's device libraries to one target. They test
+// the __oclc_* constants to choose between code for different processors, so
+// the tests must be decided at every level of optimisation: the branch not
+// taken may not even have an encoding.
+package controls
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/wavec-dev/wavec/dataflow/analysis"
+	"github.com/wavec-dev/wavec/dataflow/cfg"
+	"github.com/wavec-dev/wavec/internal/ir"
+	"github.com/wavec-dev/wavec/lowering/shape"
+)
+
+func isControl(g *ir.Global) bool {
+	return g != nil && g.Constant && !g.ExternallyInitialized && !g.IsAlias && g.Init != ir.None && strings.HasPrefix(g.Name, "__oclc_")
+}
+
+// Present reports whether the module defines any control.
+func Present(m *ir.Module) bool { return slices.ContainsFunc(m.Globals, isControl) }
+
+// Fold puts the controls' values in place of their loads, and takes the
+// branches that these decide.
+func Fold(f *ir.Func, target analysis.Target) {
+	if !foldLoads(f) {
+		return
+	}
+	f.Sweep()
+	for decideBranches(f, target) {
+		shape.LowerSwitches(f)
+	}
+}
+
+func foldLoads(f *ir.Func) (folded bool) {
+	for _, block := range f.Blocks {
+		for _, v := range block.Insts {
+			if f.Op(v) != ir.OpLoad || f.HasEffect(v) {
+				continue
+			}
+			if g := f.GlobalOf(f.Arg(v, 0)); isControl(g) && g.ValueType == f.Type(v) {
+				f.Replace(v, f.Import(&f.Module.Inits, g.Init))
+				folded = true
+			}
+		}
+	}
+	return folded
+}
+
+// decideBranches makes each known condition a constant, and reports whether
+// there was any.
+func decideBranches(f *ir.Func, target analysis.Target) (decided bool) {
+	facts := analysis.Integers(f, cfg.New(f), target)
+	defer facts.Release()
+	for b := range ir.Block(len(f.Blocks)) {
+		branch := f.Terminator(b)
+		if op := f.Op(branch); op != ir.OpCondBr && op != ir.OpSwitch {
+			continue
+		}
+		x := f.Arg(branch, 0)
+		if n, known := facts.Of(x).Constant(); known {
+			f.SetArg(branch, 0, f.Const(f.Type(x), n))
+			decided = true
+		}
+	}
+	return decided
+}
+
+// DropUnused marks as dead the local globals that no other kind of global
+// leads to, such as the callees of a branch not taken.
+func DropUnused(m *ir.Module) {
+	used := make([]bool, len(m.Globals))
+	var queue []*ir.Global
+	use := func(g *ir.Global) {
+		if !used[g.Symbol] {
+			used[g.Symbol], queue = true, append(queue, g)
+		}
+	}
+	for _, g := range m.Globals {
+		isKernel := g.Func != nil && g.Func.IsKernel()
+		if (!g.Linkage.IsLocal() || isKernel) && (!g.Dead || g.Linkage == ir.Appending) { // llvm.used is dead, but counts
+			use(g)
+		}
+	}
+	for i := 0; i < len(queue); i++ {
+		if g := queue[i]; g.Init != ir.None {
+			visitConstants(m, &m.Inits, use, g.Init)
+		} else if f := g.Func; f != nil {
+			for _, block := range f.Blocks {
+				for _, v := range block.Insts {
+					visitConstants(m, &f.Pool, use, f.Args(v)...)
+				}
+			}
+		}
+	}
+	for _, g := range m.Globals {
+		g.Dead = g.Dead || !used[g.Symbol]
+	}
+}
+
+func visitConstants(m *ir.Module, pool *ir.Pool, use func(*ir.Global), values ...ir.Value) {
+	for _, v := range values {
+		if in := pool.Inst(v); in.Op == ir.OpGlobal {
+			use(m.Globals[in.Aux])
+		} else if in.Block == ir.NoBlock {
+			visitConstants(m, pool, use, pool.Args(v)...)
+		}
+	}
+}
