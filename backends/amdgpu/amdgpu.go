@@ -4,6 +4,7 @@ package amdgpu
 import (
 	"slices"
 
+	"github.com/wavec-dev/wavec/backends/amdgpu/buffers"
 	"github.com/wavec-dev/wavec/backends/amdgpu/emit"
 	"github.com/wavec-dev/wavec/backends/amdgpu/hooks"
 	"github.com/wavec-dev/wavec/backends/amdgpu/legalize"
@@ -29,6 +30,9 @@ type Options struct {
 
 // Compile translates m, whose reachable functions are loaded and verified.
 func Compile(m *ir.Module, opts Options) ([]byte, error) {
+	if err := buffers.Lower(m); err != nil {
+		return nil, err
+	}
 	plan, err := legalize.Module(m, opts.Target)
 	if err != nil {
 		return nil, err

@@ -40,6 +40,7 @@ var irStages = [...]stage{
 	{Stage: Stage{Name: "legalize"}, run: (*worker).legalize, check: (*worker).checkLegal},
 	{Stage: Stage{Name: "structure"}, run: (*worker).structure, check: (*worker).checkStructure},
 	{Stage: Stage{uniformityStage, true}, run: (*worker).findUniformity},
+	{Stage: Stage{Name: "waterfall"}, run: (*worker).addWaterfalls},
 	{Stage: Stage{"integers", true}, run: (*worker).findIntegers},
 }
 
@@ -142,9 +143,6 @@ func (w *worker) checkLegal() error     { return legalize.Check(w.f) }
 func (w *worker) checkStructure() error { return shape.Check(w.f) }
 
 func (w *worker) structure() error {
-	if w.plan.Of(w.f).CallsIndirectly {
-		waterfall.Calls(w.f)
-	}
 	shape.LowerSwitches(w.f)
 	shape.Structure(w.f)
 	w.graph.Build(w.f)
@@ -156,6 +154,19 @@ func (w *worker) findUniformity() error {
 	return nil
 }
 
+func (w *worker) addWaterfalls() error {
+	if fp := w.plan.Of(w.f); !fp.CallsIndirectly && len(fp.Mods) == 0 || !waterfall.Add(w.f, w.facts.Divergent) {
+		return nil
+	}
+	shape.Structure(w.f)
+	w.graph.Build(w.f)
+	if w.facts.uniformity == nil {
+		return nil
+	}
+	w.facts.uniformity.Release()
+	return w.findUniformity()
+}
+
 func (w *worker) findIntegers() error {
 	w.facts.integers = analysis.Integers(w.f, &w.graph, w.hooks)
 	return nil
@@ -165,7 +176,7 @@ func (w *worker) selectInstructions() error {
 	w.machine.Reset(w.f, w.opts.Target)
 	w.machine.Inputs = w.inputs
 	ctx := isel.Context{
-		Graph: &w.graph, Facts: &w.facts, NoCombine: !w.enabled(Stage{combineStage, true}),
+		Graph: &w.graph, Mods: w.plan.Of(w.f).Mods, Facts: &w.facts, NoCombine: !w.enabled(Stage{combineStage, true}),
 		InputsOf: func(callee *ir.Func) target.Inputs { return w.plan.Of(callee).Inputs },
 	}
 	if kernel := w.plan.Of(w.f).Kernel; kernel != nil {

@@ -250,6 +250,12 @@ const (
 	AMDDivScaled       // the first result of amdgcn.div.scale, with the same arguments
 	AMDDivScaleFlag    // the second result; its argument is the AMDDivScaled
 
+	// One machine instruction: its isa.Op, the index of its modifiers, its sources.
+
+	AMDCompute
+	AMDRead
+	AMDWrite
+
 	NumIntrinsics
 )
 

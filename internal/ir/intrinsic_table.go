@@ -244,4 +244,8 @@ var intrinsics = [NumIntrinsics]struct {
 	AMDAperturePrivate: {"wavec.aperture.private", "", 0},
 	AMDDivScaled:       {"wavec.div.scaled", "r", Lanewise},
 	AMDDivScaleFlag:    {"wavec.div.scale.flag", "0", Lanewise},
+
+	AMDCompute: {"wavec.compute", "r", Convergent},
+	AMDRead:    {"wavec.read", "r", Reads},
+	AMDWrite:   {"wavec.write", "r", Effect | Reads | Writes},
 }

@@ -1,6 +1,8 @@
 package alias
 
 import (
+	"strings"
+
 	"github.com/wavec-dev/wavec/backends/amdgpu/target"
 	"github.com/wavec-dev/wavec/dataflow"
 	"github.com/wavec-dev/wavec/internal/ir"
@@ -39,7 +41,7 @@ func (m *Marker) walk(b ir.Block, mark bool) (written lattice.Set) {
 			continue
 		}
 		written |= m.writtenBy(v, in)
-		if synchronises(in) {
+		if m.synchronises(v, in) {
 			if !mark {
 				m.writes.Raise(published, written)
 			}
@@ -52,9 +54,17 @@ func (m *Marker) walk(b ir.Block, mark bool) (written lattice.Set) {
 	return written
 }
 
-func synchronises(in *ir.Inst) bool {
+func (m *Marker) synchronises(v ir.Value, in *ir.Inst) bool {
 	id := in.Intrinsic()
-	return in.Order != ir.NotAtomic || in.Has(ir.Volatile) || id.Is(ir.Effect) && id.Is(ir.Convergent) || in.Op == ir.OpCall
+	return in.Order != ir.NotAtomic || in.Has(ir.Volatile) || id.Is(ir.Effect) && id.Is(ir.Convergent) ||
+		in.Op == ir.OpCall && !m.isAccess(v)
+}
+
+// isAccess reports whether a call is of an intrinsic that loads, stores or
+// computes, such as those for images.
+func (m *Marker) isAccess(call ir.Value) bool {
+	callee := m.f.Callee(call)
+	return callee != nil && strings.HasPrefix(callee.Name, "llvm.") && !strings.Contains(callee.Name, ".atomic.")
 }
 
 func (m *Marker) writtenBy(v ir.Value, in *ir.Inst) lattice.Set {

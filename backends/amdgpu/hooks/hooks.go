@@ -25,7 +25,8 @@ var variances = [ir.NumIntrinsics]analysis.Variance{
 	ir.AMDMovDPP8: analysis.AlwaysDivergent, ir.AMDDSSwizzle: analysis.AlwaysDivergent,
 	ir.AMDDSPermute: analysis.AlwaysDivergent, ir.AMDDSBpermute: analysis.AlwaysDivergent,
 	ir.AMDPermlane16: analysis.AlwaysDivergent, ir.AMDPermlanex16: analysis.AlwaysDivergent,
-	ir.AMDPermlane64: analysis.AlwaysDivergent,
+	ir.AMDPermlane64: analysis.AlwaysDivergent, ir.AMDCompute: analysis.AlwaysDivergent,
+	ir.AMDRead: analysis.AlwaysDivergent, ir.AMDWrite: analysis.AlwaysDivergent,
 }
 
 func (hooks) Variance(f *ir.Func, v ir.Value) analysis.Variance {

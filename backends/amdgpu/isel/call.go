@@ -65,10 +65,6 @@ func (s *Selector) call(v ir.Value, in *ir.Inst) {
 		s.inlineAssembly(v, &s.f.Module.Asm[s.f.Inst(callee).Aux], args)
 		return
 	}
-	if s.Facts.Divergent(callee) && !s.allScalar(s.wordsOf(callee)...) {
-		s.failf("the callee may differ between lanes")
-		return
-	}
 	group := mir.Group{Callee: s.f.Callee(v), Src: []mir.Operand{s.inBank(mir.SGPR, s.wordsOf(callee)...)}}
 	group.Src = s.passArguments(s.passInputs(group.Src, group.Callee), args)
 	s.set(v)

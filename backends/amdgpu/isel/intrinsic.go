@@ -114,6 +114,10 @@ var intrinsicSelectors = [ir.NumIntrinsics]func(*Selector, ir.Value, *ir.Inst){
 	ir.AMDDSBpermute:    (*Selector).crossbar,
 	ir.ReadRegister:     (*Selector).readRegister,
 
+	ir.AMDCompute: (*Selector).machine,
+	ir.AMDRead:    (*Selector).machine,
+	ir.AMDWrite:   (*Selector).machine,
+
 	ir.AMDSBarrier:      (*Selector).barrier,
 	ir.AMDWaveBarrier:   (*Selector).schedulingBarrier,
 	ir.AMDSchedBarrier:  (*Selector).schedulingBarrier,
@@ -144,6 +148,8 @@ func (s *Selector) intrinsic(v ir.Value, in *ir.Inst) {
 		s.setResult(v, result)
 	case wordIntrinsics[id].vector != isa.Invalid && in.Type == ir.I32:
 		s.set(v, s.wordIntrinsic(id, args))
+	case dotProducts[id][0] != isa.Invalid:
+		s.dotProduct(v, dotProducts[id])
 	case immediateIntrinsics[id] != isa.Invalid:
 		s.withImmediate(v, immediateIntrinsics[id], args)
 	case inputIntrinsics[id] != target.ScratchResource:

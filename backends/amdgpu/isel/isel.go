@@ -40,6 +40,8 @@ type Context struct {
 	InputsOf func(callee *ir.Func) target.Inputs
 	// ImplicitOffset and KernelID are what a kernel hands to its callees.
 	ImplicitOffset, KernelID int
+	// Mods are the modifiers of the instructions that legalisation chose.
+	Mods []isa.Mods
 	// NoCombine turns fusion off.
 	NoCombine bool
 }

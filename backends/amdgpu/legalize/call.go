@@ -128,6 +128,9 @@ func (l *lowerer) lowerCall(v value) {
 		l.lowerAsm(v, callee, args)
 		return
 	}
+	if g := l.GlobalOf(callee); g != nil && l.lowerHardware(v, g.Name, args) {
+		return
+	}
 	callee = l.one(callee)
 	site, declared := l.SiteOf(v), l.checkCallee(callee)
 	if l.Module.Types.Of(in.AuxType()).Variadic {

@@ -138,6 +138,9 @@ func isLegalInst(f *ir.Func, v value) bool {
 		return (t == ir.Void || isDwords(t)) && all(args[:len(args)-1], func(u ir.Type) bool { return u == ir.I32 })
 	case ir.OpIntrinsic:
 		id := in.Intrinsic()
+		if id >= ir.AMDCompute && id <= ir.AMDWrite {
+			return all(args, func(u ir.Type) bool { return isScalar(u) || isDwords(u) })
+		}
 		isNarrow := t != ir.I64 || !id.Is(ir.Lanewise) && laneData[id] == 0
 		return isNative(id) && isNarrow && (t == ir.Void || isScalar(t)) && all(args, isScalar)
 	case ir.OpRet:

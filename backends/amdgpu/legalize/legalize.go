@@ -37,6 +37,9 @@
 // outputs come back as one vector, and the call keeps its original function
 // type, which gives their widths.
 //
+// Images, buffers and matrices. AMDCompute, AMDRead and AMDWrite stand for one
+// machine instruction each, and take and return scalars and vectors.
+//
 // Any scalar may be frozen. Accesses keep their Extra, the number that package
 // alias gave their object. Every block is reachable. Unused instructions may be left.
 package legalize
@@ -44,6 +47,7 @@ package legalize
 import (
 	"github.com/wavec-dev/wavec/backends/amdgpu/target"
 	"github.com/wavec-dev/wavec/internal/ir"
+	"github.com/wavec-dev/wavec/internal/isa"
 )
 
 // Plan holds the decisions that span a module.
@@ -67,6 +71,9 @@ type FuncPlan struct {
 	Callees         []*ir.Func
 	CallsIndirectly bool
 	Kernel          *Kernel // nil unless it is one
+
+	// Mods holds the modifiers of its AMDCompute, AMDRead and AMDWrite.
+	Mods []isa.Mods
 
 	isDefined   bool
 	site        ir.Site  // as it was before legalisation

@@ -6,70 +6,105 @@ import (
 	"slices"
 
 	"github.com/wavec-dev/wavec/internal/ir"
+	"github.com/wavec-dev/wavec/internal/isa"
 )
 
-// Calls puts each call through a pointer in f, which is legal IR, in such a loop.
-func Calls(f *ir.Func) {
+// Add puts in such a loop each call, buffer access and image access of f, which
+// is legal IR, whose callee or descriptor is divergent. It reports whether there was any.
+func Add(f *ir.Func, divergent func(ir.Value) bool) (added bool) {
 	b := ir.Builder{Func: f}
+	needsLoop := func(v ir.Value) bool { return divergentOperands(f, v, divergent) != nil }
 	for i := range len(f.Blocks) {
 		block := ir.Block(i)
-		if !slices.ContainsFunc(f.Blocks[block].Insts, func(v ir.Value) bool { return isIndirect(f, v) }) {
+		if !slices.ContainsFunc(f.Blocks[block].Insts, needsLoop) {
 			continue
 		}
 		for _, v := range b.Reopen(block) {
-			if isIndirect(f, v) {
+			if operands := divergentOperands(f, v, divergent); operands != nil {
 				b.Pos = f.Inst(v).Pos
-				loopOver(&b, v)
+				loopOver(&b, v, operands)
 			} else {
 				b.Keep(v)
 			}
 		}
 		renamePredecessor(f, block, b.Block)
+		added = true
 	}
 	f.Sweep()
+	return added
 }
 
-func isIndirect(f *ir.Func, v ir.Value) bool {
+// divergentOperands returns the positions of v's arguments that must be scalar and are not.
+func divergentOperands(f *ir.Func, v ir.Value, divergent func(ir.Value) bool) (positions []int) {
 	args := f.Args(v)
-	return f.Op(v) == ir.OpCall && !f.IsConstant(args[len(args)-1])
+	varies := func(arg ir.Value) bool { return !f.IsConstant(f.Resolve(arg)) && divergent(arg) }
+	switch in := f.Inst(v); {
+	case in.Op == ir.OpCall:
+		if last := len(args) - 1; varies(args[last]) {
+			return []int{last}
+		}
+	case in.Intrinsic() == ir.AMDRead || in.Intrinsic() == ir.AMDWrite:
+		const firstSource = 2
+		op, _ := f.Uint(args[0])
+		for i, arg := range args[firstSource:] {
+			if isa.Op(op).Info().Src[i].Class&isa.MayVGPR == 0 && varies(arg) {
+				positions = append(positions, firstSource+i)
+			}
+		}
+	}
+	return positions
 }
 
-// loopOver keeps the call inside the loop. On the exit edge it would run once,
-// after the lanes had met again.
-func loopOver(b *ir.Builder, call ir.Value) {
+// loopOver keeps v inside the loop. On the exit edge it would run once, after
+// the lanes had met again.
+func loopOver(b *ir.Builder, v ir.Value, operands []int) {
 	head, body, tail, done := b.NewBlock(), b.NewBlock(), b.NewBlock(), b.NewBlock()
-	args := slices.Clone(b.Args(call))
-	callee := args[len(args)-1]
+	args := slices.Clone(b.Args(v))
 	b.Br(head)
 
 	b.Block = head
-	args[len(args)-1] = firstLane(b, callee)
-	served := b.Compare(ir.EQ, callee, args[len(args)-1])
+	served := ir.None
+	for _, i := range operands {
+		args[i] = eachWord(b, args[i], func(word ir.Value) ir.Value {
+			first := b.Intrinsic(ir.AMDReadFirstLane, ir.I32, word)
+			same := b.Compare(ir.EQ, word, first)
+			if served != ir.None {
+				same = b.Binary(ir.OpAnd, served, same)
+			}
+			served = same
+			return first
+		})
+	}
 	b.CondBr(served, body, tail)
 
 	b.Block = body
-	result := b.Emit(*b.Inst(call), args...)
+	result := b.Emit(*b.Inst(v), args...)
 	b.Br(tail)
 
 	b.Block = tail
-	if t := b.Type(call); t != ir.Void {
+	if t := b.Type(v); t != ir.Void {
 		result = b.Phi(t, []ir.Value{b.Undef(t), result}, []ir.Block{head, body})
 	}
 	b.CondBr(served, done, head)
-	b.Replace(call, result)
+	b.Replace(v, result)
 	b.Block = done
 }
 
-func firstLane(b *ir.Builder, p ir.Value) ir.Value {
-	pair := ir.Vector(ir.I32, 2)
-	words := b.Cast(ir.OpBitcast, b.Cast(ir.OpPtrToInt, p, ir.I64), pair)
-	var first [2]ir.Value
-	for i := range first {
-		word := b.Emit(ir.Inst{Op: ir.OpExtractElement, Type: ir.I32}, words, b.Const(ir.I32, uint64(i)))
-		first[i] = b.Intrinsic(ir.AMDReadFirstLane, ir.I32, word)
+// eachWord returns x, an i32, a vector of them or a 64-bit pointer, with each word changed.
+func eachWord(b *ir.Builder, x ir.Value, change func(ir.Value) ir.Value) ir.Value {
+	t := b.Type(x)
+	switch {
+	case t.IsPtr():
+		words := b.Cast(ir.OpBitcast, b.Cast(ir.OpPtrToInt, x, ir.I64), ir.Vector(ir.I32, 2))
+		return b.Cast(ir.OpIntToPtr, b.Cast(ir.OpBitcast, eachWord(b, words, change), ir.I64), t)
+	case !t.IsVector():
+		return change(x)
 	}
-	joined := b.Emit(ir.Inst{Op: ir.OpBuildVector, Type: pair}, first[:]...)
-	return b.Cast(ir.OpIntToPtr, b.Cast(ir.OpBitcast, joined, ir.I64), b.Type(p))
+	words := make([]ir.Value, t.Lanes())
+	for i := range words {
+		words[i] = change(b.Emit(ir.Inst{Op: ir.OpExtractElement, Type: ir.I32}, x, b.Const(ir.I32, uint64(i))))
+	}
+	return b.Emit(ir.Inst{Op: ir.OpBuildVector, Type: t}, words...)
 }
 
 // renamePredecessor tells phis that the terminator of from has moved to the block to.

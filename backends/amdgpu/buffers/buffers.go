@@ -1,0 +1,159 @@
+// Package buffers removes the pointers of address spaces 7 and 8. A resource
+// (8) becomes its four words; a fat pointer (7) an offset and then those four,
+// which is how both lie in memory. An access through a fat pointer becomes a
+// raw buffer intrinsic.
+package buffers
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/wavec-dev/wavec/internal/ir"
+)
+
+var (
+	fatPointer    = ir.Ptr(7)
+	resource      = ir.Ptr(8)
+	fatWords      = ir.Vector(ir.I32, 5)
+	resourceWords = ir.Vector(ir.I32, 4)
+)
+
+// Lower rewrites m, if it has such pointers.
+func Lower(m *ir.Module) error {
+	funcs := m.Funcs()
+	if !slices.ContainsFunc(funcs, hasBufferPointers) {
+		return nil
+	}
+	r := rewriter{types: &m.Types, retyped: map[ir.Type]ir.Type{}}
+	for _, f := range funcs {
+		if err := r.function(f); err != nil {
+			return err
+		}
+	}
+	for _, g := range m.Globals {
+		if g.Func != nil {
+			g.ValueType = r.retype(g.ValueType)
+		}
+	}
+	return nil
+}
+
+func hasBufferPointers(f *ir.Func) bool {
+	for v := ir.None + 1; int(v) < f.NumValues(); v++ {
+		if isBuffer(f.Type(v)) {
+			return true
+		}
+	}
+	return false
+}
+
+func isBuffer(t ir.Type) bool { return t == fatPointer || t == resource }
+
+type rewriter struct {
+	ir.Builder
+	types   *ir.Types
+	retyped map[ir.Type]ir.Type
+}
+
+// retype recurses as deep as the readers let types nest.
+func (r *rewriter) retype(t ir.Type) ir.Type {
+	switch {
+	case t == fatPointer:
+		return fatWords
+	case t == resource:
+		return resourceWords
+	case !t.IsAggregate() && t.Kind() != ir.KindFunc:
+		return t
+	}
+	if done, ok := r.retyped[t]; ok {
+		return done
+	}
+	old, result := r.types.Of(t), t
+	c := &ir.Composite{Kind: old.Kind, Elem: r.retype(old.Elem), Len: old.Len, Packed: old.Packed, Variadic: old.Variadic}
+	for _, field := range old.Fields {
+		c.Fields = append(c.Fields, r.retype(field))
+	}
+	if c.Elem != old.Elem || !slices.Equal(c.Fields, old.Fields) {
+		result = r.types.Intern(c)
+	}
+	r.retyped[t] = result
+	return result
+}
+
+// function rewrites while values still have their old types, and changes those last.
+func (r *rewriter) function(f *ir.Func) error {
+	r.Builder = ir.Builder{Func: f}
+	for b := range f.Blocks {
+		for _, v := range f.Blocks[b].Insts {
+			if err := r.check(v); err != nil {
+				return err
+			}
+		}
+	}
+	for b := range f.Blocks {
+		for _, v := range r.Reopen(ir.Block(b)) {
+			r.Pos = f.Inst(v).Pos
+			if with := r.rewrite(v); with != ir.None {
+				f.Replace(v, with)
+			} else {
+				r.Keep(v)
+			}
+		}
+	}
+	f.Sweep()
+	for v := ir.None + 1; int(v) < f.NumValues(); v++ {
+		in := f.Inst(v)
+		if in.Type = r.retype(in.Type); in.Op == ir.OpCall {
+			in.Aux = uint64(r.retype(in.AuxType()))
+		}
+	}
+	return nil
+}
+
+func (r *rewriter) check(v ir.Value) error {
+	in, args := r.Inst(v), r.Args(v)
+	for _, arg := range args {
+		if isBuffer(r.Type(arg)) && r.IsConstant(arg) && !r.Op(arg).IsConstant() {
+			return r.Errorf(v, "constant expressions of buffer pointers are not supported")
+		}
+	}
+	if len(args) == 0 || !isBuffer(r.Type(args[0])) && !isBuffer(in.Type) {
+		return nil
+	}
+	from := r.Type(args[0])
+	switch {
+	case in.Op == ir.OpAddrSpaceCast && (from != resource || in.Type != fatPointer),
+		in.Op == ir.OpGEP && in.Type != fatPointer,
+		in.Op >= ir.OpLoad && in.Op <= ir.OpCmpXchg && from == resource,
+		in.Op == ir.OpAtomicRMW && from == fatPointer && atomicNames[in.RMW()] == "",
+		in.Op != ir.OpAtomicRMW && in.Order != ir.NotAtomic && from == fatPointer,
+		in.Op == ir.OpICmp && in.Pred() > ir.NE,
+		in.Op == ir.OpIntrinsic:
+		return r.Errorf(v, "this use of a buffer pointer is not supported")
+	}
+	return nil
+}
+
+// rewrite returns what stands for v, or None if it can stay.
+func (r *rewriter) rewrite(v ir.Value) ir.Value {
+	in, args := *r.Inst(v), r.Args(v)
+	if callee := r.Callee(v); callee != nil && strings.HasPrefix(callee.Name, "llvm.amdgcn.make.buffer.rsrc") && r.isMakeResource(v) {
+		return r.makeResource(in.Type, args)
+	}
+	switch {
+	case in.Op == ir.OpIntToPtr && isBuffer(in.Type):
+		return r.Cast(ir.OpBitcast, r.resize(args[0], r.integerFor(in.Type), ir.OpZExt), in.Type)
+	case len(args) == 0 || !isBuffer(r.Type(args[0])):
+	case in.Op == ir.OpPtrToInt:
+		return r.resize(r.asInteger(args[0]), in.Type, ir.OpZExt)
+	case in.Op == ir.OpICmp:
+		return r.Compare(in.Pred(), r.asInteger(args[0]), r.asInteger(args[1]))
+	case in.Op == ir.OpAddrSpaceCast:
+		return r.withOffset(r.i32(0), r.words(args[0], 0, 4))
+	case in.Op == ir.OpGEP:
+		return r.withOffset(r.Binary(ir.OpAdd, r.words(args[0], 0, 1)[0], r.distance(in.AuxType(), args[1:])), r.words(args[0], 1, 5))
+	case in.Op >= ir.OpLoad && in.Op <= ir.OpAtomicRMW:
+		return r.access(in, args)
+	}
+	return ir.None
+}

@@ -1,0 +1,188 @@
+package legalize
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/wavec-dev/wavec/internal/ir"
+	"github.com/wavec-dev/wavec/internal/isa"
+)
+
+// Images, buffers and matrices have hundreds of intrinsics, each one machine
+// instruction. They stay plain calls until here, where their names are parsed,
+// and leave as ir.AMDCompute, ir.AMDRead or ir.AMDWrite.
+
+// hardwareCall is such a call, with its arguments still to be taken.
+type hardwareCall struct {
+	*lowerer
+	v    value
+	name string // in full
+	args []value
+
+	op   isa.Op
+	mods isa.Mods
+	src  [4]value
+}
+
+// lowerHardware lowers v if it calls an llvm.amdgcn.* function.
+func (l *lowerer) lowerHardware(v value, name string, args []value) bool {
+	rest, ok := strings.CutPrefix(name, "llvm.amdgcn.")
+	if !ok {
+		return false
+	}
+	c := hardwareCall{lowerer: l, v: v, name: name, args: args}
+	switch family, variant, _ := strings.Cut(rest, "."); family {
+	case "image":
+		c.image(variant)
+	case "raw", "struct":
+		variant, ok = strings.CutPrefix(strings.TrimPrefix(variant, "ptr."), "buffer.")
+		c.require(ok)
+		c.mods.IdxEn = family == "struct"
+		c.buffer(variant)
+	case "mfma":
+		c.mfma(variant)
+	case "wmma":
+		c.wmma(variant)
+	case "sched", "iglp": // advice to LLVM's scheduler
+		c.require(c.Type(v) == ir.Void)
+	default:
+		c.single(rest)
+	}
+	return true
+}
+
+func (c *hardwareCall) require(ok bool) {
+	if !ok {
+		c.fail("the intrinsic %s is not supported", c.name)
+	}
+}
+
+func (c *hardwareCall) choose(op isa.Op) {
+	c.require(op != isa.Invalid)
+	if c.op = op; !c.target.Supports(op) {
+		c.fail("%s has no instruction for %s", c.target.Name, c.name)
+	}
+}
+
+func (c *hardwareCall) next() value {
+	if len(c.args) == 0 {
+		c.fail("%s needs more arguments", c.name)
+	}
+	arg := c.args[0]
+	c.args = c.args[1:]
+	return arg
+}
+
+func (c *hardwareCall) constant() uint32 {
+	n, ok := c.Uint(c.next())
+	if !ok {
+		c.fail("%s needs a constant where it has a variable", c.name)
+	}
+	return uint32(n)
+}
+
+// sized takes an argument that must fill n registers.
+func (c *hardwareCall) sized(n int) value {
+	arg := c.next()
+	if t := c.Type(arg); t.Kind() > ir.KindPtr || t == ir.I1 || c.registersFor(t) != n {
+		c.fail("an operand of %s must take %d registers on %s in wave%d", c.name, n, c.target.Name, c.target.WaveSize())
+	}
+	return c.asOperand(arg)
+}
+
+func (c *hardwareCall) registersFor(t ir.Type) int { return (c.Module.BitsOf(t) + 31) / 32 }
+
+// source takes the instruction's source i, which has the size that its table row says.
+func (c *hardwareCall) source(i int) { c.src[i] = c.sized(c.op.Info().Src[i].Regs(c.target.Wave64)) }
+
+// instruction returns the call as far as it is parsed, with a result of type t.
+func (c *hardwareCall) instruction(t ir.Type) (ir.Inst, []value) {
+	if len(c.args) > 0 {
+		c.fail("%s has too many arguments", c.name)
+	}
+	id := ir.AMDCompute
+	if c.op.Is(isa.Store|isa.Atomic) || c.Inst(c.v).Has(ir.Volatile) {
+		id = ir.AMDWrite
+	} else if c.op.Is(isa.Load) {
+		id = ir.AMDRead
+	}
+	fp := c.plan.Of(c.Func)
+	mods := slices.Index(fp.Mods, c.mods)
+	if mods < 0 {
+		mods, fp.Mods = len(fp.Mods), append(fp.Mods, c.mods)
+	}
+	operands := []value{c.i32(int(c.op)), c.i32(mods)}
+	for _, x := range c.src[:c.op.Info().NumSrc] {
+		operands = append(operands, pick(x == ir.None, c.Undef(ir.I32), x))
+	}
+	return ir.Inst{Op: ir.OpIntrinsic, Type: t, Aux: uint64(id), Flags: c.Inst(c.v).Flags & ir.Volatile}, operands
+}
+
+// finish emits the instruction, whose result must fill n registers.
+func (c *hardwareCall) finish(n int) {
+	t := c.Type(c.v)
+	if t.Kind() > ir.KindPtr || t == ir.I1 || t != ir.Void && c.registersFor(t) != n || t == ir.Void && n != 0 {
+		c.fail("the result of %s must take %d registers on %s in wave%d", c.name, n, c.target.Name, c.target.WaveSize())
+	}
+	in, operands := c.instruction(t)
+	c.emitWithOperands(c.v, in, operands)
+}
+
+func (c *hardwareCall) finishAsTabled() { c.finish(c.op.Info().Dst[0].Regs(c.target.Wave64)) }
+
+// cachePolicy takes the last argument of a buffer or image access.
+func (c *hardwareCall) cachePolicy() {
+	const volatile = 1 << 31
+	bits := c.constant()
+	if bits&volatile != 0 {
+		c.Inst(c.v).Flags |= ir.Volatile
+	}
+	known := uint32(isa.THMask | isa.ScopeMask)
+	if c.mods.Cache = isa.Cache(bits & known); c.target.Gen < isa.GFX12 {
+		const sc1 = 1 << 4
+		known = uint32(isa.GLC|isa.SLC) | pick[uint32](c.target.CDNA(), sc1, uint32(isa.DLC))
+		c.mods.Cache = isa.Cache(bits&known&^sc1) | pick(bits&known&sc1 != 0, isa.SC1, 0)
+	}
+	if c.op.Is(isa.Atomic) {
+		c.mods.Cache &^= 1 // the encoder sets it if there is a result
+	}
+	if bits&^(known|volatile) != 0 {
+		c.fail("the cache policy %#x of %s is not supported on %s", bits, c.name, c.target.Name)
+	}
+}
+
+// singles are the intrinsics whose arguments are an instruction's sources, in
+// order, and then perhaps whether to clamp.
+var singles = [...]struct {
+	name string
+	op   isa.Op
+}{
+	{"cubeid", isa.V_CUBEID_F32}, {"cubesc", isa.V_CUBESC_F32}, {"cubetc", isa.V_CUBETC_F32}, {"cubema", isa.V_CUBEMA_F32},
+	{"cvt.pk.i16", isa.V_CVT_PK_I16_I32}, {"cvt.pk.u16", isa.V_CVT_PK_U16_U32},
+	{"cvt.pknorm.i16", isa.V_CVT_PK_NORM_I16_F32}, {"cvt.pknorm.u16", isa.V_CVT_PK_NORM_U16_F32},
+	{"fdot2.f16.f16", isa.V_DOT2_F16_F16}, {"fdot2.bf16.bf16", isa.V_DOT2_BF16_BF16}, {"fdot2.f32.bf16", isa.V_DOT2_F32_BF16},
+	{"dot4.f32.fp8.bf8", isa.V_DOT4_F32_FP8_BF8}, {"dot4.f32.bf8.fp8", isa.V_DOT4_F32_BF8_FP8},
+	{"dot4.f32.fp8.fp8", isa.V_DOT4_F32_FP8_FP8}, {"dot4.f32.bf8.bf8", isa.V_DOT4_F32_BF8_BF8},
+}
+
+func (c *hardwareCall) single(name string) {
+	op := isa.Invalid
+	for _, row := range singles {
+		if row.name == name {
+			op = row.op
+		}
+	}
+	c.choose(op)
+	for i := range int(op.Info().NumSrc) {
+		c.source(i)
+	}
+	if op.Format() == isa.VOP3P {
+		c.mods.OpSelHi = allSources
+	}
+	if len(c.args) > 0 && op.Is(isa.HasClamp) {
+		c.mods.Clamp = c.constant() != 0
+	}
+	c.finishAsTabled()
+}
+
+const allSources = 0b111
