@@ -24,6 +24,7 @@ type compilation struct {
 	module *ir.Module
 	// needsNoTarget lets target stay nil, for linking alone.
 	needsNoTarget bool
+	report        *reporting // nil unless it is for Explain
 }
 
 func (c *compilation) compile(inputs []Input) ([]byte, error) {
@@ -144,6 +145,9 @@ func (c *compilation) generate() (out []byte, err error) {
 	opts := amdgpu.Options{
 		Target: c.target, Assembly: c.opts.Emit == EmitAssembly, Jobs: c.opts.Jobs,
 		Check: c.opts.Check, Disabled: c.opts.Disable,
+	}
+	if c.report != nil {
+		opts.Unfolded = c.report.Unfolded
 	}
 	var mu sync.Mutex
 	var dumps [][2]string

@@ -22,10 +22,12 @@ var pipeline = [...]pass{
 	{name: "fold-controls", module: foldControls},
 	{name: "check-symbols", module: checkSymbols},
 	{name: inferPass, optional: true, module: inferAddressSpaces},
+	{name: flatPass, module: forbidGenericAccesses},
 }
 
 // passOrder lists the pairs whose order matters, the earlier first. A test
 // holds the pipeline to it.
 var passOrder = [...]struct{ before, after string }{
 	{"fold-controls", "check-symbols"}, // a branch not taken may call what is undefined
+	{inferPass, flatPass},
 }

@@ -45,21 +45,30 @@ type Pointer struct {
 	Callee   string       // of a call by name
 }
 
-const inferPass = "infer-address-spaces"
+const (
+	inferPass = "infer-address-spaces"
+	flatPass  = "check-flat"
+)
 
 func inferAddressSpaces(c *compilation) error {
-	facts, err := c.analyseSpaces(false)
+	facts, err := c.analyseSpaces()
+	if err != nil {
+		return err
+	}
+	if c.report != nil {
+		c.report.start(c, facts)
+	}
 	if facts != nil {
 		addrspace.Apply(c.module, hooks.For(c.target), facts)
 	}
-	return err
+	return nil
 }
 
 // analyseSpaces returns nil if the module has no generic pointer.
-func (c *compilation) analyseSpaces(explain bool) (facts *analysis.SpaceFacts, err error) {
+func (c *compilation) analyseSpaces() (facts *analysis.SpaceFacts, err error) {
 	target := hooks.For(c.target)
 	names := target.Spaces().Names[:]
-	options := analysis.SpaceOptions{NoAssumptions: c.opts.NoAssumedSpaces, Explain: explain}
+	options := analysis.SpaceOptions{NoAssumptions: c.opts.NoAssumedSpaces, Explain: c.report != nil}
 	if c.opts.AssumeSpace != nil {
 		options.Assume = func(f *ir.Func, v ir.Value) (ir.Space, bool) {
 			answer := c.opts.AssumeSpace(describePointer(f, v, names))
@@ -73,10 +82,8 @@ func (c *compilation) analyseSpaces(explain bool) (facts *analysis.SpaceFacts, e
 			return ir.Space(space), space >= 0
 		}
 	}
-	if facts = addrspace.Analyse(c.module, target, options); err != nil {
-		return nil, err
-	}
-	return facts, nil
+	facts = addrspace.Analyse(c.module, target, options)
+	return facts, err
 }
 
 func describePointer(f *ir.Func, v ir.Value, spaceNames []string) Pointer {

@@ -72,6 +72,8 @@ type Options struct {
 	// GenericSpace is a promise that the pointer is in it or null; a false one
 	// gives wrong code. It is called from one goroutine at a time.
 	AssumeSpace func(Pointer) AddressSpace
+	// FailOnFlat makes any access that stays generic an error.
+	FailOnFlat bool
 
 	// Disable names optional passes to leave out; see Passes.
 	Disable []string

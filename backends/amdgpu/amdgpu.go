@@ -7,6 +7,7 @@ import (
 	"github.com/wavec-dev/wavec/backends/amdgpu/buffers"
 	"github.com/wavec-dev/wavec/backends/amdgpu/emit"
 	"github.com/wavec-dev/wavec/backends/amdgpu/hooks"
+	"github.com/wavec-dev/wavec/backends/amdgpu/isel"
 	"github.com/wavec-dev/wavec/backends/amdgpu/legalize"
 	"github.com/wavec-dev/wavec/backends/amdgpu/object"
 	"github.com/wavec-dev/wavec/backends/amdgpu/target"
@@ -26,6 +27,12 @@ type Options struct {
 	// Dump, if set, is given the text of each function after the stage DumpAfter.
 	Dump      func(function, text string)
 	DumpAfter string
+	// Unfolded, if set, hears of each constant offset that needs an addition,
+	// from several goroutines at once.
+	Unfolded func(*ir.Func, isel.Unfolded)
+	// NoOffsetGuards folds offsets without proof that they stay in one object.
+	// That is wrong, and a test shows it.
+	NoOffsetGuards bool
 }
 
 // Compile translates m, whose reachable functions are loaded and verified.

@@ -168,7 +168,7 @@ func (w *worker) addWaterfalls() error {
 }
 
 func (w *worker) findIntegers() error {
-	w.facts.integers = analysis.Integers(w.f, &w.graph, w.hooks)
+	w.facts.integers, w.facts.unguarded = analysis.Integers(w.f, &w.graph, w.hooks), w.opts.NoOffsetGuards
 	return nil
 }
 
@@ -177,6 +177,7 @@ func (w *worker) selectInstructions() error {
 	w.machine.Inputs = w.inputs
 	ctx := isel.Context{
 		Graph: &w.graph, Mods: w.plan.Of(w.f).Mods, Facts: &w.facts, NoCombine: !w.enabled(Stage{combineStage, true}),
+		Unfolded: w.opts.Unfolded,
 		InputsOf: func(callee *ir.Func) target.Inputs { return w.plan.Of(callee).Inputs },
 	}
 	if kernel := w.plan.Of(w.f).Kernel; kernel != nil {

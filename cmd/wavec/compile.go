@@ -6,10 +6,11 @@ import (
 
 type compileCommand struct {
 	pipelineFlags
-	Output  string   `short:"o" required:"" placeholder:"OUT" help:"The file to write; - is standard output."`
-	Level   string   `name:"opt-level" short:"O" enum:"0,2" default:"2" placeholder:"0|2" help:"-O0 compiles fastest; -O2, the default, gives the best code."`
-	Emit    string   `enum:"binary,asm,llvm" default:"binary" placeholder:"KIND" help:"binary (a code object, or a bundle for several targets), asm, or llvm (the lowered IR)."`
-	Disable []string `group:"Debugging" placeholder:"PASS" help:"Leave optional passes out."`
+	Output     string   `short:"o" required:"" placeholder:"OUT" help:"The file to write; - is standard output."`
+	Level      string   `name:"opt-level" short:"O" enum:"0,2" default:"2" placeholder:"0|2" help:"-O0 compiles fastest; -O2, the default, gives the best code."`
+	Emit       string   `enum:"binary,asm,llvm" default:"binary" placeholder:"KIND" help:"binary (a code object, or a bundle for several targets), asm, or llvm (the lowered IR)."`
+	FailOnFlat bool     `help:"Fail if any access stays generic (flat)."`
+	Disable    []string `group:"Debugging" placeholder:"PASS" help:"Leave optional passes out."`
 }
 
 // pipelineFlags are those that compile and opt share.
@@ -40,7 +41,7 @@ func (c *compileCommand) Run(std *streams) error {
 	if err != nil {
 		return err
 	}
-	opts.Disable = c.Disable
+	opts.Disable, opts.FailOnFlat = c.Disable, c.FailOnFlat
 	if c.Level == "0" {
 		opts.Level = toolchain.O0
 	}

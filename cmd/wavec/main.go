@@ -27,6 +27,7 @@ const (
 type commands struct {
 	Compile compileCommand `cmd:"" help:"Compile LLVM IR into a code object."`
 	Opt     optCommand     `cmd:"" help:"Run chosen passes on LLVM IR and print it."`
+	Explain explainCommand `cmd:"" help:"Say which accesses stay generic and which offsets do not fold, and why."`
 	Inspect inspectCommand `cmd:"" help:"Show the arguments and resources of a code object's kernels."`
 	Run     runCommand     `cmd:"" help:"Run a kernel on the emulator."`
 	Targets targetsCommand `cmd:"" help:"List the processors, with their wave size and target-ID features."`

@@ -67,6 +67,12 @@ func (v *Version) Result() (all Spaces) {
 	return all
 }
 
+// OverBudget reports whether the version serves callers that the budget left
+// no room to tell apart.
+func (v *Version) OverBudget() bool {
+	return slices.ContainsFunc(v.contexts, func(c *context) bool { return c.key == sharedKey })
+}
+
 // Callee returns the version that a call should go to, or nil to leave it alone.
 func (v *Version) Callee(call ir.Value) *Version {
 	if c := v.contexts[0].callees[call]; c != nil {

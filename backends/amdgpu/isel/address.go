@@ -55,6 +55,7 @@ func (s *Selector) globalAddressAt(p ir.Value, more int64, op isa.Op) address {
 	base, offset := s.withoutOffset(p)
 	// The scalar unit ignores the low two bits of each part.
 	if offset += more; !s.fits(op, offset) || isScalar && offset&3 != 0 {
+		s.noteUnfolded(p, OutOfRange)
 		base, offset = p, more
 	}
 	whole := s.pair(base)
@@ -85,6 +86,7 @@ func (s *Selector) globalAddressAt(p ir.Value, more int64, op isa.Op) address {
 func (s *Selector) flatAddress(p ir.Value, more int64, op isa.Op) address {
 	base, offset := s.withoutOffset(p)
 	if base == p || !s.fits(op, offset+more) || !s.f.Inst(p).Has(ir.InBounds) && !s.Facts.SameObject(p) {
+		s.noteUnfolded(p, s.unlessTooFar(op, offset+more, OtherObject))
 		base, offset = p, 0
 	}
 	return address{index: s.inBank(mir.VGPR, s.wordsOf(base)...), offset: int32(offset + more)}
@@ -124,6 +126,7 @@ func (s *Selector) localAddress(p ir.Value, more, limit, unit int64) address {
 	a := s.asSum(p)
 	offset := a.constant + more
 	if offset < 0 || offset > limit || offset%unit != 0 {
+		s.noteUnfolded(p, OutOfRange)
 		a.variable, offset = s.word(p), more
 	}
 	return address{index: s.inBank(mir.VGPR, a.variable), offset: int32(offset)}
@@ -145,6 +148,7 @@ func (s *Selector) privateAddress(p ir.Value, more int64, op isa.Op) address {
 		return s.frameAddress(none, a.constant+more, op)
 	}
 	if !s.fits(op, a.constant+more) || !a.nonNegative && !s.t.Has(target.SignedScratchBase) {
+		s.noteUnfolded(p, s.unlessTooFar(op, a.constant+more, NegativeBase))
 		a = sum{variable: s.word(p)}
 	}
 	if s.isVector(a.variable) {

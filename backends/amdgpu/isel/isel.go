@@ -44,6 +44,8 @@ type Context struct {
 	Mods []isa.Mods
 	// NoCombine turns fusion off.
 	NoCombine bool
+	// Unfolded, if set, hears of each constant offset that needs an addition.
+	Unfolded func(*ir.Func, Unfolded)
 }
 
 // Selector holds buffers that are reused from function to function.
