@@ -190,11 +190,11 @@ func TestMatrixHazards(t *testing.T) {
 func TestRandomHazards(t *testing.T) {
 	const common = "smov S S; mov V S; add V V V; rcp V V; first S V; readlane S V S; writelane V S; cmp M V V; select V M; fmas V;" +
 		"dpp V V; mixhi V; load V P V; store V; store4 v[0:3]; ldsload V V; sload P P; dot V V V; smov64 P 0;"
-	count := 150
+	ids, count := append(strings.Fields(rdna3w64+" gfx1200/64 gfx90a:xnack-"), everyTarget()...), 150
 	if tools.Full() {
-		count = 3000
+		count = 1000
 	}
-	for _, id := range append(strings.Fields(rdna3w64+" gfx1200/64 gfx90a:xnack-"), targets...) {
+	for _, id := range ids {
 		tg, pool := listingtest.Target(t, id), common+"smov exec_lo -1; cmpxonly; permlane V V"
 		if tg.CDNA() {
 			pool = common + "smov64 exec -1; cmpx; sdwa V V; smov m0 0; sendmsg"

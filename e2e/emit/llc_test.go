@@ -9,10 +9,22 @@ import (
 	"testing"
 
 	"github.com/wavec-dev/wavec/e2e/internal/tools"
+	"github.com/wavec-dev/wavec/internal/hsaco"
 	"github.com/wavec-dev/wavec/internal/isa"
 )
 
 var targets = []string{"gfx90a", "gfx942", "gfx950", "gfx1030", "gfx1100", "gfx1150", "gfx1200"}
+
+// everyTarget returns one processor of each generation, or under Full all of them.
+func everyTarget() (ids []string) {
+	if !tools.Full() {
+		return targets
+	}
+	for _, p := range hsaco.Processors {
+		ids = append(ids, p.Name)
+	}
+	return ids
+}
 
 // llcText returns llc's assembly. The target may end in "/64" for wave64.
 func llcText(t *testing.T, target, input string, flags ...string) string {

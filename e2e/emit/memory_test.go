@@ -137,7 +137,7 @@ func TestMemoryModel(t *testing.T) {
 			%s
 			ret void }`+"\n", i, a.space, a.ir, use)
 	}
-	for _, id := range targets {
+	for _, id := range everyTarget() {
 		tg := listingtest.Target(t, id)
 		functions := functionsOf(llcText(t, id, module.String(), "-O0", "-mattr=+enable-flat-scratch"))
 		for i, a := range matrix {
@@ -156,14 +156,18 @@ func TestMemoryModel(t *testing.T) {
 // TestRandomWaits has llc and wavec put waits into the same code, loops and branches included.
 func TestRandomWaits(t *testing.T) {
 	const pool = "mov V S; add V V V; add V V V; smov S 0; load V s[8:9] V; load V P v9; store V; ldsload V V; ldsstore V; sload P s[8:9];" +
-		"flatload V; flatstore V; scratchstore V; atomic V V; skip; loop"
+		"flatload V; flatstore V; scratchstore V; atomic V V; barrier 0; skip; loop"
 	choices := map[string][]string{"S": {"s0", "s2", "s4"}, "V": {"v0", "v1", "v2", "v3", "v4", "v5"}, "P": {"s[0:1]", "s[2:3]"}}
 	count := 200
 	if tools.Full() {
-		count = 3000
+		count = 1000
 	}
-	for _, id := range targets {
-		tg, sequences := listingtest.Target(t, id), randomSequences(pool, choices, count, 10)
+	for _, id := range everyTarget() {
+		tg, pool := listingtest.Target(t, id), pool
+		if !tg.Supports(isa.S_BARRIER) {
+			pool = strings.ReplaceAll(pool, "barrier", "signal")
+		}
+		sequences := randomSequences(pool, choices, count, 10)
 		tg.Optimize = true
 		text := llcText(t, id, mirModule(sequences), "-x=mir", "-start-before=si-insert-waitcnts", "-amdgpu-enable-delay-alu=0", "-mattr=+enable-flat-scratch")
 		var inserter waits.Inserter
@@ -219,4 +223,3 @@ func waitsOf(lines []string) (list []string) {
 	slices.Sort(list)
 	return list
 }
-

@@ -21,6 +21,8 @@ var forms = map[string]string{
 	"setreg":       "S_SETREG_B32 s9, %0, implicit-def $mode, MODE",
 	"getreg":       "s9 = S_GETREG_B32 %0, MODE",
 	"denorm":       "S_DENORM_MODE 15, implicit-def $mode, MODE",
+	"barrier":      "S_BARRIER",
+	"signal":       "S_BARRIER_SIGNAL_IMM -1",
 	"sendmsg":      "S_SENDMSG 1, EXEC, implicit $m0",
 	"movrel":       "s9 = S_MOVRELS_B32 s8, implicit $m0",
 	"mov":          "%0 = V_MOV_B32_e32 %1, EXEC",
@@ -138,6 +140,7 @@ func mfmaNames(tg *target.Target) (names []string, ops []isa.Op) {
 	}
 	return names, ops
 }
+
 // randomSequences draws lines from pool, and then each word of them that choices has.
 func randomSequences(pool string, choices map[string][]string, count, length int) [][]string {
 	random, lines := rand.New(rand.NewPCG(1, 2)), listingtest.Lines(pool)

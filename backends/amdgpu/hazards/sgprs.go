@@ -66,6 +66,8 @@ func (s *sgprState) stepMasks(in *listing.Inst) waitSet {
 	case in.Is(listing.Call):
 		s.read = allSGPRs
 		return 0
+	case in.Is(listing.SMEM): // its result comes late enough
+		s.read = s.read.without(sgprsOf(in.Writes()...))
 	case in.Is(listing.ReadsMask) && in.Op.Is(isa.ReadsVCC):
 		s.read = s.read.or(vccSet)
 	case in.Is(listing.ReadsMask):

@@ -105,6 +105,7 @@ func (h *Hinter) delay(f *listing.Func, in *listing.Inst) {
 			from := &h.results[r]
 			switch elapsed := h.now.cycle - from.cycle + 1; {
 			case elapsed >= transLatency || from.cycle <= h.settled:
+			case from.unit&listing.VALU != 0 && in.Is(listing.SALU): // the hardware waits for this by itself
 			case from.unit&listing.Trans != 0:
 				if back := h.now.trans - from.trans; back < transReach {
 					trans, stall = nearer(trans, isa.TransDep1+isa.Delay(back)), max(stall, transLatency-elapsed)

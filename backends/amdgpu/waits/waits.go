@@ -95,7 +95,8 @@ func (p *Inserter) visit(b int32) {
 // needs lowers w to what must be done before in.
 func (s *scoreboard) needs(w *counts, in *listing.Inst) {
 	switch {
-	case in.Is(listing.Return):
+	case in.Is(listing.Return), in.Is(listing.ReadsM0) && in.Is(listing.VALU|listing.SALU), in.Op == isa.S_SET_GPR_IDX_ON:
+		// The caller may read any register, and so may an indexed move.
 		s.drain(w, 1<<storeCount-1)
 	case in.Is(listing.VMEM) && s.followsLoads(in):
 		s.require(w, in.Reads(), loadCount)
