@@ -120,8 +120,7 @@ func (p *Inserter) loopAfter(b int32) []listing.Block {
 // loop's own traffic. That is no loss if the loop needs its own loads anyway.
 func (s *scoreboard) hoist(w *counts, loop []listing.Block) {
 	var read, fetched listing.RegSet
-	var loads, stores, ldsStores, needsOwn bool
-	inside := noWait
+	var loads, stores, ldsStores, needsOwn, readsLoad, readsLDS bool
 	for _, block := range loop {
 		for _, in := range block.Insts {
 			for _, run := range in.Reads() {
@@ -137,13 +136,18 @@ func (s *scoreboard) hoist(w *counts, loop []listing.Block) {
 				return
 			}
 			ldsStores = ldsStores || in.Is(listing.LDS) && in.Is(listing.Stores)
-			s.require(&inside, in.Reads(), loadCount)
+			for i := range in.Reads() {
+				source := noWait
+				s.require(&source, in.Reads()[i:i+1], loadCount)
+				readsLoad = readsLoad || source[loadCount] != isa.NoWait
+				readsLDS = readsLDS || source[loadCount] == isa.NoWait && source[ldsCount] != isa.NoWait
+			}
 		}
 	}
-	if inside[loadCount] != isa.NoWait && !needsOwn && (loads && s.loadsOverwrite || stores && s.counter[storeCount] == loadCount) {
+	if readsLoad && !needsOwn && (loads && s.loadsOverwrite || stores && s.counter[storeCount] == loadCount) {
 		w[loadCount] = 0
 	}
-	if inside[ldsCount] != isa.NoWait && s.split && !ldsStores {
+	if readsLDS && s.split && !ldsStores {
 		w[ldsCount] = 0
 	}
 }
