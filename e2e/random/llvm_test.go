@@ -36,8 +36,7 @@ func eachSeed(t *testing.T, stride int, test func(*testing.T, *differential.Kern
 }
 
 // TestLLVM proves the interpreter on llc's code. LLVM 22 crashes on a few
-// kernels and miscompiles a few, such as some that select between uniform vectors
-// of halves.
+// kernels and miscompiles a few.
 func TestLLVM(t *testing.T) {
 	tools.Need(t, tools.LLC, tools.LLD)
 	var agreed atomic.Int32

@@ -96,7 +96,7 @@ func (p *parser) step(opcode string) step {
 		return func(f *frame) value { return x.bitcast(f.get(x), to) }
 	case p.accept("to"):
 		return convert(casts[opcode], x, p.typ())
-	case opcode == "fneg":
+	case opcode == "fneg" || opcode == "freeze":
 		return apply(laneOps[opcode], x)
 	case laneOps[opcode] != nil:
 		return apply(laneOps[opcode], x, p.untyped(x.typ))
@@ -192,6 +192,15 @@ func intrinsic(name string, t typ, args []operand) step {
 	switch {
 	case base == "amdgcn":
 		return waveIntrinsic(rest, args)
+	case base == "vector":
+		op := laneOps[strings.Split(rest, ".")[1]] // reduce.OP.TYPE
+		return lanewise(t, func(f *frame, _ int) uint64 {
+			total := f.scalar(args[0])
+			for _, x := range f.get(args[0])[1:] {
+				total = op(t, total, x, 0)
+			}
+			return total
+		})
 	case laneOps[base] != nil:
 		return apply(laneOps[base], args...)
 	case casts[base] != nil:

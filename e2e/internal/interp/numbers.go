@@ -57,6 +57,17 @@ func (t typ) real(x uint64) float64 {
 	return math.Float64frombits(x)
 }
 
+// class returns the bit that stands for x in the mask of is.fpclass. All NaNs
+// count as quiet.
+func (t typ) class(x uint64) int {
+	size, leastNormal := math.Abs(t.real(x)), map[int]float64{16: 0x1p-14, 32: 0x1p-126, 64: 0x1p-1022}[t.bits]
+	if math.IsNaN(size) {
+		return 1
+	}
+	rank := int(bit(size > 0) + bit(size >= leastNormal) + bit(math.IsInf(size, 0)))
+	return choose(x&t.signBit() != 0, 5-rank, 6+rank)
+}
+
 // round rounds to the type. A double has more than twice the precision of the
 // others, so rounding a sum, product, quotient or root twice does no harm.
 func (t typ) round(x float64) uint64 {
@@ -174,28 +185,29 @@ func (t typ) amount(y uint64) uint64 {
 
 // laneOps holds instructions, intrinsics and the operations of atomicrmw.
 var laneOps = map[string]laneOp{
-	"add":  func(_ typ, x, y, _ uint64) uint64 { return x + y },
-	"sub":  func(_ typ, x, y, _ uint64) uint64 { return x - y },
-	"mul":  func(_ typ, x, y, _ uint64) uint64 { return x * y },
-	"and":  func(_ typ, x, y, _ uint64) uint64 { return x & y },
-	"or":   func(_ typ, x, y, _ uint64) uint64 { return x | y },
-	"xor":  func(_ typ, x, y, _ uint64) uint64 { return x ^ y },
-	"nand": func(_ typ, x, y, _ uint64) uint64 { return ^(x & y) },
-	"xchg": func(_ typ, _, y, _ uint64) uint64 { return y },
-	"udiv": func(_ typ, x, y, _ uint64) uint64 { return x / y },
-	"urem": func(_ typ, x, y, _ uint64) uint64 { return x % y },
-	"sdiv": func(t typ, x, y, _ uint64) uint64 { return uint64(t.signed(x) / t.signed(y)) },
-	"srem": func(t typ, x, y, _ uint64) uint64 { return uint64(t.signed(x) % t.signed(y)) },
-	"shl":  func(t typ, x, y, _ uint64) uint64 { return x << t.amount(y) },
-	"lshr": func(t typ, x, y, _ uint64) uint64 { return x >> t.amount(y) },
-	"ashr": func(t typ, x, y, _ uint64) uint64 { return uint64(t.signed(x) >> t.amount(y)) },
-	"fshl": func(t typ, x, y, z uint64) uint64 { n := uint64(t.bits); return x<<(z%n) | y>>(n-z%n) },
-	"fshr": func(t typ, x, y, z uint64) uint64 { n := uint64(t.bits); return y>>(z%n) | x<<(n-z%n) },
-	"umin": func(_ typ, x, y, _ uint64) uint64 { return min(x, y) },
-	"umax": func(_ typ, x, y, _ uint64) uint64 { return max(x, y) },
-	"smin": func(t typ, x, y, _ uint64) uint64 { return uint64(min(t.signed(x), t.signed(y))) },
-	"smax": func(t typ, x, y, _ uint64) uint64 { return uint64(max(t.signed(x), t.signed(y))) },
-	"abs":  func(t typ, x, _, _ uint64) uint64 { return choose(t.signed(x) < 0, -x, x) },
+	"add":    func(_ typ, x, y, _ uint64) uint64 { return x + y },
+	"sub":    func(_ typ, x, y, _ uint64) uint64 { return x - y },
+	"mul":    func(_ typ, x, y, _ uint64) uint64 { return x * y },
+	"and":    func(_ typ, x, y, _ uint64) uint64 { return x & y },
+	"or":     func(_ typ, x, y, _ uint64) uint64 { return x | y },
+	"xor":    func(_ typ, x, y, _ uint64) uint64 { return x ^ y },
+	"freeze": func(_ typ, x, _, _ uint64) uint64 { return x },
+	"nand":   func(_ typ, x, y, _ uint64) uint64 { return ^(x & y) },
+	"xchg":   func(_ typ, _, y, _ uint64) uint64 { return y },
+	"udiv":   func(_ typ, x, y, _ uint64) uint64 { return x / y },
+	"urem":   func(_ typ, x, y, _ uint64) uint64 { return x % y },
+	"sdiv":   func(t typ, x, y, _ uint64) uint64 { return uint64(t.signed(x) / t.signed(y)) },
+	"srem":   func(t typ, x, y, _ uint64) uint64 { return uint64(t.signed(x) % t.signed(y)) },
+	"shl":    func(t typ, x, y, _ uint64) uint64 { return x << t.amount(y) },
+	"lshr":   func(t typ, x, y, _ uint64) uint64 { return x >> t.amount(y) },
+	"ashr":   func(t typ, x, y, _ uint64) uint64 { return uint64(t.signed(x) >> t.amount(y)) },
+	"fshl":   func(t typ, x, y, z uint64) uint64 { n := uint64(t.bits); return x<<(z%n) | y>>(n-z%n) },
+	"fshr":   func(t typ, x, y, z uint64) uint64 { n := uint64(t.bits); return y>>(z%n) | x<<(n-z%n) },
+	"umin":   func(_ typ, x, y, _ uint64) uint64 { return min(x, y) },
+	"umax":   func(_ typ, x, y, _ uint64) uint64 { return max(x, y) },
+	"smin":   func(t typ, x, y, _ uint64) uint64 { return uint64(min(t.signed(x), t.signed(y))) },
+	"smax":   func(t typ, x, y, _ uint64) uint64 { return uint64(max(t.signed(x), t.signed(y))) },
+	"abs":    func(t typ, x, _, _ uint64) uint64 { return choose(t.signed(x) < 0, -x, x) },
 
 	"uinc_wrap":  func(_ typ, x, y, _ uint64) uint64 { return choose(x >= y, 0, x+1) },
 	"udec_wrap":  func(_ typ, x, y, _ uint64) uint64 { return choose(x == 0 || x > y, y, x-1) },
@@ -217,6 +229,10 @@ var laneOps = map[string]laneOp{
 	"copysign":  onReals(math.Copysign),
 	"minnum":    ignoringNaN(math.Min),
 	"maxnum":    ignoringNaN(math.Max),
+	"minimum":   onReals(func(x, y float64) float64 { return min(x, y) }),
+	"maximum":   onReals(func(x, y float64) float64 { return max(x, y) }),
+	"ldexp":     func(t typ, x, y, _ uint64) uint64 { return t.round(math.Ldexp(t.real(x), int(int32(y)))) },
+	"is":        func(t typ, x, classes, _ uint64) uint64 { return classes >> t.class(x) & 1 }, // is.fpclass
 	"fabs":      onReal(math.Abs),
 	"sqrt":      onReal(math.Sqrt),
 	"floor":     onReal(math.Floor),
@@ -248,7 +264,7 @@ func unchanged(_, _ typ, x uint64) uint64      { return x }
 func resizeReal(from, to typ, x uint64) uint64 { return to.round(from.real(x)) }
 
 var casts = map[string]func(from, to typ, x uint64) uint64{
-	"trunc": unchanged, "zext": unchanged, "addrspacecast": unchanged,
+	"trunc": unchanged, "zext": unchanged, "addrspacecast": unchanged, "ptrtoint": unchanged, "inttoptr": unchanged,
 	"sext":    func(from, _ typ, x uint64) uint64 { return uint64(from.signed(x)) },
 	"fptrunc": resizeReal, "fpext": resizeReal,
 	"sitofp": fromInteger(true), "uitofp": fromInteger(false),

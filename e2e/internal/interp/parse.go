@@ -156,7 +156,7 @@ func (p *parser) typ() typ {
 
 func (p *parser) constant(t typ) value {
 	switch token := p.next(); {
-	case token == "zeroinitializer" || token == "poison":
+	case token == "zeroinitializer" || token == "null" || token == "poison":
 		return make(value, t.lanes)
 	case token == "<" || token == "[":
 		var v value

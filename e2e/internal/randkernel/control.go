@@ -141,7 +141,8 @@ func (r *region) conditional(nesting int, loops []loop) {
 	if r.chance(50) {
 		no = join
 	}
-	r.branch(r.steer(i1), yes, no)
+	defer func(before *variable) { r.tested = before }(r.tested)
+	r.branch(r.test(), yes, no)
 	r.enter(yes)
 	r.sequence(nesting, loops)
 	if no != join {
@@ -150,6 +151,18 @@ func (r *region) conditional(nesting int, loops []loop) {
 		r.sequence(nesting, loops)
 	}
 	r.fallInto(join)
+}
+
+// test returns a condition. At times it tells something about a number that
+// the code below then uses.
+func (r *region) test() *variable {
+	if r.chance(65) {
+		return r.steer(i1)
+	}
+	t := r.typeWhere(isWideInt).element()
+	var least int64
+	r.tested, least = r.oneOfEight(r.steer(t))
+	return r.compareInts(r.tested, splat(t, least+r.Int64N(8)))
 }
 
 func (r *region) selection(nesting int, loops []loop) {

@@ -42,7 +42,11 @@ func expressionRules() []expressionRule {
 		{3, always, func(g *generator, t typ) *variable { return g.convert(g.expression(g.anyType()), t) }},
 		{3, isVector, (*generator).insert},
 		{2, isVector, (*generator).shuffle},
-		{2, typ.storable, (*generator).load},
+		{1, always, func(g *generator, t typ) *variable { return g.emit(t, "freeze #0", g.expression(t)) }},
+		{2, isWideInt, func(g *generator, t typ) *variable { x, _ := g.oneOfEight(g.expression(t)); return x }},
+		{1, isWideInt, (*generator).field},
+		{1, func(t typ) bool { return isWideInt(t) && t.lanes == 0 }, (*generator).reduceLanes},
+		{2, func(t typ) bool { return t.storable() && t.totalBits() <= 8*windowSize }, (*generator).load},
 	}
 }
 
@@ -76,6 +80,9 @@ func (g *generator) operand(t typ) *variable {
 }
 
 func (g *generator) leaf(t typ) *variable {
+	if g.tested != nil && !g.onlyUniform && g.chance(40) {
+		return g.convert(g.tested, t)
+	}
 	pool := g.varying
 	if g.onlyUniform || g.chance(15) {
 		pool = slices.Concat(g.uniform, g.fixed, g.counters)
@@ -157,6 +164,34 @@ func (g *generator) narrowArithmetic(t typ) *variable {
 	return g.binary(pick(g, "mul", "mul", "add nuw", "sub nsw"), x, y)
 }
 
+// oneOfEight maps x to eight neighbouring numbers, often at a place where
+// something wraps, and also returns the first.
+func (g *generator) oneOfEight(x *variable) (*variable, int64) {
+	least := pick[int64](g, 0, 0, -4, 1<<(x.typ.bits-1)-4, 1<<23-4, 1<<24-4, 1<<32-4)
+	return g.binary("add", g.binary("and", x, splat(x.typ, 7)), splat(x.typ, least)), least
+}
+
+// field has the shapes that become bit-field and byte-permuting instructions.
+func (g *generator) field(t typ) *variable {
+	distance := func() *variable { return splat(t, int64(pick(g, 8, 16, 24, 32, g.IntN(64))%t.bits)) }
+	x, mask := g.expression(t), pick(g, g.operand(t), splat(t, 1<<pick(g, 8, 16, g.IntN(t.bits))-1))
+	switch g.IntN(4) {
+	case 0:
+		return g.binary("and", g.binary(pick(g, "lshr", "ashr"), x, distance()), mask)
+	case 1:
+		return g.binary(pick(g, "lshr", "ashr"), g.binary("shl", x, distance()), distance())
+	case 2:
+		return g.binary(pick(g, "or", "add"), g.binary("shl", x, distance()), g.binary("and", g.expression(t), mask))
+	}
+	return g.binary("or", g.binary("and", x, mask), g.binary("and", g.expression(t), g.binary("xor", mask, splat(t, -1))))
+}
+
+func (g *generator) reduceLanes(t typ) *variable {
+	x := g.expression(t.times(pick(g, 2, 3, 4)))
+	name := "vector.reduce." + pick(g, "add", "xor", "and", "umax", "smin") + "." + x.typ.suffix()
+	return g.emit(t, g.declare(t.String(), name, x), x)
+}
+
 func (g *generator) highProduct(t typ) *variable {
 	extend := pick(g, "zext", "sext")
 	product := g.binary("mul", g.cast(extend, g.expression(i32), i64), g.cast(extend, g.operand(i32), i64))
@@ -181,6 +216,10 @@ func (g *generator) overflow(t typ) *variable {
 func (g *generator) compare(t typ) *variable {
 	of := g.anyType().times(t.lanes)
 	x, y := g.expression(of), g.operand(of)
+	if isFloat(of) && g.chance(15) {
+		classes := splat(i32, g.Int64N(1<<8)<<2|pick[int64](g, 0, 3)) // both kinds of NaN or neither
+		return g.emit(t, g.declare(t.String(), "is.fpclass."+of.suffix(), x, classes), x, classes)
+	}
 	if isFloat(of) {
 		predicate := pick(g, strings.Fields("oeq ogt oge olt ole one ord ueq ugt uge ult ule une uno olt ogt")...)
 		return g.emit(t, "fcmp "+predicate+" #0, $1", x, y)
@@ -188,7 +227,11 @@ func (g *generator) compare(t typ) *variable {
 	if g.chance(50) { // an even chance of equality
 		x, y = g.binary("and", x, splat(of, 3)), splat(of, 1+g.Int64N(2))
 	}
-	return g.emit(t, "icmp "+pick(g, strings.Fields("eq ne ugt uge ult ule sgt sge slt sle")...)+" #0, $1", x, y)
+	return g.compareInts(x, y)
+}
+
+func (g *generator) compareInts(x, y *variable) *variable {
+	return g.emit(x.typ.asBool(), "icmp "+pick(g, strings.Fields("eq ne ugt uge ult ule sgt sge slt sle")...)+" #0, $1", x, y)
 }
 
 func (g *generator) floatArithmetic(t typ) *variable {
@@ -207,7 +250,12 @@ func (g *generator) floatArithmetic(t typ) *variable {
 // floatIntrinsic uses only operations that are correctly rounded.
 func (g *generator) floatIntrinsic(t typ) *variable {
 	x := g.expression(t)
-	switch g.IntN(6) {
+	switch g.IntN(8) {
+	case 4:
+		return g.intrinsic(pick(g, "minimum", "maximum"), x, g.operand(t))
+	case 5:
+		power := g.binary("ashr", g.operand(i32.times(t.lanes)), splat(i32.times(t.lanes), pick[int64](g, 8, 24, 28)))
+		return g.emit(t, g.declare(t.String(), "ldexp."+t.suffix()+"."+power.typ.suffix(), x, power), x, power)
 	case 0:
 		return g.binary("fdiv", x, g.operand(t))
 	case 1:

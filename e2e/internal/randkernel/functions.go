@@ -33,7 +33,7 @@ func (g *generator) chooseFeatures() {
 	}
 	g.actions = append(slices.Repeat([]func(*generator){(*generator).update}, 7), some(g, 50, []func(*generator){
 		(*generator).store, (*generator).store, (*generator).movePointer, (*generator).swap,
-		(*generator).ownAtomic, (*generator).reduce, (*generator).moveBytes,
+		(*generator).ownAtomic, (*generator).reduce, (*generator).moveBytes, (*generator).useArray, (*generator).useArray,
 	})...)
 }
 
@@ -105,6 +105,8 @@ func (g *generator) newVariable(pool *[]*variable, value *variable) {
 
 // populate gives the function its variables, once it has a few to start from.
 func (g *generator) populate(varying, uniform int) {
+	g.cells = g.emit(pointerTo(privateSpace), "alloca [2 x i64], align 8, addrspace(5)")
+	g.arrays = []array{g.newArray(), g.newArray()}
 	for _, space := range g.spaces {
 		if g.areas[space] == nil {
 			g.areas[space] = g.newArea(space)
@@ -182,7 +184,7 @@ func (c *callee) list(first int) string {
 func (g *generator) defineCallee(c *callee, name string) {
 	params := g.begin(name, c.params)
 	g.function.header = fmt.Sprintf("define internal %s @%s%s %s", c.result, name, c.list(0),
-		pick(g, "noinline", "noinline", "noinline", "noinline nounwind", "nounwind"))
+		pick(g, "noinline", "noinline", "noinline", "noinline nounwind", "nounwind", "alwaysinline"))
 	g.areas[globalSpace] = params[0]
 	g.fixed = []*variable{g.guard(i32, g.declare("i32", "amdgcn.workgroup.id.x"))}
 	g.newVariable(&g.uniform, g.binary("add", g.fixed[0], g.constant(i32)))

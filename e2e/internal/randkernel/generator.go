@@ -37,6 +37,9 @@ type scope struct {
 	fixed            []*variable // i32s that are the same in the whole workgroup
 	pointers         []*variable // each to a window that the work-item owns
 	areas            map[int]*variable
+	cells            *variable // in scratch, two for pointers to pass through
+	arrays           []array
+	tested           *variable // what the nearest branch compared with a constant, or nil
 	input, shared    *variable // the kernel's buffers, if in reach
 	item             *variable // the work-item's id in its group
 

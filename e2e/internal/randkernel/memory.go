@@ -49,12 +49,60 @@ func (g *generator) window(space int) *variable {
 	switch {
 	case g.chance(20):
 		return g.emit(pointerTo(space), "select #0, #1, #2", g.leaf(i1), g.window(space), g.window(space))
+	case g.chance(12):
+		return g.disguised(g.window(space))
 	case space == genericSpace:
 		return g.cast("addrspacecast", g.window(pick(g, g.spaces...)), pointerTo(genericSpace))
 	case g.chance(25):
 		return g.offset(g.areas[space], g.mask(g.leaf(i32), windowSize))
 	}
 	return g.offset(g.areas[space], splat(i32, pick[int64](g, 0, windowSize)))
+}
+
+// disguised passes a pointer through something that hides its origin.
+func (g *generator) disguised(p *variable) *variable {
+	t, generic := p.typ, pointerTo(genericSpace)
+	switch n := g.IntN(4); {
+	case n == 0 && t == generic:
+		maybe := g.emit(t, "select #0, ptr null, #1", g.leaf(i1), p)
+		return g.emit(t, "select #0, #1, #2", g.guard(i1, "icmp ne #0, null", maybe), maybe, g.window(t.space))
+	case n == 0:
+		return g.cast("addrspacecast", g.cast("addrspacecast", p, generic), t)
+	case n == 1 && (t == generic || t.space == globalSpace):
+		return g.cast("inttoptr", g.guard(i64, "ptrtoint #0 to i64", p), t)
+	}
+	text := fmt.Sprintf("store #0, #1\nstore #2, #3\n$d = load %s, #4", t)
+	args := []*variable{p, g.cells, g.window(t.space), g.offset(g.cells, splat(i32, 8)), g.offset(g.cells, g.mask(pick(g, g.leaf, g.constant)(i32), 8))}
+	return g.add(&statement{dst: g.temporary(t), text: text, args: args, guard: true})
+}
+
+// An array is a small alloca whose address goes nowhere, so that a compiler
+// may keep it in registers.
+type array struct {
+	base *variable
+	typ  typ // as a vector
+}
+
+func (g *generator) newArray() array {
+	t := g.typeWhere(func(t typ) bool { return t.storable() && t.bits%3 != 0 }).times(pick(g, 1, 2, 4, 8)) // i24 has padding
+	text := fmt.Sprintf("$d = alloca [%d x %s], align 16, addrspace(5)\nstore #0, ptr addrspace(5) $d, align 16", t.lanes, t.element())
+	base := g.add(&statement{dst: g.temporary(pointerTo(privateSpace)), text: text, args: []*variable{g.constant(t)}, guard: true})
+	return array{base, t}
+}
+
+func (g *generator) elementOf(a array) *variable {
+	return g.emit(a.base.typ, "getelementptr inbounds "+a.typ.element().String()+", #0, #1", a.base, g.lane(a.typ))
+}
+
+// useArray moves a value into an array and another out of it.
+func (g *generator) useArray() {
+	a := pick(g, g.arrays...)
+	t := a.typ.element()
+	if g.chance(70) {
+		g.effect(void, "store #0, #1", g.withoutNaN(g.operand(t)), g.elementOf(a))
+	}
+	t = pick(g, t, t, t.asInt(), i8)
+	g.mixIn(g.emit(t, "load "+t.String()+", #0", g.elementOf(a)))
 }
 
 func (g *generator) anyWindow() *variable {
