@@ -52,7 +52,7 @@ func (s *stream) indexStrings(nodes []node) []node {
 		malformed("the metadata strings are cut short")
 	}
 	start := uint(cap(s.data) - cap(s.blob))
-	lengths := stream{data: s.blob[:offset]}
+	lengths := stream{data: s.data, pos: 8 * start}
 	for range n {
 		size := lengths.vbr(6)
 		if size > uint64(len(s.blob))-offset {
@@ -88,11 +88,10 @@ func (l *loader) nodeOf(id uint64) node {
 	return l.r.nodes[id]
 }
 
-// open returns a stream whose current record is n; for a string, it has a blob.
+func (l *loader) stringOf(n node) string { return string(l.data[n.at/8:][:n.size]) }
+
+// open returns a stream whose current record is n, which is not a string.
 func (l *loader) open(n node) *stream {
-	if n.block == nil {
-		return &stream{code: metaStrings, blob: l.data[n.at/8:][:n.size]}
-	}
 	s := &stream{data: l.data, pos: min(n.at, n.block.end)}
 	s.readRecord(n.block, s.fixed(n.block.width))
 	return s
@@ -116,9 +115,11 @@ func (l *loader) convert(id uint64, depth int, budget *int) (ir.Meta, bool) {
 	if *budget--; *budget < 0 || depth > ir.MaxNesting/2 {
 		return ir.Meta{}, false
 	}
-	switch s := l.open(l.nodeOf(id)); s.code {
-	case metaStrings:
-		return ir.Meta{Text: string(s.blob)}, true
+	n := l.nodeOf(id)
+	if n.block == nil {
+		return ir.Meta{Text: l.stringOf(n)}, true
+	}
+	switch s := l.open(n); s.code {
 	case metaOldString:
 		return ir.Meta{Text: s.restText()}, true
 	case metaValue:
@@ -230,7 +231,7 @@ func (l *loader) fileOf(scope uint64) uint32 {
 // field returns an operand of the node with ID ref-1, or zero. The places are
 // pairs: a kind of record, and the operand's index in that kind.
 func (l *loader) field(ref uint64, places ...uint64) uint64 {
-	if ref == 0 {
+	if ref == 0 || l.nodeOf(ref-1).block == nil {
 		return 0
 	}
 	for s := l.open(l.nodeOf(ref - 1)); len(places) > 0; places = places[2:] {
@@ -242,8 +243,8 @@ func (l *loader) field(ref uint64, places ...uint64) uint64 {
 }
 
 func (l *loader) textOf(ref uint64) string {
-	if ref == 0 {
+	if ref == 0 || l.nodeOf(ref-1).block != nil {
 		return ""
 	}
-	return string(l.open(l.nodeOf(ref - 1)).blob)
+	return l.stringOf(l.nodeOf(ref - 1))
 }

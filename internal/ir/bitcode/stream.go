@@ -3,6 +3,8 @@ package bitcode
 import (
 	"encoding/binary"
 	"fmt"
+	"slices"
+	"strings"
 )
 
 // A fault is what the reader panics with when the input is at fault.
@@ -50,8 +52,8 @@ type block struct {
 
 // A stream decodes the bitstream container.
 type stream struct {
-	data []byte
-	pos  uint // in bits
+	data []byte // at least 8
+	pos  uint   // in bits
 	// standard holds the abbreviations that BLOCKINFO gives, by block ID.
 	standard *[numBlockIDs][]abbrev
 
@@ -63,21 +65,11 @@ type stream struct {
 	from uint // where it started
 }
 
-// peek returns at least 56 bits; those past the end are zero.
+// peek returns at least 56 bits. Those past the end are zero, and next finds
+// out that they were read.
 func (s *stream) peek() uint64 {
-	if i := s.pos >> 3; i+8 <= uint(len(s.data)) {
-		return binary.LittleEndian.Uint64(s.data[i:]) >> (s.pos & 7)
-	}
-	return s.peekTail()
-}
-
-func (s *stream) peekTail() uint64 {
-	if s.pos > 8*uint(len(s.data)) {
-		malformed("the file ends too soon")
-	}
-	var word [8]byte
-	copy(word[:], s.data[s.pos>>3:])
-	return binary.LittleEndian.Uint64(word[:]) >> (s.pos & 7)
+	i := min(s.pos>>3, uint(len(s.data)-8))
+	return binary.LittleEndian.Uint64(s.data[i:]) >> (s.pos - 8*i)
 }
 
 func (s *stream) fixed(width uint) uint64 {
@@ -88,6 +80,10 @@ func (s *stream) fixed(width uint) uint64 {
 
 func (s *stream) vbr(width uint) (x uint64) {
 	more := uint64(1) << ((width - 1) & 63)
+	if word := s.peek(); word&more == 0 {
+		s.pos += width
+		return word & (more - 1)
+	}
 	for shift := uint(0); shift < 64; shift += width - 1 {
 		chunk := s.fixed(width)
 		if x |= chunk & (more - 1) << shift; chunk&more == 0 {
@@ -206,7 +202,9 @@ func (s *stream) readRecord(b *block, id uint64) {
 	s.at, s.blob = 0, nil
 	if id == unabbreviated {
 		s.code = s.vbr(6)
-		s.ops = s.appendVBR6(s.ops[:0], s.count(6))
+		n := s.count(6)
+		s.ops = slices.Grow(s.ops[:0], n)[:n]
+		s.readVBR6(s.ops)
 		return
 	}
 	if id-firstAbbrev >= uint64(len(b.abbrevs)) {
@@ -232,23 +230,22 @@ func (s *stream) readRecord(b *block, id uint64) {
 	s.ops = ops
 }
 
-// appendVBR6 reads the operands of an unabbreviated record, several from each
-// load while they fit in one chunk.
-func (s *stream) appendVBR6(ops []uint64, n int) []uint64 {
-	for n > 0 {
-		word, left := s.peek(), min(n, 9)
-		for ; left > 0 && word&32 == 0; left-- {
-			ops = append(ops, word&31)
-			word >>= 6
-			s.pos += 6
-			n--
+// readVBR6 reads the operands of an unabbreviated record. Most take one chunk
+// or two, so one load serves several.
+func (s *stream) readVBR6(ops []uint64) {
+	for i := 0; i < len(ops); {
+		word, used := s.peek(), uint(0)
+		for ; i < len(ops) && used <= 56-12 && word&0x820 != 0x820; i++ {
+			second := word >> 5 & 1
+			ops[i] = word&31 | word>>1&(31<<5)&-second
+			width := 6 + 6*uint(second)
+			word, used = word>>(width&63), used+width
 		}
-		if left > 0 {
-			ops = append(ops, s.vbr(6))
-			n--
+		if s.pos += used; used == 0 {
+			ops[i] = s.vbr(6)
+			i++
 		}
 	}
-	return ops
 }
 
 func (s *stream) readBlob() {
@@ -305,11 +302,13 @@ func (s *stream) takeText(n uint64) string {
 	if n > uint64(s.left()) {
 		s.tooShort()
 	}
-	text := make([]byte, n)
-	for i := range text {
-		text[i] = byte(s.take())
+	var text strings.Builder
+	text.Grow(int(n))
+	for _, c := range s.ops[s.at:][:n] {
+		text.WriteByte(byte(c))
 	}
-	return string(text)
+	s.at += int(n)
+	return text.String()
 }
 
 func (s *stream) restText() string { return s.takeText(uint64(s.left())) }

@@ -96,7 +96,7 @@ func (p *parser) readModule() {
 		if e := &entities[i]; e.resume != 0 {
 			p.seek(e.resume)
 			if e.global.Func != nil {
-				p.readBody(e.global.Func, e.params)
+				p.readBody(e.global.Func, e.params, e.limit)
 			} else {
 				p.readVariableRest(e.global)
 			}

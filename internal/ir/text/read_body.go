@@ -1,6 +1,7 @@
 package text
 
 import (
+	"bytes"
 	"strconv"
 
 	"github.com/wavec-dev/wavec/internal/ir"
@@ -12,7 +13,8 @@ type body struct {
 	b          ir.Builder
 	locals     []local
 	named      map[string]int // index into locals
-	numbered   map[uint64]int
+	numbered   map[uint64]int // past the end of dense
+	dense      []int32        // by number: index into locals, plus one
 	nextNumber uint64
 	order      []ir.Block
 	forward    bool // some value was used before its definition
@@ -29,10 +31,15 @@ type local struct {
 	usedAt  int
 }
 
-func (p *parser) readBody(f *ir.Func, params []token) {
+// readBody reads the text up to limit.
+func (p *parser) readBody(f *ir.Func, params []token, limit int) {
+	lines := bytes.Count(p.src[p.start:max(p.start, limit)], []byte("\n"))
+	lines = min(lines, max(0, limit-p.start)/8) + len(params) // as many instructions, at a guess
+	f.Reserve(lines+lines/4, 5*lines/2)
+	f.Positions = make([]ir.Position, 0, lines)
 	p.body = body{
 		b: ir.Builder{Func: f}, named: map[string]int{}, numbered: map[uint64]int{},
-		locals: p.locals[:0], args: p.args, targets: p.targets,
+		locals: p.locals[:0], args: p.args, targets: p.targets, dense: append(p.dense[:0], make([]int32, lines)...),
 	}
 	p.pool = &f.Pool
 	f.AddParams()
@@ -62,8 +69,11 @@ func (p *parser) lookup(name *token) *local {
 	var i int
 	var found bool
 	if name.kind == tokEOF || name.isNumbered() {
-		n := p.numberOf(name)
-		if i, found = p.numbered[n]; !found {
+		if n := p.numberOf(name); n < uint64(len(p.dense)) {
+			if i, found = int(p.dense[n]-1), p.dense[n] != 0; !found {
+				p.dense[n] = int32(len(p.locals) + 1)
+			}
+		} else if i, found = p.numbered[n]; !found {
 			p.numbered[n] = len(p.locals)
 		}
 	} else if i, found = p.named[string(name.key())]; !found {
