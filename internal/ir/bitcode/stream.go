@@ -154,6 +154,7 @@ func (s *stream) visit(nested func(*block)) {
 	s.pos = end
 }
 
+// readAbbrev returns nil for one that no record can use. Zig defines such.
 func (s *stream) readAbbrev() abbrev {
 	var a abbrev
 	for n := s.vbr(5); uint64(len(a)) < n; {
@@ -175,11 +176,8 @@ func (s *stream) readAbbrev() abbrev {
 	}
 	for i, op := range a {
 		if op.encoding == array && (i == 0 || i != len(a)-2) || op.encoding == blob && (i == 0 || a[i-1].encoding == array) {
-			malformed("an abbreviation has a misplaced array or blob")
+			return nil
 		}
-	}
-	if len(a) == 0 {
-		malformed("an abbreviation is empty")
 	}
 	return a
 }
@@ -207,8 +205,8 @@ func (s *stream) readRecord(b *block, id uint64) {
 		s.readVBR6(s.ops)
 		return
 	}
-	if id-firstAbbrev >= uint64(len(b.abbrevs)) {
-		malformed("a record uses an undefined abbreviation")
+	if id-firstAbbrev >= uint64(len(b.abbrevs)) || b.abbrevs[id-firstAbbrev] == nil {
+		malformed("a record uses an undefined or invalid abbreviation")
 	}
 	a, ops := b.abbrevs[id-firstAbbrev], s.ops[:0]
 	s.code = s.scalar(a[0])
