@@ -68,6 +68,8 @@ type Selector struct {
 	phis       []phiInfo
 	phiRegs    []mir.Reg
 	regs       []mir.Reg // scratch space for tuples
+	shared     []sharedConstant
+	scc        mir.Inst // the compare whose result SCC still holds, while finishing
 	copies     copyCache
 	code       []mir.Inst
 	spare      []mir.Inst
@@ -108,8 +110,10 @@ func (s *Selector) Run(m *mir.Func, ctx Context) error {
 	}
 	s.starts = append(s.starts, int32(len(s.code)))
 	s.findLive()
+	s.shared = s.shared[:0]
 	if !ctx.NoCombine {
 		s.combine()
+		s.shareConstants()
 	}
 	s.finish()
 	return nil

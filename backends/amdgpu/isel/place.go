@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/wavec-dev/wavec/backends/amdgpu/mir"
+	"github.com/wavec-dev/wavec/internal/ir"
 	"github.com/wavec-dev/wavec/internal/isa"
 )
 
@@ -15,9 +16,11 @@ func (s *Selector) finish() {
 	from := int32(0)
 	for b := range s.m.Blocks {
 		s.copies.forget(len(s.code))
+		s.scc.Op = isa.Invalid
 		for to := s.starts[b+1]; from < to; from++ {
-			if s.live[from] {
-				s.place(&selected[from])
+			if in := &selected[from]; s.live[from] && !s.repeatsCompare(in) {
+				s.defineShared(ir.Block(b), in, from == to-1)
+				s.place(in)
 			}
 		}
 		s.starts[b] = int32(len(s.code)) // now its end
@@ -28,6 +31,19 @@ func (s *Selector) finish() {
 		block.Insts, start = s.code[start:end:end], end
 		block.Phis = slices.DeleteFunc(block.Phis, func(phi mir.Phi) bool { return s.uses[phi.Dst] == 0 })
 	}
+}
+
+// repeatsCompare reports whether in would leave SCC as it is.
+func (s *Selector) repeatsCompare(in *mir.Inst) bool {
+	switch {
+	case in.Op == s.scc.Op && in.Src == s.scc.Src:
+		return true
+	case !in.IsPseudo() && in.Op.Format() == isa.SOPC:
+		s.scc = *in
+	case s.m.Flags(in)&isa.WritesSCC != 0:
+		s.scc.Op = isa.Invalid
+	}
+	return false
 }
 
 func (s *Selector) place(in *mir.Inst) {
