@@ -39,7 +39,11 @@ var wideOps = [ir.NumOps]aluOp{
 }
 
 func (s *Selector) wideLogic(op ir.Op, a, b pair) pair {
-	if a[0].N+a[1].N+b[0].N+b[1].N == 4 && s.allScalar(a[0], a[1], b[0], b[1]) {
+	switch {
+	case a[0].N+a[1].N < 2 || !s.allScalar(a[0], a[1], b[0], b[1]):
+	case op == ir.OpXor && b == pair{ones, ones}:
+		return s.halves(s.op(isa.S_NOT_B64, s.join(a[:]...)))
+	case b[0].N+b[1].N == 2:
 		return s.halves(s.op(wideOps[op].scalar, s.join(a[:]...), s.join(b[:]...)))
 	}
 	return pair{s.binary(op, a[0], b[0]), s.binary(op, a[1], b[1])}
