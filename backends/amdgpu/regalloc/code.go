@@ -93,6 +93,7 @@ const (
 	isInput
 	isUndef
 	clobbersEarly
+	mayPair     // it may be half of a V_DUAL
 	accumulates // it has a shorter form if its last source is its destination
 )
 

@@ -11,11 +11,10 @@ import (
 // that its successors start with.
 func (a *Allocator) resolveEdges() {
 	for b := range int32(len(a.blocks)) {
-		preds := a.f.Blocks[b].Preds
-		if len(preds) < 2 && len(a.phisOf(&a.blocks[b])) == 0 && a.blocks[b].latch < 0 {
+		if !a.isJoin(b) {
 			continue
 		}
-		for edge, p := range preds {
+		for edge, p := range a.f.Blocks[b].Preds {
 			first := len(a.steps)
 			a.resolveEdge(p, b, edge)
 			if steps := a.steps[first:]; len(steps) > 0 {

@@ -17,7 +17,9 @@ type liveness struct {
 	work     []int32
 	open     []mir.Reg // values with a segment whose start is not known yet
 	alive    int32
-	peak     int32
+	peak     int32 // the most values alive at once
+	// demand adds to that what an instruction's copies could take.
+	demand int32
 }
 
 // mention is a block that defines a value, or uses what came into it.
@@ -128,7 +130,7 @@ func (a *Allocator) followBack(r mir.Reg) {
 	reach := func(b int32) {
 		if b >= floor && a.blocks[b].stamp != int32(r) {
 			a.blocks[b].stamp = int32(r)
-			a.found = append(a.found, liveAt{b, r})
+			a.found = append(roomy(a.found), liveAt{b, r})
 			a.work = append(a.work, b)
 		}
 	}
@@ -153,7 +155,7 @@ func (a *Allocator) followBack(r mir.Reg) {
 // each value's strand the ranges of points at which it is alive.
 func (a *Allocator) findSegments() {
 	a.resetWebs()
-	a.peak = 0
+	a.peak, a.demand = 0, 0
 	for i := int32(len(a.blocks)) - 1; i >= 0; i-- {
 		b := &a.blocks[i]
 		a.openLiveOuts(i)
@@ -162,6 +164,7 @@ func (a *Allocator) findSegments() {
 		for j := len(insts) - 1; j >= 0; j-- {
 			a.stepBack(&insts[j])
 			b.pressure = max(b.pressure, a.alive)
+			a.noteDemand(&insts[j])
 		}
 		phis := a.phisOf(b)
 		for j := range phis {
@@ -172,7 +175,7 @@ func (a *Allocator) findSegments() {
 				a.closeSegment(r, b.start)
 			}
 		}
-		a.peak = max(a.peak, b.pressure)
+		a.peak, a.demand = max(a.peak, b.pressure), max(a.demand, b.pressure)
 		header := b.loop
 		if header == i {
 			header = b.outer
@@ -181,6 +184,19 @@ func (a *Allocator) findSegments() {
 			a.blocks[header].pressure = max(a.blocks[header].pressure, b.pressure)
 		}
 	}
+}
+
+func (a *Allocator) noteDemand(in *inst) {
+	demand := a.alive
+	if in.clobbers != 0 {
+		demand += int32(a.clobbers[in.clobbers].count())
+	}
+	for _, o := range a.operandsOf(in) {
+		if o.n > 1 || o.flags != 0 || o.tie >= 0 {
+			demand += int32(o.n)
+		}
+	}
+	a.demand = max(a.demand, demand)
 }
 
 func (a *Allocator) openLiveOuts(b int32) {

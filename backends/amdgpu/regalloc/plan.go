@@ -1,6 +1,7 @@
 package regalloc
 
 import (
+	"math"
 	"math/bits"
 	"slices"
 
@@ -13,17 +14,75 @@ import (
 type planner struct {
 	// taken has a bit for each point and register. The words of all registers
 	// for 64 points lie together, as a search goes across the registers.
-	taken  []uint64
-	stride int
-	queue  []uint64 // sort keys, with a web's first strand in the low half
-	top    reg      // the registers in use end here
+	taken     []uint64
+	stride    int
+	queue     []uint64 // sort keys, with a web's first strand in the low half
+	pairs     bool     // partners are heeded
+	bestHomes []reg
+	top       reg // the registers in use end here
 }
 
+// plan tries one order of the webs after another, until one is good enough.
 func (a *Allocator) plan() {
 	a.stride = int(a.limit)
 	if a.bank == mir.SGPR {
 		a.stride = int(vcc) + 2
 	}
+	best, enough := math.MaxInt, a.goodEnough()
+	for i, order := range packingOrders {
+		a.pairs = i == 0
+		cost := a.planIn(order)
+		if cost <= enough || int(a.peak) > a.allowed.count() {
+			return
+		}
+		if cost < best {
+			best, a.bestHomes = cost, a.bestHomes[:0]
+			for s := range a.strands {
+				a.bestHomes = append(a.bestHomes, a.strands[s].home)
+			}
+		}
+		a.forgetHomes()
+	}
+	if a.tighten(best) {
+		a.planIn(packingOrders[0])
+		return
+	}
+	for s, home := range a.bestHomes {
+		a.strands[s].home = home
+	}
+}
+
+func (a *Allocator) forgetHomes() {
+	for s := range a.strands {
+		a.strands[s].home = nowhere
+	}
+}
+
+// goodEnough returns a number of registers that is not worth improving on.
+func (a *Allocator) goodEnough() int {
+	if peak := int(a.peak); a.bank == mir.VGPR {
+		return min(peak+peak/16, a.f.Target.MostVGPRsLike(peak), int(a.limit))
+	}
+	return int(a.limit)
+}
+
+// tighten lowers the limit, and reports that it did, if the best plan loses
+// waves that the walk can keep with moves alone.
+func (a *Allocator) tighten(planned int) bool {
+	if a.bank != mir.VGPR || a.f.Frame.HasCalls || a.LaneVGPRs > 0 || planned > int(a.limit) {
+		return false
+	}
+	most := a.f.Target.MostVGPRsLike(max(int(a.demand), a.pinnedAt.end()))
+	if most >= planned {
+		return false
+	}
+	a.limit = reg(most)
+	a.allowed = below(a.limit).without(a.reserved)
+	return true
+}
+
+// planIn returns the registers that the plan takes, plus one for each web left out.
+func (a *Allocator) planIn(order packingOrder) int {
 	a.taken = dense.Zeroed(a.taken, (int(a.points)/64+1)*a.stride)
 	a.top = 0
 	a.takeFences()
@@ -31,7 +90,10 @@ func (a *Allocator) plan() {
 	if a.bank == mir.SGPR {
 		a.shareVCC()
 	}
-	a.pack()
+	if homeless := a.pack(order); homeless > 0 {
+		return int(a.limit) + homeless
+	}
+	return int(a.top)
 }
 
 // takeFences marks the registers that pins and clobbers occupy.
@@ -83,8 +145,7 @@ func (a *Allocator) shareVCC() {
 			continue
 		}
 		s := a.find(int32(r))
-		if st := &a.strands[s]; st.left == 0 && st.head != 0 && !st.likesVCC && int(a.width(s)) == a.f.Target.MaskRegs() {
-			st.likesVCC = true
+		if st := &a.strands[s]; st.left == 0 && st.head != 0 && int(a.width(s)) == a.f.Target.MaskRegs() {
 			a.queue = append(a.queue, uint64(st.length)<<32|uint64(s))
 		}
 	}
@@ -96,18 +157,33 @@ func (a *Allocator) shareVCC() {
 	}
 }
 
-// pack places the remaining webs, the hardest first: the wide, then the long.
-func (a *Allocator) pack() {
-	const classes = 64
+// A packingOrder sorts webs into classes, of which the lowest go first. Within
+// a class they go in the order of their definitions.
+type packingOrder func(width, length int32) int
+
+const classes = 64
+
+func shortness(length int32) int { return 31 - bits.Len32(uint32(length)) }
+
+var packingOrders = [...]packingOrder{
+	// The wide, and among those the long.
+	func(width, length int32) int { return shortness(length) + 32*int(1/width) },
+	// The long, whatever their width.
+	func(width, length int32) int { return shortness(length / width) },
+	// As they come, which is the best for single intervals.
+	func(_, _ int32) int { return 0 },
+	// The widest.
+	func(width, length int32) int { return 4*(16-int(min(width, 16))) + max(shortness(length)-23, 0)/3 },
+}
+
+// pack places the remaining webs, and returns how many fit nowhere.
+func (a *Allocator) pack(order packingOrder) (homeless int) {
 	class := func(s int32) int {
-		length, width := int32(0), 0
+		length, width := int32(0), int32(0)
 		for ; s != 0; s = a.strands[s].right {
 			length, width = length+a.strands[s].length, width+1
 		}
-		if width > 1 {
-			return 31 - min(bits.Len32(uint32(length)), 31)
-		}
-		return 63 - bits.Len32(uint32(length))
+		return order(width, length)
 	}
 	var ends [classes + 1]int32
 	reset(&a.queue)
@@ -127,25 +203,39 @@ func (a *Allocator) pack() {
 		ends[key>>32]++
 	}
 	for _, s := range a.order {
-		a.settle(s)
+		if !a.settle(s) {
+			homeless++
+		}
 	}
+	return homeless
 }
 
 // settle gives the web that starts with s the lowest registers that it fits.
-func (a *Allocator) settle(s int32) {
+func (a *Allocator) settle(s int32) bool {
 	st := &a.strands[s]
-	// Most registers are ruled out by the first word of the first segment.
-	var mask uint64
-	seg := &a.segments[st.head]
-	if st.head != 0 {
-		mask = wordMask(seg.from, seg.to, seg.from/64)
-	}
-	row := a.taken[int(seg.from/64)*a.stride:][:a.limit]
-	for r := int(st.phase); r < len(row); r += int(st.align) + 1 {
-		if row[r]&mask == 0 && a.settleAt(s, reg(r)) {
-			return
+	if partner := a.homeOf(st.partner); a.pairs && partner != nowhere && st.right == 0 {
+		// The other parity is worth having, but not a register more.
+		if a.settleAmong(s, ^partner&1, 2, max(a.top, reg(min(a.peak, int32(a.limit))))) {
+			return true
 		}
 	}
+	return a.settleAmong(s, reg(st.phase), reg(st.align)+1, a.limit)
+}
+
+func (a *Allocator) settleAmong(s int32, first, step, end reg) bool {
+	// Most registers are ruled out by the first word of the first segment.
+	var mask uint64
+	seg := &a.segments[a.strands[s].head]
+	if a.strands[s].head != 0 {
+		mask = wordMask(seg.from, seg.to, seg.from/64)
+	}
+	row := a.taken[int(seg.from/64)*a.stride:][:end]
+	for r := int(first); r < len(row); r += int(step) {
+		if row[r]&mask == 0 && a.settleAt(s, reg(r)) {
+			return true
+		}
+	}
+	return false
 }
 
 // mayLive reports whether the web that starts with s may have its home at r.

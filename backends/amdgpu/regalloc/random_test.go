@@ -85,8 +85,18 @@ type generator struct {
 	depth     int32
 }
 
+// maxPhis is more than the smallest budget, so that some phis live in memory.
+const maxPhis = 36
+
+func newGenerator(seed uint64, id string) *generator {
+	return &generator{builder: newBuilder(id), Rand: rand.New(rand.NewPCG(seed, 1))}
+}
+
 func randomFunc(seed uint64, id string, size int) *mir.Func {
-	g := &generator{builder: newBuilder(id), Rand: rand.New(rand.NewPCG(seed, 1))}
+	return newGenerator(seed, id).function(size)
+}
+
+func (g *generator) function(size int) *mir.Func {
 	g.reach, g.calls = 4<<g.IntN(6), g.IntN(4) == 0
 	g.Frame = mir.Frame{Size: []int{0, 6, 4080, 70000}[g.IntN(4)], HasCalls: g.calls}
 	g.pool[mir.VGPR] = append(g.pool[mir.VGPR], mir.Reg(g.input(mir.VGPR, isa.V0, 1).Val))
@@ -204,7 +214,7 @@ func (g *generator) branch() int32 {
 }
 
 func (g *generator) diamond(size int) {
-	n, top := g.IntN(g.reach), g.branch()
+	n, top := g.IntN(min(g.reach, maxPhis)), g.branch()
 	var ends [2]int32
 	var args [2][]mir.Reg
 	for side, part := range [2]int{size / 2, size / 2 * g.IntN(2)} {
@@ -224,7 +234,7 @@ func (g *generator) diamond(size int) {
 }
 
 func (g *generator) loop(size int) {
-	n := g.IntN(g.reach)
+	n := g.IntN(min(g.reach, maxPhis))
 	initial := g.arguments(n)
 	header := g.newBlock(g.end(isa.S_BRANCH))
 	g.depth++

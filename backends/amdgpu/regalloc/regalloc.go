@@ -11,6 +11,7 @@ package regalloc
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/wavec-dev/wavec/backends/amdgpu/mir"
 	"github.com/wavec-dev/wavec/internal/dense"
@@ -49,8 +50,8 @@ func (a *Allocator) Vector(f *mir.Func) error {
 	if err := a.run(f, mir.VGPR); err != nil {
 		return err
 	}
-	f.Used.VGPRs, f.Used.SpilledVGPRs = a.touched.end(), a.spills
-	f.Frame.Size = a.slotBase + 4*a.slots
+	f.Used.VGPRs, f.Used.AGPRs, f.Used.SpilledVGPRs = a.touched.end(), a.agprSlots, a.spills
+	f.Frame.Size = a.slotBase + 4*(a.slots-a.agprSlots)
 	return nil
 }
 
@@ -115,6 +116,7 @@ type file struct {
 	reserved, pinnedAt regSet
 	touched            regSet
 	namedVGPRs         regSet // by the code that Scalar is given
+	namesAGPRs         bool
 	spare              reg
 }
 
@@ -202,6 +204,14 @@ func (a *Allocator) alignment(n uint8) reg {
 		return 2
 	}
 	return 4
+}
+
+// roomy doubles a full list, which append would grow in many small steps.
+func roomy[T any](s []T) []T {
+	if len(s) == cap(s) {
+		return slices.Grow(s, len(s)+64)
+	}
+	return s
 }
 
 // reset empties a list, and keeps its memory.

@@ -37,7 +37,7 @@ func TestRandomFunctions(t *testing.T) {
 	for seed := *firstSeed; seed < *firstSeed+*seeds; seed++ {
 		vgprs, sgprs := []int{24, 24, 48, 256}[seed%4], []int{24, 40, 102}[seed%3]
 		build := func() *mir.Func {
-			f := randomFunc(seed, targets[seed%5], 3+int(seed%29*(seed%11)))
+			f := randomFunc(seed, targets[seed%5], 3+int(seed%23*(seed%11)))
 			f.MaxVGPRs, f.MaxSGPRs = vgprs, sgprs
 			return f
 		}

@@ -17,7 +17,8 @@ type rewriter struct {
 	origins origins
 
 	slots        int
-	slotBase     int           // the frame offset of the first VGPR slot
+	agprSlots    int           // the first VGPR slots are AGPRs
+	slotBase     int           // the frame offset of the first one after them
 	scratchBases []mir.Operand // one for each stretch that an offset reaches
 	setUp        []mir.Inst    // defines them
 	laneVGPRs    []isa.Reg     // hold the SGPR slots
@@ -175,6 +176,14 @@ func (a *Allocator) movePair(lo, hi *step) bool {
 func (a *Allocator) accessSlots(steps []step) int {
 	first := &steps[0]
 	slot, reach := a.values[first.value].bits, a.scratchReach()
+	if int(slot) < a.agprSlots {
+		if r, agpr := a.physical(first.reg, 1), mir.Fixed(isa.A0+isa.Reg(slot), 1); first.kind == load {
+			a.emit(isa.V_ACCVGPR_READ_B32, r, agpr)
+		} else {
+			a.emit(isa.V_ACCVGPR_WRITE_B32, agpr, r)
+		}
+		return 1
+	}
 	n := 1
 	for n < min(len(steps), 4) && (first.reg%2 == 0 || !a.alignsVGPRs()) {
 		s := &steps[n]
@@ -183,7 +192,7 @@ func (a *Allocator) accessSlots(steps []step) int {
 		}
 		n++
 	}
-	offset := a.slotBase + 4*int(slot)
+	offset := a.slotBase + 4*(int(slot)-a.agprSlots)
 	a.accessScratch(first.kind, a.physical(first.reg, uint8(n)), a.scratchBases[offset/reach-a.slotBase/reach], offset%reach)
 	return n
 }

@@ -50,6 +50,13 @@ func accumulatesInPlace(t *target.Target, in *mir.Inst) bool {
 	return in.Neg|in.Abs|in.OpSel == 0 && !in.Clamp && t.Supports(short)
 }
 
+func issuesPairs(t *target.Target) bool { return !t.Wave64 && t.Gen >= isa.GFX11 }
+
+// mayIssueInPair reports whether in could become half of a V_DUAL.
+func mayIssueInPair(t *target.Target, in *mir.Inst) bool {
+	return issuesPairs(t) && in.Neg|in.Abs == 0 && !in.Clamp && (in.Op.CanPair(t.Gen) || in.Op == isa.V_FMA_F32)
+}
+
 // moveOp returns the operation that copies n registers, one or two.
 func moveOp(bank mir.Bank, n uint8) isa.Op {
 	return [...][2]isa.Op{

@@ -18,9 +18,11 @@ func (a *Allocator) scan() {
 	a.blocks = dense.Zeroed(a.blocks, len(a.f.Blocks))
 	a.clobbers = append(a.clobbers[:0], regSet{}, callClobbers(a.base, a.size))
 	a.mentions = append(a.mentions[:0], mention{})
-	reset(&a.insts)
-	reset(&a.operands)
-	reset(&a.members)
+	size := 0
+	for i := range a.f.Blocks {
+		size += len(a.f.Blocks[i].Insts)
+	}
+	a.insts, a.operands, a.members = slices.Grow(a.insts[:0], size), slices.Grow(a.operands[:0], 3*size), slices.Grow(a.members[:0], 3*size)
 	reset(&a.phis)
 	a.points = 0
 	for i := range a.f.Blocks {
@@ -110,6 +112,9 @@ func (a *Allocator) scanCopy(in *inst, source *mir.Inst) bool {
 		return false
 	}
 	in.flags |= isCopy
+	if a.bank == mir.VGPR && issuesPairs(f.Target) {
+		in.flags |= mayPair
+	}
 	if src.Kind == mir.Physical {
 		a.notePhysical(in, src, false)
 	}
@@ -283,6 +288,8 @@ func (a *Allocator) notePhysical(in *inst, o mir.Operand, written bool) {
 		a.reserved.add(r, o.N)
 	case o.At.IsVGPR():
 		a.namedVGPRs.add(reg(o.At-isa.V0), o.N)
+	case o.At.IsAGPR():
+		a.namesAGPRs = true
 	}
 }
 
@@ -296,6 +303,7 @@ func (a *Allocator) ownClobbers(in *inst) *regSet {
 
 func (a *Allocator) constrainAsm(in *inst, g *mir.Group) {
 	in.flags |= clobbersEarly
+	a.namesAGPRs = true // for all that we know
 	for _, r := range g.Clobbers {
 		a.notePhysical(in, mir.Fixed(r, 1), true)
 	}
@@ -327,6 +335,9 @@ func (a *Allocator) constrain(in *inst, source *mir.Inst) {
 	if a.bank == mir.VGPR {
 		if accumulatesInPlace(t, source) && in.uses > 0 && a.usesOf(in)[in.uses-1].slot == 2 {
 			in.flags |= accumulates
+		}
+		if mayIssueInPair(t, source) {
+			in.flags |= mayPair
 		}
 		return
 	}

@@ -73,7 +73,8 @@ func (a *Allocator) layOutSlots() error {
 	return a.chooseLaneVGPRs(a.slots + a.savedSGPRs.count())
 }
 
-// layOutScratch puts the slots at the end of the frame. Those that no offset
+// layOutScratch puts the slots in AGPRs where those are free, and otherwise at
+// the end of the frame. Those that no offset
 // reaches from the frame's base get bases of their own, made on entry, where
 // SCC is free to change.
 func (a *Allocator) layOutScratch() {
@@ -81,12 +82,16 @@ func (a *Allocator) layOutScratch() {
 	a.slotBase = f.Frame.Size
 	reset(&a.scratchBases)
 	reset(&a.setUp)
-	if a.slots == 0 {
+	a.agprSlots = 0
+	if a.isKernel() && !f.Frame.HasCalls && !a.namesAGPRs && f.MaxVGPRs == maxRegs {
+		a.agprSlots = min(a.slots, f.Target.SpareAGPRs(&f.Attrs))
+	}
+	if a.slots == a.agprSlots {
 		return
 	}
 	a.slotBase = (a.slotBase + 3) &^ 3
 	reach := a.scratchReach()
-	for offset := a.slotBase / reach * reach; offset < a.slotBase+4*a.slots; offset += reach {
+	for offset := a.slotBase / reach * reach; offset < a.slotBase+4*(a.slots-a.agprSlots); offset += reach {
 		base := f.Frame.Base
 		if offset > 0 || a.isKernel() && !f.Target.Has(target.ScratchNoBase) {
 			base = mir.Use(f.NewReg(mir.SGPR))

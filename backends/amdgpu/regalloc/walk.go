@@ -61,29 +61,44 @@ func (a *Allocator) free() regSet { return a.allowed.without(a.occupied) }
 
 func (a *Allocator) walk() error {
 	a.holder, a.occupied, a.spills, a.hasUses = [maxRegs]mir.Reg{}, regSet{}, 0, false
-	reset(&a.placements)
+	a.placements = slices.Grow(a.placements[:0], len(a.found)*3/2)
 	reset(&a.steps)
 	for i := range a.blocks {
 		b := &a.blocks[i]
 		a.current, a.now = int32(i), b.start
 		a.enter(b)
-		b.entry = a.record()
+		if a.isJoin(a.current) {
+			b.entry = a.record()
+		}
 		insts := a.instsOf(b)
 		for j := range insts {
 			if err := a.place(&insts[j]); err != nil {
 				return err
 			}
 		}
-		b.exit = a.record()
+		switch preds := a.f.Blocks[i].Preds; {
+		case len(insts) == 0 && a.isJoin(a.current):
+			b.exit = b.entry
+		case len(insts) == 0 && len(preds) == 1:
+			b.exit = a.blocks[preds[0]].exit // values that died on the way do no harm
+		default:
+			b.exit = a.record()
+		}
 	}
 	a.clear()
 	return nil
 }
 
+// isJoin reports whether an edge into block b may need moves.
+func (a *Allocator) isJoin(b int32) bool {
+	block := &a.blocks[b]
+	return len(a.f.Blocks[b].Preds) > 1 || block.phis.to > block.phis.from || block.latch >= 0
+}
+
 func (a *Allocator) record() span {
 	from := int32(len(a.placements))
 	for r := range a.occupied.all {
-		a.placements = append(a.placements, placement{a.holder[r], r})
+		a.placements = append(roomy(a.placements), placement{a.holder[r], r})
 	}
 	return span{from, int32(len(a.placements))}
 }

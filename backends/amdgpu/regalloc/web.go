@@ -27,10 +27,12 @@ type strand struct {
 	// grew, which is near where it grows next.
 	head, finger int32
 	length       int32 // in points
-	hint, home   reg
+	// partner has a value whose instruction could issue with one of this strand's,
+	// if their registers differ in parity.
+	partner    int32
+	hint, home reg
 	// Its register is phase modulo align+1.
 	align, phase uint8
-	likesVCC     bool
 }
 
 // segment is a range of points, both ends included, in which a strand holds a value.
@@ -46,7 +48,7 @@ var emptyStrand = strand{hint: nowhere, home: nowhere}
 
 func (a *Allocator) resetWebs() {
 	a.strands = dense.Filled(a.strands, len(a.values), emptyStrand)
-	a.segments = append(a.segments[:0], segment{})
+	a.segments = append(slices.Grow(a.segments[:0], len(a.values)), segment{})
 }
 
 func (w *webs) prependSegment(s int32, r mir.Reg, from, to int32) {
@@ -102,6 +104,7 @@ func (a *Allocator) weave() {
 		for j := range insts {
 			a.weaveDefs(&insts[j])
 		}
+		a.findPartners(insts)
 	}
 	slices.SortStableFunc(a.order, func(x, y int32) int { return cmp.Compare(a.f.Blocks[y].Depth, a.f.Blocks[x].Depth) })
 	for _, b := range a.order {
@@ -119,6 +122,27 @@ func (a *Allocator) weave() {
 			if addend := &a.usesOf(in)[in.uses-1]; a.members[addend.members].dies {
 				a.join(addend.site, a.defsOf(in)[0].site)
 			}
+		}
+	}
+}
+
+// findPartners matches neighbouring instructions that could be one V_DUAL.
+func (a *Allocator) findPartners(insts []inst) {
+	const reach = 4
+	var single mir.Reg
+	singleAt := 0
+	for i := range insts {
+		in := &insts[i]
+		if !in.is(mayPair) || in.defs != 1 {
+			continue
+		}
+		def := a.defsOf(in)[0].members
+		sources := a.members[a.operands[in.operands].members:def]
+		if r := a.members[def].value; single != mir.NoReg && i-singleAt <= reach && !slices.ContainsFunc(sources, func(m member) bool { return m.value == single }) {
+			a.strands[a.strandOf(r)].partner, a.strands[a.strandOf(single)].partner = int32(single), int32(r)
+			single = mir.NoReg
+		} else {
+			single, singleAt = r, i
 		}
 	}
 }
@@ -334,6 +358,7 @@ func (w *webs) absorb(x, y int32) {
 	if sx.hint == nowhere {
 		sx.hint = sy.hint
 	}
+	sx.partner = cmp.Or(sx.partner, sy.partner)
 	// p is the last segment merged so far; the rest of its list and q compete.
 	for q != 0 {
 		last := &w.segments[p]

@@ -13,6 +13,7 @@ type graph struct {
 	regions []region
 	units   []unit
 	preds   []int32
+	succs   dense.Lists[int32]
 	regs    []mir.Reg
 	values  []value // indexed by mir.Reg
 	ends    []int32 // the last unit of each block
@@ -41,9 +42,11 @@ type unit struct {
 	waiting int32
 	stamp   int32
 	// change is what it adds to the pressure, in the order for few registers.
-	change [2]int8
-	kind   kind
-	placed bool
+	change  [2]int8
+	kind    kind
+	delay   uint8 // see delays
+	placed  bool
+	awaited bool // something has read its result
 }
 
 type kind uint8
@@ -91,7 +94,21 @@ func (s *Scheduler) build() {
 		s.buildBlock(int32(b))
 		s.ends = append(s.ends, int32(len(s.units)-1))
 	}
+	s.listSuccs()
 	s.measure()
+}
+
+func (g *graph) listSuccs() {
+	g.succs.Reset(len(g.units))
+	for _, p := range g.preds {
+		g.succs.Count(int(p))
+	}
+	g.succs.Allocate()
+	for u := range int32(len(g.units)) {
+		for _, p := range g.predsOf(u) {
+			g.succs.Add(int(p), u)
+		}
+	}
 }
 
 func (s *Scheduler) buildBlock(b int32) {
@@ -221,7 +238,7 @@ func (s *Scheduler) addUnit(b int32, at span, fixed bool) {
 	}
 	u.end = int32(len(s.regs))
 	if !fixed {
-		u.kind = s.orderAccess(&insts[0], id)
+		u.kind, u.delay = s.orderAccess(&insts[0], id), s.delays.after(&insts[len(insts)-1])
 	}
 	u.preds.to = int32(len(s.preds))
 }

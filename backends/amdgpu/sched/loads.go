@@ -21,7 +21,7 @@ type batcher struct {
 	epoch int32
 }
 
-var (
+const (
 	lookAhead = 400 // units
 	maxBatch  = 32  // loads
 	maxSlice  = 24  // units that make an address
@@ -31,9 +31,10 @@ var (
 
 func (k kind) isLoad() bool { return k >= vectorLoad }
 
-func (s *Scheduler) batchLoads(r *region) {
+// batchLoads returns the most VGPRs that the region then needs, or zero if it has no loads.
+func (s *Scheduler) batchLoads(r *region) int32 {
 	if !slices.ContainsFunc(s.units[r.units.from:r.units.to], func(u unit) bool { return u.kind.isLoad() }) {
-		return
+		return 0
 	}
 	s.startAbove(r)
 	s.out, s.profile = s.orderOf(r)[:0], s.profile[:0]
@@ -49,6 +50,7 @@ func (s *Scheduler) batchLoads(r *region) {
 			s.issue(r, u)
 		}
 	}
+	return slices.Max(s.profile)
 }
 
 func (s *Scheduler) issue(r *region, u int32) {
@@ -71,15 +73,16 @@ func (s *Scheduler) gather(r *region, ahead []int32) {
 		if unit.placed {
 			continue
 		}
-		if unit.kind.isLoad() && s.joinsBatch(s.units[ahead[0]].kind, unit.kind) && s.findSlice(u) {
+		if unit.kind.isLoad() && joinsBatch(s.units[ahead[0]].kind, unit.kind) && s.findSlice(u) {
 			cost := s.costOfSlice()
-			if after := peak.plus(cost); cost[mir.VGPR] > 0 && after[mir.VGPR] > s.limit[mir.VGPR] {
+			if !fits(peak, cost, s.limit) && unit.kind != scalarLoad {
 				return
-			} else if cost[mir.SGPR] <= 0 || after[mir.SGPR] <= s.limit[mir.SGPR] {
+			}
+			if fits(peak, cost, s.limit) {
 				for _, member := range s.slice {
 					s.issue(r, member)
 				}
-				unit.stamp, peak, running = s.epoch, after, running.plus(unit.growth())
+				unit.stamp, peak, running = s.epoch, peak.plus(cost), running.plus(unit.growth())
 				if loads++; loads == maxBatch {
 					return
 				}
@@ -91,9 +94,9 @@ func (s *Scheduler) gather(r *region, ahead []int32) {
 	}
 }
 
-// joinsBatch keeps a slow load from rising into a batch of quick ones, whose
-// results would not be waited for with its own.
-func (s *Scheduler) joinsBatch(first, other kind) bool { return first == other || first == scalarLoad }
+// joinsBatch reports whether a load should rise into the batch that first
+// starts. Each kind has its own counter, but scalar loads cost no VGPRs to wait for.
+func joinsBatch(first, other kind) bool { return first == other || first == scalarLoad }
 
 // findSlice lists, in an order that they can run in, load and the units that
 // must come before it. It fails if they are many, or any but pure.

@@ -14,7 +14,6 @@ type orderer struct {
 	ready   heap
 	watches []watch
 	live    pressure
-	succs   dense.Lists[int32]
 }
 
 // watch is a unit to look at again when a value's life changes.
@@ -35,9 +34,7 @@ func (s *Scheduler) watch(v *value, u int32) {
 func (s *Scheduler) sink(r *region) {
 	s.watches, s.live = append(s.watches[:0], watch{}), s.pressures[r.units.to]
 	for u := r.units.from; u < r.units.to; u++ {
-		for _, p := range s.predsOf(u) {
-			s.units[p].waiting++
-		}
+		s.units[u].waiting = int32(len(s.succs.Of(int(u))))
 		for _, reg := range s.regs[s.units[u].uses:s.units[u].end] {
 			v := &s.values[reg]
 			v.live, v.watchers = v.outlives(r), 0
@@ -167,7 +164,6 @@ func (s *Scheduler) placeAbove(r *region, u int32) pressure {
 // far as its sources allow. It returns the region's highest pressure.
 func (s *Scheduler) raise(r *region) (peak pressure) {
 	s.startAbove(r)
-	s.listSuccs(r)
 	s.watches = s.watches[:1]
 	for _, u := range s.given {
 		for _, reg := range s.usesOf(u) {
@@ -175,7 +171,7 @@ func (s *Scheduler) raise(r *region) (peak pressure) {
 		}
 	}
 	for _, u := range s.given {
-		if s.units[u].waiting == 0 {
+		if s.units[u].waiting = int32(len(s.predsOf(u))); s.units[u].waiting == 0 {
 			s.offerToRaise(r, u, true)
 		}
 	}
@@ -200,21 +196,6 @@ func (s *Scheduler) raise(r *region) (peak pressure) {
 	return peak
 }
 
-func (s *Scheduler) listSuccs(r *region) {
-	s.succs.Reset(int(r.units.to - r.units.from))
-	for _, p := range s.preds[s.units[r.units.from].preds.from:s.units[r.units.to-1].preds.to] {
-		s.succs.Count(int(p - r.units.from))
-	}
-	s.succs.Allocate()
-	for u := r.units.from; u < r.units.to; u++ {
-		preds := s.predsOf(u)
-		s.units[u].waiting = int32(len(preds))
-		for _, p := range preds {
-			s.succs.Add(int(p-r.units.from), u)
-		}
-	}
-}
-
 func (s *Scheduler) wakeAbove(r *region, u int32) {
 	for _, reg := range s.usesOf(u) {
 		v := &s.values[reg]
@@ -224,7 +205,7 @@ func (s *Scheduler) wakeAbove(r *region, u int32) {
 			}
 		}
 	}
-	for _, succ := range s.succs.Of(int(u - r.units.from)) {
+	for _, succ := range s.succs.Of(int(u)) {
 		if s.units[succ].waiting--; s.units[succ].waiting == 0 {
 			s.offerToRaise(r, succ, true)
 		}

@@ -2,7 +2,9 @@
 //
 // It first orders them for few registers, which shows how many waves the
 // function could keep on a SIMD at best. It then spends the registers that
-// those waves have to spare on issuing loads early and together.
+// those waves have to spare on issuing loads early and together. Last, it puts
+// other work between each result and its first reader, which costs no more than
+// one register beyond the peak.
 package sched
 
 import (
@@ -19,6 +21,7 @@ type Scheduler struct {
 	batcher
 	// limit is the pressure that reordering may reach.
 	limit   pressure
+	delays  delays
 	scratch []mir.Inst
 }
 
@@ -33,7 +36,7 @@ func (p pressure) max(q pressure) pressure { return pressure{max(p[0], q[0]), ma
 
 // Run reorders f, which is on the per-lane graph and has no registers yet.
 func (s *Scheduler) Run(f *mir.Func) {
-	s.f = f
+	s.f, s.delays = f, delaysOn(f.Target.Gen)
 	s.build()
 	// Some SGPRs go to the masks of package flow, and some are lost to alignment.
 	s.limit = pressure{mir.SGPR: int32(f.MaxSGPRs * 3 / 4)}
@@ -46,8 +49,14 @@ func (s *Scheduler) Run(f *mir.Func) {
 	}
 	s.limit[mir.VGPR] = s.affordable(peak[mir.VGPR])
 	for i := range s.regions {
+		peak[mir.VGPR] = max(peak[mir.VGPR], s.batchLoads(&s.regions[i]))
+	}
+	most := pressure{mir.SGPR: s.limit[mir.SGPR], mir.VGPR: min(peak[mir.VGPR]+1, s.limit[mir.VGPR])}
+	for i := range s.regions {
 		r := &s.regions[i]
-		s.batchLoads(r)
+		if s.delays != (delays{}) {
+			s.interleave(r, most)
+		}
 		s.apply(r)
 	}
 }
@@ -55,11 +64,7 @@ func (s *Scheduler) Run(f *mir.Func) {
 // affordable returns the most VGPRs that cost no wave more than needed does,
 // less a margin for what the allocator cannot pack.
 func (s *Scheduler) affordable(needed int32) int32 {
-	t := s.f.Target
-	total, granule := t.VGPRFile(t.WaveSize())
-	granules := max((int(needed)+granule-1)/granule, 1)
-	waves := min(max(total/(granules*granule), 1), t.MaxWaves())
-	most := int32(min(total/waves/granule*granule, s.f.MaxVGPRs))
+	most := int32(min(s.f.Target.MostVGPRsLike(int(needed)), s.f.MaxVGPRs))
 	return min(max(most-most/16-1, needed), most)
 }
 

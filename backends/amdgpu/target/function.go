@@ -66,10 +66,6 @@ func (a *Attributes) MaxWorkItemID(dim int) int {
 // Budget returns how many VGPRs and SGPRs a function may use: few enough for
 // its largest workgroup to fit on the chip, and no more than was asked for.
 func (t *Target) Budget(a *Attributes) (vgprs, sgprs int) {
-	const simds = 4 // of a CDNA compute unit or an RDNA workgroup processor
-	perSIMD := (a.MaxWorkgroupSize + t.WaveSize()*simds - 1) / (t.WaveSize() * simds)
-	waves := max(perSIMD, min(a.MinWaves, t.MaxWaves()), 1)
-	total, granule := t.VGPRFile(t.WaveSize())
 	lower := func(budget int, limits ...int) int {
 		for _, limit := range limits {
 			if limit > 0 {
@@ -78,5 +74,5 @@ func (t *Target) Budget(a *Attributes) (vgprs, sgprs int) {
 		}
 		return budget
 	}
-	return lower(256, total/waves/granule*granule, a.NumVGPRs, t.MaxVGPRs), lower(t.NumSGPRs(), a.NumSGPRs, t.MaxSGPRs)
+	return lower(256, t.vectorShare(a), a.NumVGPRs, t.MaxVGPRs), lower(t.NumSGPRs(), a.NumSGPRs, t.MaxSGPRs)
 }
