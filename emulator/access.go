@@ -20,6 +20,7 @@ type access struct {
 	part        destination
 	atomic      *atomicOp
 	writes      bool
+	samples     bool // through a sampler
 	queues      queueSet
 	follows     queueSet // the queues on which it cannot overtake a load
 }
@@ -66,9 +67,9 @@ func (p *program) planAccess(o *op) {
 	}
 	switch {
 	case slices.Contains(words, "format"):
-		raise(ErrUnsupported)
+		o.run = (*wave).accessFormatted
 	case o.Op.Is(isa.Atomic):
-		a.planAtomic(o, words, data, second)
+		a.planAtomic(o, atomicStem(words), data, second)
 	case a.writes:
 		o.run = (*wave).store
 		p.planPieces(o, words, data, second)

@@ -162,7 +162,7 @@ func TestMatrixLayouts(t *testing.T) {
 
 // unsupported holds the parts of the names of the operations that
 // docs/emulator.md lists as missing.
-var unsupported = []string{"image_", "_format_", "fp8", "bf8", "v_mqsad_u32_u8", "ds_storexchg_2addr"}
+var unsupported = []string{"image_get_lod", "fp8", "bf8", "v_mqsad_u32_u8", "ds_storexchg_2addr"}
 
 // Every operation in the tables has a meaning, and none of its forms crashes the emulator.
 func TestEveryOperationRuns(t *testing.T) {
@@ -176,10 +176,11 @@ func TestEveryOperationRuns(t *testing.T) {
 			}
 			forms, refused := isatest.Legal(w.arch, code, choose(code.Is(isa.MatrixOp), 1, 6)), 0
 			for _, in := range forms {
-				refused += int(bit(errors.Is(w.try(in), ErrUnsupported)))
+				// The registers hold garbage, so only a refusal before they are read counts.
+				refused += int(bit(errors.Is(w.try(in), ErrUnsupported) && w.op.Op == isa.Invalid))
 			}
 			listed := slices.ContainsFunc(unsupported, func(part string) bool { return strings.Contains(code.String(), part) })
-			if missing := refused == len(forms) && specialOps(code) == nil; missing != listed {
+			if missing := refused == len(forms); missing != listed {
 				t.Errorf("%s: %v: unsupported is %t, want %t", processor, code, missing, listed)
 			}
 		}

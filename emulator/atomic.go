@@ -56,9 +56,12 @@ func atomicAdd(f *format, old, a, _ float64) float64 {
 	return math.Float64frombits(defaultNaN)
 }
 
-func (a *access) planAtomic(o *op, words []string, data, second isa.Operand) {
-	words = slices.DeleteFunc(words[:len(words)-1], func(w string) bool { return w == "atomic" || w == "rtn" })
-	stem := strings.Join(words, "_")
+// atomicStem drops from a mnemonic's words the type and those that all atomics may have.
+func atomicStem(words []string) string {
+	return strings.Join(slices.DeleteFunc(words[:len(words)-1], func(w string) bool { return w == "atomic" || w == "rtn" }), "_")
+}
+
+func (a *access) planAtomic(o *op, stem string, data, second isa.Operand) {
 	i := slices.IndexFunc(atomicOps, func(op atomicOp) bool { return hasWord(op.stems, stem) })
 	if i < 0 {
 		raise(ErrUnsupported)
@@ -81,16 +84,18 @@ func (w *wave) readModifyWrite(o *op) {
 	} else if w.gen.flushesAtomicAdd && a.element == f32 {
 		f.flushIn, f.flushOut = true, true
 	}
-	w.eachAccess(o, func(lane uint) {
-		b := a.locate(w, o, 0, size)
-		old := readBits(b)
-		writeBits(b, a.combine(&f, old, a.data[0].bits(w, int(lane)), a.data[1].bits(w, int(lane))))
-		if dst := o.Dst[0]; dst.Kind == isa.Register {
-			for i := range isa.Reg(size / 4) {
-				w.vector(dst.Reg + i)[lane] = uint32(old >> (32 * i))
-			}
+	w.eachAccess(o, func(uint) { w.modify(o, &f, a.locate(w, o, 0, size)) })
+}
+
+// modify applies the current lane's atomic to b, which is nil if the access is dropped.
+func (w *wave) modify(o *op, f *format, b []byte) {
+	a, old := o.access, readBits(b)
+	writeBits(b, a.combine(f, old, a.data[0].bits(w, w.lane), a.data[1].bits(w, w.lane)))
+	if dst := o.Dst[0]; dst.Kind == isa.Register {
+		for i := range isa.Reg(a.pieces[0].size / 4) {
+			w.vector(dst.Reg + i)[w.lane] = uint32(old >> (32 * i))
 		}
-	})
+	}
 }
 
 func (a *access) combine(f *format, old, x, y uint64) (r uint64) {

@@ -12,7 +12,7 @@ import (
 func specialOps(code isa.Op) func(*wave, *op) {
 	switch code {
 	case isa.S_NOP, isa.V_NOP, isa.S_WAITCNT_DEPCTR, isa.S_SET_INST_PREFETCH_DISTANCE, isa.S_SETPRIO, isa.S_WAKEUP,
-		isa.S_ICACHE_INV, isa.S_WAITCNT_EXPCNT, isa.S_WAIT_EXPCNT, isa.S_WAIT_SAMPLECNT, isa.S_WAIT_BVHCNT,
+		isa.S_ICACHE_INV, isa.S_WAITCNT_EXPCNT, isa.S_WAIT_EXPCNT, isa.S_WAIT_BVHCNT,
 		isa.S_WAITCNT_VSCNT, isa.S_WAIT_STORECNT,
 		isa.S_GL1_INV, isa.S_DCACHE_INV, isa.S_DCACHE_WB, isa.S_DCACHE_INV_VOL, isa.S_DCACHE_WB_VOL, isa.DS_NOP,
 		isa.BUFFER_GL0_INV, isa.BUFFER_GL1_INV, isa.BUFFER_WBL2, isa.BUFFER_INV, isa.BUFFER_INVL2, isa.BUFFER_WBINVL1,

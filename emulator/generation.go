@@ -26,6 +26,7 @@ type generation struct {
 
 	// Counters.
 	storesCountAsLoads bool
+	countsSamples      bool // apart from loads
 	flatInOrder        bool // flat accesses keep their place in both counters
 	loadsWriteInOrder  bool // a load may target the destination of an earlier one
 	waitcnt            waitcntLayout
@@ -62,6 +63,6 @@ var generations = [isa.NumGens]generation{
 	},
 	isa.GFX12: {
 		id: isa.GFX12, packedIDs: true, architectedScratch: true, idsInTTMP: true, fixedNaNRules: true, permutesWave64: true,
-		signedScratchBase: true, hasBoundsSelect: true, swizzleHasElemSize: true, flatInOrder: true,
+		signedScratchBase: true, hasBoundsSelect: true, swizzleHasElemSize: true, flatInOrder: true, countsSamples: true,
 	},
 }

@@ -98,6 +98,8 @@ func (p *program) prepare(o *op) (prepared *op) {
 	switch format := o.Op.Format(); {
 	case specialOps(o.Op) != nil:
 		o.run = specialOps(o.Op)
+	case format == isa.MIMG:
+		p.planTexture(o)
 	case o.Op.Is(isa.Load | isa.Store | isa.Atomic):
 		p.planAccess(o)
 	case o.Op.Is(isa.MatrixOp):

@@ -10,12 +10,13 @@ import (
 // them hardware could still have in flight, given the waits that have run.
 
 // A queue is a path to memory. Accesses on one queue complete in order, except
-// scalar ones. Before GFX12, the last two share the counter lgkmcnt.
+// scalar ones. Before GFX12, LDS and scalar memory share the counter lgkmcnt.
 type queue uint8
 
 const (
 	vectorMemory queue = iota
 	localMemory
+	sampling // GFX12
 	scalarMemory
 	numQueues
 )
@@ -27,6 +28,7 @@ type queueSet uint8
 type pendingLoad struct {
 	queues  queueSet // those that still have to be waited for
 	ordered bool     // a count above zero can prove it complete
+	sampled bool
 	ticket  [scalarMemory]uint32
 	pc      uint64
 }
@@ -42,7 +44,12 @@ func (w *wave) issue(o *op, queues queueSet) {
 	b := &w.loads
 	dst, format := o.Dst[0], o.Op.Format()
 	load := pendingLoad{queues: queues, ordered: format != isa.FLAT || w.gen.flatInOrder, pc: o.pc}
-	if load.ordered {
+	if o.access != nil && o.access.samples {
+		load.sampled, load.ordered = true, w.gen.id.IsCDNA() || w.gen.countsSamples || w.kernel.Descriptor.MemOrdered
+	}
+	if queues == 1<<sampling {
+		b.issued[sampling]++
+	} else if load.ordered {
 		if format.IsVMEM() && (dst.Kind == isa.Register || w.gen.storesCountAsLoads) {
 			b.issued[vectorMemory]++
 		}
@@ -106,22 +113,31 @@ func waitOps(code isa.Op) func(*wave, *op) {
 	case isa.S_WAITCNT:
 		return func(w *wave, o *op) {
 			lgkm := count(o.Offset, w.gen.waitcnt.lgkm)
-			w.wait(counts{count(o.Offset, w.gen.waitcnt.vm), lgkm, lgkm})
+			w.wait(counts{count(o.Offset, w.gen.waitcnt.vm), lgkm, lgkm, lgkm})
 		}
 	case isa.S_WAIT_IDLE:
 		return func(w *wave, _ *op) { w.wait(counts{}) }
 	case isa.S_WAITCNT_VMCNT, isa.S_WAIT_LOADCNT:
-		return func(w *wave, o *op) { w.wait(counts{w.waitCount(o), noWait, noWait}) }
+		return func(w *wave, o *op) { w.wait(only(vectorMemory, w.waitCount(o))) }
 	case isa.S_WAITCNT_LGKMCNT:
-		return func(w *wave, o *op) { w.wait(counts{noWait, w.waitCount(o), w.waitCount(o)}) }
+		return func(w *wave, o *op) { w.wait(counts{noWait, w.waitCount(o), noWait, w.waitCount(o)}) }
 	case isa.S_WAIT_DSCNT, isa.S_WAIT_STORECNT_DSCNT:
-		return func(w *wave, o *op) { w.wait(counts{noWait, count(o.Offset, low), noWait}) }
+		return func(w *wave, o *op) { w.wait(only(localMemory, count(o.Offset, low))) }
 	case isa.S_WAIT_LOADCNT_DSCNT:
-		return func(w *wave, o *op) { w.wait(counts{count(o.Offset, high), count(o.Offset, low), noWait}) }
+		return func(w *wave, o *op) { w.wait(counts{count(o.Offset, high), count(o.Offset, low), noWait, noWait}) }
+	case isa.S_WAIT_SAMPLECNT:
+		return func(w *wave, o *op) { w.wait(only(sampling, count(o.Offset, low))) }
 	case isa.S_WAIT_KMCNT:
-		return func(w *wave, o *op) { w.wait(counts{noWait, noWait, count(o.Offset, 0x1f)}) }
+		return func(w *wave, o *op) { w.wait(only(scalarMemory, count(o.Offset, 0x1f))) }
 	}
 	return nil
+}
+
+// only returns the counts of a wait on one queue.
+func only(q queue, n int) [numQueues]int {
+	counts := [numQueues]int{noWait, noWait, noWait, noWait}
+	counts[q] = n
+	return counts
 }
 
 // waitCount returns the count of a wait for one counter, to which a register may add.
@@ -130,27 +146,23 @@ func (w *wave) waitCount(o *op) int { return count(o.Offset+int32(w.read(o.Src[0
 // checkWaits faults if the instruction touches a register that a load may yet write.
 func (w *wave) checkWaits(o *op) {
 	for i := range o.Src {
-		w.checkArrived(&o.Src[i], 0, "read")
+		w.checkArrived(&o.Src[i], nil, "read")
 	}
 	if o.Op.Is(isa.ReadsVCC) || o.Dual[0] == isa.V_CNDMASK_B32 || o.Dual[1] == isa.V_CNDMASK_B32 {
 		vcc := isa.R(isa.VCC, w.waveSize/32)
-		w.checkArrived(&vcc, 0, "read")
+		w.checkArrived(&vcc, nil, "read")
 	}
-	var follows queueSet
-	if o.access != nil {
-		follows = o.access.follows
-	}
-	w.checkArrived(&o.Dst[0], follows, "overwritten")
-	w.checkArrived(&o.Dst[1], 0, "overwritten")
+	w.checkArrived(&o.Dst[0], o.access, "overwritten")
+	w.checkArrived(&o.Dst[1], nil, "overwritten")
 }
 
-// checkArrived tolerates loads that are pending on the queues in follows alone.
-func (w *wave) checkArrived(o *isa.Operand, follows queueSet, verb string) {
+// checkArrived tolerates pending loads that the access a, if any, cannot overtake.
+func (w *wave) checkArrived(o *isa.Operand, a *access, verb string) {
 	if o.Kind != isa.Register {
 		return
 	}
 	for r := o.Reg; r < o.Reg+isa.Reg(o.N); r++ {
-		if load := &w.loads.pending[r]; load.queues&^follows != 0 {
+		if load := &w.loads.pending[r]; load.queues != 0 && (a == nil || load.queues&^a.follows != 0 || load.sampled != a.samples) {
 			if agpr := int(r) - int(isa.V0) - w.vgprs; agpr >= 0 {
 				r = isa.A0 + isa.Reg(agpr)
 			}

@@ -6,6 +6,8 @@ import (
 	"bytes"
 	"encoding/binary"
 	"fmt"
+
+	"github.com/wavec-dev/wavec/emulator"
 )
 
 // A Program is compiled code that is ready to run.
@@ -27,8 +29,10 @@ type Launch struct {
 
 // An Arg is an explicit argument of a kernel.
 type Arg struct {
-	Kind ArgKind
-	Data []byte
+	Kind    ArgKind
+	Data    []byte
+	Image   emulator.Image
+	Sampler emulator.Sampler
 }
 
 // ArgKind says what the Data of an [Arg] is.
@@ -42,6 +46,10 @@ const (
 	// Unbacked is a pointer without content: len(Data) bytes of LDS if the
 	// parameter is in the local space, and null otherwise.
 	Unbacked
+	// Texels is the content of the image that Image describes.
+	Texels
+	// Sampling has no data: the argument is Sampler.
+	Sampling
 )
 
 // Clone returns a copy of the launch that has buffers of its own.
@@ -49,7 +57,8 @@ func (l *Launch) Clone() *Launch {
 	clone := *l
 	clone.Args = make([]Arg, len(l.Args))
 	for i, arg := range l.Args {
-		clone.Args[i] = Arg{arg.Kind, bytes.Clone(arg.Data)}
+		arg.Data = bytes.Clone(arg.Data)
+		clone.Args[i] = arg
 	}
 	return &clone
 }

@@ -46,22 +46,31 @@ func (e *Emulated) Run(l *Launch) error {
 		launch.Grid[d], launch.Block[d], launch.Offset[d] = uint32(l.Global[d]), uint32(local[d]), uint64(l.Offset[d])
 	}
 	for i, arg := range l.Args {
-		launch.Args = append(launch.Args, bind(module, arg, params[i]))
+		bound, err := bind(module, arg, params[i])
+		if err != nil {
+			return err
+		}
+		launch.Args = append(launch.Args, bound)
 	}
 	e.Stats, err = module.Run(context.Background(), launch)
 	return err
 }
 
-func bind(module *emulator.Module, arg Arg, param hsaco.Arg) emulator.Arg {
+func bind(module *emulator.Module, arg Arg, param hsaco.Arg) (emulator.Arg, error) {
 	switch {
 	case arg.Kind == Value:
-		return emulator.Value(arg.Data)
+		return emulator.Value(arg.Data), nil
 	case arg.Kind == Buffer:
-		return emulator.Pointer(module.NewBuffer(arg.Data))
+		return emulator.Pointer(module.NewBuffer(arg.Data)), nil
+	case arg.Kind == Texels:
+		image, err := module.NewImage(arg.Image, arg.Data)
+		return emulator.Pointer(image), err
+	case arg.Kind == Sampling:
+		return emulator.Pointer(module.NewSampler(arg.Sampler)), nil
 	case param.ValueKind == hsaco.DynamicSharedPointer:
-		return emulator.Local(uint32(len(arg.Data)))
+		return emulator.Local(uint32(len(arg.Data))), nil
 	}
-	return emulator.Pointer(nil)
+	return emulator.Pointer(nil), nil
 }
 
 // groupSize returns the launch's own size, or else the one that the kernel

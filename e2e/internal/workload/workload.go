@@ -11,6 +11,7 @@ import (
 	"slices"
 
 	"github.com/wavec-dev/wavec/e2e/internal/device"
+	"github.com/wavec-dev/wavec/emulator"
 )
 
 // A Workload is a launch of one kernel of a module of the corpus.
@@ -22,18 +23,19 @@ type Workload struct {
 
 // An arg makes an argument and says how to compare it after a run.
 type arg struct {
-	kind device.ArgKind
-	data func(*rand.Rand) []byte
-	same func(got, want []byte) error // nil for bit by bit
-	want []byte                       // the right result, where it is known
+	kind  device.ArgKind
+	data  func(*rand.Rand) []byte
+	same  func(got, want []byte) error // nil for bit by bit
+	image emulator.Image
+	want  []byte // the right result, where it is known
 }
 
-// All returns the workloads.
+// All returns the workloads that need no images.
 func All() []Workload { return slices.Concat(silx(), pyFAI(), hashcat(), hip()) }
 
 // Of returns the workloads of one module.
 func Of(module string) []Workload {
-	return slices.DeleteFunc(All(), func(w Workload) bool { return w.Module != module })
+	return slices.DeleteFunc(append(All(), Darktable()...), func(w Workload) bool { return w.Module != module })
 }
 
 // Run runs the workload on fresh input and returns the launch, which holds the
@@ -61,7 +63,7 @@ func (w *Workload) input() *device.Launch {
 	copy(launch.Global[:], w.global)
 	copy(launch.Local[:], w.local)
 	for i, a := range w.args {
-		launch.Args = append(launch.Args, device.Arg{Kind: a.kind, Data: a.data(rand.New(rand.NewPCG(1, uint64(i))))})
+		launch.Args = append(launch.Args, device.Arg{Kind: a.kind, Image: a.image, Data: a.data(rand.New(rand.NewPCG(1, uint64(i))))})
 	}
 	return launch
 }
