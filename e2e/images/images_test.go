@@ -10,6 +10,7 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/wavec-dev/wavec/e2e/internal/compiler"
 	"github.com/wavec-dev/wavec/e2e/internal/corpus"
 	"github.com/wavec-dev/wavec/e2e/internal/device"
 	"github.com/wavec-dev/wavec/e2e/internal/tools"
@@ -21,13 +22,19 @@ var targets = []string{"gfx1100", "gfx90a", "gfx1030", "gfx1200"}
 
 // eachProgram runs test on the code that each compiler makes of the bitcode.
 func eachProgram(t *testing.T, bitcode []byte, target string, test func(*testing.T, device.Program)) {
-	t.Run("llc", func(t *testing.T) {
-		object, err := tools.LLVMCodeObject(bitcode, target)
-		tools.Check(t, err)
-		program, err := device.Emulate(object)
-		tools.Check(t, err)
-		test(t, program)
-	})
+	with := func(name string, compile func([]byte, string) ([]byte, error)) {
+		t.Run(name, func(t *testing.T) {
+			object, err := compile(bitcode, target)
+			tools.Check(t, err)
+			program, err := device.Emulate(object)
+			tools.Check(t, err)
+			test(t, program)
+		})
+	}
+	with("llc", func(ir []byte, target string) ([]byte, error) { return tools.LLVMCodeObject(ir, target) })
+	for _, mode := range compiler.Modes {
+		with(mode.Name, mode.Compile)
+	}
 }
 
 func TestDarktable(t *testing.T) {
