@@ -30,8 +30,6 @@ type pressure [2]int32
 
 func (p pressure) plus(q pressure) pressure { return pressure{p[0] + q[0], p[1] + q[1]} }
 
-func (p pressure) minus(q pressure) pressure { return pressure{p[0] - q[0], p[1] - q[1]} }
-
 func (p pressure) max(q pressure) pressure { return pressure{max(p[0], q[0]), max(p[1], q[1])} }
 
 // Run reorders f, which is on the per-lane graph and has no registers yet.
