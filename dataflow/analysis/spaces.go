@@ -237,7 +237,7 @@ func (a *SpaceFacts) transfer(_ *dataflow.Solver[pointer], n dataflow.Node) poin
 		return a.visit(o.context, o.context.items[n-o.context.base])
 	case o.object != nil && n == o.object.node:
 		a.spreadEscape(o.object)
-	case n == startNode:
+	case n == startNode && len(a.owners) == int(fixedNodes): // it may be visited again
 		a.trackGlobals()
 		for _, b := range a.bodies {
 			if b != nil && b.open {
