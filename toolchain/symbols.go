@@ -1,6 +1,7 @@
 package toolchain
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
@@ -9,12 +10,20 @@ import (
 	"github.com/wavec-dev/wavec/toolchain/internal/link"
 )
 
-// checkSymbols refuses code that uses what neither a file nor a loader defines.
+// checkSymbols refuses globals that a code object has no place for, and code
+// that uses what neither a file nor a loader defines.
 func checkSymbols(c *compilation) error {
 	m := c.module
 	if version := c.inputVersion(); version != 0 && version < 5 {
 		if err := checkHiddenArguments(m, version); err != nil {
 			return err
+		}
+	}
+	if i := slices.IndexFunc(m.Globals, isMisplaced); i >= 0 {
+		g := m.Globals[i]
+		return &ir.Error{
+			Global: g, Message: fmt.Sprintf("@%s cannot be in address space %d", g.Name, g.Space),
+			Hint: "a function is in space 0; a variable in 0, 1 (global), 3 (LDS) or 4 (constant)",
 		}
 	}
 	if !slices.ContainsFunc(m.Globals, isMissing) {
@@ -41,6 +50,11 @@ func checkSymbols(c *compilation) error {
 		}
 	}
 	return nil
+}
+
+func isMisplaced(g *ir.Global) bool {
+	holdsData := g.Space == target.Global || g.Space == target.Local || g.Space == target.Constant
+	return !g.Dead && g.Space != target.Generic && (g.Func != nil || !holdsData)
 }
 
 // isMissing reports whether a use of g is an error. Intrinsics are the back

@@ -68,6 +68,7 @@ func TestBadInput(t *testing.T) {
 		{"BC\xc0\xde\x35", "malformed bitcode"},
 		{"define void @f() {\n  fadd i32 1, 1\n  ret void\n}", "a.ll:2:3: error: fadd does not apply to i32\n  fadd i32 1, 1\n  ^"},
 		{calls("f"), "a.ll:2:40: error: undefined symbol @f"},
+		{"@v = addrspace(7) global i8 0", "@v cannot be in address space 7"},
 		{kernel("a", `"target-features"="+wavefrontsize32"`) + kernel("b", `"target-features"="+wavefrontsize64"`), "different wave sizes"},
 		{hidden + versionFlag(400), "code object version 4"},
 	} {
