@@ -83,8 +83,8 @@ func DropUnused(m *ir.Module) {
 			use(g)
 		}
 	}
-	for i := 0; i < len(queue); i++ {
-		if g := queue[i]; g.Init != ir.None {
+	for ; len(queue) > 0; queue = queue[1:] {
+		if g := queue[0]; g.Init != ir.None {
 			visitConstants(m, &m.Inits, use, g.Init)
 		} else if f := g.Func; f != nil {
 			for _, block := range f.Blocks {

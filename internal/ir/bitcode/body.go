@@ -123,10 +123,10 @@ func (l *loader) readNames(b *block) {
 		f.Names = map[ir.Value]string{}
 	}
 	for l.next(b, nil) {
-		switch id, name := l.take(), l.restText(); {
-		case l.code == ofBlock:
+		switch id, name := l.take(), l.restText(); l.code {
+		case ofBlock:
 			f.Blocks[l.blockOf(id)].Name = name
-		case l.code == ofValue:
+		case ofValue:
 			f.Names[l.value(id)] = name
 		}
 	}

@@ -172,10 +172,10 @@ func (p *printer) header() {
 	} {
 		p.putIf(line[1] != "", line[0], " = ", quote(line[1]), "\n")
 	}
-	for i := 0; i < len(p.structs); i++ { // a body may name more
-		p.putIf(i == 0, "\n")
-		p.put(p.structNames[p.structs[i]], " = type ")
-		p.structBody(p.m.Types.Of(p.structs[i]))
+	p.putIf(len(p.structs) > 0, "\n")
+	for ; len(p.structs) > 0; p.structs = p.structs[1:] { // a body may name more
+		p.put(p.structNames[p.structs[0]], " = type ")
+		p.structBody(p.m.Types.Of(p.structs[0]))
 		p.put("\n")
 	}
 	p.put("\n")

@@ -61,7 +61,7 @@ func (p *parser) readBody(f *ir.Func, params []token, limit int) {
 		f.Sweep()
 	}
 	f.Reorder(p.order)
-	p.body.b.Func = nil
+	p.b.Func = nil
 }
 
 // lookup returns the entry for a name, or for the next number if there is none.

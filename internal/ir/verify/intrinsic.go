@@ -60,7 +60,7 @@ func (v *Verifier) checkIntrinsic(inst ir.Value, in *ir.Inst, args []ir.Value) {
 	v.require(id != ir.NotIntrinsic && id < ir.NumIntrinsics, "the intrinsic is unknown")
 	slots := signaturesByID()[id]
 	if slots == nil {
-		v.fail("llvm.%v has no signature in the verifier's table", id.Name())
+		v.fail("llvm.%v is only for wavec's own use", id.Name())
 	}
 	if len(args) != len(slots)-1 {
 		v.fail("llvm.%v takes %d arguments, not %d", id.Name(), len(slots)-1, len(args))

@@ -4,7 +4,8 @@ import "github.com/wavec-dev/wavec/internal/ir"
 
 type ids = []ir.Intrinsic
 
-// signatures gives the result, then the arguments, of every intrinsic.
+// signatures gives the result, then the arguments, of every intrinsic that input
+// may call. Those that a back end makes for itself need none.
 var signatures = [...]struct {
 	slots []slot
 	ids   ids
