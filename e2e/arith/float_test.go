@@ -234,7 +234,7 @@ func TestSameBitsAsLLVM(t *testing.T) {
 	}
 	object, err := tools.LLVMCodeObject(module(ops), "gfx1100")
 	tools.Check(t, err)
-	theirs, ours := emulate(t, object), compile(t, module(ops), toolchain.O2)
+	theirs, ours := emulate(t, object), compile(t, module(ops), "gfx1100", toolchain.O2)
 	for i := range ops {
 		o, kernel := &ops[i], fmt.Sprint("divergent", i)
 		rows := sample(o.inputs, 400)
@@ -247,7 +247,7 @@ func TestSameBitsAsLLVM(t *testing.T) {
 			want = want[1:]
 			return f.differs(got.Uint64(), f.decode(w), 0)
 		}
-		o.check(t, ours, kernel, rows, groupSize)
+		o.check(t, "gfx1100", ours, kernel, rows, groupSize)
 	}
 }
 

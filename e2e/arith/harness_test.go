@@ -96,10 +96,10 @@ func module(ops []operation) []byte {
 	return text
 }
 
-func compile(t *testing.T, ir []byte, level toolchain.Level) *device.Emulated {
+func compile(t *testing.T, ir []byte, target string, level toolchain.Level) *device.Emulated {
 	t.Helper()
 	object, err := toolchain.Compile([]toolchain.Input{{Name: "test.ll", Data: ir}},
-		toolchain.Options{Targets: []string{"gfx1100"}, Level: level, Check: true})
+		toolchain.Options{Targets: []string{target}, Level: level, Check: true})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -143,7 +143,7 @@ func (o *operation) run(program device.Program, kernel string, rows [][3]*big.In
 // sample returns about n rows, evenly spread.
 func sample(rows [][3]*big.Int, n int) (some [][3]*big.Int) {
 	if tools.Full() {
-		n *= 20
+		n *= 4
 	}
 	for i := 0; i < len(rows); i += len(rows)/n | 1 {
 		some = append(some, rows[i])
@@ -151,33 +151,42 @@ func sample(rows [][3]*big.Int, n int) (some [][3]*big.Int) {
 	return some
 }
 
-func check(t *testing.T, ops []operation) {
+var allTargets = []string{"gfx1100", "gfx90a", "gfx942", "gfx1030", "gfx1200"}
+
+// check runs the operations on the given targets, or else on gfx1100. A full
+// run takes all targets and both levels.
+func check(t *testing.T, ops []operation, targets ...string) {
 	t.Helper()
+	if targets == nil {
+		targets = allTargets[:1]
+	}
 	levels := []toolchain.Level{toolchain.O2}
 	if tools.Full() {
-		levels = append(levels, toolchain.O0)
+		levels, targets = append(levels, toolchain.O0), allTargets
 	}
-	for _, level := range levels {
-		for some := range slices.Chunk(ops, 4) { // each run loads the whole object
-			program := compile(t, module(some), level)
-			for i, o := range some {
-				o.check(t, program, fmt.Sprint("divergent", i), sample(o.inputs, 400), groupSize)
-				o.check(t, program, fmt.Sprint("uniform", i), sample(o.inputs, 12), 1)
+	for _, target := range targets {
+		for _, level := range levels {
+			for some := range slices.Chunk(ops, 4) { // each run loads the whole object
+				program := compile(t, module(some), target, level)
+				for i, o := range some {
+					o.check(t, target, program, fmt.Sprint("divergent", i), sample(o.inputs, 400), groupSize)
+					o.check(t, target, program, fmt.Sprint("uniform", i), sample(o.inputs, 12), 1)
+				}
 			}
 		}
 	}
 }
 
-func (o *operation) check(t *testing.T, program device.Program, kernel string, rows [][3]*big.Int, group int) {
+func (o *operation) check(t *testing.T, target string, program device.Program, kernel string, rows [][3]*big.Int, group int) {
 	t.Helper()
 	results, err := o.run(program, kernel, rows, group)
 	if err != nil {
-		t.Errorf("%s: %s: %v", kernel, o.body, err)
+		t.Errorf("%s %s: %s: %v", target, kernel, o.body, err)
 		return
 	}
 	for row, got := range results {
 		if fault := o.judge(rows[row], got); fault != "" {
-			t.Errorf("%s: %s (flush %v) of %#x gives %#x: %s", kernel, o.body, o.flushes, rows[row][:len(o.args)], got, fault)
+			t.Errorf("%s %s: %s (flush %v) of %#x gives %#x: %s", target, kernel, o.body, o.flushes, rows[row][:len(o.args)], got, fault)
 			return
 		}
 	}

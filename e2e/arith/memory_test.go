@@ -167,6 +167,57 @@ ret A %r
 	check(t, ops)
 }
 
+// TestDynamicStack gives each lane two arrays of its own size, three times
+// over, with a call between filling and reading them.
+func TestDynamicStack(t *testing.T) {
+	o := intOperation(8, `%n = and i8 %x, 15
+%count = add i8 %n, 1
+br label %loop
+loop:
+%round = phi i8 [0, %0], [%next, %loop]
+%sum = phi i8 [0, %0], [%r, %loop]
+%saved = call ptr addrspace(5) @llvm.stacksave.p5()
+%a = alloca i32, i8 %count, align 64, addrspace(5)
+%b = alloca i8, i8 %count, addrspace(5)
+%c = alloca i8, addrspace(5)
+%last = getelementptr i32, ptr addrspace(5) %a, i8 %n
+store volatile i8 %y, ptr addrspace(5) %last
+store volatile i8 %z, ptr addrspace(5) %c
+call void @llvm.memset.p5.i8(ptr addrspace(5) %b, i8 -1, i8 %count, i1 1)
+call void @scribble()
+%kept = load volatile i8, ptr addrspace(5) %last
+%fixed = load volatile i8, ptr addrspace(5) %c
+call void @llvm.stackrestore.p5(ptr addrspace(5) %saved)
+%both = add i8 %kept, %fixed
+%r = add i8 %sum, %both
+%next = add i8 %round, 1
+%again = icmp ult i8 %next, 3
+br i1 %again, label %loop, label %done
+done:`, "T", cross(edgeInts(8), edgeInts(8)), func(a ints) *big.Int { return num().Mul(num().Add(a.y, a.z), big.NewInt(3)) })
+	o.support = `define internal void @scribble() noinline {
+%p = alloca i256, addrspace(5)
+store volatile i256 0, ptr addrspace(5) %p
+ret void
+}
+`
+	check(t, []operation{o}, allTargets...)
+}
+
+func TestAliases(t *testing.T) {
+	o := intOperation(32, "%a = call T @other(T %x)\n%b = load T, ptr addrspace(1) @second\n%r = add T %a, %b", "T",
+		cross(edgeInts(32), []*big.Int{num()}), func(a ints) *big.Int { return num().Sub(big.NewInt(7), a.x) })
+	o.support = `@table = addrspace(1) global [2 x i32] [i32 5, i32 7]
+@inner = internal alias i32, ptr addrspace(1) getelementptr (i8, ptr addrspace(1) @table, i32 4)
+@second = alias i32, ptr addrspace(1) @inner
+@other = alias i32 (i32), ptr @negate
+define i32 @negate(i32 %x) noinline {
+%r = sub i32 0, %x
+ret i32 %r
+}
+`
+	check(t, []operation{o})
+}
+
 func TestVectors(t *testing.T) {
 	var ops []operation
 	for _, v := range []struct{ lanes, bits int }{{8, 1}, {4, 8}, {3, 16}, {5, 12}, {4, 32}, {2, 64}, {2, 72}} {
@@ -241,7 +292,7 @@ func TestTransfers(t *testing.T) {
 call void @llvm.%s%s.i32(P align %d %%to, %s, i32 %s, i1 0)`, tr.to, tr.from, tr.name, suffix, tr.align, source, length))
 			}
 		}
-		program := compile(t, []byte(text), toolchain.O2)
+		program := compile(t, []byte(text), "gfx1100", toolchain.O2)
 		for i, tr := range transfers {
 			for j, n := range []int{0, 13, 100, 301, 0, 5, 32, 77} {
 				got := make([]byte, 768)

@@ -256,6 +256,28 @@ const (
 	AMDRead
 	AMDWrite
 
+	// These work on two 16-bit lanes in each i32.
+
+	PackedFAdd
+	PackedFMul
+	PackedFMA
+	PackedFMin
+	PackedFMax
+	PackedAdd
+	PackedSub
+	PackedMul
+	PackedShl
+	PackedLShr
+	PackedAShr
+	PackedSMin
+	PackedSMax
+	PackedUMin
+	PackedUMax
+	PackedSAddSat
+	PackedUAddSat
+	PackedSSubSat
+	PackedUSubSat
+
 	NumIntrinsics
 )
 

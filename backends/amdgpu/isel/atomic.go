@@ -84,6 +84,12 @@ var compareAndSwap = [2]atomicOp{
 	{isa.GLOBAL_ATOMIC_CMPSWAP_B64, isa.FLAT_ATOMIC_CMPSWAP_B64, isa.DS_CMPSTORE_B64, isa.DS_CMPSTORE_RTN_B64},
 }
 
+// packedAdds add two halves, and two bfloats. Legal IR has that type in Aux.
+var packedAdds = [2]atomicOp{
+	{isa.GLOBAL_ATOMIC_PK_ADD_F16, isa.FLAT_ATOMIC_PK_ADD_F16, isa.DS_PK_ADD_F16, isa.DS_PK_ADD_RTN_F16},
+	{isa.GLOBAL_ATOMIC_PK_ADD_BF16, isa.FLAT_ATOMIC_PK_ADD_BF16, isa.DS_PK_ADD_BF16, isa.DS_PK_ADD_RTN_BF16},
+}
+
 func (s *Selector) atomic(v ir.Value, in *ir.Inst) {
 	args := s.f.Args(v)
 	data := s.wordsOf(args[len(args)-1])
@@ -97,6 +103,8 @@ func (s *Selector) atomic(v ir.Value, in *ir.Inst) {
 	if in.Op == ir.OpCmpXchg {
 		ops, expected = compareAndSwap[n-1], s.wordsOf(args[1])
 		mem.Order = strongest(in.Order, ir.Ordering(in.Aux))
+	} else if in.RMW() == ir.RMWFAdd && in.Type == ir.I32 {
+		ops = packedAdds[index(in.AuxType() == ir.BF16)]
 	}
 	returns := s.values[v].uses > 0 || mem.Order.Acquires() && space == target.Local
 	op := accessOps{global: ops.global, flat: ops.flat, local: ops.local}.in(space)

@@ -150,6 +150,8 @@ func (s *Selector) intrinsic(v ir.Value, in *ir.Inst) {
 		s.set(v, s.wordIntrinsic(id, args))
 	case dotProducts[id][0] != isa.Invalid:
 		s.dotProduct(v, dotProducts[id])
+	case packedOps[id].op != isa.Invalid:
+		s.packed(v, id, args)
 	case immediateIntrinsics[id] != isa.Invalid:
 		s.withImmediate(v, immediateIntrinsics[id], args)
 	case inputIntrinsics[id] != target.ScratchResource:
@@ -183,7 +185,7 @@ func (s *Selector) needsVectorUnit(v ir.Value) bool {
 	case ir.OpIntrinsic:
 		id := in.Intrinsic()
 		row := &wordIntrinsics[id]
-		return floatIntrinsics[id] != byWidth{} || row.vector != isa.Invalid && row.scalar == isa.Invalid
+		return floatIntrinsics[id] != byWidth{} || packedOps[id].op != isa.Invalid || row.vector != isa.Invalid && row.scalar == isa.Invalid
 	case ir.OpFAdd, ir.OpFSub, ir.OpFMul, ir.OpFPExt, ir.OpFPTrunc, ir.OpSIToFP, ir.OpUIToFP:
 		return true
 	}

@@ -210,33 +210,3 @@ func (b *builder) isInAlloca(p value) bool {
 	}
 	return b.Op(p) == ir.OpAlloca
 }
-
-func (l *lowerer) lowerAlloca(v value) {
-	in := *l.Inst(v)
-	count, isFixed := l.Uint(l.Arg(v, 0))
-	if !isFixed || l.source != ir.Entry && l.isInCycle(l.source) {
-		l.failWithHint("give it a constant size, in the function's entry block", "dynamic stack allocation is not supported")
-	}
-	const maxScratch = 1 << 30
-	if over, size := bits.Mul64(count, l.Module.SizeOf(in.AuxType())); over != 0 || max(size, count) > maxScratch {
-		l.fail("the stack object is larger than any private memory")
-	}
-	if space := in.Type.Space(); space != target.Private && space != target.Generic {
-		l.fail("an alloca must be in address space 5, not %d", space)
-	}
-	l.set(v, l.castSpace(l.alloca(in.AuxType(), int(count), in.Align()), in.Type.Space(), true))
-}
-
-func (l *lowerer) alloca(t ir.Type, count int, align uint64) value {
-	in := ir.Inst{Op: ir.OpAlloca, Type: ir.Ptr(target.Private), Pos: l.Pos, Aux: uint64(t)}
-	in.SetAlign(align)
-	v := l.New(in, l.i32(count))
-	l.Inst(v).Block = ir.Entry
-	l.allocas = append(l.allocas, v)
-	return v
-}
-
-func (l *lowerer) isInCycle(b ir.Block) bool {
-	loops := l.graph.Loops()
-	return loops.Irreducible || loops.Depth(b) > 0
-}

@@ -25,19 +25,22 @@ const (
 
 func (gs generations) has(t *target.Target) bool { return gs>>t.Gen&1 != 0 }
 
-// partialAtomics lists the operations that only some generations have. Those
-// of later generations that wavec does not select are loops everywhere.
+// partialAtomics lists the operations that only some generations have.
 var partialAtomics = [...]struct {
-	op          ir.RMW
-	t           ir.Type
-	memory, lds generations
+	op                   ir.RMW
+	t                    ir.Type
+	global, generic, lds generations
 }{
-	{ir.RMWFAdd, ir.F32, cdna3 | rdna3 | rdna4, cdna | rdna},
-	{ir.RMWFAdd, ir.F64, cdna, cdna},
-	{ir.RMWFMin, ir.F32, rdna, cdna | rdna},
-	{ir.RMWFMax, ir.F32, rdna, cdna | rdna},
-	{ir.RMWFMin, ir.F64, cdna | rdna2, cdna | rdna},
-	{ir.RMWFMax, ir.F64, cdna | rdna2, cdna | rdna},
+	{ir.RMWFAdd, ir.F32, cdna | rdna3 | rdna4, cdna3 | rdna3 | rdna4, cdna | rdna},
+	{ir.RMWFAdd, ir.F64, cdna, cdna, cdna},
+	{ir.RMWFAdd, ir.Vector(ir.F16, 2), cdna | rdna4, cdna3 | rdna4, cdna3 | rdna4},
+	{ir.RMWFAdd, ir.Vector(ir.BF16, 2), cdna3 | rdna4, cdna3 | rdna4, cdna3 | rdna4},
+	{ir.RMWFMin, ir.F32, rdna, rdna, cdna | rdna},
+	{ir.RMWFMax, ir.F32, rdna, rdna, cdna | rdna},
+	{ir.RMWFMin, ir.F64, cdna | rdna2, cdna | rdna2, cdna | rdna},
+	{ir.RMWFMax, ir.F64, cdna | rdna2, cdna | rdna2, cdna | rdna},
+	{ir.RMWUSubCond, ir.I32, rdna4, rdna4, rdna4},
+	{ir.RMWUSubSat, ir.I32, rdna, rdna4, rdna4},
 }
 
 // isNativeAtomic reports whether an atomicrmw is one instruction. Across PCIe
@@ -50,13 +53,14 @@ func (l *lowerer) isNativeAtomic(in *ir.Inst, space ir.Space) bool {
 	if op <= ir.RMWUMin && op != ir.RMWNand || op == ir.RMWUIncWrap || op == ir.RMWUDecWrap {
 		return isWord(t) && (space == target.Local || op == ir.RMWAdd || op == ir.RMWXchg || isNear)
 	}
-	isReachable := pick(hasRemote, isNear, in.Has(ir.NoFineGrainedMemory))
-	if op == ir.RMWFAdd && t == ir.F32 && space == target.Global && l.target.Gen == isa.GFX90A {
-		return isReachable && (l.flushF32 || in.Has(ir.IgnoreDenormalMode)) // the instruction always flushes
+	isReachable := pick(hasRemote || t.IsInt(), isNear, in.Has(ir.NoFineGrainedMemory))
+	if op == ir.RMWFAdd && t == ir.F32 && l.target.Gen == isa.GFX90A && !l.flushF32 && !in.Has(ir.IgnoreDenormalMode) {
+		isReachable = false // the instruction always flushes
 	}
 	for _, row := range partialAtomics {
 		if row.op == op && row.t == t {
-			return pick(space == target.Local, row.lds.has(l.target), row.memory.has(l.target) && isReachable)
+			inMemory := pick(space == target.Global, row.global, row.generic)
+			return pick(space == target.Local, row.lds.has(l.target), inMemory.has(l.target) && isReachable)
 		}
 	}
 	return false
@@ -156,6 +160,9 @@ func (a *atomic) shared(address value) value {
 	case in.Op == ir.OpCmpXchg && a.width >= 32:
 		return a.Emit(in, address, a.operands[0], a.operands[1])
 	case in.Op == ir.OpAtomicRMW && a.isNativeAtomic(&in, a.Type(address).Space()):
+		if in.Type.IsVector() {
+			in.Type, in.Aux = ir.I32, uint64(a.t.Scalar())
+		}
 		return a.toInt(a.Emit(in, address, a.fromInt(a.combine(a.operands), in.Type)))
 	}
 	return a.swapUntilDone(address)

@@ -142,7 +142,7 @@ func (l *lowerer) lowerCall(v value) {
 	l.words = l.words[:0]
 	result, slot := in.Type, ir.None
 	if l.returnsInMemory(result) {
-		slot = l.alloca(result, 1, target.StackAlign)
+		slot = l.alloca(result, l.i32(1), target.StackAlign)
 		l.words = append(l.words, l.toInt(slot))
 	}
 	for i, arg := range args {
@@ -203,7 +203,7 @@ func (l *lowerer) copyByValue(address value, attrs ir.Attrs) value {
 	}
 	t.load.SetAlign(align)
 	t.store.SetAlign(align)
-	t.to = l.alloca(byval.Type, 1, align)
+	t.to = l.alloca(byval.Type, l.i32(1), align)
 	t.run(l.Const(ir.I64, l.Module.SizeOf(byval.Type)), false)
 	return l.castSpace(t.to, space, true)
 }

@@ -14,6 +14,7 @@ var native = [ir.NumIntrinsics]bool{
 	ir.SAddSat: true, ir.UAddSat: true, ir.SSubSat: true, ir.USubSat: true,
 	ir.FAbs: true, ir.CopySign: true, ir.FMA: true, ir.MinNum: true, ir.MaxNum: true, ir.Canonicalize: true,
 	ir.Floor: true, ir.Ceil: true, ir.FTrunc: true, ir.Rint: true, ir.Ldexp: true,
+	ir.Stacksave: true, ir.Stackrestore: true,
 	ir.Trap: true, ir.Debugtrap: true, ir.Ubsantrap: true, ir.Readcyclecounter: true, ir.Readsteadycounter: true,
 }
 
@@ -123,7 +124,7 @@ func isLegalInst(f *ir.Func, v value) bool {
 	case ir.OpBuildVector:
 		return t == dwords(len(args)) && isDwords(t) && all(args, func(u ir.Type) bool { return u == ir.I32 })
 	case ir.OpAlloca:
-		return in.Block == ir.Entry && f.Op(args[0]) == ir.OpInt && t.Space() == target.Private
+		return isWord(from) && t.Space() == target.Private
 	case ir.OpLoad:
 		return isLegalTransfer(f, in, from, t)
 	case ir.OpStore:

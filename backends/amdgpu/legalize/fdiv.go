@@ -168,7 +168,7 @@ func (l *lowerer) fusedRoot(o *operation) value {
 		return in.Has(ir.AllowContract) && (o.from != ir.F32 || in.Has(ir.ApproxFunc) || in.ULPs >= oneULP)
 	}
 	if root := l.Inst(divisor); root.Intrinsic() != ir.Sqrt || root.Type.Scalar() != o.from ||
-		!mayFuse(root) || !mayFuse(&o.Inst) || l.usesOf(divisor) > 1 {
+		!mayFuse(root) || !mayFuse(&o.Inst) || l.uses[divisor] > 1 {
 		return ir.None
 	}
 	return l.scalars(l.Arg(divisor, 0))[slices.Index(l.scalars(divisor), o.y)]

@@ -133,48 +133,46 @@ func (l *lowerer) floatResult(o *operation) value {
 }
 
 // fuse turns a sum with a product of its block into an fma, if both allow it.
-// Like LLVM, it takes the product with fewer uses where there are two.
+// Like LLVM, it takes the product with fewer uses where there are two. The
+// terms are floats, or pairs of halves in an i32.
 func (l *lowerer) fuse(o *operation) value {
 	if !o.Has(ir.AllowContract) || l.IsConstant(o.v) {
 		return ir.None
 	}
-	product := func(term value) (x, y value, ok bool) {
-		negated := l.Op(term) == ir.OpFNeg
-		if negated {
-			term = l.Arg(term, 0)
-		}
-		in := l.Inst(term)
-		if in.Op != ir.OpFMul || !in.Has(ir.AllowContract) || in.Block != l.Block {
-			return ir.None, ir.None, false
-		}
-		if x, y = l.Arg(term, 0), l.Arg(term, 1); negated {
-			x = l.fneg(x)
-		}
-		return x, y, true
-	}
-	signed := func(y value) value {
-		if o.Op == ir.OpFSub {
-			return l.fneg(y)
-		}
-		return y
-	}
-	in := ir.Inst{Op: ir.OpIntrinsic, Type: o.from, Flags: o.Flags, Aux: uint64(ir.FMA)}
-	x1, x2, first := product(o.x)
-	y1, y2, second := product(o.y)
+	t := l.Type(o.x)
+	fma := ir.Inst{Op: ir.OpIntrinsic, Type: t, Flags: o.Flags, Aux: uint64(pick(t == ir.I32, ir.PackedFMA, ir.FMA))}
+	x1, x2, first := l.factors(o.x)
+	y1, y2, second := l.factors(o.y)
 	switch {
-	case first && (!second || l.usesOf(l.Arg(o.v, 0)) <= l.usesOf(l.Arg(o.v, 1))):
-		return l.pure(in, x1, x2, signed(o.y))
+	case first && (!second || l.uses[l.Arg(o.v, 0)] <= l.uses[l.Arg(o.v, 1)]):
+		return l.pure(fma, x1, x2, l.negatedIf(o.Op == ir.OpFSub, o.y))
 	case second:
-		return l.pure(in, signed(y1), y2, o.x)
+		return l.pure(fma, l.negatedIf(o.Op == ir.OpFSub, y1), y2, o.x)
 	}
 	return ir.None
 }
 
-func (l *lowerer) usesOf(v value) int32 {
-	if int(v) < len(l.uses) {
-		return l.uses[v]
+// factors matches a product of this block that may be fused, or its negation.
+func (b *builder) factors(term value) (x, y value, ok bool) {
+	negated := b.Op(term) == ir.OpFNeg || b.negatedPair(term) != ir.None
+	if negated {
+		term = b.Arg(term, 0)
 	}
-	return 1
+	in := b.Inst(term)
+	if in.Op != ir.OpFMul && in.Intrinsic() != ir.PackedFMul || !in.Has(ir.AllowContract) || in.Block != b.Block {
+		return ir.None, ir.None, false
+	}
+	return b.negatedIf(negated, b.Arg(term, 0)), b.Arg(term, 1), true
+}
+
+func (b *builder) negatedIf(negate bool, x value) value {
+	switch {
+	case !negate:
+		return x
+	case b.Type(x) == ir.I32:
+		return b.negatePair(x)
+	}
+	return b.fneg(x)
 }
 
 // inSingle computes with halves as floats, and with other types as they are.

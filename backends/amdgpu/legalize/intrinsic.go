@@ -34,11 +34,12 @@ func (l *lowerer) lowerIntrinsic(v value) {
 		l.lowerTransfer(v)
 	case id == ir.Expect, id == ir.LaunderInvariantGroup, id == ir.StripInvariantGroup:
 		l.set(v, l.scalars(l.Arg(v, 0))...)
-	case id.Is(ir.Hint), id == ir.Stacksave, id == ir.Stackrestore, id == ir.Returnaddress:
-		// With no dynamic allocas the stack never moves.
+	case id.Is(ir.Hint), id == ir.Returnaddress:
 		if t := l.Type(v); t != ir.Void {
 			l.set(v, l.Zero(t))
 		}
+	case id == ir.Stackrestore:
+		l.Intrinsic(id, ir.Void, l.castSpace(l.one(l.Arg(v, 0)), target.Private, true))
 	default:
 		if x := l.answer(v, id); x != ir.None {
 			l.set(v, x)
@@ -58,6 +59,8 @@ func (l *lowerer) answer(v value, id ir.Intrinsic) value {
 		return l.Bool(l.Op(l.Arg(v, 0)) == ir.OpInt || l.Op(l.Arg(v, 0)) == ir.OpFloat)
 	case ir.Objectsize:
 		return l.number(container(t), pick[int64](l.is(arg(1), 1), 0, -1)) // unknown
+	case ir.Stacksave:
+		return l.castSpace(l.Intrinsic(id, ir.Ptr(target.Private)), t.Space(), true)
 	case ir.AMDWavefrontsize:
 		return l.i32(l.target.WaveSize())
 	case ir.AMDIsShared, ir.AMDIsPrivate:

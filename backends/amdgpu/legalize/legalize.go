@@ -17,19 +17,21 @@
 // Floats have fadd, fsub, fmul, fneg, fcmp, the native intrinsics, and
 // conversions between half and float, float and double, and i32 and float or
 // double. minnum and maxnum are the bare instructions. What is to be fused is.
+// Arithmetic on pairs of halves or i16 is the Packed intrinsics, on i32.
 //
 // Pointers are compared, selected, cast to and from integers of their width,
 // cast among spaces 0, 1 and 4, and moved by "gep i8, p, offset", where the
 // offset is as wide as the pointer. An address's constant part is its
 // outermost GEP, and InBounds says that base and result lie in one object.
-// Addresses in LDS are inttoptr of numbers. Allocas have a constant count and
-// start the entry block.
+// Addresses in LDS are inttoptr of numbers. Static allocas start the entry
+// block; the count of any other is an i32 that is the same in all lanes.
 //
 // Memory. An access moves i8, i16 or one to four dwords (a scalar other than
 // half, or a vector); a load from space 4 also 8 or 16. In spaces 0, 3 and 5 it
 // is aligned to its size or to 4; in LDS three dwords are aligned to 16 and
 // four to 8. Atomics are native to the target and never private; cmpxchg gives
-// only the old value, and it and xchg work on integers.
+// only the old value, and it and xchg work on integers. An fadd of i32 adds
+// two 16-bit floats of the type in Aux.
 //
 // Calls. A kernel has no Params: it loads them from the kernarg segment, which
 // is also where it finds the implicit arguments. Other functions take i32s and
@@ -102,8 +104,9 @@ type Arg struct {
 	Offset, Size, Align int
 }
 
-// Module plans the legalisation of m, whose live functions are loaded. It
-// drops those amdgpu-no-* attributes of kernels that their callees contradict.
+// Module plans the legalisation of m, which is linked (no instruction names
+// an alias) and loaded. It drops those amdgpu-no-* attributes of kernels that
+// their callees contradict.
 func Module(m *ir.Module, t *target.Target) (p *Plan, err error) {
 	defer catch(&err)
 	p = &Plan{module: m, Target: t, funcs: make([]FuncPlan, len(m.Globals))}

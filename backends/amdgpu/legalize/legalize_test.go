@@ -107,6 +107,13 @@ func TestForms(t *testing.T) {
 		},
 		{"nor across a fence", second + "store i32 1, ptr addrspace(1) %p; fence release; store i32 2, ptr addrspace(1) %p4", "", `store <2`},
 		{"nor when volatile", second + "store volatile i32 1, ptr addrspace(1) %p; store volatile i32 2, ptr addrspace(1) %p4", "", `store <2`},
+		{
+			"halves stay in pairs, through a loop too",
+			"%a = load <2 x half>, ptr %flat; br label %h; h:; %s = phi <2 x half> [zeroinitializer, %0], [%t, %h]; " +
+				"%m = fmul contract <2 x half> %a, %a; %t = fsub contract <2 x half> %s, %m; br i1 poison, label %h, label %e; " +
+				"e:; store <2 x half> %t, ptr %flat",
+			`(?s)phi i32.*packed.fma`, ` or |perm|phi half`,
+		},
 		{"a product of arithmetic is quiet", "%a = fmul float %x, %x; %b = call float @llvm.minnum.f32(float %a, float 1.0)", `minnum`, `canonicalize`},
 		{"an argument may not be", "%b = call float @llvm.minnum.f32(float %x, float 1.0)", `canonicalize`, ""},
 		{"a 64-bit generic atomic tests for private", "%a = atomicrmw add ptr %flat, i64 1 monotonic", `aperture.private`, ""},
@@ -126,8 +133,6 @@ func TestForms(t *testing.T) {
 
 func TestRefusals(t *testing.T) {
 	for source, want := range map[string]string{
-		function("%a = alloca i32, i32 %i, addrspace(5)"):                             "dynamic stack allocation",
-		function("br label %a; a:; %b = alloca i32, addrspace(5); br label %a; c:"):   "dynamic stack allocation",
 		function("%a = load fp128, ptr %flat"):                                        "no 128-bit floats",
 		function("%a = load i2048, ptr %flat"):                                        "the widest integer is i1024",
 		function("%a = load [1000000 x i32], ptr %flat"):                              "more than 65536 scalars",
@@ -254,6 +259,9 @@ func TestAtomicLoops(t *testing.T) {
 		{"fadd ptr addrspace(1) %p, float 1.0" + near, "cNccN"},
 		{"fadd ptr addrspace(1) %p, float 1.0" + coarse, "cNcNN"},
 		{"fadd ptr addrspace(1) %p, float 1.0" + coarse + ", !amdgpu.ignore.denormal.mode !0", "NNcNN"},
+		{"fadd ptr addrspace(1) %p, <2 x half> zeroinitializer" + coarse, "NNccN"},
+		{"fadd ptr addrspace(3) %l, <2 x bfloat> zeroinitializer" + system, "cNccN"},
+		{"usub_sat ptr addrspace(1) %p, i32 1" + near, "ccNNN"},
 		{"fmax ptr addrspace(1) %p, float 1.0" + coarse, "ccNNN"},
 		{"fmin ptr addrspace(1) %p, double 1.0" + coarse, "NNNcc"},
 	} {

@@ -1,7 +1,6 @@
 package legalize
 
 import (
-	"cmp"
 	"slices"
 	"sync"
 
@@ -115,6 +114,9 @@ func (l *lowerer) block(b ir.Block) {
 		} else {
 			l.retired = append(l.retired, v)
 			l.lower(v)
+		}
+		if l.Op(v) == ir.OpPhi && l.Op(insts[i+1]) != ir.OpPhi {
+			l.unpackPhis(insts[:i+1])
 		}
 	}
 	l.last[b] = l.Block
@@ -234,7 +236,14 @@ func (l *lowerer) lanewise(v value) {
 	if in.Op == ir.OpIntrinsic && to.IsAggregate() {
 		to, out, seconds = l.Module.Types.Member(to, 0), out[:len(out)/2], out[len(out)/2:]
 	}
-	for i := range out {
+	for i := 0; i < len(out); i++ {
+		if hasPairs(in.Type) && i%2 == 0 && i+1 < len(out) {
+			if word := l.computePair(v, &operands, i); word != ir.None {
+				l.scatterPair(word, to.Scalar(), out[i:])
+				i++
+				continue
+			}
+		}
 		l.op = operation{Inst: in, v: v, to: to.Scalar(), from: l.Type(args[0]).Scalar(), x: lane(0, i), y: lane(1, i), z: lane(2, i)}
 		out[i] = l.compute(&l.op)
 		if seconds != nil {
@@ -259,56 +268,6 @@ func (l *lowerer) compute(o *operation) value {
 		return l.icmp(o.Pred(), o.x, o.y)
 	}
 	return l.computeInt(o)
-}
-
-func (l *lowerer) splitPhi(v value) {
-	l.phis = append(l.phis, v)
-	out := l.define(v)
-	l.eachScalar(l.Type(v), func(t ir.Type) {
-		out[0], out = l.phi(container(t), l.Targets(v)...), out[1:]
-	})
-}
-
-// A phiEdge is an argument of a phi of the input.
-type phiEdge struct {
-	phi  value
-	i    int
-	pred ir.Block
-}
-
-// finishPhis gives the phis their values. A constant that takes instructions
-// is computed at the end of the predecessor, once for all of its edges.
-func (l *lowerer) finishPhis() {
-	l.forgetExpressions()
-	l.deferred, l.pending = l.deferred[:0], nil
-	for _, phi := range l.phis {
-		for i, pred := range l.Targets(phi) {
-			if arg := l.Arg(phi, i); l.isLowered(arg) || l.Op(arg) < ir.OpGlobal {
-				l.finishEdge(phiEdge{phi, i, pred})
-			} else {
-				l.deferred = append(l.deferred, phiEdge{phi, i, pred})
-			}
-		}
-	}
-	slices.SortStableFunc(l.deferred, func(a, b phiEdge) int { return cmp.Compare(a.pred, b.pred) })
-	for _, edge := range l.deferred {
-		if l.Block != l.last[edge.pred] {
-			l.forgetExpressions()
-		}
-		l.Block, l.at = l.last[edge.pred], edge.phi
-		terminator := dense.Pop(&l.Blocks[l.Block].Insts)
-		l.finishEdge(edge)
-		if l.Block != l.last[edge.pred] {
-			l.fail("a phi cannot take a constant expression that divides")
-		}
-		l.Keep(terminator)
-	}
-}
-
-func (l *lowerer) finishEdge(e phiEdge) {
-	for i, x := range l.scalars(l.Arg(e.phi, e.i)) {
-		l.setIncoming(l.scalars(e.phi)[i], e.i, x, l.last[e.pred])
-	}
 }
 
 // lowerSwitch switches on a legal integer: the value, or else the case's number.

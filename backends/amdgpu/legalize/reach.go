@@ -28,9 +28,6 @@ var inputOf = [ir.NumIntrinsics]target.Inputs{
 	ir.AMDImplicitargPtr: 1 << target.KernargPtr, ir.AMDKernargSegmentPtr: 1 << target.KernargPtr,
 }
 
-// maxAliasDepth bounds a chain of aliases, and so ends a cycle of them.
-const maxAliasDepth = 64
-
 // A scanner finds what each function uses directly.
 type scanner struct {
 	*Plan
@@ -45,7 +42,7 @@ func (p *Plan) scan(funcs []*ir.Func) {
 	s := scanner{Plan: p, seenBy: make([]*ir.Func, len(m.Globals)), isTaken: make([]bool, len(m.Globals))}
 	for _, g := range m.Globals {
 		if g.Func == nil && !g.Dead && !g.IsAlias && g.Init != ir.None && g.Linkage != ir.Appending {
-			s.constant(&m.Inits, g.Init, 0)
+			s.constant(&m.Inits, g.Init)
 		}
 	}
 	for _, f := range funcs {
@@ -82,7 +79,7 @@ func (s *scanner) function(f *ir.Func) {
 			}
 			for _, arg := range args {
 				if in := f.Inst(arg); in.Block == ir.NoBlock && in.Op >= ir.OpGlobal {
-					s.constant(&f.Pool, arg, 0)
+					s.constant(&f.Pool, arg)
 				}
 			}
 		}
@@ -93,12 +90,6 @@ func (s *scanner) function(f *ir.Func) {
 func (s *scanner) call(callee ir.Value) bool {
 	fp := s.Of(s.f)
 	g := s.f.GlobalOf(callee)
-	for range maxAliasDepth {
-		if g == nil || !g.IsAlias || s.module.Inits.Op(g.Init) != ir.OpGlobal {
-			break
-		}
-		g = s.module.Globals[s.module.Inits.Inst(g.Init).Aux]
-	}
 	if g == nil || g.Func == nil {
 		fp.CallsIndirectly = fp.CallsIndirectly || s.f.Op(callee) != ir.OpAsm
 		return false
@@ -116,18 +107,14 @@ func (s *scanner) firstUse(g *ir.Global) bool {
 }
 
 // constant records the globals that v mentions. The readers bound its depth.
-func (s *scanner) constant(pool *ir.Pool, v ir.Value, aliases int) {
+func (s *scanner) constant(pool *ir.Pool, v ir.Value) {
 	for _, arg := range pool.Args(v) {
-		s.constant(pool, arg, aliases)
+		s.constant(pool, arg)
 	}
 	if pool.Op(v) != ir.OpGlobal {
 		return
 	}
 	switch g := s.module.Globals[pool.Inst(v).Aux]; {
-	case g.IsAlias && aliases == maxAliasDepth:
-		refuse(&ir.Error{Global: g, Message: "the alias stands for itself"})
-	case g.IsAlias:
-		s.constant(&s.module.Inits, g.Init, aliases+1)
 	case g.Func != nil:
 		if !s.isTaken[g.Symbol] && g.Func.IsDefined() && !g.Func.IsKernel() {
 			s.isTaken[g.Symbol], s.taken = true, append(s.taken, g.Func)

@@ -28,7 +28,7 @@ func (vs *values) reset(n int) {
 }
 
 func (vs *values) isLowered(v value) bool {
-	return int(v) < len(vs.lowered) && vs.lowered[v] != ir.None
+	return vs.lowered[v] != ir.None
 }
 
 func (vs *values) forgetExpressions() {
@@ -133,9 +133,6 @@ func (l *lowerer) eachScalar(t ir.Type, visit func(t ir.Type)) {
 
 // lowerConstant defines v at its first use. The readers bound its depth.
 func (l *lowerer) lowerConstant(v value) {
-	if missing := int(v) + 1 - len(l.lowered); missing > 0 {
-		l.lowered = append(l.lowered, make([]value, missing)...)
-	}
 	switch in := *l.Inst(v); in.Op {
 	case ir.OpInt, ir.OpFloat:
 		if l.checkScalar(in.Type); in.HasData() {
@@ -204,8 +201,6 @@ func (l *lowerer) decode(t ir.Type, data []byte) value {
 
 func (l *lowerer) addressOf(g *ir.Global) value {
 	switch {
-	case g.IsAlias:
-		return l.one(l.Import(&l.Module.Inits, g.Init))
 	case g.Space == target.Local:
 		return l.fromInt(l.Const(ir.I32, l.plan.ldsAddress(g, l.kernel)), ir.Ptr(g.Space))
 	case g.Space == target.Private:

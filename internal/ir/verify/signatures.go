@@ -118,6 +118,12 @@ var signatures = [...]struct {
 	{[]slot{i32, i32, i32, i32}, ids{
 		ir.AMDAlignbyte, ir.AMDPerm, ir.AMDLerp, ir.AMDSadU8, ir.AMDSadHiU8, ir.AMDSadU16, ir.AMDMsadU8,
 	}},
+	{[]slot{i32, i32, i32, i32}, ids{ir.PackedFMA}},
+	{[]slot{i32, i32, i32}, ids{
+		ir.PackedFAdd, ir.PackedFMul, ir.PackedFMin, ir.PackedFMax, ir.PackedAdd, ir.PackedSub,
+		ir.PackedMul, ir.PackedShl, ir.PackedLShr, ir.PackedAShr, ir.PackedSMin, ir.PackedSMax,
+		ir.PackedUMin, ir.PackedUMax, ir.PackedSAddSat, ir.PackedUAddSat, ir.PackedSSubSat, ir.PackedUSubSat,
+	}},
 	{[]slot{halfPair, f32, f32}, ids{ir.AMDCvtPkrtz}},
 	{[]slot{i32, f32, i32, i32}, ids{ir.AMDCvtPkU8F32}},
 	{[]slot{f32, halfPair, halfPair, f32, i1 | imm}, ids{ir.AMDFdot2}},
