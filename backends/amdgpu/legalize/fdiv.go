@@ -19,10 +19,10 @@ func (l *lowerer) lowerFDiv(o *operation) value {
 	isUnit := math.Abs(c) == 1
 	// quotient makes x / y of the reciprocal of y.
 	quotient := func(reciprocal func(value) value) value {
-		switch {
-		case c == 1:
+		switch c {
+		case 1:
 			return reciprocal(y)
-		case c == -1:
+		case -1:
 			return reciprocal(l.fneg(y))
 		}
 		return l.arithmetic(ir.OpFMul, o.Flags, x, reciprocal(y))

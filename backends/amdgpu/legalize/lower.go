@@ -70,7 +70,7 @@ func (l *lowerer) start(p *Plan, f *ir.Func) {
 		l.graph.Build(f)
 	}
 	clear(l.recent[:])
-	l.values.reset(f.NumValues())
+	l.resetValues(f.NumValues())
 	l.uses, l.last = dense.Zeroed(l.uses, f.NumValues()), dense.Zeroed(l.last, len(f.Blocks))
 	l.phis, l.retired, l.allocas = l.phis[:0], l.retired[:0], l.allocas[:0]
 	l.at, l.pending, l.resultAddress = ir.None, nil, ir.None

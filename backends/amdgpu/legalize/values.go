@@ -23,7 +23,7 @@ type values struct {
 // maxScalars bounds the scalars in one value.
 const maxScalars = 1 << 16
 
-func (vs *values) reset(n int) {
+func (vs *values) resetValues(n int) {
 	vs.lowered, vs.lists, vs.expressions = dense.Zeroed(vs.lowered, n), vs.lists[:0], vs.expressions[:0]
 }
 
@@ -200,10 +200,10 @@ func (l *lowerer) decode(t ir.Type, data []byte) value {
 }
 
 func (l *lowerer) addressOf(g *ir.Global) value {
-	switch {
-	case g.Space == target.Local:
+	switch g.Space {
+	case target.Local:
 		return l.fromInt(l.Const(ir.I32, l.plan.ldsAddress(g, l.kernel)), ir.Ptr(g.Space))
-	case g.Space == target.Private:
+	case target.Private:
 		l.fail("@%s is in address space 5, which has no global variables", g.Name)
 	}
 	return l.Address(g)
