@@ -3,6 +3,7 @@ package toolchain
 import (
 	"encoding/binary"
 
+	"github.com/wavec-dev/wavec/internal/hsaco"
 	"github.com/wavec-dev/wavec/internal/ir"
 	"github.com/wavec-dev/wavec/internal/ir/front"
 )
@@ -15,6 +16,27 @@ const (
 	// bundleAlign lets a runtime map each code object straight from the file.
 	bundleAlign = 4096
 )
+
+// Bundle puts AMDGPU code objects, each for its own target, into an offload
+// bundle. It is the one that Compile gives for those targets in that order.
+func Bundle(objects []Input) ([]byte, error) {
+	if len(objects) == 0 {
+		return nil, usagef("there is no input")
+	}
+	entries, ids := make([]bundleEntry, len(objects)), make([]string, len(objects))
+	for i, object := range objects {
+		read, err := hsaco.Read(object.Data)
+		if err != nil {
+			return nil, &Error{Kind: BadInput, Message: object.Name + ": " + err.Error()}
+		}
+		ids[i] = read.Target.String()
+		entries[i] = bundleEntry{ids[i], object.Data}
+	}
+	if _, err := parseTargets(ids); err != nil {
+		return nil, err
+	}
+	return bundle(entries), nil
+}
 
 type bundleEntry struct {
 	target string

@@ -28,7 +28,11 @@ type compilation struct {
 }
 
 func (c *compilation) compile(inputs []Input) ([]byte, error) {
-	if err := c.link(inputs, link.Exported); err != nil {
+	roots := link.Exported
+	if c.opts.Internalize {
+		roots = link.HostVisible
+	}
+	if err := c.link(inputs, roots); err != nil {
 		return nil, err
 	}
 	var passes []*pass

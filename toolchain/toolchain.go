@@ -49,6 +49,9 @@ type Options struct {
 	// Jobs bounds the goroutines at work; zero means GOMAXPROCS.
 	Jobs int
 
+	// Internalize keeps only the kernels, the variables that are protected or
+	// externally initialised, the members of llvm.used, and what those reach.
+	Internalize bool
 	// Libs supply the definitions that the inputs lack, and nothing more. The
 	// first that defines a symbol wins.
 	Libs []Input

@@ -24,6 +24,7 @@ type pipelineFlags struct {
 	NoAssumedSpaces   bool     `help:"Do not take a kernel's generic arguments, or generic pointers read from constant memory, to be global."`
 
 	Libs            []string `group:"Libraries" name:"lib" sep:"none" placeholder:"FILE" help:"IR that supplies only the definitions that the inputs lack."`
+	Internalize     bool     `group:"Libraries" help:"Keep only the kernels, the variables that a host can use, and what they reach."`
 	DeviceLibs      string   `group:"Libraries" name:"rocm-device-libs" placeholder:"DIR" help:"The folder of ROCm's device libraries (ocml.bc and the rest)."`
 	FiniteOnly      bool     `group:"Libraries" help:"Let the device libraries assume no NaN and no infinity."`
 	UnsafeMath      bool     `group:"Libraries" help:"Let the device libraries trade accuracy for speed."`
@@ -64,7 +65,7 @@ func (f *pipelineFlags) load(std *streams) (inputs []toolchain.Input, opts toolc
 		Targets: f.Targets, Jobs: f.Jobs, CodeObjectVersion: f.CodeObjectVersion,
 		MaxVGPRs: f.MaxVGPRs, MaxSGPRs: f.MaxSGPRs, NoAssumedSpaces: f.NoAssumedSpaces,
 		DeviceLibs: f.DeviceLibs, FiniteOnly: f.FiniteOnly, UnsafeMath: f.UnsafeMath, ApproximateSqrt: f.ApproximateSqrt,
-		DumpAfter: f.DumpAfter, Dump: std.err, Check: f.Check,
+		Internalize: f.Internalize, DumpAfter: f.DumpAfter, Dump: std.err, Check: f.Check,
 	}
 	files, err := readInputs(append(f.Inputs, f.Libs...), std.in)
 	if err != nil {

@@ -1,17 +1,20 @@
 package main
 
 import (
+	"cmp"
+
 	"github.com/wavec-dev/wavec/toolchain"
 )
 
 type explainCommand struct {
 	pipelineFlags
-	JSON bool   `xor:"format" help:"Print the report as JSON."`
-	HTML string `xor:"format" placeholder:"FILE" help:"Write the report as one web page, with the IR and its facts; - is standard output."`
+	Output string `short:"o" xor:"output" placeholder:"OUT" help:"Write the report to a file."`
+	JSON   bool   `xor:"format" help:"Print the report as JSON."`
+	HTML   string `xor:"format,output" placeholder:"FILE" help:"Write the report as one web page, with the IR and its facts; - is standard output."`
 }
 
 func (c *explainCommand) Run(std *streams) error {
-	format, output := toolchain.ReportText, standard
+	format, output := toolchain.ReportText, cmp.Or(c.Output, standard)
 	switch {
 	case c.JSON:
 		format = toolchain.ReportJSON

@@ -13,8 +13,10 @@ import (
 )
 
 type inspectCommand struct {
-	File string `arg:"" help:"A code object or an offload bundle, or - for standard input."`
-	JSON bool   `help:"Print JSON."`
+	File   string `arg:"" help:"A code object or an offload bundle, or - for standard input."`
+	JSON   bool   `help:"Print JSON."`
+	Output string `short:"o" default:"-" placeholder:"OUT" help:"Write the report to a file."`
+	resourceLimits
 }
 
 // A codeObject is one of the code objects in a file.
@@ -89,6 +91,9 @@ type (
 )
 
 func (c *inspectCommand) Run(std *streams) error {
+	if err := checkNotAnInput(c.Output, []string{c.File}); err != nil {
+		return err
+	}
 	objects, err := readCodeObjects(c.File, std)
 	if err != nil {
 		return err
@@ -101,12 +106,21 @@ func (c *inspectCommand) Run(std *streams) error {
 		}
 		all.Objects = append(all.Objects, facts)
 	}
-	if c.JSON {
-		encoder := json.NewEncoder(std.out)
-		encoder.SetIndent("", "  ")
-		return encoder.Encode(all)
+	if err := c.enforce(&all); err != nil {
+		return err
 	}
-	return all.print(std.out)
+	var report bytes.Buffer
+	if c.JSON {
+		encoder := json.NewEncoder(&report)
+		encoder.SetIndent("", "  ")
+		err = encoder.Encode(all)
+	} else {
+		err = all.print(&report)
+	}
+	if err != nil {
+		return err
+	}
+	return writeOutput(c.Output, report.Bytes(), std.out)
 }
 
 func describeKernel(k *hsaco.Kernel, p *hsaco.Processor) kernelFacts {

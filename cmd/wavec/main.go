@@ -30,6 +30,9 @@ type commands struct {
 	Explain explainCommand `cmd:"" help:"Say which accesses stay generic and which offsets do not fold, and why."`
 	Inspect inspectCommand `cmd:"" help:"Show the arguments and resources of a code object's kernels."`
 	Run     runCommand     `cmd:"" help:"Run a kernel on the emulator."`
+	Test    testCommand    `cmd:"" help:"Run a kernel on the emulator and check its buffers."`
+	Bundle  bundleCommand  `cmd:"" help:"Put code objects into an offload bundle."`
+	Embed   embedCommand   `cmd:"" help:"Turn a file into an array for C and C++."`
 	Targets targetsCommand `cmd:"" help:"List the processors, with their wave size and target-ID features."`
 	Passes  passesCommand  `cmd:"" help:"List the passes, with the flags that take their names."`
 }
@@ -89,7 +92,7 @@ func explain(report *toolchain.Error, w io.Writer) int {
 }
 
 func dispatch(args []string, std *streams) (err error) {
-	if len(args) > 0 && args[0] != "run" { // where @FILE is a buffer
+	if len(args) > 0 && args[0] != "run" && args[0] != "test" { // where @FILE is a buffer
 		if args, err = expandResponseFiles(args); err != nil {
 			return err
 		}

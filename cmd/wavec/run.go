@@ -22,23 +22,37 @@ type runCommand struct {
 	Block      []uint32 `required:"" placeholder:"X[,Y,Z]" help:"The size of a workgroup."`
 	DynamicLDS uint32   `placeholder:"BYTES" help:"LDS to add after the kernel's own."`
 	Arg        []string `sep:"none" placeholder:"SPEC" help:"The next argument: i32=3 (a value), i32[64] (a zeroed buffer), f32[]=1,2,3 or @data.npy."`
-	Target     string   `placeholder:"T" help:"The code object of a bundle to run (default: the first)."`
+	Target     string   `placeholder:"T" help:"The code object of a bundle to run. By default run takes the first, and test each in turn."`
 	MaxSteps   uint64   `placeholder:"N" help:"Stop after this many instructions (default: 2^32)."`
 }
 
 func (c *runCommand) Run(std *streams) error {
+	launch, args, err := c.prepare()
+	if err != nil {
+		return err
+	}
+	objects, err := c.pickObjects(std)
+	if err != nil {
+		return err
+	}
+	if err := c.execute(objects[0], launch, args); err != nil {
+		return err
+	}
+	return printBuffers(std.out, args)
+}
+
+// prepare reads the flags into a launch and the arguments that it is yet to be given.
+func (c *runCommand) prepare() (emulator.Launch, []argspec.Arg, error) {
 	launch := emulator.Launch{Kernel: c.Kernel, DynamicLDS: c.DynamicLDS, MaxSteps: c.MaxSteps}
 	if err := c.shape(&launch); err != nil {
-		return err
+		return launch, nil, err
 	}
 	args, err := c.readArgs()
-	if err != nil {
-		return err
-	}
-	object, err := c.pickObject(std)
-	if err != nil {
-		return err
-	}
+	return launch, args, err
+}
+
+// execute runs the kernel, which changes the buffers among args.
+func (c *runCommand) execute(object codeObject, launch emulator.Launch, args []argspec.Arg) error {
 	module, err := emulator.Load(object.bytes)
 	if err != nil {
 		return fmt.Errorf("%s: %w", c.File, err)
@@ -48,10 +62,8 @@ func (c *runCommand) Run(std *streams) error {
 			return err
 		}
 	}
-	if _, err := module.Run(context.Background(), launch); err != nil {
-		return err
-	}
-	return printBuffers(std.out, args)
+	_, err = module.Run(context.Background(), launch)
+	return err
 }
 
 func (c *runCommand) shape(l *emulator.Launch) error {
@@ -68,38 +80,51 @@ func (c *runCommand) shape(l *emulator.Launch) error {
 	return nil
 }
 
-func (c *runCommand) readArgs() ([]argspec.Arg, error) {
-	args := make([]argspec.Arg, len(c.Arg))
+func (c *runCommand) readArgs() (args []argspec.Arg, err error) {
+	args = make([]argspec.Arg, len(c.Arg))
 	for i, spec := range c.Arg {
-		var err error
-		if path, isFile := strings.CutPrefix(spec, "@"); isFile {
-			file, err := os.ReadFile(path)
-			if err != nil {
-				return nil, err
-			}
-			if args[i], err = argspec.ParseNPY(file); err != nil {
-				return nil, fmt.Errorf("%s: %w", path, err)
-			}
-		} else if args[i], err = argspec.Parse(spec); err != nil {
-			return nil, usagef("arg%d: %w", i, err)
+		if args[i], err = readArg(fmt.Sprint("arg", i), spec); err != nil {
+			return nil, err
 		}
 	}
 	return args, nil
 }
 
-func (c *runCommand) pickObject(std *streams) (codeObject, error) {
+func readArg(name, spec string) (arg argspec.Arg, err error) {
+	path, isFile := strings.CutPrefix(spec, "@")
+	if !isFile {
+		if arg, err = argspec.Parse(spec); err != nil {
+			return arg, usagef("%s: %w", name, err)
+		}
+		return arg, nil
+	}
+	file, err := os.ReadFile(path)
+	if err != nil {
+		return arg, err
+	}
+	if arg, err = argspec.ParseNPY(file); err != nil {
+		return arg, fmt.Errorf("%s: %w", path, err)
+	}
+	return arg, nil
+}
+
+// pickObjects returns the file's code objects, or those that --target names.
+func (c *runCommand) pickObjects(std *streams) (picked []codeObject, err error) {
 	objects, err := readCodeObjects(c.File, std)
 	if err != nil {
-		return codeObject{}, err
+		return nil, err
 	}
 	var targets []string
 	for _, o := range objects {
 		if c.Target == "" || c.Target == o.Target.Name || c.Target == o.Target.String() {
-			return o, nil
+			picked = append(picked, o)
 		}
 		targets = append(targets, o.Target.String())
 	}
-	return codeObject{}, fmt.Errorf("%s has no code for %s, only for %s", c.File, c.Target, strings.Join(targets, ", "))
+	if picked == nil {
+		return nil, fmt.Errorf("%s has no code for %s, only for %s", c.File, c.Target, strings.Join(targets, ", "))
+	}
+	return picked, nil
 }
 
 // bind gives each parameter its argument. A buffer for a pointer to LDS only

@@ -56,7 +56,7 @@ func pools(m *ir.Module) []*ir.Pool {
 func (l *Linker) settleLinkage(g *ir.Global, roots Roots) {
 	fromLibrary := int(g.Symbol) >= l.inputs
 	switch {
-	case !IsDefined(g) || g.Linkage.IsLocal() || !fromLibrary && (roots == Everything || isExported(g)):
+	case !IsDefined(g) || g.Linkage.IsLocal() || !fromLibrary && roots.keeps(g):
 	case g.Func == nil && g.Linkage == ir.AvailableExternally && !g.Constant:
 		g.Linkage, g.Init = ir.External, ir.None // a copy would not see the real one's changes
 	case fromLibrary || g.Func != nil || g.Linkage == ir.AvailableExternally:

@@ -20,6 +20,9 @@ const (
 	Exported Roots = iota
 	// Everything keeps every global of the inputs as it is.
 	Everything
+	// HostVisible keeps only what a host program can use: kernels, and variables
+	// that are protected or that it initialises.
+	HostVisible
 )
 
 // ldsSpace is where an undefined variable means dynamic memory, in AMDGPU and SPIR-V alike.
@@ -61,7 +64,17 @@ func (l *Linker) isRoot(g *ir.Global, roots Roots) bool {
 	if g.Name != "" && !g.Linkage.IsLocal() && l.exports[g.Name] != g {
 		return false
 	}
-	return roots == Everything || isExported(g)
+	return roots.keeps(g)
+}
+
+func (r Roots) keeps(g *ir.Global) bool {
+	switch {
+	case r != HostVisible || g.Linkage == ir.Appending:
+		return r == Everything || isExported(g)
+	case g.Func != nil:
+		return g.Func.IsKernel() && isExported(g)
+	}
+	return !g.IsAlias && (g.Visibility == ir.Protected || g.ExternallyInitialized) && isExported(g)
 }
 
 func isExported(g *ir.Global) bool {

@@ -1,0 +1,40 @@
+package main
+
+import (
+	"fmt"
+	"strings"
+)
+
+// resourceLimits are promises about kernels that a build wants kept.
+type resourceLimits struct {
+	MaxVGPRs  uint `group:"Limits" name:"max-vgprs" placeholder:"N" help:"Fail if a kernel uses more vector registers, AGPRs included."`
+	NoScratch bool `group:"Limits" help:"Fail if a kernel uses scratch memory."`
+}
+
+// enforce returns an error that lists every broken limit.
+func (l *resourceLimits) enforce(all *inspection) error {
+	var broken strings.Builder
+	for _, o := range all.Objects {
+		for i := range o.Kernels {
+			for _, what := range l.brokenBy(&o.Kernels[i]) {
+				fmt.Fprintf(&broken, "\n  kernel %s for %s %s", o.Kernels[i].Name, o.Target, what)
+			}
+		}
+	}
+	if broken.Len() > 0 {
+		return fmt.Errorf("resource limits are broken:%s", broken.String())
+	}
+	return nil
+}
+
+func (l *resourceLimits) brokenBy(k *kernelFacts) (what []string) {
+	if used := uint(k.VGPRs + k.AGPRs); l.MaxVGPRs > 0 && used > l.MaxVGPRs {
+		what = append(what, fmt.Sprintf("uses %d VGPRs, and may use %d", used, l.MaxVGPRs))
+	}
+	if l.NoScratch && k.ScratchBytes > 0 {
+		what = append(what, fmt.Sprintf("uses %d bytes of scratch per work-item (%d VGPR spills), and may use none", k.ScratchBytes, k.VGPRSpills))
+	} else if l.NoScratch && k.DynamicStack {
+		what = append(what, "has a dynamic stack, and may use no scratch")
+	}
+	return what
+}

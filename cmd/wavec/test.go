@@ -1,0 +1,123 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/wavec-dev/wavec/internal/argspec"
+	"github.com/wavec-dev/wavec/internal/hsaco"
+)
+
+type testCommand struct {
+	runCommand
+	Expect            []string `required:"" sep:"none" placeholder:"ARG=SPEC" help:"What a buffer holds afterwards. ARG is its index or name, and SPEC is as for --arg."`
+	Tolerance         float64  `placeholder:"X" help:"How far an element may be from the expected value."`
+	RelativeTolerance float64  `placeholder:"X" help:"How much further, as a share of the expected value."`
+}
+
+// An expectation is the content that the buffer with that index or name should end with.
+type expectation struct {
+	name string
+	want argspec.Arg
+}
+
+// shownDifferences bounds the elements that a report lists for one buffer.
+const shownDifferences = 10
+
+func (c *testCommand) Run(std *streams) error {
+	expectations, err := c.readExpectations()
+	if err != nil {
+		return err
+	}
+	launch, initial, err := c.prepare()
+	if err != nil {
+		return err
+	}
+	objects, err := c.pickObjects(std)
+	if err != nil {
+		return err
+	}
+	var failures []error
+	for _, object := range objects {
+		args := slices.Clone(initial)
+		for i := range args {
+			args[i].Data = slices.Clone(args[i].Data)
+		}
+		if err = c.execute(object, launch, args); err == nil {
+			err = c.check(object.Kernel(c.Kernel).ExplicitArgs(), args, expectations)
+		}
+		if _, wrongUsage := errors.AsType[usageError](err); wrongUsage {
+			return err
+		} else if err != nil {
+			failures = append(failures, fmt.Errorf("%s on %v: %w", c.Kernel, object.Target, err))
+		} else {
+			fmt.Fprintf(std.out, "%s on %v: ok\n", c.Kernel, object.Target)
+		}
+	}
+	return errors.Join(failures...)
+}
+
+func (c *testCommand) readExpectations() ([]expectation, error) {
+	for _, tolerance := range []float64{c.Tolerance, c.RelativeTolerance} {
+		if tolerance < 0 || math.IsNaN(tolerance) || math.IsInf(tolerance, 0) {
+			return nil, usagef("a tolerance is a finite number from 0 up, not %v", tolerance)
+		}
+	}
+	var expectations []expectation
+	for _, text := range c.Expect {
+		name, spec, _ := strings.Cut(text, "=")
+		want, err := readArg("--expect "+name, spec)
+		if err != nil {
+			return nil, err
+		}
+		expectations = append(expectations, expectation{name, want})
+	}
+	return expectations, nil
+}
+
+func (c *testCommand) check(params []hsaco.Arg, args []argspec.Arg, expectations []expectation) error {
+	var wrong []error
+	for _, e := range expectations {
+		i := indexOfParam(params, e.name)
+		switch {
+		case i < 0:
+			return usagef("kernel %s has no argument %q: give an index below %d, or a name that wavec inspect shows", c.Kernel, e.name, len(params))
+		case !args[i].Buffer:
+			return usagef("arg%d is not a global buffer, so there is nothing to expect of it", i)
+		case args[i].Type != e.want.Type || args[i].Len() != e.want.Len():
+			return usagef("arg%d is %v[%d], but is expected to be %v[%d]", i, args[i].Type, args[i].Len(), e.want.Type, e.want.Len())
+		}
+		differing := argspec.Differences(args[i], e.want, argspec.Tolerance{Absolute: c.Tolerance, Relative: c.RelativeTolerance})
+		if len(differing) > 0 {
+			wrong = append(wrong, describeDifferences(i, args[i], e.want, differing))
+		}
+	}
+	return errors.Join(wrong...)
+}
+
+// indexOfParam finds a parameter by its name, or its index as in "3" or "arg3". It returns -1 if there is none.
+func indexOfParam(params []hsaco.Arg, name string) int {
+	if i := slices.IndexFunc(params, func(p hsaco.Arg) bool { return p.Name == name }); i >= 0 && name != "" {
+		return i
+	}
+	if i, err := strconv.Atoi(strings.TrimPrefix(name, "arg")); err == nil && i >= 0 && i < len(params) {
+		return i
+	}
+	return -1
+}
+
+func describeDifferences(arg int, got, want argspec.Arg, differing []int) error {
+	text := fmt.Appendf(nil, "arg%d differs in %d of %d elements:", arg, len(differing), got.Len())
+	for _, i := range differing[:min(len(differing), shownDifferences)] {
+		text = got.Type.AppendElement(fmt.Appendf(text, "\n  [%d] is ", i), got.Element(i))
+		text = want.Type.AppendElement(append(text, ", want "...), want.Element(i))
+	}
+	if len(differing) > shownDifferences {
+		text = append(text, "\n  ..."...)
+	}
+	return errors.New(string(text))
+}
