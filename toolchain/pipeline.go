@@ -22,6 +22,7 @@ var pipeline = [...]pass{
 	{name: "fold-controls", module: foldControls},
 	{name: "check-symbols", module: checkSymbols},
 	{name: inferPass, optional: true, module: inferAddressSpaces},
+	{name: "prove-inbounds", optional: true, function: proveInBounds},
 	{name: flatPass, module: forbidGenericAccesses},
 }
 

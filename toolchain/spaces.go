@@ -64,6 +64,11 @@ func inferAddressSpaces(c *compilation) error {
 	return nil
 }
 
+func proveInBounds(c *compilation, f *ir.Func) error {
+	addrspace.ProveInBounds(f, hooks.For(c.target))
+	return nil
+}
+
 // analyseSpaces returns nil if the module has no generic pointer.
 func (c *compilation) analyseSpaces() (facts *analysis.SpaceFacts, err error) {
 	target := hooks.For(c.target)

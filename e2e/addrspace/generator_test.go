@@ -50,7 +50,7 @@ func (g *generator) name() string {
 
 func (g *generator) value(format string, args ...any) string {
 	name := "%" + g.name()
-	g.line("  "+name+" = "+format, args...)
+	g.line("  %s = %s", name, fmt.Sprintf(format, args...))
 	return name
 }
 

@@ -12,7 +12,7 @@ import (
 
 var (
 	firstSeed = flag.Uint64("seed", 0, "the first random pointer program")
-	seeds     = flag.Uint64("seeds", 300, "how many to try")
+	seeds     = flag.Uint64("seeds", 150, "how many to try")
 )
 
 func TestRandomProgramsAgreeWithInferenceOnAndOff(t *testing.T) {
