@@ -87,7 +87,9 @@ type Fault struct {
 	PC          uint64 // as a disassembler shows it
 	Function    string // the symbol that PC lies in, if any
 	Instruction string
-	Err         error
+	// Source is "file:line:column", if the code object has a line table.
+	Source string
+	Err    error
 }
 
 func (f *Fault) Error() string {
@@ -98,6 +100,9 @@ func (f *Fault) Error() string {
 	}
 	if f.Instruction != "" {
 		fmt.Fprintf(&b, ": %s", f.Instruction)
+	}
+	if f.Source != "" {
+		fmt.Fprintf(&b, "\n  at %s", f.Source)
 	}
 	return b.String()
 }

@@ -121,6 +121,9 @@ func (w *wave) fault(err error) *Fault {
 	}
 	f := &Fault{Kernel: w.kernel.Name, Workgroup: w.group.id, WorkItem: w.workItem(lane), PC: w.op.pc, Err: err}
 	f.Function = w.module.functionAt(f.PC)
+	if file, line, column := w.module.object.SourceOf(f.PC); line != 0 {
+		f.Source = fmt.Sprintf("%s:%d:%d", file, line, column)
+	}
 	if w.op.original.Op != isa.Invalid {
 		f.Instruction = w.op.original.Text(w.arch)
 	}

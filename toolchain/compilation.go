@@ -31,6 +31,8 @@ func (c *compilation) compile(inputs []Input) ([]byte, error) {
 	roots := link.Exported
 	if c.opts.Internalize {
 		roots = link.HostVisible
+	} else if c.opts.Emit == EmitObject {
+		roots = link.Everything
 	}
 	if err := c.link(inputs, roots); err != nil {
 		return nil, err

@@ -21,6 +21,7 @@ type pass struct {
 var pipeline = [...]pass{
 	{name: "fold-controls", module: foldControls},
 	{name: "check-symbols", module: checkSymbols},
+	{name: "contract", function: contract},
 	{name: inferPass, optional: true, module: inferAddressSpaces},
 	{name: "prove-inbounds", optional: true, function: proveInBounds},
 	{name: flatPass, module: forbidGenericAccesses},

@@ -26,6 +26,9 @@ func checkSymbols(c *compilation) error {
 			Hint: "a function is in space 0; a variable in 0, 1 (global), 3 (LDS) or 4 (constant)",
 		}
 	}
+	if c.opts.Emit == EmitObject {
+		return checkLinkable(c)
+	}
 	if !slices.ContainsFunc(m.Globals, isMissing) {
 		return nil
 	}

@@ -91,7 +91,11 @@ func (c *compilation) chooseTarget() error {
 	if t.Generic && t.Version < 6 {
 		return usagef("%s needs code object version 6", t.Name)
 	}
-	return c.chooseWaveSize(funcs)
+	t.Relocatable = c.opts.Emit == EmitObject
+	if err := c.chooseWaveSize(funcs); err != nil {
+		return err
+	}
+	return c.applyFeatures(funcs)
 }
 
 func (c *compilation) targetOfInput(funcs []*ir.Func) error {

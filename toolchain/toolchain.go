@@ -37,6 +37,7 @@ const (
 	EmitBinary   Emit = iota // a code object, or for several targets an offload bundle
 	EmitAssembly             // text that llvm-mc accepts
 	EmitLLVM                 // the IR as the back end receives it
+	EmitObject               // a relocatable object, for ld.lld to link with others
 )
 
 // Options controls a compilation. The zero value compiles at -O2 for the
@@ -61,6 +62,12 @@ type Options struct {
 	// FiniteOnly, UnsafeMath and ApproximateSqrt relax the arithmetic of the
 	// device libraries, and of nothing else.
 	FiniteOnly, UnsafeMath, ApproximateSqrt bool
+
+	// Features change every target, as llc's -mattr does: "+xnack", "-sramecc",
+	// "+wavefrontsize64".
+	Features []string
+	// FuseMultiplyAdd lets any float multiply fuse with an add, whatever their flags.
+	FuseMultiplyAdd bool
 
 	// MaxVGPRs and MaxSGPRs lower every function's register budget, unless zero.
 	MaxVGPRs, MaxSGPRs int
@@ -151,7 +158,7 @@ func (o *Options) validate(inputs []Input) ([]*machine, error) {
 		return nil, usagef("there is no input")
 	case o.Level != O0 && o.Level != O2:
 		return nil, usagef("unknown optimisation level %d", o.Level)
-	case o.Emit < EmitBinary || o.Emit > EmitLLVM:
+	case o.Emit < EmitBinary || o.Emit > EmitObject:
 		return nil, usagef("unknown kind of output %d", o.Emit)
 	case o.Jobs < 0 || o.MaxVGPRs < 0 || o.MaxSGPRs < 0:
 		return nil, usagef("a number of jobs or registers cannot be negative")

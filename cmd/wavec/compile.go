@@ -1,6 +1,8 @@
 package main
 
 import (
+	"strings"
+
 	"github.com/wavec-dev/wavec/toolchain"
 )
 
@@ -8,8 +10,11 @@ type compileCommand struct {
 	pipelineFlags
 	Output     string   `short:"o" required:"" placeholder:"OUT" help:"The file to write; - is standard output."`
 	Level      string   `name:"opt-level" short:"O" enum:"0,2" default:"2" placeholder:"0|2" help:"-O0 compiles fastest; -O2, the default, gives the best code."`
-	Emit       string   `enum:"binary,asm,llvm" default:"binary" placeholder:"KIND" help:"binary (a code object, or a bundle for several targets), asm, or llvm (the lowered IR)."`
+	Emit       string   `enum:"binary,asm,llvm,object" default:"binary" placeholder:"KIND" help:"binary (a code object, or a bundle for several targets), asm, llvm (the lowered IR), or object (for ld.lld)."`
 	FailOnFlat bool     `help:"Fail if any access stays generic (flat)."`
+	Features   []string `placeholder:"+F" help:"Target features, as llc's -mattr: xnack, sramecc, wavefrontsize32, wavefrontsize64."`
+	Contract   string   `name:"fp-contract" enum:"on,fast" default:"on" placeholder:"on|fast" help:"fast fuses multiplies and adds that the IR does not mark as contractible."`
+	Triple     string   `hidden:""`
 	Disable    []string `group:"Debugging" placeholder:"PASS" help:"Leave optional passes out."`
 }
 
@@ -43,6 +48,13 @@ func (c *compileCommand) Run(std *streams) error {
 		return err
 	}
 	opts.Disable, opts.FailOnFlat = c.Disable, c.FailOnFlat
+	opts.Features, opts.FuseMultiplyAdd = c.Features, c.Contract == "fast"
+	switch arch, _, _ := strings.Cut(c.Triple, "-"); {
+	case arch == "spirv32" || arch == "spirv64":
+		opts.Targets = append(opts.Targets, arch)
+	case c.Triple != "" && c.Triple != "amdgcn" && !strings.HasPrefix(c.Triple, "amdgcn-amd-amdhsa"):
+		return usagef("wavec compiles for amdgcn-amd-amdhsa, spirv32 and spirv64, not for %s", c.Triple)
+	}
 	if c.Level == "0" {
 		opts.Level = toolchain.O0
 	}
@@ -51,6 +63,8 @@ func (c *compileCommand) Run(std *streams) error {
 		opts.Emit = toolchain.EmitAssembly
 	case "llvm":
 		opts.Emit = toolchain.EmitLLVM
+	case "object":
+		opts.Emit = toolchain.EmitObject
 	}
 	out, err := toolchain.Compile(inputs, opts)
 	if err != nil {

@@ -102,7 +102,7 @@ func dispatch(args []string, std *streams) (err error) {
 		kong.Description("Compile LLVM IR into GPU code objects."),
 		kong.Writers(std.out, std.err),
 		kong.ConfigureHelp(kong.HelpOptions{Compact: true}))
-	command, err := parser.Parse(args)
+	command, err := parser.Parse(respell(args))
 	if err != nil {
 		return usagef("%w (see wavec --help)", err)
 	}

@@ -17,6 +17,8 @@ type Object struct {
 	Segments []Segment
 	Symbols  []Symbol // the defined functions and variables, by address
 	Relocs   []Reloc
+
+	raw []byte // the file
 }
 
 // A Kernel joins a kernel's metadata with its descriptor.

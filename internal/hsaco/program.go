@@ -13,6 +13,7 @@ type Program struct {
 	Target   Target
 	Metadata Metadata
 	Defs     []Def
+	Files    []string // that the Lines of its functions name
 }
 
 // A Section is a part of a code object's memory.
@@ -41,6 +42,9 @@ type Def struct {
 	Size, Align uint64
 	Bytes       []byte // nil in Zeroed and in an alias
 	Refs        []Ref  // in ascending order of At
+	Lines       []Line // likewise
+	// Undefined is set for what another relocatable object must define.
+	Undefined bool
 	// Alias, if set, says where the name points, in a Def that is no alias.
 	Alias *Ref
 	// Kernel is set if Bytes is a descriptor, whose one Ref leads to the entry.

@@ -28,6 +28,7 @@ func Read(data []byte) (*Object, error) {
 			return nil, err
 		}
 	}
+	r.raw = data
 	return &r.Object, nil
 }
 

@@ -37,6 +37,9 @@ const (
 	symtabSection
 	shstrtabSection
 	strtabSection
+	abbrevSection // these three only if there are lines
+	infoSection
+	lineSection
 	numFileSections
 )
 
@@ -47,13 +50,15 @@ const (
 	writable = elf.SHF_ALLOC | elf.SHF_WRITE
 )
 
-var fileSections = [numFileSections]struct {
+type sectionKind struct {
 	name             string
 	kind             elf.SectionType
 	flags            elf.SectionFlag
 	link             uint32
 	align, entrySize uint64
-}{
+}
+
+var fileSections = [numFileSections]sectionKind{
 	noteSection:     {".note", elf.SHT_NOTE, mapped, 0, 4, 0},
 	dynsymSection:   {".dynsym", elf.SHT_DYNSYM, mapped, dynstrSection, 8, symbolSize},
 	gnuHashSection:  {".gnu.hash", elf.SHT_GNU_HASH, mapped, dynsymSection, 8, 0},
@@ -68,6 +73,9 @@ var fileSections = [numFileSections]struct {
 	symtabSection:   {".symtab", elf.SHT_SYMTAB, 0, strtabSection, 8, symbolSize},
 	shstrtabSection: {".shstrtab", elf.SHT_STRTAB, 0, 0, 1, 0},
 	strtabSection:   {".strtab", elf.SHT_STRTAB, 0, 0, 1, 0},
+	abbrevSection:   {".debug_abbrev", elf.SHT_PROGBITS, 0, 0, 1, 0},
+	infoSection:     {".debug_info", elf.SHT_PROGBITS, 0, 0, 1, 0},
+	lineSection:     {".debug_line", elf.SHT_PROGBITS, 0, 0, 1, 0},
 }
 
 // segments lists the program headers that cover sections.
@@ -86,10 +94,9 @@ var segments = [...]struct {
 const numPrograms = len(segments) + 2 // with PT_PHDR and PT_GNU_STACK
 
 type writer struct {
-	*Program
-	sections [numFileSections]elf.Section64
+	layout
+	sections []elf.Section64
 	contents [numFileSections][]byte
-	offsets  []uint64 // of each Def in its section
 	dynamic  symbolTable
 	static   symbolTable
 	file     []byte
@@ -97,13 +104,16 @@ type writer struct {
 
 // Write returns p as a loadable ELF file.
 func Write(p *Program) ([]byte, error) {
-	w := writer{Program: p}
+	w := writer{layout: layOut(p), sections: make([]elf.Section64, numFileSections)}
+	if !p.hasLines() {
+		w.sections = w.sections[:abbrevSection]
+	}
 	note, err := p.Metadata.note()
 	if err != nil {
 		return nil, err
 	}
 	w.contents[noteSection] = note
-	w.placeDefs()
+	w.describeSections()
 	w.listSymbols()
 	// Only the sizes of these tables are right before the sections are placed.
 	w.makeTables()
@@ -111,14 +121,14 @@ func Write(p *Program) ([]byte, error) {
 	w.makeTables()
 
 	w.file = make([]byte, tableAt, tableAt+numFileSections*sectionSize)
-	for i, content := range w.contents {
-		copy(w.file[w.sections[i].Off:], content)
+	for i := range w.sections {
+		copy(w.file[w.sections[i].Off:], w.contents[i])
 	}
 	if err := w.copyDefs(); err != nil {
 		return nil, err
 	}
 	copy(w.file, w.headers(tableAt))
-	return appendRecord(w.file, w.sections[:]), nil
+	return appendRecord(w.file, w.sections), nil
 }
 
 // appendRecord appends a value of a fixed size, which cannot fail.
@@ -145,9 +155,9 @@ func (m *Metadata) note() ([]byte, error) {
 	return append(note, make([]byte, -len(note)&3)...), err
 }
 
-func (w *writer) placeDefs() {
+func (w *writer) describeSections() {
 	names := []byte{0}
-	for i := 1; i < numFileSections; i++ {
+	for i := 1; i < len(w.sections); i++ {
 		s := &fileSections[i]
 		w.sections[i] = elf.Section64{
 			Name: uint32(len(names)), Type: uint32(s.kind), Flags: uint64(s.flags), Link: s.link, Addralign: s.align, Entsize: s.entrySize,
@@ -156,16 +166,9 @@ func (w *writer) placeDefs() {
 	}
 	w.contents[shstrtabSection] = names
 
-	w.offsets = make([]uint64, len(w.Defs))
-	for i := range w.Defs {
-		if d := &w.Defs[i]; d.Alias == nil {
-			s := &w.sections[fileSectionOf[d.Section]]
-			w.offsets[i] = alignUp(s.Size, d.Align)
-			s.Size, s.Addralign = w.offsets[i]+d.Size, max(s.Addralign, d.Align)
-		}
+	for s, i := range fileSectionOf {
+		w.sections[i].Size, w.sections[i].Addralign = w.sizes[s], w.aligns[s]
 	}
-	text, padding := &w.sections[textSection], w.Target.CodePadding()
-	text.Size = alignUp(text.Size, padding.Align) + padding.Size
 }
 
 // placeSections returns where the sections end in the file. A segment starts on
@@ -173,7 +176,7 @@ func (w *writer) placeDefs() {
 func (w *writer) placeSections() uint64 {
 	offset, bias := uint64(headerSize+numPrograms*programSize), uint64(0)
 	align := w.segmentAlign()
-	for i := 1; i < numFileSections; i++ {
+	for i := 1; i < len(w.sections); i++ {
 		s := &w.sections[i]
 		if w.contents[i] != nil {
 			s.Size = uint64(len(w.contents[i]))
@@ -201,15 +204,15 @@ func (w *writer) segmentAlign() uint64 {
 }
 
 func (w *writer) address(def int) uint64 {
-	d := &w.Defs[def]
-	if d.Alias != nil {
-		return w.address(d.Alias.To) + uint64(d.Alias.Addend)
-	}
-	return w.sections[fileSectionOf[d.Section]].Addr + w.offsets[def]
+	return w.sections[fileSectionOf[w.Defs[def].Section]].Addr + w.offsets[def]
 }
 
 func (w *writer) makeTables() {
 	w.contents[dynsymSection], w.contents[symtabSection] = w.symbols(&w.dynamic), w.symbols(&w.static)
+	if w.hasLines() {
+		d := w.debugInfo(w.sections[textSection].Addr)
+		w.contents[abbrevSection], w.contents[infoSection], w.contents[lineSection] = d.abbrev, d.info, d.line
+	}
 	relocs := []elf.Rela64{}
 	for i := range w.Defs {
 		for _, ref := range w.Defs[i].Refs {
@@ -241,42 +244,25 @@ func (w *writer) makeTables() {
 }
 
 func (w *writer) copyDefs() error {
-	text, codeEnd := &w.sections[textSection], uint64(0)
-	fill := func(end uint64, word uint32) {
-		for ; codeEnd < end; codeEnd += 4 {
-			binary.LittleEndian.PutUint32(w.file[text.Off+codeEnd:], word)
-		}
+	for s := range Zeroed {
+		w.fill(s, w.file[w.sections[fileSectionOf[s]].Off:])
 	}
 	for i := range w.Defs {
 		d := &w.Defs[i]
-		if d.Bytes == nil {
-			continue
-		}
-		if d.Section == Text {
-			fill(w.offsets[i], nopWord)
-			codeEnd += d.Size
-		}
-		place := w.file[w.sections[fileSectionOf[d.Section]].Off+w.offsets[i]:]
-		copy(place, d.Bytes)
 		for _, ref := range d.Refs {
 			if ref.Kind == Address64 && d.Section != Data {
 				return fmt.Errorf("%s holds an address but is in %v", d.Name, d.Section)
 			}
-			ref.Kind.put(place[ref.At:], w.address(ref.To)+uint64(ref.Addend)-w.address(i)-ref.At)
+			place := w.file[w.sections[fileSectionOf[d.Section]].Off+w.offsets[i]+ref.At:]
+			ref.Kind.put(place, w.address(ref.To)+uint64(ref.Addend)-w.address(i)-ref.At)
 		}
 	}
-	fill(text.Size, w.Target.CodePadding().Word)
 	return nil
 }
 
 func (w *writer) headers(tableAt uint64) []byte {
-	header := elf.Header64{
-		Type: uint16(elf.ET_DYN), Machine: uint16(elf.EM_AMDGPU), Version: uint32(elf.EV_CURRENT), Flags: w.Target.Flags(),
-		Ehsize: headerSize, Phoff: headerSize, Phentsize: programSize, Phnum: uint16(numPrograms),
-		Shoff: tableAt, Shentsize: sectionSize, Shnum: numFileSections, Shstrndx: shstrtabSection,
-	}
-	copy(header.Ident[:], append([]byte(elf.ELFMAG),
-		byte(elf.ELFCLASS64), byte(elf.ELFDATA2LSB), byte(elf.EV_CURRENT), OSABI, ABIVersion(w.Version)))
+	header := w.header(elf.ET_DYN, tableAt, len(w.sections), shstrtabSection)
+	header.Phoff, header.Phentsize, header.Phnum = headerSize, programSize, uint16(numPrograms)
 
 	const size = uint64(numPrograms * programSize)
 	programs := []elf.Prog64{{

@@ -44,14 +44,11 @@ func (w *writer) names(t *symbolTable) []byte {
 func (w *writer) symbols(t *symbolTable) []byte {
 	b := make([]byte, symbolSize, symbolSize*(1+len(t.defs)))
 	for i, def := range t.defs {
-		d, bind, kind := &w.Defs[def], elf.STB_LOCAL, elf.STT_OBJECT
+		d, bind := &w.Defs[def], elf.STB_LOCAL
 		if d.Exported() {
 			bind = d.Bind
 		}
-		if d.Section == Text {
-			kind = elf.STT_FUNC
-		}
-		b = append(binary.LittleEndian.AppendUint32(b, t.nameAt[i]), elf.ST_INFO(bind, kind), byte(d.Visibility))
+		b = append(binary.LittleEndian.AppendUint32(b, t.nameAt[i]), elf.ST_INFO(bind, d.symbolType()), byte(d.Visibility))
 		b = binary.LittleEndian.AppendUint16(b, uint16(fileSectionOf[d.Section]))
 		b = binary.LittleEndian.AppendUint64(binary.LittleEndian.AppendUint64(b, w.address(def)), d.Size)
 	}

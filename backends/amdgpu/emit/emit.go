@@ -21,6 +21,7 @@ type Code struct {
 	Inputs target.Inputs
 	Bytes  []byte
 	Fixups []Fixup
+	Lines  []Line
 
 	// Used and Frame are the function's own, without those of its callees.
 	Used  mir.Usage
@@ -37,6 +38,12 @@ type Fixup struct {
 	Symbol ir.Symbol
 	Addend int64
 	High   bool
+}
+
+// A Line gives the source position, from debug information, of the code from At on.
+type Line struct {
+	At                 int
+	File, Line, Column uint32
 }
 
 // An Emitter holds the working memory for one function after another. The zero

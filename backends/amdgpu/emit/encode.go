@@ -27,6 +27,7 @@ func (e *Emitter) encode() error {
 		block := &e.f.Blocks[b]
 		e.offsets = append(e.offsets, len(e.bytes))
 		for _, in := range block.Insts {
+			e.markLine(in.Pos)
 			var err error
 			if e.bytes, err = isa.Encode(arch, e.bytes, &in.Inst); err != nil {
 				return fmt.Errorf("cannot encode %s: %w", in.Text(arch), err)
@@ -51,6 +52,23 @@ func (e *Emitter) encode() error {
 	}
 	e.code.Bytes = slices.Clone(e.bytes)
 	return nil
+}
+
+// markLine starts a row of the line table. An instruction without a position
+// stays with the one before it.
+func (e *Emitter) markLine(pos ir.Pos) {
+	if pos == 0 || e.src.IR.Positions[pos-1].Line == 0 {
+		return
+	}
+	p, lines := &e.src.IR.Positions[pos-1], e.code.Lines
+	row := Line{File: p.File, Line: p.Line, Column: p.Column}
+	if n := len(lines); n > 0 {
+		if row.At = lines[n-1].At; row == lines[n-1] {
+			return
+		}
+		row.At = len(e.bytes)
+	}
+	e.code.Lines = append(lines, row)
 }
 
 func (j jump) patch(code []byte, distance int64) (fits bool) {

@@ -72,6 +72,7 @@ func (e *Emitter) pinned(in *listing.Inst) *listing.Inst {
 
 func (e *Emitter) real(from *mir.Inst) *listing.Inst {
 	in := e.f.Blank(from.Op)
+	in.Pos = from.Pos
 	if from.Extra != 0 {
 		in.Mods = e.src.Mods[from.Extra]
 	}

@@ -182,7 +182,7 @@ func (l *lowerer) checkCallee(callee value) *ir.Site {
 	switch fp := l.plan.Of(g.Func); {
 	case strings.HasPrefix(g.Name, "llvm."):
 		l.fail("the intrinsic %s is not supported", g.Name)
-	case !fp.isDefined:
+	case !fp.isDefined && !l.target.Relocatable:
 		l.failWithHint("add the file or library that defines it", "call of @%s, which is not defined", g.Name)
 	case fp.Kernel != nil:
 		l.fail("@%s is a kernel, and cannot be called", g.Name)

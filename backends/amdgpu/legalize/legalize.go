@@ -72,6 +72,7 @@ type FuncPlan struct {
 	// pointer, every one whose address is taken.
 	Callees         []*ir.Func
 	CallsIndirectly bool
+	CallsOutside    bool    // it may call a function of another relocatable object
 	Kernel          *Kernel // nil unless it is one
 
 	// Mods holds the modifiers of its AMDCompute, AMDRead and AMDWrite.

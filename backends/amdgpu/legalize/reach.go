@@ -2,6 +2,7 @@ package legalize
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/wavec-dev/wavec/backends/amdgpu/target"
 	"github.com/wavec-dev/wavec/internal/dense"
@@ -92,12 +93,25 @@ func (s *scanner) call(callee ir.Value) bool {
 	g := s.f.GlobalOf(callee)
 	if g == nil || g.Func == nil {
 		fp.CallsIndirectly = fp.CallsIndirectly || s.f.Op(callee) != ir.OpAsm
+		if fp.CallsIndirectly && s.Target.Relocatable {
+			s.callOutside(fp)
+		}
 		return false
+	}
+	if s.Target.Relocatable && !g.Func.IsDefined() && !strings.HasPrefix(g.Name, "llvm.") {
+		s.callOutside(fp)
+		s.Of(g.Func).Inputs, s.Of(g.Func).site = target.CalleeInputs, g.Func.Site
 	}
 	if g.Func.IsDefined() && s.firstUse(g) {
 		fp.Callees = append(fp.Callees, g.Func)
 	}
 	return true
+}
+
+// callOutside provides all that an unknown callee may read.
+func (s *scanner) callOutside(fp *FuncPlan) {
+	fp.CallsOutside, fp.Inputs = true, fp.Inputs|target.CalleeInputs
+	fp.hiddenArgs |= undeniedHiddenArgs(s.f)
 }
 
 func (s *scanner) firstUse(g *ir.Global) bool {

@@ -3,6 +3,7 @@ package listing
 import (
 	"strings"
 
+	"github.com/wavec-dev/wavec/internal/ir"
 	"github.com/wavec-dev/wavec/internal/isa"
 )
 
@@ -12,6 +13,7 @@ type Inst struct {
 	// Ref is the symbol of a ToSymbol, or the Counters of a SoftWait.
 	Ref    uint32
 	Addend int32
+	Pos    ir.Pos
 
 	numWrites, numRuns uint8
 	runs               [10]Run

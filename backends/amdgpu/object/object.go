@@ -22,15 +22,16 @@ type builder struct {
 	m     *ir.Module
 	t     *target.Target
 	plan  *legalize.Plan
-	codes []*emit.Code // by symbol
-	defs  []int        // by symbol: its index in Defs, or undefined
+	codes []*emit.Code      // by symbol
+	files map[string]uint32 // indices into Files
+	defs  []int             // by symbol: its index in Defs, or undefined
 }
 
 // Write returns the loadable code object that holds codes and m's variables, or
 // else its text. A fault in the module is an *ir.Error.
 func Write(m *ir.Module, plan *legalize.Plan, codes []*emit.Code, assembly bool) ([]byte, error) {
 	t := plan.Target
-	b := builder{m: m, t: t, plan: plan, codes: make([]*emit.Code, len(m.Globals))}
+	b := builder{m: m, t: t, plan: plan, files: map[string]uint32{}, codes: make([]*emit.Code, len(m.Globals))}
 	b.Version, b.Target = t.Version, t.Target
 	for _, code := range codes {
 		b.codes[code.Func.Symbol] = code
@@ -40,8 +41,11 @@ func Write(m *ir.Module, plan *legalize.Plan, codes []*emit.Code, assembly bool)
 			return nil, err
 		}
 	}
-	if assembly {
+	switch {
+	case assembly:
 		return printProgram(&b.Program, t)
+	case t.Relocatable:
+		return hsaco.WriteRelocatable(&b.Program)
 	}
 	return hsaco.Write(&b.Program)
 }
@@ -57,6 +61,12 @@ func (b *builder) isWritten(g *ir.Global) bool {
 	}
 	return !g.Dead && g.Init != ir.None && g.Space != target.Local && g.Space != target.Region &&
 		g.Section != "llvm.metadata" && !strings.HasPrefix(g.Name, "llvm.")
+}
+
+// isExternal reports whether a linker could supply g.
+func isExternal(g *ir.Global) bool {
+	isDefined := g.Init != ir.None || g.Func != nil && g.Func.IsDefined()
+	return !isDefined && !g.Dead && g.Linkage != ir.ExternWeak && g.Space != target.Local && !strings.HasPrefix(g.Name, "llvm.")
 }
 
 // symbolName drops the byte by which LLVM marks a name as not to be mangled.
@@ -82,14 +92,15 @@ func binding(l ir.Linkage) elf.SymBind {
 func (b *builder) declare() error {
 	b.defs = make([]int, len(b.m.Globals))
 	for i, g := range b.m.Globals {
-		if b.defs[i] = undefined; !b.isWritten(g) {
+		external := b.t.Relocatable && isExternal(g)
+		if b.defs[i] = undefined; !external && !b.isWritten(g) {
 			continue
 		}
 		if strings.ContainsAny(g.Name, "\x00\n") {
 			return errorAt(g, "a symbol's name cannot hold a zero byte or a line break")
 		}
 		b.defs[i] = len(b.Defs)
-		b.Defs = append(b.Defs, hsaco.Def{Name: symbolName(g), Bind: binding(g.Linkage), Visibility: visibilities[g.Visibility]})
+		b.Defs = append(b.Defs, hsaco.Def{Name: symbolName(g), Bind: binding(g.Linkage), Visibility: visibilities[g.Visibility], Undefined: external})
 	}
 	return nil
 }
@@ -110,7 +121,7 @@ func (b *builder) define() error {
 	for i, g := range b.m.Globals {
 		var err error
 		switch {
-		case b.defs[i] == undefined || g.IsAlias:
+		case b.defs[i] == undefined || g.IsAlias || b.Defs[b.defs[i]].Undefined:
 		case g.Func != nil:
 			err = b.defineFunc(&b.Defs[b.defs[i]], b.codes[i])
 		default:
@@ -136,6 +147,7 @@ func (b *builder) defineFunc(d *hsaco.Def, code *emit.Code) error {
 		return errorAt(g, "an alignment of %d is more than the limit of %d", g.Align, maxAlign)
 	}
 	d.Section, d.Bytes, d.Size, d.Align = hsaco.Text, code.Bytes, uint64(len(code.Bytes)), max(g.Align, 4)
+	d.Lines = b.lines(code)
 	if code.Func.IsKernel() {
 		d.Align = max(d.Align, hsaco.EntryAlign)
 	}

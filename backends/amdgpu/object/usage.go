@@ -27,6 +27,15 @@ func (u *usage) cover(other usage) {
 	u.vcc, u.stack, u.unbounded = u.vcc || other.vcc, max(u.stack, other.stack), u.unbounded || other.unbounded
 }
 
+// outsideUsage is what a function of another object may take: the budget of one
+// that has no attributes.
+func (b *builder) outsideUsage() usage {
+	unlimited := *b.t
+	unlimited.MaxVGPRs, unlimited.MaxSGPRs = 0, 0
+	vgprs, sgprs := unlimited.Budget(&target.Attributes{MaxWorkgroupSize: target.MaxWorkgroupSize})
+	return usage{sgprs: sgprs, vgprs: vgprs, vcc: true, unbounded: true}
+}
+
 // usages returns each function's usage, by symbol.
 func (b *builder) usages() []usage {
 	var nodes []ir.Block
@@ -43,6 +52,9 @@ func (b *builder) usages() []usage {
 		frames := 0 // of one pass through every member of a cycle
 		for _, s := range group {
 			own := ownUsage(b.codes[s])
+			if b.plan.Of(b.codes[s].Func).CallsOutside {
+				own.cover(b.outsideUsage())
+			}
 			for _, callee := range callees[s] {
 				total.cover(usages[callee])
 				own.unbounded = own.unbounded || callee == s || len(group) > 1

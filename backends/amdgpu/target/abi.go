@@ -27,6 +27,10 @@ const (
 // Inputs is a set of Input.
 type Inputs uint16
 
+// CalleeInputs are those that the calling convention passes.
+const CalleeInputs Inputs = 1<<DispatchPtr | 1<<QueuePtr | 1<<KernargPtr | 1<<DispatchID |
+	0b111<<WorkgroupIDX | 0b111<<WorkItemIDX
+
 // Has reports whether in is a member.
 func (s Inputs) Has(in Input) bool { return s>>in&1 != 0 }
 
@@ -103,5 +107,6 @@ func CalleeSaved(r isa.Reg) bool {
 	case r >= isa.V0:
 		return r >= isa.V0+40 && (r-isa.V0)&8 != 0
 	}
-	return r >= StackPointer && r < isa.VCC
+	// AMDGPUUsage still lists every SGPR from s32 on, but LLVM 22 keeps stripes of eight.
+	return r >= StackPointer && r < isa.VCC && (r&8 == 0 || r >= isa.S0+96)
 }

@@ -36,6 +36,8 @@ type Target struct {
 	Version int // of the code object: 5 or 6
 	// Optimize is set at -O2.
 	Optimize bool
+	// Relocatable is set if the output is for a linker, which supplies what is undefined.
+	Relocatable bool
 	// MaxVGPRs and MaxSGPRs lower every function's budget, unless zero.
 	MaxVGPRs, MaxSGPRs int
 
@@ -103,14 +105,15 @@ func Parse(id string) (*Target, error) {
 		t.XNACK, t.SRAMECC = hsaco.Any, hsaco.Any
 	}
 	for _, part := range parts[1:] {
-		if !t.set(part) {
+		if !t.Set(part) {
 			return nil, fmt.Errorf("%s has no feature %q, or it is given twice", p.Name, part)
 		}
 	}
 	return t, nil
 }
 
-func (t *Target) set(feature string) bool {
+// Set applies a feature of a target ID, and reports whether it was still open.
+func (t *Target) Set(feature string) bool {
 	setting, value := &t.XNACK, hsaco.On
 	switch feature {
 	case "xnack+":
@@ -123,9 +126,11 @@ func (t *Target) set(feature string) bool {
 	default:
 		return false
 	}
-	ok := *setting == hsaco.Any
+	if *setting != hsaco.Any {
+		return false
+	}
 	*setting = value
-	return ok
+	return true
 }
 
 // Has reports whether the target has any of the features.
