@@ -7,6 +7,7 @@ import (
 	"github.com/wavec-dev/wavec/backends/amdgpu/alias"
 	"github.com/wavec-dev/wavec/backends/amdgpu/emit"
 	"github.com/wavec-dev/wavec/backends/amdgpu/flow"
+	"github.com/wavec-dev/wavec/backends/amdgpu/hooks"
 	"github.com/wavec-dev/wavec/backends/amdgpu/isel"
 	"github.com/wavec-dev/wavec/backends/amdgpu/legalize"
 	"github.com/wavec-dev/wavec/backends/amdgpu/mir"
@@ -20,6 +21,7 @@ import (
 	"github.com/wavec-dev/wavec/internal/ir"
 	"github.com/wavec-dev/wavec/internal/ir/text"
 	"github.com/wavec-dev/wavec/lowering/shape"
+	"github.com/wavec-dev/wavec/lowering/simplify"
 )
 
 // Stage describes a step that each function goes through.
@@ -38,6 +40,7 @@ type stage struct {
 var irStages = [...]stage{
 	{Stage: Stage{"alias", true}, run: (*worker).markAliases},
 	{Stage: Stage{Name: "legalize"}, run: (*worker).legalize, check: (*worker).checkLegal},
+	{Stage: Stage{"simplify-legal", true}, run: (*worker).simplify, check: (*worker).checkLegal},
 	{Stage: Stage{Name: "structure"}, run: (*worker).structure, check: (*worker).checkStructure},
 	{Stage: Stage{uniformityStage, true}, run: (*worker).findUniformity},
 	{Stage: Stage{Name: "waterfall"}, run: (*worker).addWaterfalls},
@@ -84,6 +87,7 @@ type worker struct {
 	code    *emit.Code
 
 	aliases    alias.Marker
+	simplifier simplify.Simplifier
 	selector   isel.Selector
 	scheduler  sched.Scheduler
 	allocator  regalloc.Allocator
@@ -141,6 +145,12 @@ func (w *worker) markAliases() error {
 func (w *worker) legalize() error       { return w.plan.Function(w.f) }
 func (w *worker) checkLegal() error     { return legalize.Check(w.f) }
 func (w *worker) checkStructure() error { return shape.Check(w.f) }
+
+func (w *worker) simplify() error {
+	w.simplifier.Target, w.simplifier.Spaces, w.simplifier.Legal = w.hooks, hooks.LegalSpaces, true
+	w.simplifier.Run(w.f)
+	return nil
+}
 
 func (w *worker) structure() error {
 	shape.LowerSwitches(w.f)
