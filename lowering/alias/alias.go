@@ -86,8 +86,11 @@ func (s Spaces) PlaceOf(f *ir.Func, access ir.Value) Place {
 		p.Size = int32(size)
 	}
 	isConstant := f.Type(args[0]).Space() == s.Constant && s.Constant != s.Generic
-	if in.Op == ir.OpStore || !isConstant && in.Flags&(ir.Invariant|ir.NoClobber) == 0 {
+	if in.Op == ir.OpStore || !isConstant && !in.Has(ir.Invariant) {
 		p.Regions = s.regionsOf(f, access)
+	}
+	if in.Op == ir.OpLoad && in.Has(ir.NoClobber) && p.Regions&^Global == 0 { // it speaks of global memory alone
+		p.Regions = 0
 	}
 	return p
 }
