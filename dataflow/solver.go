@@ -11,6 +11,7 @@ package dataflow
 
 import (
 	"math"
+	"slices"
 
 	"github.com/wavec-dev/wavec/internal/dense"
 	"github.com/wavec-dev/wavec/lattice"
@@ -24,6 +25,9 @@ type Problem[T lattice.Element[T]] struct {
 	// Nodes is how many there are. They are visited in ascending sweeps, so
 	// solving is quickest if most come after those that they read.
 	Nodes int
+	// Room is how many nodes are expected in the end, if more will be added. It
+	// only saves time.
+	Room int
 	// Bottom is the fact that every node starts with.
 	Bottom T
 	// Transfer computes a fact for n, which is joined to the one that it has.
@@ -77,8 +81,10 @@ func Solve[T lattice.Element[T]](p Problem[T]) *Solver[T] {
 // Solve replaces the solution with that of p.
 func (s *Solver[T]) Solve(p Problem[T]) {
 	s.problem = p
-	s.facts, s.nodes = dense.Filled(s.facts, p.Nodes, p.Bottom), dense.Zeroed(s.nodes, p.Nodes)
-	s.readers, s.free = append(s.readers[:0], reader{}), 0
+	room := max(p.Nodes, p.Room)
+	s.facts = dense.Filled(slices.Grow(s.facts[:0], room), p.Nodes, p.Bottom)
+	s.nodes = dense.Zeroed(slices.Grow(s.nodes[:0], room), p.Nodes)
+	s.readers, s.free = append(slices.Grow(s.readers[:0], 2*room), reader{}), 0
 	s.history.reset(p.Explain, p.Nodes)
 	s.pending.fill(p.Nodes)
 	for s.current = s.next(0); s.current != idle; s.current = s.next(s.current + 1) {
@@ -118,7 +124,7 @@ func (s *Solver[T]) subscribe(n Node) {
 		*list, s.free = s.free, s.readers[s.free].next
 		s.readers[*list] = entry
 	default:
-		*list, s.readers = int32(len(s.readers)), append(s.readers, entry)
+		*list, s.readers = int32(len(s.readers)), append(dense.Roomy(s.readers), entry)
 	}
 }
 
@@ -148,7 +154,7 @@ func (s *Solver[T]) Raise(n Node, fact T) {
 // AddNode, within Transfer, adds a node to the problem.
 func (s *Solver[T]) AddNode() Node {
 	n := Node(len(s.facts))
-	s.facts, s.nodes = append(s.facts, s.problem.Bottom), append(s.nodes, nodeState{})
+	s.facts, s.nodes = append(dense.Roomy(s.facts), s.problem.Bottom), append(dense.Roomy(s.nodes), nodeState{})
 	if s.problem.Explain {
 		s.history.latest = append(s.history.latest, 0)
 	}

@@ -316,19 +316,23 @@ func (a *IntegerFacts) widen(_ *dataflow.Solver[Int], n dataflow.Node, old, grow
 
 // loopLimit returns the fact of what a phi, or its next value, is compared with.
 func (a *IntegerFacts) loopLimit(phi ir.Value) (Int, bool) {
-	limit := func(v ir.Value) (Int, bool) {
-		if a.nodes[v] == noNode || len(a.guardsOf(v)) == 0 {
-			return Int{}, false
-		}
-		test := a.guards[a.guardsOf(v)[0]].test
-		return a.seen(a.f.Arg(test, 0)^a.f.Arg(test, 1)^v, test), true
-	}
+	other := func(v, test ir.Value) Int { return a.seen(a.f.Arg(test, 0)^a.f.Arg(test, 1)^v, test) }
+	var buffer [maxTests]outcome
+	header := a.f.Inst(phi).Block
 	for i, from := range a.f.Targets(phi) {
-		if a.g.Rank(from) >= a.g.Rank(a.f.Inst(phi).Block) {
-			if x, ok := limit(a.f.Arg(phi, i)); ok {
-				return x, true
-			}
+		next := a.f.Arg(phi, i)
+		if a.g.Rank(from) < a.g.Rank(header) || a.nodes[next] == noNode {
+			continue
+		}
+		if tests := a.edgeTests(next, from, header, &buffer); len(tests) > 0 {
+			return other(next, tests[0].test), true
+		}
+		if guards := a.guardsOf(next); len(guards) > 0 {
+			return other(next, a.guards[guards[0]].test), true
 		}
 	}
-	return limit(phi)
+	if guards := a.guardsOf(phi); len(guards) > 0 {
+		return other(phi, a.guards[guards[0]].test), true
+	}
+	return Int{}, false
 }

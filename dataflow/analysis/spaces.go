@@ -5,6 +5,7 @@ import (
 
 	"github.com/wavec-dev/wavec/dataflow"
 	"github.com/wavec-dev/wavec/dataflow/cfg"
+	"github.com/wavec-dev/wavec/internal/dense"
 	"github.com/wavec-dev/wavec/internal/ir"
 )
 
@@ -39,12 +40,13 @@ const (
 // that it is called with. The nodes are the pointers in each context, and the
 // slots of the objects whose every access can be seen.
 type SpaceFacts struct {
-	m       *ir.Module
-	target  Target
-	model   *SpaceModel
-	options SpaceOptions
-	calls   *cfg.CallGraph
-	leaves  leafTable
+	m        *ir.Module
+	target   Target
+	model    *SpaceModel
+	options  SpaceOptions
+	calls    *cfg.CallGraph
+	leaves   leafTable
+	oneBlock *cfg.Graph // shared by all functions that have no branch
 
 	solver  dataflow.Solver[pointer]
 	owners  []owner // by node
@@ -62,6 +64,7 @@ type SpaceFacts struct {
 type owner struct {
 	context *context
 	object  *object
+	callee  *context // of a call's first node: the context that it runs
 }
 
 const (
@@ -97,7 +100,6 @@ type context struct {
 	*body
 	key     uint64
 	base    dataflow.Node
-	callees map[ir.Value]*context
 	live    bool
 	version *Version
 }
@@ -114,33 +116,50 @@ func AddressSpaces(m *ir.Module, target Target, options SpaceOptions) *SpaceFact
 	a := &SpaceFacts{
 		m: m, target: target, model: target.Spaces(), options: options, calls: cfg.Calls(m),
 		leaves: leafTable{m: m, known: map[ir.Type]leaves{}},
-		owners: make([]owner, fixedNodes), bodies: make([]*body, len(m.Globals)), budget: CopyAllowance,
+		bodies: make([]*body, len(m.Globals)), budget: CopyAllowance,
 		objects: make([]*object, 1), globals: make([]objectID, len(m.Globals)),
 	}
 	if options.Explain {
 		a.origins = map[dataflow.Node]origin{}
 	}
 	a.tracksMemory = slices.ContainsFunc(m.Funcs(), a.readsGenericPointers)
+	room := int(fixedNodes)
 	for _, f := range m.Funcs() {
-		a.bodies[f.Symbol] = a.newBody(f)
-		a.budget += CopyFactor * a.bodies[f.Symbol].size
+		b := a.newBody(f)
+		a.bodies[f.Symbol], a.budget, room = b, a.budget+CopyFactor*b.size, room+len(b.items)
+		if !f.IsKernel() {
+			room += len(b.items) // a guess: it has two contexts
+		}
 	}
+	a.owners = make([]owner, fixedNodes, room)
 	a.findOpenFunctions()
 	a.solver.Solve(dataflow.Problem[pointer]{
-		Nodes: int(fixedNodes), Transfer: a.transfer, Widen: widenPointer, Explain: options.Explain,
+		Nodes: int(fixedNodes), Room: room, Transfer: a.transfer, Widen: widenPointer, Explain: options.Explain,
 		Settled: func(s *dataflow.Solver[pointer]) { s.Raise(impatience, pointer{spaces: computed}) },
 	})
 	a.groupVersions()
 	return a
 }
 
+func (a *SpaceFacts) graphOf(f *ir.Func) *cfg.Graph {
+	if len(f.Blocks) > 1 {
+		return cfg.New(f)
+	}
+	if a.oneBlock == nil {
+		a.oneBlock = cfg.New(f)
+	}
+	return a.oneBlock
+}
+
+func (a *SpaceFacts) testedPointer(f *ir.Func, test ir.Value) [2]ir.Value {
+	p, _, _ := a.target.SpaceTest(f, test)
+	return [2]ir.Value{p}
+}
+
 func (a *SpaceFacts) newBody(f *ir.Func) *body {
 	b := new(body)
-	b.build(f, cfg.New(f), func(f *ir.Func, test ir.Value) [2]ir.Value {
-		p, _, _ := a.target.SpaceTest(f, test)
-		return [2]ir.Value{p}
-	})
-	b.size, b.first = len(b.places), make([]int32, len(b.places))
+	b.build(f, a.graphOf(f), a.testedPointer)
+	b.size, b.first, b.items = len(b.places), make([]int32, len(b.places)), make([]item, 0, len(b.places)+1)
 	for n, at := range b.places {
 		b.first[n] = int32(len(b.items))
 		count := len(a.leaves.of(f.Type(at.value)).list)
@@ -151,7 +170,7 @@ func (a *SpaceFacts) newBody(f *ir.Func) *body {
 			count = 1
 		}
 		for leaf := range int32(count) {
-			b.items = append(b.items, item{at, leaf})
+			b.items = append(dense.Roomy(b.items), item{at, leaf})
 		}
 	}
 	b.result = int32(len(b.items))
@@ -226,7 +245,7 @@ func (a *SpaceFacts) followed(f *ir.Func, call ir.Value) *body {
 }
 
 func (a *SpaceFacts) addNode(o owner) dataflow.Node {
-	a.owners = append(a.owners, o)
+	a.owners = append(dense.Roomy(a.owners), o)
 	return a.solver.AddNode()
 }
 
@@ -309,6 +328,8 @@ func (c *context) resultNode(leaf int) dataflow.Node {
 	return c.base + dataflow.Node(int(c.result)+leaf)
 }
 
+func (a *SpaceFacts) ownersOf(c *context) []owner { return a.owners[c.base:][:len(c.items)] }
+
 // enter chooses the context that a call runs and passes it the arguments. It
 // returns nil while some are still unknown, so as not to choose too early.
 func (a *SpaceFacts) enter(c *context, call ir.Value, callee *body) *context {
@@ -341,10 +362,7 @@ func (a *SpaceFacts) enter(c *context, call ir.Value, callee *body) *context {
 			a.raise(to.nodeOf(to.node(param), leaf), a.assume(to, param, p))
 		}
 	}
-	if c.callees == nil {
-		c.callees = map[ir.Value]*context{}
-	}
-	c.callees[call] = to
+	a.owners[c.nodeOf(c.node(call), 0)].callee = to
 	return to
 }
 

@@ -90,11 +90,15 @@ func (a *SpaceFacts) visit(c *context, it item) pointer {
 // narrow applies the outcome of a test of p's space.
 func (a *SpaceFacts) narrow(c *context, p pointer, o outcome) pointer {
 	_, space, _ := a.target.SpaceTest(c.f, o.test)
+	return a.tested(p, space, o.passed)
+}
+
+func (a *SpaceFacts) tested(p pointer, space ir.Space, passed bool) pointer {
 	tested, stray := Spaces(1)<<space, p.spaces&Stray != 0
 	switch {
-	case o.passed && stray:
+	case passed && stray:
 		p.spaces = p.spaces&^(a.model.Members|MayBeNull) | tested
-	case o.passed:
+	case passed:
 		p.spaces &^= a.model.Members&^tested | MayBeNull
 	case stray && p.spaces&tested != 0:
 		p.spaces = p.spaces&^tested | narrowed

@@ -75,8 +75,9 @@ func (v *Version) OverBudget() bool {
 
 // Callee returns the version that a call should go to, or nil to leave it alone.
 func (v *Version) Callee(call ir.Value) *Version {
-	if c := v.contexts[0].callees[call]; c != nil {
-		return c.version
+	c := v.contexts[0]
+	if callee := v.facts.owners[c.nodeOf(c.node(call), 0)].callee; callee != nil {
+		return callee.version
 	}
 	return nil
 }
@@ -92,8 +93,10 @@ func (a *SpaceFacts) groupVersions() {
 	for len(stack) > 0 {
 		if c := dense.Pop(&stack); !c.live {
 			c.live = true
-			for _, callee := range c.callees {
-				stack = append(stack, callee)
+			for _, o := range a.ownersOf(c) {
+				if o.callee != nil {
+					stack = append(stack, o.callee)
+				}
 			}
 		}
 	}
@@ -132,8 +135,8 @@ func (a *SpaceFacts) decisions(v *Version) (list []int32) {
 		space, _ := a.model.ForAccess(v.Through(access), access.Writes)
 		list = append(list, int32(space))
 	}
-	for _, it := range c.items[:c.result] {
-		switch callee := c.callees[it.value]; {
+	for _, o := range a.ownersOf(c) {
+		switch callee := o.callee; {
 		case callee == nil:
 		case a.calls.CallEachOther(c.f, callee.f): // whose versions are not settled yet
 			list = append(list, int32(callee.base))

@@ -1,6 +1,7 @@
 package analysis
 
 import (
+	"slices"
 	"sort"
 
 	"github.com/wavec-dev/wavec/dataflow"
@@ -52,7 +53,7 @@ type guard struct {
 
 func (p *sparse) build(f *ir.Func, g *cfg.Graph, subjects func(*ir.Func, ir.Value) [2]ir.Value) {
 	p.f, p.g, p.subjects = f, g, subjects
-	p.places, p.guards, p.nodes = p.places[:0], p.guards[:0], dense.Filled(p.nodes, f.NumValues(), noNode)
+	p.places, p.guards, p.nodes = slices.Grow(p.places[:0], f.NumValues()), p.guards[:0], dense.Filled(p.nodes, f.NumValues(), noNode)
 	for _, v := range f.Params {
 		p.add(v)
 	}

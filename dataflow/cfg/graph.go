@@ -88,7 +88,7 @@ type frame struct {
 
 func (w *depthFirst) run(g *Graph) {
 	w.number, w.rank = dense.Filled(w.number, g.Len(), -1), dense.Filled(w.rank, g.Len(), -1)
-	w.preorder, w.rpo, w.parent = w.preorder[:0], w.rpo[:0], w.parent[:0]
+	w.preorder, w.rpo, w.parent = slices.Grow(w.preorder[:0], g.Len()), slices.Grow(w.rpo[:0], g.Len()), slices.Grow(w.parent[:0], g.Len())
 	if g.Len() > 0 {
 		w.enter(g, ir.Entry, 0)
 	}

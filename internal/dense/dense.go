@@ -24,6 +24,15 @@ func Filled[T any](s []T, n int, x T) []T {
 	return s
 }
 
+// Roomy returns s with room for one more element. It doubles a full slice, where
+// append would grow a long one by a quarter and so copy it four times as often.
+func Roomy[T any](s []T) []T {
+	if len(s) < cap(s) {
+		return s
+	}
+	return append(make([]T, 0, 2*len(s)+8), s...)
+}
+
 // Pop removes the last element of a stack and returns it.
 func Pop[T any](stack *[]T) T {
 	last := len(*stack) - 1
