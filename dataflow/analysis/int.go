@@ -80,7 +80,7 @@ func (x Int) TrailingZeros() int { return bits.TrailingZeros64(^x.Zero) }
 func (x *Int) isNone() bool { return x.Unsigned.IsEmpty() }
 
 func (x *Int) meet(y Int, width int) {
-	*x = Int{x.KnownBits.Meet(y.KnownBits), x.Unsigned.Meet(y.Unsigned), x.Signed.Meet(y.Signed)}
+	*x = Int{x.Meet(y.KnownBits), x.Unsigned.Meet(y.Unsigned), x.Signed.Meet(y.Signed)}
 	x.tighten(width)
 }
 

@@ -88,8 +88,9 @@ func withinFunction(f *ir.Func) {
 }
 
 // BenchmarkScaling reports as "growth" how many times longer an analysis takes
-// on ten times the program: the ratio of the fastest runs, taken in turn. The
-// collector runs between them only, or it would charge the large run alone.
+// on ten times the program: the ratio of the fastest samples, taken in turn. A
+// sample of the small program is ten runs, so that both are as exposed to other
+// processes, and the collector runs only between samples.
 func BenchmarkScaling(b *testing.B) {
 	defer debug.SetGCPercent(debug.SetGCPercent(-1))
 	const small = 500
@@ -112,9 +113,11 @@ func BenchmarkScaling(b *testing.B) {
 			for b.Loop() {
 				for i, f := range funcs {
 					runtime.GC()
-					start := time.Now()
-					test.analyse(f)
-					fastest[i] = min(fastest[i], time.Since(start))
+					start, runs := time.Now(), [...]time.Duration{10, 1}[i]
+					for range runs {
+						test.analyse(f)
+					}
+					fastest[i] = min(fastest[i], time.Since(start)/runs)
 				}
 			}
 			b.ReportMetric(float64(fastest[1])/float64(fastest[0]), "growth")

@@ -16,6 +16,8 @@ type object struct {
 	slots  []slot
 	global *ir.Global
 	alloca Step
+	// escapedAt is the node whose visit first let it escape, or noNode.
+	escapedAt dataflow.Node
 }
 
 // span is size bytes at any of some offsets.
@@ -75,7 +77,7 @@ func (a *SpaceFacts) mayHoldPointers(t ir.Type) bool {
 }
 
 func (a *SpaceFacts) newObject(o *object) objectID {
-	o.node = a.addNode(owner{object: o})
+	o.node, o.escapedAt = a.addNode(owner{object: o}), noNode
 	a.objects = append(a.objects, o)
 	return objectID(len(a.objects) - 1)
 }
@@ -193,7 +195,10 @@ func (a *SpaceFacts) escape(p pointer) {
 }
 
 func (a *SpaceFacts) escapeObject(id objectID) {
-	a.solver.Raise(a.objects[id].node, a.anything())
+	if o := a.objects[id]; o.escapedAt == noNode {
+		o.escapedAt = a.current
+		a.solver.Raise(o.node, a.anything())
+	}
 }
 
 // spreadEscape lets go of all that an escaped object points to.

@@ -61,17 +61,14 @@ func (v *Version) Why(p, user ir.Value, space ir.Space) []Step {
 }
 
 func (a *SpaceFacts) chain(nodes []dataflow.Node, space ir.Space) (steps []Step) {
-	for i, n := range nodes {
+	for _, n := range nodes {
 		step, shown := a.stepAt(n)
 		if shown {
 			steps = append(steps, step)
 		}
 		switch o := a.origins[n]; {
 		case step.Holder && a.owners[n].object.node == n:
-			if by, ok := a.stepAt(nodes[i+1]); ok {
-				steps = append(steps, by)
-			}
-			return endWith(steps, Escape)
+			return a.escapeRoute(steps, a.owners[n].object)
 		case o.spaces.Has(int(space)) && n != startNode:
 			return endWith(steps, o.cause)
 		}
@@ -80,6 +77,16 @@ func (a *SpaceFacts) chain(nodes []dataflow.Node, space ir.Space) (steps []Step)
 		return nil
 	}
 	return a.finish(steps, space)
+}
+
+// escapeRoute adds the objects that o escaped with, and the instruction at fault.
+func (a *SpaceFacts) escapeRoute(steps []Step, o *object) []Step {
+	for ; o != nil; o = a.owners[o.escapedAt].object {
+		if step, shown := a.stepAt(o.escapedAt); shown {
+			steps = append(steps, step)
+		}
+	}
+	return endWith(steps, Escape)
 }
 
 func endWith(steps []Step, cause Cause) []Step {

@@ -20,6 +20,7 @@ import (
 var (
 	target    = flag.String("target", "gfx1100", "an AMDGPU processor")
 	sets      = flag.String("sets", strings.Join(corpus.Imageless, ","), "the sets of the corpus")
+	cflags    = flag.String("cflags", "", "more flags for clang, such as -fno-inline")
 	match     = flag.String("match", "", "only the modules that match this `regexp`")
 	quick     = flag.Bool("quick", false, "do not time: compile in this process, and take llc's code from the cache")
 	runs      = flag.Int("runs", 3, "timed runs of each compiler, taken in turn; the fastest counts")
@@ -73,7 +74,7 @@ func bench() error {
 			continue
 		}
 		r := &result{name: module.Name}
-		if err := r.measure(module, compile); err != nil {
+		if err := r.measure(module.With(strings.Fields(*cflags)...), compile); err != nil {
 			log.Printf("%s: %.1000v", module.Name, err)
 			failed++
 			continue

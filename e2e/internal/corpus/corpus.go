@@ -56,7 +56,7 @@ func Modules(target string, sets ...string) ([]*Module, error) {
 
 // With returns the module as clang builds it with more flags.
 func (m *Module) With(flags ...string) *Module {
-	return &Module{m.Name + strings.Join(flags, ""), m.source, slices.Concat(m.flags, flags)}
+	return &Module{m.Name, m.source, slices.Concat(m.flags, flags)}
 }
 
 // BitcodeFile returns the path of the module's bitcode in the cache.
