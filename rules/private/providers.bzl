@@ -1,0 +1,25 @@
+"""What the rules hand to each other."""
+
+GpuLibraryInfo = provider(
+    doc = "IR that is yet to be linked, and the headers that go with it.",
+    fields = {
+        "defines": "depset of strings: macros for the sources that depend on the library.",
+        "headers": "depset of Files.",
+        "includes": "depset of strings: folders to search for headers.",
+        "ir": "depset of Files: IR to link.",
+        "on_demand": "depset of Files: IR that supplies only what is otherwise undefined.",
+    },
+)
+
+GpuCodeObjectInfo = provider(
+    doc = "The outputs of a gpu_code_object.",
+    fields = {
+        "bundle": "File: the offload bundle.",
+        "code_objects": "dict from target ID to File.",
+    },
+)
+
+SettingInfo = provider(
+    doc = "The value of a build setting.",
+    fields = ["value"],
+)

@@ -1,0 +1,79 @@
+"""The toolchains: wavec itself, and the optional clang that turns sources into IR."""
+
+WAVEC_TOOLCHAIN = Label("//rules:toolchain_type")
+CLANG_TOOLCHAIN = Label("//rules:clang_toolchain_type")
+
+# Both are optional to Bazel so that a missing one gets our message, not Bazel's.
+WAVEC_TOOLCHAINS = [config_common.toolchain_type(WAVEC_TOOLCHAIN, mandatory = False)]
+CLANG_GROUP = {"clang": exec_group(toolchains = [config_common.toolchain_type(CLANG_TOOLCHAIN, mandatory = False)])}
+
+def find_wavec(toolchains):
+    """Returns the FilesToRunProvider of wavec, given those of a rule or an execution group."""
+    if not toolchains[WAVEC_TOOLCHAIN]:
+        fail("""no wavec toolchain is registered for the execution platform. Add one:
+  MODULE.bazel: wavec.prebuilt(...) or wavec.source(...), from @rules_wavec//rules:extensions.bzl
+  WORKSPACE:    wavec_register_prebuilt(...) or wavec_register_source(), from @rules_wavec//rules:repositories.bzl""")
+    return toolchains[WAVEC_TOOLCHAIN].wavec
+
+def run_wavec(ctx, command, args, **kwargs):
+    """Declares an action that runs a command of wavec, with no shell and no environment."""
+    args.use_param_file("@%s").set_param_file_format("multiline")
+    ctx.actions.run(executable = find_wavec(ctx.toolchains), arguments = [command, args], toolchain = WAVEC_TOOLCHAIN, **kwargs)
+
+def _wavec_toolchain_impl(ctx):
+    return [platform_common.ToolchainInfo(wavec = ctx.attr.wavec[DefaultInfo].files_to_run)]
+
+wavec_toolchain = rule(
+    implementation = _wavec_toolchain_impl,
+    doc = "A wavec binary, to be registered with `toolchain(toolchain_type = \"@rules_wavec//rules:toolchain_type\")`.",
+    attrs = {
+        "wavec": attr.label(
+            doc = "The binary, for the execution platform.",
+            mandatory = True,
+            executable = True,
+            allow_files = True,
+            cfg = "exec",
+        ),
+    },
+)
+
+def _builtin_include(ctx):
+    for header in ctx.files.builtin_headers:
+        if header.basename == "opencl-c-base.h":
+            return header.dirname
+    fail("builtin_headers lacks opencl-c-base.h; it should hold the files under lib/clang/VERSION/include")
+
+def _gpu_clang_toolchain_impl(ctx):
+    return [platform_common.ToolchainInfo(
+        builtin_include = _builtin_include(ctx),
+        clang = ctx.attr.clang[DefaultInfo].files_to_run,
+        copts = ctx.attr.copts,
+        device_libs = depset(ctx.files.device_libs),
+        files = depset(ctx.files.builtin_headers + ctx.files.data),
+    )]
+
+gpu_clang_toolchain = rule(
+    implementation = _gpu_clang_toolchain_impl,
+    doc = "A clang, to be registered with `toolchain(toolchain_type = \"@rules_wavec//rules:clang_toolchain_type\")`.",
+    attrs = {
+        "builtin_headers": attr.label_list(
+            doc = "The files under clang's `lib/clang/VERSION/include`.",
+            mandatory = True,
+            allow_files = True,
+            cfg = "exec",
+        ),
+        "clang": attr.label(
+            doc = "The binary, for the execution platform.",
+            mandatory = True,
+            executable = True,
+            allow_files = True,
+            cfg = "exec",
+        ),
+        "copts": attr.string_list(doc = "Flags for every source."),
+        "data": attr.label_list(doc = "What clang needs to run, such as its shared libraries.", allow_files = True, cfg = "exec"),
+        "device_libs": attr.label_list(
+            doc = "ROCm's `ocml.bc`, `ockl.bc`, `opencl.bc` and `hip.bc`, linked on demand into AMDGPU code made from sources.",
+            allow_files = [".bc"],
+        ),
+    },
+)
