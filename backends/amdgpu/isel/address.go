@@ -41,10 +41,7 @@ func (s *Selector) addressAt(p ir.Value, more int64, op isa.Op) address {
 
 // fits reports whether op can take offset as its constant.
 func (s *Selector) fits(op isa.Op, offset int64) bool {
-	lo, hi := s.t.Gen.OffsetRange(op)
-	if op.Format() != isa.GLOBAL {
-		lo = 0 // negative offsets go wrong on several generations
-	}
+	lo, hi := s.t.OffsetRange(op)
 	return int64(lo) <= offset && offset <= int64(hi)
 }
 

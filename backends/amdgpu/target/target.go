@@ -58,7 +58,6 @@ const (
 	ScratchBothBases                        // or a scalar and a vector one
 	SignedScratchBase                       // a scratch base may be negative if the sum is not
 	ScratchSwizzleFault                     // a carry out of bit 1 between the two bases goes wrong
-	FlatOffsetFault                         // flat and scratch offsets must not be negative
 	UserSGPRFault                           // a wave32 kernel needs 16 initialised SGPRs
 )
 
