@@ -10,6 +10,7 @@ package emulator
 import (
 	"errors"
 	"fmt"
+	"io"
 	"strings"
 )
 
@@ -34,6 +35,8 @@ type Launch struct {
 	// MaxMemory bounds the bytes of registers, scratch and LDS of the waves
 	// that are resident at once. Zero means 1 GiB.
 	MaxMemory uint64
+	// Stdout and Stderr receive what the kernel prints, unless they are nil.
+	Stdout, Stderr io.Writer
 }
 
 // An Arg is a kernel argument.

@@ -44,7 +44,7 @@ func (m *Module) Run(ctx context.Context, l Launch) (Stats, error) {
 	}
 	err := d.schedule(ctx)
 	d.stats.Instructions = d.steps - d.hints
-	return d.stats, err
+	return d.stats, cmp.Or(err, d.drainPrintfBuffer())
 }
 
 func (m *Module) kernelNames() string {
@@ -192,8 +192,11 @@ func (d *dispatch) hiddenArg(kind hsaco.ValueKind) (uint64, bool) {
 		return privateAperture >> 32, true
 	case hsaco.HiddenSharedBase:
 		return sharedAperture >> 32, true
-	case hsaco.HiddenPrintfBuffer, hsaco.HiddenHostcallBuffer, hsaco.HiddenMultigridSyncArg, hsaco.HiddenHeapV1,
-		hsaco.HiddenDefaultQueue, hsaco.HiddenCompletionAction, hsaco.HiddenQueuePtr:
+	case hsaco.HiddenPrintfBuffer:
+		return d.openPrintfBuffer(), true
+	case hsaco.HiddenHostcallBuffer:
+		return d.openHostcalls(), true
+	case hsaco.HiddenMultigridSyncArg, hsaco.HiddenHeapV1, hsaco.HiddenDefaultQueue, hsaco.HiddenCompletionAction, hsaco.HiddenQueuePtr:
 		return absentService, true
 	}
 	return 0, false

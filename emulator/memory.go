@@ -27,6 +27,8 @@ const (
 	kernargSlot
 	packetSlot
 	scratchSlot
+	printfSlot
+	hostcallSlot
 	absentSlot // stands for the runtime services that the emulator lacks
 	firstBufferSlot
 )
@@ -77,7 +79,7 @@ func (m *Module) bufferAt(addr uint64) *Buffer {
 	slot := addr >> slotShift
 	if slot >= uint64(len(m.slots)) || len(m.slots[slot]) == 0 {
 		if slot == absentSlot {
-			raise(fmt.Errorf("%w: the kernel uses a service of the runtime (printf, host calls, the heap or a queue)", ErrUnsupported))
+			raise(fmt.Errorf("%w: the kernel uses a service of the runtime (the heap, a queue or a multi-grid barrier)", ErrUnsupported))
 		}
 		raisef("address %#x is in no buffer", addr)
 	}

@@ -26,6 +26,8 @@ type dispatch struct {
 	groups               [3]uint32
 	ldsSize, scratchSize uint64
 	kernargs, packet     *Buffer
+	printed              *Buffer
+	host                 *hostcalls
 	userData             []uint32
 	maxResident          int
 
@@ -66,6 +68,9 @@ func (d *dispatch) schedule(ctx context.Context) (err error) {
 		}
 		for _, g := range d.resident {
 			d.runTurns(g)
+		}
+		if err := d.serveHostcalls(); err != nil {
+			return fmt.Errorf("kernel %s: %w", d.kernel.Name, err)
 		}
 		if d.retire() {
 			lastFinish = d.steps

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/wavec-dev/wavec/backends/amdgpu/hooks"
+	"github.com/wavec-dev/wavec/backends/amdgpu/printf"
 	"github.com/wavec-dev/wavec/internal/ir"
 	"github.com/wavec-dev/wavec/lowering/controls"
 	"github.com/wavec-dev/wavec/toolchain/internal/link"
@@ -111,3 +112,5 @@ func foldControls(c *compilation) error {
 	}
 	return err
 }
+
+func lowerPrintf(c *compilation) error { return printf.Lower(c.module) }

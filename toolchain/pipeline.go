@@ -20,6 +20,7 @@ type pass struct {
 // given c.module, loaded and verified, with every block reachable, and c.target.
 var pipeline = [...]pass{
 	{name: "fold-controls", module: foldControls},
+	{name: "printf", module: lowerPrintf},
 	{name: "check-symbols", module: checkSymbols},
 	{name: "contract", function: contract},
 	{name: inferPass, optional: true, module: inferAddressSpaces},
@@ -31,5 +32,6 @@ var pipeline = [...]pass{
 // holds the pipeline to it.
 var passOrder = [...]struct{ before, after string }{
 	{"fold-controls", "check-symbols"}, // a branch not taken may call what is undefined
+	{"printf", "check-symbols"},
 	{inferPass, flatPass},
 }

@@ -27,7 +27,7 @@ type runCommand struct {
 }
 
 func (c *runCommand) Run(std *streams) error {
-	launch, args, err := c.prepare()
+	launch, args, err := c.prepare(std)
 	if err != nil {
 		return err
 	}
@@ -42,8 +42,8 @@ func (c *runCommand) Run(std *streams) error {
 }
 
 // prepare reads the flags into a launch and the arguments that it is yet to be given.
-func (c *runCommand) prepare() (emulator.Launch, []argspec.Arg, error) {
-	launch := emulator.Launch{Kernel: c.Kernel, DynamicLDS: c.DynamicLDS, MaxSteps: c.MaxSteps}
+func (c *runCommand) prepare(std *streams) (emulator.Launch, []argspec.Arg, error) {
+	launch := emulator.Launch{Kernel: c.Kernel, DynamicLDS: c.DynamicLDS, MaxSteps: c.MaxSteps, Stdout: std.out, Stderr: std.err}
 	if err := c.shape(&launch); err != nil {
 		return launch, nil, err
 	}

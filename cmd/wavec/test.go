@@ -33,7 +33,7 @@ func (c *testCommand) Run(std *streams) error {
 	if err != nil {
 		return err
 	}
-	launch, initial, err := c.prepare()
+	launch, initial, err := c.prepare(std)
 	if err != nil {
 		return err
 	}

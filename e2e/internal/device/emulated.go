@@ -1,6 +1,7 @@
 package device
 
 import (
+	"bytes"
 	"context"
 	"fmt"
 
@@ -16,6 +17,10 @@ type Emulated struct {
 	Object   *hsaco.Object
 	Stats    emulator.Stats // of the last run
 	MaxSteps uint64         // of one run
+	// DynamicLDS is given to every run.
+	DynamicLDS uint32
+	// Output is what the last run printed, on either stream.
+	Output bytes.Buffer
 
 	code []byte
 }
@@ -40,7 +45,8 @@ func (e *Emulated) Run(l *Launch) error {
 	if err != nil {
 		return err
 	}
-	launch := emulator.Launch{Kernel: l.Kernel, MaxSteps: e.MaxSteps}
+	e.Output.Reset()
+	launch := emulator.Launch{Kernel: l.Kernel, MaxSteps: e.MaxSteps, DynamicLDS: e.DynamicLDS, Stdout: &e.Output, Stderr: &e.Output}
 	local := groupSize(l, kernel)
 	for d := range l.Dims {
 		launch.Grid[d], launch.Block[d], launch.Offset[d] = uint32(l.Global[d]), uint32(local[d]), uint64(l.Offset[d])
