@@ -122,6 +122,7 @@ var intrinsicSelectors = [ir.NumIntrinsics]func(*Selector, ir.Value, *ir.Inst){
 	ir.AMDWaveBarrier:   (*Selector).schedulingBarrier,
 	ir.AMDSchedBarrier:  (*Selector).schedulingBarrier,
 	ir.Trap:             (*Selector).trap,
+	ir.Ubsantrap:        (*Selector).trap,
 	ir.Debugtrap:        (*Selector).trap,
 	ir.AMDEndpgm:        (*Selector).endProgram,
 	ir.AMDSSendmsg:      (*Selector).sendMessage,

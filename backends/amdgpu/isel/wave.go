@@ -2,6 +2,7 @@ package isel
 
 import (
 	"github.com/wavec-dev/wavec/backends/amdgpu/mir"
+	"github.com/wavec-dev/wavec/backends/amdgpu/target"
 	"github.com/wavec-dev/wavec/internal/ir"
 	"github.com/wavec-dev/wavec/internal/isa"
 )
@@ -42,12 +43,27 @@ func (s *Selector) barrier(ir.Value, *ir.Inst) {
 	s.code = append(s.code, mir.Inst{Op: isa.S_BARRIER, Pos: s.pos})
 }
 
+// abortQueue does the trap handler's work: it interrupts the host with the
+// queue's doorbell and the bit that aborts it, and halts for good. Since no
+// code follows, it may take any register.
+const abortQueue = `s_waitcnt lgkmcnt(0)
+s_sendmsg_rtn_b32 s0, sendmsg(MSG_RTN_GET_DOORBELL)
+s_waitcnt lgkmcnt(0)
+s_and_b32 s0, s0, 0x3ff
+s_or_b32 m0, s0, 0x400
+s_sendmsg sendmsg(MSG_INTERRUPT)
+1: s_sethalt 5
+s_branch 1b`
+
 func (s *Selector) trap(_ ir.Value, in *ir.Inst) {
-	id := int32(llvmTrap)
 	if in.Intrinsic() == ir.Debugtrap {
-		id = llvmDebugTrap
+		s.inOrder(isa.S_TRAP, llvmDebugTrap, none)
+		return
 	}
-	s.inOrder(isa.S_TRAP, id, none)
+	s.inOrder(isa.S_TRAP, llvmTrap, none)
+	if s.t.Has(target.IgnoredTrapFault) {
+		s.emit(mir.Asm, none).Extra = s.m.AddGroup(mir.Group{Text: abortQueue})
+	}
 }
 
 func (s *Selector) endProgram(ir.Value, *ir.Inst) { s.inOrder(isa.S_ENDPGM, 0, none) }

@@ -63,7 +63,21 @@ func (c *hardwareCall) imageOp(name string) (addressWords int) {
 	return 0
 }
 
+// trapForImage stands in on a processor without images. No runtime can pass it
+// one, and the module's other kernels are still of use.
+func (c *hardwareCall) trapForImage() {
+	c.Intrinsic(ir.Trap, ir.Void)
+	if t := c.Type(c.v); t != ir.Void {
+		out := c.define(c.v)
+		c.eachScalar(t, func(t ir.Type) { out[0], out = c.blank(container(t), ir.OpZero), out[1:] })
+	}
+}
+
 func (c *hardwareCall) image(name string) {
+	if !c.target.Supports(isa.IMAGE_LOAD) {
+		c.trapForImage()
+		return
+	}
 	addressWords := c.imageOp(name)
 	texel, data, slot := c.Type(c.v), ir.None, 0
 	if c.op.Is(isa.Store | isa.Atomic) {

@@ -90,7 +90,7 @@ func (l *lowerer) start(p *Plan, f *ir.Func) {
 func (l *lowerer) fail(format string, args ...any) { l.failWithHint("", format, args...) }
 
 func (l *lowerer) failWithHint(hint, format string, args ...any) {
-	for _, v := range l.pending {
+	for _, v := range slices.Concat(l.retired, l.pending) { // so that the report can name them
 		l.Keep(v)
 	}
 	refuse(l.Errorf(l.at, format, args...).WithHint(hint))

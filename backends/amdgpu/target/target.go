@@ -59,6 +59,7 @@ const (
 	SignedScratchBase                       // a scratch base may be negative if the sum is not
 	ScratchSwizzleFault                     // a carry out of bit 1 between the two bases goes wrong
 	UserSGPRFault                           // a wave32 kernel needs 16 initialised SGPRs
+	IgnoredTrapFault                        // s_trap does nothing in a privileged wave
 )
 
 const (
@@ -72,7 +73,7 @@ var generationFeatures = [isa.NumGens]Feature{
 	isa.GFX942: cdna3,
 	isa.GFX950: cdna3,
 	isa.GFX103: ScratchNoBase,
-	isa.GFX11:  rdna3 | ScratchSwizzleFault,
+	isa.GFX11:  rdna3 | ScratchSwizzleFault | IgnoredTrapFault,
 	isa.GFX115: rdna3 | ScratchSwizzleFault,
 	isa.GFX12:  rdna3 | ArchitectedSGPRs | SignedScratchBase,
 }
