@@ -8,7 +8,9 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"reflect"
 	"runtime/debug"
+	"strings"
 
 	"github.com/alecthomas/kong"
 
@@ -51,7 +53,7 @@ func usagef(format string, args ...any) error {
 }
 
 func main() {
-	postponeGC()
+	prepareHeap()
 	os.Exit(run(os.Args[1:], &streams{os.Stdin, os.Stdout, os.Stderr}))
 }
 
@@ -97,7 +99,7 @@ func dispatch(args []string, std *streams) (err error) {
 			return err
 		}
 	}
-	parser := kong.Must(&commands{},
+	parser := kong.Must(grammarFor(args),
 		kong.Name("wavec"),
 		kong.Description("Compile LLVM IR into GPU code objects."),
 		kong.Writers(std.out, std.err),
@@ -107,4 +109,15 @@ func dispatch(args []string, std *streams) (err error) {
 		return usagef("%w (see wavec --help)", err)
 	}
 	return command.Run(std)
+}
+
+// grammarFor returns only the command that args name, if they name one. To
+// reflect on all the others would take longer than to compile a small kernel.
+func grammarFor(args []string) any {
+	for command := range reflect.TypeFor[commands]().Fields() {
+		if len(args) > 0 && args[0] == strings.ToLower(command.Name) {
+			return reflect.New(reflect.StructOf([]reflect.StructField{command})).Interface()
+		}
+	}
+	return &commands{}
 }
