@@ -35,7 +35,8 @@ type Options struct {
 	NoOffsetGuards bool
 }
 
-// Compile translates m, whose reachable functions are loaded and verified.
+// Compile translates m, whose reachable functions are loaded and verified. It
+// uses their bodies up.
 func Compile(m *ir.Module, opts Options) ([]byte, error) {
 	if err := buffers.Lower(m); err != nil {
 		return nil, err

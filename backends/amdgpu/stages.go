@@ -98,6 +98,9 @@ type worker struct {
 var errSelectAgain = errors.New("the function must be selected again")
 
 func (w *worker) compile(f *ir.Func) (*emit.Code, error) {
+	if w.f != nil {
+		f.Inherit(&w.f.Pool)
+	}
 	w.f, w.inputs, w.facts.f = f, w.plan.Of(f).Inputs, f
 	w.allocator.Check, w.allocator.LaneVGPRs = w.opts.Check, 0
 	defer w.facts.release()

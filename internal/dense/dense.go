@@ -5,7 +5,7 @@ package dense
 // Zeroed returns n zero elements, in s's memory if they fit.
 func Zeroed[T any](s []T, n int) []T {
 	if cap(s) < n {
-		return make([]T, n, n+n/4)
+		return make([]T, n, n+n/8)
 	}
 	s = s[:n]
 	clear(s)
@@ -15,7 +15,7 @@ func Zeroed[T any](s []T, n int) []T {
 // Filled returns n copies of x, in s's memory if they fit.
 func Filled[T any](s []T, n int, x T) []T {
 	if cap(s) < n {
-		s = make([]T, n, n+n/4)
+		s = make([]T, n, n+n/8)
 	}
 	s = s[:n]
 	for i := range s {
@@ -31,6 +31,14 @@ func Roomy[T any](s []T) []T {
 		return s
 	}
 	return append(make([]T, 0, 2*len(s)+8), s...)
+}
+
+// Emptied returns an empty list with room for n elements, in s's memory if they fit.
+func Emptied[T any](s []T, n int) []T {
+	if cap(s) < n {
+		return make([]T, 0, n)
+	}
+	return s[:0]
 }
 
 // Pop removes the last element of a stack and returns it.

@@ -1,6 +1,10 @@
 package ir
 
-import "math/bits"
+import (
+	"math/bits"
+
+	"github.com/wavec-dev/wavec/internal/dense"
+)
 
 // Value identifies a constant, parameter or instruction within one Pool.
 type Value uint32
@@ -85,6 +89,18 @@ func (p *Pool) Reserve(values, operands int) {
 	p.operands = grow(p.operands, operands)
 }
 
+// Inherit moves the pool's values into the memory of done, if that has more
+// room. Nothing may use done afterwards.
+func (p *Pool) Inherit(done *Pool) {
+	if cap(done.insts) > cap(p.insts) {
+		p.insts = append(done.insts[:0], p.insts...)
+	}
+	if cap(done.operands) > cap(p.operands) {
+		p.operands = append(done.operands[:0], p.operands...)
+	}
+	*done = Pool{}
+}
+
 // Inst returns v's record. Adding a value to the pool invalidates the pointer.
 func (p *Pool) Inst(v Value) *Inst { return &p.insts[v] }
 
@@ -128,7 +144,7 @@ func (p *Pool) New(in Inst, args ...Value) Value {
 	}
 	in.Block, in.args, in.numArgs = NoBlock, uint32(len(p.operands)), uint32(len(args))
 	p.operands = append(p.operands, args...)
-	p.insts = append(p.insts, in)
+	p.insts = append(dense.Roomy(p.insts), in)
 	return Value(len(p.insts) - 1)
 }
 

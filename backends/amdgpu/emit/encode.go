@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/wavec-dev/wavec/backends/amdgpu/listing"
+	"github.com/wavec-dev/wavec/internal/dense"
 	"github.com/wavec-dev/wavec/internal/ir"
 	"github.com/wavec-dev/wavec/internal/isa"
 )
@@ -21,7 +22,7 @@ type jump struct {
 }
 
 func (e *Emitter) encode() error {
-	e.bytes, e.offsets, e.jumps = e.bytes[:0], e.offsets[:0], e.jumps[:0]
+	e.bytes, e.offsets, e.jumps = dense.Emptied(e.bytes, 8*e.f.Made()), e.offsets[:0], e.jumps[:0]
 	arch, pc := e.f.Target.Arch(), 0 // what the last S_GETPC_B64 gave
 	for b := range e.f.Blocks {
 		block := &e.f.Blocks[b]

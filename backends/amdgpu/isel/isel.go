@@ -12,6 +12,8 @@
 package isel
 
 import (
+	"slices"
+
 	"github.com/wavec-dev/wavec/backends/amdgpu/mir"
 	"github.com/wavec-dev/wavec/backends/amdgpu/target"
 	"github.com/wavec-dev/wavec/dataflow/cfg"
@@ -98,8 +100,9 @@ type valueInfo struct {
 func (s *Selector) Run(m *mir.Func, ctx Context) error {
 	s.Context, s.f, s.m, s.t, s.err = ctx, m.IR, m, m.Target, nil
 	s.values = dense.Zeroed(s.values, s.f.NumValues())
-	s.words, s.code, s.starts, s.phiRegs = s.words[:0], s.code[:0], s.starts[:0], s.phiRegs[:0]
-	s.survey()
+	size := s.survey()
+	s.words, s.code = dense.Emptied(s.words, 2*size), dense.Emptied(s.code, size+size/4+32)
+	s.starts, s.phiRegs, m.Regs = s.starts[:0], s.phiRegs[:0], slices.Grow(m.Regs, 2*size)
 	s.copyGraph()
 	s.planPhis()
 	for b := range s.f.Blocks {
@@ -119,9 +122,10 @@ func (s *Selector) Run(m *mir.Func, ctx Context) error {
 	return nil
 }
 
-// survey counts uses, finds calls and guesses at banks.
-func (s *Selector) survey() {
+// survey counts uses, finds calls and guesses at banks. It returns the number of instructions.
+func (s *Selector) survey() (size int) {
 	for b := range s.f.Blocks {
+		size += len(s.f.Blocks[b].Insts)
 		for _, v := range s.f.Blocks[b].Insts {
 			in, args := s.f.Inst(v), s.f.Args(v)
 			vector := in.Type != ir.I1 && (s.Facts.Divergent(v) || s.needsVectorUnit(v))
@@ -140,6 +144,7 @@ func (s *Selector) survey() {
 			}
 		}
 	}
+	return size
 }
 
 func (s *Selector) copyGraph() {
@@ -243,7 +248,7 @@ func (s *Selector) emit(op isa.Op, dst mir.Operand, src ...mir.Operand) *mir.Ins
 	if op < isa.NumOps && !s.t.Supports(op) {
 		s.unsupported()
 	}
-	s.code = append(s.code, mir.Inst{Op: op, Pos: s.pos})
+	s.code = append(dense.Roomy(s.code), mir.Inst{Op: op, Pos: s.pos})
 	in := s.last()
 	in.Dst[0] = dst
 	copy(in.Src[:], src)

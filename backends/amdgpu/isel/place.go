@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/wavec-dev/wavec/backends/amdgpu/mir"
+	"github.com/wavec-dev/wavec/internal/dense"
 	"github.com/wavec-dev/wavec/internal/ir"
 	"github.com/wavec-dev/wavec/internal/isa"
 )
@@ -12,7 +13,7 @@ import (
 // and hands the blocks their instructions.
 func (s *Selector) finish() {
 	selected := s.code
-	s.code, s.spare = s.spare[:0], selected
+	s.code, s.spare = dense.Emptied(s.spare, len(selected)+len(selected)/8), selected
 	from := int32(0)
 	for b := range s.m.Blocks {
 		s.copies.forget(len(s.code))
@@ -55,7 +56,7 @@ func (s *Selector) place(in *mir.Inst) {
 		s.pos = in.Pos
 		s.move(in, wrong-1)
 	}
-	s.code = append(s.code, *in)
+	s.code = append(dense.Roomy(s.code), *in)
 }
 
 // move gives source i of in a register that is nearer to what it needs.

@@ -83,7 +83,7 @@ func (l *lowerer) start(p *Plan, f *ir.Func) {
 			}
 		}
 	}
-	f.Reserve(size, 2*size)
+	f.Reserve(size+size/2, 3*size)
 }
 
 // fail refuses the instruction being lowered.

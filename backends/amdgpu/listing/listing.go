@@ -64,6 +64,9 @@ func (f *Func) Reset(t *target.Target, kernel bool, size int) {
 	f.made, f.lists, f.open = 0, slices.Grow(f.lists[:0], rewrites*size), 0
 }
 
+// Made returns how many instructions have been made, those since dropped included.
+func (f *Func) Made() int { return f.made }
+
 // Blank returns an instruction for the caller to fill and then to Describe.
 func (f *Func) Blank(op isa.Op) *Inst {
 	chunk := f.made / chunkSize

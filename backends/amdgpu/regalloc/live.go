@@ -130,7 +130,7 @@ func (a *Allocator) followBack(r mir.Reg) {
 	reach := func(b int32) {
 		if b >= floor && a.blocks[b].stamp != int32(r) {
 			a.blocks[b].stamp = int32(r)
-			a.found = append(roomy(a.found), liveAt{b, r})
+			a.found = append(dense.Roomy(a.found), liveAt{b, r})
 			a.work = append(a.work, b)
 		}
 	}

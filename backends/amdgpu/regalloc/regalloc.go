@@ -11,7 +11,6 @@ package regalloc
 
 import (
 	"fmt"
-	"slices"
 
 	"github.com/wavec-dev/wavec/backends/amdgpu/mir"
 	"github.com/wavec-dev/wavec/internal/dense"
@@ -204,14 +203,6 @@ func (a *Allocator) alignment(n uint8) reg {
 		return 2
 	}
 	return 4
-}
-
-// roomy doubles a full list, which append would grow in many small steps.
-func roomy[T any](s []T) []T {
-	if len(s) == cap(s) {
-		return slices.Grow(s, len(s)+64)
-	}
-	return s
 }
 
 // reset empties a list, and keeps its memory.

@@ -6,6 +6,7 @@ import (
 
 	"github.com/wavec-dev/wavec/backends/amdgpu/mir"
 	"github.com/wavec-dev/wavec/backends/amdgpu/target"
+	"github.com/wavec-dev/wavec/internal/dense"
 	"github.com/wavec-dev/wavec/internal/ir"
 	"github.com/wavec-dev/wavec/internal/isa"
 )
@@ -66,7 +67,7 @@ func (a *Allocator) rewriteBlock(b int32, steps []step) {
 	if b == 0 {
 		preamble = a.preamble(block.Insts)
 	}
-	a.out = a.out[:0]
+	a.out = dense.Emptied(a.out, len(block.Insts)+len(steps))
 	for i := range block.Insts {
 		in := &block.Insts[i]
 		a.pos = in.Pos

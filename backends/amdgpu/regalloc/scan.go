@@ -22,7 +22,7 @@ func (a *Allocator) scan() {
 	for i := range a.f.Blocks {
 		size += len(a.f.Blocks[i].Insts)
 	}
-	a.insts, a.operands, a.members = slices.Grow(a.insts[:0], size), slices.Grow(a.operands[:0], 3*size), slices.Grow(a.members[:0], 3*size)
+	a.insts, a.operands, a.members = dense.Emptied(a.insts, size), dense.Emptied(a.operands, 3*size), dense.Emptied(a.members, 3*size)
 	reset(&a.phis)
 	a.points = 0
 	for i := range a.f.Blocks {
@@ -219,7 +219,11 @@ func bankOfUndefined(in *mir.Inst, slot int) mir.Bank {
 
 func (a *Allocator) scanOperands(in *inst, source *mir.Inst) {
 	for slot, o := range a.f.Uses(source) {
-		if o.IsVirtual() && a.owns(o, bankOfUndefined(source, slot)) {
+		if o.Kind == mir.Virtual && o.N == 1 && o.Val != uint32(mir.NoReg) { // most are
+			if a.f.Regs[o.Val].Bank == a.bank {
+				a.addOperand(in, o, slot, 0)
+			}
+		} else if o.IsVirtual() && a.owns(o, bankOfUndefined(source, slot)) {
 			a.addOperand(in, o, slot, 0)
 		} else if o.Kind == mir.Physical {
 			a.notePhysical(in, o, false)

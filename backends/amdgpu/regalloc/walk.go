@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/wavec-dev/wavec/backends/amdgpu/mir"
+	"github.com/wavec-dev/wavec/internal/dense"
 )
 
 // walker is the state of the forward walk. A value that is alive is in one
@@ -61,7 +62,7 @@ func (a *Allocator) free() regSet { return a.allowed.without(a.occupied) }
 
 func (a *Allocator) walk() error {
 	a.holder, a.occupied, a.spills, a.hasUses = [maxRegs]mir.Reg{}, regSet{}, 0, false
-	a.placements = slices.Grow(a.placements[:0], len(a.found)*3/2)
+	a.placements = dense.Emptied(a.placements, len(a.found)*3/2)
 	reset(&a.steps)
 	for i := range a.blocks {
 		b := &a.blocks[i]
@@ -98,7 +99,7 @@ func (a *Allocator) isJoin(b int32) bool {
 func (a *Allocator) record() span {
 	from := int32(len(a.placements))
 	for r := range a.occupied.all {
-		a.placements = append(roomy(a.placements), placement{a.holder[r], r})
+		a.placements = append(dense.Roomy(a.placements), placement{a.holder[r], r})
 	}
 	return span{from, int32(len(a.placements))}
 }

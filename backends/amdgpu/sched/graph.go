@@ -84,7 +84,12 @@ func (g *graph) usesOf(u int32) []mir.Reg { return g.regs[g.units[u].uses:g.unit
 func (g *graph) defsOf(u int32) []mir.Reg { return g.regs[g.units[u].defs:g.units[u].end] }
 
 func (s *Scheduler) build() {
-	s.regions, s.units, s.preds, s.regs = s.regions[:0], s.units[:0], s.preds[:0], s.regs[:0]
+	size := 0
+	for b := range s.f.Blocks {
+		size += len(s.f.Blocks[b].Insts) + 1
+	}
+	s.regions, s.units = dense.Emptied(s.regions, len(s.f.Blocks)), dense.Emptied(s.units, size)
+	s.preds, s.regs = dense.Emptied(s.preds, 2*size), dense.Emptied(s.regs, 4*size)
 	s.values = dense.Zeroed(s.values, len(s.f.Regs))
 	for r, info := range s.f.Regs {
 		s.values[r] = value{unit: noUnit, defBlock: -1, last: noUnit, bank: info.Bank, variable: info.Mutable}

@@ -76,7 +76,7 @@ func (s *Scheduler) apply(r *region) {
 		return
 	}
 	insts := s.f.Blocks[r.block].Insts
-	s.scratch = s.scratch[:0]
+	s.scratch = dense.Emptied(s.scratch, len(insts))
 	for _, u := range order {
 		s.scratch = append(s.scratch, insts[s.units[u].insts.from:s.units[u].insts.to]...)
 	}
