@@ -18,7 +18,7 @@ const target = "gfx1100"
 
 // eachSeed runs test on a sample of the seeds, in parallel, and returns its
 // size. There are enough seeds that llc is right on 500 of them.
-func eachSeed(t *testing.T, stride int, test func(*testing.T, *differential.Kernel)) int {
+func eachSeed(t *testing.T, stride int, test func(*testing.T, int, *differential.Kernel)) int {
 	seeds := make([]uint64, 530)
 	for i := range seeds {
 		seeds[i] = uint64(i)
@@ -28,7 +28,7 @@ func eachSeed(t *testing.T, stride int, test func(*testing.T, *differential.Kern
 		for _, seed := range seeds {
 			t.Run(fmt.Sprint(seed), func(t *testing.T) {
 				t.Parallel()
-				test(t, &differential.Kernel{IR: randkernel.Generate(seed).IR()})
+				test(t, int(seed), &differential.Kernel{IR: randkernel.Generate(seed).IR()})
 			})
 		}
 	})
@@ -40,7 +40,7 @@ func eachSeed(t *testing.T, stride int, test func(*testing.T, *differential.Kern
 func TestLLVM(t *testing.T) {
 	tools.Need(t, tools.LLC, tools.LLD)
 	var agreed atomic.Int32
-	total := eachSeed(t, 10, func(t *testing.T, kernel *differential.Kernel) {
+	total := eachSeed(t, 10, func(t *testing.T, _ int, kernel *differential.Kernel) {
 		object, err := tools.LLVMCodeObject(kernel.IR, target)
 		if err == nil {
 			err = kernel.Check(object)

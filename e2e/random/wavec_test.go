@@ -9,19 +9,24 @@ import (
 	"github.com/wavec-dev/wavec/e2e/internal/differential"
 )
 
-func checkModes(t *testing.T, kernel *differential.Kernel) {
+func checkModes(t *testing.T, kernel *differential.Kernel, target string) {
 	for _, mode := range compiler.Modes {
 		object, err := mode.Compile(kernel.IR, target)
 		if err == nil {
 			err = kernel.Check(object)
 		}
 		if err != nil {
-			t.Errorf("%s: %v", mode.Name, err)
+			t.Errorf("%s %s: %v", target, mode.Name, err)
 		}
 	}
 }
 
-func TestWavec(t *testing.T) { eachSeed(t, 4, checkModes) }
+// TestWavec gives the seeds to the targets in turn.
+func TestWavec(t *testing.T) {
+	eachSeed(t, 4, func(t *testing.T, seed int, kernel *differential.Kernel) {
+		checkModes(t, kernel, compiler.Targets[seed%len(compiler.Targets)])
+	})
+}
 
 // TestRegressions runs shrunken kernels that wavec or llc once got wrong.
 func TestRegressions(t *testing.T) {
@@ -35,7 +40,9 @@ func TestRegressions(t *testing.T) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			checkModes(t, &differential.Kernel{IR: ir})
+			for _, target := range compiler.Targets {
+				checkModes(t, &differential.Kernel{IR: ir}, target)
+			}
 		})
 	}
 }

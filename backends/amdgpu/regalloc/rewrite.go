@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/wavec-dev/wavec/backends/amdgpu/mir"
-	"github.com/wavec-dev/wavec/backends/amdgpu/target"
 	"github.com/wavec-dev/wavec/internal/dense"
 	"github.com/wavec-dev/wavec/internal/ir"
 	"github.com/wavec-dev/wavec/internal/isa"
@@ -88,11 +87,8 @@ func (a *Allocator) rewriteBlock(b int32, steps []step) {
 }
 
 // preamble returns how many instructions must come before any that is added:
-// the scalar Inputs, and the scalar code that makes scratch memory usable.
+// those up to the last scalar Input.
 func (a *Allocator) preamble(entry []mir.Inst) (n int) {
-	if a.bank == mir.VGPR && a.f.Inputs.Has(target.ScratchInit) {
-		return slices.IndexFunc(entry, func(in mir.Inst) bool { return in.Op == mir.Barrier }) + 1
-	}
 	for i := 0; entry[i].Op == mir.Input || entry[i].Op == dropped; i++ {
 		if entry[i].Op == mir.Input {
 			n = i + 1

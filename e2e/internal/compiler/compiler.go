@@ -21,6 +21,9 @@ var (
 	Modes = []Mode{O0, O2, Tight}
 )
 
+// Targets holds a processor of each generation.
+var Targets = []string{"gfx1100", "gfx90a", "gfx942", "gfx1030", "gfx1200"}
+
 // Compile compiles IR with all of wavec's own checks on.
 func (m Mode) Compile(ir []byte, target string) ([]byte, error) {
 	opts := m.Options
