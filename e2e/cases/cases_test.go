@@ -21,7 +21,7 @@ import (
 	"github.com/wavec-dev/wavec/e2e/internal/device"
 )
 
-const target, items = "gfx1100", 64
+const items = 64
 
 func TestCases(t *testing.T) {
 	paths, err := filepath.Glob("testdata/*/*.ll")
@@ -33,18 +33,24 @@ func TestCases(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		for _, mode := range compiler.Modes {
-			t.Run(strings.TrimSuffix(filepath.Base(path), ".ll")+"/"+mode.Name, func(t *testing.T) {
-				program, err := mode.Emulate(ir, target)
-				if err != nil {
-					t.Fatal(err)
+		t.Run(strings.TrimSuffix(filepath.Base(path), ".ll"), func(t *testing.T) {
+			for _, target := range compiler.Targets {
+				for _, mode := range compiler.Modes {
+					t.Run(target+"/"+mode.Name, func(t *testing.T) { checkCase(t, ir, target, mode) })
 				}
-				checkOutput(t, program, directive(t, ir, "out"))
-				if most := directive(t, ir, "flat"); most != nil && mode.Name == compiler.O2.Name {
-					checkFlat(t, program, int(most[0]))
-				}
-			})
-		}
+			}
+		})
+	}
+}
+
+func checkCase(t *testing.T, ir []byte, target string, mode compiler.Mode) {
+	program, err := mode.Emulate(ir, target)
+	if err != nil {
+		t.Fatal(err)
+	}
+	checkOutput(t, program, directive(t, ir, "out"))
+	if most := directive(t, ir, "flat"); most != nil && mode.Name == compiler.O2.Name {
+		checkFlat(t, program, int(most[0]))
 	}
 }
 

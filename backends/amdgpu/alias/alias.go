@@ -32,10 +32,12 @@ type Marker struct {
 	nodeOf  []dataflow.Node
 	objects dataflow.Solver[lattice.Flat[object]]
 	writes  dataflow.Solver[lattice.Set]
+	// everWritten holds the objects that may change while the kernel runs.
+	everWritten lattice.Set
 }
 
 // Run sets Extra on each load, store and atomic of f to the number of its
-// object, or zero if that is unknown, and flags loads as NoClobber.
+// object, or zero if that is unknown, and flags loads as NoClobber or Invariant.
 func (m *Marker) Run(f *ir.Func, g *cfg.Graph) {
 	m.f, m.g = f, g
 	m.findObjects()

@@ -1,6 +1,7 @@
 package alias
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/wavec-dev/wavec/backends/amdgpu/target"
@@ -25,6 +26,13 @@ func (m *Marker) markUnwritten() {
 			return m.walk(ir.Block(n), false)
 		},
 	})
+	m.everWritten = 0
+	for _, b := range m.g.RPO() {
+		m.everWritten |= m.writes.Fact(dataflow.Node(b))
+		if slices.ContainsFunc(m.f.Blocks[b].Insts, m.releasesWidely) {
+			m.everWritten = everything
+		}
+	}
 	for _, b := range m.g.RPO() {
 		m.walk(b, true)
 	}
@@ -47,11 +55,31 @@ func (m *Marker) walk(b ir.Block, mark bool) (written lattice.Set) {
 			}
 			written |= m.writes.Fact(published)
 		}
-		if mark && in.Op == ir.OpLoad && (written&m.reachedBy(m.f.Arg(v, 0)) == 0 || m.isReadOnly(in.Extra)) {
-			in.Flags |= ir.NoClobber
+		if mark && in.Op == ir.OpLoad {
+			m.markLoad(in, m.f.Arg(v, 0), written)
 		}
 	}
 	return written
+}
+
+// markLoad tells apart a load that no store precedes from one that none follows either.
+func (m *Marker) markLoad(load *ir.Inst, p ir.Value, written lattice.Set) {
+	reached := m.reachedBy(p)
+	if m.isReadOnly(load.Extra) {
+		reached = 0
+	}
+	if reached&written == 0 {
+		load.Flags |= ir.NoClobber
+	}
+	if reached&m.everWritten == 0 && m.f.Type(p).Space() == target.Global && load.Order == ir.NotAtomic && !load.Has(ir.Volatile) {
+		load.Flags |= ir.Invariant
+	}
+}
+
+// releasesWidely reports whether v may let the host or another kernel go on to write.
+func (m *Marker) releasesWidely(v ir.Value) bool {
+	in := m.f.Inst(v)
+	return in.Order.Releases() && in.Scope&^ir.OneAS < ir.Workgroup
 }
 
 func (m *Marker) synchronises(v ir.Value, in *ir.Inst) bool {

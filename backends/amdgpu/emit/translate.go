@@ -56,6 +56,10 @@ func (e *Emitter) block(b *mir.Block) error {
 			const workgroupBarrier = 1<<32 - 1
 			e.f.Put(e.pinned(e.f.New(isa.S_BARRIER_SIGNAL, isa.Operand{}, isa.C(workgroupBarrier))))
 			e.f.Put(e.f.Immediate(isa.S_BARRIER_WAIT, workgroupBarrier&0xffff))
+		case in.Mem.Spaces != 0 && in.Mem.Flags&mir.Invariant == 0 && in.Op.Format() == isa.SMEM:
+			load := e.real(in)
+			load.Kind |= listing.Exposed
+			e.f.Put(load)
 		case in.Mem.Order != ir.NotAtomic || in.Mem.Flags&(mir.Volatile|mir.NonTemporal) != 0:
 			memmodel.Access(&e.f, e.real(in), in.Mem)
 		default:

@@ -70,7 +70,7 @@ func (s *Selector) describe(in *ir.Inst, space ir.Space) mir.Mem {
 	}
 	if in.Has(ir.Volatile) {
 		mem.Flags |= mir.Volatile
-	} else if isUnwritten(in, space) {
+	} else if isUnwritten(in, space) && (space == target.Constant || in.Has(ir.Invariant)) {
 		mem.Flags |= mir.Invariant
 	}
 	return mem

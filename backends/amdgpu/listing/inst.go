@@ -68,6 +68,8 @@ const (
 	SoftWait // stands for a wait that is dropped if nothing is outstanding
 	ToBlock  // its distance or literal leads to the first successor of its block
 	ToSymbol // its literal leads to the symbol Ref, plus Addend
+	// Exposed marks a scalar load of bytes that may be written later.
+	Exposed
 
 	Any = SALU | Control | VALU | SMEM | LDS | VMEM
 )

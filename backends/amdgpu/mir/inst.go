@@ -86,7 +86,7 @@ type MemFlags uint8
 const (
 	Volatile MemFlags = 1 << iota
 	NonTemporal
-	Invariant // no store of this dispatch comes before it
+	Invariant // nothing writes its bytes while the dispatch runs
 )
 
 // Group holds the operands of an instruction that has too many for Inst.

@@ -50,7 +50,7 @@ type counts [numCounters]uint8
 var noWait = counts{isa.NoWait, isa.NoWait, isa.NoWait, isa.NoWait, isa.NoWait}
 
 // events is a set of sorts of memory operation.
-type events uint8
+type events uint16
 
 const (
 	loaded events = 1 << iota
@@ -61,6 +61,7 @@ const (
 	usedLDS
 	loadedScalar // these finish in any order
 	sentMessage
+	loadedExposed // by a scalar load that a store could overtake
 )
 
 var splitWaits = [numCounters]isa.Op{

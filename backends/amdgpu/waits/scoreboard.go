@@ -122,6 +122,13 @@ func (s *scoreboard) drain(w *counts, counters listing.Counters) {
 	}
 }
 
+// drainExposed lowers w so that no scalar load is left for a store to overtake.
+func (s *scoreboard) drainExposed(w *counts) {
+	if c := s.counter[scalarCount]; s.pending[c]&loadedExposed != 0 {
+		w[c] = 0
+	}
+}
+
 func (s *scoreboard) wait(w counts) {
 	for c := range numCounters {
 		switch n := uint32(w[c]); {
@@ -152,6 +159,8 @@ func (s *scoreboard) issue(in *listing.Inst) {
 		s.issueVector(in)
 	case in.Is(listing.LDS) && in.Op != isa.DS_NOP:
 		s.count(ldsCount, usedLDS, in.Writes())
+	case in.Is(listing.Exposed):
+		s.count(scalarCount, loadedScalar|loadedExposed, in.Writes())
 	case in.Is(listing.SMEM):
 		s.count(scalarCount, loadedScalar, in.Writes())
 	case in.Is(listing.Call):

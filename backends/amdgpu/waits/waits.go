@@ -67,6 +67,7 @@ func (p *Inserter) visit(b int32) {
 	for i, in := range block.Insts {
 		if in.Is(listing.SoftWait) {
 			s.drain(&w, listing.Counters(in.Ref)) // and share the next instruction's wait
+			s.drainExposed(&w)
 			continue
 		}
 		s.needs(&w, in)
@@ -94,6 +95,9 @@ func (p *Inserter) visit(b int32) {
 
 // needs lowers w to what must be done before in.
 func (s *scoreboard) needs(w *counts, in *listing.Inst) {
+	if !in.Is(listing.VALU) && leadsToStore(in) {
+		s.drainExposed(w)
+	}
 	switch {
 	case in.Is(listing.Return), in.Is(listing.ReadsM0) && in.Is(listing.VALU|listing.SALU), in.Op == isa.S_SET_GPR_IDX_ON:
 		// The caller may read any register, and so may an indexed move.
@@ -104,6 +108,13 @@ func (s *scoreboard) needs(w *counts, in *listing.Inst) {
 	default:
 		s.require(w, in.Touches(), loadCount)
 	}
+}
+
+// leadsToStore reports whether in writes global memory, or lets another wave
+// go on to. The scalar cache keeps no order with either.
+func leadsToStore(in *listing.Inst) bool {
+	return in.Is(listing.Stores) && in.Is(listing.VMEM) && in.Op.Format() != isa.SCRATCH ||
+		in.Op == isa.S_BARRIER || in.Op == isa.S_BARRIER_SIGNAL
 }
 
 // loopAfter returns the blocks of the loop that b leads into, if there is one.
