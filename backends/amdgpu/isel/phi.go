@@ -146,11 +146,17 @@ func (s *Selector) feedSuccessors(divergentBranch bool) {
 		}
 		// Feeding the join from here leaves the edge block empty. Lanes that go
 		// the other way assign the variables again before they arrive.
-		if join := s.f.Succs(succ)[0]; join != taken {
+		if join := s.f.Succs(succ)[0]; join != taken && !(s.isHeader(join) && s.gathersMask(succ)) {
 			s.feed(succ, join)
 			s.joins[succ].fed, taken = true, join
 		}
 	}
+}
+
+// gathersMask reports whether b has a phi that is not whole until b runs. A
+// header takes its masks whole, so it cannot be fed from before b.
+func (s *Selector) gathersMask(b ir.Block) bool {
+	return slices.ContainsFunc(s.f.Phis(b), func(v ir.Value) bool { return s.infoOf(v).kind == maskPhi })
 }
 
 func (s *Selector) onlyJumps(b ir.Block) bool {
