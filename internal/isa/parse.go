@@ -65,8 +65,16 @@ type parser struct {
 func parseLine(a Arch, line, prefix string) *parser {
 	p := &parser{codec: codec{Arch: a}, scanner: scanner{rest: line}}
 	if p.mnemonic(prefix); p.syntax == nil {
+		start := *p
 		p.operands()
 		p.modifiers()
+		if p.syntax == nil && p.info.Src[0].Type == Mix {
+			// op_sel_hi comes last, and tells which constants were halves.
+			start.OpSelHi = p.OpSelHi
+			*p = start
+			p.operands()
+			p.modifiers()
+		}
 	}
 	return p
 }
