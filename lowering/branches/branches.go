@@ -1,0 +1,145 @@
+// Package branches removes control flow: it joins blocks that follow each
+// other, jumps past empty ones, and runs the cheap arms of a branch for all
+// lanes, with selects in place of phis. That keeps legal IR legal.
+package branches
+
+import (
+	"slices"
+
+	"github.com/wavec-dev/wavec/dataflow/cfg"
+	"github.com/wavec-dev/wavec/internal/dense"
+	"github.com/wavec-dev/wavec/internal/ir"
+	"github.com/wavec-dev/wavec/lowering/internal/edit"
+)
+
+// Cleaner holds buffers that are reused from function to function. The zero
+// value is ready.
+type Cleaner struct {
+	ir.Builder
+	graph   cfg.Graph
+	entries []int32 // by block: the edges that lead to it
+	changed bool
+
+	demoter edit.Demoter
+	regions []int32
+	twins   []ir.Value
+}
+
+// Run cleans up f, and reports whether it changed.
+func (c *Cleaner) Run(f *ir.Func) bool {
+	if len(f.Blocks) == 1 {
+		return false
+	}
+	c.Func, c.changed = f, false
+	edit.DropUnreachable(f, &c.graph)
+	c.entries = dense.Zeroed(c.entries, len(f.Blocks))
+	for b := range c.entries {
+		c.entries[b] = int32(len(c.graph.Preds(ir.Block(b))))
+	}
+	c.joinChains()
+	for _, b := range slices.Backward(c.graph.RPO()) { // inner branches first
+		for c.isLive(b) && (c.flatten(b) || c.combine(b) || c.skipEmpty(b) || c.join(b, maxEarlyJoin)) {
+			c.changed = true
+		}
+	}
+	if c.changed {
+		c.joinChains()
+		f.Sweep()
+		edit.DropUnreachable(f, &c.graph)
+	}
+	c.Func = nil
+	return c.changed
+}
+
+// maxEarlyJoin keeps joining from the bottom up from moving a block again and again.
+const maxEarlyJoin = 32
+
+func (c *Cleaner) joinChains() {
+	for _, b := range c.graph.RPO() {
+		for c.isLive(b) && c.join(b, 1<<30) {
+			c.changed = true
+		}
+	}
+}
+
+func (c *Cleaner) isLive(b ir.Block) bool { return b == ir.Entry || c.entries[b] > 0 }
+
+func (c *Cleaner) endsIn(b ir.Block, op ir.Op) bool { return c.Op(c.Terminator(b)) == op }
+
+// join appends to b the block that it alone jumps to, if that is no longer than limit.
+func (c *Cleaner) join(b ir.Block, limit int) bool {
+	if !c.endsIn(b, ir.OpBr) {
+		return false
+	}
+	next := c.Succs(b)[0]
+	if next == b || c.entries[next] != 1 || len(c.Blocks[next].Insts) > limit {
+		return false
+	}
+	c.reopen(b)
+	end := c.Terminator(next)
+	c.absorb(next)
+	c.Keep(end)
+	edit.MoveEdges(c.Func, next, b)
+	return true
+}
+
+// reopen takes off b's terminator, directs the builder at b, and returns the
+// terminator's condition, if it has one.
+func (c *Cleaner) reopen(b ir.Block) (cond ir.Value) {
+	end := dense.Pop(&c.Blocks[b].Insts)
+	if c.Block, c.Pos = b, c.Inst(end).Pos; c.Op(end) == ir.OpCondBr {
+		cond = c.Arg(end, 0)
+	}
+	c.Remove(end)
+	return cond
+}
+
+// absorb moves all but the terminator of a block with one predecessor to the
+// builder's block, and retires it.
+func (c *Cleaner) absorb(b ir.Block) {
+	insts := c.Blocks[b].Insts
+	for _, v := range insts[:len(insts)-1] {
+		if c.Op(v) == ir.OpPhi {
+			c.Replace(v, c.Arg(v, 0))
+		} else {
+			c.Keep(v)
+		}
+	}
+	c.retire(b)
+}
+
+func (c *Cleaner) retire(b ir.Block) {
+	c.entries[b], c.Blocks[b].Insts = 0, c.Blocks[b].Insts[:0]
+	c.Append(b, c.New(ir.Inst{Op: ir.OpUnreachable}))
+}
+
+// skipEmpty leads an edge of b past a block that only jumps on.
+func (c *Cleaner) skipEmpty(b ir.Block) bool {
+	for i, via := range c.Succs(b) {
+		if len(c.Blocks[via].Insts) > 1 || !c.endsIn(via, ir.OpBr) {
+			continue
+		}
+		to := c.Succs(via)[0]
+		isDuplicate := len(c.Phis(to)) > 0 && slices.Contains(c.Succs(b), to)
+		if isDuplicate || c.graph.Rank(via) <= c.graph.Rank(b) || to == via {
+			continue
+		}
+		for _, phi := range c.Phis(to) {
+			edit.AddIncoming(c.Func, phi, c.Incoming(phi, via), b)
+		}
+		c.Succs(b)[i] = to
+		c.entries[to]++
+		c.changed = true
+		if c.entries[via]--; c.entries[via] == 0 {
+			c.dropEdge(via, to)
+			c.retire(via)
+		}
+		return c.graph.Rank(to) > c.graph.Rank(via) // and so, an empty loop is not followed for ever
+	}
+	return false
+}
+
+func (c *Cleaner) dropEdge(from, to ir.Block) {
+	edit.DropEdge(c.Func, from, to)
+	c.entries[to]--
+}

@@ -1,0 +1,273 @@
+// Package inline puts the bodies of functions in place of their calls. A call
+// is dear on a GPU, and pins its pointer arguments in memory, so all but large
+// functions that are called from several places go.
+package inline
+
+import (
+	"slices"
+
+	"github.com/wavec-dev/wavec/dataflow/cfg"
+	"github.com/wavec-dev/wavec/internal/dense"
+	"github.com/wavec-dev/wavec/internal/ir"
+	"github.com/wavec-dev/wavec/lowering/internal/edit"
+)
+
+// The limits, in instructions.
+const (
+	smallCallee = 400
+	// freeingCallee applies where inlining may take an alloca out of memory.
+	freeingCallee = 6000
+	// largeCaller stops all inlining, so that nested calls cannot explode.
+	largeCaller = 200_000
+)
+
+// A Plan orders the inlining of a module.
+type Plan struct {
+	// Waves lists the functions that have calls. Those of a wave call only
+	// functions of earlier waves, or recursive ones, and may be done in parallel.
+	Waves [][]*ir.Func
+
+	funcs []callee // by symbol
+}
+
+type callee struct {
+	eligible bool
+	always   bool
+	// isLastCall says that inlining its one call does away with it.
+	isLastCall bool
+	wave       int
+}
+
+// NewPlan looks at who calls whom.
+func NewPlan(m *ir.Module) *Plan {
+	p := &Plan{funcs: make([]callee, len(m.Globals))}
+	if !slices.ContainsFunc(m.Funcs(), func(f *ir.Func) bool { return !f.IsKernel() }) {
+		return p
+	}
+	graph, calls := cfg.Calls(m), countCalls(m)
+	for _, group := range graph.BottomUp {
+		for _, f := range group {
+			info := &p.funcs[f.Symbol]
+			for _, g := range graph.Callees(f) {
+				if p.funcs[g.Symbol].eligible {
+					info.wave = max(info.wave, p.funcs[g.Symbol].wave+1)
+				}
+			}
+			info.eligible, info.always = !graph.IsRecursive(f) && canInline(f), f.Attrs.Has("alwaysinline")
+			info.isLastCall = calls[f.Symbol] == 1 && f.Linkage.IsLocal() && !graph.AddressTaken(f)
+			for len(p.Waves) < info.wave {
+				p.Waves = append(p.Waves, nil)
+			}
+			if info.wave > 0 {
+				p.Waves[info.wave-1] = append(p.Waves[info.wave-1], f)
+			}
+		}
+	}
+	return p
+}
+
+func countCalls(m *ir.Module) []int {
+	calls := make([]int, len(m.Globals))
+	for _, f := range m.Funcs() {
+		for _, block := range f.Blocks {
+			for _, v := range block.Insts {
+				if g := f.Callee(v); g != nil {
+					calls[g.Symbol]++
+				}
+			}
+		}
+	}
+	return calls
+}
+
+// canInline reports whether f's body means the same in a caller.
+func canInline(f *ir.Func) bool {
+	replaceable := f.Linkage == ir.WeakAny || f.Linkage == ir.LinkOnce
+	if f.IsKernel() || f.Signature().Variadic || replaceable || f.Attrs.Has("noinline") || f.Attrs.Has("naked") {
+		return false
+	}
+	for b, block := range f.Blocks {
+		for _, v := range block.Insts {
+			in := f.Inst(v)
+			if in.Intrinsic() == ir.Returnaddress || in.Op == ir.OpAlloca && (ir.Block(b) != ir.Entry || !f.IsConstant(f.Arg(v, 0))) {
+				return false
+			}
+		}
+	}
+	return true
+}
+
+// Inliner holds buffers that are reused from function to function.
+type Inliner struct {
+	ir.Builder
+	twins   []ir.Value // by the callee's value
+	slots   []ir.Value
+	results []ir.Value
+	returns []ir.Block
+}
+
+// Run inlines calls in f, once the earlier waves are done, and reports whether it did any.
+func (n *Inliner) Run(p *Plan, f *ir.Func) (changed bool) {
+	n.Func, n.slots = f, n.slots[:0]
+	defer func() { n.Func = nil }()
+	room := largeCaller - size(f)
+	for b := range ir.Block(len(f.Blocks)) {
+		if !slices.ContainsFunc(f.Blocks[b].Insts, func(v ir.Value) bool { return f.Callee(v) != nil }) {
+			continue
+		}
+		for _, v := range n.Reopen(b) {
+			if g := f.Callee(v); g != nil && n.pays(v, g, p.funcs[g.Symbol], room) {
+				n.expand(v, g)
+				room, changed = room-size(g), true
+			} else {
+				n.Keep(v)
+			}
+		}
+		edit.MoveEdges(f, b, n.Block)
+	}
+	if changed {
+		edit.PlaceSlots(f, n.slots)
+		f.Sweep()
+	}
+	return changed
+}
+
+func size(f *ir.Func) (n int) {
+	for _, block := range f.Blocks {
+		n += len(block.Insts)
+	}
+	return n
+}
+
+func (n *Inliner) pays(call ir.Value, g *ir.Func, info callee, room int) bool {
+	site := n.SiteOf(call)
+	if !info.eligible || n.Inst(call).AuxType() != g.ValueType || site.Attrs.Has("noinline") {
+		return false
+	}
+	limit := smallCallee
+	switch {
+	case info.always || info.isLastCall || site.Attrs.Has("alwaysinline"):
+		limit = room
+	case slices.ContainsFunc(n.Args(call), n.isInAlloca):
+		limit = freeingCallee
+	}
+	return size(g) <= min(limit, room)
+}
+
+// isInAlloca reports whether p points into an alloca, of this function or perhaps of its caller.
+func (n *Inliner) isInAlloca(p ir.Value) bool {
+	for n.Op(p) == ir.OpGEP || n.Op(p) == ir.OpAddrSpaceCast {
+		p = n.Arg(p, 0)
+	}
+	space := n.Module.Layout.AllocaSpace
+	return n.Op(p) == ir.OpAlloca || space != 0 && n.Type(p) == ir.Ptr(space)
+}
+
+// expand emits g's body in place of a call, and goes on in the block where it returns.
+func (n *Inliner) expand(call ir.Value, g *ir.Func) {
+	n.Pos = n.Inst(call).Pos
+	n.twins = dense.Zeroed(n.twins, g.NumValues())
+	for i, param := range g.Params {
+		n.twins[param] = n.argument(call, i, g)
+	}
+	// The callee's entry goes on the end of the current block.
+	entry, offset := n.Block, ir.Block(len(n.Blocks)-1)
+	blockFor := func(b ir.Block) ir.Block {
+		if b == ir.Entry {
+			return entry
+		}
+		return b + offset
+	}
+	n.Blocks = append(n.Blocks, make([]ir.BlockData, len(g.Blocks)-1)...)
+	first := ir.Value(n.NumValues())
+	n.results, n.returns = n.results[:0], n.returns[:0]
+	for b, block := range g.Blocks {
+		n.Block = blockFor(ir.Block(b))
+		n.Blocks[n.Block].Insts = slices.Grow(n.Blocks[n.Block].Insts, len(block.Insts))
+		for _, v := range block.Insts {
+			n.copyInst(g, v)
+		}
+	}
+	for twin, end := first, ir.Value(n.NumValues()); twin < end; twin++ {
+		for i, arg := range n.Args(twin) {
+			n.SetArg(twin, i, n.twin(g, arg))
+		}
+		for i, to := range n.Targets(twin) {
+			n.Targets(twin)[i] = blockFor(to)
+		}
+	}
+	n.Replace(call, n.joinReturns(g))
+}
+
+// argument returns what parameter i of g is in a call: for byval, a copy.
+func (n *Inliner) argument(call ir.Value, i int, g *ir.Func) ir.Value {
+	arg := n.Arg(call, i)
+	attr, ok := g.AttrsOf(i).Get("byval")
+	if !ok {
+		if attr, ok = n.SiteOf(call).AttrsOf(i).Get("byval"); !ok {
+			return arg
+		}
+	}
+	slot := edit.Slot(n.Func, attr.Type)
+	n.slots = append(n.slots, slot)
+	align, _ := g.AttrsOf(i).Get("align")
+	n.Inst(slot).SetAlign(max(align.Int, n.Inst(slot).Align()))
+	aligned := func(to uint64) ir.Attrs { return ir.Attrs{{Key: "align", Int: max(to, 1)}} }
+	site := n.Module.Sites.Add(ir.Site{ParamAttrs: []ir.Attrs{aligned(n.Inst(slot).Align()), aligned(align.Int)}})
+	n.Emit(ir.Inst{Op: ir.OpIntrinsic, Aux: uint64(ir.Memcpy), Extra: site}, slot, arg, n.Const(ir.I64, n.Module.SizeOf(attr.Type)), n.Bool(false))
+	if n.Type(slot) != n.Type(arg) {
+		return n.Cast(ir.OpAddrSpaceCast, slot, n.Type(arg))
+	}
+	return slot
+}
+
+func (n *Inliner) copyInst(g *ir.Func, v ir.Value) {
+	if g.Op(v) == ir.OpRet {
+		n.results, n.returns = append(n.results, g.Args(v)...), append(n.returns, n.Block)
+		return
+	}
+	twin := edit.Copy(n.Func, g, v)
+	n.twins[v] = twin
+	in := n.Inst(twin)
+	if in.Pos != 0 {
+		in.Pos = n.AddPosition(g.Positions[in.Pos-1])
+	}
+	if in.Op == ir.OpAlloca {
+		in.Block, n.slots = ir.Entry, append(n.slots, twin)
+	} else {
+		n.Keep(twin)
+	}
+}
+
+func (n *Inliner) twin(g *ir.Func, v ir.Value) ir.Value {
+	if n.twins[v] == ir.None {
+		n.twins[v] = n.Import(&g.Pool, v)
+	}
+	return n.twins[v]
+}
+
+// joinReturns leads the returns to one block, and returns the result.
+func (n *Inliner) joinReturns(g *ir.Func) ir.Value {
+	for i, result := range n.results {
+		n.results[i] = n.twin(g, result)
+	}
+	if len(n.returns) == 1 {
+		n.Block = n.returns[0]
+	} else {
+		join := n.NewBlock()
+		for _, n.Block = range n.returns {
+			n.Br(join)
+		}
+		n.Block = join
+	}
+	switch t := g.Signature().Elem; {
+	case t == ir.Void:
+		return ir.None
+	case len(n.returns) == 0:
+		return n.Poison(t)
+	case len(n.returns) == 1:
+		return n.results[0]
+	default:
+		return n.Phi(t, n.results, n.returns)
+	}
+}

@@ -1,0 +1,59 @@
+// Package edit holds the steps that passes which copy or rewire blocks share.
+package edit
+
+import (
+	"slices"
+
+	"github.com/wavec-dev/wavec/dataflow/cfg"
+	"github.com/wavec-dev/wavec/internal/ir"
+)
+
+// AddIncoming gives a phi one more edge.
+func AddIncoming(f *ir.Func, phi, v ir.Value, pred ir.Block) {
+	var values [8]ir.Value
+	var preds [8]ir.Block
+	f.SetTargets(phi, append(append(preds[:0], f.Targets(phi)...), pred)...)
+	f.SetArgs(phi, append(append(values[:0], f.Args(phi)...), v)...)
+}
+
+// DropEdge takes one edge from pred out of b's phis.
+func DropEdge(f *ir.Func, pred, b ir.Block) {
+	for _, phi := range f.Phis(b) {
+		args, preds := f.Args(phi), f.Targets(phi)
+		i := slices.Index(preds, pred)
+		copy(preds[i:], preds[i+1:])
+		f.SetArgs(phi, append(args[:i], args[i+1:]...)...)
+	}
+}
+
+// MoveEdges tells the successors of b that it has taken over old's terminator.
+func MoveEdges(f *ir.Func, old, b ir.Block) {
+	for _, to := range f.Succs(b) {
+		for _, phi := range f.Phis(to) {
+			preds := f.Targets(phi)
+			preds[slices.Index(preds, old)] = b
+		}
+	}
+}
+
+// DropUnreachable removes the blocks that nothing leads to, and leaves g the graph of f.
+func DropUnreachable(f *ir.Func, g *cfg.Graph) {
+	if g.Build(f); len(g.RPO()) < len(f.Blocks) {
+		f.Reorder(slices.Sorted(slices.Values(g.RPO())))
+		g.Build(f)
+	}
+}
+
+// Slot returns a new alloca for a value of type t, which is in no block yet.
+func Slot(f *ir.Func, t ir.Type) ir.Value {
+	in := ir.Inst{Op: ir.OpAlloca, Type: ir.Ptr(f.Module.Layout.AllocaSpace), Aux: uint64(t)}
+	in.SetAlign(f.Module.AlignOf(t))
+	slot := f.New(in, f.Const(ir.I32, 1))
+	f.Inst(slot).Block = ir.Entry
+	return slot
+}
+
+// PlaceSlots puts allocas at the start of the entry block.
+func PlaceSlots(f *ir.Func, slots []ir.Value) {
+	f.Blocks[ir.Entry].Insts = slices.Insert(f.Blocks[ir.Entry].Insts, 0, slots...)
+}

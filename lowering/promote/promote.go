@@ -1,0 +1,247 @@
+// Package promote turns allocas into SSA values. One that is always read and
+// written whole becomes a value at once; any other whose address goes nowhere
+// is first split into scalars of that kind.
+package promote
+
+import (
+	"github.com/wavec-dev/wavec/dataflow/cfg"
+	"github.com/wavec-dev/wavec/internal/dense"
+	"github.com/wavec-dev/wavec/internal/ir"
+	"github.com/wavec-dev/wavec/lowering/alias"
+	"github.com/wavec-dev/wavec/lowering/internal/edit"
+)
+
+// Promoter holds buffers that are reused from function to function. The zero
+// value is ready.
+type Promoter struct {
+	// Indexed also promotes small arrays with variable indices, by selects.
+	Indexed bool
+
+	ir.Builder
+	graph    cfg.Graph
+	objects  []object
+	pointers []pointer // by value
+	accesses []access
+	phis     []ir.Value
+	splitter splitter
+	renamer  renamer
+}
+
+type object struct {
+	alloca ir.Value
+	size   int64
+	// whole is the type of every access, as long as none is partial.
+	whole            ir.Type
+	partial, escapes bool
+	indexed          bool
+	slices           []slice // once it is to be split
+}
+
+func (o *object) isVariable() bool { return !o.escapes && !o.partial }
+
+// A pointer lies in an object at offset, plus an unknown multiple of stride.
+type pointer struct {
+	object         int32 // one more than its index; zero for any other value
+	offset, stride int32
+}
+
+// An access reads or writes a value of type t, or else copies or fills size bytes.
+type access struct {
+	pointer
+	t    ir.Type
+	size int32
+}
+
+const (
+	maxObjectSize = 1 << 16
+	// maxRounds bounds the depth of pointers kept in allocas.
+	maxRounds = 12
+)
+
+// Run promotes what it can, and reports whether that was anything.
+func (p *Promoter) Run(f *ir.Func) (changed bool) {
+	p.Func = f
+	defer func() { p.Func = nil }()
+	for round := 0; round < maxRounds && hasAllocas(f); round++ {
+		if round == 0 {
+			edit.DropUnreachable(f, &p.graph)
+		}
+		p.survey()
+		if !p.rename() && !p.split() && !p.loadThroughChoices() {
+			break
+		}
+		changed = true
+	}
+	return changed
+}
+
+// hasAllocas looks where front ends and the inliner put them.
+func hasAllocas(f *ir.Func) bool {
+	for _, v := range f.Blocks[ir.Entry].Insts {
+		if f.Op(v) == ir.OpAlloca {
+			return true
+		}
+	}
+	return false
+}
+
+// survey follows the address of each alloca.
+func (p *Promoter) survey() {
+	p.objects, p.accesses, p.phis = p.objects[:0], p.accesses[:0], p.phis[:0]
+	p.pointers = dense.Zeroed(p.pointers, p.NumValues())
+	for _, b := range p.graph.RPO() {
+		for _, v := range p.Blocks[b].Insts {
+			switch op := p.Op(v); {
+			case op == ir.OpAlloca:
+				p.addObject(v)
+			case op == ir.OpPhi && p.Type(v).IsPtr():
+				p.phis = append(p.phis, v)
+			default:
+				p.followArgs(v)
+			}
+		}
+	}
+	for _, phi := range p.phis {
+		p.followArgs(phi)
+	}
+}
+
+func (p *Promoter) addObject(alloca ir.Value) {
+	count, isFixed := p.Uint(p.Arg(alloca, 0))
+	size := p.Module.SizeOf(p.Inst(alloca).AuxType())
+	if isFixed && max(count, size) <= maxObjectSize && count*size <= maxObjectSize {
+		p.objects = append(p.objects, object{alloca: alloca, size: int64(count * size)})
+		p.pointers[alloca].object = int32(len(p.objects))
+	}
+}
+
+// objectAt returns the object that the value v points into, or nil.
+func (p *Promoter) objectAt(v ir.Value) *object {
+	if int(v) >= len(p.pointers) || p.pointers[v].object == 0 {
+		return nil
+	}
+	return &p.objects[p.pointers[v].object-1]
+}
+
+func (p *Promoter) followArgs(v ir.Value) {
+	for i, arg := range p.Args(v) {
+		if at := p.pointers[arg]; at.object != 0 && !p.follow(v, i, at) {
+			p.objects[at.object-1].escapes = true
+		}
+	}
+}
+
+// follow notes that argument i of v is the pointer at, and reports whether that use is understood.
+func (p *Promoter) follow(v ir.Value, i int, at pointer) bool {
+	in := p.Inst(v)
+	switch id := in.Intrinsic(); {
+	case alias.IsPlain(in) && in.Op == ir.OpLoad:
+		return p.addAccess(at, in.Type, p.Module.StoreSize(in.Type))
+	case alias.IsPlain(in):
+		t := p.Type(p.Arg(v, 1))
+		return i == 0 && p.addAccess(at, t, p.Module.StoreSize(t))
+	case in.Op == ir.OpGEP && !in.Type.IsVector():
+		return p.followStep(v, at)
+	case in.Op == ir.OpAddrSpaceCast, in.Op == ir.OpBitcast && !in.Type.IsVector():
+		p.pointers[v] = at
+		return true
+	case isBulk(id):
+		size, isFixed := p.Uint(p.Arg(v, 2))
+		volatile, _ := p.Uint(p.Arg(v, 3))
+		return isFixed && volatile == 0 && p.addAccess(at, ir.Void, size)
+	default:
+		return id == ir.LifetimeStart || id == ir.LifetimeEnd
+	}
+}
+
+func isBulk(id ir.Intrinsic) bool { return id >= ir.Memcpy && id <= ir.MemsetInline }
+
+func (p *Promoter) followStep(gep ir.Value, at pointer) bool {
+	offset, stride, ok := int64(at.offset), int64(at.stride), true
+	alias.Steps(p.Func, gep, func(index ir.Value, unit int64) {
+		n, isConstant := p.constantIndex(index)
+		if ok = ok && unit <= maxObjectSize && n >= -maxObjectSize && n <= maxObjectSize; isConstant {
+			offset += n * unit
+		} else if ok {
+			stride = gcd(stride, unit)
+		}
+	})
+	if !ok || max(offset, -offset) > maxObjectSize {
+		return false
+	}
+	p.pointers[gep] = pointer{at.object, int32(offset), int32(stride)}
+	return true
+}
+
+func (p *Promoter) constantIndex(index ir.Value) (int64, bool) {
+	if index == ir.None {
+		return 1, true
+	}
+	return p.Int(index)
+}
+
+func gcd(a, b int64) int64 {
+	for b != 0 {
+		a, b = b, a%b
+	}
+	return a
+}
+
+func (p *Promoter) addAccess(at pointer, t ir.Type, size uint64) bool {
+	o := &p.objects[at.object-1]
+	if size > uint64(o.size) || at.stride == 0 && (at.offset < 0 || int64(at.offset)+int64(size) > o.size) {
+		return false
+	}
+	if o.whole == ir.Void {
+		o.whole = t
+	}
+	o.partial = o.partial || t == ir.Void || t != o.whole || at.offset != 0 || at.stride != 0 || t.IsAggregate()
+	o.indexed = o.indexed || at.stride != 0
+	p.accesses = append(p.accesses, access{at, t, int32(size)})
+	return true
+}
+
+// loadThroughChoices turns a load from one of two allocas into a choice
+// between two loads, which is what min and max by reference come to.
+func (p *Promoter) loadThroughChoices() (changed bool) {
+	holds := func(address ir.Value, size uint64) bool {
+		at, o := p.pointers[address], p.objectAt(address)
+		return o != nil && at.stride == 0 && at.offset >= 0 && uint64(at.offset)+size <= uint64(o.size)
+	}
+	var choices []ir.Value
+	for _, b := range p.graph.RPO() {
+		for i := 0; i < len(p.Blocks[b].Insts); i++ {
+			v := p.Blocks[b].Insts[i]
+			in := *p.Inst(v)
+			if in.Op != ir.OpLoad || !alias.IsPlain(&in) || p.Op(p.Arg(v, 0)) != ir.OpSelect {
+				continue
+			}
+			choice, size := p.Arg(v, 0), p.Module.StoreSize(in.Type)
+			if args := p.Args(choice); holds(args[1], size) && holds(args[2], size) {
+				in.AlignLog = 0
+				x, y := p.New(in, args[1]), p.New(in, args[2])
+				p.Insert(b, i, x)
+				p.Insert(b, i, y)
+				p.SetArgs(v, args[0], x, y)
+				load := p.Inst(v)
+				load.Op, load.Flags, load.AlignLog = ir.OpSelect, 0, 0
+				choices = append(choices, choice)
+			}
+		}
+	}
+	p.removeUnused(choices)
+	return len(choices) > 0
+}
+
+func (p *Promoter) removeUnused(values []ir.Value) {
+	if len(values) == 0 {
+		return
+	}
+	uses := new(cfg.Uses).Build(p.Func)
+	for _, v := range values {
+		if len(uses.Of(v)) == 0 {
+			p.Remove(v)
+		}
+	}
+	p.Sweep()
+}

@@ -1,0 +1,49 @@
+// Package propagate applies what the integer analysis proves round loops and
+// from the tests on the way: constants, and signs that allow cheaper operations.
+package propagate
+
+import (
+	"github.com/wavec-dev/wavec/dataflow/analysis"
+	"github.com/wavec-dev/wavec/dataflow/cfg"
+	"github.com/wavec-dev/wavec/internal/ir"
+)
+
+// unsigned gives the operation that serves when no operand is negative.
+var unsigned = [ir.NumOps]ir.Op{ir.OpSDiv: ir.OpUDiv, ir.OpSRem: ir.OpURem, ir.OpAShr: ir.OpLShr, ir.OpSExt: ir.OpZExt}
+
+// Run improves f, and reports whether it found any constant, which package simplify should follow up.
+func Run(f *ir.Func, g *cfg.Graph, target analysis.Target) (found bool) {
+	facts := analysis.Integers(f, g.Build(f), target)
+	defer facts.Release()
+	var constants [][2]ir.Value
+	for _, b := range g.RPO() {
+		for _, v := range f.Blocks[b].Insts {
+			t := f.Type(v)
+			if !t.IsInt() || t.IsVector() || t.Bits() > 64 || f.HasEffect(v) {
+				continue
+			}
+			if n, ok := facts.Of(v).Constant(); ok {
+				constants = append(constants, [2]ir.Value{v, f.Const(t, n)})
+			} else if op := unsigned[f.Op(v)]; op != ir.OpInvalid && hasNoNegativeArg(f, facts, v) {
+				f.Inst(v).Op = op
+			}
+		}
+	}
+	if len(constants) == 0 {
+		return false
+	}
+	for _, c := range constants {
+		f.Replace(c[0], c[1])
+	}
+	f.Sweep()
+	return true
+}
+
+func hasNoNegativeArg(f *ir.Func, facts *analysis.IntegerFacts, v ir.Value) bool {
+	for _, arg := range f.Args(v) {
+		if !facts.At(arg, v).NonNegative() {
+			return false
+		}
+	}
+	return true
+}
