@@ -22,6 +22,8 @@ type compilation struct {
 	opts   Options
 	target *machine
 	module *ir.Module
+
+	optimisers optimisers
 	// needsNoTarget lets target stay nil, for linking alone.
 	needsNoTarget bool
 	report        *reporting // nil unless it is for Explain

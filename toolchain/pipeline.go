@@ -22,6 +22,14 @@ var pipeline = [...]pass{
 	{name: "fold-controls", module: foldControls},
 	{name: "printf", module: lowerPrintf},
 	{name: "check-symbols", module: checkSymbols},
+	{name: promotePass, optional: true, function: optimise((*optimiser).promote)},
+	{name: simplifyPass, optional: true, function: refine((*optimiser).simplify)},
+	{name: threadPass, optional: true, function: refine((*optimiser).thread)},
+	{name: branchesPass, optional: true, function: refine((*optimiser).settle)},
+	{name: "inline", optional: true, module: inlineCalls},
+	{name: "unroll", optional: true, function: refine((*optimiser).unroll)},
+	{name: "propagate", optional: true, function: refine((*optimiser).propagate)},
+	{name: "promote-arrays", optional: true, function: optimise((*optimiser).promoteArrays)},
 	{name: "contract", function: contract},
 	{name: inferPass, optional: true, module: inferAddressSpaces},
 	{name: "prove-inbounds", optional: true, function: proveInBounds},
@@ -33,5 +41,10 @@ var pipeline = [...]pass{
 var passOrder = [...]struct{ before, after string }{
 	{"fold-controls", "check-symbols"}, // a branch not taken may call what is undefined
 	{"printf", "check-symbols"},
+	{promotePass, simplifyPass},  // which functions are rough
+	{branchesPass, "inline"},     // callees are measured tidy
+	{"inline", "unroll"},         // arguments give trip counts
+	{"unroll", "promote-arrays"}, // constant indices need no selects
+	{"inline", inferPass},        // fewer pointers cross calls and memory
 	{inferPass, flatPass},
 }

@@ -112,7 +112,7 @@ define weak ptr @replaceable(ptr %x) {
 define i32 @f(ptr %unknown, i64 %n, i1 %c) {
   %cell = alloca [2 x ptr], addrspace(5)
   %lds = addrspacecast ptr addrspace(3) @tile to ptr
-  store ptr %lds, ptr addrspace(5) %cell
+  store volatile ptr %lds, ptr addrspace(5) %cell
   BODY
   %v = load volatile i32, ptr %p
   ret i32 %v

@@ -136,6 +136,7 @@ func Opt(inputs []Input, passes []string, opts Options) ([]byte, error) {
 		chosen = append(chosen, p)
 	}
 	c := &compilation{opts: opts, target: targets[0], needsNoTarget: len(chosen) == 0}
+	c.optimisers.asked = true
 	return c.guard(func() ([]byte, error) {
 		if err := c.link(inputs, link.Everything); err != nil {
 			return nil, err

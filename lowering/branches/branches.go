@@ -121,7 +121,7 @@ func (c *Cleaner) skipEmpty(b ir.Block) bool {
 		}
 		to := c.Succs(via)[0]
 		isDuplicate := len(c.Phis(to)) > 0 && slices.Contains(c.Succs(b), to)
-		if isDuplicate || c.graph.Rank(via) <= c.graph.Rank(b) || to == via {
+		if isDuplicate || c.isHeader(to) { // loops keep their ways in and round
 			continue
 		}
 		for _, phi := range c.Phis(to) {
@@ -129,14 +129,18 @@ func (c *Cleaner) skipEmpty(b ir.Block) bool {
 		}
 		c.Succs(b)[i] = to
 		c.entries[to]++
-		c.changed = true
 		if c.entries[via]--; c.entries[via] == 0 {
 			c.dropEdge(via, to)
 			c.retire(via)
 		}
-		return c.graph.Rank(to) > c.graph.Rank(via) // and so, an empty loop is not followed for ever
+		return true
 	}
 	return false
+}
+
+// isHeader reports whether an edge led back to b when the graph was built.
+func (c *Cleaner) isHeader(b ir.Block) bool {
+	return slices.ContainsFunc(c.graph.Preds(b), func(p ir.Block) bool { return c.graph.Rank(p) >= c.graph.Rank(b) })
 }
 
 func (c *Cleaner) dropEdge(from, to ir.Block) {

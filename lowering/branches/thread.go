@@ -28,8 +28,7 @@ func (c *Cleaner) Thread(f *ir.Func) bool {
 			c.graph.Build(f)
 		}
 		found = true
-		// An edge past a loop's header would give the loop a second entry.
-		if !slices.ContainsFunc(c.graph.Preds(b), func(p ir.Block) bool { return c.graph.Rank(p) >= c.graph.Rank(b) }) {
+		if !c.isHeader(b) { // an edge past one would give its loop a second entry
 			c.regions[b] = int32(b)
 		}
 	}

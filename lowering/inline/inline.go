@@ -100,6 +100,7 @@ func canInline(f *ir.Func) bool {
 // Inliner holds buffers that are reused from function to function.
 type Inliner struct {
 	ir.Builder
+	graph   cfg.Graph
 	twins   []ir.Value // by the callee's value
 	slots   []ir.Value
 	results []ir.Value
@@ -128,6 +129,7 @@ func (n *Inliner) Run(p *Plan, f *ir.Func) (changed bool) {
 	if changed {
 		edit.PlaceSlots(f, n.slots)
 		f.Sweep()
+		edit.DropUnreachable(f, &n.graph) // after a callee that never returns
 	}
 	return changed
 }

@@ -27,7 +27,13 @@ func compileUntimed(path string) (objects pair[[]byte], _ pair[cost], err error)
 	if input.Data, err = os.ReadFile(path); err != nil {
 		return
 	}
-	if objects.llvm, err = tools.LLVMCodeObject(input.Data, *target); err != nil {
+	optimised := input.Data
+	if *raw {
+		if optimised, err = tools.Optimise(input.Data, *target); err != nil {
+			return
+		}
+	}
+	if objects.llvm, err = tools.LLVMCodeObject(optimised, *target); err != nil {
 		return
 	}
 	objects.wavec, err = toolchain.Compile([]toolchain.Input{input}, toolchain.Options{Targets: []string{*target}})
@@ -46,10 +52,14 @@ func newTimer(scratch string) (compileFunc, error) {
 		ours := job{output: filepath.Join(scratch, "wavec.hsaco")}
 		ours.commands = [][]string{{wavec, "compile", "-O2", "--target", *target, path, "-o", ours.output}}
 		theirs := job{output: filepath.Join(scratch, "llvm.hsaco")}
-		theirs.commands = [][]string{
-			append([]string{tools.LLC, "-O2", "-filetype=obj", path, "-o", object}, tools.LLCFlags(*target)...),
-			{tools.LLD, "-shared", object, "-o", theirs.output},
+		if optimised := filepath.Join(scratch, "opt.bc"); *raw {
+			theirs.commands = [][]string{append([]string{tools.Opt, path, "-o", optimised}, tools.OptFlags(*target)...)}
+			path = optimised
 		}
+		theirs.commands = append(theirs.commands,
+			append([]string{tools.LLC, "-O2", "-filetype=obj", path, "-o", object}, tools.LLCFlags(*target)...),
+			[]string{tools.LLD, "-shared", object, "-o", theirs.output},
+		)
 		for _, j := range []*job{&ours, &theirs} {
 			if err := j.measureMemory(); err != nil {
 				return objects, costs, err

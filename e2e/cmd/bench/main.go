@@ -15,6 +15,7 @@ import (
 	"strings"
 
 	"github.com/wavec-dev/wavec/e2e/internal/corpus"
+	"github.com/wavec-dev/wavec/e2e/internal/tools"
 )
 
 var (
@@ -24,6 +25,7 @@ var (
 	match     = flag.String("match", "", "only the modules that match this `regexp`")
 	quick     = flag.Bool("quick", false, "do not time: compile in this process, and take llc's code from the cache")
 	runs      = flag.Int("runs", 3, "timed runs of each compiler, taken in turn; the fastest counts")
+	raw       = flag.Bool("unoptimised", false, "start from IR that clang did not optimise, and put opt -O2 before llc")
 	perKernel = flag.Bool("kernels", false, "add a row for each kernel")
 	outDir    = flag.String("o", "", "leave both compilers' code objects in this `folder`")
 )
@@ -74,6 +76,9 @@ func bench() error {
 			continue
 		}
 		r := &result{name: module.Name}
+		if *raw {
+			module = module.With(tools.Unoptimised...)
+		}
 		if err := r.measure(module.With(strings.Fields(*cflags)...), compile); err != nil {
 			log.Printf("%s: %.1000v", module.Name, err)
 			failed++

@@ -17,6 +17,24 @@ func LLCFlags(target string) []string {
 	return flags
 }
 
+// Unoptimised makes clang emit IR for -O2 without optimising it.
+var Unoptimised = []string{"-Xclang", "-disable-llvm-passes"}
+
+// OptFlags returns the flags with which opt does what clang -O2 would have,
+// keeping only what kernels reach.
+func OptFlags(target string) []string {
+	return append(LLCFlags(target), "-O2", "-amdgpu-internalize-symbols")
+}
+
+// Optimise runs opt on IR, and returns bitcode.
+func Optimise(ir []byte, target string) ([]byte, error) {
+	path, err := RunCached(ir, Opt, append(OptFlags(target), "-o", "-")...)
+	if err != nil {
+		return nil, err
+	}
+	return os.ReadFile(path)
+}
+
 // LLVMCodeObjectFile compiles IR, text or bitcode, with llc -O2 and links it
 // with ld.lld. It returns the path of the code object in the cache. Extra
 // flags go to llc, and may name another level of optimisation.

@@ -13,6 +13,7 @@ import (
 	"testing"
 
 	"github.com/wavec-dev/wavec/internal/ir"
+	"github.com/wavec-dev/wavec/internal/ir/irtest"
 	"github.com/wavec-dev/wavec/internal/ir/text"
 	"github.com/wavec-dev/wavec/internal/ir/verify"
 	"github.com/wavec-dev/wavec/lowering/alias"
@@ -167,4 +168,35 @@ func Preserves(t *testing.T, n int, passes ...Pass) {
 	if changed < n/10 || meaningful < 2*n {
 		t.Errorf("of %d programs the pass changed %d, and %d runs had a meaning", n, changed, meaningful)
 	}
+}
+
+// PreservesGraphs is Preserves for integer functions with any control flow:
+// irreducible, endless or unreachable.
+func PreservesGraphs(t *testing.T, n int, steps ...func(*ir.Func)) {
+	for seed := range uint64(n * *scale) {
+		random := func() *ir.Func {
+			f := irtest.Random(rand.New(rand.NewPCG(seed, 0)), []ir.Type{ir.I8, ir.I32, ir.I64}[seed%3], 1+int(seed%20))
+			f.Conv = ir.ConvC
+			return f
+		}
+		before, after := random(), random()
+		Each(steps...)(after.Module)
+		err := verify.Func(after)
+		x, y := seed*0x9e3779b97f4a7c15, seed%7
+		if err == nil && ends(before, x, y) && !Run(before, x, y).Allows(Run(after, x, y)) {
+			err = fmt.Errorf("the outcome differs on %d, %d", x, y)
+		}
+		if err != nil {
+			t.Fatalf("seed %d: %v\n%s\nbecame\n%s", seed, err, text.FuncString(before), text.FuncString(after))
+		}
+	}
+}
+
+// ends reports whether f returns soon, which is quicker to learn than by Run.
+func ends(f *ir.Func, args ...uint64) bool {
+	lane := irtest.NewLane(f, workItem, args...)
+	for steps := 0; steps < 100 && lane.Block != ir.NoBlock; steps++ {
+		lane.Step()
+	}
+	return lane.Block == ir.NoBlock
 }
