@@ -36,7 +36,7 @@ func compileUntimed(path string) (objects pair[[]byte], _ pair[cost], err error)
 	if objects.llvm, err = tools.LLVMCodeObject(optimised, *target); err != nil {
 		return
 	}
-	objects.wavec, err = toolchain.Compile([]toolchain.Input{input}, toolchain.Options{Targets: []string{*target}})
+	objects.wavec, err = toolchain.Compile([]toolchain.Input{input}, toolchain.Options{Targets: []string{*target}, Internalize: *raw})
 	return
 }
 
@@ -54,7 +54,7 @@ func newTimer(scratch string) (compileFunc, error) {
 		theirs := job{output: filepath.Join(scratch, "llvm.hsaco")}
 		if optimised := filepath.Join(scratch, "opt.bc"); *raw {
 			theirs.commands = [][]string{append([]string{tools.Opt, path, "-o", optimised}, tools.OptFlags(*target)...)}
-			path = optimised
+			ours.commands[0], path = append(ours.commands[0], "--internalize"), optimised
 		}
 		theirs.commands = append(theirs.commands,
 			append([]string{tools.LLC, "-O2", "-filetype=obj", path, "-o", object}, tools.LLCFlags(*target)...),
