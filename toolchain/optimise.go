@@ -121,6 +121,8 @@ func (o *optimiser) unroll(f *ir.Func) bool {
 	return true
 }
 
+func (o *optimiser) rotate(f *ir.Func) bool { return o.cleaner.Rotate(f) && o.tidy(f) }
+
 func (o *optimiser) propagate(f *ir.Func) bool {
 	return propagate.Run(f, &o.graph, o.simplifier.Target) && o.tidy(f)
 }

@@ -28,6 +28,7 @@ var pipeline = [...]pass{
 	{name: branchesPass, optional: true, function: refine((*optimiser).settle)},
 	{name: "inline", optional: true, module: inlineCalls},
 	{name: "unroll", optional: true, function: refine((*optimiser).unroll)},
+	{name: "rotate", optional: true, function: refine((*optimiser).rotate)},
 	{name: "propagate", optional: true, function: refine((*optimiser).propagate)},
 	{name: "promote-arrays", optional: true, function: optimise((*optimiser).promoteArrays)},
 	{name: "contract", function: contract},

@@ -20,6 +20,8 @@ import (
 	"github.com/wavec-dev/wavec/internal/diag"
 	"github.com/wavec-dev/wavec/internal/ir"
 	"github.com/wavec-dev/wavec/internal/ir/text"
+	"github.com/wavec-dev/wavec/lowering/branches"
+	"github.com/wavec-dev/wavec/lowering/motion"
 	"github.com/wavec-dev/wavec/lowering/shape"
 	"github.com/wavec-dev/wavec/lowering/simplify"
 )
@@ -41,6 +43,9 @@ var irStages = [...]stage{
 	{Stage: Stage{"alias", true}, run: (*worker).markAliases},
 	{Stage: Stage{Name: "legalize"}, run: (*worker).legalize, check: (*worker).checkLegal},
 	{Stage: Stage{"simplify-legal", true}, run: (*worker).simplify, check: (*worker).checkLegal},
+	{Stage: Stage{"flatten", true}, run: (*worker).flatten, check: (*worker).checkLegal},
+	{Stage: Stage{"hoist", true}, run: (*worker).hoist},
+	{Stage: Stage{"sink", true}, run: (*worker).sink, check: (*worker).checkLegal},
 	{Stage: Stage{Name: "structure"}, run: (*worker).structure, check: (*worker).checkStructure},
 	{Stage: Stage{uniformityStage, true}, run: (*worker).findUniformity},
 	{Stage: Stage{Name: "waterfall"}, run: (*worker).addWaterfalls},
@@ -88,6 +93,8 @@ type worker struct {
 
 	aliases    alias.Marker
 	simplifier simplify.Simplifier
+	cleaner    branches.Cleaner
+	mover      motion.Mover
 	selector   isel.Selector
 	scheduler  sched.Scheduler
 	allocator  regalloc.Allocator
@@ -152,6 +159,22 @@ func (w *worker) checkStructure() error { return shape.Check(w.f) }
 func (w *worker) simplify() error {
 	w.simplifier.Target, w.simplifier.Spaces, w.simplifier.Legal = w.hooks, hooks.LegalSpaces, true
 	w.simplifier.Run(w.f)
+	return nil
+}
+
+func (w *worker) flatten() error {
+	w.cleaner.Run(w.f)
+	return nil
+}
+
+func (w *worker) hoist() error {
+	w.mover.Spaces = hooks.LegalSpaces
+	w.mover.Hoist(w.f)
+	return nil
+}
+
+func (w *worker) sink() error {
+	w.mover.Sink(w.f)
 	return nil
 }
 

@@ -20,7 +20,13 @@ func clean(f *ir.Func) { cleaner.Run(f) }
 
 func thread(f *ir.Func) { cleaner.Thread(f) }
 
-func TestGolden(t *testing.T) { passtest.Golden(t, passtest.Each(thread, promoted, clean)) }
+func rotate(f *ir.Func) { cleaner.Rotate(f) }
+
+func TestRotateKeepsMeaning(t *testing.T) {
+	passtest.Preserves(t, 100, passtest.Each(promoted, simplifier.Run), passtest.Each(rotate))
+}
+
+func TestGolden(t *testing.T) { passtest.Golden(t, passtest.Each(thread, rotate, promoted, clean)) }
 
 func TestRunKeepsMeaning(t *testing.T) {
 	passtest.Preserves(t, 100, passtest.Each(promoted, simplifier.Run), passtest.Each(clean))
@@ -31,5 +37,5 @@ func TestThreadKeepsMeaning(t *testing.T) {
 }
 
 func TestKeepsMeaningOnAnyGraph(t *testing.T) {
-	passtest.PreservesGraphs(t, 1500, thread, promoted, clean)
+	passtest.PreservesGraphs(t, 1500, thread, rotate, promoted, clean)
 }

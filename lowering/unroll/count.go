@@ -6,6 +6,7 @@ import (
 	"github.com/wavec-dev/wavec/dataflow/cfg"
 	"github.com/wavec-dev/wavec/internal/ir"
 	"github.com/wavec-dev/wavec/lowering/fold"
+	"github.com/wavec-dev/wavec/lowering/internal/edit"
 )
 
 // counter runs the integer phis of a loop's header that start as constants.
@@ -25,23 +26,10 @@ const (
 	maxDepth = 5
 )
 
-// edgesOf returns the one block that enters l and the one that repeats it, or NoBlock.
-func (u *Unroller) edgesOf(l cfg.Loop) (preheader, latch ir.Block) {
-	loops := u.graph.Loops()
-	preds := u.graph.Preds(loops.Header(l))
-	switch {
-	case len(preds) != 2:
-		return ir.NoBlock, ir.NoBlock
-	case loops.Contains(l, preds[0]):
-		return preds[1], preds[0]
-	}
-	return preds[0], preds[1]
-}
-
 // countTrips returns how often l's header runs at most, or zero if that is not known or not few.
 func (u *Unroller) countTrips(l cfg.Loop) int {
 	loops, c := u.graph.Loops(), &u.counter
-	preheader, latch := u.edgesOf(l)
+	preheader, latch := edit.LoopEdges(&u.graph, l)
 	// A loop that another leads straight into waits, as its entry may be copied.
 	if preheader == ir.NoBlock || loops.Left(preheader, loops.Header(l)) != cfg.NoLoop {
 		return 0

@@ -141,7 +141,7 @@ func (u *Unroller) isInSmallAlloca(p ir.Value) bool {
 // was counted, so its edge back to the header is never taken.
 func (u *Unroller) unroll(l cfg.Loop, trips int) {
 	header, blocks := u.graph.Loops().Header(l), u.blocks.Of(int(l))
-	preheader, latch := u.edgesOf(l)
+	preheader, latch := edit.LoopEdges(&u.graph, l)
 	phis := u.Phis(header)
 	u.carried = u.carried[:0]
 	for _, phi := range phis {

@@ -36,7 +36,7 @@ func compileUntimed(path string) (objects pair[[]byte], _ pair[cost], err error)
 	if objects.llvm, err = tools.LLVMCodeObject(optimised, *target); err != nil {
 		return
 	}
-	objects.wavec, err = toolchain.Compile([]toolchain.Input{input}, toolchain.Options{Targets: []string{*target}, Internalize: *raw})
+	objects.wavec, err = toolchain.Compile([]toolchain.Input{input}, toolchain.Options{Targets: []string{*target}, Internalize: *raw, Disable: strings.Fields(*disable)})
 	return
 }
 

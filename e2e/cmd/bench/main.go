@@ -26,6 +26,7 @@ var (
 	quick     = flag.Bool("quick", false, "do not time: compile in this process, and take llc's code from the cache")
 	runs      = flag.Int("runs", 3, "timed runs of each compiler, taken in turn; the fastest counts")
 	raw       = flag.Bool("unoptimised", false, "start from IR that clang did not optimise, and put opt -O2 before llc")
+	disable   = flag.String("disable", "", "with -quick, the `passes` to leave out, between spaces")
 	perKernel = flag.Bool("kernels", false, "add a row for each kernel")
 	outDir    = flag.String("o", "", "leave both compilers' code objects in this `folder`")
 )

@@ -65,3 +65,18 @@ more:
 return:
   ret i32 %value
 }
+
+define i32 @while(i32 %n, ptr %p) {
+entry:
+  br label %test
+test:
+  %i = phi i32 [0, %entry], [%next, %body]
+  %more = icmp slt i32 %i, %n
+  br i1 %more, label %body, label %end
+body:
+  store i32 %i, ptr %p
+  %next = add i32 %i, 1
+  br label %test
+end:
+  ret i32 %i
+}

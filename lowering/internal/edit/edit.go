@@ -44,6 +44,19 @@ func DropUnreachable(f *ir.Func, g *cfg.Graph) {
 	}
 }
 
+// LoopEdges returns the one block that enters l and the one that repeats it, or NoBlock.
+func LoopEdges(g *cfg.Graph, l cfg.Loop) (preheader, latch ir.Block) {
+	loops := g.Loops()
+	preds := g.Preds(loops.Header(l))
+	switch {
+	case len(preds) != 2:
+		return ir.NoBlock, ir.NoBlock
+	case loops.Contains(l, preds[0]):
+		return preds[1], preds[0]
+	}
+	return preds[0], preds[1]
+}
+
 // Slot returns a new alloca for a value of type t, which is in no block yet.
 func Slot(f *ir.Func, t ir.Type) ir.Value {
 	in := ir.Inst{Op: ir.OpAlloca, Type: ir.Ptr(f.Module.Layout.AllocaSpace), Aux: uint64(t)}
