@@ -562,7 +562,7 @@ func (s *Simplifier) rewriteOpShl(v ir.Value) ir.Value {
 				D := f.Inst(f.Arg(v1, 1)).Aux
 				x := f.Arg(v1, 0)
 				if m>>C&^D == 0 {
-					return s.fired(96, s.operation(ir.OpShl, 0, f.Type(x), x, f.Const(f.Type(x), C)))
+					return s.fired(98, s.operation(ir.OpShl, 0, f.Type(x), x, f.Const(f.Type(x), C)))
 				}
 			}
 		}
@@ -615,7 +615,7 @@ func (s *Simplifier) rewriteOpLShr(v ir.Value) ir.Value {
 				x := f.Arg(v1, i2)
 				y := f.Arg(v1, 1-i2)
 				if (m&^s.zeros(y))>>C == 0 {
-					return s.fired(95, s.operation(ir.OpLShr, 0, f.Type(x), x, f.Const(f.Type(x), C)))
+					return s.fired(97, s.operation(ir.OpLShr, 0, f.Type(x), x, f.Const(f.Type(x), C)))
 				}
 			}
 		}
@@ -628,7 +628,7 @@ func (s *Simplifier) rewriteOpLShr(v ir.Value) ir.Value {
 				D := f.Inst(f.Arg(v1, 1)).Aux
 				x := f.Arg(v1, 0)
 				if m<<C&m&^D == 0 {
-					return s.fired(97, s.operation(ir.OpLShr, 0, f.Type(x), x, f.Const(f.Type(x), C)))
+					return s.fired(99, s.operation(ir.OpLShr, 0, f.Type(x), x, f.Const(f.Type(x), C)))
 				}
 			}
 		}
@@ -703,10 +703,19 @@ func (s *Simplifier) rewriteFShl(v ir.Value) ir.Value {
 	w := f.Type(v).Bits()
 	m := ir.Mask(w)
 	_ = m
+	// (fshl x y C) => (fshl x y [C % uint64(w)]) if C >= uint64(w)
+	if s.isInt(args[2]) {
+		C := f.Inst(args[2]).Aux
+		x := args[0]
+		y := args[1]
+		if C >= uint64(w) {
+			return s.fired(70, s.intrinsic(ir.FShl, x, y, f.Const(f.Type(x), C%uint64(w))))
+		}
+	}
 	// (fshl x y 0) => x
 	if s.is(args[2], 0) {
 		x := args[0]
-		return s.fired(70, x)
+		return s.fired(72, x)
 	}
 	// (fshl x 0 C) => (shl x C) if C < uint64(w)
 	if s.is(args[1], 0) {
@@ -714,7 +723,7 @@ func (s *Simplifier) rewriteFShl(v ir.Value) ir.Value {
 			C := f.Inst(args[2]).Aux
 			x := args[0]
 			if C < uint64(w) {
-				return s.fired(72, s.operation(ir.OpShl, 0, f.Type(x), x, f.Const(f.Type(x), C)))
+				return s.fired(74, s.operation(ir.OpShl, 0, f.Type(x), x, f.Const(f.Type(x), C)))
 			}
 		}
 	}
@@ -724,7 +733,7 @@ func (s *Simplifier) rewriteFShl(v ir.Value) ir.Value {
 			C := f.Inst(args[2]).Aux
 			y := args[1]
 			if C < uint64(w) {
-				return s.fired(73, s.operation(ir.OpLShr, 0, f.Type(y), y, f.Const(f.Type(y), uint64(w)-C)))
+				return s.fired(75, s.operation(ir.OpLShr, 0, f.Type(y), y, f.Const(f.Type(y), uint64(w)-C)))
 			}
 		}
 	}
@@ -736,10 +745,19 @@ func (s *Simplifier) rewriteFShr(v ir.Value) ir.Value {
 	w := f.Type(v).Bits()
 	m := ir.Mask(w)
 	_ = m
+	// (fshr x y C) => (fshr x y [C % uint64(w)]) if C >= uint64(w)
+	if s.isInt(args[2]) {
+		C := f.Inst(args[2]).Aux
+		x := args[0]
+		y := args[1]
+		if C >= uint64(w) {
+			return s.fired(71, s.intrinsic(ir.FShr, x, y, f.Const(f.Type(x), C%uint64(w))))
+		}
+	}
 	// (fshr x y 0) => y
 	if s.is(args[2], 0) {
 		y := args[1]
-		return s.fired(71, y)
+		return s.fired(73, y)
 	}
 	// (fshr 0 y C) => (lshr y C) if C < uint64(w)
 	if s.is(args[0], 0) {
@@ -747,7 +765,7 @@ func (s *Simplifier) rewriteFShr(v ir.Value) ir.Value {
 			C := f.Inst(args[2]).Aux
 			y := args[1]
 			if C < uint64(w) {
-				return s.fired(74, s.operation(ir.OpLShr, 0, f.Type(y), y, f.Const(f.Type(y), C)))
+				return s.fired(76, s.operation(ir.OpLShr, 0, f.Type(y), y, f.Const(f.Type(y), C)))
 			}
 		}
 	}
@@ -757,7 +775,7 @@ func (s *Simplifier) rewriteFShr(v ir.Value) ir.Value {
 			C := f.Inst(args[2]).Aux
 			x := args[0]
 			if C < uint64(w) {
-				return s.fired(75, s.operation(ir.OpShl, 0, f.Type(x), x, f.Const(f.Type(x), uint64(w)-C)))
+				return s.fired(77, s.operation(ir.OpShl, 0, f.Type(x), x, f.Const(f.Type(x), uint64(w)-C)))
 			}
 		}
 	}
@@ -782,7 +800,7 @@ func (s *Simplifier) rewriteOpOr(v ir.Value) ir.Value {
 								D := f.Inst(f.Arg(v3, 1)).Aux
 								y := f.Arg(v3, 0)
 								if w == 32 && C+D == 32 && max(C, D) < 32 {
-									return s.fired(76, s.intrinsic(ir.FShr, x, y, f.Const(f.Type(x), D)))
+									return s.fired(78, s.intrinsic(ir.FShr, x, y, f.Const(f.Type(x), D)))
 								}
 							}
 						}
@@ -795,7 +813,7 @@ func (s *Simplifier) rewriteOpOr(v ir.Value) ir.Value {
 	for i1 := range 2 {
 		x := args[i1]
 		if x == args[1-i1] {
-			return s.fired(81, x)
+			return s.fired(83, x)
 		}
 	}
 	// (or x C) => x if C&^s.ones(x) == 0
@@ -803,7 +821,7 @@ func (s *Simplifier) rewriteOpOr(v ir.Value) ir.Value {
 		C := f.Inst(args[1]).Aux
 		x := args[0]
 		if C&^s.ones(x) == 0 {
-			return s.fired(84, x)
+			return s.fired(86, x)
 		}
 	}
 	// (or (or x C) D) => (or x [C | D])
@@ -813,7 +831,7 @@ func (s *Simplifier) rewriteOpOr(v ir.Value) ir.Value {
 			if s.isInt(f.Arg(v1, 1)) {
 				C := f.Inst(f.Arg(v1, 1)).Aux
 				x := f.Arg(v1, 0)
-				return s.fired(87, s.operation(ir.OpOr, 0, f.Type(x), x, f.Const(f.Type(x), C|D)))
+				return s.fired(89, s.operation(ir.OpOr, 0, f.Type(x), x, f.Const(f.Type(x), C|D)))
 			}
 		}
 	}
@@ -823,7 +841,7 @@ func (s *Simplifier) rewriteOpOr(v ir.Value) ir.Value {
 			if s.is(f.Arg(v2, 1), -1) {
 				x := f.Arg(v2, 0)
 				if x == args[1-i1] {
-					return s.fired(99, f.Const(f.Type(v), ^uint64(0)))
+					return s.fired(101, f.Const(f.Type(v), ^uint64(0)))
 				}
 			}
 		}
@@ -834,7 +852,7 @@ func (s *Simplifier) rewriteOpOr(v ir.Value) ir.Value {
 			for i3 := range 2 {
 				x := f.Arg(v2, i3)
 				if x == args[1-i1] {
-					return s.fired(101, x)
+					return s.fired(103, x)
 				}
 			}
 		}
@@ -845,7 +863,7 @@ func (s *Simplifier) rewriteOpOr(v ir.Value) ir.Value {
 			for i2 := range 2 {
 				x := f.Arg(a, i2)
 				if x == args[1-i1] {
-					return s.fired(103, a)
+					return s.fired(105, a)
 				}
 			}
 		}
@@ -860,7 +878,7 @@ func (s *Simplifier) rewriteOpOr(v ir.Value) ir.Value {
 					if s.isInt(f.Arg(v3, 1)) {
 						D := f.Inst(f.Arg(v3, 1)).Aux
 						if x == f.Arg(v3, 0) {
-							return s.fired(105, s.operation(ir.OpAnd, 0, f.Type(x), x, f.Const(f.Type(x), C|D)))
+							return s.fired(107, s.operation(ir.OpAnd, 0, f.Type(x), x, f.Const(f.Type(x), C|D)))
 						}
 					}
 				}
@@ -877,7 +895,7 @@ func (s *Simplifier) rewriteOpOr(v ir.Value) ir.Value {
 						if s.isSole(v3) {
 							if s.is(f.Arg(v3, 1), -1) {
 								y := f.Arg(v3, 0)
-								return s.fired(107, s.operation(ir.OpXor, 0, f.Type(x), s.operation(ir.OpAnd, 0, f.Type(x), x, y), f.Const(f.Type(x), ^uint64(0))))
+								return s.fired(109, s.operation(ir.OpXor, 0, f.Type(x), s.operation(ir.OpAnd, 0, f.Type(x), x, y), f.Const(f.Type(x), ^uint64(0))))
 							}
 						}
 					}
@@ -894,7 +912,7 @@ func (s *Simplifier) rewriteOpOr(v ir.Value) ir.Value {
 					if s.isSole(v3) {
 						b := f.Arg(v3, 0)
 						if s.isBool(a) && s.isBool(b) {
-							return s.fired(111, s.operation(ir.OpZExt, 0, f.Type(v), s.operation(ir.OpOr, 0, f.Type(a), a, b)))
+							return s.fired(113, s.operation(ir.OpZExt, 0, f.Type(v), s.operation(ir.OpOr, 0, f.Type(a), a, b)))
 						}
 					}
 				}
@@ -912,7 +930,7 @@ func (s *Simplifier) rewriteByteSwap(v ir.Value) ir.Value {
 	// (byteswap (byteswap x)) => x
 	if v1 := args[0]; f.Inst(v1).Intrinsic() == ir.ByteSwap {
 		x := f.Arg(v1, 0)
-		return s.fired(77, x)
+		return s.fired(79, x)
 	}
 	return ir.None
 }
@@ -926,7 +944,7 @@ func (s *Simplifier) rewriteOpAnd(v ir.Value) ir.Value {
 	for i1 := range 2 {
 		x := args[i1]
 		if x == args[1-i1] {
-			return s.fired(80, x)
+			return s.fired(82, x)
 		}
 	}
 	// (and x C) => x if C|s.zeros(x) == m
@@ -934,7 +952,7 @@ func (s *Simplifier) rewriteOpAnd(v ir.Value) ir.Value {
 		C := f.Inst(args[1]).Aux
 		x := args[0]
 		if C|s.zeros(x) == m {
-			return s.fired(83, x)
+			return s.fired(85, x)
 		}
 	}
 	// (and (and x C) D) => (and x [C & D])
@@ -944,7 +962,7 @@ func (s *Simplifier) rewriteOpAnd(v ir.Value) ir.Value {
 			if s.isInt(f.Arg(v1, 1)) {
 				C := f.Inst(f.Arg(v1, 1)).Aux
 				x := f.Arg(v1, 0)
-				return s.fired(86, s.operation(ir.OpAnd, 0, f.Type(x), x, f.Const(f.Type(x), C&D)))
+				return s.fired(88, s.operation(ir.OpAnd, 0, f.Type(x), x, f.Const(f.Type(x), C&D)))
 			}
 		}
 	}
@@ -956,7 +974,7 @@ func (s *Simplifier) rewriteOpAnd(v ir.Value) ir.Value {
 				x := f.Arg(v1, i2)
 				y := f.Arg(v1, 1-i2)
 				if C&^s.zeros(y) == 0 {
-					return s.fired(89, s.operation(ir.OpAnd, 0, f.Type(x), x, f.Const(f.Type(x), C)))
+					return s.fired(91, s.operation(ir.OpAnd, 0, f.Type(x), x, f.Const(f.Type(x), C)))
 				}
 			}
 		}
@@ -969,7 +987,7 @@ func (s *Simplifier) rewriteOpAnd(v ir.Value) ir.Value {
 				x := f.Arg(v1, i2)
 				y := f.Arg(v1, 1-i2)
 				if C&^s.zeros(y) == 0 {
-					return s.fired(90, s.operation(ir.OpAnd, 0, f.Type(x), x, f.Const(f.Type(x), C)))
+					return s.fired(92, s.operation(ir.OpAnd, 0, f.Type(x), x, f.Const(f.Type(x), C)))
 				}
 			}
 		}
@@ -982,7 +1000,7 @@ func (s *Simplifier) rewriteOpAnd(v ir.Value) ir.Value {
 				x := f.Arg(v1, i2)
 				y := f.Arg(v1, 1-i2)
 				if upTo(C)&^s.zeros(y) == 0 {
-					return s.fired(91, s.operation(ir.OpAnd, 0, f.Type(x), x, f.Const(f.Type(x), C)))
+					return s.fired(93, s.operation(ir.OpAnd, 0, f.Type(x), x, f.Const(f.Type(x), C)))
 				}
 			}
 		}
@@ -999,7 +1017,7 @@ func (s *Simplifier) rewriteOpAnd(v ir.Value) ir.Value {
 							x := f.Arg(v3, 0)
 							y := f.Arg(v1, 1-i2)
 							if upTo(C)&^D == 0 {
-								return s.fired(92, s.operation(ir.OpAnd, 0, f.Type(x), s.operation(ir.OpAdd, 0, f.Type(x), x, y), f.Const(f.Type(x), C)))
+								return s.fired(94, s.operation(ir.OpAnd, 0, f.Type(x), s.operation(ir.OpAdd, 0, f.Type(x), x, y), f.Const(f.Type(x), C)))
 							}
 						}
 					}
@@ -1014,7 +1032,7 @@ func (s *Simplifier) rewriteOpAnd(v ir.Value) ir.Value {
 			if s.isSole(v1) {
 				x := f.Arg(v1, 0)
 				if C>>s.width(x) == 0 {
-					return s.fired(93, s.operation(ir.OpAnd, 0, f.Type(v), s.operation(ir.OpZExt, 0, f.Type(v), x), f.Const(f.Type(v), C)))
+					return s.fired(95, s.operation(ir.OpAnd, 0, f.Type(v), s.operation(ir.OpZExt, 0, f.Type(v), x), f.Const(f.Type(v), C)))
 				}
 			}
 		}
@@ -1028,7 +1046,7 @@ func (s *Simplifier) rewriteOpAnd(v ir.Value) ir.Value {
 					D := f.Inst(f.Arg(v1, 1)).Aux
 					x := f.Arg(v1, 0)
 					if D < uint64(w) && C&^(m>>D) == 0 {
-						return s.fired(94, s.operation(ir.OpAnd, 0, f.Type(x), s.operation(ir.OpLShr, 0, f.Type(x), x, f.Const(f.Type(x), D)), f.Const(f.Type(x), C)))
+						return s.fired(96, s.operation(ir.OpAnd, 0, f.Type(x), s.operation(ir.OpLShr, 0, f.Type(x), x, f.Const(f.Type(x), D)), f.Const(f.Type(x), C)))
 					}
 				}
 			}
@@ -1040,7 +1058,7 @@ func (s *Simplifier) rewriteOpAnd(v ir.Value) ir.Value {
 			if s.is(f.Arg(v2, 1), -1) {
 				x := f.Arg(v2, 0)
 				if x == args[1-i1] {
-					return s.fired(98, f.Const(f.Type(v), 0))
+					return s.fired(100, f.Const(f.Type(v), 0))
 				}
 			}
 		}
@@ -1051,7 +1069,7 @@ func (s *Simplifier) rewriteOpAnd(v ir.Value) ir.Value {
 			for i3 := range 2 {
 				x := f.Arg(v2, i3)
 				if x == args[1-i1] {
-					return s.fired(100, x)
+					return s.fired(102, x)
 				}
 			}
 		}
@@ -1062,7 +1080,7 @@ func (s *Simplifier) rewriteOpAnd(v ir.Value) ir.Value {
 			for i2 := range 2 {
 				x := f.Arg(a, i2)
 				if x == args[1-i1] {
-					return s.fired(102, a)
+					return s.fired(104, a)
 				}
 			}
 		}
@@ -1077,7 +1095,7 @@ func (s *Simplifier) rewriteOpAnd(v ir.Value) ir.Value {
 						if s.isSole(v3) {
 							if s.is(f.Arg(v3, 1), -1) {
 								y := f.Arg(v3, 0)
-								return s.fired(106, s.operation(ir.OpXor, 0, f.Type(x), s.operation(ir.OpOr, 0, f.Type(x), x, y), f.Const(f.Type(x), ^uint64(0))))
+								return s.fired(108, s.operation(ir.OpXor, 0, f.Type(x), s.operation(ir.OpOr, 0, f.Type(x), x, y), f.Const(f.Type(x), ^uint64(0))))
 							}
 						}
 					}
@@ -1094,7 +1112,7 @@ func (s *Simplifier) rewriteOpAnd(v ir.Value) ir.Value {
 					if s.isSole(v3) {
 						b := f.Arg(v3, 0)
 						if s.isBool(a) && s.isBool(b) {
-							return s.fired(110, s.operation(ir.OpZExt, 0, f.Type(v), s.operation(ir.OpAnd, 0, f.Type(a), a, b)))
+							return s.fired(112, s.operation(ir.OpZExt, 0, f.Type(v), s.operation(ir.OpAnd, 0, f.Type(a), a, b)))
 						}
 					}
 				}
@@ -1108,7 +1126,7 @@ func (s *Simplifier) rewriteOpAnd(v ir.Value) ir.Value {
 				b := f.Arg(v2, 0)
 				x := args[1-i1]
 				if s.isBool(b) {
-					return s.fired(113, s.operation(ir.OpSelect, 0, f.Type(x), b, x, f.Const(f.Type(x), 0)))
+					return s.fired(115, s.operation(ir.OpSelect, 0, f.Type(x), b, x, f.Const(f.Type(x), 0)))
 				}
 			}
 		}
@@ -1125,13 +1143,13 @@ func (s *Simplifier) rewriteOpXor(v ir.Value) ir.Value {
 	for i1 := range 2 {
 		x := args[i1]
 		if x == args[1-i1] {
-			return s.fired(82, f.Const(f.Type(v), 0))
+			return s.fired(84, f.Const(f.Type(v), 0))
 		}
 	}
 	// (xor x 0) => x
 	if s.is(args[1], 0) {
 		x := args[0]
-		return s.fired(85, x)
+		return s.fired(87, x)
 	}
 	// (xor (xor x C) D) => (xor x [C ^ D])
 	if s.isInt(args[1]) {
@@ -1140,7 +1158,7 @@ func (s *Simplifier) rewriteOpXor(v ir.Value) ir.Value {
 			if s.isInt(f.Arg(v1, 1)) {
 				C := f.Inst(f.Arg(v1, 1)).Aux
 				x := f.Arg(v1, 0)
-				return s.fired(88, s.operation(ir.OpXor, 0, f.Type(x), x, f.Const(f.Type(x), C^D)))
+				return s.fired(90, s.operation(ir.OpXor, 0, f.Type(x), x, f.Const(f.Type(x), C^D)))
 			}
 		}
 	}
@@ -1151,7 +1169,7 @@ func (s *Simplifier) rewriteOpXor(v ir.Value) ir.Value {
 				x := f.Arg(v2, i3)
 				y := f.Arg(v2, 1-i3)
 				if x == args[1-i1] {
-					return s.fired(104, y)
+					return s.fired(106, y)
 				}
 			}
 		}
@@ -1163,7 +1181,7 @@ func (s *Simplifier) rewriteOpXor(v ir.Value) ir.Value {
 			if s.isSole(v1) {
 				x := f.Arg(v1, 0)
 				y := f.Arg(v1, 1)
-				return s.fired(108, s.compare(p.Inverse(), x, y))
+				return s.fired(110, s.compare(p.Inverse(), x, y))
 			}
 		}
 	}
@@ -1174,7 +1192,7 @@ func (s *Simplifier) rewriteOpXor(v ir.Value) ir.Value {
 			if s.isSole(v1) {
 				x := f.Arg(v1, 0)
 				y := f.Arg(v1, 1)
-				return s.fired(109, s.compare(p.Inverse(), x, y))
+				return s.fired(111, s.compare(p.Inverse(), x, y))
 			}
 		}
 	}
@@ -1184,7 +1202,7 @@ func (s *Simplifier) rewriteOpXor(v ir.Value) ir.Value {
 			if s.isSole(v1) {
 				b := f.Arg(v1, 0)
 				if s.isBool(b) {
-					return s.fired(112, s.operation(ir.OpZExt, 0, f.Type(v), s.operation(ir.OpXor, 0, f.Type(b), b, f.Const(f.Type(b), ^uint64(0)))))
+					return s.fired(114, s.operation(ir.OpZExt, 0, f.Type(v), s.operation(ir.OpXor, 0, f.Type(b), b, f.Const(f.Type(b), ^uint64(0)))))
 				}
 			}
 		}
@@ -1201,21 +1219,21 @@ func (s *Simplifier) rewriteOpZExt(v ir.Value) ir.Value {
 	if v1 := args[0]; f.Op(v1) == ir.OpZExt {
 		x := f.Arg(v1, 0)
 		if s.converts(x, v) {
-			return s.fired(116, s.operation(ir.OpZExt, 0, f.Type(v), x))
+			return s.fired(118, s.operation(ir.OpZExt, 0, f.Type(v), x))
 		}
 	}
 	// (zext t=(trunc x)) => (resize x) if s.fitsUnsigned(x, s.width(t))
 	if t := args[0]; f.Op(t) == ir.OpTrunc {
 		x := f.Arg(t, 0)
 		if s.fitsUnsigned(x, s.width(t)) {
-			return s.fired(119, s.resize(x, f.Type(v), false))
+			return s.fired(121, s.resize(x, f.Type(v), false))
 		}
 	}
 	// (zext t=(trunc x)) => (and x [s.mask(t)]) if s.alike(x, v) && w <= 32
 	if t := args[0]; f.Op(t) == ir.OpTrunc {
 		x := f.Arg(t, 0)
 		if s.alike(x, v) && w <= 32 {
-			return s.fired(121, s.operation(ir.OpAnd, 0, f.Type(x), x, f.Const(f.Type(x), s.mask(t))))
+			return s.fired(123, s.operation(ir.OpAnd, 0, f.Type(x), x, f.Const(f.Type(x), s.mask(t))))
 		}
 	}
 	return ir.None
@@ -1230,21 +1248,21 @@ func (s *Simplifier) rewriteOpSExt(v ir.Value) ir.Value {
 	if v1 := args[0]; f.Op(v1) == ir.OpSExt {
 		x := f.Arg(v1, 0)
 		if s.converts(x, v) {
-			return s.fired(117, s.operation(ir.OpSExt, 0, f.Type(v), x))
+			return s.fired(119, s.operation(ir.OpSExt, 0, f.Type(v), x))
 		}
 	}
 	// (sext x) => (zext x) if s.isNonNegative(x)
 	{
 		x := args[0]
 		if s.isNonNegative(x) {
-			return s.fired(118, s.operation(ir.OpZExt, 0, f.Type(v), x))
+			return s.fired(120, s.operation(ir.OpZExt, 0, f.Type(v), x))
 		}
 	}
 	// (sext t=(trunc x)) => (sresize x) if s.fitsSigned(x, s.width(t))
 	if t := args[0]; f.Op(t) == ir.OpTrunc {
 		x := f.Arg(t, 0)
 		if s.fitsSigned(x, s.width(t)) {
-			return s.fired(120, s.resize(x, f.Type(v), true))
+			return s.fired(122, s.resize(x, f.Type(v), true))
 		}
 	}
 	return ir.None
@@ -1259,21 +1277,21 @@ func (s *Simplifier) rewriteOpTrunc(v ir.Value) ir.Value {
 	if v1 := args[0]; f.Op(v1) == ir.OpTrunc {
 		x := f.Arg(v1, 0)
 		if s.converts(x, v) {
-			return s.fired(122, s.operation(ir.OpTrunc, 0, f.Type(v), x))
+			return s.fired(124, s.operation(ir.OpTrunc, 0, f.Type(v), x))
 		}
 	}
 	// (trunc (zext x)) => (resize x) if s.converts(x, v)
 	if v1 := args[0]; f.Op(v1) == ir.OpZExt {
 		x := f.Arg(v1, 0)
 		if s.converts(x, v) {
-			return s.fired(123, s.resize(x, f.Type(v), false))
+			return s.fired(125, s.resize(x, f.Type(v), false))
 		}
 	}
 	// (trunc (sext x)) => (sresize x) if s.converts(x, v)
 	if v1 := args[0]; f.Op(v1) == ir.OpSExt {
 		x := f.Arg(v1, 0)
 		if s.converts(x, v) {
-			return s.fired(124, s.resize(x, f.Type(v), true))
+			return s.fired(126, s.resize(x, f.Type(v), true))
 		}
 	}
 	// (trunc (and x C)) => (trunc x) if C&m == m
@@ -1282,7 +1300,7 @@ func (s *Simplifier) rewriteOpTrunc(v ir.Value) ir.Value {
 			C := f.Inst(f.Arg(v1, 1)).Aux
 			x := f.Arg(v1, 0)
 			if C&m == m {
-				return s.fired(125, s.operation(ir.OpTrunc, 0, f.Type(v), x))
+				return s.fired(127, s.operation(ir.OpTrunc, 0, f.Type(v), x))
 			}
 		}
 	}
@@ -1292,7 +1310,7 @@ func (s *Simplifier) rewriteOpTrunc(v ir.Value) ir.Value {
 			x := f.Arg(v1, i2)
 			y := f.Arg(v1, 1-i2)
 			if s.zeros(y)&m == m {
-				return s.fired(126, s.operation(ir.OpTrunc, 0, f.Type(v), x))
+				return s.fired(128, s.operation(ir.OpTrunc, 0, f.Type(v), x))
 			}
 		}
 	}
@@ -1302,7 +1320,7 @@ func (s *Simplifier) rewriteOpTrunc(v ir.Value) ir.Value {
 			x := f.Arg(v1, i2)
 			y := f.Arg(v1, 1-i2)
 			if s.zeros(y)&m == m {
-				return s.fired(127, s.operation(ir.OpTrunc, 0, f.Type(v), x))
+				return s.fired(129, s.operation(ir.OpTrunc, 0, f.Type(v), x))
 			}
 		}
 	}
@@ -1315,7 +1333,7 @@ func (s *Simplifier) rewriteOpTrunc(v ir.Value) ir.Value {
 					if C == f.Inst(f.Arg(v2, 1)).Aux {
 						x := f.Arg(v2, 0)
 						if C <= uint64(s.width(x)-w) {
-							return s.fired(128, s.operation(ir.OpTrunc, 0, f.Type(v), x))
+							return s.fired(130, s.operation(ir.OpTrunc, 0, f.Type(v), x))
 						}
 					}
 				}
@@ -1329,7 +1347,7 @@ func (s *Simplifier) rewriteOpTrunc(v ir.Value) ir.Value {
 				x := f.Arg(v1, i2)
 				y := f.Arg(v1, 1-i2)
 				if s.narrows(v, x, y) {
-					return s.fired(129, s.operation(ir.OpAdd, 0, f.Type(v), s.operation(ir.OpTrunc, 0, f.Type(v), x), s.operation(ir.OpTrunc, 0, f.Type(v), y)))
+					return s.fired(131, s.operation(ir.OpAdd, 0, f.Type(v), s.operation(ir.OpTrunc, 0, f.Type(v), x), s.operation(ir.OpTrunc, 0, f.Type(v), y)))
 				}
 			}
 		}
@@ -1340,7 +1358,7 @@ func (s *Simplifier) rewriteOpTrunc(v ir.Value) ir.Value {
 			x := f.Arg(v1, 0)
 			y := f.Arg(v1, 1)
 			if s.narrows(v, x, y) {
-				return s.fired(130, s.operation(ir.OpSub, 0, f.Type(v), s.operation(ir.OpTrunc, 0, f.Type(v), x), s.operation(ir.OpTrunc, 0, f.Type(v), y)))
+				return s.fired(132, s.operation(ir.OpSub, 0, f.Type(v), s.operation(ir.OpTrunc, 0, f.Type(v), x), s.operation(ir.OpTrunc, 0, f.Type(v), y)))
 			}
 		}
 	}
@@ -1351,7 +1369,7 @@ func (s *Simplifier) rewriteOpTrunc(v ir.Value) ir.Value {
 				x := f.Arg(v1, i2)
 				y := f.Arg(v1, 1-i2)
 				if s.narrows(v, x, y) {
-					return s.fired(131, s.operation(ir.OpMul, 0, f.Type(v), s.operation(ir.OpTrunc, 0, f.Type(v), x), s.operation(ir.OpTrunc, 0, f.Type(v), y)))
+					return s.fired(133, s.operation(ir.OpMul, 0, f.Type(v), s.operation(ir.OpTrunc, 0, f.Type(v), x), s.operation(ir.OpTrunc, 0, f.Type(v), y)))
 				}
 			}
 		}
@@ -1363,7 +1381,7 @@ func (s *Simplifier) rewriteOpTrunc(v ir.Value) ir.Value {
 				x := f.Arg(v1, i2)
 				y := f.Arg(v1, 1-i2)
 				if s.narrows(v, x, y) {
-					return s.fired(132, s.operation(ir.OpAnd, 0, f.Type(v), s.operation(ir.OpTrunc, 0, f.Type(v), x), s.operation(ir.OpTrunc, 0, f.Type(v), y)))
+					return s.fired(134, s.operation(ir.OpAnd, 0, f.Type(v), s.operation(ir.OpTrunc, 0, f.Type(v), x), s.operation(ir.OpTrunc, 0, f.Type(v), y)))
 				}
 			}
 		}
@@ -1375,7 +1393,7 @@ func (s *Simplifier) rewriteOpTrunc(v ir.Value) ir.Value {
 				x := f.Arg(v1, i2)
 				y := f.Arg(v1, 1-i2)
 				if s.narrows(v, x, y) {
-					return s.fired(133, s.operation(ir.OpOr, 0, f.Type(v), s.operation(ir.OpTrunc, 0, f.Type(v), x), s.operation(ir.OpTrunc, 0, f.Type(v), y)))
+					return s.fired(135, s.operation(ir.OpOr, 0, f.Type(v), s.operation(ir.OpTrunc, 0, f.Type(v), x), s.operation(ir.OpTrunc, 0, f.Type(v), y)))
 				}
 			}
 		}
@@ -1387,7 +1405,7 @@ func (s *Simplifier) rewriteOpTrunc(v ir.Value) ir.Value {
 				x := f.Arg(v1, i2)
 				y := f.Arg(v1, 1-i2)
 				if s.narrows(v, x, y) {
-					return s.fired(134, s.operation(ir.OpXor, 0, f.Type(v), s.operation(ir.OpTrunc, 0, f.Type(v), x), s.operation(ir.OpTrunc, 0, f.Type(v), y)))
+					return s.fired(136, s.operation(ir.OpXor, 0, f.Type(v), s.operation(ir.OpTrunc, 0, f.Type(v), x), s.operation(ir.OpTrunc, 0, f.Type(v), y)))
 				}
 			}
 		}
@@ -1399,7 +1417,7 @@ func (s *Simplifier) rewriteOpTrunc(v ir.Value) ir.Value {
 				C := f.Inst(f.Arg(v1, 1)).Aux
 				x := f.Arg(v1, 0)
 				if C < uint64(w) && s.narrows(v, x, x) {
-					return s.fired(135, s.operation(ir.OpShl, 0, f.Type(v), s.operation(ir.OpTrunc, 0, f.Type(v), x), f.Const(f.Type(v), C)))
+					return s.fired(137, s.operation(ir.OpShl, 0, f.Type(v), s.operation(ir.OpTrunc, 0, f.Type(v), x), f.Const(f.Type(v), C)))
 				}
 			}
 		}
@@ -1414,7 +1432,7 @@ func (s *Simplifier) rewriteOpTrunc(v ir.Value) ir.Value {
 						x := f.Arg(v2, i3)
 						y := f.Arg(v2, 1-i3)
 						if s.width(y) <= 64 && s.zeros(y)>>C&m == m {
-							return s.fired(136, s.operation(ir.OpTrunc, 0, f.Type(v), s.operation(ir.OpLShr, 0, f.Type(x), x, f.Const(f.Type(x), C))))
+							return s.fired(138, s.operation(ir.OpTrunc, 0, f.Type(v), s.operation(ir.OpLShr, 0, f.Type(x), x, f.Const(f.Type(x), C))))
 						}
 					}
 				}
@@ -1433,14 +1451,14 @@ func (s *Simplifier) rewriteOpSIToFP(v ir.Value) ir.Value {
 	if v1 := args[0]; f.Op(v1) == ir.OpSExt {
 		x := f.Arg(v1, 0)
 		if s.width(x) == 32 {
-			return s.fired(137, s.operation(ir.OpSIToFP, 0, f.Type(v), x))
+			return s.fired(139, s.operation(ir.OpSIToFP, 0, f.Type(v), x))
 		}
 	}
 	// (sitofp (zext x)) => (uitofp x) if s.width(x) == 32
 	if v1 := args[0]; f.Op(v1) == ir.OpZExt {
 		x := f.Arg(v1, 0)
 		if s.width(x) == 32 {
-			return s.fired(139, s.operation(ir.OpUIToFP, 0, f.Type(v), x))
+			return s.fired(141, s.operation(ir.OpUIToFP, 0, f.Type(v), x))
 		}
 	}
 	return ir.None
@@ -1455,7 +1473,7 @@ func (s *Simplifier) rewriteOpUIToFP(v ir.Value) ir.Value {
 	if v1 := args[0]; f.Op(v1) == ir.OpZExt {
 		x := f.Arg(v1, 0)
 		if s.width(x) == 32 {
-			return s.fired(138, s.operation(ir.OpUIToFP, 0, f.Type(v), x))
+			return s.fired(140, s.operation(ir.OpUIToFP, 0, f.Type(v), x))
 		}
 	}
 	return ir.None
@@ -1470,7 +1488,7 @@ func (s *Simplifier) rewriteOpFPTrunc(v ir.Value) ir.Value {
 	if v1 := args[0]; f.Op(v1) == ir.OpFPExt {
 		x := f.Arg(v1, 0)
 		if s.alike(x, v) && s.keepsDenormals(x) {
-			return s.fired(140, x)
+			return s.fired(142, x)
 		}
 	}
 	return ir.None
@@ -1486,7 +1504,7 @@ func (s *Simplifier) rewriteOpICmp(v ir.Value) ir.Value {
 		p := f.Inst(v).Pred()
 		x := args[0]
 		if x == args[1] {
-			return s.fired(143, f.Const(f.Type(v), truth(holds(p, 0, 0))))
+			return s.fired(145, f.Const(f.Type(v), truth(holds(p, 0, 0))))
 		}
 	}
 	// (uge x C) => (ugt x [C - 1]) if C != 0
@@ -1495,7 +1513,7 @@ func (s *Simplifier) rewriteOpICmp(v ir.Value) ir.Value {
 			C := f.Inst(args[1]).Aux
 			x := args[0]
 			if C != 0 {
-				return s.fired(144, s.compare(ir.UGT, x, f.Const(f.Type(x), C-1)))
+				return s.fired(146, s.compare(ir.UGT, x, f.Const(f.Type(x), C-1)))
 			}
 		}
 	}
@@ -1505,7 +1523,7 @@ func (s *Simplifier) rewriteOpICmp(v ir.Value) ir.Value {
 			C := f.Inst(args[1]).Aux
 			x := args[0]
 			if C != s.mask(x) {
-				return s.fired(145, s.compare(ir.ULT, x, f.Const(f.Type(x), C+1)))
+				return s.fired(147, s.compare(ir.ULT, x, f.Const(f.Type(x), C+1)))
 			}
 		}
 	}
@@ -1515,7 +1533,7 @@ func (s *Simplifier) rewriteOpICmp(v ir.Value) ir.Value {
 			C := f.Inst(args[1]).Aux
 			x := args[0]
 			if C != s.mask(x)>>1+1 {
-				return s.fired(146, s.compare(ir.SGT, x, f.Const(f.Type(x), C-1)))
+				return s.fired(148, s.compare(ir.SGT, x, f.Const(f.Type(x), C-1)))
 			}
 		}
 	}
@@ -1525,7 +1543,7 @@ func (s *Simplifier) rewriteOpICmp(v ir.Value) ir.Value {
 			C := f.Inst(args[1]).Aux
 			x := args[0]
 			if C != s.mask(x)>>1 {
-				return s.fired(147, s.compare(ir.SLT, x, f.Const(f.Type(x), C+1)))
+				return s.fired(149, s.compare(ir.SLT, x, f.Const(f.Type(x), C+1)))
 			}
 		}
 	}
@@ -1533,14 +1551,14 @@ func (s *Simplifier) rewriteOpICmp(v ir.Value) ir.Value {
 	if f.Inst(v).Pred() == ir.UGT {
 		if s.is(args[1], 0) {
 			x := args[0]
-			return s.fired(148, s.compare(ir.NE, x, f.Const(f.Type(x), 0)))
+			return s.fired(150, s.compare(ir.NE, x, f.Const(f.Type(x), 0)))
 		}
 	}
 	// (ult x 1) => (eq x 0)
 	if f.Inst(v).Pred() == ir.ULT {
 		if s.is(args[1], 1) {
 			x := args[0]
-			return s.fired(149, s.compare(ir.EQ, x, f.Const(f.Type(x), 0)))
+			return s.fired(151, s.compare(ir.EQ, x, f.Const(f.Type(x), 0)))
 		}
 	}
 	// (ne b 0) => b if s.isBool(b)
@@ -1548,7 +1566,7 @@ func (s *Simplifier) rewriteOpICmp(v ir.Value) ir.Value {
 		if s.is(args[1], 0) {
 			b := args[0]
 			if s.isBool(b) {
-				return s.fired(150, b)
+				return s.fired(152, b)
 			}
 		}
 	}
@@ -1557,7 +1575,7 @@ func (s *Simplifier) rewriteOpICmp(v ir.Value) ir.Value {
 		if s.is(args[1], 0) {
 			b := args[0]
 			if s.isBool(b) {
-				return s.fired(151, s.operation(ir.OpXor, 0, f.Type(b), b, f.Const(f.Type(b), ^uint64(0))))
+				return s.fired(153, s.operation(ir.OpXor, 0, f.Type(b), b, f.Const(f.Type(b), ^uint64(0))))
 			}
 		}
 	}
@@ -1567,7 +1585,7 @@ func (s *Simplifier) rewriteOpICmp(v ir.Value) ir.Value {
 		if v1 := args[0]; f.Op(v1) == ir.OpZExt {
 			b := f.Arg(v1, 0)
 			if s.isBool(b) {
-				return s.fired(152, s.operation(ir.OpSelect, 0, f.Type(v), b, f.Const(f.Type(v), truth(s.holds(v, 1, C))), f.Const(f.Type(v), truth(s.holds(v, 0, C)))))
+				return s.fired(154, s.operation(ir.OpSelect, 0, f.Type(v), b, f.Const(f.Type(v), truth(s.holds(v, 1, C))), f.Const(f.Type(v), truth(s.holds(v, 0, C)))))
 			}
 		}
 	}
@@ -1577,7 +1595,7 @@ func (s *Simplifier) rewriteOpICmp(v ir.Value) ir.Value {
 		if e := args[0]; f.Op(e) == ir.OpSExt {
 			b := f.Arg(e, 0)
 			if s.isBool(b) {
-				return s.fired(153, s.operation(ir.OpSelect, 0, f.Type(v), b, f.Const(f.Type(v), truth(s.holds(v, s.mask(e), C))), f.Const(f.Type(v), truth(s.holds(v, 0, C)))))
+				return s.fired(155, s.operation(ir.OpSelect, 0, f.Type(v), b, f.Const(f.Type(v), truth(s.holds(v, s.mask(e), C))), f.Const(f.Type(v), truth(s.holds(v, 0, C)))))
 			}
 		}
 	}
@@ -1590,7 +1608,7 @@ func (s *Simplifier) rewriteOpICmp(v ir.Value) ir.Value {
 				if s.isInt(f.Arg(v1, 2)) {
 					E := f.Inst(f.Arg(v1, 2)).Aux
 					b := f.Arg(v1, 0)
-					return s.fired(154, s.operation(ir.OpSelect, 0, f.Type(v), b, f.Const(f.Type(v), truth(s.holds(v, D, C))), f.Const(f.Type(v), truth(s.holds(v, E, C)))))
+					return s.fired(156, s.operation(ir.OpSelect, 0, f.Type(v), b, f.Const(f.Type(v), truth(s.holds(v, D, C))), f.Const(f.Type(v), truth(s.holds(v, E, C)))))
 				}
 			}
 		}
@@ -1603,7 +1621,7 @@ func (s *Simplifier) rewriteOpICmp(v ir.Value) ir.Value {
 			if v1 := args[0]; f.Op(v1) == ir.OpZExt {
 				x := f.Arg(v1, 0)
 				if !p.IsSigned() && C <= s.mask(x) && s.width(x) == 32 {
-					return s.fired(155, s.compare(p, x, f.Const(f.Type(x), C)))
+					return s.fired(157, s.compare(p, x, f.Const(f.Type(x), C)))
 				}
 			}
 		}
@@ -1616,7 +1634,7 @@ func (s *Simplifier) rewriteOpICmp(v ir.Value) ir.Value {
 			if v1 := args[0]; f.Op(v1) == ir.OpSExt {
 				x := f.Arg(v1, 0)
 				if s.width(x) == 32 && s.fitsSigned(args[1], 32) {
-					return s.fired(156, s.compare(p, x, f.Const(f.Type(x), C)))
+					return s.fired(158, s.compare(p, x, f.Const(f.Type(x), C)))
 				}
 			}
 		}
@@ -1629,7 +1647,7 @@ func (s *Simplifier) rewriteOpICmp(v ir.Value) ir.Value {
 			if v2 := args[1]; f.Op(v2) == ir.OpZExt {
 				y := f.Arg(v2, 0)
 				if !p.IsSigned() && s.alike(x, y) && s.width(x) == 32 {
-					return s.fired(157, s.compare(p, x, y))
+					return s.fired(159, s.compare(p, x, y))
 				}
 			}
 		}
@@ -1642,7 +1660,7 @@ func (s *Simplifier) rewriteOpICmp(v ir.Value) ir.Value {
 			if v2 := args[1]; f.Op(v2) == ir.OpSExt {
 				y := f.Arg(v2, 0)
 				if s.alike(x, y) && s.width(x) == 32 {
-					return s.fired(158, s.compare(p, x, y))
+					return s.fired(160, s.compare(p, x, y))
 				}
 			}
 		}
@@ -1658,7 +1676,7 @@ func (s *Simplifier) rewriteOpICmp(v ir.Value) ir.Value {
 						D := f.Inst(f.Arg(v1, 1)).Aux
 						x := f.Arg(v1, 0)
 						if p <= ir.NE && !s.isPhi(x) {
-							return s.fired(159, s.compare(p, x, f.Const(f.Type(x), C-D)))
+							return s.fired(161, s.compare(p, x, f.Const(f.Type(x), C-D)))
 						}
 					}
 				}
@@ -1676,7 +1694,7 @@ func (s *Simplifier) rewriteOpICmp(v ir.Value) ir.Value {
 						D := f.Inst(f.Arg(v1, 1)).Aux
 						x := f.Arg(v1, 0)
 						if p <= ir.NE {
-							return s.fired(160, s.compare(p, x, f.Const(f.Type(x), C^D)))
+							return s.fired(162, s.compare(p, x, f.Const(f.Type(x), C^D)))
 						}
 					}
 				}
@@ -1692,7 +1710,7 @@ func (s *Simplifier) rewriteOpICmp(v ir.Value) ir.Value {
 					x := f.Arg(v1, 0)
 					y := f.Arg(v1, 1)
 					if p <= ir.NE {
-						return s.fired(161, s.compare(p, x, y))
+						return s.fired(163, s.compare(p, x, y))
 					}
 				}
 			}
@@ -1708,7 +1726,7 @@ func (s *Simplifier) rewriteOpICmp(v ir.Value) ir.Value {
 						x := f.Arg(v1, i2)
 						y := f.Arg(v1, 1-i2)
 						if p <= ir.NE {
-							return s.fired(162, s.compare(p, x, y))
+							return s.fired(164, s.compare(p, x, y))
 						}
 					}
 				}
@@ -1727,7 +1745,7 @@ func (s *Simplifier) rewriteOpSelect(v ir.Value) ir.Value {
 	{
 		x := args[1]
 		if x == args[2] {
-			return s.fired(165, x)
+			return s.fired(167, x)
 		}
 	}
 	// (select (xor b -1) x y) => (select b y x)
@@ -1736,7 +1754,7 @@ func (s *Simplifier) rewriteOpSelect(v ir.Value) ir.Value {
 			b := f.Arg(v1, 0)
 			x := args[1]
 			y := args[2]
-			return s.fired(166, s.operation(ir.OpSelect, 0, f.Type(y), b, y, x))
+			return s.fired(168, s.operation(ir.OpSelect, 0, f.Type(y), b, y, x))
 		}
 	}
 	// (select b 1 0) => b if s.isBool(v)
@@ -1744,7 +1762,7 @@ func (s *Simplifier) rewriteOpSelect(v ir.Value) ir.Value {
 		if s.is(args[2], 0) {
 			b := args[0]
 			if s.isBool(v) {
-				return s.fired(167, b)
+				return s.fired(169, b)
 			}
 		}
 	}
@@ -1753,7 +1771,7 @@ func (s *Simplifier) rewriteOpSelect(v ir.Value) ir.Value {
 		if s.is(args[2], 1) {
 			b := args[0]
 			if s.isBool(v) {
-				return s.fired(168, s.operation(ir.OpXor, 0, f.Type(b), b, f.Const(f.Type(b), ^uint64(0))))
+				return s.fired(170, s.operation(ir.OpXor, 0, f.Type(b), b, f.Const(f.Type(b), ^uint64(0))))
 			}
 		}
 	}
@@ -1763,7 +1781,7 @@ func (s *Simplifier) rewriteOpSelect(v ir.Value) ir.Value {
 		x := f.Arg(v1, 1)
 		if b == args[0] {
 			z := args[2]
-			return s.fired(169, s.operation(ir.OpSelect, 0, f.Type(x), b, x, z))
+			return s.fired(171, s.operation(ir.OpSelect, 0, f.Type(x), b, x, z))
 		}
 	}
 	// (select b x (select b y z)) => (select b x z)
@@ -1772,7 +1790,7 @@ func (s *Simplifier) rewriteOpSelect(v ir.Value) ir.Value {
 		z := f.Arg(v1, 2)
 		if b == args[0] {
 			x := args[1]
-			return s.fired(170, s.operation(ir.OpSelect, 0, f.Type(x), b, x, z))
+			return s.fired(172, s.operation(ir.OpSelect, 0, f.Type(x), b, x, z))
 		}
 	}
 	// (select (eq x y) x y) => y if f.Type(v).IsInt()
@@ -1784,7 +1802,7 @@ func (s *Simplifier) rewriteOpSelect(v ir.Value) ir.Value {
 				if x == args[1] {
 					if y == args[2] {
 						if f.Type(v).IsInt() {
-							return s.fired(171, y)
+							return s.fired(173, y)
 						}
 					}
 				}
@@ -1800,7 +1818,7 @@ func (s *Simplifier) rewriteOpSelect(v ir.Value) ir.Value {
 				if x == args[1] {
 					if y == args[2] {
 						if f.Type(v).IsInt() {
-							return s.fired(172, x)
+							return s.fired(174, x)
 						}
 					}
 				}
@@ -1815,7 +1833,7 @@ func (s *Simplifier) rewriteOpSelect(v ir.Value) ir.Value {
 			if x == args[1] {
 				if y == args[2] {
 					if s.isWord(v) {
-						return s.fired(173, s.intrinsic(ir.SMin, x, y))
+						return s.fired(175, s.intrinsic(ir.SMin, x, y))
 					}
 				}
 			}
@@ -1829,7 +1847,7 @@ func (s *Simplifier) rewriteOpSelect(v ir.Value) ir.Value {
 			if x == args[1] {
 				if y == args[2] {
 					if s.isWord(v) {
-						return s.fired(174, s.intrinsic(ir.SMax, x, y))
+						return s.fired(176, s.intrinsic(ir.SMax, x, y))
 					}
 				}
 			}
@@ -1843,7 +1861,7 @@ func (s *Simplifier) rewriteOpSelect(v ir.Value) ir.Value {
 			if x == args[1] {
 				if y == args[2] {
 					if s.isWord(v) {
-						return s.fired(175, s.intrinsic(ir.UMin, x, y))
+						return s.fired(177, s.intrinsic(ir.UMin, x, y))
 					}
 				}
 			}
@@ -1857,7 +1875,7 @@ func (s *Simplifier) rewriteOpSelect(v ir.Value) ir.Value {
 			if x == args[1] {
 				if y == args[2] {
 					if s.isWord(v) {
-						return s.fired(176, s.intrinsic(ir.UMax, x, y))
+						return s.fired(178, s.intrinsic(ir.UMax, x, y))
 					}
 				}
 			}
@@ -1871,7 +1889,7 @@ func (s *Simplifier) rewriteOpSelect(v ir.Value) ir.Value {
 			if y == args[1] {
 				if x == args[2] {
 					if s.isWord(v) {
-						return s.fired(177, s.intrinsic(ir.SMax, x, y))
+						return s.fired(179, s.intrinsic(ir.SMax, x, y))
 					}
 				}
 			}
@@ -1885,7 +1903,7 @@ func (s *Simplifier) rewriteOpSelect(v ir.Value) ir.Value {
 			if y == args[1] {
 				if x == args[2] {
 					if s.isWord(v) {
-						return s.fired(178, s.intrinsic(ir.SMin, x, y))
+						return s.fired(180, s.intrinsic(ir.SMin, x, y))
 					}
 				}
 			}
@@ -1899,7 +1917,7 @@ func (s *Simplifier) rewriteOpSelect(v ir.Value) ir.Value {
 			if y == args[1] {
 				if x == args[2] {
 					if s.isWord(v) {
-						return s.fired(179, s.intrinsic(ir.UMax, x, y))
+						return s.fired(181, s.intrinsic(ir.UMax, x, y))
 					}
 				}
 			}
@@ -1913,7 +1931,7 @@ func (s *Simplifier) rewriteOpSelect(v ir.Value) ir.Value {
 			if y == args[1] {
 				if x == args[2] {
 					if s.isWord(v) {
-						return s.fired(180, s.intrinsic(ir.UMin, x, y))
+						return s.fired(182, s.intrinsic(ir.UMin, x, y))
 					}
 				}
 			}
@@ -1931,7 +1949,7 @@ func (s *Simplifier) rewriteSMin(v ir.Value) ir.Value {
 	for i1 := range 2 {
 		x := args[i1]
 		if x == args[1-i1] {
-			return s.fired(181, x)
+			return s.fired(183, x)
 		}
 	}
 	// (smin x y) => x if s.surely(ir.SLE, x, y)
@@ -1939,7 +1957,7 @@ func (s *Simplifier) rewriteSMin(v ir.Value) ir.Value {
 		x := args[i1]
 		y := args[1-i1]
 		if s.surely(ir.SLE, x, y) {
-			return s.fired(185, x)
+			return s.fired(187, x)
 		}
 	}
 	return ir.None
@@ -1954,7 +1972,7 @@ func (s *Simplifier) rewriteSMax(v ir.Value) ir.Value {
 	for i1 := range 2 {
 		x := args[i1]
 		if x == args[1-i1] {
-			return s.fired(182, x)
+			return s.fired(184, x)
 		}
 	}
 	// (smax x y) => x if s.surely(ir.SGE, x, y)
@@ -1962,7 +1980,7 @@ func (s *Simplifier) rewriteSMax(v ir.Value) ir.Value {
 		x := args[i1]
 		y := args[1-i1]
 		if s.surely(ir.SGE, x, y) {
-			return s.fired(186, x)
+			return s.fired(188, x)
 		}
 	}
 	return ir.None
@@ -1977,7 +1995,7 @@ func (s *Simplifier) rewriteUMin(v ir.Value) ir.Value {
 	for i1 := range 2 {
 		x := args[i1]
 		if x == args[1-i1] {
-			return s.fired(183, x)
+			return s.fired(185, x)
 		}
 	}
 	// (umin x y) => x if s.surely(ir.ULE, x, y)
@@ -1985,7 +2003,7 @@ func (s *Simplifier) rewriteUMin(v ir.Value) ir.Value {
 		x := args[i1]
 		y := args[1-i1]
 		if s.surely(ir.ULE, x, y) {
-			return s.fired(187, x)
+			return s.fired(189, x)
 		}
 	}
 	return ir.None
@@ -2000,7 +2018,7 @@ func (s *Simplifier) rewriteUMax(v ir.Value) ir.Value {
 	for i1 := range 2 {
 		x := args[i1]
 		if x == args[1-i1] {
-			return s.fired(184, x)
+			return s.fired(186, x)
 		}
 	}
 	// (umax x y) => x if s.surely(ir.UGE, x, y)
@@ -2008,7 +2026,7 @@ func (s *Simplifier) rewriteUMax(v ir.Value) ir.Value {
 		x := args[i1]
 		y := args[1-i1]
 		if s.surely(ir.UGE, x, y) {
-			return s.fired(188, x)
+			return s.fired(190, x)
 		}
 	}
 	return ir.None
@@ -2023,7 +2041,7 @@ func (s *Simplifier) rewriteAbs(v ir.Value) ir.Value {
 	{
 		x := args[0]
 		if s.isNonNegative(x) {
-			return s.fired(189, x)
+			return s.fired(191, x)
 		}
 	}
 	return ir.None
@@ -2039,7 +2057,7 @@ func (s *Simplifier) rewriteExpect(v ir.Value) ir.Value {
 		x := args[0]
 		y := args[1]
 		if s.alike(x, y) {
-			return s.fired(190, x)
+			return s.fired(192, x)
 		}
 	}
 	return ir.None
@@ -2053,7 +2071,7 @@ func (s *Simplifier) rewriteOpFNeg(v ir.Value) ir.Value {
 	// (fneg (fneg x)) => x
 	if v1 := args[0]; f.Op(v1) == ir.OpFNeg {
 		x := f.Arg(v1, 0)
-		return s.fired(193, x)
+		return s.fired(195, x)
 	}
 	return ir.None
 }
@@ -2066,11 +2084,11 @@ func (s *Simplifier) rewriteFAbs(v ir.Value) ir.Value {
 	// (fabs (fneg x)) => (fabs x)
 	if v1 := args[0]; f.Op(v1) == ir.OpFNeg {
 		x := f.Arg(v1, 0)
-		return s.fired(194, s.intrinsic(ir.FAbs, x))
+		return s.fired(196, s.intrinsic(ir.FAbs, x))
 	}
 	// (fabs a=(fabs x)) => a
 	if a := args[0]; f.Inst(a).Intrinsic() == ir.FAbs {
-		return s.fired(195, a)
+		return s.fired(197, a)
 	}
 	return ir.None
 }
@@ -2084,13 +2102,13 @@ func (s *Simplifier) rewriteCopySign(v ir.Value) ir.Value {
 	if v1 := args[0]; f.Op(v1) == ir.OpFNeg {
 		x := f.Arg(v1, 0)
 		y := args[1]
-		return s.fired(196, s.intrinsic(ir.CopySign, x, y))
+		return s.fired(198, s.intrinsic(ir.CopySign, x, y))
 	}
 	// (copysign (fabs x) y) => (copysign x y)
 	if v1 := args[0]; f.Inst(v1).Intrinsic() == ir.FAbs {
 		x := f.Arg(v1, 0)
 		y := args[1]
-		return s.fired(197, s.intrinsic(ir.CopySign, x, y))
+		return s.fired(199, s.intrinsic(ir.CopySign, x, y))
 	}
 	return ir.None
 }
@@ -2104,7 +2122,7 @@ func (s *Simplifier) rewriteOpFAdd(v ir.Value) ir.Value {
 	if s.isMinusZero(args[1]) {
 		x := args[0]
 		if s.keepsDenormals(x) {
-			return s.fired(198, x)
+			return s.fired(200, x)
 		}
 	}
 	// (fadd.nsz x 0.0) => x if s.keepsDenormals(x)
@@ -2112,7 +2130,7 @@ func (s *Simplifier) rewriteOpFAdd(v ir.Value) ir.Value {
 		if s.isFloat(args[1], 0.0) {
 			x := args[0]
 			if s.keepsDenormals(x) {
-				return s.fired(199, x)
+				return s.fired(201, x)
 			}
 		}
 	}
@@ -2128,14 +2146,14 @@ func (s *Simplifier) rewriteOpFSub(v ir.Value) ir.Value {
 	if s.isFloat(args[1], 0.0) {
 		x := args[0]
 		if s.keepsDenormals(x) {
-			return s.fired(200, x)
+			return s.fired(202, x)
 		}
 	}
 	// (fsub -0.0 x) => (fneg x) if s.keepsDenormals(x)
 	if s.isMinusZero(args[0]) {
 		x := args[1]
 		if s.keepsDenormals(x) {
-			return s.fired(201, s.operation(ir.OpFNeg, 0, f.Type(x), x))
+			return s.fired(203, s.operation(ir.OpFNeg, 0, f.Type(x), x))
 		}
 	}
 	return ir.None
@@ -2150,14 +2168,14 @@ func (s *Simplifier) rewriteOpFMul(v ir.Value) ir.Value {
 	if s.isFloat(args[1], 1.0) {
 		x := args[0]
 		if s.keepsDenormals(x) {
-			return s.fired(202, x)
+			return s.fired(204, x)
 		}
 	}
 	// (fmul x -1.0) => (fneg x) if s.keepsDenormals(x)
 	if s.isFloat(args[1], -1.0) {
 		x := args[0]
 		if s.keepsDenormals(x) {
-			return s.fired(203, s.operation(ir.OpFNeg, 0, f.Type(x), x))
+			return s.fired(205, s.operation(ir.OpFNeg, 0, f.Type(x), x))
 		}
 	}
 	return ir.None
@@ -2172,19 +2190,19 @@ func (s *Simplifier) rewriteFMA(v ir.Value) ir.Value {
 	if s.isFloat(args[1], 1.0) {
 		x := args[0]
 		y := args[2]
-		return s.fired(204, s.operation(ir.OpFAdd, 0, f.Type(x), x, y))
+		return s.fired(206, s.operation(ir.OpFAdd, 0, f.Type(x), x, y))
 	}
 	// (fma x -1.0 y) => (fsub y x)
 	if s.isFloat(args[1], -1.0) {
 		x := args[0]
 		y := args[2]
-		return s.fired(205, s.operation(ir.OpFSub, 0, f.Type(y), y, x))
+		return s.fired(207, s.operation(ir.OpFSub, 0, f.Type(y), y, x))
 	}
 	// (fma x y -0.0) => (fmul x y)
 	if s.isMinusZero(args[2]) {
 		x := args[0]
 		y := args[1]
-		return s.fired(206, s.operation(ir.OpFMul, 0, f.Type(x), x, y))
+		return s.fired(208, s.operation(ir.OpFMul, 0, f.Type(x), x, y))
 	}
 	return ir.None
 }
@@ -2198,19 +2216,19 @@ func (s *Simplifier) rewriteFMulAdd(v ir.Value) ir.Value {
 	if s.isFloat(args[1], 1.0) {
 		x := args[0]
 		y := args[2]
-		return s.fired(207, s.operation(ir.OpFAdd, 0, f.Type(x), x, y))
+		return s.fired(209, s.operation(ir.OpFAdd, 0, f.Type(x), x, y))
 	}
 	// (fmuladd x -1.0 y) => (fsub y x)
 	if s.isFloat(args[1], -1.0) {
 		x := args[0]
 		y := args[2]
-		return s.fired(208, s.operation(ir.OpFSub, 0, f.Type(y), y, x))
+		return s.fired(210, s.operation(ir.OpFSub, 0, f.Type(y), y, x))
 	}
 	// (fmuladd x y -0.0) => (fmul x y)
 	if s.isMinusZero(args[2]) {
 		x := args[0]
 		y := args[1]
-		return s.fired(209, s.operation(ir.OpFMul, 0, f.Type(x), x, y))
+		return s.fired(211, s.operation(ir.OpFMul, 0, f.Type(x), x, y))
 	}
 	return ir.None
 }
@@ -2222,7 +2240,7 @@ func (s *Simplifier) rewriteCanonicalize(v ir.Value) ir.Value {
 	_ = m
 	// (canonicalize a=(canonicalize x)) => a
 	if a := args[0]; f.Inst(a).Intrinsic() == ir.Canonicalize {
-		return s.fired(210, a)
+		return s.fired(212, a)
 	}
 	return ir.None
 }

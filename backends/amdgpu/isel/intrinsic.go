@@ -173,6 +173,9 @@ func (s *Selector) wordIntrinsic(id ir.Intrinsic, args []ir.Value) word {
 			return s.field(src[0], offset, width, id == ir.AMDSbfe)
 		}
 	}
+	if (id == ir.FShr || id == ir.AMDAlignbyte) && src[2].IsConstant() {
+		src[2].Val &= 31 // the operand is narrow, and no more of it counts
+	}
 	result := s.alu(wordIntrinsics[id].aluOp, src...)
 	s.last().Clamp = wordIntrinsics[id].clamp
 	return result
