@@ -35,8 +35,16 @@ type Launch struct {
 	// MaxMemory bounds the bytes of registers, scratch and LDS of the waves
 	// that are resident at once. Zero means 1 GiB.
 	MaxMemory uint64
+	// Progress, unless nil, is called from Run about every 65,536 instructions.
+	Progress func(Progress)
 	// Stdout and Stderr receive what the kernel prints, unless they are nil.
 	Stdout, Stderr io.Writer
+}
+
+// Progress says how far a dispatch has come.
+type Progress struct {
+	Finished, Workgroups uint64
+	Steps                uint64 // what Launch.MaxSteps bounds
 }
 
 // An Arg is a kernel argument.

@@ -16,6 +16,7 @@ const (
 	turn             = 4096 // instructions
 	patience         = 32   // turns
 	maxResidentWaves = 2048
+	reportInterval   = 1 << 16 // instructions
 )
 
 // A dispatch is one run of a kernel.
@@ -39,6 +40,7 @@ type dispatch struct {
 	bench      workbench
 
 	steps, hints uint64
+	progress     Progress // as last reported, but for Finished
 	stats        Stats
 }
 
@@ -72,6 +74,7 @@ func (d *dispatch) schedule(ctx context.Context) (err error) {
 		if err := d.serveHostcalls(); err != nil {
 			return fmt.Errorf("kernel %s: %w", d.kernel.Name, err)
 		}
+		d.report()
 		if d.retire() {
 			lastFinish = d.steps
 		} else if n := len(d.resident); d.steps-lastFinish > uint64(n*patience*turn) {
@@ -80,6 +83,13 @@ func (d *dispatch) schedule(ctx context.Context) (err error) {
 		}
 	}
 	return nil
+}
+
+func (d *dispatch) report() {
+	if d.launch.Progress != nil && d.steps-d.progress.Steps >= reportInterval {
+		d.progress.Steps, d.progress.Workgroups = d.steps, uint64(d.groups[0])*uint64(d.groups[1])*uint64(d.groups[2])
+		d.launch.Progress(d.progress)
+	}
 }
 
 // runTurns gives each wave of a workgroup a turn.
@@ -119,6 +129,7 @@ func (d *dispatch) retire() bool {
 	d.resident = slices.DeleteFunc(d.resident, func(g *workgroup) bool {
 		if g.live == 0 {
 			d.spare = append(d.spare, g)
+			d.progress.Finished++
 		}
 		return g.live == 0
 	})

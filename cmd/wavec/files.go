@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/wavec-dev/wavec/internal/ir"
 	"github.com/wavec-dev/wavec/toolchain"
 )
 
@@ -27,7 +28,7 @@ func expandResponseFiles(args []string) ([]string, error) {
 			expanded = append(expanded, arg)
 			continue
 		}
-		text, err := os.ReadFile(path)
+		text, err := readFile(path)
 		if err != nil {
 			return nil, usageError{fileError("read the response file", path, err)}
 		}
@@ -46,16 +47,42 @@ func readInputs(paths []string, stdin io.Reader) ([]toolchain.Input, error) {
 		var err error
 		if path == standard {
 			inputs[i].Name = "<stdin>"
-			inputs[i].Data, err = io.ReadAll(stdin)
+			inputs[i].Data, err = readAll(stdin)
 		} else {
 			inputs[i].Name = path
-			inputs[i].Data, err = os.ReadFile(path)
+			inputs[i].Data, err = readFile(path)
 		}
 		if err != nil {
 			return nil, fileError("read", inputs[i].Name, err)
 		}
 	}
 	return inputs, nil
+}
+
+var errTooLarge = fmt.Errorf("it is larger than the limit of %d MiB", ir.MaxFileSize>>20)
+
+// readFile refuses a file past the limit before it takes the memory.
+func readFile(path string) ([]byte, error) {
+	switch info, err := os.Stat(path); {
+	case err == nil && info.Size() > ir.MaxFileSize:
+		return nil, &fs.PathError{Op: "read", Path: path, Err: errTooLarge}
+	case err != nil || info.Mode().IsRegular():
+		return os.ReadFile(path)
+	}
+	stream, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer stream.Close()
+	return readAll(stream)
+}
+
+func readAll(stream io.Reader) ([]byte, error) {
+	data, err := io.ReadAll(io.LimitReader(stream, ir.MaxFileSize+1))
+	if len(data) > ir.MaxFileSize {
+		return nil, errTooLarge
+	}
+	return data, err
 }
 
 func checkNotAnInput(output string, inputs []string) error {

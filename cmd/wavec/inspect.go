@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
-	"os"
 	"text/tabwriter"
 
 	"github.com/wavec-dev/wavec/internal/hsaco"
@@ -28,9 +27,9 @@ type codeObject struct {
 func readCodeObjects(path string, std *streams) (objects []codeObject, err error) {
 	var file []byte
 	if path == "-" {
-		file, err = io.ReadAll(std.in)
+		file, err = readAll(std.in)
 	} else {
-		file, err = os.ReadFile(path)
+		file, err = readFile(path)
 	}
 	if err != nil {
 		return nil, err

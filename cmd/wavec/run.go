@@ -6,9 +6,9 @@ import (
 	"fmt"
 	"io"
 	"math"
-	"os"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/wavec-dev/wavec/emulator"
 	"github.com/wavec-dev/wavec/internal/argspec"
@@ -62,6 +62,9 @@ func (c *runCommand) execute(object codeObject, launch emulator.Launch, args []a
 			return err
 		}
 	}
+	if isTerminal(launch.Stderr) {
+		defer showProgress(&launch, launch.Stderr, time.Now().Add(progressDelay)).erase()
+	}
 	_, err = module.Run(context.Background(), launch)
 	return err
 }
@@ -98,7 +101,7 @@ func readArg(name, spec string) (arg argspec.Arg, err error) {
 		}
 		return arg, nil
 	}
-	file, err := os.ReadFile(path)
+	file, err := readFile(path)
 	if err != nil {
 		return arg, err
 	}

@@ -1,0 +1,126 @@
+//go:build linux
+
+package main
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+)
+
+const (
+	oneGiB      = "ulimit -d 1048576"
+	compileLine = "wavec compile --target gfx1100 in.ll -o out"
+)
+
+// shell runs a line in a new folder that holds in.ll, and an earlier output.
+func shell(t *testing.T, src, line string) *exec.Cmd {
+	t.Helper()
+	cmd := exec.Command("sh", "-c", line)
+	cmd.Dir = t.TempDir()
+	for name, content := range map[string]string{"in.ll": src, "out": "old"} {
+		if err := os.WriteFile(filepath.Join(cmd.Dir, name), []byte(content), 0o666); err != nil {
+			t.Fatal(err)
+		}
+	}
+	return cmd
+}
+
+func wantRefusal(t *testing.T, cmd *exec.Cmd, status int, message string) {
+	t.Helper()
+	output, err := cmd.CombinedOutput()
+	if exit, ok := errors.AsType[*exec.ExitError](err); !ok || exit.ExitCode() != status || !bytes.Contains(output, []byte(message)) {
+		t.Errorf("got %v: %.400s\nwant status %d and %q", err, output, status, message)
+	}
+}
+
+func filesIn(t *testing.T, dir string) (names []string) {
+	entries, err := os.ReadDir(dir)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, entry := range entries {
+		names = append(names, entry.Name())
+	}
+	return names
+}
+
+func outputIn(t *testing.T, dir string) []byte {
+	out, err := os.ReadFile(filepath.Join(dir, "out"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return out
+}
+
+func TestLimitsRefuseWithinOneGiB(t *testing.T) {
+	const deep = 1_000_000
+	nest := func(open, leaf, end string) string {
+		return strings.Repeat(open, deep) + leaf + strings.Repeat(end, deep)
+	}
+	inKernel := func(body string) string { return "define amdgpu_kernel void @k(ptr %p) {\n" + body + "\nret void\n}" }
+	doubling := "%t0 = type { i8 }\n"
+	for i := range 100 {
+		doubling += fmt.Sprintf("%%t%d = type { %%t%d, %%t%[2]d }\n", i+1, i)
+	}
+	const run = compileLine + " && wavec run out --kernel k --grid 1 --block 1024 "
+	for name, c := range map[string]struct {
+		src, line string
+		status    int
+		message   string
+	}{
+		"file":            {"", "truncate -s 8G in.ll && " + compileLine, 1, "limit of 256 MiB"},
+		"endless input":   {"", "wavec compile --target gfx1100 - -o out < /dev/zero", 1, "limit of 256 MiB"},
+		"code object":     {"", "truncate -s 8G out && wavec inspect out", 1, "limit of 256 MiB"},
+		"array file":      {inKernel(""), "truncate -s 8G a.npy && " + run + "--arg @a.npy", 1, "limit of 256 MiB"},
+		"nested type":     {"@g = global " + nest("[1 x ", "i8", "]") + " poison", compileLine, 1, "256"},
+		"nested constant": {"@g = global ptr " + nest("getelementptr (i8, ptr ", "@g", ", i64 1)"), compileLine, 1, "256"},
+		"doubling type":   {doubling + "@g = global %t100 zeroinitializer", compileLine, 1, "16777216 parts"},
+		"vector":          {inKernel("load <1000000000 x i32>, ptr %p"), compileLine, 1, "16383"},
+		"integer":         {inKernel("load volatile i8000000, ptr %p"), compileLine, 1, "16383"},
+		"aggregate":       {inKernel("load volatile [1000000000 x i8], ptr %p"), compileLine, 1, "65536"},
+		"zeroed variable": {"@g = addrspace(1) global [1000000000000 x i8] zeroinitializer", compileLine, 1, "limit of 1024 MiB"},
+		"filled variable": {"@g = addrspace(1) global {i8, [1000000000 x i8]} {i8 1, [1000000000 x i8] poison}", compileLine, 1, "limit of 128 MiB"},
+		"frame":           {inKernel("%a = alloca [1000000000 x i8], addrspace(5)\nstore volatile ptr addrspace(5) %a, ptr %p"), compileLine, 1, "private memory"},
+		"buffer":          {inKernel(""), run + "--arg 'i64[1000000000]'", 2, "0 to 134217728"},
+		"steps":           {inKernel("br label %l\nl:\nstore volatile i8 0, ptr %p\nbr label %l\nend:"), run + "--arg 'i8[1]' --max-steps 20000", 1, "step limit"},
+	} {
+		t.Run(name, func(t *testing.T) { wantRefusal(t, shell(t, c.src, oneGiB+" && "+c.line), c.status, c.message) })
+	}
+}
+
+const largeOutput = "@g = addrspace(1) global {i8, [50000000 x i8]} {i8 1, [50000000 x i8] poison}"
+
+func TestFullDiskLeavesTheOldOutput(t *testing.T) {
+	cmd := shell(t, largeOutput, "ulimit -f 100 && "+compileLine)
+	wantRefusal(t, cmd, 1, "cannot write out: ")
+	if names := filesIn(t, cmd.Dir); string(outputIn(t, cmd.Dir)) != "old" || !slices.Equal(names, []string{"in.ll", "out"}) {
+		t.Errorf("the output changed, or the folder holds too much: %v", names)
+	}
+	wantRefusal(t, shell(t, largeOutput, "wavec compile --target gfx1100 in.ll -o - > /dev/full"), 1, "no space left")
+}
+
+func TestKillLeavesNoPartialOutput(t *testing.T) {
+	whole := shell(t, largeOutput, compileLine)
+	if err := whole.Run(); err != nil {
+		t.Fatal(err)
+	}
+	cmd := shell(t, largeOutput, "exec "+compileLine)
+	if err := cmd.Start(); err != nil {
+		t.Fatal(err)
+	}
+	for len(filesIn(t, cmd.Dir)) == 2 && string(outputIn(t, cmd.Dir)) == "old" { // until it starts to write
+		time.Sleep(time.Millisecond)
+	}
+	_, _ = cmd.Process.Kill(), cmd.Wait()
+	if out := outputIn(t, cmd.Dir); string(out) != "old" && !bytes.Equal(out, outputIn(t, whole.Dir)) {
+		t.Errorf("a partial output of %d bytes is left", len(out))
+	}
+}
