@@ -21,6 +21,7 @@ type pass struct {
 var pipeline = [...]pass{
 	{name: "fold-controls", module: foldControls},
 	{name: "printf", module: lowerPrintf},
+	{name: "check-attributes", module: checkAttributes},
 	{name: "check-symbols", module: checkSymbols},
 	{name: promotePass, optional: true, function: optimise((*optimiser).promote)},
 	{name: simplifyPass, optional: true, function: refine((*optimiser).simplify)},

@@ -2,7 +2,7 @@ package ir
 
 // The limits on input. They bound every recursion over types and constants.
 const (
-	MaxFileSize = 1 << 30
+	MaxFileSize = 1 << 28
 	MaxNesting  = 256     // of a type, a constant or metadata
 	MaxParts    = 1 << 24 // of a type or a constant, were it written out in full
 	MaxAlignLog = 32

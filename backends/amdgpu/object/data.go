@@ -10,11 +10,11 @@ import (
 	"github.com/wavec-dev/wavec/internal/ir"
 )
 
-// The limits on a variable. One that is all zeros takes no room in the file.
+// The limits on a variable. One that is all zeros takes no room in the file,
+// and has only the verifier's.
 const (
 	maxAlign       = 1 << 24
-	maxInitialised = 1 << 30
-	maxZeroed      = 1 << 40
+	maxInitialised = 1 << 27
 )
 
 func (b *builder) defineVariable(d *hsaco.Def, g *ir.Global) error {
@@ -25,13 +25,9 @@ func (b *builder) defineVariable(d *hsaco.Def, g *ir.Global) error {
 	if d.Align == 0 {
 		d.Align = b.m.AlignOf(g.ValueType)
 	}
-	limit, zero := uint64(maxInitialised), isZero(&b.m.Inits, g.Init)
-	if zero {
-		limit = maxZeroed
-	}
-	switch {
-	case d.Size > limit:
-		return errorAt(g, "the variable is larger than the limit of %d bytes", limit)
+	switch zero := isZero(&b.m.Inits, g.Init); {
+	case !zero && d.Size > maxInitialised:
+		return errorAt(g, "a variable that is not all zeros is larger than the limit of %d MiB", maxInitialised>>20)
 	case d.Align > maxAlign:
 		return errorAt(g, "an alignment of %d is more than the limit of %d", d.Align, maxAlign)
 	case zero:

@@ -85,7 +85,8 @@ func (b *builder) descriptor(code *emit.Code, meta *hsaco.KernelMetadata, u usag
 	meta.PrivateSegmentSize, meta.UsesDynamicStack = int(ir.AlignUp(uint64(u.stack), 4)), u.unbounded
 	d := hsaco.Descriptor{
 		GroupSegmentSize: uint32(meta.GroupSegmentSize), PrivateSegmentSize: uint32(meta.PrivateSegmentSize), KernargSize: uint32(meta.KernargSegmentSize),
-		Denorm32: denormMode(code.Attrs.FlushF32), Denorm16And64: denormMode(code.Attrs.FlushF64), DX10Clamp: true, IEEEMode: true,
+		Denorm32: denormMode(code.Attrs.FlushF32), Denorm16And64: denormMode(code.Attrs.FlushF64),
+		DX10Clamp: code.Func.Attrs.Value("amdgpu-dx10-clamp") != "false", IEEEMode: code.Func.Attrs.Value("amdgpu-ieee") != "false",
 		WGPMode: rdna, MemOrdered: rdna, ForwardProgress: rdna, Wave32: !t.Wave64,
 
 		PrivateSegment: u.stack > 0 || u.unbounded || has(target.ScratchWaveOffset), UsesDynamicStack: u.unbounded,

@@ -49,6 +49,8 @@ func (p *printer) descriptor(def *hsaco.Def) {
 		{"accum_offset", d.FirstAGPR(), cdna},
 		{"float_denorm_mode_32", d.Denorm32, true},
 		{"float_denorm_mode_16_64", d.Denorm16And64, true},
+		{"dx10_clamp", d.DX10Clamp, gen < isa.GFX12},
+		{"ieee_mode", d.IEEEMode, gen < isa.GFX12},
 		{"workgroup_processor_mode", d.WGPMode, !cdna},
 		{"memory_ordered", d.MemOrdered, !cdna},
 		{"forward_progress", d.ForwardProgress, !cdna},

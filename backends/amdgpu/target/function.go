@@ -22,7 +22,7 @@ type Attributes struct {
 
 // AttributesOf reads the attributes of f.
 func AttributesOf(f *ir.Func) Attributes {
-	flushes := func(mode string) bool { return strings.HasPrefix(mode, "preserve-sign") }
+	flushes := func(mode string) bool { return mode == "preserve-sign" || mode == "preserve-sign,preserve-sign" }
 	a := Attributes{MaxWorkgroupSize: MaxWorkgroupSize, FlushF64: flushes(f.Attrs.Value("denormal-fp-math"))}
 	a.FlushF32 = a.FlushF64
 	if mode, ok := f.Attrs.Get("denormal-fp-math-f32"); ok {

@@ -49,6 +49,9 @@ func SetLayout(m *ir.Module) error {
 		if Family(m.Triple) == "" {
 			return fmt.Errorf("the module is for %q; wavec compiles amdgcn, spirv64 and spirv32 modules", m.Triple)
 		}
+		if strings.Contains(m.Triple, "-amdpal") || strings.Contains(m.Triple, "-mesa3d") {
+			return fmt.Errorf("the module is for %q, whose kernels get their arguments in another way; wavec compiles for %s", m.Triple, AMDGPU)
+		}
 		m.Layout = LayoutOf(m.Triple)
 	}
 	for spec := range strings.SplitSeq(m.DataLayout, "-") {

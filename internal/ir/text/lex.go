@@ -117,7 +117,7 @@ func (l *lexer) skipSpace(i int) int {
 		switch src[i] {
 		case ' ', '\t', '\r', '\n':
 		case ';':
-			i = l.skipPast(i, "\n") - 1
+			i = l.endOfLine(i) - 1
 		case '/':
 			if l.byteAt(i+1) != '*' {
 				return i
@@ -137,6 +137,14 @@ func (l *lexer) skipSpace(i int) int {
 func (l *lexer) skipPast(i int, mark string) int {
 	if n := bytes.Index(l.src[i:], []byte(mark)); n >= 0 {
 		return i + n + len(mark)
+	}
+	return len(l.src)
+}
+
+// endOfLine returns where the line that holds byte i ends. As in LLVM, a lone carriage return ends one.
+func (l *lexer) endOfLine(i int) int {
+	if n := bytes.IndexAny(l.src[i:], "\r\n"); n >= 0 {
+		return i + n
 	}
 	return len(l.src)
 }
@@ -203,7 +211,7 @@ func (l *lexer) skipGroup() {
 		case '"':
 			i = l.skipPast(i, `"`)
 		case ';':
-			i = l.skipPast(i, "\n")
+			i = l.endOfLine(i)
 		case '/':
 			i = max(i, l.skipSpace(i-1))
 		case '\n':
