@@ -24,11 +24,23 @@ var formats = map[string]format{
 	"float": {"float", "f32", 8, 23, false}, "double": {"double", "f64", 11, 52, false},
 }
 
-var modes = []format{formats["half"], formats["bfloat"], formats["float"], {"float", "f32", 8, 23, true}, formats["double"]}
+var modes = []format{formats["half"], formats["bfloat"], formats["float"], {"float", "f32", 8, 23, true}, formats["double"],
+	{"half", "f16", 5, 10, true}, {"double", "f64", 11, 52, true}}
 
 func (f format) bits() int   { return 1 + f.exponent + f.fraction }
 func (f format) bias() int   { return 1<<(f.exponent-1) - 1 }
 func (f format) inf() uint64 { return (1<<f.exponent - 1) << f.fraction }
+
+// flushing returns the attributes that flush f's denormals, if it flushes, and no others.
+func (f format) flushing() string {
+	switch {
+	case !f.flushes:
+		return ""
+	case f.name == "float":
+		return `"denormal-fp-math-f32"="preserve-sign,preserve-sign"`
+	}
+	return `"denormal-fp-math"="preserve-sign,preserve-sign" "denormal-fp-math-f32"="ieee,ieee"`
+}
 
 func (f format) decode(bits uint64) float64 {
 	size := bits &^ (1 << (f.bits() - 1))
@@ -121,7 +133,7 @@ func (f format) operation(text string, ulps uint64, want func(x, y float64) floa
 		text = "%r = " + text
 	}
 	return operation{
-		body: f.expand(text), args: []string{f.name, f.name}, result: f.name, flushes: f.flushes, inputs: cross(f.edges(), ys),
+		body: f.expand(text), args: []string{f.name, f.name}, result: f.name, flushes: f.flushing(), inputs: cross(f.edges(), ys),
 		judge: func(in [3]*big.Int, got *big.Int) string {
 			return f.differs(got.Uint64(), want(f.decode(in[0].Uint64()), f.decode(in[1].Uint64())), ulps)
 		},
@@ -284,7 +296,7 @@ func (f format) fromInt(n int, isSigned bool) operation {
 		}
 		return num().SetUint64(f.encode(new(big.Float).SetInt(a.x)))
 	})
-	o.flushes = f.flushes
+	o.flushes = f.flushing()
 	return o
 }
 
@@ -311,7 +323,7 @@ func (f format) toInt(n int, isSigned, saturates bool) operation {
 
 func (f format) toFloat(to format) operation {
 	o := f.operation(map[bool]string{false: "fptrunc", true: "fpext"}[to.bits() > f.bits()]+" T %x to "+to.name, 0, nil)
-	o.result, to.flushes = to.name, f.flushes && to.name == "bfloat"
+	o.result, to.flushes = to.name, f.flushes && to.name != "float" && (f.name != "float" || to.name == "bfloat")
 	o.judge = func(in [3]*big.Int, got *big.Int) string {
 		// Denormals need not be flushed on their way through.
 		if to.differs(got.Uint64(), formats[f.name].decode(in[0].Uint64()), 0) == "" {

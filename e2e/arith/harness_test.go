@@ -27,7 +27,7 @@ type operation struct {
 	support string   // functions that it calls
 	args    []string // their types
 	result  string
-	flushes bool // single-precision denormals
+	flushes string // the attributes that flush denormals, if any
 	inputs  [][3]*big.Int
 	// judge returns what is wrong with a result, or "".
 	judge func(in [3]*big.Int, got *big.Int) string
@@ -48,9 +48,7 @@ func bitsOf(t string) (n int) {
 func (o *operation) kernel(name, index string) string {
 	var b strings.Builder
 	fmt.Fprintf(&b, "define amdgpu_kernel void @%s(ptr addrspace(1) noalias %%out, ptr addrspace(1) noalias readonly %%in) ", name)
-	if o.flushes {
-		b.WriteString(`"denormal-fp-math-f32"="preserve-sign,preserve-sign" `)
-	}
+	b.WriteString(o.flushes)
 	fmt.Fprintf(&b, "{\n%%row = call i32 @%s()\n", index)
 	for i, t := range o.args {
 		fmt.Fprintf(&b, `%%%[1]c.at = getelementptr [3 x %[4]s], ptr addrspace(1) %%in, i32 %%row, i32 %[2]d
@@ -186,7 +184,7 @@ func (o *operation) check(t *testing.T, target string, program device.Program, k
 	}
 	for row, got := range results {
 		if fault := o.judge(rows[row], got); fault != "" {
-			t.Errorf("%s %s: %s (flush %v) of %#x gives %#x: %s", target, kernel, o.body, o.flushes, rows[row][:len(o.args)], got, fault)
+			t.Errorf("%s %s: %s %s of %#x gives %#x: %s", target, kernel, o.body, o.flushes, rows[row][:len(o.args)], got, fault)
 			return
 		}
 	}

@@ -166,7 +166,9 @@ func (s *Selector) wordIntrinsic(id ir.Intrinsic, args []ir.Value) word {
 	var buffer [3]word
 	src := buffer[:len(args)]
 	for i, arg := range args {
-		src[i] = s.word(arg)
+		if src[i] = s.word(arg); src[i].IsConstant() && wordIntrinsics[id].vector.Info().Src[i].Type.Bits() == 16 {
+			src[i].Val &= 31 // a shift
+		}
 	}
 	if id == ir.AMDUbfe || id == ir.AMDSbfe {
 		if offset, width := src[1].Val, src[2].Val; src[1].N+src[2].N == 0 && offset < 32 && width-1 < 31 && offset+width <= 32 {

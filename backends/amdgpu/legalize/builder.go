@@ -14,8 +14,8 @@ type value = ir.Value
 type builder struct {
 	ir.Builder
 	recent [1 << recentBits]value // pure instructions, by hash
-	// flushF32 is set if the function flushes single-precision denormals.
-	flushF32 bool
+	// These are set if the function flushes denormal floats, and denormal doubles.
+	flushF32, flushF64 bool
 }
 
 const recentBits = 9

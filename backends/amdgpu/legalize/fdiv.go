@@ -146,7 +146,7 @@ func (b *builder) divideHalves(x, y value) value {
 
 // frem takes off the greatest y * 2^n that fits, which is exact, until y does not.
 func (b *builder) frem(x, y value) value {
-	if b.flushF32 {
+	if pick(b.Type(x) == ir.F64, b.flushF64, b.flushF32) {
 		x = b.apply(ir.Canonicalize, x)
 	}
 	size, step := b.fabs(x), b.fabs(y)

@@ -64,7 +64,7 @@ func (l *lowerer) run(p *Plan, f *ir.Func) {
 func (l *lowerer) start(p *Plan, f *ir.Func) {
 	l.Builder, l.plan, l.target, l.kernel = ir.Builder{Func: f}, p, p.Target, p.Of(f).Kernel
 	l.attrs = target.AttributesOf(f)
-	l.flushF32 = l.attrs.FlushF32
+	l.flushF32, l.flushF64 = l.attrs.FlushF32, l.attrs.FlushF64
 	if order := l.graph.Build(f).RPO(); len(order) < len(f.Blocks) {
 		f.Reorder(order)
 		l.graph.Build(f)

@@ -25,6 +25,8 @@ var (
 	target  = flag.String("target", "gfx1100", "an AMDGPU target ID")
 	modes   = flag.String("modes", "O0,O2,tight", "the compilers to try: O0, O2, tight (few registers) or llc")
 	shrink  = flag.Bool("shrink", false, "shrink each seed that fails")
+	passes  = flag.String("opt", "", "LLVM `passes` to put each kernel through first, such as default<O2>")
+	wave64  = flag.Bool("wave64", false, "have wavec use waves of 64 lanes")
 	keepAll = flag.Bool("keep", false, "leave the files of kernels that pass too")
 	outDir  = flag.String("o", filepath.Join(os.TempDir(), "wavec-random"), "the `folder` for the files")
 )
@@ -88,10 +90,17 @@ func check(kernel *differential.Kernel, mode string) error {
 	return kernel.Check(object)
 }
 
-func compile(ir []byte, name string, emit toolchain.Emit) ([]byte, error) {
+func compile(ir []byte, name string, emit toolchain.Emit) (_ []byte, err error) {
+	if *passes != "" {
+		if ir, err = tools.Run(ir, tools.Opt, "-mcpu="+*target, "-passes="+*passes); err != nil {
+			return nil, err
+		}
+	}
 	for _, mode := range compiler.Modes {
 		if mode.Name == name {
-			mode.Options.Emit = emit
+			if mode.Options.Emit = emit; *wave64 {
+				mode.Options.Features = []string{"+wavefrontsize64"}
+			}
 			return mode.Compile(ir, *target)
 		}
 	}
