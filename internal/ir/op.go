@@ -74,6 +74,7 @@ const (
 	OpFence     // Order, Scope
 	OpCall      // arguments, then the callee; Aux: the function Type; Site
 	OpIntrinsic // arguments; Aux: the Intrinsic; Site
+	OpMachine   // an instruction of the SPIR-V back end, which alone makes and reads it
 
 	OpBr          // Targets: the successor
 	OpCondBr      // condition; Targets: if true, if false
@@ -122,7 +123,7 @@ var ops = [NumOps]struct {
 
 	OpAlloca: {name: "alloca"}, OpLoad: {name: "load"}, OpStore: {name: "store"},
 	OpAtomicRMW: {name: "atomicrmw"}, OpCmpXchg: {name: "cmpxchg"}, OpFence: {name: "fence"},
-	OpCall: {name: "call"}, OpIntrinsic: {name: "call"},
+	OpCall: {name: "call"}, OpIntrinsic: {name: "call"}, OpMachine: {name: "machine"},
 
 	OpBr: {name: "br"}, OpCondBr: {name: "br"}, OpSwitch: {name: "switch"},
 	OpRet: {name: "ret"}, OpUnreachable: {name: "unreachable"}, OpReplaced: {name: "replaced"},

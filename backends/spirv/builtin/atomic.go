@@ -1,0 +1,211 @@
+package builtin
+
+import (
+	"strings"
+
+	"github.com/wavec-dev/wavec/backends/spirv/machine"
+	"github.com/wavec-dev/wavec/backends/spirv/spec"
+	"github.com/wavec-dev/wavec/internal/ir"
+)
+
+var atomicRows = []row{
+	{"barrier", "i", (*call).barrier, 0, spec.ScopeWorkgroup},
+	{"work_group_barrier", "i|i", (*call).barrier, 0, spec.ScopeWorkgroup},
+	{"sub_group_barrier", "i|i", (*call).barrier, 0, spec.ScopeSubgroup},
+	{"mem_fence", "i", (*call).fence, 0, spec.MemorySemanticsAcquireRelease},
+	{"read_mem_fence", "i", (*call).fence, 0, spec.MemorySemanticsAcquire},
+	{"write_mem_fence", "i", (*call).fence, 0, spec.MemorySemanticsRelease},
+	{"atomic_work_item_fence", "iii", (*call).fence, 0, 0},
+
+	{"atomic_init", "px", (*call).initialise, 0, 0},
+	{"atomic_load*", "p|ii", (*call).atomic, spec.OpAtomicLoad, 0},
+	{"atomic_store*", "px|ii", (*call).atomic, spec.OpAtomicStore, 1},
+	{"atomic_exchange*", "pr|ii", (*call).atomic, spec.OpAtomicExchange, 1},
+	{"atomic_flag_test_and_set*", "p|ii", (*call).atomic, spec.OpAtomicFlagTestAndSet, 0},
+	{"atomic_flag_clear*", "p|ii", (*call).atomic, spec.OpAtomicFlagClear, 0},
+	{"atomic_compare_exchange_*", "ppx|iii", (*call).compareExchange, 0, 0},
+	{"atomic_fetch_*", "pr|ii", (*call).fetch, 0, 0},
+	{"atomic_*", "p|rr", (*call).oldAtomic, 0, 0},
+	{"atom_*", "p|rr", (*call).oldAtomic, 0, 0},
+}
+
+// OpenCL C's cl_mem_fence_flags, and how far the first two lie from their
+// bits in SPIR-V's memory semantics.
+const (
+	localFence, globalFence, imageFence = 1, 2, 4
+	fenceShift                          = 8
+)
+
+// translate maps a small number by a table, at run time if it must.
+func (c *call) translate(x ir.Value, table ...uint64) ir.Value {
+	x = c.resize(x, ir.I32)
+	if n, ok := c.Uint(x); ok {
+		c.require(n < uint64(len(table)))
+		return c.Word(table[n])
+	}
+	result := c.Word(table[0])
+	for i := 1; i < len(table); i++ {
+		result = c.Select(c.Compare(ir.EQ, x, c.Word(uint64(i))), c.Word(table[i]), result)
+	}
+	return result
+}
+
+// scope translates argument i, a memory_scope, if there is one.
+func (c *call) scope(i int, otherwise uint64) ir.Value {
+	if i >= len(c.args) {
+		return c.Word(otherwise)
+	}
+	return c.translate(c.args[i], spec.ScopeInvocation, spec.ScopeWorkgroup, spec.ScopeDevice, spec.ScopeCrossDevice, spec.ScopeSubgroup)
+}
+
+// order translates argument i, a memory_order, if there is one. Unless that is
+// relaxed, it is applied to the given memory.
+func (c *call) order(i int, memory uint64) ir.Value {
+	if i >= len(c.args) {
+		return c.Word(spec.MemorySemanticsSequentiallyConsistent | memory)
+	}
+	return c.translate(c.args[i], 0, spec.MemorySemanticsAcquire|memory, spec.MemorySemanticsAcquire|memory, spec.MemorySemanticsRelease|memory,
+		spec.MemorySemanticsAcquireRelease|memory, spec.MemorySemanticsSequentiallyConsistent|memory)
+}
+
+// fenced adds the memory that the first argument's flags name to an order.
+func (c *call) fenced(order ir.Value) ir.Value {
+	var table [2 * imageFence]uint64
+	for flags := range uint64(len(table)) {
+		table[flags] = flags&(localFence|globalFence)<<fenceShift | pick[uint64](flags&imageFence != 0, spec.MemorySemanticsImageMemory, 0)
+	}
+	memory := c.translate(c.args[0], table[:]...)
+	a, constantOrder := c.Uint(order)
+	if b, ok := c.Uint(memory); ok && constantOrder {
+		return c.Word(a | b)
+	}
+	return c.Binary(ir.OpOr, order, memory)
+}
+
+func (c *call) barrier() ir.Value {
+	semantics := c.fenced(c.Word(spec.MemorySemanticsSequentiallyConsistent))
+	return c.Do(spec.OpControlBarrier, ir.Void, c.Word(c.n), c.scope(1, c.n), semantics)
+}
+
+func (c *call) fence() ir.Value {
+	order := c.Word(c.n)
+	if len(c.args) > 1 {
+		order = c.order(1, 0)
+	}
+	return c.Do(spec.OpMemoryBarrier, ir.Void, c.scope(2, spec.ScopeWorkgroup), c.fenced(order))
+}
+
+func (c *call) initialise() ir.Value {
+	return c.StoreTo(c.args[0], c.args[1], c.Module.AlignOf(c.Type(c.args[1])))
+}
+
+// atomic lowers OpenCL 2.0's form: an address, n values, an order and a scope.
+func (c *call) atomic() ir.Value {
+	if c.suffix != "" && c.suffix != "_explicit" {
+		return c.unknown()
+	}
+	if c.op == spec.OpAtomicFlagTestAndSet {
+		return c.answer(c.ordered(c.op, ir.I1, 0))
+	}
+	return c.ordered(c.op, c.result, int(c.n))
+}
+
+func (c *call) ordered(op spec.Op, t ir.Type, values int) ir.Value {
+	operands := []ir.Value{c.args[0], c.scope(values+2, spec.ScopeDevice), c.order(values+1, machine.AllMemory)}
+	return c.atomicOp(op, t, append(operands, c.args[1:1+values]...)...)
+}
+
+// atomicOp finds what the first operand points to from the others.
+func (c *call) atomicOp(op spec.Op, t ir.Type, operands ...ir.Value) ir.Value {
+	pointee := t
+	switch op {
+	case spec.OpAtomicFlagTestAndSet, spec.OpAtomicFlagClear:
+		pointee = ir.I32
+	case spec.OpAtomicStore:
+		pointee = c.Type(operands[len(operands)-1])
+	}
+	takesFloat := op == spec.OpAtomicLoad || op == spec.OpAtomicStore || op == spec.OpAtomicExchange
+	c.require(pointee == ir.I32 || pointee == ir.I64 || takesFloat && (pointee == ir.F32 || pointee == ir.F64))
+	return c.Access(op, t, pointee, operands...)
+}
+
+var updates = [...]struct {
+	name             string
+	signed, unsigned spec.Op
+	values           int
+}{
+	{"add", spec.OpAtomicIAdd, spec.OpAtomicIAdd, 1},
+	{"sub", spec.OpAtomicISub, spec.OpAtomicISub, 1},
+	{"and", spec.OpAtomicAnd, spec.OpAtomicAnd, 1},
+	{"or", spec.OpAtomicOr, spec.OpAtomicOr, 1},
+	{"xor", spec.OpAtomicXor, spec.OpAtomicXor, 1},
+	{"min", spec.OpAtomicSMin, spec.OpAtomicUMin, 1},
+	{"max", spec.OpAtomicSMax, spec.OpAtomicUMax, 1},
+	{"xchg", spec.OpAtomicExchange, spec.OpAtomicExchange, 1},
+	{"inc", spec.OpAtomicIIncrement, spec.OpAtomicIIncrement, 0},
+	{"dec", spec.OpAtomicIDecrement, spec.OpAtomicIDecrement, 0},
+	{"cmpxchg", spec.OpAtomicCompareExchange, spec.OpAtomicCompareExchange, 2},
+}
+
+func (c *call) update(name string) (op spec.Op, values int) {
+	for _, u := range updates {
+		if u.name == name {
+			return pick(c.unsigned(0), u.unsigned, u.signed), u.values
+		}
+	}
+	c.unknown()
+	return 0, 0
+}
+
+func (c *call) fetch() ir.Value {
+	op, values := c.update(strings.TrimSuffix(c.suffix, "_explicit"))
+	c.require(values == 1)
+	if !c.result.IsFloat() {
+		return c.ordered(op, c.result, 1)
+	}
+	scope, ok := c.Uint(c.scope(3, spec.ScopeDevice))
+	everywhere := !ok || scope == spec.ScopeCrossDevice
+	switch op {
+	case spec.OpAtomicIAdd:
+		return c.floatUpdate(ir.RMWFAdd, c.args[1], everywhere)
+	case spec.OpAtomicISub:
+		return c.floatUpdate(ir.RMWFSub, c.args[1], everywhere)
+	}
+	c.require(op == spec.OpAtomicSMin || op == spec.OpAtomicSMax)
+	return c.floatUpdate(pick(op == spec.OpAtomicSMin, ir.RMWFMin, ir.RMWFMax), c.args[1], everywhere)
+}
+
+// floatUpdate needs no extension, as it becomes a loop. Its order is the strongest.
+func (c *call) floatUpdate(rmw ir.RMW, x ir.Value, acrossDevices bool) ir.Value {
+	in := ir.Inst{Op: ir.OpAtomicRMW, Sub: uint8(rmw), Type: c.Type(x), Order: ir.SeqCst, Scope: pick(acrossDevices, ir.System, ir.Agent)}
+	return c.Emit(in, c.args[0], x)
+}
+
+// oldAtomic lowers OpenCL 1.2's form, which orders nothing.
+func (c *call) oldAtomic() ir.Value {
+	op, values := c.update(c.suffix)
+	c.require(len(c.args) == 1+values)
+	operands := []ir.Value{c.args[0], c.Word(spec.ScopeDevice), c.Word(0)}
+	if values == 2 {
+		return c.atomicOp(op, c.result, append(operands, c.Word(0), c.args[2], c.args[1])...)
+	}
+	return c.atomicOp(op, c.result, append(operands, c.args[1:]...)...)
+}
+
+func (c *call) compareExchange() ir.Value {
+	if kind := strings.TrimSuffix(c.suffix, "_explicit"); kind != "strong" && kind != "weak" {
+		return c.unknown()
+	}
+	desired := c.args[2]
+	t := ir.Int(c.Type(desired).Bits())
+	if c.Type(desired) != t {
+		c.require(!c.Type(desired).IsVector())
+		desired = c.Cast(ir.OpBitcast, desired, t)
+	}
+	align := c.Module.AlignOf(t)
+	expected := c.LoadFrom(t, c.args[1], align)
+	found := c.atomicOp(spec.OpAtomicCompareExchange, t, c.args[0], c.scope(5, spec.ScopeDevice),
+		c.order(3, machine.AllMemory), c.order(4, machine.AllMemory), desired, expected)
+	c.StoreTo(c.args[1], found, align)
+	return c.answer(c.Compare(ir.EQ, found, expected))
+}

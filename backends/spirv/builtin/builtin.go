@@ -1,0 +1,266 @@
+// Package builtin turns calls of OpenCL C's built-in functions, and of their
+// __spirv_* spellings, into SPIR-V instructions and plain IR.
+package builtin
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/wavec-dev/wavec/backends/spirv/machine"
+	"github.com/wavec-dev/wavec/backends/spirv/spec"
+	"github.com/wavec-dev/wavec/internal/ir"
+)
+
+// A row says how to lower one function, or with a name that ends in *, a family.
+type row struct {
+	name string
+	// args has a letter for each argument, as in fits. Those after a | are optional.
+	args  string
+	lower func(c *call) ir.Value
+	op    spec.Op
+	n     uint64 // the lowering's to interpret
+}
+
+// builtin is a declaration that has been recognised.
+type builtin struct {
+	*row
+	name   string // demangled
+	suffix string // what the * of a family stands for
+	params []param
+}
+
+// Set holds the built-in functions that a module declares.
+type Set struct {
+	bySymbol []*builtin
+	version  spec.Version
+}
+
+// Find recognises the module's declarations. The version is the lowest that the
+// output may have.
+func Find(m *ir.Module, version spec.Version) *Set {
+	s := &Set{make([]*builtin, len(m.Globals)), version}
+	for i, g := range m.Globals {
+		if g.Func != nil && !g.Dead && !g.Func.IsDefined() {
+			s.bySymbol[i] = recognise(g.Name)
+		}
+	}
+	return s
+}
+
+// recognise returns nil for a function to import.
+func recognise(symbol string) *builtin {
+	name, params, mangled := demangle(symbol)
+	bi := &builtin{row: &unknown, name: name, params: params}
+	if !mangled && !strings.HasPrefix(name, "__") && name != "printf" && !strings.HasPrefix(name, "llvm.") {
+		return nil
+	}
+	for _, table := range [...][]row{workItemRows, mathRows, memoryRows, atomicRows, groupRows, imageRows, pipeRows, spirvRows} {
+		for i := range table {
+			prefix, isFamily := strings.CutSuffix(table[i].name, "*")
+			if suffix, ok := strings.CutPrefix(name, prefix); ok && (isFamily || suffix == "") {
+				bi.row, bi.suffix = &table[i], suffix
+				return bi
+			}
+		}
+	}
+	if mangled {
+		bi.row, bi.suffix = &anyStd, name
+	} else if !strings.HasPrefix(name, "llvm.") && !strings.HasPrefix(name, "__enqueue_kernel") && !strings.HasPrefix(name, "__get_kernel_") {
+		return nil
+	}
+	return bi
+}
+
+var unknown = row{args: "*", lower: (*call).unknown}
+
+// TakesAnySpace reports whether callee is built in, and works as well with
+// pointers that name their address space as with generic ones.
+func TakesAnySpace(callee *ir.Func) bool {
+	if callee.IsDefined() {
+		return false
+	}
+	name, _, mangled := demangle(callee.Name)
+	return (mangled || strings.HasPrefix(name, "__spirv_")) && !strings.Contains(name, "Pipe") && !strings.Contains(name, "Generic")
+}
+
+// call is one call being lowered.
+type call struct {
+	machine.Builder
+	*builtin
+	version spec.Version
+	args    []ir.Value
+	result  ir.Type
+}
+
+// Lower rewrites the calls in f.
+func (s *Set) Lower(f *ir.Func) (err error) {
+	defer machine.Catch(&err)
+	c := &call{version: s.version}
+	c.Func = f
+	isBuiltIn := func(v ir.Value) bool { return s.callee(f, v) != nil }
+	for b := range f.Blocks {
+		if !slices.ContainsFunc(f.Blocks[b].Insts, isBuiltIn) {
+			continue
+		}
+		for _, v := range c.Reopen(ir.Block(b)) {
+			f.ResolveArgs(v)
+			if c.builtin = s.callee(f, v); c.builtin == nil {
+				c.Keep(v)
+			} else {
+				c.rewrite(v)
+			}
+		}
+	}
+	if c.Blame != ir.None {
+		f.Sweep()
+	}
+	return nil
+}
+
+func (s *Set) callee(f *ir.Func, v ir.Value) *builtin {
+	if callee := f.Callee(v); callee != nil {
+		return s.bySymbol[callee.Symbol]
+	}
+	return nil
+}
+
+func (c *call) rewrite(v ir.Value) {
+	args := c.Args(v)
+	c.Blame, c.Pos, c.result, c.args = v, c.Inst(v).Pos, c.Type(v), append(c.args[:0], args[:len(args)-1]...)
+	c.expect(c.row.args)
+	result := c.lower(c)
+	c.require(c.result == ir.Void || result != ir.None && c.Type(result) == c.result)
+	c.Replace(v, result)
+}
+
+// expect holds the arguments to a pattern. A * accepts all that are left.
+func (c *call) expect(pattern string) {
+	required, optional, _ := strings.Cut(pattern, "|")
+	letters, open := strings.CutSuffix(required+optional, "*")
+	c.require(len(c.args) >= len(strings.TrimSuffix(required, "*")) && (open || len(c.args) <= len(letters)))
+	for i, arg := range c.args[:min(len(letters), len(c.args))] {
+		c.require(c.fits(letters[i], c.Type(arg)))
+	}
+}
+
+func (c *call) fits(letter byte, t ir.Type) bool {
+	isNumber := machine.IsNative(t) && (t.IsInt() || t.IsFloat())
+	switch letter {
+	case 'i': // a scalar integer
+		return t.IsInt() && !t.IsVector()
+	case 'n': // integers
+		return isNumber && t.IsInt()
+	case 'f': // floats
+		return isNumber && t.IsFloat()
+	case 'x':
+		return isNumber
+	case 'r':
+		return isNumber && t == c.result
+	case '=':
+		return t == c.Type(c.args[0])
+	case 'p':
+		return t.IsPtr() && !t.IsVector()
+	case 'I':
+		return c.isOpaque(t, "spirv.Image") && len(c.Module.Types.Of(t).Ints) >= 6
+	case 'P':
+		return c.isOpaque(t, "spirv.Pipe")
+	case 'R':
+		return c.isOpaque(t, "spirv.ReserveId")
+	case 'E':
+		return c.isOpaque(t, "spirv.Event")
+	}
+	return true
+}
+
+func (c *call) isOpaque(t ir.Type, name string) bool {
+	return t.Kind() == ir.KindTarget && c.Module.Types.Of(t).Name == name
+}
+
+func (c *call) opaque(name string) ir.Type {
+	return c.Module.Types.Intern(&ir.Composite{Kind: ir.KindTarget, Name: name})
+}
+
+func (c *call) require(ok bool) {
+	if ok {
+		return
+	}
+	err := c.Errorf(c.Blame, "the builtin %s has no form with these arguments and this result", c.builtin.name)
+	if strings.Contains(c.Callee(c.Blame).Name, "ocl_") {
+		err.Hint = `images, samplers and events must be target("spirv.*") types, as clang 17 and later make them`
+	}
+	panic(machine.Refusal{Err: err})
+}
+
+func (c *call) unknown() ir.Value {
+	if strings.HasPrefix(c.builtin.name, "llvm.") {
+		c.Refuse("the intrinsic @%s has no form in SPIR-V", c.builtin.name)
+	}
+	panic(machine.Refusal{Err: c.Errorf(c.Blame, "unknown builtin %s (@%s)", c.builtin.name, c.Callee(c.Blame).Name).
+		WithHint("if it is a function of yours, add the file that defines it, or give it an unmangled name to import it")})
+}
+
+// unsigned reports whether argument i is, or points to, unsigned integers.
+func (c *call) unsigned(i int) bool {
+	if i >= len(c.params) {
+		c.Refuse("the name of the builtin %s does not say whether its arguments are signed", c.builtin.name)
+	}
+	return c.params[i].unsigned
+}
+
+// pointee returns what the mangled name says that argument i points to, or Void.
+func (c *call) pointee(i int) ir.Type {
+	if i < len(c.params) && machine.IsStorable(c.Module, c.params[i].elem) {
+		return c.params[i].elem
+	}
+	return ir.Void
+}
+
+func (c *call) constant(i int) uint64 {
+	n, ok := c.Uint(c.args[i])
+	if !ok {
+		c.Refuse("argument %d of %s must be a constant", i+1, c.builtin.name)
+	}
+	return n
+}
+
+// resize converts unsigned integers to type t.
+func (c *call) resize(x ir.Value, t ir.Type) ir.Value {
+	from := c.Type(x)
+	c.require(from.IsInt() && t.IsInt() && from.Lanes() == t.Lanes())
+	if n, ok := c.Uint(x); ok {
+		return c.Const(t, n)
+	}
+	switch {
+	case from.Bits() < t.Bits():
+		return c.Cast(ir.OpZExt, x, t)
+	case from.Bits() > t.Bits():
+		return c.Cast(ir.OpTrunc, x, t)
+	}
+	return x
+}
+
+func (c *call) size(x ir.Value) ir.Value { return c.resize(x, machine.SizeType(c.Module)) }
+
+// truth returns whether integers are not zero.
+func (c *call) truth(x ir.Value) ir.Value {
+	c.require(c.Type(x).IsInt())
+	if c.Type(x).Scalar() == ir.I1 {
+		return x
+	}
+	return c.Compare(ir.NE, x, c.Zero(c.Type(x)))
+}
+
+// answer returns booleans as the call's result: true is 1, but -1 in a vector.
+func (c *call) answer(x ir.Value) ir.Value {
+	if c.result.IsInt() && c.result.IsVector() && c.result.Bits() > 1 && c.result.Lanes() == c.Type(x).Lanes() {
+		return c.Cast(ir.OpSExt, x, c.result)
+	}
+	return c.resize(x, c.result)
+}
+
+func (c *call) lane(vector, index ir.Value) ir.Value {
+	return c.Emit(ir.Inst{Op: ir.OpExtractElement, Type: c.Type(vector).Scalar()}, vector, index)
+}
+
+// direct lowers a call whose arguments are the instruction's operands.
+func (c *call) direct() ir.Value { return c.Access(c.op, c.result, ir.I8, c.args...) }

@@ -1,0 +1,172 @@
+package builtin
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/wavec-dev/wavec/backends/spirv/machine"
+	"github.com/wavec-dev/wavec/backends/spirv/spec"
+	"github.com/wavec-dev/wavec/internal/ir"
+)
+
+var mathRows = []row{
+	{"isequal", "f=", (*call).relation, spec.OpFOrdEqual, 0},
+	{"isnotequal", "f=", (*call).relation, spec.OpFUnordNotEqual, 0},
+	{"isgreater", "f=", (*call).relation, spec.OpFOrdGreaterThan, 0},
+	{"isgreaterequal", "f=", (*call).relation, spec.OpFOrdGreaterThanEqual, 0},
+	{"isless", "f=", (*call).relation, spec.OpFOrdLessThan, 0},
+	{"islessequal", "f=", (*call).relation, spec.OpFOrdLessThanEqual, 0},
+	{"islessgreater", "f=", (*call).relation, spec.OpFOrdNotEqual, 0},
+	{"isordered", "f=", (*call).relation, spec.OpOrdered, 0},
+	{"isunordered", "f=", (*call).relation, spec.OpUnordered, 0},
+	{"isfinite", "f", (*call).relation, spec.OpIsFinite, 0},
+	{"isinf", "f", (*call).relation, spec.OpIsInf, 0},
+	{"isnan", "f", (*call).relation, spec.OpIsNan, 0},
+	{"isnormal", "f", (*call).relation, spec.OpIsNormal, 0},
+	{"signbit", "f", (*call).relation, spec.OpSignBitSet, 0},
+	{"any", "n", (*call).signs, spec.OpAny, 0},
+	{"all", "n", (*call).signs, spec.OpAll, 0},
+	{"dot", "f=", (*call).dot, 0, 0},
+	{"convert_*", "x", (*call).convert, 0, 0},
+}
+
+// anyStd takes the mangled names that no other row does.
+var anyStd = row{args: "*", lower: (*call).std}
+
+func (c *call) relation() ir.Value {
+	return c.answer(c.Do(c.op, c.Type(c.args[0]).WithScalar(ir.I1), c.args...))
+}
+
+func (c *call) signs() ir.Value {
+	negative := c.Compare(ir.SLT, c.args[0], c.Zero(c.Type(c.args[0])))
+	if c.Type(negative).IsVector() {
+		negative = c.Do(c.op, ir.I1, negative)
+	}
+	return c.answer(negative)
+}
+
+func (c *call) dot() ir.Value {
+	if t := c.Type(c.args[0]); t.IsVector() {
+		return c.Do(spec.OpDot, t.Scalar(), c.args...)
+	}
+	return c.Binary(ir.OpFMul, c.args[0], c.args[1])
+}
+
+// std lowers a function that OpenCL.std has under the same name, but for the
+// prefix that tells signed, unsigned and floating-point forms apart.
+func (c *call) std() ir.Value {
+	name := c.suffix
+	std, ok := spec.StdNamed(name)
+	if _, hasSign := spec.StdNamed("s_" + name); hasSign && len(c.args) > 0 {
+		switch {
+		case !c.Type(c.args[0]).IsInt():
+			std, ok = spec.StdNamed("f" + name)
+		case c.unsigned(0):
+			std, ok = spec.StdNamed("u_" + name)
+		default:
+			std, ok = spec.StdNamed("s_" + name)
+		}
+	}
+	if !ok || spec.StdVloadn <= std && std <= spec.StdVstoreaHalfnR {
+		return c.unknown()
+	}
+	return c.stdOf(std)
+}
+
+// stdForms has the instructions whose arguments do not all have the result's type.
+var stdForms = [len(spec.StdInstructions)]string{
+	spec.StdFract: "rp", spec.StdModf: "rp", spec.StdSincos: "rp",
+	spec.StdFrexp: "rp", spec.StdLgammaR: "rp", spec.StdRemquo: "rrp",
+	spec.StdLdexp: "rn", spec.StdPown: "rn", spec.StdRootn: "rn", spec.StdIlogb: "f", spec.StdNan: "n",
+	spec.StdSUpsample: "n=", spec.StdUUpsample: "n=", spec.StdSelect: "rrn",
+	spec.StdLength: "f", spec.StdFastLength: "f", spec.StdDistance: "f=", spec.StdFastDistance: "f=",
+	spec.StdShuffle: "xn", spec.StdShuffle2: "x=n",
+}
+
+func (c *call) stdOf(std spec.Std) ir.Value {
+	for i, arg := range c.args { // OpenCL C lets a scalar stand for a vector
+		c.args[i] = c.Broadcast(arg, c.result)
+	}
+	form := stdForms[std]
+	if form == "" {
+		form = "rrr"[:min(3, len(spec.StdInstructions[std].Operands))]
+	}
+	c.expect(form)
+	onIntegers := spec.StdSAbs <= std && std <= spec.StdUMul24 || std >= spec.StdUAbs || std == spec.StdIlogb
+	onAny := std == spec.StdSelect || std == spec.StdBitselect || std == spec.StdShuffle || std == spec.StdShuffle2
+	c.require(c.fits('x', c.result) && (onAny || onIntegers == c.result.IsInt()))
+	pointee := c.result
+	if std == spec.StdFrexp || std == spec.StdLgammaR || std == spec.StdRemquo {
+		pointee = c.result.WithScalar(ir.I32)
+	}
+	return c.Std(std, c.result, pointee, c.args...)
+}
+
+// roundings is indexed by spec.FPRoundingMode.
+var roundings = [...]string{"rte", "rtz", "rtp", "rtn"}
+
+// decorations reads the _sat and _rte of a name, as machine.Rounded and the like.
+func decorations(name string) (sub uint8) {
+	for part := range strings.SplitSeq(name, "_") {
+		if mode := slices.Index(roundings[:], part); mode >= 0 {
+			sub |= machine.Rounded | uint8(mode)
+		} else if part == "sat" {
+			sub |= machine.Saturated
+		}
+	}
+	return sub
+}
+
+func (c *call) convert() ir.Value {
+	to, _, _ := strings.Cut(c.suffix, "_")
+	types := []string{"char", "short", "int", "long", "half", "float", "double"}
+	if !slices.Contains(types, strings.TrimPrefix(strings.TrimRight(to, "123468"), "u")) {
+		return c.unknown()
+	}
+	return c.conversion(c.Type(c.args[0]).IsInt() && c.unsigned(0), to[0] == 'u')
+}
+
+func (c *call) conversion(fromUnsigned, toUnsigned bool) ir.Value {
+	x, from, to, sub := c.args[0], c.Type(c.args[0]), c.result, decorations(c.suffix)
+	c.require(c.fits('x', to) && from.Lanes() == to.Lanes())
+	var op spec.Op
+	switch {
+	case from.IsInt() && to.IsInt():
+		return c.convertInteger(fromUnsigned, toUnsigned, sub&machine.Saturated != 0)
+	case from == to:
+		return x
+	case from.IsInt():
+		op, sub = pick(fromUnsigned, spec.OpConvertUToF, spec.OpConvertSToF), sub&^machine.Saturated
+	case to.IsInt():
+		op = pick(toUnsigned, spec.OpConvertFToU, spec.OpConvertFToS)
+	default:
+		op, sub = spec.OpFConvert, sub&^machine.Saturated
+	}
+	v := c.Do(op, to, x)
+	c.Inst(v).Sub = sub
+	return v
+}
+
+// convertInteger saturates by clamping first, which every driver gets right.
+func (c *call) convertInteger(fromUnsigned, toUnsigned, saturate bool) ir.Value {
+	x, from, to := c.args[0], c.Type(c.args[0]), c.result
+	magnitude := func(t ir.Type, unsigned bool) int { return t.Bits() - pick(unsigned, 0, 1) }
+	most := ir.Mask(magnitude(to, toUnsigned))
+	if saturate && !fromUnsigned && (toUnsigned || to.Bits() < from.Bits()) {
+		x = c.Intrinsic(ir.SMax, from, x, c.Const(from, pick(toUnsigned, 0, ^most)))
+	}
+	if saturate && magnitude(to, toUnsigned) < magnitude(from, fromUnsigned) {
+		x = c.Intrinsic(pick(fromUnsigned, ir.UMin, ir.SMin), from, x, c.Const(from, most))
+	}
+	if !fromUnsigned && from.Bits() < to.Bits() {
+		return c.Cast(ir.OpSExt, x, to)
+	}
+	return c.resize(x, to)
+}
+
+func pick[T any](first bool, a, b T) T {
+	if first {
+		return a
+	}
+	return b
+}

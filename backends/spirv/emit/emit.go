@@ -1,0 +1,198 @@
+// Package emit writes legalised IR as a binary SPIR-V module. It declares the
+// capabilities that it comes to use, and the lowest version that has them.
+package emit
+
+import (
+	"encoding/binary"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/wavec-dev/wavec/backends/spirv/machine"
+	"github.com/wavec-dev/wavec/backends/spirv/pointee"
+	"github.com/wavec-dev/wavec/backends/spirv/spec"
+	"github.com/wavec-dev/wavec/dataflow/cfg"
+	"github.com/wavec-dev/wavec/internal/ir"
+)
+
+// id is a SPIR-V <id>. Zero is none.
+type id = uint32
+
+// maxID is the universal limit on a module's bound.
+const maxID = 4_194_303
+
+// A section is a run of instructions.
+type section []uint32
+
+type emitter struct {
+	m            *ir.Module
+	lastID       id
+	version      spec.Version
+	fixedVersion bool
+	capabilities [256]bool
+	std          id
+
+	entries, modes, strings, names, decorations, globals, imports, code section
+
+	types     typeTable
+	constants map[constantKey]id
+	declared  map[string]id // by the words of a type or sampler
+	symbols   []symbol
+	inputs    []input
+	pointees  pointee.Analysis
+
+	// user is the global being written, and at the instruction: errors blame them.
+	user  *ir.Global
+	at    ir.Value
+	depth int // of variables within initialisers
+	function
+}
+
+type symbol struct {
+	id      id
+	writing bool
+	// uses lists the globals that it names, and inputs is the set of built-in variables.
+	uses   []ir.Symbol
+	inputs uint32
+}
+
+// Module returns the words of m. With fixed set it has the given version, and what
+// needs a later one is an error.
+func Module(m *ir.Module, version spec.Version, fixed bool) (words []uint32, err error) {
+	defer machine.Catch(&err)
+	e := &emitter{
+		m: m, version: version, fixedVersion: fixed, symbols: make([]symbol, len(m.Globals)),
+		constants: map[constantKey]id{}, declared: map[string]id{},
+	}
+	size := 0
+	for _, f := range m.Funcs() {
+		size += 5 * f.NumValues()
+	}
+	e.code = make(section, 0, size)
+	for _, group := range cfg.Calls(m).BottomUp {
+		e.define(group[0])
+	}
+	for _, g := range m.Globals {
+		if g.Func == nil && !g.Dead && g.Init != ir.None && isExported(g) {
+			e.user, e.at = g, ir.None
+			e.variable(g)
+		}
+	}
+	for _, f := range m.Funcs() {
+		if f.IsKernel() {
+			e.entryPoint(f)
+		}
+	}
+	return e.finish(), nil
+}
+
+func (e *emitter) finish() []uint32 {
+	e.capabilities[spec.CapabilityAddresses], e.capabilities[spec.CapabilityKernel] = true, true
+	if len(e.entries) == 0 {
+		e.require(spec.CapabilityLinkage)
+	}
+	if e.capabilities[spec.CapabilityFloat16] {
+		e.capabilities[spec.CapabilityFloat16Buffer] = false
+	}
+	head := section{spec.Magic, 1<<16 | uint32(e.version)<<8, 0, e.lastID + 1, 0}
+	for capability, used := range e.capabilities {
+		if used {
+			e.write(&head, spec.OpCapability, uint32(capability))
+		}
+	}
+	if e.std != 0 {
+		e.write(&head, spec.OpExtInstImport, e.text([]uint32{e.std}, "OpenCL.std")...)
+	}
+	addressing := uint32(spec.AddressingModelPhysical64)
+	if e.m.PointerBits(0) == 32 {
+		addressing = spec.AddressingModelPhysical32
+	}
+	e.write(&head, spec.OpMemoryModel, addressing, spec.MemoryModelOpenCL)
+	e.source()
+	return slices.Concat(head, e.entries, e.modes, e.strings, e.names, e.decorations, e.globals, e.imports, e.code)
+}
+
+// source says which OpenCL C the module was: drivers choose their library by it.
+func (e *emitter) source() {
+	if versions := ir.FindMetadata(e.m.Named, "opencl.ocl.version"); len(versions) > 0 && len(versions[0].Items) == 2 {
+		major, minor := versions[0].Items[0].Int, versions[0].Items[1].Int
+		e.write(&e.strings, spec.OpSource, spec.SourceLanguageOpenCL_C, uint32(100_000*major+1000*minor))
+	}
+}
+
+func (e *emitter) refuse(format string, args ...any) {
+	panic(machine.Refusal{Err: &ir.Error{Global: e.user, Value: e.at, Message: fmt.Sprintf(format, args...)}})
+}
+
+func (e *emitter) newID() id {
+	if e.lastID++; e.lastID >= maxID {
+		e.refuse("the module needs more than SPIR-V's %d ids", maxID)
+	}
+	return e.lastID
+}
+
+func (e *emitter) require(capability uint8) { e.capabilities[capability] = true }
+
+// since notes that a feature came with some version.
+func (e *emitter) since(version spec.Version, feature string) {
+	if version > e.version && e.fixedVersion {
+		panic(machine.Refusal{Err: &ir.Error{
+			Global: e.user, Value: e.at, Hint: "raise --spirv-version, or leave it out",
+			Message: fmt.Sprintf("%s needs SPIR-V %v, but the version is %v", feature, version, e.version),
+		}})
+	}
+	e.version = max(e.version, version)
+}
+
+func (e *emitter) write(to *section, op spec.Op, operands ...uint32) {
+	in := &spec.Instructions[op]
+	if in.Capability != 0 {
+		e.require(in.Capability)
+	}
+	if in.Since > e.version {
+		e.since(in.Since, "Op"+in.Name)
+	}
+	if len(operands) >= spec.MaxWords {
+		e.refuse("an Op%s would have more than SPIR-V's %d words", in.Name, spec.MaxWords)
+	}
+	*to = append(append(*to, uint32(len(operands)+1)<<16|uint32(op)), operands...)
+}
+
+// text appends a literal string.
+func (e *emitter) text(words []uint32, s string) []uint32 {
+	if strings.ContainsRune(s, 0) {
+		e.refuse("the name %q holds a zero byte, which ends a string in SPIR-V", s)
+	}
+	for chunk := range slices.Chunk(append([]byte(s), 0, 0, 0, 0)[:len(s)/4*4+4], 4) {
+		words = append(words, binary.LittleEndian.Uint32(chunk))
+	}
+	return words
+}
+
+func (e *emitter) name(target id, name string) {
+	if name != "" {
+		e.write(&e.names, spec.OpName, e.text([]uint32{target}, name)...)
+	}
+}
+
+func (e *emitter) decorate(target id, decoration uint32, operands ...uint32) {
+	e.write(&e.decorations, spec.OpDecorate, append([]uint32{target, decoration}, operands...)...)
+}
+
+// isExported leaves out the definitions of which each module may have its own copy.
+func isExported(g *ir.Global) bool {
+	return g.Name != "" && (g.Linkage == ir.External || g.Linkage == ir.WeakAny || g.Linkage == ir.WeakODR || g.Linkage == ir.Common)
+}
+
+func (e *emitter) link(g *ir.Global, target id, defined bool) {
+	e.name(target, g.Name)
+	if defined && !isExported(g) {
+		return
+	}
+	kind := uint32(spec.LinkageTypeImport)
+	if defined {
+		kind = spec.LinkageTypeExport
+	}
+	e.require(spec.CapabilityLinkage)
+	e.decorate(target, spec.DecorationLinkageAttributes, append(e.text(nil, g.Name), kind)...)
+}

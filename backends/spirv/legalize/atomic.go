@@ -1,0 +1,86 @@
+package legalize
+
+import (
+	"github.com/wavec-dev/wavec/backends/spirv/spec"
+	"github.com/wavec-dev/wavec/internal/ir"
+)
+
+var updates = [ir.NumRMWs]spec.Op{
+	ir.RMWXchg: spec.OpAtomicExchange, ir.RMWAdd: spec.OpAtomicIAdd, ir.RMWSub: spec.OpAtomicISub,
+	ir.RMWAnd: spec.OpAtomicAnd, ir.RMWOr: spec.OpAtomicOr, ir.RMWXor: spec.OpAtomicXor,
+	ir.RMWMax: spec.OpAtomicSMax, ir.RMWMin: spec.OpAtomicSMin, ir.RMWUMax: spec.OpAtomicUMax, ir.RMWUMin: spec.OpAtomicUMin,
+}
+
+var floatUpdates = [ir.NumRMWs]ir.Intrinsic{
+	ir.RMWFMax: ir.MaxNum, ir.RMWFMin: ir.MinNum, ir.RMWFMaximum: ir.Maximum, ir.RMWFMinimum: ir.Minimum,
+}
+
+func (l *Legalizer) fence(scope, semantics ir.Value) ir.Value {
+	return l.b.Do(spec.OpMemoryBarrier, ir.Void, scope, semantics)
+}
+
+// atomic appends an operation on the integer that has t's bits.
+func (l *Legalizer) atomic(op spec.Op, in ir.Inst, t ir.Type, address ir.Value, rest ...ir.Value) ir.Value {
+	word := ir.Int(l.m.BitsOf(t))
+	if word != ir.I32 && word != ir.I64 {
+		l.b.Refuse("OpenCL's SPIR-V has atomics of 32 and 64 bits, not of %d", l.m.BitsOf(t))
+	}
+	result := word
+	if op == spec.OpAtomicStore {
+		result = ir.Void
+	}
+	return l.b.Access(op, result, word, append([]ir.Value{address, l.b.Scope(in.Scope), l.b.Semantics(in.Order)}, rest...)...)
+}
+
+// word returns x as one integer.
+func (l *Legalizer) word(x ir.Value) ir.Value {
+	return l.cast(ir.OpBitcast, l.bitsOf(x), ir.Int(min(l.m.BitsOf(l.typeOf(x)), ir.MaxIntBits)))
+}
+
+func (l *Legalizer) compareExchange(in ir.Inst, address, expected, desired ir.Value) ir.Value {
+	// SPIR-V does not let failure be ordered more strongly than success.
+	failure := ir.Ordering(in.Aux)
+	if failure.Acquires() && in.Order == ir.Release {
+		in.Order = ir.AcqRel
+	}
+	in.Order = max(in.Order, failure)
+	t, want := l.typeOf(expected), l.word(expected)
+	found := l.atomic(spec.OpAtomicCompareExchange, in, t, address, l.b.Semantics(failure), l.word(desired), want)
+	return l.compose(in.Type, l.fromBits(found, t), l.compare(ir.EQ, found, want))
+}
+
+// update legalises atomicrmw: what core SPIR-V lacks is a loop, and needs no extension.
+func (l *Legalizer) update(in ir.Inst, address, x ir.Value) ir.Value {
+	t := in.Type
+	if op := updates[in.RMW()]; op != 0 {
+		return l.fromBits(l.atomic(op, in, t, address, l.word(x)), t)
+	}
+	var old ir.Value
+	l.loop(l.atomic(spec.OpAtomicLoad, ir.Inst{Scope: in.Scope}, t, address), func(seen ir.Value) (next, again ir.Value) {
+		old = l.fromBits(seen, t)
+		next = l.atomic(spec.OpAtomicCompareExchange, in, t, address, l.b.Word(0), l.word(l.updated(in.RMW(), old, x)), seen)
+		return next, l.compare(ir.NE, next, seen)
+	})
+	return old
+}
+
+func (l *Legalizer) updated(rmw ir.RMW, old, x ir.Value) ir.Value {
+	switch rmw {
+	case ir.RMWNand:
+		return l.not(l.and(old, x))
+	case ir.RMWFAdd:
+		return l.binary(ir.OpFAdd, old, x)
+	case ir.RMWFSub:
+		return l.binary(ir.OpFSub, old, x)
+	case ir.RMWUIncWrap:
+		return l.choose(l.compare(ir.UGE, old, x), l.like(x, 0), l.add(old, l.like(x, 1)))
+	case ir.RMWUDecWrap:
+		less := l.sub(old, l.like(x, 1))
+		return l.choose(l.compare(ir.UGE, less, x), x, less)
+	case ir.RMWUSubCond:
+		return l.choose(l.compare(ir.UGE, old, x), l.sub(old, x), old)
+	case ir.RMWUSubSat:
+		return l.call(ir.USubSat, old, x)
+	}
+	return l.call(floatUpdates[rmw], old, x)
+}

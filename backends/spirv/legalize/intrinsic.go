@@ -1,0 +1,228 @@
+package legalize
+
+import (
+	"github.com/wavec-dev/wavec/backends/spirv/machine"
+	"github.com/wavec-dev/wavec/backends/spirv/spec"
+	"github.com/wavec-dev/wavec/internal/ir"
+)
+
+// standard has the intrinsics that on native types are one instruction of
+// OpenCL.std. None is number zero.
+var standard = [ir.NumIntrinsics]spec.Std{
+	ir.Abs: spec.StdSAbs, ir.SMin: spec.StdSMin, ir.SMax: spec.StdSMax, ir.UMin: spec.StdUMin, ir.UMax: spec.StdUMax,
+	ir.Ctpop: spec.StdPopcount, ir.Ctlz: spec.StdClz, ir.Cttz: spec.StdCtz, ir.UMulHi: spec.StdUMulHi, ir.SMulHi: spec.StdSMulHi,
+	ir.SAddSat: spec.StdSAddSat, ir.UAddSat: spec.StdUAddSat, ir.SSubSat: spec.StdSSubSat, ir.USubSat: spec.StdUSubSat,
+
+	ir.FAbs: spec.StdFabs, ir.CopySign: spec.StdCopysign, ir.Sqrt: spec.StdSqrt, ir.FMA: spec.StdFma, ir.FMulAdd: spec.StdFma,
+	ir.Floor: spec.StdFloor, ir.Ceil: spec.StdCeil, ir.FTrunc: spec.StdTrunc, ir.Round: spec.StdRound,
+	ir.Rint: spec.StdRint, ir.Nearbyint: spec.StdRint, ir.RoundEven: spec.StdRint, ir.MinNum: spec.StdFmin, ir.MaxNum: spec.StdFmax,
+	ir.Exp: spec.StdExp, ir.Exp2: spec.StdExp2, ir.Exp10: spec.StdExp10, ir.Log: spec.StdLog, ir.Log2: spec.StdLog2,
+	ir.Log10: spec.StdLog10, ir.Sin: spec.StdSin, ir.Cos: spec.StdCos, ir.Pow: spec.StdPow,
+}
+
+// reductions has the step of each reduction.
+var reductions = [ir.NumIntrinsics]struct {
+	op ir.Op
+	id ir.Intrinsic
+}{
+	ir.ReduceAdd: {op: ir.OpAdd}, ir.ReduceMul: {op: ir.OpMul}, ir.ReduceFAdd: {op: ir.OpFAdd}, ir.ReduceFMul: {op: ir.OpFMul},
+	ir.ReduceAnd: {op: ir.OpAnd}, ir.ReduceOr: {op: ir.OpOr}, ir.ReduceXor: {op: ir.OpXor},
+	ir.ReduceSMin: {id: ir.SMin}, ir.ReduceSMax: {id: ir.SMax}, ir.ReduceUMin: {id: ir.UMin}, ir.ReduceUMax: {id: ir.UMax},
+	ir.ReduceFMin: {id: ir.MinNum}, ir.ReduceFMax: {id: ir.MaxNum},
+}
+
+func (l *Legalizer) intrinsic(v ir.Value, in ir.Inst, args []ir.Value) ir.Value {
+	id, t := in.Intrinsic(), in.Type
+	switch std := standard[id]; {
+	case std != 0 && !isOdd(t):
+		return l.b.Std(std, t, ir.Void, args[:len(spec.StdInstructions[std].Operands)]...)
+	case id.Is(ir.Hint) || id == ir.Stacksave || id == ir.Stackrestore || id == ir.Debugtrap:
+		if t == ir.Void {
+			return ir.None
+		}
+		return l.b.Zero(t)
+	case ir.ReduceAdd <= id && id <= ir.ReduceFMax:
+		return l.reduce(id, args)
+	case ir.Memcpy <= id && id <= ir.MemsetInline:
+		l.transfer(v, id, args)
+		return ir.None
+	case id <= ir.UMulWithOverflow:
+		return l.integerIntrinsic(id, t, args)
+	case id <= ir.FPToUISat:
+		return l.floatIntrinsic(id, t, args)
+	}
+	switch id {
+	case ir.Expect, ir.LaunderInvariantGroup, ir.StripInvariantGroup:
+		return args[0]
+	case ir.IsConstant:
+		return l.b.Bool(false)
+	case ir.Objectsize: // unknown
+		return l.resize(l.b.Bool(l.isZero(args[1])), t.Bits(), true)
+	case ir.PtrMask:
+		address := l.bitsOf(args[0])
+		return l.b.PtrAdd(args[0], l.sub(l.and(address, l.resize(args[1], l.size.Bits(), true)), address), 0)
+	case ir.Trap, ir.Ubsantrap:
+		l.leave()
+		return ir.None
+	}
+	l.b.Refuse("the intrinsic @llvm.%s has no form in SPIR-V", id.Name())
+	return ir.None
+}
+
+// leave stands for a trap, which SPIR-V lacks. OpUnreachable would let the driver
+// delete the test that guards it.
+func (l *Legalizer) leave() {
+	if t := l.b.Signature().Elem; t != ir.Void {
+		l.b.Emit(ir.Inst{Op: ir.OpRet}, l.b.Zero(t))
+	} else {
+		l.b.Emit(ir.Inst{Op: ir.OpRet})
+	}
+	l.b.Block = l.b.NewBlock()
+}
+
+func (l *Legalizer) reduce(id ir.Intrinsic, args []ir.Value) ir.Value {
+	vector, result, first := args[len(args)-1], args[0], 0
+	if len(args) == 1 {
+		result, first = l.member(vector, 0), 1
+	}
+	for i := first; i < l.typeOf(vector).Lanes(); i++ {
+		if step := reductions[id]; step.id != ir.NotIntrinsic {
+			result = l.call(step.id, result, l.member(vector, i))
+		} else {
+			result = l.binary(step.op, result, l.member(vector, i))
+		}
+	}
+	return result
+}
+
+func (l *Legalizer) integerIntrinsic(id ir.Intrinsic, t ir.Type, args []ir.Value) ir.Value {
+	x := args[0]
+	switch id {
+	case ir.Abs:
+		return l.magnitude(x)
+	case ir.SMin, ir.SMax, ir.UMin, ir.UMax:
+		return l.choose(l.compare([...]ir.Pred{ir.SLT, ir.SGT, ir.ULT, ir.UGT}[id-ir.SMin], x, args[1]), x, args[1])
+	case ir.SCmp, ir.UCmp:
+		less := [...]ir.Pred{ir.SLT, ir.ULT}[id-ir.SCmp]
+		return l.sub(l.cast(ir.OpZExt, l.compare(less, args[1], x), t), l.cast(ir.OpZExt, l.compare(less, x, args[1]), t))
+	case ir.Ctpop, ir.Ctlz, ir.Cttz:
+		return l.count(id, x)
+	case ir.ByteSwap:
+		return l.reverse(x, 8)
+	case ir.BitReverse:
+		return l.reverse(x, 1)
+	case ir.FShl, ir.FShr:
+		return l.funnel(id == ir.FShl, x, args[1], args[2])
+	case ir.SAddSat, ir.UAddSat, ir.SSubSat, ir.USubSat, ir.SShlSat, ir.UShlSat:
+		return l.saturate(id, x, args[1])
+	}
+	result, overflows := l.checked(id, x, args[1])
+	return l.compose(t, result, overflows)
+}
+
+// count counts bits in an odd scalar.
+func (l *Legalizer) count(id ir.Intrinsic, x ir.Value) ir.Value {
+	width, limbs := l.typeOf(x).Bits(), l.limbs(x, false)
+	total := l.b.Zero(ir.I64)
+	for i, limb := range limbs {
+		if id == ir.Cttz {
+			limb = limbs[len(limbs)-1-i]
+		}
+		if id != ir.Ctpop { // what came before counts only behind a limb of zeros
+			total = l.choose(l.compare(ir.EQ, limb, l.like(limb, 0)), total, l.like(limb, 0))
+		}
+		total = l.add(total, l.call(id, limb))
+	}
+	switch id {
+	case ir.Ctlz:
+		total = l.sub(total, l.like(total, uint64(64*len(limbs)-width)))
+	case ir.Cttz:
+		total = l.call(ir.UMin, total, l.like(total, uint64(width)))
+	}
+	return l.resize(total, width, false)
+}
+
+// reverse reverses the order of groups of bits.
+func (l *Legalizer) reverse(x ir.Value, group int) ir.Value {
+	t := l.typeOf(x)
+	if machine.IsWide(t) {
+		limbs, reversed := l.limbs(x, false), make([]ir.Value, machine.Limbs(t))
+		for i, limb := range limbs {
+			reversed[len(limbs)-1-i] = l.reverse(limb, group)
+		}
+		return l.join(t, l.wideShift(ir.OpLShr, reversed, l.b.Const(ir.I64, uint64(64*len(limbs)-t.Bits()))))
+	}
+	x = l.widen(x, false)
+	width := l.typeOf(x).Bits()
+	for n := group; n < width; n *= 2 {
+		low := l.like(x, ^uint64(0)/(1<<n+1)) // alternate runs of n ones and n zeros
+		x = l.or(l.shift(ir.OpShl, l.and(x, low), n), l.and(l.shift(ir.OpLShr, x, n), low))
+	}
+	return l.resize(l.shift(ir.OpLShr, x, width-t.Bits()), t.Bits(), false)
+}
+
+// funnel shifts the pair of high and low, and returns the half that it moves into.
+func (l *Legalizer) funnel(left bool, high, low, amount ir.Value) ir.Value {
+	t, own, other, towards, away := l.typeOf(high), high, low, ir.OpShl, ir.OpLShr
+	if !left {
+		own, other, towards, away = low, high, ir.OpLShr, ir.OpShl
+	}
+	width := uint64(t.Bits())
+	n, fixed := l.b.Uint(amount)
+	switch {
+	case width == 1 || fixed && n%width == 0:
+		return own
+	case high == low && left && !isOdd(t):
+		return l.b.Std(spec.StdRotate, t, ir.Void, high, amount)
+	case fixed:
+		return l.or(l.shift(towards, own, int(n%width)), l.shift(away, other, int(width-n%width)))
+	}
+	amount = l.binary(ir.OpURem, amount, l.like(amount, width))
+	rest := l.sub(l.like(amount, width-1), amount)
+	return l.or(l.binary(towards, own, amount), l.binary(away, l.shift(away, other, 1), rest))
+}
+
+// checked returns a wrapped result, and whether it differs from the true one.
+func (l *Legalizer) checked(id ir.Intrinsic, x, y ir.Value) (result, overflows ir.Value) {
+	switch id {
+	case ir.UAddWithOverflow, ir.UAddSat:
+		result = l.add(x, y)
+		return result, l.compare(ir.ULT, result, x)
+	case ir.USubWithOverflow, ir.USubSat:
+		return l.sub(x, y), l.compare(ir.ULT, x, y)
+	case ir.SAddWithOverflow, ir.SAddSat:
+		result = l.add(x, y)
+		return result, l.isNegative(l.and(l.xor(result, x), l.xor(result, y)))
+	case ir.SSubWithOverflow, ir.SSubSat:
+		result = l.sub(x, y)
+		return result, l.isNegative(l.and(l.xor(result, x), l.xor(x, y)))
+	case ir.SShlSat, ir.UShlSat:
+		result = l.binary(ir.OpShl, x, y)
+		return result, l.compare(ir.NE, l.binary([...]ir.Op{ir.OpAShr, ir.OpLShr}[id-ir.SShlSat], result, y), x)
+	}
+	t, signed := l.typeOf(x), id == ir.SMulWithOverflow
+	result = l.binary(ir.OpMul, x, y)
+	switch {
+	case 2*t.Bits() > ir.MaxIntBits:
+		l.b.Refuse("a checked product can have at most %d bits", ir.MaxIntBits/2)
+	case !isOdd(t) && signed:
+		return result, l.compare(ir.NE, l.call(ir.SMulHi, x, y), l.shift(ir.OpAShr, result, t.Bits()-1))
+	case !isOdd(t):
+		return result, l.compare(ir.NE, l.call(ir.UMulHi, x, y), l.like(x, 0))
+	}
+	double := func(v ir.Value) ir.Value { return l.resize(v, 2*t.Bits(), signed) }
+	return result, l.compare(ir.NE, l.binary(ir.OpMul, double(x), double(y)), double(result))
+}
+
+func (l *Legalizer) saturate(id ir.Intrinsic, x, y ir.Value) ir.Value {
+	t := l.typeOf(x)
+	result, overflows := l.checked(id, x, y)
+	switch id {
+	case ir.USubSat:
+		return l.choose(overflows, l.b.Zero(t), result)
+	case ir.UAddSat, ir.UShlSat:
+		return l.choose(overflows, l.ones(t), result)
+	}
+	least := l.signBit(t)
+	return l.choose(overflows, l.choose(l.isNegative(x), least, l.not(least)), result)
+}

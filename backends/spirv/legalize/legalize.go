@@ -1,0 +1,211 @@
+// Package legalize rewrites IR into what SPIR-V can say.
+//
+// Afterwards only native types (see machine.IsNative) are computed with. Any other
+// value stays one value, which is only moved, built and taken apart: an odd integer
+// by zext and trunc, a wide one by its 64-bit limbs as if it were a vector, an odd
+// vector by constant lanes. Memory holds only storable types. No intrinsic, atomic
+// or constant expression is left, allocas start the entry block, and blocks are in
+// reverse post-order.
+package legalize
+
+import (
+	"github.com/wavec-dev/wavec/backends/spirv/machine"
+	"github.com/wavec-dev/wavec/dataflow/cfg"
+	"github.com/wavec-dev/wavec/internal/dense"
+	"github.com/wavec-dev/wavec/internal/ir"
+)
+
+// Legalizer holds buffers that are reused from function to function.
+type Legalizer struct {
+	// HasBuiltInVariables says that some global of the module IsBuiltInVariable.
+	HasBuiltInVariables bool
+
+	b     machine.Builder
+	m     *ir.Module
+	size  ir.Type
+	graph cfg.Graph
+
+	allocas, phis, stack []ir.Value
+	lastPart             []ir.Block // of each original block, which may be split
+	live                 []bool
+}
+
+// Run legalises f, whose builtins have been lowered.
+func (l *Legalizer) Run(f *ir.Func) (err error) {
+	defer machine.Catch(&err)
+	l.b, l.m, l.size = machine.Builder{}, f.Module, machine.SizeType(f.Module)
+	l.b.Func, l.allocas, l.phis = f, l.allocas[:0], l.phis[:0]
+	l.readVariables()
+	l.prepareEntry()
+	l.lastPart = dense.Zeroed(l.lastPart, len(f.Blocks))
+	for _, b := range l.graph.Build(f).RPO() {
+		l.block(b)
+	}
+	for _, phi := range l.phis {
+		for i, pred := range f.Targets(phi) {
+			f.Targets(phi)[i] = max(pred, l.lastPart[pred])
+		}
+	}
+	for _, v := range l.allocas {
+		f.Inst(v).Block = ir.Entry
+	}
+	f.Blocks[ir.Entry].Insts = append(l.allocas[:len(l.allocas):len(l.allocas)], f.Blocks[ir.Entry].Insts...)
+	f.Reorder(l.graph.Build(f).RPO())
+	l.dropDeadCode()
+	return nil
+}
+
+func (l *Legalizer) block(b ir.Block) {
+	for _, v := range l.b.Reopen(b) {
+		l.b.Blame, l.b.Pos = v, l.b.Inst(v).Pos
+		if l.b.Op(v) == ir.OpPhi {
+			l.phis = append(l.phis, v)
+			l.b.Keep(v)
+			continue
+		}
+		for i, arg := range l.b.ResolveArgs(v) {
+			if l.isExpression(arg) {
+				arg = l.expand(arg, l.put)
+				l.b.SetArg(v, i, arg)
+			}
+		}
+		if result := l.place(v); result != v {
+			l.b.Replace(v, result)
+		}
+	}
+	l.lastPart[b] = l.b.Block
+}
+
+func (l *Legalizer) isExpression(v ir.Value) bool {
+	in := l.b.Inst(v)
+	return in.Block == ir.NoBlock && in.Op > ir.OpParam && in.Op < ir.OpAlloca
+}
+
+// expand turns a constant expression into instructions. The readers bound its depth.
+func (l *Legalizer) expand(v ir.Value, emit func(ir.Inst, ...ir.Value) ir.Value) ir.Value {
+	if !l.isExpression(v) {
+		return v
+	}
+	var args []ir.Value
+	for _, arg := range l.b.Args(v) {
+		args = append(args, l.expand(arg, emit))
+	}
+	return emit(*l.b.Inst(v), args...)
+}
+
+// put appends the legal form of a new instruction.
+func (l *Legalizer) put(in ir.Inst, args ...ir.Value) ir.Value {
+	in.Pos = l.b.Pos
+	return l.place(l.b.New(in, args...))
+}
+
+// place appends v if it is legal, and otherwise what stands for it.
+func (l *Legalizer) place(v ir.Value) ir.Value {
+	if l.b.Op(v) == ir.OpAlloca {
+		return l.alloca(v)
+	}
+	result := l.lower(v)
+	if result == v {
+		l.b.Keep(v)
+	}
+	return result
+}
+
+// lower returns v if it is legal, perhaps after a change of its arguments.
+func (l *Legalizer) lower(v ir.Value) ir.Value {
+	in, args := l.b.Inst(v), l.b.Args(v)
+	if l.needsScalars(in, args) {
+		return l.scalarise(*in, args)
+	}
+	switch op := in.Op; {
+	case op.IsBinary() && in.Type.IsInt():
+		return l.integer(v, op, args[0], args[1])
+	case op.IsCast():
+		return l.conversion(v, op, args[0], in.Type)
+	}
+	switch in.Op {
+	case ir.OpICmp:
+		return l.comparison(v, in.Pred(), args[0], args[1])
+	case ir.OpFCmp:
+		if pred := in.Pred(); pred == ir.FFalse || pred == ir.FTrue {
+			return l.b.Const(in.Type, uint64(pred&1))
+		}
+	case ir.OpSelect:
+		return l.choice(v, args[0], args[1], args[2])
+	case ir.OpFreeze:
+		if l.b.IsUndefined(args[0]) {
+			return l.b.Zero(in.Type)
+		}
+		return args[0]
+	case ir.OpGEP:
+		return l.address(v)
+	case ir.OpExtractElement, ir.OpInsertElement:
+		return l.element(v)
+	case ir.OpShuffle:
+		return l.shuffle(v)
+	case ir.OpExtractValue:
+		if i, _ := l.b.Uint(args[1]); len(args) == 2 && l.b.Op(args[0]) == ir.OpBuildVector {
+			return l.b.Arg(args[0], int(i))
+		}
+	case ir.OpLoad:
+		return l.load(v, *in, args[0])
+	case ir.OpStore:
+		return l.store(v, *in, args[0], args[1])
+	case ir.OpAtomicRMW:
+		return l.update(*in, args[0], args[1])
+	case ir.OpCmpXchg:
+		return l.compareExchange(*in, args[0], args[1], args[2])
+	case ir.OpFence:
+		order := in.Order
+		return l.fence(l.b.Scope(in.Scope), l.b.Semantics(order))
+	case ir.OpIntrinsic:
+		return l.intrinsic(v, *in, args)
+	case ir.OpSwitch:
+		l.widenSwitch(v)
+	case ir.OpCall:
+		l.checkCall(v)
+	}
+	return v
+}
+
+func (l *Legalizer) checkCall(v ir.Value) {
+	args, callee := l.b.Args(v), l.b.Callee(v)
+	switch {
+	case l.b.Op(args[len(args)-1]) == ir.OpAsm:
+		l.b.Refuse("SPIR-V has no inline assembly")
+	case callee == nil:
+		l.b.Refuse("SPIR-V has no calls through pointers")
+	case callee.Signature().Variadic:
+		l.b.Refuse("@%s is variadic, which in SPIR-V only printf can be", callee.Name)
+	case callee.IsKernel():
+		l.b.Refuse("the kernel @%s is called, but not defined", callee.Name)
+	}
+}
+
+func (l *Legalizer) dropDeadCode() {
+	f := l.b.Func
+	l.live, l.stack = dense.Zeroed(l.live, f.NumValues()), l.stack[:0]
+	for b := range f.Blocks {
+		for _, v := range f.Blocks[b].Insts {
+			if f.Op(v) != ir.OpReplaced && f.HasEffect(v) {
+				l.live[v], l.stack = true, append(l.stack, v)
+			}
+		}
+	}
+	for len(l.stack) > 0 {
+		for _, arg := range f.ResolveArgs(dense.Pop(&l.stack)) {
+			if !l.live[arg] && f.Inst(arg).Block != ir.NoBlock {
+				l.live[arg], l.stack = true, append(l.stack, arg)
+			}
+		}
+	}
+	for b := range f.Blocks {
+		kept := f.Blocks[b].Insts[:0]
+		for _, v := range f.Blocks[b].Insts {
+			if l.live[v] {
+				kept = append(kept, v)
+			}
+		}
+		f.Blocks[b].Insts = kept
+	}
+}
