@@ -20,7 +20,8 @@ import (
 // A compilation takes the inputs to one target's output.
 type compilation struct {
 	opts   Options
-	target *machine
+	target *machine // nil for SPIR-V
+	spirv  bool
 	module *ir.Module
 
 	optimisers optimisers
@@ -58,6 +59,8 @@ func (c *compilation) link(inputs []Input, roots link.Roots) error {
 	triple := ""
 	if c.target != nil {
 		triple = front.AMDGPU
+	} else if len(c.opts.Targets) > 0 {
+		triple = front.Family(c.opts.Targets[0])
 	}
 	l := link.New(triple)
 	c.module = l.Module
@@ -67,13 +70,11 @@ func (c *compilation) link(inputs []Input, roots link.Roots) error {
 				return err
 			}
 		}
-		if l.Triple() != front.AMDGPU && !c.needsNoTarget {
-			return diag.Errorf(inputs[0].Name, "wavec has no back end for %s yet", l.Triple())
-		}
+		c.spirv = isSPIRV(l.Triple())
 		if err := c.chooseTarget(); err != nil {
 			return err
 		}
-		if c.module.Triple == "" && c.target != nil {
+		if c.module.Triple == "" && (c.target != nil || c.spirv) {
 			c.module.Triple = l.Triple()
 		}
 		if err := c.addLibraries(l); err != nil {
@@ -81,6 +82,9 @@ func (c *compilation) link(inputs []Input, roots link.Roots) error {
 		}
 		if err := l.Finish(roots, c.opts.Jobs); err != nil {
 			return err
+		}
+		if c.spirv && roots != link.Everything {
+			c.unwrapKernels()
 		}
 		return c.dump(linkPass)
 	})
@@ -96,6 +100,9 @@ func (c *compilation) run(passes []*pass) error {
 }
 
 func (c *compilation) runPass(p *pass) error {
+	if c.spirv && !p.anyTarget {
+		return nil
+	}
 	if p.module != nil {
 		if err := p.module(c); err != nil {
 			return err
@@ -150,6 +157,9 @@ func (c *compilation) writeDump(function, body string) error {
 // generate runs the back end. Its dumps come in any order, and are written
 // sorted, even if it fails.
 func (c *compilation) generate() (out []byte, err error) {
+	if c.spirv {
+		return c.generateSPIRV()
+	}
 	opts := amdgpu.Options{
 		Target: c.target, Assembly: c.opts.Emit == EmitAssembly, Jobs: c.opts.Jobs,
 		Check: c.opts.Check, Disabled: c.opts.Disable,

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/wavec-dev/wavec/backends/amdgpu/hooks"
 	"github.com/wavec-dev/wavec/dataflow/analysis"
 	"github.com/wavec-dev/wavec/internal/ir"
 	"github.com/wavec-dev/wavec/toolchain/internal/explain"
@@ -58,7 +57,7 @@ type reporting struct {
 }
 
 func (r *reporting) start(c *compilation, facts *analysis.SpaceFacts) {
-	r.Builder = explain.New(c.module, c.target.String(), hooks.For(c.target), facts, r.format == ReportHTML)
+	r.Builder = explain.New(c.module, c.targetName(), c.hooks(), facts, r.format == ReportHTML)
 	r.MarkAccesses()
 }
 
@@ -81,7 +80,7 @@ func forbidGenericAccesses(c *compilation) error {
 	var first *ir.Error
 	total := 0
 	for _, f := range c.module.Funcs() {
-		for access := range analysis.Accesses(f, hooks.For(c.target).Spaces().Generic) {
+		for access := range analysis.Accesses(f, c.hooks().Spaces().Generic) {
 			if total++; first == nil {
 				first = f.Errorf(access.Inst, "this access is generic (flat), which --fail-on-flat forbids")
 			}

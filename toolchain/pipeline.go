@@ -11,7 +11,9 @@ type pass struct {
 	name string
 	// optional passes only improve the code: -O0 and Options.Disable skip them.
 	optional bool
-	module   func(c *compilation) error
+	// anyTarget passes run for SPIR-V too, where c.target is nil.
+	anyTarget bool
+	module    func(c *compilation) error
 	// function runs on all the functions at once.
 	function func(c *compilation, f *ir.Func) error
 }
@@ -33,9 +35,9 @@ var pipeline = [...]pass{
 	{name: "propagate", optional: true, function: refine((*optimiser).propagate)},
 	{name: "promote-arrays", optional: true, function: optimise((*optimiser).promoteArrays)},
 	{name: "contract", function: contract},
-	{name: inferPass, optional: true, module: inferAddressSpaces},
+	{name: inferPass, optional: true, anyTarget: true, module: inferAddressSpaces},
 	{name: "prove-inbounds", optional: true, function: proveInBounds},
-	{name: flatPass, module: forbidGenericAccesses},
+	{name: flatPass, anyTarget: true, module: forbidGenericAccesses},
 }
 
 // passOrder lists the pairs whose order matters, the earlier first. A test

@@ -3,7 +3,6 @@ package toolchain
 import (
 	"slices"
 
-	"github.com/wavec-dev/wavec/backends/amdgpu/hooks"
 	"github.com/wavec-dev/wavec/dataflow/analysis"
 	"github.com/wavec-dev/wavec/internal/ir"
 	"github.com/wavec-dev/wavec/lowering/addrspace"
@@ -59,19 +58,19 @@ func inferAddressSpaces(c *compilation) error {
 		c.report.start(c, facts)
 	}
 	if facts != nil {
-		addrspace.Apply(c.module, hooks.For(c.target), facts)
+		addrspace.Apply(c.module, c.hooks(), facts)
 	}
 	return nil
 }
 
 func proveInBounds(c *compilation, f *ir.Func) error {
-	addrspace.ProveInBounds(f, hooks.For(c.target))
+	addrspace.ProveInBounds(f, c.hooks())
 	return nil
 }
 
 // analyseSpaces returns nil if the module has no generic pointer.
 func (c *compilation) analyseSpaces() (facts *analysis.SpaceFacts, err error) {
-	target := hooks.For(c.target)
+	target := c.hooks()
 	names := target.Spaces().Names[:]
 	options := analysis.SpaceOptions{NoAssumptions: c.opts.NoAssumedSpaces, Explain: c.report != nil}
 	if c.opts.AssumeSpace != nil {

@@ -7,18 +7,17 @@ import (
 	"github.com/wavec-dev/wavec/backends/amdgpu/target"
 	"github.com/wavec-dev/wavec/internal/hsaco"
 	"github.com/wavec-dev/wavec/internal/ir"
-	"github.com/wavec-dev/wavec/internal/ir/front"
 )
 
 // Target describes a processor that wavec compiles for.
 type Target struct {
 	Name     string
-	WaveSize int // unless the input asks for another
+	WaveSize int // unless the input asks for another; zero for SPIR-V
 	// Features may follow the name in a target ID, as in "gfx90a:xnack-".
 	Features []string
 }
 
-// Targets lists the processors, oldest first.
+// Targets lists the AMDGPU processors, oldest first, and then the SPIR-V targets.
 func Targets() []Target {
 	var targets []Target
 	for i := range hsaco.Processors {
@@ -26,7 +25,7 @@ func Targets() []Target {
 			targets = append(targets, Target{Name: t.Name, WaveSize: t.WaveSize(), Features: featuresOf(t)})
 		}
 	}
-	return targets
+	return append(targets, Target{Name: spirv32}, Target{Name: spirv64})
 }
 
 func featuresOf(t *target.Target) (features []string) {
@@ -50,8 +49,11 @@ func parseTargets(ids []string) ([]*machine, error) {
 	}
 	var targets []*machine
 	for _, id := range ids {
-		if front.Family(id) == front.SPIRV64 || front.Family(id) == front.SPIRV32 {
-			return nil, usagef("wavec has no back end for %s yet", id)
+		if isSPIRV(id) {
+			if len(ids) > 1 {
+				return nil, usagef("%s must be the only target: a bundle holds AMDGPU code", id)
+			}
+			return []*machine{nil}, nil
 		}
 		t, err := target.Parse(id)
 		if err != nil {
@@ -75,6 +77,9 @@ func overlap(a, b *machine) bool {
 // chooseTarget settles the target from the options and the inputs, which are
 // all that the module holds so far.
 func (c *compilation) chooseTarget() error {
+	if err := c.checkFamily(); err != nil || c.spirv {
+		return err
+	}
 	funcs := c.module.Funcs()
 	if c.target == nil {
 		if err := c.targetOfInput(funcs); err != nil || c.target == nil {

@@ -34,8 +34,8 @@ type Emit int
 
 // The kinds of output.
 const (
-	EmitBinary   Emit = iota // a code object, or for several targets an offload bundle
-	EmitAssembly             // text that llvm-mc accepts
+	EmitBinary   Emit = iota // a code object, a SPIR-V module, or for several targets an offload bundle
+	EmitAssembly             // text that llvm-mc or spirv-as accepts
 	EmitLLVM                 // the IR as the back end receives it
 	EmitObject               // a relocatable object, for ld.lld to link with others
 )
@@ -43,7 +43,8 @@ const (
 // Options controls a compilation. The zero value compiles at -O2 for the
 // processor that the input names.
 type Options struct {
-	// Targets are target IDs, such as "gfx1100" or "gfx90a:xnack-".
+	// Targets are target IDs, such as "gfx1100" or "gfx90a:xnack-", or one of
+	// "spirv64" and "spirv32".
 	Targets []string
 	Level   Level
 	Emit    Emit
@@ -73,6 +74,8 @@ type Options struct {
 	MaxVGPRs, MaxSGPRs int
 	// CodeObjectVersion is 5 or 6. Zero means the input's, and failing that 6.
 	CodeObjectVersion int
+	// SPIRVVersion is "1.0" to "1.6". Empty means the lowest that the module needs.
+	SPIRVVersion string
 
 	// NoAssumedSpaces stops wavec from taking a generic pointer to be global
 	// because it is a kernel's argument or was read from constant memory.
@@ -109,7 +112,7 @@ func Compile(inputs []Input, opts Options) ([]byte, error) {
 		if entries[i].data, err = c.guard(func() ([]byte, error) { return c.compile(inputs) }); err != nil {
 			return nil, err
 		}
-		entries[i].target = c.target.String()
+		entries[i].target = c.targetName()
 	}
 	if len(entries) == 1 {
 		return entries[0].data, nil
@@ -167,6 +170,9 @@ func (o *Options) validate(inputs []Input) ([]*machine, error) {
 		return nil, usagef("the code object version is 5 or 6, not %d", o.CodeObjectVersion)
 	case o.DumpAfter != "" && o.Dump == nil:
 		return nil, usagef("DumpAfter is set, but Dump is not")
+	}
+	if _, ok := o.spirvVersion(); !ok && o.SPIRVVersion != "" {
+		return nil, usagef("the SPIR-V version is 1.0 to 1.6, not %q", o.SPIRVVersion)
 	}
 	if o.Jobs == 0 {
 		o.Jobs = runtime.GOMAXPROCS(0)

@@ -8,20 +8,21 @@ import (
 
 type compileCommand struct {
 	pipelineFlags
-	Output     string   `short:"o" required:"" placeholder:"OUT" help:"The file to write; - is standard output."`
-	Level      string   `name:"opt-level" short:"O" enum:"0,2" default:"2" placeholder:"0|2" help:"-O0 compiles fastest; -O2, the default, gives the best code."`
-	Emit       string   `enum:"binary,asm,llvm,object" default:"binary" placeholder:"KIND" help:"binary (a code object, or a bundle for several targets), asm, llvm (the lowered IR), or object (for ld.lld)."`
-	FailOnFlat bool     `help:"Fail if any access stays generic (flat)."`
-	Features   []string `placeholder:"+F" help:"Target features, as llc's -mattr: xnack, sramecc, wavefrontsize32, wavefrontsize64."`
-	Contract   string   `name:"fp-contract" enum:"on,fast" default:"on" placeholder:"on|fast" help:"fast fuses multiplies and adds that the IR does not mark as contractible."`
-	Triple     string   `hidden:""`
-	Disable    []string `group:"Debugging" placeholder:"PASS" help:"Leave optional passes out."`
+	Output       string   `short:"o" required:"" placeholder:"OUT" help:"The file to write; - is standard output."`
+	Level        string   `name:"opt-level" short:"O" enum:"0,2" default:"2" placeholder:"0|2" help:"-O0 compiles fastest; -O2, the default, gives the best code."`
+	Emit         string   `enum:"binary,asm,llvm,object" default:"binary" placeholder:"KIND" help:"binary (a code object, or a bundle for several targets), asm, llvm (the lowered IR), or object (for ld.lld)."`
+	SPIRVVersion string   `name:"spirv-version" placeholder:"1.N" help:"1.0 to 1.6. By default the lowest that the module needs."`
+	FailOnFlat   bool     `help:"Fail if any access stays generic (flat)."`
+	Features     []string `placeholder:"+F" help:"Target features, as llc's -mattr: xnack, sramecc, wavefrontsize32, wavefrontsize64."`
+	Contract     string   `name:"fp-contract" enum:"on,fast" default:"on" placeholder:"on|fast" help:"fast fuses multiplies and adds that the IR does not mark as contractible."`
+	Triple       string   `hidden:""`
+	Disable      []string `group:"Debugging" placeholder:"PASS" help:"Leave optional passes out."`
 }
 
 // pipelineFlags are those that compile and opt share.
 type pipelineFlags struct {
 	Inputs            []string `arg:"" name:"input" help:"LLVM IR as text or bitcode; - is standard input. @FILE stands for the arguments in FILE, one on each line."`
-	Targets           []string `name:"target" placeholder:"T" help:"Target IDs, such as gfx1100 or gfx90a:xnack-. By default the input's own."`
+	Targets           []string `name:"target" placeholder:"T" help:"Target IDs, such as gfx1100 or gfx90a:xnack-; or spirv64 or spirv32. By default the input's own."`
 	Jobs              int      `short:"j" placeholder:"N" help:"Functions to compile at a time. By default one for each CPU."`
 	CodeObjectVersion int      `placeholder:"5|6" help:"By default the input's, and failing that 6."`
 	MaxVGPRs          int      `name:"max-vgprs" placeholder:"N" help:"Use at most so many vector registers."`
@@ -47,7 +48,7 @@ func (c *compileCommand) Run(std *streams) error {
 	if err != nil {
 		return err
 	}
-	opts.Disable, opts.FailOnFlat = c.Disable, c.FailOnFlat
+	opts.Disable, opts.FailOnFlat, opts.SPIRVVersion = c.Disable, c.FailOnFlat, c.SPIRVVersion
 	opts.Features, opts.FuseMultiplyAdd = c.Features, c.Contract == "fast"
 	switch arch, _, _ := strings.Cut(c.Triple, "-"); {
 	case arch == "spirv32" || arch == "spirv64":

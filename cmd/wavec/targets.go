@@ -13,7 +13,10 @@ type targetsCommand struct{}
 func (targetsCommand) Run(std *streams) error {
 	table := tabwriter.NewWriter(std.out, 0, 0, 2, ' ', 0)
 	for _, target := range toolchain.Targets() {
-		row := fmt.Sprintf("%s\twave%d", target.Name, target.WaveSize)
+		row := target.Name + "\tOpenCL"
+		if target.WaveSize != 0 {
+			row = fmt.Sprintf("%s\twave%d", target.Name, target.WaveSize)
+		}
 		if len(target.Features) > 0 {
 			row += "\t" + strings.Join(target.Features, " ")
 		}

@@ -74,6 +74,7 @@ func (r *rewriter) rewrite(f *ir.Func, version *analysis.Version) {
 	}
 	for b := range f.Blocks {
 		for _, v := range f.Blocks[b].Insts {
+			r.narrowOverload(v)
 			r.simplify(v)
 		}
 	}
@@ -128,6 +129,35 @@ func (r *rewriter) redirect(call ir.Value) {
 		site := retypedSite(*r.SiteOf(call), r.Module.Types.Of(old), callee.Signature())
 		r.Inst(now).Aux, r.Inst(now).Extra = uint64(callee.ValueType), r.Module.Sites.Add(site)
 	}
+}
+
+// Overloads is a target that has built-in functions with a form for each space.
+type Overloads interface {
+	TakesAnySpace(callee *ir.Func) bool
+}
+
+// narrowOverload gives such a function pointers that name their space. The callee
+// stays as it is declared: the back end goes by the arguments.
+func (r *rewriter) narrowOverload(call ir.Value) {
+	target, ok := r.target.(Overloads)
+	if !ok || r.Callee(call) == nil {
+		return
+	}
+	old := r.Module.Types.Of(r.Inst(call).AuxType())
+	if old.Variadic || !slices.ContainsFunc(old.Fields, r.isGeneric) || !target.TakesAnySpace(r.Callee(call)) {
+		return
+	}
+	params := slices.Clone(old.Fields)
+	for i, t := range params {
+		if !r.isGeneric(t) {
+			continue
+		}
+		if space, ok := r.model.ForAccess(r.version.Of(r.Arg(call, i)), true); ok {
+			params[i] = ir.Ptr(space)
+			r.narrowArg(call, i, space)
+		}
+	}
+	r.Inst(call).Aux = uint64(r.Module.Types.Func(old.Elem, params...))
 }
 
 func (r *rewriter) narrowArg(user ir.Value, i int, space ir.Space) {

@@ -50,7 +50,9 @@ func (l *Legalizer) element(v ir.Value) ir.Value {
 		l.b.SetArg(v, last, index)
 		return v
 	}
-	pick := func(i int, x, y ir.Value) ir.Value { return l.choose(l.compare(ir.EQ, index, l.b.Word(uint64(i))), x, y) }
+	pick := func(i int, x, y ir.Value) ir.Value {
+		return l.choose(l.compare(ir.EQ, index, l.b.Word(uint64(i))), x, y)
+	}
 	if !extracts {
 		return l.gather(t, func(i int) ir.Value { return pick(i, args[1], l.member(vector, i)) })
 	}

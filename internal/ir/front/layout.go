@@ -16,6 +16,10 @@ const (
 	SPIRV32 = "spirv32-unknown-unknown"
 )
 
+// KernelBodyPrefix starts the name of the function to which clang moves the body
+// of an OpenCL kernel, so that other kernels can call it.
+const KernelBodyPrefix = "__clang_ocl_kern_imp_"
+
 // Family returns AMDGPU, SPIRV64 or SPIRV32 for a triple of that
 // architecture, and "" for any other.
 func Family(triple string) string {

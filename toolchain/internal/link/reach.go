@@ -6,6 +6,7 @@ import (
 
 	"github.com/wavec-dev/wavec/internal/diag"
 	"github.com/wavec-dev/wavec/internal/ir"
+	"github.com/wavec-dev/wavec/internal/ir/front"
 	"github.com/wavec-dev/wavec/internal/ir/verify"
 	"github.com/wavec-dev/wavec/internal/parallel"
 )
@@ -62,6 +63,9 @@ func (l *Linker) Finish(roots Roots, jobs int) error {
 
 func (l *Linker) isRoot(g *ir.Global, roots Roots) bool {
 	if g.Name != "" && !g.Linkage.IsLocal() && l.exports[g.Name] != g {
+		return false
+	}
+	if roots == Exported && l.Triple() != front.AMDGPU && strings.HasPrefix(g.Name, front.KernelBodyPrefix) {
 		return false
 	}
 	return roots.keeps(g)
