@@ -19,8 +19,8 @@ import (
 type Linearizer struct {
 	f     *mir.Func
 	nodes []node
-	arena []int32 // backs the sets
 	out   []mir.Block
+	sets
 }
 
 // node is what is known about one block of the per-lane graph.
@@ -60,7 +60,8 @@ const (
 
 // Run rewrites f, whose VGPRs are allocated and which has no phis left.
 func (l *Linearizer) Run(f *mir.Func) {
-	l.f, l.arena = f, l.arena[:0]
+	l.f = f
+	l.reset()
 	l.nodes = dense.Zeroed(l.nodes, len(f.Blocks))
 	l.readGraph()
 	l.findRegions()

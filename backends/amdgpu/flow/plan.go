@@ -20,11 +20,11 @@ func (l *Linearizer) plan() (again bool) {
 		case repeats:
 			header := &l.nodes[n.succs[0]]
 			header.edges++
-			if all := l.union(header.waiting, n.waiting); len(all) > len(header.waiting) {
+			if all := l.union(header.waiting, n.waiting); all != header.waiting {
 				header.fromLatch, again = all, true
 			}
 		case branches:
-			if len(n.waiting) == 0 || n.waiting[0] > max(n.succs[0], n.succs[1]) {
+			if n.waiting == 0 || l.first(n.waiting) > max(n.succs[0], n.succs[1]) {
 				l.arrive(n.succs[0], n.waiting).carried = true
 				l.arrive(n.succs[1], n.waiting).carried = true
 				break
@@ -42,13 +42,13 @@ func (l *Linearizer) plan() (again bool) {
 func (l *Linearizer) planEntry(b int32) {
 	n := &l.nodes[b]
 	// The lanes are somewhere: if none can be waiting, they are here.
-	if len(n.waiting) == 0 || n.saved && n.parked {
+	if n.waiting == 0 || n.saved && n.parked {
 		n.maybeEmpty = false
 	}
 	startsRegion := n.saves != 0 // whose end counts on having lanes
-	n.skips = n.maybeEmpty && (n.kind != jumps || startsRegion || n.succs[0] < n.waiting[0] || !l.harmless(&l.f.Blocks[b]))
+	n.skips = n.maybeEmpty && (n.kind != jumps || startsRegion || n.succs[0] < l.first(n.waiting) || !l.harmless(&l.f.Blocks[b]))
 	if n.skips {
-		next := l.arrive(n.waiting[0], n.waiting[1:])
+		next := l.arrive(l.first(n.waiting), l.rest(n.waiting))
 		next.parked, next.maybeEmpty = true, true
 		n.maybeEmpty = false
 	}
@@ -65,12 +65,12 @@ func (l *Linearizer) pending(n *node) set {
 
 func (l *Linearizer) planMove(n *node) {
 	pending := l.pending(n)
-	b := pending[0]
-	next := l.arrive(b, pending[1:])
+	b := l.first(pending)
+	next := l.arrive(b, l.rest(pending))
 	carries := b == n.succs[0] || n.kind == splits && b == n.succs[1]
 	next.carried = next.carried || carries
 	next.stale = next.stale || !carries
-	next.parked = next.parked || n.waiting.has(b)
+	next.parked = next.parked || l.has(n.waiting, b)
 	next.maybeEmpty = next.maybeEmpty || !carries || n.kind == splits || n.maybeEmpty
 }
 

@@ -1,6 +1,8 @@
 package flow
 
 import (
+	"slices"
+
 	"github.com/wavec-dev/wavec/backends/amdgpu/mir"
 	"github.com/wavec-dev/wavec/internal/isa"
 )
@@ -19,6 +21,9 @@ var (
 		{isa.S_AND_NOT0_SAVEEXEC_B32, isa.S_AND_NOT0_SAVEEXEC_B64},
 	}
 )
+
+// maskCode is how many instructions usually end a block.
+const maskCode = 2
 
 // Until link, an edge names a node, or else the next block of the output.
 const toBody = -1
@@ -47,15 +52,15 @@ func (l *Linearizer) rewriteBlock(b int32) {
 		l.emit(move, l.f.Exec(), l.maskOf(b))
 	}
 	if n.skips {
-		l.clearMasks(n.waiting[0], n.waiting, false)
-		l.end(mir.Inst{Op: isa.S_CBRANCH_EXECZ}, n.waiting[0], toBody)
+		l.clearMasks(l.first(n.waiting), n.waiting, false)
+		l.end(mir.Inst{Op: isa.S_CBRANCH_EXECZ}, l.first(n.waiting), toBody)
 		l.out = append(l.out, mir.Block{Loop: block.Loop, Depth: block.Depth})
 	}
 	last, body := *block.Terminator(), block.Insts[:len(block.Insts)-1]
 	if current := l.current(); len(current.Insts) == 0 {
 		current.Insts = block.Insts[:len(body):len(block.Insts)]
 	} else {
-		current.Insts = append(current.Insts, body...)
+		current.Insts = append(slices.Grow(current.Insts, len(body)+maskCode), body...)
 	}
 	l.leave(n, last)
 }
@@ -92,14 +97,14 @@ func (l *Linearizer) leave(n *node, last mir.Inst) {
 		l.end(mir.Inst{Op: isa.S_BRANCH}, n.succs[0])
 	case jumps, splits:
 		pending := l.pending(n)
-		next := pending[0]
+		next := l.first(pending)
 		inExec := l.nodes[next].takesExec()
 		if n.kind == splits {
 			l.split(n, l.condition(&last), save, next)
 		} else if n.succs[0] != next || !inExec {
 			l.park(n, n.succs[0], move, l.f.Exec())
 		}
-		l.clearMasks(next, pending, inExec && !n.waiting.has(next))
+		l.clearMasks(next, pending, inExec && !l.has(n.waiting, next))
 		l.end(mir.Inst{Op: isa.S_BRANCH}, next)
 	}
 }
@@ -143,7 +148,7 @@ func (l *Linearizer) park(from *node, b int32, op maskOp, src ...mir.Operand) {
 		return
 	}
 	mask := l.maskOf(b)
-	if !from.waiting.has(b) {
+	if !l.has(from.waiting, b) {
 		l.emit(op, mask, src...)
 		return
 	}
@@ -162,8 +167,12 @@ func (l *Linearizer) clearMasks(next int32, valid set, own bool) {
 	if own && n.merges() {
 		l.emit(move, l.maskOf(next), mir.Imm(0))
 	}
-	for _, b := range n.waiting {
-		if !valid.has(b) && !l.nodes[b].saved {
+	for s := n.waiting; s != 0; s = l.rest(s) {
+		b := l.first(s)
+		if valid = l.from(valid, b); valid == s {
+			return
+		}
+		if !l.has(valid, b) && !l.nodes[b].saved {
 			l.emit(move, l.maskOf(b), mir.Imm(0))
 		}
 	}

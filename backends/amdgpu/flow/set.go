@@ -1,35 +1,63 @@
 package flow
 
-import "slices"
+// set is a sorted list of blocks, never changed once made, with a member for
+// each divergent region that is open. Regions nest, so a set differs from its
+// neighbour's near the front, and the two share the rest. Zero is empty.
+type set int32
 
-// set is a sorted list of blocks, never changed once made. It stays small: a
-// member for each divergent region that is open.
-type set []int32
-
-func (s set) has(b int32) bool {
-	_, found := slices.BinarySearch(s, b)
-	return found
+type cell struct {
+	block, size int32
+	rest        set
 }
 
-func (l *Linearizer) with(s set, b int32) set { return l.union(s, []int32{b}) }
+// sets holds the cells of all sets.
+type sets struct {
+	cells []cell
+	front []int32
+}
+
+func (a *sets) reset() { a.cells = append(a.cells[:0], cell{}) }
+
+func (a *sets) first(s set) int32 { return a.cells[s].block }
+func (a *sets) rest(s set) set    { return a.cells[s].rest }
+
+// from returns the members of s from block b on.
+func (a *sets) from(s set, b int32) set {
+	for s != 0 && a.first(s) < b {
+		s = a.rest(s)
+	}
+	return s
+}
+
+func (a *sets) has(s set, b int32) bool {
+	s = a.from(s, b)
+	return s != 0 && a.first(s) == b
+}
+
+func (a *sets) prepend(b int32, s set) set {
+	a.cells = append(a.cells, cell{b, a.cells[s].size + 1, s})
+	return set(len(a.cells) - 1)
+}
+
+func (a *sets) with(s set, b int32) set { return a.union(s, a.prepend(b, 0)) }
 
 // union returns s itself if t adds nothing to it.
-func (l *Linearizer) union(s, t set) set {
-	start, original := len(l.arena), s
-	for len(s) > 0 && len(t) > 0 {
-		next := min(s[0], t[0])
-		l.arena = append(l.arena, next)
-		if s[0] == next {
-			s = s[1:]
-		}
-		if t[0] == next {
-			t = t[1:]
-		}
+func (a *sets) union(s, t set) set {
+	x, y := s, t
+	for a.front = a.front[:0]; x != 0 && y != 0 && x != y; {
+		next := min(a.first(x), a.first(y))
+		a.front = append(a.front, next)
+		x, y = a.from(x, next+1), a.from(y, next+1)
 	}
-	l.arena = append(append(l.arena, s...), t...)
-	if len(l.arena)-start == len(original) {
-		l.arena = l.arena[:start]
-		return original
+	all := max(x, y)
+	switch int32(len(a.front)) + a.cells[all].size {
+	case a.cells[s].size:
+		return s
+	case a.cells[t].size:
+		return t
 	}
-	return l.arena[start:len(l.arena):len(l.arena)]
+	for i := len(a.front) - 1; i >= 0; i-- {
+		all = a.prepend(a.front[i], all)
+	}
+	return all
 }

@@ -45,7 +45,8 @@ const (
 	usedFirst // the first mention is a use
 	likesVCC
 	isSpilled
-	isRead // a constant's register is read, so that its definition is needed
+	isExiled // it is in memory between blocks, and in no list of live values
+	isRead   // a constant's register is read, so that its definition is needed
 )
 
 func (v *value) is(flags valueFlags) bool { return v.flags&flags != 0 }
@@ -55,11 +56,13 @@ type span struct{ from, to int32 }
 
 type block struct {
 	insts, phis  span
-	start, end   int32 // its first and last points
-	entry, exit  span  // in walker.placements
-	pressure     int32 // the most values alive at once; a header's covers its loop
-	loop         int32 // the innermost header, or -1
-	outer, latch int32 // of a header: the enclosing header, and the last block
+	start, end   int32    // its first and last points
+	entry, exit  span     // in walker.placements
+	pressure     int32    // the most values alive at once; a header's covers its loop
+	loop         int32    // the innermost header, or -1
+	outer, latch int32    // of a header: the enclosing header, and the last block
+	outermost    int32    // the header of the outermost loop, or the block itself
+	edges        [2]int32 // its place among the Preds of each successor
 	stamp        int32
 	defines      mir.Reg // scratch space of findLiveIns
 	hasHoisted   bool

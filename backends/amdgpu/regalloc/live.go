@@ -1,6 +1,9 @@
 package regalloc
 
 import (
+	"cmp"
+	"slices"
+
 	"github.com/wavec-dev/wavec/backends/amdgpu/mir"
 	"github.com/wavec-dev/wavec/internal/dense"
 )
@@ -14,6 +17,7 @@ type liveness struct {
 	mentions []mention
 	liveIn   dense.Lists[mir.Reg]
 	found    []liveAt
+	liveRoom int // lowers the limit on found, for tests
 	work     []int32
 	open     []mir.Reg // values with a segment whose start is not known yet
 	alive    int32
@@ -70,7 +74,8 @@ func (a *Allocator) findLoops() {
 	for i := range a.blocks {
 		b := &a.blocks[i]
 		b.latch = -1
-		for _, p := range a.f.Blocks[i].Preds {
+		for edge, p := range a.f.Blocks[i].Preds {
+			a.noteEdge(p, int32(i), edge)
 			if p >= int32(i) {
 				b.latch = max(b.latch, p)
 			}
@@ -88,7 +93,18 @@ func (a *Allocator) findLoops() {
 			}
 			b.outer, loop = loop, i
 		}
-		b.loop = loop
+		if b.loop, b.outermost = loop, i; loop >= 0 && (loop != i || b.outer >= 0) {
+			b.outermost = a.blocks[i-1].outermost
+		}
+	}
+}
+
+func (a *Allocator) noteEdge(from, to int32, edge int) {
+	succs, edges := a.f.Blocks[from].Succs, &a.blocks[from].edges
+	if succs[0] != to {
+		edges[1] = int32(edge)
+	} else if edges[0] = int32(edge); len(succs) > 1 && succs[1] == to {
+		edges[1] = int32(slices.Index(a.f.Blocks[to].Preds, from))
 	}
 }
 
@@ -105,9 +121,13 @@ func (a *Allocator) findLiveIns() {
 		}
 	}
 	reset(&a.found)
-	for r := range a.values {
-		if v := &a.values[r]; v.mentions != 0 && v.is(isDefined) {
-			a.followBack(mir.Reg(r))
+	a.spills = 0
+	room := cmp.Or(a.liveRoom, 1<<16+int(a.limit)*len(a.blocks))
+	for _, key := range a.travellers(room) {
+		if r := mir.Reg(key); len(a.found) < room {
+			a.followBack(r)
+		} else {
+			a.exile(r)
 		}
 	}
 	a.liveIn.Reset(len(a.blocks))
@@ -118,6 +138,37 @@ func (a *Allocator) findLiveIns() {
 	for _, at := range a.found {
 		a.liveIn.Add(int(at.block), at.value)
 	}
+}
+
+// travellers returns the values that are alive between blocks, each in the
+// low half of a number. If they might overrun the room, the longest come last.
+func (a *Allocator) travellers(room int) []uint64 {
+	reset(&a.queue)
+	total := 0
+	for r := range a.values {
+		if v := &a.values[r]; v.mentions != 0 && v.is(isDefined) {
+			first, last := a.extent(v)
+			total += int(last - first + 1)
+			a.queue = append(a.queue, uint64(v.lastBlock-v.firstBlock+1)<<32|uint64(r))
+		}
+	}
+	if total > room {
+		slices.Sort(a.queue)
+	}
+	return a.queue
+}
+
+// extent returns two blocks that enclose a value's life.
+func (a *Allocator) extent(v *value) (first, last int32) {
+	return a.blocks[v.firstBlock].outermost, max(v.lastBlock, a.blocks[a.blocks[v.lastBlock].outermost].latch)
+}
+
+// exile keeps r in memory between blocks. That is for functions whose average
+// block has more live values than registers, where the lists would grow with
+// the square of the size.
+func (a *Allocator) exile(r mir.Reg) {
+	a.values[r].flags |= isExiled
+	a.evict(r)
 }
 
 func (a *Allocator) followBack(r mir.Reg) {
@@ -158,6 +209,7 @@ func (a *Allocator) findSegments() {
 	a.peak, a.demand = 0, 0
 	for i := int32(len(a.blocks)) - 1; i >= 0; i-- {
 		b := &a.blocks[i]
+		a.current = i
 		a.openLiveOuts(i)
 		b.pressure = max(b.pressure, a.alive)
 		insts := a.instsOf(b)
@@ -168,7 +220,8 @@ func (a *Allocator) findSegments() {
 		}
 		phis := a.phisOf(b)
 		for j := range phis {
-			phis[j].alive = a.values[phis[j].dst].stamp >= 0
+			v := &a.values[phis[j].dst]
+			phis[j].alive = v.stamp >= 0 || v.is(isExiled)
 		}
 		for _, r := range a.open {
 			if a.values[r].stamp >= 0 {
@@ -218,9 +271,9 @@ func (a *Allocator) forArguments(b, s int32, visit func(p *phi, r mir.Reg)) {
 	if len(phis) == 0 {
 		return
 	}
-	for edge, p := range a.f.Blocks[s].Preds {
-		for j := 0; p == b && j < len(phis); j++ {
-			if r := a.argument(&phis[j], edge); r != mir.NoReg {
+	for side, succ := range a.f.Blocks[b].Succs {
+		for j := 0; succ == s && j < len(phis); j++ {
+			if r := a.argument(&phis[j], int(a.blocks[b].edges[side])); r != mir.NoReg {
 				visit(&phis[j], r)
 			}
 		}
@@ -272,7 +325,11 @@ func (a *Allocator) stepBack(in *inst) {
 func (a *Allocator) stepBackOverDef(in *inst, o *operand) {
 	members, used := a.membersOf(o), false
 	for j := range members {
-		members[j].dies = a.values[members[j].value].stamp < 0
+		v := &a.values[members[j].value]
+		if v.is(isExiled) && v.stamp < 0 {
+			a.openSegment(members[j].value, a.blocks[a.current].end)
+		}
+		members[j].dies = v.stamp < 0
 		used = used || !members[j].dies
 	}
 	if !used && o.is(mayBeNull) {

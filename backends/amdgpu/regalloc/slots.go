@@ -43,6 +43,10 @@ func (a *Allocator) numberSlots() {
 	reset(&a.queue)
 	for r := range a.values {
 		if v := &a.values[r]; v.is(isSpilled) {
+			if v.is(isExiled) {
+				first, last := a.extent(v)
+				v.first, v.last = min(v.first, a.blocks[first].start), max(v.last, a.blocks[last].end)
+			}
 			a.queue = append(a.queue, uint64(2*v.first)<<32|uint64(r), uint64(2*max(v.first, v.last)+1)<<32|uint64(r))
 		}
 	}

@@ -61,7 +61,7 @@ func (a *Allocator) homeOf(s int32) reg { return a.strands[a.find(s)].home }
 func (a *Allocator) free() regSet { return a.allowed.without(a.occupied) }
 
 func (a *Allocator) walk() error {
-	a.holder, a.occupied, a.spills, a.hasUses = [maxRegs]mir.Reg{}, regSet{}, 0, false
+	a.holder, a.occupied, a.hasUses = [maxRegs]mir.Reg{}, regSet{}, false
 	a.placements = dense.Emptied(a.placements, len(a.found)*3/2)
 	reset(&a.steps)
 	for i := range a.blocks {

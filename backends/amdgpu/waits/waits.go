@@ -117,13 +117,20 @@ func leadsToStore(in *listing.Inst) bool {
 		in.Op == isa.S_BARRIER || in.Op == isa.S_BARRIER_SIGNAL
 }
 
-// loopAfter returns the blocks of the loop that b leads into, if there is one.
+// longLoop is the number of instructions among which one more wait does not count.
+const longLoop = 1024
+
+// loopAfter returns the blocks of the loop that b leads into, unless it is long.
 func (p *Inserter) loopAfter(b int32) []listing.Block {
 	succs := p.f.Blocks[b].Successors()
 	if len(succs) != 1 || succs[0] <= b || p.latches[succs[0]] == listing.NoBlock {
 		return nil
 	}
-	return p.f.Blocks[succs[0] : p.latches[succs[0]]+1]
+	header, end := succs[0], p.latches[succs[0]]+1
+	if p.starts[end]-p.starts[header] > longLoop {
+		return nil
+	}
+	return p.f.Blocks[header:end]
 }
 
 // hoist lowers w, the wait before a loop, where the loop reads what is still

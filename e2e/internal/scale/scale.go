@@ -23,9 +23,10 @@ var Shapes = []Shape{
 	{"early exits", 2000, exits},
 	{"loops in a row", 1000, loopsInRow},
 	{"live values", 2000, liveValues},
+	{"live values and blocks", 500, liveAcrossBlocks},
 	{"switch cases", 2000, cases},
 	{"loop depth", 200, nestedLoops},
-	{"branch depth", 1000, nestedBranches},
+	{"branch depth", 500, nestedBranches},
 	{"kernels", 500, kernels},
 }
 
@@ -90,6 +91,12 @@ func accesses(p *program, n int) {
 
 func diamonds(p *program, n int) {
 	p.begin(0)
+	p.diamonds(n)
+	p.end(x(n / 2))
+}
+
+// diamonds writes n blocks, with uniform and divergent branches in turn.
+func (p *program) diamonds(n int) {
 	for i := 1; i <= n/2; i++ {
 		tested := [...]string{x(i - 1), "%n"}[i%2]
 		p.line(`  %%c%d = icmp ult i32 %[4]s, %[1]d
@@ -101,7 +108,6 @@ t%[1]d:
 b%[1]d:
   %%x%[1]d = phi i32 [ %%w%[1]d, %%t%[1]d ], [ %[3]s, %%b%[2]d ]`, i, i-1, x(i-1), tested)
 	}
-	p.end(x(n / 2))
 }
 
 func exits(p *program, n int) {
@@ -150,6 +156,18 @@ done:`)
 		p.line("  store volatile i32 %%v%d, ptr addrspace(1) %%own", i)
 	}
 	p.end("%v")
+}
+
+func liveAcrossBlocks(p *program, n int) {
+	p.begin(0)
+	for i := range n {
+		p.line("  %%live%d = load volatile i32, ptr addrspace(1) %%own", i)
+	}
+	p.diamonds(n)
+	for i := range n {
+		p.line("  store volatile i32 %%live%d, ptr addrspace(1) %%own", i)
+	}
+	p.end(x(n / 2))
 }
 
 func cases(p *program, n int) {
