@@ -74,9 +74,11 @@ type Stats struct {
 	Waves uint64
 	// Instructions leaves out the hints s_delay_alu and s_clause.
 	Instructions uint64
-	// BlockingWaits counts the waits that found a load outstanding: the trips
-	// to memory that a wave sat through.
+	// BlockingWaits counts the waits that found a load outstanding.
 	BlockingWaits uint64
+	// RoundTrips counts only those for a load issued since the last trip to the
+	// same memory, so that a batch of loads is one however it is waited for.
+	RoundTrips uint64
 }
 
 // Causes of a Fault that callers may want to tell apart, with errors.Is.

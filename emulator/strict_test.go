@@ -154,7 +154,7 @@ func TestPartialWorkgroupsAndHiddenArguments(t *testing.T) {
 	if want := []uint32{350, 3<<10 | 15, 3, 2<<16 | 3}; err != nil || !slices.Equal(words[:4], want) {
 		t.Errorf("got %d, %v; want %d", words[:4], err, want)
 	}
-	if want := (Stats{Waves: 14, Instructions: 14 * 12, BlockingWaits: 14 * 2}); stats != want {
+	if want := (Stats{Waves: 14, Instructions: 14 * 12, BlockingWaits: 14 * 2, RoundTrips: 14 * 2}); stats != want {
 		t.Errorf("got %+v, want %+v", stats, want)
 	}
 }
@@ -216,6 +216,26 @@ func TestRefusedLaunches(t *testing.T) {
 		change(&object.Kernels[0], &l)
 		if _, _, err := execute(t, object, l); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
+		}
+	}
+}
+
+func TestABatchOfLoadsIsOneRoundTrip(t *testing.T) {
+	const first, second = "global_load_b32 v1, v9, s[4:5];", "global_load_b32 v2, v9, s[4:5];"
+	count := func(text string) Stats {
+		_, stats, err := execute(t, assemble(t, "gfx1100", "v_mov_b32 v9, 0;"+text), Launch{Grid: [3]uint32{1}, Block: [3]uint32{1}})
+		if err != nil {
+			t.Fatal(err)
+		}
+		return stats
+	}
+	base := count("s_nop 0")
+	for text, trips := range map[string]uint64{
+		first + second + "s_waitcnt vmcnt(1); s_waitcnt vmcnt(0)":     1,
+		first + "s_waitcnt vmcnt(0);" + second + "s_waitcnt vmcnt(0)": 2,
+	} {
+		if got := count(text); got.BlockingWaits != base.BlockingWaits+2 || got.RoundTrips != base.RoundTrips+trips {
+			t.Errorf("%s: got %+v, want %d trips more than %+v", text, got, trips, base)
 		}
 	}
 }

@@ -30,13 +30,15 @@ type pendingLoad struct {
 	ordered bool     // a count above zero can prove it complete
 	sampled bool
 	ticket  [scalarMemory]uint32
+	trips   [numQueues]uint32 // made before it
 	pc      uint64
 }
 
 type scoreboard struct {
 	issued  [scalarMemory]uint32 // accesses that complete in order, on each queue
-	pending []pendingLoad        // by register
-	waiting []isa.Reg            // the registers with a pending load
+	trips   [numQueues]uint32
+	pending []pendingLoad // by register
+	waiting []isa.Reg     // the registers with a pending load
 }
 
 // issue records an access on the given queues. Its destination, if any, becomes pending.
@@ -60,7 +62,7 @@ func (w *wave) issue(o *op, queues queueSet) {
 	if dst.Kind != isa.Register || dst.Reg == isa.Null {
 		return
 	}
-	load.ticket = b.issued
+	load.ticket, load.trips = b.issued, b.trips
 	for r := dst.Reg; r < dst.Reg+isa.Reg(dst.N); r++ {
 		if b.pending[r].queues == 0 {
 			b.waiting = append(b.waiting, r)
@@ -75,14 +77,14 @@ const noWait = -1
 // counts[q] accesses are outstanding on each queue q.
 func (w *wave) wait(counts [numQueues]int) {
 	b := &w.loads
-	kept, blocked := b.waiting[:0], false
+	kept, blocked, trips := b.waiting[:0], false, b.trips
 	for _, r := range b.waiting {
 		load := &b.pending[r]
 		for q, n := range counts {
 			// Were the load outstanding, all that followed it on its queue would be too.
 			if load.queues>>q&1 != 0 && (n == 0 || n > 0 && queue(q) != scalarMemory && load.ordered && b.issued[q]-load.ticket[q] >= uint32(n)) {
 				load.queues &^= 1 << q
-				blocked = true
+				blocked, b.trips[q] = true, max(b.trips[q], load.trips[q]+1)
 			}
 		}
 		if load.queues != 0 {
@@ -91,6 +93,7 @@ func (w *wave) wait(counts [numQueues]int) {
 	}
 	b.waiting = kept
 	w.stats.BlockingWaits += uint64(bit(blocked))
+	w.stats.RoundTrips += uint64(bit(b.trips != trips))
 }
 
 // count extracts a counter's field, whose bits need not be adjacent. The

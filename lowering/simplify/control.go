@@ -69,7 +69,10 @@ func (s *Simplifier) learnFromEdge() {
 		return
 	}
 	f, end := s.f, s.f.Terminator(s.dom.Parent(s.block))
-	if i := slices.Index(f.Targets(end), s.block); i >= 0 && f.Op(end) == ir.OpCondBr {
+	if f.Op(end) != ir.OpCondBr {
+		return
+	}
+	if i := slices.Index(f.Targets(end), s.block); i >= 0 {
 		s.decide(f.Arg(end, 0), i == 0, 2)
 	}
 }

@@ -14,14 +14,15 @@ import (
 // with no lane enabled. So a value counts as alive only from its floor on: the
 // block that defines it, or the header of a loop that it outlives.
 type liveness struct {
-	mentions []mention
-	liveIn   dense.Lists[mir.Reg]
-	found    []liveAt
-	liveRoom int // lowers the limit on found, for tests
-	work     []int32
-	open     []mir.Reg // values with a segment whose start is not known yet
-	alive    int32
-	peak     int32 // the most values alive at once
+	mentions  []mention
+	liveIn    dense.Lists[mir.Reg]
+	found     []liveAt
+	liveRoom  int // lowers the limit on found, for tests
+	hasExiles bool
+	work      []int32
+	open      []mir.Reg // values with a segment whose start is not known yet
+	alive     int32
+	peak      int32 // the most values alive at once
 	// demand adds to that what an instruction's copies could take.
 	demand int32
 }
@@ -121,7 +122,7 @@ func (a *Allocator) findLiveIns() {
 		}
 	}
 	reset(&a.found)
-	a.spills = 0
+	a.spills, a.hasExiles = 0, false
 	room := cmp.Or(a.liveRoom, 1<<16+int(a.limit)*len(a.blocks))
 	for _, key := range a.travellers(room) {
 		if r := mir.Reg(key); len(a.found) < room {
@@ -168,6 +169,7 @@ func (a *Allocator) extent(v *value) (first, last int32) {
 // the square of the size.
 func (a *Allocator) exile(r mir.Reg) {
 	a.values[r].flags |= isExiled
+	a.hasExiles = true
 	a.evict(r)
 }
 

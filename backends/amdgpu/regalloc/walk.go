@@ -80,7 +80,7 @@ func (a *Allocator) walk() error {
 		switch preds := a.f.Blocks[i].Preds; {
 		case len(insts) == 0 && a.isJoin(a.current):
 			b.exit = b.entry
-		case len(insts) == 0 && len(preds) == 1:
+		case len(insts) == 0 && len(preds) == 1 && !a.hasExiles:
 			b.exit = a.blocks[preds[0]].exit // values that died on the way do no harm
 		default:
 			b.exit = a.record()

@@ -9,6 +9,7 @@ import (
 	"github.com/wavec-dev/wavec/e2e/internal/corpus"
 	"github.com/wavec-dev/wavec/e2e/internal/device"
 	"github.com/wavec-dev/wavec/e2e/internal/workload"
+	"github.com/wavec-dev/wavec/emulator"
 )
 
 // code is the quality of one code object.
@@ -20,23 +21,23 @@ type code struct {
 
 type kernel struct {
 	vgprs, scratch, occupancy int
-	executed, blockingWaits   int // zero without a workload
+	stats                     emulator.Stats // zero without a workload
 }
 
-func (r *result) measure(module *corpus.Module, compile compileFunc) error {
+func (r *result) measure(module *corpus.Module, c contest) error {
 	path, err := module.BitcodeFile()
 	if err != nil {
 		return err
 	}
 	var objects pair[[]byte]
-	if objects, r.cost, err = compile(path); err != nil {
+	if objects, r.cost, err = c.compile(path); err != nil {
 		return err
 	}
 	workloads := workload.Of(r.name)
-	if r.code.llvm, err = examine(r.name+".llvm", objects.llvm, workloads); err != nil {
+	if r.code.llvm, err = examine(r.name+"."+c.String()+".llvm", objects.llvm, workloads); err != nil {
 		return fmt.Errorf("llc's code: %w", err)
 	}
-	if r.code.wavec, err = examine(r.name+".wavec", objects.wavec, workloads); err != nil {
+	if r.code.wavec, err = examine(r.name+"."+c.String()+".wavec", objects.wavec, workloads); err != nil {
 		return err
 	}
 	for i, w := range workloads {
@@ -71,8 +72,7 @@ func examine(name string, object []byte, workloads []workload.Workload) (*code, 
 			return nil, err
 		}
 		c.results = append(c.results, launch)
-		k := c.kernels[w.Kernel]
-		k.executed, k.blockingWaits = int(program.Stats.Instructions), int(program.Stats.BlockingWaits)
+		c.kernels[w.Kernel].stats = program.Stats
 	}
 	return c, nil
 }

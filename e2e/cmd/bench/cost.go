@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -19,59 +20,90 @@ type cost struct {
 	peakKiB   int
 }
 
-// A compileFunc turns a bitcode file into both compilers' code objects.
-type compileFunc func(path string) (pair[[]byte], pair[cost], error)
+// build makes wavec as it ships.
+func (b *bench) build() error {
+	b.wavec = filepath.Join(b.scratch, "wavec")
+	build := exec.Command("go", "build", "-o", b.wavec, "github.com/wavec-dev/wavec/cmd/wavec")
+	build.Env, build.Stderr = append(os.Environ(), "CGO_ENABLED=0"), os.Stderr
+	return build.Run()
+}
 
-func compileUntimed(path string) (objects pair[[]byte], _ pair[cost], err error) {
+// A contest is a way of running both compilers.
+type contest struct {
+	*bench
+	target  string
+	runs    int
+	withOpt bool // opt runs before llc
+	weighs  bool // memory is measured too
+}
+
+func (c contest) String() string {
+	if c.withOpt {
+		return c.target + "-unoptimised"
+	}
+	return c.target
+}
+
+// compile turns a file of IR into both compilers' code objects.
+func (c contest) compile(path string) (objects pair[[]byte], costs pair[cost], err error) {
+	if *quick {
+		objects, err = c.compileUntimed(path)
+		return objects, costs, err
+	}
+	ours, theirs := c.wavecJob(c.target, path), c.llvmJob(path)
+	if c.weighs {
+		err = errors.Join(ours.measureMemory(), theirs.measureMemory())
+	}
+	if err == nil {
+		err = race(max(c.runs, 1), ours, theirs)
+	}
+	return pair[[]byte]{ours.object, theirs.object}, pair[cost]{ours.best, theirs.best}, err
+}
+
+func (c contest) compileUntimed(path string) (objects pair[[]byte], err error) {
 	input := toolchain.Input{Name: path}
 	if input.Data, err = os.ReadFile(path); err != nil {
 		return
 	}
 	optimised := input.Data
-	if *raw {
-		if optimised, err = tools.Optimise(input.Data, *target); err != nil {
+	if c.withOpt {
+		if optimised, err = tools.Optimise(input.Data, c.target); err != nil {
 			return
 		}
 	}
-	if objects.llvm, err = tools.LLVMCodeObject(optimised, *target); err != nil {
+	if objects.llvm, err = tools.LLVMCodeObject(optimised, c.target); err != nil {
 		return
 	}
-	objects.wavec, err = toolchain.Compile([]toolchain.Input{input}, toolchain.Options{Targets: []string{*target}, Internalize: *raw, Disable: strings.Fields(*disable)})
+	objects.wavec, err = toolchain.Compile([]toolchain.Input{input}, toolchain.Options{Targets: []string{c.target}})
 	return
 }
 
-// newTimer builds wavec as it ships, and returns a function that times it.
-func newTimer(scratch string) (compileFunc, error) {
-	wavec, object := filepath.Join(scratch, "wavec"), filepath.Join(scratch, "llc.o")
-	build := exec.Command("go", "build", "-o", wavec, "github.com/wavec-dev/wavec/cmd/wavec")
-	build.Env, build.Stderr = append(os.Environ(), "CGO_ENABLED=0"), os.Stderr
-	if err := build.Run(); err != nil {
-		return nil, err
+func (b *bench) wavecJob(target, path string) *job {
+	output := filepath.Join(b.scratch, "wavec.out")
+	return &job{output: output, commands: [][]string{{b.wavec, "compile", "-O2", "--target", target, path, "-o", output}}}
+}
+
+func (c contest) llvmJob(path string) *job {
+	j, object := &job{output: filepath.Join(c.scratch, "llvm.hsaco")}, filepath.Join(c.scratch, "llc.o")
+	if optimised := filepath.Join(c.scratch, "opt.bc"); c.withOpt {
+		j.commands = [][]string{append([]string{tools.Opt, path, "-o", optimised}, tools.OptFlags(c.target)...)}
+		path = optimised
 	}
-	return func(path string) (objects pair[[]byte], costs pair[cost], err error) {
-		ours := job{output: filepath.Join(scratch, "wavec.hsaco")}
-		ours.commands = [][]string{{wavec, "compile", "-O2", "--target", *target, path, "-o", ours.output}}
-		theirs := job{output: filepath.Join(scratch, "llvm.hsaco")}
-		if optimised := filepath.Join(scratch, "opt.bc"); *raw {
-			theirs.commands = [][]string{append([]string{tools.Opt, path, "-o", optimised}, tools.OptFlags(*target)...)}
-			ours.commands[0], path = append(ours.commands[0], "--internalize"), optimised
+	j.commands = append(j.commands,
+		append([]string{tools.LLC, "-O2", "-filetype=obj", path, "-o", object}, tools.LLCFlags(c.target)...),
+		[]string{tools.LLD, "-shared", object, "-o", j.output},
+	)
+	return j
+}
+
+// race times the jobs in turn, so that a change in the machine's load hits all.
+func race(runs int, jobs ...*job) error {
+	for run := range runs * len(jobs) {
+		if err := jobs[run%len(jobs)].time(); err != nil {
+			return err
 		}
-		theirs.commands = append(theirs.commands,
-			append([]string{tools.LLC, "-O2", "-filetype=obj", path, "-o", object}, tools.LLCFlags(*target)...),
-			[]string{tools.LLD, "-shared", object, "-o", theirs.output},
-		)
-		for _, j := range []*job{&ours, &theirs} {
-			if err := j.measureMemory(); err != nil {
-				return objects, costs, err
-			}
-		}
-		for run := range 2 * max(*runs, 1) {
-			if err := []*job{&ours, &theirs}[run%2].time(); err != nil {
-				return objects, costs, err
-			}
-		}
-		return pair[[]byte]{ours.object, theirs.object}, pair[cost]{ours.best, theirs.best}, nil
-	}, nil
+	}
+	return nil
 }
 
 // A job is the commands of one compiler for one module.

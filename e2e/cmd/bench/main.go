@@ -1,9 +1,10 @@
 // Bench runs wavec beside llc -O2 and ld.lld on the corpus, a process for each
 // module, and compares their time, their memory and the code that they make.
+// It ends with the table of docs/performance.md.
 //
 //	go run ./e2e/cmd/bench            # everything
 //	go run ./e2e/cmd/bench -quick     # the code alone, with llc's from the cache
-//	go run ./e2e/cmd/bench -quick -kernels -match hashcat
+//	go run ./e2e/cmd/bench -quick -parts corpus -target gfx1100 -kernels -match hashcat
 package main
 
 import (
@@ -11,22 +12,20 @@ import (
 	"fmt"
 	"log"
 	"os"
-	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/wavec-dev/wavec/e2e/internal/corpus"
-	"github.com/wavec-dev/wavec/e2e/internal/tools"
 )
 
 var (
-	target    = flag.String("target", "gfx1100", "an AMDGPU processor")
-	sets      = flag.String("sets", strings.Join(corpus.Imageless, ","), "the sets of the corpus")
+	targets   = flag.String("target", "gfx1100,gfx942", "AMDGPU processors")
+	chosen    = flag.String("parts", "corpus,unoptimised,startup,scale,spirv", "what to measure")
+	sets      = flag.String("sets", strings.Join(corpus.Imageless, ",")+","+corpus.Darktable, "the sets of the corpus")
 	cflags    = flag.String("cflags", "", "more flags for clang, such as -fno-inline")
-	match     = flag.String("match", "", "only the modules that match this `regexp`")
+	match     = flag.String("match", "", "only the modules and shapes that match this `regexp`")
 	quick     = flag.Bool("quick", false, "do not time: compile in this process, and take llc's code from the cache")
 	runs      = flag.Int("runs", 3, "timed runs of each compiler, taken in turn; the fastest counts")
-	raw       = flag.Bool("unoptimised", false, "start from IR that clang did not optimise, and put opt -O2 before llc")
-	disable   = flag.String("disable", "", "with -quick, the `passes` to leave out, between spaces")
 	perKernel = flag.Bool("kernels", false, "add a row for each kernel")
 	outDir    = flag.String("o", "", "leave both compilers' code objects in this `folder`")
 )
@@ -34,62 +33,78 @@ var (
 // A pair is one measure of both compilers.
 type pair[T any] struct{ wavec, llvm T }
 
-// A result is all that is measured of one module.
-type result struct {
-	name string
-	cost pair[cost]
-	code pair[*code]
+// A bench is one run of the benchmark.
+type bench struct {
+	scratch string
+	wavec   string // the program, unless nothing is timed
+	figures figures
+	failed  int
+}
+
+// A part of the benchmark adds figures for one target.
+type part struct {
+	name      string
+	run       func(b *bench, target string) error
+	onlyTimes bool
+	targets   []string // in place of the flag's
+}
+
+var parts = []part{
+	{name: "corpus", run: (*bench).corpus},
+	{name: "unoptimised", run: (*bench).unoptimised},
+	{name: "startup", run: (*bench).startUp, onlyTimes: true},
+	{name: "scale", run: (*bench).scale, onlyTimes: true},
+	{name: "spirv", run: (*bench).spirv, onlyTimes: true, targets: []string{"spirv64"}},
 }
 
 func main() {
 	log.SetFlags(0)
 	flag.Parse()
-	if err := bench(); err != nil {
+	if err := new(bench).run(); err != nil {
 		log.Fatal(err)
 	}
 }
 
-func bench() error {
-	wanted, err := regexp.Compile(*match)
-	if err != nil {
+func (b *bench) run() (err error) {
+	if b.scratch, err = os.MkdirTemp("", "wavec-bench"); err != nil {
 		return err
 	}
-	modules, err := corpus.Modules(*target, strings.Split(*sets, ",")...)
-	if err != nil {
-		return err
-	}
-	scratch, err := os.MkdirTemp("", "wavec-bench")
-	if err != nil {
-		return err
-	}
-	defer os.RemoveAll(scratch)
-	compile := compileUntimed
+	defer os.RemoveAll(b.scratch)
 	if !*quick {
-		if compile, err = newTimer(scratch); err != nil {
+		if err := b.build(); err != nil {
 			return err
 		}
 	}
-
-	var results []*result
-	failed := 0
-	for _, module := range modules {
-		if !wanted.MatchString(module.Name) {
-			continue
+	for name := range strings.SplitSeq(*chosen, ",") {
+		i := slices.IndexFunc(parts, func(p part) bool { return p.name == name })
+		if i < 0 {
+			return fmt.Errorf("there is no part %q", name)
 		}
-		r := &result{name: module.Name}
-		if *raw {
-			module = module.With(tools.Unoptimised...)
-		}
-		if err := r.measure(module.With(strings.Fields(*cflags)...), compile); err != nil {
-			log.Printf("%s: %.1000v", module.Name, err)
-			failed++
-			continue
-		}
-		results = append(results, r)
+		b.runPart(parts[i])
 	}
-	report(os.Stdout, results)
-	if failed > 0 {
-		return fmt.Errorf("%d modules failed and are left out", failed)
+	b.figures.print(os.Stdout)
+	if b.failed > 0 {
+		return fmt.Errorf("%d measurements failed and are left out", b.failed)
 	}
 	return nil
+}
+
+func (b *bench) runPart(p part) {
+	if p.onlyTimes && *quick {
+		return
+	}
+	if p.targets == nil {
+		p.targets = strings.Split(*targets, ",")
+	}
+	for _, target := range p.targets {
+		b.succeeds(p.name+" for "+target, p.run(b, target))
+	}
+}
+
+func (b *bench) succeeds(what string, err error) bool {
+	if err != nil {
+		log.Printf("%s: %.1000v", what, err)
+		b.failed++
+	}
+	return err == nil
 }

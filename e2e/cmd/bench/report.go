@@ -15,23 +15,38 @@ type column[T any] struct {
 	value func(T) float64
 }
 
+// The measures that have goals.
+const (
+	cpuTime       = "CPU ms"
+	wallTime      = "wall ms"
+	peakMemory    = "peak MiB"
+	instructions  = "instructions"
+	vgprs         = "VGPRs"
+	scratch       = "scratch"
+	occupancy     = "occupancy"
+	executed      = "executed"
+	blockingWaits = "blocking waits"
+	roundTrips    = "round trips"
+)
+
 var (
 	costColumns = []column[cost]{
-		{"CPU ms", func(c cost) float64 { return c.cpu.Seconds() * 1000 }},
-		{"wall ms", func(c cost) float64 { return c.wall.Seconds() * 1000 }},
-		{"peak MiB", func(c cost) float64 { return float64(c.peakKiB) / 1024 }},
+		{cpuTime, func(c cost) float64 { return c.cpu.Seconds() * 1000 }},
+		{wallTime, func(c cost) float64 { return c.wall.Seconds() * 1000 }},
+		{peakMemory, func(c cost) float64 { return float64(c.peakKiB) / 1024 }},
 	}
 	codeColumns = []column[*code]{
-		{"instructions", func(c *code) float64 { return float64(c.Instructions) }},
+		{instructions, func(c *code) float64 { return float64(c.Instructions) }},
 		{"hints", func(c *code) float64 { return float64(c.Hints) }},
 		{"generic", func(c *code) float64 { return float64(c.Generic) }},
 	}
 	kernelColumns = []column[*kernel]{
-		{"VGPRs", func(k *kernel) float64 { return float64(k.vgprs) }},
-		{"scratch", func(k *kernel) float64 { return float64(k.scratch) }},
-		{"occupancy", func(k *kernel) float64 { return float64(k.occupancy) }},
-		{"executed", func(k *kernel) float64 { return float64(k.executed) }},
-		{"blocking waits", func(k *kernel) float64 { return float64(k.blockingWaits) }},
+		{vgprs, func(k *kernel) float64 { return float64(k.vgprs) }},
+		{scratch, func(k *kernel) float64 { return float64(k.scratch) }},
+		{occupancy, func(k *kernel) float64 { return float64(k.occupancy) }},
+		{executed, func(k *kernel) float64 { return float64(k.stats.Instructions) }},
+		{blockingWaits, func(k *kernel) float64 { return float64(k.stats.BlockingWaits) }},
+		{roundTrips, func(k *kernel) float64 { return float64(k.stats.RoundTrips) }},
 	}
 )
 
@@ -63,6 +78,28 @@ func (s series) geometricMean() (mean float64, n int) {
 	return math.Exp(mean / float64(n)), n
 }
 
+func (s series) mean() float64 {
+	mean, _ := s.geometricMean()
+	return mean
+}
+
+func (s series) ratioOfSums() float64 { return s.sum().wavec / s.sum().llvm }
+
+func (s series) ratioOfPeaks() float64 {
+	var peak pair[float64]
+	for _, p := range s {
+		peak.wavec, peak.llvm = max(peak.wavec, p.wavec), max(peak.llvm, p.llvm)
+	}
+	return peak.wavec / peak.llvm
+}
+
+func (s series) worst() (ratio float64) {
+	for _, p := range s {
+		ratio = max(ratio, p.wavec/p.llvm)
+	}
+	return ratio
+}
+
 func (s series) count(test func(pair[float64]) bool) int {
 	return len(slices.DeleteFunc(slices.Clone(s), func(p pair[float64]) bool { return !test(p) }))
 }
@@ -90,6 +127,12 @@ type measure struct {
 	series
 }
 
+type measureList []measure
+
+func (all measureList) named(name string) series {
+	return all[slices.IndexFunc(all, func(m measure) bool { return m.name == name })].series
+}
+
 func measures[T any](columns []column[T], items ...pair[T]) (all []measure) {
 	for _, c := range columns {
 		all = append(all, measure{c.name, c.of(items...)})
@@ -98,7 +141,7 @@ func measures[T any](columns []column[T], items ...pair[T]) (all []measure) {
 }
 
 // measuresOf lists everything that was measured, over some modules.
-func measuresOf(results ...*result) []measure {
+func measuresOf(results ...*result) measureList {
 	var costs []pair[cost]
 	var codes []pair[*code]
 	var kernels []pair[*kernel]
@@ -113,11 +156,11 @@ func measuresOf(results ...*result) []measure {
 	return append(measures(costColumns, costs...), all...)
 }
 
-func report(out io.Writer, results []*result) {
+func report(out io.Writer, title string, results []*result) {
 	w := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
 	all := measuresOf(results...)
-	row := func(title string, cells []measure) {
-		fmt.Fprint(w, title)
+	row := func(name string, cells []measure) {
+		fmt.Fprint(w, name)
 		for range len(all) - len(cells) {
 			fmt.Fprint(w, "\t")
 		}
@@ -126,7 +169,7 @@ func report(out io.Writer, results []*result) {
 		}
 		fmt.Fprintln(w)
 	}
-	fmt.Fprint(w, "wavec/LLVM; from VGPRs on, a kernel's mean")
+	fmt.Fprint(w, "\nwavec/LLVM; from VGPRs on, a kernel's mean")
 	for _, m := range all {
 		fmt.Fprint(w, "\t", m.name)
 	}
@@ -139,14 +182,14 @@ func report(out io.Writer, results []*result) {
 			}
 		}
 	}
-	summarise(w, all)
+	summarise(w, title, all)
 	if err := w.Flush(); err != nil {
 		panic(err)
 	}
 }
 
-func summarise(w io.Writer, all []measure) {
-	fmt.Fprintf(w, "\n%s\twavec's sum\tLLVM's sum\tratio of sums\tgeometric mean\tover\twavec's is higher in\tlower in\n", *target)
+func summarise(w io.Writer, title string, all []measure) {
+	fmt.Fprintf(w, "\n%s\twavec's sum\tLLVM's sum\tratio of sums\tgeometric mean\tover\twavec's is higher in\tlower in\n", title)
 	for _, m := range all {
 		total := m.sum()
 		mean, n := m.geometricMean()

@@ -2,6 +2,7 @@ package text
 
 import (
 	"bytes"
+	"maps"
 	"strconv"
 
 	"github.com/wavec-dev/wavec/internal/ir"
@@ -77,6 +78,9 @@ func (p *parser) lookup(name *token) *local {
 			p.numbered[n] = len(p.locals)
 		}
 	} else if i, found = p.named[string(name.key())]; !found {
+		if len(p.named) == manyNames {
+			p.named = resized(p.named, len(p.dense))
+		}
 		p.named[string(name.key())] = len(p.locals)
 	}
 	if !found {
@@ -127,8 +131,19 @@ func (p *parser) defineValue(name *token, v ir.Value) {
 		if f.Names == nil {
 			f.Names = map[ir.Value]string{}
 		}
-		f.Names[v] = text
+		if f.Names[v] = text; len(f.Names) == manyNames {
+			f.Names = resized(f.Names, len(p.dense))
+		}
 	}
+}
+
+// manyNames is how many names suggest that every line of a function has one.
+const manyNames = 64
+
+func resized[K comparable, V any](m map[K]V, size int) map[K]V {
+	larger := make(map[K]V, size)
+	maps.Copy(larger, m)
+	return larger
 }
 
 func (p *parser) readLocal(t ir.Type) ir.Value {
