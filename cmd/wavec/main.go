@@ -14,6 +14,7 @@ import (
 
 	"github.com/alecthomas/kong"
 
+	"github.com/wavec-dev/wavec/internal/parallel"
 	"github.com/wavec-dev/wavec/toolchain"
 )
 
@@ -54,6 +55,7 @@ func usagef(format string, args ...any) error {
 
 func main() {
 	prepareHeap()
+	parallel.GrowStack()
 	os.Exit(run(os.Args[1:], &streams{os.Stdin, os.Stdout, os.Stderr}))
 }
 

@@ -25,7 +25,10 @@ func Each(jobs, n int, work func(worker, i int) error) error {
 	}
 	var group errgroup.Group
 	for worker := 1; worker < min(jobs, n); worker++ {
-		group.Go(func() error { return run(worker) })
+		group.Go(func() error {
+			GrowStack()
+			return run(worker)
+		})
 	}
 	for _, err := range append([]error{run(0), group.Wait()}, errs...) {
 		if err != nil {
@@ -34,3 +37,15 @@ func Each(jobs, n int, work func(worker, i int) error) error {
 	}
 	return nil
 }
+
+// GrowStack gives the goroutine the stack that compiling needs in one step. Left
+// to itself, the runtime would copy it several times, when it is deep.
+//
+//go:noinline
+func GrowStack() {
+	var frame [24 << 10]byte
+	hold(frame[:])
+}
+
+//go:noinline
+func hold([]byte) {}

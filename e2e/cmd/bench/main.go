@@ -27,6 +27,7 @@ var (
 	quick     = flag.Bool("quick", false, "do not time: compile in this process, and take llc's code from the cache")
 	runs      = flag.Int("runs", 3, "timed runs of each compiler, taken in turn; the fastest counts")
 	perKernel = flag.Bool("kernels", false, "add a row for each kernel")
+	profile   = flag.String("profile", "", "measure nothing, and write a CPU profile of the compiler to this `file`")
 	outDir    = flag.String("o", "", "leave both compilers' code objects in this `folder`")
 )
 
@@ -66,6 +67,9 @@ func main() {
 }
 
 func (b *bench) run() (err error) {
+	if *profile != "" {
+		return writeProfile(*profile)
+	}
 	if b.scratch, err = os.MkdirTemp("", "wavec-bench"); err != nil {
 		return err
 	}
