@@ -118,7 +118,7 @@ func exits(p *program, n int) {
 b%[1]d:
   %%x%[1]d = load volatile i32, ptr addrspace(1) %%own`, i, x(i-1))
 	}
-	fmt.Fprint(p, "  br label %done\ndone:\n  %result = phi i32 [ %x0, %b0 ]")
+	p.WriteString("  br label %done\ndone:\n  %result = phi i32 [ %x0, %b0 ]")
 	for i := 1; i <= n; i++ {
 		fmt.Fprintf(p, ", [ %s, %%b%d ]", x(i), i)
 	}
@@ -183,7 +183,7 @@ func cases(p *program, n int) {
   %%x%[1]d = mul i32 %%v%[1]d, %[1]d
   br label %%done`, i)
 	}
-	fmt.Fprint(p, "done:\n  %result = phi i32 [ %x0, %b0 ]")
+	p.WriteString("done:\n  %result = phi i32 [ %x0, %b0 ]")
 	for i := 1; i <= n; i++ {
 		fmt.Fprintf(p, ", [ %s, %%b%d ]", x(i), i)
 	}
