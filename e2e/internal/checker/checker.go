@@ -1,0 +1,141 @@
+// Package checker finds missing waits and unresolved hazards in AMDGPU code
+// objects, on every path through each function.
+//
+// It judges the compiler's inserters, so it shares nothing with them but the
+// decoder. They carry a summary forwards from block to block; this package
+// starts at each instruction that leaves something unfinished, and follows
+// every path until that is over. Its facts come from AMD's ISA manuals, Mesa's
+// README-ISA.md and LLVM's hazard recognisers.
+package checker
+
+import (
+	"debug/elf"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/wavec-dev/wavec/internal/hsaco"
+	"github.com/wavec-dev/wavec/internal/isa"
+)
+
+// A rule is one way in which an instruction can endanger later ones.
+type rule struct {
+	name    string
+	applies func(*Function) bool
+	// victim returns an instruction that first endangers, or nil.
+	victim func(f *Function, first *inst) *inst
+}
+
+var (
+	hazardRules = slices.Concat(cdnaRules, matrixRules, rdnaRules)
+	rules       = slices.Concat(counterRules, hazardRules)
+	allRules    = slices.Concat(rules, strictRules)
+)
+
+// strictRules are those that llc's code breaks now and then.
+var strictRules = []rule{
+	{"a long clause cannot be replayed", replays, spoiledClause(math.MaxInt)},
+	{"a load overwrites its own address", replays, overwritesAddress},
+	{"halves from both sides of a change of EXEC are forwarded", rdna3Wave64, partialForwarding(readsTogether)},
+}
+
+// A Complaint is a pair of instructions that breaks a rule on some path.
+type Complaint struct{ Function, Rule, First, Second string }
+
+func (c Complaint) Error() string {
+	return fmt.Sprintf("%s: %s: %s, then %s", c.Function, c.Rule, c.First, c.Second)
+}
+
+// Check returns the first few complaints about a code object as one error.
+func Check(codeObject []byte) error { return check(codeObject, rules) }
+
+// CheckStrictly also holds a code object to the rules that llc does not keep.
+func CheckStrictly(codeObject []byte) error { return check(codeObject, allRules) }
+
+func check(codeObject []byte, rules []rule) error {
+	functions, err := Functions(codeObject)
+	if err != nil {
+		return err
+	}
+	var all []error
+	for _, f := range functions {
+		for _, c := range f.complaints(rules) {
+			all = append(all, c)
+		}
+	}
+	return errors.Join(all[:min(len(all), 5)]...)
+}
+
+// Functions decodes every function of a code object.
+func Functions(codeObject []byte) ([]*Function, error) {
+	object, err := hsaco.Read(codeObject)
+	if err != nil {
+		return nil, err
+	}
+	wave64 := object.Target.CDNA() || len(object.Kernels) > 0 && !object.Kernels[0].Descriptor.Wave32
+	var functions []*Function
+	for _, symbol := range object.Symbols {
+		if symbol.Type != elf.STT_FUNC {
+			continue
+		}
+		f := &Function{Name: symbol.Name, Target: object.Target, Wave64: wave64}
+		for _, k := range object.Kernels {
+			if k.Entry == symbol.Addr {
+				f.Kernel, f.Wave64, f.VGPRs = true, !k.Descriptor.Wave32, k.Descriptor.VGPRs(object.Target.Gen)
+			}
+		}
+		if err := f.Decode(symbol.Addr, object.Bytes(symbol.Addr, symbol.Size)); err != nil {
+			return nil, fmt.Errorf("%s: %w", symbol.Name, err)
+		}
+		functions = append(functions, f)
+	}
+	return functions, nil
+}
+
+// Complaints returns what is wrong with the function.
+func (f *Function) Complaints() []Complaint { return f.complaints(rules) }
+
+// Hazards is Complaints without those about waits for memory.
+func (f *Function) Hazards() []Complaint { return f.complaints(hazardRules) }
+
+func (f *Function) complaints(rules []rule) (found []Complaint) {
+	for _, r := range rules {
+		if !r.applies(f) {
+			continue
+		}
+		for _, first := range f.code {
+			if second := r.victim(f, first); second != nil {
+				found = append(found, Complaint{f.Name, r.name, f.describe(first), f.describe(second)})
+			}
+		}
+	}
+	return found
+}
+
+// Needs reports whether there would be a complaint without instruction i.
+func (f *Function) Needs(i int) bool {
+	f.deleted = f.code[i+1]
+	defer func() { f.deleted = nil }()
+	active := slices.DeleteFunc(slices.Clone(rules), func(r rule) bool { return !r.applies(f) })
+	for back := range f.code { // the cause is most likely just above
+		first := f.code[(i+len(f.code)-back)%len(f.code)]
+		if slices.ContainsFunc(active, func(r rule) bool { return r.victim(f, first) != nil }) {
+			return true
+		}
+	}
+	return false
+}
+
+func (f *Function) describe(in *inst) string {
+	if in == f.code[0] {
+		return "the caller"
+	}
+	return fmt.Sprintf("%#x %s", in.address, in.Text(f.arch()))
+}
+
+func on(gens ...isa.Gen) func(*Function) bool {
+	return func(f *Function) bool { return slices.Contains(gens, f.Target.Gen) }
+}
+
+func always(*Function) bool { return true }

@@ -1,0 +1,113 @@
+package checker
+
+import "github.com/wavec-dev/wavec/internal/isa"
+
+// A counter counts memory operations in flight. Before GFX12, loads and
+// samples share vmcnt, and LDS and scalar accesses share lgkmcnt.
+type counter uint8
+
+const (
+	loadCounter counter = iota
+	sampleCounter
+	ldsCounter
+	scalarCounter
+)
+
+var counterRules = []rule{
+	{"a vector load is not waited for", always, loadCounter.victim},
+	{"a sample is not waited for", on(isa.GFX12), sampleCounter.victim},
+	{"an LDS access is not waited for", always, ldsCounter.victim},
+	{"a scalar load is not waited for", always, scalarCounter.victim},
+}
+
+func (in *inst) samples() bool {
+	return in.named("image_sample") || in.named("image_gather") || in.Op == isa.IMAGE_GET_LOD
+}
+
+// counts reports whether the counter goes up for an instruction.
+func (c counter) counts(gen isa.Gen, in *inst) bool {
+	switch c {
+	case ldsCounter:
+		return in.lds() && in.Op != isa.DS_NOP || in.Op.Format() == isa.FLAT
+	case scalarCounter:
+		return in.smem() || in.is(isa.S_SENDMSG_RTN_B32, isa.S_SENDMSG_RTN_B64)
+	case sampleCounter:
+		return in.samples()
+	}
+	if !in.vmem() || gen == isa.GFX12 && in.samples() {
+		return false
+	}
+	return len(in.writes) > 0 || in.Op == isa.GLOBAL_INV || gen.IsCDNA() && in.stores()
+}
+
+// queues reports whether an instruction that the counter counts ends in turn
+// with the others that queue.
+func (c counter) queues(gen isa.Gen, in *inst) bool {
+	return c != scalarCounter && (in.Op.Format() != isa.FLAT || !gen.IsCDNA())
+}
+
+// limit returns how many operations an instruction lets stay in flight.
+func (c counter) limit(gen isa.Gen, in *inst) (n uint8, waits bool) {
+	vector := c == loadCounter || c == sampleCounter
+	switch in.Op {
+	case isa.S_WAITCNT:
+		w, most := isa.UnpackWaitcnt(gen, in.Offset), isa.MaxWaitcnt(gen)
+		if vector {
+			return w.VM, w.VM < most.VM
+		}
+		return w.LGKM, w.LGKM < most.LGKM
+	case isa.S_WAIT_LOADCNT_DSCNT, isa.S_WAIT_STORECNT_DSCNT:
+		other, ds := isa.UnpackWithDS(in.Offset)
+		if c == ldsCounter {
+			return ds, ds < 63
+		}
+		return other, other < 63 && c == loadCounter && in.Op == isa.S_WAIT_LOADCNT_DSCNT
+	case isa.S_WAITCNT_VMCNT, isa.S_WAITCNT_LGKMCNT:
+		return uint8(in.Offset), vector == (in.Op == isa.S_WAITCNT_VMCNT) && len(in.reads) == 0
+	}
+	own := [...]isa.Op{isa.S_WAIT_LOADCNT, isa.S_WAIT_SAMPLECNT, isa.S_WAIT_DSCNT, isa.S_WAIT_KMCNT}
+	return uint8(in.Offset), in.Op == own[c]
+}
+
+// victim finds an instruction that touches a load's result while the load may
+// be in flight. By the calling convention a function waits on entry for
+// whatever its caller was loading, and has no load in flight when it returns.
+func (c counter) victim(f *Function, load *inst) *inst {
+	gen, results, queued := f.Target.Gen, load.writes, c.queues(f.Target.Gen, load)
+	switch {
+	case load != f.code[0] && (len(results) == 0 || !c.counts(gen, load)):
+		return nil
+	case load != f.code[0]:
+	case f.Kernel:
+		return nil
+	case c == scalarCounter:
+		results, queued = registers{sgprs}, false
+	default:
+		results, queued = vectors, false
+	}
+	return follow(f, load, uint8(0), func(in *inst, behind uint8) (uint8, verdict) {
+		if n, waits := c.limit(gen, in); waits && n <= behind {
+			return 0, over
+		}
+		touches := in.reads.meet(results) || in.writes.meet(results)
+		if touches && (c != loadCounter || !overwritesInTurn(gen, load, in)) || in.leaves() && in.Src[0] == returnAddress {
+			return 0, strikes
+		}
+		if queued && c.counts(gen, in) && c.queues(gen, in) {
+			behind = min(behind+1, 64)
+		}
+		return behind, judge(false, in.call())
+	})
+}
+
+// overwritesInTurn reports whether second only loads into the registers that
+// first loads, and the hardware writes them in that order.
+func overwritesInTurn(gen isa.Gen, first, second *inst) bool {
+	switch {
+	case gen == isa.GFX12, !first.vmem(), !second.vmem(), second.Op.Format() == isa.FLAT, first.samples() != second.samples():
+		return false
+	case gen == isa.GFX115 && first.samples(): // a point sample may overtake
+		return false
+	}
+	return !inputs(second).meet(first.writes)
+}
