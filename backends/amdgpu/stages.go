@@ -4,6 +4,7 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/wavec-dev/wavec/backends/amdgpu/accum"
 	"github.com/wavec-dev/wavec/backends/amdgpu/alias"
 	"github.com/wavec-dev/wavec/backends/amdgpu/emit"
 	"github.com/wavec-dev/wavec/backends/amdgpu/flow"
@@ -58,6 +59,7 @@ var machineStages = [...]stage{
 	{Stage: Stage{Name: "select"}, run: (*worker).selectInstructions},
 	{Stage: Stage{combineStage, true}}, // a part of select
 	{Stage: Stage{"schedule", true}, run: (*worker).schedule},
+	{Stage: Stage{accumulatorStage, true}, run: (*worker).moveAccumulators},
 	{Stage: Stage{Name: "allocate-vgprs"}, run: (*worker).allocateVGPRs},
 	{Stage: Stage{Name: "linearize"}, run: (*worker).linearize},
 	{Stage: Stage{Name: "allocate-sgprs"}, run: (*worker).allocateSGPRs},
@@ -65,8 +67,9 @@ var machineStages = [...]stage{
 }
 
 const (
-	uniformityStage = "uniformity"
-	combineStage    = "combine"
+	uniformityStage  = "uniformity"
+	combineStage     = "combine"
+	accumulatorStage = "accumulators"
 )
 
 // Stages lists the stages in order.
@@ -90,6 +93,8 @@ type worker struct {
 	inputs  target.Inputs
 	machine mir.Func
 	code    *emit.Code
+	// crowded is set once the VGPRs have proved too few for the accumulators.
+	crowded bool
 
 	aliases    alias.Marker
 	simplifier simplify.Simplifier
@@ -109,7 +114,7 @@ func (w *worker) compile(f *ir.Func) (*emit.Code, error) {
 		f.Inherit(&w.f.Pool)
 	}
 	w.f, w.inputs, w.facts.f = f, w.plan.Of(f).Inputs, f
-	w.allocator.Check, w.allocator.LaneVGPRs = w.opts.Check, 0
+	w.allocator.Check, w.allocator.LaneVGPRs, w.crowded = w.opts.Check, 0, false
 	defer w.facts.release()
 	if err := w.run(irStages[:], func() string { return text.FuncString(f) }); err != nil {
 		return nil, err
@@ -211,6 +216,7 @@ func (w *worker) findIntegers() error {
 func (w *worker) selectInstructions() error {
 	w.machine.Reset(w.f, w.opts.Target)
 	w.machine.Inputs = w.inputs
+	w.machine.SetBudget(w.plan.Of(w.f).Budget)
 	ctx := isel.Context{
 		Graph: &w.graph, Mods: w.plan.Of(w.f).Mods, Facts: &w.facts, NoCombine: !w.enabled(Stage{combineStage, true}),
 		Unfolded: w.opts.Unfolded,
@@ -241,7 +247,22 @@ func (w *worker) schedule() error {
 	return nil
 }
 
-func (w *worker) allocateVGPRs() error { return w.allocator.Vector(&w.machine) }
+func (w *worker) moveAccumulators() error {
+	if w.crowded {
+		accum.Run(&w.machine)
+	}
+	return nil
+}
+
+func (w *worker) allocateVGPRs() error {
+	m := &w.machine
+	err := w.allocator.Vector(m)
+	if err == nil && m.Used.SpilledVGPRs > 0 && !w.crowded && w.enabled(Stage{accumulatorStage, true}) && accum.Wanted(m) {
+		w.crowded = true
+		return errSelectAgain
+	}
+	return err
+}
 
 func (w *worker) linearize() error {
 	w.linearizer.Run(&w.machine)

@@ -144,7 +144,7 @@ func TestFlatOffsetsFoldOnlyWithinAnObject(t *testing.T) {
 		{"inbounds of a sum", with("inbounds i32, ptr %p, i64 %sum"), false},
 		{"proved", readCase(t, "offset_proved_by_bounds.ll"), true},
 	} {
-		for _, id := range []string{"gfx90a", "gfx942", "gfx1100", "gfx1200"} {
+		for _, id := range tools.Generations {
 			assembly := must(toolchain.Compile(inputs(test.ir), toolchain.Options{Targets: []string{id}, Emit: toolchain.EmitAssembly}))(t)
 			load := regexp.MustCompile(`flat_load.*`).Find(assembly)
 			if load == nil || strings.Contains(string(load), "offset:12") != test.folds {

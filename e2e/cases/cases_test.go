@@ -19,6 +19,7 @@ import (
 	"github.com/wavec-dev/wavec/e2e/internal/codestats"
 	"github.com/wavec-dev/wavec/e2e/internal/compiler"
 	"github.com/wavec-dev/wavec/e2e/internal/device"
+	"github.com/wavec-dev/wavec/e2e/internal/tools"
 )
 
 const items = 64
@@ -34,7 +35,7 @@ func TestCases(t *testing.T) {
 			t.Fatal(err)
 		}
 		t.Run(strings.TrimSuffix(filepath.Base(path), ".ll"), func(t *testing.T) {
-			for _, target := range compiler.Targets {
+			for _, target := range tools.Targets {
 				for _, mode := range compiler.Modes {
 					t.Run(target+"/"+mode.Name, func(t *testing.T) { checkCase(t, ir, target, mode) })
 				}

@@ -13,24 +13,24 @@ import (
 	"github.com/wavec-dev/wavec/e2e/internal/workload"
 )
 
-const target = "gfx1100"
-
-// eachModule runs test on the bitcode of every module, in parallel.
-func eachModule(t *testing.T, test func(t *testing.T, name string, bitcode []byte)) {
+// eachModule runs test on the bitcode of the modules, for each target.
+func eachModule(t *testing.T, targets []string, test func(t *testing.T, target, name string, bitcode []byte)) {
 	tools.Need(t, tools.Clang)
-	modules, err := corpus.Modules(target, corpus.Imageless...)
-	tools.Check(t, err)
-	for _, module := range modules {
-		t.Run(module.Name, func(t *testing.T) {
-			t.Parallel()
-			bitcode, err := module.Bitcode()
-			tools.Check(t, err)
-			test(t, module.Name, bitcode)
-		})
-	}
+	tools.Each(t, targets, func(t *testing.T, target string) {
+		modules, err := corpus.Sample(target)
+		tools.Check(t, err)
+		for _, module := range modules {
+			t.Run(module.Name, func(t *testing.T) {
+				t.Parallel()
+				bitcode, err := module.Bitcode()
+				tools.Check(t, err)
+				test(t, target, module.Name, bitcode)
+			})
+		}
+	})
 }
 
-func compile(t *testing.T, mode compiler.Mode, bitcode []byte) []byte {
+func compile(t *testing.T, mode compiler.Mode, target string, bitcode []byte) []byte {
 	t.Helper()
 	out, err := mode.Compile(bitcode, target)
 	if err != nil {
@@ -40,12 +40,12 @@ func compile(t *testing.T, mode compiler.Mode, bitcode []byte) []byte {
 }
 
 func TestSameBytesForAnyNumberOfJobs(t *testing.T) {
-	eachModule(t, func(t *testing.T, _ string, bitcode []byte) {
+	eachModule(t, []string{tools.Primary}, func(t *testing.T, target, _ string, bitcode []byte) {
 		mode := compiler.O2
 		mode.Options.Jobs = 1
-		want := compile(t, mode, bitcode)
+		want := compile(t, mode, target, bitcode)
 		for _, mode.Options.Jobs = range []int{2, 7} {
-			if !bytes.Equal(compile(t, mode, bitcode), want) {
+			if !bytes.Equal(compile(t, mode, target, bitcode), want) {
 				t.Errorf("-j %d differs from -j 1", mode.Options.Jobs)
 			}
 		}
@@ -53,11 +53,11 @@ func TestSameBytesForAnyNumberOfJobs(t *testing.T) {
 }
 
 func TestSameOutputAsLLVM(t *testing.T) {
-	eachModule(t, func(t *testing.T, name string, bitcode []byte) {
+	eachModule(t, tools.Targets, func(t *testing.T, target, name string, bitcode []byte) {
 		reference, err := tools.LLVMCodeObject(bitcode, target)
 		tools.Check(t, err)
 		for _, mode := range compiler.Modes {
-			object := compile(t, mode, bitcode)
+			object := compile(t, mode, target, bitcode)
 			for _, w := range workload.Of(name) {
 				t.Run(w.Kernel+"/"+mode.Name, func(t *testing.T) {
 					if err := w.Compare(run(t, &w, "wavec", object), run(t, &w, "llc", reference)); err != nil {
@@ -80,7 +80,7 @@ func run(t *testing.T, w *workload.Workload, maker string, object []byte) *devic
 }
 
 func TestEveryWorkloadHasItsModule(t *testing.T) {
-	modules, err := corpus.Modules(target, corpus.Imageless...)
+	modules, err := corpus.Modules(tools.Primary, corpus.Imageless...)
 	tools.Check(t, err)
 	found := 0
 	for _, module := range modules {

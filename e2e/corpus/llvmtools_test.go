@@ -27,12 +27,12 @@ func show(t *testing.T, content []byte, program string, flags ...string) string 
 // TestDisassembly has llvm-objdump decode every instruction, and find the same
 // ones in what llvm-mc makes of --emit=asm.
 func TestDisassembly(t *testing.T) {
-	eachModule(t, func(t *testing.T, _ string, bitcode []byte) {
-		direct := disassemble(t, compile(t, compiler.O2, bitcode))
+	eachModule(t, tools.Generations, func(t *testing.T, target, _ string, bitcode []byte) {
+		direct := disassemble(t, compile(t, compiler.O2, target, bitcode))
 
 		asText := compiler.O2
 		asText.Options.Emit = toolchain.EmitAssembly
-		object := show(t, compile(t, asText, bitcode), tools.MC, "-triple=amdgcn-amd-amdhsa", "-mcpu="+target, "-filetype=obj", "-o", "-")
+		object := show(t, compile(t, asText, target, bitcode), tools.MC, "-triple=amdgcn-amd-amdhsa", "-mcpu="+target, "-filetype=obj", "-o", "-")
 		assembled := disassemble(t, []byte(show(t, []byte(object), tools.LLD, "-shared", "-o", "-")))
 
 		for i := range min(len(direct), len(assembled)) {
@@ -86,10 +86,10 @@ func endsFunction(in instruction) bool {
 
 // TestSameInterfaceAsLLVM compares what a runtime needs to call each kernel.
 func TestSameInterfaceAsLLVM(t *testing.T) {
-	eachModule(t, func(t *testing.T, _ string, bitcode []byte) {
+	eachModule(t, tools.Generations, func(t *testing.T, target, _ string, bitcode []byte) {
 		reference, err := tools.LLVMCodeObject(bitcode, target)
 		tools.Check(t, err)
-		got, want := interfaces(t, compile(t, compiler.O2, bitcode)), interfaces(t, reference)
+		got, want := interfaces(t, compile(t, compiler.O2, target, bitcode)), interfaces(t, reference)
 		if names := slices.Sorted(maps.Keys(got)); len(names) == 0 || !slices.Equal(names, slices.Sorted(maps.Keys(want))) {
 			t.Fatalf("the kernels are %q, want %q", names, slices.Sorted(maps.Keys(want)))
 		}

@@ -2,12 +2,15 @@ package emit_test
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
 
 	"github.com/wavec-dev/wavec/backends/amdgpu/hazards"
 	"github.com/wavec-dev/wavec/backends/amdgpu/listing/listingtest"
+	"github.com/wavec-dev/wavec/backends/amdgpu/target"
+	"github.com/wavec-dev/wavec/e2e/internal/checker"
 	"github.com/wavec-dev/wavec/e2e/internal/tools"
 	"github.com/wavec-dev/wavec/internal/isa"
 )
@@ -39,6 +42,7 @@ var hazardRows = []struct{ name, targets, provoke, gap, miss string }{
 	{"lane swap reads VGPR", "gfx950", "mov v5 0 | laneswap v4 v5", scalarGap, ""},
 	{"trans forwarding", cdna3, "rcp v5 v0 | mov v6 v5", scalarGap, ""},
 	{"SDWA forwarding", cdna3, "sdwa v5 v0 | mov v6 v5", scalarGap, ""},
+	{"packed forwarding", cdna3, "packed v5 v0 | mov v6 v5", scalarGap, ""},
 	{"dot result", cdna, "dot v5 v0 v1 | mov v6 v5", scalarGap, ""},
 	{"dot chain", cdna, "dot v5 v0 v1; dot v6 v5 v1", "", "dot v5 v0 v1; dot v6 v0 v5"},
 	{"wide store", cdna, "store4 v[4:7] | mov v6 0", scalarGap, ""},
@@ -62,8 +66,8 @@ var hazardRows = []struct{ name, targets, provoke, gap, miss string }{
 	{"trans use after LDS", "gfx1100", "rcp v5 v0 | mov v6 v5", "ldsload v9 v0", ""},
 	{"partial forwarding", rdna3w64, "mov v0 0; smov64 exec -1; mov v1 0 | add v2 v0 v1", vectorGap, ""},
 	{"partial forwarding apart", rdna3w64, "mov v0 0 | smov64 exec -1; mov v1 0; add v2 v0 v1", vectorGap, ""},
-	{"SALU writes a mask", rdna3w64, "select v4 s[0:1]; smov64 s[0:1] 0", "", "select v4 s[0:1]; smov64 s[2:3] 0"},
-	{"VALU writes a mask", rdna3w64, "select v4 vcc; cmp vcc v0 v1", "", "select v4 s[0:1]; cmp vcc v0 v1"},
+	{"SALU writes a mask", rdna3w64, "select v4 vcc; smov64 vcc 0; add v50 $vcc_hi v0", "", "select v4 vcc; smov64 s[2:3] 0"},
+	{"VALU writes a mask", rdna3w64, "select v4 vcc; cmp vcc v0 v1; add v50 $vcc_hi v0", "", "select v4 s[0:1]; cmp vcc v0 v1"},
 	{"SALU writes what VALU read", "gfx1200 gfx12-generic", "mov v0 s0; smov s1 0; smov s4 s1", "", "mov v0 s0; smov s2 0; smov s4 s2"},
 	{"VALU writes what VALU read", "gfx1200", "mov v0 s0; first s0 v1 | mov v2 s0", "sload s[8:9] s[4:5]", ""},
 	{"VALU writes VCC", "gfx1200", "select v4 vcc_lo; cmp vcc_lo v0 v1 | select v4 vcc_lo", "smov s4 vcc_lo", ""},
@@ -76,6 +80,12 @@ type remedies struct {
 }
 
 func same(got, want remedies) bool { return got == want }
+
+// sameButForForwarding lets wavec wait for partial forwarding of a result that was since overwritten.
+func sameButForForwarding(got, want remedies) bool {
+	want.waits |= got.waits & (1 << isa.VaVdst)
+	return got == want
+}
 
 func noFewerNops(got, want remedies) bool { return got.nops >= want.nops }
 
@@ -105,6 +115,24 @@ func split(t *testing.T, arch isa.Arch, lines []string) (rest []string, before [
 	return rest, before
 }
 
+func hazardsIn(t *testing.T, tg *target.Target, lines []string) []checker.Complaint {
+	f := checker.Function{Target: tg.Target, Wave64: tg.Wave64, Kernel: true}
+	tools.Check(t, f.Assemble(lines))
+	return f.Hazards()
+}
+
+// mendsUnreadMask reports whether llc may have waited for a rewritten mask that
+// nothing reads, which it does not look for.
+func mendsUnreadMask(tg *target.Target, lines []string) bool {
+	code := strings.Join(lines, ";")
+	return tg.Wave64 && tg.Gen != isa.GFX12 && maskWait.MatchString(code) && !strings.HasSuffix(code, maskReader+";s_endpgm")
+}
+
+// maskReader ends the rows that rewrite a mask.
+const maskReader = "v_add_nc_u32_e32 v50, vcc_hi, v0"
+
+var maskWait = regexp.MustCompile(`sa_sdst|va_sdst|va_vcc`)
+
 // compareHazards has llc and wavec mend each sequence, and reports for each whether llc found a hazard.
 func compareHazards(t *testing.T, id string, sequences [][]string, agree func(got, want remedies) bool) (found []bool) {
 	t.Helper()
@@ -119,6 +147,14 @@ func compareHazards(t *testing.T, id string, sequences [][]string, agree func(go
 		ours := listingtest.Text(f)
 		if _, got := split(t, tg.Arch(), ours); !slices.EqualFunc(got, want, agree) {
 			t.Errorf("%s:\nllc:   %s\nwavec: %s", id, strings.Join(theirs, "; "), strings.Join(ours, "; "))
+		}
+		for _, lines := range [][]string{theirs, ours} {
+			if left := hazardsIn(t, tg, lines); len(left) > 0 {
+				t.Errorf("%s: %s\nthe checker finds%v", id, strings.Join(lines, "; "), left[0])
+			}
+		}
+		if len(bare) < len(theirs) && !mendsUnreadMask(tg, theirs) && len(hazardsIn(t, tg, bare)) == 0 {
+			t.Errorf("%s: %s\nthe checker does not miss the remedies", id, strings.Join(theirs, "; "))
 		}
 		found = append(found, slices.ContainsFunc(want, func(r remedies) bool { return r != remedies{} }))
 	}
@@ -189,7 +225,7 @@ func TestMatrixHazards(t *testing.T) {
 // TestRandomHazards looks for hazards that the rows miss, and for remedies that interfere.
 func TestRandomHazards(t *testing.T) {
 	const common = "smov S S; mov V S; add V V V; rcp V V; first S V; readlane S V S; writelane V S; cmp M V V; select V M; fmas V;" +
-		"dpp V V; mixhi V; load V P V; store V; store4 v[0:3]; ldsload V V; sload P P; dot V V V; smov64 P 0;"
+		"dpp V V; mixhi V; packed V V; load V P V; store V; store4 v[0:3]; ldsload V V; sload P P; dot V V V; smov64 P 0;"
 	ids, count := append(strings.Fields(rdna3w64+" gfx1200/64 gfx90a:xnack-"), everyTarget()...), 150
 	if tools.Full() {
 		count = 1000
@@ -205,6 +241,10 @@ func TestRandomHazards(t *testing.T) {
 		if tg.Wave64 {
 			choices["M"] = []string{"s[0:1]", "s[2:3]", "vcc"}
 		}
-		compareHazards(t, id, randomSequences(pool, choices, count, 6), same)
+		agree := same
+		if strings.Contains(rdna3w64, id) && tg.Wave64 {
+			agree = sameButForForwarding
+		}
+		compareHazards(t, id, randomSequences(pool, choices, count, 6), agree)
 	}
 }

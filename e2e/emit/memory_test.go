@@ -53,6 +53,9 @@ func accessMatrix() (all []access) {
 				add(order != ir.Acquire && order != ir.AcqRel, 0, "store atomic i32 %v, "+p+" "+sync+", align 4")
 				add(order > ir.Unordered, 0, "%x = atomicrmw add "+p+", i32 %v "+sync)
 				add(order > ir.Unordered, 0, "%unused = atomicrmw add "+p+", i32 %v "+sync)
+				swap := "cmpxchg " + p + ", i32 %v, i32 7 " + sync + " monotonic"
+				add(order > ir.Unordered, 0, "%pair = "+swap+"\n%x = extractvalue {i32, i1} %pair, 0")
+				add(order > ir.Unordered, 0, "%unused = "+swap)
 				add(order >= ir.Acquire && space == 0, mir.AnyMemory, "fence "+sync)
 				add(order >= ir.Acquire && space == 1, mir.GlobalMemory, "fence "+sync+`, !mmra !{!"amdgpu-synchronize-as", !"global"}`)
 				add(order >= ir.Acquire && space == 3, mir.LocalMemory, "fence "+sync+`, !mmra !{!"amdgpu-synchronize-as", !"local"}`)
@@ -127,7 +130,7 @@ func TestMemoryModel(t *testing.T) {
 	var module strings.Builder
 	for i, a := range matrix {
 		use := ""
-		if strings.HasPrefix(a.ir, "%x") {
+		if strings.Contains(a.ir, "%x =") {
 			use = `call void asm sideeffect "", "v"(i32 %x)`
 		}
 		fmt.Fprintf(&module, `define void @f%d(ptr addrspace(%d) %%p, i32 %%v) {
@@ -153,6 +156,11 @@ func TestMemoryModel(t *testing.T) {
 	}
 }
 
+// notAWaitForMemory matches the hints and remedies that other passes add.
+var notAWaitForMemory = regexp.MustCompile(`^s_(nop|clause|wait_alu|waitcnt_depctr|sendmsg)`)
+
+func isWait(line string) bool { return strings.HasPrefix(line, "s_wait") }
+
 // TestRandomWaits has llc and wavec put waits into the same code, loops and branches included.
 func TestRandomWaits(t *testing.T) {
 	const pool = "mov V S; add V V V; add V V V; smov S 0; load V s[8:9] V; load V P v9; store V; ldsload V V; ldsstore V; sload P s[8:9];" +
@@ -173,8 +181,8 @@ func TestRandomWaits(t *testing.T) {
 		var inserter waits.Inserter
 		differ := 0
 		for i, theirs := range functionsOf(text) {
-			theirs = slices.DeleteFunc(theirs, regexp.MustCompile(`^s_(nop|clause|wait_alu|waitcnt_depctr)`).MatchString)
-			bare := slices.DeleteFunc(slices.Clone(theirs), func(line string) bool { return strings.HasPrefix(line, "s_wait") })
+			theirs = slices.DeleteFunc(theirs, notAWaitForMemory.MatchString)
+			bare := slices.DeleteFunc(slices.Clone(theirs), isWait)
 			f := listingtest.Parse(t, tg, true, bare)
 			inserter.Run(f, false)
 			ours := listingtest.Text(f)

@@ -41,6 +41,7 @@ var forms = map[string]string{
 	"dpp":          "%0 = V_MOV_B32_dpp %0, %1, 1, 15, 15, 0, EXEC",
 	"sdwa":         "%0 = V_MOV_B32_sdwa 0, %1, 0, 5, 0, 6, EXEC",
 	"mixhi":        "%0 = V_FMA_MIXHI_F16 8, v1, 0, v2, 0, v3, 0, %0, 0, 0, MODE, EXEC",
+	"packed":       "%0 = V_PK_ADD_U16 8, %1, 8, %1, 0, 0, 0, 0, 0, EXEC",
 	"dot":          "%0 = V_DOT4_U32_U8 8, %1, 8, %1, 8, %2, 0, 0, 0, EXEC",
 	"permlane":     "%0 = V_PERMLANE16_B32_e64 0, %1, 0, s0, 0, s0, %0, 0, EXEC",
 	"laneswap":     "%0, %1 = V_PERMLANE32_SWAP_B32_e32 %0, %1, EXEC",

@@ -28,10 +28,15 @@ var complaintLine = regexp.MustCompile(`(?m)^<stdin>:(\d+):\d+: (?:error|warning
 // llvmMC runs llvm-mc once on all the lines.
 func llvmMC(t *testing.T, a isa.Arch, lines []string, flags ...string) []verdict {
 	t.Helper()
+	return llvmMCFor(t, a.Gen.String(), a.Wave64, lines, flags...)
+}
+
+func llvmMCFor(t *testing.T, processor string, wave64 bool, lines []string, flags ...string) []verdict {
+	t.Helper()
 	program, err := tools.Find(tools.MC)
 	tools.Check(t, err)
-	flags = append(flags, "-triple=amdgcn-amd-amdhsa", "-mcpu="+a.Gen.String(), "-show-encoding")
-	if a.Wave64 {
+	flags = append(flags, "-triple=amdgcn-amd-amdhsa", "-mcpu="+processor, "-show-encoding")
+	if wave64 {
 		flags = append(flags, "-mattr=+wavefrontsize64")
 	} else {
 		flags = append(flags, "-mattr=+wavefrontsize32")

@@ -1,18 +1,17 @@
 // Package piglit_test holds the emulator and the compiler to piglit's expected
 // values. To run one file:
 //
-//	go test ./e2e/piglit -run 'TestLLVM/file/^calls$' -v
+//	go test ./e2e/piglit -run 'TestLLVM/gfx1100/file/^calls$' -v
 package piglit_test
 
 import (
 	"testing"
 
+	"github.com/wavec-dev/wavec/e2e/internal/checker"
 	"github.com/wavec-dev/wavec/e2e/internal/device"
 	"github.com/wavec-dev/wavec/e2e/internal/piglit"
 	"github.com/wavec-dev/wavec/e2e/internal/tools"
 )
-
-const target = "gfx1100"
 
 // load returns the files, and those among them that llc's code fails.
 func load(t *testing.T) ([]*piglit.File, map[string]string) {
@@ -29,18 +28,23 @@ func load(t *testing.T) ([]*piglit.File, map[string]string) {
 func TestLLVM(t *testing.T) {
 	tools.Need(t, tools.LLC, tools.LLD)
 	files, failures := load(t)
-	suite := piglit.Suite{
-		Target: target,
-		Fails:  failures,
-		Build: func(_ *piglit.File, bitcode []byte) (device.Program, error) {
-			object, err := tools.LLVMCodeObject(bitcode, target)
-			if err != nil {
-				return nil, err
-			}
-			return device.Emulate(object)
-		},
-	}
-	suite.Run(t, files)
+	tools.Each(t, tools.Targets, func(t *testing.T, target string) {
+		suite := piglit.Suite{
+			Target: target,
+			Fails:  failures,
+			Build: func(_ *piglit.File, bitcode []byte) (device.Program, error) {
+				object, err := tools.LLVMCodeObject(bitcode, target)
+				if err == nil {
+					err = checker.Check(object)
+				}
+				if err != nil {
+					return nil, err
+				}
+				return device.Emulate(object)
+			},
+		}
+		suite.Run(t, sample(target, files))
+	})
 	if least := 595; len(files)-len(failures) < least {
 		t.Errorf("%d of %d files are listed as failing, so fewer than %d pass", len(failures), len(files), least)
 	}

@@ -13,10 +13,10 @@ import (
 // TestWavec holds wavec's code to every file that llc's code passes.
 func TestWavec(t *testing.T) {
 	files, failures := load(t)
-	runModes(t, files, failures)
+	tools.Each(t, tools.Targets, func(t *testing.T, target string) { runModes(t, target, sample(target, files), failures) })
 }
 
-func runModes(t *testing.T, files []*piglit.File, omitted map[string]string) {
+func runModes(t *testing.T, target string, files []*piglit.File, omitted map[string]string) {
 	for _, mode := range compiler.Modes {
 		t.Run(mode.Name, func(t *testing.T) {
 			suite := piglit.Suite{
@@ -41,5 +41,5 @@ func TestWavecUnoptimised(t *testing.T) {
 		changed.BuildOptions = append(slices.Clip(file.BuildOptions), "-O0", "-g")
 		plain = append(plain, &changed)
 	}
-	runModes(t, plain, failures)
+	runModes(t, tools.Primary, plain, failures)
 }

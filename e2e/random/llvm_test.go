@@ -14,8 +14,6 @@ import (
 	"github.com/wavec-dev/wavec/e2e/internal/tools"
 )
 
-const target = "gfx1100"
-
 // eachSeed runs test on a sample of the seeds, in parallel, and returns its
 // size. There are enough seeds that llc is right on 500 of them.
 func eachSeed(t *testing.T, stride int, test func(*testing.T, int, *differential.Kernel)) int {
@@ -39,6 +37,10 @@ func eachSeed(t *testing.T, stride int, test func(*testing.T, int, *differential
 // kernels and miscompiles a few.
 func TestLLVM(t *testing.T) {
 	tools.Need(t, tools.LLC, tools.LLD)
+	tools.Each(t, tools.Sample(tools.Generations, len(tools.Generations)), agreeWithLLVM)
+}
+
+func agreeWithLLVM(t *testing.T, target string) {
 	var agreed atomic.Int32
 	total := eachSeed(t, 10, func(t *testing.T, _ int, kernel *differential.Kernel) {
 		object, err := tools.LLVMCodeObject(kernel.IR, target)

@@ -1,15 +1,18 @@
 package random_test
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"testing"
 
 	"github.com/wavec-dev/wavec/e2e/internal/compiler"
 	"github.com/wavec-dev/wavec/e2e/internal/differential"
+	"github.com/wavec-dev/wavec/e2e/internal/randkernel"
+	"github.com/wavec-dev/wavec/e2e/internal/tools"
 )
 
-func checkModes(t *testing.T, kernel *differential.Kernel, target string) {
+func checkModes(t *testing.T, target string, kernel *differential.Kernel) {
 	for _, mode := range compiler.Modes {
 		object, err := mode.Compile(kernel.IR, target)
 		if err == nil {
@@ -21,10 +24,31 @@ func checkModes(t *testing.T, kernel *differential.Kernel, target string) {
 	}
 }
 
-// TestWavec gives the seeds to the targets in turn.
+// TestWavec gives the seeds to the targets in turn, or under Full to them all.
 func TestWavec(t *testing.T) {
-	eachSeed(t, 4, func(t *testing.T, seed int, kernel *differential.Kernel) {
-		checkModes(t, kernel, compiler.Targets[seed%len(compiler.Targets)])
+	const stride = 4
+	eachSeed(t, stride, func(t *testing.T, seed int, kernel *differential.Kernel) {
+		targets := tools.Targets
+		if !tools.Full() {
+			targets = targets[seed/stride%len(targets):][:1]
+		}
+		tools.Each(t, targets, func(t *testing.T, target string) { checkModes(t, target, kernel) })
+	})
+}
+
+// TestRelatives gives each of the other processors a few seeds of its own.
+func TestRelatives(t *testing.T) {
+	seeds, next := 1, uint64(1000)
+	if tools.Full() {
+		seeds = 20
+	}
+	tools.Each(t, tools.Relatives(), func(t *testing.T, target string) {
+		for range seeds {
+			next++
+			t.Run(fmt.Sprint(next), func(t *testing.T) {
+				checkModes(t, target, &differential.Kernel{IR: randkernel.Generate(next).IR()})
+			})
+		}
 	})
 }
 
@@ -40,9 +64,7 @@ func TestRegressions(t *testing.T) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			for _, target := range compiler.Targets {
-				checkModes(t, &differential.Kernel{IR: ir}, target)
-			}
+			tools.Each(t, tools.Targets, func(t *testing.T, target string) { checkModes(t, target, &differential.Kernel{IR: ir}) })
 		})
 	}
 }

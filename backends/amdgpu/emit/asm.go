@@ -30,10 +30,31 @@ func (e *Emitter) inlineAsm(in *mir.Inst) error {
 	a := assembler{Emitter: e}
 	e.asmCount++
 	e.pinNext = true
-	if err := a.assemble(&e.src.Groups[in.Extra]); err != nil {
+	g := &e.src.Groups[in.Extra]
+	e.copyAGPRs(g, true)
+	if err := a.assemble(g); err != nil {
 		return e.src.IR.Errorf(asmCall(e.src.IR, in.Pos), "inline assembly: %v", err)
 	}
+	e.copyAGPRs(g, false)
+	for _, r := range g.Clobbers {
+		if r.IsAGPR() {
+			e.f.Named.Add(listing.Run{First: r, End: r + 1})
+		}
+	}
 	return nil
+}
+
+// copyAGPRs fills the AGPRs of the sources, or empties those of the destinations.
+func (e *Emitter) copyAGPRs(g *mir.Group, sources bool) {
+	for i, o := range slices.Concat(g.Dst, g.Src)[:len(g.AGPRs)] {
+		for j := isa.Reg(0); g.AGPRs[i] != 0 && j < isa.Reg(o.N) && sources == (i >= len(g.Dst)); j++ {
+			if agpr, vgpr := isa.R(g.AGPRs[i]+j, 1), isa.R(o.At+j, 1); sources {
+				e.f.Put(e.f.New(isa.V_ACCVGPR_WRITE_B32, agpr, vgpr))
+			} else {
+				e.f.Put(e.f.New(isa.V_ACCVGPR_READ_B32, vgpr, agpr))
+			}
+		}
+	}
 }
 
 // asmCall finds the call of inline assembly at pos, or returns None.
@@ -118,7 +139,11 @@ func (a *assembler) field(g *mir.Group, field string) (string, bool) {
 	if err != nil || i < 0 || i >= len(operands) {
 		return "", false
 	}
-	switch o := operands[i]; {
+	o := operands[i]
+	if i < len(g.AGPRs) && g.AGPRs[i] != 0 {
+		o.At = g.AGPRs[i]
+	}
+	switch {
 	case o.Kind == mir.Physical:
 		return o.At.Text(a.f.Target.Gen, int(o.N)), modifier == "" || modifier == "r"
 	case !o.IsConstant():
@@ -176,6 +201,9 @@ func (a *assembler) instruction(text, target string) error {
 	parsed, err := isa.Parse(a.f.Target.Arch(), text)
 	if err != nil {
 		return err
+	}
+	if t := a.f.Target; !t.Supports(parsed.Op) {
+		return fmt.Errorf("%s does not have the instruction, and @%s uses it", t.Name, a.src.IR.Name)
 	}
 	in := a.f.Blank(parsed.Op)
 	in.Inst, in.Kind = parsed, listing.Verbatim

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/wavec-dev/wavec/backends/amdgpu/mir"
+	"github.com/wavec-dev/wavec/backends/amdgpu/target"
 	"github.com/wavec-dev/wavec/internal/ir"
 	"github.com/wavec-dev/wavec/internal/isa"
 )
@@ -14,6 +15,7 @@ type place struct {
 	bank   mir.Bank
 	pinned bool
 	at     isa.Reg
+	agpr   isa.Reg // where the text sees it, if that is not where the allocator puts it
 }
 
 func (p place) apply(o mir.Operand) mir.Operand {
@@ -26,6 +28,7 @@ func (p place) apply(o mir.Operand) mir.Operand {
 func (s *Selector) inlineAssembly(v ir.Value, asm *ir.Asm, args []ir.Value) {
 	group := mir.Group{Text: asm.Text}
 	var outputs []place
+	s.nextAGPR = isa.A0 + isa.Reg(s.t.NamedAGPRs(asm.Constraints))
 	for constraint := range strings.SplitSeq(asm.Constraints, ",") {
 		switch {
 		case constraint == "" || s.err != nil:
@@ -55,6 +58,22 @@ func (s *Selector) clobber(group *mir.Group, constraint string) {
 	for i := range isa.Reg(register.N) {
 		group.Clobbers = append(group.Clobbers, register.Reg+i)
 	}
+	if register.Reg.IsAGPR() {
+		s.inAGPRs(register.Reg, int(register.N))
+	}
+}
+
+// inAGPRs returns the place of an operand in the AGPRs from first on.
+func (s *Selector) inAGPRs(first isa.Reg, words int) place {
+	switch last := first + isa.Reg(words) - 1; {
+	case !s.t.CDNA():
+		s.failf("inline assembly in @%s asks for AGPRs, which %s does not have", s.f.Name, s.t.Name)
+	case last >= isa.NumRegs:
+		s.failf("the inline assembly needs more than the %d AGPRs that %s has", isa.NumRegs-isa.A0, s.t.Name)
+	case s.t.Relocatable && !s.f.IsKernel() && target.CalleeSaved(last):
+		s.failf("the inline assembly uses AGPRs that a caller in another object expects to be kept")
+	}
+	return place{bank: mir.VGPR, agpr: first}
 }
 
 func (s *Selector) placeOf(constraint string, words int) place {
@@ -63,17 +82,23 @@ func (s *Selector) placeOf(constraint string, words int) place {
 		return place{bank: mir.VGPR}
 	case "s", "r":
 		return place{bank: mir.SGPR}
+	case "a":
+		first := s.nextAGPR
+		s.nextAGPR += isa.Reg(words+1) &^ 1
+		return s.inAGPRs(first, words)
 	}
 	register, ok := isa.ParseReg(s.t.Gen, strings.Trim(constraint, "{}"))
 	switch {
-	case !ok || constraint[0] != '{' || register.Reg > isa.VCCHi && !register.Reg.IsVGPR():
+	case !ok || constraint[0] != '{' || register.Reg > isa.VCCHi && register.Reg.IsScalar():
 		s.failf("the inline assembly constraint %q is not supported", constraint)
 	case int(register.N) != words && register.N != 1:
 		s.failf("the inline assembly constraint %q does not suit an operand of %d bits", constraint, 32*words)
 	case register.Reg.IsVGPR():
-		return place{mir.VGPR, true, register.Reg}
+		return place{bank: mir.VGPR, pinned: true, at: register.Reg}
+	case register.Reg.IsAGPR():
+		return s.inAGPRs(register.Reg, words)
 	}
-	return place{mir.SGPR, true, register.Reg}
+	return place{bank: mir.SGPR, pinned: true, at: register.Reg}
 }
 
 func (s *Selector) asmOutput(group *mir.Group, call ir.Value, constraint string) place {
@@ -95,24 +120,28 @@ func (s *Selector) asmOutput(group *mir.Group, call ir.Value, constraint string)
 	}
 	p := s.placeOf(constraint, s.numWords(t))
 	group.Dst = append(group.Dst, p.apply(s.m.NewTuple(p.bank, s.numWords(t))))
+	group.AGPRs = append(group.AGPRs, p.agpr)
 	return p
 }
 
 func (s *Selector) asmInput(group *mir.Group, outputs []place, arg ir.Value, constraint string) {
 	words := s.wordsOf(arg)
 	var operand mir.Operand
+	var p place
 	tiedTo, err := strconv.Atoi(constraint)
 	switch {
 	case err == nil && tiedTo >= 0 && tiedTo < len(outputs) && int(group.Dst[tiedTo].N) == len(words):
-		operand = outputs[tiedTo].apply(s.inBank(outputs[tiedTo].bank, words...))
+		p = outputs[tiedTo]
+		operand = p.apply(s.inBank(p.bank, words...))
 		tiedTo++
 	case len(constraint) == 1 && strings.Contains("inIJABC", constraint):
 		if operand = s.join(words...); !operand.IsConstant() {
 			s.failf("the inline assembly constraint %q needs a constant", constraint)
 		}
 	default:
-		p := s.placeOf(constraint, len(words))
+		p = s.placeOf(constraint, len(words))
 		operand, tiedTo = p.apply(s.inBank(p.bank, words...)), 0
 	}
 	group.Src, group.TiedTo = append(group.Src, operand), append(group.TiedTo, uint8(tiedTo))
+	group.AGPRs = append(group.AGPRs, p.agpr)
 }

@@ -84,6 +84,8 @@ type Selector struct {
 	vectorPhis []mir.Phi
 	heads      []mir.Reg // by register: the first word of its variable
 	blockStart int32     // in code, of the block being combined
+
+	nextAGPR isa.Reg // for the operands of the inline assembly in hand
 }
 
 type valueInfo struct {
@@ -237,7 +239,7 @@ func (s *Selector) failf(format string, args ...any) {
 func (s *Selector) unsupported() {
 	in := s.f.Inst(s.value)
 	if id := in.Intrinsic(); id != ir.NotIntrinsic {
-		s.failf("llvm.%s is not supported in this form on %s", id.Name(), s.t.Name)
+		s.failf("llvm.%s is not supported in this form on %s, and @%s uses it", id.Name(), s.t.Name, s.f.Name)
 		return
 	}
 	s.failf("this form of %s is not supported on %s", in.Op, s.t.Name)

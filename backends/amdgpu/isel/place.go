@@ -48,6 +48,11 @@ func (s *Selector) repeatsCompare(in *mir.Inst) bool {
 }
 
 func (s *Selector) place(in *mir.Inst) {
+	if in.Op == isa.V_ALIGNBIT_B32 || in.Op == isa.V_ALIGNBYTE_B32 {
+		if count := &in.Src[2]; count.Kind == mir.Constant {
+			count.Val &= 31 // the rest is ignored, and may not fit the operand
+		}
+	}
 	for !in.IsPseudo() {
 		wrong := s.misplaced(in)
 		if wrong == 0 {

@@ -75,10 +75,15 @@ type FuncPlan struct {
 	CallsOutside    bool    // it may call a function of another relocatable object
 	Kernel          *Kernel // nil unless it is one
 
+	Budget target.Budget
+	// MinAGPRs is how many AGPRs its inline assembly or its attribute asks for.
+	MinAGPRs int
+
 	// Mods holds the modifiers of its AMDCompute, AMDRead and AMDWrite.
 	Mods []isa.Mods
 
 	isDefined   bool
+	asmAGPRs    int
 	site        ir.Site  // as it was before legalisation
 	reachedFrom *ir.Func // the last kernel whose reach listed it
 	hiddenArgs  hiddenArgs
@@ -123,6 +128,7 @@ func Module(m *ir.Module, t *target.Target) (p *Plan, err error) {
 		}
 	}
 	p.layOutLDS(kernels)
+	p.shareRegisters(funcs, kernels)
 	return p, nil
 }
 

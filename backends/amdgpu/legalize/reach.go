@@ -74,6 +74,9 @@ func (s *scanner) function(f *ir.Func) {
 					fp.hiddenArgs = undeniedHiddenArgs(f)
 				}
 			case ir.OpCall:
+				if f.Op(args[len(args)-1]) == ir.OpAsm {
+					fp.asmAGPRs = max(fp.asmAGPRs, s.agprsOf(f, v))
+				}
 				if s.call(args[len(args)-1]) {
 					args = args[:len(args)-1]
 				}

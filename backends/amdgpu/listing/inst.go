@@ -195,6 +195,9 @@ func (in *Inst) refineKind() {
 		if in.SDWA.On && in.SDWA.Dst != isa.Dword && in.Dst[0].Reg.IsVGPR() || in.OpSel&isa.OpSelDst != 0 {
 			in.Kind |= PartialWrite
 		}
+		if in.OpSelHi&1 != 0 && in.Op.Is(isa.HasOpSel) {
+			in.Kind |= PartialWrite // as LLVM treats packed arithmetic
+		}
 	case in.Is(VMEM):
 		if in.Is(Stores) && in.Op.Format() != isa.MIMG && in.StoredData().N > 2 {
 			in.Kind |= WideStore

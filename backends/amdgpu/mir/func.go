@@ -33,9 +33,9 @@ type Func struct {
 	// Mods holds the modifiers that Inst has no room for. Entry zero has none.
 	Mods []isa.Mods
 
-	// MaxVGPRs and MaxSGPRs are the budget.
-	MaxVGPRs, MaxSGPRs int
-	Frame              Frame
+	// MaxVGPRs, MaxAGPRs and MaxSGPRs are the budget.
+	MaxVGPRs, MaxAGPRs, MaxSGPRs int
+	Frame                        Frame
 	// Used is filled in by the allocator.
 	Used Usage
 }
@@ -86,7 +86,12 @@ func (f *Func) Reset(fn *ir.Func, t *target.Target) {
 		Regs: append(f.Regs[:0], RegInfo{}), Tuples: f.Tuples[:0], Wide: f.Wide[:0],
 		Mods: append(f.Mods[:0], isa.Mods{}),
 	}
-	f.MaxVGPRs, f.MaxSGPRs = t.Budget(&f.Attrs)
+	f.SetBudget(t.Budget(&f.Attrs))
+}
+
+// SetBudget replaces the budget that the function's own attributes give.
+func (f *Func) SetBudget(b target.Budget) {
+	f.MaxVGPRs, f.MaxAGPRs, f.MaxSGPRs = b.VGPRs, b.AGPRs, b.SGPRs
 }
 
 // Terminator returns the block's last instruction.

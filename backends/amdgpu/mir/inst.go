@@ -100,6 +100,9 @@ type Group struct {
 	Clobbers []isa.Reg
 	Early    uint64  // the destinations that must not share a source's register
 	TiedTo   []uint8 // for each source: one plus the destination whose registers it has, or zero
+	// AGPRs has, for each $n, the AGPR that the text sees in the place of the
+	// operand's VGPRs, or zero. The value is copied between the two.
+	AGPRs []isa.Reg
 }
 
 // IsPseudo reports whether the instruction is not in the instruction table.

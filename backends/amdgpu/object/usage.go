@@ -28,12 +28,15 @@ func (u *usage) cover(other usage) {
 }
 
 // outsideUsage is what a function of another object may take: the budget of one
-// that has no attributes.
-func (b *builder) outsideUsage() usage {
+// that has no attributes, with the AGPRs that its caller provides for.
+func (b *builder) outsideUsage(agprs int) usage {
+	if !b.t.CDNA() {
+		agprs = 0
+	}
 	unlimited := *b.t
 	unlimited.MaxVGPRs, unlimited.MaxSGPRs = 0, 0
-	vgprs, sgprs := unlimited.Budget(&target.Attributes{MaxWorkgroupSize: target.MaxWorkgroupSize})
-	return usage{sgprs: sgprs, vgprs: vgprs, vcc: true, unbounded: true}
+	budget := unlimited.Budget(&target.Attributes{MaxWorkgroupSize: target.MaxWorkgroupSize})
+	return usage{sgprs: budget.SGPRs, vgprs: budget.VGPRs, agprs: agprs, vcc: true, unbounded: true}
 }
 
 // usages returns each function's usage, by symbol.
@@ -52,8 +55,8 @@ func (b *builder) usages() []usage {
 		frames := 0 // of one pass through every member of a cycle
 		for _, s := range group {
 			own := ownUsage(b.codes[s])
-			if b.plan.Of(b.codes[s].Func).CallsOutside {
-				own.cover(b.outsideUsage())
+			if fp := b.plan.Of(b.codes[s].Func); fp.CallsOutside {
+				own.cover(b.outsideUsage(fp.MinAGPRs))
 			}
 			for _, callee := range callees[s] {
 				total.cover(usages[callee])

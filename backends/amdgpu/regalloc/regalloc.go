@@ -49,7 +49,7 @@ func (a *Allocator) Vector(f *mir.Func) error {
 	if err := a.run(f, mir.VGPR); err != nil {
 		return err
 	}
-	f.Used.VGPRs, f.Used.AGPRs, f.Used.SpilledVGPRs = a.touched.end(), a.agprSlots, a.spills
+	f.Used.VGPRs, f.Used.AGPRs, f.Used.SpilledVGPRs = a.touched.end(), f.Used.AGPRs+a.agprSlots, a.spills
 	f.Frame.Size = a.slotBase + 4*(a.slots-a.agprSlots)
 	return nil
 }

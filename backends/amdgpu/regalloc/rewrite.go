@@ -174,7 +174,7 @@ func (a *Allocator) accessSlots(steps []step) int {
 	first := &steps[0]
 	slot, reach := a.values[first.value].bits, a.scratchReach()
 	if int(slot) < a.agprSlots {
-		if r, agpr := a.physical(first.reg, 1), mir.Fixed(isa.A0+isa.Reg(slot), 1); first.kind == load {
+		if r, agpr := a.physical(first.reg, 1), mir.Fixed(isa.A0+isa.Reg(a.f.Used.AGPRs+int(slot)), 1); first.kind == load {
 			a.emit(isa.V_ACCVGPR_READ_B32, r, agpr)
 		} else {
 			a.emit(isa.V_ACCVGPR_WRITE_B32, agpr, r)

@@ -292,8 +292,6 @@ func (a *Allocator) notePhysical(in *inst, o mir.Operand, written bool) {
 		a.reserved.add(r, o.N)
 	case o.At.IsVGPR():
 		a.namedVGPRs.add(reg(o.At-isa.V0), o.N)
-	case o.At.IsAGPR():
-		a.namesAGPRs = true
 	}
 }
 

@@ -87,8 +87,8 @@ func (a *Allocator) layOutScratch() {
 	reset(&a.scratchBases)
 	reset(&a.setUp)
 	a.agprSlots = 0
-	if a.isKernel() && !f.Frame.HasCalls && !a.namesAGPRs && f.MaxVGPRs == maxRegs {
-		a.agprSlots = min(a.slots, f.Target.SpareAGPRs(&f.Attrs))
+	if a.isKernel() && !f.Frame.HasCalls && !a.namesAGPRs {
+		a.agprSlots = min(a.slots, f.MaxAGPRs-f.Used.AGPRs)
 	}
 	if a.slots == a.agprSlots {
 		return

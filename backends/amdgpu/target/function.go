@@ -18,6 +18,7 @@ type Attributes struct {
 	RequiredSize       [3]int // zero unless reqd_work_group_size is given
 	MinWaves           int    // for each SIMD, from amdgpu-waves-per-eu
 	NumVGPRs, NumSGPRs int    // from amdgpu-num-vgpr and amdgpu-num-sgpr
+	MinAGPRs, MaxAGPRs int    // from amdgpu-agpr-alloc
 }
 
 // AttributesOf reads the attributes of f.
@@ -39,6 +40,11 @@ func AttributesOf(f *ir.Func) Attributes {
 	a.MinWaves, _ = numbers(f, "amdgpu-waves-per-eu")
 	a.NumVGPRs, _ = numbers(f, "amdgpu-num-vgpr")
 	a.NumSGPRs, _ = numbers(f, "amdgpu-num-sgpr")
+	a.MinAGPRs, a.MaxAGPRs = numbers(f, "amdgpu-agpr-alloc")
+	if !strings.Contains(f.Attrs.Value("amdgpu-agpr-alloc"), ",") {
+		a.MaxAGPRs = fileSize
+	}
+	a.MinAGPRs, a.MaxAGPRs = min(a.MinAGPRs, fileSize), min(a.MaxAGPRs, fileSize)
 	return a
 }
 
@@ -61,18 +67,4 @@ func (a *Attributes) MaxWorkItemID(dim int) int {
 		return a.RequiredSize[dim] - 1
 	}
 	return a.MaxWorkgroupSize - 1
-}
-
-// Budget returns how many VGPRs and SGPRs a function may use: few enough for
-// its largest workgroup to fit on the chip, and no more than was asked for.
-func (t *Target) Budget(a *Attributes) (vgprs, sgprs int) {
-	lower := func(budget int, limits ...int) int {
-		for _, limit := range limits {
-			if limit > 0 {
-				budget = min(budget, limit)
-			}
-		}
-		return budget
-	}
-	return lower(256, t.vectorShare(a), a.NumVGPRs, t.MaxVGPRs), lower(t.NumSGPRs(), a.NumSGPRs, t.MaxSGPRs)
 }

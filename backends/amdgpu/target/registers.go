@@ -1,27 +1,88 @@
 package target
 
+import (
+	"strings"
+
+	"github.com/wavec-dev/wavec/internal/isa"
+)
+
+const (
+	fileSize    = 256 // how many VGPRs, or AGPRs, an instruction can name
+	agprGranule = 4
+)
+
+// A Budget says how many registers of each file a function may use.
+type Budget struct{ VGPRs, AGPRs, SGPRs int }
+
+// Budget returns few enough registers for a function's largest workgroup to fit
+// on the chip, and no more than was asked for. On CDNA one file holds both
+// VGPRs and AGPRs: the VGPRs leave room for MinAGPRs, and the AGPRs get the rest.
+func (t *Target) Budget(a *Attributes) Budget {
+	waves := max(t.wavesOfGroup(a), min(a.MinWaves, t.MaxWaves()))
+	vectors := lower(t.vectorShare(waves), a.NumVGPRs, t.MaxVGPRs)
+	b := Budget{VGPRs: min(vectors, fileSize), SGPRs: lower(t.NumSGPRs(), a.NumSGPRs, t.MaxSGPRs)}
+	if !t.CDNA() {
+		return b
+	}
+	const sgprFile, specialSGPRs = 800, 6
+	b.SGPRs = min(b.SGPRs, sgprFile/waves-specialSGPRs)
+	reserved := roundAGPRs(min(a.MinAGPRs, fileSize))
+	if reserved > 0 {
+		b.VGPRs = min(b.VGPRs, max(vectors-reserved, FewestVGPRs)&^(agprGranule-1))
+	}
+	b.AGPRs = min(max(vectors-roundAGPRs(b.VGPRs), 0), max(roundAGPRs(a.MaxAGPRs), reserved), fileSize)
+	return b
+}
+
+// FewestVGPRs is what AGPRs must leave of a wave's share.
+const FewestVGPRs = 32
+
+// MostAGPRs returns how many AGPRs a kernel can have and still be launched.
+func (t *Target) MostAGPRs(a *Attributes) int {
+	return min(t.vectorShare(t.wavesOfGroup(a))-FewestVGPRs, fileSize)
+}
+
+func roundAGPRs(n int) int { return (n + agprGranule - 1) &^ (agprGranule - 1) }
+
+// lower returns the least of budget and the limits that are set.
+func lower(budget int, limits ...int) int {
+	for _, limit := range limits {
+		if limit > 0 {
+			budget = min(budget, limit)
+		}
+	}
+	return budget
+}
+
+// wavesOfGroup returns how many waves the largest workgroup puts on one SIMD.
+func (t *Target) wavesOfGroup(a *Attributes) int {
+	const simds = 4 // of a CDNA compute unit or an RDNA workgroup processor
+	size := lower(a.MaxWorkgroupSize, a.RequiredSize[0]*a.RequiredSize[1]*a.RequiredSize[2])
+	return max((size+t.WaveSize()*simds-1)/(t.WaveSize()*simds), 1)
+}
+
+// vectorShare returns the vector registers that each of so many waves can have.
+func (t *Target) vectorShare(waves int) int {
+	total, granule := t.VGPRFile(t.WaveSize())
+	return total / waves / granule * granule
+}
+
 // MostVGPRsLike returns the most VGPRs with which a SIMD holds as many waves as with n.
 func (t *Target) MostVGPRsLike(n int) int {
 	total, granule := t.VGPRFile(t.WaveSize())
 	granules := max((n+granule-1)/granule, 1)
-	waves := min(max(total/(granules*granule), 1), t.MaxWaves())
-	return total / waves / granule * granule
+	return t.vectorShare(min(max(total/(granules*granule), 1), t.MaxWaves()))
 }
 
-// SpareAGPRs returns how many AGPRs a kernel may have beside all 256 VGPRs.
-func (t *Target) SpareAGPRs(a *Attributes) int {
-	if !t.CDNA() {
-		return 0
+// NamedAGPRs returns where the AGPRs end that inline assembly names in its
+// constraints, rounded up to a pair. Its "a" operands lie from there on.
+func (t *Target) NamedAGPRs(constraints string) (end int) {
+	for constraint := range strings.SplitSeq(constraints, ",") {
+		if name := strings.Trim(constraint, "=&~{}"); strings.HasPrefix(name, "a") {
+			if r, ok := isa.ParseReg(t.Gen, name); ok && r.Reg.IsAGPR() {
+				end = max(end, int(r.Reg-isa.A0)+int(r.N))
+			}
+		}
 	}
-	return max(t.vectorShare(a)-256, 0)
-}
-
-// vectorShare returns the vector registers that each wave can have if the
-// largest workgroup is to fit on the chip, with the waves that were asked for.
-func (t *Target) vectorShare(a *Attributes) int {
-	const simds = 4 // of a CDNA compute unit or an RDNA workgroup processor
-	perSIMD := (a.MaxWorkgroupSize + t.WaveSize()*simds - 1) / (t.WaveSize() * simds)
-	waves := max(perSIMD, min(a.MinWaves, t.MaxWaves()), 1)
-	total, granule := t.VGPRFile(t.WaveSize())
-	return total / waves / granule * granule
+	return (end + 1) &^ 1
 }

@@ -50,22 +50,21 @@ type Feature uint64
 
 // The features and faults.
 const (
-	AlignedVGPRs        Feature = 1 << iota // VGPR tuples start at even registers
-	PackedWorkItemID                        // the three work-item ids share v0
-	ArchitectedScratch                      // the hardware sets FLAT_SCRATCH up
-	ArchitectedSGPRs                        // workgroup ids arrive in TTMP7 and TTMP9
-	ScratchNoBase                           // a scratch access may have no address register
-	ScratchBothBases                        // or a scalar and a vector one
-	SignedScratchBase                       // a scratch base may be negative if the sum is not
-	ScratchSwizzleFault                     // a carry out of bit 1 between the two bases goes wrong
-	UserSGPRFault                           // a wave32 kernel needs 16 initialised SGPRs
-	IgnoredTrapFault                        // s_trap does nothing in a privileged wave
+	AlignedVGPRs       Feature = 1 << iota // VGPR tuples start at even registers
+	PackedWorkItemID                       // the three work-item ids share v0
+	ArchitectedScratch                     // the hardware sets FLAT_SCRATCH up
+	ArchitectedSGPRs                       // workgroup ids arrive in TTMP7 and TTMP9
+	ScratchNoBase                          // a scratch access may have no address register
+	SignedScratchBase                      // a scratch base may be negative if the sum is not
+	UserSGPRFault                          // a wave32 kernel needs 16 initialised SGPRs
+	NoSmallFloats                          // what the table has for FP8, BF8 and XF32 is missing
+	IgnoredTrapFault                       // s_trap does nothing in a privileged wave
 )
 
 const (
 	cdna  = AlignedVGPRs | PackedWorkItemID
-	cdna3 = cdna | ArchitectedScratch | ScratchNoBase | ScratchBothBases | ScratchSwizzleFault
-	rdna3 = PackedWorkItemID | ArchitectedScratch | ScratchNoBase | ScratchBothBases
+	cdna3 = cdna | ArchitectedScratch | ScratchNoBase
+	rdna3 = PackedWorkItemID | ArchitectedScratch | ScratchNoBase
 )
 
 var generationFeatures = [isa.NumGens]Feature{
@@ -73,8 +72,8 @@ var generationFeatures = [isa.NumGens]Feature{
 	isa.GFX942: cdna3,
 	isa.GFX950: cdna3,
 	isa.GFX103: ScratchNoBase,
-	isa.GFX11:  rdna3 | ScratchSwizzleFault | IgnoredTrapFault,
-	isa.GFX115: rdna3 | ScratchSwizzleFault,
+	isa.GFX11:  rdna3 | IgnoredTrapFault,
+	isa.GFX115: rdna3,
 	isa.GFX12:  rdna3 | ArchitectedSGPRs | SignedScratchBase,
 }
 
@@ -82,6 +81,7 @@ var processorFeatures = [...]struct {
 	name     string
 	features Feature
 }{
+	{"gfx9-4-generic", NoSmallFloats},
 	{"gfx1100", UserSGPRFault},
 	{"gfx1102", UserSGPRFault},
 	{"gfx11-generic", UserSGPRFault},
@@ -137,7 +137,13 @@ func (t *Target) Set(feature string) bool {
 func (t *Target) Has(f Feature) bool { return t.features&f != 0 }
 
 // Supports reports whether the target has the instruction.
-func (t *Target) Supports(op isa.Op) bool { return op.On(t.Gen) }
+func (t *Target) Supports(op isa.Op) bool {
+	return op.On(t.Gen) && (!t.Has(NoSmallFloats) || !takesSmallFloats(op.String()))
+}
+
+func takesSmallFloats(name string) bool {
+	return strings.Contains(name, "fp8") || strings.Contains(name, "bf8") || strings.HasSuffix(name, "xf32")
+}
 
 // Arch returns what encodings depend on.
 func (t *Target) Arch() isa.Arch { return isa.Arch{Gen: t.Gen, Wave64: t.Wave64} }

@@ -2,7 +2,13 @@
 package compiler
 
 import (
+	"bytes"
+	"debug/elf"
+	"slices"
+
+	"github.com/wavec-dev/wavec/e2e/internal/checker"
 	"github.com/wavec-dev/wavec/e2e/internal/device"
+	"github.com/wavec-dev/wavec/e2e/internal/tools"
 	"github.com/wavec-dev/wavec/toolchain"
 )
 
@@ -21,14 +27,20 @@ var (
 	Modes = []Mode{O0, O2, Tight}
 )
 
-// Targets holds a processor of each generation.
-var Targets = []string{"gfx1100", "gfx90a", "gfx942", "gfx1030", "gfx1200"}
-
-// Compile compiles IR with all of wavec's own checks on.
+// Compile compiles IR with all of wavec's own checks on. A code object must
+// also satisfy the checker of waits and hazards.
 func (m Mode) Compile(ir []byte, target string) ([]byte, error) {
 	opts := m.Options
-	opts.Targets, opts.Check = []string{target}, true
-	return toolchain.Compile([]toolchain.Input{{Name: "input", Data: ir}}, opts)
+	id, wave64 := tools.SplitWave64(target)
+	opts.Targets, opts.Check = []string{id}, true
+	if wave64 {
+		opts.Features = append(slices.Clip(opts.Features), "+wavefrontsize64")
+	}
+	out, err := toolchain.Compile([]toolchain.Input{{Name: "input", Data: ir}}, opts)
+	if err == nil && bytes.HasPrefix(out, []byte(elf.ELFMAG)) {
+		err = checker.CheckStrictly(out)
+	}
+	return out, err
 }
 
 // Emulate compiles IR and loads it into the emulator.

@@ -54,6 +54,16 @@ func Modules(target string, sets ...string) ([]*Module, error) {
 	return all, nil
 }
 
+// Sample returns the modules without images that the tests run on a target: all
+// on the primary one or under tools.Full, and otherwise a few small ones.
+func Sample(target string) ([]*Module, error) {
+	if target == tools.Primary || tools.Full() {
+		return Modules(target, Imageless...)
+	}
+	modules, err := Modules(target, Science)
+	return tools.Sample(modules, 11), err
+}
+
 // With returns the module as clang builds it with more flags.
 func (m *Module) With(flags ...string) *Module {
 	return &Module{m.Name, m.source, slices.Concat(m.flags, flags)}

@@ -111,7 +111,7 @@ func assemble(prefix, programs, dir string, flags []string, prelude ...string) (
 var hipSources embed.FS
 
 func hip(target string) ([]*Module, error) {
-	if isSPIRV(target) {
+	if _, wave64 := tools.SplitWave64(target); wave64 || isSPIRV(target) { // compat.h tells rocPRIM that RDNA has 32 lanes
 		return nil, nil
 	}
 	flags, err := hipFlags(target)

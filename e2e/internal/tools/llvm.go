@@ -8,8 +8,12 @@ import (
 // LLCFlags returns the flags that select an AMDGPU target ID, such as gfx1100
 // or gfx90a:xnack-, in llc.
 func LLCFlags(target string) []string {
-	parts := strings.Split(target, ":")
+	id, wave64 := SplitWave64(target)
+	parts := strings.Split(id, ":")
 	flags := []string{"-mtriple=amdgcn-amd-amdhsa", "-mcpu=" + parts[0]}
+	if wave64 {
+		flags = append(flags, "-mattr=+wavefrontsize64")
+	}
 	for _, feature := range parts[1:] {
 		last := len(feature) - 1
 		flags = append(flags, "-mattr="+feature[last:]+feature[:last])
@@ -70,5 +74,10 @@ func ClangFlags(target string) ([]string, error) {
 		return []string{"--target=" + target}, nil
 	}
 	libraries, err := DeviceLibs()
-	return []string{"--target=amdgcn-amd-amdhsa", "-mcpu=" + target, "--rocm-device-lib-path=" + libraries}, err
+	id, wave64 := SplitWave64(target)
+	flags := []string{"--target=amdgcn-amd-amdhsa", "-mcpu=" + id, "--rocm-device-lib-path=" + libraries}
+	if wave64 {
+		flags = append(flags, "-mwavefrontsize64")
+	}
+	return flags, err
 }

@@ -1,0 +1,178 @@
+// Package accum moves the accumulators of MFMA instructions into AGPRs, ahead
+// of the allocator, for kernels that would otherwise spill.
+//
+// An accumulator is a chain of MFMAs and phis that each update the last one's
+// result. It gets a range of AGPRs for the whole kernel. Values enter it by
+// v_accvgpr_write, and other instructions get theirs by v_accvgpr_read. A chain
+// stays in VGPRs if one of its values is still needed after the next replaces it.
+package accum
+
+import (
+	"slices"
+
+	"github.com/wavec-dev/wavec/backends/amdgpu/mir"
+	"github.com/wavec-dev/wavec/internal/isa"
+)
+
+const addend = 2 // the source of an MFMA that its result replaces
+
+// sets is a union-find forest of registers.
+type sets []mir.Reg
+
+func newSets(n int) sets {
+	s := make(sets, n)
+	for i := range s {
+		s[i] = mir.Reg(i)
+	}
+	return s
+}
+
+func (s sets) find(r mir.Reg) mir.Reg {
+	for s[r] != r {
+		s[r], r = s[s[r]], s[r]
+	}
+	return r
+}
+
+func (s sets) join(a, b mir.Reg) { s[s.find(a)] = s.find(b) }
+
+type mover struct {
+	f        *mir.Func
+	products []*mir.Inst
+	carried  []bool        // by register: the result of an MFMA, or a phi of one
+	constant []mir.Operand // by register, if it is a copy of one
+	words    sets          // registers that must have the same AGPR
+	chains   sets          // registers that move together or not at all
+	home     []isa.Reg     // by word; zero for none
+	refused  []bool        // by chain
+}
+
+// Wanted reports whether f has MFMAs and the AGPRs to itself: it is a kernel
+// without calls or inline assembly.
+func Wanted(f *mir.Func) bool {
+	return f.MaxAGPRs > 0 && len(f.Groups) == 0 &&
+		slices.ContainsFunc(f.Blocks, func(b mir.Block) bool {
+			return slices.ContainsFunc(b.Insts, func(in mir.Inst) bool { return isProduct(&in) })
+		})
+}
+
+func isProduct(in *mir.Inst) bool { return !in.IsPseudo() && in.Op.Is(isa.MatrixOp) }
+
+// Run moves as many accumulators as fit in f.MaxAGPRs, and sets f.Used.AGPRs.
+func Run(f *mir.Func) {
+	n := len(f.Regs)
+	m := mover{
+		f: f, carried: make([]bool, n), constant: make([]mir.Operand, n),
+		words: newSets(n), chains: newSets(n), home: make([]isa.Reg, n), refused: make([]bool, n),
+	}
+	m.findCarried()
+	m.link()
+	m.place()
+	m.refuseOverlaps()
+	m.rewrite()
+}
+
+func (m *mover) findCarried() {
+	f := m.f
+	for b := range f.Blocks {
+		for i := range f.Blocks[b].Insts {
+			switch in := &f.Blocks[b].Insts[i]; {
+			case isProduct(in):
+				m.products = append(m.products, in)
+				for j := range int(in.Dst[0].N) {
+					m.carried[f.RegOf(in.Dst[0], j)] = true
+				}
+			case in.Op == mir.Copy && in.Dst[0].Kind == mir.Virtual && in.Dst[0].N == 1 && in.Src[0].Kind == mir.Constant:
+				m.constant[in.Dst[0].Val] = in.Src[0]
+			}
+		}
+	}
+	for changed := true; changed; {
+		changed = false
+		for b := range f.Blocks {
+			for _, phi := range f.Blocks[b].Phis {
+				if !m.carried[phi.Dst] && slices.ContainsFunc(phi.Args, func(r mir.Reg) bool { return m.carried[r] }) {
+					m.carried[phi.Dst], changed = true, true
+				}
+			}
+		}
+	}
+}
+
+func (m *mover) link() {
+	f := m.f
+	continues := func(r, from mir.Reg) {
+		if m.carried[from] {
+			m.words.join(r, from)
+			m.chains.join(r, from)
+		}
+	}
+	for _, in := range m.products {
+		for i := range int(in.Dst[0].N) {
+			m.chains.join(f.RegOf(in.Dst[0], i), f.RegOf(in.Dst[0], 0))
+			continues(f.RegOf(in.Dst[0], i), f.RegOf(in.Src[addend], i))
+		}
+	}
+	for b := range f.Blocks {
+		for _, phi := range f.Blocks[b].Phis {
+			for _, arg := range phi.Args {
+				continues(phi.Dst, arg)
+			}
+		}
+	}
+}
+
+// place gives each chain its AGPRs, unless they run out or its MFMAs disagree
+// about the order of its words.
+func (m *mover) place() {
+	next := isa.A0
+	for _, in := range m.products {
+		result := in.Dst[0]
+		first := m.f.RegOf(result, 0)
+		refused := &m.refused[m.chains.find(first)]
+		start := m.home[m.words.find(first)]
+		fresh := start == 0
+		if fresh {
+			start = next
+		}
+		*refused = *refused || start%2 != 0 || int(start-isa.A0)+int(result.N) > m.f.MaxAGPRs
+		for i := 0; i < int(result.N) && !*refused; i++ {
+			home := &m.home[m.words.find(m.f.RegOf(result, i))]
+			if fresh && *home == 0 {
+				*home = start + isa.Reg(i)
+				next = *home + 1
+			}
+			*refused = *home != start+isa.Reg(i)
+		}
+	}
+}
+
+// homeOf returns r's AGPR, or zero.
+func (m *mover) homeOf(r mir.Reg) isa.Reg {
+	if int(r) >= len(m.carried) || !m.carried[r] || m.refused[m.chains.find(r)] {
+		return 0
+	}
+	return m.home[m.words.find(r)]
+}
+
+// incoming returns the operand by which a value enters an accumulator.
+func (m *mover) incoming(r mir.Reg) mir.Operand {
+	if c := m.constant[r]; c.IsConstant() && isa.IsInline(uint64(c.Val), isa.B32) {
+		return c
+	}
+	return mir.Use(r)
+}
+
+// eachPhiArg visits what block b passes to the phis of accumulators.
+func (m *mover) eachPhiArg(b int, visit func(dst, arg mir.Reg)) {
+	for _, to := range m.f.Blocks[b].Succs {
+		succ := &m.f.Blocks[to]
+		for i, from := range succ.Preds {
+			for _, phi := range succ.Phis {
+				if int(from) == b && m.homeOf(phi.Dst) != 0 && phi.Args[i] != mir.NoReg {
+					visit(phi.Dst, phi.Args[i])
+				}
+			}
+		}
+	}
+}
