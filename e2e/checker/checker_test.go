@@ -66,7 +66,11 @@ func TestLLVMCorpus(t *testing.T) {
 				}
 			}
 		}
-		hazards.require(t, "hazard instructions", 95)
+		least := 95
+		if target == "gfx1100"+tools.Wave64 {
+			least = 50 // llc waits after each rewritten lane mask, whatever reads it next
+		}
+		hazards.require(t, "hazard instructions", least)
 		waits.require(t, "waits", 80)
 	})
 }

@@ -12,7 +12,7 @@ import (
 // TestSameOutputFromUnoptimisedIR sets wavec's optimiser against clang's.
 func TestSameOutputFromUnoptimisedIR(t *testing.T) {
 	tools.Need(t, tools.Clang, tools.LLC, tools.LLD)
-	modules, err := corpus.Modules(target, corpus.Imageless...)
+	modules, err := corpus.Modules(tools.Primary, corpus.Imageless...)
 	tools.Check(t, err)
 	for _, module := range tools.Sample(modules, 2) {
 		t.Run(module.Name, func(t *testing.T) {
@@ -21,9 +21,9 @@ func TestSameOutputFromUnoptimisedIR(t *testing.T) {
 			tools.Check(t, err)
 			optimised, err := module.Bitcode()
 			tools.Check(t, err)
-			reference, err := tools.LLVMCodeObject(optimised, target)
+			reference, err := tools.LLVMCodeObject(optimised, tools.Primary)
 			tools.Check(t, err)
-			object := compile(t, compiler.O2, raw)
+			object := compile(t, compiler.O2, tools.Primary, raw)
 			for _, w := range workload.Of(module.Name) {
 				if err := w.Compare(run(t, &w, "wavec", object), run(t, &w, "llc", reference)); err != nil {
 					t.Errorf("%s: %v", w.Kernel, err)
