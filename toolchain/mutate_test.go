@@ -60,39 +60,65 @@ var mutantFamilies = [][]string{
 	{"%entry", "%loop", "%done"},
 }
 
-// TestMutantsAreNeverBugs swaps words of a valid program, in one place or
-// throughout. Whatever comes of it must compile or be blamed on the input.
+var mutantWords = regexp.MustCompile(`[%@\w.-]+|[^%@\w.-]+`).FindAllString(mutantSeed, -1)
+
+// mutant swaps words of the valid program, in one place or throughout.
+func mutant(random *rand.Rand) string {
+	words := slices.Clone(mutantWords)
+	for changes := 1 + random.IntN(3); changes > 0; {
+		i, family := random.IntN(len(words)), mutantFamilies[random.IntN(len(mutantFamilies))]
+		if !slices.Contains(family, words[i]) {
+			continue
+		}
+		from, to, throughout := words[i], family[random.IntN(len(family))], random.IntN(3) == 0
+		for j := range words {
+			if j == i || throughout && words[j] == from {
+				words[j] = to
+			}
+		}
+		changes--
+	}
+	return strings.Join(words, "")
+}
+
+// compileAnyhow compiles for the target and at the level that choice picks, and
+// returns the error, which must blame the input.
+func compileAnyhow(src string, choice uint8) *Error {
+	targets := [...]string{"gfx90a", "gfx942", "gfx1030", "gfx1100", "gfx1200"}
+	opts := Options{Targets: []string{targets[int(choice)%len(targets)]}, Level: Level(choice % 2), Jobs: 1, Check: true}
+	_, err := Compile(files('a', src), opts)
+	e, _ := errors.AsType[*Error](err)
+	return e
+}
+
 func TestMutantsAreNeverBugs(t *testing.T) {
-	seed := regexp.MustCompile(`[%@\w.-]+|[^%@\w.-]+`).FindAllString(mutantSeed, -1)
 	random := rand.New(rand.NewPCG(1, 2))
 	compiled, reported := 0, map[string]bool{}
-	for range *mutants {
-		words := slices.Clone(seed)
-		for changes := 1 + random.IntN(2); changes > 0; {
-			i, family := random.IntN(len(words)), mutantFamilies[random.IntN(len(mutantFamilies))]
-			if !slices.Contains(family, words[i]) {
-				continue
-			}
-			from, to, throughout := words[i], family[random.IntN(len(family))], random.IntN(3) == 0
-			for j := range words {
-				if j == i || throughout && words[j] == from {
-					words[j] = to
-				}
-			}
-			changes--
-		}
-		src := strings.Join(words, "")
-		_, err := Compile(files('a', src), Options{Targets: gfx1100, Level: Level(random.IntN(2)), Jobs: 1})
-		if e, ok := errors.AsType[*Error](err); !ok {
+	for i := range *mutants {
+		src := mutant(random)
+		if e := compileAnyhow(src, uint8(i)); e == nil {
 			compiled++
 		} else if e.Kind != BadInput && !reported[e.Message] {
 			reported[e.Message] = true
-			t.Errorf("%v\nfor the lines:\n%s", err, changedLines(src))
+			t.Errorf("%v\nfor the lines:\n%s", e, changedLines(src))
 		}
 	}
 	if compiled < *mutants/20 {
 		t.Errorf("only %d mutants compile", compiled)
 	}
+}
+
+// FuzzCompile holds any text to compiling or being blamed.
+func FuzzCompile(f *testing.F) {
+	random := rand.New(rand.NewPCG(3, 4))
+	for i := range uint8(20) {
+		f.Add(mutant(random), i)
+	}
+	f.Fuzz(func(t *testing.T, src string, choice uint8) {
+		if e := compileAnyhow(src, choice); e != nil && e.Kind == Internal {
+			t.Error(e)
+		}
+	})
 }
 
 func changedLines(src string) (changed string) {

@@ -31,6 +31,9 @@ func (e *Emitter) encode() error {
 			e.markLine(in.Pos)
 			var err error
 			if e.bytes, err = isa.Encode(arch, e.bytes, &in.Inst); err != nil {
+				if in.DPP != (isa.DPP{}) { // which only the input asks for
+					return e.src.IR.Errorf(ir.None, "%s lacks the DPP control of %s", e.f.Target.Name, in.Text(arch))
+				}
 				return fmt.Errorf("cannot encode %s: %w", in.Text(arch), err)
 			}
 			switch end := len(e.bytes); {

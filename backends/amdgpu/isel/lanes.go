@@ -75,7 +75,9 @@ func (s *Selector) tied(op isa.Op, old word, src ...mir.Operand) word {
 func (s *Selector) writeLane(v ir.Value, _ *ir.Inst) {
 	args := s.f.Args(v)
 	lane := s.word(args[1])
-	if !lane.IsConstant() && s.t.Gen.ConstantBusLimit(isa.V_WRITELANE_B32) < 2 {
+	if lane.IsConstant() {
+		lane = imm(lane.Val % uint32(s.t.WaveSize())) // as the hardware does, and it is then inline
+	} else if s.t.Gen.ConstantBusLimit(isa.V_WRITELANE_B32) < 2 {
 		m0 := mir.Fixed(isa.M0, 1)
 		s.emit(isa.S_MOV_B32, m0, s.inBank(mir.SGPR, lane))
 		lane = m0

@@ -24,6 +24,8 @@ func (l *lowerer) lowerIntrinsic(v value) {
 	switch id := l.Inst(v).Intrinsic(); {
 	case needsLibrary[id] && l.Type(v).Scalar() == ir.F64:
 		l.failWithHint("call the device library's function, __ocml_"+id.Name()+"_f64", "AMDGPU has no llvm.%s for double", id.Name())
+	case id == ir.PtrMask && l.width(l.Arg(v, 1)) != l.Module.ScalarBits(l.Type(v)):
+		l.fail("the mask of llvm.ptrmask must be as wide as the pointer")
 	case intExpansions[id] != nil, floatExpansions[id] != nil, id == ir.PtrMask:
 		l.lanewise(v)
 	case vectorReducers[id] != reducer{}:
@@ -110,6 +112,9 @@ func (l *lowerer) compareForBallot(v value, id ir.Intrinsic) value {
 	if !ok || pick(id == ir.AMDICmp, pred < uint64(ir.EQ) || pred > uint64(ir.SLE), pred > uint64(ir.FTrue)) {
 		l.fail("llvm.%s has no such predicate", id.Name())
 	}
+	if l.Type(args[0]).IsVector() {
+		l.fail("llvm.%s does not compare vectors", id.Name())
+	}
 	x, y, t := l.one(args[0]), l.one(args[1]), l.Type(args[0])
 	if t == ir.I1 && ir.Pred(pred) == ir.NE {
 		return l.xor(x, y)
@@ -129,11 +134,14 @@ func (l *lowerer) passOn(v value) {
 	if !isNative(in.Intrinsic()) || in.Type.IsVector() && in.Intrinsic().Is(ir.Lanewise) || in.Type == ir.BF16 {
 		l.fail("llvm.%s is not supported in this form", in.Intrinsic().Name())
 	}
-	if in.Type == ir.I64 && in.Intrinsic().Is(ir.Lanewise) {
+	if in.Type.IsInt() && in.Type != ir.I32 && in.Type != ir.I1 && in.Intrinsic().Is(ir.Lanewise) {
 		l.fail("llvm.%s is only supported on i32", in.Intrinsic().Name())
 	}
 	operands := make([]value, 0, 8)
 	for _, arg := range l.Args(v) {
+		if t := l.Type(arg); t.Scalar() == ir.BF16 || (t.IsVector() || t.IsInt()) && l.Module.BitsOf(t) > 32 {
+			l.fail("llvm.%s is not supported in this form", in.Intrinsic().Name())
+		}
 		operands = append(operands, l.asOperand(arg))
 	}
 	l.emitWithOperands(v, in, operands)
