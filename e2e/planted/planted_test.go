@@ -1,0 +1,82 @@
+// Package planted_test shows that the random kernels find faults. It builds the
+// compiler with one line changed at a time, through an overlay, so the product
+// holds no switch for them. It runs only with WAVEC_E2E_FULL=1.
+package planted_test
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"testing"
+
+	"github.com/wavec-dev/wavec/e2e/internal/compiler"
+	"github.com/wavec-dev/wavec/e2e/internal/tools"
+)
+
+// The seeds are those that e2e/random passes without a fault.
+const seeds = 530
+
+var faults = []struct{ name, file, right, wrong string }{
+	{"selection/negates the wrong term", "backends/amdgpu/isel/float.go", "sum.Neg ^= 2", "sum.Neg ^= 1"},
+	{"selection/loads without the sign", "backends/amdgpu/isel/memory.go", "op = signedLoads[size].in(space)", "_ = signedLoads"},
+	{"selection/keeps stale mask bits", "backends/amdgpu/isel/phi.go", "s.onMasks(maskAndNot, variable, exec)", "variable"},
+	{"allocation/moves for a swap", "backends/amdgpu/regalloc/rewrite.go", "a.emit(isa.V_SWAP_B32,", "a.emit(isa.V_MOV_B32,"},
+	{"allocation/shares spill lanes", "backends/amdgpu/regalloc/rewrite.go", "slot%waveSize", "slot%4"},
+	{"waits/counts one too many", "backends/amdgpu/waits/scoreboard.go", "min(w[c], s.age(r, c))", "min(w[c], s.age(r, c)+1)"},
+	{"waits/forgets loads at joins", "backends/amdgpu/waits/scoreboard.go", "*scratch = append(joined, mine...)", "*scratch = joined"},
+	{"inference/joins stay uniform", "dataflow/analysis/uniformity.go", "s.Raise(u.nodes[phi], true)", "_ = phi"},
+	{"inference/ids are too small", "backends/amdgpu/hooks/hooks.go", "upTo(uint64(most))", "upTo(uint64(most / 2))"},
+	{"inference/stores are overlooked", "backends/amdgpu/alias/unwritten.go", "written |= m.writtenBy(v, in)", "_ = m.writtenBy"},
+}
+
+func TestPlantedFaultsAreCaught(t *testing.T) {
+	if !tools.Full() {
+		t.Skip("needs WAVEC_E2E_FULL=1")
+	}
+	for _, fault := range faults {
+		t.Run(fault.name, func(t *testing.T) {
+			faulty := buildWith(t, fault.file, fault.right, fault.wrong)
+			for seed := range seeds {
+				target := compiler.Targets[seed%len(compiler.Targets)]
+				if report, err := exec.Command(faulty, "-o", t.TempDir(), "-target", target, fmt.Sprint(seed)).CombinedOutput(); err != nil {
+					if !bytes.Contains(report, []byte("0 of 1 kernels pass")) {
+						t.Fatalf("%v: %s", err, report)
+					}
+					_, what, _ := bytes.Cut(report, []byte(".ll "))
+					t.Logf("caught by seed %d on %s: %.120s", seed, target, what)
+					return
+				}
+			}
+			t.Errorf("%d seeds pass", seeds)
+		})
+	}
+}
+
+// buildWith returns the path of a randkernel in whose compiler wrong stands for right.
+func buildWith(t *testing.T, file, right, wrong string) string {
+	must := func(err error) {
+		t.Helper()
+		if err != nil {
+			t.Fatal(err)
+		}
+	}
+	path, err := filepath.Abs(filepath.Join("..", "..", file))
+	must(err)
+	source, err := os.ReadFile(path)
+	must(err)
+	if !bytes.Contains(source, []byte(right)) {
+		t.Fatalf("%s no longer has %q", file, right)
+	}
+	dir := t.TempDir()
+	changed, overlay, program := filepath.Join(dir, "changed.go"), filepath.Join(dir, "overlay.json"), filepath.Join(dir, "randkernel")
+	must(os.WriteFile(changed, bytes.Replace(source, []byte(right), []byte(wrong), 1), 0o666))
+	replacements, err := json.Marshal(map[string]map[string]string{"Replace": {path: changed}})
+	must(err)
+	must(os.WriteFile(overlay, replacements, 0o666))
+	_, err = tools.Run(nil, "go", "build", "-overlay", overlay, "-o", program, "../cmd/randkernel")
+	must(err)
+	return program
+}
