@@ -155,7 +155,7 @@ func (w *wave) bufferAddress(o *op, skip uint32, size int) []byte {
 		at = (uint64(index/n)*uint64(r.stride)+uint64(offset/e*e))*uint64(n) + uint64(index%n*e+offset%e)
 	}
 	addr := aligned(o, r.base+uint64(scalarOffset)+at, size)
-	if r.base>>slotShift == scratchSlot {
+	if slotOf(r.base) == scratchSlot {
 		return w.interleavedScratch(addr, size)
 	}
 	return w.module.global(addr, size, a.writes)

@@ -33,7 +33,7 @@ type Launch struct {
 	// MaxSteps bounds the instructions executed, summed over waves. Zero means 2^32.
 	MaxSteps uint64
 	// MaxMemory bounds the bytes of registers, scratch and LDS of the waves
-	// that are resident at once. Zero means 1 GiB.
+	// that are resident at once, and also those of the device heap. Zero means 1 GiB.
 	MaxMemory uint64
 	// Progress, unless nil, is called from Run about every 65,536 instructions.
 	Progress func(Progress)
@@ -79,6 +79,8 @@ type Stats struct {
 	// RoundTrips counts only those for a load issued since the last trip to the
 	// same memory, so that a batch of loads is one however it is waited for.
 	RoundTrips uint64
+	// Allocations and Frees count blocks of the device heap, such as software LDS.
+	Allocations, Frees uint64
 }
 
 // Causes of a Fault that callers may want to tell apart, with errors.Is.
@@ -87,6 +89,7 @@ var (
 	ErrMemoryLimit = errors.New("the memory limit is reached")
 	ErrDeadlock    = errors.New("barrier deadlock")
 	ErrTrap        = errors.New("the kernel trapped")
+	ErrSanitizer   = errors.New("address sanitizer")
 	ErrUnsupported = errors.New("the emulator does not implement this")
 )
 

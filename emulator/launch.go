@@ -41,6 +41,9 @@ func (m *Module) Run(ctx context.Context, l Launch) (Stats, error) {
 	d.writePacket()
 	for _, b := range slices.Concat(m.slots...) {
 		b.written = nil // caches are invalidated between dispatches
+		if b.shadow != nil {
+			b.shadow.written = nil
+		}
 	}
 	err := d.schedule(ctx)
 	d.stats.Instructions = d.steps - d.hints
@@ -167,7 +170,7 @@ func (d *dispatch) writeArg(place []byte, want hsaco.Arg, arg Arg) error {
 }
 
 // absentService points where any access faults as unsupported.
-const absentService = absentSlot<<slotShift + 1<<(slotShift-1)
+const absentService = firstSlotAt + absentSlot<<slotShift + 1<<(slotShift-1)
 
 func (d *dispatch) hiddenArg(kind hsaco.ValueKind) (uint64, bool) {
 	l := &d.launch
@@ -205,7 +208,7 @@ func (d *dispatch) hiddenArg(kind hsaco.ValueKind) (uint64, bool) {
 // reserveMemory sizes LDS and scratch, and decides how many workgroups may be resident.
 func (d *dispatch) reserveMemory() error {
 	l, desc := &d.launch, &d.kernel.Descriptor
-	if limit := uint64(d.module.object.Target.MaxLDS()); d.ldsSize > limit {
+	if limit := uint64(d.module.object.Target.MaxLDS()); d.hardwareLDS() > limit {
 		return fmt.Errorf("it needs %d bytes of LDS, over the limit of %d", d.ldsSize, limit)
 	}
 	if desc.PrivateSegment {
@@ -215,14 +218,16 @@ func (d *dispatch) reserveMemory() error {
 		}
 	}
 	waves := uint64(d.wavesIn(l.Block))
-	need := d.ldsSize + waves*(uint64(d.vgprs+d.agprs)*4*maxLanes+d.scratchSize*uint64(d.waveSize))
-	limit := cmp.Or(l.MaxMemory, defaultMaxMemory)
+	need := d.hardwareLDS() + waves*(uint64(d.vgprs+d.agprs)*4*maxLanes+d.scratchSize*uint64(d.waveSize))
+	limit := d.maxMemory()
 	if need > limit {
 		return fmt.Errorf("%w: a workgroup needs %d bytes, over %d", ErrMemoryLimit, need, limit)
 	}
 	d.maxResident = int(min(limit/need, maxResidentWaves/waves))
 	return nil
 }
+
+func (d *dispatch) maxMemory() uint64 { return cmp.Or(d.launch.MaxMemory, defaultMaxMemory) }
 
 // writePacket builds the HSA kernel dispatch packet.
 func (d *dispatch) writePacket() {

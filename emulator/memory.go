@@ -11,6 +11,7 @@ var le = binary.LittleEndian
 // The address space is cut into slots, far apart, with one buffer in each.
 // Buffers straddle a multiple of 4 GiB, to expose a lost carry.
 const (
+	firstSlotAt = 1 << 46 // above the shadow memory
 	slotShift   = 33
 	bufferAlign = 256
 	pageSize    = 4096
@@ -34,8 +35,10 @@ const (
 )
 
 func slotAddress(slot int, size, align uint64) uint64 {
-	return uint64(slot)<<slotShift + 1<<(slotShift-1) - size/2/align*align
+	return firstSlotAt + uint64(slot)<<slotShift + 1<<(slotShift-1) - size/2/align*align
 }
+
+func slotOf(addr uint64) uint64 { return (addr - firstSlotAt) >> slotShift }
 
 // A Buffer is a run of global memory.
 type Buffer struct {
@@ -45,6 +48,7 @@ type Buffer struct {
 	data     []byte
 	readOnly bool
 	written  []uint64 // a bit for each byte that this dispatch stored to, or nil
+	shadow   *Buffer  // the sanitizer's, once it is used
 }
 
 // Bytes returns the buffer's memory itself, not a copy.
@@ -76,12 +80,23 @@ func (m *Module) mapSlot(slot int, name string, data []byte) *Buffer {
 
 // bufferAt returns the buffer that addr lies in or, failing that, next to.
 func (m *Module) bufferAt(addr uint64) *Buffer {
-	slot := addr >> slotShift
-	if slot >= uint64(len(m.slots)) || len(m.slots[slot]) == 0 {
-		if slot == absentSlot {
-			raise(fmt.Errorf("%w: the kernel uses a service of the runtime (the heap, a queue or a multi-grid barrier)", ErrUnsupported))
-		}
+	b := m.findBuffer(addr)
+	switch {
+	case b != nil:
+	case m.hasShadow && addr >= shadowOffset && addr < firstSlotAt:
+		return m.shadowAt(addr)
+	case slotOf(addr) == absentSlot:
+		raise(fmt.Errorf("%w: the kernel uses a service of the runtime (the heap, a queue or a multi-grid barrier)", ErrUnsupported))
+	default:
 		raisef("address %#x is in no buffer", addr)
+	}
+	return b
+}
+
+func (m *Module) findBuffer(addr uint64) *Buffer {
+	slot := slotOf(addr)
+	if slot >= uint64(len(m.slots)) || len(m.slots[slot]) == 0 {
+		return nil
 	}
 	buffers := m.slots[slot]
 	for len(buffers) > 1 && addr >= buffers[1].addr {
@@ -126,7 +141,7 @@ func (b *Buffer) markWritten(at uint64, size int) {
 func (m *Module) loadConstant(addr uint64, out []byte) {
 	b := m.bufferAt(addr)
 	at, size, have := addr-b.addr, uint64(len(out)), uint64(len(b.data))
-	if at >= have || at+size > alignUp(have, max(size, choose[uint64](addr>>slotShift == kernargSlot, 64, 1))) {
+	if at >= have || at+size > alignUp(have, max(size, choose[uint64](slotOf(addr) == kernargSlot, 64, 1))) {
 		b.outOfBounds(at, len(out), false)
 	}
 	n := copy(out, b.data[at:])

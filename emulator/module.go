@@ -21,10 +21,15 @@ type Module struct {
 	garbage   garbage
 	programs  map[*hsaco.Kernel]*program
 	semantics [isa.NumOps]*semantics
+
+	runtime   []runtimeFunc
+	heap      heap
+	hasShadow bool
+	globals   []object // that have redzones
 }
 
-// Load maps a code object and applies its relocations. The object's segments
-// may take up to 1 GiB.
+// Load maps a code object, applies its relocations and runs its global
+// constructors. The object's segments may take up to 1 GiB.
 func Load(codeObject []byte) (*Module, error) {
 	object, err := hsaco.Read(codeObject)
 	if err != nil {
@@ -42,6 +47,10 @@ func load(object *hsaco.Object) (*Module, error) {
 		if err := m.relocate(r); err != nil {
 			return nil, err
 		}
+	}
+	m.findRuntime()
+	if err := m.runConstructors(); err != nil {
+		return nil, err
 	}
 	return m, nil
 }

@@ -52,6 +52,7 @@ func (p *program) at(pc uint64) *op {
 	o := p.ops[pc]
 	if o == nil {
 		o = p.decode(pc)
+		p.module.hook(o)
 		p.ops[pc] = o
 	}
 	return o

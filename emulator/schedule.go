@@ -170,7 +170,7 @@ func (d *dispatch) startGroup(id [3]uint32) *workgroup {
 }
 
 func (d *dispatch) newGroup() *workgroup {
-	g := &workgroup{lds: make([]byte, d.ldsSize), waves: make([]*wave, d.wavesIn(d.launch.Block))}
+	g := &workgroup{lds: make([]byte, d.hardwareLDS()), waves: make([]*wave, d.wavesIn(d.launch.Block))}
 	regs := d.vgprs + d.agprs
 	for i := range g.waves {
 		g.waves[i] = &wave{dispatch: d, v: make([]lanes, regs), loads: scoreboard{pending: make([]pendingLoad, int(isa.V0)+regs)}}

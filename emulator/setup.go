@@ -10,7 +10,7 @@ import (
 
 // scratchBacking is where the memory behind all waves' scratch appears to be.
 // It lies just under a multiple of 4 GiB, so adding a wave's offset carries.
-const scratchBacking = scratchSlot<<slotShift + 1<<(slotShift-1) - pageSize
+const scratchBacking = firstSlotAt + scratchSlot<<slotShift + 1<<(slotShift-1) - pageSize
 
 // scratchOffset is never zero, so that a prologue which forgets it faults.
 func (w *wave) scratchOffset() uint32 {

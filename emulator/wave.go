@@ -55,6 +55,7 @@ type wave struct {
 	flatScratch uint64           // where no SGPRs hold it
 	scratch     [maxLanes][]byte // each lane's, empty until it is used
 	loads       scoreboard
+	runtimeCall uint64 // where the program last called a device runtime
 }
 
 // A kernelError unwinds from a faulting instruction to the scheduler.

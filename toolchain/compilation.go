@@ -28,6 +28,7 @@ type compilation struct {
 	// needsNoTarget lets target stay nil, for linking alone.
 	needsNoTarget bool
 	report        *reporting // nil unless it is for Explain
+	sanitizer     sanitizer
 }
 
 func (c *compilation) compile(inputs []Input) ([]byte, error) {
@@ -40,19 +41,33 @@ func (c *compilation) compile(inputs []Input) ([]byte, error) {
 	if err := c.link(inputs, roots); err != nil {
 		return nil, err
 	}
-	var passes []*pass
-	for i := range pipeline {
-		if p := &pipeline[i]; !p.optional || c.opts.Level != O0 && !slices.Contains(c.opts.Disable, p.name) {
-			passes = append(passes, p)
-		}
-	}
-	if err := c.run(passes); err != nil {
+	if err := c.run(c.schedule()); err != nil {
 		return nil, err
 	}
 	if c.opts.Emit == EmitLLVM {
 		return text.Print(c.module), nil
 	}
 	return c.generate()
+}
+
+// schedule lists the passes to run. The sanitizer must see each access of the
+// program as it was written, so optimisations wait until it is done.
+func (c *compilation) schedule() []*pass {
+	var passes, postponed []*pass
+	postponing := sanitizes(c)
+	for i := range pipeline {
+		switch p := &pipeline[i]; {
+		case p.when != nil && !p.when(c):
+		case p.optional && (c.opts.Level == O0 || slices.Contains(c.opts.Disable, p.name)):
+		case p.optional && postponing && p.name != inferPass && p.name != provePass:
+			postponed = append(postponed, p)
+		case p.name == releasePass:
+			passes, postponed, postponing = append(append(passes, p), postponed...), nil, false
+		default:
+			passes = append(passes, p)
+		}
+	}
+	return append(passes, postponed...)
 }
 
 func (c *compilation) link(inputs []Input, roots link.Roots) error {
@@ -80,12 +95,16 @@ func (c *compilation) link(inputs []Input, roots link.Roots) error {
 		if err := c.addLibraries(l); err != nil {
 			return err
 		}
+		if err := c.addRuntimes(l, roots); err != nil {
+			return err
+		}
 		if err := l.Finish(roots, c.opts.Jobs); err != nil {
 			return err
 		}
 		if c.spirv && roots != link.Everything {
 			c.unwrapKernels()
 		}
+		c.holdRuntime(roots)
 		return c.dump(linkPass)
 	})
 }

@@ -103,10 +103,6 @@ func TestLinking(t *testing.T) {
 			inputs: []string{returns("internal", "f", 1) + `@llvm.used = appending global [1 x ptr] [ptr @f], section "llvm.metadata"`},
 			want:   []string{"@f", "!llvm.used"},
 		},
-		"constructors": {
-			inputs: []string{"@llvm.global_ctors = appending global [1 x {i32, ptr, ptr}] zeroinitializer"},
-			want:   []string{"constructors and destructors are not supported"},
-		},
 		"a library supplies only what is missing": {
 			inputs: []string{calls("f") + returns("weak", "g", 1)},
 			libs: []string{

@@ -13,7 +13,9 @@ type pass struct {
 	optional bool
 	// anyTarget passes run for SPIR-V too, where c.target is nil.
 	anyTarget bool
-	module    func(c *compilation) error
+	// when, if set, says whether Compile needs the pass.
+	when   func(c *compilation) bool
+	module func(c *compilation) error
 	// function runs on all the functions at once.
 	function func(c *compilation, f *ir.Func) error
 }
@@ -25,6 +27,7 @@ var pipeline = [...]pass{
 	{name: "printf", module: lowerPrintf},
 	{name: "check-attributes", module: checkAttributes},
 	{name: "check-symbols", module: checkSymbols},
+	{name: "lower-constructors", anyTarget: true, module: lowerConstructors},
 	{name: promotePass, optional: true, function: optimise((*optimiser).promote)},
 	{name: simplifyPass, optional: true, function: refine((*optimiser).simplify)},
 	{name: threadPass, optional: true, function: refine((*optimiser).thread)},
@@ -35,9 +38,15 @@ var pipeline = [...]pass{
 	{name: "propagate", optional: true, function: refine((*optimiser).propagate)},
 	{name: "promote-arrays", optional: true, function: optimise((*optimiser).promoteArrays)},
 	{name: "contract", function: contract},
+	{name: preparePass, when: sanitizes, module: prepareSanitizer},
 	{name: inferPass, optional: true, anyTarget: true, module: inferAddressSpaces},
 	{name: "prove-inbounds", optional: true, function: proveInBounds},
 	{name: flatPass, anyTarget: true, module: forbidGenericAccesses},
+	{name: provePass, optional: true, when: sanitizes, function: proveAccesses},
+	{name: padPass, when: sanitizes, module: padVariables},
+	{name: movePass, when: movesLDS, module: moveLDS},
+	{name: checkPass, when: sanitizes, module: addChecks},
+	{name: releasePass, when: holdsRuntime, module: releaseRuntime},
 }
 
 // passOrder lists the pairs whose order matters, the earlier first. A test
@@ -51,4 +60,12 @@ var passOrder = [...]struct{ before, after string }{
 	{"unroll", "promote-arrays"}, // constant indices need no selects
 	{"inline", inferPass},        // fewer pointers cross calls and memory
 	{inferPass, flatPass},
+	{"lower-constructors", movePass}, // a constructor may use LDS
+	{preparePass, inferPass},         // inference would answer clang's guards
+	{inferPass, padPass},
+	{inferPass, movePass}, // afterwards there is no LDS to infer
+	{provePass, padPass},  // a redzone is not a part of its variable
+	{padPass, movePass},
+	{movePass, checkPass}, // only global memory has a shadow
+	{checkPass, releasePass},
 }

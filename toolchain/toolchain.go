@@ -88,6 +88,12 @@ type Options struct {
 	// FailOnFlat makes any access that stays generic an error.
 	FailOnFlat bool
 
+	// SoftwareLDS keeps each workgroup's LDS in memory from the device heap.
+	SoftwareLDS bool
+	// SanitizeAddress checks the accesses of every function, and not only of
+	// those marked sanitize_address. Either implies SoftwareLDS.
+	SanitizeAddress bool
+
 	// Disable names optional passes to leave out; see Passes.
 	Disable []string
 	// DumpAfter names a pass after which each function is written to Dump.

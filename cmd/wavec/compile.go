@@ -28,6 +28,8 @@ type pipelineFlags struct {
 	MaxVGPRs          int      `name:"max-vgprs" placeholder:"N" help:"Use at most so many vector registers."`
 	MaxSGPRs          int      `name:"max-sgprs" placeholder:"N" help:"Use at most so many scalar registers."`
 	NoAssumedSpaces   bool     `help:"Do not take a kernel's generic arguments, or generic pointers read from constant memory, to be global."`
+	LDS               string   `name:"lds" enum:"hardware,software" default:"hardware" placeholder:"KIND" help:"hardware, or software: each workgroup's LDS comes from the device heap."`
+	Sanitize          string   `enum:"none,address" default:"none" placeholder:"KIND" help:"address: report accesses outside a variable or buffer. LDS is then software."`
 
 	Libs            []string `group:"Libraries" name:"lib" sep:"none" placeholder:"FILE" help:"IR that supplies only the definitions that the inputs lack."`
 	Internalize     bool     `group:"Libraries" help:"Keep only the kernels, the variables that a host can use, and what they reach."`
@@ -81,6 +83,7 @@ func (f *pipelineFlags) load(std *streams) (inputs []toolchain.Input, opts toolc
 		MaxVGPRs: f.MaxVGPRs, MaxSGPRs: f.MaxSGPRs, NoAssumedSpaces: f.NoAssumedSpaces,
 		DeviceLibs: f.DeviceLibs, FiniteOnly: f.FiniteOnly, UnsafeMath: f.UnsafeMath, ApproximateSqrt: f.ApproximateSqrt,
 		Internalize: f.Internalize, DumpAfter: f.DumpAfter, Dump: std.err, Check: f.Check,
+		SoftwareLDS: f.LDS == "software", SanitizeAddress: f.Sanitize == "address",
 	}
 	files, err := readInputs(append(f.Inputs, f.Libs...), std.in)
 	if err != nil {

@@ -184,6 +184,7 @@ const (
 	NotPrivate          // !noalias.addrspace excludes AMDGPU's private space
 	FenceLocal          // !mmra names LDS; with neither Fence flag, a fence orders every space
 	FenceGlobal         // !mmra names global memory
+	NoSanitize          // !nosanitize: the access needs no check
 
 	FastMath = NoNaNs | NoInfs | NoSignedZeros | AllowReciprocal | AllowContract | ApproxFunc | AllowReassoc
 	// MayPoison are the flags whose broken promise makes the result poison.

@@ -8,6 +8,8 @@ type Source struct {
 	Text []byte // of IR read as text, for messages
 	// IsLibrary is set for a file that only supplied what was missing.
 	IsLibrary bool
+	// IsInstrumented is set for a file that an address sanitizer has been through.
+	IsInstrumented bool
 }
 
 // Pos is an index into Func.Positions, plus one. Zero is no position.

@@ -155,6 +155,8 @@ func (s *Selector) intrinsic(v ir.Value, in *ir.Inst) {
 		s.packed(v, id, args)
 	case immediateIntrinsics[id] != isa.Invalid:
 		s.withImmediate(v, immediateIntrinsics[id], args)
+	case id == ir.Returnaddress:
+		s.setResult(v, s.returnAddress)
 	case inputIntrinsics[id] != target.ScratchResource:
 		s.readInput(v, id)
 	default:

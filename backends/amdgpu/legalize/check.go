@@ -14,7 +14,7 @@ var native = [ir.NumIntrinsics]bool{
 	ir.SAddSat: true, ir.UAddSat: true, ir.SSubSat: true, ir.USubSat: true,
 	ir.FAbs: true, ir.CopySign: true, ir.FMA: true, ir.MinNum: true, ir.MaxNum: true, ir.Canonicalize: true,
 	ir.Floor: true, ir.Ceil: true, ir.FTrunc: true, ir.Rint: true, ir.Ldexp: true,
-	ir.Stacksave: true, ir.Stackrestore: true,
+	ir.Returnaddress: true, ir.Stacksave: true, ir.Stackrestore: true,
 	ir.Trap: true, ir.Debugtrap: true, ir.Ubsantrap: true, ir.Readcyclecounter: true, ir.Readsteadycounter: true,
 }
 

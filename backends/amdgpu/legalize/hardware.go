@@ -43,7 +43,7 @@ func (l *lowerer) lowerHardware(v value, name string, args []value) bool {
 		c.mfma(variant)
 	case "wmma":
 		c.wmma(variant)
-	case "sched", "iglp": // advice to LLVM's scheduler
+	case "sched", "iglp", "unreachable": // advice to LLVM's scheduler and structurizer
 		c.require(c.Type(v) == ir.Void)
 	default:
 		c.single(rest)

@@ -36,7 +36,7 @@ func (l *lowerer) lowerIntrinsic(v value) {
 		l.lowerTransfer(v)
 	case id == ir.Expect, id == ir.LaunderInvariantGroup, id == ir.StripInvariantGroup:
 		l.set(v, l.scalars(l.Arg(v, 0))...)
-	case id.Is(ir.Hint), id == ir.Returnaddress:
+	case id.Is(ir.Hint), id == ir.Returnaddress && (l.IsKernel() || l.Inst(l.Arg(v, 0)).Aux != 0):
 		if t := l.Type(v); t != ir.Void {
 			l.set(v, l.Zero(t))
 		}

@@ -189,7 +189,8 @@ var hiddenArgs = [...]struct {
 }
 
 func (b *builder) appendHiddenArgs(args []hsaco.Arg, f *ir.Func, k *legalize.Kernel) []hsaco.Arg {
-	dynamicLDS := k.DynamicLDS || slices.Contains(f.Signature().Fields, ir.Ptr(target.Local))
+	dynamicLDS := k.DynamicLDS || slices.Contains(f.Signature().Fields, ir.Ptr(target.Local)) ||
+		f.Attrs.Has("wavec-dynamic-lds") // software LDS
 	for _, row := range hiddenArgs {
 		switch {
 		case row.offset+row.size > k.ImplicitSize:

@@ -24,6 +24,7 @@ var Attachments = [...]Attachment{
 	{Name: "amdgpu.no.fine.grained.memory", Flag: ir.NoFineGrainedMemory},
 	{Name: "amdgpu.no.remote.memory", Flag: ir.NoRemoteMemory},
 	{Name: "amdgpu.ignore.denormal.mode", Flag: ir.IgnoreDenormalMode},
+	{Name: "nosanitize", Flag: ir.NoSanitize},
 	{Name: "range", read: readRange},
 	{Name: "fpmath", read: readFPMath},
 	{Name: "noalias.addrspace", read: readExcludedSpaces},

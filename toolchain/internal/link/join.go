@@ -31,9 +31,7 @@ func (l *Linker) join(roots Roots) error {
 		return err
 	}
 	for _, g := range m.Globals {
-		if err := retireSpecial(m, g); err != nil {
-			return err
-		}
+		retireSpecial(g)
 	}
 	for _, f := range m.Funcs() {
 		if err := checkCalls(f); err != nil {
@@ -66,15 +64,10 @@ func (l *Linker) settleLinkage(g *ir.Global, roots Roots) {
 
 // retireSpecial disposes of the llvm.* variables, once they have kept their
 // members alive.
-func retireSpecial(m *ir.Module, g *ir.Global) error {
-	if g.Func != nil || !strings.HasPrefix(g.Name, "llvm.") && g.Section != "llvm.metadata" {
-		return nil
+func retireSpecial(g *ir.Global) {
+	if g.Func == nil && (strings.HasPrefix(g.Name, "llvm.") || g.Section == "llvm.metadata") {
+		g.Dead = g.Linkage == ir.Appending || g.Section == "llvm.metadata"
 	}
-	if (g.Name == "llvm.global_ctors" || g.Name == "llvm.global_dtors") && m.SizeOf(g.ValueType) > 0 {
-		return errorAt(g, "global constructors and destructors are not supported")
-	}
-	g.Dead = g.Linkage == ir.Appending || g.Section == "llvm.metadata"
-	return nil
 }
 
 // resolveAliases puts each alias's target in place of its uses. An alias of a

@@ -28,6 +28,7 @@ type Linker struct {
 	inputs    int // how many globals come from inputs
 	libraries []map[string]*ir.Global
 	deferred  []func() (File, error)
+	required  []string
 
 	chosen []*ir.Global // by symbol: what a reached global resolves to
 	live   []*ir.Global
@@ -62,6 +63,7 @@ func (l *Linker) read(file File, isInput bool) (map[string]*ir.Global, error) {
 		return nil, err
 	}
 	m.Sources[source].IsLibrary = !isInput
+	_, m.Sources[source].IsInstrumented = m.Flag("nosanitize_address")
 	if family := front.Family(m.Triple); l.triple == "" {
 		l.triple, l.setBy = family, file.Name
 	} else if family != "" && family != l.triple {
@@ -134,6 +136,9 @@ func (l *Linker) AddLibrary(file File) error {
 // DeferLibrary adds a last library, which is not even opened unless a symbol
 // is missing from all before it.
 func (l *Linker) DeferLibrary(open func() (File, error)) { l.deferred = append(l.deferred, open) }
+
+// Require keeps the definitions of these names, for the calls that a pass will add.
+func (l *Linker) Require(names ...string) { l.required = append(l.required, names...) }
 
 // How strongly a global claims its name.
 const (

@@ -44,6 +44,9 @@ func (l *Linker) Finish(roots Roots, jobs int) error {
 			}
 		}
 	}
+	if err := l.reachRequired(); err != nil {
+		return err
+	}
 	verifiers := make([]verify.Verifier, jobs)
 	for done := 0; done < len(l.live); {
 		wave := l.live[done:]
@@ -59,6 +62,22 @@ func (l *Linker) Finish(roots Roots, jobs int) error {
 		}
 	}
 	return l.join(roots)
+}
+
+func (l *Linker) reachRequired() error {
+	for _, name := range l.required {
+		g, err := l.exports[name], error(nil)
+		if g == nil {
+			g, err = l.search(&ir.Global{Name: name})
+		}
+		if g != nil {
+			err = l.reach(g)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (l *Linker) isRoot(g *ir.Global, roots Roots) bool {

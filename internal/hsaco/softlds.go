@@ -1,0 +1,11 @@
+package hsaco
+
+// A kernel with software LDS has two variables, named by these prefixes and its own name.
+const (
+	// LDSTablePrefix names rows of three uint32: offset, size and padded size.
+	// The first row is the pointer cell's, and that of dynamic LDS has no size.
+	LDSTablePrefix = "__wavec_lds."
+	// LDSNamesPrefix names C strings: one for each row after the first, and
+	// then one for each parameter that points into LDS.
+	LDSNamesPrefix = "__wavec_lds_names."
+)

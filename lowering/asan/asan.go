@@ -1,0 +1,125 @@
+// Package asan is the address sanitizer, with the ABI of ROCm's runtime. Its
+// passes run in this order, around address-space inference and software LDS:
+//
+//	Prepare  marks the accesses that are not ours to check, and hides the guards of other checks
+//	Prove    marks those that cannot fail; optional
+//	Pad      puts a redzone after each variable
+//	         (swlds.Move, with Allocator; then RestoreGuards)
+//	Check    tests the shadow memory before each access that is left
+//
+// No pass relies on inference or on Prove: each only removes work.
+package asan
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/wavec-dev/wavec/dataflow/analysis"
+	"github.com/wavec-dev/wavec/internal/ir"
+	"github.com/wavec-dev/wavec/lowering/internal/graft"
+)
+
+// A byte of shadow, at address/granule + shadowOffset, says how many of a
+// granule's first bytes may be accessed: all if it is zero, none if negative.
+const (
+	granuleLog   = 3
+	granule      = 1 << granuleLog
+	shadowOffset = 0x7fff8000
+)
+
+const marker = "sanitize_address"
+
+// IsMarked reports whether a function of m asks for the sanitizer.
+func IsMarked(m *ir.Module) bool {
+	return slices.ContainsFunc(m.Globals, func(g *ir.Global) bool { return g.Func != nil && g.Func.Attrs.Has(marker) })
+}
+
+// Prepare chooses what to check: the marked functions, or with all every
+// function that does not opt out.
+func Prepare(m *ir.Module, all bool) {
+	hasMarks := make([]bool, len(m.Sources))
+	for _, f := range m.Funcs() {
+		hasMarks[f.Source] = hasMarks[f.Source] || f.Attrs.Has(marker)
+	}
+	isRuntime := runtimeFuncs(m)
+	for _, f := range m.Funcs() {
+		// Where clang has been, a function without the mark has opted out.
+		instrumented := m.Sources[f.Source].IsInstrumented
+		wanted := f.Attrs.Has(marker) || all && (!instrumented || !hasMarks[f.Source])
+		if !wanted || isRuntime[f.Symbol] || f.Attrs.Has("disable_sanitizer_instrumentation") || f.Attrs.Has("no_sanitize_address") {
+			f.Attrs = f.Attrs.Without(marker)
+		} else {
+			f.Attrs = f.Attrs.With(ir.Attr{Key: marker})
+			graft.Each(f, func(v ir.Value) { exempt(f, v, instrumented) })
+		}
+		if hideGuards(f, instrumented); instrumented {
+			graft.Each(f, func(v ir.Value) { reportFromStart(f, v) })
+		}
+	}
+}
+
+// runtimeFuncs finds the code that works on redzones and the shadow itself.
+func runtimeFuncs(m *ir.Module) []bool {
+	isRuntime := make([]bool, len(m.Globals))
+	roots := slices.DeleteFunc(m.Funcs(), func(f *ir.Func) bool { return !IsRuntime(f.Name) })
+	for _, f := range graft.NewReach(m).From(roots...) {
+		isRuntime[f.Symbol] = true
+	}
+	return isRuntime
+}
+
+// IsRuntime reports whether name is that of an entry point of the sanitizer or the device heap.
+func IsRuntime(name string) bool {
+	return strings.HasPrefix(name, "__asan_") || name == "__ockl_dm_alloc" || name == "__ockl_dm_dealloc" || name == HostCallReport
+}
+
+// exempt marks v if it is an access that needs no check of ours.
+func exempt(f *ir.Func, v ir.Value, instrumented bool) {
+	needsCheck := func(p ir.Value) bool {
+		root := graft.Root(f, p)
+		switch g := f.GlobalOf(root); {
+		case g != nil && g.NoSanitizeAddress, isLaunchData(f, root):
+			return false
+		case instrumented:
+			return f.Type(p).Space() == graft.Local
+		}
+		return true
+	}
+	if n, _ := analysis.Addresses(f, v); n > 0 && !slices.ContainsFunc(f.Args(v)[:n], needsCheck) {
+		f.Inst(v).Flags |= ir.NoSanitize
+	}
+}
+
+// isLaunchData reports whether p is the start of something that the runtime hands a kernel.
+func isLaunchData(f *ir.Func, p ir.Value) bool {
+	id := f.Inst(p).Intrinsic()
+	return id >= ir.AMDDispatchPtr && id <= ir.AMDImplicitargPtr
+}
+
+// An access is a range of bytes that an instruction reads or writes.
+type access struct {
+	address ir.Value
+	size    ir.Value // an integer
+	writes  bool
+}
+
+// accessesOf appends what the instruction v leaves to be checked.
+func accessesOf(list []access, f *ir.Func, v ir.Value) []access {
+	n, writes := analysis.Addresses(f, v)
+	if n == 0 || f.Inst(v).Has(ir.NoSanitize) {
+		return list
+	}
+	var size ir.Value
+	switch f.Op(v) {
+	case ir.OpIntrinsic:
+		size = f.Arg(v, 2)
+	case ir.OpLoad:
+		size = f.Const(ir.I64, f.Module.StoreSize(f.Type(v)))
+	default:
+		size = f.Const(ir.I64, f.Module.StoreSize(f.Type(f.Arg(v, 1))))
+	}
+	for i := n - 1; i >= 0; i-- { // a copy reads first
+		list = append(list, access{f.Arg(v, i), size, writes && i == 0})
+	}
+	return list
+}

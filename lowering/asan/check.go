@@ -1,0 +1,105 @@
+package asan
+
+import (
+	"fmt"
+	"math/bits"
+
+	"github.com/wavec-dev/wavec/internal/ir"
+	"github.com/wavec-dev/wavec/lowering/internal/graft"
+)
+
+// maxInline is the largest access whose shadow is read without a call.
+const maxInline = 64
+
+// Check instruments the functions that Prepare chose. LDS has been moved.
+func Check(m *ir.Module) (err error) {
+	defer graft.Catch(&err)
+	var list []access
+	for _, f := range m.Funcs() {
+		if !f.Attrs.Has(marker) {
+			continue
+		}
+		f.Attrs = f.Attrs.Without(marker)
+		e := graft.Open(f)
+		e.Rewrite(func(v ir.Value) {
+			list = accessesOf(list[:0], f, v)
+			for _, a := range list {
+				check(&e.Builder, a, staysInGranule(f, v, a))
+			}
+			e.Keep(v)
+		})
+	}
+	graft.DropBrokenPromises(m)
+	return nil
+}
+
+// staysInGranule reports whether a is of a naturally aligned scalar. What a
+// vector claims is not enough, since casting to one is how programs misalign.
+func staysInGranule(f *ir.Func, v ir.Value, a access) bool {
+	size, _ := f.Uint(a.size)
+	t := f.Type(v)
+	switch f.Op(v) {
+	case ir.OpIntrinsic:
+		return size == 1
+	case ir.OpStore:
+		t = f.Type(f.Arg(v, 1))
+	}
+	return size <= min(f.Inst(v).Align(), granule) && !t.IsVector()
+}
+
+func check(b *ir.Builder, a access, inGranule bool) {
+	if size, known := b.Uint(a.size); known && size == 0 {
+		return
+	}
+	switch b.Type(a.address).Space() {
+	case graft.Global, graft.Constant:
+		checkShadow(b, a, inGranule)
+	case graft.Generic:
+		noShadow := b.Binary(ir.OpOr, b.Intrinsic(ir.AMDIsShared, ir.I1, a.address), b.Intrinsic(ir.AMDIsPrivate, ir.I1, a.address))
+		graft.If(b, b.Binary(ir.OpXor, noShadow, b.Bool(true)), func() { checkShadow(b, a, inGranule) })
+	}
+}
+
+func checkShadow(b *ir.Builder, a access, inGranule bool) {
+	address := b.Cast(ir.OpPtrToInt, a.address, ir.I64)
+	size, known := b.Uint(a.size)
+	length := a.size
+	if width := b.Type(length).Bits(); width < 64 {
+		length = b.Cast(ir.OpZExt, length, ir.I64)
+	} else if width > 64 {
+		length = b.Cast(ir.OpTrunc, length, ir.I64)
+	}
+	var bad ir.Value
+	if !known || size > maxInline {
+		bad = b.Compare(ir.NE, graft.Call(b, regionIsPoisoned, ir.I64, address, length), b.Zero(ir.I64))
+	} else {
+		// No redzone fits between two of these bytes.
+		bad = isPoisoned(b, address, size-1)
+		for at := uint64(0); !inGranule && at < size-1; at += minRedzone {
+			bad = b.Binary(ir.OpOr, bad, isPoisoned(b, address, at))
+		}
+	}
+	anyLane := b.Compare(ir.NE, b.Intrinsic(ir.AMDBallot, ir.I64, bad), b.Zero(ir.I64))
+	graft.If(b, anyLane, func() {
+		graft.If(b, bad, func() {
+			if known && size <= 16 && bits.OnesCount64(size) == 1 {
+				graft.Call(b, reportName(a.writes, fmt.Sprint(size)), ir.Void, address)
+			} else {
+				graft.Call(b, reportName(a.writes, "_n"), ir.Void, address, length)
+			}
+		})
+	})
+}
+
+// isPoisoned tests the byte at address+offset.
+func isPoisoned(b *ir.Builder, address ir.Value, offset uint64) ir.Value {
+	if offset != 0 {
+		address = b.Binary(ir.OpAdd, address, b.Const(ir.I64, offset))
+	}
+	at := b.Binary(ir.OpAdd, b.Binary(ir.OpLShr, address, b.Const(ir.I64, granuleLog)), b.Const(ir.I64, shadowOffset))
+	shadow := b.LoadFrom(ir.I8, b.Cast(ir.OpIntToPtr, at, ir.Ptr(graft.Global)), 1)
+	b.Inst(shadow).Flags |= ir.NoSanitize
+	usable := b.Cast(ir.OpSExt, shadow, ir.I32)
+	within := b.Binary(ir.OpAnd, b.Cast(ir.OpTrunc, address, ir.I32), b.Const(ir.I32, granule-1))
+	return b.Binary(ir.OpAnd, b.Compare(ir.NE, usable, b.Zero(ir.I32)), b.Compare(ir.SGE, within, usable))
+}
