@@ -19,16 +19,18 @@ func (c *Cleaner) Thread(f *ir.Func) bool {
 	c.Func = f
 	defer func() { c.Func = nil }()
 	c.regions = dense.Zeroed(c.regions, len(f.Blocks))
-	found := false
+	found, keepsExits := false, false
 	for b := range ir.Block(len(f.Blocks)) {
 		if !c.isDecidedByAnEdge(b) {
 			continue
 		}
 		if !found {
 			c.graph.Build(f)
+			keepsExits = c.loopsNeedLockstep()
 		}
 		found = true
-		if !c.isHeader(b) { // an edge past one would give its loop a second entry
+		// An edge past a header would give its loop a second entry.
+		if !c.isHeader(b) && (!keepsExits || !c.leavesLoop(b)) {
 			c.regions[b] = int32(b)
 		}
 	}
@@ -43,6 +45,26 @@ func (c *Cleaner) Thread(f *ir.Func) bool {
 	}
 	edit.DropUnreachable(f, &c.graph)
 	return true
+}
+
+// loopsNeedLockstep reports whether a loop holds what other lanes can notice.
+// Threading past its exit would move blocks out of it, where they run only once
+// all lanes have left: a ballot would see them all, and a lock never be freed.
+func (c *Cleaner) loopsNeedLockstep() bool {
+	noticed := func(v ir.Value) bool {
+		in := c.Inst(v)
+		return in.Op == ir.OpCall || in.Order != ir.NotAtomic || in.Intrinsic().Is(ir.Convergent) ||
+			(in.Op == ir.OpLoad || in.Op == ir.OpStore) && in.Has(ir.Volatile)
+	}
+	loops := c.graph.Loops()
+	return slices.ContainsFunc(c.graph.RPO(), func(b ir.Block) bool {
+		return (loops.Irreducible || loops.Depth(b) > 0) && slices.ContainsFunc(c.Blocks[b].Insts, noticed)
+	})
+}
+
+func (c *Cleaner) leavesLoop(b ir.Block) bool {
+	loops := c.graph.Loops()
+	return loops.Irreducible || slices.ContainsFunc(c.Succs(b), func(to ir.Block) bool { return !loops.Contains(loops.Of(b), to) })
 }
 
 func (c *Cleaner) isDecidedByAnEdge(b ir.Block) bool {
