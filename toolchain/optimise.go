@@ -5,6 +5,7 @@ import (
 	"sync"
 
 	"github.com/wavec-dev/wavec/backends/amdgpu/hooks"
+	"github.com/wavec-dev/wavec/backends/amdgpu/launch"
 	"github.com/wavec-dev/wavec/dataflow/cfg"
 	"github.com/wavec-dev/wavec/internal/diag"
 	"github.com/wavec-dev/wavec/internal/ir"
@@ -47,6 +48,11 @@ type optimisers struct {
 	asked bool
 }
 
+func (all *optimisers) isRough(f *ir.Func) bool {
+	_, rough := all.rough.Load(f)
+	return rough || all.asked
+}
+
 // optimise makes the function step of a pass. A step reports whether it made f rough.
 func optimise(step func(*optimiser, *ir.Func) bool) func(*compilation, *ir.Func) error {
 	return func(c *compilation, f *ir.Func) error {
@@ -65,7 +71,7 @@ func optimise(step func(*optimiser, *ir.Func) bool) func(*compilation, *ir.Func)
 // refine is optimise for a step that only rough functions need.
 func refine(step func(*optimiser, *ir.Func) bool) func(*compilation, *ir.Func) error {
 	return func(c *compilation, f *ir.Func) error {
-		if _, rough := c.optimisers.rough.Load(f); !rough && !c.optimisers.asked {
+		if !c.optimisers.isRough(f) {
 			return nil
 		}
 		return optimise(step)(c, f)
@@ -114,6 +120,8 @@ func (o *optimiser) tidy(f *ir.Func) bool {
 	return o.settle(f)
 }
 
+func (o *optimiser) foldLaunch(f *ir.Func) bool { return launch.Fold(f) && o.simplify(f) }
+
 func (o *optimiser) unroll(f *ir.Func) bool {
 	for round := 0; round < maxRounds && o.unroller.Run(f); round++ {
 		o.tidy(f)
@@ -136,7 +144,7 @@ func (o *optimiser) promoteArrays(f *ir.Func) bool {
 
 // inlineCalls works from the leaves up, so that each callee is tidied once.
 func inlineCalls(c *compilation) error {
-	plan := inline.NewPlan(c.module)
+	plan := inline.NewPlan(c.module, c.optimisers.isRough)
 	step := optimise(func(o *optimiser, f *ir.Func) bool { return o.inliner.Run(plan, f) && o.tidy(f) })
 	for _, wave := range plan.Waves {
 		err := parallel.Each(c.opts.Jobs, len(wave), func(_, i int) error {

@@ -33,6 +33,7 @@ var pipeline = [...]pass{
 	{name: threadPass, optional: true, function: refine((*optimiser).thread)},
 	{name: branchesPass, optional: true, function: refine((*optimiser).settle)},
 	{name: "inline", optional: true, module: inlineCalls},
+	{name: "fold-launch", optional: true, function: refine((*optimiser).foldLaunch)},
 	{name: "unroll", optional: true, function: refine((*optimiser).unroll)},
 	{name: "rotate", optional: true, function: refine((*optimiser).rotate)},
 	{name: "propagate", optional: true, function: refine((*optimiser).propagate)},

@@ -22,7 +22,7 @@ import (
 	"github.com/wavec-dev/wavec/internal/ir"
 	"github.com/wavec-dev/wavec/internal/ir/text"
 	"github.com/wavec-dev/wavec/lowering/branches"
-	"github.com/wavec-dev/wavec/lowering/motion"
+	"github.com/wavec-dev/wavec/lowering/hoist"
 	"github.com/wavec-dev/wavec/lowering/shape"
 	"github.com/wavec-dev/wavec/lowering/simplify"
 )
@@ -45,8 +45,7 @@ var irStages = [...]stage{
 	{Stage: Stage{Name: "legalize"}, run: (*worker).legalize, check: (*worker).checkLegal},
 	{Stage: Stage{"simplify-legal", true}, run: (*worker).simplify, check: (*worker).checkLegal},
 	{Stage: Stage{"flatten", true}, run: (*worker).flatten, check: (*worker).checkLegal},
-	{Stage: Stage{"hoist", true}, run: (*worker).hoist},
-	{Stage: Stage{"sink", true}, run: (*worker).sink, check: (*worker).checkLegal},
+	{Stage: Stage{"hoist", true}, run: (*worker).hoist, check: (*worker).checkLegal},
 	{Stage: Stage{Name: "structure"}, run: (*worker).structure, check: (*worker).checkStructure},
 	{Stage: Stage{uniformityStage, true}, run: (*worker).findUniformity},
 	{Stage: Stage{Name: "waterfall"}, run: (*worker).addWaterfalls},
@@ -99,7 +98,7 @@ type worker struct {
 	aliases    alias.Marker
 	simplifier simplify.Simplifier
 	cleaner    branches.Cleaner
-	mover      motion.Mover
+	hoister    hoist.Hoister
 	selector   isel.Selector
 	scheduler  sched.Scheduler
 	allocator  regalloc.Allocator
@@ -173,13 +172,8 @@ func (w *worker) flatten() error {
 }
 
 func (w *worker) hoist() error {
-	w.mover.Spaces = hooks.LegalSpaces
-	w.mover.Hoist(w.f)
-	return nil
-}
-
-func (w *worker) sink() error {
-	w.mover.Sink(w.f)
+	w.hoister.Spaces = hooks.LegalSpaces
+	w.hoister.Run(w.f)
 	return nil
 }
 

@@ -14,7 +14,7 @@ func TestSameOutputFromUnoptimisedIR(t *testing.T) {
 	tools.Need(t, tools.Clang, tools.LLC, tools.LLD)
 	modules, err := corpus.Modules(tools.Primary, corpus.Imageless...)
 	tools.Check(t, err)
-	for _, module := range tools.Sample(modules, 2) {
+	for _, module := range tools.Sample(modules, 4) {
 		t.Run(module.Name, func(t *testing.T) {
 			t.Parallel()
 			raw, err := module.With(tools.Unoptimised...).Bitcode()

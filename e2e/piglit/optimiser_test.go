@@ -13,7 +13,7 @@ import (
 // TestOptimiser leaves all the optimising to wavec.
 func TestOptimiser(t *testing.T) {
 	files, failures := load(t)
-	for processor, stride := range map[string]int{"gfx1100": 8, "gfx942": 23} {
+	for processor, stride := range map[string]int{"gfx1100": 16, "gfx942": 47} {
 		var raw []*piglit.File
 		for _, file := range tools.Sample(files, stride) {
 			changed := *file

@@ -115,13 +115,16 @@ func (c *Cleaner) retire(b ir.Block) {
 
 // skipEmpty leads an edge of b past a block that only jumps on.
 func (c *Cleaner) skipEmpty(b ir.Block) bool {
+	if len(c.Succs(b)) > maxEdges {
+		return false
+	}
 	for i, via := range c.Succs(b) {
 		if len(c.Blocks[via].Insts) > 1 || !c.endsIn(via, ir.OpBr) {
 			continue
 		}
 		to := c.Succs(via)[0]
 		isDuplicate := len(c.Phis(to)) > 0 && slices.Contains(c.Succs(b), to)
-		if isDuplicate || c.isHeader(to) { // loops keep their ways in and round
+		if isDuplicate || c.isCrowded(to) || c.isHeader(to) { // loops keep their ways in and round
 			continue
 		}
 		for _, phi := range c.Phis(to) {
@@ -137,6 +140,11 @@ func (c *Cleaner) skipEmpty(b ir.Block) bool {
 	}
 	return false
 }
+
+// maxEdges bounds the blocks that are rewired, since each edit takes time for every edge.
+const maxEdges = 256
+
+func (c *Cleaner) isCrowded(b ir.Block) bool { return c.entries[b] > maxEdges }
 
 // isHeader reports whether an edge led back to b when the graph was built.
 func (c *Cleaner) isHeader(b ir.Block) bool {

@@ -69,7 +69,7 @@ func (c *Cleaner) leavesLoop(b ir.Block) bool {
 
 func (c *Cleaner) isDecidedByAnEdge(b ir.Block) bool {
 	phis, insts := c.Phis(b), c.Blocks[b].Insts
-	return len(phis) > 0 && len(insts)-len(phis) <= maxThreaded+1 &&
+	return len(phis) > 0 && len(c.Args(phis[0])) <= maxEdges && len(insts)-len(phis) <= maxThreaded+1 &&
 		slices.ContainsFunc(c.Targets(phis[0]), func(pred ir.Block) bool { return c.destination(pred, b) != ir.NoBlock }) &&
 		!slices.ContainsFunc(insts[:len(insts)-1], func(v ir.Value) bool { return !c.Op(v).IsPure() && !c.Inst(v).Intrinsic().Is(ir.Hint) })
 }

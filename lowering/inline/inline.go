@@ -15,6 +15,8 @@ import (
 // The limits, in instructions.
 const (
 	smallCallee = 400
+	// roughCopies bounds all the copies of a callee that no optimiser has yet chosen to keep.
+	roughCopies = 8000
 	// freeingCallee applies where inlining may take an alloca out of memory.
 	freeingCallee = 6000
 	// largeCaller stops all inlining, so that nested calls cannot explode.
@@ -35,11 +37,13 @@ type callee struct {
 	always   bool
 	// isLastCall says that inlining its one call does away with it.
 	isLastCall bool
-	wave       int
+	// limit is the size up to which it is inlined anywhere.
+	limit int
+	wave  int
 }
 
-// NewPlan looks at who calls whom.
-func NewPlan(m *ir.Module) *Plan {
+// NewPlan looks at who calls whom. isRough says which functions came unoptimised.
+func NewPlan(m *ir.Module, isRough func(*ir.Func) bool) *Plan {
 	p := &Plan{funcs: make([]callee, len(m.Globals))}
 	if !slices.ContainsFunc(m.Funcs(), func(f *ir.Func) bool { return !f.IsKernel() }) {
 		return p
@@ -55,6 +59,9 @@ func NewPlan(m *ir.Module) *Plan {
 			}
 			info.eligible, info.always = !graph.IsRecursive(f) && canInline(f), f.Attrs.Has("alwaysinline")
 			info.isLastCall = calls[f.Symbol] == 1 && f.Linkage.IsLocal() && !graph.AddressTaken(f)
+			if info.limit = smallCallee; isRough(f) {
+				info.limit = max(smallCallee, roughCopies/max(calls[f.Symbol], 1))
+			}
 			for len(p.Waves) < info.wave {
 				p.Waves = append(p.Waves, nil)
 			}
@@ -146,12 +153,12 @@ func (n *Inliner) pays(call ir.Value, g *ir.Func, info callee, room int) bool {
 	if !info.eligible || n.Inst(call).AuxType() != g.ValueType || site.Attrs.Has("noinline") {
 		return false
 	}
-	limit := smallCallee
+	limit := info.limit
 	switch {
 	case info.always || info.isLastCall || site.Attrs.Has("alwaysinline"):
 		limit = room
 	case slices.ContainsFunc(n.Args(call), n.isInAlloca):
-		limit = freeingCallee
+		limit = max(limit, freeingCallee)
 	}
 	return size(g) <= min(limit, room)
 }

@@ -11,7 +11,7 @@ import (
 
 func run(m *ir.Module) {
 	var inliner inline.Inliner
-	plan := inline.NewPlan(m)
+	plan := inline.NewPlan(m, func(*ir.Func) bool { return true })
 	for _, wave := range plan.Waves {
 		for _, f := range wave {
 			inliner.Run(plan, f)

@@ -174,6 +174,18 @@ func (s *Simplifier) derivePhi(phi ir.Value) known {
 	return k
 }
 
+// inferFlags marks a sum that makes no carry, whose constant can then move into an address.
+func (s *Simplifier) inferFlags(v ir.Value) {
+	in, args := s.f.Inst(v), s.f.Args(v)
+	switch {
+	case in.Op != ir.OpAdd && in.Op != ir.OpOr, in.Type == ir.I1, s.zeros(args[0])|s.zeros(args[1]) != s.mask(v):
+	case in.Op == ir.OpAdd:
+		in.Flags |= ir.NUW | ir.NSW
+	default:
+		in.Flags |= ir.Disjoint
+	}
+}
+
 // surely reports whether known bits prove a comparison.
 func (s *Simplifier) surely(pred ir.Pred, x, y ir.Value) bool {
 	if !isInteger(s.f.Type(x)) {

@@ -192,6 +192,7 @@ func (s *Simplifier) algebra(v ir.Value) ir.Value {
 			return s.f.Const(t, k.one)
 		}
 		s.info(v).known = k
+		s.inferFlags(v)
 	}
 	if s.depth >= maxDepth {
 		return ir.None

@@ -15,7 +15,7 @@ import (
 // The limits on all the copies of a loop together, in instructions.
 const (
 	tinyLoop    = 160
-	freeingLoop = 6000
+	freeingLoop = 4000
 	// largeFunction stops all unrolling.
 	largeFunction = 100_000
 	maxTrips      = 128

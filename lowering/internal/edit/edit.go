@@ -28,6 +28,9 @@ func DropEdge(f *ir.Func, pred, b ir.Block) {
 
 // MoveEdges tells the successors of b that it has taken over old's terminator.
 func MoveEdges(f *ir.Func, old, b ir.Block) {
+	if old == b {
+		return
+	}
 	for _, to := range f.Succs(b) {
 		for _, phi := range f.Phis(to) {
 			preds := f.Targets(phi)

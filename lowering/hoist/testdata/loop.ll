@@ -22,16 +22,3 @@ latch:
 end:
   ret void
 }
-
-; Only one arm needs the product; every path needs the sum.
-define i32 @branch(ptr %p, i32 %x, i1 %c) {
-  %square = mul i32 %x, %x
-  %product = mul i32 %square, %x
-  %sum = add i32 %x, 1
-  br i1 %c, label %then, label %end
-then:
-  store i32 %product, ptr %p
-  br label %end
-end:
-  ret i32 %sum
-}
