@@ -33,9 +33,13 @@ const (
 	Local   Regions = 1<<firstPrivate - 1<<firstLocal
 	Private Regions = Everything &^ (Global | Local)
 
-	ordinary     Regions = 1
-	firstLocal           = 32
-	firstPrivate         = 48
+	ordinary Regions = 1
+)
+
+// The bits at which the regions of LDS and of private memory start.
+const (
+	firstLocal   = 32
+	firstPrivate = 48
 )
 
 // A Place is the memory that an access touches. Without a Base, it is
