@@ -43,7 +43,7 @@ func checkAttributes(c *compilation) error {
 func checkPlacement(g *ir.Global) error {
 	switch {
 	case strings.HasPrefix(g.Section, ".init_array"), strings.HasPrefix(g.Section, ".fini_array"):
-		return &ir.Error{Global: g, Message: "global constructors and destructors are not supported"}
+		return &ir.Error{Global: g, Message: "no loader runs the constructors in this section", Hint: "list them in llvm.global_ctors or llvm.global_dtors"}
 	case ir.FindMetadata(g.Metadata, "absolute_symbol") != nil:
 		return &ir.Error{Global: g, Message: "a variable cannot have a fixed address", Hint: loweredLDSHint}
 	}
