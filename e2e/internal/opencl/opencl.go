@@ -1,0 +1,160 @@
+// Package opencl runs SPIR-V on the CPU device of the OpenCL implementation that
+// OCL_ICD_VENDORS names, through the ICD loader. The driver lives in a subprocess,
+// so that its crash or hang fails one test: TestMain must call Serve.
+package opencl
+
+import (
+	"encoding/gob"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"strings"
+	"time"
+
+	"github.com/wavec-dev/wavec/e2e/internal/device"
+	"github.com/wavec-dev/wavec/e2e/internal/tools"
+)
+
+const (
+	vendors = "OCL_ICD_VENDORS"
+	serving = "WAVEC_E2E_OPENCL_WORKER"
+	// patience ends a kernel that a miscompilation has made endless.
+	patience = 5 * time.Minute
+)
+
+type request struct {
+	Module []byte // to build first, if set
+	Launch *device.Launch
+}
+
+type response struct {
+	Args  []device.Arg
+	Error string
+}
+
+// Serve does not return in a worker process.
+func Serve() {
+	if os.Getenv(serving) == "" {
+		return
+	}
+	in, out := gob.NewDecoder(os.Stdin), gob.NewEncoder(os.NewFile(3, "responses"))
+	d := new(driver)
+	for d.open(); ; {
+		var r request
+		if in.Decode(&r) != nil {
+			os.Exit(0)
+		}
+		if r.Module != nil {
+			d.build(r.Module)
+		}
+		d.run(r.Launch)
+		d.pinner.Unpin()
+		reply := response{Args: r.Launch.Args}
+		if d.err != nil {
+			reply.Error = d.err.Error()
+		}
+		if out.Encode(reply) != nil {
+			os.Exit(1)
+		}
+	}
+}
+
+type worker struct {
+	cmd       *exec.Cmd
+	requests  *gob.Encoder
+	responses *gob.Decoder
+	pipe, log *os.File // log takes what the driver and the kernels print
+	holds     *Program
+}
+
+// idle keeps workers, as a driver takes long to start.
+var idle = make(chan *worker, 64)
+
+func start() (*worker, error) {
+	if os.Getenv(vendors) == "" {
+		return nil, &tools.MissingError{What: "PoCL (" + vendors + " names its etc/OpenCL/vendors)"}
+	}
+	self, err := os.Executable()
+	if err != nil {
+		return nil, err
+	}
+	cache, err := tools.CacheDir("pocl")
+	if err != nil {
+		return nil, err
+	}
+	w := &worker{cmd: exec.Command(self)}
+	if w.log, err = os.CreateTemp("", "wavec-opencl"); err != nil {
+		return nil, err
+	}
+	defer os.Remove(w.log.Name())
+	var theirs *os.File
+	if w.pipe, theirs, err = os.Pipe(); err != nil {
+		return nil, err
+	}
+	defer theirs.Close()
+	in, err := w.cmd.StdinPipe()
+	if err != nil {
+		return nil, err
+	}
+	// Plain loops over the work-items compile soonest.
+	w.cmd.Env = append(os.Environ(), serving+"=1", "POCL_CACHE_DIR="+cache, "POCL_WORK_GROUP_METHOD=loops")
+	w.cmd.Stdout, w.cmd.Stderr, w.cmd.ExtraFiles = w.log, w.log, []*os.File{theirs}
+	w.requests, w.responses = gob.NewEncoder(in), gob.NewDecoder(w.pipe)
+	return w, w.cmd.Start()
+}
+
+func (w *worker) stop() {
+	_ = w.cmd.Process.Kill() // it may have crashed already
+	_ = w.cmd.Wait()
+	w.pipe.Close()
+	w.log.Close()
+}
+
+// printed returns what was written since an offset.
+func (w *worker) printed(since int64) string {
+	text := make([]byte, 1<<12)
+	n, _ := w.log.ReadAt(text, since)
+	return string(text[:n])
+}
+
+// Program is a SPIR-V module. It implements [device.Program].
+type Program struct {
+	Module []byte
+	Output string // what the last run printed
+}
+
+// Run builds the module, unless its worker just has, and runs a kernel.
+func (p *Program) Run(l *device.Launch) (err error) {
+	var w *worker
+	select {
+	case w = <-idle:
+	default:
+		if w, err = start(); err != nil {
+			return err
+		}
+	}
+	r := request{Launch: l}
+	if w.holds != p {
+		r.Module, w.holds = p.Module, p
+	}
+	since, _ := w.log.Seek(0, 1)
+	var reply response
+	err = errors.Join(w.pipe.SetReadDeadline(time.Now().Add(patience)), w.requests.Encode(r), w.responses.Decode(&reply))
+	if p.Output = w.printed(since); err != nil || reply.Error != "" {
+		w.stop()
+		if err != nil {
+			reply.Error = "the driver crashed or hung: " + err.Error()
+		}
+		return fmt.Errorf("%s\n%.600s", reply.Error, strings.TrimSpace(p.Output))
+	}
+	for i, arg := range reply.Args {
+		copy(l.Args[i].Data, arg.Data)
+	}
+	select {
+	case idle <- w:
+	default:
+		w.stop()
+	}
+	return nil
+}
