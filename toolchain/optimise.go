@@ -58,7 +58,10 @@ func optimise(step func(*optimiser, *ir.Func) bool) func(*compilation, *ir.Func)
 	return func(c *compilation, f *ir.Func) error {
 		o, ok := c.optimisers.idle.Get().(*optimiser)
 		if !ok {
-			o = &optimiser{c: c, simplifier: simplify.Simplifier{Target: hooks.For(c.target), Spaces: hooks.Spaces}}
+			o = &optimiser{c: c, simplifier: simplify.Simplifier{Target: c.hooks()}}
+			if !c.spirv {
+				o.simplifier.Spaces = hooks.Spaces
+			}
 		}
 		if step(o, f) {
 			c.optimisers.rough.Store(f, true)

@@ -1,0 +1,95 @@
+package spirv_test
+
+import (
+	"encoding/binary"
+	"fmt"
+	"os"
+	"slices"
+	"testing"
+
+	"github.com/wavec-dev/wavec/e2e/internal/device"
+	"github.com/wavec-dev/wavec/e2e/internal/opencl"
+	"github.com/wavec-dev/wavec/e2e/internal/tools"
+	"github.com/wavec-dev/wavec/emulator"
+	"github.com/wavec-dev/wavec/toolchain"
+)
+
+// source returns the IR of a file in testdata.
+func source(t *testing.T, name, target string) []byte {
+	tools.Need(t, validator, assembler)
+	text, err := os.ReadFile("testdata/" + name)
+	if tools.Check(t, err); name[len(name)-3:] == ".ll" {
+		return text
+	}
+	path, err := tools.Bitcode(text, "-xcl", "-cl-std=CL2.0", "-O2", "-cl-kernel-arg-info", "--target="+target)
+	tools.Check(t, err)
+	bitcode, err := os.ReadFile(path)
+	tools.Check(t, err)
+	return bitcode
+}
+
+func TestFeaturesAreValid(t *testing.T) {
+	for _, name := range []string{"async_copy.ll", "legalise.ll", "builtins.cl", "values.cl"} {
+		for _, target := range []string{"spirv64", "spirv32"} {
+			for _, version := range []string{"", "1.4", "1.6"} {
+				t.Run(name+"/"+target+"/"+version, func(t *testing.T) {
+					ir, opts := source(t, name, target), toolchain.Options{Targets: []string{target}, SPIRVVersion: version}
+					module, err := build(ir, opts)
+					tools.Check(t, err)
+					tools.Check(t, checkAssembly(ir, module, opts))
+				})
+			}
+		}
+	}
+}
+
+func words[T any](kind device.ArgKind, values ...T) device.Arg {
+	data, _ := binary.Append(nil, binary.LittleEndian, values)
+	return device.Arg{Kind: kind, Data: data}
+}
+
+// check runs one work-group, and compares its first argument.
+func check(t *testing.T, name string, level toolchain.Level, kernel string, items int, want device.Arg, args ...device.Arg) (printed string) {
+	module, err := build(source(t, name, "spirv64"), toolchain.Options{Targets: []string{"spirv64"}, Level: level})
+	tools.Check(t, err)
+	program, size := opencl.Program{Module: module}, [3]int{items, 1, 1}
+	tools.Check(t, program.Run(&device.Launch{Kernel: kernel, Dims: 1, Global: size, Local: size, Args: args}))
+	if err := device.SameBytes(args[0].Data, want.Data); err != nil {
+		t.Error(err)
+	}
+	return program.Output
+}
+
+func TestAsyncCopy(t *testing.T) {
+	check(t, "async_copy.ll", toolchain.O2, "copy", 4, words[int32](device.Buffer, 1000, -2, 3<<20, 0),
+		words[int32](device.Buffer, 0, 0, 0, 0), words[int32](device.Buffer, 1000, -2, 3<<20, 4), words[int64](device.Value, 3))
+}
+
+func TestLegalisation(t *testing.T) {
+	want := []int32{-21, 30, -4, 55, 28, -768, 0x01010909, -128, -1, -1 << 29, 1, -1, 12}
+	for _, level := range []toolchain.Level{toolchain.O0, toolchain.O2} {
+		t.Run(fmt.Sprint(level), func(t *testing.T) {
+			check(t, "legalise.ll", level, "k", 1, words(device.Buffer, want...), seeded(len(want)))
+		})
+	}
+}
+
+func seeded(n int) device.Arg {
+	return words(device.Buffer, slices.Concat([]int32{7, -3}, make([]int32, n-2))...)
+}
+
+func TestBuiltinValues(t *testing.T) {
+	want := []int32{-128, 0, 1<<31 - 1, -2, 32767, 512, 1, 1, 7, 6, 2}
+	if printed := check(t, "values.cl", toolchain.O2, "k", 1, words(device.Buffer, want...), seeded(len(want))); printed != "7 and text\n" {
+		t.Errorf("printed %q", printed)
+	}
+}
+
+func TestImages(t *testing.T) {
+	row := func(texels ...float32) device.Arg {
+		arg := words(device.Texels, texels...)
+		arg.Image = emulator.Image{Width: 2, Height: 1}
+		return arg
+	}
+	check(t, "values.cl", toolchain.O2, "mirror", 2, row(5, 6, 7, 8, 1, 2, 3, 4), row(0, 0, 0, 0, 0, 0, 0, 0), row(1, 2, 3, 4, 5, 6, 7, 8))
+}
