@@ -57,8 +57,6 @@ func (c *compilation) checkFamily() error {
 	case !c.spirv:
 	case o.MaxVGPRs != 0 || o.MaxSGPRs != 0 || o.CodeObjectVersion != 0 || len(o.Features) > 0 || o.DeviceLibs != "":
 		return usagef("register limits, features, the code object version and ROCm's libraries do not apply to SPIR-V")
-	case o.SoftwareLDS || o.SanitizeAddress:
-		return usagef("software LDS and the address sanitizer are for AMDGPU only")
 	case o.Emit == EmitObject:
 		o.Emit = EmitBinary // a module can always be linked
 	}

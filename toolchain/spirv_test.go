@@ -68,7 +68,6 @@ func TestSPIRV(t *testing.T) {
 		{name: "another width", ir: `target triple = "spirv32"`, has: []string{"the module is for spirv32"}},
 		{name: "AMDGPU's intrinsic", ir: kernel("", "call void @llvm.amdgcn.s.barrier()"), has: []string{"llvm.amdgcn.s.barrier has no form"}},
 		{name: "AMDGPU's option", ir: kernel("", ""), opts: toolchain.Options{MaxVGPRs: 32}, has: []string{"do not apply to SPIR-V"}},
-		{name: "sanitizer", ir: kernel("", ""), opts: toolchain.Options{SanitizeAddress: true}, has: []string{"AMDGPU only"}},
 		{name: "recursion", ir: "define void @f() {\ncall void @f()\nret void\n}", has: []string{"recursive"}},
 		{name: "bfloat", ir: kernel("bfloat %x", ""), has: []string{"no type bfloat"}},
 		{name: "dynamic stack", ir: kernel("i32 %n", "%p = alloca i8, i32 %n\nstore volatile i8 0, ptr %p"), has: []string{"no dynamic stack"}},

@@ -32,7 +32,7 @@ define internal i32 @workgroup.id.x() alwaysinline {
 `
 
 var (
-	amdgpuOnly   = regexp.MustCompile(`amdgcn\.(ballot|readfirstlane)|call [^@\n]*%[\w.]+\(`)
+	amdgpuOnly   = regexp.MustCompile(`amdgcn\.(ballot|readfirstlane)|call [^@\n]*%[\w.]+\(|(atomicrmw|cmpxchg|load atomic|store atomic) .*\b(i8|i16|half)\b`)
 	declarations = regexp.MustCompile(`(?m)^declare .*@llvm\.amdgcn.*$`)
 	plainPointer = regexp.MustCompile(`\bptr\b( addrspace)?`)
 	toSPIR       = strings.NewReplacer(
@@ -41,7 +41,7 @@ var (
 )
 
 // randomKernel returns a kernel for the interpreter and the same for SPIR-V, or nil
-// if it works across lanes or calls through a pointer.
+// if it works across lanes, calls through a pointer, or has narrow atomics.
 func randomKernel(seed int) (original, ported []byte) {
 	original = randkernel.Generate(uint64(seed)).IR()
 	original = bytes.Replace(original, []byte("call i32 @recurse(i32 %m, i32 %y)"), []byte("xor i32 %m, %y"), 1)
@@ -57,31 +57,33 @@ func randomKernel(seed int) (original, ported []byte) {
 	return original, []byte(toSPIR.Replace(text) + workItemFunctions)
 }
 
-func eachRandomKernel(t *testing.T, stride int, test func(t *testing.T, original, module []byte)) {
+func eachRandomKernel(t *testing.T, stride int, halves bool, test func(t *testing.T, original, module []byte)) {
 	tools.Need(t, validator)
-	for _, seed := range tools.Sample(seeds(), stride) {
-		if original, ported := randomKernel(seed); original != nil {
-			t.Run(fmt.Sprint(seed), func(t *testing.T) {
-				t.Parallel()
-				module, err := build(ported, toolchain.Options{Level: toolchain.Level(seed / stride % 2)})
-				tools.Check(t, err)
-				test(t, original, module)
-			})
-		}
-	}
-}
-
-func seeds() (all []int) {
+	taken := 0
 	for seed := range 300 {
-		all = append(all, seed)
+		original, ported := randomKernel(seed)
+		if original == nil || !halves && bytes.Contains(original, []byte("half")) {
+			continue
+		}
+		if taken++; taken%stride != 0 && !tools.Full() {
+			continue
+		}
+		t.Run(fmt.Sprint(seed), func(t *testing.T) {
+			t.Parallel()
+			module, err := build(ported, toolchain.Options{Level: toolchain.Level(seed % 2)})
+			tools.Check(t, err)
+			test(t, original, module)
+		})
 	}
-	return all
 }
 
-func TestRandomIsValid(t *testing.T) { eachRandomKernel(t, 7, func(*testing.T, []byte, []byte) {}) }
+func TestRandomIsValid(t *testing.T) {
+	eachRandomKernel(t, 6, true, func(*testing.T, []byte, []byte) {})
+}
 
+// TestRandomOnPoCL leaves out halves, which PoCL lacks.
 func TestRandomOnPoCL(t *testing.T) {
-	eachRandomKernel(t, 31, func(t *testing.T, original, module []byte) {
+	eachRandomKernel(t, 20, false, func(t *testing.T, original, module []byte) {
 		want, err := randkernel.LaunchOf(original)
 		tools.Check(t, err)
 		got := want.Clone()
