@@ -95,6 +95,12 @@ func (c *call) stdOf(std spec.Std) ir.Value {
 	onIntegers := spec.StdSAbs <= std && std <= spec.StdUMul24 || std >= spec.StdUAbs || std == spec.StdIlogb
 	onAny := std == spec.StdSelect || std == spec.StdBitselect || std == spec.StdShuffle || std == spec.StdShuffle2
 	c.require(c.fits('x', c.result) && (onAny || onIntegers == c.result.IsInt()))
+	if std == spec.StdShuffle || std == spec.StdShuffle2 {
+		for i, arg := range c.args {
+			c.args[i] = c.bitcast(arg, moved(c.Type(arg)))
+		}
+		return c.bitcast(c.Std(std, moved(c.result), ir.Void, c.args...), c.result)
+	}
 	pointee := c.result
 	if std == spec.StdFrexp || std == spec.StdLgammaR || std == spec.StdRemquo {
 		pointee = c.result.WithScalar(ir.I32)

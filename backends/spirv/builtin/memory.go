@@ -76,11 +76,21 @@ func (c *call) vectorForm(t ir.Type) (half, aligned bool) {
 	return half, aligned
 }
 
-// element returns the address of vector number index. vloada_half3 needs it: its
-// vectors lie four halves apart, which drivers get wrong.
+// element returns the address of vector number index. The aligned forms of half3
+// need it: their vectors lie four halves apart, which drivers get wrong.
 func (c *call) element(base, index ir.Value, stride uint64) ir.Value {
 	return c.Emit(ir.Inst{Op: ir.OpGEP, Type: c.Type(base), Aux: uint64(ir.F16)}, base,
 		c.Binary(ir.OpMul, index, c.Const(c.Type(index), stride)))
+}
+
+// moved returns the type as which t is merely moved: not every library has forms for half.
+func moved(t ir.Type) ir.Type { return pick(t.Scalar() == ir.F16, t.WithScalar(ir.I16), t) }
+
+func (c *call) bitcast(x ir.Value, t ir.Type) ir.Value {
+	if c.Type(x) == t {
+		return x
+	}
+	return c.Cast(ir.OpBitcast, x, t)
 }
 
 func (c *call) vload() ir.Value {
@@ -89,7 +99,7 @@ func (c *call) vload() ir.Value {
 	lanes := c.Literal(uint64(t.Lanes()))
 	switch {
 	case !half:
-		return c.Std(spec.StdVloadn, t, t.Scalar(), index, base, lanes)
+		return c.bitcast(c.Std(spec.StdVloadn, moved(t), moved(t).Scalar(), index, base, lanes), t)
 	case !t.IsVector():
 		return c.Std(spec.StdVloadHalf, t, ir.F16, index, base)
 	case aligned && t.Lanes() == 3:
@@ -106,7 +116,10 @@ func (c *call) vstore() ir.Value {
 		c.Refuse("%s writes to constant memory", c.builtin.name)
 	}
 	if !half {
-		return c.Std(spec.StdVstoren, ir.Void, t.Scalar(), args...)
+		return c.Std(spec.StdVstoren, ir.Void, moved(t).Scalar(), c.bitcast(args[0], moved(t)), args[1], args[2])
+	}
+	if aligned && t.Lanes() == 3 {
+		aligned, args[1], args[2] = false, c.Zero(c.Type(args[1])), c.element(args[2], args[1], 4)
 	}
 	std := spec.StdVstoreHalf
 	if t.IsVector() {
