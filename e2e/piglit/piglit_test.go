@@ -5,6 +5,7 @@
 package piglit_test
 
 import (
+	"bytes"
 	"testing"
 
 	"github.com/wavec-dev/wavec/e2e/internal/checker"
@@ -32,9 +33,9 @@ func TestLLVM(t *testing.T) {
 		suite := piglit.Suite{
 			Target: target,
 			Fails:  failures,
-			Build: func(_ *piglit.File, bitcode []byte) (device.Program, error) {
+			Build: func(file *piglit.File, bitcode []byte) (device.Program, error) {
 				object, err := tools.LLVMCodeObject(bitcode, target)
-				if err == nil {
+				if err == nil && !bytes.Contains(file.Source, []byte("__asm")) { // llc does not look into inline assembly
 					err = checker.Check(object)
 				}
 				if err != nil {

@@ -12,7 +12,6 @@ import (
 	"path/filepath"
 	"testing"
 
-	"github.com/wavec-dev/wavec/e2e/internal/compiler"
 	"github.com/wavec-dev/wavec/e2e/internal/tools"
 )
 
@@ -40,7 +39,7 @@ func TestPlantedFaultsAreCaught(t *testing.T) {
 		t.Run(fault.name, func(t *testing.T) {
 			faulty := buildWith(t, fault.file, fault.right, fault.wrong)
 			for seed := range seeds {
-				target := compiler.Targets[seed%len(compiler.Targets)]
+				target := tools.Generations[seed%len(tools.Generations)]
 				if report, err := exec.Command(faulty, "-o", t.TempDir(), "-target", target, fmt.Sprint(seed)).CombinedOutput(); err != nil {
 					if !bytes.Contains(report, []byte("0 of 1 kernels pass")) {
 						t.Fatalf("%v: %s", err, report)

@@ -8,6 +8,7 @@ import (
 	"github.com/wavec-dev/wavec/e2e/internal/compiler"
 	"github.com/wavec-dev/wavec/e2e/internal/differential"
 	"github.com/wavec-dev/wavec/e2e/internal/randkernel"
+	"github.com/wavec-dev/wavec/e2e/internal/tools"
 )
 
 // TestConcurrentCalls compiles and runs shared inputs from many goroutines,
@@ -16,7 +17,7 @@ func TestConcurrentCalls(t *testing.T) {
 	var calls sync.WaitGroup
 	start := make(chan struct{})
 	for seed := range 10 {
-		ir, target := randkernel.Generate(uint64(seed)).IR(), compiler.Targets[seed%len(compiler.Targets)]
+		ir, target := randkernel.Generate(uint64(seed)).IR(), tools.Generations[seed%len(tools.Generations)]
 		mode := compiler.Modes[seed%len(compiler.Modes)]
 		mode.Options.Jobs = 1
 		want, err := mode.Compile(ir, target)
