@@ -44,3 +44,20 @@ func DeviceLibs() (string, error) {
 		return os.RemoveAll(prefix)
 	})
 }
+
+// Conda returns the prefix in which a conda-forge package, such as
+// "bazel=7.7.1", is installed with all that it needs.
+func Conda(pkg string) (string, error) {
+	name := strings.ReplaceAll(pkg, "=", "-")
+	prefixes, err := CacheDir("conda")
+	if err != nil {
+		return "", err
+	}
+	// A prefix cannot be moved, so the download's own folder only marks it complete.
+	prefix := filepath.Join(prefixes, name)
+	_, err = download(name, "conda-forge's package "+pkg, func(string) error {
+		_, err := Run(nil, "micromamba", "create", "-qy", "-p", prefix, "-c", "conda-forge", pkg)
+		return err
+	})
+	return prefix, err
+}

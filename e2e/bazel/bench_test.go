@@ -1,0 +1,103 @@
+package bazel
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/wavec-dev/wavec/e2e/internal/corpus"
+	"github.com/wavec-dev/wavec/e2e/internal/tools"
+	"github.com/wavec-dev/wavec/internal/hsaco"
+)
+
+const benchKernels, benchTarget = 500, "gfx1100"
+
+// corpusKernels returns each kernel of the corpus as a bitcode file of its own.
+func corpusKernels(b *testing.B) (paths []string) {
+	modules, err := corpus.Modules(benchTarget, append(slices.Clone(corpus.Imageless), corpus.Darktable)...)
+	tools.Check(b, err)
+	for _, module := range modules {
+		bitcode, err := module.Bitcode()
+		tools.Check(b, err)
+		code, err := tools.LLVMCodeObject(bitcode, benchTarget)
+		tools.Check(b, err)
+		object, err := hsaco.Read(code)
+		tools.Check(b, err)
+		for _, kernel := range object.Kernels {
+			path, err := tools.RunCached(bitcode, tools.Opt, "-passes=internalize,globaldce", "-internalize-public-api-list="+kernel.Name, "-f", "-o", "-")
+			tools.Check(b, err)
+			paths = append(paths, path)
+		}
+	}
+	return paths
+}
+
+// generateKernels writes the packages "wavec" and "llvm", with a rule for each kernel.
+func generateKernels(w *workspace, kernels []string) {
+	ours, theirs := `load("@rules_wavec//rules:defs.bzl", "gpu_code_object")`+"\n", ""
+	for i := range benchKernels {
+		code := readFile(w.t, kernels[i%len(kernels)])
+		w.write(fmt.Sprintf("wavec/k%d.bc", i), code)
+		w.write(fmt.Sprintf("llvm/k%d.bc", i), code)
+		ours += fmt.Sprintf("gpu_code_object(name = 'k%d', srcs = ['k%[1]d.bc'], targets = ['%s'])\n", i, benchTarget)
+		theirs += fmt.Sprintf("genrule(name = 'k%d', srcs = ['k%[1]d.bc'], outs = ['k%[1]d.hsaco'], cmd = '%s -O2 %s -filetype=obj $< -o $@.o && %s -shared $@.o -o $@')\n",
+			i, tools.LLC, strings.Join(tools.LLCFlags(benchTarget), " "), tools.LLD)
+	}
+	w.write("wavec/BUILD.bazel", ours)
+	w.write("llvm/BUILD.bazel", theirs)
+}
+
+// cpuSeconds returns the time that a process and its finished children have used.
+func cpuSeconds(b *testing.B, pid string) (seconds float64) {
+	const ticksPerSecond = 100
+	_, rest, _ := strings.Cut(readFile(b, "/proc/"+pid+"/stat"), ") ")
+	for _, field := range strings.Fields(rest)[11:15] { // utime, stime, cutime, cstime
+		ticks, err := strconv.ParseFloat(field, 64)
+		tools.Check(b, err)
+		seconds += ticks / ticksPerSecond
+	}
+	return seconds
+}
+
+// BenchmarkWorkspace times clean builds of 500 code objects on a warm server,
+// with no cache, analysis included. Each figure is the least over -benchtime rounds.
+func BenchmarkWorkspace(b *testing.B) {
+	needBazel(b)
+	kernels := corpusKernels(b)
+	w := newWorkspace(b, workspace7)
+	w.use(makeRelease(b, checkout, "-platforms", "linux_amd64"))
+	generateKernels(w, kernels)
+	builds := []struct {
+		name      string
+		args      []string
+		wall, cpu []float64
+	}{
+		{name: "llvm", args: []string{"build", "//llvm:all"}},
+		{name: "wavec", args: []string{"build", "//wavec:all", "--output_groups=code_objects"}},
+		{name: "bundled", args: []string{"build", "//wavec:all"}},
+	}
+	w.bazel("build", "//wavec:all", "//llvm:k0")
+	pid := strings.TrimSpace(w.bazel("info", "server_pid"))
+	for b.Loop() {
+		for i := range builds {
+			build := &builds[i]
+			w.bazel("clean")
+			start, cpu := time.Now(), cpuSeconds(b, pid)
+			w.bazel(build.args...)
+			build.wall, build.cpu = append(build.wall, time.Since(start).Seconds()), append(build.cpu, cpuSeconds(b, pid)-cpu)
+		}
+	}
+	b.ReportMetric(0, "ns/op")
+	b.ReportMetric(float64(min(len(kernels), benchKernels)), "distinct-kernels")
+	for i, build := range builds {
+		b.ReportMetric(slices.Min(build.wall), build.name+"-wall-s")
+		b.ReportMetric(slices.Min(build.cpu), build.name+"-cpu-s")
+		if i > 0 {
+			b.ReportMetric(slices.Min(builds[0].wall)/slices.Min(build.wall), build.name+"-wall-speedup")
+			b.ReportMetric(slices.Min(builds[0].cpu)/slices.Min(build.cpu), build.name+"-cpu-speedup")
+		}
+	}
+}

@@ -1,0 +1,3 @@
+#include <damping.h>
+
+float damping(float t) { return exp(-RATE * t); }
