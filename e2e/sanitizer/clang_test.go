@@ -33,13 +33,16 @@ func TestInstrumentedHIP(t *testing.T) {
 	} {
 		ir := hip(t, append(flags, "-fsanitize=address")...)
 		for _, mode := range sanitized {
+			if !tools.Full() && mode.Name != "O2" && (mode.Name != "O0" || name == "clang-calls") {
+				continue
+			}
 			mode.Options.SanitizeAddress = false
 			program := emulate(t, mode, ir, xnack)
 			for _, w := range ways {
 				t.Run(name+"/"+mode.Name+"/"+w.kernel, func(t *testing.T) {
 					w.checkTwins(t, program, plain)
 					if fault := w.checkStray(t, program, 5); !strings.Contains(fault.Source, ":") {
-						t.Errorf("the report has no source line: %v", fault)
+						t.Errorf("the report has no source line: %v", &fault)
 					}
 					if w.kernel != "variable" { // clang puts no redzone below the first one
 						w.checkStray(t, program, -1)
@@ -66,7 +69,7 @@ func TestROCmRuntime(t *testing.T) {
 	inputs := map[string][2][]byte{"ir": {matrixIR(t), matrixIR(t)}, "hip": {hip(t, "-O2", "-fsanitize=address"), hip(t, "-O2")}}
 	for name, ir := range inputs {
 		plain := emulate(t, compiler.O2, ir[1], xnack)
-		for _, mode := range sanitized[:2] {
+		for _, mode := range tools.Sample(sanitized[1:], 2) {
 			mode.Options.Libs = libs
 			program := emulate(t, mode, ir[0], xnack)
 			if k := program.Object.Kernel("amdgcn.device.init"); k == nil || k.Kind != "init" || program.Object.Symbol("__ockl_sanitizer_report") == nil {
@@ -94,7 +97,7 @@ func TestROCmRuntime(t *testing.T) {
 func TestROCmHeap(t *testing.T) {
 	ir, mode := matrixIR(t), software[1]
 	mode.Options.Libs = rocmLibs(t, "ockl.bc")
-	for _, target := range targets {
+	for _, target := range tools.Sample(targets, 2) {
 		program := emulate(t, mode, ir, target)
 		ways[0].checkTwins(t, program, emulate(t, compiler.O2, ir, target))
 		wantHiddenArgs(t, program.Object.Kernel(ways[0].kernel), "hidden_hostcall_buffer", "hidden_heap_v1")

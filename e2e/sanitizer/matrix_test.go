@@ -99,13 +99,13 @@ func emulate(t *testing.T, mode compiler.Mode, ir []byte, target string) *device
 	return program
 }
 
-func wantReport(t *testing.T, err error, text string) *emulator.Fault {
+func wantReport(t *testing.T, err error, text string) emulator.Fault {
 	t.Helper()
 	fault, ok := errors.AsType[*emulator.Fault](err)
 	if !ok || !errors.Is(err, emulator.ErrSanitizer) || !strings.Contains(err.Error(), text) {
 		t.Fatalf("got: %v\nwant a report of: %s", err, text)
 	}
-	return fault
+	return *fault
 }
 
 // wantSame runs a launch on both programs.
@@ -139,11 +139,11 @@ func (w way) checkTwins(t *testing.T, program, plain *device.Emulated) {
 	}
 }
 
-func (w way) checkStray(t *testing.T, program *device.Emulated, n int) *emulator.Fault {
+func (w way) checkStray(t *testing.T, program *device.Emulated, n int) emulator.Fault {
 	program.DynamicLDS = victimBytes
 	fault := wantReport(t, program.Run(w.launch(int32(n))), w.report(n))
 	if fault.Kernel != w.kernel || fault.Workgroup != [3]uint32{1} || fault.WorkItem != [3]uint32{37} {
-		t.Errorf("it blames another work-item: %v", fault)
+		t.Errorf("it blames another work-item: %v", &fault)
 	}
 	return fault
 }

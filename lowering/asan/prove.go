@@ -23,7 +23,8 @@ func Prove(f *ir.Func, target analysis.Target) {
 		for _, a := range list {
 			extent, size := bounds.Of(a.address), ints.At(a.size, v).Unsigned.Hi
 			base, known := extent.Base.Value()
-			if f.Type(a.address).Space() != graft.Private && !(known && hasOwnSize(f, base) && size < ir.HugeSize && extent.Holds(int64(size))) {
+			inside := known && hasOwnSize(f, base) && size < ir.HugeSize && extent.Holds(int64(size))
+			if !inside && f.Type(a.address).Space() != graft.Private {
 				return
 			}
 		}

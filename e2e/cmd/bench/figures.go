@@ -3,6 +3,7 @@ package main
 import (
 	"fmt"
 	"io"
+	"math"
 	"slices"
 	"strings"
 )
@@ -21,7 +22,7 @@ func factor(x float64) string     { return fmt.Sprintf("%.2f", x) }
 func percentage(x float64) string { return fmt.Sprintf("%.1f%%", 100*x) }
 func whole(x float64) string      { return fmt.Sprintf("%.0f", x) }
 
-// adder returns a function that fills in one of the target's cells.
+// adder returns a function that fills in one of the target's cells. A goal of NaN is none.
 func (f *figures) adder(target string) func(goal string, show notation, most, measured float64) {
 	return func(goal string, show notation, most, measured float64) {
 		if f.cells == nil {
@@ -37,7 +38,10 @@ func (f *figures) adder(target string) func(goal string, show notation, most, me
 		if measured > most {
 			cell = "**" + cell + "**"
 		}
-		f.cells[[2]string{goal, target}] = cell + " (" + show(most) + ")"
+		if !math.IsNaN(most) {
+			cell += " (" + show(most) + ")"
+		}
+		f.cells[[2]string{goal, target}] = cell
 	}
 }
 

@@ -38,9 +38,11 @@ func (r *Reach) From(roots ...*ir.Func) (reached []*ir.Func) {
 		}
 	}
 	add(roots)
-	for i := 0; i < len(reached); i++ {
-		add(r.calls.Callees(reached[i]))
-		if r.calls.CallsIndirectly(reached[i]) {
+	for done := 0; done < len(reached); {
+		f := reached[done]
+		done++
+		add(r.calls.Callees(f))
+		if r.calls.CallsIndirectly(f) {
 			add(r.taken)
 		}
 	}
