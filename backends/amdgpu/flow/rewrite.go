@@ -100,7 +100,7 @@ func (l *Linearizer) leave(n *node, last mir.Inst) {
 		next := l.first(pending)
 		inExec := l.nodes[next].takesExec()
 		if n.kind == splits {
-			l.split(n, l.condition(&last), save, next)
+			l.split(n, &last, save, next)
 		} else if n.succs[0] != next || !inExec {
 			l.park(n, n.succs[0], move, l.f.Exec())
 		}
@@ -123,8 +123,8 @@ func (l *Linearizer) condition(branch *mir.Inst) mir.Operand {
 }
 
 // split parks the lanes of each side, but leaves in EXEC those that run next.
-func (l *Linearizer) split(n *node, cond, save mir.Operand, next int32) {
-	running := -1
+func (l *Linearizer) split(n *node, branch *mir.Inst, save mir.Operand, next int32) {
+	cond, running := l.condition(branch), -1
 	for side, s := range n.succs {
 		if s == next && l.nodes[s].takesExec() {
 			running = side
@@ -135,6 +135,7 @@ func (l *Linearizer) split(n *node, cond, save mir.Operand, next int32) {
 	switch {
 	case running >= 0 && save.Kind != mir.Absent:
 		l.emit(saveAndKeep[running], save, cond)
+	case running >= 0 && branch.Extra == mir.SoleReader && l.nodes[n.succs[1-running]].saved && l.compareIntoExec(cond, running):
 	case running >= 0:
 		l.emit(keep[running], l.f.Exec(), l.f.Exec(), cond)
 	case save.Kind != mir.Absent:

@@ -66,8 +66,10 @@ var fusions = [isa.NumOps][]fusion{
 
 // rewrites are the fusions that a row cannot describe. They are tried first.
 var rewrites = [isa.NumOps]func(*Selector, *mir.Inst) bool{
-	isa.V_XOR_B32: (*Selector).fuseBitSelect,
-	isa.S_ADD_I32: (*Selector).fuseScalarShiftAdd,
+	isa.V_XOR_B32:  (*Selector).fuseBitSelect,
+	isa.S_ADD_I32:  (*Selector).fuseScalarShiftAdd,
+	isa.V_MIN_F32:  (*Selector).fuseClampMin,
+	isa.V_MED3_F32: (*Selector).fuseClampMedian,
 }
 
 func (s *Selector) combine() {
@@ -75,7 +77,14 @@ func (s *Selector) combine() {
 		s.blockStart = s.starts[b]
 		for i := s.starts[b]; i < s.starts[b+1]; i++ {
 			in := &s.code[i]
+			if in.Op == mir.Split && s.soleWriter(in.Src[0]) != nil {
+				in.Extra = mir.SoleReader
+			}
 			if !s.live[i] || in.IsPseudo() || !isPlain(in) {
+				continue
+			}
+			if in.Mem.Spaces == mir.LocalMemory {
+				s.pairAccess(i)
 				continue
 			}
 			if rewrite := rewrites[in.Op]; rewrite != nil && rewrite(s, in) {
@@ -92,18 +101,27 @@ func (s *Selector) combine() {
 
 func isPlain(in *mir.Inst) bool { return in.Neg|in.Abs == 0 && !in.Clamp && in.Extra == 0 }
 
-// soleDef returns the instruction of this block that defines all of o, if it
-// is a plain op that nothing else uses and whose sources keep their values.
+// soleDef returns the soleWriter of o if it is op, without modifiers.
 func (s *Selector) soleDef(o mir.Operand, op isa.Op) *mir.Inst {
+	if in := s.soleWriter(o); in != nil && in.Op == op && isPlain(in) {
+		return in
+	}
+	return nil
+}
+
+// soleWriter returns the instruction of this block that defines all of o, if
+// nothing else uses it and its sources keep their values.
+func (s *Selector) soleWriter(o mir.Operand) *mir.Inst {
 	if o.Kind != mir.Virtual {
 		return nil
 	}
-	def := s.defs[s.m.RegOf(o, 0)] - 1
-	if def < s.blockStart || s.code[def].Op != op {
+	first := s.m.RegOf(o, 0)
+	def := s.defs[first] - 1
+	if def < s.blockStart || s.uses[first] != 1 {
 		return nil
 	}
 	in := &s.code[def]
-	if in.Dst[0].N != o.N || !isPlain(in) || s.isVariable(o) || s.isVariable(in.Src[0]) || s.isVariable(in.Src[1]) {
+	if in.Dst[0].N != o.N || s.isVariable(o) || s.isVariable(in.Src[0]) || s.isVariable(in.Src[1]) || s.isVariable(in.Src[2]) {
 		return nil
 	}
 	for i := range int(o.N) {

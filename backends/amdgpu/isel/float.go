@@ -35,6 +35,8 @@ func (s *Selector) floatArithmetic(v ir.Value, in *ir.Inst) {
 		s.unsupported()
 	case in.Op == ir.OpFNeg:
 		s.changeSign(v, ir.OpXor, signBit(in.Type))
+	case s.scalarFloat(in) != isa.Invalid && s.allScalar(s.word(args[0]), s.word(args[1])):
+		s.set(v, s.op(s.scalarFloat(in), s.word(args[0]), s.word(args[1])))
 	case in.Op == ir.OpFMul:
 		s.setResult(v, s.vectorOp(floatMul.of(in.Type), args...))
 	default:
@@ -47,6 +49,16 @@ func (s *Selector) floatArithmetic(v ir.Value, in *ir.Inst) {
 			sum.Op, sum.Neg = sub, 0 // which has a short encoding
 		}
 	}
+}
+
+var scalarFloats = [ir.NumOps]isa.Op{ir.OpFAdd: isa.S_ADD_F32, ir.OpFSub: isa.S_SUB_F32, ir.OpFMul: isa.S_MUL_F32}
+
+// scalarFloat returns the scalar unit's form of in, which it has from GFX11.5 on.
+func (s *Selector) scalarFloat(in *ir.Inst) isa.Op {
+	if op := scalarFloats[in.Op]; in.Type == ir.F32 && op != isa.Invalid && s.t.Supports(op) {
+		return op
+	}
+	return isa.Invalid
 }
 
 // signBit returns the sign's place in the top word of a float.

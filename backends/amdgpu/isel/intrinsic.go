@@ -195,7 +195,7 @@ func (s *Selector) needsVectorUnit(v ir.Value) bool {
 		row := &wordIntrinsics[id]
 		return floatIntrinsics[id] != byWidth{} || packedOps[id].op != isa.Invalid || row.vector != isa.Invalid && row.scalar == isa.Invalid
 	case ir.OpFAdd, ir.OpFSub, ir.OpFMul, ir.OpFPExt, ir.OpFPTrunc, ir.OpSIToFP, ir.OpUIToFP:
-		return true
+		return s.scalarFloat(in) == isa.Invalid
 	}
 	return false
 }

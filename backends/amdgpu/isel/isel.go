@@ -273,6 +273,9 @@ func (s *Selector) op(op isa.Op, src ...mir.Operand) mir.Operand {
 		if in.Src[i] == none && info.Src[i].Class&isa.MayBeAbsent == 0 {
 			in.Src[i] = zero // an undefined word
 		}
+		if o := &in.Src[i]; o.Kind == mir.Constant && o.Val+0x8000 > 0x17fff && info.Src[i].Type.Bits() == 16 {
+			o.Val &= 0xffff // the rest is not read, and cannot be encoded
+		}
 	}
 	return in.Dst[0]
 }

@@ -25,6 +25,7 @@ func kernel(body string, uniform bool) string {
 		index = "0"
 	}
 	return fmt.Sprintf(`target triple = "amdgcn-amd-amdhsa"
+@lds = addrspace(3) global [1024 x i64] poison, align 8
 define amdgpu_kernel void @k(ptr addrspace(1) noalias %%in, ptr addrspace(1) noalias %%out) {
   %%id = call i32 @llvm.amdgcn.workitem.id.x()
   %%from = getelementptr [3 x i64], ptr addrspace(1) %%in, i32 %s
@@ -44,7 +45,9 @@ define amdgpu_kernel void @k(ptr addrspace(1) noalias %%in, ptr addrspace(1) noa
 
 func compile(t *testing.T, source string, opts toolchain.Options) []byte {
 	t.Helper()
-	opts.Targets, opts.Check = []string{"gfx1100"}, true
+	if opts.Check = true; opts.Targets == nil {
+		opts.Targets = []string{"gfx1100"}
+	}
 	out, err := toolchain.Compile([]toolchain.Input{{Name: "k.ll", Data: []byte(source)}}, opts)
 	if err != nil {
 		t.Fatal(err)
@@ -77,6 +80,8 @@ func run(t *testing.T, code []byte, inputs []uint64) []uint64 {
 // A pattern is some IR, the instruction that it must become, and its meaning.
 type pattern struct {
 	op, body string
+	shows    string // a regular expression for the assembly, if op is not made by selection alone
+	targets  []string
 	wide     func(a, b, c uint64) uint64
 	narrow   func(x, y, z uint32) uint32 // in place of wide: the body ends in the i32 %n
 }
@@ -101,7 +106,73 @@ func word(op, body string, meaning func(x, y, z uint32) uint32) pattern {
 	return pattern{op: op, body: body, narrow: meaning}
 }
 
+// clamps takes the floats %f, between -2 and 2, and %g, a quarter of it, to the clamped %u.
+func clamps(op, body string, meaning func(f, g float32) float32) pattern {
+	body = "%p = and i32 %x, -65536; %i = sitofp i32 %p to float; %f = fmul float %i, 0x3E10000000000000; %g = fdiv float %f, 4.0;" + body
+	body = strings.ReplaceAll(body, "MIN", "%u = call float @llvm.minnum.f32(float %m, float 1.0)") + "; %n = bitcast float %u to i32"
+	return pattern{op: op, shows: op + `.* clamp`, body: body, narrow: func(x, _, _ uint32) uint32 {
+		f := float32(int32(x&^0xffff)) / (1 << 30)
+		return math.Float32bits(min(max(meaning(f, f/4), 0), 1))
+	}}
+}
+
+// throughLDS stores two values far apart, and takes the second from the first after a barrier.
+func throughLDS(op, t string, elements int) pattern {
+	p := pattern{op: op, shows: op, wide: func(a, b, _ uint64) uint64 { return a - b }}
+	first, second, result := "%a", "%b", "%r"
+	if t == "i32" {
+		first, second, result, p.narrow = "%x", "%y", "%n", func(x, y, _ uint32) uint32 { return x - y }
+	}
+	p.body = fmt.Sprintf(`%%p = getelementptr %s, ptr addrspace(3) @lds, i32 %%id; %%q = getelementptr %[1]s, ptr addrspace(3) %%p, i32 %[2]d
+		store %[1]s %[3]s, ptr addrspace(3) %%p; store %[1]s %[4]s, ptr addrspace(3) %%q
+		fence syncscope("workgroup") release; call void @llvm.amdgcn.s.barrier(); fence syncscope("workgroup") acquire
+		%%t = load %[1]s, ptr addrspace(3) %%p; %%u = load %[1]s, ptr addrspace(3) %%q; %[5]s = sub %[1]s %%t, %%u`, t, elements, first, second, result)
+	return p
+}
+
+// looping halves %x for as long as the condition on the half %n holds, or fails.
+func looping(op, condition, branch string) pattern {
+	return pattern{
+		op: op, shows: op, body: "br label %entry; entry:; br label %loop; loop:; %t = phi i32 [%x, %entry], [%n, %loop];" +
+			"%n = lshr i32 %t, 1; %p = icmp " + condition + "; br i1 %p, " + branch + "; done:",
+		narrow: func(x, _, _ uint32) uint32 {
+			for x >>= 1; x > 1000; {
+				x >>= 1
+			}
+			return x
+		},
+	}
+}
+
+func scalarFloat(op, name string, meaning func(f, g float32) float32) pattern {
+	const unit, fraction = 0x3f800000, 0x7fffff
+	body := "%p = and i32 %x, 8388607; %q = or i32 %p, 1065353216; %f = bitcast i32 %q to float; %u = " + name + " float %f, 0.75; %n = bitcast float %u to i32"
+	return pattern{op: op, shows: op, targets: []string{"gfx1200"}, body: body, narrow: func(x, _, _ uint32) uint32 {
+		return math.Float32bits(meaning(math.Float32frombits(x&fraction|unit), 0.75))
+	}}
+}
+
 var patterns = []pattern{
+	clamps("v_add_f32_e64", "%t = fadd float %f, %g; %m = call float @llvm.maxnum.f32(float %t, float 0.0); MIN", func(f, g float32) float32 { return f + g }),
+	clamps("v_max_f32_e64", "%t = call float @llvm.maxnum.f32(float %f, float %g); %m = call float @llvm.maxnum.f32(float %t, float 0.0); MIN",
+		func(f, g float32) float32 { return max(f, g) }),
+	clamps("v_mul_f32_e64", "%t = fmul float %f, %g; %u = call float @llvm.amdgcn.fmed3.f32(float %t, float 0.0, float 1.0)",
+		func(f, g float32) float32 { return f * g }),
+	throughLDS("ds_load_2addr_b32", "i32", 65),
+	throughLDS("ds_store_2addr_b32", "i32", 255),
+	throughLDS("ds_load_2addr_stride64_b32", "i32", 512),
+	throughLDS("ds_store_2addr_stride64_b32", "i32", 256),
+	throughLDS("ds_load_2addr_b64", "i64", 65),
+	throughLDS("ds_store_2addr_b64", "i64", 255),
+	throughLDS("ds_load_2addr_stride64_b64", "i64", 512),
+	throughLDS("ds_store_2addr_stride64_b64", "i64", 256),
+	throughLDS("ds_load_b32", "i32", 257),
+	looping(`v_cmpx_\w+`, "ugt i32 %n, 1000", "label %loop, label %done"),
+	looping(`v_cmpx_\w+`, "ult i32 %n, 1001", "label %done, label %loop"),
+	scalarFloat("s_add_f32", "fadd", func(f, g float32) float32 { return f + g }),
+	scalarFloat("s_(sub|add)_f32", "fsub", func(f, g float32) float32 { return f - g }),
+	scalarFloat("s_mul_f32", "fmul", func(f, g float32) float32 { return f * g }),
+
 	word("v_mad_u32_u24", "%p = lshr i32 %x, 8; %q = lshr i32 %y, 9; %t = mul i32 %p, %q; %n = add i32 %z, %t",
 		func(x, y, z uint32) uint32 { return (x>>8)*(y>>9) + z }),
 	word("v_mad_i32_i24", "%p = ashr i32 %x, 8; %q = ashr i32 %y, 9; %t = mul i32 %p, %q; %n = add i32 %z, %t",
@@ -194,10 +265,14 @@ func TestPatterns(t *testing.T) {
 	r := rand.New(rand.NewPCG(1, 2))
 	for _, p := range patterns {
 		t.Run(p.op, func(t *testing.T) {
-			if listing := selected(t, p.source()); !has(listing, p.op) {
-				t.Errorf("no %s in\n%s", p.op, listing)
+			listing, want := selected(t, p.source()), p.op
+			if p.shows != "" {
+				listing, want = string(compile(t, p.source(), toolchain.Options{Targets: p.targets, Emit: toolchain.EmitAssembly})), p.shows
 			}
-			code := compile(t, p.source(), toolchain.Options{})
+			if !has(listing, want) {
+				t.Errorf("no %s in\n%s", want, listing)
+			}
+			code := compile(t, p.source(), toolchain.Options{Targets: p.targets})
 			for range 8 {
 				inputs := make([]uint64, 3*lanes)
 				for i := range inputs {

@@ -36,6 +36,9 @@ const (
 	numOps
 )
 
+// SoleReader is the Extra of a Split whose mask nothing else reads.
+const SoleReader = 1
+
 // Hidden is the index in Src of what a real instruction reads without naming
 // it as a source: the old value of a tied destination, or a mask pinned to VCC.
 const Hidden = 3

@@ -51,6 +51,9 @@ func (c contest) compile(path string) (objects pair[[]byte], costs pair[cost], e
 		return objects, costs, err
 	}
 	ours, theirs := c.wavecJob(c.target, path), c.llvmJob(path)
+	if c.withOpt { // as opt is told to
+		ours.commands[0] = append(ours.commands[0], "--internalize")
+	}
 	if c.weighs {
 		err = errors.Join(ours.measureMemory(), theirs.measureMemory())
 	}
@@ -74,7 +77,9 @@ func (c contest) compileUntimed(path string) (objects pair[[]byte], err error) {
 	if objects.llvm, err = tools.LLVMCodeObject(optimised, c.target); err != nil {
 		return
 	}
-	objects.wavec, err = toolchain.Compile([]toolchain.Input{input}, toolchain.Options{Targets: []string{c.target}})
+	objects.wavec, err = toolchain.Compile([]toolchain.Input{input}, toolchain.Options{
+		Targets: []string{c.target}, Internalize: c.withOpt, Disable: strings.Fields(*disable),
+	})
 	return
 }
 
