@@ -106,14 +106,21 @@ func TestCorpusIsValid(t *testing.T) {
 	}
 }
 
+// flushDenormals is the driver's to act on: a core module cannot say it.
+const flushDenormals = "-cl-denorms-are-zero"
+
 func runPiglit(t *testing.T, files []*piglit.File, level toolchain.Level) {
 	failures, err := piglit.ReadList("testdata/pocl_failures.txt", loadPiglit(t))
 	tools.Check(t, err)
 	suite := piglit.Suite{
 		Target: "spirv64", Fails: failures,
-		Build: func(_ *piglit.File, ir []byte) (device.Program, error) {
+		Build: func(file *piglit.File, ir []byte) (device.Program, error) {
 			module, err := build(ir, toolchain.Options{Level: level})
-			return &opencl.Program{Module: module}, err
+			program := &opencl.Program{Module: module}
+			if slices.Contains(file.BuildOptions, flushDenormals) {
+				program.Options = flushDenormals
+			}
+			return program, err
 		},
 	}
 	suite.Run(t, files)

@@ -184,7 +184,7 @@ func (c *call) require(ok bool) {
 	if ok {
 		return
 	}
-	err := c.Errorf(c.Blame, "the builtin %s has no form with these arguments and this result", c.builtin.name)
+	err := c.Errorf(c.Blame, "the builtin %s has no form with these arguments and this result", c.name)
 	if strings.Contains(c.Callee(c.Blame).Name, "ocl_") {
 		err.Hint = `images, samplers and events must be target("spirv.*") types, as clang 17 and later make them`
 	}
@@ -192,17 +192,17 @@ func (c *call) require(ok bool) {
 }
 
 func (c *call) unknown() ir.Value {
-	if strings.HasPrefix(c.builtin.name, "llvm.") {
-		c.Refuse("the intrinsic @%s has no form in SPIR-V", c.builtin.name)
+	if strings.HasPrefix(c.name, "llvm.") {
+		c.Refuse("the intrinsic @%s has no form in SPIR-V", c.name)
 	}
-	panic(machine.Refusal{Err: c.Errorf(c.Blame, "unknown builtin %s (@%s)", c.builtin.name, c.Callee(c.Blame).Name).
+	panic(machine.Refusal{Err: c.Errorf(c.Blame, "unknown builtin %s (@%s)", c.name, c.Callee(c.Blame).Name).
 		WithHint("if it is a function of yours, add the file that defines it, or give it an unmangled name to import it")})
 }
 
 // unsigned reports whether argument i is, or points to, unsigned integers.
 func (c *call) unsigned(i int) bool {
 	if i >= len(c.params) {
-		c.Refuse("the name of the builtin %s does not say whether its arguments are signed", c.builtin.name)
+		c.Refuse("the name of the builtin %s does not say whether its arguments are signed", c.name)
 	}
 	return c.params[i].unsigned
 }
@@ -218,7 +218,7 @@ func (c *call) pointee(i int) ir.Type {
 func (c *call) constant(i int) uint64 {
 	n, ok := c.Uint(c.args[i])
 	if !ok {
-		c.Refuse("argument %d of %s must be a constant", i+1, c.builtin.name)
+		c.Refuse("argument %d of %s must be a constant", i+1, c.name)
 	}
 	return n
 }

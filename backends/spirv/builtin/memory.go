@@ -113,7 +113,7 @@ func (c *call) vstore() ir.Value {
 	half, aligned := c.vectorForm(t)
 	args := []ir.Value{c.args[0], c.size(c.args[1]), c.args[2]}
 	if c.Type(args[2]).Space() == machine.Constant {
-		c.Refuse("%s writes to constant memory", c.builtin.name)
+		c.Refuse("%s writes to constant memory", c.name)
 	}
 	if !half {
 		return c.Std(spec.StdVstoren, ir.Void, moved(t).Scalar(), c.bitcast(args[0], moved(t)), args[1], args[2])
@@ -148,7 +148,7 @@ func (c *call) asyncCopy() ir.Value {
 	}
 	to, from := c.Type(args[0]).Space(), c.Type(args[1]).Space()
 	if min(to, from) != machine.Global || max(to, from) != machine.Local {
-		c.Refuse("%s copies only between global and local memory", c.builtin.name)
+		c.Refuse("%s copies only between global and local memory", c.name)
 	}
 	stride := c.Word(1)
 	if len(args) == 5 {

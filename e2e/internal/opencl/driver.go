@@ -83,14 +83,14 @@ func (d *driver) open() {
 	d.queue = d.create("clCreateCommandQueue", d.context, cpu, 0)
 }
 
-func (d *driver) build(module []byte) {
+func (d *driver) build(module []byte, options string) {
 	if d.program != 0 {
 		d.call("clReleaseProgram", d.program)
 	}
 	if d.program = d.create("clCreateProgramWithIL", d.context, d.bytes(module), uintptr(len(module))); d.err != nil {
 		return
 	}
-	if status := int32(d.raw("clBuildProgram", d.program, 0, 0, 0, 0, 0)); status != 0 {
+	if status := int32(d.raw("clBuildProgram", d.program, 0, 0, d.bytes(append([]byte(options), 0)), 0, 0)); status != 0 {
 		log := make([]byte, 1<<20)
 		d.raw("clGetProgramBuildInfo", d.program, d.device, programBuildLog, uintptr(len(log)), d.bytes(log), 0)
 		d.err = fmt.Errorf("clBuildProgram: error %d: %.1000s", status, bytes.TrimRight(log, "\x00"))
@@ -115,7 +115,7 @@ func (d *driver) run(l *device.Launch) {
 		case device.Buffer:
 			d.call("clEnqueueReadBuffer", d.queue, objects[i], 1, 0, uintptr(len(arg.Data)), d.bytes(arg.Data), 0, 0, 0)
 		case device.Texels:
-			region := [3]int{int(arg.Image.Width), int(arg.Image.Height), 1}
+			region := [3]int{arg.Image.Width, arg.Image.Height, 1}
 			d.call("clEnqueueReadImage", d.queue, objects[i], 1, d.sizes([3]int{}), d.sizes(region), 0, 0, d.bytes(arg.Data), 0, 0, 0)
 		default:
 			continue

@@ -24,8 +24,9 @@ const (
 )
 
 type request struct {
-	Module []byte // to build first, if set
-	Launch *device.Launch
+	Module  []byte // to build first, if set
+	Options string
+	Launch  *device.Launch
 }
 
 type response struct {
@@ -46,7 +47,7 @@ func Serve() {
 			os.Exit(0)
 		}
 		if r.Module != nil {
-			d.build(r.Module)
+			d.build(r.Module, r.Options)
 		}
 		d.run(r.Launch)
 		d.pinner.Unpin()
@@ -120,8 +121,9 @@ func (w *worker) printed(since int64) string {
 
 // Program is a SPIR-V module. It implements [device.Program].
 type Program struct {
-	Module []byte
-	Output string // what the last run printed
+	Module  []byte
+	Options string // for clBuildProgram
+	Output  string // what the last run printed
 }
 
 // Run builds the module, unless its worker just has, and runs a kernel.
@@ -134,7 +136,7 @@ func (p *Program) Run(l *device.Launch) (err error) {
 			return err
 		}
 	}
-	r := request{Launch: l}
+	r := request{Launch: l, Options: p.Options}
 	if w.holds != p {
 		r.Module, w.holds = p.Module, p
 	}
