@@ -208,7 +208,7 @@ func bankOfUndefined(in *mir.Inst, slot int) mir.Bank {
 	}
 	info := in.Op.Info()
 	class := info.Src[slot].Class
-	if slot == mir.Hidden && info.Flags&isa.Tied != 0 {
+	if slot == mir.Hidden && (info.Flags&isa.Tied != 0 || keepsSomeLanes(in)) {
 		class = info.Dst[0].Class
 	}
 	if class&isa.MayVGPR != 0 {
@@ -326,7 +326,8 @@ func (a *Allocator) constrainAsm(in *inst, g *mir.Group) {
 func (a *Allocator) constrain(in *inst, source *mir.Inst) {
 	t, info := a.f.Target, source.Op.Info()
 	defs := a.defsOf(in)
-	if info.Flags&(isa.Tied|isa.EarlyClobber|isa.Load|isa.Atomic|isa.MatrixOp) != 0 && len(defs) > 0 && defs[0].slot == 0 {
+	const constraining = isa.Tied | isa.EarlyClobber | isa.Load | isa.Atomic | isa.MatrixOp
+	if (info.Flags&constraining != 0 || keepsSomeLanes(source)) && len(defs) > 0 && defs[0].slot == 0 {
 		if overwritesEarly(t, source.Op) {
 			defs[0].flags |= isEarly
 		}
