@@ -16,7 +16,8 @@ type matrixProduct struct {
 	size, depth, blocks int // D is size × size, and A is size × depth
 	perLane             int // consecutive k's of A or B in one lane
 	types               [3]number
-	keep                uint64 // the bits of an input that count
+	bytes               [2]*byteFormat // of A and B, if they are 8-bit floats
+	keep                uint64         // the bits of an input that count
 	// place returns where an element of C and D lies.
 	place func(block, i, j int) (lane, item int)
 }
@@ -31,6 +32,12 @@ func (p *program) planMatrix(o *op) {
 		m.keep = ^uint64(1<<13 - 1)
 	}
 	t, knownInput := parseNumber(input)
+	if input == "fp8" || input == "bf8" {
+		t, knownInput = number{unsigned, 8}, true
+		for i, name := range words[len(words)-2:] {
+			m.bytes[i] = byteFormatOf(name, p.gen.id)
+		}
+	}
 	d, knownResult := parseNumber(words[2])
 	if err != nil || !knownInput || !knownResult {
 		raise(ErrUnsupported)
@@ -108,6 +115,9 @@ func (m *matrixProduct) element(w *wave, o *op, src, lane, item int) float64 {
 	}
 	s := newSource(operand)
 	v := n.extend(s.bits(w, lane) >> (at % 32) & choose(src < 2, m.keep, math.MaxUint64))
+	if src < 2 && m.bytes[src] != nil {
+		return m.bytes[src].widen(uint8(v))
+	}
 	if !n.isFloat() {
 		return float64(v)
 	}

@@ -839,7 +839,7 @@ var infos = [NumOps]Info{
 	{"v_pk_mul_f16", Commutes | HasMods | HasClamp | HasOpSel | ReadsExec, VOP3P, 1, 2, 0, V_PK_MUL_F16, dsts{{PkF16, classV, false, false}}, srcs{{PkF16, classX, true, false}, {PkF16, classX, true, false}}},
 	{"v_pk_min_f16", Commutes | HasMods | HasClamp | HasOpSel | ReadsExec, VOP3P, 1, 2, 0, V_PK_MIN_F16, dsts{{PkF16, classV, false, false}}, srcs{{PkF16, classX, true, false}, {PkF16, classX, true, false}}},
 	{"v_pk_max_f16", Commutes | HasMods | HasClamp | HasOpSel | ReadsExec, VOP3P, 1, 2, 0, V_PK_MAX_F16, dsts{{PkF16, classV, false, false}}, srcs{{PkF16, classX, true, false}, {PkF16, classX, true, false}}},
-	{"v_dot2_f32_f16", Commutes | HasMods | HasClamp | HasDPP | ReadsExec, VOP3P, 1, 3, 0, V_DOT2_F32_F16, dsts{{F32, classV, false, false}}, srcs{{PkF16, classX, true, false}, {PkF16, classX, true, false}, {F32, classX, true, false}}},
+	{"v_dot2_f32_f16", Commutes | HasMods | HasClamp | HasOpSel | HasDPP | ReadsExec, VOP3P, 1, 3, 0, V_DOT2_F32_F16, dsts{{F32, classV, false, false}}, srcs{{PkF16, classX, true, false}, {PkF16, classX, true, false}, {F32, classX, true, false}}},
 	{"v_dot4_i32_iu8", HasMods | HasClamp | ReadsExec, VOP3P, 1, 3, 0, Invalid, dsts{{B32, classV, false, false}}, srcs{{B32, classX, true, false}, {B32, classX, true, false}, {B32, classX, false, false}}},
 	{"v_dot4_u32_u8", HasClamp | ReadsExec, VOP3P, 1, 3, 0, Invalid, dsts{{B32, classV, false, false}}, srcs{{B32, classX, false, false}, {B32, classX, false, false}, {B32, classX, false, false}}},
 	{"v_dot8_i32_iu4", HasMods | HasClamp | ReadsExec, VOP3P, 1, 3, 0, Invalid, dsts{{B32, classV, false, false}}, srcs{{B32, classX, true, false}, {B32, classX, true, false}, {B32, classX, false, false}}},
@@ -2136,40 +2136,40 @@ var columns = [NumOps][NumGens]column{
 	{{}, {}, {VOP3, 615, 0, 0}, {}, {}, {}, {}},                                         // v_cvt_pk_f16_f32
 	{{}, {}, {VOP3, 616, 0, 0}, {}, {}, {}, {}},                                         // v_cvt_pk_bf16_f32
 	{{VOP3, 449, 0, 0}, {}, {}, {}, {}, {}, {}},                                         // v_mad_f32
-	{{VOP3P, 0, 0, 0}, {VOP3P, 0, 0, 0}, {VOP3P, 0, 0, 0}, {VOP3P, 0, 0, 0}, {VOP3P, 0, 0, 0}, {VOP3P, 0, 0, 0}, {VOP3P, 0, 0, 0}},                            // v_pk_mad_i16
-	{{VOP3P, 1, 0, 0}, {VOP3P, 1, 0, 0}, {VOP3P, 1, 0, 0}, {VOP3P, 1, 0, 0}, {VOP3P, 1, 0, 0}, {VOP3P, 1, 0, 0}, {VOP3P, 1, 0, 0}},                            // v_pk_mul_lo_u16
-	{{VOP3P, 2, 0, 0}, {VOP3P, 2, 0, 0}, {VOP3P, 2, 0, 0}, {VOP3P, 2, 0, 0}, {VOP3P, 2, 0, 0}, {VOP3P, 2, 0, 0}, {VOP3P, 2, 0, 0}},                            // v_pk_add_i16
-	{{VOP3P, 3, 0, 0}, {VOP3P, 3, 0, 0}, {VOP3P, 3, 0, 0}, {VOP3P, 3, 0, 0}, {VOP3P, 3, 0, 0}, {VOP3P, 3, 0, 0}, {VOP3P, 3, 0, 0}},                            // v_pk_sub_i16
-	{{VOP3P, 4, 0, 0}, {VOP3P, 4, 0, 0}, {VOP3P, 4, 0, 0}, {VOP3P, 4, 0, 0}, {VOP3P, 4, 0, 0}, {VOP3P, 4, 0, 0}, {VOP3P, 4, 0, 0}},                            // v_pk_lshlrev_b16
-	{{VOP3P, 5, 0, 0}, {VOP3P, 5, 0, 0}, {VOP3P, 5, 0, 0}, {VOP3P, 5, 0, 0}, {VOP3P, 5, 0, 0}, {VOP3P, 5, 0, 0}, {VOP3P, 5, 0, 0}},                            // v_pk_lshrrev_b16
-	{{VOP3P, 6, 0, 0}, {VOP3P, 6, 0, 0}, {VOP3P, 6, 0, 0}, {VOP3P, 6, 0, 0}, {VOP3P, 6, 0, 0}, {VOP3P, 6, 0, 0}, {VOP3P, 6, 0, 0}},                            // v_pk_ashrrev_i16
-	{{VOP3P, 7, 0, 0}, {VOP3P, 7, 0, 0}, {VOP3P, 7, 0, 0}, {VOP3P, 7, 0, 0}, {VOP3P, 7, 0, 0}, {VOP3P, 7, 0, 0}, {VOP3P, 7, 0, 0}},                            // v_pk_max_i16
-	{{VOP3P, 8, 0, 0}, {VOP3P, 8, 0, 0}, {VOP3P, 8, 0, 0}, {VOP3P, 8, 0, 0}, {VOP3P, 8, 0, 0}, {VOP3P, 8, 0, 0}, {VOP3P, 8, 0, 0}},                            // v_pk_min_i16
-	{{VOP3P, 9, 0, 0}, {VOP3P, 9, 0, 0}, {VOP3P, 9, 0, 0}, {VOP3P, 9, 0, 0}, {VOP3P, 9, 0, 0}, {VOP3P, 9, 0, 0}, {VOP3P, 9, 0, 0}},                            // v_pk_mad_u16
-	{{VOP3P, 10, 0, 0}, {VOP3P, 10, 0, 0}, {VOP3P, 10, 0, 0}, {VOP3P, 10, 0, 0}, {VOP3P, 10, 0, 0}, {VOP3P, 10, 0, 0}, {VOP3P, 10, 0, 0}},                     // v_pk_add_u16
-	{{VOP3P, 11, 0, 0}, {VOP3P, 11, 0, 0}, {VOP3P, 11, 0, 0}, {VOP3P, 11, 0, 0}, {VOP3P, 11, 0, 0}, {VOP3P, 11, 0, 0}, {VOP3P, 11, 0, 0}},                     // v_pk_sub_u16
-	{{VOP3P, 12, 0, 0}, {VOP3P, 12, 0, 0}, {VOP3P, 12, 0, 0}, {VOP3P, 12, 0, 0}, {VOP3P, 12, 0, 0}, {VOP3P, 12, 0, 0}, {VOP3P, 12, 0, 0}},                     // v_pk_max_u16
-	{{VOP3P, 13, 0, 0}, {VOP3P, 13, 0, 0}, {VOP3P, 13, 0, 0}, {VOP3P, 13, 0, 0}, {VOP3P, 13, 0, 0}, {VOP3P, 13, 0, 0}, {VOP3P, 13, 0, 0}},                     // v_pk_min_u16
-	{{VOP3P, 14, 0, 0}, {VOP3P, 14, 0, 0}, {VOP3P, 14, 0, 0}, {VOP3P, 14, 0, 0}, {VOP3P, 14, 0, 0}, {VOP3P, 14, 0, 0}, {VOP3P, 14, 0, 0}},                     // v_pk_fma_f16
-	{{VOP3P, 15, 0, 0}, {VOP3P, 15, 0, 0}, {VOP3P, 15, 0, 0}, {VOP3P, 15, 0, 0}, {VOP3P, 15, 0, 0}, {VOP3P, 15, 0, 0}, {VOP3P, 15, 0, 0}},                     // v_pk_add_f16
-	{{VOP3P, 16, 0, 0}, {VOP3P, 16, 0, 0}, {VOP3P, 16, 0, 0}, {VOP3P, 16, 0, 0}, {VOP3P, 16, 0, 0}, {VOP3P, 16, 0, 0}, {VOP3P, 16, 0, 0}},                     // v_pk_mul_f16
-	{{VOP3P, 17, 0, 0}, {VOP3P, 17, 0, 0}, {VOP3P, 17, 0, 0}, {VOP3P, 17, 0, 0}, {VOP3P, 17, 0, 0}, {VOP3P, 17, 0, 0}, {VOP3P, 27, 96, 0}},                    // v_pk_min_f16
-	{{VOP3P, 18, 0, 0}, {VOP3P, 18, 0, 0}, {VOP3P, 18, 0, 0}, {VOP3P, 18, 0, 0}, {VOP3P, 18, 0, 0}, {VOP3P, 18, 0, 0}, {VOP3P, 28, 97, 0}},                    // v_pk_max_f16
-	{{VOP3P, 35, 0, HasDPP}, {VOP3P, 35, 0, HasDPP}, {VOP3P, 35, 0, HasDPP}, {VOP3P, 19, 0, HasDPP}, {VOP3P, 19, 0, 0}, {VOP3P, 19, 0, 0}, {VOP3P, 19, 0, 0}}, // v_dot2_f32_f16
-	{{}, {}, {}, {}, {VOP3P, 22, 0, 0}, {VOP3P, 22, 0, 0}, {VOP3P, 22, 0, 0}},                                                                                 // v_dot4_i32_iu8
-	{{VOP3P, 41, 0, 0}, {VOP3P, 41, 0, 0}, {VOP3P, 41, 0, 0}, {VOP3P, 23, 0, 0}, {VOP3P, 23, 0, 0}, {VOP3P, 23, 0, 0}, {VOP3P, 23, 0, 0}},                     // v_dot4_u32_u8
-	{{}, {}, {}, {}, {VOP3P, 24, 0, 0}, {VOP3P, 24, 0, 0}, {VOP3P, 24, 0, 0}},                                                                                 // v_dot8_i32_iu4
-	{{VOP3P, 43, 0, 0}, {VOP3P, 43, 0, 0}, {VOP3P, 43, 0, 0}, {VOP3P, 25, 0, 0}, {VOP3P, 25, 0, 0}, {VOP3P, 25, 0, 0}, {VOP3P, 25, 0, 0}},                     // v_dot8_u32_u4
-	{{}, {}, {VOP3P, 26, 0, HasDPP}, {}, {VOP3P, 26, 0, 0}, {VOP3P, 26, 0, 0}, {VOP3P, 26, 0, 0}},                                                             // v_dot2_f32_bf16
-	{{VOP3P, 32, 0, HasDPP}, {VOP3P, 32, 0, HasDPP}, {VOP3P, 32, 0, HasDPP}, {VOP3P, 32, 0, HasDPP}, {VOP3P, 32, 0, 0}, {VOP3P, 32, 0, 0}, {VOP3P, 32, 0, 0}}, // v_fma_mix_f32
-	{{VOP3P, 33, 0, 0}, {VOP3P, 33, 0, 0}, {VOP3P, 33, 0, 0}, {VOP3P, 33, 0, 0}, {VOP3P, 33, 0, 0}, {VOP3P, 33, 0, 0}, {VOP3P, 33, 0, 0}},                     // v_fma_mixlo_f16
-	{{VOP3P, 34, 0, 0}, {VOP3P, 34, 0, 0}, {VOP3P, 34, 0, 0}, {VOP3P, 34, 0, 0}, {VOP3P, 34, 0, 0}, {VOP3P, 34, 0, 0}, {VOP3P, 34, 0, 0}},                     // v_fma_mixhi_f16
-	{{}, {}, {}, {}, {VOP3P, 64, 0, 0}, {VOP3P, 64, 0, 0}, {}},                                                                                                // v_wmma_f32_16x16x16_f16
-	{{}, {}, {}, {}, {VOP3P, 65, 0, 0}, {VOP3P, 65, 0, 0}, {}},                                                                                                // v_wmma_f32_16x16x16_bf16
-	{{}, {}, {}, {}, {VOP3P, 66, 0, 0}, {VOP3P, 66, 0, 0}, {}},                                                                                                // v_wmma_f16_16x16x16_f16
-	{{}, {}, {}, {}, {VOP3P, 67, 0, 0}, {VOP3P, 67, 0, 0}, {}},                                                                                                // v_wmma_bf16_16x16x16_bf16
-	{{}, {}, {}, {}, {VOP3P, 68, 0, 0}, {VOP3P, 68, 0, 0}, {}},                                                                                                // v_wmma_i32_16x16x16_iu8
-	{{}, {}, {}, {}, {VOP3P, 69, 0, 0}, {VOP3P, 69, 0, 0}, {}},                                                                                                // v_wmma_i32_16x16x16_iu4
+	{{VOP3P, 0, 0, 0}, {VOP3P, 0, 0, 0}, {VOP3P, 0, 0, 0}, {VOP3P, 0, 0, 0}, {VOP3P, 0, 0, 0}, {VOP3P, 0, 0, 0}, {VOP3P, 0, 0, 0}},                                                                       // v_pk_mad_i16
+	{{VOP3P, 1, 0, 0}, {VOP3P, 1, 0, 0}, {VOP3P, 1, 0, 0}, {VOP3P, 1, 0, 0}, {VOP3P, 1, 0, 0}, {VOP3P, 1, 0, 0}, {VOP3P, 1, 0, 0}},                                                                       // v_pk_mul_lo_u16
+	{{VOP3P, 2, 0, 0}, {VOP3P, 2, 0, 0}, {VOP3P, 2, 0, 0}, {VOP3P, 2, 0, 0}, {VOP3P, 2, 0, 0}, {VOP3P, 2, 0, 0}, {VOP3P, 2, 0, 0}},                                                                       // v_pk_add_i16
+	{{VOP3P, 3, 0, 0}, {VOP3P, 3, 0, 0}, {VOP3P, 3, 0, 0}, {VOP3P, 3, 0, 0}, {VOP3P, 3, 0, 0}, {VOP3P, 3, 0, 0}, {VOP3P, 3, 0, 0}},                                                                       // v_pk_sub_i16
+	{{VOP3P, 4, 0, 0}, {VOP3P, 4, 0, 0}, {VOP3P, 4, 0, 0}, {VOP3P, 4, 0, 0}, {VOP3P, 4, 0, 0}, {VOP3P, 4, 0, 0}, {VOP3P, 4, 0, 0}},                                                                       // v_pk_lshlrev_b16
+	{{VOP3P, 5, 0, 0}, {VOP3P, 5, 0, 0}, {VOP3P, 5, 0, 0}, {VOP3P, 5, 0, 0}, {VOP3P, 5, 0, 0}, {VOP3P, 5, 0, 0}, {VOP3P, 5, 0, 0}},                                                                       // v_pk_lshrrev_b16
+	{{VOP3P, 6, 0, 0}, {VOP3P, 6, 0, 0}, {VOP3P, 6, 0, 0}, {VOP3P, 6, 0, 0}, {VOP3P, 6, 0, 0}, {VOP3P, 6, 0, 0}, {VOP3P, 6, 0, 0}},                                                                       // v_pk_ashrrev_i16
+	{{VOP3P, 7, 0, 0}, {VOP3P, 7, 0, 0}, {VOP3P, 7, 0, 0}, {VOP3P, 7, 0, 0}, {VOP3P, 7, 0, 0}, {VOP3P, 7, 0, 0}, {VOP3P, 7, 0, 0}},                                                                       // v_pk_max_i16
+	{{VOP3P, 8, 0, 0}, {VOP3P, 8, 0, 0}, {VOP3P, 8, 0, 0}, {VOP3P, 8, 0, 0}, {VOP3P, 8, 0, 0}, {VOP3P, 8, 0, 0}, {VOP3P, 8, 0, 0}},                                                                       // v_pk_min_i16
+	{{VOP3P, 9, 0, 0}, {VOP3P, 9, 0, 0}, {VOP3P, 9, 0, 0}, {VOP3P, 9, 0, 0}, {VOP3P, 9, 0, 0}, {VOP3P, 9, 0, 0}, {VOP3P, 9, 0, 0}},                                                                       // v_pk_mad_u16
+	{{VOP3P, 10, 0, 0}, {VOP3P, 10, 0, 0}, {VOP3P, 10, 0, 0}, {VOP3P, 10, 0, 0}, {VOP3P, 10, 0, 0}, {VOP3P, 10, 0, 0}, {VOP3P, 10, 0, 0}},                                                                // v_pk_add_u16
+	{{VOP3P, 11, 0, 0}, {VOP3P, 11, 0, 0}, {VOP3P, 11, 0, 0}, {VOP3P, 11, 0, 0}, {VOP3P, 11, 0, 0}, {VOP3P, 11, 0, 0}, {VOP3P, 11, 0, 0}},                                                                // v_pk_sub_u16
+	{{VOP3P, 12, 0, 0}, {VOP3P, 12, 0, 0}, {VOP3P, 12, 0, 0}, {VOP3P, 12, 0, 0}, {VOP3P, 12, 0, 0}, {VOP3P, 12, 0, 0}, {VOP3P, 12, 0, 0}},                                                                // v_pk_max_u16
+	{{VOP3P, 13, 0, 0}, {VOP3P, 13, 0, 0}, {VOP3P, 13, 0, 0}, {VOP3P, 13, 0, 0}, {VOP3P, 13, 0, 0}, {VOP3P, 13, 0, 0}, {VOP3P, 13, 0, 0}},                                                                // v_pk_min_u16
+	{{VOP3P, 14, 0, 0}, {VOP3P, 14, 0, 0}, {VOP3P, 14, 0, 0}, {VOP3P, 14, 0, 0}, {VOP3P, 14, 0, 0}, {VOP3P, 14, 0, 0}, {VOP3P, 14, 0, 0}},                                                                // v_pk_fma_f16
+	{{VOP3P, 15, 0, 0}, {VOP3P, 15, 0, 0}, {VOP3P, 15, 0, 0}, {VOP3P, 15, 0, 0}, {VOP3P, 15, 0, 0}, {VOP3P, 15, 0, 0}, {VOP3P, 15, 0, 0}},                                                                // v_pk_add_f16
+	{{VOP3P, 16, 0, 0}, {VOP3P, 16, 0, 0}, {VOP3P, 16, 0, 0}, {VOP3P, 16, 0, 0}, {VOP3P, 16, 0, 0}, {VOP3P, 16, 0, 0}, {VOP3P, 16, 0, 0}},                                                                // v_pk_mul_f16
+	{{VOP3P, 17, 0, 0}, {VOP3P, 17, 0, 0}, {VOP3P, 17, 0, 0}, {VOP3P, 17, 0, 0}, {VOP3P, 17, 0, 0}, {VOP3P, 17, 0, 0}, {VOP3P, 27, 96, 0}},                                                               // v_pk_min_f16
+	{{VOP3P, 18, 0, 0}, {VOP3P, 18, 0, 0}, {VOP3P, 18, 0, 0}, {VOP3P, 18, 0, 0}, {VOP3P, 18, 0, 0}, {VOP3P, 18, 0, 0}, {VOP3P, 28, 97, 0}},                                                               // v_pk_max_f16
+	{{VOP3P, 35, 0, HasDPP}, {VOP3P, 35, 0, HasOpSel | HasDPP}, {VOP3P, 35, 0, HasOpSel | HasDPP}, {VOP3P, 19, 0, HasDPP}, {VOP3P, 19, 0, HasOpSel}, {VOP3P, 19, 0, HasOpSel}, {VOP3P, 19, 0, HasOpSel}}, // v_dot2_f32_f16
+	{{}, {}, {}, {}, {VOP3P, 22, 0, 0}, {VOP3P, 22, 0, 0}, {VOP3P, 22, 0, 0}},                                                                                                                            // v_dot4_i32_iu8
+	{{VOP3P, 41, 0, 0}, {VOP3P, 41, 0, 0}, {VOP3P, 41, 0, 0}, {VOP3P, 23, 0, 0}, {VOP3P, 23, 0, 0}, {VOP3P, 23, 0, 0}, {VOP3P, 23, 0, 0}},                                                                // v_dot4_u32_u8
+	{{}, {}, {}, {}, {VOP3P, 24, 0, 0}, {VOP3P, 24, 0, 0}, {VOP3P, 24, 0, 0}},                                                                                                                            // v_dot8_i32_iu4
+	{{VOP3P, 43, 0, 0}, {VOP3P, 43, 0, 0}, {VOP3P, 43, 0, 0}, {VOP3P, 25, 0, 0}, {VOP3P, 25, 0, 0}, {VOP3P, 25, 0, 0}, {VOP3P, 25, 0, 0}},                                                                // v_dot8_u32_u4
+	{{}, {}, {VOP3P, 26, 0, HasDPP}, {}, {VOP3P, 26, 0, 0}, {VOP3P, 26, 0, 0}, {VOP3P, 26, 0, 0}},                                                                                                        // v_dot2_f32_bf16
+	{{VOP3P, 32, 0, HasDPP}, {VOP3P, 32, 0, HasDPP}, {VOP3P, 32, 0, HasDPP}, {VOP3P, 32, 0, HasDPP}, {VOP3P, 32, 0, 0}, {VOP3P, 32, 0, 0}, {VOP3P, 32, 0, 0}},                                            // v_fma_mix_f32
+	{{VOP3P, 33, 0, 0}, {VOP3P, 33, 0, 0}, {VOP3P, 33, 0, 0}, {VOP3P, 33, 0, 0}, {VOP3P, 33, 0, 0}, {VOP3P, 33, 0, 0}, {VOP3P, 33, 0, 0}},                                                                // v_fma_mixlo_f16
+	{{VOP3P, 34, 0, 0}, {VOP3P, 34, 0, 0}, {VOP3P, 34, 0, 0}, {VOP3P, 34, 0, 0}, {VOP3P, 34, 0, 0}, {VOP3P, 34, 0, 0}, {VOP3P, 34, 0, 0}},                                                                // v_fma_mixhi_f16
+	{{}, {}, {}, {}, {VOP3P, 64, 0, 0}, {VOP3P, 64, 0, 0}, {}},                                                                                                                                           // v_wmma_f32_16x16x16_f16
+	{{}, {}, {}, {}, {VOP3P, 65, 0, 0}, {VOP3P, 65, 0, 0}, {}},                                                                                                                                           // v_wmma_f32_16x16x16_bf16
+	{{}, {}, {}, {}, {VOP3P, 66, 0, 0}, {VOP3P, 66, 0, 0}, {}},                                                                                                                                           // v_wmma_f16_16x16x16_f16
+	{{}, {}, {}, {}, {VOP3P, 67, 0, 0}, {VOP3P, 67, 0, 0}, {}},                                                                                                                                           // v_wmma_bf16_16x16x16_bf16
+	{{}, {}, {}, {}, {VOP3P, 68, 0, 0}, {VOP3P, 68, 0, 0}, {}},                                                                                                                                           // v_wmma_i32_16x16x16_iu8
+	{{}, {}, {}, {}, {VOP3P, 69, 0, 0}, {VOP3P, 69, 0, 0}, {}},                                                                                                                                           // v_wmma_i32_16x16x16_iu4
 	{{}, {}, {}, {}, {}, {}, {VOP3P, 29, 0, 0}},                                                                                                                 // v_pk_minimum_f16
 	{{}, {}, {}, {}, {}, {}, {VOP3P, 30, 0, 0}},                                                                                                                 // v_pk_maximum_f16
 	{{}, {}, {}, {}, {}, {}, {VOP3P, 36, 0, 0}},                                                                                                                 // v_dot4_f32_fp8_bf8

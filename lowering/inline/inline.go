@@ -90,7 +90,8 @@ func countCalls(m *ir.Module) []int {
 // canInline reports whether f's body means the same in a caller.
 func canInline(f *ir.Func) bool {
 	replaceable := f.Linkage == ir.WeakAny || f.Linkage == ir.LinkOnce
-	if f.IsKernel() || f.Signature().Variadic || replaceable || f.Attrs.Has("noinline") || f.Attrs.Has("naked") {
+	setsRounding := f.Attrs.Has("strictfp") // the caller's arithmetic must not move in among its own
+	if f.IsKernel() || f.Signature().Variadic || replaceable || setsRounding || f.Attrs.Has("noinline") || f.Attrs.Has("naked") {
 		return false
 	}
 	for b, block := range f.Blocks {

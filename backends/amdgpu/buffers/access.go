@@ -15,13 +15,13 @@ func (r *rewriter) asInteger(p ir.Value) ir.Value {
 }
 
 func (r *rewriter) resize(x ir.Value, t ir.Type, extend ir.Op) ir.Value {
-	switch from := r.Type(x).Bits(); {
-	case from < t.Bits():
-		return r.Cast(extend, x, t)
-	case from > t.Bits():
-		return r.Cast(ir.OpTrunc, x, t)
+	if r.Type(x) == t {
+		return x
 	}
-	return x
+	if r.Type(x).Bits() < t.Bits() {
+		return r.Cast(extend, x, t)
+	}
+	return r.Cast(ir.OpTrunc, x, t)
 }
 
 func (r *rewriter) words(p ir.Value, from, to uint64) (words []ir.Value) {
@@ -71,43 +71,88 @@ func (r *rewriter) distance(t ir.Type, indices []ir.Value) ir.Value {
 	return sum
 }
 
-var atomicNames = [ir.NumRMWs]string{
-	ir.RMWXchg: "swap", ir.RMWAdd: "add", ir.RMWSub: "sub", ir.RMWAnd: "and", ir.RMWOr: "or", ir.RMWXor: "xor",
-	ir.RMWMax: "smax", ir.RMWMin: "smin", ir.RMWUMax: "umax", ir.RMWUMin: "umin",
-	ir.RMWFAdd: "fadd", ir.RMWFMax: "fmax", ir.RMWFMin: "fmin", ir.RMWUIncWrap: "inc", ir.RMWUDecWrap: "dec",
+// access returns what stands for a load, store or atomic. Its calls keep the
+// ordering, the scope and the flags, which no call in the input has.
+func (r *rewriter) access(in ir.Inst, args []ir.Value) ir.Value {
+	switch p := args[0]; in.Op {
+	case ir.OpLoad:
+		return r.load(in, p, in.Type, 0)
+	case ir.OpStore:
+		return r.store(in, p, args[1], 0)
+	case ir.OpAtomicRMW:
+		return r.call("atomic.rmw", in, p, 0, args[1])
+	}
+	result := r.Poison(in.Type)
+	if failure := ir.Ordering(in.Aux); in.Order == ir.Release && failure == ir.Acquire {
+		in.Order = ir.AcqRel
+	} else {
+		in.Order = max(in.Order, failure)
+	}
+	in.Type = r.Type(args[1])
+	old := r.call("atomic.cmpswap", in, args[0], 0, args[2], args[1])
+	return r.insert(r.insert(result, old, 0), r.Compare(ir.EQ, old, args[1]), 1)
 }
 
-func (r *rewriter) access(in ir.Inst, args []ir.Value) ir.Value {
-	const volatile = 1 << 31
-	name, policy := in.Op.String(), uint64(0)
-	if in.Op == ir.OpAtomicRMW {
-		name = "atomic." + atomicNames[in.RMW()]
+func (r *rewriter) insert(aggregate, member ir.Value, i uint64) ir.Value {
+	return r.Emit(ir.Inst{Op: ir.OpInsertValue, Type: r.Type(aggregate)}, aggregate, member, r.i32(i))
+}
+
+// inMemory returns the type of whole bytes that holds a scalar.
+func (r *rewriter) inMemory(t ir.Type) ir.Type {
+	if t.IsInt() && !t.IsVector() {
+		return ir.Int(8 * int(r.Module.StoreSize(t)))
 	}
-	if in.Has(ir.Volatile) {
-		policy = volatile
+	return t
+}
+
+// load and store recurse as deep as the readers let types nest.
+func (r *rewriter) load(in ir.Inst, p ir.Value, t ir.Type, at uint64) ir.Value {
+	if !t.IsAggregate() {
+		in.Type = r.inMemory(t)
+		return r.resize(r.call("load", in, p, at), t, ir.OpZExt)
 	}
-	descriptor := r.Emit(ir.Inst{Op: ir.OpBuildVector, Type: resourceWords}, r.words(args[0], 1, 5)...)
-	operands := append(args[1:len(args):len(args)], descriptor, r.words(args[0], 0, 1)[0], r.i32(0), r.i32(policy))
-	if in.Order.Releases() {
-		r.Emit(ir.Inst{Op: ir.OpFence, Order: ir.Release, Scope: in.Scope})
-	}
-	result := r.call(name, in.Type, operands)
-	if in.Order.Acquires() {
-		r.Emit(ir.Inst{Op: ir.OpFence, Order: ir.Acquire, Scope: in.Scope})
+	result := r.Poison(t)
+	for i := range r.membersOf(t) {
+		result = r.insert(result, r.load(in, p, r.types.Member(t, i), at+r.Module.OffsetOf(t, i)), i)
 	}
 	return result
 }
 
-func (r *rewriter) call(name string, result ir.Type, args []ir.Value) ir.Value {
+func (r *rewriter) store(in ir.Inst, p, x ir.Value, at uint64) ir.Value {
+	t := r.Type(x)
+	if !t.IsAggregate() {
+		return r.call("store", in, p, at, r.resize(x, r.inMemory(t), ir.OpZExt))
+	}
+	for i := range r.membersOf(t) {
+		r.store(in, p, r.Emit(ir.Inst{Op: ir.OpExtractValue, Type: r.types.Member(t, i)}, x, r.i32(i)), at+r.Module.OffsetOf(t, i))
+	}
+	return x // anything but None: a store has no uses
+}
+
+func (r *rewriter) membersOf(t ir.Type) uint64 {
+	if r.Module.StoreSize(t) == 0 {
+		return 0
+	}
+	return r.types.NumMembers(t)
+}
+
+// call emits a raw buffer intrinsic for the bytes at that distance from p.
+func (r *rewriter) call(name string, in ir.Inst, p ir.Value, at uint64, data ...ir.Value) ir.Value {
+	offset := r.words(p, 0, 1)[0]
+	if at != 0 {
+		offset = r.Binary(ir.OpAdd, offset, r.i32(at))
+	}
+	args := append(data, r.Emit(ir.Inst{Op: ir.OpBuildVector, Type: resourceWords}, r.words(p, 1, 5)...), offset, r.i32(0), r.i32(0))
 	params := make([]ir.Type, len(args))
 	for i, arg := range args {
 		params[i] = r.Type(arg)
 	}
-	t := r.types.Func(result, params...)
+	t := r.types.Func(in.Type, params...)
 	name = fmt.Sprintf("llvm.amdgcn.raw.buffer.%s.t%x", name, uint32(t))
 	callee := r.Module.Lookup(name)
 	if callee == nil {
 		callee = r.Module.AddFunc(name, t).Global
 	}
-	return r.Emit(ir.Inst{Op: ir.OpCall, Type: result, Aux: uint64(t)}, append(args, r.Address(callee))...)
+	call := ir.Inst{Op: ir.OpCall, Type: in.Type, Aux: uint64(t), Sub: in.Sub, Order: in.Order, Scope: in.Scope, Flags: in.Flags}
+	return r.Emit(call, append(args, r.Address(callee))...)
 }

@@ -125,11 +125,13 @@ func (r *rewriter) check(v ir.Value) error {
 	case in.Op == ir.OpAddrSpaceCast && (from != resource || in.Type != fatPointer),
 		in.Op == ir.OpGEP && in.Type != fatPointer,
 		in.Op >= ir.OpLoad && in.Op <= ir.OpCmpXchg && from == resource,
-		in.Op == ir.OpAtomicRMW && from == fatPointer && atomicNames[in.RMW()] == "",
-		in.Op != ir.OpAtomicRMW && in.Order != ir.NotAtomic && from == fatPointer,
-		in.Op == ir.OpICmp && in.Pred() > ir.NE,
+		in.Op == ir.OpICmp && in.Pred() > ir.NE && from == resource,
 		in.Op == ir.OpIntrinsic:
 		return r.Errorf(v, "this use of a buffer pointer is not supported")
+	case (in.Op == ir.OpAtomicRMW || in.Op == ir.OpCmpXchg) && from == fatPointer:
+		if bits := r.Module.BitsOf(r.Type(args[1])); bits != 32 && bits != 64 {
+			return r.Errorf(v, "an atomic on a buffer must have 32 or 64 bits")
+		}
 	}
 	return nil
 }
@@ -146,13 +148,15 @@ func (r *rewriter) rewrite(v ir.Value) ir.Value {
 	case len(args) == 0 || !isBuffer(r.Type(args[0])):
 	case in.Op == ir.OpPtrToInt:
 		return r.resize(r.asInteger(args[0]), in.Type, ir.OpZExt)
+	case in.Op == ir.OpICmp && in.Pred() > ir.NE: // only pointers into one buffer have an order
+		return r.Compare(in.Pred(), r.words(args[0], 0, 1)[0], r.words(args[1], 0, 1)[0])
 	case in.Op == ir.OpICmp:
 		return r.Compare(in.Pred(), r.asInteger(args[0]), r.asInteger(args[1]))
 	case in.Op == ir.OpAddrSpaceCast:
 		return r.withOffset(r.i32(0), r.words(args[0], 0, 4))
 	case in.Op == ir.OpGEP:
 		return r.withOffset(r.Binary(ir.OpAdd, r.words(args[0], 0, 1)[0], r.distance(in.AuxType(), args[1:])), r.words(args[0], 1, 5))
-	case in.Op >= ir.OpLoad && in.Op <= ir.OpAtomicRMW:
+	case in.Op >= ir.OpLoad && in.Op <= ir.OpCmpXchg:
 		return r.access(in, args)
 	}
 	return ir.None

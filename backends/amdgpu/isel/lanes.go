@@ -98,12 +98,22 @@ func (s *Selector) moveDPP(v ir.Value, in *ir.Inst) {
 	} else {
 		s.set(v, s.tied(isa.V_MOV_B32, old, x))
 	}
-	s.last().Extra = s.m.AddMods(isa.Mods{DPP: dpp})
+	s.setDPP(dpp)
 }
 
 func (s *Selector) moveDPP8(v ir.Value, _ *ir.Inst) {
 	s.set(v, s.op(isa.V_MOV_B32, s.inBank(mir.VGPR, s.word(s.f.Arg(v, 0)))))
-	s.last().Extra = s.m.AddMods(isa.Mods{DPP: isa.DPP{Kind: isa.DPP8, Ctrl: s.constant(v, 1)}})
+	s.setDPP(isa.DPP{Kind: isa.DPP8, Ctrl: s.constant(v, 1)})
+}
+
+// setDPP completes the last move, if the target can encode that.
+func (s *Selector) setDPP(dpp isa.DPP) {
+	move := isa.Inst{Op: isa.V_MOV_B32, Mods: isa.Mods{DPP: dpp}}
+	move.Dst[0], move.Src[0] = isa.R(isa.V0, 1), isa.R(isa.V0, 1)
+	if _, err := isa.Encode(isa.Arch{Gen: s.t.Gen, Wave64: s.t.Wave64}, nil, &move); err != nil {
+		s.failf("%s has no DPP control %#x", s.t.Name, dpp.Ctrl)
+	}
+	s.last().Extra = s.m.AddMods(move.Mods)
 }
 
 func (s *Selector) permuteLanes(v ir.Value, in *ir.Inst) {

@@ -2,6 +2,7 @@ package isel
 
 import (
 	"github.com/wavec-dev/wavec/backends/amdgpu/mir"
+	"github.com/wavec-dev/wavec/backends/amdgpu/target"
 	"github.com/wavec-dev/wavec/internal/ir"
 	"github.com/wavec-dev/wavec/internal/isa"
 )
@@ -9,6 +10,10 @@ import (
 // machine emits an instruction that legalisation has already chosen.
 func (s *Selector) machine(v ir.Value, in *ir.Inst) {
 	op, mods := isa.Op(s.constant(v, 0)), s.Mods[s.constant(v, 1)]
+	if op.Format() == isa.SOPP {
+		s.inOrder(op, mods.Offset, none)
+		return
+	}
 	var src [4]mir.Operand
 	for i, arg := range s.f.Args(v)[2:] {
 		src[i] = s.machineSource(op, i, arg, &mods)
@@ -20,10 +25,7 @@ func (s *Selector) machine(v ir.Value, in *ir.Inst) {
 	inst := s.emit(op, result, src[:]...)
 	inst.Extra = s.m.AddMods(mods)
 	if op.Is(isa.Load | isa.Store | isa.Atomic) {
-		inst.Mem.Spaces = mir.GlobalMemory
-	}
-	if in.Has(ir.Volatile) {
-		inst.Mem.Flags = mir.Volatile
+		inst.Mem = s.describe(in, target.Global)
 	}
 	s.setResult(v, result)
 }
@@ -34,7 +36,9 @@ func (s *Selector) machineSource(op isa.Op, i int, arg ir.Value, mods *isa.Mods)
 	case info.Type == isa.Addr && op.Format() == isa.MUBUF && !mods.OffEn && !mods.IdxEn:
 		return none
 	case info.Class&isa.MayVGPR != 0:
-		if len(words) == 1 && info.Class&isa.MaySGPR != 0 && info.Type.Bits() == 32 {
+		// Each dot product has its own way to widen an inline constant to a pair.
+		isPair := info.Type == isa.PkF16 || info.Type == isa.PkBF16
+		if len(words) == 1 && info.Class&isa.MaySGPR != 0 && info.Type.Bits() == 32 && (!isPair || !words[0].IsConstant()) {
 			return defined(words[0])
 		}
 		return s.inBank(mir.VGPR, words...)

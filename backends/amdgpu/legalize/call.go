@@ -181,13 +181,17 @@ func (l *lowerer) checkCallee(callee value) *ir.Site {
 	}
 	switch fp := l.plan.Of(g.Func); {
 	case strings.HasPrefix(g.Name, "llvm."):
-		l.fail("the intrinsic %s is not supported", g.Name)
+		l.refuseIntrinsic(g.Name)
 	case !fp.isDefined && !l.target.Relocatable:
 		l.failWithHint("add the file or library that defines it", "call of @%s, which is not defined", g.Name)
 	case fp.Kernel != nil:
 		l.fail("@%s is a kernel, and cannot be called", g.Name)
 	}
 	return &l.plan.Of(g.Func).site
+}
+
+func (l *lowerer) refuseIntrinsic(name string) {
+	l.fail("the intrinsic %s is not supported, and @%s calls it", name, l.Name)
 }
 
 // copyByValue returns the address of a new copy of a byval argument.

@@ -24,13 +24,17 @@ type hardwareCall struct {
 	src  [4]value
 }
 
-// lowerHardware lowers v if it calls an llvm.amdgcn.* function.
+// lowerHardware lowers v if it calls such a function.
 func (l *lowerer) lowerHardware(v value, name string, args []value) bool {
+	c := hardwareCall{lowerer: l, v: v, name: name, args: args}
+	if rest, ok := strings.CutPrefix(name, "llvm.experimental.constrained."); ok {
+		c.strict(rest)
+		return true
+	}
 	rest, ok := strings.CutPrefix(name, "llvm.amdgcn.")
 	if !ok {
 		return false
 	}
-	c := hardwareCall{lowerer: l, v: v, name: name, args: args}
 	switch family, variant, _ := strings.Cut(rest, "."); family {
 	case "image":
 		c.image(variant)
@@ -43,6 +47,8 @@ func (l *lowerer) lowerHardware(v value, name string, args []value) bool {
 		c.mfma(variant)
 	case "wmma":
 		c.wmma(variant)
+	case "s":
+		c.waveControl(variant)
 	case "sched", "iglp", "unreachable": // advice to LLVM's scheduler and structurizer
 		c.require(c.Type(v) == ir.Void)
 	default:
@@ -53,7 +59,7 @@ func (l *lowerer) lowerHardware(v value, name string, args []value) bool {
 
 func (c *hardwareCall) require(ok bool) {
 	if !ok {
-		c.fail("the intrinsic %s is not supported", c.name)
+		c.refuseIntrinsic(c.name)
 	}
 }
 
@@ -100,8 +106,8 @@ func (c *hardwareCall) instruction(t ir.Type) (ir.Inst, []value) {
 	if len(c.args) > 0 {
 		c.fail("%s has too many arguments", c.name)
 	}
-	id := ir.AMDCompute
-	if c.op.Is(isa.Store|isa.Atomic) || c.Inst(c.v).Has(ir.Volatile) {
+	id, call := ir.AMDCompute, *c.Inst(c.v)
+	if c.op.Is(isa.Store|isa.Atomic) || c.op.Format() == isa.SOPP || call.Has(ir.Volatile) || call.Order != ir.NotAtomic {
 		id = ir.AMDWrite
 	} else if c.op.Is(isa.Load) {
 		id = ir.AMDRead
@@ -115,7 +121,8 @@ func (c *hardwareCall) instruction(t ir.Type) (ir.Inst, []value) {
 	for _, x := range c.src[:c.op.Info().NumSrc] {
 		operands = append(operands, pick(x == ir.None, c.Undef(ir.I32), x))
 	}
-	return ir.Inst{Op: ir.OpIntrinsic, Type: t, Aux: uint64(id), Flags: c.Inst(c.v).Flags & ir.Volatile}, operands
+	flags := call.Flags & (ir.Volatile | ir.NonTemporal)
+	return ir.Inst{Op: ir.OpIntrinsic, Type: t, Aux: uint64(id), Flags: flags, Order: call.Order, Scope: call.Scope}, operands
 }
 
 // finish emits the instruction, whose result must fill n registers.
@@ -132,22 +139,41 @@ func (c *hardwareCall) finishAsTabled() { c.finish(c.op.Info().Dst[0].Regs(c.tar
 
 // cachePolicy takes the last argument of a buffer or image access.
 func (c *hardwareCall) cachePolicy() {
-	const volatile = 1 << 31
+	const volatile, sc1 = 1 << 31, 1 << 4
 	bits := c.constant()
 	if bits&volatile != 0 {
 		c.Inst(c.v).Flags |= ir.Volatile
 	}
-	known := uint32(isa.THMask | isa.ScopeMask)
-	if c.mods.Cache = isa.Cache(bits & known); c.target.Gen < isa.GFX12 {
-		const sc1 = 1 << 4
-		known = uint32(isa.GLC|isa.SLC) | pick[uint32](c.target.CDNA(), sc1, uint32(isa.DLC))
-		c.mods.Cache = isa.Cache(bits&known&^sc1) | pick(bits&known&sc1 != 0, isa.SC1, 0)
+	// The bit for swizzled buffers only stops LLVM from merging accesses, as wavec never does.
+	known, swizzled := uint32(isa.GLC|isa.SLC), uint32(1<<3)
+	switch gen := c.target.Gen; {
+	case gen >= isa.GFX12:
+		known, swizzled = uint32(isa.THMask|isa.ScopeMask), 1<<6
+	case !gen.IsCDNA():
+		known |= uint32(isa.DLC)
+	case gen != isa.GFX90A && bits&sc1 != 0:
+		bits, c.mods.Cache = bits&^sc1, isa.SC1
 	}
+	c.mods.Cache |= isa.Cache(bits & known)
 	if c.op.Is(isa.Atomic) {
 		c.mods.Cache &^= 1 // the encoder sets it if there is a result
 	}
-	if bits&^(known|volatile) != 0 {
-		c.fail("the cache policy %#x of %s is not supported on %s", bits, c.name, c.target.Name)
+	if unknown := bits &^ (known | swizzled | volatile); unknown != 0 {
+		c.fail("%s has no cache policy %#x, which %s asks for", c.target.Name, unknown, c.name)
+	}
+	if c.hasReservedPolicy() {
+		c.fail("%s cannot have the cache policy %#x on %s", c.name, bits, c.target.Name)
+	}
+}
+
+func (c *hardwareCall) hasReservedPolicy() bool {
+	switch cache, hint := c.mods.Cache, c.mods.Cache&isa.THMask; {
+	case c.target.Gen < isa.GFX12:
+		return c.target.Gen == isa.GFX103 && c.op.Is(isa.Atomic) && cache&isa.DLC != 0
+	case c.op.Is(isa.Atomic):
+		return hint > 2 || hint != 0 && cache&isa.ScopeMask == isa.ScopeSystem
+	default:
+		return c.op.Is(isa.Load) && hint == isa.THMask
 	}
 }
 
@@ -186,3 +212,27 @@ func (c *hardwareCall) single(name string) {
 }
 
 const allSources = 0b111
+
+var counterWaits = [...]isa.Op{
+	isa.S_WAIT_LOADCNT, isa.S_WAIT_STORECNT, isa.S_WAIT_SAMPLECNT, isa.S_WAIT_BVHCNT, isa.S_WAIT_EXPCNT, isa.S_WAIT_DSCNT, isa.S_WAIT_KMCNT,
+}
+
+// waveControl serves GFX12's waits and the two halves of its barrier.
+func (c *hardwareCall) waveControl(name string) {
+	c.require(c.Type(c.v) == ir.Void)
+	if name == "barrier.signal" || name == "barrier.wait" {
+		if c.choose(isa.S_BARRIER_SIGNAL); int16(c.constant()) != -1 {
+			c.fail("%s is only supported for the workgroup's barrier, -1", c.name)
+		}
+		// Signalling as late as this is safe, and analyses know the whole barrier.
+		if name == "barrier.wait" {
+			c.Intrinsic(ir.AMDSBarrier, ir.Void)
+		}
+		return
+	}
+	i := slices.IndexFunc(counterWaits[:], func(op isa.Op) bool { return op.String() == "s_"+strings.ReplaceAll(name, ".", "_") })
+	c.require(i >= 0)
+	c.choose(counterWaits[i])
+	c.mods.Offset = int32(uint16(c.constant()))
+	c.finish(0)
+}

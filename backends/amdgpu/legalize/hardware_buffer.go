@@ -1,8 +1,10 @@
 package legalize
 
 import (
+	"slices"
 	"strings"
 
+	"github.com/wavec-dev/wavec/backends/amdgpu/target"
 	"github.com/wavec-dev/wavec/internal/ir"
 	"github.com/wavec-dev/wavec/internal/isa"
 )
@@ -25,26 +27,25 @@ var (
 	}
 )
 
-var bufferAtomics = [...]struct {
+var bufferAtomics = [ir.NumRMWs]struct {
 	name         string
 	narrow, wide isa.Op
 }{
-	{"swap", isa.BUFFER_ATOMIC_SWAP_B32, isa.BUFFER_ATOMIC_SWAP_B64},
-	{"cmpswap", isa.BUFFER_ATOMIC_CMPSWAP_B32, isa.BUFFER_ATOMIC_CMPSWAP_B64},
-	{"add", isa.BUFFER_ATOMIC_ADD_U32, isa.BUFFER_ATOMIC_ADD_U64},
-	{"sub", isa.BUFFER_ATOMIC_SUB_U32, isa.BUFFER_ATOMIC_SUB_U64},
-	{"smin", isa.BUFFER_ATOMIC_MIN_I32, isa.BUFFER_ATOMIC_MIN_I64},
-	{"umin", isa.BUFFER_ATOMIC_MIN_U32, isa.BUFFER_ATOMIC_MIN_U64},
-	{"smax", isa.BUFFER_ATOMIC_MAX_I32, isa.BUFFER_ATOMIC_MAX_I64},
-	{"umax", isa.BUFFER_ATOMIC_MAX_U32, isa.BUFFER_ATOMIC_MAX_U64},
-	{"and", isa.BUFFER_ATOMIC_AND_B32, isa.BUFFER_ATOMIC_AND_B64},
-	{"or", isa.BUFFER_ATOMIC_OR_B32, isa.BUFFER_ATOMIC_OR_B64},
-	{"xor", isa.BUFFER_ATOMIC_XOR_B32, isa.BUFFER_ATOMIC_XOR_B64},
-	{"inc", isa.BUFFER_ATOMIC_INC_U32, isa.BUFFER_ATOMIC_INC_U64},
-	{"dec", isa.BUFFER_ATOMIC_DEC_U32, isa.BUFFER_ATOMIC_DEC_U64},
-	{"fadd", isa.BUFFER_ATOMIC_ADD_F32, isa.BUFFER_ATOMIC_ADD_F64},
-	{"fmin", isa.BUFFER_ATOMIC_MIN_F32, isa.BUFFER_ATOMIC_MIN_F64},
-	{"fmax", isa.BUFFER_ATOMIC_MAX_F32, isa.BUFFER_ATOMIC_MAX_F64},
+	ir.RMWXchg:     {"swap", isa.BUFFER_ATOMIC_SWAP_B32, isa.BUFFER_ATOMIC_SWAP_B64},
+	ir.RMWAdd:      {"add", isa.BUFFER_ATOMIC_ADD_U32, isa.BUFFER_ATOMIC_ADD_U64},
+	ir.RMWSub:      {"sub", isa.BUFFER_ATOMIC_SUB_U32, isa.BUFFER_ATOMIC_SUB_U64},
+	ir.RMWMin:      {"smin", isa.BUFFER_ATOMIC_MIN_I32, isa.BUFFER_ATOMIC_MIN_I64},
+	ir.RMWUMin:     {"umin", isa.BUFFER_ATOMIC_MIN_U32, isa.BUFFER_ATOMIC_MIN_U64},
+	ir.RMWMax:      {"smax", isa.BUFFER_ATOMIC_MAX_I32, isa.BUFFER_ATOMIC_MAX_I64},
+	ir.RMWUMax:     {"umax", isa.BUFFER_ATOMIC_MAX_U32, isa.BUFFER_ATOMIC_MAX_U64},
+	ir.RMWAnd:      {"and", isa.BUFFER_ATOMIC_AND_B32, isa.BUFFER_ATOMIC_AND_B64},
+	ir.RMWOr:       {"or", isa.BUFFER_ATOMIC_OR_B32, isa.BUFFER_ATOMIC_OR_B64},
+	ir.RMWXor:      {"xor", isa.BUFFER_ATOMIC_XOR_B32, isa.BUFFER_ATOMIC_XOR_B64},
+	ir.RMWUIncWrap: {"inc", isa.BUFFER_ATOMIC_INC_U32, isa.BUFFER_ATOMIC_INC_U64},
+	ir.RMWUDecWrap: {"dec", isa.BUFFER_ATOMIC_DEC_U32, isa.BUFFER_ATOMIC_DEC_U64},
+	ir.RMWFAdd:     {"fadd", isa.BUFFER_ATOMIC_ADD_F32, isa.BUFFER_ATOMIC_ADD_F64},
+	ir.RMWFMin:     {"fmin", isa.BUFFER_ATOMIC_MIN_F32, isa.BUFFER_ATOMIC_MIN_F64},
+	ir.RMWFMax:     {"fmax", isa.BUFFER_ATOMIC_MAX_F32, isa.BUFFER_ATOMIC_MAX_F64},
 }
 
 func (c *hardwareCall) buffer(name string) {
@@ -146,31 +147,74 @@ func (c *hardwareCall) bufferStore(formatted bool) {
 	})
 }
 
+// bufferAtomicOp returns the instruction for an operation on values of type t, or Invalid.
+func (c *hardwareCall) bufferAtomicOp(op ir.RMW, t ir.Type) isa.Op {
+	switch {
+	case op == ir.RMWFAdd && t.Lanes() == 2 && t.Bits() == 16:
+		return pick(t.Scalar() == ir.F16, isa.BUFFER_ATOMIC_PK_ADD_F16, isa.BUFFER_ATOMIC_PK_ADD_BF16)
+	case t.IsVector():
+		return isa.Invalid
+	}
+	return pick(c.registersFor(t) == 1, bufferAtomics[op].narrow, bufferAtomics[op].wide)
+}
+
 func (c *hardwareCall) bufferAtomic(name string) {
-	t, op := c.Type(c.v), isa.Invalid
-	c.require(t.Kind() <= ir.KindPtr && (c.Module.BitsOf(t) == 32 || c.Module.BitsOf(t) == 64))
-	n := c.registersFor(t)
-	for _, row := range bufferAtomics {
-		if row.name == name && !t.IsVector() {
-			op = pick(n == 1, row.narrow, row.wide)
+	in := *c.Inst(c.v)
+	c.require(in.Type.Kind() <= ir.KindPtr && (c.Module.BitsOf(in.Type) == 32 || c.Module.BitsOf(in.Type) == 64))
+	a := atomic{lowerer: c.lowerer, in: in, t: in.Type, width: c.Module.BitsOf(in.Type)}
+	data := func() []value {
+		arg := c.next()
+		if c.Type(arg) != a.t {
+			c.fail("the operands of %s must have the type of its result", c.name)
+		}
+		return slices.Clone(c.scalars(arg))
+	}
+	swap, op := pick(a.width == 32, isa.BUFFER_ATOMIC_CMPSWAP_B32, isa.BUFFER_ATOMIC_CMPSWAP_B64), isa.Invalid
+	for rmw := range ir.NumRMWs {
+		if bufferAtomics[rmw].name == name && name != "" {
+			op = c.bufferAtomicOp(rmw, a.t)
 		}
 	}
-	if name == "fadd" && t.Lanes() == 2 && t.Bits() == 16 {
-		op = pick(t.Scalar() == ir.F16, isa.BUFFER_ATOMIC_PK_ADD_F16, isa.BUFFER_ATOMIC_PK_ADD_BF16)
+	isInstruction := name == "rmw" && in.Order != ir.NotAtomic // an atomicrmw on a fat pointer
+	if isInstruction {
+		op = c.bufferAtomicOp(in.RMW(), a.t)
 	}
-	c.choose(op)
-	// A compare-and-swap's data is the new value, then the expected one.
+	needsLoop := isInstruction && (op == isa.Invalid || !c.target.Supports(op) || !c.isNativeAtomic(&in, target.Global))
+	c.choose(pick(name == "cmpswap" || needsLoop, swap, op))
+	a.operands = data()
+	operands := []value{a.combine(a.operands)}
+	if name == "cmpswap" {
+		operands = append(operands, a.combine(data())) // the new value, then the expected one
+	}
+	c.bufferAddress(1)
+	var old value
+	if needsLoop {
+		// The first guess is zero, which also serves an address out of range.
+		old = c.repeat([]value{c.Zero(ir.Int(a.width))}, func(state []value) value {
+			guess := state[0]
+			state[0] = c.exchange(a.update(guess), guess)
+			return c.icmp(ir.NE, state[0], guess)
+		})[0]
+	} else {
+		old = c.exchange(operands...)
+	}
+	a.split(old, c.define(c.v))
+}
+
+// exchange emits the atomic on integers, and returns what the memory held.
+func (c *hardwareCall) exchange(operands ...value) value {
+	t := c.Type(operands[0])
 	var data []value
-	for len(data) < op.Info().Src[0].Regs(c.target.Wave64) {
-		x := c.toInt(c.sized(n))
-		for i := range n {
+	for _, x := range operands {
+		for i := range c.registersFor(t) {
 			data = append(data, c.word(x, i))
 		}
 	}
 	c.src[0] = c.vector(data...)
-	c.bufferAddress(1)
-	in, operands := c.instruction(dwords(len(data)))
-	var old bitString
-	c.packDwords(&old, c.Emit(in, operands...))
-	c.unpack(&old, 0, t, c.define(c.v))
+	in, sources := c.instruction(dwords(len(data)))
+	var bits bitString
+	var old [1]value
+	c.packDwords(&bits, c.Emit(in, sources...))
+	c.unpack(&bits, 0, t, old[:])
+	return old[0]
 }

@@ -133,7 +133,7 @@ func checkCalls(f *ir.Func) error {
 	for b := range f.Blocks {
 		for _, v := range f.Blocks[b].Insts {
 			callee := f.Callee(v)
-			if callee == nil {
+			if callee == nil || strings.HasPrefix(callee.Name, "llvm.") { // without a suffix, one name serves all types
 				continue
 			}
 			if callee.IsKernel() && callee.Conv != ir.ConvSPIRKernel {
