@@ -37,7 +37,7 @@ func TestEveryFunctionOfOCMLCompiles(t *testing.T) {
 	t.Logf("%d functions", len(names))
 	relaxed := compiler.Mode{Name: "relaxed"}
 	relaxed.Options.FiniteOnly, relaxed.Options.UnsafeMath, relaxed.Options.ApproximateSqrt = true, true, true
-	for _, target := range compiler.Targets {
+	for _, target := range tools.Generations {
 		for _, mode := range tools.Sample([]compiler.Mode{compiler.O2, compiler.O0, relaxed}, 3) {
 			t.Run(target+"/"+mode.Name, func(t *testing.T) {
 				mode.Options.DeviceLibs = libraries
@@ -80,7 +80,7 @@ func checkRounding[Bits uint16 | uint32 | uint64](t *testing.T, name, suffix str
 	tools.Check(t, err)
 	mode := compiler.O2
 	mode.Options.DeviceLibs = libraries
-	for _, target := range compiler.Targets {
+	for _, target := range tools.Generations {
 		program, err := mode.Emulate([]byte(strings.NewReplacer("T", name, "S", suffix).Replace(roundingKernel)), target)
 		tools.Check(t, err)
 		got := device.BufferOf[Bits](0, 0, 0, 0)

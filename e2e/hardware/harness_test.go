@@ -29,7 +29,7 @@ import (
 // A machines is a set of the targets.
 type machines uint8
 
-var targets = [...]string{"gfx90a", "gfx942", "gfx950", "gfx1030", "gfx1100", "gfx1200", "gfx1100 wave64", "gfx1200 wave64"}
+var targets = [...]string{"gfx90a", "gfx942", "gfx950", "gfx1030", "gfx1100", "gfx1200", "gfx1100" + tools.Wave64, "gfx1200" + tools.Wave64}
 
 const (
 	gfx90a machines = 1 << iota
@@ -140,21 +140,8 @@ func (p *probe) launch(kernel string) *device.Launch {
 	return device.Linear(kernel, 1, lanes, out, device.BufferOf(in...), device.BufferOf(randomData(r, p.memory, memoryBytes)...))
 }
 
-func compile(mode compiler.Mode, ir, target string) (*device.Emulated, error) {
-	processor, wide := strings.CutSuffix(target, " wave64")
-	if wide {
-		mode.Options.Features = []string{"+wavefrontsize64"}
-	}
-	return mode.Emulate([]byte(ir), processor)
-}
-
 func compileWithLLVM(t *testing.T, ir, target string) *device.Emulated {
-	flags := []string{"-amdgpu-atomic-optimizer-strategy=None"}
-	processor, wide := strings.CutSuffix(target, " wave64")
-	if wide {
-		flags = append(flags, "-mattr=+wavefrontsize64")
-	}
-	object, err := tools.LLVMCodeObject([]byte(ir), processor, flags...)
+	object, err := tools.LLVMCodeObject([]byte(ir), target, "-amdgpu-atomic-optimizer-strategy=None")
 	tools.Check(t, err)
 	program, err := device.Emulate(object)
 	tools.Check(t, err)
@@ -186,7 +173,7 @@ func compare(t *testing.T, probes []probe) {
 		var programs [2]*device.Emulated
 		for i, mode := range [...]compiler.Mode{compiler.O0, compiler.O2} {
 			var err error
-			programs[i], err = compile(mode, ir, target)
+			programs[i], err = mode.Emulate([]byte(ir), target)
 			tools.Check(t, err)
 		}
 		for k := range probes {
@@ -253,7 +240,7 @@ func (p *probe) forms(object *hsaco.Object, kernel string) []string {
 func checkKnown(t *testing.T, probes []probe) {
 	eachTarget(t, probes, func(t *testing.T, target, ir string, probes []probe) {
 		for _, mode := range compiler.Modes {
-			program, err := compile(mode, ir, target)
+			program, err := mode.Emulate([]byte(ir), target)
 			tools.Check(t, err)
 			for k, p := range probes {
 				launch := p.launch(fmt.Sprint("k", k))
@@ -275,7 +262,7 @@ func checkKnown(t *testing.T, probes []probe) {
 // refusal returns the report on a probe that is the input's fault.
 func refusal(t *testing.T, p probe, target string) string {
 	t.Helper()
-	_, err := compile(compiler.O2, prelude+p.kernel("user", target), target)
+	_, err := compiler.O2.Emulate([]byte(prelude+p.kernel("user", target)), target)
 	if fault, ok := errors.AsType[*toolchain.Error](err); !ok || fault.Kind != toolchain.BadInput {
 		t.Errorf("%s on %s gives %.500v, not a refusal", p.body, target, err)
 	}

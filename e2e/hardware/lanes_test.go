@@ -131,7 +131,7 @@ func TestTraps(t *testing.T) {
 
 	image := call(cdna3, "", "<4 x float>", "image.load.1d(i32 15, i32 %%lane, `same <8 x i32>`, i32 0, i32 0)")
 	eachTarget(t, []probe{trapProbe("trap()", 40), trapProbe("ubsantrap(i8 3)", 40), image}, func(t *testing.T, target, ir string, probes []probe) {
-		program, err := compile(compiler.O2, ir, target)
+		program, err := compiler.O2.Emulate([]byte(ir), target)
 		tools.Check(t, err)
 		for k, p := range probes {
 			if err := program.Run(p.launch(fmt.Sprint("k", k))); !errors.Is(err, emulator.ErrTrap) {

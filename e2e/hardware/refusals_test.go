@@ -34,7 +34,7 @@ func TestMalformedCalls(t *testing.T) {
 		{"gfx942", bad(floats, mfma+", i32 0, i32 0, i32 8)"), "cbsz and blgp below 8"},
 		{"gfx942", bad("float", mfma+", i32 0, i32 0, i32 0)"), "the result of llvm.amdgcn.mfma.f32.4x4x1f32 must take 4 registers"},
 		{"gfx1200", bad("<8 x float>", "wmma.f32.16x16x16.f16(`<16 x half>`, `<16 x half>`, `<8 x float>`)"), "must take 4 registers on gfx1200 in wave32"},
-		{"gfx1100 wave64", bad("<8 x float>", "wmma.f32.16x16x16.f16(`<16 x half>`, `<16 x half>`, `<8 x float>`)"), "must take 4 registers on gfx1100 in wave64"},
+		{"gfx1100" + tools.Wave64, bad("<8 x float>", "wmma.f32.16x16x16.f16(`<16 x half>`, `<16 x half>`, `<8 x float>`)"), "must take 4 registers on gfx1100 in wave64"},
 		{"gfx1100", bad("i32", "raw.buffer.load(i64 0, i32 0, i32 0, i32 0)"), "must take 4 registers"},
 		{"gfx90a", bad("i32", "raw.buffer.load("+resource+", i32 0, i32 0, i32 16)"), "gfx90a has no cache policy 0x10"},
 		{"gfx1030", bad("float", "raw.buffer.atomic.fadd(`float`, "+resource+", i32 0, i32 0, i32 0)"), "gfx1030 has no instruction"},
@@ -87,7 +87,7 @@ func TestDamagedCallsAreNoBugs(t *testing.T) {
 	probes := slices.Concat(matrixProbes(), dotProbes(), conversionProbes(), laneProbes(), hintProbes(), transferProbes(), atomicProbes())
 	reported := map[string]bool{}
 	try := func(p probe, target string) {
-		_, err := compile(compiler.O2, prelude+p.kernel("k", target), target)
+		_, err := compiler.O2.Emulate([]byte(prelude+p.kernel("k", target)), target)
 		if fault, ok := errors.AsType[*toolchain.Error](err); err != nil && (!ok || fault.Kind != toolchain.BadInput) && !reported[err.Error()] {
 			reported[err.Error()] = true
 			t.Errorf("%s on %s\n%.400v", p.body, target, err)

@@ -20,7 +20,7 @@ import (
 
 var (
 	targets   = flag.String("target", "gfx1100,gfx942", "AMDGPU processors")
-	chosen    = flag.String("parts", "corpus,unoptimised,startup,scale,spirv,sanitizer", "what to measure")
+	chosen    = flag.String("parts", "corpus,unoptimised,startup,link,scale,spirv,sanitizer", "what to measure")
 	sets      = flag.String("sets", strings.Join(corpus.Imageless, ",")+","+corpus.Darktable, "the sets of the corpus")
 	cflags    = flag.String("cflags", "", "more flags for clang, such as -fno-inline")
 	match     = flag.String("match", "", "only the modules and shapes that match this `regexp`")
@@ -55,6 +55,7 @@ var parts = []part{
 	{name: "corpus", run: (*bench).corpus},
 	{name: "unoptimised", run: (*bench).unoptimised},
 	{name: "startup", run: (*bench).startUp, onlyTimes: true},
+	{name: "link", run: (*bench).link, onlyTimes: true},
 	{name: "scale", run: (*bench).scale, onlyTimes: true},
 	{name: "spirv", run: (*bench).spirv, onlyTimes: true, targets: []string{"spirv64"}},
 	{name: "sanitizer", run: (*bench).sanitizer, targets: []string{"gfx1100"}},
