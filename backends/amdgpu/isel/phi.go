@@ -146,7 +146,7 @@ func (s *Selector) feedSuccessors(divergentBranch bool) {
 		}
 		// Feeding the join from here leaves the edge block empty. Lanes that go
 		// the other way assign the variables again before they arrive.
-		if join := s.f.Succs(succ)[0]; join != taken && !(s.isHeader(join) && s.gathersMask(succ)) {
+		if join := s.f.Succs(succ)[0]; join != taken && (!s.isHeader(join) || !s.gathersMask(succ)) {
 			s.feed(succ, join)
 			s.joins[succ].fed, taken = true, join
 		}
