@@ -14,7 +14,7 @@ func TestMain(m *testing.M) {
 	testscript.Main(m, map[string]func(){"wavec": main})
 }
 
-// TestScripts runs the sessions in testdata/script. In them, $TESTDATA and
+// TestScripts runs the scripts in testdata/script. In them, $TESTDATA and
 // $EXAMPLES are those folders, and "exits N COMMAND..." checks a command's exit status.
 // testdata/kernels.hsaco is a copy of the one in internal/hsaco, beside its source.
 func TestScripts(t *testing.T) {
