@@ -169,6 +169,38 @@ func TestMatrix(t *testing.T) {
 	}
 }
 
+// TestOtherStrays has accesses that no instruction shows, or that a false promise covers.
+func TestOtherStrays(t *testing.T) {
+	const frame = `@victim = internal addrspace(3) global [5 x i32] poison
+define internal void @take(ptr byval([3 x i32]) %%copy) noinline { ret void }
+define amdgpu_kernel void @k(i32 %%n) {
+  %%at = getelementptr inbounds i32, ptr addrspace(3) @victim, i32 %%n
+  %%generic = addrspacecast ptr addrspace(3) %%at to ptr
+  %%inside = icmp ult i32 %%n, 5
+  %s
+  ret void
+}`
+	for _, c := range []struct {
+		body string
+		last int32 // that is in bounds
+		way
+	}{
+		{"call void @llvm.assume(i1 %inside)\nstore i32 7, ptr addrspace(3) %at", 4, way{"assumed", lds, "write", 4}},
+		{"call void @take(ptr byval([3 x i32]) %generic)", 2, way{"byval", lds, "read", 12}},
+		{"call void @take(ptr %generic)", 2, way{"declared_byval", lds, "read", 12}},
+	} {
+		for _, mode := range sanitized {
+			t.Run(c.kernel+"/"+mode.Name, func(t *testing.T) {
+				program := emulate(t, mode, fmt.Appendf(nil, frame, c.body), target)
+				run := func(n int32) error { return program.Run(device.Linear("k", 1, 1, device.ValueOf(n))) }
+				tools.Check(t, run(c.last))
+				wantReport(t, run(c.last+1), c.report(5))
+				wantReport(t, run(-1), c.report(-1))
+			})
+		}
+	}
+}
+
 // matrixIR puts the frame of testdata/matrix.ll around each of its fragments.
 func matrixIR(t *testing.T) []byte {
 	parts := strings.Split(string(read(t, "testdata/matrix.ll")), "\n; -- ")

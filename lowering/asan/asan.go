@@ -75,17 +75,17 @@ func IsRuntime(name string) bool {
 
 // exempt marks v if it is an access that needs no check of ours.
 func exempt(f *ir.Func, v ir.Value, instrumented bool) {
-	needsCheck := func(p ir.Value) bool {
-		root := graft.Root(f, p)
+	needsCheck := func(a access) bool {
+		root := graft.Root(f, a.address)
 		switch g := f.GlobalOf(root); {
 		case g != nil && g.NoSanitizeAddress, isLaunchData(f, root):
 			return false
 		case instrumented:
-			return f.Type(p).Space() == graft.Local
+			return f.Type(a.address).Space() == graft.Local
 		}
 		return true
 	}
-	if n, _ := analysis.Addresses(f, v); n > 0 && !slices.ContainsFunc(f.Args(v)[:n], needsCheck) {
+	if list := accessesOf(nil, f, v); len(list) > 0 && !slices.ContainsFunc(list, needsCheck) {
 		f.Inst(v).Flags |= ir.NoSanitize
 	}
 }
@@ -106,7 +106,12 @@ type access struct {
 // accessesOf appends what the instruction v leaves to be checked.
 func accessesOf(list []access, f *ir.Func, v ir.Value) []access {
 	n, writes := analysis.Addresses(f, v)
-	if n == 0 || f.Inst(v).Has(ir.NoSanitize) {
+	switch {
+	case f.Inst(v).Has(ir.NoSanitize):
+		return list
+	case f.Op(v) == ir.OpCall:
+		return copiesOf(list, f, v)
+	case n == 0:
 		return list
 	}
 	var size ir.Value
@@ -120,6 +125,21 @@ func accessesOf(list []access, f *ir.Func, v ir.Value) []access {
 	}
 	for i := n - 1; i >= 0; i-- { // a copy reads first
 		list = append(list, access{f.Arg(v, i), size, writes && i == 0})
+	}
+	return list
+}
+
+// copiesOf appends what a call reads in order to pass its byval arguments.
+func copiesOf(list []access, f *ir.Func, call ir.Value) []access {
+	callee := f.Callee(call)
+	for i := range len(f.Args(call)) - 1 {
+		byval, ok := f.SiteOf(call).AttrsOf(i).Get("byval")
+		if !ok && callee != nil {
+			byval, ok = callee.AttrsOf(i).Get("byval")
+		}
+		if p := f.Arg(call, i); ok && f.Type(p) == ir.Ptr(graft.Generic) {
+			list = append(list, access{address: p, size: f.Const(ir.I64, f.Module.SizeOf(byval.Type))})
+		}
 	}
 	return list
 }

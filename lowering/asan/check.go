@@ -39,7 +39,7 @@ func staysInGranule(f *ir.Func, v ir.Value, a access) bool {
 	size, _ := f.Uint(a.size)
 	t := f.Type(v)
 	switch f.Op(v) {
-	case ir.OpIntrinsic:
+	case ir.OpIntrinsic, ir.OpCall:
 		return size == 1
 	case ir.OpStore:
 		t = f.Type(f.Arg(v, 1))

@@ -41,6 +41,11 @@ func forgetPromises(f *ir.Func) {
 		f.Inst(v).Flags &^= ir.MayPoison &^ ir.FastMath
 	}
 	f.Ranges = nil
+	graft.Each(f, func(v ir.Value) {
+		if f.Inst(v).Intrinsic() == ir.Assume {
+			f.SetArg(v, 0, f.Const(ir.I1, 1))
+		}
+	})
 }
 
 // hasOwnSize reports whether the size of the object at p is a fact, and not a
