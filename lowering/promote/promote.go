@@ -163,6 +163,9 @@ func (p *Promoter) followStep(gep ir.Value, at pointer) bool {
 		if ok = ok && unit <= maxObjectSize && n >= -maxObjectSize && n <= maxObjectSize; isConstant {
 			offset += n * unit
 		} else if ok {
+			if p.mayWrap(gep) { // on to any multiple of the power of two in unit
+				unit &= -unit
+			}
 			stride = gcd(stride, unit)
 		}
 	})
@@ -172,6 +175,9 @@ func (p *Promoter) followStep(gep ir.Value, at pointer) bool {
 	p.pointers[gep] = pointer{at.object, int32(offset), int32(stride)}
 	return true
 }
+
+// mayWrap reports whether a GEP's offset counts only modulo the range of a pointer.
+func (p *Promoter) mayWrap(gep ir.Value) bool { return p.Inst(gep).Flags&(ir.InBounds|ir.NUSW) == 0 }
 
 func (p *Promoter) constantIndex(index ir.Value) (int64, bool) {
 	if index == ir.None {

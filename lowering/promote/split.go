@@ -1,6 +1,7 @@
 package promote
 
 import (
+	"math"
 	"sort"
 
 	"github.com/wavec-dev/wavec/internal/ir"
@@ -79,17 +80,18 @@ func (p *Promoter) siteAt(address ir.Value, size int64) site {
 		s.places = []place{{offset: first}}
 		return s
 	}
-	strides := p.strides(address, step)
+	strides, mask := p.strides(address, step)
 	for offset := first; offset <= last; offset += step {
-		when := p.Compare(ir.EQ, strides, p.Const(ir.I32, uint64((offset-int64(at.offset))/step)))
+		when := p.Compare(ir.EQ, strides, p.Const(ir.I32, uint64((offset-int64(at.offset))/step)&mask))
 		s.places = append(s.places, place{offset, when})
 	}
 	return s
 }
 
-// strides adds up the variable indices of an address, in units of stride.
-func (p *Promoter) strides(address ir.Value, stride int64) ir.Value {
-	sum := p.Const(ir.I32, 0)
+// strides adds up the variable indices of an address, in units of stride. The
+// sum keeps the bits of mask: those that a wrapping offset does not lose.
+func (p *Promoter) strides(address ir.Value, stride int64) (sum ir.Value, mask uint64) {
+	sum, mask = p.Const(ir.I32, 0), math.MaxUint32
 	for ; p.Op(address) != ir.OpAlloca; address = p.Arg(address, 0) {
 		if p.Op(address) != ir.OpGEP {
 			continue
@@ -97,10 +99,16 @@ func (p *Promoter) strides(address ir.Value, stride int64) ir.Value {
 		alias.Steps(p.Func, address, func(index ir.Value, unit int64) {
 			if _, isConstant := p.constantIndex(index); !isConstant {
 				sum = p.Binary(ir.OpAdd, sum, p.Binary(ir.OpMul, p.resize(index, ir.I32, ir.OpSExt), p.Const(ir.I32, uint64(unit/stride))))
+				if unit != 0 && p.mayWrap(address) {
+					mask = math.MaxUint32 / uint64(stride)
+				}
 			}
 		})
 	}
-	return sum
+	if mask != math.MaxUint32 {
+		sum = p.Binary(ir.OpAnd, sum, p.Const(ir.I32, mask))
+	}
+	return sum, mask
 }
 
 // bulkSite returns the site of pointer argument i of a memcpy or the like.
