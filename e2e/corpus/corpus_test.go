@@ -6,6 +6,7 @@ import (
 	"bytes"
 	"testing"
 
+	"github.com/wavec-dev/wavec/e2e/internal/codestats"
 	"github.com/wavec-dev/wavec/e2e/internal/compiler"
 	"github.com/wavec-dev/wavec/e2e/internal/corpus"
 	"github.com/wavec-dev/wavec/e2e/internal/device"
@@ -67,6 +68,24 @@ func TestSameOutputAsLLVM(t *testing.T) {
 			}
 		}
 	})
+}
+
+func TestNoMoreGenericAccessesThanLLVM(t *testing.T) {
+	eachModule(t, []string{tools.Primary}, func(t *testing.T, target, _ string, bitcode []byte) {
+		reference, err := tools.LLVMCodeObject(bitcode, target)
+		tools.Check(t, err)
+		if got, most := genericAccesses(t, compile(t, compiler.O2, target, bitcode)), genericAccesses(t, reference); got > most {
+			t.Errorf("%d generic accesses, llc leaves %d", got, most)
+		}
+	})
+}
+
+func genericAccesses(t *testing.T, object []byte) int {
+	program, err := device.Emulate(object)
+	tools.Check(t, err)
+	counts, err := codestats.Count(program.Object)
+	tools.Check(t, err)
+	return counts.Generic
 }
 
 func run(t *testing.T, w *workload.Workload, maker string, object []byte) *device.Launch {
