@@ -124,6 +124,10 @@ func TestFunction(t *testing.T) {
 			"s_mov_b32 vcc_lo, 0; s_mov_b64 vcc, vcc; s_cbranch_vccz 1; v_nop; s_endpgm",
 		},
 		{
+			"all of VCC", "gfx90a", 0, "s_mov_b32 vcc_lo, 0; s_mov_b64 vcc, 0; s_cbranch_vccz a; v_nop; a:; s_endpgm",
+			"s_mov_b32 vcc_lo, 0; s_mov_b64 vcc, 0; s_cbranch_vccz 1; v_nop; s_endpgm",
+		},
+		{
 			"mixed-precision half", "gfx942", 0, "v_fma_mixlo_f16 v0, v1, v2, v3; v_mov_b32 v1, v0",
 			"v_fma_mixlo_f16 v0, v1, v2, v3; s_nop 0; v_mov_b32 v1, v0",
 		},
