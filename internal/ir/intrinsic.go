@@ -94,6 +94,8 @@ const (
 	ReduceFMul
 	ReduceFMin
 	ReduceFMax
+	ReduceFMinimum
+	ReduceFMaximum
 
 	Memcpy
 	MemcpyInline

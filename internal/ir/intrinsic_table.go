@@ -92,6 +92,9 @@ var intrinsics = [NumIntrinsics]struct {
 	ReduceFMin: {"vector.reduce.fmin", "0", 0},
 	ReduceFMax: {"vector.reduce.fmax", "0", 0},
 
+	ReduceFMinimum: {"vector.reduce.fminimum", "0", 0},
+	ReduceFMaximum: {"vector.reduce.fmaximum", "0", 0},
+
 	Memcpy:       {"memcpy", "012", Effect | Writes},
 	MemcpyInline: {"memcpy.inline", "012", Effect | Writes},
 	Memmove:      {"memmove", "012", Effect | Writes},

@@ -29,6 +29,7 @@ var reductions = [ir.NumIntrinsics]struct {
 	ir.ReduceAnd: {op: ir.OpAnd}, ir.ReduceOr: {op: ir.OpOr}, ir.ReduceXor: {op: ir.OpXor},
 	ir.ReduceSMin: {id: ir.SMin}, ir.ReduceSMax: {id: ir.SMax}, ir.ReduceUMin: {id: ir.UMin}, ir.ReduceUMax: {id: ir.UMax},
 	ir.ReduceFMin: {id: ir.MinNum}, ir.ReduceFMax: {id: ir.MaxNum},
+	ir.ReduceFMinimum: {id: ir.Minimum}, ir.ReduceFMaximum: {id: ir.Maximum},
 }
 
 func (l *Legalizer) intrinsic(v ir.Value, in ir.Inst, args []ir.Value) ir.Value {
@@ -41,7 +42,7 @@ func (l *Legalizer) intrinsic(v ir.Value, in ir.Inst, args []ir.Value) ir.Value 
 			return ir.None
 		}
 		return l.b.Zero(t)
-	case ir.ReduceAdd <= id && id <= ir.ReduceFMax:
+	case ir.ReduceAdd <= id && id <= ir.ReduceFMaximum:
 		return l.reduce(id, args)
 	case ir.Memcpy <= id && id <= ir.MemsetInline:
 		l.transfer(v, id, args)

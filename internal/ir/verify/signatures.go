@@ -44,7 +44,7 @@ var signatures = [...]struct {
 		ir.ReduceAdd, ir.ReduceMul, ir.ReduceAnd, ir.ReduceOr, ir.ReduceXor, ir.ReduceSMin, ir.ReduceSMax,
 		ir.ReduceUMin, ir.ReduceUMax,
 	}},
-	{[]slot{tElement, tFloatVector}, ids{ir.ReduceFMin, ir.ReduceFMax}},
+	{[]slot{tElement, tFloatVector}, ids{ir.ReduceFMin, ir.ReduceFMax, ir.ReduceFMinimum, ir.ReduceFMaximum}},
 	{[]slot{tFloat, tFloat, vectorOfT}, ids{ir.ReduceFAdd, ir.ReduceFMul}},
 
 	{[]slot{void, anyPtr, anyPtr, anyInt, i1 | imm}, ids{ir.Memcpy, ir.MemcpyInline, ir.Memmove}},
