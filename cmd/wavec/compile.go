@@ -55,7 +55,7 @@ func (c *compileCommand) Run(std *streams) error {
 	switch arch, _, _ := strings.Cut(c.Triple, "-"); {
 	case arch == "spirv32" || arch == "spirv64":
 		opts.Targets = append(opts.Targets, arch)
-	case c.Triple != "" && c.Triple != "amdgcn" && !strings.HasPrefix(c.Triple, "amdgcn-amd-amdhsa"):
+	case c.Triple != "" && c.Triple != "amdgcn" && (arch != "amdgcn" || !strings.Contains(c.Triple, "-amdhsa")):
 		return usagef("wavec compiles for amdgcn-amd-amdhsa, spirv32 and spirv64, not for %s", c.Triple)
 	}
 	if c.Level == "0" {
