@@ -7,6 +7,7 @@ import (
 
 	"github.com/llir/llvm/ir"
 	"github.com/llir/llvm/ir/constant"
+	"github.com/llir/llvm/ir/enum"
 	"github.com/llir/llvm/ir/types"
 	"github.com/wavec-dev/wavec/toolchain"
 )
@@ -48,6 +49,25 @@ func TestAddressSpaceSetLate(t *testing.T) {
 	b.NewRet(nil)
 	tile.AddrSpace, slot.AddrSpace = 3, 5
 	wantInReading(t, m, "load i32, ptr addrspace(3) %2", "store i32 %3, ptr addrspace(5) %1", "store i32 4096, ptr addrspace(3)")
+}
+
+func TestSPIRV(t *testing.T) {
+	m := ir.NewModule()
+	out := ir.NewParam("out", &types.PointerType{ElemType: types.I32, AddrSpace: 1})
+	kernel := m.NewFunc("seven", types.Void, out)
+	kernel.CallingConv = enum.CallingConvSPIRKernel
+	b := kernel.NewBlock("")
+	b.NewStore(constant.NewInt(types.I32, 7), out)
+	b.NewRet(nil)
+	text, err := Compile(m, toolchain.Options{Targets: []string{"spirv64"}, Emit: toolchain.EmitAssembly})
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, want := range []string{"OpEntryPoint Kernel", `"seven"`, "CrossWorkgroup", "OpStore"} {
+		if !strings.Contains(string(text), want) {
+			t.Errorf("%q is missing from:\n%s", want, text)
+		}
+	}
 }
 
 func TestIncompleteModule(t *testing.T) {

@@ -119,6 +119,23 @@ func TestTruncated(t *testing.T) {
 	}
 }
 
+// A flipped bit stands in for an instruction that a later LLVM adds.
+func TestUnknownRecordNamesTheProducer(t *testing.T) {
+	data := read(t, "syntax.bc")
+	for bit := 8*len(data) - 1; bit >= 0; bit -= 23 {
+		data[bit/8] ^= 1 << (bit % 8)
+		_, err := Parse("in.bc", data)
+		data[bit/8] ^= 1 << (bit % 8)
+		if err != nil && strings.Contains(err.Error(), "an instruction record of kind") {
+			if !strings.Contains(err.Error(), "written by LLVM22") {
+				t.Errorf("the producer is not named: %v", err)
+			}
+			return
+		}
+	}
+	t.Error("no flipped bit made an unknown record")
+}
+
 // survive checks that data gives an error for the user, or a module that prints.
 func survive(t *testing.T, data []byte) {
 	m, err := Parse("in.bc", data)
