@@ -144,7 +144,7 @@ func TestConstantsAreMadeAgain(t *testing.T) {
 func TestSpillsToAGPRs(t *testing.T) {
 	for _, test := range []struct{ workgroup, values, agprs, frame int }{{256, 300, 44, 0}, {256, 520, 256, 32}, {512, 300, 0, 176}} {
 		b := newBuilder("gfx942")
-		b.Attrs.MaxWorkgroupSize = test.workgroup
+		b.MaxAGPRs = b.Target.Budget(&target.Attributes{MaxWorkgroupSize: test.workgroup, MaxAGPRs: 256}).AGPRs
 		b.many(mir.VGPR, test.values)()
 		b.end(isa.S_ENDPGM)
 		if b.finish(t); b.Used.AGPRs < test.agprs || b.Used.AGPRs > min(test.agprs*11/10, 256) || b.Frame.Size < test.frame || b.Frame.Size > test.frame*9/8 {
