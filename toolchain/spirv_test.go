@@ -13,8 +13,9 @@ func TestSPIRV(t *testing.T) {
 		return "define spir_kernel void @k(" + params + ") {\n" + body + "\nret void\n}\n"
 	}
 	const (
-		event = `target("spirv.Event")`
-		elect = "declare i32 @_Z15sub_group_electv()\n"
+		event   = `target("spirv.Event")`
+		elect   = "declare i32 @_Z15sub_group_electv()\n"
+		barrier = "declare void @__spirv_ControlBarrier(i32, i32, i32)\n"
 	)
 	for _, test := range []struct {
 		name, ir string
@@ -64,6 +65,13 @@ func TestSPIRV(t *testing.T) {
 		{name: "no such version", ir: kernel("", ""), opts: toolchain.Options{SPIRVVersion: "2.0"}, has: []string{"1.0 to 1.6"}},
 		{name: "unknown builtin", ir: "declare void @_Z4frobi(i32)\n" + kernel("", "call void @_Z4frobi(i32 1)"), has: []string{"a.ll:3:.*unknown builtin frob"}},
 		{name: "wrong form", ir: "declare i32 @_Z3sini(i32)\n" + kernel("", "call i32 @_Z3sini(i32 1)"), has: []string{"sin has no form"}},
+		{name: "operand's type", ir: "declare i1 @__spirv_IEqual(float, float)\n" + kernel("float %x", "call i1 @__spirv_IEqual(float %x, float %x)"), has: []string{"IEqual has no form"}},
+		{name: "shader's instruction", ir: "declare i32 @__spirv_BitReverse(i32)\n" + kernel("", "call i32 @__spirv_BitReverse(i32 1)"), has: []string{"unknown builtin"}},
+		{name: "booleans for numbers", ir: "declare i1 @__spirv_ocl_s_abs(i1)\n" + kernel("i1 %x", "call i1 @__spirv_ocl_s_abs(i1 %x)"), has: []string{"s_abs has no form"}},
+		{name: "scope", ir: barrier + kernel("", "call void @__spirv_ControlBarrier(i32 2, i32 9, i32 0)"), has: []string{"cannot have the scope 9"}},
+		{name: "two orders", ir: barrier + kernel("", "call void @__spirv_ControlBarrier(i32 2, i32 2, i32 6)"), has: []string{"memory semantics 0x6"}},
+		{name: "barrier", ir: barrier + kernel("", "call void @__spirv_ControlBarrier(i32 2, i32 1, i32 784)"), has: []string{"OpControlBarrier"}},
+		{name: "trap", ir: kernel("", "call void @llvm.trap()"), has: []string{"a.ll:2:.*SPIR-V has no trap"}},
 		{name: "another target", ir: `target triple = "amdgcn-amd-amdhsa"`, has: []string{"the module is for amdgcn"}},
 		{name: "another width", ir: `target triple = "spirv32"`, has: []string{"the module is for spirv32"}},
 		{name: "AMDGPU's intrinsic", ir: kernel("", "call void @llvm.amdgcn.s.barrier()"), has: []string{"llvm.amdgcn.s.barrier has no form"}},

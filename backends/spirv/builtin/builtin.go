@@ -148,6 +148,14 @@ func (c *call) fits(letter byte, t ir.Type) bool {
 	switch letter {
 	case 'i': // a scalar integer
 		return t.IsInt() && !t.IsVector()
+	case 'w':
+		return t == ir.I32
+	case 'B': // a ballot
+		return t == ir.Vector(ir.I32, 4)
+	case 'v':
+		return isNumber && t.IsVector()
+	case 'e': // an element of the result
+		return t == c.result.Scalar()
 	case 'n': // integers
 		return isNumber && t.IsInt()
 	case 'f': // floats
@@ -160,6 +168,16 @@ func (c *call) fits(letter byte, t ir.Type) bool {
 		return t == c.Type(c.args[0])
 	case 'p':
 		return t.IsPtr() && !t.IsVector()
+	case 'g':
+		return t == ir.Ptr(machine.Generic)
+	case 'S':
+		return c.isOpaque(t, "spirv.Sampler")
+	case 'C': // an image combined with a sampler
+		return c.isOpaque(t, "spirv.SampledImage") && len(c.Module.Types.Of(t).Ints) >= 6
+	case 'D':
+		return c.isOpaque(t, "spirv.DeviceEvent")
+	case 'Q':
+		return c.isOpaque(t, "spirv.Queue")
 	case 'I':
 		return c.isOpaque(t, "spirv.Image") && len(c.Module.Types.Of(t).Ints) >= 6
 	case 'P':

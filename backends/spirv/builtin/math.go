@@ -95,6 +95,7 @@ func (c *call) stdOf(std spec.Std) ir.Value {
 	onIntegers := spec.StdSAbs <= std && std <= spec.StdUMul24 || std >= spec.StdUAbs || std == spec.StdIlogb
 	onAny := std == spec.StdSelect || std == spec.StdBitselect || std == spec.StdShuffle || std == spec.StdShuffle2
 	c.require(c.fits('x', c.result) && (onAny || onIntegers == c.result.IsInt()))
+	c.require(c.result.Bits() > 1 && c.fitsStd(std))
 	if std == spec.StdShuffle || std == spec.StdShuffle2 {
 		for i, arg := range c.args {
 			c.args[i] = c.bitcast(arg, moved(c.Type(arg)))
@@ -106,6 +107,33 @@ func (c *call) stdOf(std spec.Std) ir.Value {
 		pointee = c.result.WithScalar(ir.I32)
 	}
 	return c.Std(std, c.result, pointee, c.args...)
+}
+
+// fitsStd checks the lengths and widths that a form leaves open.
+func (c *call) fitsStd(std spec.Std) bool {
+	t, first, last := c.result, c.Type(c.args[0]), c.Type(c.args[len(c.args)-1])
+	switch std {
+	case spec.StdLdexp, spec.StdPown, spec.StdRootn:
+		return last == t.WithScalar(ir.I32)
+	case spec.StdIlogb:
+		return t == first.WithScalar(ir.I32)
+	case spec.StdNan, spec.StdSelect:
+		return last == t.WithScalar(ir.Int(t.Bits()))
+	case spec.StdSUpsample, spec.StdUUpsample:
+		return t.Lanes() == first.Lanes() && t.Bits() == 2*first.Bits()
+	case spec.StdLength, spec.StdFastLength, spec.StdDistance, spec.StdFastDistance:
+		return t == first.Scalar() && first.Lanes() <= 4
+	case spec.StdNormalize, spec.StdFastNormalize:
+		return t.Lanes() <= 4
+	case spec.StdCross:
+		return t.Lanes() == 3 || t.Lanes() == 4
+	case spec.StdSMad24, spec.StdUMad24, spec.StdSMul24, spec.StdUMul24:
+		return t.Bits() == 32
+	case spec.StdShuffle, spec.StdShuffle2:
+		shuffles := func(t ir.Type) bool { return t.IsVector() && t.Lanes() != 3 }
+		return shuffles(t) && shuffles(first) && t.Scalar() == first.Scalar() && last == t.WithScalar(ir.Int(t.Bits()))
+	}
+	return !last.IsPtr() || last.Space() != machine.Constant
 }
 
 // roundings is indexed by spec.FPRoundingMode.

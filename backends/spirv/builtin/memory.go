@@ -146,6 +146,7 @@ func (c *call) asyncCopy() ir.Value {
 	if len(args) == 6 {
 		scope, args, first = c.resize(args[0], ir.I32), args[1:], 1
 	}
+	c.checkScope(scope, true)
 	to, from := c.Type(args[0]).Space(), c.Type(args[1]).Space()
 	if min(to, from) != machine.Global || max(to, from) != machine.Local {
 		c.Refuse("%s copies only between global and local memory", c.name)
@@ -163,6 +164,7 @@ func (c *call) waitEvents() ir.Value {
 	if len(args) == 3 {
 		scope, args = c.resize(args[0], ir.I32), args[1:]
 	}
+	c.checkScope(scope, true)
 	return c.Access(spec.OpGroupWaitEvents, ir.Void, c.opaque("spirv.Event"), scope, c.resize(args[0], ir.I32), args[1])
 }
 
@@ -174,7 +176,10 @@ func (c *call) inSpace(p ir.Value, space ir.Space) ir.Value {
 	return c.Cast(ir.OpAddrSpaceCast, p, ir.Ptr(space))
 }
 
-func (c *call) castSpace() ir.Value { return c.inSpace(c.args[0], c.result.Space()) }
+func (c *call) castSpace() ir.Value {
+	c.require(c.fits('p', c.result))
+	return c.inSpace(c.args[0], c.result.Space())
+}
 
 func (c *call) toSpace() ir.Value {
 	c.require(c.result == ir.Ptr(machine.Private) || c.result == ir.Ptr(machine.Global) || c.result == ir.Ptr(machine.Local))

@@ -63,22 +63,11 @@ func (l *Legalizer) intrinsic(v ir.Value, in ir.Inst, args []ir.Value) ir.Value 
 		address := l.bitsOf(args[0])
 		return l.b.PtrAdd(args[0], l.sub(l.and(address, l.resize(args[1], l.size.Bits(), true)), address), 0)
 	case ir.Trap, ir.Ubsantrap:
-		l.leave()
-		return ir.None
+		panic(machine.Refusal{Err: l.b.Errorf(v, "SPIR-V has no trap, so @llvm.%s could not stop the kernel", id.Name()).
+			WithHint("report the failure through a buffer, and return")})
 	}
 	l.b.Refuse("the intrinsic @llvm.%s has no form in SPIR-V", id.Name())
 	return ir.None
-}
-
-// leave stands for a trap, which SPIR-V lacks. OpUnreachable would let the driver
-// delete the test that guards it.
-func (l *Legalizer) leave() {
-	if t := l.b.Signature().Elem; t != ir.Void {
-		l.b.Emit(ir.Inst{Op: ir.OpRet}, l.b.Zero(t))
-	} else {
-		l.b.Emit(ir.Inst{Op: ir.OpRet})
-	}
-	l.b.Block = l.b.NewBlock()
 }
 
 func (l *Legalizer) reduce(id ir.Intrinsic, args []ir.Value) ir.Value {
