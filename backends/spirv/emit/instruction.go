@@ -260,8 +260,13 @@ func (e *emitter) machine(v ir.Value) {
 		e.add(e.std)
 	case op == spec.OpGroupAsyncCopy && target == ir.Void:
 		target = e.elementOf(args[1], args[2])
-	case spec.OpAtomicLoad <= op && op <= spec.OpAtomicXor && target.Bits() == 64:
-		e.require(spec.CapabilityInt64Atomics)
+	case spec.OpAtomicLoad <= op && op <= spec.OpAtomicXor || op == spec.OpAtomicFlagTestAndSet || op == spec.OpAtomicFlagClear:
+		if f.Type(args[0]).Space() == machine.Constant {
+			e.refuse("SPIR-V has no atomics on constant memory")
+		}
+		if target.Bits() == 64 {
+			e.require(spec.CapabilityInt64Atomics)
+		}
 	}
 	for _, arg := range args {
 		if operand := f.Inst(arg); machine.IsLiteral(operand) {
