@@ -2,6 +2,7 @@ package toolchain
 
 import (
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/wavec-dev/wavec/backends/amdgpu/hooks"
@@ -9,6 +10,7 @@ import (
 	"github.com/wavec-dev/wavec/dataflow/cfg"
 	"github.com/wavec-dev/wavec/internal/diag"
 	"github.com/wavec-dev/wavec/internal/ir"
+	"github.com/wavec-dev/wavec/internal/ir/front"
 	"github.com/wavec-dev/wavec/internal/parallel"
 	"github.com/wavec-dev/wavec/lowering/branches"
 	"github.com/wavec-dev/wavec/lowering/controls"
@@ -148,6 +150,11 @@ func (o *optimiser) promoteArrays(f *ir.Func) bool {
 // inlineCalls works from the leaves up, so that each callee is tidied once.
 func inlineCalls(c *compilation) error {
 	plan := inline.NewPlan(c.module, c.optimisers.isRough)
+	if c.spirv { // the driver inlines; what an optimiser left would only make the module larger
+		plan.Restrict(c.module, func(f *ir.Func) bool {
+			return c.optimisers.isRough(f) || strings.HasPrefix(f.Name, front.KernelBodyPrefix)
+		})
+	}
 	step := optimise(func(o *optimiser, f *ir.Func) bool { return o.inliner.Run(plan, f) && o.tidy(f) })
 	for _, wave := range plan.Waves {
 		err := parallel.Each(c.opts.Jobs, len(wave), func(_, i int) error {

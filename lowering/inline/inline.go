@@ -73,6 +73,14 @@ func NewPlan(m *ir.Module, isRough func(*ir.Func) bool) *Plan {
 	return p
 }
 
+// Restrict keeps the calls of the functions that wanted rejects, unless they are alwaysinline.
+func (p *Plan) Restrict(m *ir.Module, wanted func(*ir.Func) bool) {
+	for _, f := range m.Funcs() {
+		info := &p.funcs[f.Symbol]
+		info.eligible = info.eligible && (info.always || wanted(f))
+	}
+}
+
 func countCalls(m *ir.Module) []int {
 	calls := make([]int, len(m.Globals))
 	for _, f := range m.Funcs() {
