@@ -80,14 +80,8 @@ func classify(err error) *Error {
 	if d, ok := errors.AsType[*diag.Error](err); ok {
 		return &Error{Kind: BadInput, File: d.File, Line: d.Line, Column: d.Column, Message: d.Message, Hint: d.Hint, report: d.Error()}
 	}
-	bug, ok := errors.AsType[*diag.Bug](err)
-	if !ok {
-		bug = &diag.Bug{Cause: err}
-	}
-	e := &Error{
-		Kind: Internal, Message: bug.Error(), cause: assert.WithAssertionFailure(bug),
-		Hint: "this is a bug in wavec; please report it with the input and the command",
-	}
+	bug := diag.AsBug(err)
+	e := &Error{Kind: Internal, Message: bug.Error(), Hint: diag.HowToReport, cause: assert.WithAssertionFailure(bug)}
 	e.report = e.Message + "\nhint: " + e.Hint
 	if bug.Stack != nil {
 		e.report += "\n\n" + string(bug.Stack)

@@ -114,7 +114,8 @@ func TestSameBytesForAnyJobs(t *testing.T) {
 
 func TestBugsNamePassAndFunction(t *testing.T) {
 	for want, step := range map[string]func(*compilation, *ir.Func) error{
-		"in pass faulty on @k: oops": func(*compilation, *ir.Func) error { panic("oops") },
+		"in pass faulty on @k: oops":  func(*compilation, *ir.Func) error { panic("oops") },
+		"in pass faulty on @k: stuck": func(*compilation, *ir.Func) error { return errors.New("stuck") },
 		"in pass faulty on @k: it left invalid IR": func(_ *compilation, f *ir.Func) error {
 			f.SetArg(f.Blocks[0].Insts[0], 0, f.Bool(true))
 			return nil
@@ -127,6 +128,7 @@ func TestBugsNamePassAndFunction(t *testing.T) {
 			}
 			return nil, c.run([]*pass{{name: "faulty", function: step}})
 		})
+		wantError(t, err, Internal, "please report it at https://")
 		if wantError(t, err, Internal, want); !assert.HasAssertionFailure(err) {
 			t.Errorf("%v is not marked as an assertion failure", err)
 		}
