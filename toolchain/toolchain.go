@@ -10,6 +10,7 @@ import (
 	"runtime"
 	"slices"
 
+	"github.com/wavec-dev/wavec/internal/hsaco"
 	"github.com/wavec-dev/wavec/internal/ir/text"
 	"github.com/wavec-dev/wavec/toolchain/internal/link"
 )
@@ -112,18 +113,18 @@ func Compile(inputs []Input, opts Options) ([]byte, error) {
 	if len(targets) > 1 && opts.Emit != EmitBinary {
 		return nil, usagef("text output needs a single target")
 	}
-	entries := make([]bundleEntry, len(targets))
+	entries := make([]hsaco.BundleEntry, len(targets))
 	for i, t := range targets {
 		c := &compilation{opts: opts, target: t}
-		if entries[i].data, err = c.guard(func() ([]byte, error) { return c.compile(inputs) }); err != nil {
+		if entries[i].Data, err = c.guard(func() ([]byte, error) { return c.compile(inputs) }); err != nil {
 			return nil, err
 		}
-		entries[i].target = c.targetName()
+		entries[i].Target = c.targetName()
 	}
 	if len(entries) == 1 {
-		return entries[0].data, nil
+		return entries[0].Data, nil
 	}
-	return bundle(entries), nil
+	return hsaco.Bundle(entries), nil
 }
 
 // Opt links the inputs, keeping all that they define, runs the named passes in

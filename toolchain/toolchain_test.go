@@ -61,10 +61,12 @@ func TestBadInput(t *testing.T) {
 	const hidden = "define amdgpu_kernel void @k() { call ptr addrspace(4) @llvm.amdgcn.implicitarg.ptr() ret void }\n"
 	for _, c := range [][2]string{
 		{"", "a.ll: error: the file is empty"},
-		{"\ufeff\r\n", "the file is empty"},
+		{"\ufeff\r\n", "the file is empty\nhint: "},
 		{"\x7fELF\x02", "this is an ELF file"},
 		{"\xff\xfed\x00e\x00f\x00", "UTF-16"},
 		{"// saxpy\n__kernel void k() {}", "looks like C, OpenCL or HIP source"},
+		{"/* no clue in the name */\nint f(void);", "looks like C, OpenCL or HIP source"},
+		{"\t.amdgcn_target \"amdgcn-amd-amdhsa--gfx1100\"", "looks like assembly text"},
 		{"BC\xc0\xde\x35", "malformed bitcode"},
 		{"define void @f() {\n  fadd i32 1, 1\n  ret void\n}", "a.ll:2:3: error: fadd does not apply to i32\n  fadd i32 1, 1\n  ^"},
 		{calls("f"), "a.ll:2:40: error: undefined symbol @f"},

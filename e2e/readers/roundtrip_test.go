@@ -11,6 +11,7 @@ import (
 	"github.com/wavec-dev/wavec/e2e/internal/corpus"
 	"github.com/wavec-dev/wavec/e2e/internal/piglit"
 	"github.com/wavec-dev/wavec/e2e/internal/tools"
+	"github.com/wavec-dev/wavec/internal/filekind"
 	"github.com/wavec-dev/wavec/internal/ir"
 	"github.com/wavec-dev/wavec/internal/ir/bitcode"
 	"github.com/wavec-dev/wavec/internal/ir/text"
@@ -31,7 +32,7 @@ func load(t *testing.T) func(string, error) []byte {
 func parse(t *testing.T, data []byte) *ir.Module {
 	t.Helper()
 	read := text.Parse
-	if bitcode.Is(data) {
+	if filekind.Of(data) == filekind.Bitcode {
 		read = bitcode.Parse
 	}
 	m, err := read("in", data)

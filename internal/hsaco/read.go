@@ -11,12 +11,14 @@ import (
 
 	"github.com/vmihailenco/msgpack/v5"
 	"github.com/vmihailenco/msgpack/v5/msgpcode"
+
+	"github.com/wavec-dev/wavec/internal/filekind"
 )
 
 // Read parses a code object. The result refers to data.
 func Read(data []byte) (*Object, error) {
 	if !bytes.HasPrefix(data, []byte(elf.ELFMAG)) {
-		return nil, errors.New("not an AMDGPU code object: it is no ELF file")
+		return nil, notAnObject(data)
 	}
 	f, err := elf.NewFile(bytes.NewReader(data))
 	if err != nil {
@@ -30,6 +32,21 @@ func Read(data []byte) (*Object, error) {
 	}
 	r.raw = data
 	return &r.Object, nil
+}
+
+// notAnObject says what a file is instead, and what to do.
+func notAnObject(data []byte) error {
+	const refusal = "not an AMDGPU code object: "
+	switch kind := filekind.Guess("", data); kind {
+	case filekind.Unknown:
+		return errors.New(refusal + "it is no ELF file")
+	case filekind.Bundle:
+		return fmt.Errorf(refusal+"it is %s; give the code object for one target", kind)
+	case filekind.Gzip:
+		return fmt.Errorf(refusal+"it is %s; decompress it first", kind)
+	default:
+		return fmt.Errorf(refusal+"it is %s; wavec compile makes one from LLVM IR, given a target such as gfx1100", kind)
+	}
 }
 
 type reader struct {

@@ -67,7 +67,9 @@ func TestReadRefuses(t *testing.T) {
 	}
 	kernels := bytes.Index(file, []byte("amdhsa.kernels")) + len("amdhsa.kernels")
 	for want, damaged := range map[string][]byte{
-		"no ELF file":           []byte("define void @f()"),
+		"no ELF file":           []byte("Dear reader,"),
+		"it is LLVM IR; wavec":  []byte("define void @f()"),
+		"it is empty":           nil,
 		"damaged ELF file":      file[:len(file)/2],
 		"for EM_X86_64":         patched(18, "\x3e"),
 		"not linked":            patched(16, "\x01"),

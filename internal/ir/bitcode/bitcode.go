@@ -20,11 +20,6 @@ const (
 	wrapperMagic = "\xde\xc0\x17\x0b"
 )
 
-// Is reports whether data starts as bitcode does.
-func Is(data []byte) bool {
-	return bytes.HasPrefix(data, []byte(magic)) || bytes.HasPrefix(data, []byte(wrapperMagic))
-}
-
 // Parse reads a module on its own, with all its bodies. Without a triple it
 // gets AMDGPU's layout. The result is not verified.
 func Parse(name string, data []byte) (*ir.Module, error) {

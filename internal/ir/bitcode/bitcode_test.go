@@ -90,7 +90,7 @@ func TestWrapper(t *testing.T) {
 		wrapped = binary.LittleEndian.AppendUint32(wrapped, uint32(field))
 	}
 	wrapped = append(append(wrapped, data...), "padding"...)
-	if !Is(wrapped) || !bytes.Equal(text.Print(parse(t, wrapped)), text.Print(parse(t, data))) {
+	if !bytes.Equal(text.Print(parse(t, wrapped)), text.Print(parse(t, data))) {
 		t.Error("the wrapper changes the module")
 	}
 }
