@@ -33,7 +33,7 @@ type Launch struct {
 	// MaxSteps bounds the instructions executed, summed over waves. Zero means 2^32.
 	MaxSteps uint64
 	// MaxMemory bounds the bytes of registers, scratch and LDS of the waves
-	// that are resident at once, and also those of the device heap. Zero means 1 GiB.
+	// that are resident at once, and also those of the device heap. Zero means 512 MiB.
 	MaxMemory uint64
 	// Progress, unless nil, is called from Run about every 65,536 instructions.
 	Progress func(Progress)

@@ -18,7 +18,7 @@ const (
 	maxKernargSize      = 1 << 20
 	defaultDynamicStack = 16 << 10
 	defaultMaxSteps     = 1 << 32
-	defaultMaxMemory    = 1 << 30
+	defaultMaxMemory    = 1 << 29
 	dynamicLDSAlign     = 16
 )
 

@@ -10,8 +10,8 @@ import (
 	"github.com/wavec-dev/wavec/internal/ir"
 )
 
-// The limits on a variable. One that is all zeros takes no room in the file,
-// and has only the verifier's.
+// The limits on a variable's alignment, and on the room that all variables take
+// in the file. One that is all zeros takes none, and has only the verifier's limit.
 const (
 	maxAlign       = 1 << 24
 	maxInitialised = 1 << 27
@@ -26,13 +26,14 @@ func (b *builder) defineVariable(d *hsaco.Def, g *ir.Global) error {
 		d.Align = b.m.AlignOf(g.ValueType)
 	}
 	switch zero := isZero(&b.m.Inits, g.Init); {
-	case !zero && d.Size > maxInitialised:
-		return errorAt(g, "a variable that is not all zeros is larger than the limit of %d MiB", maxInitialised>>20)
 	case d.Align > maxAlign:
 		return errorAt(g, "an alignment of %d is more than the limit of %d", d.Align, maxAlign)
 	case zero:
 		d.Section = hsaco.Zeroed
 		return nil
+	}
+	if b.initialised += ir.AlignUp(d.Size, d.Align); b.initialised > maxInitialised {
+		return errorAt(g, "the variables that are not all zeros take more than the limit of %d MiB", maxInitialised>>20)
 	}
 	d.Bytes = make([]byte, d.Size)
 	err := b.store(d, g, 0, g.Init)

@@ -25,6 +25,8 @@ type builder struct {
 	codes []*emit.Code      // by symbol
 	files map[string]uint32 // indices into Files
 	defs  []int             // by symbol: its index in Defs, or undefined
+
+	initialised uint64 // bytes of variables in the file so far
 }
 
 // Write returns the loadable code object that holds codes and m's variables, or
