@@ -5,9 +5,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"math/rand/v2"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -33,7 +31,11 @@ func expandResponseFiles(args []string) ([]string, error) {
 			return nil, usageError{fileError("read the response file", path, err)}
 		}
 		lines := strings.TrimPrefix(string(text), "\ufeff")
-		expanded = append(expanded, strings.FieldsFunc(lines, func(r rune) bool { return r == '\n' || r == '\r' })...)
+		for line := range strings.FieldsFuncSeq(lines, func(r rune) bool { return r == '\n' || r == '\r' }) {
+			if line = strings.Trim(line, " \t"); line != "" {
+				expanded = append(expanded, line)
+			}
+		}
 	}
 	return expanded, nil
 }
@@ -83,59 +85,6 @@ func readAll(stream io.Reader) ([]byte, error) {
 		return nil, errTooLarge
 	}
 	return data, err
-}
-
-func checkNotAnInput(output string, inputs []string) error {
-	target, err := os.Stat(output)
-	if err != nil || output == standard || !target.Mode().IsRegular() {
-		return nil
-	}
-	for _, input := range inputs {
-		if info, err := os.Stat(input); err == nil && os.SameFile(info, target) {
-			return usagef("the output would overwrite the input %s", input)
-		}
-	}
-	return nil
-}
-
-func writeOutput(path string, data []byte, stdout io.Writer) (err error) {
-	if path == standard {
-		_, err = stdout.Write(data)
-	} else {
-		err = replaceFile(path, data)
-	}
-	if err != nil {
-		return fileError("write", path, err)
-	}
-	return nil
-}
-
-// replaceFile changes a file all at once or not at all. It writes through
-// symbolic links, and straight into devices and pipes.
-func replaceFile(path string, data []byte) error {
-	mode := fs.FileMode(0o666)
-	if info, err := os.Stat(path); err == nil {
-		if mode = info.Mode(); !mode.IsRegular() {
-			return os.WriteFile(path, data, 0)
-		}
-		if path, err = filepath.EvalSymlinks(path); err != nil {
-			return err
-		}
-	}
-	// Unlike os.CreateTemp, this lets the umask decide who may read the file.
-	name := filepath.Join(filepath.Dir(path), fmt.Sprintf(".wavec-%x", rand.Uint64()))
-	temp, err := os.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
-	if err != nil {
-		return err
-	}
-	_, err = temp.Write(data)
-	if err = errors.Join(err, temp.Close()); err == nil {
-		err = os.Rename(name, path)
-	}
-	if err != nil {
-		os.Remove(name)
-	}
-	return err
 }
 
 // fileError names the file that the user gave, not a temporary one.

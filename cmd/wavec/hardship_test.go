@@ -18,7 +18,12 @@ import (
 const (
 	oneGiB      = "ulimit -d 1048576"
 	compileLine = "wavec compile --target gfx1100 in.ll -o out"
+	endlessLoop = "br label %l\nl:\nstore volatile i8 0, ptr %p\nbr label %l\nend:"
 )
+
+func inKernel(body string) string {
+	return "define amdgpu_kernel void @k(ptr %p) {\n" + body + "\nret void\n}"
+}
 
 // shell runs a line in a new folder that holds in.ll, and an earlier output.
 func shell(t *testing.T, src, line string) *exec.Cmd {
@@ -65,10 +70,13 @@ func TestLimitsRefuseWithinOneGiB(t *testing.T) {
 	nest := func(open, leaf, end string) string {
 		return strings.Repeat(open, deep) + leaf + strings.Repeat(end, deep)
 	}
-	inKernel := func(body string) string { return "define amdgpu_kernel void @k(ptr %p) {\n" + body + "\nret void\n}" }
 	doubling := "%t0 = type { i8 }\n"
 	for i := range 100 {
 		doubling += fmt.Sprintf("%%t%d = type { %%t%d, %%t%[2]d }\n", i+1, i)
+	}
+	many := ""
+	for i := range 12 {
+		many += fmt.Sprintf("@g%d = addrspace(1) global {i8, [130000000 x i8]} {i8 1, [130000000 x i8] poison}\n", i)
 	}
 	const run = compileLine + " && wavec run out --kernel k --grid 1 --block 1024 "
 	for name, c := range map[string]struct {
@@ -76,21 +84,24 @@ func TestLimitsRefuseWithinOneGiB(t *testing.T) {
 		status    int
 		message   string
 	}{
-		"file":            {"", "truncate -s 8G in.ll && " + compileLine, 1, "limit of 256 MiB"},
-		"endless input":   {"", "wavec compile --target gfx1100 - -o out < /dev/zero", 1, "limit of 256 MiB"},
-		"code object":     {"", "truncate -s 8G out && wavec inspect out", 1, "limit of 256 MiB"},
-		"array file":      {inKernel(""), "truncate -s 8G a.npy && " + run + "--arg @a.npy", 1, "limit of 256 MiB"},
-		"nested type":     {"@g = global " + nest("[1 x ", "i8", "]") + " poison", compileLine, 1, "256"},
-		"nested constant": {"@g = global ptr " + nest("getelementptr (i8, ptr ", "@g", ", i64 1)"), compileLine, 1, "256"},
-		"doubling type":   {doubling + "@g = global %t100 zeroinitializer", compileLine, 1, "16777216 parts"},
-		"vector":          {inKernel("load <1000000000 x i32>, ptr %p"), compileLine, 1, "16383"},
-		"integer":         {inKernel("load volatile i8000000, ptr %p"), compileLine, 1, "16383"},
-		"aggregate":       {inKernel("load volatile [1000000000 x i8], ptr %p"), compileLine, 1, "65536"},
-		"zeroed variable": {"@g = addrspace(1) global [1000000000000 x i8] zeroinitializer", compileLine, 1, "limit of 1024 MiB"},
-		"filled variable": {"@g = addrspace(1) global {i8, [1000000000 x i8]} {i8 1, [1000000000 x i8] poison}", compileLine, 1, "limit of 128 MiB"},
-		"frame":           {inKernel("%a = alloca [1000000000 x i8], addrspace(5)\nstore volatile ptr addrspace(5) %a, ptr %p"), compileLine, 1, "private memory"},
-		"buffer":          {inKernel(""), run + "--arg 'i64[1000000000]'", 2, "0 to 134217728"},
-		"steps":           {inKernel("br label %l\nl:\nstore volatile i8 0, ptr %p\nbr label %l\nend:"), run + "--arg 'i8[1]' --max-steps 20000", 1, "step limit"},
+		"file":             {"", "truncate -s 8G in.ll && " + compileLine, 1, "limit of 256 MiB"},
+		"endless input":    {"", "wavec compile --target gfx1100 - -o out < /dev/zero", 1, "limit of 256 MiB"},
+		"code object":      {"", "truncate -s 8G out && wavec inspect out", 1, "limit of 256 MiB"},
+		"array file":       {inKernel(""), "truncate -s 8G a.npy && " + run + "--arg @a.npy", 1, "limit of 256 MiB"},
+		"nested type":      {"@g = global " + nest("[1 x ", "i8", "]") + " poison", compileLine, 1, "256"},
+		"nested constant":  {"@g = global ptr " + nest("getelementptr (i8, ptr ", "@g", ", i64 1)"), compileLine, 1, "256"},
+		"doubling type":    {doubling + "@g = global %t100 zeroinitializer", compileLine, 1, "16777216 parts"},
+		"vector":           {inKernel("load <1000000000 x i32>, ptr %p"), compileLine, 1, "16383"},
+		"integer":          {inKernel("load volatile i8000000, ptr %p"), compileLine, 1, "16383"},
+		"aggregate":        {inKernel("load volatile [1000000000 x i8], ptr %p"), compileLine, 1, "65536"},
+		"zeroed variable":  {"@g = addrspace(1) global [1000000000000 x i8] zeroinitializer", compileLine, 1, "limit of 1024 MiB"},
+		"filled variable":  {"@g = addrspace(1) global {i8, [1000000000 x i8]} {i8 1, [1000000000 x i8] poison}", compileLine, 1, "limit of 128 MiB"},
+		"frame":            {inKernel("%a = alloca [1000000000 x i8], addrspace(5)\nstore volatile ptr addrspace(5) %a, ptr %p"), compileLine, 1, "private memory"},
+		"buffer":           {inKernel(""), run + "--arg 'i64[1000000000]'", 2, "0 to 134217728"},
+		"steps":            {inKernel(endlessLoop), run + "--arg 'i8[1]' --max-steps 20000", 1, "the kernel may never end"},
+		"filled variables": {many, compileLine, 1, "limit of 128 MiB"},
+		"segments":         {"@a = addrspace(1) global [1073741824 x i8] zeroinitializer\n" + inKernel(""), run + "--arg 'i8[1]'", 1, "memory limit"},
+		"scratch":          {inKernel("%a = alloca [600000 x i8], addrspace(5)\nstore volatile ptr addrspace(5) %a, ptr %p"), strings.Replace(run, "gfx1100", "gfx1200", 1) + "--arg 'i8[8]'", 1, "memory limit"},
 	} {
 		t.Run(name, func(t *testing.T) { wantRefusal(t, shell(t, c.src, oneGiB+" && "+c.line), c.status, c.message) })
 	}
@@ -107,6 +118,7 @@ func TestFullDiskLeavesTheOldOutput(t *testing.T) {
 	wantRefusal(t, shell(t, largeOutput, "wavec compile --target gfx1100 in.ll -o - > /dev/full"), 1, "no space left")
 }
 
+// TestKillLeavesNoPartialOutput kills wavec once it has written a part of the file.
 func TestKillLeavesNoPartialOutput(t *testing.T) {
 	whole := shell(t, largeOutput, compileLine)
 	if err := whole.Run(); err != nil {
@@ -116,11 +128,39 @@ func TestKillLeavesNoPartialOutput(t *testing.T) {
 	if err := cmd.Start(); err != nil {
 		t.Fatal(err)
 	}
-	for len(filesIn(t, cmd.Dir)) == 2 && string(outputIn(t, cmd.Dir)) == "old" { // until it starts to write
-		time.Sleep(time.Millisecond)
+	for deadline := time.Now().Add(time.Minute); !isWriting(cmd) && time.Now().Before(deadline); {
+		if info, err := os.Stat(filepath.Join(cmd.Dir, "out")); err == nil && info.Size() > int64(len("old")) {
+			break
+		}
 	}
 	_, _ = cmd.Process.Kill(), cmd.Wait()
-	if out := outputIn(t, cmd.Dir); string(out) != "old" && !bytes.Equal(out, outputIn(t, whole.Dir)) {
-		t.Errorf("a partial output of %d bytes is left", len(out))
+	unseen := replaceUnseen(filepath.Join(whole.Dir, "probe"), nil, 0o666) == nil
+	for _, name := range filesIn(t, cmd.Dir) {
+		if name == "in.ll" || name != "out" && !unseen {
+			continue
+		}
+		left, err := os.ReadFile(filepath.Join(cmd.Dir, name))
+		if err != nil || string(left) != "old" && !bytes.Equal(left, outputIn(t, whole.Dir)) {
+			t.Errorf("%s is left with a part of the output, %d bytes (%v)", name, len(left), err)
+		}
+	}
+}
+
+// isWriting reports whether the process has a new file open in its folder.
+func isWriting(cmd *exec.Cmd) bool {
+	open, _ := filepath.Glob(fmt.Sprintf("/proc/%d/fd/*", cmd.Process.Pid))
+	return slices.ContainsFunc(open, func(fd string) bool {
+		path, _ := os.Readlink(fd)
+		return filepath.Dir(path) == cmd.Dir && filepath.Base(path) != "in.ll"
+	})
+}
+
+func TestReplaceByRenaming(t *testing.T) {
+	dir := shell(t, "", "").Dir
+	if err := replaceByRenaming(filepath.Join(dir, "out"), []byte("new"), 0o666); err != nil {
+		t.Fatal(err)
+	}
+	if names := filesIn(t, dir); string(outputIn(t, dir)) != "new" || len(names) != 2 {
+		t.Errorf("the output is %q, among %v", outputIn(t, dir), names)
 	}
 }

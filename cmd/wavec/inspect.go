@@ -6,7 +6,11 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"strconv"
+	"strings"
 	"text/tabwriter"
+	"unicode"
+	"unicode/utf8"
 
 	"github.com/wavec-dev/wavec/internal/hsaco"
 )
@@ -25,15 +29,11 @@ type codeObject struct {
 }
 
 func readCodeObjects(path string, std *streams) (objects []codeObject, err error) {
-	var file []byte
-	if path == "-" {
-		file, err = readAll(std.in)
-	} else {
-		file, err = readFile(path)
-	}
+	inputs, err := readInputs([]string{path}, std.in)
 	if err != nil {
 		return nil, err
 	}
+	path, file := inputs[0].Name, inputs[0].Data
 	parts, err := hsaco.Unbundle(file)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
@@ -159,10 +159,18 @@ func (all *inspection) print(out io.Writer) error {
 	return table.Flush()
 }
 
+// shown quotes a name that would upset a terminal or a table.
+func shown(name string) string {
+	if !utf8.ValidString(name) || strings.ContainsFunc(name, unicode.IsControl) {
+		return strconv.Quote(name)
+	}
+	return cmp.Or(name, "-")
+}
+
 func (k *kernelFacts) print(out *bytes.Buffer) {
-	fmt.Fprintf(out, "\nkernel %s\n", k.Name)
+	fmt.Fprintf(out, "\nkernel %s\n", shown(k.Name))
 	for i, a := range k.Args {
-		fmt.Fprintf(out, "  arg%d\t%s\t%s\t%s, %d bytes at offset %d\n", i, cmp.Or(a.Name, "-"), cmp.Or(a.Type, "-"), a.Kind, a.Size, a.Offset)
+		fmt.Fprintf(out, "  arg%d\t%s\t%s\t%s, %d bytes at offset %d\n", i, shown(a.Name), shown(a.Type), shown(a.Kind), a.Size, a.Offset)
 	}
 	if r := k.RequiredSize; len(r) == 3 {
 		fmt.Fprintf(out, "  workgroup\texactly %d,%d,%d work-items, in waves of %d\n", r[0], r[1], r[2], k.WaveSize)

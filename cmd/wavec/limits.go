@@ -17,7 +17,7 @@ func (l *resourceLimits) enforce(all *inspection) error {
 	for _, o := range all.Objects {
 		for i := range o.Kernels {
 			for _, what := range l.brokenBy(&o.Kernels[i]) {
-				fmt.Fprintf(&broken, "\n  kernel %s for %s %s", o.Kernels[i].Name, o.Target, what)
+				fmt.Fprintf(&broken, "\n  kernel %s for %s %s", shown(o.Kernels[i].Name), o.Target, what)
 			}
 		}
 	}

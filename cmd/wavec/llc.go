@@ -20,9 +20,12 @@ var llcSpellings = [...][2]string{
 	{"O3", "-O2"},
 }
 
-// respell rewrites the arguments of the compile command. Like llc, it takes
-// one dash or two, and a value in the next argument.
+// respell rewrites --version, and the arguments of the compile command. Like llc,
+// it takes one dash or two, and a value in the next argument.
 func respell(args []string) []string {
+	if slices.Equal(args, []string{"--version"}) {
+		return []string{"version"}
+	}
 	if len(args) == 0 || args[0] != "compile" {
 		return args
 	}

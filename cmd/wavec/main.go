@@ -14,6 +14,7 @@ import (
 
 	"github.com/alecthomas/kong"
 
+	"github.com/wavec-dev/wavec/internal/diag"
 	"github.com/wavec-dev/wavec/internal/parallel"
 	"github.com/wavec-dev/wavec/toolchain"
 )
@@ -38,6 +39,7 @@ type commands struct {
 	Embed   embedCommand   `cmd:"" help:"Turn a file into an array for C and C++."`
 	Targets targetsCommand `cmd:"" help:"List the processors, with their wave size and target-ID features."`
 	Passes  passesCommand  `cmd:"" help:"List the passes, with the flags that take their names."`
+	Version versionCommand `cmd:"" help:"Print wavec's version."`
 }
 
 // streams are the standard files of the process.
@@ -62,7 +64,7 @@ func main() {
 func run(args []string, std *streams) (status int) {
 	defer func() {
 		if cause := recover(); cause != nil {
-			fmt.Fprintf(std.err, "wavec: internal error: %v\n%s", cause, debug.Stack())
+			fmt.Fprintf(std.err, "wavec: internal error: %v\nhint: %s\n\n%s", cause, diag.HowToReport, debug.Stack())
 			status = exitBug
 		}
 	}()
@@ -73,7 +75,7 @@ func run(args []string, std *streams) (status int) {
 	if report, ok := errors.AsType[*toolchain.Error](err); ok {
 		return explain(report, std.err)
 	}
-	fmt.Fprintln(std.err, "wavec: error:", err)
+	fmt.Fprintln(std.err, "wavec: error:", diag.Printable(err.Error()))
 	if _, ok := errors.AsType[usageError](err); ok {
 		return exitUsage
 	}

@@ -3,6 +3,7 @@ package main
 import (
 	"bufio"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"math"
@@ -65,7 +66,9 @@ func (c *runCommand) execute(object codeObject, launch emulator.Launch, args []a
 	if isTerminal(launch.Stderr) {
 		defer showProgress(&launch, launch.Stderr, time.Now().Add(progressDelay)).erase()
 	}
-	_, err = module.Run(context.Background(), launch)
+	if _, err = module.Run(context.Background(), launch); errors.Is(err, emulator.ErrStepLimit) {
+		return fmt.Errorf("%w\nhint: the kernel may never end; if it is only slow, raise --max-steps", err)
+	}
 	return err
 }
 
@@ -103,7 +106,7 @@ func readArg(name, spec string) (arg argspec.Arg, err error) {
 	}
 	file, err := readFile(path)
 	if err != nil {
-		return arg, err
+		return arg, fileError("read", path, err)
 	}
 	if arg, err = argspec.ParseNPY(file); err != nil {
 		return arg, fmt.Errorf("%s: %w", path, err)

@@ -93,6 +93,15 @@ func blank(r rune) rune {
 	return ' '
 }
 
+// Printable replaces the control characters of a text, but for tabs and line feeds.
+func Printable(text string) string {
+	lines := strings.Split(text, "\n")
+	for i, line := range lines {
+		lines[i] = strings.Map(printable, line)
+	}
+	return strings.Join(lines, "\n")
+}
+
 // printable keeps the input's control characters away from the terminal.
 func printable(r rune) rune {
 	if r != '\t' && unicode.IsControl(r) {

@@ -75,7 +75,7 @@ func (r *release) write() error {
 	}
 	var sums, pins []byte
 	for _, platform := range r.platforms {
-		archive, err := buildArchive(platform)
+		archive, err := buildArchive(platform, r.version)
 		if err != nil {
 			return fmt.Errorf("%s: %w", platform, err)
 		}
@@ -101,7 +101,7 @@ wavec_register_prebuilt(
 %[1]s)
 `
 
-func buildArchive(platform string) ([]byte, error) {
+func buildArchive(platform, version string) ([]byte, error) {
 	dir, err := os.MkdirTemp("", "wavec-release")
 	if err != nil {
 		return nil, err
@@ -112,7 +112,7 @@ func buildArchive(platform string) ([]byte, error) {
 	if system == "windows" {
 		name += ".exe"
 	}
-	build := exec.Command("go", "build", "-trimpath", "-buildvcs=false", "-ldflags=-s -w -buildid=", "-o", filepath.Join(dir, name), command)
+	build := exec.Command("go", "build", "-trimpath", "-buildvcs=false", "-ldflags=-s -w -buildid= -X main.release="+version, "-o", filepath.Join(dir, name), command)
 	// An empty setting would fall back on the user's "go env -w", so each has a value.
 	build.Env = append(os.Environ(), "GOOS="+system, "GOARCH="+cpu, "CGO_ENABLED=0",
 		"GOAMD64=v1", "GOARM64=v8.0", "GOFLAGS=-mod=readonly", "GOFIPS140=off", "GOWORK=off")

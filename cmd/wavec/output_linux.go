@@ -1,0 +1,57 @@
+package main
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strconv"
+	"syscall"
+	"unsafe"
+)
+
+// What package syscall lacks of open(2) and linkat(2).
+const (
+	oTmpfile        = 0x400000 | syscall.O_DIRECTORY
+	atSymlinkFollow = 0x400
+	atFDCWD         = ^uintptr(99) // -100
+)
+
+// replaceUnseen gives the file a name only once it is whole, so that nothing is
+// left if the process is killed while it writes. It returns ErrUnsupported if
+// the file system cannot do that.
+func replaceUnseen(path string, data []byte, mode fs.FileMode) error {
+	file, err := os.OpenFile(filepath.Dir(path), os.O_WRONLY|oTmpfile, mode)
+	if err != nil {
+		return errors.ErrUnsupported
+	}
+	defer file.Close()
+	if _, err := file.Write(data); err != nil {
+		return err
+	}
+	if link(file, path) == nil {
+		return nil
+	}
+	name := temporaryBeside(path) // a link cannot replace a file
+	if link(file, name) != nil {
+		return errors.ErrUnsupported
+	}
+	if err = os.Rename(name, path); err != nil {
+		os.Remove(name)
+	}
+	return err
+}
+
+func link(file *os.File, name string) error {
+	from, _ := syscall.BytePtrFromString("/proc/self/fd/" + strconv.Itoa(int(file.Fd())))
+	to, err := syscall.BytePtrFromString(name)
+	if err != nil {
+		return err
+	}
+	_, _, errno := syscall.Syscall6(syscall.SYS_LINKAT,
+		atFDCWD, uintptr(unsafe.Pointer(from)), atFDCWD, uintptr(unsafe.Pointer(to)), atSymlinkFollow, 0)
+	if errno != 0 {
+		return errno
+	}
+	return nil
+}
