@@ -8,6 +8,14 @@ import (
 	"github.com/wavec-dev/wavec/internal/ir"
 )
 
+func (s *shaper) makeReducible() {
+	s.simplifyBranches()
+	for s.graph().Loops().Irreducible {
+		s.dispatchEntries()
+		s.simplifyBranches()
+	}
+}
+
 // dispatchEntries gives a header to each outermost cycle with several entries.
 func (s *shaper) dispatchEntries() {
 	g := s.graph()

@@ -33,11 +33,7 @@ func Structure(f *ir.Func) {
 	if len(f.Blocks) == 1 && f.Op(f.Terminator(ir.Entry)) == ir.OpRet {
 		return
 	}
-	s.simplifyBranches()
-	for s.graph().Loops().Irreducible {
-		s.dispatchEntries()
-		s.simplifyBranches()
-	}
+	s.makeReducible()
 	s.openEndlessLoops()
 	s.unifyExits()
 	s.mergeChains()
@@ -55,6 +51,13 @@ func LowerSwitches(f *ir.Func) {
 	s := start(f)
 	defer s.finish()
 	s.simplifyBranches()
+}
+
+// MakeReducible does what LowerSwitches does, and gives every cycle one entry.
+func MakeReducible(f *ir.Func) {
+	s := start(f)
+	defer s.finish()
+	s.makeReducible()
 }
 
 // shaper holds a function being shaped, and buffers that outlast it.

@@ -4,8 +4,8 @@
 // value stays one value, which is only moved, built and taken apart: an odd integer
 // by zext and trunc, a wide one by its 64-bit limbs as if it were a vector, an odd
 // vector by constant lanes. Memory holds only storable types. No intrinsic, atomic
-// or constant expression is left, allocas start the entry block, and blocks are in
-// reverse post-order.
+// or constant expression is left, allocas start the entry block, loops are
+// reducible, and blocks are in reverse post-order.
 package legalize
 
 import (
@@ -13,6 +13,7 @@ import (
 	"github.com/wavec-dev/wavec/dataflow/cfg"
 	"github.com/wavec-dev/wavec/internal/dense"
 	"github.com/wavec-dev/wavec/internal/ir"
+	"github.com/wavec-dev/wavec/lowering/shape"
 )
 
 // Legalizer holds buffers that are reused from function to function.
@@ -35,6 +36,9 @@ func (l *Legalizer) Run(f *ir.Func) (err error) {
 	defer machine.Catch(&err)
 	l.b, l.m, l.size = machine.Builder{}, f.Module, machine.SizeType(f.Module)
 	l.b.Func, l.allocas, l.phis = f, l.allocas[:0], l.phis[:0]
+	if len(f.Blocks) > 2 && l.graph.Build(f).Loops().Irreducible { // which a driver need not accept
+		shape.MakeReducible(f)
+	}
 	l.readVariables()
 	l.prepareEntry()
 	l.lastPart = dense.Zeroed(l.lastPart, len(f.Blocks))

@@ -14,38 +14,32 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/wavec-dev/wavec/e2e/internal/compiler"
 	"github.com/wavec-dev/wavec/e2e/internal/differential"
+	"github.com/wavec-dev/wavec/e2e/internal/opencl"
 	"github.com/wavec-dev/wavec/e2e/internal/randkernel"
-	"github.com/wavec-dev/wavec/e2e/internal/tools"
 	"github.com/wavec-dev/wavec/toolchain"
 )
 
 var (
-	target  = flag.String("target", "gfx1100", "an AMDGPU target ID")
-	modes   = flag.String("modes", "O0,O2,tight", "the compilers to try: O0, O2, tight (few registers) or llc")
-	shrink  = flag.Bool("shrink", false, "shrink each seed that fails")
-	passes  = flag.String("opt", "", "LLVM `passes` to put each kernel through first, such as default<O2>")
-	wave64  = flag.Bool("wave64", false, "have wavec use waves of 64 lanes")
-	keepAll = flag.Bool("keep", false, "leave the files of kernels that pass too")
-	outDir  = flag.String("o", filepath.Join(os.TempDir(), "wavec-random"), "the `folder` for the files")
+	targetList = flag.String("target", "gfx1100", "AMDGPU target IDs, which take the seeds in turn")
+	modeList   = flag.String("modes", "O0,O2,tight", "the compilers to try: O0, O2, tight (few registers), llc, spirv or spirv-O0")
+	shrink     = flag.Bool("shrink", false, "shrink each seed that fails")
+	passes     = flag.String("opt", "", "LLVM `passes` to put each kernel through first, such as default<O2>")
+	wave64     = flag.Bool("wave64", false, "have wavec use waves of 64 lanes")
+	keepAll    = flag.Bool("keep", false, "leave the files of kernels that pass too")
+	outDir     = flag.String("o", filepath.Join(os.TempDir(), "wavec-random"), "the `folder` for the files")
 )
 
 func main() {
+	opencl.Serve()
 	log.SetFlags(0)
 	flag.Parse()
-	tried, failed := 0, 0
-	count := func(passed bool) {
-		if tried++; !passed {
-			failed++
-		}
-	}
+	targets, modes := strings.Split(*targetList, ","), parseModes(*modeList)
 	for _, arg := range flag.Args() {
 		var first, last uint64
 		if n, _ := fmt.Sscanf(arg, "%d-%d", &first, &last); n > 0 && filepath.Ext(arg) == "" {
-			for seed := first; seed <= max(first, last); seed++ {
-				program := randkernel.Generate(seed)
-				count(try(fmt.Sprint("seed", seed), program.IR(), program))
+			for last = max(first, last); first <= last; first += batchSize {
+				trySeeds(first, min(batchSize, last-first+1), targets, modes)
 			}
 			continue
 		}
@@ -53,64 +47,62 @@ func main() {
 		if err != nil {
 			log.Fatal(err)
 		}
-		count(try(strings.TrimSuffix(filepath.Base(arg), ".ll"), ir, nil))
+		for _, m := range modes {
+			m.try(strings.TrimSuffix(filepath.Base(arg), ".ll"), targets[0], &differential.Kernel{IR: ir}, nil)
+		}
 	}
-	fmt.Printf("%d of %d kernels pass\n", tried-failed, tried)
-	if failed > 0 {
-		os.Exit(1)
+	status := 0
+	for _, m := range modes {
+		fmt.Printf("%s: %d of %d kernels pass\n", m.name, m.passed, m.tried)
+		if m.passed < m.tried {
+			status = 1
+		}
 	}
+	os.Exit(status)
 }
 
-// try stops at the first mode that fails.
-func try(name string, ir []byte, program *randkernel.Program) bool {
-	kernel := &differential.Kernel{IR: ir}
-	for mode := range strings.SplitSeq(*modes, ",") {
-		err := check(kernel, mode)
-		if err != nil && *shrink && program != nil {
-			program.Shrink(func(ir []byte) bool { return alike(check(&differential.Kernel{IR: ir}, mode), err) })
-			name, kernel = name+"-small", &differential.Kernel{IR: program.IR()}
-			err = check(kernel, mode)
-		}
-		if err != nil || *keepAll {
-			save(name, kernel.IR, mode)
-		}
-		if err != nil {
-			fmt.Printf("%s.ll %s: %.3000v\n", filepath.Join(*outDir, name), mode, err)
-			return false
-		}
-	}
-	return true
-}
+const batchSize = 25
 
-func check(kernel *differential.Kernel, mode string) error {
-	object, err := compile(kernel.IR, mode, toolchain.EmitBinary)
-	if err != nil {
-		return err
-	}
-	return kernel.Check(object)
-}
-
-func compile(ir []byte, name string, emit toolchain.Emit) (_ []byte, err error) {
-	if *passes != "" {
-		if ir, err = tools.Run(ir, tools.Opt, "-mcpu="+*target, "-passes="+*passes); err != nil {
-			return nil, err
+func trySeeds(first, count uint64, targets []string, modes []*mode) {
+	kernels := make(map[randkernel.Dialect][]*differential.Kernel) // modes share the interpreter's results
+	for _, m := range modes {
+		for i := uint64(len(kernels[m.dialect])); i < count; i++ {
+			kernels[m.dialect] = append(kernels[m.dialect], &differential.Kernel{IR: m.dialect.Generate(first + i).IR()})
 		}
-	}
-	for _, mode := range compiler.Modes {
-		if mode.Name == name {
-			if mode.Options.Emit = emit; *wave64 {
-				mode.Options.Features = []string{"+wavefrontsize64"}
+		passing := make([]bool, count)
+		if m.passing != nil && !*keepAll {
+			passing = m.passing(kernels[m.dialect])
+		}
+		for i, kernel := range kernels[m.dialect] {
+			if passing[i] {
+				m.tried, m.passed = m.tried+1, m.passed+1
+				continue
 			}
-			return mode.Compile(ir, *target)
+			seed := first + uint64(i)
+			generate := func() *randkernel.Program { return m.dialect.Generate(seed) }
+			m.try(fmt.Sprint("seed", seed), targets[seed%uint64(len(targets))], kernel, generate)
 		}
 	}
-	if name != "llc" {
-		log.Fatalf("unknown mode %q", name)
+}
+
+// try checks a kernel. To be shrunk, it needs the function that generated it.
+func (m *mode) try(name, target string, kernel *differential.Kernel, generate func() *randkernel.Program) {
+	err := m.check(kernel, target)
+	if err != nil && *shrink && generate != nil {
+		program := generate()
+		program.Shrink(func(ir []byte) bool { return alike(m.check(&differential.Kernel{IR: ir}, target), err) })
+		name, kernel = name+"-small", &differential.Kernel{IR: program.IR()}
+		err = m.check(kernel, target)
 	}
-	if emit == toolchain.EmitAssembly {
-		return tools.Run(ir, tools.LLC, tools.LLCFlags(*target)...)
+	path := filepath.Join(*outDir, name+"."+m.name)
+	if err != nil || *keepAll {
+		m.save(path, kernel.IR, target)
 	}
-	return tools.LLVMCodeObject(ir, *target)
+	if m.tried++; err != nil {
+		fmt.Printf("%s.ll %s: %.1000v\n", path, target, err)
+		return
+	}
+	m.passed++
 }
 
 var particulars = regexp.MustCompile(`(?s)\n.*|[%@]?\w*\d[\w.]*`)
@@ -122,10 +114,10 @@ func alike(a, b error) bool {
 }
 
 // save writes the IR, and as much of the output as the compiler gives.
-func save(name string, ir []byte, mode string) {
+func (m *mode) save(path string, ir []byte, target string) {
 	files := map[string][]byte{".ll": ir}
-	files["."+mode+".s"], _ = compile(ir, mode, toolchain.EmitAssembly)
-	files["."+mode+".hsaco"], _ = compile(ir, mode, toolchain.EmitBinary)
+	files[".s"], _ = m.compile(ir, target, toolchain.EmitAssembly)
+	files[m.extension], _ = m.compile(ir, target, toolchain.EmitBinary)
 	if err := os.MkdirAll(*outDir, 0o777); err != nil {
 		log.Fatal(err)
 	}
@@ -133,7 +125,7 @@ func save(name string, ir []byte, mode string) {
 		if len(data) == 0 {
 			continue
 		}
-		if err := os.WriteFile(filepath.Join(*outDir, name+suffix), data, 0o666); err != nil {
+		if err := os.WriteFile(path+suffix, data, 0o666); err != nil {
 			log.Fatal(err)
 		}
 	}

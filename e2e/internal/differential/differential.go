@@ -32,7 +32,11 @@ func (k *Kernel) Check(codeObject []byte) error {
 	if err != nil {
 		return err
 	}
-	want, err := k.interpret(program.Object.Kernel(got.Kernel).WavefrontSize)
+	return k.compare(got, program.Object.Kernel(got.Kernel).WavefrontSize)
+}
+
+func (k *Kernel) compare(got *device.Launch, waveSize int) error {
+	want, err := k.interpret(waveSize)
 	if err != nil {
 		return err
 	}

@@ -69,10 +69,22 @@ type worker struct {
 	holds     *Program
 }
 
-// idle keeps workers, as a driver takes long to start.
-var idle = make(chan *worker, 64)
+// A Method is one of PoCL's ways to run the work-items of a group on one thread.
+// Each miscompiles a few kernels that have barriers.
+type Method uint8
 
-func start() (*worker, error) {
+// The methods. Loops compile soonest.
+const (
+	Loops Method = iota
+	Continuations
+)
+
+var methodNames = [...]string{Loops: "loops", Continuations: "cbs"}
+
+// idle keeps the workers of each method, as a driver takes long to start.
+var idle = [len(methodNames)]chan *worker{make(chan *worker, 64), make(chan *worker, 64)}
+
+func start(method Method) (*worker, error) {
 	if os.Getenv(vendors) == "" {
 		return nil, &tools.MissingError{What: "PoCL (" + vendors + " names its etc/OpenCL/vendors)"}
 	}
@@ -98,8 +110,7 @@ func start() (*worker, error) {
 	if err != nil {
 		return nil, err
 	}
-	// Plain loops over the work-items compile soonest.
-	w.cmd.Env = append(os.Environ(), serving+"=1", "POCL_CACHE_DIR="+cache, "POCL_WORK_GROUP_METHOD=loops")
+	w.cmd.Env = append(os.Environ(), serving+"=1", "POCL_CACHE_DIR="+cache, "POCL_WORK_GROUP_METHOD="+methodNames[method])
 	w.cmd.Stdout, w.cmd.Stderr, w.cmd.ExtraFiles = w.log, w.log, []*os.File{theirs}
 	w.requests, w.responses = gob.NewEncoder(in), gob.NewDecoder(w.pipe)
 	return w, w.cmd.Start()
@@ -123,6 +134,7 @@ func (w *worker) printed(since int64) string {
 type Program struct {
 	Module  []byte
 	Options string // for clBuildProgram
+	Method  Method
 	Output  string // what the last run printed
 }
 
@@ -130,9 +142,9 @@ type Program struct {
 func (p *Program) Run(l *device.Launch) (err error) {
 	var w *worker
 	select {
-	case w = <-idle:
+	case w = <-idle[p.Method]:
 	default:
-		if w, err = start(); err != nil {
+		if w, err = start(p.Method); err != nil {
 			return err
 		}
 	}
@@ -154,7 +166,7 @@ func (p *Program) Run(l *device.Launch) (err error) {
 		copy(l.Args[i].Data, arg.Data)
 	}
 	select {
-	case idle <- w:
+	case idle[p.Method] <- w:
 	default:
 		w.stop()
 	}

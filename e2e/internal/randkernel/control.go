@@ -255,6 +255,9 @@ func (g *generator) together(budget int) {
 }
 
 func (g *generator) acrossLanes() {
+	if g.dialect != AMDGPU {
+		return
+	}
 	var result *variable
 	if g.chance(50) {
 		x := g.expression(i32)

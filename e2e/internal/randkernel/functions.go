@@ -7,9 +7,22 @@ import (
 	"strings"
 )
 
+// A Dialect is what a program keeps to. Each is part of the one before.
+type Dialect uint8
+
+// The dialects.
+const (
+	AMDGPU Dialect = iota
+	SPIRV          // no recursion, indirect calls, narrow atomics or work across lanes
+	PoCL           // no halves
+)
+
+// Generate returns the AMDGPU program of a seed.
+func Generate(seed uint64) *Program { return AMDGPU.Generate(seed) }
+
 // Generate returns the program of a seed.
-func Generate(seed uint64) *Program {
-	g := &generator{Rand: rand.New(rand.NewPCG(seed, 0x77617665)), program: &Program{}}
+func (d Dialect) Generate(seed uint64) *Program {
+	g := &generator{Rand: rand.New(rand.NewPCG(seed, 0x77617665)), program: &Program{}, dialect: d}
 	g.chooseFeatures()
 	g.defineTable()
 	if g.chance(45) {
@@ -26,6 +39,7 @@ func (g *generator) chooseFeatures() {
 	g.groupSize = pick(g, 32, 40, 64, maxGroupSize)
 	g.gotos = pick(g, 0, 0, 15, 35)
 	g.types = slices.Concat(append(some(g, pick(g, 15, 30, 50), typeFamilies), []typ{i32, i32, i1})...)
+	g.types = slices.DeleteFunc(g.types, func(t typ) bool { return g.dialect == PoCL && t.kind == float && t.bits == 16 })
 	g.spaces = append(some(g, 50, []int{localSpace, privateSpace}), globalSpace)
 	rules := expressionRules()
 	for _, rule := range append(some(g, 70, rules), rules[0]) {
@@ -240,7 +254,7 @@ leaf:
 
 func (g *generator) call() {
 	if len(g.callees) == 0 || g.chance(5) {
-		if g.chance(30) {
+		if g.chance(30) && g.dialect == AMDGPU {
 			g.define("recurse", recursive)
 			g.mixIn(g.emit(i32, "call i32 @recurse(#0, #1)", g.operand(i32), g.operand(i32)))
 		}
@@ -248,7 +262,7 @@ func (g *generator) call() {
 	}
 	c := pick(g, g.callees...)
 	target := &variable{pointerTo(genericSpace), "@" + c.names[0]}
-	if len(c.names) > 1 {
+	if len(c.names) > 1 && g.dialect == AMDGPU {
 		target = g.emit(target.typ, "select #0, #1, ptr @"+c.names[1], g.value(i1, g.chance(40)), target)
 	}
 	args := []*variable{target, g.areas[globalSpace]}

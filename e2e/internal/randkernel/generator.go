@@ -13,6 +13,7 @@ import (
 type generator struct {
 	*rand.Rand
 	program *Program
+	dialect Dialect
 	nextID  int
 
 	types       []typ

@@ -208,6 +208,9 @@ func (g *generator) ownAtomic() {
 		p = g.emit(generic, "select #0, #1, #2", g.leaf(i1), g.cast("addrspacecast", p, generic), other)
 	}
 	t := pick(g, i32, i32, i32, i64, i64, i16, i8)
+	if t.bits < 32 && g.dialect != AMDGPU {
+		t = i32
+	}
 	p, _ = g.within(p, windowSize, t.bits/8, true)
 	if g.chance(25) {
 		expected := pick(g, g.emit(t, "load "+t.String()+", #0", p), g.operand(t))

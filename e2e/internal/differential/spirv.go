@@ -1,0 +1,63 @@
+package differential
+
+import (
+	"strings"
+
+	"github.com/wavec-dev/wavec/e2e/internal/opencl"
+	"github.com/wavec-dev/wavec/e2e/internal/randkernel"
+)
+
+const workItemFunctions = `
+declare i64 @_Z12get_local_idj(i32)
+declare i64 @_Z12get_group_idj(i32)
+declare void @_Z7barrierj(i32) convergent
+define internal i32 @workitem.id.x() alwaysinline {
+  %id = call i64 @_Z12get_local_idj(i32 0)
+  %low = trunc i64 %id to i32
+  ret i32 %low
+}
+define internal i32 @workgroup.id.x() alwaysinline {
+  %id = call i64 @_Z12get_group_idj(i32 0)
+  %low = trunc i64 %id to i32
+  ret i32 %low
+}
+`
+
+// The first spelling that matches at a place wins.
+var spirSpelling = strings.NewReplacer(
+	"amdgcn-amd-amdhsa", "spirv64", "amdgpu_kernel", "spir_kernel",
+	"declare void @llvm.amdgcn", "; ", "declare i32 @llvm.amdgcn", "; ",
+	"@llvm.amdgcn.s.barrier()", "@_Z7barrierj(i32 3)", "@llvm.amdgcn.", "@",
+	"ptr addrspace(4)", "ptr addrspace(1)", "ptr addrspace(5)", "ptr addrspace(0)", "ptr addrspace(", "ptr addrspace(",
+	"addrspace(4)", "addrspace(1)", "addrspace(5)", "addrspace(0)",
+	"getelementptr", "getelementptr", "fptrunc", "fptrunc", "inttoptr", "inttoptr", "ptrtoint", "ptrtoint", "ptr", "ptr addrspace(4)")
+
+// ForSPIRV respells a kernel that keeps to [randkernel.SPIRV] for that target, and names it.
+func ForSPIRV(ir []byte, name string) []byte {
+	return []byte(strings.Replace(spirSpelling.Replace(string(ir)), " @k(", " @"+name+"(", 1) + workItemFunctions)
+}
+
+// CheckSPIRV runs the kernel's translation on PoCL and compares every buffer. As PoCL has
+// faults of its own, it is enough that one of its methods gives the right result.
+func (k *Kernel) CheckSPIRV(module []byte, name string) (err error) {
+	for _, method := range []opencl.Method{opencl.Loops, opencl.Continuations} {
+		if err = k.CheckOn(&opencl.Program{Module: module, Method: method}, name); err == nil {
+			break
+		}
+	}
+	return err
+}
+
+// CheckOn is CheckSPIRV for one method, and a program that several kernels can share.
+func (k *Kernel) CheckOn(program *opencl.Program, name string) error {
+	got, err := randkernel.LaunchOf(k.IR)
+	if err != nil {
+		return err
+	}
+	got.Kernel = name
+	if err := program.Run(got); err != nil {
+		return err
+	}
+	const anyWaveSize = 32 // the kernel does not work across lanes
+	return k.compare(got, anyWaveSize)
+}
