@@ -14,6 +14,7 @@ func TestSPIRV(t *testing.T) {
 	}
 	const (
 		event   = `target("spirv.Event")`
+		sampler = `target("spirv.Sampler")`
 		elect   = "declare i32 @_Z15sub_group_electv()\n"
 		barrier = "declare void @__spirv_ControlBarrier(i32, i32, i32)\n"
 	)
@@ -84,6 +85,91 @@ func TestSPIRV(t *testing.T) {
 				kernel("ptr addrspace(1) %p", "%y = call i32 @f(i32 1)\nstore i32 %y, ptr addrspace(1) %p"),
 			has: []string{"OpStore"}, lacks: []string{"OpFunctionCall"},
 		},
+		{
+			name: "a dynamic lane stays in range",
+			ir:   "define float @f(<3 x float> %v, i32 %i) {\n%x = extractelement <3 x float> %v, i32 %i\nret float %x\n}",
+			has:  []string{`(?s)%\d+ = OpExtInst [^\n]* u_min .*OpVectorExtractDynamic`},
+		},
+		{name: "frem", ir: "define float @f(float %x) {\n%r = frem float %x, %x\nret float %r\n}", has: []string{" fmod "}, lacks: []string{"OpFRem"}},
+		{
+			name: "minnum without signed zeros",
+			ir:   "define float @f(float %x, float %y) {\n%r = call nsz float @llvm.minnum.f32(float %x, float %y)\nret float %r\n}",
+			has:  []string{" fmin "}, lacks: []string{"OpSelect"},
+		},
+		{
+			name: "what is frozen has one value",
+			ir: `define <2 x i32> @f(i1 %c, float %x, i32 %n) {
+				%y = fadd nnan float %x, %x
+				%i = fptosi float %y to i32
+				%s = shl i32 %i, %n
+				%u = select i1 %c, i32 %s, i32 undef
+				%v = insertelement <2 x i32> poison, i32 %u, i32 0
+				%w = shufflevector <2 x i32> %v, <2 x i32> poison, <2 x i32> <i32 poison, i32 0>
+				%r = freeze <2 x i32> %w
+				ret <2 x i32> %r
+			}`,
+			has: []string{`OpConstant %\d+ 31\n`, "OpUnordered", `OpVectorShuffle .* 0 0\n`}, lacks: []string{"OpUndef", "NotNaN"},
+		},
+		{
+			name: "accesses are aligned to their types",
+			ir: kernel("ptr addrspace(1) %p, ptr addrspace(1) %q", `%x = load i64, ptr addrspace(1) %p, align 4
+				store i64 %x, ptr addrspace(1) %q, align 8
+				%v = load <4 x float>, ptr addrspace(1) %p, align 4
+				store <4 x float> %v, ptr addrspace(1) %q, align 8`),
+			has: []string{`(?s)OpLoad.*OpLoad.*OpStore.* vloadn .* vstoren `},
+		},
+		{
+			name: "private atomics are plain",
+			ir:   "define i8 @f(ptr %p) {\n%x = atomicrmw max ptr %p, i8 1 seq_cst\ncmpxchg ptr %p, i8 0, i8 %x seq_cst seq_cst\n%y = load atomic i8, ptr %p acquire, align 1\nret i8 %y\n}",
+			has:  []string{" s_max "}, lacks: []string{"OpAtomic"},
+		},
+		{
+			name: "no atomic has the scope Invocation",
+			ir:   kernel("ptr addrspace(1) %p", `atomicrmw add ptr addrspace(1) %p, i32 1 syncscope("singlethread") monotonic`),
+			has:  []string{`OpConstant %\d+ 2\n`}, lacks: []string{" 4\n"},
+		},
+		{name: "unaligned atomic", ir: kernel("ptr addrspace(1) %p", "atomicrmw add ptr addrspace(1) %p, i32 1 monotonic, align 2"), has: []string{"aligned to its size"}},
+		{
+			name: "atomics take integers",
+			ir:   "declare float @_Z11atomic_xchgPU3AS1Vff(ptr addrspace(1), float)\n" + kernel("ptr addrspace(1) %p", "call float @_Z11atomic_xchgPU3AS1Vff(ptr addrspace(1) %p, float 1.0)"),
+			has:  []string{`(?s)%2 = OpTypeInt 32.*OpAtomicExchange %2 `},
+		},
+		{
+			name: "only failure writes the expected value",
+			ir: "declare i1 @_Z30atomic_compare_exchange_strongPU3AS1VU7_AtomiciPU3AS1ii(ptr addrspace(1), ptr addrspace(1), i32)\n" +
+				kernel("ptr addrspace(1) %p, ptr addrspace(1) %q", "call i1 @_Z30atomic_compare_exchange_strongPU3AS1VU7_AtomiciPU3AS1ii(ptr addrspace(1) %p, ptr addrspace(1) %q, i32 1)"),
+			has: []string{`(?s)OpAtomicCompareExchange.*OpBranchConditional.*OpStore`},
+		},
+		{
+			name: "OpenCL 1.2's fence", ir: "declare void @_Z14read_mem_fencej(i32)\n" + kernel("", "call void @_Z14read_mem_fencej(i32 1)"),
+			has: []string{`OpConstant %\d+ 272\n`}, // SequentiallyConsistent, WorkgroupMemory
+		},
+		{
+			name: "a sub-group waits for no copy", ir: "declare void @__spirv_GroupWaitEvents(i32, i32, ptr)\n" + kernel("", "call void @__spirv_GroupWaitEvents(i32 3, i32 1, ptr null)"),
+			has: []string{"cannot have the scope 3"},
+		},
+		{
+			name: "null has the device's bits", ir: "define i1 @f(ptr addrspace(3) %p) {\n%c = icmp eq ptr addrspace(3) %p, null\nret i1 %c\n}",
+			has: []string{`(?s)OpConstantNull.*OpConvertPtrToU.*OpConvertPtrToU`},
+		},
+		{name: "a result's extension", ir: "define signext i8 @f() {\nret i8 -1\n}", has: []string{"FuncParamAttr Sext"}},
+		{
+			name: "a size or a hint", ir: "define spir_kernel void @k() !reqd_work_group_size !0 !work_group_size_hint !0 {\nret void\n}\n!0 = !{i32 8, i32 2, i32 1}",
+			has: []string{"LocalSize 8 2 1"}, lacks: []string{"LocalSizeHint"},
+		},
+		{name: "no size", ir: "define spir_kernel void @k() !reqd_work_group_size !0 {\nret void\n}\n!0 = !{i32 8, i32 0, i32 1}", has: []string{"cannot be zero"}},
+		{
+			name: "a choice of samplers",
+			ir:   "declare void @f(" + sampler + ")\n" + kernel(sampler+" %a, "+sampler+" %b, i1 %c", "%s = select i1 %c, "+sampler+" %a, "+sampler+" %b\ncall void @f("+sampler+" %s)"),
+			has:  []string{"cannot choose between images or samplers"},
+		},
+		{name: "an array of 3D images", ir: kernel(`target("spirv.Image", void, 2, 0, 1, 0, 0, 0, 0) %i`, ""), has: []string{"has no type"}},
+		{
+			name: "a variable is no constant", ir: "@a = addrspace(1) global i8 0\n@b = addrspace(1) global [1 x ptr addrspace(1)] [ptr addrspace(1) @a]",
+			has: []string{`(?s)OpSpecConstantOp %\d+ InBoundsPtrAccessChain.*OpSpecConstantComposite`},
+		},
+		{name: "native doubles", ir: "declare double @_Z10native_cosd(double)\n" + kernel("", "call double @_Z10native_cosd(double 1.0)"), has: []string{"native_cos has no form"}},
+		{name: "wide powi", ir: "define float @f(float %x, i64 %n) {\n%r = call float @llvm.powi.f32.i64(float %x, i64 %n)\nret float %r\n}", has: []string{"at most 32 bits"}},
 		{name: "trap", ir: kernel("", "call void @llvm.trap()"), has: []string{"a.ll:2:.*SPIR-V has no trap"}},
 		{name: "another target", ir: `target triple = "amdgcn-amd-amdhsa"`, has: []string{"the module is for amdgcn"}},
 		{name: "another width", ir: `target triple = "spirv32"`, has: []string{"the module is for spirv32"}},

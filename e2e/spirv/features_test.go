@@ -29,7 +29,7 @@ func source(t *testing.T, name, target string) []byte {
 }
 
 func TestFeaturesAreValid(t *testing.T) {
-	for _, name := range []string{"async_copy.ll", "legalise.ll", "builtins.cl", "values.cl"} {
+	for _, name := range []string{"async_copy.ll", "legalise.ll", "edges.ll", "builtins.cl", "values.cl"} {
 		for _, target := range []string{"spirv64", "spirv32"} {
 			for _, version := range []string{"", "1.4", "1.6"} {
 				t.Run(name+"/"+target+"/"+version, func(t *testing.T) {
@@ -70,6 +70,15 @@ func TestLegalisation(t *testing.T) {
 	for _, level := range []toolchain.Level{toolchain.O0, toolchain.O2} {
 		t.Run(fmt.Sprint(level), func(t *testing.T) {
 			check(t, "legalise.ll", level, "k", 1, words(device.Buffer, want...), seeded(len(want)))
+		})
+	}
+}
+
+func TestEdges(t *testing.T) {
+	want := []int32{-1 << 31, 0, 0x3f800000, 0xbf000000 - 1<<32, 0, 0x0a090807, 0x08070000, 0x0a09, -27, 20}
+	for _, level := range []toolchain.Level{toolchain.O0, toolchain.O2} {
+		t.Run(fmt.Sprint(level), func(t *testing.T) {
+			check(t, "edges.ll", level, "k", 1, words(device.Buffer, want...), seeded(len(want)))
 		})
 	}
 }

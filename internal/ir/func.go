@@ -159,6 +159,19 @@ func (f *Func) HasEffect(v Value) bool {
 	return !in.Op.IsPure() && in.Op != OpAlloca
 }
 
+// MoveEdges tells the successors of b that it has taken over old's terminator.
+func (f *Func) MoveEdges(old, b Block) {
+	if old == b {
+		return
+	}
+	for _, to := range f.Succs(b) {
+		for _, phi := range f.Phis(to) {
+			preds := f.Targets(phi)
+			preds[slices.Index(preds, old)] = b
+		}
+	}
+}
+
 // Replace removes the instruction old and lets with stand for it. Arguments
 // still name old until Sweep; Resolve looks through it before then.
 func (f *Func) Replace(old, with Value) {

@@ -79,7 +79,7 @@ func (c *Cleaner) join(b ir.Block, limit int) bool {
 	end := c.Terminator(next)
 	c.absorb(next)
 	c.Keep(end)
-	edit.MoveEdges(c.Func, next, b)
+	c.MoveEdges(next, b)
 	return true
 }
 

@@ -140,7 +140,7 @@ func (n *Inliner) Run(p *Plan, f *ir.Func) (changed bool) {
 				n.Keep(v)
 			}
 		}
-		edit.MoveEdges(f, b, n.Block)
+		f.MoveEdges(b, n.Block)
 	}
 	if changed {
 		edit.PlaceSlots(f, n.slots)

@@ -12,9 +12,9 @@ var atomicRows = []row{
 	{"barrier", "i", (*call).barrier, 0, spec.ScopeWorkgroup},
 	{"work_group_barrier", "i|i", (*call).barrier, 0, spec.ScopeWorkgroup},
 	{"sub_group_barrier", "i|i", (*call).barrier, 0, spec.ScopeSubgroup},
-	{"mem_fence", "i", (*call).fence, 0, spec.MemorySemanticsAcquireRelease},
-	{"read_mem_fence", "i", (*call).fence, 0, spec.MemorySemanticsAcquire},
-	{"write_mem_fence", "i", (*call).fence, 0, spec.MemorySemanticsRelease},
+	{"mem_fence", "i", (*call).fence, 0, 0},
+	{"read_mem_fence", "i", (*call).fence, 0, 0},
+	{"write_mem_fence", "i", (*call).fence, 0, 0},
 	{"atomic_work_item_fence", "iii", (*call).fence, 0, 0},
 
 	{"atomic_init", "px", (*call).initialise, 0, 0},
@@ -87,12 +87,9 @@ func (c *call) barrier() ir.Value {
 	return c.Do(spec.OpControlBarrier, ir.Void, c.Word(c.n), c.scope(1, c.n), semantics)
 }
 
+// fence has as its defaults the one scope and order that an OpenCL 1.2 device takes.
 func (c *call) fence() ir.Value {
-	order := c.Word(c.n)
-	if len(c.args) > 1 {
-		order = c.order(1, 0)
-	}
-	return c.Do(spec.OpMemoryBarrier, ir.Void, c.scope(2, spec.ScopeWorkgroup), c.fenced(order))
+	return c.Do(spec.OpMemoryBarrier, ir.Void, c.scope(2, spec.ScopeWorkgroup), c.fenced(c.order(1, 0)))
 }
 
 func (c *call) initialise() ir.Value {
@@ -126,7 +123,21 @@ func (c *call) atomicOp(op spec.Op, t ir.Type, operands ...ir.Value) ir.Value {
 	}
 	takesFloat := op == spec.OpAtomicLoad || op == spec.OpAtomicStore || op == spec.OpAtomicExchange
 	c.require(pointee == ir.I32 || pointee == ir.I64 || takesFloat && (pointee == ir.F32 || pointee == ir.F64))
-	return c.Access(op, t, pointee, operands...)
+	if scope, ok := c.Uint(operands[1]); ok && scope == spec.ScopeInvocation {
+		operands[1] = c.Scope(ir.SingleThread)
+	}
+	c.checkSemantics(operands[2], forbiddenOrders(op, 2))
+	if !pointee.IsFloat() {
+		return c.Access(op, t, pointee, operands...)
+	}
+	word := ir.Int(pointee.Bits()) // OpenCL's atomics take only integers
+	if op != spec.OpAtomicLoad {
+		operands[3] = c.bitcast(operands[3], word)
+	}
+	if t == ir.Void {
+		return c.Access(op, t, word, operands...)
+	}
+	return c.bitcast(c.Access(op, word, word, operands...), t)
 }
 
 var updates = [...]struct {
@@ -204,8 +215,15 @@ func (c *call) compareExchange() ir.Value {
 	}
 	align := c.Module.AlignOf(t)
 	expected := c.LoadFrom(t, c.args[1], align)
-	found := c.atomicOp(spec.OpAtomicCompareExchange, t, c.args[0], c.scope(5, spec.ScopeDevice),
-		c.order(3, machine.AllMemory), c.order(4, machine.AllMemory), desired, expected)
+	failure := c.order(4, machine.AllMemory)
+	c.checkSemantics(failure, forbiddenOrders(spec.OpAtomicCompareExchange, 3))
+	found := c.atomicOp(spec.OpAtomicCompareExchange, t, c.args[0], c.scope(5, spec.ScopeDevice), c.order(3, machine.AllMemory), failure, desired, expected)
+	// Success may hand the expected value's memory to others, so only failure writes it.
+	succeeded, failed, after := c.Compare(ir.EQ, found, expected), c.NewBlock(), c.NewBlock()
+	c.CondBr(succeeded, after, failed)
+	c.Block = failed
 	c.StoreTo(c.args[1], found, align)
-	return c.answer(c.Compare(ir.EQ, found, expected))
+	c.Br(after)
+	c.Block = after
+	return c.answer(succeeded)
 }

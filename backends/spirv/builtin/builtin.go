@@ -110,6 +110,7 @@ func (s *Set) Lower(f *ir.Func) (err error) {
 				c.rewrite(v)
 			}
 		}
+		f.MoveEdges(ir.Block(b), c.Block)
 	}
 	if c.Blame != ir.None {
 		f.Sweep()

@@ -28,6 +28,35 @@ var mathRows = []row{
 	{"all", "n", (*call).signs, spec.OpAll, 0},
 	{"dot", "f=", (*call).dot, 0, 0},
 	{"convert_*", "x", (*call).convert, 0, 0},
+
+	// The intrinsics that only this target has instructions for.
+	{"llvm.tan.*", "r", (*call).intrinsic, 0, uint64(spec.StdTan)},
+	{"llvm.asin.*", "r", (*call).intrinsic, 0, uint64(spec.StdAsin)},
+	{"llvm.acos.*", "r", (*call).intrinsic, 0, uint64(spec.StdAcos)},
+	{"llvm.atan.*", "r", (*call).intrinsic, 0, uint64(spec.StdAtan)},
+	{"llvm.atan2.*", "rr", (*call).intrinsic, 0, uint64(spec.StdAtan2)},
+	{"llvm.sinh.*", "r", (*call).intrinsic, 0, uint64(spec.StdSinh)},
+	{"llvm.cosh.*", "r", (*call).intrinsic, 0, uint64(spec.StdCosh)},
+	{"llvm.tanh.*", "r", (*call).intrinsic, 0, uint64(spec.StdTanh)},
+	{"llvm.sincos.*", "f", (*call).sincos, 0, 0},
+	{"llvm.modf.*", "f", (*call).modf, 0, 0},
+}
+
+func (c *call) intrinsic() ir.Value { return c.stdOf(spec.Std(c.n)) }
+
+func (c *call) sincos() ir.Value {
+	x, t := c.args[0], c.Type(c.args[0])
+	c.require(c.result != ir.Void)
+	return c.pair(c.Intrinsic(ir.Sin, t, x), c.Intrinsic(ir.Cos, t, x))
+}
+
+// modf gives an infinity, like any whole number, a fraction of zero with its sign.
+func (c *call) modf() ir.Value {
+	x, t := c.args[0], c.Type(c.args[0])
+	c.require(c.result != ir.Void)
+	whole := c.Intrinsic(ir.FTrunc, t, x)
+	fraction := c.Select(c.Compare(ir.FOEQ, x, whole), c.Zero(t), c.Binary(ir.OpFSub, x, whole))
+	return c.pair(c.Intrinsic(ir.CopySign, t, fraction, x), whole)
 }
 
 // anyStd takes the mangled names that no other row does.
@@ -132,6 +161,9 @@ func (c *call) fitsStd(std spec.Std) bool {
 	case spec.StdShuffle, spec.StdShuffle2:
 		shuffles := func(t ir.Type) bool { return t.IsVector() && t.Lanes() != 3 }
 		return shuffles(t) && shuffles(first) && t.Scalar() == first.Scalar() && last == t.WithScalar(ir.Int(t.Bits()))
+	}
+	if spec.StdHalfCos <= std && std <= spec.StdNativeTan {
+		return t.Scalar() == ir.F32
 	}
 	return !last.IsPtr() || last.Space() != machine.Constant
 }

@@ -72,7 +72,7 @@ func (c *call) vectorForm(t ir.Type) (half, aligned bool) {
 	if lanes, _, _ := strings.Cut(rest, "_"); strings.Trim(lanes, "123468n") != "" || aligned && !half {
 		c.unknown()
 	}
-	c.require(c.fits('x', t) && (half && t.IsFloat() && t.Bits() > 16 || !half && t.IsVector()))
+	c.require(c.fits('x', t) && (half && t.IsFloat() && t.Bits() > 16 && c.result.Scalar() != ir.F64 || !half && t.IsVector()))
 	return half, aligned
 }
 
@@ -146,7 +146,7 @@ func (c *call) asyncCopy() ir.Value {
 	if len(args) == 6 {
 		scope, args, first = c.resize(args[0], ir.I32), args[1:], 1
 	}
-	c.checkScope(scope, true)
+	c.checkWorkgroup(scope)
 	to, from := c.Type(args[0]).Space(), c.Type(args[1]).Space()
 	if min(to, from) != machine.Global || max(to, from) != machine.Local {
 		c.Refuse("%s copies only between global and local memory", c.name)
@@ -164,8 +164,14 @@ func (c *call) waitEvents() ir.Value {
 	if len(args) == 3 {
 		scope, args = c.resize(args[0], ir.I32), args[1:]
 	}
-	c.checkScope(scope, true)
+	c.checkWorkgroup(scope)
 	return c.Access(spec.OpGroupWaitEvents, ir.Void, c.opaque("spirv.Event"), scope, c.resize(args[0], ir.I32), args[1])
+}
+
+func (c *call) checkWorkgroup(scope ir.Value) {
+	if n, ok := c.Uint(scope); ok && n != workgroup {
+		c.Refuse("%s cannot have the scope %d: in OpenCL a whole work-group copies", c.name, n)
+	}
 }
 
 // inSpace returns p as a pointer into a space.
@@ -192,5 +198,5 @@ func (c *call) fenceOf() ir.Value {
 		return c.Word(pick[uint64](space == machine.Local, localFence, pick[uint64](space == machine.Global, globalFence, 0)))
 	}
 	semantics := c.Access(spec.OpGenericPtrMemSemantics, ir.I32, ir.I8, c.args[0])
-	return c.Binary(ir.OpLShr, semantics, c.Word(fenceShift))
+	return c.Binary(ir.OpAnd, c.Binary(ir.OpLShr, semantics, c.Word(fenceShift)), c.Word(localFence|globalFence))
 }

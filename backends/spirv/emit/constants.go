@@ -125,9 +125,10 @@ func (e *emitter) specOp(op spec.Op, t id, operands ...id) id {
 func (e *emitter) expression(p *ir.Pool, v ir.Value) (id, ir.Type) {
 	in, args := p.Inst(v), p.Args(v)
 	switch {
-	case in.Op == ir.OpGlobal:
+	case in.Op == ir.OpGlobal: // a variable is no constant, but a step from it is
 		g := e.m.Globals[in.Aux]
-		return e.address(g), g.ValueType
+		stay := e.number(machine.SizeType(e.m), 0)
+		return e.specOp(spec.OpInBoundsPtrAccessChain, e.pointerID(in.Type, g.ValueType), e.address(g), stay), g.ValueType
 	case !machine.IsStorable(e.m, in.Type):
 	case in.Op == ir.OpGEP && len(args) > 1 && machine.IsStorable(e.m, in.AuxType()):
 		operands := []id{e.constant(p, args[0], in.AuxType())}

@@ -1,6 +1,8 @@
 package emit
 
 import (
+	"strings"
+
 	"github.com/wavec-dev/wavec/backends/spirv/spec"
 	"github.com/wavec-dev/wavec/internal/dense"
 	"github.com/wavec-dev/wavec/internal/ir"
@@ -102,6 +104,7 @@ func (e *emitter) open(to *section, f *ir.Func, param func(i int) id) id {
 	result := e.newID()
 	e.symbols[f.Symbol].id = result
 	e.write(to, spec.OpFunction, types[0], result, control, e.unique(spec.OpTypeFunction, types...))
+	e.describe(result, signature.Elem, f.ResultAttrs, extensions)
 	for i, t := range types[1:] {
 		p := param(i)
 		e.write(to, spec.OpFunctionParameter, t, p)
@@ -172,6 +175,11 @@ func (e *emitter) planPhis() {
 
 // phi names each predecessor once, however many edges come from it.
 func (e *emitter) phi(v ir.Value) {
+	if t := e.f.Type(v); t.Kind() == ir.KindTarget {
+		if name := e.m.Types.Of(t).Name; name == "spirv.Sampler" || strings.HasSuffix(name, "Image") {
+			e.refuse("SPIR-V cannot choose between images or samplers at run time")
+		}
+	}
 	for i, pred := range e.f.Targets(v) {
 		var arg id
 		if e.f.Type(v).IsPtr() {

@@ -14,7 +14,7 @@ var opcodes = [ir.NumOps]spec.Op{
 	ir.OpShl: spec.OpShiftLeftLogical, ir.OpLShr: spec.OpShiftRightLogical, ir.OpAShr: spec.OpShiftRightArithmetic,
 	ir.OpAnd: spec.OpBitwiseAnd, ir.OpOr: spec.OpBitwiseOr, ir.OpXor: spec.OpBitwiseXor,
 	ir.OpFAdd: spec.OpFAdd, ir.OpFSub: spec.OpFSub, ir.OpFMul: spec.OpFMul, ir.OpFDiv: spec.OpFDiv,
-	ir.OpFRem: spec.OpFRem, ir.OpFNeg: spec.OpFNegate,
+	ir.OpFNeg: spec.OpFNegate,
 	ir.OpSExt: spec.OpSConvert, ir.OpFPTrunc: spec.OpFConvert, ir.OpFPExt: spec.OpFConvert,
 	ir.OpFPToUI: spec.OpConvertFToU, ir.OpFPToSI: spec.OpConvertFToS, ir.OpUIToFP: spec.OpConvertUToF, ir.OpSIToFP: spec.OpConvertSToF,
 	ir.OpPtrToInt: spec.OpConvertPtrToU, ir.OpIntToPtr: spec.OpConvertUToPtr, ir.OpBitcast: spec.OpBitcast,
@@ -280,8 +280,7 @@ func (e *emitter) machine(v ir.Value) {
 	case op == spec.OpConstantSampler:
 		e.require(spec.CapabilityLiteralSampler)
 		e.words[1] = e.typeOf(v)
-		e.words = append(e.words[:2], e.unique(op, e.words[1:]...))
-		e.result(spec.OpCopyObject, v)
+		e.ids[v] = e.unique(op, e.words[1:]...)
 	case spec.Instructions[op].HasResult():
 		e.result(op, v)
 	default:

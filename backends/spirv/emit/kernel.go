@@ -47,10 +47,11 @@ func (e *emitter) entryPoint(f *ir.Func) {
 	if !slices.ContainsFunc(e.m.Named, func(md ir.NamedMetadata) bool { return md.Name == "opencl.enable.FP_CONTRACT" }) {
 		mode(spec.ExecutionModeContractionOff) // the IR says where to fuse, with llvm.fmuladd
 	}
-	if size := dimensions(f, "reqd_work_group_size"); size != nil {
+	if size := dimensions(f, "reqd_work_group_size"); slices.Contains(size, 0) {
+		e.refuse("reqd_work_group_size cannot be zero")
+	} else if size != nil {
 		mode(spec.ExecutionModeLocalSize, size...)
-	}
-	if size := dimensions(f, "work_group_size_hint"); size != nil {
+	} else if size := dimensions(f, "work_group_size_hint"); size != nil { // a kernel can have only one of the two
 		mode(spec.ExecutionModeLocalSizeHint, size...)
 	}
 	if hint := ir.FindMetadata(f.Metadata, "vec_type_hint"); len(hint) > 0 {
@@ -119,22 +120,32 @@ func (e *emitter) reached(kernel *ir.Func) (variables []id) {
 	return variables
 }
 
-var parameterAttributes = [...]struct {
-	key       string
-	attribute uint32
-}{
-	{"zeroext", spec.FunctionParameterAttributeZext}, {"signext", spec.FunctionParameterAttributeSext},
-	{"byval", spec.FunctionParameterAttributeByVal}, {"sret", spec.FunctionParameterAttributeSret},
-	{"noalias", spec.FunctionParameterAttributeNoAlias}, {"readonly", spec.FunctionParameterAttributeNoWrite},
+type attribute struct {
+	key   string
+	value uint32
+}
+
+var (
+	// extensions apply to results too.
+	extensions        = []attribute{{"zeroext", spec.FunctionParameterAttributeZext}, {"signext", spec.FunctionParameterAttributeSext}}
+	pointerAttributes = []attribute{
+		{"byval", spec.FunctionParameterAttributeByVal}, {"sret", spec.FunctionParameterAttributeSret},
+		{"noalias", spec.FunctionParameterAttributeNoAlias}, {"readonly", spec.FunctionParameterAttributeNoWrite},
+	}
+)
+
+func (e *emitter) describe(target id, t ir.Type, attrs ir.Attrs, table []attribute) {
+	for _, row := range table {
+		if attrs.Has(row.key) && (t == ir.I1 || machine.IsStorable(e.m, t)) {
+			e.decorate(target, spec.DecorationFuncParamAttr, row.value)
+		}
+	}
 }
 
 func (e *emitter) describeParam(f *ir.Func, i int, param id) {
 	attrs, t := f.AttrsOf(i), f.Signature().Fields[i]
-	for _, row := range parameterAttributes {
-		if attrs.Has(row.key) && machine.IsStorable(e.m, t) {
-			e.decorate(param, spec.DecorationFuncParamAttr, row.attribute)
-		}
-	}
+	e.describe(param, t, attrs, extensions)
+	e.describe(param, t, attrs, pointerAttributes)
 	if align, ok := attrs.Get("align"); ok && attrs.Has("byval") {
 		e.decorate(param, spec.DecorationAlignment, uint32(align.Int))
 	}

@@ -187,8 +187,12 @@ func (e *emitter) image(c *ir.Composite) id {
 			return 0
 		}
 	}
+	dim, depth, arrayed, multisampled := c.Ints[0], c.Ints[1], c.Ints[2], c.Ints[3]
+	if dim != spec.Dim2D && (depth|multisampled != 0 || dim != spec.Dim1D && arrayed != 0) {
+		return 0
+	}
 	e.require(spec.CapabilityImageBasic)
-	switch c.Ints[0] {
+	switch dim {
 	case spec.Dim1D:
 		e.require(spec.CapabilitySampled1D)
 	case spec.DimBuffer:

@@ -1,6 +1,7 @@
 package legalize
 
 import (
+	"github.com/wavec-dev/wavec/backends/spirv/machine"
 	"github.com/wavec-dev/wavec/backends/spirv/spec"
 	"github.com/wavec-dev/wavec/internal/ir"
 )
@@ -11,8 +12,23 @@ var updates = [ir.NumRMWs]spec.Op{
 	ir.RMWMax: spec.OpAtomicSMax, ir.RMWMin: spec.OpAtomicSMin, ir.RMWUMax: spec.OpAtomicUMax, ir.RMWUMin: spec.OpAtomicUMin,
 }
 
-var floatUpdates = [ir.NumRMWs]ir.Intrinsic{
-	ir.RMWFMax: ir.MaxNum, ir.RMWFMin: ir.MinNum, ir.RMWFMaximum: ir.Maximum, ir.RMWFMinimum: ir.Minimum,
+// updateSteps has the updates that are one operation.
+var updateSteps = [ir.NumRMWs]step{
+	ir.RMWAdd: {op: ir.OpAdd}, ir.RMWSub: {op: ir.OpSub}, ir.RMWFAdd: {op: ir.OpFAdd}, ir.RMWFSub: {op: ir.OpFSub},
+	ir.RMWAnd: {op: ir.OpAnd}, ir.RMWOr: {op: ir.OpOr}, ir.RMWXor: {op: ir.OpXor}, ir.RMWUSubSat: {id: ir.USubSat},
+	ir.RMWMax: {id: ir.SMax}, ir.RMWMin: {id: ir.SMin}, ir.RMWUMax: {id: ir.UMax}, ir.RMWUMin: {id: ir.UMin},
+	ir.RMWFMax: {id: ir.MaxNum}, ir.RMWFMin: {id: ir.MinNum}, ir.RMWFMaximum: {id: ir.Maximum}, ir.RMWFMinimum: {id: ir.Minimum},
+}
+
+// isUnshared reports whether only one work-item sees an address. OpenCL leaves
+// atomics there undefined, and plain accesses do as well.
+func (l *Legalizer) isUnshared(address ir.Value) bool {
+	return l.typeOf(address).Space() == machine.Private
+}
+
+// plainAccess returns an access without its atomicity.
+func plainAccess(in ir.Inst) ir.Inst {
+	return ir.Inst{AlignLog: in.AlignLog, Flags: in.Flags & ir.Volatile}
 }
 
 func (l *Legalizer) fence(scope, semantics ir.Value) ir.Value {
@@ -24,6 +40,9 @@ func (l *Legalizer) atomic(op spec.Op, in ir.Inst, t ir.Type, address ir.Value, 
 	word := ir.Int(l.m.BitsOf(t))
 	if word != ir.I32 && word != ir.I64 {
 		l.b.Refuse("OpenCL's SPIR-V has atomics of 32 and 64 bits, not of %d", l.m.BitsOf(t))
+	}
+	if size := l.m.StoreSize(word); in.Align() < size {
+		l.b.Refuse("an atomic access of %d bytes must be aligned to its size, not to %d", size, in.Align())
 	}
 	result := word
 	if op == spec.OpAtomicStore {
@@ -38,6 +57,12 @@ func (l *Legalizer) word(x ir.Value) ir.Value {
 }
 
 func (l *Legalizer) compareExchange(in ir.Inst, address, expected, desired ir.Value) ir.Value {
+	if l.isUnshared(address) {
+		old := l.read(plainAccess(in), l.typeOf(expected), address, 0)
+		isExpected := l.compare(ir.EQ, old, expected)
+		l.write(plainAccess(in), l.choose(isExpected, desired, old), address, 0)
+		return l.compose(in.Type, old, isExpected)
+	}
 	// SPIR-V does not let failure be ordered more strongly than success.
 	failure := ir.Ordering(in.Aux)
 	if failure.Acquires() && in.Order == ir.Release {
@@ -52,11 +77,16 @@ func (l *Legalizer) compareExchange(in ir.Inst, address, expected, desired ir.Va
 // update legalises atomicrmw: what core SPIR-V lacks is a loop, and needs no extension.
 func (l *Legalizer) update(in ir.Inst, address, x ir.Value) ir.Value {
 	t := in.Type
+	if l.isUnshared(address) {
+		old := l.read(plainAccess(in), t, address, 0)
+		l.write(plainAccess(in), l.updated(in.RMW(), old, x), address, 0)
+		return old
+	}
 	if op := updates[in.RMW()]; op != 0 {
 		return l.fromBits(l.atomic(op, in, t, address, l.word(x)), t)
 	}
 	var old ir.Value
-	l.loop(l.atomic(spec.OpAtomicLoad, ir.Inst{Scope: in.Scope}, t, address), func(seen ir.Value) (next, again ir.Value) {
+	l.loop(l.atomic(spec.OpAtomicLoad, ir.Inst{Scope: in.Scope, AlignLog: in.AlignLog}, t, address), func(seen ir.Value) (next, again ir.Value) {
 		old = l.fromBits(seen, t)
 		next = l.atomic(spec.OpAtomicCompareExchange, in, t, address, l.b.Word(0), l.word(l.updated(in.RMW(), old, x)), seen)
 		return next, l.compare(ir.NE, next, seen)
@@ -68,10 +98,8 @@ func (l *Legalizer) updated(rmw ir.RMW, old, x ir.Value) ir.Value {
 	switch rmw {
 	case ir.RMWNand:
 		return l.not(l.and(old, x))
-	case ir.RMWFAdd:
-		return l.binary(ir.OpFAdd, old, x)
-	case ir.RMWFSub:
-		return l.binary(ir.OpFSub, old, x)
+	case ir.RMWXchg:
+		return x
 	case ir.RMWUIncWrap:
 		return l.choose(l.compare(ir.UGE, old, x), l.like(x, 0), l.add(old, l.like(x, 1)))
 	case ir.RMWUDecWrap:
@@ -79,8 +107,6 @@ func (l *Legalizer) updated(rmw ir.RMW, old, x ir.Value) ir.Value {
 		return l.choose(l.compare(ir.UGE, less, x), x, less)
 	case ir.RMWUSubCond:
 		return l.choose(l.compare(ir.UGE, old, x), l.sub(old, x), old)
-	case ir.RMWUSubSat:
-		return l.call(ir.USubSat, old, x)
 	}
-	return l.call(floatUpdates[rmw], old, x)
+	return l.apply(updateSteps[rmw], old, x)
 }

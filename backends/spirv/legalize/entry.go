@@ -53,7 +53,7 @@ func (l *Legalizer) kernelParams() {
 			f.Replace(old, l.b.Cast(ir.OpTrunc, retype(ir.Int(machine.Container(t.Bits()))), t))
 		case t.IsAggregate() || !machine.IsStorable(l.m, t):
 			f.ParamAttrs[i] = ir.Attrs{{Key: "byval", Type: t}}
-			f.Replace(old, l.b.LoadFrom(t, retype(ir.Ptr(machine.Private)), 1))
+			f.Replace(old, l.b.LoadFrom(t, retype(ir.Ptr(machine.Private)), l.m.AlignOf(machine.Storage(l.m, t))))
 		}
 	}
 	f.ValueType = l.m.Types.Func(ir.Void, types...)

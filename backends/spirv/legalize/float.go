@@ -31,20 +31,23 @@ func (f format) power(n int) uint64 {
 	return min(bias+uint64(n), f.infinity>>f.fraction) << f.fraction
 }
 
-func (l *Legalizer) floatIntrinsic(id ir.Intrinsic, t ir.Type, args []ir.Value) ir.Value {
-	x := args[0]
+func (l *Legalizer) floatIntrinsic(in ir.Inst, args []ir.Value) ir.Value {
+	id, t, x := in.Intrinsic(), in.Type, args[0]
 	switch id {
 	case ir.Lround, ir.Llround:
 		return l.cast(ir.OpFPToSI, l.call(ir.Round, x), t)
 	case ir.Lrint, ir.Llrint:
 		return l.cast(ir.OpFPToSI, l.call(ir.Rint, x), t)
-	case ir.Minimum, ir.Maximum, ir.MinimumNum, ir.MaximumNum:
-		return l.extremum(id, x, args[1])
+	case ir.MinNum, ir.MaxNum, ir.Minimum, ir.Maximum, ir.MinimumNum, ir.MaximumNum:
+		return l.extremum(in, x, args[1])
 	case ir.Canonicalize:
 		return l.binary(ir.OpFMul, x, l.like(x, l.formatOf(x).power(0)))
 	case ir.Ldexp:
 		return l.b.Std(spec.StdLdexp, t, ir.Void, x, l.exponent(args[1], t))
 	case ir.Powi:
+		if l.typeOf(args[1]).Bits() > 32 {
+			l.b.Refuse("the exponent of @llvm.powi can have at most 32 bits")
+		}
 		return l.b.Std(spec.StdPown, t, ir.Void, x, l.exponent(args[1], t))
 	case ir.Frexp:
 		fraction, exponent := l.frexp(x)
@@ -83,14 +86,17 @@ func (l *Legalizer) frexp(x ir.Value) (fraction, exponent ir.Value) {
 }
 
 // extremum orders the zeros, which fmin and fmax need not.
-func (l *Legalizer) extremum(id ir.Intrinsic, x, y ir.Value) ir.Value {
-	plain, merge := ir.MinNum, ir.OpOr
-	if id == ir.Maximum || id == ir.MaximumNum {
-		plain, merge = ir.MaxNum, ir.OpAnd
+func (l *Legalizer) extremum(in ir.Inst, x, y ir.Value) ir.Value {
+	id, plain, merge := in.Intrinsic(), spec.StdFmin, ir.OpOr
+	if id == ir.MaxNum || id == ir.Maximum || id == ir.MaximumNum {
+		plain, merge = spec.StdFmax, ir.OpAnd
 	}
-	equals := l.fromBits(l.binary(merge, l.bitsOf(x), l.bitsOf(y)), l.typeOf(x))
-	result := l.choose(l.compare(ir.FOEQ, x, y), equals, l.call(plain, x, y))
-	if id == ir.MinimumNum || id == ir.MaximumNum {
+	result := l.b.Std(plain, in.Type, ir.Void, x, y)
+	if !in.Has(ir.NoSignedZeros) {
+		equals := l.fromBits(l.binary(merge, l.bitsOf(x), l.bitsOf(y)), in.Type)
+		result = l.choose(l.compare(ir.FOEQ, x, y), equals, result)
+	}
+	if id != ir.Minimum && id != ir.Maximum {
 		return result
 	}
 	return l.choose(l.compare(ir.FUNO, x, y), l.binary(ir.OpFAdd, x, y), result)

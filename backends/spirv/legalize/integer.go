@@ -49,9 +49,7 @@ func (l *Legalizer) conversion(v ir.Value, op ir.Op, x ir.Value, to ir.Type) ir.
 	case ir.OpAddrSpaceCast:
 		return l.changeSpace(v, x, to)
 	case ir.OpPtrToInt:
-		if l.b.Op(x) == ir.OpZero {
-			return l.b.Zero(to)
-		} else if to != l.size {
+		if to != l.size { // null is converted too: a device chooses its bits
 			return l.resize(l.bitsOf(x), to.Bits(), false)
 		}
 		return v

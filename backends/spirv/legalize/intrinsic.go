@@ -15,16 +15,25 @@ var standard = [ir.NumIntrinsics]spec.Std{
 
 	ir.FAbs: spec.StdFabs, ir.CopySign: spec.StdCopysign, ir.Sqrt: spec.StdSqrt, ir.FMA: spec.StdFma, ir.FMulAdd: spec.StdFma,
 	ir.Floor: spec.StdFloor, ir.Ceil: spec.StdCeil, ir.FTrunc: spec.StdTrunc, ir.Round: spec.StdRound,
-	ir.Rint: spec.StdRint, ir.Nearbyint: spec.StdRint, ir.RoundEven: spec.StdRint, ir.MinNum: spec.StdFmin, ir.MaxNum: spec.StdFmax,
+	ir.Rint: spec.StdRint, ir.Nearbyint: spec.StdRint, ir.RoundEven: spec.StdRint,
 	ir.Exp: spec.StdExp, ir.Exp2: spec.StdExp2, ir.Exp10: spec.StdExp10, ir.Log: spec.StdLog, ir.Log2: spec.StdLog2,
 	ir.Log10: spec.StdLog10, ir.Sin: spec.StdSin, ir.Cos: spec.StdCos, ir.Pow: spec.StdPow,
 }
 
-// reductions has the step of each reduction.
-var reductions = [ir.NumIntrinsics]struct {
+// A step is an instruction or an intrinsic of two operands.
+type step struct {
 	op ir.Op
 	id ir.Intrinsic
-}{
+}
+
+func (l *Legalizer) apply(s step, x, y ir.Value) ir.Value {
+	if s.id != ir.NotIntrinsic {
+		return l.call(s.id, x, y)
+	}
+	return l.binary(s.op, x, y)
+}
+
+var reductions = [ir.NumIntrinsics]step{
 	ir.ReduceAdd: {op: ir.OpAdd}, ir.ReduceMul: {op: ir.OpMul}, ir.ReduceFAdd: {op: ir.OpFAdd}, ir.ReduceFMul: {op: ir.OpFMul},
 	ir.ReduceAnd: {op: ir.OpAnd}, ir.ReduceOr: {op: ir.OpOr}, ir.ReduceXor: {op: ir.OpXor},
 	ir.ReduceSMin: {id: ir.SMin}, ir.ReduceSMax: {id: ir.SMax}, ir.ReduceUMin: {id: ir.UMin}, ir.ReduceUMax: {id: ir.UMax},
@@ -50,7 +59,7 @@ func (l *Legalizer) intrinsic(v ir.Value, in ir.Inst, args []ir.Value) ir.Value 
 	case id <= ir.UMulWithOverflow:
 		return l.integerIntrinsic(id, t, args)
 	case id <= ir.FPToUISat:
-		return l.floatIntrinsic(id, t, args)
+		return l.floatIntrinsic(in, args)
 	}
 	switch id {
 	case ir.Expect, ir.LaunderInvariantGroup, ir.StripInvariantGroup:
@@ -76,11 +85,7 @@ func (l *Legalizer) reduce(id ir.Intrinsic, args []ir.Value) ir.Value {
 		result, first = l.member(vector, 0), 1
 	}
 	for i := first; i < l.typeOf(vector).Lanes(); i++ {
-		if step := reductions[id]; step.id != ir.NotIntrinsic {
-			result = l.call(step.id, result, l.member(vector, i))
-		} else {
-			result = l.binary(step.op, result, l.member(vector, i))
-		}
+		result = l.apply(reductions[id], result, l.member(vector, i))
 	}
 	return result
 }

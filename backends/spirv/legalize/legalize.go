@@ -4,12 +4,13 @@
 // value stays one value, which is only moved, built and taken apart: an odd integer
 // by zext and trunc, a wide one by its 64-bit limbs as if it were a vector, an odd
 // vector by constant lanes. Memory holds only storable types. No intrinsic, atomic
-// or constant expression is left, allocas start the entry block, loops are
-// reducible, and blocks are in reverse post-order.
+// or constant expression is left, accesses are aligned to their types, allocas start
+// the entry block, loops are reducible, and blocks are in reverse post-order.
 package legalize
 
 import (
 	"github.com/wavec-dev/wavec/backends/spirv/machine"
+	"github.com/wavec-dev/wavec/backends/spirv/spec"
 	"github.com/wavec-dev/wavec/dataflow/cfg"
 	"github.com/wavec-dev/wavec/internal/dense"
 	"github.com/wavec-dev/wavec/internal/ir"
@@ -28,7 +29,7 @@ type Legalizer struct {
 
 	allocas, phis, stack []ir.Value
 	lastPart             []ir.Block // of each original block, which may be split
-	live                 []bool
+	live, frozen         []bool
 }
 
 // Run legalises f, whose builtins have been lowered.
@@ -40,6 +41,7 @@ func (l *Legalizer) Run(f *ir.Func) (err error) {
 		shape.MakeReducible(f)
 	}
 	l.readVariables()
+	l.findFrozen()
 	l.prepareEntry()
 	l.lastPart = dense.Zeroed(l.lastPart, len(f.Blocks))
 	for _, b := range l.graph.Build(f).RPO() {
@@ -117,6 +119,11 @@ func (l *Legalizer) place(v ir.Value) ir.Value {
 
 // lower returns v if it is legal, perhaps after a change of its arguments.
 func (l *Legalizer) lower(v ir.Value) ir.Value {
+	if l.isFrozen(v) {
+		if result := l.total(v); result != v {
+			return result
+		}
+	}
 	in, args := l.b.Inst(v), l.b.Args(v)
 	if l.needsScalars(in, args) {
 		return l.scalarise(*in, args)
@@ -136,10 +143,9 @@ func (l *Legalizer) lower(v ir.Value) ir.Value {
 		}
 	case ir.OpSelect:
 		return l.choice(v, args[0], args[1], args[2])
+	case ir.OpFRem: // OpFRem has no stated accuracy, nor a value for a divisor of zero
+		return l.b.Std(spec.StdFmod, in.Type, ir.Void, args...)
 	case ir.OpFreeze:
-		if l.b.IsUndefined(args[0]) {
-			return l.b.Zero(in.Type)
-		}
 		return args[0]
 	case ir.OpGEP:
 		return l.address(v)

@@ -113,13 +113,28 @@ func (l *Legalizer) write(whole ir.Inst, x, address ir.Value, offset uint64) {
 	l.put(in, address, x)
 }
 
+// isOneAccess reports whether OpLoad or OpStore will do. In OpenCL they need the
+// alignment of their type, whatever their operand Aligned says.
+func (l *Legalizer) isOneAccess(in *ir.Inst, t ir.Type) bool {
+	return t.Kind() == ir.KindTarget || machine.IsStorable(l.m, t) && in.Align() >= l.m.AlignOf(t)
+}
+
+// isVectorAccess reports whether vloadn or vstoren will do, which need only an element's alignment.
+func (l *Legalizer) isVectorAccess(in *ir.Inst, t ir.Type) bool {
+	return t.IsVector() && t.Scalar() != ir.F16 && !in.Has(ir.Volatile) && machine.IsStorable(l.m, t) && in.Align() >= l.m.AlignOf(t.Scalar())
+}
+
 func (l *Legalizer) load(v ir.Value, in ir.Inst, address ir.Value) ir.Value {
 	t := in.Type
 	switch {
+	case in.Order != ir.NotAtomic && l.isUnshared(address):
+		return l.read(plainAccess(in), t, address, 0)
 	case in.Order != ir.NotAtomic:
 		return l.fromBits(l.atomic(spec.OpAtomicLoad, in, t, address), t)
-	case machine.IsStorable(l.m, t):
+	case l.isOneAccess(&in, t):
 		return v
+	case l.isVectorAccess(&in, t):
+		return l.b.Std(spec.StdVloadn, t, t.Scalar(), l.b.Zero(l.size), address, l.b.Literal(uint64(t.Lanes())))
 	case l.hasMembersInMemory(t):
 		return l.gather(t, func(i int) ir.Value { return l.read(in, l.m.Types.Member(t, uint64(i)), address, l.offsetOf(t, i)) })
 	}
@@ -128,20 +143,24 @@ func (l *Legalizer) load(v ir.Value, in ir.Inst, address ir.Value) ir.Value {
 		l.b.Refuse("an access of odd vectors can have at most %d bits", ir.MaxIntBits)
 	}
 	whole := l.b.Zero(ir.Int(width))
-	pieces(l.m.StoreSize(t), 8, func(piece ir.Type, offset uint64) {
+	pieces(l.m.StoreSize(t), min(in.Align(), 8), func(piece ir.Type, offset uint64) {
 		whole = l.or(whole, l.shift(ir.OpShl, l.resize(l.read(in, piece, address, offset), width, false), 8*int(offset)))
 	})
-	return l.cast(ir.OpBitcast, l.resize(whole, l.m.BitsOf(t), false), t)
+	return l.fromBits(l.resize(whole, l.m.BitsOf(t), false), t)
 }
 
 func (l *Legalizer) store(v ir.Value, in ir.Inst, address, x ir.Value) ir.Value {
 	switch t := l.typeOf(x); {
 	case l.typeOf(address).Space() == machine.Constant:
 		l.b.Refuse("this writes to constant memory")
+	case in.Order != ir.NotAtomic && l.isUnshared(address):
+		l.write(plainAccess(in), x, address, 0)
 	case in.Order != ir.NotAtomic:
-		l.atomic(spec.OpAtomicStore, in, t, address, l.bitsOf(x))
-	case machine.IsStorable(l.m, t):
+		l.atomic(spec.OpAtomicStore, in, t, address, l.word(x))
+	case l.isOneAccess(&in, t):
 		return v
+	case l.isVectorAccess(&in, t):
+		l.b.Std(spec.StdVstoren, ir.Void, t.Scalar(), x, l.b.Zero(l.size), address)
 	case l.hasMembersInMemory(t):
 		for i := range l.numMembers(t) {
 			l.write(in, l.member(x, i), address, l.offsetOf(t, i))
@@ -149,8 +168,8 @@ func (l *Legalizer) store(v ir.Value, in ir.Inst, address, x ir.Value) ir.Value 
 	case l.m.BitsOf(t) > ir.MaxIntBits:
 		l.b.Refuse("an access of odd vectors can have at most %d bits", ir.MaxIntBits)
 	default:
-		whole := l.cast(ir.OpBitcast, x, ir.Int(l.m.BitsOf(t)))
-		pieces(l.m.StoreSize(t), 8, func(piece ir.Type, offset uint64) {
+		whole := l.word(x)
+		pieces(l.m.StoreSize(t), min(in.Align(), 8), func(piece ir.Type, offset uint64) {
 			l.write(in, l.resize(l.shift(ir.OpLShr, whole, 8*int(offset)), piece.Bits(), false), address, offset)
 		})
 	}

@@ -39,7 +39,7 @@ func (l *Legalizer) element(v ir.Value) ir.Value {
 	if lane, ok := l.b.Uint(args[last]); ok {
 		switch {
 		case lane >= uint64(t.Lanes()):
-			return l.b.Poison(l.typeOf(v))
+			return l.b.Zero(l.typeOf(v))
 		case extracts:
 			return l.member(vector, int(lane))
 		}
@@ -47,6 +47,7 @@ func (l *Legalizer) element(v ir.Value) ir.Value {
 	}
 	index := l.resize(args[last], 32, false)
 	if machine.IsNative(t) {
+		index = l.below(index, t.Lanes()) // past the end is only poison in the IR, but undefined behaviour here
 		l.b.SetArg(v, last, index)
 		return v
 	}
@@ -66,17 +67,23 @@ func (l *Legalizer) element(v ir.Value) ir.Value {
 // shuffle leaves a mask as one argument for each lane.
 func (l *Legalizer) shuffle(v ir.Value) ir.Value {
 	t, x, y, mask := l.typeOf(v), l.b.Arg(v, 0), l.b.Arg(v, 1), l.b.Arg(v, 2)
+	source := func(i int) ir.Value {
+		if lane := l.member(mask, i); !l.isFrozen(v) || !l.b.IsUndefined(lane) {
+			return lane
+		}
+		return l.b.Word(0)
+	}
 	if machine.IsNative(t) && machine.IsNative(l.typeOf(x)) {
 		args := []ir.Value{x, y}
 		for i := range t.Lanes() {
-			args = append(args, l.member(mask, i))
+			args = append(args, source(i))
 		}
 		l.b.SetArgs(v, args...)
 		return v
 	}
 	lanes := l.typeOf(x).Lanes()
 	return l.gather(t, func(i int) ir.Value {
-		switch from, ok := l.b.Uint(l.member(mask, i)); {
+		switch from, ok := l.b.Uint(source(i)); {
 		case !ok:
 			return l.b.Undef(t.Scalar())
 		case from < uint64(lanes):

@@ -49,11 +49,11 @@ func (b *Builder) Broadcast(x ir.Value, like ir.Type) ir.Value {
 	return b.Emit(ir.Inst{Op: ir.OpBuildVector, Type: like.WithScalar(t)}, slices.Repeat([]ir.Value{x}, like.Lanes())...)
 }
 
-// Scope returns the operand for a synchronisation scope.
+// Scope returns the operand for a synchronisation scope. OpenCL has Invocation only for fences of images.
 func (b *Builder) Scope(scope ir.Scope) ir.Value {
 	return b.Word([...]uint64{
 		ir.System: spec.ScopeCrossDevice, ir.Agent: spec.ScopeDevice, ir.Cluster: spec.ScopeDevice,
-		ir.Workgroup: spec.ScopeWorkgroup, ir.Wavefront: spec.ScopeSubgroup, ir.SingleThread: spec.ScopeInvocation,
+		ir.Workgroup: spec.ScopeWorkgroup, ir.Wavefront: spec.ScopeSubgroup, ir.SingleThread: spec.ScopeWorkgroup,
 	}[scope&^ir.OneAS])
 }
 

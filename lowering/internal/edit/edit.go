@@ -26,19 +26,6 @@ func DropEdge(f *ir.Func, pred, b ir.Block) {
 	}
 }
 
-// MoveEdges tells the successors of b that it has taken over old's terminator.
-func MoveEdges(f *ir.Func, old, b ir.Block) {
-	if old == b {
-		return
-	}
-	for _, to := range f.Succs(b) {
-		for _, phi := range f.Phis(to) {
-			preds := f.Targets(phi)
-			preds[slices.Index(preds, old)] = b
-		}
-	}
-}
-
 // DropUnreachable removes the blocks that nothing leads to, and leaves g the graph of f.
 func DropUnreachable(f *ir.Func, g *cfg.Graph) {
 	if g.Build(f); len(g.RPO()) < len(f.Blocks) {

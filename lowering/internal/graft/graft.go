@@ -36,7 +36,7 @@ func Open(f *ir.Func) *Editor {
 			f.Append(e.body, v)
 		}
 	}
-	e.moveEdges(ir.Entry, e.body)
+	f.MoveEdges(ir.Entry, e.body)
 	return e
 }
 
@@ -49,25 +49,10 @@ func (e *Editor) Rewrite(visit func(v ir.Value)) {
 			e.ResolveArgs(v)
 			visit(v)
 		}
-		if e.Block != b {
-			e.moveEdges(b, e.Block)
-		}
+		e.MoveEdges(b, e.Block)
 	}
 	e.Head.Br(e.body)
 	e.Sweep()
-}
-
-// moveEdges tells the successors' phis that a terminator is now in another block.
-func (e *Editor) moveEdges(from, to ir.Block) {
-	for _, next := range e.Succs(to) {
-		for _, phi := range e.Phis(next) {
-			for i, pred := range e.Targets(phi) {
-				if pred == from {
-					e.Targets(phi)[i] = to
-				}
-			}
-		}
-	}
 }
 
 // If runs what then emits only where cond holds.
