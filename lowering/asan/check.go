@@ -13,7 +13,7 @@ const maxInline = 64
 
 // Check instruments the functions that Prepare chose. LDS has been moved.
 func Check(m *ir.Module) (err error) {
-	defer graft.Catch(&err)
+	defer ir.Catch(&err)
 	var list []access
 	for _, f := range m.Funcs() {
 		if !f.Attrs.Has(marker) {

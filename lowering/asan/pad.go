@@ -28,7 +28,7 @@ func paddedSize(size uint64) uint64 {
 // Pad puts redzones around the variables. Software LDS poisons those in LDS for
 // each workgroup, and a constructor the others.
 func Pad(m *ir.Module) (err error) {
-	defer graft.Catch(&err)
+	defer ir.Catch(&err)
 	var enclosed []*ir.Global
 	for _, g := range m.Globals {
 		if g.Dead || g.Func != nil || g.IsAlias {

@@ -105,7 +105,7 @@ func (s *mover) layOutKernel(kernel *ir.Func, reached []*ir.Func) *layout {
 	}
 	l.end, l.hasDynamic = ir.AlignUp(l.end, dynamicAlign), len(l.dynamic) > 0 || s.uses[kernel.Symbol].findsDynamic
 	if max(l.end, l.align) >= maxSize {
-		graft.Refuse(kernel.Errorf(ir.None, "the kernel's software LDS is over the limit of %d MiB", maxSize>>20))
+		ir.Refuse(kernel.Errorf(ir.None, "the kernel's software LDS is over the limit of %d MiB", maxSize>>20))
 	}
 	return l
 }

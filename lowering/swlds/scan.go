@@ -39,9 +39,9 @@ func (s *mover) checkInitialiser(g *ir.Global) {
 	var u usage
 	switch s.scanConstant(&s.Inits, g.Init, &u); {
 	case len(u.variables) > 0:
-		graft.Refuse(&ir.Error{Global: g, Message: "the address of a variable in LDS cannot be in an initialiser"})
+		ir.Refuse(&ir.Error{Global: g, Message: "the address of a variable in LDS cannot be in an initialiser"})
 	case g.Space == graft.Local && !s.Inits.IsUndefined(g.Init):
-		graft.Refuse(&ir.Error{Global: g, Message: "a variable in LDS cannot have an initialiser", Hint: "make it poison, and fill it in the kernel"})
+		ir.Refuse(&ir.Error{Global: g, Message: "a variable in LDS cannot have an initialiser", Hint: "make it poison, and fill it in the kernel"})
 	}
 }
 

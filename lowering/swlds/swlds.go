@@ -73,7 +73,7 @@ type mover struct {
 
 // Move moves all of m's LDS.
 func Move(m *ir.Module, allocator Allocator) (err error) {
-	defer graft.Catch(&err)
+	defer ir.Catch(&err)
 	if m.Lookup(cellName) != nil {
 		return nil // it has been moved
 	}

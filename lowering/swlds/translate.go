@@ -39,13 +39,13 @@ func (s *mover) translate(f *ir.Func) {
 func checkMovable(f *ir.Func, v ir.Value) {
 	const hint = "compile the kernel with hardware LDS and without the sanitizer"
 	if isOpaque(f, v) && hasLocal(f, f.Args(v)) {
-		graft.Refuse(f.Errorf(v, "software LDS cannot translate what this call does with a pointer into LDS").WithHint(hint))
+		ir.Refuse(f.Errorf(v, "software LDS cannot translate what this call does with a pointer into LDS").WithHint(hint))
 	}
 	addresses, _ := analysis.Addresses(f, v)
 	for _, p := range f.Args(v)[:addresses] {
 		root := graft.Root(f, p)
 		if f.Type(root) == localPtr && (f.Op(root) == ir.OpZero || f.Op(root) == ir.OpIntToPtr && f.Op(f.Arg(root, 0)) == ir.OpInt) {
-			graft.Refuse(f.Errorf(v, "software LDS cannot translate an absolute address").WithHint("use a variable, or " + hint))
+			ir.Refuse(f.Errorf(v, "software LDS cannot translate an absolute address").WithHint("use a variable, or " + hint))
 		}
 	}
 }

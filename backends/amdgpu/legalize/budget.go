@@ -45,7 +45,7 @@ func (p *Plan) shareRegisters(funcs []*ir.Func, kernels []reach) {
 		attrs := target.AttributesOf(reached[0])
 		for _, f := range reached {
 			if needed := p.Of(f).asmAGPRs; t.CDNA() && needed > t.MostAGPRs(&attrs) {
-				refuse(reached[0].Errorf(ir.None, "inline assembly in @%s needs %d AGPRs, and the kernel's workgroups leave room for %d on %s",
+				ir.Refuse(reached[0].Errorf(ir.None, "inline assembly in @%s needs %d AGPRs, and the kernel's workgroups leave room for %d on %s",
 					f.Name, needed, t.MostAGPRs(&attrs), t.Name).WithHint("lower amdgpu-flat-work-group-size"))
 			}
 			attrs.MinAGPRs = max(attrs.MinAGPRs, p.Of(f).MinAGPRs)

@@ -21,7 +21,7 @@ func (p *Plan) layOutArgs(f *ir.Func, reached reach) {
 		arg := Arg{Name: f.Names[param], Type: f.Type(param)}
 		attrs := f.AttrsOf(i)
 		if attrs.Has("byval") {
-			refuse(f.Errorf(ir.None, "a kernel cannot take argument %d byval", i).WithHint("pass it byref in address space 4"))
+			ir.Refuse(f.Errorf(ir.None, "a kernel cannot take argument %d byval", i).WithHint("pass it byref in address space 4"))
 		}
 		align := m.AlignOf(arg.Type)
 		if byref, ok := attrs.Get("byref"); ok {
@@ -32,7 +32,7 @@ func (p *Plan) layOutArgs(f *ir.Func, reached reach) {
 		}
 		offset := ir.AlignUp(end, align)
 		if end = offset + m.SizeOf(arg.Type); max(end, align) > maxKernargSize {
-			refuse(f.Errorf(ir.None, "the kernel's arguments take more than %d bytes", maxKernargSize))
+			ir.Refuse(f.Errorf(ir.None, "the kernel's arguments take more than %d bytes", maxKernargSize))
 		}
 		arg.Offset, arg.Size, arg.Align = int(offset), int(end-offset), int(align)
 		k.Args[i], k.KernargAlign = arg, max(k.KernargAlign, arg.Align)

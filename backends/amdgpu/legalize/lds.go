@@ -48,7 +48,7 @@ func (p *Plan) layOutLDS(kernels []reach) {
 	p.placeDynamicLDS(kernels, dynamic, users)
 	for _, reached := range kernels {
 		if f := reached[0]; p.Of(f).Kernel.LDSSize > p.Target.MaxLDS() {
-			refuse(f.Errorf(ir.None, "the kernel needs %d bytes of LDS, and %s has %d",
+			ir.Refuse(f.Errorf(ir.None, "the kernel needs %d bytes of LDS, and %s has %d",
 				p.Of(f).Kernel.LDSSize, p.Target.Name, p.Target.MaxLDS()))
 		}
 	}
@@ -56,7 +56,7 @@ func (p *Plan) layOutLDS(kernels []reach) {
 
 func (p *Plan) checkLDS(g *ir.Global) {
 	if g.Init != ir.None && !p.module.Inits.IsUndefined(g.Init) {
-		refuse(&ir.Error{
+		ir.Refuse(&ir.Error{
 			Global: g, Message: "a variable in LDS cannot have an initialiser",
 			Hint: "make it poison, and fill it in the kernel",
 		})

@@ -114,7 +114,7 @@ type Arg struct {
 // an alias) and loaded. It drops those amdgpu-no-* attributes of kernels that
 // their callees contradict.
 func Module(m *ir.Module, t *target.Target) (p *Plan, err error) {
-	defer catch(&err)
+	defer ir.Catch(&err)
 	p = &Plan{module: m, Target: t, funcs: make([]FuncPlan, len(m.Globals))}
 	funcs := m.Funcs()
 	p.scan(funcs)
@@ -138,24 +138,9 @@ func (p *Plan) Of(f *ir.Func) *FuncPlan { return &p.funcs[f.Symbol] }
 // Function makes f legal. Different functions may be done at the same time.
 // After an error, which is an *ir.Error, f is only good for reporting it.
 func (p *Plan) Function(f *ir.Func) (err error) {
-	defer catch(&err)
+	defer ir.Catch(&err)
 	l := lowerers.Get().(*lowerer)
 	l.run(p, f)
 	lowerers.Put(l)
 	return nil
-}
-
-// refusal carries an error from deep in an expansion to the package's edge.
-type refusal struct{ err *ir.Error }
-
-func refuse(err *ir.Error) { panic(refusal{err}) }
-
-func catch(err *error) {
-	switch r := recover().(type) {
-	case nil:
-	case refusal:
-		*err = r.err
-	default:
-		panic(r)
-	}
 }

@@ -93,7 +93,7 @@ func (l *lowerer) failWithHint(hint, format string, args ...any) {
 	for _, v := range slices.Concat(l.retired, l.pending) { // so that the report can name them
 		l.Keep(v)
 	}
-	refuse(l.Errorf(l.at, format, args...).WithHint(hint))
+	ir.Refuse(l.Errorf(l.at, format, args...).WithHint(hint))
 }
 
 func (l *lowerer) block(b ir.Block) {

@@ -19,7 +19,7 @@ const (
 
 func (b *builder) defineVariable(d *hsaco.Def, g *ir.Global) error {
 	if g.Space != target.Generic && g.Space != target.Global && g.Space != target.Constant {
-		return errorAt(g, "a global variable cannot be in address space %d", g.Space)
+		return g.Errorf("a global variable cannot be in address space %d", g.Space)
 	}
 	d.Size, d.Align = b.m.SizeOf(g.ValueType), g.Align
 	if d.Align == 0 {
@@ -27,13 +27,13 @@ func (b *builder) defineVariable(d *hsaco.Def, g *ir.Global) error {
 	}
 	switch zero := isZero(&b.m.Inits, g.Init); {
 	case d.Align > maxAlign:
-		return errorAt(g, "an alignment of %d is more than the limit of %d", d.Align, maxAlign)
+		return g.Errorf("an alignment of %d is more than the limit of %d", d.Align, maxAlign)
 	case zero:
 		d.Section = hsaco.Zeroed
 		return nil
 	}
 	if b.initialised += ir.AlignUp(d.Size, d.Align); b.initialised > maxInitialised {
-		return errorAt(g, "the variables that are not all zeros take more than the limit of %d MiB", maxInitialised>>20)
+		return g.Errorf("the variables that are not all zeros take more than the limit of %d MiB", maxInitialised>>20)
 	}
 	d.Bytes = make([]byte, d.Size)
 	err := b.store(d, g, 0, g.Init)
@@ -123,7 +123,7 @@ type value struct {
 }
 
 func unsupported(g *ir.Global, op ir.Op) error {
-	return errorAt(g, "its initialiser uses %v in a way that is neither a number nor a 64-bit address plus a number", op)
+	return g.Errorf("its initialiser uses %v in a way that is neither a number nor a 64-bit address plus a number", op)
 }
 
 func (b *builder) number(g *ir.Global, v ir.Value) (uint64, error) {

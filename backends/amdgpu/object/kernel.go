@@ -30,14 +30,14 @@ func (b *builder) describeKernel(code *emit.Code, u usage) error {
 	g, entry := code.Func.Global, b.defs[code.Func.Symbol]
 	meta := b.kernelMetadata(code)
 	if other := b.m.Lookup(meta.Symbol); other != nil && b.defs[other.Symbol] != undefined {
-		return errorAt(other, "the name is that of the descriptor of kernel @%s", g.Name)
+		return other.Errorf("the name is that of the descriptor of kernel @%s", g.Name)
 	}
 	if limit := b.maxStack(); u.stack > limit {
-		return errorAt(g, "the kernel needs %d bytes of private memory for each work-item, and the limit on %s is %d", u.stack, b.t.Name, limit)
+		return g.Errorf("the kernel needs %d bytes of private memory for each work-item, and the limit on %s is %d", u.stack, b.t.Name, limit)
 	}
 	d := b.descriptor(code, &meta, u)
 	if total, _ := b.t.VGPRFile(b.t.WaveSize()); meta.VGPRCount > total {
-		return errorAt(g, "the kernel needs %d vector registers, and the limit on %s is %d", meta.VGPRCount, b.t.Name, total)
+		return g.Errorf("the kernel needs %d vector registers, and the limit on %s is %d", meta.VGPRCount, b.t.Name, total)
 	}
 	b.Metadata.Kernels = append(b.Metadata.Kernels, meta)
 

@@ -4,7 +4,6 @@ package object
 
 import (
 	"debug/elf"
-	"fmt"
 	"strconv"
 	"strings"
 
@@ -52,10 +51,6 @@ func Write(m *ir.Module, plan *legalize.Plan, codes []*emit.Code, assembly bool)
 	return hsaco.Write(&b.Program)
 }
 
-func errorAt(g *ir.Global, format string, args ...any) *ir.Error {
-	return &ir.Error{Global: g, Message: fmt.Sprintf(format, args...)}
-}
-
 // isWritten reports whether g takes a place in the object.
 func (b *builder) isWritten(g *ir.Global) bool {
 	if g.Func != nil {
@@ -99,7 +94,7 @@ func (b *builder) declare() error {
 			continue
 		}
 		if strings.ContainsAny(g.Name, "\x00\n") {
-			return errorAt(g, "a symbol's name cannot hold a zero byte or a line break")
+			return g.Errorf("a symbol's name cannot hold a zero byte or a line break")
 		}
 		b.defs[i] = len(b.Defs)
 		b.Defs = append(b.Defs, hsaco.Def{Name: symbolName(g), Bind: binding(g.Linkage), Visibility: visibilities[g.Visibility], Undefined: external})
@@ -113,9 +108,9 @@ func (b *builder) resolve(user *ir.Global, s ir.Symbol) (int, error) {
 	case b.defs[s] != undefined:
 		return b.defs[s], nil
 	case g.Space == target.Local:
-		return 0, errorAt(user, "the address of the LDS variable @%s is not a constant, since it depends on the kernel", g.Name)
+		return 0, user.Errorf("the address of the LDS variable @%s is not a constant, since it depends on the kernel", g.Name)
 	default:
-		return 0, errorAt(user, "undefined symbol @%s", g.Name).WithHint("give the file that defines it as another input, or with --lib")
+		return 0, user.Errorf("undefined symbol @%s", g.Name).WithHint("give the file that defines it as another input, or with --lib")
 	}
 }
 
@@ -146,7 +141,7 @@ func (b *builder) define() error {
 func (b *builder) defineFunc(d *hsaco.Def, code *emit.Code) error {
 	g := code.Func.Global
 	if g.Align > maxAlign {
-		return errorAt(g, "an alignment of %d is more than the limit of %d", g.Align, maxAlign)
+		return g.Errorf("an alignment of %d is more than the limit of %d", g.Align, maxAlign)
 	}
 	d.Section, d.Bytes, d.Size, d.Align = hsaco.Text, code.Bytes, uint64(len(code.Bytes)), max(g.Align, 4)
 	d.Lines = b.lines(code)
@@ -182,7 +177,7 @@ func (b *builder) defineAliases() error {
 			at = value{next.base, at.bits + next.bits}
 		}
 		if at.base == nil || at.base.IsAlias {
-			return errorAt(g, "an alias must lead to a function or a variable")
+			return g.Errorf("an alias must lead to a function or a variable")
 		}
 		to, err := b.resolve(g, at.base.Symbol)
 		if err != nil {

@@ -94,7 +94,7 @@ type call struct {
 
 // Lower rewrites the calls in f.
 func (s *Set) Lower(f *ir.Func) (err error) {
-	defer machine.Catch(&err)
+	defer ir.Catch(&err)
 	c := &call{version: s.version}
 	c.Func = f
 	isBuiltIn := func(v ir.Value) bool { return s.callee(f, v) != nil }
@@ -207,15 +207,16 @@ func (c *call) require(ok bool) {
 	if strings.Contains(c.Callee(c.Blame).Name, "ocl_") {
 		err.Hint = `images, samplers and events must be target("spirv.*") types, as clang 17 and later make them`
 	}
-	panic(machine.Refusal{Err: err})
+	ir.Refuse(err)
 }
 
 func (c *call) unknown() ir.Value {
 	if strings.HasPrefix(c.name, "llvm.") {
 		c.Refuse("the intrinsic @%s has no form in SPIR-V", c.name)
 	}
-	panic(machine.Refusal{Err: c.Errorf(c.Blame, "unknown builtin %s (@%s)", c.name, c.Callee(c.Blame).Name).
-		WithHint("if it is a function of yours, add the file that defines it, or give it an unmangled name to import it")})
+	ir.Refuse(c.Errorf(c.Blame, "unknown builtin %s (@%s)", c.name, c.Callee(c.Blame).Name).
+		WithHint("if it is a function of yours, add the file that defines it, or give it an unmangled name to import it"))
+	return ir.None
 }
 
 // unsigned reports whether argument i is, or points to, unsigned integers.

@@ -8,7 +8,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/wavec-dev/wavec/backends/spirv/machine"
 	"github.com/wavec-dev/wavec/backends/spirv/pointee"
 	"github.com/wavec-dev/wavec/backends/spirv/spec"
 	"github.com/wavec-dev/wavec/dataflow/cfg"
@@ -59,7 +58,7 @@ type symbol struct {
 // Module returns the words of m. With fixed set it has the given version, and what
 // needs a later one is an error.
 func Module(m *ir.Module, version spec.Version, fixed bool) (words []uint32, err error) {
-	defer machine.Catch(&err)
+	defer ir.Catch(&err)
 	e := &emitter{
 		m: m, version: version, fixedVersion: fixed, symbols: make([]symbol, len(m.Globals)),
 		constants: map[constantKey]id{}, declared: map[string]id{},
@@ -121,7 +120,7 @@ func (e *emitter) source() {
 }
 
 func (e *emitter) refuse(format string, args ...any) {
-	panic(machine.Refusal{Err: &ir.Error{Global: e.user, Value: e.at, Message: fmt.Sprintf(format, args...)}})
+	ir.Refuse(&ir.Error{Global: e.user, Value: e.at, Message: fmt.Sprintf(format, args...)})
 }
 
 func (e *emitter) newID() id {
@@ -136,10 +135,10 @@ func (e *emitter) require(capability uint8) { e.capabilities[capability] = true 
 // since notes that a feature came with some version.
 func (e *emitter) since(version spec.Version, feature string) {
 	if version > e.version && e.fixedVersion {
-		panic(machine.Refusal{Err: &ir.Error{
+		ir.Refuse(&ir.Error{
 			Global: e.user, Value: e.at, Hint: "raise --spirv-version, or leave it out",
 			Message: fmt.Sprintf("%s needs SPIR-V %v, but the version is %v", feature, version, e.version),
-		}})
+		})
 	}
 	e.version = max(e.version, version)
 }

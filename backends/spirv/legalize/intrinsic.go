@@ -72,8 +72,8 @@ func (l *Legalizer) intrinsic(v ir.Value, in ir.Inst, args []ir.Value) ir.Value 
 		address := l.bitsOf(args[0])
 		return l.b.PtrAdd(args[0], l.sub(l.and(address, l.resize(args[1], l.size.Bits(), true)), address), 0)
 	case ir.Trap, ir.Ubsantrap:
-		panic(machine.Refusal{Err: l.b.Errorf(v, "SPIR-V has no trap, so @llvm.%s could not stop the kernel", id.Name()).
-			WithHint("report the failure through a buffer, and return")})
+		ir.Refuse(l.b.Errorf(v, "SPIR-V has no trap, so @llvm.%s could not stop the kernel", id.Name()).
+			WithHint("report the failure through a buffer, and return"))
 	}
 	l.b.Refuse("the intrinsic @llvm.%s has no form in SPIR-V", id.Name())
 	return ir.None

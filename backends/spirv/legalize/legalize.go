@@ -34,7 +34,7 @@ type Legalizer struct {
 
 // Run legalises f, whose builtins have been lowered.
 func (l *Legalizer) Run(f *ir.Func) (err error) {
-	defer machine.Catch(&err)
+	defer ir.Catch(&err)
 	l.b, l.m, l.size = machine.Builder{}, f.Module, machine.SizeType(f.Module)
 	l.b.Func, l.allocas, l.phis = f, l.allocas[:0], l.phis[:0]
 	if len(f.Blocks) > 2 && l.graph.Build(f).Loops().Irreducible { // which a driver need not accept

@@ -15,7 +15,7 @@ type Builder struct {
 
 // Refuse ends the stage with an error at the instruction being rewritten.
 func (b *Builder) Refuse(format string, args ...any) {
-	panic(Refusal{b.Errorf(b.Blame, format, args...)})
+	ir.Refuse(b.Errorf(b.Blame, format, args...))
 }
 
 // Word returns an i32 constant.

@@ -100,20 +100,6 @@ func Pointee(in *ir.Inst) ir.Type { return ir.Type(in.Extra) }
 // IsLiteral reports whether an argument is a literal word, which is its Aux.
 func IsLiteral(in *ir.Inst) bool { return in.Op == ir.OpMachine && in.Block == ir.NoBlock }
 
-// Refusal is the panic by which a stage gives up on its input. See Catch.
-type Refusal struct{ Err *ir.Error }
-
-// Catch, when deferred, turns a Refusal into an error.
-func Catch(err *error) {
-	switch r := recover().(type) {
-	case nil:
-	case Refusal:
-		*err = r.Err
-	default:
-		panic(r)
-	}
-}
-
 // StorageClass returns the class that an address space stands for.
 func StorageClass(space ir.Space) (class uint32, ok bool) {
 	classes := [...]uint32{

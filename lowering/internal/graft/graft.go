@@ -79,7 +79,7 @@ func Call(b *ir.Builder, name string, result ir.Type, args ...ir.Value) ir.Value
 		callee = m.AddFunc(name, in.AuxType()).Global
 	}
 	if callee.Func == nil || callee.ValueType != in.AuxType() {
-		Refuse(&ir.Error{Global: callee, Message: "@" + name + " is not of the type that the device runtime gives it"})
+		ir.Refuse(&ir.Error{Global: callee, Message: "@" + name + " is not of the type that the device runtime gives it"})
 	}
 	if conv := callee.Func.Conv; conv != ir.ConvC {
 		in.Extra = m.Sites.Add(ir.Site{Conv: conv})
@@ -135,21 +135,5 @@ func Each(f *ir.Func, visit func(v ir.Value)) {
 		for _, v := range f.Blocks[b].Insts {
 			visit(v)
 		}
-	}
-}
-
-type refusal struct{ err *ir.Error }
-
-// Refuse ends the pass, whose entry point defers Catch.
-func Refuse(err *ir.Error) { panic(refusal{err}) }
-
-// Catch, when deferred, stores what Refuse was given.
-func Catch(err *error) {
-	switch cause := recover().(type) {
-	case nil:
-	case refusal:
-		*err = cause.err
-	default:
-		panic(cause)
 	}
 }

@@ -121,10 +121,10 @@ func checkAlias(m *ir.Module, alias *ir.Global) error {
 		case in.Op.IsCast(), in.Op == ir.OpGEP && !slices.ContainsFunc(p.Args(v)[1:], notNumber):
 			v = p.Arg(v, 0)
 		default:
-			return errorAt(alias, "an alias must point into a definition")
+			return alias.Errorf("an alias must point into a definition")
 		}
 	}
-	return errorAt(alias, "the alias leads back to itself")
+	return alias.Errorf("the alias leads back to itself")
 }
 
 // checkCalls holds each direct call against the function that it was linked to.

@@ -187,7 +187,7 @@ func (l *Linker) export(g *ir.Global) error {
 	case old.Linkage == ir.Appending && g.Linkage == ir.Appending:
 		return l.concatenate(old, g)
 	case a == strong && b == strong:
-		return errorAt(g, "@%s is defined twice, in %s and in %s", g.Name, l.fileOf(old), l.fileOf(g))
+		return g.Errorf("@%s is defined twice, in %s and in %s", g.Name, l.fileOf(old), l.fileOf(g))
 	case b > a,
 		a == common && b == common && l.Module.SizeOf(g.ValueType) > l.Module.SizeOf(old.ValueType),
 		b == a && old.Linkage == ir.ExternWeak:
@@ -210,10 +210,10 @@ func (l *Linker) concatenate(g, more *ir.Global) error {
 	m := l.Module
 	if g.ValueType.Kind() != ir.KindArray || more.ValueType.Kind() != ir.KindArray || g.Init == ir.None || more.Init == ir.None ||
 		m.Types.Of(g.ValueType).Elem != m.Types.Of(more.ValueType).Elem {
-		return errorAt(more, "@%s cannot be appended to its namesake in %s: they are not arrays of one type", g.Name, l.fileOf(g))
+		return more.Errorf("@%s cannot be appended to its namesake in %s: they are not arrays of one type", g.Name, l.fileOf(g))
 	}
 	if max(m.Types.Of(g.ValueType).Len, m.Types.Of(more.ValueType).Len) > ir.MaxParts {
-		return errorAt(more, "@%s has more than %d elements", g.Name, ir.MaxParts)
+		return more.Errorf("@%s has more than %d elements", g.Name, ir.MaxParts)
 	}
 	elems := append(elementsOf(m, g.Init), elementsOf(m, more.Init)...)
 	g.ValueType = m.Types.Array(m.Types.Of(g.ValueType).Elem, uint64(len(elems)))

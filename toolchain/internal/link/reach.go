@@ -1,7 +1,6 @@
 package link
 
 import (
-	"fmt"
 	"strings"
 
 	"github.com/wavec-dev/wavec/internal/diag"
@@ -28,10 +27,6 @@ const (
 
 // ldsSpace is where an undefined variable means dynamic memory, in AMDGPU and SPIR-V alike.
 const ldsSpace = 3
-
-func errorAt(g *ir.Global, format string, args ...any) *ir.Error {
-	return &ir.Error{Global: g, Message: fmt.Sprintf(format, args...)}
-}
 
 // Finish loads and verifies what the roots reach, on up to jobs goroutines,
 // and leaves only that in the module.
@@ -117,10 +112,10 @@ func (l *Linker) reach(g *ir.Global) error {
 		return err
 	}
 	if g.Space != to.Space {
-		return errorAt(g, "@%s is in address space %d in %s, but in %d in %s", g.Name, g.Space, l.fileOf(g), to.Space, l.fileOf(to))
+		return g.Errorf("@%s is in address space %d in %s, but in %d in %s", g.Name, g.Space, l.fileOf(g), to.Space, l.fileOf(to))
 	}
 	if !g.IsAlias && !to.IsAlias && (g.Func == nil) != (to.Func == nil) {
-		return errorAt(g, "@%s is a function in only one of %s and %s", g.Name, l.fileOf(g), l.fileOf(to))
+		return g.Errorf("@%s is a function in only one of %s and %s", g.Name, l.fileOf(g), l.fileOf(to))
 	}
 	l.chosen = append(l.chosen, make([]*ir.Global, len(l.Module.Globals)-len(l.chosen))...)
 	if l.chosen[to.Symbol] == nil {
