@@ -21,7 +21,7 @@ const seeds = 530
 var faults = []struct{ name, file, right, wrong string }{
 	{"selection/negates the wrong term", "backends/amdgpu/isel/float.go", "sum.Neg ^= 2", "sum.Neg ^= 1"},
 	{"selection/loads without the sign", "backends/amdgpu/isel/memory.go", "op = signedLoads[size].in(space)", "_ = signedLoads"},
-	{"selection/keeps stale mask bits", "backends/amdgpu/isel/phi.go", "s.onMasks(maskAndNot, variable, exec)", "variable"},
+	{"selection/keeps stale mask bits", "backends/amdgpu/isel/phi.go", "s.onMasks(mir.MaskAndNot, variable, exec)", "variable"},
 	{"allocation/moves for a swap", "backends/amdgpu/regalloc/rewrite.go", "a.emit(isa.V_SWAP_B32,", "a.emit(isa.V_MOV_B32,"},
 	{"allocation/shares spill lanes", "backends/amdgpu/regalloc/rewrite.go", "slot%waveSize", "slot%4"},
 	{"waits/counts one too many", "backends/amdgpu/waits/scoreboard.go", "min(w[c], s.age(r, c))", "min(w[c], s.age(r, c)+1)"},

@@ -7,19 +7,10 @@ import (
 	"github.com/wavec-dev/wavec/internal/isa"
 )
 
-// maskOp is an operation on lane masks, for wave32 and for wave64.
-type maskOp [2]isa.Op
-
+// By successor: keep the lanes set in a condition, or the others.
 var (
-	move      = maskOp{isa.S_MOV_B32, isa.S_MOV_B64}
-	or        = maskOp{isa.S_OR_B32, isa.S_OR_B64}
-	selectSCC = maskOp{isa.S_CSELECT_B32, isa.S_CSELECT_B64}
-	// By successor: keep the lanes set in a condition, or the others.
-	keep        = [2]maskOp{{isa.S_AND_B32, isa.S_AND_B64}, {isa.S_AND_NOT1_B32, isa.S_AND_NOT1_B64}}
-	saveAndKeep = [2]maskOp{
-		{isa.S_AND_SAVEEXEC_B32, isa.S_AND_SAVEEXEC_B64},
-		{isa.S_AND_NOT0_SAVEEXEC_B32, isa.S_AND_NOT0_SAVEEXEC_B64},
-	}
+	keep        = [2]mir.MaskOp{mir.MaskAnd, mir.MaskAndNot}
+	saveAndKeep = [2]mir.MaskOp{mir.SaveExecAnd, mir.SaveExecAndNot}
 )
 
 // maskCode is how many instructions usually end a block.
@@ -47,9 +38,9 @@ func (l *Linearizer) rewriteBlock(b int32) {
 	l.open(b)
 	switch {
 	case n.merges():
-		l.emit(or, l.f.Exec(), l.f.Exec(), l.maskOf(b))
+		l.emit(mir.MaskOr, l.f.Exec(), l.f.Exec(), l.maskOf(b))
 	case n.parked:
-		l.emit(move, l.f.Exec(), l.maskOf(b))
+		l.emit(mir.MaskMove, l.f.Exec(), l.maskOf(b))
 	}
 	if n.skips {
 		l.clearMasks(l.first(n.waiting), n.waiting, false)
@@ -84,7 +75,7 @@ func (l *Linearizer) leave(n *node, last mir.Inst) {
 	if n.saves != 0 && l.nodes[n.saves].parked {
 		save = l.maskOf(n.saves)
 		if n.kind != splits {
-			l.emit(move, save, l.f.Exec())
+			l.emit(mir.MaskMove, save, l.f.Exec())
 		}
 	}
 	switch n.kind {
@@ -102,7 +93,7 @@ func (l *Linearizer) leave(n *node, last mir.Inst) {
 		if n.kind == splits {
 			l.split(n, &last, save, next)
 		} else if n.succs[0] != next || !inExec {
-			l.park(n, n.succs[0], move, l.f.Exec())
+			l.park(n, n.succs[0], mir.MaskMove, l.f.Exec())
 		}
 		l.clearMasks(next, pending, inExec && !l.has(n.waiting, next))
 		l.end(mir.Inst{Op: isa.S_BRANCH}, next)
@@ -118,7 +109,7 @@ func (l *Linearizer) condition(branch *mir.Inst) mir.Operand {
 	if branch.Op == isa.S_CBRANCH_SCC0 {
 		taken, other = other, taken
 	}
-	l.emit(selectSCC, mask, taken, other)
+	l.emit(mir.MaskSelect, mask, taken, other)
 	return mask
 }
 
@@ -139,12 +130,12 @@ func (l *Linearizer) split(n *node, branch *mir.Inst, save mir.Operand, next int
 	case running >= 0:
 		l.emit(keep[running], l.f.Exec(), l.f.Exec(), cond)
 	case save.Kind != mir.Absent:
-		l.emit(move, save, l.f.Exec())
+		l.emit(mir.MaskMove, save, l.f.Exec())
 	}
 }
 
 // park adds the lanes that op computes to those waiting at block b.
-func (l *Linearizer) park(from *node, b int32, op maskOp, src ...mir.Operand) {
+func (l *Linearizer) park(from *node, b int32, op mir.MaskOp, src ...mir.Operand) {
 	if l.nodes[b].saved {
 		return
 	}
@@ -154,11 +145,11 @@ func (l *Linearizer) park(from *node, b int32, op maskOp, src ...mir.Operand) {
 		return
 	}
 	lanes := src[0]
-	if op != move {
+	if op != mir.MaskMove {
 		lanes = l.f.NewTuple(mir.SGPR, int(mask.N))
 		l.emit(op, lanes, src...)
 	}
-	l.emit(or, mask, mask, lanes)
+	l.emit(mir.MaskOr, mask, mask, lanes)
 }
 
 // clearMasks empties the masks that block next counts on, its own too if
@@ -166,7 +157,7 @@ func (l *Linearizer) park(from *node, b int32, op maskOp, src ...mir.Operand) {
 func (l *Linearizer) clearMasks(next int32, valid set, own bool) {
 	n := &l.nodes[next]
 	if own && n.merges() {
-		l.emit(move, l.maskOf(next), mir.Imm(0))
+		l.emit(mir.MaskMove, l.maskOf(next), mir.Imm(0))
 	}
 	for s := n.waiting; s != 0; s = l.rest(s) {
 		b := l.first(s)
@@ -174,7 +165,7 @@ func (l *Linearizer) clearMasks(next int32, valid set, own bool) {
 			return
 		}
 		if !l.has(valid, b) && !l.nodes[b].saved {
-			l.emit(move, l.maskOf(b), mir.Imm(0))
+			l.emit(mir.MaskMove, l.maskOf(b), mir.Imm(0))
 		}
 	}
 }
@@ -192,8 +183,8 @@ func (l *Linearizer) maskOf(b int32) mir.Operand {
 
 func (l *Linearizer) current() *mir.Block { return &l.out[len(l.out)-1] }
 
-func (l *Linearizer) emit(op maskOp, dst mir.Operand, src ...mir.Operand) {
-	in := mir.Inst{Op: l.f.ForMask(op[0], op[1]), Dst: [2]mir.Operand{dst}}
+func (l *Linearizer) emit(op mir.MaskOp, dst mir.Operand, src ...mir.Operand) {
+	in := mir.Inst{Op: l.f.ForMask(op), Dst: [2]mir.Operand{dst}}
 	copy(in.Src[:], src)
 	l.current().Insts = append(l.current().Insts, in)
 }

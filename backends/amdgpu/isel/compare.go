@@ -95,7 +95,7 @@ func (s *Selector) compare(v ir.Value, _ *ir.Inst) {
 	}
 	if s.comparesScalars(v) {
 		s.scalarCompare(v)
-		s.setResult(v, s.onMasks(maskSelect, s.allLanes(), zero))
+		s.setResult(v, s.onMasks(mir.MaskSelect, s.allLanes(), zero))
 		return
 	}
 	c := s.comparisonOf(v)

@@ -6,23 +6,8 @@ import (
 	"github.com/wavec-dev/wavec/internal/isa"
 )
 
-// maskOp is an operation on lane masks, for wave32 and for wave64.
-type maskOp [2]isa.Op
-
-var (
-	maskAnd    = maskOp{isa.S_AND_B32, isa.S_AND_B64}
-	maskOr     = maskOp{isa.S_OR_B32, isa.S_OR_B64}
-	maskXor    = maskOp{isa.S_XOR_B32, isa.S_XOR_B64}
-	maskNot    = maskOp{isa.S_NOT_B32, isa.S_NOT_B64}
-	maskAndNot = maskOp{isa.S_AND_NOT1_B32, isa.S_AND_NOT1_B64}
-	maskOrNot  = maskOp{isa.S_OR_NOT1_B32, isa.S_OR_NOT1_B64}
-	maskSelect = maskOp{isa.S_CSELECT_B32, isa.S_CSELECT_B64}
-)
-
-func (s *Selector) sized(op maskOp) isa.Op { return s.m.ForMask(op[0], op[1]) }
-
-func (s *Selector) onMasks(op maskOp, src ...mir.Operand) mir.Operand {
-	return s.op(s.sized(op), src...)
+func (s *Selector) onMasks(op mir.MaskOp, src ...mir.Operand) mir.Operand {
+	return s.op(s.m.ForMask(op), src...)
 }
 
 func (s *Selector) allLanes() mir.Operand { return s.m.Imm64(ir.Mask(s.t.WaveSize())) }
@@ -31,15 +16,15 @@ func (s *Selector) maskLogic(v ir.Value, in *ir.Inst) {
 	x, y := s.f.Arg(v, 0), s.f.Arg(v, 1)
 	switch {
 	case in.Op == ir.OpAnd:
-		s.setResult(v, s.onMasks(maskAnd, s.operand(x), s.operand(y)))
+		s.setResult(v, s.onMasks(mir.MaskAnd, s.operand(x), s.operand(y)))
 	case in.Op == ir.OpOr:
-		s.setResult(v, s.onMasks(maskOr, s.operand(x), s.operand(y)))
+		s.setResult(v, s.onMasks(mir.MaskOr, s.operand(x), s.operand(y)))
 	case in.Op != ir.OpXor:
 		s.unsupported()
 	case s.word(y) == ones && s.f.IsConstant(y):
-		s.setResult(v, s.onMasks(maskNot, s.operand(x)))
+		s.setResult(v, s.onMasks(mir.MaskNot, s.operand(x)))
 	default:
-		s.setResult(v, s.onMasks(maskXor, s.operand(x), s.operand(y)))
+		s.setResult(v, s.onMasks(mir.MaskXor, s.operand(x), s.operand(y)))
 	}
 }
 
@@ -64,9 +49,9 @@ func (s *Selector) activeBits(cond ir.Value) mir.Operand {
 		return s.inBank(mir.SGPR, s.execWords()...)
 	}
 	if bare, negated := s.withoutNot(cond); negated {
-		return s.onMasks(maskAndNot, s.m.Exec(), s.operand(bare))
+		return s.onMasks(mir.MaskAndNot, s.m.Exec(), s.operand(bare))
 	}
-	return s.onMasks(maskAnd, s.operand(cond), s.m.Exec())
+	return s.onMasks(mir.MaskAnd, s.operand(cond), s.m.Exec())
 }
 
 func (s *Selector) execWords() []word {
@@ -81,7 +66,7 @@ func (s *Selector) setSCC(cond ir.Value) {
 		s.scalarCompare(cond)
 		return
 	}
-	s.onMasks(maskAnd, s.operand(cond), s.m.Exec())
+	s.onMasks(mir.MaskAnd, s.operand(cond), s.m.Exec())
 }
 
 func (s *Selector) choose(v ir.Value, in *ir.Inst) {
@@ -127,16 +112,16 @@ func (s *Selector) chooseMask(cond, x, y ir.Value, uniform bool) mir.Operand {
 	c, a, b := s.operand(cond), s.operand(x), s.operand(y)
 	switch {
 	case b == zero:
-		return s.onMasks(maskAnd, c, a)
+		return s.onMasks(mir.MaskAnd, c, a)
 	case a == zero:
-		return s.onMasks(maskAndNot, b, c)
+		return s.onMasks(mir.MaskAndNot, b, c)
 	case a.IsConstant() && s.f.IsConstant(x):
-		return s.onMasks(maskOr, c, b)
+		return s.onMasks(mir.MaskOr, c, b)
 	case b.IsConstant() && s.f.IsConstant(y):
-		return s.onMasks(maskOrNot, a, c)
+		return s.onMasks(mir.MaskOrNot, a, c)
 	case uniform:
 		s.setSCC(cond)
-		return s.onMasks(maskSelect, a, b)
+		return s.onMasks(mir.MaskSelect, a, b)
 	}
-	return s.onMasks(maskOr, s.onMasks(maskAnd, c, a), s.onMasks(maskAndNot, b, c))
+	return s.onMasks(mir.MaskOr, s.onMasks(mir.MaskAnd, c, a), s.onMasks(mir.MaskAndNot, b, c))
 }

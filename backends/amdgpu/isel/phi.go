@@ -222,7 +222,7 @@ func (s *Selector) mergeLanes(p *phiInfo, arg ir.Value, to ir.Block) {
 	}
 	once, only, variable, exec := !s.repeatsBefore(s.block, to), p.only, p.variable, s.m.Exec()
 	p.writes, p.only = p.writes+1, none
-	update := func(op maskOp, x, y mir.Operand) { s.emit(s.sized(op), variable, x, y) }
+	update := func(op mir.MaskOp, x, y mir.Operand) { s.emit(s.m.ForMask(op), variable, x, y) }
 	bit, isConstant := s.f.Uint(arg)
 	switch {
 	case once && p.writes == 1:
@@ -233,15 +233,15 @@ func (s *Selector) mergeLanes(p *phiInfo, arg ir.Value, to ir.Block) {
 	case isConstant && once && only == s.word(arg):
 		p.only = only
 	case isConstant && bit != 0:
-		update(maskOr, variable, exec)
+		update(mir.MaskOr, variable, exec)
 	case isConstant:
-		update(maskAndNot, variable, exec)
+		update(mir.MaskAndNot, variable, exec)
 	case once && only == zero:
-		update(maskAnd, s.operand(arg), exec)
+		update(mir.MaskAnd, s.operand(arg), exec)
 	case once && only == ones:
-		update(maskOrNot, s.operand(arg), exec)
+		update(mir.MaskOrNot, s.operand(arg), exec)
 	default:
-		update(maskOr, s.onMasks(maskAndNot, variable, exec), s.activeBits(arg))
+		update(mir.MaskOr, s.onMasks(mir.MaskAndNot, variable, exec), s.activeBits(arg))
 	}
 }
 

@@ -144,13 +144,5 @@ func (f *Func) Flags(in *Inst) isa.Flags {
 	return in.Op.FlagsOn(f.Target.Gen)
 }
 
-// ForMask returns op32 or op64, whichever suits a lane mask.
-func (f *Func) ForMask(op32, op64 isa.Op) isa.Op {
-	if f.Target.Wave64 {
-		return op64
-	}
-	return op32
-}
-
 // Exec returns the operand for the execution mask.
 func (f *Func) Exec() Operand { return Fixed(isa.Exec, f.Target.MaskRegs()) }

@@ -118,7 +118,7 @@ func (a *Allocator) accessSavedVGPRs(kind stepKind, saved regSet, offset int) {
 		f := a.f
 		mask := a.physical(a.spare, uint8(f.Target.MaskRegs()))
 		a.touched.add(a.spare, mask.N)
-		a.emit(f.ForMask(isa.S_OR_SAVEEXEC_B32, isa.S_OR_SAVEEXEC_B64), mask, f.Imm64(^uint64(0)>>(64-f.Target.WaveSize())))
+		a.emit(f.ForMask(mir.SaveExecOr), mask, f.Imm64(^uint64(0)>>(64-f.Target.WaveSize())))
 		for i, r := range a.laneVGPRs {
 			a.accessScratch(kind, mir.Fixed(r, 1), sp, offset+4*i)
 		}
