@@ -30,9 +30,6 @@ type Options struct {
 	// Unfolded, if set, hears of each constant offset that needs an addition,
 	// from several goroutines at once.
 	Unfolded func(*ir.Func, isel.Unfolded)
-	// NoOffsetGuards folds offsets without proof that they stay in one object.
-	// That is wrong, and a test shows it.
-	NoOffsetGuards bool
 }
 
 // Compile translates m, whose reachable functions are loaded and verified. It

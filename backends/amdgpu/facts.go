@@ -12,7 +12,6 @@ type facts struct {
 	uniformity *analysis.UniformityFacts
 	integers   *analysis.IntegerFacts
 	bounds     *analysis.BoundsFacts // made on demand
-	unguarded  bool
 }
 
 func (a *facts) Divergent(v ir.Value) bool {
@@ -34,8 +33,8 @@ func (a *facts) FitsSigned(v ir.Value, n int) bool {
 }
 
 func (a *facts) SameObject(gep ir.Value) bool {
-	if a.integers == nil || a.unguarded {
-		return a.unguarded
+	if a.integers == nil {
+		return false
 	}
 	if a.bounds == nil {
 		a.bounds = analysis.Bounds(a.integers)

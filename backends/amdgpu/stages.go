@@ -203,7 +203,7 @@ func (w *worker) addWaterfalls() error {
 }
 
 func (w *worker) findIntegers() error {
-	w.facts.integers, w.facts.unguarded = analysis.Integers(w.f, &w.graph, w.hooks), w.opts.NoOffsetGuards
+	w.facts.integers = analysis.Integers(w.f, &w.graph, w.hooks)
 	return nil
 }
 

@@ -10,14 +10,11 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/wavec-dev/wavec/backends/amdgpu"
-	"github.com/wavec-dev/wavec/backends/amdgpu/target"
 	"github.com/wavec-dev/wavec/e2e/internal/codestats"
 	"github.com/wavec-dev/wavec/e2e/internal/corpus"
 	"github.com/wavec-dev/wavec/e2e/internal/device"
 	"github.com/wavec-dev/wavec/e2e/internal/tools"
 	"github.com/wavec-dev/wavec/emulator"
-	"github.com/wavec-dev/wavec/internal/ir/text"
 	"github.com/wavec-dev/wavec/toolchain"
 )
 
@@ -107,19 +104,23 @@ func TestCasesSurviveASecondInference(t *testing.T) {
 	})
 }
 
+// TestCasesFaultWithoutTheOffsetGuards defeats the guards by a false promise:
+// that the constant step stays inside the object.
 func TestCasesFaultWithoutTheOffsetGuards(t *testing.T) {
-	for _, name := range []string{
-		"offset_across_the_aperture_edge.ll", "offset_without_the_flag.ll", "offset_from_a_negative_scratch_base.ll",
+	const lastStep = `(?m)^  %at = getelementptr .*`
+	for name, lie := range map[string]string{
+		"offset_across_the_aperture_edge.ll":     "%base = getelementptr i32, ptr %p, i32 %j\n%at = getelementptr inbounds i8, ptr %base, i32 12",
+		"offset_without_the_flag.ll":             "%at = getelementptr inbounds i8, ptr %base, i32 12",
+		"offset_from_a_negative_scratch_base.ll": "%base = getelementptr inbounds i32, ptr addrspace(5) %array, i32 %j\n%at = getelementptr inbounds i8, ptr addrspace(5) %base, i32 12",
 	} {
-		for _, unguarded := range []bool{false, true} {
-			machine := must(target.Parse(processor))(t)
-			machine.Optimize = true
-			module := must(text.Parse(name, infer(t, readCase(t, name))))(t)
-			object := must(amdgpu.Compile(module, amdgpu.Options{Target: machine, Jobs: 1, NoOffsetGuards: unguarded}))(t)
-			_, err := run(object, lanes)
-			if _, faults := errors.AsType[*emulator.Fault](err); faults != unguarded || !faults && err != nil {
-				t.Errorf("%s, guards removed: %v: got %v", name, unguarded, err)
-			}
+		guarded := readCase(t, name)
+		if _, err := run(must(toolchain.Compile(inputs(guarded), options()))(t), lanes); err != nil {
+			t.Errorf("%s: %v", name, err)
+		}
+		unguarded := regexp.MustCompile(lastStep).ReplaceAllLiteral(guarded, []byte(lie))
+		_, err := run(must(toolchain.Compile(inputs(unguarded), options()))(t), lanes)
+		if _, faults := errors.AsType[*emulator.Fault](err); !faults {
+			t.Errorf("%s without the guards: got %v, want a fault", name, err)
 		}
 	}
 }
