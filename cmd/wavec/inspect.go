@@ -6,12 +6,9 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
-	"strconv"
-	"strings"
 	"text/tabwriter"
-	"unicode"
-	"unicode/utf8"
 
+	"github.com/wavec-dev/wavec/internal/diag"
 	"github.com/wavec-dev/wavec/internal/hsaco"
 )
 
@@ -159,18 +156,10 @@ func (all *inspection) print(out io.Writer) error {
 	return table.Flush()
 }
 
-// shown quotes a name that would upset a terminal or a table.
-func shown(name string) string {
-	if !utf8.ValidString(name) || strings.ContainsFunc(name, unicode.IsControl) {
-		return strconv.Quote(name)
-	}
-	return cmp.Or(name, "-")
-}
-
 func (k *kernelFacts) print(out *bytes.Buffer) {
-	fmt.Fprintf(out, "\nkernel %s\n", shown(k.Name))
+	fmt.Fprintf(out, "\nkernel %s\n", diag.Quoted(k.Name))
 	for i, a := range k.Args {
-		fmt.Fprintf(out, "  arg%d\t%s\t%s\t%s, %d bytes at offset %d\n", i, shown(a.Name), shown(a.Type), shown(a.Kind), a.Size, a.Offset)
+		fmt.Fprintf(out, "  arg%d\t%s\t%s\t%s, %d bytes at offset %d\n", i, cmp.Or(diag.Quoted(a.Name), "-"), cmp.Or(diag.Quoted(a.Type), "-"), diag.Quoted(a.Kind), a.Size, a.Offset)
 	}
 	if r := k.RequiredSize; len(r) == 3 {
 		fmt.Fprintf(out, "  workgroup\texactly %d,%d,%d work-items, in waves of %d\n", r[0], r[1], r[2], k.WaveSize)

@@ -3,6 +3,8 @@ package main
 import (
 	"fmt"
 	"strings"
+
+	"github.com/wavec-dev/wavec/internal/diag"
 )
 
 // resourceLimits are promises about kernels that a build wants kept.
@@ -17,7 +19,7 @@ func (l *resourceLimits) enforce(all *inspection) error {
 	for _, o := range all.Objects {
 		for i := range o.Kernels {
 			for _, what := range l.brokenBy(&o.Kernels[i]) {
-				fmt.Fprintf(&broken, "\n  kernel %s for %s %s", shown(o.Kernels[i].Name), o.Target, what)
+				fmt.Fprintf(&broken, "\n  kernel %s for %s %s", diag.Quoted(o.Kernels[i].Name), o.Target, what)
 			}
 		}
 	}

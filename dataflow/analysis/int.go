@@ -64,9 +64,6 @@ func (x Int) Constant() (uint64, bool) { return x.Unsigned.Lo, x.Unsigned.Lo == 
 // NonNegative reports whether the sign bit is clear.
 func (x Int) NonNegative() bool { return x.Signed.Lo >= 0 }
 
-// FitsUnsigned reports whether zero-extending the low n bits gives the number.
-func (x Int) FitsUnsigned(n int) bool { return x.Unsigned.Hi <= ir.Mask(n) }
-
 // FitsSigned reports whether sign-extending the low n bits gives the number.
 func (x Int) FitsSigned(n int) bool {
 	most := int64(ir.Mask(n - 1))

@@ -61,7 +61,7 @@ func TestIntegerTransferIsMonotone(t *testing.T) {
 		x, y := drawInt(r), drawInt(r)
 		wider, flags := x.Join(drawInt(r)), ir.Flags(r.IntN(4))
 		op, pred := ir.OpAdd+ir.Op(r.IntN(int(ir.OpXor-ir.OpAdd)+1)), ir.EQ+ir.Pred(r.IntN(10))
-		if ir.OpShl <= op && op <= ir.OpAShr && !y.Join(wider).FitsUnsigned(2) {
+		if ir.OpShl <= op && op <= ir.OpAShr && y.Join(wider).Unsigned.Hi > 3 {
 			continue // a count that is too large has no result
 		}
 		for name, transfer := range map[string]func(Int) Int{

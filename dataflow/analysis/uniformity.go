@@ -43,15 +43,6 @@ func (u *UniformityFacts) Divergent(v ir.Value) bool {
 	return !u.f.IsConstant(v)
 }
 
-// DivergentJoin reports whether lanes may come to b over different edges at once.
-func (u *UniformityFacts) DivergentJoin(b ir.Block) bool {
-	return u.joins.blocks[b].mixes && len(u.g.Preds(b)) > 1
-}
-
-// DivergentLoop reports whether lanes may leave l in different iterations or
-// through different exits.
-func (u *UniformityFacts) DivergentLoop(l cfg.Loop) bool { return u.joins.divergent[l] }
-
 func (u *UniformityFacts) transfer(s *dataflow.Solver[lattice.Bool], n dataflow.Node) lattice.Bool {
 	v := u.places[n].value
 	in := u.f.Inst(v)

@@ -14,8 +14,8 @@ import (
 	"github.com/x448/float16"
 )
 
-// MaxBytes bounds the size of a zeroed buffer.
-const MaxBytes = 1 << 30
+// maxBytes bounds the size of a zeroed buffer.
+const maxBytes = 1 << 30
 
 // A Type is the type of an argument's elements.
 type Type struct {
@@ -56,8 +56,8 @@ func Parse(spec string) (Arg, error) {
 		}
 	case !hasValues && closed && length != "":
 		n, err := strconv.ParseUint(length, 10, 64)
-		if err != nil || n > uint64(MaxBytes/a.Type.Size) {
-			return Arg{}, fmt.Errorf("the length %q is not a number from 0 to %d", length, MaxBytes/a.Type.Size)
+		if err != nil || n > uint64(maxBytes/a.Type.Size) {
+			return Arg{}, fmt.Errorf("the length %q is not a number from 0 to %d", length, maxBytes/a.Type.Size)
 		}
 		a.Data = make([]byte, int(n)*a.Type.Size)
 	default:

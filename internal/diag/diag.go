@@ -5,6 +5,7 @@ package diag
 import (
 	"bytes"
 	"fmt"
+	"strconv"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -91,6 +92,14 @@ func blank(r rune) rune {
 		return r
 	}
 	return ' '
+}
+
+// Quoted quotes a name if it would disturb a terminal or a table.
+func Quoted(name string) string {
+	if !utf8.ValidString(name) || strings.ContainsFunc(name, func(r rune) bool { return !strconv.IsPrint(r) }) {
+		return strconv.Quote(name)
+	}
+	return name
 }
 
 // Printable replaces the control characters of a text, but for tabs and line feeds.

@@ -189,14 +189,6 @@ func (ts *Types) Intern(c *Composite) Type {
 	return t
 }
 
-// Identified returns a new struct type that equals no other. A reader may
-// fill in its body later, before anything asks for its size.
-func (ts *Types) Identified(name string) Type {
-	ts.mu.Lock()
-	defer ts.mu.Unlock()
-	return ts.add(&Composite{Kind: KindStruct, Name: name, Bodiless: true})
-}
-
 func (ts *Types) add(c *Composite) Type {
 	c.extent = Extent{}.With(ts.Extent(c.Elem))
 	for _, field := range c.Fields {

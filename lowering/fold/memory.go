@@ -6,8 +6,8 @@ import (
 	"github.com/wavec-dev/wavec/internal/ir"
 )
 
-// IsFixed reports whether the variable g always holds its initialiser.
-func IsFixed(g *ir.Global) bool {
+// isFixed reports whether the variable g always holds its initialiser.
+func isFixed(g *ir.Global) bool {
 	replaceable := g.Linkage == ir.WeakAny || g.Linkage == ir.LinkOnce || g.Linkage == ir.Common || g.Linkage == ir.ExternWeak
 	return g.Constant && g.Init != ir.None && !g.IsAlias && !g.ExternallyInitialized && !replaceable
 }
@@ -15,7 +15,7 @@ func IsFixed(g *ir.Global) bool {
 // Load returns the size bytes, at most eight, at an offset in the constant
 // variable g. It fails where they are part of an address.
 func Load(m *ir.Module, g *ir.Global, offset int64, size int) (bits uint64, ok bool) {
-	if !IsFixed(g) || offset < 0 || uint64(offset)+uint64(size) > m.StoreSize(m.Inits.Type(g.Init)) {
+	if !isFixed(g) || offset < 0 || uint64(offset)+uint64(size) > m.StoreSize(m.Inits.Type(g.Init)) {
 		return 0, false
 	}
 	for i := range size {

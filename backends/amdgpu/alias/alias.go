@@ -1,6 +1,9 @@
 // Package alias finds out which memory accesses of a function cannot overlap,
 // and which global loads of a kernel no store can precede. It runs before
 // legalisation, which hides parameters and variables behind addresses.
+//
+// It only marks accesses. The passes that follow ask lowering/alias, which reads
+// the marks where it can no longer see the objects.
 package alias
 
 import (

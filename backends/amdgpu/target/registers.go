@@ -28,18 +28,18 @@ func (t *Target) Budget(a *Attributes) Budget {
 	b.SGPRs = min(b.SGPRs, sgprFile/waves-specialSGPRs)
 	reserved := roundAGPRs(min(a.MinAGPRs, fileSize))
 	if reserved > 0 {
-		b.VGPRs = min(b.VGPRs, max(vectors-reserved, FewestVGPRs)&^(agprGranule-1))
+		b.VGPRs = min(b.VGPRs, max(vectors-reserved, fewestVGPRs)&^(agprGranule-1))
 	}
 	b.AGPRs = min(max(vectors-roundAGPRs(b.VGPRs), 0), max(roundAGPRs(a.MaxAGPRs), reserved), fileSize)
 	return b
 }
 
-// FewestVGPRs is what AGPRs must leave of a wave's share.
-const FewestVGPRs = 32
+// fewestVGPRs is what AGPRs must leave of a wave's share.
+const fewestVGPRs = 32
 
 // MostAGPRs returns how many AGPRs a kernel can have and still be launched.
 func (t *Target) MostAGPRs(a *Attributes) int {
-	return min(t.vectorShare(t.wavesOfGroup(a))-FewestVGPRs, fileSize)
+	return min(t.vectorShare(t.wavesOfGroup(a))-fewestVGPRs, fileSize)
 }
 
 func roundAGPRs(n int) int { return (n + agprGranule - 1) &^ (agprGranule - 1) }

@@ -1,6 +1,9 @@
 package verify
 
-import "github.com/wavec-dev/wavec/internal/ir"
+import (
+	"github.com/wavec-dev/wavec/internal/dense"
+	"github.com/wavec-dev/wavec/internal/ir"
+)
 
 // A graph holds a function's predecessors and dominators. It shares nothing
 // with the graphs of the passes, whose results it judges.
@@ -52,7 +55,7 @@ func (g *graph) build(f *ir.Func) {
 
 func (g *graph) findPreds(f *ir.Func) {
 	n := len(f.Blocks)
-	g.predStart = zeroed(g.predStart, n+1)
+	g.predStart = dense.Zeroed(g.predStart, n+1)
 	for b := range ir.Block(n) {
 		for _, succ := range f.Succs(b) {
 			g.predStart[succ]++
@@ -61,7 +64,7 @@ func (g *graph) findPreds(f *ir.Func) {
 	for b := range n {
 		g.predStart[b+1] += g.predStart[b]
 	}
-	g.predList = zeroed(g.predList, int(g.predStart[n]))
+	g.predList = dense.Zeroed(g.predList, int(g.predStart[n]))
 	for b := range ir.Block(n) {
 		for _, succ := range f.Succs(b) {
 			g.predStart[succ]--
@@ -71,7 +74,7 @@ func (g *graph) findPreds(f *ir.Func) {
 }
 
 func (g *graph) search(f *ir.Func) {
-	g.number, g.vertices = zeroed(g.number, len(f.Blocks)), zeroed(g.vertices, 1)
+	g.number, g.vertices = dense.Zeroed(g.number, len(f.Blocks)), dense.Zeroed(g.vertices, 1)
 	for g.stack = append(g.stack[:0], visit{}); len(g.stack) > 0; {
 		top := g.stack[len(g.stack)-1]
 		if g.stack = g.stack[:len(g.stack)-1]; g.reachable(top.block) {

@@ -1,6 +1,7 @@
 package verify
 
 import (
+	"github.com/wavec-dev/wavec/internal/dense"
 	"github.com/wavec-dev/wavec/internal/ir"
 	"github.com/wavec-dev/wavec/internal/ir/text"
 )
@@ -22,7 +23,7 @@ func (v *Verifier) checkStructure() {
 		v.at = f.Terminator(preds[0])
 		v.fail("nothing may branch to the entry block")
 	}
-	v.edges = zeroed(v.edges, len(f.Blocks))
+	v.edges = dense.Zeroed(v.edges, len(f.Blocks))
 	for b := range f.Blocks {
 		for _, v.at = range f.Blocks[b].Insts {
 			if f.Op(v.at) == ir.OpPhi {

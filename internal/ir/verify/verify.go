@@ -8,6 +8,7 @@ import (
 	"math/bits"
 	"slices"
 
+	"github.com/wavec-dev/wavec/internal/dense"
 	"github.com/wavec-dev/wavec/internal/ir"
 	"github.com/wavec-dev/wavec/internal/ir/text"
 )
@@ -54,16 +55,6 @@ func Module(m *ir.Module) error {
 // Func checks one function, whose body must be loaded.
 func Func(f *ir.Func) error { return new(Verifier).Global(f.Module, f.Global) }
 
-// SSA checks only the blocks, phis and dominance of a function, which hold even
-// where a pass has taken liberties with types.
-func SSA(f *ir.Func) (err error) {
-	var v Verifier
-	defer v.report(&err)
-	v.start(f.Module, f.Global)
-	v.checkStructure()
-	return nil
-}
-
 // Global checks a variable, an alias or a function.
 func (v *Verifier) Global(m *ir.Module, g *ir.Global) (err error) {
 	defer v.report(&err)
@@ -96,14 +87,8 @@ func (v *Verifier) start(m *ir.Module, g *ir.Global) {
 	v.m, v.global, v.f, v.pool, v.at = m, g, g.Func, &m.Inits, ir.None
 	if v.f != nil {
 		v.pool = &v.f.Pool
-		v.place = zeroed(v.place, v.pool.NumValues())
+		v.place = dense.Zeroed(v.place, v.pool.NumValues())
 	}
-}
-
-func zeroed[T any](s []T, n int) []T {
-	s = slices.Grow(s[:0], n)[:n]
-	clear(s)
-	return s
 }
 
 func (v *Verifier) report(err *error) {

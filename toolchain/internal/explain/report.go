@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
+
+	"github.com/wavec-dev/wavec/internal/diag"
 )
 
 // Report is the whole answer. Its JSON form is a promise: fields may be added,
@@ -115,24 +117,16 @@ func (o *Offset) headline() string {
 }
 
 func (p *Place) where() string {
-	where := printable(p.File)
+	where := diag.Quoted(p.File)
 	for _, n := range [...]int{p.Line, p.Column} {
 		if n > 0 {
 			where += ":" + strconv.Itoa(n)
 		}
 	}
 	if p.Function != "" {
-		where += ": in @" + printable(p.Function)
+		where += ": in @" + diag.Quoted(p.Function)
 	}
 	return where
-}
-
-// printable quotes a name that would disturb a terminal.
-func printable(name string) string {
-	if strings.ContainsFunc(name, func(r rune) bool { return !strconv.IsPrint(r) }) {
-		return strconv.Quote(name)
-	}
-	return name
 }
 
 func count(n int, one, many string) string {
