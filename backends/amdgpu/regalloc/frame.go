@@ -19,7 +19,9 @@ func (a *Allocator) sgprsToSave() (saved regSet) {
 	if a.isKernel() {
 		return saved
 	}
-	saved = a.touched.without(callClobbers(isa.S0, a.size))
+	saved = a.touched
+	saved.add(a.spare, 2) // a long branch may yet take it
+	saved = saved.without(callClobbers(isa.S0, a.size))
 	saved.remove(stackPointer)
 	if a.movesStack() {
 		saved.put(framePointer)
@@ -114,15 +116,29 @@ func (a *Allocator) accessSavedVGPRs(kind stepKind, saved regSet, offset int) {
 		offset += 4 * int(n)
 	}
 	if len(a.laneVGPRs) > 0 {
-		// v_writelane ignores EXEC, and the caller owns the inactive lanes of every VGPR.
-		f := a.f
-		mask := a.physical(a.spare, uint8(f.Target.MaskRegs()))
-		a.touched.add(a.spare, mask.N)
-		a.emit(f.ForMask(mir.SaveExecOr), mask, f.Imm64(^uint64(0)>>(64-f.Target.WaveSize())))
-		for i, r := range a.laneVGPRs {
-			a.accessScratch(kind, mir.Fixed(r, 1), sp, offset+4*i)
-		}
-		a.emit(moveOp(mir.SGPR, mask.N), f.Exec(), mask)
+		a.accessLaneVGPRs(kind, offset)
 	}
 	a.addToStackPointer(-detour)
+}
+
+// accessLaneVGPRs moves every lane: v_writelane ignores EXEC, and the caller owns the inactive lanes of every VGPR.
+func (a *Allocator) accessLaneVGPRs(kind stepKind, offset int) {
+	f := a.f
+	accessAll := func() {
+		for i, r := range a.laneVGPRs {
+			a.accessScratch(kind, mir.Fixed(r, 1), a.physical(stackPointer, 1), offset+4*i)
+		}
+	}
+	if a.savedSGPRs.has(a.spare) { // it is the caller's here, so EXEC has nowhere to go
+		for range 2 {
+			accessAll()
+			a.emit(f.ForMask(mir.MaskNot), f.Exec(), f.Exec())
+		}
+		return
+	}
+	mask := a.physical(a.spare, uint8(f.Target.MaskRegs()))
+	a.touched.add(a.spare, mask.N)
+	a.emit(f.ForMask(mir.SaveExecOr), mask, f.Imm64(^uint64(0)>>(64-f.Target.WaveSize())))
+	accessAll()
+	a.emit(moveOp(mir.SGPR, mask.N), f.Exec(), mask)
 }
