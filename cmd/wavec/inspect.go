@@ -13,7 +13,7 @@ import (
 )
 
 type inspectCommand struct {
-	File   string `arg:"" help:"A code object or an offload bundle, or - for standard input."`
+	File   string `arg:"" help:"A code object, linked or not, or an offload bundle, or - for standard input."`
 	JSON   bool   `help:"Print JSON."`
 	Output string `short:"o" default:"-" placeholder:"OUT" help:"Write the report to a file."`
 	resourceLimits
@@ -25,7 +25,7 @@ type codeObject struct {
 	bytes []byte
 }
 
-func readCodeObjects(path string, std *streams) (objects []codeObject, err error) {
+func readCodeObjects(path string, std *streams, read func([]byte) (*hsaco.Object, error)) (objects []codeObject, err error) {
 	inputs, err := readInputs([]string{path}, std.in)
 	if err != nil {
 		return nil, err
@@ -36,7 +36,7 @@ func readCodeObjects(path string, std *streams) (objects []codeObject, err error
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
 	for _, part := range parts {
-		object, err := hsaco.Read(part)
+		object, err := read(part)
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", path, err)
 		}
@@ -90,7 +90,7 @@ func (c *inspectCommand) Run(std *streams) error {
 	if err := checkNotAnInput(c.Output, []string{c.File}); err != nil {
 		return err
 	}
-	objects, err := readCodeObjects(c.File, std)
+	objects, err := readCodeObjects(c.File, std, hsaco.Inspect)
 	if err != nil {
 		return err
 	}
@@ -124,14 +124,11 @@ func describeKernel(k *hsaco.Kernel, p *hsaco.Processor) kernelFacts {
 	facts := kernelFacts{
 		Name: k.Name, Args: []argFacts{}, KernargBytes: k.KernargSegmentSize,
 		WaveSize: k.WavefrontSize, MaxWorkgroupSize: k.MaxFlatWorkgroupSize, RequiredSize: k.ReqdWorkgroupSize,
-		SGPRs: k.SGPRCount, VGPRs: k.VGPRCount, SGPRSpills: k.SGPRSpillCount, VGPRSpills: k.VGPRSpillCount,
+		SGPRs: k.SGPRCount, SGPRSpills: k.SGPRSpillCount, VGPRSpills: k.VGPRSpillCount,
 		LDSBytes: k.GroupSegmentSize, ScratchBytes: k.PrivateSegmentSize, DynamicStack: k.UsesDynamicStack,
 		Occupancy: occupancyFacts{waves, p.MaxWaves(), string(limit)},
 	}
-	if k.AGPRCount != nil {
-		facts.AGPRs = *k.AGPRCount
-		facts.VGPRs -= facts.AGPRs
-	}
+	facts.VGPRs, facts.AGPRs = p.SplitVGPRs(k.KernelMetadata)
 	for _, a := range k.ExplicitArgs() {
 		facts.Args = append(facts.Args, argFacts{a.Name, a.TypeName, string(a.ValueKind), a.Offset, a.Size})
 	}

@@ -116,7 +116,7 @@ func readArg(name, spec string) (arg argspec.Arg, err error) {
 
 // pickObjects returns the file's code objects, or those that --target names.
 func (c *runCommand) pickObjects(std *streams) (picked []codeObject, err error) {
-	objects, err := readCodeObjects(c.File, std)
+	objects, err := readCodeObjects(c.File, std, hsaco.Read)
 	if err != nil {
 		return nil, err
 	}

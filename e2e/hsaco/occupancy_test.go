@@ -46,23 +46,50 @@ func TestOccupancyAndDescriptors(t *testing.T) {
 			tools.Check(t, err)
 			object, err := hsaco.Read(file)
 			tools.Check(t, err)
-			path, err := tools.RunCached(ir, tools.LLC, tools.LLCFlags(c[0])...)
-			tools.Check(t, err)
-			assembly, err := os.ReadFile(path)
-			tools.Check(t, err)
-			comments := regexp.MustCompile(`; Occupancy: (\d+)`).FindAllSubmatch(assembly, -1)
-			if len(comments) != len(object.Kernels) || object.Target.Name != c[0] {
-				t.Fatalf("%d occupancies for %d kernels of %v", len(comments), len(object.Kernels), object.Target)
-			}
-			for i, k := range object.Kernels {
-				if waves, limit := object.Target.Occupancy(k.Usage()); strconv.Itoa(waves) != string(comments[i][1]) {
-					t.Errorf("%+v: %d waves (%s), but llc says %s", k.Usage(), waves, limit, comments[i][1])
-				}
+			compareOccupancy(t, ir, c[0], object)
+			for _, k := range object.Kernels {
 				packed := k.Descriptor.Pack(object.Target.Gen)
 				if want := object.Bytes(object.Symbol(k.Symbol).Addr, hsaco.DescriptorSize); string(packed[:]) != string(want) {
 					t.Errorf("%s: the descriptor packs to %x, want %x", k.Name, packed, want)
 				}
 			}
 		})
+	}
+}
+
+// TestInspectAnyObject reads llc's unlinked objects, for older processors too.
+func TestInspectAnyObject(t *testing.T) {
+	tools.Need(t, tools.LLC)
+	for _, c := range [][2]string{{"gfx942"}, {"gfx1100"}, {"gfx803"}, {"gfx906"}, {"gfx908"}, {"gfx1010"}, {"gfx1012", "+wavefrontsize64"}} {
+		t.Run(c[0]+c[1], func(t *testing.T) {
+			ir := hungryKernels(c[1])
+			file := runLLC(t, ir, c[0], "-filetype=obj")
+			object, err := hsaco.Inspect(file)
+			tools.Check(t, err)
+			compareOccupancy(t, ir, c[0], object)
+			if _, err := hsaco.Read(file); err == nil {
+				t.Error("an unlinked object passes for a loadable one")
+			}
+		})
+	}
+}
+
+func runLLC(t *testing.T, ir []byte, target string, flags ...string) []byte {
+	path, err := tools.RunCached(ir, tools.LLC, append(tools.LLCFlags(target), flags...)...)
+	tools.Check(t, err)
+	out, err := os.ReadFile(path)
+	tools.Check(t, err)
+	return out
+}
+
+func compareOccupancy(t *testing.T, ir []byte, target string, object *hsaco.Object) {
+	comments := regexp.MustCompile(`; Occupancy: (\d+)`).FindAllSubmatch(runLLC(t, ir, target), -1)
+	if len(comments) != len(object.Kernels) || object.Target.Name != target {
+		t.Fatalf("%d occupancies for %d kernels of %v", len(comments), len(object.Kernels), object.Target)
+	}
+	for i, k := range object.Kernels {
+		if waves, limit := object.Target.Occupancy(k.Usage()); strconv.Itoa(waves) != string(comments[i][1]) {
+			t.Errorf("%+v: %d waves (%s), but llc says %s", k.Usage(), waves, limit, comments[i][1])
+		}
 	}
 }

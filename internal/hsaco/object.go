@@ -18,7 +18,8 @@ type Object struct {
 	Symbols  []Symbol // the defined functions and variables, by address
 	Relocs   []Reloc
 
-	raw []byte // the file
+	raw      []byte // the file
+	unlinked bool
 }
 
 // A Kernel joins a kernel's metadata with its descriptor.

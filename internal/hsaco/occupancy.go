@@ -32,7 +32,10 @@ const (
 
 // MaxWaves returns how many waves one SIMD can hold.
 func (p *Processor) MaxWaves() int {
-	if p.CDNA() {
+	switch {
+	case p.older != nil:
+		return p.older.maxWaves
+	case p.CDNA():
 		return 8
 	}
 	return 16
@@ -42,6 +45,8 @@ func (p *Processor) MaxWaves() int {
 // size, and how many it hands out at a time.
 func (p *Processor) VGPRFile(waveSize int) (total, granule int) {
 	switch {
+	case p.older != nil:
+		return p.older.vgprs * 64 / waveSize, p.older.granule * 64 / waveSize
 	case p.CDNA():
 		return 512, 8
 	case p.LargeVGPRFile:

@@ -15,8 +15,23 @@ import (
 	"github.com/wavec-dev/wavec/internal/filekind"
 )
 
-// Read parses a code object. The result refers to data.
+// Read parses a code object that can be loaded. The result refers to data.
 func Read(data []byte) (*Object, error) {
+	o, err := Inspect(data)
+	switch {
+	case err != nil:
+		return nil, err
+	case o.unlinked:
+		return nil, errors.New("the code object is not linked: it is ET_REL, not ET_DYN")
+	case o.Target.older != nil:
+		return nil, fmt.Errorf("unsupported processor %s", o.Target.Name)
+	}
+	return o, nil
+}
+
+// Inspect is Read for any code object. One that is not linked has only its
+// target, metadata and kernels, and those have no Entry.
+func Inspect(data []byte) (*Object, error) {
 	if !bytes.HasPrefix(data, []byte(elf.ELFMAG)) {
 		return nil, notAnObject(data)
 	}
@@ -25,10 +40,17 @@ func Read(data []byte) (*Object, error) {
 		return nil, fmt.Errorf("damaged ELF file: %w", err)
 	}
 	r := reader{data: data, file: f}
-	for _, step := range []func() error{r.header, r.segments, r.symbols, r.relocs, r.kernels} {
+	steps := []func() error{r.header, r.segments, r.symbols, r.relocs, r.kernels}
+	if r.unlinked = f.Type == elf.ET_REL; r.unlinked {
+		steps = []func() error{r.header, r.noteSections, r.unlinkedKernels}
+	}
+	for _, step := range steps {
 		if err := step(); err != nil {
 			return nil, err
 		}
+	}
+	if r.Metadata.Version == nil {
+		return nil, errors.New("the code object has no metadata note")
 	}
 	r.raw = data
 	return &r.Object, nil
@@ -64,8 +86,8 @@ func (r *reader) header() (err error) {
 		return fmt.Errorf("not an AMDGPU code object: it is an ELF file for %v", f.Machine)
 	case f.OSABI != OSABI:
 		return fmt.Errorf("the code object is for OS ABI %d, not for amdhsa", f.OSABI)
-	case f.Type != elf.ET_DYN:
-		return fmt.Errorf("the code object is not linked: it is %v, not ET_DYN", f.Type)
+	case f.Type != elf.ET_DYN && f.Type != elf.ET_REL:
+		return fmt.Errorf("not a code object: it is %v, not ET_DYN or ET_REL", f.Type)
 	case r.Version < 4 || r.Version > 6:
 		return fmt.Errorf("code object version %d is not supported, only 4 to 6", r.Version)
 	}
@@ -99,8 +121,21 @@ func (r *reader) segments() error {
 			}
 		}
 	}
-	if r.Metadata.Version == nil {
-		return errors.New("the code object has no metadata note")
+	return nil
+}
+
+func (r *reader) noteSections() error {
+	for _, s := range r.file.Sections {
+		if s.Type != elf.SHT_NOTE {
+			continue
+		}
+		data, err := r.slice(s.Offset, s.FileSize)
+		if err == nil {
+			err = r.notes(data)
+		}
+		if err != nil {
+			return err
+		}
 	}
 	return nil
 }
@@ -236,6 +271,33 @@ func (r *reader) kernels() error {
 		}
 		d := UnpackDescriptor([DescriptorSize]byte(b), r.Target.Gen)
 		r.Kernels = append(r.Kernels, Kernel{m, d, addr + uint64(d.EntryOffset)})
+	}
+	return nil
+}
+
+// unlinkedKernels finds each descriptor in the section that its symbol names.
+func (r *reader) unlinkedKernels() error {
+	symbols, err := r.file.Symbols()
+	if err != nil && !errors.Is(err, elf.ErrNoSymbols) {
+		return fmt.Errorf("damaged symbol table: %w", err)
+	}
+	defined := make(map[string]elf.Symbol, len(symbols))
+	for _, s := range symbols {
+		if s.Section != elf.SHN_UNDEF && int(s.Section) < len(r.file.Sections) {
+			defined[s.Name] = s
+		}
+	}
+	for i := range r.Metadata.Kernels {
+		m := &r.Metadata.Kernels[i]
+		s, ok := defined[m.Symbol]
+		if !ok {
+			return fmt.Errorf("kernel %q: its descriptor %q is not defined", m.Name, m.Symbol)
+		}
+		b, err := r.slice(r.file.Sections[s.Section].Offset+s.Value, DescriptorSize)
+		if err != nil {
+			return err
+		}
+		r.Kernels = append(r.Kernels, Kernel{KernelMetadata: m, Descriptor: UnpackDescriptor([DescriptorSize]byte(b), r.Target.Gen)})
 	}
 	return nil
 }

@@ -17,6 +17,8 @@ type Processor struct {
 	Generic bool
 	// LargeVGPRFile is set for RDNA parts with half as many VGPRs again.
 	LargeVGPRFile bool
+
+	older *olderSIMD // set if wavec only inspects its code
 }
 
 // Processors lists what wavec knows, oldest first.
@@ -104,9 +106,11 @@ func (t Target) Flags() uint32 {
 
 // TargetOf returns the target that e_flags names.
 func TargetOf(flags uint32) (Target, error) {
-	for i := range Processors {
-		if p := &Processors[i]; uint32(p.Mach) == flags&machMask {
-			return Target{p, Setting(flags >> xnackShift & 3), Setting(flags >> srameccShift & 3)}, nil
+	for _, list := range [...][]Processor{Processors[:], olderProcessors[:]} {
+		for i := range list {
+			if p := &list[i]; uint32(p.Mach) == flags&machMask {
+				return Target{p, Setting(flags >> xnackShift & 3), Setting(flags >> srameccShift & 3)}, nil
+			}
 		}
 	}
 	return Target{}, fmt.Errorf("unsupported processor (EF_AMDGPU_MACH %#x)", flags&machMask)
