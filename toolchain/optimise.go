@@ -155,7 +155,20 @@ func inlineCalls(c *compilation) error {
 			return c.optimisers.isRough(f) || strings.HasPrefix(f.Name, front.KernelBodyPrefix)
 		})
 	}
-	step := optimise(func(o *optimiser, f *ir.Func) bool { return o.inliner.Run(plan, f) && o.tidy(f) })
+	return inlineInWaves(c, plan, func(o *optimiser, f *ir.Func) bool { return o.inliner.Run(plan, f) && o.tidy(f) })
+}
+
+func isUnoptimised(c *compilation) bool { return c.opts.Level == O0 }
+
+// inlineDemanded is all that -O0 inlines.
+func inlineDemanded(c *compilation) error {
+	plan := inline.NewPlan(c.module, c.optimisers.isRough)
+	plan.OnlyDemanded = true
+	return inlineInWaves(c, plan, func(o *optimiser, f *ir.Func) bool { return o.inliner.Run(plan, f) })
+}
+
+func inlineInWaves(c *compilation, plan *inline.Plan, inlineInto func(*optimiser, *ir.Func) bool) error {
+	step := optimise(inlineInto)
 	for _, wave := range plan.Waves {
 		err := parallel.Each(c.opts.Jobs, len(wave), func(_, i int) error {
 			return diag.Guard("", wave[i].Name, func() error { return step(c, wave[i]) })

@@ -33,6 +33,7 @@ var pipeline = [...]pass{
 	{name: threadPass, optional: true, anyTarget: true, function: refine((*optimiser).thread)},
 	{name: branchesPass, optional: true, anyTarget: true, function: refine((*optimiser).settle)},
 	{name: "inline", optional: true, anyTarget: true, module: inlineCalls},
+	{name: "always-inline", anyTarget: true, when: isUnoptimised, module: inlineDemanded},
 	{name: "fold-launch", optional: true, function: refine((*optimiser).foldLaunch)},
 	{name: "unroll", optional: true, anyTarget: true, function: refine((*optimiser).unroll)},
 	{name: "rotate", optional: true, anyTarget: true, function: refine((*optimiser).rotate)},

@@ -136,3 +136,21 @@ func TestBugsNamePassAndFunction(t *testing.T) {
 		}
 	}
 }
+
+func TestOnlyAlwaysInlineAtO0(t *testing.T) {
+	const source = `
+		define internal void @marked(ptr addrspace(1) %p) alwaysinline { call void @nested(ptr addrspace(1) %p) ret void }
+		define linkonce void @nested(ptr addrspace(1) %p) alwaysinline { store i32 1, ptr addrspace(1) %p ret void }
+		define internal void @atSite(ptr addrspace(1) %p) { store i32 2, ptr addrspace(1) %p ret void }
+		define internal void @plain(ptr addrspace(1) %p) { store i32 3, ptr addrspace(1) %p ret void }
+		define amdgpu_kernel void @k(ptr addrspace(1) %p) {
+			call void @marked(ptr addrspace(1) %p)
+			call void @atSite(ptr addrspace(1) %p) alwaysinline
+			call void @plain(ptr addrspace(1) %p)
+			ret void
+		}`
+	out, err := Compile(files('a', source), Options{Targets: gfx1100, Level: O0, Emit: EmitLLVM, Check: true})
+	if err != nil || bytes.Count(out, []byte("call ")) != 1 || !bytes.Contains(out, []byte("call void @plain")) {
+		t.Errorf("want only the call of @plain: %v\n%s", err, out)
+	}
+}

@@ -21,12 +21,25 @@ type Position struct {
 	// File (an index into Module.Sources), Line and Column come from debug
 	// information; Line is zero without it.
 	File, Line, Column uint32
+	// InlinedFrom is one more than the symbol of the function that it was written in, or zero.
+	InlinedFrom uint32
 }
 
 // AddPosition records a position for an instruction to refer to.
 func (f *Func) AddPosition(p Position) Pos {
 	f.Positions = append(f.Positions, p)
 	return Pos(len(f.Positions))
+}
+
+// Origin returns the function that v was written in: f, unless it was inlined.
+func (f *Func) Origin(v Value) *Global {
+	if v == None {
+		return f.Global
+	}
+	if pos := f.Inst(v).Pos; pos != 0 && f.Positions[pos-1].InlinedFrom != 0 {
+		return f.Module.Globals[f.Positions[pos-1].InlinedFrom-1]
+	}
+	return f.Global
 }
 
 // Error is a fault in the input, at a value or else at a global.

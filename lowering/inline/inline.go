@@ -28,6 +28,8 @@ type Plan struct {
 	// Waves lists the functions that have calls. Those of a wave call only
 	// functions of earlier waves, or recursive ones, and may be done in parallel.
 	Waves [][]*ir.Func
+	// OnlyDemanded keeps every call that alwaysinline does not mark.
+	OnlyDemanded bool
 
 	funcs []callee // by symbol
 }
@@ -97,7 +99,7 @@ func countCalls(m *ir.Module) []int {
 
 // canInline reports whether f's body means the same in a caller.
 func canInline(f *ir.Func) bool {
-	replaceable := f.Linkage == ir.WeakAny || f.Linkage == ir.LinkOnce
+	replaceable := (f.Linkage == ir.WeakAny || f.Linkage == ir.LinkOnce) && !f.Attrs.Has("alwaysinline")
 	setsRounding := f.Attrs.Has("strictfp") // the caller's arithmetic must not move in among its own
 	if f.IsKernel() || f.Signature().Variadic || replaceable || setsRounding || f.Attrs.Has("noinline") || f.Attrs.Has("naked") {
 		return false
@@ -133,7 +135,7 @@ func (n *Inliner) Run(p *Plan, f *ir.Func) (changed bool) {
 			continue
 		}
 		for _, v := range n.Reopen(b) {
-			if g := f.Callee(v); g != nil && n.pays(v, g, p.funcs[g.Symbol], room) {
+			if g := f.Callee(v); g != nil && n.pays(p, v, g, room) {
 				n.expand(v, g)
 				room, changed = room-size(g), true
 			} else {
@@ -157,14 +159,18 @@ func size(f *ir.Func) (n int) {
 	return n
 }
 
-func (n *Inliner) pays(call ir.Value, g *ir.Func, info callee, room int) bool {
-	site := n.SiteOf(call)
+func (n *Inliner) pays(p *Plan, call ir.Value, g *ir.Func, room int) bool {
+	info, site := p.funcs[g.Symbol], n.SiteOf(call)
 	if !info.eligible || n.Inst(call).AuxType() != g.ValueType || site.Attrs.Has("noinline") {
 		return false
 	}
 	limit := info.limit
 	switch {
-	case info.always || info.isLastCall || site.Attrs.Has("alwaysinline"):
+	case info.always || site.Attrs.Has("alwaysinline"):
+		limit = room
+	case p.OnlyDemanded:
+		return false
+	case info.isLastCall:
 		limit = room
 	case slices.ContainsFunc(n.Args(call), n.isInAlloca):
 		limit = max(limit, freeingCallee)
@@ -247,8 +253,13 @@ func (n *Inliner) copyInst(g *ir.Func, v ir.Value) {
 	twin := edit.Copy(n.Func, g, v)
 	n.twins[v] = twin
 	in := n.Inst(twin)
-	if in.Pos != 0 {
-		in.Pos = n.AddPosition(g.Positions[in.Pos-1])
+	if in.Pos != 0 || in.Op == ir.OpCall || in.Op == ir.OpIntrinsic { // a target may refuse these
+		var at ir.Position
+		if in.Pos != 0 {
+			at = g.Positions[in.Pos-1]
+		}
+		at.InlinedFrom = uint32(g.Origin(v).Symbol) + 1
+		in.Pos = n.AddPosition(at)
 	}
 	if in.Op == ir.OpAlloca {
 		in.Block, n.slots = ir.Entry, append(n.slots, twin)
