@@ -73,8 +73,6 @@ func checkLinkable(c *compilation) error {
 		case !sameStack:
 			return f.Errorf(ir.None, "on %s, llc's default stack is not the one that wavec's functions use", c.target.Name).
 				WithHint("give -mattr=" + flatScratchFeature + " to wavec and to llc")
-		case slices.ContainsFunc(f.ParamAttrs, func(as ir.Attrs) bool { return as.Has("byval") || as.Has("inreg") }):
-			return f.Errorf(ir.None, "a function with a byval or inreg parameter cannot be called across objects")
 		}
 	}
 	return nil

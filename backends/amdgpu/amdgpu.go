@@ -2,6 +2,8 @@
 package amdgpu
 
 import (
+	"errors"
+	"fmt"
 	"slices"
 
 	"github.com/wavec-dev/wavec/backends/amdgpu/buffers"
@@ -54,9 +56,22 @@ func Compile(m *ir.Module, opts Options) ([]byte, error) {
 		return err
 	})
 	if err != nil {
-		return nil, err
+		return nil, nameKernel(plan, err)
 	}
 	return object.Write(m, plan, codes, opts.Assembly)
+}
+
+// nameKernel adds to a refusal of a callee's code which kernel needs that code.
+func nameKernel(plan *legalize.Plan, err error) error {
+	fault, ok := errors.AsType[*ir.Error](err)
+	if !ok || fault.Global == nil || fault.Global.Func == nil {
+		return err
+	}
+	f := fault.Global.Func
+	if kernel, origin := plan.KernelFor(f), f.Origin(fault.Value); kernel != nil && origin != kernel.Global {
+		fault.Message += fmt.Sprintf("; the kernel @%s reaches @%s", kernel.Name, origin.Name)
+	}
+	return err
 }
 
 // largestFirst orders the work so that no worker is left with a long function

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/wavec-dev/wavec/e2e/internal/checker"
 	"github.com/wavec-dev/wavec/e2e/internal/tools"
 	"github.com/wavec-dev/wavec/emulator"
 	"github.com/wavec-dev/wavec/toolchain"
@@ -30,8 +31,8 @@ func must[T any](value T, err error) func(*testing.T) T {
 	}
 }
 
-func compile(source []byte, target string, emit toolchain.Emit, features ...string) ([]byte, error) {
-	opts := toolchain.Options{Targets: []string{target}, Emit: emit, Features: features, Check: true}
+func compile(source []byte, target string, emit toolchain.Emit) ([]byte, error) {
+	opts := toolchain.Options{Targets: []string{target}, Emit: emit, Check: true}
 	return toolchain.Compile([]toolchain.Input{{Name: "in.ll", Data: source}}, opts)
 }
 
@@ -62,24 +63,32 @@ func launch(t *testing.T, code []byte, words int) ([]byte, error) {
 	return out.Bytes(), err
 }
 
+// buildApart has each compiler make an object of one source, and links them.
+func buildApart(t *testing.T, target string, level toolchain.Level, sources [2][]byte, compilers [2]string) []byte {
+	var objects [2][]byte
+	for i, source := range sources {
+		if compilers[i] == "wavec" {
+			opts := toolchain.Options{Targets: []string{target}, Level: level, Emit: toolchain.EmitObject, Features: []string{flatScratch}, Check: true}
+			objects[i] = must(toolchain.Compile([]toolchain.Input{{Name: "in.ll", Data: source}}, opts))(t)
+			continue
+		}
+		// llc gives a kernel only as many registers as some function of its own module uses.
+		source = append(source[:len(source):len(source)], "define weak void @widest() { call void asm \"\", \"~{v127},~{s99},~{vcc}\"() ret void }"...)
+		flags := append(tools.LLCFlags(target), "-mattr="+flatScratch, "-filetype=obj")
+		objects[i] = must(os.ReadFile(must(tools.RunCached(source, tools.LLC, flags...))(t)))(t)
+	}
+	linked := link(t, objects[:]...)
+	tools.Check(t, checker.Check(linked))
+	return linked
+}
+
 func TestCallsBetweenObjects(t *testing.T) {
 	tools.Need(t, tools.LLC, tools.LLD)
 	sources := [2][]byte{must(os.ReadFile("testdata/kernel.ll"))(t), must(os.ReadFile("testdata/middle.ll"))(t)}
 	for _, target := range []string{"gfx90a", "gfx942", "gfx1030", "gfx1100", "gfx1200"} {
 		for _, compilers := range [][2]string{{"wavec", "llc"}, {"llc", "wavec"}, {"wavec", "wavec"}} {
 			t.Run(fmt.Sprint(target, compilers), func(t *testing.T) {
-				var objects [2][]byte
-				for i, source := range sources {
-					if compilers[i] == "wavec" {
-						objects[i] = must(compile(source, target, toolchain.EmitObject, flatScratch))(t)
-						continue
-					}
-					// llc gives a kernel only as many registers as some function of its own module uses.
-					source = append(source[:len(source):len(source)], "define void @widest() { call void asm \"\", \"~{v63},~{s99},~{vcc}\"() ret void }"...)
-					flags := append(tools.LLCFlags(target), "-mattr="+flatScratch, "-filetype=obj", "-o", "-")
-					objects[i] = must(tools.Run(source, tools.LLC, flags...))(t)
-				}
-				out := must(launch(t, link(t, objects[:]...), lanes))(t)
+				out := must(launch(t, buildApart(t, target, toolchain.O2, sources, compilers), lanes))(t)
 				for i := range uint32(lanes) {
 					if got, want := binary.LittleEndian.Uint32(out[4*i:]), 2*i*3+i+5+2+100; got != want {
 						t.Fatalf("out[%d] is %d, not %d", i, got, want)

@@ -72,3 +72,35 @@ func TestReplay(t *testing.T) {
 		}
 	}
 }
+
+// TestRefusalsInCallees needs both names, from text and from bitcode, inlined or not.
+func TestRefusalsInCallees(t *testing.T) {
+	const assembler = "llvm-as-22"
+	tools.Need(t, assembler)
+	for _, call := range []string{
+		"@llvm.amdgcn.permlane64(i32 %x)", "@llvm.amdgcn.prng.b32(i32 %x)", "@llvm.amdgcn.cvt.pk.fp8.f32(float 1.0, float 1.0, i32 %x, i1 false)",
+		"@llvm.amdgcn.update.dpp(i32 0, i32 %x, i32 322, i32 15, i32 15, i1 false)", `asm "v_permlane64_b32 $0, $1", "=v,v"(i32 %x)`,
+	} {
+		for _, attribute := range []string{"noinline", "alwaysinline"} {
+			source := []byte(storing("i32", "@outer()") + fmt.Sprintf(`
+				define internal i32 @outer() %s {
+					%%x = call i32 @llvm.amdgcn.workitem.id.x()
+					%%r = call i32 @inner(i32 %%x)
+					ret i32 %%r
+				}
+				define internal i32 @inner(i32 %%x) %[1]s {
+					%%r = call i32 %s
+					ret i32 %%r
+				}`, attribute, call))
+			bitcode, err := tools.Run(source, assembler)
+			tools.Check(t, err)
+			for _, input := range [][]byte{source, bitcode} {
+				for _, mode := range []compiler.Mode{compiler.O0, compiler.O2} {
+					if _, err := mode.Compile(input, "gfx1030"); err == nil || !strings.Contains(err.Error(), "the kernel @k reaches @inner") {
+						t.Errorf("%s, %s, %s: got %v", call, attribute, mode.Name, err)
+					}
+				}
+			}
+		}
+	}
+}

@@ -17,6 +17,7 @@ import (
 // and hazard remedies like any others, and its labels start blocks.
 type assembler struct {
 	*Emitter
+	at       ir.Pos
 	labels   []label // each with the block that it starts
 	branches []label // each with the block that it ends
 }
@@ -27,7 +28,7 @@ type label struct {
 }
 
 func (e *Emitter) inlineAsm(in *mir.Inst) error {
-	a := assembler{Emitter: e}
+	a := assembler{Emitter: e, at: in.Pos}
 	e.asmCount++
 	e.pinNext = true
 	g := &e.src.Groups[in.Extra]
@@ -203,7 +204,7 @@ func (a *assembler) instruction(text, target string) error {
 		return err
 	}
 	if t := a.f.Target; !t.Supports(parsed.Op) {
-		return fmt.Errorf("%s does not have the instruction, and @%s uses it", t.Name, a.src.IR.Name)
+		return fmt.Errorf("%s does not have the instruction, and @%s uses it", t.Name, a.src.IR.Origin(asmCall(a.src.IR, a.at)).Name)
 	}
 	in := a.f.Blank(parsed.Op)
 	in.Inst, in.Kind = parsed, listing.Verbatim

@@ -67,7 +67,7 @@ func (s *Selector) clobber(group *mir.Group, constraint string) {
 func (s *Selector) inAGPRs(first isa.Reg, words int) place {
 	switch last := first + isa.Reg(words) - 1; {
 	case !s.t.CDNA():
-		s.failf("inline assembly in @%s asks for AGPRs, which %s does not have", s.f.Name, s.t.Name)
+		s.failf("inline assembly in @%s asks for AGPRs, which %s does not have", s.f.Origin(s.value).Name, s.t.Name)
 	case last >= isa.NumRegs:
 		s.failf("the inline assembly needs more than the %d AGPRs that %s has", isa.NumRegs-isa.A0, s.t.Name)
 	case s.t.Relocatable && !s.f.IsKernel() && target.CalleeSaved(last):

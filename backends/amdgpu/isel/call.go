@@ -17,18 +17,37 @@ func (s *Selector) receiveArguments() {
 	if s.m.Frame.HasCalls || s.m.Frame.Dynamic {
 		s.m.Frame.Base = mir.Fixed(target.FramePointer, 1)
 	}
+	s.receiveInRegisters() // the allocator needs the inputs first
+	s.receiveOnStack()
+}
+
+func (s *Selector) receiveInRegisters() {
+	var places target.Arguments
 	for i, param := range s.f.Params {
-		switch {
+		switch at := places.Next(s.f.Module, s.f.AttrsOf(i)); {
 		case s.f.Type(param) == ir.I1 || s.numWords(s.f.Type(param)) != 1:
 			s.failf("parameter %d has not been split into words", i)
-		case i < target.ArgumentVGPRs:
-			s.set(param, s.input(mir.VGPR, isa.V0+isa.Reg(i), 1))
+		case at.OnStack:
+		case at.Reg.IsScalar():
+			s.set(param, s.input(mir.SGPR, at.Reg, 1))
 		default:
-			at := s.frameAddress(s.m.Frame.Base, int64(s.m.Frame.Size), isa.SCRATCH_LOAD_B32)
-			s.set(param, s.vectorLoad(isa.SCRATCH_LOAD_B32, 1, at, stackMemory))
-			s.m.Frame.Size += 4
+			s.set(param, s.input(mir.VGPR, at.Reg, 1))
 		}
 	}
+}
+
+func (s *Selector) receiveOnStack() {
+	var places target.Arguments
+	for i, param := range s.f.Params {
+		switch at := places.Next(s.f.Module, s.f.AttrsOf(i)); {
+		case s.f.AttrsOf(i).Has("byval"):
+			s.set(param, s.binary(ir.OpAdd, s.m.Frame.Base, imm(at.Offset)))
+		case at.OnStack:
+			address := s.frameAddress(s.m.Frame.Base, int64(at.Offset), isa.SCRATCH_LOAD_B32)
+			s.set(param, s.vectorLoad(isa.SCRATCH_LOAD_B32, 1, address, stackMemory))
+		}
+	}
+	s.m.Frame.Size += places.StackBytes
 }
 
 func (s *Selector) leave(ret ir.Value) {
@@ -66,7 +85,7 @@ func (s *Selector) call(v ir.Value, in *ir.Inst) {
 		return
 	}
 	group := mir.Group{Callee: s.f.Callee(v), Src: []mir.Operand{s.inBank(mir.SGPR, s.wordsOf(callee)...)}}
-	group.Src = s.passArguments(s.passInputs(group.Src, group.Callee), args)
+	group.Src = s.passArguments(s.passInputs(group.Src, group.Callee), s.f.SiteOf(v), args)
 	s.set(v)
 	if in.Type != ir.Void {
 		for i := range s.numWords(in.Type) {
@@ -97,14 +116,29 @@ func (s *Selector) passInputs(operands []mir.Operand, callee *ir.Func) []mir.Ope
 	return operands
 }
 
-func (s *Selector) passArguments(operands []mir.Operand, args []ir.Value) []mir.Operand {
-	for i := target.ArgumentVGPRs; i < len(args); i++ {
-		data := s.inBank(mir.VGPR, s.word(args[i]))
-		at := s.frameAddress(stackPointer, int64(4*(i-target.ArgumentVGPRs)), isa.SCRATCH_STORE_B32)
-		s.access(isa.SCRATCH_STORE_B32, none, at, data, none).Mem = stackMemory
+// storeArguments comes before the registers are gathered, so that they are not held meanwhile.
+func (s *Selector) storeArguments(site *ir.Site, args []ir.Value) {
+	var places target.Arguments
+	for i, arg := range args {
+		if at := places.Next(s.f.Module, site.AttrsOf(i)); at.OnStack && !site.AttrsOf(i).Has("byval") {
+			data := s.inBank(mir.VGPR, s.word(arg))
+			address := s.frameAddress(stackPointer, int64(at.Offset), isa.SCRATCH_STORE_B32)
+			s.access(isa.SCRATCH_STORE_B32, none, address, data, none).Mem = stackMemory
+		}
 	}
-	for i, arg := range args[:min(len(args), target.ArgumentVGPRs)] {
-		operands = s.pass(operands, s.wordsOf(arg)[0], isa.V0+isa.Reg(i))
+}
+
+func (s *Selector) passArguments(operands []mir.Operand, site *ir.Site, args []ir.Value) []mir.Operand {
+	s.storeArguments(site, args)
+	var places target.Arguments
+	for i, arg := range args {
+		switch at := places.Next(s.f.Module, site.AttrsOf(i)); {
+		case at.OnStack:
+		case at.Reg.IsScalar():
+			operands = s.pass(operands, s.inBank(mir.SGPR, s.word(arg)), at.Reg)
+		default:
+			operands = s.pass(operands, s.wordsOf(arg)[0], at.Reg)
+		}
 	}
 	return operands
 }

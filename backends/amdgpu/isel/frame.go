@@ -74,7 +74,7 @@ func (s *Selector) writeStackPointer(w word) {
 }
 
 func (s *Selector) saveStack(v ir.Value, _ *ir.Inst) {
-	if s.set(v, zero); s.m.Frame.Dynamic {
+	if s.set(v, zero); s.m.Frame.Dynamic || s.m.Frame.HasCalls {
 		s.set(v, s.readStackPointer())
 	}
 }

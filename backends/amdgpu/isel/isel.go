@@ -239,7 +239,7 @@ func (s *Selector) failf(format string, args ...any) {
 func (s *Selector) unsupported() {
 	in := s.f.Inst(s.value)
 	if id := in.Intrinsic(); id != ir.NotIntrinsic {
-		s.failf("llvm.%s is not supported in this form on %s, and @%s uses it", id.Name(), s.t.Name, s.f.Name)
+		s.failf("llvm.%s is not supported in this form on %s, and @%s uses it", id.Name(), s.t.Name, s.f.Origin(s.value).Name)
 		return
 	}
 	s.failf("this form of %s is not supported on %s", in.Op, s.t.Name)

@@ -89,11 +89,21 @@ func (l *lowerer) receiveArgs() {
 	if l.returnsInMemory(signature.Elem) {
 		l.resultAddress = l.fromInt(next(), ir.Ptr(target.Private))
 	}
-	for _, param := range old {
+	placed := argumentList{lowerer: l}
+	for i, param := range old {
+		attrs := l.AttrsOf(i)
+		if l.target.Relocatable && attrs.Has("byval") {
+			placed.upTo(len(params), nil)
+			l.set(param, placed.receiveObject(next(), l.Type(param), attrs))
+			continue
+		}
+		first := len(params)
 		l.unflatten(l.Type(param), l.define(param), next)
+		placed.words(first, len(params), attrs)
 	}
+	placed.checkSGPRs(l.Global, l.Attrs)
 	l.ValueType, _ = l.legalSignature(signature.Elem, len(params))
-	l.Params, l.ParamAttrs, l.ResultAttrs = params, nil, nil
+	l.Params, l.ParamAttrs, l.ResultAttrs = params, placed.attrs, nil
 }
 
 func (l *lowerer) plainAccess(op ir.Op, t ir.Type) ir.Inst {
@@ -145,19 +155,29 @@ func (l *lowerer) lowerCall(v value) {
 		slot = l.alloca(result, l.i32(1), target.StackAlign)
 		l.words = append(l.words, l.toInt(slot))
 	}
+	placed := argumentList{lowerer: l}
 	for i, arg := range args {
 		attrs, scalars := site.AttrsOf(i), l.scalars(arg)
 		if more := declared.AttrsOf(i); len(more) > 0 {
 			attrs = slices.Concat(attrs, more)
 		}
-		if attrs.Has("byval") {
-			scalars = []value{l.copyByValue(scalars[0], attrs)}
+		first := len(l.words)
+		switch {
+		case attrs.Has("byval") && l.target.Relocatable:
+			placed.upTo(first, nil)
+			placed.passObject(scalars[0], attrs)
+			l.words = append(l.words, l.Undef(ir.I32))
+			continue
+		case attrs.Has("byval"):
+			scalars = []value{l.copyByValue(scalars[0], target.ByValueAlign(l.Module, attrs), attrs)}
 		}
 		l.flatten(l.Type(arg), scalars, attrs)
+		placed.words(first, len(l.words), attrs)
 	}
+	placed.checkSGPRs(l.GlobalOf(callee), site.Attrs, declared.Attrs)
 	signature, legalResult := l.legalSignature(result, len(l.words))
 	call := ir.Inst{Op: ir.OpCall, Type: legalResult, Aux: uint64(signature)}
-	call.Extra = l.Module.Sites.Add(ir.Site{Conv: site.Conv, Attrs: site.Attrs})
+	call.Extra = l.Module.Sites.Add(ir.Site{Conv: site.Conv, Attrs: site.Attrs, ParamAttrs: placed.attrs})
 	returned, taken := l.Emit(call, append(l.words, callee)...), 0
 	switch {
 	case slot != ir.None:
@@ -191,25 +211,7 @@ func (l *lowerer) checkCallee(callee value) *ir.Site {
 }
 
 func (l *lowerer) refuseIntrinsic(name string) {
-	l.fail("the intrinsic %s is not supported, and @%s calls it", name, l.Name)
-}
-
-// copyByValue returns the address of a new copy of a byval argument.
-func (l *lowerer) copyByValue(address value, attrs ir.Attrs) value {
-	byval, _ := attrs.Get("byval")
-	t := transfer{lowerer: l, from: address, load: ir.Inst{Op: ir.OpLoad}, store: ir.Inst{Op: ir.OpStore}}
-	align, space := l.Module.AlignOf(byval.Type), l.Type(address).Space()
-	if a, ok := attrs.Get("align"); ok {
-		align = a.Int
-	}
-	if space != target.Private && space != target.Generic {
-		l.fail("a byval argument must be in address space 5, not %d", space)
-	}
-	t.load.SetAlign(align)
-	t.store.SetAlign(align)
-	t.to = l.alloca(byval.Type, l.i32(1), align)
-	t.run(l.Const(ir.I64, l.Module.SizeOf(byval.Type)), false)
-	return l.castSpace(t.to, space, true)
+	l.fail("the intrinsic %s is not supported, and @%s calls it", name, l.Origin(l.at).Name)
 }
 
 // asOperand returns a value as one scalar or vector, for inline assembly or

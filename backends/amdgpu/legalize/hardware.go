@@ -66,7 +66,7 @@ func (c *hardwareCall) require(ok bool) {
 func (c *hardwareCall) choose(op isa.Op) {
 	c.require(op != isa.Invalid)
 	if c.op = op; !c.target.Supports(op) {
-		c.fail("%s has no instruction for %s, and @%s uses it", c.target.Name, c.name, c.Name)
+		c.fail("%s has no instruction for %s, and @%s uses it", c.target.Name, c.name, c.Origin(c.v).Name)
 	}
 }
 

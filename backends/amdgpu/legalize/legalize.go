@@ -35,7 +35,8 @@
 //
 // Calls. A kernel has no Params: it loads them from the kernarg segment, which
 // is also where it finds the implicit arguments. Other functions take i32s and
-// return i32 or a vector. Inline assembly takes scalars and vectors; several
+// return i32 or a vector. One marked inreg is scalar; one marked byval is the
+// address of an object that the caller has put on the stack. Inline assembly takes scalars and vectors; several
 // outputs come back as one vector, and the call keeps its original function
 // type, which gives their widths.
 //
@@ -134,6 +135,14 @@ func Module(m *ir.Module, t *target.Target) (p *Plan, err error) {
 
 // Of returns the plan for f.
 func (p *Plan) Of(f *ir.Func) *FuncPlan { return &p.funcs[f.Symbol] }
+
+// KernelFor returns f if it is a kernel, or else one that may call it, or nil.
+func (p *Plan) KernelFor(f *ir.Func) *ir.Func {
+	if f.IsKernel() {
+		return f
+	}
+	return p.Of(f).reachedFrom
+}
 
 // Function makes f legal. Different functions may be done at the same time.
 // After an error, which is an *ir.Error, f is only good for reporting it.

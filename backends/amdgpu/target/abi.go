@@ -1,6 +1,9 @@
 package target
 
-import "github.com/wavec-dev/wavec/internal/isa"
+import (
+	"github.com/wavec-dev/wavec/internal/ir"
+	"github.com/wavec-dev/wavec/internal/isa"
+)
 
 // Input is a value that the hardware or a caller supplies unasked.
 type Input uint8
@@ -109,4 +112,54 @@ func CalleeSaved(r isa.Reg) bool {
 	}
 	// AMDGPUUsage still lists every SGPR from s32 on, but LLVM 22 keeps stripes of eight.
 	return r >= StackPointer && r < isa.VCC && (r&8 == 0 || r >= isa.S0+96)
+}
+
+// The inreg arguments go in the SGPRs on either side of the inputs, and then like the rest.
+const (
+	ArgumentSGPRsBelowInputs = 4
+	argumentSGPRs            = 18
+
+	numInputSGPRs = 12
+)
+
+// A Place is where an argument travels.
+type Place struct {
+	Reg     isa.Reg
+	OnStack bool
+	Offset  int // from the caller's stack pointer
+}
+
+// Arguments places the arguments of one call, in order.
+type Arguments struct {
+	SGPRs, VGPRs, StackBytes int
+}
+
+// Next places a dword, or the whole object if it has the attribute byval.
+func (a *Arguments) Next(m *ir.Module, attrs ir.Attrs) Place {
+	size, align := uint64(4), uint64(4)
+	switch byval, ok := attrs.Get("byval"); {
+	case ok:
+		size, align = max(size, m.SizeOf(byval.Type)), max(align, ByValueAlign(m, attrs))
+	case attrs.Has("inreg") && a.SGPRs < argumentSGPRs:
+		r := isa.S0 + isa.Reg(a.SGPRs)
+		if a.SGPRs++; a.SGPRs > ArgumentSGPRsBelowInputs {
+			r += numInputSGPRs
+		}
+		return Place{Reg: r}
+	case a.VGPRs < ArgumentVGPRs:
+		a.VGPRs++
+		return Place{Reg: isa.V0 + isa.Reg(a.VGPRs-1)}
+	}
+	offset := ir.AlignUp(uint64(a.StackBytes), align)
+	a.StackBytes = int(ir.AlignUp(offset+size, 4))
+	return Place{OnStack: true, Offset: int(offset)}
+}
+
+// ByValueAlign returns the alignment of a byval argument.
+func ByValueAlign(m *ir.Module, attrs ir.Attrs) uint64 {
+	if align, ok := attrs.Get("align"); ok {
+		return align.Int
+	}
+	byval, _ := attrs.Get("byval")
+	return m.AlignOf(byval.Type)
 }
