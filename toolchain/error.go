@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/cockroachdb/errors/assert"
 	"github.com/wavec-dev/wavec/internal/diag"
 	"github.com/wavec-dev/wavec/internal/ir"
 	"github.com/wavec-dev/wavec/internal/ir/text"
@@ -44,8 +43,7 @@ func (e *Error) Error() string {
 // ErrorHint returns Hint, for github.com/cockroachdb/errors.
 func (e *Error) ErrorHint() string { return e.Hint }
 
-// Unwrap returns the cause of an Internal error, marked as an assertion
-// failure for github.com/cockroachdb/errors, and otherwise nil.
+// Unwrap returns the cause of an Internal error, and otherwise nil.
 func (e *Error) Unwrap() error { return e.cause }
 
 func usagef(format string, args ...any) *Error {
@@ -81,7 +79,7 @@ func classify(err error) *Error {
 		return &Error{Kind: BadInput, File: d.File, Line: d.Line, Column: d.Column, Message: d.Message, Hint: d.Hint, report: d.Error()}
 	}
 	bug := diag.AsBug(err)
-	e := &Error{Kind: Internal, Message: bug.Error(), Hint: diag.HowToReport, cause: assert.WithAssertionFailure(bug)}
+	e := &Error{Kind: Internal, Message: bug.Error(), Hint: diag.HowToReport, cause: bug}
 	e.report = e.Message + "\nhint: " + e.Hint
 	if bug.Stack != nil {
 		e.report += "\n\n" + string(bug.Stack)

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/cockroachdb/errors/assert"
+	"github.com/wavec-dev/wavec/internal/diag"
 	"github.com/wavec-dev/wavec/internal/hsaco"
 	"github.com/wavec-dev/wavec/internal/ir"
 	"github.com/wavec-dev/wavec/toolchain/internal/link"
@@ -131,8 +131,8 @@ func TestBugsNamePassAndFunction(t *testing.T) {
 			return nil, c.run([]*pass{{name: "faulty", function: step}})
 		})
 		wantError(t, err, Internal, "please report it at https://")
-		if wantError(t, err, Internal, want); !assert.HasAssertionFailure(err) {
-			t.Errorf("%v is not marked as an assertion failure", err)
+		if wantError(t, err, Internal, want); !errors.As(err, new(*diag.Bug)) {
+			t.Errorf("%v has lost its cause", err)
 		}
 	}
 }

@@ -3,8 +3,14 @@ package main
 import "github.com/wavec-dev/wavec/toolchain"
 
 type bundleCommand struct {
-	Inputs []string `arg:"" name:"input" help:"Code objects, each for another target."`
-	Output string   `short:"o" required:"" placeholder:"OUT" help:"The file to write; - is standard output."`
+	Inputs []string
+	Output string
+}
+
+func (c *bundleCommand) define(f *flagSet) {
+	f.inputs(&c.Inputs, "Code objects, each for another target.")
+	f.StringVar(&c.Output, "o", "", "Write to `OUT`; - is standard output.")
+	f.require("o")
 }
 
 func (c *bundleCommand) Run(std *streams) error {

@@ -8,50 +8,63 @@ import (
 
 type compileCommand struct {
 	pipelineFlags
-	Output       string   `short:"o" required:"" placeholder:"OUT" help:"The file to write; - is standard output."`
-	Level        string   `name:"opt-level" short:"O" enum:"0,2" default:"2" placeholder:"0|2" help:"-O0 compiles fastest; -O2, the default, gives the best code."`
-	Emit         string   `enum:"binary,asm,llvm,object" default:"binary" placeholder:"KIND" help:"binary (a code object, or a bundle for several targets), asm, llvm (the lowered IR), or object (for ld.lld)."`
-	SPIRVVersion string   `name:"spirv-version" placeholder:"1.N" help:"1.0 to 1.6. By default the lowest that the module needs."`
-	FailOnFlat   bool     `help:"Fail if any access stays generic (flat)."`
-	Features     []string `placeholder:"+F" help:"Target features, as llc's -mattr: xnack, sramecc, wavefrontsize32, wavefrontsize64."`
-	Contract     string   `name:"fp-contract" enum:"on,fast" default:"on" placeholder:"on|fast" help:"fast fuses multiplies and adds that the IR does not mark as contractible."`
-	Triple       string   `hidden:""`
-	Disable      []string `group:"Debugging" placeholder:"PASS" help:"Leave optional passes out."`
+	Output, Level, Emit, Contract, Triple string
 }
 
-// pipelineFlags are those that compile and opt share.
+func (c *compileCommand) define(f *flagSet) {
+	c.pipelineFlags.define(f)
+	f.StringVar(&c.Output, "o", "", "Write to `OUT`; - is standard output.")
+	f.require("o")
+	f.choice(&c.Level, "O", "The `LEVEL`: -O0 compiles fastest; -O2, the default, gives the best code.", "2", "0")
+	f.choice(&c.Emit, "emit", "The `KIND` of output: binary (a code object or a bundle), asm, llvm (the lowered IR) or object (for ld.lld).",
+		"binary", "asm", "llvm", "object")
+	f.choice(&c.Contract, "fp-contract", "With `MODE` fast, fuse multiplies and adds that the IR does not mark; by default on.", "on", "fast")
+	f.StringVar(&c.Triple, "triple", "", "")
+	f.StringVar(&c.SPIRVVersion, "spirv-version", "", "A `VERSION` from 1.0 to 1.6. By default the lowest that the module needs.")
+	f.BoolVar(&c.FailOnFlat, "fail-on-flat", false, "Fail if any access stays generic (flat).")
+	f.list(&c.Features, "features", "A `LIST` as for llc's -mattr: xnack, sramecc, wavefrontsize32, wavefrontsize64, each after + or -.")
+	f.list(&c.Disable, "disable", "Leave out a `LIST` of optional passes.")
+}
+
+// pipelineFlags are those that compile, opt and explain share.
 type pipelineFlags struct {
-	Inputs            []string `arg:"" name:"input" help:"LLVM IR as text or bitcode; - is standard input. @FILE stands for the arguments in FILE, one on each line."`
-	Targets           []string `name:"target" placeholder:"T" help:"Target IDs, such as gfx1100 or gfx90a:xnack-; or spirv64 or spirv32. By default the input's own."`
-	Jobs              int      `short:"j" placeholder:"N" help:"Functions to compile at a time. By default one for each CPU."`
-	CodeObjectVersion int      `placeholder:"5|6" help:"By default the input's, and failing that 6."`
-	MaxVGPRs          int      `name:"max-vgprs" placeholder:"N" help:"Use at most so many vector registers."`
-	MaxSGPRs          int      `name:"max-sgprs" placeholder:"N" help:"Use at most so many scalar registers."`
-	NoAssumedSpaces   bool     `help:"Do not take a kernel's generic arguments, or generic pointers read from constant memory, to be global."`
-	LDS               string   `name:"lds" enum:"hardware,software" default:"hardware" placeholder:"KIND" help:"hardware, or software: each workgroup's LDS comes from the device heap."`
-	Sanitize          string   `enum:"none,address" default:"none" placeholder:"KIND" help:"address: report accesses outside a variable or buffer. LDS is then software."`
+	toolchain.Options
+	Inputs, LibFiles []string
+	LDS, Sanitize    string
+}
 
-	Libs            []string `group:"Libraries" name:"lib" sep:"none" placeholder:"FILE" help:"IR that supplies only the definitions that the inputs lack."`
-	Internalize     bool     `group:"Libraries" help:"Keep only the kernels, the variables that a host can use, and what they reach."`
-	DeviceLibs      string   `group:"Libraries" name:"rocm-device-libs" placeholder:"DIR" help:"The folder of ROCm's device libraries (ocml.bc and the rest)."`
-	FiniteOnly      bool     `group:"Libraries" help:"Let the device libraries assume no NaN and no infinity."`
-	UnsafeMath      bool     `group:"Libraries" help:"Let the device libraries trade accuracy for speed."`
-	ApproximateSqrt bool     `group:"Libraries" help:"Let the device libraries' square root be not correctly rounded."`
+func (p *pipelineFlags) define(f *flagSet) {
+	f.inputs(&p.Inputs, "LLVM IR as text or bitcode; - is standard input. @FILE stands for the arguments in FILE, one on each line.")
+	f.list(&p.Targets, "target", "A `LIST` of target IDs, such as gfx1100 or gfx90a:xnack-; or spirv64 or spirv32. By default the input's own.")
+	f.IntVar(&p.Jobs, "j", 0, "Compile `N` functions at a time. By default one for each CPU.")
+	f.IntVar(&p.CodeObjectVersion, "code-object-version", 0, "`N` is 5 or 6. By default the input's, and failing that 6.")
+	f.IntVar(&p.MaxVGPRs, "max-vgprs", 0, "Use at most `N` vector registers.")
+	f.IntVar(&p.MaxSGPRs, "max-sgprs", 0, "Use at most `N` scalar registers.")
+	f.BoolVar(&p.NoAssumedSpaces, "no-assumed-spaces", false,
+		"Do not take a kernel's generic arguments, or generic pointers read from constant memory, to be global.")
+	f.choice(&p.LDS, "lds", "The `KIND` of LDS: hardware, or software, which comes from the device heap.", "hardware", "software")
+	f.choice(&p.Sanitize, "sanitize", "With `KIND` address, report accesses outside a variable or buffer. LDS is then software.", "none", "address")
 
-	DumpAfter string `group:"Debugging" placeholder:"PASS" help:"Print each function to standard error after a pass."`
-	Check     bool   `group:"Debugging" help:"Validate the program between passes."`
+	f.repeated(&p.LibFiles, "lib", "A `FILE` of IR that supplies only the definitions that the inputs lack.")
+	f.BoolVar(&p.Internalize, "internalize", false, "Keep only the kernels, the variables that a host can use, and what they reach.")
+	f.StringVar(&p.DeviceLibs, "rocm-device-libs", "", "The `FOLDER` of ROCm's device libraries (ocml.bc and the rest).")
+	f.BoolVar(&p.FiniteOnly, "finite-only", false, "Let the device libraries assume no NaN and no infinity.")
+	f.BoolVar(&p.UnsafeMath, "unsafe-math", false, "Let the device libraries trade accuracy for speed.")
+	f.BoolVar(&p.ApproximateSqrt, "approximate-sqrt", false, "Let the device libraries' square root be not correctly rounded.")
+
+	f.StringVar(&p.DumpAfter, "dump-after", "", "Print each function to standard error after a `PASS`.")
+	f.BoolVar(&p.Check, "check", false, "Validate the program between passes.")
 }
 
 func (c *compileCommand) Run(std *streams) error {
-	if err := checkNotAnInput(c.Output, append(c.Inputs, c.Libs...)); err != nil {
+	if err := checkNotAnInput(c.Output, append(c.Inputs, c.LibFiles...)); err != nil {
 		return err
 	}
 	inputs, opts, err := c.load(std)
 	if err != nil {
 		return err
 	}
-	opts.Disable, opts.FailOnFlat, opts.SPIRVVersion = c.Disable, c.FailOnFlat, c.SPIRVVersion
-	opts.Features, opts.FuseMultiplyAdd = c.Features, c.Contract == "fast"
+	opts.FuseMultiplyAdd = c.Contract == "fast"
 	switch arch, _, _ := strings.Cut(c.Triple, "-"); {
 	case arch == "spirv32" || arch == "spirv64":
 		opts.Targets = append(opts.Targets, arch)
@@ -77,18 +90,13 @@ func (c *compileCommand) Run(std *streams) error {
 }
 
 // load reads the files that the flags name.
-func (f *pipelineFlags) load(std *streams) (inputs []toolchain.Input, opts toolchain.Options, err error) {
-	opts = toolchain.Options{
-		Targets: f.Targets, Jobs: f.Jobs, CodeObjectVersion: f.CodeObjectVersion,
-		MaxVGPRs: f.MaxVGPRs, MaxSGPRs: f.MaxSGPRs, NoAssumedSpaces: f.NoAssumedSpaces,
-		DeviceLibs: f.DeviceLibs, FiniteOnly: f.FiniteOnly, UnsafeMath: f.UnsafeMath, ApproximateSqrt: f.ApproximateSqrt,
-		Internalize: f.Internalize, DumpAfter: f.DumpAfter, Dump: std.err, Check: f.Check,
-		SoftwareLDS: f.LDS == "software", SanitizeAddress: f.Sanitize == "address",
-	}
-	files, err := readInputs(append(f.Inputs, f.Libs...), std.in)
+func (p *pipelineFlags) load(std *streams) (inputs []toolchain.Input, opts toolchain.Options, err error) {
+	opts = p.Options
+	opts.Dump, opts.SoftwareLDS, opts.SanitizeAddress = std.err, p.LDS == "software", p.Sanitize == "address"
+	files, err := readInputs(append(p.Inputs, p.LibFiles...), std.in)
 	if err != nil {
 		return nil, opts, err
 	}
-	inputs, opts.Libs = files[:len(f.Inputs)], files[len(f.Inputs):]
+	inputs, opts.Libs = files[:len(p.Inputs)], files[len(p.Inputs):]
 	return inputs, opts, nil
 }

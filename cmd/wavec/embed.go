@@ -7,11 +7,14 @@ import (
 	"strings"
 )
 
-type embedCommand struct {
-	File   string `arg:"" help:"A code object, a bundle or a SPIR-V module, or - for standard input."`
-	Symbol string `required:"" placeholder:"NAME" help:"The array's name. Its size is NAME_size."`
-	Header string `required:"" placeholder:"OUT.h" help:"The declarations to write, for C and C++."`
-	Source string `required:"" placeholder:"OUT.cc" help:"The definition to write, in C++."`
+type embedCommand struct{ File, Symbol, Header, Source string }
+
+func (c *embedCommand) define(f *flagSet) {
+	f.file(&c.File, "A code object, a bundle or a SPIR-V module, or - for standard input.")
+	f.StringVar(&c.Symbol, "symbol", "", "The array's `NAME`. Its size is NAME_size.")
+	f.StringVar(&c.Header, "header", "", "Write the declarations, for C and C++, to `OUT.h`.")
+	f.StringVar(&c.Source, "source", "", "Write the definition, in C++, to `OUT.cc`.")
+	f.require("symbol", "header", "source")
 }
 
 // The formats take the symbol and the size. A bundle's entries start on pages, so the array does.

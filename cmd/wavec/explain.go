@@ -8,20 +8,28 @@ import (
 
 type explainCommand struct {
 	pipelineFlags
-	Output string `short:"o" xor:"output" placeholder:"OUT" help:"Write the report to a file."`
-	JSON   bool   `xor:"format" help:"Print the report as JSON."`
-	HTML   string `xor:"format,output" placeholder:"FILE" help:"Write the report as one web page, with the IR and its facts; - is standard output."`
+	Output, HTML string
+	JSON         bool
+}
+
+func (c *explainCommand) define(f *flagSet) {
+	c.pipelineFlags.define(f)
+	f.StringVar(&c.Output, "o", "", "Write the report to `OUT`.")
+	f.BoolVar(&c.JSON, "json", false, "Print the report as JSON.")
+	f.StringVar(&c.HTML, "html", "", "Write the report to `FILE` as one web page, with the IR and its facts; - is standard output.")
 }
 
 func (c *explainCommand) Run(std *streams) error {
 	format, output := toolchain.ReportText, cmp.Or(c.Output, standard)
 	switch {
+	case c.HTML != "" && (c.JSON || c.Output != ""):
+		return usagef("--html can't be used together with --json or -o")
 	case c.JSON:
 		format = toolchain.ReportJSON
 	case c.HTML != "":
 		format, output = toolchain.ReportHTML, c.HTML
 	}
-	if err := checkNotAnInput(output, append(c.Inputs, c.Libs...)); err != nil {
+	if err := checkNotAnInput(output, append(c.Inputs, c.LibFiles...)); err != nil {
 		return err
 	}
 	inputs, opts, err := c.load(std)

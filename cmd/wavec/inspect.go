@@ -13,10 +13,16 @@ import (
 )
 
 type inspectCommand struct {
-	File   string `arg:"" help:"A code object, linked or not, or an offload bundle, or - for standard input."`
-	JSON   bool   `help:"Print JSON."`
-	Output string `short:"o" default:"-" placeholder:"OUT" help:"Write the report to a file."`
+	File, Output string
+	JSON         bool
 	resourceLimits
+}
+
+func (c *inspectCommand) define(f *flagSet) {
+	f.file(&c.File, "A code object, linked or not, or an offload bundle, or - for standard input.")
+	f.BoolVar(&c.JSON, "json", false, "Print JSON.")
+	f.StringVar(&c.Output, "o", standard, "Write the report to `OUT`.")
+	c.resourceLimits.define(f)
 }
 
 // A codeObject is one of the code objects in a file.

@@ -9,8 +9,13 @@ import (
 
 // resourceLimits are promises about kernels that a build wants kept.
 type resourceLimits struct {
-	MaxVGPRs  uint `group:"Limits" name:"max-vgprs" placeholder:"N" help:"Fail if a kernel uses more vector registers, AGPRs included."`
-	NoScratch bool `group:"Limits" help:"Fail if a kernel uses scratch memory."`
+	MaxVGPRs  uint
+	NoScratch bool
+}
+
+func (l *resourceLimits) define(f *flagSet) {
+	f.UintVar(&l.MaxVGPRs, "max-vgprs", 0, "Fail if a kernel uses more than `N` vector registers, AGPRs included.")
+	f.BoolVar(&l.NoScratch, "no-scratch", false, "Fail if a kernel uses scratch memory.")
 }
 
 // enforce returns an error that lists every broken limit.

@@ -16,23 +16,30 @@ var llcSpellings = [...][2]string{
 	{"amdhsa-code-object-version=", "--code-object-version="},
 	{"filetype=asm", "--emit=asm"},
 	{"filetype=obj", "--emit=object"},
-	{"O1", "-O2"},
-	{"O3", "-O2"},
+	{"O0", "-O=0"},
+	{"O1", "-O=2"},
+	{"O2", "-O=2"},
+	{"O3", "-O=2"},
 }
 
-// respell rewrites --version, and the arguments of the compile command. Like llc,
-// it takes one dash or two, and a value in the next argument.
+// respell rewrites --help, --version, -jN, and the arguments of the compile command.
+// Like llc, it takes one dash or two, and a value in the next argument.
 func respell(args []string) []string {
-	if slices.Equal(args, []string{"--version"}) {
-		return []string{"version"}
-	}
-	if len(args) == 0 || args[0] != "compile" {
+	if len(args) == 0 {
 		return args
 	}
-	args = slices.Clone(args)
+	switch args = slices.Clone(args); args[0] {
+	case "--version":
+		args[0] = "version"
+	case "--help", "-h":
+		args[0] = "help"
+	}
 	for i := 1; i < len(args) && args[i] != "--"; i++ {
 		flag, isFlag := strings.CutPrefix(args[i], "-")
-		if !isFlag {
+		if jobs, ok := strings.CutPrefix(args[i], "-j"); ok && strings.IndexAny(jobs, "0123456789") == 0 {
+			args[i] = "-j=" + jobs
+		}
+		if !isFlag || args[0] != "compile" {
 			continue
 		}
 		flag = strings.TrimPrefix(flag, "-")

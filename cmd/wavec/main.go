@@ -8,11 +8,7 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"reflect"
 	"runtime/debug"
-	"strings"
-
-	"github.com/alecthomas/kong"
 
 	"github.com/wavec-dev/wavec/internal/diag"
 	"github.com/wavec-dev/wavec/internal/parallel"
@@ -26,21 +22,6 @@ const (
 	exitUsage    = 2  // the command line is
 	exitBug      = 70 // wavec is (EX_SOFTWARE)
 )
-
-// commands is the command line. Each has a method Run(*streams) error.
-type commands struct {
-	Compile compileCommand `cmd:"" help:"Compile LLVM IR into a code object."`
-	Opt     optCommand     `cmd:"" help:"Run chosen passes on LLVM IR and print it."`
-	Explain explainCommand `cmd:"" help:"Say which accesses stay generic and which offsets do not fold, and why."`
-	Inspect inspectCommand `cmd:"" help:"Show the arguments and resources of a code object's kernels."`
-	Run     runCommand     `cmd:"" help:"Run a kernel on the emulator."`
-	Test    testCommand    `cmd:"" help:"Run a kernel on the emulator and check its buffers."`
-	Bundle  bundleCommand  `cmd:"" help:"Put code objects into an offload bundle."`
-	Embed   embedCommand   `cmd:"" help:"Turn a file into an array for C and C++."`
-	Targets targetsCommand `cmd:"" help:"List the processors, with their wave size and target-ID features."`
-	Passes  passesCommand  `cmd:"" help:"List the passes, with the flags that take their names."`
-	Version versionCommand `cmd:"" help:"Print wavec's version."`
-}
 
 // streams are the standard files of the process.
 type streams struct {
@@ -95,33 +76,4 @@ func explain(report *toolchain.Error, w io.Writer) int {
 		return exitUsage
 	}
 	return exitBug
-}
-
-func dispatch(args []string, std *streams) (err error) {
-	if len(args) > 0 && args[0] != "run" && args[0] != "test" { // where @FILE is a buffer
-		if args, err = expandResponseFiles(args); err != nil {
-			return err
-		}
-	}
-	parser := kong.Must(grammarFor(args),
-		kong.Name("wavec"),
-		kong.Description("Compile LLVM IR into GPU code objects."),
-		kong.Writers(std.out, std.err),
-		kong.ConfigureHelp(kong.HelpOptions{Compact: true}))
-	command, err := parser.Parse(respell(args))
-	if err != nil {
-		return usagef("%w (see wavec --help)", err)
-	}
-	return command.Run(std)
-}
-
-// grammarFor returns only the command that args name, if they name one. To
-// reflect on all the others would take longer than to compile a small kernel.
-func grammarFor(args []string) any {
-	for command := range reflect.TypeFor[commands]().Fields() {
-		if len(args) > 0 && args[0] == strings.ToLower(command.Name) {
-			return reflect.New(reflect.StructOf([]reflect.StructField{command})).Interface()
-		}
-	}
-	return &commands{}
 }

@@ -6,8 +6,14 @@ import (
 
 type optCommand struct {
 	pipelineFlags
-	Passes []string `placeholder:"P" help:"The passes to run, in order; see wavec passes. With none, the inputs are only linked."`
-	Output string   `short:"o" default:"-" placeholder:"OUT.ll" help:"The file to write. By default standard output."`
+	Passes []string
+	Output string
+}
+
+func (c *optCommand) define(f *flagSet) {
+	c.pipelineFlags.define(f)
+	f.list(&c.Passes, "passes", "The `LIST` of passes to run, in order; see wavec passes. With none, the inputs are only linked.")
+	f.StringVar(&c.Output, "o", standard, "Write to `OUT.ll`. By default standard output.")
 }
 
 func (c *optCommand) Run(std *streams) error {

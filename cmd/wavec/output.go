@@ -35,7 +35,7 @@ func writeOutput(path string, data []byte, stdout io.Writer) (err error) {
 	return nil
 }
 
-// replaceFile changes a file all at once or not at all. It writes through
+// replaceFile never leaves a part of data under the name. It writes through
 // symbolic links, and straight into devices and pipes.
 func replaceFile(path string, data []byte) error {
 	mode := fs.FileMode(0o666)

@@ -29,17 +29,15 @@ func replaceUnseen(path string, data []byte, mode fs.FileMode) error {
 	if _, err := file.Write(data); err != nil {
 		return err
 	}
-	if link(file, path) == nil {
-		return nil
+	if err = link(file, path); errors.Is(err, fs.ErrExist) {
+		// A rename would need a second name, which a kill could leave behind.
+		_ = syscall.Unlink(path) // if this fails, so does the link
+		err = link(file, path)
 	}
-	name := temporaryBeside(path) // a link cannot replace a file
-	if link(file, name) != nil {
+	if err != nil {
 		return errors.ErrUnsupported
 	}
-	if err = os.Rename(name, path); err != nil {
-		os.Remove(name)
-	}
-	return err
+	return nil
 }
 
 func link(file *os.File, name string) error {

@@ -17,14 +17,26 @@ import (
 )
 
 type runCommand struct {
-	File       string   `arg:"" help:"A code object or an offload bundle, or - for standard input."`
-	Kernel     string   `required:"" placeholder:"NAME" help:"The kernel to run."`
-	Grid       []uint32 `required:"" placeholder:"X[,Y,Z]" help:"The number of workgroups."`
-	Block      []uint32 `required:"" placeholder:"X[,Y,Z]" help:"The size of a workgroup."`
-	DynamicLDS uint32   `placeholder:"BYTES" help:"LDS to add after the kernel's own."`
-	Arg        []string `sep:"none" placeholder:"SPEC" help:"The next argument: i32=3 (a value), i32[64] (a zeroed buffer), f32[]=1,2,3 or @data.npy."`
-	Target     string   `placeholder:"T" help:"The code object of a bundle to run. By default run takes the first, and test each in turn."`
-	MaxSteps   uint64   `placeholder:"N" help:"Stop after this many instructions (default: 2^32)."`
+	File, Kernel, Target string
+	Grid, Block          []uint32
+	DynamicLDS           uint32
+	Arg                  []string
+	MaxSteps             uint64
+}
+
+func (c *runCommand) define(f *flagSet) {
+	f.file(&c.File, "A code object or an offload bundle, or - for standard input.")
+	f.StringVar(&c.Kernel, "kernel", "", "The `NAME` of the kernel to run.")
+	f.sizes(&c.Grid, "grid", "The number of workgroups, as `X[,Y,Z]`.")
+	f.sizes(&c.Block, "block", "The size of a workgroup, as `X[,Y,Z]`.")
+	f.require("kernel", "grid", "block")
+	f.Func("dynamic-lds", "The `BYTES` of LDS to add after the kernel's own.", func(value string) (err error) {
+		c.DynamicLDS, err = parseSize(value)
+		return err
+	})
+	f.repeated(&c.Arg, "arg", "The `SPEC` of the next argument: i32=3 (a value), i32[64] (a zeroed buffer), f32[]=1,2,3 or @data.npy.")
+	f.StringVar(&c.Target, "target", "", "The `TARGET` to run from a bundle. By default run takes the first, and test each in turn.")
+	f.Uint64Var(&c.MaxSteps, "max-steps", 0, "Stop after `N` instructions. By default 2^32.")
 }
 
 func (c *runCommand) Run(std *streams) error {

@@ -10,6 +10,8 @@ import (
 
 type targetsCommand struct{}
 
+func (targetsCommand) define(*flagSet) {}
+
 func (targetsCommand) Run(std *streams) error {
 	table := tabwriter.NewWriter(std.out, 0, 0, 2, ' ', 0)
 	for _, target := range toolchain.Targets() {
@@ -26,6 +28,8 @@ func (targetsCommand) Run(std *streams) error {
 }
 
 type passesCommand struct{}
+
+func (passesCommand) define(*flagSet) {}
 
 func (passesCommand) Run(std *streams) error {
 	table := tabwriter.NewWriter(std.out, 0, 0, 2, ' ', 0)

@@ -14,9 +14,16 @@ import (
 
 type testCommand struct {
 	runCommand
-	Expect            []string `required:"" sep:"none" placeholder:"ARG=SPEC" help:"What a buffer holds afterwards. ARG is its index or name, and SPEC is as for --arg."`
-	Tolerance         float64  `placeholder:"X" help:"How far an element may be from the expected value."`
-	RelativeTolerance float64  `placeholder:"X" help:"How much further, as a share of the expected value."`
+	Expect                       []string
+	Tolerance, RelativeTolerance float64
+}
+
+func (c *testCommand) define(f *flagSet) {
+	c.runCommand.define(f)
+	f.repeated(&c.Expect, "expect", "What a buffer holds afterwards, as `ARG=SPEC`. ARG is its index or name, and SPEC is as for --arg.")
+	f.require("expect")
+	f.Float64Var(&c.Tolerance, "tolerance", 0, "The `DISTANCE` that an element may be from the expected value.")
+	f.Float64Var(&c.RelativeTolerance, "relative-tolerance", 0, "How much further, as a `SHARE` of the expected value.")
 }
 
 // An expectation is the content that the buffer with that index or name should end with.

@@ -11,6 +11,8 @@ var release string
 
 type versionCommand struct{}
 
+func (versionCommand) define(*flagSet) {}
+
 func (versionCommand) Run(std *streams) error {
 	version := "(devel)"
 	if info, ok := debug.ReadBuildInfo(); release != "" {
