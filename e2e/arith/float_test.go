@@ -2,9 +2,11 @@ package arith
 
 import (
 	"fmt"
+	"maps"
 	"math"
 	"math/big"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 
@@ -17,15 +19,39 @@ type format struct {
 	name, suffix       string
 	exponent, fraction int // bits
 	flushes            bool
+	// inherits puts operations in a function whose mode is "dynamic", among kernels of both modes.
+	inherits bool
 }
 
 var formats = map[string]format{
-	"half": {"half", "f16", 5, 10, false}, "bfloat": {"bfloat", "bf16", 8, 7, false},
-	"float": {"float", "f32", 8, 23, false}, "double": {"double", "f64", 11, 52, false},
+	"half":   {name: "half", suffix: "f16", exponent: 5, fraction: 10},
+	"bfloat": {name: "bfloat", suffix: "bf16", exponent: 8, fraction: 7},
+	"float":  {name: "float", suffix: "f32", exponent: 8, fraction: 23},
+	"double": {name: "double", suffix: "f64", exponent: 11, fraction: 52},
 }
 
-var modes = []format{formats["half"], formats["bfloat"], formats["float"], {"float", "f32", 8, 23, true}, formats["double"],
-	{"half", "f16", 5, 10, true}, {"double", "f64", 11, 52, true}}
+var modes = []format{formats["half"], formats["bfloat"], formats["float"], flushed("float"), formats["double"], flushed("half"), flushed("double")}
+
+func flushed(name string) format {
+	f := formats[name]
+	f.flushes = true
+	return f
+}
+
+func (f format) inherited() format {
+	f.inherits = true
+	return f
+}
+
+func (f format) String() string { return fmt.Sprint(f.name, "/flush=", f.flushes) }
+
+// targets returns all of them for the modes that no other suite has.
+func (f format) targets() []string {
+	if f.flushes && f.name != "float" && !f.inherits {
+		return allTargets
+	}
+	return nil
+}
 
 func (f format) bits() int   { return 1 + f.exponent + f.fraction }
 func (f format) bias() int   { return 1<<(f.exponent-1) - 1 }
@@ -83,8 +109,21 @@ func (f format) encode(x *big.Float) uint64 {
 	return size
 }
 
+// corners returns both signs of zero, one, infinity, both NaNs, and the ends of the denormal and normal ranges.
+func (f format) corners() []*big.Int {
+	one := uint64(1) << f.fraction
+	return f.bothSigns(0, 1, one-1, one, f.encode(big.NewFloat(1)), f.inf()-1, f.inf(), f.inf()+1, f.inf()+one/2)
+}
+
+func (f format) bothSigns(sizes ...uint64) (values []*big.Int) {
+	for _, size := range sizes {
+		values = append(values, new(big.Int).SetUint64(size), new(big.Int).SetUint64(size|1<<(f.bits()-1)))
+	}
+	return values
+}
+
 // edges returns zeros, denormals, the ends of the range, halfway cases, NaNs and random numbers.
-func (f format) edges() (values []*big.Int) {
+func (f format) edges() []*big.Int {
 	one := uint64(1) << f.fraction
 	sizes := []uint64{0, 1, 3, one - 1, one, one + 1, 3 * one, f.inf() - one, f.inf() - 1, f.inf(), f.inf() + 1, f.inf() + one/2}
 	for _, x := range []float64{0.5, 1, 1.5, 2.5, 3, 10, 88.5, 127, 140, 255.5, 65520, 0x1p31, 0x1p32, 0x1p63, 0x1p64, 0x1p100, 1 + 0x1p-11 + 0x1p-40, 1 + 0x1p-8 + 0x1p-40} {
@@ -95,10 +134,7 @@ func (f format) edges() (values []*big.Int) {
 	for range 8 {
 		sizes = append(sizes, random.Uint64N(f.inf()), f.encode(big.NewFloat(random.ExpFloat64()*8)))
 	}
-	for _, size := range sizes {
-		values = append(values, new(big.Int).SetUint64(size), new(big.Int).SetUint64(size|1<<(f.bits()-1)))
-	}
-	return values
+	return f.bothSigns(sizes...)
 }
 
 // differs says how got misses the rounded want by more than ulps. Where
@@ -125,15 +161,16 @@ func (f format) expand(text string) string {
 // operation makes one of floats. A double holds enough bits that rounding its
 // quotient or root again gives the right narrower one.
 func (f format) operation(text string, ulps uint64, want func(x, y float64) float64) operation {
-	ys := f.edges()
+	ys, corners := f.edges(), cross(f.corners(), f.corners())
 	if !strings.Contains(text, "%y") {
-		ys = ys[:1]
+		ys, corners = ys[:1], nil
 	}
 	if !strings.HasPrefix(text, "%") {
 		text = "%r = " + text
 	}
 	return operation{
-		body: f.expand(text), args: []string{f.name, f.name}, result: f.name, flushes: f.flushing(), inputs: cross(f.edges(), ys),
+		body: f.expand(text), args: []string{f.name, f.name}, result: f.name, flushes: f.flushing(), inherits: f.inherits,
+		inputs: cross(f.edges(), ys), corners: corners,
 		judge: func(in [3]*big.Int, got *big.Int) string {
 			return f.differs(got.Uint64(), want(f.decode(in[0].Uint64()), f.decode(in[1].Uint64())), ulps)
 		},
@@ -163,6 +200,14 @@ func least(x, y float64) float64    { return min(x, y) }
 func greatest(x, y float64) float64 { return max(x, y) }
 
 var exactOps = map[string]func(x, y float64) float64{
+	"fadd T %x, %y":                         func(x, y float64) float64 { return x + y },
+	"call T @llvm.ceil.T(T %x)":             unary(math.Ceil),
+	"call T @llvm.trunc.T(T %x)":            unary(math.Trunc),
+	"call T @llvm.rint.T(T %x)":             unary(math.RoundToEven),
+	"call T @llvm.nearbyint.T(T %x)":        unary(math.RoundToEven),
+	"call T @llvm.minnum.T(T %x, T %y)":     number(least),
+	"call T @llvm.maximumnum.T(T %x, T %y)": number(greatest),
+	"%same = fmul T %x, 1.0\n%r = call T @llvm.minimumnum.T(T %same, T %y)": number(least),
 	"fsub T %x, %y":                         func(x, y float64) float64 { return x - y },
 	"fmul T %x, %y":                         func(x, y float64) float64 { return x * y },
 	"fdiv T %x, %y":                         quotient,
@@ -187,15 +232,56 @@ var exactOps = map[string]func(x, y float64) float64{
 		"%n = sub i32 %e, 1\n%r = call T @llvm.ldexp.T.i32(T %m, i32 %n)": func(x, _ float64) float64 { return x / 2 },
 }
 
+// scaling is ldexp with exponents that reach from one end of the range to the other, and past it.
+func (f format) scaling() operation {
+	var exponents []*big.Int
+	for _, n := range []int{0, 1, f.fraction, f.bias(), f.bias() + f.fraction, 2 * f.bias(), 2*f.bias() + f.fraction + 1, 1 << 16, math.MaxInt32} {
+		exponents = append(exponents, big.NewInt(int64(n)), wrap(big.NewInt(int64(^n)), 32))
+	}
+	o := f.operation("call T @llvm.ldexp.T.i32(T %x, i32 %y)", 0, nil)
+	o.args[1], o.inputs, o.corners = "i32", cross(f.edges(), exponents), cross(f.corners(), exponents)
+	o.judge = func(in [3]*big.Int, got *big.Int) string {
+		return f.differs(got.Uint64(), math.Ldexp(f.decode(in[0].Uint64()), int(signed(in[1], 32).Int64())), 0)
+	}
+	return o
+}
+
+// tinyResiduals are square roots and quotients whose last step decides on a denormal.
+func (f format) tinyResiduals() []operation {
+	random := rand.New(rand.NewPCG(3, uint64(f.fraction)))
+	number := func(exponent int) *big.Int {
+		return new(big.Int).SetUint64(uint64(exponent)<<f.fraction | random.Uint64N(1<<f.fraction))
+	}
+	ops := []operation{f.operation("call T @llvm.sqrt.T(T %x)", 0, unary(math.Sqrt)), f.operation("fdiv T %x, %y", 0, quotient)}
+	for i := range ops {
+		ops[i].corners = nil
+		for n := range 1024 {
+			ops[i].corners = append(ops[i].corners, [3]*big.Int{number(1 + n%min(2*f.fraction, f.bias())), number(1 + random.IntN(2*f.bias()))})
+		}
+	}
+	return ops
+}
+
+func (f format) exactOperations() []operation {
+	ops := []operation{f.scaling()}
+	if f.bits() > 16 { // narrower ones are computed as floats
+		ops = append(ops, f.tinyResiduals()...)
+	}
+	for _, text := range slices.Sorted(maps.Keys(exactOps)) {
+		ops = append(ops, f.operation(text, 0, exactOps[text]))
+	}
+	return ops
+}
+
 func TestFloats(t *testing.T) {
 	for _, f := range modes {
-		t.Run(fmt.Sprint(f.name, "/flush=", f.flushes), func(t *testing.T) {
-			var ops []operation
-			for text, want := range exactOps {
-				ops = append(ops, f.operation(text, 0, want))
-			}
-			check(t, ops)
-		})
+		t.Run(f.String(), func(t *testing.T) { check(t, f.exactOperations(), f.targets()...) })
+	}
+}
+
+func TestDynamicDenormals(t *testing.T) {
+	for _, f := range []format{formats["float"], flushed("float"), flushed("half"), flushed("double")} {
+		t.Run(f.String(), func(t *testing.T) { check(t, f.inherited().exactOperations()) })
 	}
 }
 
@@ -220,7 +306,7 @@ func approximations(f format) []operation {
 
 func TestApproximations(t *testing.T) {
 	for _, f := range modes[:4] {
-		t.Run(fmt.Sprint(f.name, "/flush=", f.flushes), func(t *testing.T) { check(t, approximations(f)) })
+		t.Run(f.String(), func(t *testing.T) { check(t, approximations(f)) })
 	}
 }
 
@@ -265,8 +351,9 @@ func TestSameBitsAsLLVM(t *testing.T) {
 
 func TestConversions(t *testing.T) {
 	for _, f := range modes {
-		t.Run(fmt.Sprint(f.name, "/flush=", f.flushes), func(t *testing.T) {
-			var ops []operation
+		t.Run(f.String(), func(t *testing.T) {
+			ops := []operation{f.rounded("lround", 32, math.Round), f.rounded("llround", 64, math.Round),
+				f.rounded("lrint", 32, math.RoundToEven), f.rounded("llrint", 64, math.RoundToEven)}
 			for _, n := range []int{1, 8, 32, 48, 64, 128, 176} {
 				for _, isSigned := range []bool{false, true} {
 					ops = append(ops, f.fromInt(n, isSigned), f.toInt(n, isSigned, false), f.toInt(n, isSigned, true))
@@ -277,7 +364,7 @@ func TestConversions(t *testing.T) {
 					ops = append(ops, f.toFloat(to))
 				}
 			}
-			check(t, ops)
+			check(t, ops, f.targets()...)
 		})
 	}
 }
@@ -317,6 +404,20 @@ func (f format) toInt(n int, isSigned, saturates bool) operation {
 			return ""
 		}
 		return fmt.Sprintf("want %#x", wrap(want, n))
+	}
+	return o
+}
+
+// rounded is toInt for the intrinsics that round first.
+func (f format) rounded(name string, n int, round func(float64) float64) operation {
+	o := f.toInt(n, true, false)
+	truncated := o.judge
+	o.body = f.expand(fmt.Sprintf("%%r = call i%d @llvm.%s.i%[1]d.T(T %%x)", n, name))
+	o.judge = func(in [3]*big.Int, got *big.Int) string {
+		if x := f.decode(in[0].Uint64()); !math.IsNaN(x) {
+			in[0] = num().SetUint64(f.encode(big.NewFloat(round(x))))
+		}
+		return truncated(in, got)
 	}
 	return o
 }

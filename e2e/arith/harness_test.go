@@ -28,7 +28,10 @@ type operation struct {
 	args    []string // their types
 	result  string
 	flushes string // the attributes that flush denormals, if any
-	inputs  [][3]*big.Int
+	// inherits moves the body to a function whose denormal mode is its caller's.
+	inherits bool
+	// Of the inputs a sample is run, and of the corners all.
+	inputs, corners [][3]*big.Int
 	// judge returns what is wrong with a result, or "".
 	judge func(in [3]*big.Int, got *big.Int) string
 }
@@ -47,6 +50,13 @@ func bitsOf(t string) (n int) {
 // Operands are cut from wider ones, so that narrow types have rubbish above them.
 func (o *operation) kernel(name, index string) string {
 	var b strings.Builder
+	body := o.body
+	if o.inherits {
+		params := fmt.Sprintf("%s @%s.body(%s %%x, %s %%y)", o.result, name, o.args[0], o.args[1])
+		fmt.Fprintf(&b, "define internal %s noinline \"denormal-fp-math\"=\"dynamic\" {\n%s\nret %s %%r\n}\n", params, body, o.result)
+		fmt.Fprintf(&b, "define amdgpu_kernel void @%s.other() \"denormal-fp-math\"=\"preserve-sign\" { ret void }\n", name)
+		body = "%r = call " + params
+	}
 	fmt.Fprintf(&b, "define amdgpu_kernel void @%s(ptr addrspace(1) noalias %%out, ptr addrspace(1) noalias readonly %%in) ", name)
 	b.WriteString(o.flushes)
 	fmt.Fprintf(&b, "{\n%%row = call i32 @%s()\n", index)
@@ -64,7 +74,7 @@ func (o *operation) kernel(name, index string) string {
 store %[4]s %%r.slot, ptr addrspace(1) %%r.at
 ret void
 }
-`, o.body, o.result, bitsOf(o.result), slotType)
+`, body, o.result, bitsOf(o.result), slotType)
 	return b.String()
 }
 
@@ -167,7 +177,7 @@ func check(t *testing.T, ops []operation, targets ...string) {
 			for some := range slices.Chunk(ops, 4) { // each run loads the whole object
 				program := compile(t, module(some), target, level)
 				for i, o := range some {
-					o.check(t, target, program, fmt.Sprint("divergent", i), sample(o.inputs, 400), groupSize)
+					o.check(t, target, program, fmt.Sprint("divergent", i), append(sample(o.inputs, 400), o.corners...), groupSize)
 					o.check(t, target, program, fmt.Sprint("uniform", i), sample(o.inputs, 12), 1)
 				}
 			}
