@@ -52,3 +52,60 @@ func TestDynamicDenormalModeIsTheKernels(t *testing.T) {
 		t.Errorf("the division is not the one for a kernel that flushes:\n%s", got)
 	}
 }
+
+func TestClampNeedsItsMode(t *testing.T) {
+	const src = `define float @f(float %x, float %y) ATTRS {
+		%sum = fadd float %x, %y
+		%low = call float @llvm.maxnum.f32(float %sum, float 0.0)
+		%r = call float @llvm.minnum.f32(float %low, float 1.0)
+		ret float %r
+	}`
+	expect(t, assemblyOf(t, strings.Replace(src, "ATTRS", "", 1), "gfx1100"), " clamp")
+	expect(t, assemblyOf(t, strings.Replace(src, "ATTRS", `"amdgpu-dx10-clamp"="false"`, 1), "gfx1100"), "! clamp")
+}
+
+func TestMinimumGetsNoSignallingNaN(t *testing.T) {
+	const src = `define float @f(float %x) {
+		%same = fmul float %x, 1.0
+		%r = call float @llvm.minimumnum.f32(float %same, float 2.0)
+		ret float %r
+	}`
+	expect(t, assemblyOf(t, src, "gfx1100"), "v_mul_f32")
+}
+
+func TestLargestGroupIsTheRequiredOne(t *testing.T) {
+	src := "define amdgpu_kernel void @k() !reqd_work_group_size !0 { ret void }\n!0 = !{i32 8, i32 4, i32 2}"
+	expect(t, assemblyOf(t, src, "gfx90a"), ".max_flat_workgroup_size: 64\n")
+}
+
+// The alignments of the stores are those that opt -passes=infer-alignment gives them.
+func TestVariablesGetThePreferredAlignment(t *testing.T) {
+	const src = `@word = internal addrspace(3) global i32 poison
+		@row = internal addrspace(3) global [8 x i32] poison
+		@pairs = addrspace(1) global [2 x { i32, i32 }] zeroinitializer
+		define amdgpu_kernel void @k() {
+			store volatile i32 1, ptr addrspace(3) @word, align 4
+			store volatile <4 x i32> zeroinitializer, ptr addrspace(3) @row, align 16
+			store volatile i32 1, ptr addrspace(1) @pairs, align 8
+			ret void
+		}`
+	expect(t, assemblyOf(t, src, "gfx1100"), "offset:32\n", "!offset:4\n", ".p2align 3\n\"pairs\":")
+}
+
+func TestInliningKeepsWhatIsSanitized(t *testing.T) {
+	for _, attr := range []string{"disable_sanitizer_instrumentation", `"no_sanitize_address"`} {
+		src := "define internal void @f(ptr addrspace(1) %p) " + attr + ` { store i32 1, ptr addrspace(1) %p ret void }
+			define amdgpu_kernel void @k(ptr addrspace(1) %p) { call void @f(ptr addrspace(1) %p) ret void }`
+		expect(t, lowered(t, src, Options{SanitizeAddress: true}), "store i32 1", "!@__asan_report")
+	}
+}
+
+func TestRefusedForWantOfARightResult(t *testing.T) {
+	const weak = "@w = extern_weak addrspace(1) global i32\ndefine ptr addrspace(1) @f() { ret ptr addrspace(1) @w }"
+	_, err := Compile(files('a', weak), Options{Targets: gfx1100, Emit: EmitObject})
+	wantError(t, err, BadInput, "@w is extern_weak")
+
+	const power = "define float @f(float %x, i64 %n) { %r = call float @llvm.powi.f32.i64(float %x, i64 %n) ret float %r }"
+	_, err = Compile(files('a', power), Options{Targets: gfx1100})
+	wantError(t, err, BadInput, "at most 32 bits")
+}

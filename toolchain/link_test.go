@@ -216,3 +216,11 @@ done:
 	_, err = Compile(files('a', src), Options{Targets: []string{"gfx90a"}, Level: O0})
 	wantError(t, err, BadInput, "undefined symbol @missing")
 }
+
+func TestConstructorGoesWithItsVariable(t *testing.T) {
+	unit := func(name string) string {
+		return "@v = linkonce_odr addrspace(1) global i32 0\ndefine internal void @" + name + "() { ret void }\n" +
+			"@llvm.global_ctors = appending global [1 x { i32, ptr, ptr addrspace(1) }] [{ i32, ptr, ptr addrspace(1) } { i32 1, ptr @" + name + ", ptr addrspace(1) @v }]"
+	}
+	expect(t, linked(files('a', unit("first"), unit("second")), Options{}), "@first", "!@second")
+}

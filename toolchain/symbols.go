@@ -1,6 +1,7 @@
 package toolchain
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -26,9 +27,14 @@ func checkSymbols(c *compilation) error {
 			Hint: "a function is in space 0; a variable in 0, 1 (global), 3 (LDS) or 4 (constant)",
 		}
 	}
-	if c.opts.Emit == EmitObject {
-		return checkLinkable(c)
+	if c.opts.Emit != EmitObject {
+		return checkUses(m, isMissing, undefined)
 	}
+	return cmp.Or(checkLinkable(c), checkUses(m, func(g *ir.Global) bool { return g.Linkage == ir.ExternWeak }, undecided))
+}
+
+// checkUses reports the first use of a global that isMissing.
+func checkUses(m *ir.Module, isMissing func(*ir.Global) bool, report func(user *ir.Global, v ir.Value, missing *ir.Global) error) error {
 	if !slices.ContainsFunc(m.Globals, isMissing) {
 		return nil
 	}
@@ -37,8 +43,8 @@ func checkSymbols(c *compilation) error {
 			continue
 		}
 		if g.Init != ir.None {
-			if missing := missingIn(m, &m.Inits, g.Init); missing != nil {
-				return undefined(g, ir.None, missing)
+			if missing := missingIn(m, isMissing, &m.Inits, g.Init); missing != nil {
+				return report(g, ir.None, missing)
 			}
 		}
 		if g.Func == nil {
@@ -46,8 +52,8 @@ func checkSymbols(c *compilation) error {
 		}
 		for _, block := range g.Func.Blocks {
 			for _, v := range block.Insts {
-				if missing := missingIn(m, &g.Func.Pool, g.Func.Args(v)...); missing != nil {
-					return undefined(g, v, missing)
+				if missing := missingIn(m, isMissing, &g.Func.Pool, g.Func.Args(v)...); missing != nil {
+					return report(g, v, missing)
 				}
 			}
 		}
@@ -73,13 +79,13 @@ func isMissing(g *ir.Global) bool {
 }
 
 // missingIn returns a missing global that the constants among values mention.
-func missingIn(m *ir.Module, pool *ir.Pool, values ...ir.Value) *ir.Global {
+func missingIn(m *ir.Module, isMissing func(*ir.Global) bool, pool *ir.Pool, values ...ir.Value) *ir.Global {
 	for _, v := range values {
 		if in := pool.Inst(v); in.Op == ir.OpGlobal && isMissing(m.Globals[in.Aux]) {
 			return m.Globals[in.Aux]
 		}
 		if pool.IsConstant(v) {
-			if missing := missingIn(m, pool, pool.Args(v)...); missing != nil {
+			if missing := missingIn(m, isMissing, pool, pool.Args(v)...); missing != nil {
 				return missing
 			}
 		}
@@ -114,4 +120,12 @@ func checkHiddenArguments(m *ir.Module, version int) error {
 		}
 	}
 	return nil
+}
+
+// undecided refuses a weak reference in a relocatable object, whose code reaches symbols by distance.
+func undecided(user *ir.Global, v ir.Value, weak *ir.Global) error {
+	return &ir.Error{
+		Global: user, Value: v, Message: fmt.Sprintf("@%s is extern_weak, and would be null even if another object defined it", weak.Name),
+		Hint: "give wavec all the files at once, or declare it without extern_weak",
+	}
 }

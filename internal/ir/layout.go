@@ -71,6 +71,27 @@ func (m *Module) AlignOf(t Type) uint64 {
 	return align
 }
 
+// AlignOfVariable returns the alignment of a variable. If its definition states
+// none, that is what LLVM prefers, which its optimiser may have written into accesses.
+func (m *Module) AlignOfVariable(g *Global) uint64 {
+	if g.Align != 0 {
+		return g.Align
+	}
+	const ofStruct, ofLarge = 8, 16
+	t, align := g.ValueType, m.AlignOf(g.ValueType)
+	for t.Kind() == KindArray {
+		t = m.Types.Of(t).Elem
+	}
+	switch {
+	case g.Init == None:
+	case m.SizeOf(g.ValueType) > ofLarge:
+		return max(align, ofLarge)
+	case t.Kind() == KindStruct:
+		return max(align, ofStruct)
+	}
+	return align
+}
+
 // OffsetOf returns the byte offset of member i of a vector, array or struct.
 func (m *Module) OffsetOf(t Type, i uint64) uint64 {
 	if t.Kind() == KindStruct {

@@ -59,7 +59,7 @@ func padLDS(m *ir.Module, g *ir.Global, size uint64) {
 		return
 	}
 	g.Metadata = append(slices.Clip(g.Metadata), ir.NamedMetadata{Name: swlds.UnpaddedSize, Items: []ir.Meta{{Type: ir.I64, Int: size}}})
-	g.Align = max(g.Align, m.AlignOf(g.ValueType), granule)
+	g.Align = max(m.AlignOfVariable(g), m.AlignOf(g.ValueType), granule)
 	g.ValueType = m.Types.Struct(g.ValueType, m.Types.Array(ir.I8, paddedSize(size)-size))
 	if g.Init != ir.None && m.Inits.IsUndefined(g.Init) {
 		g.Init = m.Inits.Poison(g.ValueType)
@@ -78,7 +78,7 @@ func isOurs(m *ir.Module, g *ir.Global) bool {
 // runtime's records; the first, without a size, is for the lower redzone.
 func enclose(m *ir.Module, g *ir.Global) []ir.Value {
 	p, size := &m.Inits, m.SizeOf(g.ValueType)
-	below := max(g.Align, m.AlignOf(g.ValueType), padUnit)
+	below := max(m.AlignOfVariable(g), m.AlignOf(g.ValueType), padUnit)
 	redzone := func(n uint64) ir.Value { return p.Zero(m.Types.Array(ir.I8, n)) }
 	home := graft.AddConstant(m, "__asan_padded."+g.Name, graft.Struct(m, redzone(below), g.Init, redzone(paddedSize(size)-size)))
 	home.Space, home.Align, home.Constant, home.ExternallyInitialized = g.Space, below, g.Constant, g.ExternallyInitialized

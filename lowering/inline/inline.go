@@ -159,16 +159,20 @@ func size(f *ir.Func) (n int) {
 	return n
 }
 
+// sanitizerAttrs say whether a function's accesses are checked, which inlining must not change.
+var sanitizerAttrs = [...]string{"sanitize_address", "no_sanitize_address", "disable_sanitizer_instrumentation"}
+
 func (n *Inliner) pays(p *Plan, call ir.Value, g *ir.Func, room int) bool {
 	info, site := p.funcs[g.Symbol], n.SiteOf(call)
 	if !info.eligible || n.Inst(call).AuxType() != g.ValueType || site.Attrs.Has("noinline") {
 		return false
 	}
+	differs := func(key string) bool { return n.Attrs.Has(key) != g.Attrs.Has(key) }
 	limit := info.limit
 	switch {
 	case info.always || site.Attrs.Has("alwaysinline"):
 		limit = room
-	case p.OnlyDemanded:
+	case p.OnlyDemanded, slices.ContainsFunc(sanitizerAttrs[:], differs):
 		return false
 	case info.isLastCall:
 		limit = room

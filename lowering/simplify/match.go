@@ -71,7 +71,11 @@ func (s *Simplifier) fitsUnsigned(v ir.Value, n int) bool {
 
 func (s *Simplifier) fitsSigned(v ir.Value, n int) bool { return s.signBits(v) > s.width(v)-n }
 
-func (s *Simplifier) keepsDenormals(v ir.Value) bool { return s.mode.KeepsDenormals(s.f.Type(v)) }
+// passesThrough reports whether arithmetic that leaves the float v as it is may
+// go. It may not if it flushes, nor in legal IR, which counts on it to quiet a NaN.
+func (s *Simplifier) passesThrough(v ir.Value) bool {
+	return !s.Legal && s.mode.KeepsDenormals(s.f.Type(v))
+}
 
 // addsSigned reports whether v = (x + c) + d may stay nsw as x + (c + d).
 func (s *Simplifier) addsSigned(v ir.Value, c, d uint64) bool {

@@ -1484,10 +1484,10 @@ func (s *Simplifier) rewriteOpFPTrunc(v ir.Value) ir.Value {
 	w := f.Type(v).Bits()
 	m := ir.Mask(w)
 	_ = m
-	// (fptrunc (fpext x)) => x if s.alike(x, v) && s.keepsDenormals(x)
+	// (fptrunc (fpext x)) => x if s.alike(x, v) && s.passesThrough(x)
 	if v1 := args[0]; f.Op(v1) == ir.OpFPExt {
 		x := f.Arg(v1, 0)
-		if s.alike(x, v) && s.keepsDenormals(x) {
+		if s.alike(x, v) && s.passesThrough(x) {
 			return s.fired(142, x)
 		}
 	}
@@ -2118,18 +2118,18 @@ func (s *Simplifier) rewriteOpFAdd(v ir.Value) ir.Value {
 	w := f.Type(v).Bits()
 	m := ir.Mask(w)
 	_ = m
-	// (fadd x -0.0) => x if s.keepsDenormals(x)
+	// (fadd x -0.0) => x if s.passesThrough(x)
 	if s.isMinusZero(args[1]) {
 		x := args[0]
-		if s.keepsDenormals(x) {
+		if s.passesThrough(x) {
 			return s.fired(200, x)
 		}
 	}
-	// (fadd.nsz x 0.0) => x if s.keepsDenormals(x)
+	// (fadd.nsz x 0.0) => x if s.passesThrough(x)
 	if f.Inst(v).Has(ir.NoSignedZeros) {
 		if s.isFloat(args[1], 0.0) {
 			x := args[0]
-			if s.keepsDenormals(x) {
+			if s.passesThrough(x) {
 				return s.fired(201, x)
 			}
 		}
@@ -2142,17 +2142,17 @@ func (s *Simplifier) rewriteOpFSub(v ir.Value) ir.Value {
 	w := f.Type(v).Bits()
 	m := ir.Mask(w)
 	_ = m
-	// (fsub x 0.0) => x if s.keepsDenormals(x)
+	// (fsub x 0.0) => x if s.passesThrough(x)
 	if s.isFloat(args[1], 0.0) {
 		x := args[0]
-		if s.keepsDenormals(x) {
+		if s.passesThrough(x) {
 			return s.fired(202, x)
 		}
 	}
-	// (fsub -0.0 x) => (fneg x) if s.keepsDenormals(x)
+	// (fsub -0.0 x) => (fneg x) if s.passesThrough(x)
 	if s.isMinusZero(args[0]) {
 		x := args[1]
-		if s.keepsDenormals(x) {
+		if s.passesThrough(x) {
 			return s.fired(203, s.operation(ir.OpFNeg, 0, f.Type(x), x))
 		}
 	}
@@ -2164,17 +2164,17 @@ func (s *Simplifier) rewriteOpFMul(v ir.Value) ir.Value {
 	w := f.Type(v).Bits()
 	m := ir.Mask(w)
 	_ = m
-	// (fmul x 1.0) => x if s.keepsDenormals(x)
+	// (fmul x 1.0) => x if s.passesThrough(x)
 	if s.isFloat(args[1], 1.0) {
 		x := args[0]
-		if s.keepsDenormals(x) {
+		if s.passesThrough(x) {
 			return s.fired(204, x)
 		}
 	}
-	// (fmul x -1.0) => (fneg x) if s.keepsDenormals(x)
+	// (fmul x -1.0) => (fneg x) if s.passesThrough(x)
 	if s.isFloat(args[1], -1.0) {
 		x := args[0]
-		if s.keepsDenormals(x) {
+		if s.passesThrough(x) {
 			return s.fired(205, s.operation(ir.OpFNeg, 0, f.Type(x), x))
 		}
 	}

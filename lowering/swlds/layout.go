@@ -89,7 +89,7 @@ func (s *mover) layOutKernel(kernel *ir.Func, reached []*ir.Func) *layout {
 	}
 	dynamicAlign := uint64(heapAlign)
 	for _, g := range distinct(variables) {
-		align, padded := cmp.Or(g.Align, s.AlignOf(g.ValueType)), s.SizeOf(g.ValueType)
+		align, padded := s.AlignOfVariable(g), s.SizeOf(g.ValueType)
 		if l.align = max(l.align, align); padded == 0 {
 			l.dynamic, dynamicAlign = append(l.dynamic, g), max(dynamicAlign, align)
 			continue

@@ -16,6 +16,8 @@ type builder struct {
 	recent [1 << recentBits]value // pure instructions, by hash
 	// These are set if the function flushes denormal floats, and denormal doubles.
 	flushF32, flushF64 bool
+	// These are set if it must be right whether they are flushed or not.
+	dynamicF32, dynamicF64 bool
 }
 
 const recentBits = 9

@@ -165,7 +165,6 @@ func expandPowi(b *builder, o *operation) value {
 		} else {
 			state = b.repeat(state, step)
 		}
-		divide := pick(b.flushF32 && b.Type(x) == ir.F32, b.divideMantissas, b.divideExactly)
-		return b.choose(b.isNegative(n), divide(one, state[0]), state[0])
+		return b.choose(b.isNegative(n), b.divideFloats(one, state[0]), state[0])
 	})
 }

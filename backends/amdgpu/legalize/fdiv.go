@@ -50,10 +50,19 @@ func (l *lowerer) lowerFDiv(o *operation) value {
 		return quotient(l.reciprocal)
 	case o.from == ir.F16:
 		return l.divideHalves(x, y)
-	case o.from == ir.F32 && l.flushF32:
-		return l.divideMantissas(x, y)
 	}
-	return l.divideExactly(x, y)
+	return l.divideFloats(x, y)
+}
+
+// divideFloats rounds the quotient of floats or doubles correctly.
+func (b *builder) divideFloats(x, y value) value {
+	switch {
+	case b.Type(x) == ir.F32 && b.flushF32:
+		return b.divideMantissas(x, y)
+	case b.Type(x) == ir.F32 && b.dynamicF32: // the conversions follow the mode, and rounding twice does no harm
+		return b.resizeFloat(b.divideExactly(b.resizeFloat(x, ir.F64), b.resizeFloat(y, ir.F64)), ir.F32)
+	}
+	return b.divideExactly(x, y)
 }
 
 // knownInverse returns 1/y if y is constant and both are normal.
@@ -146,7 +155,7 @@ func (b *builder) divideHalves(x, y value) value {
 
 // frem takes off the greatest y * 2^n that fits, which is exact, until y does not.
 func (b *builder) frem(x, y value) value {
-	if pick(b.Type(x) == ir.F64, b.flushF64, b.flushF32) {
+	if pick(b.Type(x) == ir.F64, b.flushF64 || b.dynamicF64, b.flushF32 || b.dynamicF32) {
 		x = b.apply(ir.Canonicalize, x)
 	}
 	size, step := b.fabs(x), b.fabs(y)
@@ -219,7 +228,7 @@ func expandSqrt(b *builder, o *operation) value {
 		isTiny := b.isBelowNormal(x)
 		return b.scaleIf(isTiny, b.apply(ir.AMDSqrt, b.scaleIf(isTiny, x, 32)), -16)
 	}
-	return b.exactRoot(x, 0x1p-96, 16, pick(b.flushF32, b.newtonRoot, b.nearestRoot))
+	return b.exactRoot(x, 0x1p-96, 16, pick(b.flushF32 || b.dynamicF32, b.newtonRoot, b.nearestRoot))
 }
 
 // exactRoot scales a tiny x by 4^n for root, and lets zeros and infinity by.

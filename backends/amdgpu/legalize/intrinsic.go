@@ -27,6 +27,8 @@ func (l *lowerer) lowerIntrinsic(v value) {
 		l.failWithHint("call the device library's function, __ocml_"+id.Name()+"_f64", "AMDGPU has no llvm.%s for double", id.Name())
 	case id == ir.PtrMask && l.width(l.Arg(v, 1)) != l.Module.ScalarBits(l.Type(v)):
 		l.fail("the mask of llvm.ptrmask must be as wide as the pointer")
+	case id == ir.Powi && l.width(l.Arg(v, 1)) > 32:
+		l.fail("the exponent of llvm.powi can have at most 32 bits")
 	case intExpansions[id] != nil, floatExpansions[id] != nil, id == ir.PtrMask:
 		l.lanewise(v)
 	case vectorReducers[id] != reducer{}:

@@ -40,7 +40,7 @@ func (p *Plan) layOutLDS(kernels []reach) {
 	}
 	static, dynamic := p.sortLDS(shared)
 	for _, g := range static {
-		p.sharedLDS[g.Symbol].address = place(users[g.Symbol], p.alignOf(g), p.module.SizeOf(g.ValueType))
+		p.sharedLDS[g.Symbol].address = place(users[g.Symbol], p.module.AlignOfVariable(g), p.module.SizeOf(g.ValueType))
 	}
 	for _, reached := range kernels {
 		p.placeOwnLDS(reached[0])
@@ -63,8 +63,6 @@ func (p *Plan) checkLDS(g *ir.Global) {
 	}
 }
 
-func (p *Plan) alignOf(g *ir.Global) uint64 { return cmp.Or(g.Align, p.module.AlignOf(g.ValueType)) }
-
 // sortLDS parts the variables that have a size, most aligned first, from the rest.
 func (p *Plan) sortLDS(variables []*ir.Global) (static, dynamic []*ir.Global) {
 	for _, g := range variables {
@@ -74,7 +72,9 @@ func (p *Plan) sortLDS(variables []*ir.Global) (static, dynamic []*ir.Global) {
 			static = append(static, g)
 		}
 	}
-	slices.SortStableFunc(static, func(a, b *ir.Global) int { return cmp.Compare(p.alignOf(b), p.alignOf(a)) })
+	slices.SortStableFunc(static, func(a, b *ir.Global) int {
+		return cmp.Compare(p.module.AlignOfVariable(b), p.module.AlignOfVariable(a))
+	})
 	return static, dynamic
 }
 
@@ -101,11 +101,11 @@ func (p *Plan) placeOwnLDS(f *ir.Func) {
 	k := p.Of(f).Kernel
 	static, dynamic := p.ownLDS(f)
 	for _, g := range static {
-		k.lds = append(k.lds, placement{g, place([]*Kernel{k}, p.alignOf(g), p.module.SizeOf(g.ValueType))})
+		k.lds = append(k.lds, placement{g, place([]*Kernel{k}, p.module.AlignOfVariable(g), p.module.SizeOf(g.ValueType))})
 	}
 	for _, g := range dynamic {
 		k.DynamicLDS = true
-		place([]*Kernel{k}, p.alignOf(g), 0)
+		place([]*Kernel{k}, p.module.AlignOfVariable(g), 0)
 	}
 }
 
@@ -115,7 +115,7 @@ func (p *Plan) placeDynamicLDS(kernels []reach, shared []*ir.Global, users [][]*
 	var padded []*Kernel
 	align := uint64(1)
 	for _, g := range shared {
-		padded, align = append(padded, users[g.Symbol]...), max(align, p.alignOf(g))
+		padded, align = append(padded, users[g.Symbol]...), max(align, p.module.AlignOfVariable(g))
 	}
 	for _, k := range padded {
 		k.DynamicLDS = true
@@ -123,7 +123,7 @@ func (p *Plan) placeDynamicLDS(kernels []reach, shared []*ir.Global, users [][]*
 	for _, reached := range kernels {
 		if _, own := p.ownLDS(reached[0]); len(own) > 0 && slices.Contains(padded, p.Of(reached[0]).Kernel) {
 			for _, g := range own {
-				align = max(align, p.alignOf(g))
+				align = max(align, p.module.AlignOfVariable(g))
 			}
 		}
 	}

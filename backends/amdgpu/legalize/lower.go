@@ -65,6 +65,7 @@ func (l *lowerer) start(p *Plan, f *ir.Func) {
 	l.Builder, l.plan, l.target, l.kernel = ir.Builder{Func: f}, p, p.Target, p.Of(f).Kernel
 	l.attrs = target.AttributesOf(f)
 	l.flushF32, l.flushF64 = l.attrs.FlushF32, l.attrs.FlushF64
+	l.dynamicF32, l.dynamicF64 = l.attrs.DynamicF32, l.attrs.DynamicF64
 	if order := l.graph.Build(f).RPO(); len(order) < len(f.Blocks) {
 		f.Reorder(order)
 		l.graph.Build(f)

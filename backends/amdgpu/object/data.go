@@ -21,10 +21,7 @@ func (b *builder) defineVariable(d *hsaco.Def, g *ir.Global) error {
 	if g.Space != target.Generic && g.Space != target.Global && g.Space != target.Constant {
 		return g.Errorf("a global variable cannot be in address space %d", g.Space)
 	}
-	d.Size, d.Align = b.m.SizeOf(g.ValueType), g.Align
-	if d.Align == 0 {
-		d.Align = b.m.AlignOf(g.ValueType)
-	}
+	d.Size, d.Align = b.m.SizeOf(g.ValueType), b.m.AlignOfVariable(g)
 	switch zero := isZero(&b.m.Inits, g.Init); {
 	case d.Align > maxAlign:
 		return g.Errorf("an alignment of %d is more than the limit of %d", d.Align, maxAlign)

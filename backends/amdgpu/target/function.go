@@ -1,6 +1,7 @@
 package target
 
 import (
+	"cmp"
 	"strconv"
 	"strings"
 
@@ -14,20 +15,24 @@ const MaxWorkgroupSize = 1024
 type Attributes struct {
 	// FlushF32 and FlushF64 are the denormal modes; halves follow doubles.
 	FlushF32, FlushF64 bool
-	MaxWorkgroupSize   int
-	RequiredSize       [3]int // zero unless reqd_work_group_size is given
-	MinWaves           int    // for each SIMD, from amdgpu-waves-per-eu
-	NumVGPRs, NumSGPRs int    // from amdgpu-num-vgpr and amdgpu-num-sgpr
-	MinAGPRs, MaxAGPRs int    // from amdgpu-agpr-alloc
+	// DynamicF32 and DynamicF64 say that only the caller knows the mode.
+	DynamicF32, DynamicF64 bool
+	MaxWorkgroupSize       int
+	RequiredSize           [3]int // zero unless reqd_work_group_size is given
+	MinWaves               int    // for each SIMD, from amdgpu-waves-per-eu
+	NumVGPRs, NumSGPRs     int    // from amdgpu-num-vgpr and amdgpu-num-sgpr
+	MinAGPRs, MaxAGPRs     int    // from amdgpu-agpr-alloc
 }
 
 // AttributesOf reads the attributes of f.
 func AttributesOf(f *ir.Func) Attributes {
 	flushes := func(mode string) bool { return mode == "preserve-sign" || mode == "preserve-sign,preserve-sign" }
-	a := Attributes{MaxWorkgroupSize: MaxWorkgroupSize, FlushF64: flushes(f.Attrs.Value("denormal-fp-math"))}
-	a.FlushF32 = a.FlushF64
-	if mode, ok := f.Attrs.Get("denormal-fp-math-f32"); ok {
-		a.FlushF32 = flushes(mode.Value)
+	isDynamic := func(mode string) bool { return strings.Contains(mode, "dynamic") && !f.IsKernel() }
+	rest := f.Attrs.Value("denormal-fp-math")
+	single := cmp.Or(f.Attrs.Value("denormal-fp-math-f32"), rest)
+	a := Attributes{
+		FlushF32: flushes(single), FlushF64: flushes(rest), DynamicF32: isDynamic(single), DynamicF64: isDynamic(rest),
+		MaxWorkgroupSize: MaxWorkgroupSize,
 	}
 	if _, most := numbers(f, "amdgpu-flat-work-group-size"); most > 0 {
 		a.MaxWorkgroupSize = min(most, MaxWorkgroupSize)
@@ -36,6 +41,7 @@ func AttributesOf(f *ir.Func) Attributes {
 		for i := range size {
 			a.RequiredSize[i] = int(min(size[i].Int, MaxWorkgroupSize))
 		}
+		a.MaxWorkgroupSize = lower(a.MaxWorkgroupSize, a.RequiredSize[0]*a.RequiredSize[1]*a.RequiredSize[2])
 	}
 	a.MinWaves, _ = numbers(f, "amdgpu-waves-per-eu")
 	a.NumVGPRs, _ = numbers(f, "amdgpu-num-vgpr")

@@ -57,8 +57,7 @@ func lower(budget int, limits ...int) int {
 // wavesOfGroup returns how many waves the largest workgroup puts on one SIMD.
 func (t *Target) wavesOfGroup(a *Attributes) int {
 	const simds = 4 // of a CDNA compute unit or an RDNA workgroup processor
-	size := lower(a.MaxWorkgroupSize, a.RequiredSize[0]*a.RequiredSize[1]*a.RequiredSize[2])
-	return max((size+t.WaveSize()*simds-1)/(t.WaveSize()*simds), 1)
+	return max((a.MaxWorkgroupSize+t.WaveSize()*simds-1)/(t.WaveSize()*simds), 1)
 }
 
 // vectorShare returns the vector registers that each of so many waves can have.

@@ -86,6 +86,9 @@ func variable(m *ir.Module, g *ir.Global) error {
 	case g.Space == machine.Local && !blank:
 		return refuse("@%s is in local memory, which cannot have an initialiser", g.Name)
 	}
+	if align := m.AlignOfVariable(g); align != m.AlignOf(g.ValueType) {
+		g.Align = align
+	}
 	if t := machine.Storage(m, g.ValueType); t != g.ValueType {
 		switch {
 		case g.Init == ir.None:

@@ -221,6 +221,29 @@ func (l *Linker) concatenate(g, more *ir.Global) error {
 	return nil
 }
 
+// dropLostConstructors takes out the constructors and destructors whose third
+// field names a definition that another file's has beaten.
+func (l *Linker) dropLostConstructors() {
+	m, p := l.Module, &l.Module.Inits
+	isLost := func(entry ir.Value) bool {
+		fields := p.Args(entry)
+		if len(fields) != 3 || p.Op(fields[2]) != ir.OpGlobal {
+			return false
+		}
+		key := m.Globals[p.Inst(fields[2]).Aux]
+		return IsDefined(key) && !key.Linkage.IsLocal() && key.Name != "" && l.exports[key.Name] != key
+	}
+	for _, name := range [...]string{"llvm.global_ctors", "llvm.global_dtors"} {
+		g := l.exports[name]
+		if g == nil || g.Init == ir.None || g.ValueType.Kind() != ir.KindArray || !slices.ContainsFunc(p.Args(g.Init), isLost) {
+			continue
+		}
+		kept := slices.DeleteFunc(slices.Clone(p.Args(g.Init)), isLost)
+		g.ValueType = m.Types.Array(m.Types.Of(g.ValueType).Elem, uint64(len(kept)))
+		g.Init = p.New(ir.Inst{Op: ir.OpAggregate, Type: g.ValueType}, kept...)
+	}
+}
+
 func elementsOf(m *ir.Module, array ir.Value) []ir.Value {
 	p, c := &m.Inits, m.Types.Of(m.Inits.Type(array))
 	switch p.Op(array) {

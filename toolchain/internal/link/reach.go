@@ -32,6 +32,7 @@ const ldsSpace = 3
 // and leaves only that in the module.
 func (l *Linker) Finish(roots Roots, jobs int) error {
 	m := l.Module
+	l.dropLostConstructors()
 	for _, g := range m.Globals[:l.inputs] {
 		if l.isRoot(g, roots) {
 			if err := l.reach(g); err != nil {
