@@ -109,3 +109,9 @@ func TestRefusedForWantOfARightResult(t *testing.T) {
 	_, err = Compile(files('a', power), Options{Targets: gfx1100})
 	wantError(t, err, BadInput, "at most 32 bits")
 }
+
+func TestOnlyKernelsRequireASize(t *testing.T) {
+	const src = `define i32 @f() !reqd_work_group_size !0 { %y = call i32 @llvm.amdgcn.workitem.id.y() %bit = and i32 %y, 1 ret i32 %bit }
+		!0 = !{i32 64, i32 1, i32 1}`
+	expect(t, assemblyOf(t, src, "gfx1100"), "v31")
+}

@@ -104,8 +104,8 @@ func (m *Marker) factOf(p ir.Value) lattice.Flat[object] {
 		return m.objects.Fact(m.nodeOf[root])
 	case in.Op == ir.OpAlloca:
 		return lattice.Exactly(local + 2*object(root))
-	case in.Op == ir.OpGlobal && in.Type.Space() == target.Local && m.f.GlobalOf(root).Init != ir.None && !m.f.GlobalOf(root).IsAlias:
-		return lattice.Exactly(local + 2*object(root) + 1)
+	case in.Op == ir.OpGlobal && m.hasOwnLDS(m.f.GlobalOf(root)): // by symbol: an alias leaves a second value for one address
+		return lattice.Exactly(local + 2*object(in.Aux) + 1)
 	case in.Op == ir.OpParam && m.f.IsKernel() && in.Type.Space() != target.Local:
 		if m.f.AttrsOf(int(in.Aux)).Has("noalias") {
 			return lattice.Exactly(firstParam + object(in.Aux))
@@ -115,6 +115,11 @@ func (m *Marker) factOf(p ir.Value) lattice.Flat[object] {
 		return lattice.Exactly(shared)
 	}
 	return lattice.Any[object]()
+}
+
+// hasOwnLDS leaves out the variables that all start where static LDS ends.
+func (m *Marker) hasOwnLDS(g *ir.Global) bool {
+	return g.Space == target.Local && g.Init != ir.None && !g.IsAlias && m.f.Module.SizeOf(g.ValueType) > 0
 }
 
 func (m *Marker) objectOf(p ir.Value) object {

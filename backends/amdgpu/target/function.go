@@ -18,7 +18,7 @@ type Attributes struct {
 	// DynamicF32 and DynamicF64 say that only the caller knows the mode.
 	DynamicF32, DynamicF64 bool
 	MaxWorkgroupSize       int
-	RequiredSize           [3]int // zero unless reqd_work_group_size is given
+	RequiredSize           [3]int // zero unless a kernel has reqd_work_group_size
 	MinWaves               int    // for each SIMD, from amdgpu-waves-per-eu
 	NumVGPRs, NumSGPRs     int    // from amdgpu-num-vgpr and amdgpu-num-sgpr
 	MinAGPRs, MaxAGPRs     int    // from amdgpu-agpr-alloc
@@ -37,7 +37,7 @@ func AttributesOf(f *ir.Func) Attributes {
 	if _, most := numbers(f, "amdgpu-flat-work-group-size"); most > 0 {
 		a.MaxWorkgroupSize = min(most, MaxWorkgroupSize)
 	}
-	if size := ir.FindMetadata(f.Metadata, "reqd_work_group_size"); len(size) == len(a.RequiredSize) {
+	if size := ir.FindMetadata(f.Metadata, "reqd_work_group_size"); len(size) == len(a.RequiredSize) && f.IsKernel() {
 		for i := range size {
 			a.RequiredSize[i] = int(min(size[i].Int, MaxWorkgroupSize))
 		}
