@@ -46,8 +46,9 @@ const referenceHead = `# Bazel rule reference
 Load the rules and providers from ` + "`@rules_wavec//rules:defs.bzl`" + `. [bazel.md](bazel.md) shows how they fit together.
 This page is generated from the rules, and a test keeps it so:
 
-    WAVEC_E2E_BAZEL=1 go test ./e2e/bazel -run 'TestPrebuilt/7.7.1-bzlmod/reference' -update
-`
+` + "```sh" + `
+WAVEC_E2E_BAZEL=1 go test ./e2e/bazel -run 'TestPrebuilt/7.7.1-bzlmod/reference' -update
+` + "```\n"
 
 // checkReference compares the manual with what Bazel extracts from the rules.
 func checkReference(w *workspace) {
