@@ -109,13 +109,14 @@ func TestCorpusIsValid(t *testing.T) {
 // flushDenormals is the driver's to act on: a core module cannot say it.
 const flushDenormals = "-cl-denorms-are-zero"
 
-func runPiglit(t *testing.T, files []*piglit.File, level toolchain.Level) {
+// onPoCL is the suite for a compiler. It must fail the listed files, and pass the others.
+func onPoCL(t *testing.T, compile func(ir []byte) ([]byte, error)) *piglit.Suite {
 	failures, err := piglit.ReadList("testdata/pocl_failures.txt", loadPiglit(t))
 	tools.Check(t, err)
-	suite := piglit.Suite{
+	return &piglit.Suite{
 		Target: "spirv64", Fails: failures,
 		Build: func(file *piglit.File, ir []byte) (device.Program, error) {
-			module, err := build(ir, toolchain.Options{Level: level})
+			module, err := compile(ir)
 			program := &opencl.Program{Module: module}
 			if slices.Contains(file.BuildOptions, flushDenormals) {
 				program.Options = flushDenormals
@@ -123,10 +124,27 @@ func runPiglit(t *testing.T, files []*piglit.File, level toolchain.Level) {
 			return program, err
 		},
 	}
-	suite.Run(t, files)
 }
 
-func TestPiglitOnPoCL(t *testing.T) { runPiglit(t, tools.Sample(loadPiglit(t), 50), toolchain.O2) }
+func wavecAt(level toolchain.Level) func([]byte) ([]byte, error) {
+	return func(ir []byte) ([]byte, error) { return build(ir, toolchain.Options{Level: level}) }
+}
+
+func TestPiglitOnPoCL(t *testing.T) {
+	const least = 615
+	files, suite := loadPiglit(t), onPoCL(t, wavecAt(toolchain.O2))
+	if expected := len(files) - len(suite.Fails); expected < least {
+		t.Errorf("only %d files are expected to pass, want %d", expected, least)
+	}
+	suite.Run(t, tools.Sample(files, 50))
+}
+
+// TestLLVMFailsThemToo shows that wavec passes every file that llc does.
+func TestLLVMFailsThemToo(t *testing.T) {
+	tools.Need(t, tools.LLC)
+	suite := onPoCL(t, func(ir []byte) ([]byte, error) { return tools.Run(ir, tools.LLC, "-O2", "-filetype=obj", "-o", "-") })
+	suite.Run(t, slices.DeleteFunc(loadPiglit(t), func(file *piglit.File) bool { return suite.Fails[file.Name] == "" }))
+}
 
 func TestUnoptimisedPiglitOnPoCL(t *testing.T) {
 	var files []*piglit.File
@@ -135,5 +153,5 @@ func TestUnoptimisedPiglitOnPoCL(t *testing.T) {
 			files = append(files, unoptimised(file))
 		}
 	}
-	runPiglit(t, files, toolchain.O0)
+	onPoCL(t, wavecAt(toolchain.O0)).Run(t, files)
 }
