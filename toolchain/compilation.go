@@ -23,6 +23,8 @@ type compilation struct {
 	target *machine // nil for SPIR-V
 	spirv  bool
 	module *ir.Module
+	// quickJobs is Jobs for the steps that do little to each instruction.
+	quickJobs int
 
 	optimisers optimisers
 	// needsNoTarget lets target stay nil, for linking alone.
@@ -78,7 +80,7 @@ func (c *compilation) link(inputs []Input, roots link.Roots) error {
 		triple = front.Family(c.opts.Targets[0])
 	}
 	l := link.New(triple)
-	c.module = l.Module
+	c.module, c.quickJobs = l.Module, c.opts.quickJobsFor(inputs)
 	return diag.Guard(linkPass, "", func() error {
 		for _, input := range inputs {
 			if err := l.AddInput(link.File(input)); err != nil {
@@ -98,7 +100,7 @@ func (c *compilation) link(inputs []Input, roots link.Roots) error {
 		if err := c.addRuntimes(l, roots); err != nil {
 			return err
 		}
-		if err := l.Finish(roots, c.opts.Jobs); err != nil {
+		if err := l.Finish(roots, c.quickJobs); err != nil {
 			return err
 		}
 		if c.spirv && roots != link.Everything {
@@ -149,7 +151,7 @@ func (c *compilation) checkFunc(f *ir.Func) error {
 // eachFunc runs step on every function, in parallel.
 func (c *compilation) eachFunc(step func(*ir.Func) error) error {
 	funcs := c.module.Funcs()
-	return parallel.Each(c.opts.Jobs, len(funcs), func(_, i int) error {
+	return parallel.Each(c.quickJobs, len(funcs), func(_, i int) error {
 		return diag.Guard("", funcs[i].Name, func() error { return step(funcs[i]) })
 	})
 }

@@ -170,7 +170,7 @@ func inlineDemanded(c *compilation) error {
 func inlineInWaves(c *compilation, plan *inline.Plan, inlineInto func(*optimiser, *ir.Func) bool) error {
 	step := optimise(inlineInto)
 	for _, wave := range plan.Waves {
-		err := parallel.Each(c.opts.Jobs, len(wave), func(_, i int) error {
+		err := parallel.Each(c.quickJobs, len(wave), func(_, i int) error {
 			return diag.Guard("", wave[i].Name, func() error { return step(c, wave[i]) })
 		})
 		if err != nil {

@@ -87,6 +87,8 @@ type Options struct {
 	Dump      io.Writer
 	// Check validates the program between passes, which is slower.
 	Check bool
+
+	jobsChosen bool // by wavec, not by the caller
 }
 
 // maxJobs bounds the state that is kept for each goroutine.
@@ -113,11 +115,24 @@ func (o *Options) validate(inputs []Input) ([]*machine, error) {
 		return nil, usagef("the SPIR-V version is 1.0 to 1.6, not %q", o.SPIRVVersion)
 	}
 	if o.Jobs == 0 {
-		o.Jobs = runtime.GOMAXPROCS(0)
+		o.Jobs, o.jobsChosen = runtime.GOMAXPROCS(0), true
 	}
 	o.Jobs = min(o.Jobs, maxJobs)
 	if err := o.validatePasses(); err != nil {
 		return nil, err
 	}
 	return parseTargets(o.Targets)
+}
+
+// quickJobsFor leaves out the goroutines that would cost more to start than they save.
+func (o *Options) quickJobsFor(inputs []Input) int {
+	const bytesPerJob = 32 << 10
+	if !o.jobsChosen {
+		return o.Jobs
+	}
+	size := 0
+	for _, input := range inputs {
+		size += len(input.Data)
+	}
+	return min(o.Jobs, 1+size/bytesPerJob)
 }

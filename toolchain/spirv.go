@@ -70,7 +70,7 @@ func (c *compilation) unwrapKernels() {
 }
 
 func (c *compilation) generateSPIRV() (out []byte, err error) {
-	opts := spirv.Options{Assembly: c.opts.Emit == EmitAssembly, Jobs: c.opts.Jobs}
+	opts := spirv.Options{Assembly: c.opts.Emit == EmitAssembly, Jobs: c.quickJobs}
 	opts.Version, opts.FixedVersion = c.opts.spirvVersion()
 	err = diag.Guard("spirv", "", func() (err error) {
 		out, err = spirv.Compile(c.module, opts)

@@ -19,5 +19,21 @@ func prepareHeap() {
 	}
 	const defaultGoal = 4 << 20 // at 100 percent
 	usual := debug.SetGCPercent(100 * firstCollection / defaultGoal)
-	runtime.AddCleanup(new(*byte), func(percent int) { debug.SetGCPercent(percent) }, usual)
+	afterCollection(func() {
+		debug.SetGCPercent(usual)
+		coverGrowth()
+	})
+}
+
+func afterCollection(do func()) { runtime.AddCleanup(new(*byte), func(do func()) { do() }, do) }
+
+// coverGrowth asks for huge pages under what the heap will grow by before each collection.
+func coverGrowth() {
+	const most = 256 << 20 // of address space that may never be used
+	var stats runtime.MemStats
+	runtime.ReadMemStats(&stats)
+	if stats.NextGC > stats.HeapSys {
+		hugeheap.Cover(int(min(stats.NextGC-stats.HeapAlloc, most)))
+	}
+	afterCollection(coverGrowth)
 }

@@ -1,6 +1,12 @@
 package hsaco
 
-import "strings"
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/vmihailenco/msgpack/v5"
+)
 
 // The ELF note that holds the metadata, as MessagePack.
 const (
@@ -65,6 +71,43 @@ type Arg struct {
 	Size         int       `msgpack:".size"`
 	TypeName     string    `msgpack:".type_name,omitempty"`
 	ValueKind    ValueKind `msgpack:".value_kind"`
+}
+
+// EncodeMsgpack writes what the tags say. Reflection would take a fiftieth of a compilation.
+func (a *Arg) EncodeMsgpack(e *msgpack.Encoder) error {
+	type field struct {
+		key, text    string
+		number       int
+		flag, always bool
+	}
+	all := [...]field{
+		{key: ".access", text: a.Access},
+		{key: ".actual_access", text: a.ActualAccess},
+		{key: ".address_space", text: a.AddressSpace},
+		{key: ".is_const", flag: a.IsConst},
+		{key: ".is_pipe", flag: a.IsPipe},
+		{key: ".is_restrict", flag: a.IsRestrict},
+		{key: ".is_volatile", flag: a.IsVolatile},
+		{key: ".name", text: a.Name},
+		{key: ".offset", number: a.Offset, always: true},
+		{key: ".pointee_align", number: a.PointeeAlign},
+		{key: ".size", number: a.Size, always: true},
+		{key: ".type_name", text: a.TypeName},
+		{key: ".value_kind", text: string(a.ValueKind)},
+	}
+	fields := slices.DeleteFunc(all[:], func(f field) bool { return f == field{key: f.key} })
+	err := e.EncodeMapLen(len(fields))
+	for _, f := range fields {
+		switch err = cmp.Or(err, e.EncodeString(f.key)); {
+		case f.text != "":
+			err = cmp.Or(err, e.EncodeString(f.text))
+		case f.flag:
+			err = cmp.Or(err, e.EncodeBool(true))
+		default:
+			err = cmp.Or(err, e.EncodeInt(int64(f.number)))
+		}
+	}
+	return err
 }
 
 // A ValueKind tells a runtime how to fill an argument.

@@ -3,7 +3,6 @@
 package emit
 
 import (
-	"encoding/binary"
 	"fmt"
 	"slices"
 	"strings"
@@ -162,8 +161,10 @@ func (e *emitter) text(words []uint32, s string) []uint32 {
 	if strings.ContainsRune(s, 0) {
 		e.refuse("the name %q holds a zero byte, which ends a string in SPIR-V", s)
 	}
-	for chunk := range slices.Chunk(append([]byte(s), 0, 0, 0, 0)[:len(s)/4*4+4], 4) {
-		words = append(words, binary.LittleEndian.Uint32(chunk))
+	start := len(words)
+	words = append(words, make([]uint32, len(s)/4+1)...)
+	for i := range len(s) {
+		words[start+i/4] |= uint32(s[i]) << (i % 4 * 8)
 	}
 	return words
 }

@@ -89,11 +89,11 @@ func (e *emitter) argumentTypes(f *ir.Func, metadata string) {
 	if len(items) == 0 || len(items) != len(f.Params) {
 		return
 	}
-	list := metadata + "." + f.Name + "."
+	list := append(make([]byte, 0, 256), metadata+"."+f.Name+"."...)
 	for _, item := range items {
-		list += item.Text + ","
+		list = append(append(list, item.Text...), ',')
 	}
-	e.write(&e.strings, spec.OpString, e.text([]uint32{e.newID()}, list)...)
+	e.write(&e.strings, spec.OpString, e.text([]uint32{e.newID()}, string(list))...)
 }
 
 // reached returns a kernel's interface: its built-in variables and, from 1.4 on,

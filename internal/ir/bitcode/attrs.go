@@ -36,13 +36,15 @@ const (
 
 func (r *reader) readAttrGroups(b *block) {
 	r.groups = map[uint64]attrGroup{}
+	var attrs ir.Attrs
 	for r.next(b, nil) {
 		id, group := r.take(), attrGroup{slot: uint32(r.take())}
-		for r.left() > 0 {
+		for attrs = attrs[:0]; r.left() > 0; {
 			if a := r.takeAttr(); a.Key != "" || a.Quoted {
-				group.attrs = append(group.attrs, a)
+				attrs = append(attrs, a)
 			}
 		}
+		group.attrs = append(ir.Attrs(nil), attrs...)
 		if group.slot == functionSlot {
 			group.attrs = front.UpgradeFuncAttrs(group.attrs)
 		} else if group.slot > maxParams {

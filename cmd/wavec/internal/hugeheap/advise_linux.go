@@ -11,18 +11,28 @@ const (
 	collapse = 25 // MADV_COLLAPSE, from Linux 6.1 on
 )
 
-// The runtime maps its heap only as it needs it. But stacks come from the heap,
-// and go back to it without a collection. So a coroutine grows a stack of the
-// right size, and ends.
-//
 // This package imports so little that it starts before those that allocate.
 func init() {
-	next, _ := iter.Pull(func(func(int) bool) { growStack(false) })
-	next()
+	Cover(Size)
 	var onStack byte
 	start := uintptr(unsafe.Pointer(&onStack)) &^ (hugePage - 1)
 	advise(start, Size, syscall.MADV_HUGEPAGE)
 	advise(start, hugePage, collapse) // which is in use already
+}
+
+// Cover advises about so many bytes of the heap that are not in use.
+//
+// The runtime maps its heap only as it needs it. But stacks come from the heap,
+// and go back to it without a collection. So coroutines grow theirs, and end.
+func Cover(bytes int) {
+	for ; bytes > 0; bytes -= Size {
+		next, stop := iter.Pull(func(wait func(int) bool) {
+			growStack(false)
+			wait(0)
+		})
+		next()
+		defer stop()
+	}
 }
 
 func advise(start, length, advice uintptr) {
@@ -37,7 +47,14 @@ func growStack(touch bool) {
 	if touch {
 		receive(halfStack{}) // unlike a variable, an argument cannot move to the heap
 	}
+	adviseAround()
 }
 
 //go:noinline
 func receive(halfStack) {}
+
+//go:noinline
+func adviseAround() {
+	var middle byte
+	advise((uintptr(unsafe.Pointer(&middle))-Size/2)&^(hugePage-1), Size+hugePage, syscall.MADV_HUGEPAGE)
+}

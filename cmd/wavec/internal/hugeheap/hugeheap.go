@@ -5,5 +5,5 @@
 // All of it is advice: if the runtime changes, nothing but the speed is lost.
 package hugeheap
 
-// Size is how much of the heap is covered.
+// Size is how much of the heap is covered from the start.
 const Size = 32 << 20
