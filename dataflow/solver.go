@@ -25,9 +25,9 @@ type Problem[T lattice.Element[T]] struct {
 	// Nodes is how many there are. They are visited in ascending sweeps, so
 	// solving is quickest if most come after those that they read.
 	Nodes int
-	// Room is how many nodes are expected in the end, if more will be added. It
+	// Capacity is how many nodes are expected in the end, if more will be added. It
 	// only saves time.
-	Room int
+	Capacity int
 	// Bottom is the fact that every node starts with.
 	Bottom T
 	// Transfer computes a fact for n, which is joined to the one that it has.
@@ -81,7 +81,7 @@ func Solve[T lattice.Element[T]](p Problem[T]) *Solver[T] {
 // Solve replaces the solution with that of p.
 func (s *Solver[T]) Solve(p Problem[T]) {
 	s.problem = p
-	room := max(p.Nodes, p.Room)
+	room := max(p.Nodes, p.Capacity)
 	s.facts = dense.Filled(slices.Grow(s.facts[:0], room), p.Nodes, p.Bottom)
 	s.nodes = dense.Zeroed(slices.Grow(s.nodes[:0], room), p.Nodes)
 	s.readers, s.free = append(slices.Grow(s.readers[:0], 2*room), reader{}), 0

@@ -24,7 +24,7 @@ func Compile(inputs []Input, opts Options) ([]byte, error) {
 		return nil, err
 	}
 	if len(targets) > 1 && opts.Emit != EmitBinary {
-		return nil, usagef("text output needs a single target")
+		return nil, usagef("text or a relocatable object needs a single target")
 	}
 	entries := make([]hsaco.BundleEntry, len(targets))
 	for i, t := range targets {

@@ -134,7 +134,7 @@ func AddressSpaces(m *ir.Module, target Target, options SpaceOptions) *SpaceFact
 	a.owners = make([]owner, fixedNodes, room)
 	a.findOpenFunctions()
 	a.solver.Solve(dataflow.Problem[pointer]{
-		Nodes: int(fixedNodes), Room: room, Transfer: a.transfer, Widen: widenPointer, Explain: options.Explain,
+		Nodes: int(fixedNodes), Capacity: room, Transfer: a.transfer, Widen: widenPointer, Explain: options.Explain,
 		Settled: func(s *dataflow.Solver[pointer]) { s.Raise(impatience, pointer{spaces: computed}) },
 	})
 	a.groupVersions()
