@@ -1,6 +1,8 @@
 package differential
 
 import (
+	"bytes"
+	"fmt"
 	"strings"
 
 	"github.com/wavec-dev/wavec/e2e/internal/opencl"
@@ -23,6 +25,27 @@ define internal i32 @workgroup.id.x() alwaysinline {
 }
 `
 
+// aloneFunctions, given the size of a group, serve a kernel that runs in groups of one.
+const aloneFunctions = `
+declare i64 @_Z13get_global_idj(i32)
+define internal i32 @workitem.id.x() alwaysinline {
+  %%id = call i64 @_Z13get_global_idj(i32 0)
+  %%low = trunc i64 %%id to i32
+  %%item = urem i32 %%low, %d
+  ret i32 %%item
+}
+define internal i32 @workgroup.id.x() alwaysinline {
+  %%id = call i64 @_Z13get_global_idj(i32 0)
+  %%low = trunc i64 %%id to i32
+  %%group = udiv i32 %%low, %[1]d
+  ret i32 %%group
+}
+`
+
+// runsAlone reports whether a kernel's work-items never meet. Then each gets a group of
+// its own, because PoCL takes some phis for uniform that are not, in one kernel of fifty.
+func runsAlone(ir []byte) bool { return !bytes.Contains(ir, []byte("s.barrier")) }
+
 // The first spelling that matches at a place wins.
 var spirSpelling = strings.NewReplacer(
 	"amdgcn-amd-amdhsa", "spirv64", "amdgpu_kernel", "spir_kernel",
@@ -34,7 +57,11 @@ var spirSpelling = strings.NewReplacer(
 
 // ForSPIRV respells a kernel that keeps to [randkernel.SPIRV] for that target, and names it.
 func ForSPIRV(ir []byte, name string) []byte {
-	return []byte(strings.Replace(spirSpelling.Replace(string(ir)), " @k(", " @"+name+"(", 1) + workItemFunctions)
+	text := strings.Replace(spirSpelling.Replace(string(ir)), " @k(", " @"+name+"(", 1)
+	if launch, err := randkernel.LaunchOf(ir); err == nil && runsAlone(ir) {
+		return fmt.Appendf([]byte(text), aloneFunctions, launch.Local[0])
+	}
+	return []byte(text + workItemFunctions)
 }
 
 // CheckSPIRV runs the kernel's translation on PoCL and compares every buffer. As PoCL has
@@ -54,7 +81,9 @@ func (k *Kernel) CheckOn(program *opencl.Program, name string) error {
 	if err != nil {
 		return err
 	}
-	got.Kernel = name
+	if got.Kernel = name; runsAlone(k.IR) {
+		got.Local[0] = 1
+	}
 	if err := program.Run(got); err != nil {
 		return err
 	}
