@@ -66,11 +66,7 @@ func TestLLVMCorpus(t *testing.T) {
 				}
 			}
 		}
-		least := 95
-		if target == "gfx1100"+tools.Wave64 {
-			least = 50 // llc waits after each rewritten lane mask, whatever reads it next
-		}
-		hazards.require(t, "hazard instructions", least)
+		hazards.require(t, "hazard instructions", 95)
 		waits.require(t, "waits", 80)
 	})
 }

@@ -22,6 +22,7 @@ const (
 	scalarGap = "smov s90 0"
 	vectorGap = "mov v100 0"
 	mfma      = "V_MFMA_F32_4X4X1F32_vgprcd_e64"
+	agprMFMA  = "V_MFMA_F32_4X4X1F32_e64"
 	dgemm     = "V_MFMA_F64_4X4X4F64_vgprcd_e64"
 )
 
@@ -30,6 +31,8 @@ const (
 var hazardRows = []struct{ name, targets, provoke, gap, miss string }{
 	{"VMEM reads SGPR", cdna, "first s0 v0 | load v1 s[0:1] v2", scalarGap, ""},
 	{"VMEM reads EXEC", cdna, "cmpx | store v5", scalarGap, ""},
+	{"VMEM reads a carry", cdna, "carry v4 s[0:1] | load v1 s[0:1] v2", scalarGap, ""},
+	{"buffer reads SGPR", cdna, "first s0 v0 | bufferload v1 s0", scalarGap, ""},
 	{"lane select", cdna, "first s0 v0 | readlane s1 v1 s0", scalarGap, ""},
 	{"div_fmas reads VCC", cdna, "cmp vcc v0 v1 | fmas v4", scalarGap, ""},
 	{"VALU reads SGPR", cdna3, "cmp s[0:1] v0 v1 | select v4 s[0:1]", scalarGap, ""},
@@ -42,10 +45,14 @@ var hazardRows = []struct{ name, targets, provoke, gap, miss string }{
 	{"lane swap reads VGPR", "gfx950", "mov v5 0 | laneswap v4 v5", scalarGap, ""},
 	{"trans forwarding", cdna3, "rcp v5 v0 | mov v6 v5", scalarGap, ""},
 	{"SDWA forwarding", cdna3, "sdwa v5 v0 | mov v6 v5", scalarGap, ""},
+	{"op_sel forwarding", cdna3, "high v5 | mov v6 v5", scalarGap, ""},
+	{"FP8 forwarding", cdna3, "tofp8 v5 | mov v6 v5", scalarGap, ""},
 	{"packed forwarding", cdna3, "packed v5 v0 | mov v6 v5", scalarGap, ""},
 	{"dot result", cdna, "dot v5 v0 v1 | mov v6 v5", scalarGap, ""},
 	{"dot chain", cdna, "dot v5 v0 v1; dot v6 v5 v1", "", "dot v5 v0 v1; dot v6 v0 v5"},
 	{"wide store", cdna, "store4 v[4:7] | mov v6 0", scalarGap, ""},
+	{"wide buffer store", cdna, "bufferstore4 v[4:7] | mov v6 0", scalarGap, ""},
+	{"wide atomic", cdna, "swap64 v[4:7] | mov v6 0", scalarGap, ""},
 	{"setreg then getreg", cdna, "setreg 1 | getreg 1", scalarGap, ""},
 	{"setreg twice", cdna, "setreg 1; setreg 1", "", "setreg 1; setreg 2"},
 	{"message reads M0", cdna, "smov m0 0 | sendmsg", scalarGap, ""},
@@ -53,12 +60,16 @@ var hazardRows = []struct{ name, targets, provoke, gap, miss string }{
 	{"scalar clause", cdna, "sload s[0:1] s[2:3]; sload s[2:3] s[4:5]", "", "sload s[0:1] s[2:3]; sload s[6:7] s[4:5]"},
 	{"vector clause", cdna, "load v1 s[0:1] v2 | store v5", scalarGap, ""},
 	{"MFMA reads VGPR", cdna, "mov v8 0 | " + mfma + " v[4:7] v8 v[4:7]", scalarGap, ""},
+	{"MFMA reads AGPR", cdna, "accwrite a4 v0 | " + agprMFMA + " a[4:7] v8 a[4:7]", scalarGap, ""},
+	{"AGPR read after MFMA", cdna, agprMFMA + " a[4:7] v8 a[4:7] | accread v0 a5", scalarGap, ""},
+	{"AGPR written after MFMA", cdna, agprMFMA + " a[4:7] v8 a[4:7] | accwrite a5 v0", scalarGap, ""},
 	{"DGEMM hides a wait", "gfx90a", "mov v1 0; " + dgemm + " v[4:5] v[8:9] v[4:5] | store v1", scalarGap, ""},
 	{"FMA after DGEMM", cdna, dgemm + " v[4:5] v[8:9] v[4:5] | fma64", scalarGap, ""},
 	{"across a branch", cdna, "first s0 v0 | skip; smov s91 0; load v1 s[0:1] v2", scalarGap, ""},
 	{"around a loop", cdna, "loop; load v1 s[0:1] v2 | first s0 v0 |", scalarGap, ""},
 	{"denormal mode", "gfx1030", "fmax | denorm", scalarGap, ""},
 	{"permlane after cmpx", "gfx1100 gfx1150 gfx1200", "cmpxonly | permlane v4 v5", vectorGap, ""},
+	{"permlane64 after cmpx", "gfx1100/64 gfx1200/64", "cmpxonly | permlane64 v4 v5", vectorGap, ""},
 	{"WMMA", "gfx1100 gfx1150", "wmma v[8:15] v[0:7] | wmma v[16:23] v[8:15]", vectorGap, ""},
 	{"WMMA", "gfx1200", "wmma12 v[8:15] v[0:3] | wmma12 v[16:23] v[8:11]", vectorGap, ""},
 	{"trans use", "gfx1100 gfx1103 gfx11-generic", "rcp v5 v0 | mov v6 v5", vectorGap, ""},

@@ -21,6 +21,15 @@ var forms = map[string]string{
 	"setreg":       "S_SETREG_B32 s9, %0, implicit-def $mode, MODE",
 	"getreg":       "s9 = S_GETREG_B32 %0, MODE",
 	"denorm":       "S_DENORM_MODE 15, implicit-def $mode, MODE",
+	"carry":        "%0, %1 = V_ADD_CO_U32_e64 v0, v1, 0, EXEC",
+	"high":         "%0 = V_ADD_I16_e64 8, v0, 0, v1, 0, 0, EXEC",
+	"tofp8":        "%0 = V_CVT_PK_FP8_F32_e64 8, v0, 0, v1, %0, 0, MODE, EXEC",
+	"accread":      "%0 = V_ACCVGPR_READ_B32_e64 %1, EXEC",
+	"accwrite":     "%0 = V_ACCVGPR_WRITE_B32_e64 %1, EXEC",
+	"bufferstore4": "BUFFER_STORE_DWORDX4_OFFSET %0, s[8:11], 0, 0, 0, 0, EXEC",
+	"bufferload":   "%0 = BUFFER_LOAD_DWORD_OFFSET s[8:11], %1, 0, 0, 0, EXEC",
+	"swap64":       "GLOBAL_ATOMIC_CMPSWAP_X2 v[80:81], %0, 0, 0, EXEC",
+	"permlane64":   "%0 = V_PERMLANE64_B32 %1, EXEC",
 	"barrier":      "S_BARRIER",
 	"signal":       "S_BARRIER_SIGNAL_IMM -1",
 	"sendmsg":      "S_SENDMSG 1, EXEC, implicit $m0",
@@ -88,7 +97,7 @@ func mirLine(line string) string {
 }
 
 // mirModule returns a kernel for each sequence. The line "loop" makes what
-// follows it a loop, and "skip" branches over the next line.
+// follows it a loop, "skip" branches over the next line, and "skipvccz" does so on VCCZ.
 func mirModule(sequences [][]string) string {
 	var module, bodies strings.Builder
 	module.WriteString("--- |\n")
@@ -102,8 +111,9 @@ func mirModule(sequences [][]string) string {
 			case "loop":
 				start()
 				header = block
-			case "skip":
-				fmt.Fprintf(&bodies, "    S_CBRANCH_SCC1 %%bb.%d, implicit $scc\n", block+2)
+			case "skip", "skipvccz":
+				branch := map[string]string{"skip": "SCC1 %%bb.%d, implicit $scc", "skipvccz": "VCCZ %%bb.%d, implicit $vcc"}[line]
+				fmt.Fprintf(&bodies, "    S_CBRANCH_"+branch+"\n", block+2)
 				start()
 				join = j + 1
 			default:

@@ -62,6 +62,7 @@ var rules = [...]rule{
 	{on: cdna, first: listing.VALUToScalar, second: vmem, clock: everything, life: 5, gap: readsScalarOrExec},
 	{on: cdna, first: listing.VALUToScalar, second: listing.Lane, clock: everything, life: 4, gap: selectsLane},
 	{on: cdna, first: listing.VALUToScalar, second: listing.ReadsMask, clock: everything, life: 4, gap: scalesByVCC},
+	{on: cdna, first: listing.VALUToScalar, second: listing.ReadsZeroFlag, clock: everything, life: 5, gap: setsZeroFlag},
 	{on: cdna3, first: listing.VALUToScalar, second: valu, clock: everything, life: 2, gap: readsScalar},
 	{on: cdna, first: listing.VALUToExec, second: listing.DPP, clock: everything, life: 5, gap: always},
 	{on: cdna, first: listing.VALUToExec, second: listing.Matrix, clock: everything, life: 4, gap: always},
@@ -141,6 +142,8 @@ func mayReadVector(p pair) int { return max(readsVector(p), p.when(p.second.Is(l
 func readsScalarOrExec(p pair) int {
 	return max(readsScalar(p), p.when(p.first.Is(listing.VALUToExec)))
 }
+
+func setsZeroFlag(p pair) int { return p.when(p.first.Is(listing.WritesVCC | listing.VALUToExec)) }
 
 func selectsLane(p pair) int { return p.when(p.writes(p.second.Src[1])) }
 

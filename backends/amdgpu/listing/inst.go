@@ -1,6 +1,7 @@
 package listing
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/wavec-dev/wavec/internal/ir"
@@ -48,7 +49,8 @@ const (
 	WritesM0
 	ReadsM0
 	ReadsVCCZ
-	SetsMode // changes a hardware register
+	ReadsZeroFlag // a VALU instruction with VCCZ or EXECZ among its sources
+	SetsMode      // changes a hardware register
 	GetsMode
 
 	Generic // a flat access, which may reach LDS
@@ -192,6 +194,9 @@ func (in *Inst) refineKind() {
 		if in.DPP.Kind != isa.NoDPP {
 			in.Kind |= DPP
 		}
+		if in.Is(Verbatim) && slices.ContainsFunc(in.Src[:], isZeroFlag) { // only inline assembly names them
+			in.Kind |= ReadsZeroFlag
+		}
 		if in.SDWA.On && in.SDWA.Dst != isa.Dword && in.Dst[0].Reg.IsVGPR() || in.OpSel&isa.OpSelDst != 0 {
 			in.Kind |= PartialWrite
 		}
@@ -205,6 +210,10 @@ func (in *Inst) refineKind() {
 	case in.Op == isa.S_WAITCNT_DEPCTR && isa.Depctr(in.Offset).Get(isa.VaVdst) == 0:
 		in.Kind |= DrainsVALU
 	}
+}
+
+func isZeroFlag(o isa.Operand) bool {
+	return o.Kind == isa.Register && (o.Reg == isa.VCCZ || o.Reg == isa.ExecZ)
 }
 
 func scalarWriteKind(r isa.Reg, byVALU bool) (k Kind) {

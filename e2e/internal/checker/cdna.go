@@ -57,6 +57,7 @@ var cdnaRules = []rule{
 	{"VCCZ or EXECZ is read as data", cdna, spaced(5, valuWritesScalar, func(a, b *inst) bool {
 		return b.valu() && (a.writes.overlap(vcc) && b.reads.overlap(isa.R(isa.VCCZ, 1)) || a.writes.overlap(exec) && b.reads.overlap(isa.R(isa.ExecZ, 1)))
 	})},
+	{"VCCZ is stale after a write of half of VCC", cdna, staleVCCZ},
 	{"DPP reads a new VGPR", cdna, spaced(2, writesVector, func(a, b *inst) bool {
 		return b.DPP.Kind != isa.NoDPP && a.writes.meetIn(vectors, b.reads)
 	})},
@@ -89,6 +90,14 @@ var cdnaRules = []rule{
 	})},
 	{"a 64-bit shift takes its amount from the last allocated VGPR", on(isa.GFX90A), shiftByLastVGPR},
 	{"a clause cannot be replayed", replays, spoiledClause(llvmReach)},
+}
+
+// staleVCCZ finds a branch on VCCZ, which only a write of all of VCC brings up to date.
+func staleVCCZ(f *Function, first *inst) *inst {
+	if !first.writes.overlap(vcc) || slices.Contains(first.writes, vcc) {
+		return nil
+	}
+	return until(f, first, func(in *inst) verdict { return judge(in.named("s_cbranch_vcc"), in.writes.overlap(vcc)) })
 }
 
 func storeData(in *inst) isa.Operand {

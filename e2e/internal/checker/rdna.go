@@ -145,7 +145,8 @@ func laneMask(in *inst) (mask isa.Operand, ok bool) {
 }
 
 // maskRewrite follows each half of a lane mask to its next write, which must
-// be waited for before it is read.
+// be waited for before an ALU reads any SGPR. No source says which reads are
+// safe, and LLVM takes none to be.
 func maskRewrite(f *Function, first *inst) (victim *inst) {
 	mask, ok := laneMask(first)
 	for half := isa.Reg(0); ok && half < 2 && victim == nil; half++ {
@@ -184,7 +185,8 @@ func readBeforeCommit(f *Function, writer *inst, reg isa.Operand) *inst {
 		return nil
 	}
 	return until(f, writer, func(in *inst) verdict {
-		return judge(readsStale(writer, in, reg), in.drains(commitCounter(writer, reg)))
+		reads := in.call() || in.leaves() || (in.valu() || in.salu()) && in.reads.overlap(sgprs)
+		return judge(reads, in.drains(commitCounter(writer, reg)))
 	})
 }
 
