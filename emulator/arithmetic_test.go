@@ -163,8 +163,7 @@ func TestMatrixLayouts(t *testing.T) {
 // unsupported holds the parts of the names of the operations that
 // docs/emulator.md lists as missing.
 var unsupported = []string{
-	"image_get_lod", "v_cvt_f32_fp8", "v_cvt_f32_bf8", "_pk_f32_fp8", "_pk_f32_bf8", "fp8_f32", "bf8_f32",
-	"v_dot4_f32_", "v_mqsad_u32_u8", "ds_storexchg_2addr",
+	"image_get_lod", "v_dot4_f32_", "v_mqsad_u32_u8", "ds_storexchg_2addr",
 }
 
 // Every operation in the tables has a meaning, and none of its forms crashes the emulator.

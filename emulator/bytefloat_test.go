@@ -2,6 +2,7 @@ package emulator
 
 import (
 	"fmt"
+	"math"
 	"testing"
 
 	"github.com/wavec-dev/wavec/internal/isa"
@@ -24,6 +25,31 @@ func TestByteFloats(t *testing.T) {
 		}
 		if fmt.Sprint(got) != c.want {
 			t.Errorf("%s on %v: %v, want %s", c.name, c.gen, got, c.want)
+		}
+	}
+}
+
+// Each number comes back, and a point between two goes to the nearer, or the even one.
+func TestNarrowingToBytes(t *testing.T) {
+	for _, gen := range []isa.Gen{isa.GFX942, isa.GFX12} {
+		for _, name := range []string{"fp8", "bf8"} {
+			f := byteFormatOf(name, gen)
+			for bits := range f.largest {
+				low, high := f.widen(bits), f.widen(bits+1)
+				for x, want := range map[float64]uint8{low: bits, (3*low + high) / 4: bits, (low + high) / 2: bits + bits&1, -high: (bits + 1) | 0x80} {
+					if got := f.narrow(x, false); got != want {
+						t.Errorf("%s on %v: %v gives %#x, want %#x", name, gen, x, got, want)
+					}
+				}
+			}
+			for _, x := range []float64{2 * f.widen(f.largest), math.Inf(1)} {
+				if got := f.widen(f.narrow(x, false)); f.narrow(x, true) != f.largest || math.IsInf(got, 1) != f.hasInfinity || math.IsNaN(got) == f.hasInfinity {
+					t.Errorf("%s on %v: %v gives %v, or saturates to %#x", name, gen, x, got, f.narrow(x, true))
+				}
+			}
+			if got := f.widen(f.narrow(math.NaN(), true)); !math.IsNaN(got) {
+				t.Errorf("%s on %v: NaN gives %v", name, gen, got)
+			}
 		}
 	}
 }

@@ -51,7 +51,7 @@ func specialOps(code isa.Op) func(*wave, *op) {
 	case isa.S_BARRIER_WAIT:
 		return func(w *wave, o *op) { requireWorkgroupBarrier(uint64(o.Offset)); w.awaitBarrier() }
 	}
-	for _, family := range [...]func(isa.Op) func(*wave, *op){branchOps, modeOps, waitOps, laneOps} {
+	for _, family := range [...]func(isa.Op) func(*wave, *op){branchOps, modeOps, waitOps, laneOps, byteConversion} {
 		if run := family(code); run != nil {
 			return run
 		}

@@ -14,6 +14,7 @@ import (
 	"github.com/wavec-dev/wavec/internal/parallel"
 	"github.com/wavec-dev/wavec/lowering/branches"
 	"github.com/wavec-dev/wavec/lowering/controls"
+	"github.com/wavec-dev/wavec/lowering/expand"
 	"github.com/wavec-dev/wavec/lowering/inline"
 	"github.com/wavec-dev/wavec/lowering/promote"
 	"github.com/wavec-dev/wavec/lowering/propagate"
@@ -157,6 +158,10 @@ func inlineCalls(c *compilation) error {
 	}
 	return inlineInWaves(c, plan, func(o *optimiser, f *ir.Func) bool { return o.inliner.Run(plan, f) && o.tidy(f) })
 }
+
+func hasRareIntrinsics(c *compilation) bool { return expand.Needed(c.module) }
+
+func expandIntrinsics(_ *compilation, f *ir.Func) error { return expand.Run(f) }
 
 func isUnoptimised(c *compilation) bool { return c.opts.Level == O0 }
 

@@ -28,6 +28,7 @@ var pipeline = [...]pass{
 	{name: "check-attributes", module: checkAttributes},
 	{name: "check-symbols", module: checkSymbols},
 	{name: "lower-constructors", anyTarget: true, module: lowerConstructors},
+	{name: "expand-intrinsics", anyTarget: true, when: hasRareIntrinsics, function: expandIntrinsics},
 	{name: promotePass, optional: true, anyTarget: true, function: optimise((*optimiser).promote)},
 	{name: simplifyPass, optional: true, anyTarget: true, function: refine((*optimiser).simplify)},
 	{name: threadPass, optional: true, anyTarget: true, function: refine((*optimiser).thread)},
@@ -56,11 +57,12 @@ var pipeline = [...]pass{
 var passOrder = [...]struct{ before, after string }{
 	{"fold-controls", "check-symbols"}, // a branch not taken may call what is undefined
 	{"printf", "check-symbols"},
-	{promotePass, simplifyPass},  // which functions are rough
-	{branchesPass, "inline"},     // callees are measured tidy
-	{"inline", "unroll"},         // arguments give trip counts
-	{"unroll", "promote-arrays"}, // constant indices need no selects
-	{"inline", inferPass},        // fewer pointers cross calls and memory
+	{"expand-intrinsics", preparePass}, // masked accesses are checked like any others
+	{promotePass, simplifyPass},        // which functions are rough
+	{branchesPass, "inline"},           // callees are measured tidy
+	{"inline", "unroll"},               // arguments give trip counts
+	{"unroll", "promote-arrays"},       // constant indices need no selects
+	{"inline", inferPass},              // fewer pointers cross calls and memory
 	{inferPass, flatPass},
 	{"lower-constructors", movePass}, // a constructor may use LDS
 	{preparePass, inferPass},         // inference would answer clang's guards

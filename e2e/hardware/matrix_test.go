@@ -152,6 +152,11 @@ func conversionProbes() []probe {
 		call(all, "v_cvt_pk", "<2 x i16>", "cvt.pk.i16(`i32`, `i32`)"), call(all, "v_cvt_pk", "<2 x i16>", "cvt.pk.u16(`i32`, i32 7)"),
 		call(all, "v_cvt_pk", "<2 x i16>", "cvt.pknorm.i16(`float`, `float`)"), call(all, "v_cvt_pk", "<2 x i16>", "cvt.pknorm.u16(`float`, `float`)"),
 		call(all, "v_cvt_pk", "<2 x half>", "cvt.pkrtz(`float`, `float`)"), call(all, "v_cube", "float", "cubema(`same float`, `same float`, float 1.25)"),
+		call(all, "v_cvt_off", "float", "cvt.off.f32.i4(`i32`)"),
+		call(all, "sad", "i64", "qsad.pk.u16.u8(`i64`, `i32`, `i64`)"), call(all, "sad", "i64", "mqsad.pk.u16.u8(`i64`, `same i32`, `i64`)"),
+		call(cdna3|rdna4, "v_cvt_pk", "i32", "cvt.pk.fp8.f32(`float`, `same float`, `i32`, i1 false)"),
+		call(cdna3|rdna4, "v_cvt_pk", "i32", "cvt.pk.bf8.f32(float 0.5, `float`, `same i32`, i1 true)"),
+		call(cdna3|rdna4, "v_cvt_pk", "<2 x float>", "cvt.pk.f32.fp8(`i32`, i1 false)"),
 	}
 }
 

@@ -26,7 +26,9 @@ func TestMalformedCalls(t *testing.T) {
 		want string
 	}{
 		{"gfx1100", bad("i32", "novel(i32 1)"), "the intrinsic llvm.amdgcn.novel is not supported, and @user calls it"},
-		{"gfx942", bad("float", "cvt.f32.fp8(i32 1, i32 0)"), "llvm.amdgcn.cvt.f32.fp8 is not supported"},
+		{"gfx90a", bad("float", "cvt.f32.fp8(i32 1, i32 0)"), "gfx90a has no instruction for llvm.amdgcn.cvt.f32.fp8"},
+		{"gfx942", langRef("float", "tan(`float`)"), "such as __ocml_tan_f32"},
+		{"gfx942", langRef("i32", "smul.fix(`i32`, `i32`, i32 32)"), "llvm.smul.fix does not take these types or arguments, and @user calls it"},
 		{"gfx1100", bad(floats, mfma+", i32 0, i32 0, i32 0)"), "gfx1100 has no instruction for llvm.amdgcn.mfma.f32.4x4x1f32"},
 		{"gfx942", bad(floats, mfma+", i32 0)"), "needs more arguments"},
 		{"gfx942", bad(floats, mfma+", i32 0, i32 0, i32 0, i32 0)"), "has too many arguments"},
@@ -56,7 +58,7 @@ func TestMalformedCalls(t *testing.T) {
 }
 
 var (
-	lastCall    = regexp.MustCompile(`(?m)(call .*@llvm\.amdgcn\.[^(]*\()(.*)\)$`)
+	lastCall    = regexp.MustCompile(`(?m)(call .*@llvm\.[^(]*\()(.*)\)$`)
 	constant    = regexp.MustCompile(`^i32 -?\d+$`)
 	substitutes = []string{"i1 true", "i32 -1", "i32 %lane", "i128 5", "double 1.0", "ptr null", "<3 x i16> zeroinitializer", "{ i32 } poison"}
 )
@@ -84,7 +86,7 @@ func damaged(p probe) (probes []probe) {
 
 // Whatever is done to a call, and on whichever target, it compiles or is refused.
 func TestDamagedCallsAreNoBugs(t *testing.T) {
-	probes := slices.Concat(matrixProbes(), dotProbes(), conversionProbes(), laneProbes(), hintProbes(), transferProbes(), atomicProbes())
+	probes := slices.Concat(matrixProbes(), dotProbes(), conversionProbes(), laneProbes(), hintProbes(), transferProbes(), atomicProbes(), waveProbes(), langRefProbes())
 	reported := map[string]bool{}
 	try := func(p probe, target string) {
 		_, err := compiler.O2.Emulate([]byte(prelude+p.kernel("k", target)), target)

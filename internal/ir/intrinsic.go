@@ -252,7 +252,8 @@ const (
 	AMDDivScaled       // the first result of amdgcn.div.scale, with the same arguments
 	AMDDivScaleFlag    // the second result; its argument is the AMDDivScaled
 
-	// One machine instruction: its isa.Op, the index of its modifiers, its sources.
+	// One machine instruction: its isa.Op, the index of its modifiers, its sources,
+	// and perhaps what its result starts out as.
 
 	AMDCompute
 	AMDRead

@@ -16,7 +16,11 @@ func (s *Selector) machine(v ir.Value, in *ir.Inst) {
 	}
 	var src [4]mir.Operand
 	for i, arg := range s.f.Args(v)[2:] {
-		src[i] = s.machineSource(op, i, arg, &mods)
+		if i < int(op.Info().NumSrc) {
+			src[i] = s.machineSource(op, i, arg, &mods)
+		} else {
+			src[mir.Hidden] = s.inBank(mir.VGPR, s.wordsOf(arg)...) // what the result starts out as
+		}
 	}
 	result := none
 	if in.Type != ir.Void && (s.values[v].uses > 0 || !op.Is(isa.Atomic)) {

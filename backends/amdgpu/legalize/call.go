@@ -210,8 +210,15 @@ func (l *lowerer) checkCallee(callee value) *ir.Site {
 	return &l.plan.Of(g.Func).site
 }
 
+// libraryFunctions are the intrinsics that no instruction computes, and that llc refuses too.
+var libraryFunctions = [...]string{"tan", "asin", "acos", "atan", "atan2", "sinh", "cosh", "tanh"}
+
 func (l *lowerer) refuseIntrinsic(name string) {
-	l.fail("the intrinsic %s is not supported, and @%s calls it", name, l.Origin(l.at).Name)
+	hint := ""
+	if base, _, _ := strings.Cut(strings.TrimPrefix(name, "llvm."), "."); slices.Contains(libraryFunctions[:], base) {
+		hint = "call the device library's function, such as __ocml_" + base + "_f32"
+	}
+	l.failWithHint(hint, "the intrinsic %s is not supported, and @%s calls it", name, l.Origin(l.at).Name)
 }
 
 // asOperand returns a value as one scalar or vector, for inline assembly or

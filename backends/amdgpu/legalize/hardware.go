@@ -22,6 +22,7 @@ type hardwareCall struct {
 	op   isa.Op
 	mods isa.Mods
 	src  [4]value
+	old  value // what the result starts out as, if that counts
 }
 
 // lowerHardware lowers v if it calls such a function.
@@ -51,8 +52,15 @@ func (l *lowerer) lowerHardware(v value, name string, args []value) bool {
 		c.waveControl(variant)
 	case "sched", "iglp", "unreachable": // advice to LLVM's scheduler and structurizer
 		c.require(c.Type(v) == ir.Void)
+	case "wave":
+		c.waveReduction(variant)
+	case "permlane16", "permlanex16":
+		c.require(variant == "var")
+		c.permuteByLane(pick(family == "permlane16", isa.V_PERMLANE16_VAR_B32, isa.V_PERMLANEX16_VAR_B32))
 	default:
-		c.single(rest)
+		if !c.byteFloats(rest) {
+			c.single(rest)
+		}
 	}
 	return true
 }
@@ -121,6 +129,9 @@ func (c *hardwareCall) instruction(t ir.Type) (ir.Inst, []value) {
 	for _, x := range c.src[:c.op.Info().NumSrc] {
 		operands = append(operands, pick(x == ir.None, c.Undef(ir.I32), x))
 	}
+	if c.old != ir.None {
+		operands = append(operands, c.old)
+	}
 	flags := call.Flags & (ir.Volatile | ir.NonTemporal)
 	return ir.Inst{Op: ir.OpIntrinsic, Type: t, Aux: uint64(id), Flags: flags, Order: call.Order, Scope: call.Scope}, operands
 }
@@ -186,6 +197,7 @@ var singles = [...]struct {
 	{"cubeid", isa.V_CUBEID_F32}, {"cubesc", isa.V_CUBESC_F32}, {"cubetc", isa.V_CUBETC_F32}, {"cubema", isa.V_CUBEMA_F32},
 	{"cvt.pk.i16", isa.V_CVT_PK_I16_I32}, {"cvt.pk.u16", isa.V_CVT_PK_U16_U32},
 	{"cvt.pknorm.i16", isa.V_CVT_PK_NORM_I16_F32}, {"cvt.pknorm.u16", isa.V_CVT_PK_NORM_U16_F32},
+	{"cvt.off.f32.i4", isa.V_CVT_OFF_F32_I4}, {"qsad.pk.u16.u8", isa.V_QSAD_PK_U16_U8}, {"mqsad.pk.u16.u8", isa.V_MQSAD_PK_U16_U8},
 	{"fdot2.f16.f16", isa.V_DOT2_F16_F16}, {"fdot2.bf16.bf16", isa.V_DOT2_BF16_BF16}, {"fdot2.f32.bf16", isa.V_DOT2_F32_BF16},
 	{"dot4.f32.fp8.bf8", isa.V_DOT4_F32_FP8_BF8}, {"dot4.f32.bf8.fp8", isa.V_DOT4_F32_BF8_FP8},
 	{"dot4.f32.fp8.fp8", isa.V_DOT4_F32_FP8_FP8}, {"dot4.f32.bf8.bf8", isa.V_DOT4_F32_BF8_BF8},

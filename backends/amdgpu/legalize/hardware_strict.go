@@ -11,6 +11,7 @@ import (
 var (
 	strictTypes = []ir.Type{ir.F16, ir.F32, ir.F64}
 	strictAdds  = [3]isa.Op{isa.V_ADD_F16, isa.V_ADD_F32, isa.V_ADD_F64}
+	strictFMAs  = [3]isa.Op{isa.V_FMA_F16, isa.V_FMA_F32, isa.V_FMA_F64}
 
 	strictOps = [...]struct {
 		name    string
@@ -19,7 +20,7 @@ var (
 	}{
 		{"fadd", strictAdds, 0}, {"fsub", strictAdds, 0b10},
 		{"fmul", [3]isa.Op{isa.V_MUL_F16, isa.V_MUL_F32, isa.V_MUL_F64}, 0},
-		{"fma", [3]isa.Op{isa.V_FMA_F16, isa.V_FMA_F32, isa.V_FMA_F64}, 0},
+		{"fma", strictFMAs, 0}, {"fmuladd", strictFMAs, 0},
 	}
 )
 
