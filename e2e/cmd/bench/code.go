@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"github.com/wavec-dev/wavec/e2e/internal/codestats"
 	"github.com/wavec-dev/wavec/e2e/internal/corpus"
@@ -33,6 +34,9 @@ func (r *result) measure(module *corpus.Module, c contest) error {
 	if objects, r.cost, err = c.compile(path); err != nil {
 		return err
 	}
+	if lacksImages(c.target) && strings.HasPrefix(r.name, corpus.Darktable) {
+		return nil // only the cost compares: llc's code has instructions that the processor lacks
+	}
 	workloads := workload.Of(r.name)
 	if r.code.llvm, err = examine(r.name+"."+c.String()+".llvm", objects.llvm, workloads); err != nil {
 		return fmt.Errorf("llc's code: %w", err)
@@ -46,6 +50,10 @@ func (r *result) measure(module *corpus.Module, c contest) error {
 		}
 	}
 	return nil
+}
+
+func lacksImages(target string) bool {
+	return strings.HasPrefix(target, "gfx94") || strings.HasPrefix(target, "gfx95")
 }
 
 func examine(name string, object []byte, workloads []workload.Workload) (*code, error) {

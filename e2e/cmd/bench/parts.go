@@ -20,17 +20,12 @@ type result struct {
 	code pair[*code]
 }
 
-// modules leaves out the programs with images where the processor has none.
 func modules(target string) ([]*corpus.Module, error) {
 	wanted, err := regexp.Compile(*match)
 	if err != nil {
 		return nil, err
 	}
-	names := strings.Split(*sets, ",")
-	if strings.HasPrefix(target, "gfx94") || strings.HasPrefix(target, "gfx95") {
-		names = slices.DeleteFunc(names, func(set string) bool { return set == corpus.Darktable })
-	}
-	all, err := corpus.Modules(target, names...)
+	all, err := corpus.Modules(target, strings.Split(*sets, ",")...)
 	return slices.DeleteFunc(all, func(m *corpus.Module) bool { return !wanted.MatchString(m.Name) }), err
 }
 

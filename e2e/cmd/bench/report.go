@@ -146,8 +146,11 @@ func measuresOf(results ...*result) measureList {
 	var codes []pair[*code]
 	var kernels []pair[*kernel]
 	for _, r := range results {
-		_, more := r.kernels()
-		costs, codes, kernels = append(costs, r.cost), append(codes, r.code), append(kernels, more...)
+		costs = append(costs, r.cost)
+		if r.code.llvm != nil {
+			_, more := r.kernels()
+			codes, kernels = append(codes, r.code), append(kernels, more...)
+		}
 	}
 	all := append(measures(codeColumns, codes...), measures(kernelColumns, kernels...)...)
 	if *quick {
@@ -176,7 +179,8 @@ func report(out io.Writer, title string, results []*result) {
 	fmt.Fprintln(w)
 	for _, r := range results {
 		row(r.name, measuresOf(r))
-		if names, kernels := r.kernels(); *perKernel {
+		if *perKernel && r.code.llvm != nil {
+			names, kernels := r.kernels()
 			for i, name := range names {
 				row("  "+name, measures(kernelColumns, kernels[i]))
 			}
