@@ -919,6 +919,45 @@ func (s *Simplifier) rewriteOpOr(v ir.Value) ir.Value {
 			}
 		}
 	}
+	// (or (sext! a) (sext! b)) => (sext (or a b)) if s.isBool(a) && s.isBool(b)
+	for i1 := range 2 {
+		if v2 := args[i1]; f.Op(v2) == ir.OpSExt {
+			if s.isSole(v2) {
+				a := f.Arg(v2, 0)
+				if v3 := args[1-i1]; f.Op(v3) == ir.OpSExt {
+					if s.isSole(v3) {
+						b := f.Arg(v3, 0)
+						if s.isBool(a) && s.isBool(b) {
+							return s.fired(115, s.operation(ir.OpSExt, 0, f.Type(v), s.operation(ir.OpOr, 0, f.Type(a), a, b)))
+						}
+					}
+				}
+			}
+		}
+	}
+	// (or (fcmp:p! x 0.0) (fcmp:p! y 0.0)) => (fcmp:p x y) if p == ir.FUNO && s.alike(x, y)
+	for i1 := range 2 {
+		if v2 := args[i1]; f.Op(v2) == ir.OpFCmp {
+			p := f.Inst(v2).Pred()
+			if s.isSole(v2) {
+				if s.isFloat(f.Arg(v2, 1), 0.0) {
+					x := f.Arg(v2, 0)
+					if v3 := args[1-i1]; f.Op(v3) == ir.OpFCmp {
+						if p == f.Inst(v3).Pred() {
+							if s.isSole(v3) {
+								if s.isFloat(f.Arg(v3, 1), 0.0) {
+									y := f.Arg(v3, 0)
+									if p == ir.FUNO && s.alike(x, y) {
+										return s.fired(116, s.compare(p, x, y))
+									}
+								}
+							}
+						}
+					}
+				}
+			}
+		}
+	}
 	return ir.None
 }
 
@@ -1119,6 +1158,45 @@ func (s *Simplifier) rewriteOpAnd(v ir.Value) ir.Value {
 			}
 		}
 	}
+	// (and (sext! a) (sext! b)) => (sext (and a b)) if s.isBool(a) && s.isBool(b)
+	for i1 := range 2 {
+		if v2 := args[i1]; f.Op(v2) == ir.OpSExt {
+			if s.isSole(v2) {
+				a := f.Arg(v2, 0)
+				if v3 := args[1-i1]; f.Op(v3) == ir.OpSExt {
+					if s.isSole(v3) {
+						b := f.Arg(v3, 0)
+						if s.isBool(a) && s.isBool(b) {
+							return s.fired(114, s.operation(ir.OpSExt, 0, f.Type(v), s.operation(ir.OpAnd, 0, f.Type(a), a, b)))
+						}
+					}
+				}
+			}
+		}
+	}
+	// (and (fcmp:p! x 0.0) (fcmp:p! y 0.0)) => (fcmp:p x y) if p == ir.FORD && s.alike(x, y)
+	for i1 := range 2 {
+		if v2 := args[i1]; f.Op(v2) == ir.OpFCmp {
+			p := f.Inst(v2).Pred()
+			if s.isSole(v2) {
+				if s.isFloat(f.Arg(v2, 1), 0.0) {
+					x := f.Arg(v2, 0)
+					if v3 := args[1-i1]; f.Op(v3) == ir.OpFCmp {
+						if p == f.Inst(v3).Pred() {
+							if s.isSole(v3) {
+								if s.isFloat(f.Arg(v3, 1), 0.0) {
+									y := f.Arg(v3, 0)
+									if p == ir.FORD && s.alike(x, y) {
+										return s.fired(117, s.compare(p, x, y))
+									}
+								}
+							}
+						}
+					}
+				}
+			}
+		}
+	}
 	// (and (sext! b) x) => (select b x 0) if s.isBool(b)
 	for i1 := range 2 {
 		if v2 := args[i1]; f.Op(v2) == ir.OpSExt {
@@ -1126,7 +1204,7 @@ func (s *Simplifier) rewriteOpAnd(v ir.Value) ir.Value {
 				b := f.Arg(v2, 0)
 				x := args[1-i1]
 				if s.isBool(b) {
-					return s.fired(115, s.operation(ir.OpSelect, 0, f.Type(x), b, x, f.Const(f.Type(x), 0)))
+					return s.fired(119, s.operation(ir.OpSelect, 0, f.Type(x), b, x, f.Const(f.Type(x), 0)))
 				}
 			}
 		}
@@ -1202,7 +1280,7 @@ func (s *Simplifier) rewriteOpXor(v ir.Value) ir.Value {
 			if s.isSole(v1) {
 				b := f.Arg(v1, 0)
 				if s.isBool(b) {
-					return s.fired(114, s.operation(ir.OpZExt, 0, f.Type(v), s.operation(ir.OpXor, 0, f.Type(b), b, f.Const(f.Type(b), ^uint64(0)))))
+					return s.fired(118, s.operation(ir.OpZExt, 0, f.Type(v), s.operation(ir.OpXor, 0, f.Type(b), b, f.Const(f.Type(b), ^uint64(0)))))
 				}
 			}
 		}
@@ -1219,21 +1297,21 @@ func (s *Simplifier) rewriteOpZExt(v ir.Value) ir.Value {
 	if v1 := args[0]; f.Op(v1) == ir.OpZExt {
 		x := f.Arg(v1, 0)
 		if s.converts(x, v) {
-			return s.fired(118, s.operation(ir.OpZExt, 0, f.Type(v), x))
+			return s.fired(122, s.operation(ir.OpZExt, 0, f.Type(v), x))
 		}
 	}
 	// (zext t=(trunc x)) => (resize x) if s.fitsUnsigned(x, s.width(t))
 	if t := args[0]; f.Op(t) == ir.OpTrunc {
 		x := f.Arg(t, 0)
 		if s.fitsUnsigned(x, s.width(t)) {
-			return s.fired(121, s.resize(x, f.Type(v), false))
+			return s.fired(125, s.resize(x, f.Type(v), false))
 		}
 	}
 	// (zext t=(trunc x)) => (and x [s.mask(t)]) if s.alike(x, v) && w <= 32
 	if t := args[0]; f.Op(t) == ir.OpTrunc {
 		x := f.Arg(t, 0)
 		if s.alike(x, v) && w <= 32 {
-			return s.fired(123, s.operation(ir.OpAnd, 0, f.Type(x), x, f.Const(f.Type(x), s.mask(t))))
+			return s.fired(127, s.operation(ir.OpAnd, 0, f.Type(x), x, f.Const(f.Type(x), s.mask(t))))
 		}
 	}
 	return ir.None
@@ -1248,21 +1326,21 @@ func (s *Simplifier) rewriteOpSExt(v ir.Value) ir.Value {
 	if v1 := args[0]; f.Op(v1) == ir.OpSExt {
 		x := f.Arg(v1, 0)
 		if s.converts(x, v) {
-			return s.fired(119, s.operation(ir.OpSExt, 0, f.Type(v), x))
+			return s.fired(123, s.operation(ir.OpSExt, 0, f.Type(v), x))
 		}
 	}
 	// (sext x) => (zext x) if s.isNonNegative(x)
 	{
 		x := args[0]
 		if s.isNonNegative(x) {
-			return s.fired(120, s.operation(ir.OpZExt, 0, f.Type(v), x))
+			return s.fired(124, s.operation(ir.OpZExt, 0, f.Type(v), x))
 		}
 	}
 	// (sext t=(trunc x)) => (sresize x) if s.fitsSigned(x, s.width(t))
 	if t := args[0]; f.Op(t) == ir.OpTrunc {
 		x := f.Arg(t, 0)
 		if s.fitsSigned(x, s.width(t)) {
-			return s.fired(122, s.resize(x, f.Type(v), true))
+			return s.fired(126, s.resize(x, f.Type(v), true))
 		}
 	}
 	return ir.None
@@ -1277,21 +1355,21 @@ func (s *Simplifier) rewriteOpTrunc(v ir.Value) ir.Value {
 	if v1 := args[0]; f.Op(v1) == ir.OpTrunc {
 		x := f.Arg(v1, 0)
 		if s.converts(x, v) {
-			return s.fired(124, s.operation(ir.OpTrunc, 0, f.Type(v), x))
+			return s.fired(128, s.operation(ir.OpTrunc, 0, f.Type(v), x))
 		}
 	}
 	// (trunc (zext x)) => (resize x) if s.converts(x, v)
 	if v1 := args[0]; f.Op(v1) == ir.OpZExt {
 		x := f.Arg(v1, 0)
 		if s.converts(x, v) {
-			return s.fired(125, s.resize(x, f.Type(v), false))
+			return s.fired(129, s.resize(x, f.Type(v), false))
 		}
 	}
 	// (trunc (sext x)) => (sresize x) if s.converts(x, v)
 	if v1 := args[0]; f.Op(v1) == ir.OpSExt {
 		x := f.Arg(v1, 0)
 		if s.converts(x, v) {
-			return s.fired(126, s.resize(x, f.Type(v), true))
+			return s.fired(130, s.resize(x, f.Type(v), true))
 		}
 	}
 	// (trunc (and x C)) => (trunc x) if C&m == m
@@ -1300,7 +1378,7 @@ func (s *Simplifier) rewriteOpTrunc(v ir.Value) ir.Value {
 			C := f.Inst(f.Arg(v1, 1)).Aux
 			x := f.Arg(v1, 0)
 			if C&m == m {
-				return s.fired(127, s.operation(ir.OpTrunc, 0, f.Type(v), x))
+				return s.fired(131, s.operation(ir.OpTrunc, 0, f.Type(v), x))
 			}
 		}
 	}
@@ -1310,7 +1388,7 @@ func (s *Simplifier) rewriteOpTrunc(v ir.Value) ir.Value {
 			x := f.Arg(v1, i2)
 			y := f.Arg(v1, 1-i2)
 			if s.zeros(y)&m == m {
-				return s.fired(128, s.operation(ir.OpTrunc, 0, f.Type(v), x))
+				return s.fired(132, s.operation(ir.OpTrunc, 0, f.Type(v), x))
 			}
 		}
 	}
@@ -1320,7 +1398,7 @@ func (s *Simplifier) rewriteOpTrunc(v ir.Value) ir.Value {
 			x := f.Arg(v1, i2)
 			y := f.Arg(v1, 1-i2)
 			if s.zeros(y)&m == m {
-				return s.fired(129, s.operation(ir.OpTrunc, 0, f.Type(v), x))
+				return s.fired(133, s.operation(ir.OpTrunc, 0, f.Type(v), x))
 			}
 		}
 	}
@@ -1333,7 +1411,7 @@ func (s *Simplifier) rewriteOpTrunc(v ir.Value) ir.Value {
 					if C == f.Inst(f.Arg(v2, 1)).Aux {
 						x := f.Arg(v2, 0)
 						if C <= uint64(s.width(x)-w) {
-							return s.fired(130, s.operation(ir.OpTrunc, 0, f.Type(v), x))
+							return s.fired(134, s.operation(ir.OpTrunc, 0, f.Type(v), x))
 						}
 					}
 				}
@@ -1347,7 +1425,7 @@ func (s *Simplifier) rewriteOpTrunc(v ir.Value) ir.Value {
 				x := f.Arg(v1, i2)
 				y := f.Arg(v1, 1-i2)
 				if s.narrows(v, x, y) {
-					return s.fired(131, s.operation(ir.OpAdd, 0, f.Type(v), s.operation(ir.OpTrunc, 0, f.Type(v), x), s.operation(ir.OpTrunc, 0, f.Type(v), y)))
+					return s.fired(135, s.operation(ir.OpAdd, 0, f.Type(v), s.operation(ir.OpTrunc, 0, f.Type(v), x), s.operation(ir.OpTrunc, 0, f.Type(v), y)))
 				}
 			}
 		}
@@ -1358,7 +1436,7 @@ func (s *Simplifier) rewriteOpTrunc(v ir.Value) ir.Value {
 			x := f.Arg(v1, 0)
 			y := f.Arg(v1, 1)
 			if s.narrows(v, x, y) {
-				return s.fired(132, s.operation(ir.OpSub, 0, f.Type(v), s.operation(ir.OpTrunc, 0, f.Type(v), x), s.operation(ir.OpTrunc, 0, f.Type(v), y)))
+				return s.fired(136, s.operation(ir.OpSub, 0, f.Type(v), s.operation(ir.OpTrunc, 0, f.Type(v), x), s.operation(ir.OpTrunc, 0, f.Type(v), y)))
 			}
 		}
 	}
@@ -1369,7 +1447,7 @@ func (s *Simplifier) rewriteOpTrunc(v ir.Value) ir.Value {
 				x := f.Arg(v1, i2)
 				y := f.Arg(v1, 1-i2)
 				if s.narrows(v, x, y) {
-					return s.fired(133, s.operation(ir.OpMul, 0, f.Type(v), s.operation(ir.OpTrunc, 0, f.Type(v), x), s.operation(ir.OpTrunc, 0, f.Type(v), y)))
+					return s.fired(137, s.operation(ir.OpMul, 0, f.Type(v), s.operation(ir.OpTrunc, 0, f.Type(v), x), s.operation(ir.OpTrunc, 0, f.Type(v), y)))
 				}
 			}
 		}
@@ -1381,7 +1459,7 @@ func (s *Simplifier) rewriteOpTrunc(v ir.Value) ir.Value {
 				x := f.Arg(v1, i2)
 				y := f.Arg(v1, 1-i2)
 				if s.narrows(v, x, y) {
-					return s.fired(134, s.operation(ir.OpAnd, 0, f.Type(v), s.operation(ir.OpTrunc, 0, f.Type(v), x), s.operation(ir.OpTrunc, 0, f.Type(v), y)))
+					return s.fired(138, s.operation(ir.OpAnd, 0, f.Type(v), s.operation(ir.OpTrunc, 0, f.Type(v), x), s.operation(ir.OpTrunc, 0, f.Type(v), y)))
 				}
 			}
 		}
@@ -1393,7 +1471,7 @@ func (s *Simplifier) rewriteOpTrunc(v ir.Value) ir.Value {
 				x := f.Arg(v1, i2)
 				y := f.Arg(v1, 1-i2)
 				if s.narrows(v, x, y) {
-					return s.fired(135, s.operation(ir.OpOr, 0, f.Type(v), s.operation(ir.OpTrunc, 0, f.Type(v), x), s.operation(ir.OpTrunc, 0, f.Type(v), y)))
+					return s.fired(139, s.operation(ir.OpOr, 0, f.Type(v), s.operation(ir.OpTrunc, 0, f.Type(v), x), s.operation(ir.OpTrunc, 0, f.Type(v), y)))
 				}
 			}
 		}
@@ -1405,7 +1483,7 @@ func (s *Simplifier) rewriteOpTrunc(v ir.Value) ir.Value {
 				x := f.Arg(v1, i2)
 				y := f.Arg(v1, 1-i2)
 				if s.narrows(v, x, y) {
-					return s.fired(136, s.operation(ir.OpXor, 0, f.Type(v), s.operation(ir.OpTrunc, 0, f.Type(v), x), s.operation(ir.OpTrunc, 0, f.Type(v), y)))
+					return s.fired(140, s.operation(ir.OpXor, 0, f.Type(v), s.operation(ir.OpTrunc, 0, f.Type(v), x), s.operation(ir.OpTrunc, 0, f.Type(v), y)))
 				}
 			}
 		}
@@ -1417,7 +1495,7 @@ func (s *Simplifier) rewriteOpTrunc(v ir.Value) ir.Value {
 				C := f.Inst(f.Arg(v1, 1)).Aux
 				x := f.Arg(v1, 0)
 				if C < uint64(w) && s.narrows(v, x, x) {
-					return s.fired(137, s.operation(ir.OpShl, 0, f.Type(v), s.operation(ir.OpTrunc, 0, f.Type(v), x), f.Const(f.Type(v), C)))
+					return s.fired(141, s.operation(ir.OpShl, 0, f.Type(v), s.operation(ir.OpTrunc, 0, f.Type(v), x), f.Const(f.Type(v), C)))
 				}
 			}
 		}
@@ -1432,7 +1510,7 @@ func (s *Simplifier) rewriteOpTrunc(v ir.Value) ir.Value {
 						x := f.Arg(v2, i3)
 						y := f.Arg(v2, 1-i3)
 						if s.width(y) <= 64 && s.zeros(y)>>C&m == m {
-							return s.fired(138, s.operation(ir.OpTrunc, 0, f.Type(v), s.operation(ir.OpLShr, 0, f.Type(x), x, f.Const(f.Type(x), C))))
+							return s.fired(142, s.operation(ir.OpTrunc, 0, f.Type(v), s.operation(ir.OpLShr, 0, f.Type(x), x, f.Const(f.Type(x), C))))
 						}
 					}
 				}
@@ -1451,14 +1529,14 @@ func (s *Simplifier) rewriteOpSIToFP(v ir.Value) ir.Value {
 	if v1 := args[0]; f.Op(v1) == ir.OpSExt {
 		x := f.Arg(v1, 0)
 		if s.width(x) == 32 {
-			return s.fired(139, s.operation(ir.OpSIToFP, 0, f.Type(v), x))
+			return s.fired(143, s.operation(ir.OpSIToFP, 0, f.Type(v), x))
 		}
 	}
 	// (sitofp (zext x)) => (uitofp x) if s.width(x) == 32
 	if v1 := args[0]; f.Op(v1) == ir.OpZExt {
 		x := f.Arg(v1, 0)
 		if s.width(x) == 32 {
-			return s.fired(141, s.operation(ir.OpUIToFP, 0, f.Type(v), x))
+			return s.fired(145, s.operation(ir.OpUIToFP, 0, f.Type(v), x))
 		}
 	}
 	return ir.None
@@ -1473,7 +1551,7 @@ func (s *Simplifier) rewriteOpUIToFP(v ir.Value) ir.Value {
 	if v1 := args[0]; f.Op(v1) == ir.OpZExt {
 		x := f.Arg(v1, 0)
 		if s.width(x) == 32 {
-			return s.fired(140, s.operation(ir.OpUIToFP, 0, f.Type(v), x))
+			return s.fired(144, s.operation(ir.OpUIToFP, 0, f.Type(v), x))
 		}
 	}
 	return ir.None
@@ -1488,7 +1566,7 @@ func (s *Simplifier) rewriteOpFPTrunc(v ir.Value) ir.Value {
 	if v1 := args[0]; f.Op(v1) == ir.OpFPExt {
 		x := f.Arg(v1, 0)
 		if s.alike(x, v) && s.passesThrough(x) {
-			return s.fired(142, x)
+			return s.fired(146, x)
 		}
 	}
 	return ir.None
@@ -1504,7 +1582,7 @@ func (s *Simplifier) rewriteOpICmp(v ir.Value) ir.Value {
 		p := f.Inst(v).Pred()
 		x := args[0]
 		if x == args[1] {
-			return s.fired(145, f.Const(f.Type(v), truth(holds(p, 0, 0))))
+			return s.fired(149, f.Const(f.Type(v), truth(holds(p, 0, 0))))
 		}
 	}
 	// (uge x C) => (ugt x [C - 1]) if C != 0
@@ -1513,7 +1591,7 @@ func (s *Simplifier) rewriteOpICmp(v ir.Value) ir.Value {
 			C := f.Inst(args[1]).Aux
 			x := args[0]
 			if C != 0 {
-				return s.fired(146, s.compare(ir.UGT, x, f.Const(f.Type(x), C-1)))
+				return s.fired(150, s.compare(ir.UGT, x, f.Const(f.Type(x), C-1)))
 			}
 		}
 	}
@@ -1523,7 +1601,7 @@ func (s *Simplifier) rewriteOpICmp(v ir.Value) ir.Value {
 			C := f.Inst(args[1]).Aux
 			x := args[0]
 			if C != s.mask(x) {
-				return s.fired(147, s.compare(ir.ULT, x, f.Const(f.Type(x), C+1)))
+				return s.fired(151, s.compare(ir.ULT, x, f.Const(f.Type(x), C+1)))
 			}
 		}
 	}
@@ -1533,7 +1611,7 @@ func (s *Simplifier) rewriteOpICmp(v ir.Value) ir.Value {
 			C := f.Inst(args[1]).Aux
 			x := args[0]
 			if C != s.mask(x)>>1+1 {
-				return s.fired(148, s.compare(ir.SGT, x, f.Const(f.Type(x), C-1)))
+				return s.fired(152, s.compare(ir.SGT, x, f.Const(f.Type(x), C-1)))
 			}
 		}
 	}
@@ -1543,7 +1621,7 @@ func (s *Simplifier) rewriteOpICmp(v ir.Value) ir.Value {
 			C := f.Inst(args[1]).Aux
 			x := args[0]
 			if C != s.mask(x)>>1 {
-				return s.fired(149, s.compare(ir.SLT, x, f.Const(f.Type(x), C+1)))
+				return s.fired(153, s.compare(ir.SLT, x, f.Const(f.Type(x), C+1)))
 			}
 		}
 	}
@@ -1551,14 +1629,14 @@ func (s *Simplifier) rewriteOpICmp(v ir.Value) ir.Value {
 	if f.Inst(v).Pred() == ir.UGT {
 		if s.is(args[1], 0) {
 			x := args[0]
-			return s.fired(150, s.compare(ir.NE, x, f.Const(f.Type(x), 0)))
+			return s.fired(154, s.compare(ir.NE, x, f.Const(f.Type(x), 0)))
 		}
 	}
 	// (ult x 1) => (eq x 0)
 	if f.Inst(v).Pred() == ir.ULT {
 		if s.is(args[1], 1) {
 			x := args[0]
-			return s.fired(151, s.compare(ir.EQ, x, f.Const(f.Type(x), 0)))
+			return s.fired(155, s.compare(ir.EQ, x, f.Const(f.Type(x), 0)))
 		}
 	}
 	// (ne b 0) => b if s.isBool(b)
@@ -1566,7 +1644,7 @@ func (s *Simplifier) rewriteOpICmp(v ir.Value) ir.Value {
 		if s.is(args[1], 0) {
 			b := args[0]
 			if s.isBool(b) {
-				return s.fired(152, b)
+				return s.fired(156, b)
 			}
 		}
 	}
@@ -1575,7 +1653,7 @@ func (s *Simplifier) rewriteOpICmp(v ir.Value) ir.Value {
 		if s.is(args[1], 0) {
 			b := args[0]
 			if s.isBool(b) {
-				return s.fired(153, s.operation(ir.OpXor, 0, f.Type(b), b, f.Const(f.Type(b), ^uint64(0))))
+				return s.fired(157, s.operation(ir.OpXor, 0, f.Type(b), b, f.Const(f.Type(b), ^uint64(0))))
 			}
 		}
 	}
@@ -1585,7 +1663,7 @@ func (s *Simplifier) rewriteOpICmp(v ir.Value) ir.Value {
 		if v1 := args[0]; f.Op(v1) == ir.OpZExt {
 			b := f.Arg(v1, 0)
 			if s.isBool(b) {
-				return s.fired(154, s.operation(ir.OpSelect, 0, f.Type(v), b, f.Const(f.Type(v), truth(s.holds(v, 1, C))), f.Const(f.Type(v), truth(s.holds(v, 0, C)))))
+				return s.fired(158, s.operation(ir.OpSelect, 0, f.Type(v), b, f.Const(f.Type(v), truth(s.holds(v, 1, C))), f.Const(f.Type(v), truth(s.holds(v, 0, C)))))
 			}
 		}
 	}
@@ -1595,7 +1673,7 @@ func (s *Simplifier) rewriteOpICmp(v ir.Value) ir.Value {
 		if e := args[0]; f.Op(e) == ir.OpSExt {
 			b := f.Arg(e, 0)
 			if s.isBool(b) {
-				return s.fired(155, s.operation(ir.OpSelect, 0, f.Type(v), b, f.Const(f.Type(v), truth(s.holds(v, s.mask(e), C))), f.Const(f.Type(v), truth(s.holds(v, 0, C)))))
+				return s.fired(159, s.operation(ir.OpSelect, 0, f.Type(v), b, f.Const(f.Type(v), truth(s.holds(v, s.mask(e), C))), f.Const(f.Type(v), truth(s.holds(v, 0, C)))))
 			}
 		}
 	}
@@ -1608,7 +1686,7 @@ func (s *Simplifier) rewriteOpICmp(v ir.Value) ir.Value {
 				if s.isInt(f.Arg(v1, 2)) {
 					E := f.Inst(f.Arg(v1, 2)).Aux
 					b := f.Arg(v1, 0)
-					return s.fired(156, s.operation(ir.OpSelect, 0, f.Type(v), b, f.Const(f.Type(v), truth(s.holds(v, D, C))), f.Const(f.Type(v), truth(s.holds(v, E, C)))))
+					return s.fired(160, s.operation(ir.OpSelect, 0, f.Type(v), b, f.Const(f.Type(v), truth(s.holds(v, D, C))), f.Const(f.Type(v), truth(s.holds(v, E, C)))))
 				}
 			}
 		}
@@ -1621,7 +1699,7 @@ func (s *Simplifier) rewriteOpICmp(v ir.Value) ir.Value {
 			if v1 := args[0]; f.Op(v1) == ir.OpZExt {
 				x := f.Arg(v1, 0)
 				if !p.IsSigned() && C <= s.mask(x) && s.width(x) == 32 {
-					return s.fired(157, s.compare(p, x, f.Const(f.Type(x), C)))
+					return s.fired(161, s.compare(p, x, f.Const(f.Type(x), C)))
 				}
 			}
 		}
@@ -1634,7 +1712,7 @@ func (s *Simplifier) rewriteOpICmp(v ir.Value) ir.Value {
 			if v1 := args[0]; f.Op(v1) == ir.OpSExt {
 				x := f.Arg(v1, 0)
 				if s.width(x) == 32 && s.fitsSigned(args[1], 32) {
-					return s.fired(158, s.compare(p, x, f.Const(f.Type(x), C)))
+					return s.fired(162, s.compare(p, x, f.Const(f.Type(x), C)))
 				}
 			}
 		}
@@ -1647,7 +1725,7 @@ func (s *Simplifier) rewriteOpICmp(v ir.Value) ir.Value {
 			if v2 := args[1]; f.Op(v2) == ir.OpZExt {
 				y := f.Arg(v2, 0)
 				if !p.IsSigned() && s.alike(x, y) && s.width(x) == 32 {
-					return s.fired(159, s.compare(p, x, y))
+					return s.fired(163, s.compare(p, x, y))
 				}
 			}
 		}
@@ -1660,7 +1738,7 @@ func (s *Simplifier) rewriteOpICmp(v ir.Value) ir.Value {
 			if v2 := args[1]; f.Op(v2) == ir.OpSExt {
 				y := f.Arg(v2, 0)
 				if s.alike(x, y) && s.width(x) == 32 {
-					return s.fired(160, s.compare(p, x, y))
+					return s.fired(164, s.compare(p, x, y))
 				}
 			}
 		}
@@ -1676,7 +1754,7 @@ func (s *Simplifier) rewriteOpICmp(v ir.Value) ir.Value {
 						D := f.Inst(f.Arg(v1, 1)).Aux
 						x := f.Arg(v1, 0)
 						if p <= ir.NE && !s.isPhi(x) {
-							return s.fired(161, s.compare(p, x, f.Const(f.Type(x), C-D)))
+							return s.fired(165, s.compare(p, x, f.Const(f.Type(x), C-D)))
 						}
 					}
 				}
@@ -1694,7 +1772,7 @@ func (s *Simplifier) rewriteOpICmp(v ir.Value) ir.Value {
 						D := f.Inst(f.Arg(v1, 1)).Aux
 						x := f.Arg(v1, 0)
 						if p <= ir.NE {
-							return s.fired(162, s.compare(p, x, f.Const(f.Type(x), C^D)))
+							return s.fired(166, s.compare(p, x, f.Const(f.Type(x), C^D)))
 						}
 					}
 				}
@@ -1710,7 +1788,7 @@ func (s *Simplifier) rewriteOpICmp(v ir.Value) ir.Value {
 					x := f.Arg(v1, 0)
 					y := f.Arg(v1, 1)
 					if p <= ir.NE {
-						return s.fired(163, s.compare(p, x, y))
+						return s.fired(167, s.compare(p, x, y))
 					}
 				}
 			}
@@ -1726,7 +1804,7 @@ func (s *Simplifier) rewriteOpICmp(v ir.Value) ir.Value {
 						x := f.Arg(v1, i2)
 						y := f.Arg(v1, 1-i2)
 						if p <= ir.NE {
-							return s.fired(164, s.compare(p, x, y))
+							return s.fired(168, s.compare(p, x, y))
 						}
 					}
 				}
@@ -1745,7 +1823,7 @@ func (s *Simplifier) rewriteOpSelect(v ir.Value) ir.Value {
 	{
 		x := args[1]
 		if x == args[2] {
-			return s.fired(167, x)
+			return s.fired(171, x)
 		}
 	}
 	// (select (xor b -1) x y) => (select b y x)
@@ -1754,7 +1832,7 @@ func (s *Simplifier) rewriteOpSelect(v ir.Value) ir.Value {
 			b := f.Arg(v1, 0)
 			x := args[1]
 			y := args[2]
-			return s.fired(168, s.operation(ir.OpSelect, 0, f.Type(y), b, y, x))
+			return s.fired(172, s.operation(ir.OpSelect, 0, f.Type(y), b, y, x))
 		}
 	}
 	// (select b 1 0) => b if s.isBool(v)
@@ -1762,7 +1840,7 @@ func (s *Simplifier) rewriteOpSelect(v ir.Value) ir.Value {
 		if s.is(args[2], 0) {
 			b := args[0]
 			if s.isBool(v) {
-				return s.fired(169, b)
+				return s.fired(173, b)
 			}
 		}
 	}
@@ -1771,7 +1849,7 @@ func (s *Simplifier) rewriteOpSelect(v ir.Value) ir.Value {
 		if s.is(args[2], 1) {
 			b := args[0]
 			if s.isBool(v) {
-				return s.fired(170, s.operation(ir.OpXor, 0, f.Type(b), b, f.Const(f.Type(b), ^uint64(0))))
+				return s.fired(174, s.operation(ir.OpXor, 0, f.Type(b), b, f.Const(f.Type(b), ^uint64(0))))
 			}
 		}
 	}
@@ -1781,7 +1859,7 @@ func (s *Simplifier) rewriteOpSelect(v ir.Value) ir.Value {
 		x := f.Arg(v1, 1)
 		if b == args[0] {
 			z := args[2]
-			return s.fired(171, s.operation(ir.OpSelect, 0, f.Type(x), b, x, z))
+			return s.fired(175, s.operation(ir.OpSelect, 0, f.Type(x), b, x, z))
 		}
 	}
 	// (select b x (select b y z)) => (select b x z)
@@ -1790,7 +1868,7 @@ func (s *Simplifier) rewriteOpSelect(v ir.Value) ir.Value {
 		z := f.Arg(v1, 2)
 		if b == args[0] {
 			x := args[1]
-			return s.fired(172, s.operation(ir.OpSelect, 0, f.Type(x), b, x, z))
+			return s.fired(176, s.operation(ir.OpSelect, 0, f.Type(x), b, x, z))
 		}
 	}
 	// (select (eq x y) x y) => y if f.Type(v).IsInt()
@@ -1802,7 +1880,7 @@ func (s *Simplifier) rewriteOpSelect(v ir.Value) ir.Value {
 				if x == args[1] {
 					if y == args[2] {
 						if f.Type(v).IsInt() {
-							return s.fired(173, y)
+							return s.fired(177, y)
 						}
 					}
 				}
@@ -1818,7 +1896,7 @@ func (s *Simplifier) rewriteOpSelect(v ir.Value) ir.Value {
 				if x == args[1] {
 					if y == args[2] {
 						if f.Type(v).IsInt() {
-							return s.fired(174, x)
+							return s.fired(178, x)
 						}
 					}
 				}
@@ -1833,7 +1911,7 @@ func (s *Simplifier) rewriteOpSelect(v ir.Value) ir.Value {
 			if x == args[1] {
 				if y == args[2] {
 					if s.isWord(v) {
-						return s.fired(175, s.intrinsic(ir.SMin, x, y))
+						return s.fired(179, s.intrinsic(ir.SMin, x, y))
 					}
 				}
 			}
@@ -1847,7 +1925,7 @@ func (s *Simplifier) rewriteOpSelect(v ir.Value) ir.Value {
 			if x == args[1] {
 				if y == args[2] {
 					if s.isWord(v) {
-						return s.fired(176, s.intrinsic(ir.SMax, x, y))
+						return s.fired(180, s.intrinsic(ir.SMax, x, y))
 					}
 				}
 			}
@@ -1861,7 +1939,7 @@ func (s *Simplifier) rewriteOpSelect(v ir.Value) ir.Value {
 			if x == args[1] {
 				if y == args[2] {
 					if s.isWord(v) {
-						return s.fired(177, s.intrinsic(ir.UMin, x, y))
+						return s.fired(181, s.intrinsic(ir.UMin, x, y))
 					}
 				}
 			}
@@ -1875,7 +1953,7 @@ func (s *Simplifier) rewriteOpSelect(v ir.Value) ir.Value {
 			if x == args[1] {
 				if y == args[2] {
 					if s.isWord(v) {
-						return s.fired(178, s.intrinsic(ir.UMax, x, y))
+						return s.fired(182, s.intrinsic(ir.UMax, x, y))
 					}
 				}
 			}
@@ -1889,7 +1967,7 @@ func (s *Simplifier) rewriteOpSelect(v ir.Value) ir.Value {
 			if y == args[1] {
 				if x == args[2] {
 					if s.isWord(v) {
-						return s.fired(179, s.intrinsic(ir.SMax, x, y))
+						return s.fired(183, s.intrinsic(ir.SMax, x, y))
 					}
 				}
 			}
@@ -1903,7 +1981,7 @@ func (s *Simplifier) rewriteOpSelect(v ir.Value) ir.Value {
 			if y == args[1] {
 				if x == args[2] {
 					if s.isWord(v) {
-						return s.fired(180, s.intrinsic(ir.SMin, x, y))
+						return s.fired(184, s.intrinsic(ir.SMin, x, y))
 					}
 				}
 			}
@@ -1917,7 +1995,7 @@ func (s *Simplifier) rewriteOpSelect(v ir.Value) ir.Value {
 			if y == args[1] {
 				if x == args[2] {
 					if s.isWord(v) {
-						return s.fired(181, s.intrinsic(ir.UMax, x, y))
+						return s.fired(185, s.intrinsic(ir.UMax, x, y))
 					}
 				}
 			}
@@ -1931,7 +2009,7 @@ func (s *Simplifier) rewriteOpSelect(v ir.Value) ir.Value {
 			if y == args[1] {
 				if x == args[2] {
 					if s.isWord(v) {
-						return s.fired(182, s.intrinsic(ir.UMin, x, y))
+						return s.fired(186, s.intrinsic(ir.UMin, x, y))
 					}
 				}
 			}
@@ -1949,7 +2027,7 @@ func (s *Simplifier) rewriteSMin(v ir.Value) ir.Value {
 	for i1 := range 2 {
 		x := args[i1]
 		if x == args[1-i1] {
-			return s.fired(183, x)
+			return s.fired(187, x)
 		}
 	}
 	// (smin x y) => x if s.surely(ir.SLE, x, y)
@@ -1957,7 +2035,7 @@ func (s *Simplifier) rewriteSMin(v ir.Value) ir.Value {
 		x := args[i1]
 		y := args[1-i1]
 		if s.surely(ir.SLE, x, y) {
-			return s.fired(187, x)
+			return s.fired(191, x)
 		}
 	}
 	return ir.None
@@ -1972,7 +2050,7 @@ func (s *Simplifier) rewriteSMax(v ir.Value) ir.Value {
 	for i1 := range 2 {
 		x := args[i1]
 		if x == args[1-i1] {
-			return s.fired(184, x)
+			return s.fired(188, x)
 		}
 	}
 	// (smax x y) => x if s.surely(ir.SGE, x, y)
@@ -1980,7 +2058,7 @@ func (s *Simplifier) rewriteSMax(v ir.Value) ir.Value {
 		x := args[i1]
 		y := args[1-i1]
 		if s.surely(ir.SGE, x, y) {
-			return s.fired(188, x)
+			return s.fired(192, x)
 		}
 	}
 	return ir.None
@@ -1995,7 +2073,7 @@ func (s *Simplifier) rewriteUMin(v ir.Value) ir.Value {
 	for i1 := range 2 {
 		x := args[i1]
 		if x == args[1-i1] {
-			return s.fired(185, x)
+			return s.fired(189, x)
 		}
 	}
 	// (umin x y) => x if s.surely(ir.ULE, x, y)
@@ -2003,7 +2081,7 @@ func (s *Simplifier) rewriteUMin(v ir.Value) ir.Value {
 		x := args[i1]
 		y := args[1-i1]
 		if s.surely(ir.ULE, x, y) {
-			return s.fired(189, x)
+			return s.fired(193, x)
 		}
 	}
 	return ir.None
@@ -2018,7 +2096,7 @@ func (s *Simplifier) rewriteUMax(v ir.Value) ir.Value {
 	for i1 := range 2 {
 		x := args[i1]
 		if x == args[1-i1] {
-			return s.fired(186, x)
+			return s.fired(190, x)
 		}
 	}
 	// (umax x y) => x if s.surely(ir.UGE, x, y)
@@ -2026,7 +2104,7 @@ func (s *Simplifier) rewriteUMax(v ir.Value) ir.Value {
 		x := args[i1]
 		y := args[1-i1]
 		if s.surely(ir.UGE, x, y) {
-			return s.fired(190, x)
+			return s.fired(194, x)
 		}
 	}
 	return ir.None
@@ -2041,7 +2119,7 @@ func (s *Simplifier) rewriteAbs(v ir.Value) ir.Value {
 	{
 		x := args[0]
 		if s.isNonNegative(x) {
-			return s.fired(191, x)
+			return s.fired(195, x)
 		}
 	}
 	return ir.None
@@ -2057,7 +2135,7 @@ func (s *Simplifier) rewriteExpect(v ir.Value) ir.Value {
 		x := args[0]
 		y := args[1]
 		if s.alike(x, y) {
-			return s.fired(192, x)
+			return s.fired(196, x)
 		}
 	}
 	return ir.None
@@ -2071,7 +2149,7 @@ func (s *Simplifier) rewriteOpFNeg(v ir.Value) ir.Value {
 	// (fneg (fneg x)) => x
 	if v1 := args[0]; f.Op(v1) == ir.OpFNeg {
 		x := f.Arg(v1, 0)
-		return s.fired(195, x)
+		return s.fired(199, x)
 	}
 	return ir.None
 }
@@ -2084,11 +2162,11 @@ func (s *Simplifier) rewriteFAbs(v ir.Value) ir.Value {
 	// (fabs (fneg x)) => (fabs x)
 	if v1 := args[0]; f.Op(v1) == ir.OpFNeg {
 		x := f.Arg(v1, 0)
-		return s.fired(196, s.intrinsic(ir.FAbs, x))
+		return s.fired(200, s.intrinsic(ir.FAbs, x))
 	}
 	// (fabs a=(fabs x)) => a
 	if a := args[0]; f.Inst(a).Intrinsic() == ir.FAbs {
-		return s.fired(197, a)
+		return s.fired(201, a)
 	}
 	return ir.None
 }
@@ -2102,13 +2180,13 @@ func (s *Simplifier) rewriteCopySign(v ir.Value) ir.Value {
 	if v1 := args[0]; f.Op(v1) == ir.OpFNeg {
 		x := f.Arg(v1, 0)
 		y := args[1]
-		return s.fired(198, s.intrinsic(ir.CopySign, x, y))
+		return s.fired(202, s.intrinsic(ir.CopySign, x, y))
 	}
 	// (copysign (fabs x) y) => (copysign x y)
 	if v1 := args[0]; f.Inst(v1).Intrinsic() == ir.FAbs {
 		x := f.Arg(v1, 0)
 		y := args[1]
-		return s.fired(199, s.intrinsic(ir.CopySign, x, y))
+		return s.fired(203, s.intrinsic(ir.CopySign, x, y))
 	}
 	return ir.None
 }
@@ -2122,7 +2200,7 @@ func (s *Simplifier) rewriteOpFAdd(v ir.Value) ir.Value {
 	if s.isMinusZero(args[1]) {
 		x := args[0]
 		if s.passesThrough(x) {
-			return s.fired(200, x)
+			return s.fired(204, x)
 		}
 	}
 	// (fadd.nsz x 0.0) => x if s.passesThrough(x)
@@ -2130,7 +2208,7 @@ func (s *Simplifier) rewriteOpFAdd(v ir.Value) ir.Value {
 		if s.isFloat(args[1], 0.0) {
 			x := args[0]
 			if s.passesThrough(x) {
-				return s.fired(201, x)
+				return s.fired(205, x)
 			}
 		}
 	}
@@ -2146,14 +2224,14 @@ func (s *Simplifier) rewriteOpFSub(v ir.Value) ir.Value {
 	if s.isFloat(args[1], 0.0) {
 		x := args[0]
 		if s.passesThrough(x) {
-			return s.fired(202, x)
+			return s.fired(206, x)
 		}
 	}
 	// (fsub -0.0 x) => (fneg x) if s.passesThrough(x)
 	if s.isMinusZero(args[0]) {
 		x := args[1]
 		if s.passesThrough(x) {
-			return s.fired(203, s.operation(ir.OpFNeg, 0, f.Type(x), x))
+			return s.fired(207, s.operation(ir.OpFNeg, 0, f.Type(x), x))
 		}
 	}
 	return ir.None
@@ -2168,14 +2246,14 @@ func (s *Simplifier) rewriteOpFMul(v ir.Value) ir.Value {
 	if s.isFloat(args[1], 1.0) {
 		x := args[0]
 		if s.passesThrough(x) {
-			return s.fired(204, x)
+			return s.fired(208, x)
 		}
 	}
 	// (fmul x -1.0) => (fneg x) if s.passesThrough(x)
 	if s.isFloat(args[1], -1.0) {
 		x := args[0]
 		if s.passesThrough(x) {
-			return s.fired(205, s.operation(ir.OpFNeg, 0, f.Type(x), x))
+			return s.fired(209, s.operation(ir.OpFNeg, 0, f.Type(x), x))
 		}
 	}
 	return ir.None
@@ -2190,19 +2268,19 @@ func (s *Simplifier) rewriteFMA(v ir.Value) ir.Value {
 	if s.isFloat(args[1], 1.0) {
 		x := args[0]
 		y := args[2]
-		return s.fired(206, s.operation(ir.OpFAdd, 0, f.Type(x), x, y))
+		return s.fired(210, s.operation(ir.OpFAdd, 0, f.Type(x), x, y))
 	}
 	// (fma x -1.0 y) => (fsub y x)
 	if s.isFloat(args[1], -1.0) {
 		x := args[0]
 		y := args[2]
-		return s.fired(207, s.operation(ir.OpFSub, 0, f.Type(y), y, x))
+		return s.fired(211, s.operation(ir.OpFSub, 0, f.Type(y), y, x))
 	}
 	// (fma x y -0.0) => (fmul x y)
 	if s.isMinusZero(args[2]) {
 		x := args[0]
 		y := args[1]
-		return s.fired(208, s.operation(ir.OpFMul, 0, f.Type(x), x, y))
+		return s.fired(212, s.operation(ir.OpFMul, 0, f.Type(x), x, y))
 	}
 	return ir.None
 }
@@ -2216,19 +2294,19 @@ func (s *Simplifier) rewriteFMulAdd(v ir.Value) ir.Value {
 	if s.isFloat(args[1], 1.0) {
 		x := args[0]
 		y := args[2]
-		return s.fired(209, s.operation(ir.OpFAdd, 0, f.Type(x), x, y))
+		return s.fired(213, s.operation(ir.OpFAdd, 0, f.Type(x), x, y))
 	}
 	// (fmuladd x -1.0 y) => (fsub y x)
 	if s.isFloat(args[1], -1.0) {
 		x := args[0]
 		y := args[2]
-		return s.fired(210, s.operation(ir.OpFSub, 0, f.Type(y), y, x))
+		return s.fired(214, s.operation(ir.OpFSub, 0, f.Type(y), y, x))
 	}
 	// (fmuladd x y -0.0) => (fmul x y)
 	if s.isMinusZero(args[2]) {
 		x := args[0]
 		y := args[1]
-		return s.fired(211, s.operation(ir.OpFMul, 0, f.Type(x), x, y))
+		return s.fired(215, s.operation(ir.OpFMul, 0, f.Type(x), x, y))
 	}
 	return ir.None
 }
@@ -2240,7 +2318,7 @@ func (s *Simplifier) rewriteCanonicalize(v ir.Value) ir.Value {
 	_ = m
 	// (canonicalize a=(canonicalize x)) => a
 	if a := args[0]; f.Inst(a).Intrinsic() == ir.Canonicalize {
-		return s.fired(212, a)
+		return s.fired(216, a)
 	}
 	return ir.None
 }

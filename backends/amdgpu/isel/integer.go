@@ -106,6 +106,17 @@ func (s *Selector) lowWord(op ir.Op, x, y ir.Value) word {
 		if field, ok := s.maskedField(x, b); ok {
 			return field
 		}
+	case ir.OpOr:
+		if joined, ok := s.joinHalves(x, y); ok {
+			return joined
+		}
+		if joined, ok := s.joinHalves(y, x); ok {
+			return joined
+		}
+	case ir.OpShl:
+		if b.IsConstant() && b.Val < 32 && s.f.Type(x) == ir.I32 {
+			a = s.word(s.lowBitsOf(x, 32-int(b.Val)))
+		}
 	case ir.OpLShr, ir.OpAShr:
 		if s.f.Op(x) == ir.OpShl && s.values[x].uses == 1 && b.IsConstant() && b.Val < 32 {
 			if left := s.word(s.f.Arg(x, 1)); left.IsConstant() && left.Val <= b.Val {
@@ -169,9 +180,9 @@ func (s *Selector) multiply(x, y ir.Value) word {
 	switch {
 	case s.allScalar(a, b), b.IsConstant() && b.Val&(b.Val-1) == 0:
 	case s.fitsUnsigned(x, 24) && s.fitsUnsigned(y, 24):
-		return s.op(isa.V_MUL_U32_U24, a, b)
+		return s.op(isa.V_MUL_U32_U24, s.word(s.lowBitsOf(x, 24)), s.word(s.lowBitsOf(y, 24)))
 	case s.fitsSigned(x, 24) && s.fitsSigned(y, 24):
-		return s.op(isa.V_MUL_I32_I24, a, b)
+		return s.op(isa.V_MUL_I32_I24, s.word(s.lowBitsOf(x, 24)), s.word(s.lowBitsOf(y, 24)))
 	case b.IsConstant() && (b.Val-1)&(b.Val-2) == 0:
 		return s.op(isa.V_LSHL_ADD_U32, a, imm(bits.TrailingZeros32(b.Val-1)), a)
 	}

@@ -214,6 +214,17 @@ var patterns = []pattern{
 	word("s_xnor_b32", "%t = xor i32 %x, %y; %n = xor i32 %t, -1", func(x, y, _ uint32) uint32 { return ^(x ^ y) }),
 	word("s_nand_b32", "%t = and i32 %x, %y; %n = xor i32 %t, -1", func(x, y, _ uint32) uint32 { return ^(x & y) }),
 	word("s_nor_b32", "%t = or i32 %x, %y; %n = xor i32 %t, -1", func(x, y, _ uint32) uint32 { return ^(x | y) }),
+	word("v_perm_b32", "%l = and i32 %x, 65535; %h = shl i32 %y, 16; %n = or i32 %h, %l",
+		func(x, y, _ uint32) uint32 { return x&0xffff | y<<16 }),
+	{
+		op: "v_mul_i32_i24", shows: `v_mul_i32_i24\w* v\d+, v\d+, v\d+`,
+		body:   "%s = shl i32 %x, 8; %e = ashr i32 %s, 8; %t = shl i32 %y, 8; %f = ashr i32 %t, 8; %n = mul i32 %e, %f",
+		narrow: func(x, y, _ uint32) uint32 { return uint32((int32(x<<8) >> 8) * (int32(y<<8) >> 8)) },
+	},
+	word("v_pk_max_i16", "%v = bitcast i32 %x to <2 x i16>; %w = call <2 x i16> @llvm.abs.v2i16(<2 x i16> %v, i1 false); %n = bitcast <2 x i16> %w to i32",
+		func(x, _, _ uint32) uint32 {
+			return uint32(uint16(max(int16(x), -int16(x)))) | uint32(max(int16(x>>16), -int16(x>>16)))<<16
+		}),
 	word("s_bitcmp0_b32", "%t = and i32 %x, 64; %p = icmp eq i32 %t, 0; %n = select i1 %p, i32 %y, i32 %z",
 		func(x, y, z uint32) uint32 { return [...]uint32{y, z}[x>>6&1] }),
 

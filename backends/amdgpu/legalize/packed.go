@@ -2,6 +2,7 @@ package legalize
 
 import (
 	"cmp"
+	"slices"
 
 	"github.com/wavec-dev/wavec/internal/ir"
 )
@@ -19,7 +20,7 @@ var (
 		ir.OpFAdd: ir.PackedFAdd, ir.OpFSub: ir.PackedFAdd, ir.OpFMul: ir.PackedFMul,
 	}
 	packedIntrinsics = [ir.NumIntrinsics]ir.Intrinsic{
-		ir.SMin: ir.PackedSMin, ir.SMax: ir.PackedSMax, ir.UMin: ir.PackedUMin, ir.UMax: ir.PackedUMax,
+		ir.Abs: ir.PackedSMax, ir.SMin: ir.PackedSMin, ir.SMax: ir.PackedSMax, ir.UMin: ir.PackedUMin, ir.UMax: ir.PackedUMax,
 		ir.SAddSat: ir.PackedSAddSat, ir.UAddSat: ir.PackedUAddSat, ir.SSubSat: ir.PackedSSubSat, ir.USubSat: ir.PackedUSubSat,
 		ir.FMA: ir.PackedFMA, ir.FMulAdd: ir.PackedFMA, ir.Canonicalize: ir.PackedFMax,
 		ir.MinNum: ir.PackedFMin, ir.MinimumNum: ir.PackedFMin, ir.MaxNum: ir.PackedFMax, ir.MaximumNum: ir.PackedFMax,
@@ -74,8 +75,8 @@ func (l *lowerer) computePair(v value, operands *[3][]value, i int) value {
 	if !isBitwise && (packed == ir.NotIntrinsic || t == ir.BF16) {
 		return ir.None
 	}
-	// Gathering integers would cost what it saves, and tie them to the vector unit.
-	gather := pick(t == ir.F16 && !isBitwise, l.gatherPair, l.pairSource)
+	// Gathering all the integers would cost what it saves, and tie them to the vector unit.
+	gather := pick(!isBitwise && (t == ir.F16 || l.hasWholePair(operands[:len(args)], i)), l.gatherPair, l.pairSource)
 	var words [3]value
 	for n := range args {
 		if words[n] = operands[n][0]; len(operands[n]) > 1 {
@@ -94,6 +95,8 @@ func (l *lowerer) computePair(v value, operands *[3][]value, i int) value {
 		return l.and(words[0], l.i32(^pairSigns))
 	case isBitwise:
 		return l.binary(in.Op, words[0], words[1])
+	case id == ir.Abs:
+		return l.apply(packed, words[0], l.apply(ir.PackedSub, l.i32(0), words[0]))
 	case id == ir.Canonicalize:
 		return l.apply(packed, words[0], words[0])
 	case packed == ir.PackedFAdd:
@@ -108,6 +111,13 @@ func (l *lowerer) computePair(v value, operands *[3][]value, i int) value {
 	}
 	call := ir.Inst{Op: ir.OpIntrinsic, Type: ir.I32, Flags: in.Flags & ir.AllowContract, Aux: uint64(packed)}
 	return l.pure(call, words[:len(args)]...)
+}
+
+// hasWholePair reports whether lanes i and i+1 of an operand are a dword that is not constant.
+func (b *builder) hasWholePair(operands [][]value, i int) bool {
+	return slices.ContainsFunc(operands, func(lanes []value) bool {
+		return len(lanes) > 1 && !b.IsConstant(lanes[i]) && b.pairSource(lanes[i], lanes[i+1]) != ir.None
+	})
 }
 
 func (b *builder) negatePair(word value) value {

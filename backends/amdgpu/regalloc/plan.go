@@ -7,6 +7,7 @@ import (
 
 	"github.com/wavec-dev/wavec/backends/amdgpu/mir"
 	"github.com/wavec-dev/wavec/internal/dense"
+	"github.com/wavec-dev/wavec/internal/isa"
 )
 
 // planner gives each web a home: the lowest registers that are free wherever
@@ -27,6 +28,9 @@ func (a *Allocator) plan() {
 	a.stride = int(a.limit)
 	if a.bank == mir.SGPR {
 		a.stride = int(vcc) + 2
+	}
+	if a.planWithoutSaving() {
+		return
 	}
 	best, enough := math.MaxInt, a.goodEnough()
 	for i, order := range packingOrders {
@@ -50,6 +54,24 @@ func (a *Allocator) plan() {
 	for s, home := range a.bestHomes {
 		a.strands[s].home = home
 	}
+}
+
+// planWithoutSaving plans a leaf function in the VGPRs that it need not preserve, if
+// they will do. Each of the others would cost two accesses to scratch in every call.
+func (a *Allocator) planWithoutSaving() bool {
+	if a.bank != mir.VGPR || a.isKernel() || a.f.Frame.HasCalls {
+		return false
+	}
+	all := a.allowed
+	defer func() { a.allowed = all }()
+	if a.allowed = all.and(callClobbers(isa.V0, a.limit)); int(a.peak) > a.allowed.count() {
+		return false
+	}
+	if a.pairs = true; a.planIn(packingOrders[0]) <= int(a.limit) {
+		return true
+	}
+	a.forgetHomes()
+	return false
 }
 
 func (a *Allocator) forgetHomes() {
