@@ -91,6 +91,8 @@ func readAll(stream io.Reader) ([]byte, error) {
 func fileError(verb, path string, err error) error {
 	if cause, ok := errors.AsType[*fs.PathError](err); ok {
 		err = cause.Err
+	} else if cause, ok := errors.AsType[*os.LinkError](err); ok {
+		err = cause.Err
 	}
 	return fmt.Errorf("cannot %s %s: %w", verb, path, err)
 }
