@@ -91,6 +91,7 @@ func (e *Emitter) attempt(src *mir.Func, reach int) (*Code, error) {
 	f, optimize := &e.f, src.Target.Optimize
 	hazards.MoveShiftAmounts(f)
 	if optimize {
+		tighten.DropRepeats(f)
 		tighten.Pair(f)
 	}
 	e.countRegisters()

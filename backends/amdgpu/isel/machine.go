@@ -35,6 +35,9 @@ func (s *Selector) machine(v ir.Value, in *ir.Inst) {
 }
 
 func (s *Selector) machineSource(op isa.Op, i int, arg ir.Value, mods *isa.Mods) mir.Operand {
+	if i == 0 && (op == isa.BUFFER_STORE_B8 || op == isa.BUFFER_STORE_B16) {
+		arg = s.lowBitsOf(arg, 8<<index(op == isa.BUFFER_STORE_B16))
+	}
 	info, words := &op.Info().Src[i], s.wordsOf(arg)
 	switch {
 	case info.Type == isa.Addr && op.Format() == isa.MUBUF && !mods.OffEn && !mods.IdxEn:

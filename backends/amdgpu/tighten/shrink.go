@@ -1,5 +1,5 @@
 // Package tighten improves code whose registers are final: shorter encodings,
-// dual issue, and the hints that help RDNA to schedule.
+// fewer moves, dual issue, and the hints that help RDNA to schedule.
 package tighten
 
 import (
