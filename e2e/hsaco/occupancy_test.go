@@ -57,10 +57,10 @@ func TestOccupancyAndDescriptors(t *testing.T) {
 	}
 }
 
-// TestInspectAnyObject reads llc's unlinked objects, for older processors too.
+// TestInspectAnyObject reads llc's unlinked objects, for processors that are no targets too.
 func TestInspectAnyObject(t *testing.T) {
 	tools.Need(t, tools.LLC)
-	for _, c := range [][2]string{{"gfx942"}, {"gfx1100"}, {"gfx803"}, {"gfx906"}, {"gfx908"}, {"gfx1010"}, {"gfx1012", "+wavefrontsize64"}} {
+	for _, c := range [][2]string{{"gfx942"}, {"gfx1100"}, {"gfx701"}, {"gfx1250"}, {"gfx803"}, {"gfx906"}, {"gfx908"}, {"gfx1010"}, {"gfx1012", "+wavefrontsize64"}} {
 		t.Run(c[0]+c[1], func(t *testing.T) {
 			ir := hungryKernels(c[1])
 			file := runLLC(t, ir, c[0], "-filetype=obj")

@@ -33,8 +33,8 @@ const (
 // MaxWaves returns how many waves one SIMD can hold.
 func (p *Processor) MaxWaves() int {
 	switch {
-	case p.older != nil:
-		return p.older.maxWaves
+	case p.foreign != nil:
+		return p.foreign.maxWaves
 	case p.CDNA():
 		return 8
 	}
@@ -45,8 +45,8 @@ func (p *Processor) MaxWaves() int {
 // size, and how many it hands out at a time.
 func (p *Processor) VGPRFile(waveSize int) (total, granule int) {
 	switch {
-	case p.older != nil:
-		return p.older.vgprs * 64 / waveSize, p.older.granule * 64 / waveSize
+	case p.foreign != nil:
+		return p.foreign.vgprs * 64 / waveSize, p.foreign.granule * 64 / waveSize
 	case p.CDNA():
 		return 512, 8
 	case p.LargeVGPRFile:
@@ -66,7 +66,10 @@ func (p *Processor) Occupancy(u Usage) (waves int, limit Limit) {
 	total, granule := p.VGPRFile(u.WaveSize)
 	bound(total/roundUp(max(u.VGPRs, 1), granule), LimitVGPRs)
 	if p.CDNA() {
-		const sgprFile = 800
+		sgprFile := 800
+		if p.foreign != nil {
+			sgprFile = p.foreign.sgprs
+		}
 		bound(sgprFile/max(u.SGPRs, 1), LimitSGPRs)
 	}
 
@@ -74,7 +77,7 @@ func (p *Processor) Occupancy(u Usage) (waves int, limit Limit) {
 	simds, lds, barriers := 4, p.MaxLDS(), 16
 	if u.WGPMode {
 		lds, barriers = 2*lds, 2*barriers
-	} else if !p.CDNA() {
+	} else if !p.CDNA() && p.foreign != &gfx125 {
 		simds = 2
 	}
 	groupWaves := ceilDiv(max(u.WorkgroupSize, 1), u.WaveSize)

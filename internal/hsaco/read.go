@@ -23,7 +23,7 @@ func Read(data []byte) (*Object, error) {
 		return nil, err
 	case o.unlinked:
 		return nil, errors.New("the code object is not linked: it is ET_REL, not ET_DYN")
-	case o.Target.older != nil:
+	case o.Target.foreign != nil:
 		return nil, fmt.Errorf("unsupported processor %s", o.Target.Name)
 	}
 	return o, nil

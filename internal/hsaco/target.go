@@ -18,7 +18,7 @@ type Processor struct {
 	// LargeVGPRFile is set for RDNA parts with half as many VGPRs again.
 	LargeVGPRFile bool
 
-	older *olderSIMD // set if wavec only inspects its code
+	foreign *foreignUnit // set if wavec only inspects its code
 }
 
 // Processors lists what wavec knows, oldest first.
@@ -64,7 +64,10 @@ func (p *Processor) CDNA() bool { return p.Gen < isa.GFX103 }
 
 // MaxLDS returns the most LDS, in bytes, that one workgroup can have.
 func (p *Processor) MaxLDS() int {
-	if p.Gen == isa.GFX950 {
+	switch {
+	case p.foreign != nil:
+		return p.foreign.ldsKiB << 10
+	case p.Gen == isa.GFX950:
 		return 160 << 10
 	}
 	return 64 << 10
@@ -106,7 +109,7 @@ func (t Target) Flags() uint32 {
 
 // TargetOf returns the target that e_flags names.
 func TargetOf(flags uint32) (Target, error) {
-	for _, list := range [...][]Processor{Processors[:], olderProcessors[:]} {
+	for _, list := range [...][]Processor{Processors[:], foreignProcessors[:]} {
 		for i := range list {
 			if p := &list[i]; uint32(p.Mach) == flags&machMask {
 				return Target{p, Setting(flags >> xnackShift & 3), Setting(flags >> srameccShift & 3)}, nil

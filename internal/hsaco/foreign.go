@@ -1,0 +1,60 @@
+package hsaco
+
+import "github.com/wavec-dev/wavec/internal/isa"
+
+// A foreignUnit is what occupancy depends on in a generation that wavec does not compile for.
+type foreignUnit struct {
+	maxWaves       int
+	vgprs, granule int // for waves of 64 lanes
+	sgprs, ldsKiB  int
+}
+
+var (
+	gfx7   = foreignUnit{10, 256, 4, 512, 64}
+	gcn    = foreignUnit{10, 256, 4, 800, 64}
+	rdna1  = foreignUnit{20, 512, 4, 0, 64}
+	gfx125 = foreignUnit{16, 512, 8, 0, 320}
+)
+
+// foreignProcessors are found in bundles beside the targets. Gen is the
+// generation whose descriptor and compute unit are nearest to theirs.
+var foreignProcessors = [...]Processor{
+	{Name: "gfx700", Mach: 0x22, Gen: isa.GFX90A, foreign: &gfx7},
+	{Name: "gfx701", Mach: 0x23, Gen: isa.GFX90A, foreign: &gfx7},
+	{Name: "gfx702", Mach: 0x24, Gen: isa.GFX90A, foreign: &gfx7},
+	{Name: "gfx703", Mach: 0x25, Gen: isa.GFX90A, foreign: &gfx7},
+	{Name: "gfx704", Mach: 0x26, Gen: isa.GFX90A, foreign: &gfx7},
+	{Name: "gfx705", Mach: 0x3b, Gen: isa.GFX90A, foreign: &gfx7},
+	{Name: "gfx801", Mach: 0x28, Gen: isa.GFX90A, foreign: &gcn},
+	{Name: "gfx802", Mach: 0x29, Gen: isa.GFX90A, foreign: &gcn},
+	{Name: "gfx803", Mach: 0x2a, Gen: isa.GFX90A, foreign: &gcn},
+	{Name: "gfx805", Mach: 0x3c, Gen: isa.GFX90A, foreign: &gcn},
+	{Name: "gfx810", Mach: 0x2b, Gen: isa.GFX90A, foreign: &gcn},
+	{Name: "gfx900", Mach: 0x2c, Gen: isa.GFX90A, foreign: &gcn},
+	{Name: "gfx902", Mach: 0x2d, Gen: isa.GFX90A, foreign: &gcn},
+	{Name: "gfx904", Mach: 0x2e, Gen: isa.GFX90A, foreign: &gcn},
+	{Name: "gfx906", Mach: 0x2f, Gen: isa.GFX90A, foreign: &gcn},
+	{Name: "gfx908", Mach: 0x30, Gen: isa.GFX90A, foreign: &gcn},
+	{Name: "gfx909", Mach: 0x31, Gen: isa.GFX90A, foreign: &gcn},
+	{Name: "gfx90c", Mach: 0x32, Gen: isa.GFX90A, foreign: &gcn},
+	{Name: "gfx9-generic", Mach: 0x51, Gen: isa.GFX90A, Generic: true, foreign: &gcn},
+	{Name: "gfx1010", Mach: 0x33, Gen: isa.GFX103, foreign: &rdna1},
+	{Name: "gfx1011", Mach: 0x34, Gen: isa.GFX103, foreign: &rdna1},
+	{Name: "gfx1012", Mach: 0x35, Gen: isa.GFX103, foreign: &rdna1},
+	{Name: "gfx1013", Mach: 0x42, Gen: isa.GFX103, foreign: &rdna1},
+	{Name: "gfx10-1-generic", Mach: 0x52, Gen: isa.GFX103, Generic: true, foreign: &rdna1},
+	{Name: "gfx1250", Mach: 0x49, Gen: isa.GFX12, foreign: &gfx125},
+	{Name: "gfx1251", Mach: 0x5a, Gen: isa.GFX12, foreign: &gfx125},
+}
+
+// SplitVGPRs returns how many VGPRs and AGPRs a kernel uses. gfx908 has a file
+// of each, and its metadata counts the larger of the two as VGPRs.
+func (p *Processor) SplitVGPRs(k *KernelMetadata) (vgprs, agprs int) {
+	switch {
+	case k.AGPRCount == nil:
+		return k.VGPRCount, 0
+	case p.foreign != nil:
+		return k.VGPRCount, *k.AGPRCount
+	}
+	return k.VGPRCount - *k.AGPRCount, *k.AGPRCount
+}
