@@ -44,7 +44,8 @@ func (c *compilation) forceWaveSize(funcs []*ir.Func, wave64 bool) error {
 	}
 	for _, f := range funcs {
 		if feature(f, other) == "+" {
-			return f.Errorf(ir.None, "the function was made for another wave size than %d", c.target.WaveSize())
+			f = preferKernel(funcs, f, other)
+			return f.Errorf(ir.None, "@%s was made for another wave size than %d", f.Name, c.target.WaveSize())
 		}
 	}
 	return nil

@@ -152,6 +152,16 @@ func feature(f *ir.Func, name string) (sign string) {
 	return sign
 }
 
+// preferKernel returns a kernel that has the feature, for a message to name, or else f.
+func preferKernel(funcs []*ir.Func, f *ir.Func, name string) *ir.Func {
+	for _, kernel := range funcs {
+		if kernel.IsKernel() && feature(kernel, name) == "+" {
+			return kernel
+		}
+	}
+	return f
+}
+
 func (c *compilation) chooseWaveSize(funcs []*ir.Func) error {
 	var first *ir.Func
 	for _, f := range funcs {
@@ -159,12 +169,13 @@ func (c *compilation) chooseWaveSize(funcs []*ir.Func) error {
 		switch {
 		case wave32 == wave64:
 		case wave32 && c.target.CDNA():
-			return f.Errorf(ir.None, "the function was made for waves of 32 lanes, which %s does not have", c.target.Name).
+			f = preferKernel(funcs, f, "wavefrontsize32")
+			return f.Errorf(ir.None, "@%s was made for waves of 32 lanes, which %s does not have", f.Name, c.target.Name).
 				WithHint("make the IR again with -mcpu=" + c.target.Name)
 		case first == nil:
 			first, c.target.Wave64 = f, wave64
 		case wave64 != c.target.Wave64:
-			return f.Errorf(ir.None, "the function and @%s were made for different wave sizes", first.Name)
+			return f.Errorf(ir.None, "@%s and @%s were made for different wave sizes", f.Name, first.Name)
 		}
 	}
 	return nil

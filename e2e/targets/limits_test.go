@@ -30,6 +30,7 @@ func TestRefusals(t *testing.T) {
 		{"", "gfx950", withLDS(163841), "gfx950 has 163840"},
 		{"", "gfx1200", withLDS(65537), "gfx1200 has 65536"},
 		{"gfx1030", "gfx90a", kernel(`"target-features"="+wavefrontsize32"`, ""), "32 lanes, which gfx90a does not have"},
+		{"gfx1030", "gfx942", `define void @f() "target-features"="+wavefrontsize32" { ret void }` + kernel(`"target-features"="+wavefrontsize32"`, "call void @f()"), "32 lanes"},
 		{"gfx1100", "gfx1100" + tools.Wave64, kernel(`"target-features"="+wavefrontsize32"`, ""), "another wave size than 64"},
 		{"gfx1100", "gfx1030", storing("i32", "@llvm.amdgcn.permlane64(i32 1)"), "permlane64.*gfx1030"},
 		{"gfx1030", "gfx1100", storing("i32", "@llvm.amdgcn.sdot2(<2 x i16> zeroinitializer, <2 x i16> zeroinitializer, i32 0, i1 false)"), "sdot2.*gfx1100"},
@@ -45,7 +46,7 @@ func TestRefusals(t *testing.T) {
 		}
 		_, err := compiler.O2.Compile([]byte(c.ir), c.refuses)
 		e, ok := errors.AsType[*toolchain.Error](err)
-		if !ok || e.Kind != toolchain.BadInput || !regexp.MustCompile(c.message).MatchString(e.Error()) || !strings.Contains(e.Error(), "@k") {
+		if !ok || e.Kind != toolchain.BadInput || !regexp.MustCompile(c.message).MatchString(e.Error()) || !strings.Contains(e.Message, "@k") {
 			t.Errorf("%s: got %v\nwant @k and %q", c.refuses, err, c.message)
 		}
 	}

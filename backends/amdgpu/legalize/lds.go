@@ -48,7 +48,7 @@ func (p *Plan) layOutLDS(kernels []reach) {
 	p.placeDynamicLDS(kernels, dynamic, users)
 	for _, reached := range kernels {
 		if f := reached[0]; p.Of(f).Kernel.LDSSize > p.Target.MaxLDS() {
-			ir.Refuse(f.Errorf(ir.None, "the kernel needs %d bytes of LDS, and %s has %d",
+			ir.Refuse(f.Errorf(ir.None, "the kernel @%s needs %d bytes of LDS, and %s has %d", f.Name,
 				p.Of(f).Kernel.LDSSize, p.Target.Name, p.Target.MaxLDS()))
 		}
 	}
