@@ -201,6 +201,9 @@ func (a *assembler) line(line string) error {
 func (a *assembler) instruction(text, target string) error {
 	parsed, err := isa.Parse(a.f.Target.Arch(), text)
 	if err != nil {
+		parsed, err = isa.Parse(a.f.Target.Arch(), foldArithmetic(text))
+	}
+	if err != nil {
 		return err
 	}
 	if t := a.f.Target; !t.Supports(parsed.Op) {

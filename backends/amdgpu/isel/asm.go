@@ -76,6 +76,22 @@ func (s *Selector) inAGPRs(first isa.Reg, words int) place {
 	return place{bank: mir.VGPR, agpr: first}
 }
 
+// chooseAlternative picks, from a constraint such as "sv" or "v|n", the letter that needs no copy.
+func chooseAlternative(constraint string, isConstant, isScalar bool) string {
+	if len(constraint) < 2 || strings.Trim(constraint, "vsain|^VA") != "" {
+		return constraint
+	}
+	for _, choice := range [...]struct {
+		letter string
+		suits  bool
+	}{{"n", isConstant}, {"i", isConstant}, {"s", isScalar}, {"v", true}, {"a", true}, {"s", true}} {
+		if choice.suits && strings.Contains(strings.ReplaceAll(constraint, "^VA", "v"), choice.letter) {
+			return choice.letter
+		}
+	}
+	return constraint
+}
+
 func (s *Selector) placeOf(constraint string, words int) place {
 	switch constraint {
 	case "v":
@@ -103,6 +119,7 @@ func (s *Selector) placeOf(constraint string, words int) place {
 
 func (s *Selector) asmOutput(group *mir.Group, call ir.Value, constraint string) place {
 	constraint, early := strings.CutPrefix(constraint, "&")
+	constraint = chooseAlternative(constraint, false, false)
 	if early {
 		group.Early |= 1 << len(group.Dst)
 	}
@@ -126,6 +143,7 @@ func (s *Selector) asmOutput(group *mir.Group, call ir.Value, constraint string)
 
 func (s *Selector) asmInput(group *mir.Group, outputs []place, arg ir.Value, constraint string) {
 	words := s.wordsOf(arg)
+	constraint = chooseAlternative(constraint, s.f.Op(arg) == ir.OpInt, s.allScalar(words...))
 	var operand mir.Operand
 	var p place
 	tiedTo, err := strconv.Atoi(constraint)
@@ -135,9 +153,14 @@ func (s *Selector) asmInput(group *mir.Group, outputs []place, arg ir.Value, con
 		operand = p.apply(s.inBank(p.bank, words...))
 		tiedTo++
 	case len(constraint) == 1 && strings.Contains("inIJABC", constraint):
-		if operand = s.join(words...); !operand.IsConstant() {
+		if n, ok := s.f.Int(arg); ok && s.f.Type(arg) != ir.I1 {
+			operand = s.m.Imm64(uint64(n)) // so that it is written with its sign
+		} else if operand = s.join(words...); !operand.IsConstant() {
 			s.failf("the inline assembly constraint %q needs a constant", constraint)
 		}
+	case constraint == "{m0}" && len(words) == 1:
+		operand = mir.Fixed(isa.M0, 1)
+		s.emit(isa.S_MOV_B32, operand, s.inBank(mir.SGPR, words...))
 	default:
 		p = s.placeOf(constraint, len(words))
 		operand, tiedTo = p.apply(s.inBank(p.bank, words...)), 0

@@ -48,6 +48,7 @@ var retired = [...]struct {
 	{"objectsize", Builtin{ID: ir.Objectsize, upgrade: padObjectsize}},
 	{"expect.with.probability", Builtin{ID: ir.Expect, upgrade: dropProbability}},
 	{"invariant.group.barrier", Builtin{ID: ir.LaunderInvariantGroup}},
+	{"read_volatile_register", Builtin{ID: ir.ReadRegister}},
 	{"convert.to.fp16", Builtin{upgrade: toHalf}},
 	{"convert.from.fp16", Builtin{upgrade: fromHalf}},
 	{"amdgcn.ldexp", Builtin{ID: ir.Ldexp}},
