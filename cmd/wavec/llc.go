@@ -11,6 +11,7 @@ var llcSpellings = [...][2]string{
 	{"mcpu=", "--target="},
 	{"offload-arch=", "--target="},
 	{"mtriple=", "--triple="},
+	{"march=", "--triple="},
 	{"mattr=", "--features="},
 	{"fp-contract=", "--fp-contract="},
 	{"amdhsa-code-object-version=", "--code-object-version="},
