@@ -30,7 +30,8 @@ type Launch struct {
 	// DynamicStack is the number of bytes of scratch added for each work-item
 	// of a kernel with recursion or dynamic allocas. Zero means 16 KiB.
 	DynamicStack uint32
-	// MaxSteps bounds the instructions executed, summed over waves. Zero means 2^32.
+	// MaxSteps bounds the instructions executed, summed over waves. Zero means
+	// no bound on the sum, but 100 million without any workgroup finishing.
 	MaxSteps uint64
 	// MaxMemory bounds the bytes of registers, scratch and LDS of the waves
 	// that are resident at once, and also those of the device heap. Zero means 512 MiB.

@@ -17,7 +17,6 @@ const (
 	maxWorkgroupSize    = 1024
 	maxKernargSize      = 1 << 20
 	defaultDynamicStack = 16 << 10
-	defaultMaxSteps     = 1 << 32
 	defaultMaxMemory    = 1 << 29
 	dynamicLDSAlign     = 16
 )

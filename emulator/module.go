@@ -21,6 +21,7 @@ type Module struct {
 	garbage   garbage
 	programs  map[*hsaco.Kernel]*program
 	semantics [isa.NumOps]*semantics
+	maxStall  uint64
 
 	runtime   []runtimeFunc
 	heap      heap
@@ -39,7 +40,7 @@ func Load(codeObject []byte) (*Module, error) {
 }
 
 func load(object *hsaco.Object) (*Module, error) {
-	m := &Module{object: object, slots: make([][]*Buffer, firstBufferSlot), programs: map[*hsaco.Kernel]*program{}}
+	m := &Module{object: object, slots: make([][]*Buffer, firstBufferSlot), programs: map[*hsaco.Kernel]*program{}, maxStall: defaultMaxStall}
 	if err := m.mapSegments(); err != nil {
 		return nil, err
 	}

@@ -116,15 +116,12 @@ func (w *wave) serve(s *service, entry *op) {
 	w.op, w.lane = entry, -1
 }
 
-// maxConstructorSteps ends constructors that Load would otherwise wait long for.
-const maxConstructorSteps = 1 << 28
-
 func (m *Module) runConstructors() error {
 	for _, k := range m.object.Kernels {
 		if k.Kind != "init" {
 			continue
 		}
-		if _, err := m.Run(context.Background(), Launch{Kernel: k.Name, Grid: [3]uint32{1}, MaxSteps: maxConstructorSteps}); err != nil {
+		if _, err := m.Run(context.Background(), Launch{Kernel: k.Name, Grid: [3]uint32{1}}); err != nil {
 			return fmt.Errorf("in a global constructor: %w", err)
 		}
 	}

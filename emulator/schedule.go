@@ -19,6 +19,15 @@ const (
 	reportInterval   = 1 << 16 // instructions
 )
 
+// A stall is the instructions since a workgroup last finished. Without MaxSteps,
+// one this long is taken for a kernel that never ends. Well before that, all the
+// workgroups that fit are resident, and the oldest has had time to finish.
+const (
+	defaultMaxStall = 100_000_000
+	admitShare      = 32 // of the longest stall, after which more become resident at the latest
+	hurryShare      = 8  // of it, after which the oldest gets half of the time
+)
+
 // A dispatch is one run of a kernel.
 type dispatch struct {
 	*program
@@ -40,6 +49,7 @@ type dispatch struct {
 	bench      workbench
 
 	steps, hints uint64
+	lastFinish   uint64   // the steps when a workgroup last finished
 	progress     Progress // as last reported, but for Finished
 	stats        Stats
 }
@@ -62,27 +72,38 @@ func (d *dispatch) clock() uint64 { return d.steps }
 
 func (d *dispatch) schedule(ctx context.Context) (err error) {
 	defer catch(func(cause error) { err = d.current.fault(cause) })
-	d.launch.MaxSteps = cmp.Or(d.launch.MaxSteps, defaultMaxSteps)
-	lastFinish := d.steps
+	lastChange := d.steps
 	for d.admit(1); len(d.resident) > 0; d.admit(1) {
 		if err := ctx.Err(); err != nil {
 			return err
 		}
-		for _, g := range d.resident {
-			d.runTurns(g)
-		}
+		d.runRound()
 		if err := d.serveHostcalls(); err != nil {
 			return fmt.Errorf("kernel %s: %w", d.kernel.Name, err)
 		}
 		d.report()
 		if d.retire() {
-			lastFinish = d.steps
-		} else if n := len(d.resident); d.steps-lastFinish > uint64(n*patience*turn) {
+			d.lastFinish, lastChange = d.steps, d.steps
+		} else if n := len(d.resident); d.steps-lastChange > min(uint64(n*patience*turn), d.module.maxStall/admitShare) {
 			d.admit(min(2*n, d.maxResident))
-			lastFinish = d.steps
+			lastChange = d.steps
 		}
 	}
 	return nil
+}
+
+// runRound gives each resident wave a turn. In a long stall the oldest workgroup then
+// runs as long again: at an even pace, many slow ones would look like endless ones.
+func (d *dispatch) runRound() {
+	start := d.steps
+	for _, g := range d.resident {
+		d.runTurns(g)
+	}
+	if d.steps-d.lastFinish > d.module.maxStall/hurryShare {
+		for oldest, until := d.resident[0], 2*d.steps-start; oldest.live > 0 && d.steps < until; {
+			d.runTurns(oldest)
+		}
+	}
 }
 
 func (d *dispatch) report() {
@@ -103,7 +124,7 @@ func (d *dispatch) runTurns(g *workgroup) {
 			continue
 		}
 		d.current, progress = w, true
-		left := d.launch.MaxSteps - d.steps
+		left := cmp.Or(d.launch.MaxSteps, d.lastFinish+d.module.maxStall) - d.steps
 		if left == 0 {
 			raise(d.stepLimit(g))
 		}
@@ -117,6 +138,9 @@ func (d *dispatch) runTurns(g *workgroup) {
 
 func (d *dispatch) stepLimit(g *workgroup) error {
 	err := fmt.Errorf("%w after %d instructions", ErrStepLimit, d.steps)
+	if d.launch.MaxSteps == 0 {
+		err = fmt.Errorf("%w: no workgroup has finished in %d instructions", ErrStepLimit, d.module.maxStall)
+	}
 	if g.arrived > 0 {
 		return fmt.Errorf("%w, while %d other waves wait at a barrier", err, g.arrived)
 	}

@@ -181,6 +181,31 @@ func TestSpinningWavesMakeProgress(t *testing.T) {
 	}
 }
 
+func TestOnlyAStallStopsARunByDefault(t *testing.T) {
+	const maxStall = 1 << 21
+	for name, c := range map[string]struct {
+		text    string
+		groups  uint32
+		endless bool
+	}{
+		"one endless workgroup":   {"again:; s_branch again", 1, true},
+		"many endless workgroups": {"again:; s_branch again", 64, true},
+		"many slow workgroups":    {"s_mov_b32 s8, 200000; again:; s_sub_u32 s8, s8, 1; s_cbranch_scc0 again", 24, false},
+		"each waits for all": {`v_mov_b32 v2, 0; v_mov_b32 v3, 1; global_atomic_add_u32 v2, v3, s[4:5]
+			spin:; s_sleep 1; global_load_b32 v1, v2, s[4:5] glc; s_waitcnt 0; v_cmp_gt_u32 vcc_lo, 64, v1; s_cbranch_vccnz spin`, 64, false},
+	} {
+		m, err := load(assemble(t, "gfx1100", c.text))
+		if err != nil {
+			t.Fatal(err)
+		}
+		m.maxStall = maxStall
+		stats, err := m.Run(t.Context(), Launch{Kernel: "k", Grid: [3]uint32{c.groups}, Args: []Arg{Pointer(m.NewBuffer(make([]byte, 256)))}})
+		if c.endless && (!errors.Is(err, ErrStepLimit) || stats.Instructions != maxStall) || !c.endless && err != nil {
+			t.Errorf("%s: got %v after %d instructions", name, err, stats.Instructions)
+		}
+	}
+}
+
 func TestLimits(t *testing.T) {
 	endless := assemble(t, "gfx1100", "again:; s_branch again")
 	l := oneGroup(1)

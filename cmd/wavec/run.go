@@ -36,7 +36,7 @@ func (c *runCommand) define(f *flagSet) {
 	})
 	f.repeated(&c.Arg, "arg", "The `SPEC` of the next argument: i32=3 (a value), i32[64] (a zeroed buffer), f32[]=1,2,3 or @data.npy.")
 	f.StringVar(&c.Target, "target", "", "The `TARGET` to run from a bundle. By default run takes the first, and test each in turn.")
-	f.Uint64Var(&c.MaxSteps, "max-steps", 0, "Stop after `N` instructions. By default 2^32.")
+	f.Uint64Var(&c.MaxSteps, "max-steps", 0, "Stop after `N` instructions. By default, after 100 million in which no workgroup finishes.")
 }
 
 func (c *runCommand) Run(std *streams) error {
@@ -79,7 +79,7 @@ func (c *runCommand) execute(object codeObject, launch emulator.Launch, args []a
 		defer showProgress(&launch, launch.Stderr, time.Now().Add(progressDelay)).erase()
 	}
 	if _, err = module.Run(context.Background(), launch); errors.Is(err, emulator.ErrStepLimit) {
-		return fmt.Errorf("%w\nhint: the kernel may never end; if it is only slow, raise --max-steps", err)
+		return fmt.Errorf("%w\nhint: the kernel may never end; if it is only slow, allow more with --max-steps", err)
 	}
 	return err
 }
