@@ -180,16 +180,18 @@ func instructions(t *testing.T, o *hsaco.Object) (lines []string) {
 	return lines
 }
 
-// checkAssembly assembles and links wavec's text, and compares that with wavec's object.
-func checkAssembly(t *testing.T, source []byte, id string) {
-	opts := toolchain.Options{Targets: []string{id}}
-	want := read(t, compile(t, source, opts))
-	opts.Emit = toolchain.EmitAssembly
+// assemble makes a code object from wavec's text, with LLVM's tools.
+func assemble(t *testing.T, source []byte, id string) []byte {
+	opts := toolchain.Options{Targets: []string{id}, Emit: toolchain.EmitAssembly}
 	flags := []string{"-triple=amdgcn-amd-amdhsa", "-filetype=obj"}
 	relocatable := must[[]byte](t)(tools.Run(compile(t, source, opts), tools.MC, append(flags, tools.LLCFlags(id)[1:]...)...))
 	path := must[string](t)(tools.Store("assembled.o", relocatable))
-	got := read(t, must[[]byte](t)(tools.Run(nil, tools.LLD, "-shared", path, "-o", "-")))
+	return must[[]byte](t)(tools.Run(nil, tools.LLD, "-shared", path, "-o", "-"))
+}
 
+// checkAssembly compares the object from wavec's text with wavec's own.
+func checkAssembly(t *testing.T, source []byte, id string) {
+	got, want := read(t, assemble(t, source, id)), read(t, compile(t, source, toolchain.Options{Targets: []string{id}}))
 	compareLines(t, "instructions", instructions(t, got), instructions(t, want))
 	compareLines(t, "variables", append(variables(got), "end"), append(variables(want), "end"))
 	if !reflect.DeepEqual(got.Metadata, want.Metadata) {

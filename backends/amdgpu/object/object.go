@@ -44,6 +44,9 @@ func Write(m *ir.Module, plan *legalize.Plan, codes []*emit.Code, assembly bool)
 	}
 	switch {
 	case assembly:
+		if err := b.checkNamesForText(); err != nil {
+			return nil, err
+		}
 		return printProgram(&b.Program, t)
 	case t.Relocatable:
 		return hsaco.WriteRelocatable(&b.Program)
@@ -95,6 +98,9 @@ func (b *builder) declare() error {
 		}
 		if strings.ContainsAny(g.Name, "\x00\n") {
 			return g.Errorf("a symbol's name cannot hold a zero byte or a line break")
+		}
+		if twin := b.m.Lookup(symbolName(g)); twin != nil && twin != g && !external && b.isWritten(twin) {
+			return g.Errorf("the symbol would have the same name as that of @%s", twin.Name)
 		}
 		b.defs[i] = len(b.Defs)
 		b.Defs = append(b.Defs, hsaco.Def{Name: symbolName(g), Bind: binding(g.Linkage), Visibility: visibilities[g.Visibility], Undefined: external})

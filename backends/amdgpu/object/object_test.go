@@ -103,6 +103,7 @@ func TestRefusals(t *testing.T) {
 		"@p = addrspace(1) global {i8, [2000000000 x i8]} {i8 1, [2000000000 x i8] zeroinitializer}": "limit",
 		"@p = addrspace(1) global i8 1, align 1073741824":                                            "alignment",
 		`@"a\0Ab" = addrspace(1) global i8 1`:                                                        "line break",
+		g + `@"\01g" = addrspace(1) global i8 1`:                                                     "same name as that of @g",
 		"@k.kd = addrspace(1) global i8 1\ndefine amdgpu_kernel void @k() { ret void }":              "descriptor of kernel @k",
 		"define amdgpu_kernel void @huge() { ret void }":                                             "limit on gfx1100 is 262136",
 	} {

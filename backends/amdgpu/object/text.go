@@ -50,23 +50,12 @@ func (p *printer) directive(format string, args ...any) {
 
 func (p *printer) label(name string) { p.out = append(append(p.out, name...), ":\n"...) }
 
-// quoted keeps a name from being read as a register, a comment or anything else.
-func quoted(name string) string {
-	return `"` + strings.ReplaceAll(strings.ReplaceAll(name, `\`, `\\`), `"`, `\"`) + `"`
-}
-
-// nearName returns a name for a Def that a linker cannot bind to anything else.
-func (p *printer) nearName(def int) string {
-	d := &p.Defs[def]
-	if d.Exported() && d.Visibility == elf.STV_DEFAULT || strings.Contains(d.Name, "@") {
-		return fmt.Sprintf(".Ldef%d", def)
-	}
-	return quoted(d.Name)
-}
-
 func (p *printer) def(i int) error {
 	d := &p.Defs[i]
 	name := quoted(d.Name)
+	if isAssemblers(d.Name) {
+		name = p.nearName(i)
+	}
 	p.out = append(p.out, '\n')
 	if d.Kernel != nil {
 		p.descriptor(d)
