@@ -38,26 +38,9 @@ var mathRows = []row{
 	{"llvm.sinh.*", "r", (*call).intrinsic, 0, uint64(spec.StdSinh)},
 	{"llvm.cosh.*", "r", (*call).intrinsic, 0, uint64(spec.StdCosh)},
 	{"llvm.tanh.*", "r", (*call).intrinsic, 0, uint64(spec.StdTanh)},
-	{"llvm.sincos.*", "f", (*call).sincos, 0, 0},
-	{"llvm.modf.*", "f", (*call).modf, 0, 0},
 }
 
 func (c *call) intrinsic() ir.Value { return c.stdOf(spec.Std(c.n)) }
-
-func (c *call) sincos() ir.Value {
-	x, t := c.args[0], c.Type(c.args[0])
-	c.require(c.result != ir.Void)
-	return c.pair(c.Intrinsic(ir.Sin, t, x), c.Intrinsic(ir.Cos, t, x))
-}
-
-// modf gives an infinity, like any whole number, a fraction of zero with its sign.
-func (c *call) modf() ir.Value {
-	x, t := c.args[0], c.Type(c.args[0])
-	c.require(c.result != ir.Void)
-	whole := c.Intrinsic(ir.FTrunc, t, x)
-	fraction := c.Select(c.Compare(ir.FOEQ, x, whole), c.Zero(t), c.Binary(ir.OpFSub, x, whole))
-	return c.pair(c.Intrinsic(ir.CopySign, t, fraction, x), whole)
-}
 
 // anyStd takes the mangled names that no other row does.
 var anyStd = row{args: "*", lower: (*call).std}
