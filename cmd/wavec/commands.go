@@ -47,10 +47,13 @@ func dispatch(args []string, std *streams) (err error) {
 			return err
 		}
 	}
-	if args = respell(args); len(args) == 0 {
+	if len(args) == 0 {
 		return usagef("missing command (see wavec --help)")
 	}
-	if args[0] == "help" {
+	switch args[0] {
+	case "--version":
+		args = append([]string{"version"}, args[1:]...)
+	case "help", "--help", "-h":
 		if len(args) == 1 {
 			return listCommands(std.out)
 		}
@@ -62,7 +65,7 @@ func dispatch(args []string, std *streams) (err error) {
 	}
 	todo := commands[i].start()
 	flags := newFlagSet(todo)
-	switch err := flags.parse(args[1:]); {
+	switch err := flags.parse(respell(args[1:], args[0], flags)); {
 	case errors.Is(err, flag.ErrHelp):
 		return flags.printHelp(std.out, &commands[i])
 	case err != nil:

@@ -77,9 +77,10 @@ func (f *flagSet) choice(chosen *string, name, help string, choices ...string) {
 	})
 }
 
-// sizes takes 32-bit numbers with commas between.
+// sizes takes 32-bit numbers with commas between. If it is repeated, the last one counts.
 func (f *flagSet) sizes(sizes *[]uint32, name, help string) {
 	f.Func(name, help, func(value string) error {
+		*sizes = nil
 		for text := range strings.SplitSeq(value, ",") {
 			size, err := parseSize(text)
 			if err != nil {
@@ -94,6 +95,16 @@ func (f *flagSet) sizes(sizes *[]uint32, name, help string) {
 func parseSize(text string) (uint32, error) {
 	n, err := strconv.ParseUint(text, 10, 32)
 	return uint32(n), errors.Unwrap(err)
+}
+
+// takesValue reports whether there is such a flag, and the next argument belongs to it.
+func (f *flagSet) takesValue(name string) bool {
+	known := f.Lookup(name)
+	if known == nil {
+		return false
+	}
+	_, isSwitch := known.Value.(interface{ IsBoolFlag() bool })
+	return !isSwitch
 }
 
 // parse lets flags follow operands. It returns flag.ErrHelp for --help.

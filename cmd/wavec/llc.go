@@ -23,27 +23,22 @@ var llcSpellings = [...][2]string{
 	{"O3", "-O=2"},
 }
 
-// respell rewrites --help, --version, -jN, and the arguments of the compile command.
+// respell rewrites -jN and, for the compile command, llc's flags, but no flag's value.
 // Like llc, it takes one dash or two, and a value in the next argument.
-func respell(args []string) []string {
-	if len(args) == 0 {
-		return args
-	}
-	switch args = slices.Clone(args); args[0] {
-	case "--version":
-		args[0] = "version"
-	case "--help", "-h":
-		args[0] = "help"
-	}
-	for i := 1; i < len(args) && args[i] != "--"; i++ {
+func respell(args []string, command string, own *flagSet) []string {
+	args = slices.Clone(args)
+	for i := 0; i < len(args) && args[i] != "--"; i++ {
 		flag, isFlag := strings.CutPrefix(args[i], "-")
 		if jobs, ok := strings.CutPrefix(args[i], "-j"); ok && strings.IndexAny(jobs, "0123456789") == 0 {
 			args[i] = "-j=" + jobs
 		}
-		if !isFlag || args[0] != "compile" {
+		if flag = strings.TrimPrefix(flag, "-"); isFlag && own.takesValue(flag) {
+			i++
 			continue
 		}
-		flag = strings.TrimPrefix(flag, "-")
+		if !isFlag || command != "compile" {
+			continue
+		}
 		takesValue := func(row [2]string) bool { return strings.HasPrefix(row[0], flag+"=") }
 		if i+1 < len(args) && slices.ContainsFunc(llcSpellings[:], takesValue) {
 			flag += "=" + args[i+1]
