@@ -126,7 +126,7 @@ func (o *Options) validate(inputs []Input) ([]*machine, error) {
 
 // quickJobsFor leaves out the goroutines that would cost more to start than they save.
 func (o *Options) quickJobsFor(inputs []Input) int {
-	const bytesPerJob = 32 << 10
+	const bytesPerJob = 64 << 10
 	if !o.jobsChosen {
 		return o.Jobs
 	}

@@ -1,3 +1,6 @@
+// The process is too short to follow changes of its CPU limit.
+//go:debug updatemaxprocs=0
+
 // Wavec compiles LLVM IR into GPU code objects, and inspects and runs them.
 //
 // This package only turns flags into calls and errors into an exit status.

@@ -27,6 +27,7 @@ type builtin struct {
 	name   string // demangled
 	suffix string // what the * of a family stands for
 	params []param
+	std    [3]int // for anyStd, its stdVariants
 }
 
 // Set holds the built-in functions that a module declares.
@@ -64,7 +65,7 @@ func recognise(symbol string) *builtin {
 		}
 	}
 	if mangled {
-		bi.row, bi.suffix = &anyStd, name
+		bi.row, bi.suffix, bi.std = &anyStd, name, stdVariants(name)
 	} else if !strings.HasPrefix(name, "llvm.") && !strings.HasPrefix(name, "__enqueue_kernel") && !strings.HasPrefix(name, "__get_kernel_") {
 		return nil
 	}

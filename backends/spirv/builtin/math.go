@@ -67,19 +67,14 @@ func (c *call) dot() ir.Value {
 // std lowers a function that OpenCL.std has under the same name, but for the
 // prefix that tells signed, unsigned and floating-point forms apart.
 func (c *call) std() ir.Value {
-	name := c.suffix
-	std, ok := spec.StdNamed(name)
-	if _, hasSign := spec.StdNamed("s_" + name); hasSign && len(c.args) > 0 {
-		switch {
-		case !c.Type(c.args[0]).IsInt():
-			std, ok = spec.StdNamed("f" + name)
-		case c.unsigned(0):
-			std, ok = spec.StdNamed("u_" + name)
-		default:
-			std, ok = spec.StdNamed("s_" + name)
+	chosen := c.builtin.std[0]
+	if len(c.args) > 0 && c.Type(c.args[0]).IsInt() {
+		if chosen = c.builtin.std[1]; c.unsigned(0) {
+			chosen = c.builtin.std[2]
 		}
 	}
-	if !ok || spec.StdVloadn <= std && std <= spec.StdVstoreaHalfnR {
+	std := spec.Std(chosen)
+	if chosen < 0 || spec.StdVloadn <= std && std <= spec.StdVstoreaHalfnR {
 		return c.unknown()
 	}
 	return c.stdOf(std)
@@ -218,4 +213,20 @@ func pick[T any](first bool, a, b T) T {
 		return a
 	}
 	return b
+}
+
+// stdVariants returns the OpenCL.std instructions of a function for floats,
+// signed and unsigned integers, or -1 for each that is lacking.
+func stdVariants(name string) (variants [3]int) {
+	prefixes := [3]string{}
+	if _, hasSign := spec.StdNamed("s_" + name); hasSign {
+		prefixes = [3]string{"f", "s_", "u_"}
+	}
+	for i, prefix := range prefixes {
+		std, ok := spec.StdNamed(prefix + name)
+		if variants[i] = int(std); !ok {
+			variants[i] = -1
+		}
+	}
+	return variants
 }

@@ -6,18 +6,31 @@ import (
 	"unsafe"
 )
 
-const (
-	hugePage = 2 << 20
-	collapse = 25 // MADV_COLLAPSE, from Linux 6.1 on
-)
+const hugePage = 2 << 20
 
 // This package imports so little that it starts before those that allocate.
 func init() {
+	start := skipToHugePage()
+	advise(start, hugePage)
 	Cover(Size)
-	var onStack byte
-	start := uintptr(unsafe.Pointer(&onStack)) &^ (hugePage - 1)
-	advise(start, Size, syscall.MADV_HUGEPAGE)
-	advise(start, hugePage, collapse) // which is in use already
+	advise(start, Size)
+}
+
+// filler makes skipToHugePage's allocations real.
+var filler *[64 << 10]byte
+
+// skipToHugePage uses up, untouched, the rest of the huge page that the heap starts
+// in, which has small pages already. It returns the address of the next.
+func skipToHugePage() uintptr {
+	page := func() uintptr {
+		filler = new([len(filler)]byte)
+		return uintptr(unsafe.Pointer(filler)) &^ (hugePage - 1)
+	}
+	for first := page(); ; {
+		if next := page(); next != first {
+			return next
+		}
+	}
 }
 
 // Cover advises about so many bytes of the heap that are not in use.
@@ -35,8 +48,8 @@ func Cover(bytes int) {
 	}
 }
 
-func advise(start, length, advice uintptr) {
-	_, _, _ = syscall.RawSyscall(syscall.SYS_MADVISE, start, length, advice)
+func advise(start, length uintptr) {
+	_, _, _ = syscall.RawSyscall(syscall.SYS_MADVISE, start, length, syscall.MADV_HUGEPAGE)
 }
 
 // A frame of this size, with anything more, takes a stack of twice as much.
@@ -56,5 +69,5 @@ func receive(halfStack) {}
 //go:noinline
 func adviseAround() {
 	var middle byte
-	advise((uintptr(unsafe.Pointer(&middle))-Size/2)&^(hugePage-1), Size+hugePage, syscall.MADV_HUGEPAGE)
+	advise((uintptr(unsafe.Pointer(&middle))-Size/2)&^(hugePage-1), Size+hugePage)
 }
