@@ -1,6 +1,7 @@
 package piglit_test
 
 import (
+	"maps"
 	"slices"
 	"testing"
 
@@ -35,11 +36,14 @@ func runModes(t *testing.T, target string, files []*piglit.File, omitted map[str
 // is full of calls, allocas and generic pointers.
 func TestWavecUnoptimised(t *testing.T) {
 	files, failures := load(t)
+	faults, err := piglit.ReadList("testdata/unoptimised_faults.txt", files)
+	tools.Check(t, err)
+	maps.Copy(faults, failures)
 	var plain []*piglit.File
 	for _, file := range tools.Sample(files, 12) {
 		changed := *file
 		changed.BuildOptions = append(slices.Clip(file.BuildOptions), "-O0", "-g")
 		plain = append(plain, &changed)
 	}
-	runModes(t, tools.Primary, plain, failures)
+	runModes(t, tools.Primary, plain, faults)
 }

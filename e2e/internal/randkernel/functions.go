@@ -37,6 +37,7 @@ func (d Dialect) Generate(seed uint64) *Program {
 
 func (g *generator) chooseFeatures() {
 	g.groupSize = pick(g, 32, 40, 64, maxGroupSize)
+	g.alone = g.dialect == PoCL && g.chance(40)
 	g.gotos = pick(g, 0, 0, 15, 35)
 	g.types = slices.Concat(append(some(g, pick(g, 15, 30, 50), typeFamilies), []typ{i32, i32, i1})...)
 	g.types = slices.DeleteFunc(g.types, func(t typ) bool { return g.dialect == PoCL && t.kind == float && t.bits == 16 })
@@ -306,7 +307,9 @@ func (g *generator) kernel() {
 	g.populate(pick(g, 2, 4, 4, 8, 8, 16, 40), pick(g, 1, 2, 4, 8, 8, 30))
 
 	for range pick(g, 0, 0, 1, 2) {
-		g.together(3 + g.IntN(10))
+		if !g.alone {
+			g.together(3 + g.IntN(10))
+		}
 	}
 	g.newRegion(6+g.IntN(22), func() { g.block.exit = exit{} })
 	rowSize := g.writeVariables(params[0], id)

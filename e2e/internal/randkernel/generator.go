@@ -21,7 +21,8 @@ type generator struct {
 	actions     []func(*generator)
 	spaces      []int // that pointers point into
 	groupSize   int
-	gotos       int // the chance, in percent, of an unstructured edge at each place for one
+	alone       bool // the work-items must not meet
+	gotos       int  // the chance, in percent, of an unstructured edge at each place for one
 	callees     []*callee
 
 	*scope

@@ -70,6 +70,8 @@ func (g *generator) disguised(p *variable) *variable {
 		return g.cast("addrspacecast", g.cast("addrspacecast", p, generic), t)
 	case n == 1 && (t == generic || t.space == globalSpace):
 		return g.cast("inttoptr", g.guard(i64, "ptrtoint #0 to i64", p), t)
+	case g.dialect == PoCL && !g.alone && (t == generic || t.space == privateSpace):
+		return p // across a barrier, PoCL shares a variable that is reached through memory
 	}
 	text := fmt.Sprintf("store #0, #1\nstore #2, #3\n$d = load %s, #4", t)
 	args := []*variable{p, g.cells, g.window(t.space), g.offset(g.cells, splat(i32, 8)), g.offset(g.cells, g.mask(pick(g, g.leaf, g.constant)(i32), 8))}
