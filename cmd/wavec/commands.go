@@ -51,6 +51,8 @@ func dispatch(args []string, std *streams) (err error) {
 		return usagef("missing command (see wavec --help)")
 	}
 	switch args[0] {
+	case workerFlag:
+		return serve(std)
 	case "--version":
 		args = append([]string{"version"}, args[1:]...)
 	case "help", "--help", "-h":

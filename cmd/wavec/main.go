@@ -1,4 +1,4 @@
-// The process is too short to follow changes of its CPU limit.
+// A process is too short, or a worker too idle, to follow changes of its CPU limit.
 //go:debug updatemaxprocs=0
 
 // Wavec compiles LLVM IR into GPU code objects, and inspects and runs them.

@@ -3,7 +3,6 @@ package bazel
 import (
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -50,18 +49,6 @@ func generateKernels(w *workspace, kernels []string) {
 	w.write("llvm/BUILD.bazel", theirs)
 }
 
-// cpuSeconds returns the time that a process and its finished children have used.
-func cpuSeconds(b *testing.B, pid string) (seconds float64) {
-	const ticksPerSecond = 100
-	_, rest, _ := strings.Cut(readFile(b, "/proc/"+pid+"/stat"), ") ")
-	for _, field := range strings.Fields(rest)[11:15] { // utime, stime, cutime, cstime
-		ticks, err := strconv.ParseFloat(field, 64)
-		tools.Check(b, err)
-		seconds += ticks / ticksPerSecond
-	}
-	return seconds
-}
-
 // BenchmarkWorkspace times clean builds of 500 code objects on a warm server,
 // with no cache, analysis included. Each figure is the least over -benchtime rounds.
 func BenchmarkWorkspace(b *testing.B) {
@@ -71,33 +58,31 @@ func BenchmarkWorkspace(b *testing.B) {
 	w.use(makeRelease(b, checkout, "-platforms", "linux_amd64"))
 	generateKernels(w, kernels)
 	builds := []struct {
-		name      string
-		args      []string
-		wall, cpu []float64
+		name string
+		args []string
+		wall []float64
 	}{
 		{name: "llvm", args: []string{"build", "//llvm:all"}},
-		{name: "wavec", args: []string{"build", "//wavec:all", "--output_groups=code_objects"}},
-		{name: "bundled", args: []string{"build", "//wavec:all"}},
+		{name: "wavec", args: []string{"build", withWorkers, "//wavec:all", "--output_groups=code_objects"}},
+		{name: "bundled", args: []string{"build", withWorkers, "//wavec:all"}},
+		{name: "sandboxed", args: []string{"build", "//wavec:all", "--output_groups=code_objects"}},
 	}
 	w.bazel("build", "//wavec:all", "//llvm:k0")
-	pid := strings.TrimSpace(w.bazel("info", "server_pid"))
 	for b.Loop() {
 		for i := range builds {
 			build := &builds[i]
 			w.bazel("clean")
-			start, cpu := time.Now(), cpuSeconds(b, pid)
+			start := time.Now()
 			w.bazel(build.args...)
-			build.wall, build.cpu = append(build.wall, time.Since(start).Seconds()), append(build.cpu, cpuSeconds(b, pid)-cpu)
+			build.wall = append(build.wall, time.Since(start).Seconds())
 		}
 	}
 	b.ReportMetric(0, "ns/op")
 	b.ReportMetric(float64(min(len(kernels), benchKernels)), "distinct-kernels")
 	for i, build := range builds {
 		b.ReportMetric(slices.Min(build.wall), build.name+"-wall-s")
-		b.ReportMetric(slices.Min(build.cpu), build.name+"-cpu-s")
 		if i > 0 {
 			b.ReportMetric(slices.Min(builds[0].wall)/slices.Min(build.wall), build.name+"-wall-speedup")
-			b.ReportMetric(slices.Min(builds[0].cpu)/slices.Min(build.cpu), build.name+"-cpu-speedup")
 		}
 	}
 }

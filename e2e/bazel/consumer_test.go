@@ -14,6 +14,7 @@ import (
 const (
 	targetsFlag = "--@rules_wavec//rules:targets="
 	allGroups   = "--output_groups=+asm,+llvm,+explain,+resources"
+	withWorkers = "--spawn_strategy=worker,linux-sandbox" // as Bazel does by default
 )
 
 // newConsumer returns a copy of examples/consumer that uses a release, and in
@@ -50,6 +51,7 @@ func TestPrebuilt(t *testing.T) {
 				{"outputs", checkOutputs},
 				{"actions", func(w *workspace) { checkActions(w, "deps(//kernels:all + //host:lengths_bundle.files)") }},
 				{"reference", checkReference},
+				{"workers", checkWorkers},
 			})
 			if s.bzlmod && !tools.Full() {
 				return
@@ -129,6 +131,25 @@ func checkSecondCheckout(first, second *workspace) {
 	if len(spawns) < 30 || compared < 30 {
 		second.t.Errorf("only %d actions and %d files were compared", len(spawns), compared)
 	}
+}
+
+// checkWorkers builds again by persistent workers, which must give the sandbox's bytes and messages.
+func checkWorkers(w *workspace) {
+	const bundle = "bazel-bin/kernels/lengths.hipfb"
+	want := w.read(bundle)
+	w.bazel("clean")
+	for _, s := range w.spawns("build", withWorkers, "--disk_cache=", "//kernels:lengths") {
+		if s.Runner != "worker" {
+			w.t.Errorf("%v ran by %q, want a worker", s, s.Runner)
+		}
+	}
+	if w.read(bundle) != want {
+		w.t.Error("a worker gives other bytes")
+	}
+	undo := w.edit("math/norm.ll", "fadd float %xx, %yy", "fadd float %xx, %nothing")
+	wantContains(w.t, "the log", w.fails("build", withWorkers, "//kernels:lengths"), "math/norm.ll:", "%nothing")
+	undo()
+	w.bazel("test", "//...", allGroups)
 }
 
 // checkOtherReaders has LLVM and ROCm find each code object in a bundle.

@@ -3,7 +3,7 @@
 load(":providers.bzl", "GpuCodeObjectInfo", "GpuLibraryInfo", "SettingInfo")
 load(":sources.bzl", "SOURCE_ATTRS", "collect")
 load(":targets.bzl", "SPIRV_TARGETS", "check_targets", "file_suffix", "for_each_target", "for_spirv")
-load(":toolchain.bzl", "CLANG_GROUP", "WAVEC_TOOLCHAINS", "run_wavec")
+load(":toolchain.bzl", "CLANG_GROUP", "WAVEC_TOOLCHAINS", "run_wavec", "wavec_args")
 
 _COMPILE_ATTRS = SOURCE_ATTRS | {
     "wavec_opts": attr.string_list(doc = "More flags for `wavec compile`, such as `--lds=software`."),
@@ -21,13 +21,12 @@ def _link(ctx, target):
 
 def _run_on_program(ctx, program, command, flags, output, mnemonic):
     """Runs a command whose last flag takes the output."""
-    args = ctx.actions.args()
+    args = wavec_args(ctx, command)
     args.add_all(["--target=" + program.target, "--internalize"] + flags + [output])
     args.add_all(program.on_demand, format_each = "--lib=%s")
     args.add_all(program.ir)
     run_wavec(
         ctx,
-        command,
         args,
         inputs = depset(transitive = [program.ir, program.on_demand]),
         outputs = [output],
@@ -60,8 +59,8 @@ def _explain(ctx, program, stem):
 
 def _run_on_objects(ctx, command, flags, objects, name, mnemonic):
     output = ctx.actions.declare_file(name)
-    args = ctx.actions.args().add_all(flags + ["-o", output] + objects)
-    run_wavec(ctx, command, args, inputs = objects, outputs = [output], mnemonic = mnemonic, progress_message = "Building %{output}")
+    args = wavec_args(ctx, command).add_all(flags + ["-o", output] + objects)
+    run_wavec(ctx, args, inputs = objects, outputs = [output], mnemonic = mnemonic, progress_message = "Building %{output}")
     return output
 
 def _gpu_code_object_impl(ctx):

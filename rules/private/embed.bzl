@@ -1,14 +1,14 @@
 """The files behind gpu_embed."""
 
 load(":compile.bzl", "pick_code")
-load(":toolchain.bzl", "WAVEC_TOOLCHAINS", "run_wavec")
+load(":toolchain.bzl", "WAVEC_TOOLCHAINS", "run_wavec", "wavec_args")
 
 def _gpu_embed_impl(ctx):
     code, out = pick_code(ctx.attr.src, ctx.attr.target), ctx.outputs
     stem = out.header.basename.removesuffix(".h")
     symbol = ctx.attr.symbol or "".join([c if c.isalnum() else "_" for c in stem.elems()])
-    args = ctx.actions.args().add("--symbol", symbol).add("--header", out.header).add("--source", out.source).add(code)
-    run_wavec(ctx, "embed", args, inputs = [code], outputs = [out.header, out.source], mnemonic = "GpuEmbed")
+    args = wavec_args(ctx, "embed").add("--symbol", symbol).add("--header", out.header).add("--source", out.source).add(code)
+    run_wavec(ctx, args, inputs = [code], outputs = [out.header, out.source], mnemonic = "GpuEmbed")
     ctx.actions.symlink(output = out.binary, target_file = code)
 
 gpu_embed = rule(

@@ -15,10 +15,21 @@ def find_wavec(toolchains):
   WORKSPACE:    wavec_register_prebuilt(...) or wavec_register_source(), from @rules_wavec//rules:repositories.bzl""")
     return toolchains[WAVEC_TOOLCHAIN].wavec
 
-def run_wavec(ctx, command, args, **kwargs):
+def wavec_args(ctx, command):
+    """Starts the arguments for run_wavec. A worker takes them all from a file."""
+    return ctx.actions.args().use_param_file("@%s", use_always = True).set_param_file_format("multiline").add(command)
+
+_WORKER = {"requires-worker-protocol": "json", "supports-workers": "1", "worker-key-mnemonic": "Wavec"}
+
+def run_wavec(ctx, args, **kwargs):
     """Declares an action that runs a command of wavec, with no shell and no environment."""
-    args.use_param_file("@%s").set_param_file_format("multiline")
-    ctx.actions.run(executable = find_wavec(ctx.toolchains), arguments = [command, args], toolchain = WAVEC_TOOLCHAIN, **kwargs)
+    ctx.actions.run(
+        executable = find_wavec(ctx.toolchains),
+        arguments = [args],
+        execution_requirements = _WORKER,
+        toolchain = WAVEC_TOOLCHAIN,
+        **kwargs
+    )
 
 def _wavec_toolchain_impl(ctx):
     return [platform_common.ToolchainInfo(wavec = ctx.attr.wavec[DefaultInfo].files_to_run)]
