@@ -68,7 +68,7 @@ func ForSPIRV(ir []byte, name string) []byte {
 // faults of its own, it is enough that one of its methods gives the right result.
 func (k *Kernel) CheckSPIRV(module []byte, name string) (err error) {
 	for _, method := range []opencl.Method{opencl.Loops, opencl.Continuations} {
-		if err = k.CheckOn(&opencl.Program{Module: module, Method: method}, name); err == nil {
+		if err = k.CheckOn(&opencl.Program{Module: module, Method: method}, name); err == nil || runsAlone(k.IR) {
 			break
 		}
 	}
