@@ -110,7 +110,8 @@ func start(method Method) (*worker, error) {
 	if err != nil {
 		return nil, err
 	}
-	w.cmd.Env = append(os.Environ(), serving+"=1", "POCL_CACHE_DIR="+cache, "POCL_WORK_GROUP_METHOD="+methodNames[method])
+	w.cmd.Env = append(os.Environ(), serving+"=1", "POCL_CACHE_DIR="+cache, "POCL_WORK_GROUP_METHOD="+methodNames[method],
+		"POCL_PREGION_VALUE_REMAT=0") // or it may run an atomic twice
 	w.cmd.Stdout, w.cmd.Stderr, w.cmd.ExtraFiles = w.log, w.log, []*os.File{theirs}
 	w.requests, w.responses = gob.NewEncoder(in), gob.NewDecoder(w.pipe)
 	return w, w.cmd.Start()
