@@ -67,8 +67,8 @@ func ForSPIRV(ir []byte, name string) []byte {
 // CheckSPIRV runs the kernel's translation on PoCL and compares every buffer. As PoCL has
 // faults of its own, it is enough that one of its methods gives the right result.
 func (k *Kernel) CheckSPIRV(module []byte, name string) (err error) {
-	for _, method := range []opencl.Method{opencl.Loops, opencl.Continuations} {
-		if err = k.CheckOn(&opencl.Program{Module: module, Method: method}, name); err == nil || runsAlone(k.IR) {
+	for method := range opencl.NumMethods {
+		if err = k.CheckOn(&opencl.Program{Module: module, Method: method}, name); err == nil {
 			break
 		}
 	}

@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"slices"
 	"strings"
 	"time"
 
@@ -70,19 +71,25 @@ type worker struct {
 }
 
 // A Method is one of PoCL's ways to run the work-items of a group on one thread.
-// Each miscompiles a few kernels that have barriers.
+// Each miscompiles a few kernels.
 type Method uint8
 
 // The methods. Loops compile soonest.
 const (
 	Loops Method = iota
+	AnyGroupSize
 	Continuations
+	NumMethods
 )
 
-var methodNames = [...]string{Loops: "loops", Continuations: "cbs"}
+var methodSettings = [NumMethods][]string{
+	Loops:         {"POCL_WORK_GROUP_METHOD=loops"},
+	AnyGroupSize:  {"POCL_WORK_GROUP_METHOD=loops", "POCL_WORK_GROUP_SPECIALIZATION=0"},
+	Continuations: {"POCL_WORK_GROUP_METHOD=cbs"},
+}
 
 // idle keeps the workers of each method, as a driver takes long to start.
-var idle = [len(methodNames)]chan *worker{make(chan *worker, 64), make(chan *worker, 64)}
+var idle = [NumMethods]chan *worker{make(chan *worker, 64), make(chan *worker, 64), make(chan *worker, 64)}
 
 func start(method Method) (*worker, error) {
 	if os.Getenv(vendors) == "" {
@@ -110,8 +117,7 @@ func start(method Method) (*worker, error) {
 	if err != nil {
 		return nil, err
 	}
-	w.cmd.Env = append(os.Environ(), serving+"=1", "POCL_CACHE_DIR="+cache, "POCL_WORK_GROUP_METHOD="+methodNames[method],
-		"POCL_PREGION_VALUE_REMAT=0") // or it may run an atomic twice
+	w.cmd.Env = slices.Concat(os.Environ(), methodSettings[method], []string{serving + "=1", "POCL_CACHE_DIR=" + cache})
 	w.cmd.Stdout, w.cmd.Stderr, w.cmd.ExtraFiles = w.log, w.log, []*os.File{theirs}
 	w.requests, w.responses = gob.NewEncoder(in), gob.NewDecoder(w.pipe)
 	return w, w.cmd.Start()
