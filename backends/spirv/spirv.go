@@ -29,13 +29,14 @@ type Options struct {
 // Compile uses up m, which is linked, loaded and verified. It blames the input
 // with an *ir.Error.
 func Compile(m *ir.Module, opts Options) ([]byte, error) {
-	if err := legalize.Module(m); err != nil {
+	calls, err := legalize.Module(m)
+	if err != nil {
 		return nil, err
 	}
 	funcs, builtins := m.Funcs(), builtin.Find(m, opts.Version)
 	hasVariables := slices.ContainsFunc(m.Globals, legalize.IsBuiltInVariable)
 	legalizers := make([]legalize.Legalizer, opts.Jobs)
-	err := parallel.Each(opts.Jobs, len(funcs), func(worker, i int) error {
+	err = parallel.Each(opts.Jobs, len(funcs), func(worker, i int) error {
 		return diag.Guard("spirv-legalize", funcs[i].Name, func() error {
 			if err := builtins.Lower(funcs[i]); err != nil {
 				return err
@@ -47,7 +48,7 @@ func Compile(m *ir.Module, opts Options) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	words, err := emit.Module(m, opts.Version, opts.FixedVersion)
+	words, err := emit.Module(m, calls, opts.Version, opts.FixedVersion)
 	switch {
 	case err != nil:
 		return nil, err

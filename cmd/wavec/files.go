@@ -65,18 +65,21 @@ var errTooLarge = fmt.Errorf("it is larger than the limit of %d MiB", ir.MaxFile
 
 // readFile refuses a file past the limit before it takes the memory.
 func readFile(path string) ([]byte, error) {
-	switch info, err := os.Stat(path); {
-	case err == nil && info.Size() > ir.MaxFileSize:
-		return nil, &fs.PathError{Op: "read", Path: path, Err: errTooLarge}
-	case err != nil || info.Mode().IsRegular():
-		return os.ReadFile(path)
-	}
-	stream, err := os.Open(path)
+	file, err := openFile(path, os.O_RDONLY, 0)
 	if err != nil {
 		return nil, err
 	}
-	defer stream.Close()
-	return readAll(stream)
+	defer file.Close()
+	info, err := file.Stat()
+	switch {
+	case err != nil || !info.Mode().IsRegular() || info.Size() == 0: // the size is unknown
+		return readAll(file)
+	case info.Size() > ir.MaxFileSize:
+		return nil, &fs.PathError{Op: "read", Path: path, Err: errTooLarge}
+	}
+	data := make([]byte, info.Size())
+	_, err = io.ReadFull(file, data)
+	return data, err
 }
 
 func readAll(stream io.Reader) ([]byte, error) {

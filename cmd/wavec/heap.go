@@ -4,8 +4,11 @@ import (
 	"os"
 	"runtime"
 	"runtime/debug"
+	"strings"
+	"sync"
 
 	"github.com/wavec-dev/wavec/cmd/wavec/internal/hugeheap"
+	"github.com/wavec-dev/wavec/toolchain"
 )
 
 // firstCollection is the heap size below which collecting garbage is a waste
@@ -24,6 +27,22 @@ func prepareHeap() {
 		coverGrowth()
 	})
 }
+
+// expectWork asks for more huge pages, unless the first will do.
+func expectWork(files []toolchain.Input, opts *toolchain.Options) {
+	heapPerByte, size := 400, 0
+	if len(opts.Targets) == 1 && strings.HasPrefix(opts.Targets[0], "spirv") {
+		heapPerByte = 40
+	}
+	for _, file := range files {
+		size += len(file.Data)
+	}
+	if size > hugeheap.First/heapPerByte || opts.DeviceLibs != "" {
+		covered.Do(func() { hugeheap.Cover(firstCollection) })
+	}
+}
+
+var covered sync.Once
 
 func afterCollection(do func()) { runtime.AddCleanup(new(*byte), func(do func()) { do() }, do) }
 

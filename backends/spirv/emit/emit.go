@@ -56,7 +56,7 @@ type symbol struct {
 
 // Module returns the words of m. With fixed set it has the given version, and what
 // needs a later one is an error.
-func Module(m *ir.Module, version spec.Version, fixed bool) (words []uint32, err error) {
+func Module(m *ir.Module, calls *cfg.CallGraph, version spec.Version, fixed bool) (words []uint32, err error) {
 	defer ir.Catch(&err)
 	e := &emitter{
 		m: m, version: version, fixedVersion: fixed, symbols: make([]symbol, len(m.Globals)),
@@ -67,7 +67,7 @@ func Module(m *ir.Module, version spec.Version, fixed bool) (words []uint32, err
 		size += 5 * f.NumValues()
 	}
 	e.code = make(section, 0, size)
-	for _, group := range cfg.Calls(m).BottomUp {
+	for _, group := range calls.BottomUp {
 		e.define(group[0])
 	}
 	for _, g := range m.Globals {

@@ -27,27 +27,31 @@ func UnwrapKernels(m *ir.Module) {
 	}
 }
 
-// Module legalises the variables and the calls between functions.
-func Module(m *ir.Module) error {
+// Module legalises the variables and the calls between functions, and returns who calls whom.
+func Module(m *ir.Module) (*cfg.CallGraph, error) {
 	for _, g := range m.Globals {
 		if g.Func == nil && !g.Dead && !IsBuiltInVariable(g) {
 			if err := variable(m, g); err != nil {
-				return err
+				return nil, err
 			}
 		}
 	}
 	calls := cfg.Calls(m)
 	for _, f := range m.Funcs() {
 		if calls.IsRecursive(f) {
-			return f.Errorf(ir.None, "the function is recursive, which OpenCL's SPIR-V does not allow")
+			return nil, f.Errorf(ir.None, "the function is recursive, which OpenCL's SPIR-V does not allow")
 		}
 	}
+	globals := len(m.Globals)
 	for _, group := range slices.Backward(calls.BottomUp) {
 		if f := group[0]; f.IsKernel() && len(calls.Callers(f)) > 0 {
 			separateEntry(f)
 		}
 	}
-	return nil
+	if len(m.Globals) > globals {
+		calls = cfg.Calls(m)
+	}
+	return calls, nil
 }
 
 // separateEntry moves a kernel that is also called to a copy: an entry point cannot be.

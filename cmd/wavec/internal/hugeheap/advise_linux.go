@@ -10,10 +10,7 @@ const hugePage = 2 << 20
 
 // This package imports so little that it starts before those that allocate.
 func init() {
-	start := skipToHugePage()
-	advise(start, hugePage)
-	Cover(Size)
-	advise(start, Size)
+	advise(skipToHugePage(), 2*hugePage) // as much as the runtime may have mapped
 }
 
 // filler makes skipToHugePage's allocations real.

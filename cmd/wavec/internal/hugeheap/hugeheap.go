@@ -5,5 +5,9 @@
 // All of it is advice: if the runtime changes, nothing but the speed is lost.
 package hugeheap
 
-// Size is how much of the heap is covered from the start.
-const Size = 32 << 20
+const (
+	// First is how much of the heap is covered from the start.
+	First = 2 << 20
+	// Size is the unit in which Cover works.
+	Size = 32 << 20
+)

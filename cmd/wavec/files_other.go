@@ -5,6 +5,9 @@ package main
 import (
 	"errors"
 	"io/fs"
+	"os"
 )
+
+var openFile = os.OpenFile
 
 func replaceUnseen(string, []byte, fs.FileMode) error { return errors.ErrUnsupported }

@@ -17,11 +17,20 @@ const (
 	atFDCWD         = ^uintptr(99) // -100
 )
 
+// openFile is os.OpenFile without the start of the runtime's poller, which files do not use.
+func openFile(path string, flag int, mode fs.FileMode) (*os.File, error) {
+	fd, err := syscall.Open(path, flag|syscall.O_CLOEXEC, uint32(mode.Perm()))
+	if err != nil {
+		return os.OpenFile(path, flag, mode) // for its retries and its error
+	}
+	return os.NewFile(uintptr(fd), path), nil
+}
+
 // replaceUnseen gives the file a name only once it is whole, so that nothing is
 // left if the process is killed while it writes. It returns ErrUnsupported if
 // the file system cannot do that.
 func replaceUnseen(path string, data []byte, mode fs.FileMode) error {
-	file, err := os.OpenFile(filepath.Dir(path), os.O_WRONLY|oTmpfile, mode)
+	file, err := openFile(filepath.Dir(path), os.O_WRONLY|oTmpfile, mode)
 	if err != nil {
 		return errors.ErrUnsupported
 	}
