@@ -10,7 +10,7 @@ import (
 	"github.com/wavec-dev/wavec/toolchain"
 )
 
-// writeProfile compiles the corpus in this process, for Go's profile-guided optimisation.
+// writeProfile compiles the corpus in this process under the CPU profiler.
 func writeProfile(path string) (err error) {
 	var work []func() error
 	for target := range strings.SplitSeq(*targets, ",") {
