@@ -87,10 +87,13 @@ func TestPiglit(t *testing.T) {
 	overruns := map[string]string{"vload/vloada_half-float-constant": "vloada_half3 loads an eighth half from a buffer of seven"}
 	for _, mode := range someModes() {
 		t.Run(mode.Name, func(t *testing.T) {
-			suite := piglit.Suite{Target: target, Omits: failures, Fails: overruns, Build: func(_ *piglit.File, bitcode []byte) (device.Program, error) {
+			suite := piglit.Suite{Target: target, Omits: failures, Build: func(_ *piglit.File, bitcode []byte) (device.Program, error) {
 				program, err := mode.Emulate(bitcode, target)
 				return leakless{program, t}, err
 			}}
+			if mode.Options.SanitizeAddress {
+				suite.Fails = overruns
+			}
 			t.Logf("%d pass", suite.Run(t, files))
 		})
 	}
