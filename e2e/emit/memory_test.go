@@ -156,6 +156,21 @@ func TestMemoryModel(t *testing.T) {
 	}
 }
 
+// AMDGPUUsage gives an unordered access the code of a plain one, though llc drops its hints.
+func TestUnorderedIsPlain(t *testing.T) {
+	for _, id := range everyTarget() {
+		tg := listingtest.Target(t, id)
+		load := []string{"global_load_b32 v0, v[0:1], off"}
+		for _, flags := range []mir.MemFlags{mir.Volatile, mir.NonTemporal} {
+			got := modelled(t, tg, access{mem: mir.Mem{Flags: flags, Order: ir.Unordered}}, load)
+			want := modelled(t, tg, access{mem: mir.Mem{Flags: flags}}, load)
+			if bare := modelled(t, tg, access{}, load); !slices.Equal(got, want) || slices.Equal(got, bare) {
+				t.Errorf("%s: %q, want %q", id, got, want)
+			}
+		}
+	}
+}
+
 // notAWaitForMemory matches the hints and remedies that other passes add.
 var notAWaitForMemory = regexp.MustCompile(`^s_(nop|clause|wait_alu|waitcnt_depctr|sendmsg)`)
 

@@ -68,7 +68,7 @@ func Access(f *listing.Func, in *listing.Inst, mem mir.Mem) {
 	switch {
 	case mem.Order >= ir.Monotonic && in.Is(listing.VMEM|listing.LDS) && in.Op.Format() != isa.SCRATCH:
 		atomic(newSync(f, mem), in, mem.Order)
-	case mem.Order == ir.NotAtomic && in.Is(listing.VMEM) && in.Op.Is(isa.Load|isa.Store):
+	case mem.Order <= ir.Unordered && in.Is(listing.VMEM) && in.Op.Is(isa.Load|isa.Store):
 		plain(f, in, mem.Flags)
 	default:
 		f.Put(in)
