@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/wavec-dev/wavec/e2e/internal/device"
 	"github.com/wavec-dev/wavec/e2e/internal/opencl"
 	"github.com/wavec-dev/wavec/e2e/internal/randkernel"
 )
@@ -43,7 +44,7 @@ define internal i32 @workgroup.id.x() alwaysinline {
 `
 
 // runsAlone reports whether a kernel's work-items never meet. Then each gets a group of
-// its own, because PoCL takes some phis for uniform that are not, in one kernel of fifty.
+// its own, because PoCL takes some phis for uniform that are not.
 func runsAlone(ir []byte) bool { return !bytes.Contains(ir, []byte("s.barrier")) }
 
 // The first spelling that matches at a place wins.
@@ -77,16 +78,24 @@ func (k *Kernel) CheckSPIRV(module []byte, name string) (err error) {
 
 // CheckOn is CheckSPIRV for one method, and a program that several kernels can share.
 func (k *Kernel) CheckOn(program *opencl.Program, name string) error {
-	got, err := randkernel.LaunchOf(k.IR)
+	got, err := k.run(translation{program, name, runsAlone(k.IR)})
 	if err != nil {
-		return err
-	}
-	if got.Kernel = name; runsAlone(k.IR) {
-		got.Local[0] = 1
-	}
-	if err := program.Run(got); err != nil {
 		return err
 	}
 	const anyWaveSize = 32 // the kernel does not work across lanes
 	return k.compare(got, anyWaveSize)
+}
+
+// A translation runs a launch on the kernel as [ForSPIRV] wrote it.
+type translation struct {
+	*opencl.Program
+	name  string
+	alone bool
+}
+
+func (t translation) Run(l *device.Launch) error {
+	if l.Kernel = t.name; t.alone {
+		l.Local[0] = 1
+	}
+	return t.Program.Run(l)
 }
