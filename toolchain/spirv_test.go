@@ -15,6 +15,8 @@ func TestSPIRV(t *testing.T) {
 	const (
 		event   = `target("spirv.Event")`
 		sampler = `target("spirv.Sampler")`
+		image   = `target("spirv.Image", void, 1, 0, 0, 0, 0, 0, 0)`
+		sampled = `target("spirv.SampledImage", void, 1, 0, 0, 0, 0, 0, 0)`
 		elect   = "declare i32 @_Z15sub_group_electv()\n"
 		barrier = "declare void @__spirv_ControlBarrier(i32, i32, i32)\n"
 	)
@@ -167,6 +169,30 @@ func TestSPIRV(t *testing.T) {
 		{
 			name: "a variable is no constant", ir: "@a = addrspace(1) global i8 0\n@b = addrspace(1) global [1 x ptr addrspace(1)] [ptr addrspace(1) @a]",
 			has: []string{`(?s)OpSpecConstantOp %\d+ InBoundsPtrAccessChain.*OpSpecConstantComposite`},
+		},
+		{
+			name: "an odd index in an initialiser", ir: "@a = addrspace(1) global i32 0\n@b = addrspace(1) global ptr addrspace(1) getelementptr (i32, ptr addrspace(1) @a, i24 -1)",
+			has: []string{"cannot have this constant getelementptr"},
+		},
+		{name: "undef has zeros above it", ir: "define {[1 x i24]} @f() {\nret {[1 x i24]} undef\n}", has: []string{"OpConstantNull"}, lacks: []string{"OpUndef"}},
+		{name: "the greatest alignment", ir: kernel("", "store volatile i8 0, ptr null, align 4294967296"), has: []string{"Aligned 2147483648"}},
+		{name: "byref", ir: kernel("ptr addrspace(2) byref(i32) %p", ""), has: []string{"parameter 1 .* takes byval and address space 0"}},
+		{name: "global byval", ir: kernel("ptr addrspace(1) byval(i32) %p", ""), has: []string{"takes byval and address space 0"}},
+		{
+			name: "a builtin declared wider",
+			ir:   "@__spirv_BuiltInWorkDim = external addrspace(1) constant i64\ndefine i64 @f() {\n%x = load i64, ptr addrspace(1) @__spirv_BuiltInWorkDim\nret i64 %x\n}",
+			has:  []string{"OpUConvert"}, lacks: []string{"OpBitcast"},
+		},
+		{
+			name: "a builtin declared as other integers in an array",
+			ir:   "@__spirv_BuiltInWorkDim = external addrspace(1) constant [1 x i64]\n" + kernel("", "load volatile i64, ptr addrspace(1) @__spirv_BuiltInWorkDim"),
+			has:  []string{"has integers of 32 bits"},
+		},
+		{
+			name: "a sampled image is not passed",
+			ir: "declare void @f(" + sampled + ")\ndeclare " + sampled + " @__spirv_SampledImage(" + image + ", " + sampler + ")\n" +
+				kernel(image+" %i, "+sampler+" %s", "%c = call "+sampled+" @__spirv_SampledImage("+image+" %i, "+sampler+" %s)\ncall void @f("+sampled+" %c)"),
+			has: []string{"a.ll:5:.*can only be sampled"},
 		},
 		{name: "native doubles", ir: "declare double @_Z10native_cosd(double)\n" + kernel("", "call double @_Z10native_cosd(double 1.0)"), has: []string{"native_cos has no form"}},
 		{name: "wide powi", ir: "define float @f(float %x, i64 %n) {\n%r = call float @llvm.powi.f32.i64(float %x, i64 %n)\nret float %r\n}", has: []string{"at most 32 bits"}},

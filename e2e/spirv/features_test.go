@@ -29,7 +29,7 @@ func source(t *testing.T, name, target string) []byte {
 }
 
 func TestFeaturesAreValid(t *testing.T) {
-	for _, name := range []string{"async_copy.ll", "legalise.ll", "edges.ll", "builtins.cl", "values.cl"} {
+	for _, name := range []string{"async_copy.ll", "legalise.ll", "edges.ll", "sampled_image.ll", "builtins.cl", "values.cl"} {
 		for _, target := range []string{"spirv64", "spirv32"} {
 			for _, version := range []string{"", "1.4", "1.6"} {
 				t.Run(name+"/"+target+"/"+version, func(t *testing.T) {

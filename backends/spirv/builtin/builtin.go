@@ -24,10 +24,10 @@ type row struct {
 // builtin is a declaration that has been recognised.
 type builtin struct {
 	*row
-	name   string // demangled
-	suffix string // what the * of a family stands for
-	params []param
-	std    [3]int // for anyStd, its stdVariants
+	name     string // demangled
+	suffix   string // what the * of a family stands for
+	params   []param
+	variants stdVariants // for anyStd
 }
 
 // Set holds the built-in functions that a module declares.
@@ -65,7 +65,7 @@ func recognise(symbol string) *builtin {
 		}
 	}
 	if mangled {
-		bi.row, bi.suffix, bi.std = &anyStd, name, stdVariants(name)
+		bi.row, bi.variants = &anyStd, variantsOf(name)
 	} else if !strings.HasPrefix(name, "llvm.") && !strings.HasPrefix(name, "__enqueue_kernel") && !strings.HasPrefix(name, "__get_kernel_") {
 		return nil
 	}
@@ -91,6 +91,8 @@ type call struct {
 	version spec.Version
 	args    []ir.Value
 	result  ir.Type
+	// combined says that some call was of __spirv_SampledImage.
+	combined bool
 }
 
 // Lower rewrites the calls in f.
@@ -115,6 +117,9 @@ func (s *Set) Lower(f *ir.Func) (err error) {
 	}
 	if c.Blame != ir.None {
 		f.Sweep()
+	}
+	if c.combined {
+		c.sinkSampledImages()
 	}
 	return nil
 }

@@ -1,6 +1,7 @@
 package builtin
 
 import (
+	"github.com/wavec-dev/wavec/backends/spirv/machine"
 	"github.com/wavec-dev/wavec/backends/spirv/spec"
 	"github.com/wavec-dev/wavec/internal/ir"
 )
@@ -82,6 +83,33 @@ func (c *call) readImage() ir.Value {
 		return c.lane(texel, c.Word(0))
 	}
 	return texel
+}
+
+// sinkSampledImages repeats each OpSampledImage just before its uses, which SPIR-V
+// wants to be in its block, and to be instructions on images.
+func (c *call) sinkSampledImages() {
+	combines := func(v ir.Value) bool {
+		in := c.Inst(v)
+		return in.Op == ir.OpMachine && in.Type != ir.Void && machine.Opcode(in) == spec.OpSampledImage
+	}
+	for b := range c.Blocks {
+		for _, v := range c.Reopen(ir.Block(b)) {
+			if combines(v) {
+				continue
+			}
+			for i, arg := range c.Args(v) {
+				if !combines(arg) {
+					continue
+				}
+				if c.Blame = v; c.Op(v) != ir.OpMachine {
+					c.Refuse("in SPIR-V the result of __spirv_SampledImage can only be sampled: it cannot be stored, passed or chosen")
+				}
+				sampled := c.Do(spec.OpSampledImage, c.Type(arg), c.Args(arg)...)
+				c.SetArg(v, i, sampled)
+			}
+			c.Keep(v)
+		}
+	}
 }
 
 func (c *call) writeImage() ir.Value {

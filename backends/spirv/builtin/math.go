@@ -64,20 +64,36 @@ func (c *call) dot() ir.Value {
 	return c.Binary(ir.OpFMul, c.args[0], c.args[1])
 }
 
-// std lowers a function that OpenCL.std has under the same name, but for the
-// prefix that tells signed, unsigned and floating-point forms apart.
-func (c *call) std() ir.Value {
-	chosen := c.builtin.std[0]
-	if len(c.args) > 0 && c.Type(c.args[0]).IsInt() {
-		if chosen = c.builtin.std[1]; c.unsigned(0) {
-			chosen = c.builtin.std[2]
-		}
+// stdVariants are the OpenCL.std instructions of one function of OpenCL C.
+type stdVariants struct{ float, signed, unsigned stdVariant }
+
+type stdVariant struct {
+	std    spec.Std
+	exists bool
+}
+
+// variantsOf finds them under the function's name, but for the prefix that tells them apart.
+func variantsOf(name string) stdVariants {
+	find := func(prefix string) stdVariant {
+		std, ok := spec.StdNamed(prefix + name)
+		return stdVariant{std, ok && (std < spec.StdVloadn || std > spec.StdVstoreaHalfnR)}
 	}
-	std := spec.Std(chosen)
-	if chosen < 0 || spec.StdVloadn <= std && std <= spec.StdVstoreaHalfnR {
+	if signed := find("s_"); signed.exists {
+		return stdVariants{find("f"), signed, find("u_")}
+	}
+	only := find("")
+	return stdVariants{only, only, only}
+}
+
+func (c *call) std() ir.Value {
+	chosen := c.variants.float
+	if len(c.args) > 0 && c.Type(c.args[0]).IsInt() {
+		chosen = pick(c.unsigned(0), c.variants.unsigned, c.variants.signed)
+	}
+	if !chosen.exists {
 		return c.unknown()
 	}
-	return c.stdOf(std)
+	return c.stdOf(chosen.std)
 }
 
 // stdForms has the instructions whose arguments do not all have the result's type.
@@ -213,20 +229,4 @@ func pick[T any](first bool, a, b T) T {
 		return a
 	}
 	return b
-}
-
-// stdVariants returns the OpenCL.std instructions of a function for floats,
-// signed and unsigned integers, or -1 for each that is lacking.
-func stdVariants(name string) (variants [3]int) {
-	prefixes := [3]string{}
-	if _, hasSign := spec.StdNamed("s_" + name); hasSign {
-		prefixes = [3]string{"f", "s_", "u_"}
-	}
-	for i, prefix := range prefixes {
-		std, ok := spec.StdNamed(prefix + name)
-		if variants[i] = int(std); !ok {
-			variants[i] = -1
-		}
-	}
-	return variants
 }

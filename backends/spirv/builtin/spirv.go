@@ -133,6 +133,8 @@ func (c *call) typedOp(op spec.Op, name string) ir.Value {
 		return c.answer(c.Do(op, ir.I1, c.args...))
 	case spec.OpGroupNonUniformBallot:
 		c.args[last] = c.truth(c.args[last])
+	case spec.OpSampledImage:
+		c.combined = true
 	case spec.OpSelect:
 		c.args[0] = c.truth(c.args[0])
 	case spec.OpGroupNonUniformElect, spec.OpGroupNonUniformAllEqual, spec.OpGroupNonUniformInverseBallot,

@@ -52,7 +52,7 @@ func (e *emitter) constant(p *ir.Pool, v ir.Value, pointee ir.Type) id {
 	case in.Op == ir.OpZero:
 		return e.null(t, pointee)
 	case p.IsUndefined(v):
-		if t.IsInt() && !machine.IsNative(t.Scalar()) { // the bits above it must be zero
+		if e.holdsOddInteger(t) { // the bits above it must be zero
 			return e.null(t, pointee)
 		}
 		return e.leaf(spec.OpUndef, e.pointerID(t, pointee), 0, 0)
@@ -64,6 +64,16 @@ func (e *emitter) constant(p *ir.Pool, v ir.Value, pointee ir.Type) id {
 		return e.specOp(spec.OpBitcast, e.pointerID(in.Type, pointee), result)
 	}
 	return result
+}
+
+func (e *emitter) holdsOddInteger(t ir.Type) bool {
+	switch t.Kind() {
+	case ir.KindArray:
+		return e.holdsOddInteger(e.m.Types.Of(t).Elem)
+	case ir.KindStruct:
+		return slices.ContainsFunc(e.m.Types.Of(t).Fields, e.holdsOddInteger)
+	}
+	return t.IsInt() && !machine.IsNative(t.Scalar())
 }
 
 func (e *emitter) null(t, pointee ir.Type) id {
@@ -124,12 +134,13 @@ func (e *emitter) specOp(op spec.Op, t id, operands ...id) id {
 // expression returns an address or a constant expression, and what it points to.
 func (e *emitter) expression(p *ir.Pool, v ir.Value) (id, ir.Type) {
 	in, args := p.Inst(v), p.Args(v)
+	isOdd := func(v ir.Value) bool { return !machine.IsStorable(e.m, p.Type(v)) }
 	switch {
 	case in.Op == ir.OpGlobal: // a variable is no constant, but a step from it is
 		g := e.m.Globals[in.Aux]
 		stay := e.number(machine.SizeType(e.m), 0)
 		return e.specOp(spec.OpInBoundsPtrAccessChain, e.pointerID(in.Type, g.ValueType), e.address(g), stay), g.ValueType
-	case !machine.IsStorable(e.m, in.Type):
+	case isOdd(v) || slices.ContainsFunc(args, isOdd):
 	case in.Op == ir.OpGEP && len(args) > 1 && machine.IsStorable(e.m, in.AuxType()):
 		operands := []id{e.constant(p, args[0], in.AuxType())}
 		for _, index := range args[1:] {
@@ -200,7 +211,7 @@ func (e *emitter) variable(g *ir.Global) id {
 		e.decorate(s.id, spec.DecorationConstant)
 	}
 	if g.Align != 0 {
-		e.decorate(s.id, spec.DecorationAlignment, uint32(g.Align))
+		e.decorate(s.id, spec.DecorationAlignment, machine.Alignment(g.Align))
 	}
 	e.depth--
 	e.user, e.at = user, at

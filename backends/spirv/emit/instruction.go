@@ -101,12 +101,12 @@ func (e *emitter) instruction(v ir.Value) {
 	case ir.OpAlloca:
 		e.add(spec.StorageClassFunction)
 		e.result(spec.OpVariable, v)
-		e.decorate(e.id(v), spec.DecorationAlignment, uint32(in.Align()))
+		e.decorate(e.id(v), spec.DecorationAlignment, machine.Alignment(in.Align()))
 	case ir.OpLoad:
-		e.add(e.pointer(args[0], in.Type), memoryAccess(in), uint32(in.Align()))
+		e.add(e.pointer(args[0], in.Type), memoryAccess(in), machine.Alignment(in.Align()))
 		e.result(spec.OpLoad, v)
 	case ir.OpStore:
-		e.write(&e.code, spec.OpStore, e.pointer(args[0], f.Type(args[1])), e.value(args[1]), memoryAccess(in), uint32(in.Align()))
+		e.write(&e.code, spec.OpStore, e.pointer(args[0], f.Type(args[1])), e.value(args[1]), memoryAccess(in), machine.Alignment(in.Align()))
 	case ir.OpCall:
 		callee := f.Callee(v)
 		e.add(e.callee(callee))

@@ -147,7 +147,7 @@ func (e *emitter) describeParam(f *ir.Func, i int, param id) {
 	e.describe(param, t, attrs, extensions)
 	e.describe(param, t, attrs, pointerAttributes)
 	if align, ok := attrs.Get("align"); ok && attrs.Has("byval") {
-		e.decorate(param, spec.DecorationAlignment, uint32(align.Int))
+		e.decorate(param, spec.DecorationAlignment, machine.Alignment(align.Int))
 	}
 	if names := ir.FindMetadata(f.Metadata, "kernel_arg_name"); i < len(names) {
 		e.name(param, names[i].Text)

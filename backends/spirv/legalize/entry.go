@@ -43,6 +43,8 @@ func (l *Legalizer) kernelParams() {
 			return f.Params[i]
 		}
 		switch old, byValue := f.Params[i], f.AttrsOf(i).Has("byval"); {
+		case f.AttrsOf(i).Has("byref") || byValue && t.Space() != machine.Private && t.Space() != machine.Generic:
+			l.b.Refuse("parameter %d of the kernel is passed by value, which in SPIR-V takes byval and address space 0", i+1)
 		case t == ir.Ptr(machine.Private) && !byValue:
 			l.b.Refuse("parameter %d of the kernel points to private memory, which a host cannot pass", i+1)
 		case t == ir.Ptr(machine.Generic) && byValue:
@@ -99,17 +101,14 @@ func (l *Legalizer) readVariable(load ir.Value) bool {
 	if t == ir.Void {
 		l.b.Refuse("unknown builtin @%s", g.Name)
 	}
-	// Reading a private copy gives every way of addressing its meaning.
-	slot := ir.Inst{Op: ir.OpAlloca, Type: ir.Ptr(machine.Private), Aux: uint64(t)}
-	slot.SetAlign(l.m.AlignOf(t))
-	value := l.b.Do(spec.OpVariable, t, l.b.Literal(uint64(variable)))
-	if len(steps) == 0 && f.Type(load) == t {
+	value := l.asDeclared(l.b.Do(spec.OpVariable, t, l.b.Literal(uint64(variable))), g)
+	if t = f.Type(value); len(steps) == 0 && f.Type(load) == t {
 		f.Replace(load, value)
 		return true
 	}
-	if g.ValueType.Scalar() != t.Scalar() && l.m.SizeOf(g.ValueType) < l.m.StoreSize(t) {
-		l.b.Refuse("the builtin @%s has integers of %d bits", g.Name, t.Bits())
-	}
+	// Reading a private copy gives every way of addressing its meaning.
+	slot := ir.Inst{Op: ir.OpAlloca, Type: ir.Ptr(machine.Private), Aux: uint64(t)}
+	slot.SetAlign(l.m.AlignOf(t))
 	address := f.New(slot, l.b.Word(1))
 	l.alloca(address)
 	l.b.StoreTo(address, value, slot.Align())
@@ -121,4 +120,19 @@ func (l *Legalizer) readVariable(load ir.Value) bool {
 	}
 	f.SetArg(load, 0, address)
 	return false
+}
+
+// asDeclared gives the value of a built-in variable the integers that g has.
+func (l *Legalizer) asDeclared(value ir.Value, g *ir.Global) ir.Value {
+	t, declared := l.typeOf(value), g.ValueType
+	switch size := l.m.SizeOf(declared); {
+	case declared.Scalar() == t.Scalar():
+	case declared.IsInt() && declared.Bits() > t.Bits():
+		return l.b.Cast(ir.OpZExt, value, t.WithScalar(declared.Scalar()))
+	case declared.IsInt():
+		return l.b.Cast(ir.OpTrunc, value, t.WithScalar(declared.Scalar()))
+	case size != l.m.StoreSize(t) && size != l.m.SizeOf(t):
+		l.b.Refuse("the builtin @%s has integers of %d bits", g.Name, t.Bits())
+	}
+	return value
 }

@@ -115,10 +115,10 @@ func (l *Legalizer) integerIntrinsic(id ir.Intrinsic, t ir.Type, args []ir.Value
 	return l.compose(t, result, overflows)
 }
 
-// count counts bits in an odd scalar.
+// count counts bits in an odd scalar, or in a vector of booleans.
 func (l *Legalizer) count(id ir.Intrinsic, x ir.Value) ir.Value {
 	width, limbs := l.typeOf(x).Bits(), l.limbs(x, false)
-	total := l.b.Zero(ir.I64)
+	total := l.like(limbs[0], 0)
 	for i, limb := range limbs {
 		if id == ir.Cttz {
 			limb = limbs[len(limbs)-1-i]

@@ -202,7 +202,7 @@ func (l *Legalizer) transfer(v ir.Value, id ir.Intrinsic, args []ir.Value) {
 	case id == ir.Memmove && mayOverlap(l.typeOf(to).Space(), l.typeOf(args[1]).Space()):
 		l.move(access, to, args[1], n)
 	default:
-		l.b.Access(spec.OpCopyMemorySized, ir.Void, ir.I8, to, args[1], n, l.b.Literal(mask), l.b.Literal(access.Align()))
+		l.b.Access(spec.OpCopyMemorySized, ir.Void, ir.I8, to, args[1], n, l.b.Literal(mask), l.b.Literal(uint64(machine.Alignment(access.Align()))))
 	}
 }
 

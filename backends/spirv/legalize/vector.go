@@ -120,9 +120,13 @@ func (l *Legalizer) reinterpret(v, x ir.Value, to ir.Type) ir.Value {
 	case machine.IsStorable(l.m, from) && machine.IsStorable(l.m, to):
 		return v
 	case from.Lanes() == to.Lanes():
-		if from.IsVector() {
-			return l.gather(to, func(i int) ir.Value { return l.cast(ir.OpBitcast, l.member(x, i), to.Scalar()) })
-		} else if to.IsVector() {
+		lane := func(i int) ir.Value { return l.cast(ir.OpBitcast, l.member(x, i), to.Scalar()) }
+		switch {
+		case from.IsVector() && to.IsVector():
+			return l.gather(to, lane)
+		case from.IsVector():
+			return lane(0)
+		case to.IsVector():
 			return l.compose(to, l.cast(ir.OpBitcast, x, to.Scalar()))
 		}
 		l.b.Refuse("SPIR-V has no floats of %d bits", to.Bits())

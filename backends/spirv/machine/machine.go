@@ -91,6 +91,10 @@ func Storage(m *ir.Module, t ir.Type) ir.Type {
 	return m.Types.Array(ir.I8, max(m.SizeOf(t), 1))
 }
 
+// Alignment returns an alignment as a literal. The IR's greatest, which LLVM
+// gives to accesses of null, does not fit in one.
+func Alignment(bytes uint64) uint32 { return uint32(min(bytes, 1<<31)) }
+
 // Opcode returns the opcode of an ir.OpMachine.
 func Opcode(in *ir.Inst) spec.Op { return spec.Op(in.Aux) }
 
