@@ -67,6 +67,7 @@ func TestBadInput(t *testing.T) {
 		{"// saxpy\n__kernel void k() {}", "looks like C, OpenCL or HIP source"},
 		{"/* no clue in the name */\nint f(void);", "looks like C, OpenCL or HIP source"},
 		{"\t.amdgcn_target \"amdgcn-amd-amdhsa--gfx1100\"", "looks like assembly text"},
+		{"module {\n}", "looks like MLIR"},
 		{"BC\xc0\xde\x35", "malformed bitcode"},
 		{"define void @f() {\n  fadd i32 1, 1\n  ret void\n}", "a.ll:2:3: error: fadd does not apply to i32\n  fadd i32 1, 1\n  ^"},
 		{calls("f"), "a.ll:2:40: error: undefined symbol @f"},

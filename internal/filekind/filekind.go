@@ -28,6 +28,7 @@ const (
 
 	Assembly Kind = "assembly text"
 	IRText   Kind = "LLVM IR"
+	MLIRText Kind = "MLIR"
 	Source   Kind = "C, OpenCL or HIP source"
 )
 
@@ -68,11 +69,13 @@ var lineStarts = [...]struct {
 	kind   Kind
 	starts []string
 }{
-	{IRText, []string{"define ", "declare ", "target triple", "target datalayout"}},
+	{IRText, []string{"define ", "declare ", "target triple", "target datalayout", "@"}},
+	{MLIRText, []string{"module {", "module @", "module attributes ", "func.func ", "gpu.module ", "llvm.func "}},
 	{Assembly, []string{"\t.amdgcn_target", "\t.text", ".amdgcn_target", ".text", "OpCapability"}},
 	{Source, []string{
-		"#include", "#define", "#pragma", "#if", "//", "__kernel ", "kernel ", "__global__ ", "__device__ ", "__attribute__",
-		"extern ", "static ", "typedef ", "struct ", "template", "namespace ", "int ", "void ", "float ",
+		"#include", "#define", "#pragma", "#if", "//", "/*", "__kernel ", "kernel ", "__global__ ", "__device__ ", "__attribute__",
+		"extern ", "static ", "typedef ", "struct ", "template", "namespace ", "using ", "class ", "inline ",
+		"const ", "constant ", "__constant ", "void ", "unsigned ", "char ", "int ", "long ", "float ", "double ",
 	}},
 }
 

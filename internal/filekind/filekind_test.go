@@ -14,6 +14,9 @@ func TestGuess(t *testing.T) {
 		{"a.hip", "DECLARE(x)", Source},
 		{"a.cl", "// not IR's comment\ndefine void @f() {", IRText},
 		{"a", "\t.amdgcn_target \"amdgcn-amd-amdhsa--gfx1100\"", Assembly},
+		{"a.txt", "/* x */\nuint f(void);", Source},
+		{"a.ll", "/* x */\n@g = globl i8 0", IRText},
+		{"a.ll", "// x\nmodule attributes {gpu.container_module} {", MLIRText},
 		{"a.txt", "Dear reader,", Unknown},
 	} {
 		if got := Guess(c.name, []byte(c.data)); got != c.want {

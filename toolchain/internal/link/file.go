@@ -18,7 +18,7 @@ func remedy(kind filekind.Kind) string {
 		return "extract its bitcode with llvm-ar x"
 	case filekind.Bundle, filekind.CompressedBundle:
 		return "extract its bitcode with clang-offload-bundler --unbundle"
-	case filekind.MLIRBytecode:
+	case filekind.MLIRBytecode, filekind.MLIRText:
 		return "translate it with mlir-translate --mlir-to-llvmir"
 	case filekind.Gzip:
 		return "decompress it first"
@@ -50,7 +50,7 @@ func readText(m *ir.Module, file File) error {
 	if err == nil {
 		return nil
 	}
-	if kind := filekind.Guess(file.Name, file.Data); kind == filekind.Source || kind == filekind.Assembly {
+	if kind := filekind.Guess(file.Name, file.Data); kind != filekind.IRText && kind != filekind.Unknown {
 		return diag.Errorf(file.Name, "this looks like %s, not LLVM IR", kind).WithHint(remedy(kind))
 	}
 	return err
