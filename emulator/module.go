@@ -10,7 +10,7 @@ import (
 )
 
 // maxImage bounds the memory that a code object's own segments take.
-const maxImage = 1 << 30
+const maxImage = 256 << 20
 
 // A Module is a loaded code object with the memory that its kernels see.
 // It is not safe for concurrent use, but separate modules are independent.
@@ -30,7 +30,7 @@ type Module struct {
 }
 
 // Load maps a code object, applies its relocations and runs its global
-// constructors. The object's segments may take up to 1 GiB.
+// constructors. The object's segments may take up to 256 MiB.
 func Load(codeObject []byte) (*Module, error) {
 	object, err := hsaco.Read(codeObject)
 	if err != nil {

@@ -65,14 +65,16 @@ func (c *embedCommand) Run(std *streams) error {
 	if len(data) == 0 {
 		return fmt.Errorf("%s is empty, which a C array cannot be", inputs[0].Name)
 	}
+	const perLine, end = 32, "};\n}\n"
 	source := fmt.Appendf(nil, embedSource, c.Symbol, len(data))
-	for line := range slices.Chunk(data, 32) {
+	source = slices.Grow(source, len("255,")*len(data)+len(data)/perLine+1+len(end))
+	for line := range slices.Chunk(data, perLine) {
 		for _, b := range line {
 			source = append(strconv.AppendUint(source, uint64(b), 10), ',')
 		}
 		source = append(source, '\n')
 	}
-	if err := writeOutput(c.Source, append(source, "};\n}\n"...), std.out); err != nil {
+	if err := writeOutput(c.Source, append(source, end...), std.out); err != nil {
 		return err
 	}
 	return writeOutput(c.Header, fmt.Appendf(nil, embedHeader, c.Symbol, len(data)), std.out)

@@ -61,9 +61,8 @@ func readInputs(paths []string, stdin io.Reader) ([]toolchain.Input, error) {
 	return inputs, nil
 }
 
-var errTooLarge = fmt.Errorf("it is larger than the limit of %d MiB", ir.MaxFileSize>>20)
-
-// readFile refuses a file past the limit before it takes the memory.
+// readFile differs from os.ReadFile in refusing a file past the limit before it
+// takes the memory, and in using openFile, which a small compilation notices.
 func readFile(path string) ([]byte, error) {
 	file, err := openFile(path, os.O_RDONLY, 0)
 	if err != nil {
@@ -75,19 +74,32 @@ func readFile(path string) ([]byte, error) {
 	case err != nil || !info.Mode().IsRegular() || info.Size() == 0: // the size is unknown
 		return readAll(file)
 	case info.Size() > ir.MaxFileSize:
-		return nil, &fs.PathError{Op: "read", Path: path, Err: errTooLarge}
+		return nil, fmt.Errorf("it is larger than the limit of %d MiB", ir.MaxFileSize>>20)
 	}
 	data := make([]byte, info.Size())
 	_, err = io.ReadFull(file, data)
 	return data, err
 }
 
+// maxStream is half a file's limit, since reading a stream takes twice its size.
+const maxStream = ir.MaxFileSize / 2
+
+// readAll, unlike io.ReadAll, does not join what it has read before it refuses it.
 func readAll(stream io.Reader) ([]byte, error) {
-	data, err := io.ReadAll(io.LimitReader(stream, ir.MaxFileSize+1))
-	if len(data) > ir.MaxFileSize {
-		return nil, errTooLarge
+	var chunks [][]byte
+	for size := 0; ; {
+		chunk := make([]byte, 64<<10)
+		n, err := io.ReadFull(stream, chunk)
+		chunks, size = append(chunks, chunk[:n]), size+n
+		switch {
+		case size > maxStream:
+			return nil, fmt.Errorf("it is larger than the limit of %d MiB for a stream", maxStream>>20)
+		case errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF):
+			return slices.Concat(chunks...), nil
+		case err != nil:
+			return nil, err
+		}
 	}
-	return data, err
 }
 
 // fileError names the file that the user gave, not a temporary one.

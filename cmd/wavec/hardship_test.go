@@ -16,7 +16,10 @@ import (
 )
 
 const (
-	oneGiB      = "ulimit -d 1048576"
+	oneGiB = "ulimit -d 1048576"
+	// restOfOneGiB is what Go's runtime leaves of a cap on address space (ulimit -v).
+	restOfOneGiB = "ulimit -d 262144"
+
 	compileLine = "wavec compile --target gfx1100 in.ll -o out"
 	endlessLoop = "br label %l\nl:\nstore volatile i8 0, ptr %p\nbr label %l\nend:"
 )
@@ -85,7 +88,7 @@ func TestLimitsRefuseWithinOneGiB(t *testing.T) {
 		message   string
 	}{
 		"file":             {"", "truncate -s 8G in.ll && " + compileLine, 1, "limit of 256 MiB"},
-		"endless input":    {"", "wavec compile --target gfx1100 - -o out < /dev/zero", 1, "limit of 256 MiB"},
+		"endless input":    {"", "wavec compile --target gfx1100 - -o out < /dev/zero", 1, "limit of 128 MiB for a stream"},
 		"code object":      {"", "truncate -s 8G out && wavec inspect out", 1, "limit of 256 MiB"},
 		"array file":       {inKernel(""), "truncate -s 8G a.npy && " + run + "--arg @a.npy", 1, "limit of 256 MiB"},
 		"nested type":      {"@g = global " + nest("[1 x ", "i8", "]") + " poison", compileLine, 1, "256"},
@@ -97,13 +100,28 @@ func TestLimitsRefuseWithinOneGiB(t *testing.T) {
 		"zeroed variable":  {"@g = addrspace(1) global [1000000000000 x i8] zeroinitializer", compileLine, 1, "limit of 1024 MiB"},
 		"filled variable":  {"@g = addrspace(1) global {i8, [1000000000 x i8]} {i8 1, [1000000000 x i8] poison}", compileLine, 1, "limit of 128 MiB"},
 		"frame":            {inKernel("%a = alloca [1000000000 x i8], addrspace(5)\nstore volatile ptr addrspace(5) %a, ptr %p"), compileLine, 1, "private memory"},
-		"buffer":           {inKernel(""), run + "--arg 'i64[1000000000]'", 2, "0 to 134217728"},
+		"buffer":           {inKernel(""), run + "--arg 'i64[33554433]'", 2, "0 to 33554432"},
 		"steps":            {inKernel(endlessLoop), run + "--arg 'i8[1]' --max-steps 20000", 1, "the kernel may never end"},
 		"filled variables": {many, compileLine, 1, "limit of 128 MiB"},
-		"segments":         {"@a = addrspace(1) global [1073741824 x i8] zeroinitializer\n" + inKernel(""), run + "--arg 'i8[1]'", 1, "memory limit"},
+		"segments":         {"@a = addrspace(1) global [268435456 x i8] zeroinitializer\n" + inKernel(""), run + "--arg 'i8[1]'", 1, "memory limit"},
 		"scratch":          {inKernel("%a = alloca [600000 x i8], addrspace(5)\nstore volatile ptr addrspace(5) %a, ptr %p"), strings.Replace(run, "gfx1100", "gfx1200", 1) + "--arg 'i8[8]'", 1, "memory limit"},
 	} {
-		t.Run(name, func(t *testing.T) { wantRefusal(t, shell(t, c.src, oneGiB+" && "+c.line), c.status, c.message) })
+		t.Run(name, func(t *testing.T) { wantRefusal(t, shell(t, c.src, restOfOneGiB+" && "+c.line), c.status, c.message) })
+	}
+}
+
+// TestTheLargestInputsFitInOneGiB wants each to get as far as a fault of its own.
+func TestTheLargestInputsFitInOneGiB(t *testing.T) {
+	const (
+		test     = compileLine + " && wavec test out --kernel k --grid 1 --block 1 "
+		variable = "@a = addrspace(1) global [268000000 x i8] zeroinitializer\n"
+	)
+	for name, c := range map[string]struct{ src, line, message string }{
+		"file":     {"", "truncate -s 256M in.ll && " + compileLine, "in.ll:1:1: error: unexpected character"},
+		"stream":   {"", "head -c 128M /dev/zero | wavec compile --target gfx1100 - -o out", "<stdin>:1:1: error: unexpected character"},
+		"emulator": {variable + inKernel("store i8 1, ptr %p"), test + "--arg 'i64[33554432]' --expect '0=i64[33554432]'", "differs in 1 of 33554432"},
+	} {
+		t.Run(name, func(t *testing.T) { wantRefusal(t, shell(t, c.src, oneGiB+" && "+c.line), 1, c.message) })
 	}
 }
 

@@ -57,7 +57,7 @@ func run(args []string, std *streams) (status int) {
 		return exitDone
 	}
 	if report, ok := errors.AsType[*toolchain.Error](err); ok {
-		return explain(report, std.err)
+		return printReport(report, std.err)
 	}
 	fmt.Fprintln(std.err, "wavec: error:", diag.Printable(err.Error()))
 	if _, ok := errors.AsType[usageError](err); ok {
@@ -66,8 +66,8 @@ func run(args []string, std *streams) (status int) {
 	return exitBadInput
 }
 
-// explain prints a report of the compiler and returns the exit status for it.
-func explain(report *toolchain.Error, w io.Writer) int {
+// printReport prints a report of the compiler and returns the exit status for it.
+func printReport(report *toolchain.Error, w io.Writer) int {
 	if report.File == "" {
 		fmt.Fprint(w, "wavec: ")
 	}

@@ -56,7 +56,7 @@ func replaceFile(path string, data []byte) error {
 // replaceByRenaming works anywhere, but a kill leaves its temporary file behind.
 func replaceByRenaming(path string, data []byte, mode fs.FileMode) error {
 	// Unlike os.CreateTemp, this lets the umask decide who may read the file.
-	name := temporaryBeside(path)
+	name := filepath.Join(filepath.Dir(path), fmt.Sprintf(".wavec-%x", rand.Uint64()))
 	temp, err := os.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
 	if err != nil {
 		return err
@@ -69,8 +69,4 @@ func replaceByRenaming(path string, data []byte, mode fs.FileMode) error {
 		os.Remove(name)
 	}
 	return err
-}
-
-func temporaryBeside(path string) string {
-	return filepath.Join(filepath.Dir(path), fmt.Sprintf(".wavec-%x", rand.Uint64()))
 }

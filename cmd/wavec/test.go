@@ -49,10 +49,10 @@ func (c *testCommand) Run(std *streams) error {
 		return err
 	}
 	var failures []error
-	for _, object := range objects {
-		args := slices.Clone(initial)
-		for i := range args {
-			args[i].Data = slices.Clone(args[i].Data)
+	for i, object := range objects {
+		args := initial
+		if i < len(objects)-1 {
+			args = cloneArgs(initial)
 		}
 		if err = c.execute(object, launch, args); err == nil {
 			err = c.check(object.Kernel(c.Kernel).ExplicitArgs(), args, expectations)
@@ -66,6 +66,14 @@ func (c *testCommand) Run(std *streams) error {
 		}
 	}
 	return errors.Join(failures...)
+}
+
+func cloneArgs(args []argspec.Arg) []argspec.Arg {
+	args = slices.Clone(args)
+	for i := range args {
+		args[i].Data = slices.Clone(args[i].Data)
+	}
+	return args
 }
 
 func (c *testCommand) readExpectations() ([]expectation, error) {
@@ -98,10 +106,7 @@ func (c *testCommand) check(params []hsaco.Arg, args []argspec.Arg, expectations
 		case args[i].Type != e.want.Type || args[i].Len() != e.want.Len():
 			return usagef("arg%d is %v[%d], but is expected to be %v[%d]", i, args[i].Type, args[i].Len(), e.want.Type, e.want.Len())
 		}
-		differing := argspec.Differences(args[i], e.want, argspec.Tolerance{Absolute: c.Tolerance, Relative: c.RelativeTolerance})
-		if len(differing) > 0 {
-			wrong = append(wrong, describeDifferences(i, args[i], e.want, differing))
-		}
+		wrong = append(wrong, c.compare(i, args[i], e.want))
 	}
 	return errors.Join(wrong...)
 }
@@ -117,14 +122,21 @@ func indexOfParam(params []hsaco.Arg, name string) int {
 	return -1
 }
 
-func describeDifferences(arg int, got, want argspec.Arg, differing []int) error {
-	text := fmt.Appendf(nil, "arg%d differs in %d of %d elements:", arg, len(differing), got.Len())
-	for _, i := range differing[:min(len(differing), shownDifferences)] {
-		text = got.Type.AppendElement(fmt.Appendf(text, "\n  [%d] is ", i), got.Element(i))
-		text = want.Type.AppendElement(append(text, ", want "...), want.Element(i))
+// compare returns an error that shows the first elements that differ, if any do.
+func (c *testCommand) compare(arg int, got, want argspec.Arg) error {
+	var shown []byte
+	count := 0
+	for i := range argspec.Differences(got, want, argspec.Tolerance{Absolute: c.Tolerance, Relative: c.RelativeTolerance}) {
+		if count++; count <= shownDifferences {
+			shown = got.Type.AppendElement(fmt.Appendf(shown, "\n  [%d] is ", i), got.Element(i))
+			shown = want.Type.AppendElement(append(shown, ", want "...), want.Element(i))
+		}
 	}
-	if len(differing) > shownDifferences {
-		text = append(text, "\n  ..."...)
+	if count == 0 {
+		return nil
 	}
-	return errors.New(string(text))
+	if count > shownDifferences {
+		shown = append(shown, "\n  ..."...)
+	}
+	return fmt.Errorf("arg%d differs in %d of %d elements:%s", arg, count, got.Len(), shown)
 }

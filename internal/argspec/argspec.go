@@ -14,8 +14,8 @@ import (
 	"github.com/x448/float16"
 )
 
-// maxBytes bounds the size of a zeroed buffer.
-const maxBytes = 1 << 30
+// maxBytes bounds a zeroed buffer to the size of one that a file can give.
+const maxBytes = 256 << 20
 
 // A Type is the type of an argument's elements.
 type Type struct {
@@ -99,20 +99,36 @@ func (t Type) parseFloat(text string) (uint64, error) {
 // AppendElement appends the text of the element that data starts with. Parse
 // reads it back as the same value.
 func (t Type) AppendElement(text, data []byte) []byte {
+	switch bits := t.bits(data); t.Kind {
+	case 'u':
+		return strconv.AppendUint(text, bits, 10)
+	case 'i':
+		return strconv.AppendInt(text, t.signed(bits), 10)
+	default:
+		return appendFloat(text, t.float(bits), max(8*t.Size, 32))
+	}
+}
+
+// bits returns the element that data starts with.
+func (t Type) bits(data []byte) uint64 {
 	var word [8]byte
 	copy(word[:], data[:t.Size])
-	bits, spare := binary.LittleEndian.Uint64(word[:]), 64-8*t.Size
-	switch {
-	case t.Kind == 'u':
-		return strconv.AppendUint(text, bits, 10)
-	case t.Kind == 'i':
-		return strconv.AppendInt(text, int64(bits<<spare)>>spare, 10)
-	case t.Size == 2:
-		return appendFloat(text, float64(float16.Frombits(uint16(bits)).Float32()), 32)
-	case t.Size == 4:
-		return appendFloat(text, float64(math.Float32frombits(uint32(bits))), 32)
+	return binary.LittleEndian.Uint64(word[:])
+}
+
+func (t Type) signed(bits uint64) int64 {
+	spare := 64 - 8*t.Size
+	return int64(bits<<spare) >> spare
+}
+
+func (t Type) float(bits uint64) float64 {
+	switch t.Size {
+	case 2:
+		return float64(float16.Frombits(uint16(bits)).Float32())
+	case 4:
+		return float64(math.Float32frombits(uint32(bits)))
 	}
-	return appendFloat(text, math.Float64frombits(bits), 64)
+	return math.Float64frombits(bits)
 }
 
 // appendFloat writes an exponent only for very large and very small numbers.

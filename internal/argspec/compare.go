@@ -1,10 +1,8 @@
 package argspec
 
 import (
-	"encoding/binary"
+	"iter"
 	"math"
-
-	"github.com/x448/float16"
 )
 
 // A Tolerance allows an element to be off by Absolute + Relative × |expected|.
@@ -16,23 +14,19 @@ func (a Arg) Len() int { return len(a.Data) / a.Type.Size }
 // Element returns the bytes of one element.
 func (a Arg) Element(i int) []byte { return a.Data[i*a.Type.Size:][:a.Type.Size] }
 
-// Differences returns the indexes at which got is further from want than the
+// Differences yields the indexes at which got is further from want than the
 // tolerance. The two have one type and length. An infinity matches only
 // itself, a NaN any NaN, and a zero either zero.
-func Differences(got, want Arg, tolerance Tolerance) (indexes []int) {
-	for i := range want.Len() {
-		distance, size := want.Type.distance(got.bits(i), want.bits(i))
-		if !(distance <= tolerance.Absolute+tolerance.Relative*size) {
-			indexes = append(indexes, i)
+func Differences(got, want Arg, tolerance Tolerance) iter.Seq[int] {
+	return func(yield func(int) bool) {
+		t := want.Type
+		for i := range want.Len() {
+			distance, size := t.distance(t.bits(got.Element(i)), t.bits(want.Element(i)))
+			if !(distance <= tolerance.Absolute+tolerance.Relative*size) && !yield(i) {
+				return
+			}
 		}
 	}
-	return indexes
-}
-
-func (a Arg) bits(i int) uint64 {
-	var word [8]byte
-	copy(word[:], a.Element(i))
-	return binary.LittleEndian.Uint64(word[:])
 }
 
 // distance returns |got - want|, or NaN where no tolerance would do, and |want|.
@@ -41,8 +35,7 @@ func (t Type) distance(got, want uint64) (distance, size float64) {
 	case 'u':
 		return float64(max(got, want) - min(got, want)), float64(want)
 	case 'i':
-		spare := 64 - 8*t.Size
-		x, y := int64(got<<spare)>>spare, int64(want<<spare)>>spare
+		x, y := t.signed(got), t.signed(want)
 		return float64(uint64(max(x, y)) - uint64(min(x, y))), math.Abs(float64(y))
 	}
 	x, y := t.float(got), t.float(want)
@@ -53,14 +46,4 @@ func (t Type) distance(got, want uint64) (distance, size float64) {
 		return math.NaN(), 0
 	}
 	return math.Abs(x - y), math.Abs(y)
-}
-
-func (t Type) float(bits uint64) float64 {
-	switch t.Size {
-	case 2:
-		return float64(float16.Frombits(uint16(bits)).Float32())
-	case 4:
-		return float64(math.Float32frombits(uint32(bits)))
-	}
-	return math.Float64frombits(bits)
 }

@@ -22,7 +22,7 @@ func TestDifferences(t *testing.T) {
 	} {
 		got, _ := Parse(c.got)
 		want, _ := Parse(c.want)
-		if indexes := Differences(got, want, c.tolerance); !slices.Equal(indexes, c.indexes) {
+		if indexes := slices.Collect(Differences(got, want, c.tolerance)); !slices.Equal(indexes, c.indexes) {
 			t.Errorf("%s and %s within %v differ at %v, want %v", c.got, c.want, c.tolerance, indexes, c.indexes)
 		}
 	}

@@ -39,12 +39,13 @@ func At(file string, text []byte, offset int, message string) *Error {
 		File: file, Message: message,
 		Line: bytes.Count(text[:start], []byte("\n")) + 1, Column: utf8.RuneCount(before) + 1,
 	}
-	left, right := string(before), strings.TrimRight(string(after), "\r")
-	if len(left) > excerptReach {
-		left = "..." + strings.ToValidUTF8(left[len(left)-excerptReach:], "")
+	after = bytes.TrimRight(after, "\r")
+	left, right := string(before[max(len(before)-excerptReach, 0):]), string(after[:min(len(after), excerptReach)])
+	if len(left) < len(before) {
+		left = "..." + strings.ToValidUTF8(left, "")
 	}
-	if len(right) > excerptReach {
-		right = strings.ToValidUTF8(right[:excerptReach], "") + "..."
+	if len(right) < len(after) {
+		right = strings.ToValidUTF8(right, "") + "..."
 	}
 	e.Excerpt, e.Caret = left+right, utf8.RuneCountInString(left)
 	return e

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/binary"
 	"errors"
+	"slices"
 	"strings"
 )
 
@@ -32,14 +33,15 @@ func Bundle(objects []BundleEntry) []byte {
 	}
 	le := binary.LittleEndian
 	out := le.AppendUint64([]byte(bundleMagic), uint64(len(entries)))
-	offsetAt := make([]int, len(entries))
+	offsetAt, contents := make([]int, len(entries)), 0
 	for i, e := range entries {
 		offsetAt[i] = len(out)
 		for _, field := range [...]int{0, len(e.Data), len(e.Target)} {
 			out = le.AppendUint64(out, uint64(field))
 		}
-		out = append(out, e.Target...)
+		out, contents = append(out, e.Target...), contents+bundleAlign+len(e.Data)
 	}
+	out = slices.Grow(out, contents)
 	for i, e := range entries {
 		out = append(out, make([]byte, -len(out)&(bundleAlign-1))...)
 		le.PutUint64(out[offsetAt[i]:], uint64(len(out)))

@@ -35,6 +35,9 @@ func skipToHugePage() uintptr {
 // The runtime maps its heap only as it needs it. But stacks come from the heap,
 // and go back to it without a collection. So coroutines grow theirs, and end.
 func Cover(bytes int) {
+	if isCapped(syscall.RLIMIT_AS) || isCapped(syscall.RLIMIT_DATA) {
+		return // memory that is mapped in advance counts, even if it is never used
+	}
 	for ; bytes > 0; bytes -= Size {
 		next, stop := iter.Pull(func(wait func(int) bool) {
 			growStack(false)
@@ -43,6 +46,11 @@ func Cover(bytes int) {
 		next()
 		defer stop()
 	}
+}
+
+func isCapped(resource int) bool {
+	var limit syscall.Rlimit
+	return syscall.Getrlimit(resource, &limit) == nil && limit.Cur != ^uint64(0)
 }
 
 func advise(start, length uintptr) {
