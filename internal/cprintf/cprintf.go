@@ -6,10 +6,10 @@ import (
 	"strings"
 )
 
-// A Conversion is one specification, such as %-8.3f or %v4hld.
-type Conversion struct {
+// A conversion is one specification, such as %-8.3f or %v4hld.
+type conversion struct {
 	Flags string
-	// Width and Precision are numbers, Absent or FromArgument.
+	// Width and Precision are numbers, absent or fromArgument.
 	Width, Precision int
 	Lanes            int // zero unless it is for a vector
 	Bits             int // of an integer, by the length modifier
@@ -18,21 +18,21 @@ type Conversion struct {
 
 // What stands for a width or precision that is no number.
 const (
-	Absent       = -1
-	FromArgument = -2
+	absent       = -1
+	fromArgument = -2
 )
 
-// MaxWidth bounds a width and a precision.
-const MaxWidth = 1 << 16
+// maxWidth bounds a width and a precision.
+const maxWidth = 1 << 16
 
-// A Piece of a format is a conversion and its spelling, or else plain text.
-type Piece struct {
+// A part of a format is a conversion and its spelling, or else plain text.
+type part struct {
 	Text string
-	*Conversion
+	*conversion
 }
 
-// Parse cuts a format into pieces. What is no valid conversion stays text.
-func Parse(format string) (pieces []Piece) {
+// parse cuts a format into pieces. What is no valid conversion stays text.
+func parse(format string) (pieces []part) {
 	for format != "" {
 		piece, length := firstPiece(format)
 		pieces, format = append(pieces, piece), format[length:]
@@ -40,16 +40,16 @@ func Parse(format string) (pieces []Piece) {
 	return pieces
 }
 
-func firstPiece(format string) (piece Piece, length int) {
+func firstPiece(format string) (piece part, length int) {
 	if strings.HasPrefix(format, "%%") {
-		return Piece{Text: "%"}, 2
+		return part{Text: "%"}, 2
 	}
 	if c, rest := parseConversion(format); c != nil {
 		length = len(format) - len(rest)
-		return Piece{format[:length], c}, length
+		return part{format[:length], c}, length
 	}
 	text, _, _ := strings.Cut(format[1:], "%")
-	return Piece{Text: format[:1+len(text)]}, 1 + len(text)
+	return part{Text: format[:1+len(text)]}, 1 + len(text)
 }
 
 // lengths lists the modifiers, each before those that start it.
@@ -58,14 +58,14 @@ var lengths = [...]struct {
 	bits     int
 }{{"hh", 8}, {"hl", 32}, {"h", 16}, {"ll", 64}, {"l", 64}, {"j", 64}, {"z", 64}, {"t", 64}, {"L", 64}}
 
-func parseConversion(format string) (c *Conversion, rest string) {
+func parseConversion(format string) (c *conversion, rest string) {
 	spec, ok := strings.CutPrefix(format, "%")
 	if !ok {
 		return nil, format
 	}
 	rest = strings.TrimLeft(spec, "-+ #0")
-	c = &Conversion{Flags: spec[:len(spec)-len(rest)], Precision: Absent, Bits: 32}
-	c.Width, rest = parseNumber(rest, Absent)
+	c = &conversion{Flags: spec[:len(spec)-len(rest)], Precision: absent, Bits: 32}
+	c.Width, rest = parseNumber(rest, absent)
 	if rest, ok = strings.CutPrefix(rest, "."); ok {
 		c.Precision, rest = parseNumber(rest, 0)
 	}
@@ -89,13 +89,13 @@ func parseConversion(format string) (c *Conversion, rest string) {
 
 func parseNumber(s string, otherwise int) (n int, rest string) {
 	if rest, ok := strings.CutPrefix(s, "*"); ok {
-		return FromArgument, rest
+		return fromArgument, rest
 	}
 	if rest = strings.TrimLeft(s, "0123456789"); len(rest) == len(s) {
 		return otherwise, s
 	}
 	for _, digit := range s[:len(s)-len(rest)] {
-		n = min(10*n+int(digit-'0'), MaxWidth)
+		n = min(10*n+int(digit-'0'), maxWidth)
 	}
 	return n, rest
 }
@@ -103,12 +103,12 @@ func parseNumber(s string, otherwise int) (n int, rest string) {
 // Verbs returns a letter for each argument that the format takes: its
 // conversion's, or d for a width or a precision.
 func Verbs(format string) (verbs []byte) {
-	for _, piece := range Parse(format) {
-		if piece.Conversion == nil {
+	for _, piece := range parse(format) {
+		if piece.conversion == nil {
 			continue
 		}
 		for _, n := range [...]int{piece.Width, piece.Precision} {
-			if n == FromArgument {
+			if n == fromArgument {
 				verbs = append(verbs, 'd')
 			}
 		}

@@ -50,7 +50,7 @@ func TestFormat(t *testing.T) {
 }
 
 func TestWidthIsBounded(t *testing.T) {
-	if got := Format("%99999999999999999999d", [][]byte{{1}}); len(got) != MaxWidth {
+	if got := Format("%99999999999999999999d", [][]byte{{1}}); len(got) != maxWidth {
 		t.Errorf("%d bytes", len(got))
 	}
 }

@@ -18,8 +18,8 @@ func Format(format string, args [][]byte) (out []byte) {
 		}
 		return arg
 	}
-	for _, piece := range Parse(format) {
-		if piece.Conversion == nil || len(args) == 0 {
+	for _, piece := range parse(format) {
+		if piece.conversion == nil || len(args) == 0 {
 			out = append(out, piece.Text...)
 			continue
 		}
@@ -29,15 +29,15 @@ func Format(format string, args [][]byte) (out []byte) {
 	return out
 }
 
-func (c *Conversion) takeSizes(next func() []byte) {
-	if c.Width == FromArgument {
+func (c *conversion) takeSizes(next func() []byte) {
+	if c.Width == fromArgument {
 		width := int64(int32(bitsOf(next())))
-		if c.Width = int(min(max(width, -width), MaxWidth)); width < 0 {
+		if c.Width = int(min(max(width, -width), maxWidth)); width < 0 {
 			c.Flags += "-"
 		}
 	}
-	if c.Precision == FromArgument {
-		c.Precision = min(max(int(int32(bitsOf(next()))), Absent), MaxWidth)
+	if c.Precision == fromArgument {
+		c.Precision = min(max(int(int32(bitsOf(next()))), absent), maxWidth)
 	}
 }
 
@@ -48,9 +48,9 @@ func bitsOf(arg []byte) (bits uint64) {
 	return bits
 }
 
-func (c *Conversion) has(flag string) bool { return strings.Contains(c.Flags, flag) }
+func (c *conversion) has(flag string) bool { return strings.Contains(c.Flags, flag) }
 
-func (c *Conversion) appendArgument(out, arg []byte) []byte {
+func (c *conversion) appendArgument(out, arg []byte) []byte {
 	if c.Lanes == 0 {
 		return c.appendScalar(out, arg)
 	}
@@ -67,11 +67,11 @@ func (c *Conversion) appendArgument(out, arg []byte) []byte {
 	return out
 }
 
-func (c *Conversion) appendScalar(out, arg []byte) []byte {
+func (c *conversion) appendScalar(out, arg []byte) []byte {
 	switch bits := bitsOf(arg); c.Verb {
 	case 's':
 		text, _, _ := bytes.Cut(arg, []byte{0})
-		if c.Precision != Absent {
+		if c.Precision != absent {
 			text = text[:min(len(text), c.Precision)]
 		}
 		return c.pad(out, "", string(text), false)
@@ -84,7 +84,7 @@ func (c *Conversion) appendScalar(out, arg []byte) []byte {
 		return c.pad(out, "0x", strconv.FormatUint(bits, 16), false)
 	case 'd', 'i', 'o', 'u', 'x', 'X':
 		prefix, digits := c.integer(bits, min(c.Bits, 8*len(arg)))
-		return c.pad(out, c.cased(prefix), c.cased(digits), c.Precision == Absent)
+		return c.pad(out, c.cased(prefix), c.cased(digits), c.Precision == absent)
 	default:
 		x := floatOf(bits, len(arg))
 		prefix, digits := c.float(math.Abs(x))
@@ -92,14 +92,14 @@ func (c *Conversion) appendScalar(out, arg []byte) []byte {
 	}
 }
 
-func (c *Conversion) cased(s string) string {
+func (c *conversion) cased(s string) string {
 	if c.Verb < 'a' {
 		return strings.ToUpper(s)
 	}
 	return s
 }
 
-func (c *Conversion) pad(out []byte, prefix, body string, takesZeros bool) []byte {
+func (c *conversion) pad(out []byte, prefix, body string, takesZeros bool) []byte {
 	room := max(c.Width-len(prefix)-len(body), 0)
 	switch {
 	case c.has("-"):
@@ -112,7 +112,7 @@ func (c *Conversion) pad(out []byte, prefix, body string, takesZeros bool) []byt
 	return append(append(out, prefix...), body...)
 }
 
-func (c *Conversion) sign(negative bool) string {
+func (c *conversion) sign(negative bool) string {
 	switch {
 	case negative:
 		return "-"
@@ -124,7 +124,7 @@ func (c *Conversion) sign(negative bool) string {
 	return ""
 }
 
-func (c *Conversion) integer(bits uint64, width int) (prefix, digits string) {
+func (c *conversion) integer(bits uint64, width int) (prefix, digits string) {
 	n, base := bits<<(64-width)>>(64-width), 10
 	switch c.Verb {
 	case 'd', 'i':
@@ -158,10 +158,10 @@ func floatOf(bits uint64, size int) float64 {
 }
 
 // float spells a number that is not negative, in lower case.
-func (c *Conversion) float(x float64) (prefix, digits string) {
+func (c *conversion) float(x float64) (prefix, digits string) {
 	const lowerCase = 'a' - 'A'
 	verb, precision := c.Verb|lowerCase, c.Precision
-	if precision == Absent && verb != 'a' {
+	if precision == absent && verb != 'a' {
 		precision = 6
 	}
 	var exponent string
@@ -185,7 +185,7 @@ func (c *Conversion) float(x float64) (prefix, digits string) {
 	return prefix, digits + exponent
 }
 
-func (c *Conversion) general(x float64, significant int) (digits, exponent string) {
+func (c *conversion) general(x float64, significant int) (digits, exponent string) {
 	digits, exponent = cutExponent(strconv.FormatFloat(x, 'e', significant-1, 64), "e")
 	if power, _ := strconv.Atoi(exponent[1:]); power >= -4 && power < significant {
 		digits, exponent = strconv.FormatFloat(x, 'f', significant-1-power, 64), ""
