@@ -39,3 +39,9 @@ func TestTheAssemblersOwnNames(t *testing.T) {
 		}
 	}
 }
+
+func TestKernelNamesThatNeedEscapes(t *testing.T) {
+	const source = `define amdgpu_kernel void @"a\22b"(i32 %x) { ret void }
+		define amdgpu_kernel void @"a\5Cb"() { ret void }`
+	checkAssembly(t, []byte(source), "gfx1100")
+}

@@ -57,7 +57,8 @@ func (p *printer) def(i int) error {
 		name = p.nearName(i)
 	}
 	p.out = append(p.out, '\n')
-	if d.Kernel != nil {
+	// .amdhsa_kernel does not undo escapes, so a name that needs them has its descriptor as data.
+	if d.Kernel != nil && !strings.ContainsAny(d.Name, `"\`) {
 		p.descriptor(d)
 		return nil
 	}
@@ -109,7 +110,11 @@ func (p *printer) data(d *hsaco.Def) {
 	at := uint64(0)
 	for _, ref := range d.Refs {
 		p.bytes(d.Bytes[at:ref.At])
-		p.directive(".quad %s%+d", p.nearName(ref.To), ref.Addend)
+		if ref.Kind == hsaco.Distance64 {
+			p.directive(".quad %s%+d-.", p.nearName(ref.To), ref.Addend)
+		} else {
+			p.directive(".quad %s%+d", p.nearName(ref.To), ref.Addend)
+		}
 		at = ref.At + 8
 	}
 	p.bytes(d.Bytes[at:])
