@@ -110,6 +110,36 @@ func matrixProbes() []probe {
 
 func TestMatrices(t *testing.T) { compare(t, matrixProbes()) }
 
+// TestSkippedMatrices branches around a product on a condition that only looks
+// divergent. With no lane on, the instruction would still write every lane.
+func TestSkippedMatrices(t *testing.T) {
+	var probes []probe
+	for _, c := range []struct {
+		on           machines
+		sum, product string
+	}{
+		{cdna, "<4 x i32>", "mfma.i32.4x4x4i8(`i32`, `i32`, %s %%sum, i32 0, i32 0, i32 0)"},
+		{gfx1100, "<8 x i32>", "wmma.i32.16x16x16.iu4(i1 true, `<2 x i32>`, i1 true, `<2 x i32>`, %s %%sum, i1 false)"},
+		{gfx1200, "<8 x i32>", "wmma.i32.16x16x16.iu4(i1 true, `i32`, i1 true, `i32`, %s %%sum, i1 false)"},
+	} {
+		probes = append(probes, probe{
+			on: c.on, result: "i32", want: func(_ uint32, memory []uint32) uint32 { return memory[1] },
+			body: fmt.Sprintf(`%%sum = load volatile %[1]s, ptr addrspace(1) %%memory
+%%later = icmp uge i32 %%lane, 64
+br i1 %%later, label %%multiply, label %%join
+multiply:
+%%product = call %[1]s @llvm.amdgcn.%[2]s
+br label %%join
+join:
+%%either = phi %[1]s [ %%sum, %%entry ], [ %%product, %%multiply ]
+store volatile %[1]s %%either, ptr addrspace(1) %%memory
+%%back = getelementptr i32, ptr addrspace(1) %%memory, i32 1
+%%r = load volatile i32, ptr addrspace(1) %%back`, c.sum, fmt.Sprintf(c.product, c.sum)),
+		})
+	}
+	checkKnown(t, probes)
+}
+
 func dotProbes() (probes []probe) {
 	const older, newer = cdna | gfx1030, rdna3 | rdna4
 	for _, clamp := range []bool{false, true} {

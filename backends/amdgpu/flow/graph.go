@@ -123,7 +123,7 @@ func (l *Linearizer) harmless(block *mir.Block) bool {
 			if !in.Dst[0].IsVirtual() && !in.Op.Is(isa.WritesSCC) || in.Dst[0].Kind == mir.Physical {
 				return false
 			}
-		case !in.Op.Format().IsVALU():
+		case !in.Op.Format().IsVALU(), in.Op.Is(isa.MatrixOp): // a matrix product ignores the mask
 			return false
 		}
 	}
