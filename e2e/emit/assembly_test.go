@@ -97,15 +97,34 @@ func TestZeroFlagAsData(t *testing.T) {
 		"v_cmp_eq_u32 s[0:1], v0, v1; v_mov_b32 v2, src_vccz":          0,
 	} {
 		for id := range strings.FieldsSeq(cdna) {
-			f, got := compileAssembly(t, id, [][]string{listingtest.Lines(code)})[0], int32(0)
-			for i := range f.Len() {
-				if f.At(i).Op == isa.S_NOP {
-					got += f.At(i).Offset + 1
-				}
-			}
-			if got != want {
-				t.Errorf("%s: %s gets %d wait states, want %d", id, code, got, want)
-			}
+			checkWaitStates(t, id, code, want)
 		}
+	}
+}
+
+// TestPackingBytes has another, which LLVM knows only if the high half comes first.
+func TestPackingBytes(t *testing.T) {
+	const low = "v_cvt_pk_fp8_f32 v4, v0, v1; "
+	for code, want := range map[string]int32{
+		low + "v_cvt_pk_bf8_f32 v4, v2, v3 op_sel:[0,0,1]":        1,
+		low + "v_nop; v_cvt_pk_fp8_f32 v4, v2, v3 op_sel:[0,0,1]": 0,
+		low + "v_cvt_pk_fp8_f32 v5, v2, v3 op_sel:[0,0,1]":        0,
+	} {
+		for id := range strings.FieldsSeq(cdna3) {
+			checkWaitStates(t, id, code, want)
+		}
+	}
+}
+
+func checkWaitStates(t *testing.T, id, code string, want int32) {
+	t.Helper()
+	f, got := compileAssembly(t, id, [][]string{listingtest.Lines(code)})[0], int32(0)
+	for i := range f.Len() {
+		if f.At(i).Op == isa.S_NOP {
+			got += f.At(i).Offset + 1
+		}
+	}
+	if got != want {
+		t.Errorf("%s: %s gets %d wait states, want %d", id, code, got, want)
 	}
 }

@@ -75,6 +75,7 @@ var rules = [...]rule{
 	{on: cdna4, first: valu, second: listing.Permlane, clock: everything, life: 2, gap: readsVector},
 	{on: cdna3, first: listing.Trans, second: valu, clock: everything, life: 1, gap: readsOutsideTrans},
 	{on: cdna3, first: listing.PartialWrite, second: valu, clock: everything, life: 1, gap: touchesResult},
+	{on: cdna3, first: listing.PacksBytes, second: listing.PacksBytes, clock: everything, life: 1, gap: touchesResult},
 	{on: cdna, first: listing.Dot, second: valu | vmem | lds, clock: everything, life: 3, gap: usesDot},
 
 	// The data of a store of more than two registers, which is read late.

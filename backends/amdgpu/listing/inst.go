@@ -42,6 +42,7 @@ const (
 	Permlane
 	ReadsMask    // a VALU instruction with a lane mask among its sources
 	PartialWrite // a VALU instruction that must move its result within the destination
+	PacksBytes   // converts to 8-bit floats, in either half of the destination
 	VALUToScalar // a VALU instruction that writes a scalar register
 	VALUToExec
 	SALUToExec
@@ -262,6 +263,7 @@ var familyKinds = [...]struct {
 	kind   Kind
 }{
 	{"v_dot", Dot}, {"v_permlane", Permlane}, {"v_fma_mixhi", PartialWrite}, {"v_fma_mixlo", PartialWrite},
+	{"v_cvt_pk_fp8", PacksBytes}, {"v_cvt_pk_bf8", PacksBytes},
 	{"v_readlane", Lane}, {"v_readfirstlane", Lane}, {"v_writelane", Lane}, {"v_div_fmas", ReadsMask},
 	{"s_setreg", SetsMode}, {"s_denorm_mode", SetsMode}, {"s_round_mode", SetsMode}, {"s_set_gpr_idx", SetsMode},
 	{"s_getreg", GetsMode}, {"s_setpc", Return}, {"s_cbranch_vcc", ReadsVCCZ},
