@@ -403,11 +403,17 @@ func (c *checker) relation(in *mir.Inst, def, use int) (early, tied bool) {
 		g := &c.after.Groups[in.Extra]
 		return g.Early>>def&1 != 0, use < len(g.TiedTo) && int(g.TiedTo[use]) == def+1
 	}
-	if in.IsPseudo() || def != 0 {
+	t := c.after.Target
+	switch {
+	case in.IsPseudo():
+		return false, false
+	case writesMaskInHalves(t, in.Op, def, use):
+		return true, false
+	case def != 0:
 		return false, false
 	}
-	slot, tied := tiedSource(c.after.Target, in)
-	return overwritesEarly(c.after.Target, in.Op), tied && slot == use
+	slot, tied := tiedSource(t, in)
+	return overwritesEarly(t, in.Op), tied && slot == use
 }
 
 func (c *checker) clobber(in *mir.Inst) {

@@ -21,6 +21,15 @@ func overwritesEarly(t *target.Target, op isa.Op) bool {
 	return op.FlagsOn(t.Gen)&isa.EarlyClobber != 0 || t.MayReplay() && (format == isa.SMEM || format.IsVMEM())
 }
 
+// writesMaskInHalves reports whether destination def of op must keep clear of the
+// SGPRs of source use. RDNA runs 64 lanes in two passes, and the first writes
+// its half of a mask before the second reads the scalars.
+func writesMaskInHalves(t *target.Target, op isa.Op, def, use int) bool {
+	info := op.Info()
+	return t.Wave64 && !t.CDNA() && info.Format.IsVALU() &&
+		info.Dst[def].Type == isa.Mask && use < int(info.NumSrc) && info.Src[use].Type != isa.Mask
+}
+
 // tiedSource returns the source that has the registers of Dst[0].
 func tiedSource(t *target.Target, in *mir.Inst) (slot int, ok bool) {
 	flags, format := in.Op.FlagsOn(t.Gen), in.Op.Format()

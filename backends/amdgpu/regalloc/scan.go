@@ -351,6 +351,20 @@ func (a *Allocator) constrain(in *inst, source *mir.Inst) {
 	}
 	if info.Format.IsVALU() {
 		a.noteMasks(in, source.Op)
+		if t.Wave64 {
+			a.separateMasks(in, source.Op)
+		}
+	}
+}
+
+func (a *Allocator) separateMasks(in *inst, op isa.Op) {
+	defs := a.defsOf(in)
+	for i := range defs {
+		for _, use := range a.usesOf(in) {
+			if writesMaskInHalves(a.f.Target, op, int(defs[i].slot), int(use.slot)) {
+				defs[i].flags |= isEarly
+			}
+		}
 	}
 }
 
