@@ -210,14 +210,15 @@ func (w *worker) findIntegers() error {
 func (w *worker) selectInstructions() error {
 	w.machine.Reset(w.f, w.opts.Target)
 	w.machine.Inputs = w.inputs
-	w.machine.SetBudget(w.plan.Of(w.f).Budget)
+	fp := w.plan.Of(w.f)
+	w.machine.SetBudget(fp.Budget)
 	ctx := isel.Context{
-		Graph: &w.graph, Mods: w.plan.Of(w.f).Mods, Facts: &w.facts, NoCombine: !w.enabled(Stage{combineStage, true}),
-		Unfolded: w.opts.Unfolded,
+		Graph: &w.graph, Mods: fp.Mods, KeepsNaN: fp.KeepsNaN, Facts: &w.facts,
+		NoCombine: !w.enabled(Stage{combineStage, true}), Unfolded: w.opts.Unfolded,
 		InputsOf: func(callee *ir.Func) target.Inputs { return w.plan.Of(callee).Inputs },
 	}
-	if kernel := w.plan.Of(w.f).Kernel; kernel != nil {
-		ctx.ImplicitOffset = kernel.ImplicitOffset
+	if fp.Kernel != nil {
+		ctx.ImplicitOffset = fp.Kernel.ImplicitOffset
 	}
 	if err := w.selector.Run(&w.machine, ctx); err != nil {
 		return err

@@ -61,6 +61,14 @@ func laneProbes() (probes []probe) {
 
 func TestCrossLane(t *testing.T) { compare(t, laneProbes()) }
 
+// TestSwappingHalves needs known values: llc's code leaves the result unwritten in wave32.
+func TestSwappingHalves(t *testing.T) {
+	narrow, wide := call(gfx1100|gfx1200, "", "i32", "permlane64(i32 %%lane)"), call(gfx1100w64|gfx1200w64, "", "i32", "permlane64(i32 %%lane)")
+	narrow.want = func(lane uint32, _ []uint32) uint32 { return lane }
+	wide.want = func(lane uint32, _ []uint32) uint32 { return lane ^ 32 }
+	checkKnown(t, []probe{narrow, wide})
+}
+
 // around returns a probe that passes a value through LDS to another wave, with
 // the calls between.
 func around(on machines, keeps string, calls ...string) probe {

@@ -16,15 +16,12 @@ var floatOne = word{Kind: mir.Constant, Val: 0x3f800000}
 // clamping lists operations that take the modifier and give no signalling NaN.
 var clamping = [...]isa.Op{isa.V_ADD_F32, isa.V_SUB_F32, isa.V_MUL_F32, isa.V_FMA_F32, isa.V_MAX_F32}
 
-// clampsNaN reports whether the mode lets the modifier do so.
-func (s *Selector) clampsNaN() bool { return s.f.Attrs.Value("amdgpu-dx10-clamp") != "false" }
-
 func (s *Selector) fuseClampMedian(in *mir.Inst) bool {
-	return in.Src[1] == zero && in.Src[2] == floatOne && s.clampsNaN() && s.clampInto(in, in.Src[0])
+	return in.Src[1] == zero && in.Src[2] == floatOne && !s.KeepsNaN && s.clampInto(in, in.Src[0])
 }
 
 func (s *Selector) fuseClampMin(in *mir.Inst) bool {
-	if in.Src[1] != floatOne || !s.clampsNaN() {
+	if in.Src[1] != floatOne || s.KeepsNaN {
 		return false
 	}
 	if most := s.soleDef(in.Src[0], isa.V_MAX_F32); most != nil && most.Src[1] == zero {

@@ -9,26 +9,15 @@ import (
 	"github.com/wavec-dev/wavec/internal/isa"
 )
 
-// isStatic reports whether an alloca has a place in the frame.
-func (s *Selector) isStatic(alloca ir.Value) bool {
-	_, isConstant := s.f.Uint(s.f.Arg(alloca, 0))
-	return isConstant && s.f.Inst(alloca).Block == ir.Entry
-}
-
 // inFrame reports whether v is at a fixed offset from the frame's base.
 func (s *Selector) inFrame(v ir.Value) bool {
 	in := s.f.Inst(v)
-	return in.Op == ir.OpAlloca && s.isStatic(v) && (s.f.IsKernel() || in.Align() <= target.StackAlign)
+	return in.Op == ir.OpAlloca && (s.f.IsKernel() || in.Align() <= target.StackAlign)
 }
 
 func (s *Selector) alloca(v ir.Value, in *ir.Inst) {
-	element := s.f.Module.SizeOf(in.AuxType())
-	if !s.isStatic(v) {
-		s.dynamicAlloca(v, uint32(element), uint32(in.Align()))
-		return
-	}
 	count, _ := s.f.Uint(s.f.Arg(v, 0))
-	over, size := bits.Mul64(count, element)
+	over, size := bits.Mul64(count, s.f.Module.SizeOf(in.AuxType()))
 	align, slack := max(in.Align(), 4), uint64(0)
 	if !s.inFrame(v) {
 		align, slack = target.StackAlign, align-target.StackAlign
@@ -46,41 +35,16 @@ func (s *Selector) alloca(v ir.Value, in *ir.Inst) {
 	s.set(v, address)
 }
 
-// dynamicAlloca moves the stack pointer, which all lanes share.
-func (s *Selector) dynamicAlloca(v ir.Value, element, align uint32) {
-	count := s.f.Arg(v, 0)
-	if s.Facts.Divergent(count) {
-		s.failf("the size of an alloca must not differ between work-items")
-		return
-	}
-	roundUp := func(x word, align uint32) word {
-		return s.binary(ir.OpAnd, s.binary(ir.OpAdd, x, imm(align-1)), imm(-align))
-	}
-	size := s.binary(ir.OpMul, s.inBank(mir.SGPR, s.word(count)), imm(element))
-	start := roundUp(s.readStackPointer(), max(align, target.StackAlign))
-	s.writeStackPointer(roundUp(s.binary(ir.OpAdd, start, size), target.StackAlign))
-	s.set(v, start)
-}
-
-func (s *Selector) readStackPointer() word {
-	s.emit(mir.Barrier, none)
-	return s.op(isa.S_MOV_B32, stackPointer)
-}
-
-func (s *Selector) writeStackPointer(w word) {
-	s.emit(mir.Barrier, none)
-	s.emit(isa.S_MOV_B32, stackPointer, w)
-	s.emit(mir.Barrier, none)
-}
-
 func (s *Selector) saveStack(v ir.Value, _ *ir.Inst) {
 	if s.set(v, zero); s.m.Frame.Dynamic || s.m.Frame.HasCalls {
-		s.set(v, s.readStackPointer())
+		s.emit(mir.Barrier, none)
+		s.set(v, s.op(isa.S_MOV_B32, stackPointer))
 	}
 }
 
 func (s *Selector) restoreStack(v ir.Value, _ *ir.Inst) {
-	if saved := s.f.Arg(v, 0); s.m.Frame.Dynamic && !s.Facts.Divergent(saved) {
-		s.writeStackPointer(s.inBank(mir.SGPR, s.word(saved)))
-	}
+	top := s.inBank(mir.SGPR, s.word(s.f.Arg(v, 0)))
+	s.emit(mir.Barrier, none)
+	s.emit(isa.S_MOV_B32, stackPointer, top)
+	s.emit(mir.Barrier, none)
 }

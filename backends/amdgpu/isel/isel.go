@@ -44,6 +44,8 @@ type Context struct {
 	ImplicitOffset, KernelID int
 	// Mods are the modifiers of the instructions that legalisation chose.
 	Mods []isa.Mods
+	// KeepsNaN is set if the function may run in the mode where a clamp lets NaN by.
+	KeepsNaN bool
 	// NoCombine turns fusion off.
 	NoCombine bool
 	// Unfolded, if set, hears of each constant offset that needs an addition.
@@ -139,7 +141,7 @@ func (s *Selector) survey() (size int) {
 			switch {
 			case in.Op == ir.OpCall && s.f.Op(args[len(args)-1]) != ir.OpAsm:
 				s.m.Frame.HasCalls = true
-			case in.Op == ir.OpAlloca && !s.isStatic(v):
+			case in.Intrinsic() == ir.Stackrestore:
 				s.m.Frame.Dynamic = true
 			case in.Op == ir.OpSExt && s.f.Op(args[0]) == ir.OpLoad:
 				s.values[args[0]].extra = 1

@@ -125,6 +125,15 @@ func (s *Selector) permuteLanes(v ir.Value, in *ir.Inst) {
 	s.last().OpSel = uint8(s.constant(v, 4) | s.constant(v, 5)<<1) // fetch inactive, bound control
 }
 
+// swapHalves leaves a wave32 as it is. The instruction would not write its result there.
+func (s *Selector) swapHalves(v ir.Value, _ *ir.Inst) {
+	x := s.word(s.f.Arg(v, 0))
+	if s.t.Wave64 || !s.t.Supports(isa.V_PERMLANE64_B32) {
+		x = s.op(isa.V_PERMLANE64_B32, x)
+	}
+	s.set(v, x)
+}
+
 // crossbar moves data between lanes through the LDS hardware, but not its memory.
 func (s *Selector) crossbar(v ir.Value, in *ir.Inst) {
 	first := s.inBank(mir.VGPR, s.word(s.f.Arg(v, 0)))

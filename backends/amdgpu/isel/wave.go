@@ -10,6 +10,7 @@ import (
 // Hardware registers, messages and trap ids.
 const (
 	shaderCycles            = 29
+	shaderCyclesHigh        = 30
 	getRealtime             = 131
 	llvmTrap, llvmDebugTrap = 2, 3
 )
@@ -86,8 +87,15 @@ func (s *Selector) readClock(v ir.Value, in *ir.Inst) {
 		s.setResult(v, s.inOrder(isa.S_MEMTIME, 0, none))
 		return
 	}
-	const counterBits = 20
-	s.set(v, s.inOrder(isa.S_GETREG_B32, isa.HWReg(shaderCycles, 0, counterBits), none), zero)
+	read := func(register, bits int) word { return s.inOrder(isa.S_GETREG_B32, isa.HWReg(register, 0, bits), none) }
+	if !s.t.Has(target.WideCycleCounter) {
+		s.set(v, read(shaderCycles, 20), zero)
+		return
+	}
+	// If the low half wrapped between the reads, that moment is the result.
+	before, low, high := read(shaderCyclesHigh, 32), read(shaderCycles, 32), read(shaderCyclesHigh, 32)
+	s.emit(isa.S_CMP_EQ_U32, none, before, high)
+	s.set(v, s.op(isa.S_CSELECT_B32, low, zero), high)
 }
 
 func (s *Selector) readSteadyClock(v ir.Value, in *ir.Inst) {

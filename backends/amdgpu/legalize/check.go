@@ -124,7 +124,7 @@ func isLegalInst(f *ir.Func, v value) bool {
 	case ir.OpBuildVector:
 		return t == dwords(len(args)) && isDwords(t) && all(args, func(u ir.Type) bool { return u == ir.I32 })
 	case ir.OpAlloca:
-		return isWord(from) && t.Space() == target.Private
+		return isWord(from) && f.Op(args[0]) == ir.OpInt && in.Block == ir.Entry && t.Space() == target.Private
 	case ir.OpLoad:
 		return isLegalTransfer(f, in, from, t)
 	case ir.OpStore:

@@ -53,7 +53,7 @@ func (c *hardwareCall) waveReduction(variant string) {
 
 func (l *lowerer) foldLanes(r reducer, start, x value) value {
 	t, bits := l.Type(x), l.toInt(x)
-	return l.repeat([]value{start, l.ballot(l.Bool(true), ir.Int(l.target.WaveSize()))}, func(state []value) value {
+	return l.repeat([]value{start, l.activeLanes()}, func(state []value) value {
 		lane := l.countZeros(state[1], false)
 		next := l.fromWords(l.Type(bits), func(i int) value { return l.Intrinsic(ir.AMDReadLane, ir.I32, l.word(bits, i), lane) })
 		state[0] = l.reduce(r, 0, t, state[0], l.fromInt(next, t))

@@ -44,7 +44,7 @@ func (l *lowerer) lowerIntrinsic(v value) {
 			l.set(v, l.Zero(t))
 		}
 	case id == ir.Stackrestore:
-		l.Intrinsic(id, ir.Void, l.castSpace(l.one(l.Arg(v, 0)), target.Private, true))
+		l.restoreStack(l.one(l.Arg(v, 0)))
 	default:
 		if x := l.answer(v, id); x != ir.None {
 			l.set(v, x)
@@ -65,7 +65,7 @@ func (l *lowerer) answer(v value, id ir.Intrinsic) value {
 	case ir.Objectsize:
 		return l.number(container(t), pick[int64](l.is(arg(1), 1), 0, -1)) // unknown
 	case ir.Stacksave:
-		return l.castSpace(l.Intrinsic(id, ir.Ptr(target.Private)), t.Space(), true)
+		return l.castSpace(l.saveStack(), t.Space(), true)
 	case ir.AMDWavefrontsize:
 		return l.i32(l.target.WaveSize())
 	case ir.AMDIsShared, ir.AMDIsPrivate:
@@ -108,6 +108,8 @@ func (l *lowerer) answer(v value, id ir.Intrinsic) value {
 func (l *lowerer) ballot(cond value, t ir.Type) value {
 	return l.zext(l.Intrinsic(ir.AMDBallot, ir.Int(l.target.WaveSize()), cond), container(t))
 }
+
+func (l *lowerer) activeLanes() value { return l.ballot(l.Bool(true), ir.Int(l.target.WaveSize())) }
 
 func (l *lowerer) compareForBallot(v value, id ir.Intrinsic) value {
 	args := l.Args(v)

@@ -23,8 +23,9 @@
 // cast among spaces 0, 1 and 4, and moved by "gep i8, p, offset", where the
 // offset is as wide as the pointer. An address's constant part is its
 // outermost GEP, and InBounds says that base and result lie in one object.
-// Addresses in LDS are inttoptr of numbers. Static allocas start the entry
-// block; the count of any other is an i32 that is the same in all lanes.
+// Addresses in LDS are inttoptr of numbers. Allocas have constant counts and
+// start the entry block. stacksave and stackrestore read and set the wave's
+// stack pointer, to a value that is the same in all lanes.
 //
 // Memory. An access moves i8, i16 or one to four dwords (a scalar other than
 // half, or a vector); a load from space 4 also 8 or 16. In spaces 0, 3 and 5 it
@@ -76,6 +77,9 @@ type FuncPlan struct {
 	CallsOutside    bool    // it may call a function of another relocatable object
 	Kernel          *Kernel // nil unless it is one
 
+	// KeepsNaN is set if it, or a kernel that reaches it, turns off the mode in which a clamp makes NaN zero.
+	KeepsNaN bool
+
 	Budget target.Budget
 	// MinAGPRs is how many AGPRs its inline assembly or its attribute asks for.
 	MinAGPRs int
@@ -84,6 +88,7 @@ type FuncPlan struct {
 	Mods []isa.Mods
 
 	isDefined   bool
+	hasAllocas  bool
 	asmAGPRs    int
 	site        ir.Site  // as it was before legalisation
 	reachedFrom *ir.Func // the last kernel whose reach listed it
@@ -125,6 +130,7 @@ func Module(m *ir.Module, t *target.Target) (p *Plan, err error) {
 		if f.IsKernel() {
 			reached := p.reachOf(f)
 			p.layOutArgs(f, reached)
+			p.spreadClampMode(reached)
 			kernels = append(kernels, reached)
 		}
 	}

@@ -27,10 +27,10 @@ type lowerer struct {
 	deferred []phiEdge
 	retired  []value // the instructions that were not kept
 	allocas  []value
+	stack    stack
 
 	at      value   // the instruction being lowered
 	pending []value // it, and those after it in its block
-	source  ir.Block
 	op      operation
 	bits    bitString
 	words   []value
@@ -75,6 +75,7 @@ func (l *lowerer) start(p *Plan, f *ir.Func) {
 	l.uses, l.last = dense.Zeroed(l.uses, f.NumValues()), dense.Zeroed(l.last, len(f.Blocks))
 	l.phis, l.retired, l.allocas = l.phis[:0], l.retired[:0], l.allocas[:0]
 	l.at, l.pending, l.resultAddress = ir.None, nil, ir.None
+	l.stack = stack{grows: p.Of(f).hasAllocas && l.hasDynamicAlloca()}
 	size := 0
 	for b := range f.Blocks {
 		size += len(f.Blocks[b].Insts)
@@ -99,14 +100,10 @@ func (l *lowerer) failWithHint(hint, format string, args ...any) {
 
 func (l *lowerer) block(b ir.Block) {
 	insts := l.Reopen(b)
-	l.source, l.lastDivision, l.pending = b, division{}, insts
+	l.lastDivision, l.pending = division{}, insts
 	l.forgetExpressions()
-	switch {
-	case b != ir.Entry:
-	case l.kernel != nil:
-		l.loadKernelArgs()
-	default:
-		l.receiveArgs()
+	if b == ir.Entry {
+		l.enter()
 	}
 	for i, v := range insts {
 		l.at, l.pending, l.Pos = v, insts[i:], l.Inst(v).Pos
@@ -121,6 +118,17 @@ func (l *lowerer) block(b ir.Block) {
 		}
 	}
 	l.last[b] = l.Block
+}
+
+func (l *lowerer) enter() {
+	if l.kernel != nil {
+		l.loadKernelArgs()
+	} else {
+		l.receiveArgs()
+	}
+	if l.stack.grows {
+		l.openStack()
+	}
 }
 
 // isLegal reports whether v can stay, once its arguments are lowered.

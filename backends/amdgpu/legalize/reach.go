@@ -64,6 +64,7 @@ func (p *Plan) scan(funcs []*ir.Func) {
 func (s *scanner) function(f *ir.Func) {
 	fp := s.Of(f)
 	s.f, fp.site, fp.isDefined = f, f.Site, true
+	fp.KeepsNaN = f.Attrs.Value("amdgpu-dx10-clamp") == "false"
 	for b := range f.Blocks {
 		for _, v := range f.Blocks[b].Insts {
 			args := f.Args(v)
@@ -73,6 +74,8 @@ func (s *scanner) function(f *ir.Func) {
 				if in.Intrinsic() == ir.AMDImplicitargPtr && fp.hiddenArgs == 0 {
 					fp.hiddenArgs = undeniedHiddenArgs(f)
 				}
+			case ir.OpAlloca:
+				fp.hasAllocas = true
 			case ir.OpCall:
 				if f.Op(args[len(args)-1]) == ir.OpAsm {
 					fp.asmAGPRs = max(fp.asmAGPRs, s.agprsOf(f, v))
@@ -164,6 +167,14 @@ func (p *Plan) reachOf(kernel *ir.Func) reach {
 		}
 	}
 	return reached
+}
+
+func (p *Plan) spreadClampMode(reached reach) {
+	if p.Of(reached[0]).KeepsNaN {
+		for _, f := range reached {
+			p.Of(f).KeepsNaN = true
+		}
+	}
 }
 
 // spreadInputs adds each function's inputs to those of its callers.

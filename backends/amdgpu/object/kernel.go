@@ -86,7 +86,7 @@ func (b *builder) descriptor(code *emit.Code, meta *hsaco.KernelMetadata, u usag
 	d := hsaco.Descriptor{
 		GroupSegmentSize: uint32(meta.GroupSegmentSize), PrivateSegmentSize: uint32(meta.PrivateSegmentSize), KernargSize: uint32(meta.KernargSegmentSize),
 		Denorm32: denormMode(code.Attrs.FlushF32), Denorm16And64: denormMode(code.Attrs.FlushF64),
-		DX10Clamp: code.Func.Attrs.Value("amdgpu-dx10-clamp") != "false", IEEEMode: code.Func.Attrs.Value("amdgpu-ieee") != "false",
+		DX10Clamp: !b.plan.Of(code.Func).KeepsNaN, IEEEMode: code.Func.Attrs.Value("amdgpu-ieee") != "false",
 		WGPMode: rdna, MemOrdered: rdna, ForwardProgress: rdna, Wave32: !t.Wave64,
 
 		PrivateSegment: u.stack > 0 || u.unbounded || has(target.ScratchWaveOffset), UsesDynamicStack: u.unbounded,

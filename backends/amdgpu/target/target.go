@@ -59,6 +59,7 @@ const (
 	UserSGPRFault                          // a wave32 kernel needs 16 initialised SGPRs
 	NoSmallFloats                          // what the table has for FP8, BF8 and XF32 is missing
 	IgnoredTrapFault                       // s_trap does nothing in a privileged wave
+	WideCycleCounter                       // two hardware registers count cycles, not 20 bits of one
 )
 
 const (
@@ -74,7 +75,7 @@ var generationFeatures = [isa.NumGens]Feature{
 	isa.GFX103: ScratchNoBase,
 	isa.GFX11:  rdna3 | IgnoredTrapFault,
 	isa.GFX115: rdna3,
-	isa.GFX12:  rdna3 | ArchitectedSGPRs | SignedScratchBase,
+	isa.GFX12:  rdna3 | ArchitectedSGPRs | SignedScratchBase | WideCycleCounter,
 }
 
 var processorFeatures = [...]struct {
