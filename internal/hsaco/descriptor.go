@@ -119,7 +119,7 @@ func (d *Descriptor) code(c fieldCoder, gen isa.Gen) {
 	field(c, &d.KernargSize, 64, 32)
 
 	switch {
-	case gen < isa.GFX103:
+	case gen.IsCDNA():
 		field(c, &d.AccumOffset, rsrc3, 6)
 		c.flag(&d.TGSplit, rsrc3+16)
 	case gen < isa.GFX12:
@@ -196,7 +196,7 @@ func (d *Descriptor) WaveSize() int {
 const sgprGranule = 8
 
 func (d *Descriptor) vgprGranule(gen isa.Gen) int {
-	if gen < isa.GFX103 || d.Wave32 {
+	if gen.IsCDNA() || d.Wave32 {
 		return 8
 	}
 	return 4
@@ -205,7 +205,7 @@ func (d *Descriptor) vgprGranule(gen isa.Gen) int {
 // SetRegisters encodes the register counts; set Wave32 first. The SGPRs include
 // VCC and the other special ones. The VGPRs do not include the AGPRs.
 func (d *Descriptor) SetRegisters(gen isa.Gen, sgprs, vgprs, agprs int) {
-	if gen < isa.GFX103 {
+	if gen.IsCDNA() {
 		d.SGPRBlocks = uint8((max(sgprs, 1) - 1) / sgprGranule)
 		d.AccumOffset = uint8((max(vgprs, 1) - 1) / 4)
 		if agprs > 0 {

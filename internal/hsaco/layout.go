@@ -53,7 +53,7 @@ func (p *Program) header(kind elf.Type, sectionsAt uint64, numSections, namesSec
 		Ehsize: headerSize, Shoff: sectionsAt, Shentsize: sectionSize, Shnum: uint16(numSections), Shstrndx: uint16(namesSection),
 	}
 	copy(header.Ident[:], append([]byte(elf.ELFMAG),
-		byte(elf.ELFCLASS64), byte(elf.ELFDATA2LSB), byte(elf.EV_CURRENT), OSABI, ABIVersion(p.Version)))
+		byte(elf.ELFCLASS64), byte(elf.ELFDATA2LSB), byte(elf.EV_CURRENT), osABI, abiVersion(p.Version)))
 	return header
 }
 

@@ -10,8 +10,8 @@ import (
 
 // The ELF note that holds the metadata, as MessagePack.
 const (
-	NoteOwner        = "AMDGPU"
-	NoteTypeMetadata = 32
+	noteOwner        = "AMDGPU"
+	noteTypeMetadata = 32
 )
 
 // Metadata is the content of the note. In it and the types below, fields are
@@ -149,7 +149,6 @@ const (
 	HiddenPrivateBase      ValueKind = "hidden_private_base"
 	HiddenSharedBase       ValueKind = "hidden_shared_base"
 	HiddenQueuePtr         ValueKind = "hidden_queue_ptr"
-	HiddenNone             ValueKind = "hidden_none"
 )
 
 // ExplicitArgs returns the arguments that the caller supplies.

@@ -2,11 +2,11 @@ package hsaco
 
 import "debug/elf"
 
-// OSABI is ELFOSABI_AMDGPU_HSA.
-const OSABI = 64
+// osABI is ELFOSABI_AMDGPU_HSA.
+const osABI = 64
 
-// ABIVersion returns e_ident[EI_ABIVERSION] for a code-object version.
-func ABIVersion(version int) byte { return byte(version - 2) }
+// abiVersion returns e_ident[EI_ABIVERSION] for a code-object version.
+func abiVersion(version int) byte { return byte(version - 2) }
 
 // An Object is a loadable code object.
 type Object struct {

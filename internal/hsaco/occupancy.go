@@ -49,7 +49,7 @@ func (p *Processor) VGPRFile(waveSize int) (total, granule int) {
 		return p.foreign.vgprs * 64 / waveSize, p.foreign.granule * 64 / waveSize
 	case p.CDNA():
 		return 512, 8
-	case p.LargeVGPRFile:
+	case p.largeVGPRFile:
 		return 1536 * 32 / waveSize, 24 * 32 / waveSize
 	}
 	return 1024 * 32 / waveSize, 16 * 32 / waveSize

@@ -84,7 +84,7 @@ func (r *reader) header() (err error) {
 	switch {
 	case f.Machine != elf.EM_AMDGPU || f.Class != elf.ELFCLASS64 || f.Data != elf.ELFDATA2LSB:
 		return fmt.Errorf("not an AMDGPU code object: it is an ELF file for %v", f.Machine)
-	case f.OSABI != OSABI:
+	case f.OSABI != osABI:
 		return fmt.Errorf("the code object is for OS ABI %d, not for amdhsa", f.OSABI)
 	case f.Type != elf.ET_DYN && f.Type != elf.ET_REL:
 		return fmt.Errorf("not a code object: it is %v, not ET_DYN or ET_REL", f.Type)
@@ -150,7 +150,7 @@ func (r *reader) notes(b []byte) error {
 		if end > uint64(len(b)) {
 			return errors.New("damaged ELF file: a note is cut short")
 		}
-		if word(2) == NoteTypeMetadata && string(b[headerSize:headerSize+word(0)]) == NoteOwner+"\x00" {
+		if word(2) == noteTypeMetadata && string(b[headerSize:headerSize+word(0)]) == noteOwner+"\x00" {
 			m, err := decodeMetadata(b[descAt:end])
 			if err != nil {
 				return fmt.Errorf("damaged metadata note: %w", err)

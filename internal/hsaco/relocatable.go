@@ -2,13 +2,14 @@ package hsaco
 
 import "debug/elf"
 
-// The relocation types of a relocatable object.
+// The relocation types that only a linker applies.
 const (
-	relocAbs64, relocRel64, relocAbs32 = 3, 5, 6
-	relocRel32Lo, relocRel32Hi         = 10, 11
+	relocRel64   RelocType = 5
+	relocRel32Lo RelocType = 10
+	relocRel32Hi RelocType = 11
 )
 
-var relocationTypes = [...]uint32{Address64: relocAbs64, Distance64: relocRel64, DistanceLow: relocRel32Lo, DistanceHigh: relocRel32Hi}
+var relocationTypes = [...]RelocType{Address64: RelocAbs64, Distance64: relocRel64, DistanceLow: relocRel32Lo, DistanceHigh: relocRel32Hi}
 
 // A relocatable is an object for a linker, being written. Each section with
 // contents has a symbol of the same number.
@@ -69,18 +70,18 @@ func (r *relocatable) add(kind sectionKind, content []byte) uint32 {
 	return uint32(len(r.sections) - 1)
 }
 
-func (r *relocatable) relocate(section uint32, at uint64, kind, symbol uint32, addend int64) {
-	r.relocs[section] = append(r.relocs[section], elf.Rela64{Off: at, Info: elf.R_INFO(symbol, kind), Addend: addend})
+func (r *relocatable) relocate(section uint32, at uint64, kind RelocType, symbol uint32, addend int64) {
+	r.relocs[section] = append(r.relocs[section], elf.Rela64{Off: at, Info: elf.R_INFO(symbol, uint32(kind)), Addend: addend})
 }
 
 func (r *relocatable) addLines() {
 	d := r.debugInfo(0)
 	abbrev, info := r.add(fileSections[abbrevSection], d.abbrev), r.add(fileSections[infoSection], d.info)
 	line := r.add(fileSections[lineSection], d.line)
-	r.relocate(info, uint64(d.abbrevAt), relocAbs32, abbrev, 0)
-	r.relocate(info, uint64(d.lineAt), relocAbs32, line, 0)
-	r.relocate(info, uint64(d.textAt), relocAbs64, sectionIndex(Text), 0)
-	r.relocate(line, uint64(d.sequenceAt), relocAbs64, sectionIndex(Text), 0)
+	r.relocate(info, uint64(d.abbrevAt), RelocAbs32, abbrev, 0)
+	r.relocate(info, uint64(d.lineAt), RelocAbs32, line, 0)
+	r.relocate(info, uint64(d.textAt), RelocAbs64, sectionIndex(Text), 0)
+	r.relocate(line, uint64(d.sequenceAt), RelocAbs64, sectionIndex(Text), 0)
 }
 
 // listSymbols returns how many symbols are local; they come first.

@@ -15,8 +15,8 @@ type Processor struct {
 	Mach    uint8 // EF_AMDGPU_MACH
 	Gen     isa.Gen
 	Generic bool
-	// LargeVGPRFile is set for RDNA parts with half as many VGPRs again.
-	LargeVGPRFile bool
+	// largeVGPRFile is set for RDNA parts with half as many VGPRs again.
+	largeVGPRFile bool
 
 	foreign *foreignUnit // set if wavec only inspects its code
 }
@@ -35,18 +35,18 @@ var Processors = [...]Processor{
 	{Name: "gfx1035", Mach: 0x3d, Gen: isa.GFX103},
 	{Name: "gfx1036", Mach: 0x45, Gen: isa.GFX103},
 	{Name: "gfx10-3-generic", Mach: 0x53, Gen: isa.GFX103, Generic: true},
-	{Name: "gfx1100", Mach: 0x41, Gen: isa.GFX11, LargeVGPRFile: true},
-	{Name: "gfx1101", Mach: 0x46, Gen: isa.GFX11, LargeVGPRFile: true},
+	{Name: "gfx1100", Mach: 0x41, Gen: isa.GFX11, largeVGPRFile: true},
+	{Name: "gfx1101", Mach: 0x46, Gen: isa.GFX11, largeVGPRFile: true},
 	{Name: "gfx1102", Mach: 0x47, Gen: isa.GFX11},
 	{Name: "gfx1103", Mach: 0x44, Gen: isa.GFX11},
 	{Name: "gfx1150", Mach: 0x43, Gen: isa.GFX115},
-	{Name: "gfx1151", Mach: 0x4a, Gen: isa.GFX115, LargeVGPRFile: true},
+	{Name: "gfx1151", Mach: 0x4a, Gen: isa.GFX115, largeVGPRFile: true},
 	{Name: "gfx1152", Mach: 0x55, Gen: isa.GFX115},
 	{Name: "gfx1153", Mach: 0x58, Gen: isa.GFX115},
 	{Name: "gfx11-generic", Mach: 0x54, Gen: isa.GFX11, Generic: true},
-	{Name: "gfx1200", Mach: 0x48, Gen: isa.GFX12, LargeVGPRFile: true},
-	{Name: "gfx1201", Mach: 0x4e, Gen: isa.GFX12, LargeVGPRFile: true},
-	{Name: "gfx12-generic", Mach: 0x59, Gen: isa.GFX12, Generic: true, LargeVGPRFile: true},
+	{Name: "gfx1200", Mach: 0x48, Gen: isa.GFX12, largeVGPRFile: true},
+	{Name: "gfx1201", Mach: 0x4e, Gen: isa.GFX12, largeVGPRFile: true},
+	{Name: "gfx12-generic", Mach: 0x59, Gen: isa.GFX12, Generic: true, largeVGPRFile: true},
 }
 
 // ProcessorNamed returns the processor of that name, or nil.
@@ -60,7 +60,7 @@ func ProcessorNamed(name string) *Processor {
 }
 
 // CDNA reports whether the processor is of the wave64-only family with AGPRs.
-func (p *Processor) CDNA() bool { return p.Gen < isa.GFX103 }
+func (p *Processor) CDNA() bool { return p.Gen.IsCDNA() }
 
 // MaxLDS returns the most LDS, in bytes, that one workgroup can have.
 func (p *Processor) MaxLDS() int {

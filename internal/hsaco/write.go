@@ -150,8 +150,8 @@ func (m *Metadata) Pack() ([]byte, error) {
 
 func (m *Metadata) note() ([]byte, error) {
 	packed, err := m.Pack()
-	note := appendRecord(nil, []uint32{uint32(len(NoteOwner)) + 1, uint32(len(packed)), NoteTypeMetadata})
-	note = append(append(note, NoteOwner+"\x00\x00"...), packed...)
+	note := appendRecord(nil, []uint32{uint32(len(noteOwner)) + 1, uint32(len(packed)), noteTypeMetadata})
+	note = append(append(note, noteOwner+"\x00\x00"...), packed...)
 	return append(note, make([]byte, -len(note)&3)...), err
 }
 

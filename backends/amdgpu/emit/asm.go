@@ -30,7 +30,7 @@ type label struct {
 func (e *Emitter) inlineAsm(in *mir.Inst) error {
 	a := assembler{Emitter: e, at: in.Pos}
 	e.asmCount++
-	e.pinNext = true
+	e.nextIsVerbatim = true
 	g := &e.src.Groups[in.Extra]
 	e.copyAGPRs(g, true)
 	if err := a.assemble(g); err != nil {

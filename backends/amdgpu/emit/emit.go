@@ -57,10 +57,10 @@ type Emitter struct {
 	hazards hazards.Fixer
 	hints   tighten.Hinter
 
-	firstBlock []int32 // of each block of src, in f
-	lastBlock  []int32
-	pinNext    bool
-	asmCount   int
+	firstBlock     []int32 // of each block of src, in f
+	lastBlock      []int32
+	nextIsVerbatim bool
+	asmCount       int
 
 	bytes   []byte
 	offsets []int // of each block

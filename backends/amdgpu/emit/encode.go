@@ -31,17 +31,13 @@ func (e *Emitter) encode() error {
 			e.markLine(in.Pos)
 			var err error
 			if e.bytes, err = isa.Encode(arch, e.bytes, &in.Inst); err != nil {
-				if in.DPP != (isa.DPP{}) { // which only the input asks for
-					return e.src.IR.Errorf(ir.None, "%s lacks the DPP control of %s", e.f.Target.Name, in.Text(arch))
-				}
 				return fmt.Errorf("cannot encode %s: %w", in.Text(arch), err)
 			}
 			switch end := len(e.bytes); {
 			case in.Op == isa.S_GETPC_B64:
 				pc = end
 			case in.Is(listing.ToSymbol):
-				addend := int64(in.Addend) + int64(end-4-pc)
-				e.code.Fixups = append(e.code.Fixups, Fixup{end - 4, ir.Symbol(in.Ref), addend, in.Op == isa.S_ADDC_U32})
+				e.code.Fixups = append(e.code.Fixups, Fixup{end - 4, ir.Symbol(in.Ref), int64(end - 4 - pc), in.Op == isa.S_ADDC_U32})
 			case in.Is(listing.ToBlock) && in.Is(listing.SALU):
 				e.jumps = append(e.jumps, jump{end - 4, pc, block.Succs[0], in.Op})
 			case in.Is(listing.ToBlock):

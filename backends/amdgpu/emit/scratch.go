@@ -20,14 +20,14 @@ func (e *Emitter) setUpScratch() {
 	if !t.CDNA() {
 		sum = base
 	}
-	f.Put(e.pinned(f.New(isa.S_ADD_U32, isa.R(sum, 1), isa.R(base, 1), isa.R(setup.Reg[target.ScratchWaveOffset], 1))))
-	f.Put(e.pinned(f.New(isa.S_ADDC_U32, isa.R(sum+1, 1), isa.R(base+1, 1), isa.C(0))))
+	f.Put(verbatim(f.New(isa.S_ADD_U32, isa.R(sum, 1), isa.R(base, 1), isa.R(setup.Reg[target.ScratchWaveOffset], 1))))
+	f.Put(verbatim(f.New(isa.S_ADDC_U32, isa.R(sum+1, 1), isa.R(base+1, 1), isa.C(0))))
 	if t.CDNA() {
 		return
 	}
 	for i, register := range [...]int{flatScratchLo, flatScratchHi} {
 		in := f.New(isa.S_SETREG_B32, isa.Operand{}, isa.R(sum+isa.Reg(i), 1))
 		in.Offset = isa.HWReg(register, 0, 32)
-		f.Put(e.pinned(in))
+		f.Put(verbatim(in))
 	}
 }

@@ -20,7 +20,7 @@ func (e *Emitter) translate() error {
 		size += len(src.Blocks[b].Insts)
 	}
 	e.f.Reset(src.Target, src.IR.IsKernel(), size)
-	e.firstBlock, e.lastBlock, e.pinNext, e.asmCount = e.firstBlock[:0], e.lastBlock[:0], false, 0
+	e.firstBlock, e.lastBlock, e.nextIsVerbatim, e.asmCount = e.firstBlock[:0], e.lastBlock[:0], false, 0
 	e.setUpScratch()
 	e.endBlock(1, listing.NoBlock)
 	for b := range src.Blocks {
@@ -54,7 +54,7 @@ func (e *Emitter) block(b *mir.Block) error {
 		case in.Op == isa.S_BRANCH:
 		case in.Op == isa.S_BARRIER && !e.src.Target.Supports(in.Op):
 			const workgroupBarrier = 1<<32 - 1
-			e.f.Put(e.pinned(e.f.New(isa.S_BARRIER_SIGNAL, isa.Operand{}, isa.C(workgroupBarrier))))
+			e.f.Put(verbatim(e.f.New(isa.S_BARRIER_SIGNAL, isa.Operand{}, isa.C(workgroupBarrier))))
 			e.f.Put(e.f.Immediate(isa.S_BARRIER_WAIT, workgroupBarrier&0xffff))
 		case in.Mem.Spaces != 0 && in.Mem.Flags&mir.Invariant == 0 && in.Op.Format() == isa.SMEM:
 			load := e.real(in)
@@ -69,7 +69,7 @@ func (e *Emitter) block(b *mir.Block) error {
 	return nil
 }
 
-func (e *Emitter) pinned(in *listing.Inst) *listing.Inst {
+func verbatim(in *listing.Inst) *listing.Inst {
 	in.Kind |= listing.Verbatim
 	return in
 }
@@ -93,8 +93,8 @@ func (e *Emitter) real(from *mir.Inst) *listing.Inst {
 	if t := e.src.Target; t.Optimize {
 		tighten.Shrink(t.Arch(), in)
 	}
-	if e.pinNext {
-		in.Kind, e.pinNext = listing.Verbatim, false
+	if e.nextIsVerbatim {
+		in.Kind, e.nextIsVerbatim = listing.Verbatim, false
 	}
 	return e.f.Describe(in)
 }
@@ -118,7 +118,7 @@ func (e *Emitter) pseudo(in *mir.Inst) error {
 	case mir.Fence:
 		memmodel.Fence(f, in.Mem)
 	case mir.Barrier:
-		e.pinNext = true
+		e.nextIsVerbatim = true
 	case mir.Call:
 		group := &e.src.Groups[in.Extra]
 		if group.Callee != nil {
@@ -140,10 +140,10 @@ func (e *Emitter) pseudo(in *mir.Inst) error {
 func (e *Emitter) address(in *mir.Inst) {
 	g, dst := e.src.IR.Module.Globals[in.Extra], in.Dst[0].At
 	if g.Linkage != ir.ExternWeak {
-		e.f.PutAddress(dst, listing.ToSymbol, in.Extra, in.Offset)
+		e.f.PutAddress(dst, listing.ToSymbol, in.Extra)
 		return
 	}
 	// Nothing is linked in later, so the symbol is null.
-	e.f.Put(e.f.New(isa.S_MOV_B32, isa.R(dst, 1), isa.C(uint64(uint32(in.Offset)))))
-	e.f.Put(e.f.New(isa.S_MOV_B32, isa.R(dst+1, 1), isa.C(uint64(uint32(in.Offset>>31)))))
+	e.f.Put(e.f.New(isa.S_MOV_B32, isa.R(dst, 1), isa.C(0)))
+	e.f.Put(e.f.New(isa.S_MOV_B32, isa.R(dst+1, 1), isa.C(0)))
 }

@@ -112,7 +112,6 @@ var intrinsicSelectors = [ir.NumIntrinsics]func(*Selector, ir.Value, *ir.Inst){
 	ir.AMDDSSwizzle:     (*Selector).crossbar,
 	ir.AMDDSPermute:     (*Selector).crossbar,
 	ir.AMDDSBpermute:    (*Selector).crossbar,
-	ir.ReadRegister:     (*Selector).readRegister,
 
 	ir.AMDCompute: (*Selector).machine,
 	ir.AMDRead:    (*Selector).machine,

@@ -32,27 +32,6 @@ func (s *Selector) inverseBallot(v ir.Value, _ *ir.Inst) {
 	s.setResult(v, s.inBank(mir.SGPR, words...))
 }
 
-func (s *Selector) readRegister(v ir.Value, in *ir.Inst) {
-	name := s.f.Arg(v, 0)
-	if s.f.Op(name) != ir.OpMetadata {
-		s.unsupported()
-		return
-	}
-	register, ok := isa.ParseReg(s.t.Gen, string(s.f.Data(name)))
-	if !ok || register.Reg != isa.Exec && register.Reg != isa.ExecHi || int(register.N) != s.numWords(in.Type) {
-		s.failf("cannot read register %q as a value of this type", s.f.Data(name))
-		return
-	}
-	s.set(v)
-	for i := range isa.Reg(register.N) {
-		w := zero
-		if int(register.Reg+i-isa.Exec) < s.t.MaskRegs() {
-			w = mir.Use(s.copyTo(mir.SGPR, mir.Fixed(register.Reg+i, 1)))
-		}
-		s.words = append(s.words, w)
-	}
-}
-
 func (s *Selector) readLane(v ir.Value, in *ir.Inst) {
 	switch x := s.word(s.f.Arg(v, 0)); {
 	case !s.isVector(x):
@@ -110,7 +89,7 @@ func (s *Selector) moveDPP8(v ir.Value, _ *ir.Inst) {
 func (s *Selector) setDPP(dpp isa.DPP) {
 	move := isa.Inst{Op: isa.V_MOV_B32, Mods: isa.Mods{DPP: dpp}}
 	move.Dst[0], move.Src[0] = isa.R(isa.V0, 1), isa.R(isa.V0, 1)
-	if _, err := isa.Encode(isa.Arch{Gen: s.t.Gen, Wave64: s.t.Wave64}, nil, &move); err != nil {
+	if _, err := isa.Encode(s.t.Arch(), nil, &move); err != nil {
 		s.failf("%s has no DPP control %#x", s.t.Name, dpp.Ctrl)
 	}
 	s.last().Extra = s.m.AddMods(move.Mods)

@@ -18,9 +18,7 @@ func (s *Selector) findLive() {
 		}
 	}
 	for len(s.worklist) > 0 {
-		r := s.worklist[len(s.worklist)-1]
-		s.worklist = s.worklist[:len(s.worklist)-1]
-		def := s.defs[r]
+		def := s.defs[dense.Pop(&s.worklist)]
 		if def < 0 {
 			for _, arg := range s.vectorPhis[^def].Args {
 				s.need(arg)

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/wavec-dev/wavec/internal/ir"
+	"github.com/wavec-dev/wavec/lowering/fold"
 )
 
 type value = ir.Value
@@ -237,22 +238,15 @@ func (b *builder) icmp(pred ir.Pred, x, y value) value {
 	cy, yKnown := b.Uint(y)
 	switch {
 	case x == y:
-		return b.Bool(holds(pred, 0, 0, 64))
+		return b.Bool(fold.Compare(pred, 64, 0, 0))
 	case xKnown && yKnown:
-		return b.Bool(holds(pred, cx, cy, b.width(x)))
+		return b.Bool(fold.Compare(pred, b.width(x), cx, cy))
 	case yKnown && cy == 0 && (pred == ir.ULT || pred == ir.UGE):
 		return b.Bool(pred == ir.UGE)
 	case yKnown && cy == 0 && pred == ir.NE && b.Op(x) == ir.OpZExt && b.Type(b.Arg(x, 0)) == ir.I1:
 		return b.Arg(x, 0)
 	}
 	return b.pure(ir.Inst{Op: ir.OpICmp, Sub: uint8(pred), Type: ir.I1}, x, y)
-}
-
-func holds(pred ir.Pred, x, y uint64, width int) bool {
-	if pred.IsSigned() {
-		x, y, pred = x^1<<(width-1), y^1<<(width-1), unsigned(pred)
-	}
-	return [...]bool{x == y, x != y, x > y, x >= y, x < y, x <= y}[pred-ir.EQ]
 }
 
 func unsigned(pred ir.Pred) ir.Pred { return pick(pred.IsSigned(), pred-(ir.SGT-ir.UGT), pred) }

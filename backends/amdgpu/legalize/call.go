@@ -87,7 +87,7 @@ func (l *lowerer) receiveArgs() {
 		return params[len(params)-1]
 	}
 	if l.returnsInMemory(signature.Elem) {
-		l.resultAddress = l.fromInt(next(), ir.Ptr(target.Private))
+		l.resultAddress = l.fromInt(next(), stackAddress)
 	}
 	placed := argumentList{lowerer: l}
 	for i, param := range old {

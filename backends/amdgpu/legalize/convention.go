@@ -50,7 +50,7 @@ func (a *argumentList) addObject(attrs ir.Attrs) target.Place {
 // passObject copies a byval argument to its place above the stack pointer.
 func (a *argumentList) passObject(address value, attrs ir.Attrs) {
 	offset := a.addObject(attrs).Offset
-	to := a.PtrAdd(a.Intrinsic(ir.Stacksave, ir.Ptr(target.Private)), a.i32(offset), ir.InBounds)
+	to := a.PtrAdd(a.Intrinsic(ir.Stacksave, stackAddress), a.i32(offset), ir.InBounds)
 	a.copyObject(to, address, min(target.ByValueAlign(a.Module, attrs), target.StackAlign), attrs)
 }
 
@@ -58,7 +58,7 @@ func (a *argumentList) passObject(address value, attrs ir.Attrs) {
 func (a *argumentList) receiveObject(address value, t ir.Type, attrs ir.Attrs) value {
 	a.addObject(attrs)
 	a.requireStackSpace(t)
-	object := a.fromInt(address, ir.Ptr(target.Private))
+	object := a.fromInt(address, stackAddress)
 	if target.ByValueAlign(a.Module, attrs) > target.StackAlign {
 		object = a.copyByValue(object, target.StackAlign, attrs)
 	}

@@ -25,7 +25,7 @@ func (p *Plan) layOutArgs(f *ir.Func, reached reach) {
 		}
 		align := m.AlignOf(arg.Type)
 		if byref, ok := attrs.Get("byref"); ok {
-			arg.Type, arg.ByRef, align = byref.Type, true, m.AlignOf(byref.Type)
+			arg.Type, arg.byRef, align = byref.Type, true, m.AlignOf(byref.Type)
 			if a, ok := attrs.Get("align"); ok {
 				align = a.Int
 			}
@@ -72,7 +72,7 @@ func (l *lowerer) loadKernelArgs() {
 		}
 		arg, t := &l.kernel.Args[i], l.Type(param)
 		address := l.kernargAddress(arg.Offset)
-		if arg.ByRef {
+		if arg.byRef {
 			l.set(param, l.castSpace(address, t.Space(), true))
 			continue
 		}

@@ -37,9 +37,9 @@
 // Calls. A kernel has no Params: it loads them from the kernarg segment, which
 // is also where it finds the implicit arguments. Other functions take i32s and
 // return i32 or a vector. One marked inreg is scalar; one marked byval is the
-// address of an object that the caller has put on the stack. Inline assembly takes scalars and vectors; several
-// outputs come back as one vector, and the call keeps its original function
-// type, which gives their widths.
+// address of an object that the caller has put on the stack. Inline assembly
+// takes scalars and vectors; several outputs come back as one vector, and the
+// call keeps its original function type, which gives their widths.
 //
 // Images, buffers and matrices. AMDCompute, AMDRead and AMDWrite stand for one
 // machine instruction each, and take and return scalars and vectors.
@@ -112,8 +112,8 @@ type Kernel struct {
 type Arg struct {
 	Name                string
 	Type                ir.Type // for a byref argument, the type referred to
-	ByRef               bool
 	Offset, Size, Align int
+	byRef               bool
 }
 
 // Module plans the legalisation of m, which is linked (no instruction names

@@ -7,6 +7,8 @@ import (
 	"github.com/wavec-dev/wavec/internal/ir"
 )
 
+var stackAddress = ir.Ptr(target.Private)
+
 // Lanes allocate and free at different times, and each has private memory of its
 // own. So each keeps the top of its stack in the frame. The wave's one stack
 // pointer, which callees start from, stays at or above all of those.
@@ -48,8 +50,6 @@ func (l *lowerer) stackPointer() value { return l.toInt(l.Intrinsic(ir.Stacksave
 func (l *lowerer) setStackPointer(x value) {
 	l.Intrinsic(ir.Stackrestore, ir.Void, l.fromInt(x, stackAddress))
 }
-
-var stackAddress = ir.Ptr(target.Private)
 
 func (l *lowerer) lowerAlloca(v value) {
 	in := *l.Inst(v)

@@ -12,9 +12,8 @@ import (
 type Inst struct {
 	Kind Kind
 	// Ref is the symbol of a ToSymbol, or the Counters of a SoftWait.
-	Ref    uint32
-	Addend int32
-	Pos    ir.Pos
+	Ref uint32
+	Pos ir.Pos
 
 	numWrites, numRuns uint8
 	runs               [10]Run
@@ -70,7 +69,7 @@ const (
 	Verbatim // is neither changed nor moved, and nothing moves across it
 	SoftWait // stands for a wait that is dropped if nothing is outstanding
 	ToBlock  // its distance or literal leads to the first successor of its block
-	ToSymbol // its literal leads to the symbol Ref, plus Addend
+	ToSymbol // its literal leads to the symbol Ref
 	// Exposed marks a scalar load of bytes that may be written later.
 	Exposed
 

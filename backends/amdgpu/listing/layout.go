@@ -102,7 +102,7 @@ func (l *layout) isFar(from, to int32) bool {
 func (f *Func) placeJump(from, to int32) {
 	var jump *Inst
 	if l := &f.layout; l.isFar(from, to) {
-		f.PutAddress(l.spare, ToBlock, 0, 0)
+		f.PutAddress(l.spare, ToBlock, 0)
 		jump = f.New(isa.S_SETPC_B64, isa.Operand{}, isa.R(l.spare, 2))
 	} else {
 		jump = f.Immediate(isa.S_BRANCH, 0)

@@ -107,7 +107,7 @@ func (f *Func) Take() []*Inst {
 
 // PutAddress puts the instructions that set an SGPR pair to the address of a
 // symbol or, if kind is ToBlock, of the next block to run. They overwrite SCC.
-func (f *Func) PutAddress(pair isa.Reg, kind Kind, ref uint32, addend int32) {
+func (f *Func) PutAddress(pair isa.Reg, kind Kind, ref uint32) {
 	f.Put(f.New(isa.S_GETPC_B64, isa.R(pair, 2)))
 	if f.Target.Gen >= isa.GFX12 { // its S_GETPC_B64 does not extend the sign
 		f.Put(f.New(isa.S_SEXT_I32_I16, isa.R(pair+1, 1), isa.R(pair+1, 1)))
@@ -115,7 +115,7 @@ func (f *Func) PutAddress(pair isa.Reg, kind Kind, ref uint32, addend int32) {
 	for half, op := range [...]isa.Op{isa.S_ADD_U32, isa.S_ADDC_U32} {
 		r := isa.R(pair+isa.Reg(half), 1)
 		in := f.New(op, r, r, isa.C(0))
-		in.Literal, in.Ref, in.Addend = 1<<1, ref, addend
+		in.Literal, in.Ref = 1<<1, ref
 		in.Kind |= kind | Verbatim
 		f.Put(in)
 	}

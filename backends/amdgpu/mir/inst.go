@@ -18,8 +18,8 @@ const (
 	// Split ends a block on the per-lane graph: the lanes set in the mask
 	// Src[0] go to Succs[0], and the others to Succs[1].
 	Split
-	// Address sets the SGPR pair Dst[0] to the address of the ir.Symbol Extra,
-	// plus Offset. It overwrites SCC.
+	// Address sets the SGPR pair Dst[0] to the address of the ir.Symbol Extra.
+	// It overwrites SCC.
 	Address
 	// Fence orders memory as Mem says.
 	Fence

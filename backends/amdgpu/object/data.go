@@ -17,15 +17,22 @@ const (
 	maxInitialised = 1 << 27
 )
 
+func checkAlign(g *ir.Global, align uint64) error {
+	if align > maxAlign {
+		return g.Errorf("an alignment of %d is more than the limit of %d", align, maxAlign)
+	}
+	return nil
+}
+
 func (b *builder) defineVariable(d *hsaco.Def, g *ir.Global) error {
 	if g.Space != target.Generic && g.Space != target.Global && g.Space != target.Constant {
 		return g.Errorf("a global variable cannot be in address space %d", g.Space)
 	}
 	d.Size, d.Align = b.m.SizeOf(g.ValueType), b.m.AlignOfVariable(g)
-	switch zero := isZero(&b.m.Inits, g.Init); {
-	case d.Align > maxAlign:
-		return g.Errorf("an alignment of %d is more than the limit of %d", d.Align, maxAlign)
-	case zero:
+	if err := checkAlign(g, d.Align); err != nil {
+		return err
+	}
+	if isZero(&b.m.Inits, g.Init) {
 		d.Section = hsaco.Zeroed
 		return nil
 	}

@@ -32,7 +32,7 @@ func (b *builder) describeKernel(code *emit.Code, u usage) error {
 	if other := b.m.Lookup(meta.Symbol); other != nil && b.defs[other.Symbol] != undefined {
 		return other.Errorf("the name is that of the descriptor of kernel @%s", g.Name)
 	}
-	if limit := b.maxStack(); u.stack > limit {
+	if limit := int(b.t.MaxFrame()); u.stack > limit {
 		return g.Errorf("the kernel needs %d bytes of private memory for each work-item, and the limit on %s is %d", u.stack, b.t.Name, limit)
 	}
 	d := b.descriptor(code, &meta, u)
@@ -57,18 +57,6 @@ func (b *builder) describeKernel(code *emit.Code, u usage) error {
 		Kernel: &b.Metadata.Kernels[len(b.Metadata.Kernels)-1],
 	})
 	return nil
-}
-
-// maxStack follows from the width of COMPUTE_TMPRING_SIZE.WAVESIZE and its unit.
-func (b *builder) maxStack() int {
-	perWave := (1<<13 - 1) * 1024
-	switch {
-	case b.t.Gen >= isa.GFX12:
-		perWave = (1<<18 - 1) * 256
-	case b.t.Gen >= isa.GFX11:
-		perWave = (1<<15 - 1) * 256
-	}
-	return perWave / b.t.WaveSize()
 }
 
 func denormMode(flush bool) uint8 {

@@ -146,8 +146,8 @@ func (b *builder) define() error {
 
 func (b *builder) defineFunc(d *hsaco.Def, code *emit.Code) error {
 	g := code.Func.Global
-	if g.Align > maxAlign {
-		return g.Errorf("an alignment of %d is more than the limit of %d", g.Align, maxAlign)
+	if err := checkAlign(g, g.Align); err != nil {
+		return err
 	}
 	d.Section, d.Bytes, d.Size, d.Align = hsaco.Text, code.Bytes, uint64(len(code.Bytes)), max(g.Align, 4)
 	d.Lines = b.lines(code)

@@ -78,9 +78,8 @@ func (a *Allocator) layOutSlots() error {
 }
 
 // layOutScratch puts the slots in AGPRs where those are free, and otherwise at
-// the end of the frame. Those that no offset
-// reaches from the frame's base get bases of their own, made on entry, where
-// SCC is free to change.
+// the end of the frame. Those that no offset reaches from the frame's base get
+// bases of their own, made on entry, where SCC is free to change.
 func (a *Allocator) layOutScratch() {
 	f := a.f
 	a.slotBase = f.Frame.Size

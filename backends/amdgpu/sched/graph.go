@@ -57,7 +57,6 @@ const (
 	vectorLoad
 	localLoad
 	scalarLoad
-	numKinds
 )
 
 // value is what is known about a virtual register.

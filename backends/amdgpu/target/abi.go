@@ -92,7 +92,7 @@ func (t *Target) KernelSetup(inputs Inputs) Setup {
 
 // The calling convention.
 const (
-	ArgumentVGPRs = 31 // v0 to v30; the rest go on the stack
+	argumentVGPRs = 31 // v0 to v30; the rest go on the stack
 	ResultVGPRs   = 32
 	StackAlign    = 16
 
@@ -146,7 +146,7 @@ func (a *Arguments) Next(m *ir.Module, attrs ir.Attrs) Place {
 			r += numInputSGPRs
 		}
 		return Place{Reg: r}
-	case a.VGPRs < ArgumentVGPRs:
+	case a.VGPRs < argumentVGPRs:
 		a.VGPRs++
 		return Place{Reg: isa.V0 + isa.Reg(a.VGPRs-1)}
 	}

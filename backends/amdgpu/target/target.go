@@ -13,13 +13,12 @@ import (
 
 // The address spaces.
 const (
-	Generic    ir.Space = 0
-	Global     ir.Space = 1
-	Region     ir.Space = 2
-	Local      ir.Space = 3
-	Constant   ir.Space = 4
-	Private    ir.Space = 5
-	Constant32 ir.Space = 6
+	Generic  ir.Space = 0
+	Global   ir.Space = 1
+	Region   ir.Space = 2
+	Local    ir.Space = 3
+	Constant ir.Space = 4
+	Private  ir.Space = 5
 )
 
 // Layout is the data layout of every amdgcn module.
