@@ -98,7 +98,7 @@ func (s *Selector) call(v ir.Value, in *ir.Inst) {
 }
 
 func (s *Selector) passInputs(operands []mir.Operand, callee *ir.Func) []mir.Operand {
-	needed := s.m.Inputs.With(target.LDSKernelID)
+	needed := s.m.Inputs
 	if callee != nil {
 		needed = s.InputsOf(callee)
 	}

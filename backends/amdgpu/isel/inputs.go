@@ -17,7 +17,6 @@ var inputIntrinsics = [ir.NumIntrinsics]target.Input{
 	ir.AMDWorkgroupIDX:      target.WorkgroupIDX,
 	ir.AMDWorkgroupIDY:      target.WorkgroupIDY,
 	ir.AMDWorkgroupIDZ:      target.WorkgroupIDZ,
-	ir.AMDLDSKernelID:       target.LDSKernelID,
 	ir.AMDWorkitemIDX:       target.WorkItemIDX,
 	ir.AMDWorkitemIDY:       target.WorkItemIDY,
 	ir.AMDWorkitemIDZ:       target.WorkItemIDZ,
@@ -52,7 +51,7 @@ func (s *Selector) input(bank mir.Bank, at isa.Reg, n int) mir.Operand {
 
 func (s *Selector) enterKernel() {
 	setup := s.t.KernelSetup(s.m.Inputs)
-	for in := range target.LDSKernelID {
+	for in := range target.WorkItemIDX {
 		if s.m.Inputs.Has(in) && !s.inTrapRegisters(in) {
 			s.inputs[in] = s.input(mir.SGPR, setup.Reg[in], in.Regs())
 		}
@@ -85,8 +84,6 @@ func (s *Selector) readInput(v ir.Value, id ir.Intrinsic) {
 // calleeInput returns a scalar input as a callee sees it.
 func (s *Selector) calleeInput(in target.Input) pair {
 	switch o := s.inputs[in]; {
-	case in == target.LDSKernelID && s.f.IsKernel():
-		return pair{imm(s.KernelID)}
 	case o == none:
 		return pair{zero, zero}
 	case o.N == 1:

@@ -40,8 +40,8 @@ type Context struct {
 	Facts Facts
 	// InputsOf returns the inputs that a callee needs.
 	InputsOf func(callee *ir.Func) target.Inputs
-	// ImplicitOffset and KernelID are what a kernel hands to its callees.
-	ImplicitOffset, KernelID int
+	// ImplicitOffset is where a kernel's callees find the implicit arguments.
+	ImplicitOffset int
 	// Mods are the modifiers of the instructions that legalisation chose.
 	Mods []isa.Mods
 	// KeepsNaN is set if the function may run in the mode where a clamp lets NaN by.

@@ -20,7 +20,6 @@ const (
 	WorkgroupIDY
 	WorkgroupIDZ
 	ScratchWaveOffset
-	LDSKernelID // only callees get it
 	WorkItemIDX
 	WorkItemIDY
 	WorkItemIDZ
@@ -46,8 +45,8 @@ var inputTable = [NumInputs]struct {
 }{
 	ScratchResource: {4, 0}, DispatchPtr: {2, 4}, QueuePtr: {2, 6}, KernargPtr: {2, 8}, DispatchID: {2, 10},
 	ScratchInit: {regs: 2}, WorkgroupIDX: {1, 12}, WorkgroupIDY: {1, 13}, WorkgroupIDZ: {1, 14},
-	ScratchWaveOffset: {regs: 1}, LDSKernelID: {1, 15},
-	WorkItemIDX: {1, WorkItemIDs}, WorkItemIDY: {1, WorkItemIDs}, WorkItemIDZ: {1, WorkItemIDs},
+	ScratchWaveOffset: {regs: 1},
+	WorkItemIDX:       {1, WorkItemIDs}, WorkItemIDY: {1, WorkItemIDs}, WorkItemIDZ: {1, WorkItemIDs},
 }
 
 // Regs returns how many registers the input takes.
