@@ -207,8 +207,10 @@ func (s *Simplifier) castElement(t ir.Type, x ir.Value, i uint64) ir.Value {
 func (s *Simplifier) reassembled(t ir.Type, elems []ir.Value) ir.Value {
 	f := s.f
 	for i, elem := range elems {
-		if f.Op(elem) != ir.OpExtractElement || !s.is(f.Arg(elem, 1), int64(i)) ||
-			f.Arg(elem, 0) != f.Arg(elems[0], 0) || f.Type(f.Arg(elem, 0)) != t {
+		if f.Op(elem) != ir.OpExtractElement || f.Arg(elem, 0) != f.Arg(elems[0], 0) || f.Type(f.Arg(elem, 0)) != t {
+			return ir.None
+		}
+		if index, ok := f.Uint(f.Arg(elem, 1)); !ok || index != uint64(i) {
 			return ir.None
 		}
 	}
