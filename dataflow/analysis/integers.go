@@ -2,6 +2,7 @@ package analysis
 
 import (
 	"math/bits"
+	"slices"
 	"sync"
 
 	"github.com/wavec-dev/wavec/dataflow"
@@ -16,6 +17,8 @@ type IntegerFacts struct {
 	target Target
 	solver dataflow.Solver[Int]
 	args   []Int
+	// empty lists the values that were given the bottom fact since solving last settled.
+	empty []ir.Value
 }
 
 var integerPool = sync.Pool{New: func() any { return new(IntegerFacts) }}
@@ -25,7 +28,9 @@ func Integers(f *ir.Func, g *cfg.Graph, target Target) *IntegerFacts {
 	a := integerPool.Get().(*IntegerFacts)
 	a.target = target
 	a.build(f, g, compared)
-	a.solver.Solve(dataflow.Problem[Int]{Nodes: len(a.places), Bottom: noInt(), Transfer: a.transfer, Widen: a.widen})
+	a.solver.Solve(dataflow.Problem[Int]{
+		Nodes: len(a.places), Bottom: noInt(), Transfer: a.transfer, Widen: a.widen, Settled: a.admitPoison,
+	})
 	return a
 }
 
@@ -95,7 +100,35 @@ func (a *IntegerFacts) transfer(s *dataflow.Solver[Int], n dataflow.Node) Int {
 	case at.guard != noGuard:
 		return a.refine(s.Fact(a.guarded(at)), at.value, a.guards[at.guard].outcome)
 	}
-	return a.evaluate(at.value, width)
+	x := a.evaluate(at.value, width)
+	if x.isNone() {
+		a.empty = append(a.empty, at.value)
+	}
+	return x
+}
+
+// admitPoison makes unknown the values that are computed, but only ever as
+// poison. Passes pack fields and lanes into one integer, and the bottom fact of
+// one would say that the others are never computed either.
+func (a *IntegerFacts) admitPoison(s *dataflow.Solver[Int]) {
+	for _, v := range a.empty {
+		if x := s.Fact(a.node(v)); x.isNone() && a.isComputed(v) {
+			s.Raise(a.node(v), a.unknown(v))
+		}
+	}
+	a.empty = a.empty[:0]
+}
+
+// isComputed reports whether v, whose fact is bottom, has its operands all the same.
+func (a *IntegerFacts) isComputed(v ir.Value) bool {
+	args := a.f.Args(v)
+	if a.f.Op(v) == ir.OpPhi {
+		return slices.ContainsFunc(args, func(arg ir.Value) bool { return a.f.Op(arg) == ir.OpPoison })
+	}
+	return !slices.ContainsFunc(args, func(arg ir.Value) bool {
+		x := a.seen(arg, v)
+		return widthOf(a.f, arg) > 0 && x.isNone()
+	})
 }
 
 // refine narrows x, the fact of v, by the outcome of a comparison of v.
