@@ -22,6 +22,7 @@ type Cleaner struct {
 
 	demoter edit.Demoter
 	regions []int32
+	pinned  []bool // by block: it must not be threaded
 	twins   []ir.Value
 }
 

@@ -3,6 +3,7 @@ package branches
 import (
 	"slices"
 
+	"github.com/wavec-dev/wavec/dataflow/cfg"
 	"github.com/wavec-dev/wavec/internal/dense"
 	"github.com/wavec-dev/wavec/internal/ir"
 	"github.com/wavec-dev/wavec/lowering/fold"
@@ -19,18 +20,18 @@ func (c *Cleaner) Thread(f *ir.Func) bool {
 	c.Func = f
 	defer func() { c.Func = nil }()
 	c.regions = dense.Zeroed(c.regions, len(f.Blocks))
-	found, keepsExits := false, false
+	found := false
 	for b := range ir.Block(len(f.Blocks)) {
 		if !c.isDecidedByAnEdge(b) {
 			continue
 		}
 		if !found {
 			c.graph.Build(f)
-			keepsExits = c.loopsNeedLockstep()
+			c.pinExits()
 		}
 		found = true
 		// An edge past a header would give its loop a second entry.
-		if !c.isHeader(b) && (!keepsExits || !c.leavesLoop(b)) {
+		if !c.isHeader(b) && !c.pinned[b] {
 			c.regions[b] = int32(b)
 		}
 	}
@@ -47,9 +48,42 @@ func (c *Cleaner) Thread(f *ir.Func) bool {
 	return true
 }
 
+// pinExits marks the blocks that decide whether to leave a loop, if other lanes
+// could notice threading past them. It would move blocks out of the loop, where
+// they run only once all lanes have left: a ballot would see them all, and a
+// lock never be freed.
+func (c *Cleaner) pinExits() {
+	c.pinned = dense.Zeroed(c.pinned, len(c.Blocks))
+	if !c.loopsNeedLockstep() {
+		return
+	}
+	for _, b := range c.graph.RPO() {
+		if c.leavesLoop(b) {
+			c.pinned[b] = true
+			c.pinSources(c.Terminator(b), c.graph.Loops().Of(b), maxTestDepth)
+		}
+	}
+}
+
+// maxTestDepth bounds the search from a branch back to the phis that it tests.
+const maxTestDepth = 4
+
+// pinSources pins the blocks of l in which a phi may give v a constant operand.
+func (c *Cleaner) pinSources(v ir.Value, l cfg.Loop, depth int) {
+	for _, arg := range c.Args(v) {
+		switch in := c.Inst(arg); {
+		case in.Block == ir.NoBlock || !c.graph.Loops().Contains(l, in.Block):
+		case in.Op == ir.OpPhi:
+			c.pinned[in.Block] = c.pinned[in.Block] || slices.ContainsFunc(c.Args(arg), c.isNumber)
+		case in.Op.IsPure() && len(c.Args(arg)) <= 3 && depth > 1:
+			c.pinSources(arg, l, depth-1)
+		}
+	}
+}
+
+func (c *Cleaner) isNumber(v ir.Value) bool { return c.Op(v) == ir.OpInt }
+
 // loopsNeedLockstep reports whether a loop holds what other lanes can notice.
-// Threading past its exit would move blocks out of it, where they run only once
-// all lanes have left: a ballot would see them all, and a lock never be freed.
 func (c *Cleaner) loopsNeedLockstep() bool {
 	noticed := func(v ir.Value) bool {
 		in := c.Inst(v)
