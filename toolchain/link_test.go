@@ -95,6 +95,17 @@ func TestLinking(t *testing.T) {
 			inputs: []string{"@c = common" + global + "i8 0, align 16", "@c = common" + global + "i64 0, align 8"},
 			want:   []string{"global i64 0, align 16"},
 		},
+		"a common keeps the alignment of its type": {
+			inputs: []string{"@c = common" + global + "i64 0", "@c = common" + global + "i8 0, align 2"},
+			want:   []string{"global i64 0\n"},
+		},
+		"dynamic LDS suits every file": {
+			inputs: []string{
+				"@d = external addrspace(3) global [0 x i8], align 4",
+				"@d = external addrspace(3) global [0 x i8], align 16\ndefine ptr addrspace(3) @f() { ret ptr addrspace(3) @d }",
+			},
+			want: []string{"[0 x i8], align 16"},
+		},
 		"appending": {
 			inputs: []string{"@a = appending" + global + "[1 x i32] [i32 1]", "@a = appending" + global + "[2 x i32] zeroinitializer"},
 			want:   []string{"[3 x i32] [i32 1, i32 0, i32 0]"},

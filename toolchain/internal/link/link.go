@@ -194,7 +194,8 @@ func (l *Linker) export(g *ir.Global) error {
 		winner = g
 	}
 	if old.Linkage == ir.Common && g.Linkage == ir.Common {
-		winner.Align = max(old.Align, g.Align)
+		l.alignFor(winner, old)
+		l.alignFor(winner, g)
 	}
 	if old.Visibility == ir.Hidden || g.Visibility == ir.Hidden {
 		winner.Visibility = ir.Hidden
@@ -203,6 +204,13 @@ func (l *Linker) export(g *ir.Global) error {
 	}
 	l.exports[g.Name] = winner
 	return nil
+}
+
+// alignFor aligns the variable g as strictly as the users of its namesake expect.
+func (l *Linker) alignFor(g, namesake *ir.Global) {
+	if align := l.Module.AlignOfVariable(namesake); align > l.Module.AlignOfVariable(g) {
+		g.Align = align
+	}
 }
 
 // concatenate appends the array more to the array g.

@@ -118,6 +118,9 @@ func (l *Linker) reach(g *ir.Global) error {
 	if !g.IsAlias && !to.IsAlias && (g.Func == nil) != (to.Func == nil) {
 		return g.Errorf("@%s is a function in only one of %s and %s", g.Name, l.fileOf(g), l.fileOf(to))
 	}
+	if to.Space == ldsSpace && to.Func == nil && !IsDefined(to) { // no definition will say how it is aligned
+		l.alignFor(to, g)
+	}
 	l.chosen = append(l.chosen, make([]*ir.Global, len(l.Module.Globals)-len(l.chosen))...)
 	if l.chosen[to.Symbol] == nil {
 		l.live = append(l.live, to)
