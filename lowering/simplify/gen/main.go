@@ -153,8 +153,6 @@ func (m *matcher) operation(t *rule.Term, value string) {
 		m.open("if f.Inst(%s).Pred() == ir.%s", value, op.PredConstant)
 	case t.Detail != "":
 		m.bind(t.Detail, "f.Inst("+value+").Pred()")
-	case op.Op == ir.OpGEP:
-		m.open("if s.isByteStep(%s)", value)
 	}
 	if len(t.Flags) > 0 {
 		m.open("if f.Inst(%s).Has(%s)", value, flags(t))
@@ -197,8 +195,6 @@ func build(t *rule.Term, want string) string {
 	switch {
 	case t.IsValue():
 		return t.Name
-	case t.IsFloat():
-		return fmt.Sprintf("s.float(%s, %s)", want, t.Name)
 	case t.Name == "-1":
 		return fmt.Sprintf("f.Const(%s, ^uint64(0))", want)
 	case t.Op == "":

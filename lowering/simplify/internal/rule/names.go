@@ -20,7 +20,7 @@ type Operation struct {
 const (
 	opNames = "Add Sub Mul UDiv SDiv URem SRem Shl LShr AShr And Or Xor FAdd FSub FMul FDiv FRem FNeg " +
 		"Trunc ZExt SExt FPTrunc FPExt FPToUI FPToSI UIToFP SIToFP PtrToInt IntToPtr Bitcast AddrSpaceCast " +
-		"ICmp FCmp Select Freeze GEP"
+		"ICmp FCmp Select Freeze"
 	predNames = "EQ NE UGT UGE ULT ULE SGT SGE SLT SLE"
 )
 
