@@ -8,7 +8,6 @@ import (
 
 	"github.com/wavec-dev/wavec/backends/amdgpu/target"
 	"github.com/wavec-dev/wavec/internal/ir"
-	"github.com/wavec-dev/wavec/toolchain/internal/link"
 )
 
 // checkSymbols refuses globals that a code object has no place for, and code
@@ -70,7 +69,7 @@ func isMisplaced(g *ir.Global) bool {
 // end's to judge, and a loader may define a visible variable.
 func isMissing(g *ir.Global) bool {
 	switch {
-	case link.IsDefined(g) || g.Linkage == ir.ExternWeak || strings.HasPrefix(g.Name, "llvm."):
+	case g.IsDefined() || g.Linkage == ir.ExternWeak || strings.HasPrefix(g.Name, "llvm."):
 		return false
 	case g.Func != nil:
 		return true

@@ -23,12 +23,12 @@ type SpaceOptions struct {
 
 // The budget for analysing, and so for copying, a function for its callers.
 const (
-	// MaxContexts is how many ways of calling one function are told apart.
-	MaxContexts = 32
-	// The extra contexts of all functions together may have CopyFactor times
-	// the module's instructions, plus CopyAllowance.
-	CopyFactor    = 4
-	CopyAllowance = 10_000
+	// maxContexts is how many ways of calling one function are told apart.
+	maxContexts = 32
+	// The extra contexts of all functions together may have copyFactor times
+	// the module's instructions, plus copyAllowance.
+	copyFactor    = 4
+	copyAllowance = 10_000
 
 	// maxObjectContexts of them may differ in the objects that they point to.
 	maxObjectContexts = 8
@@ -116,7 +116,7 @@ func AddressSpaces(m *ir.Module, target Target, options SpaceOptions) *SpaceFact
 	a := &SpaceFacts{
 		m: m, target: target, model: target.Spaces(), options: options, calls: cfg.Calls(m),
 		leaves: leafTable{m: m, known: map[ir.Type]leaves{}},
-		bodies: make([]*body, len(m.Globals)), budget: CopyAllowance,
+		bodies: make([]*body, len(m.Globals)), budget: copyAllowance,
 		objects: make([]*object, 1), globals: make([]objectID, len(m.Globals)),
 	}
 	if options.Explain {
@@ -126,7 +126,7 @@ func AddressSpaces(m *ir.Module, target Target, options SpaceOptions) *SpaceFact
 	room := int(fixedNodes)
 	for _, f := range m.Funcs() {
 		b := a.newBody(f)
-		a.bodies[f.Symbol], a.budget, room = b, a.budget+CopyFactor*b.size, room+len(b.items)
+		a.bodies[f.Symbol], a.budget, room = b, a.budget+copyFactor*b.size, room+len(b.items)
 		if !f.IsKernel() {
 			room += len(b.items) // a guess: it has two contexts
 		}
@@ -238,7 +238,7 @@ func (a *SpaceFacts) followed(f *ir.Func, call ir.Value) *body {
 	if callee == nil || callee.IsKernel() || callee.ValueType != f.Inst(call).AuxType() || callee.Signature().Variadic {
 		return nil
 	}
-	if callee.Linkage == ir.WeakAny || callee.Linkage == ir.LinkOnce { // the linker may choose another
+	if callee.Linkage.IsReplaceable() {
 		return nil
 	}
 	return a.bodies[callee.Symbol]
@@ -289,7 +289,7 @@ func (a *SpaceFacts) contextFor(b *body, byObjects, bySpaces uint64) *context {
 	for _, choice := range [...]struct {
 		key  uint64
 		most int
-	}{{byObjects, maxObjectContexts}, {bySpaces, MaxContexts - 1}} {
+	}{{byObjects, maxObjectContexts}, {bySpaces, maxContexts - 1}} {
 		if c := b.find(choice.key); c != nil {
 			return c
 		}

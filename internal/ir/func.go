@@ -45,9 +45,6 @@ func (f *Func) Materialize() error {
 	return load(f)
 }
 
-// IsDefined reports whether the function has a body, loaded or not.
-func (f *Func) IsDefined() bool { return len(f.Blocks) > 0 || f.Load != nil }
-
 // IsKernel reports whether the host can launch the function.
 func (f *Func) IsKernel() bool { return f.Conv == ConvAMDGPUKernel || f.Conv == ConvSPIRKernel }
 

@@ -87,6 +87,11 @@ type Global struct {
 	Dead bool
 }
 
+// IsDefined reports whether g has an initialiser, a target or a body, loaded or not.
+func (g *Global) IsDefined() bool {
+	return g.Init != None || g.Func != nil && (len(g.Func.Blocks) > 0 || g.Func.Load != nil)
+}
+
 // Linkage says how a global is linked.
 type Linkage uint8
 
@@ -107,6 +112,11 @@ const (
 
 // IsLocal reports whether no other module can name the global.
 func (l Linkage) IsLocal() bool { return l == Private || l == Internal }
+
+// IsReplaceable reports whether a linker may choose a definition that behaves differently.
+func (l Linkage) IsReplaceable() bool {
+	return l == WeakAny || l == LinkOnce || l == Common || l == ExternWeak
+}
 
 // Visibility is a symbol's ELF visibility.
 type Visibility uint8

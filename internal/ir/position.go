@@ -1,7 +1,5 @@
 package ir
 
-import "fmt"
-
 // Source is a file that was read, or one that debug information names.
 type Source struct {
 	Name string
@@ -40,25 +38,4 @@ func (f *Func) Origin(v Value) *Global {
 		return f.Module.Globals[f.Positions[pos-1].InlinedFrom-1]
 	}
 	return f.Global
-}
-
-// Error is a fault in the input, at a value or else at a global.
-type Error struct {
-	Global  *Global
-	Value   Value // in Global.Func
-	Message string
-	Hint    string
-}
-
-func (e *Error) Error() string { return fmt.Sprintf("@%s: %s", e.Global.Name, e.Message) }
-
-// WithHint adds advice for the user.
-func (e *Error) WithHint(hint string) *Error {
-	e.Hint = hint
-	return e
-}
-
-// Errorf blames the value v of f, or f as a whole if v is None.
-func (f *Func) Errorf(v Value, format string, args ...any) *Error {
-	return &Error{Global: f.Global, Value: v, Message: fmt.Sprintf(format, args...)}
 }

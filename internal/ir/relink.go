@@ -33,6 +33,28 @@ func (m *Module) SetGlobals(globals []*Global) {
 	}
 }
 
+// Pools returns the pool of the initialisers, and those of the functions that Funcs lists.
+func (m *Module) Pools() []*Pool {
+	pools := []*Pool{&m.Inits}
+	for _, f := range m.Funcs() {
+		pools = append(pools, &f.Pool)
+	}
+	return pools
+}
+
+// ResolveAliases puts each alias's target in place of its uses. No alias may
+// lead back to itself. A pool may then have several values for one address.
+func (m *Module) ResolveAliases() {
+	for _, pool := range m.Pools() {
+		for v := range pool.Addresses() {
+			for pool.Op(v) == OpGlobal && m.Globals[pool.Inst(v).Aux].IsAlias {
+				target := pool.Import(&m.Inits, m.Globals[pool.Inst(v).Aux].Init)
+				*pool.Inst(v) = *pool.Inst(target)
+			}
+		}
+	}
+}
+
 // Addresses yields every OpGlobal of the pool, used or not, in order. Values
 // added meanwhile are included.
 func (p *Pool) Addresses() iter.Seq[Value] {

@@ -49,7 +49,7 @@ func Pad(m *ir.Module) (err error) {
 	for _, g := range enclosed {
 		records = append(records, enclose(m, g)...)
 	}
-	resolveAliases(m)
+	m.ResolveAliases()
 	return register(m, records)
 }
 
@@ -93,22 +93,6 @@ func enclose(m *ir.Module, g *ir.Global) []ir.Value {
 		return graft.Struct(m, addressOf(p, at), p.Const(ir.I64, size), p.Const(ir.I64, padded), name, name, zero, zero, zero)
 	}
 	return []ir.Value{record(home, 0, below), record(g, size, paddedSize(size))}
-}
-
-// resolveAliases puts each alias's target in place of its uses.
-func resolveAliases(m *ir.Module) {
-	pools := []*ir.Pool{&m.Inits}
-	for _, f := range m.Funcs() {
-		pools = append(pools, &f.Pool)
-	}
-	for _, pool := range pools {
-		for v := range pool.Addresses() {
-			for pool.Op(v) == ir.OpGlobal && m.Globals[pool.Inst(v).Aux].IsAlias {
-				target := pool.Import(&m.Inits, m.Globals[pool.Inst(v).Aux].Init)
-				*pool.Inst(v) = *pool.Inst(target)
-			}
-		}
-	}
 }
 
 func addressOf(p *ir.Pool, g *ir.Global) ir.Value {

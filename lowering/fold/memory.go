@@ -8,8 +8,7 @@ import (
 
 // isFixed reports whether the variable g always holds its initialiser.
 func isFixed(g *ir.Global) bool {
-	replaceable := g.Linkage == ir.WeakAny || g.Linkage == ir.LinkOnce || g.Linkage == ir.Common || g.Linkage == ir.ExternWeak
-	return g.Constant && g.Init != ir.None && !g.IsAlias && !g.ExternallyInitialized && !replaceable
+	return g.Constant && g.Init != ir.None && !g.IsAlias && !g.ExternallyInitialized && !g.Linkage.IsReplaceable()
 }
 
 // Load returns the size bytes, at most eight, at an offset in the constant

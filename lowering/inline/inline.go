@@ -99,7 +99,7 @@ func countCalls(m *ir.Module) []int {
 
 // canInline reports whether f's body means the same in a caller.
 func canInline(f *ir.Func) bool {
-	replaceable := (f.Linkage == ir.WeakAny || f.Linkage == ir.LinkOnce) && !f.Attrs.Has("alwaysinline")
+	replaceable := f.Linkage.IsReplaceable() && !f.Attrs.Has("alwaysinline")
 	setsRounding := f.Attrs.Has("strictfp") // the caller's arithmetic must not move in among its own
 	if f.IsKernel() || f.Signature().Variadic || replaceable || setsRounding || f.Attrs.Has("noinline") || f.Attrs.Has("naked") {
 		return false

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/wavec-dev/wavec/internal/ir"
+	"github.com/wavec-dev/wavec/lowering/internal/edit"
 )
 
 func (s *Simplifier) visitPhi(phi ir.Value) ir.Value {
@@ -154,10 +155,7 @@ func (s *Simplifier) cutEdge(to ir.Block) {
 		} else if op != ir.OpPhi {
 			break
 		}
-		args, preds := f.Args(phi), f.Targets(phi)
-		i := slices.Index(preds, s.block)
-		copy(preds[i:], preds[i+1:])
-		f.SetArgs(phi, append(args[:i], args[i+1:]...)...)
+		edit.DropIncoming(f, phi, s.block)
 	}
 }
 

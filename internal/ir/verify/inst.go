@@ -355,7 +355,7 @@ func (v *Verifier) checkAlloca(in *ir.Inst, args []ir.Value) {
 	v.checkSized(in.AuxType())
 	v.require(isScalar(v.types(args, 1)[0], ir.KindInt), "the number of elements must be an integer")
 	if want := v.m.Layout.AllocaSpace; in.Type != ir.Ptr(want) {
-		panic(v.fault("on this target an alloca must be in address space %d", want).
+		ir.Refuse(v.fault("on this target an alloca must be in address space %d", want).
 			WithHint("give it that addrspace, and use addrspacecast where a generic pointer is needed"))
 	}
 }

@@ -113,7 +113,7 @@ func (v *Verifier) checkUse(arg ir.Value, b ir.Block, place int32) {
 		v.fail("an operand is missing from the list of its block")
 	case !v.graph.reachable(b):
 	case in.Block == b || !v.graph.dominates(in.Block, b):
-		panic(v.fault("an operand is not defined on every path to this use").
+		ir.Refuse(v.fault("an operand is not defined on every path to this use").
 			WithHint("its definition is: " + text.InstString(v.f, arg)))
 	}
 }

@@ -15,10 +15,10 @@ import (
 
 // The limits on sizes.
 const (
-	// MaxValueParts bounds the members, at all levels, of an aggregate in registers.
-	MaxValueParts = 1 << 16
-	// MaxVariableSize bounds a defined global variable, in bytes.
-	MaxVariableSize = 1 << 30
+	// maxValueParts bounds the members, at all levels, of an aggregate in registers.
+	maxValueParts = 1 << 16
+	// maxVariableSize bounds a defined global variable, in bytes.
+	maxVariableSize = 1 << 30
 )
 
 // A Verifier keeps its buffers from one global to the next. Its zero value is ready.
@@ -57,7 +57,7 @@ func Func(f *ir.Func) error { return new(Verifier).Global(f.Module, f.Global) }
 
 // Global checks a variable, an alias or a function.
 func (v *Verifier) Global(m *ir.Module, g *ir.Global) (err error) {
-	defer v.report(&err)
+	defer ir.Catch(&err)
 	v.start(m, g)
 	v.checkLinkage(g)
 	if g.Func == nil {
@@ -91,16 +91,6 @@ func (v *Verifier) start(m *ir.Module, g *ir.Global) {
 	}
 }
 
-func (v *Verifier) report(err *error) {
-	switch cause := recover().(type) {
-	case nil:
-	case *ir.Error:
-		*err = cause
-	default:
-		panic(cause)
-	}
-}
-
 // fault describes what is wrong at the current place; %v spells out a type.
 func (v *Verifier) fault(format string, args ...any) *ir.Error {
 	for i, arg := range args {
@@ -111,7 +101,7 @@ func (v *Verifier) fault(format string, args ...any) *ir.Error {
 	return &ir.Error{Global: v.global, Value: v.at, Message: fmt.Sprintf(format, args...)}
 }
 
-func (v *Verifier) fail(message string, args ...any) { panic(v.fault(message, args...)) }
+func (v *Verifier) fail(message string, args ...any) { ir.Refuse(v.fault(message, args...)) }
 
 func (v *Verifier) require(cond bool, message string) {
 	if !cond {
@@ -120,7 +110,7 @@ func (v *Verifier) require(cond bool, message string) {
 }
 
 func (v *Verifier) checkLinkage(g *ir.Global) {
-	defined := g.Init != ir.None || g.Func != nil && g.Func.IsDefined()
+	defined := g.IsDefined()
 	v.require(defined || g.Linkage == ir.External || g.Linkage == ir.ExternWeak, "a declaration must be external or extern_weak")
 	v.require(!defined || g.Linkage != ir.ExternWeak, "a definition cannot be extern_weak")
 	v.require(g.Linkage != ir.Appending || g.ValueType.Kind() == ir.KindArray, "only an array can have appending linkage")
@@ -137,8 +127,8 @@ func (v *Verifier) checkVariable(g *ir.Global) {
 		return
 	}
 	v.checkSized(want)
-	if v.m.SizeOf(want) > MaxVariableSize {
-		v.fail("the variable is larger than the limit of %d MiB", MaxVariableSize>>20)
+	if v.m.SizeOf(want) > maxVariableSize {
+		v.fail("the variable is larger than the limit of %d MiB", maxVariableSize>>20)
 	}
 	v.checkConstant(g.Init)
 	v.same("the initialiser", v.pool.Type(g.Init), want)
@@ -151,7 +141,7 @@ func (v *Verifier) checkSignature() {
 	case ir.ConvAMDGPUKernel, ir.ConvSPIRKernel:
 		v.require(signature.Elem == ir.Void && !signature.Variadic, "a kernel returns void and is not variadic")
 	default:
-		panic(v.fault("calling convention %d is not supported", f.Conv).WithHint("a kernel is amdgpu_kernel or spir_kernel"))
+		ir.Refuse(v.fault("calling convention %d is not supported", f.Conv).WithHint("a kernel is amdgpu_kernel or spir_kernel"))
 	}
 	for i, t := range signature.Fields {
 		v.checkParamAttrs(f.AttrsOf(i), t)
@@ -189,7 +179,7 @@ func (v *Verifier) checkParamAttrs(attrs ir.Attrs, t ir.Type) {
 // A shape is what is known of an aggregate type.
 type shape struct {
 	sized bool
-	parts uint64 // stops growing past MaxValueParts
+	parts uint64 // stops growing past maxValueParts
 }
 
 func (v *Verifier) shapeOf(t ir.Type) shape {
@@ -204,13 +194,13 @@ func (v *Verifier) shapeOf(t ir.Type) shape {
 	s = shape{!c.Bodiless, 1}
 	if c.Kind == ir.KindArray {
 		s = v.shapeOf(c.Elem)
-		s.parts = 1 + s.parts*min(c.Len, MaxValueParts)
+		s.parts = 1 + s.parts*min(c.Len, maxValueParts)
 	}
 	for _, field := range c.Fields {
 		member := v.shapeOf(field)
 		s = shape{s.sized && member.sized, s.parts + member.parts}
 	}
-	if s.parts = min(s.parts, MaxValueParts+1); v.shapes == nil {
+	if s.parts = min(s.parts, maxValueParts+1); v.shapes == nil {
 		v.shapes = map[ir.Type]shape{}
 	}
 	v.shapes[t] = s
@@ -228,7 +218,7 @@ func (v *Verifier) checkValueType(t ir.Type) {
 	if t != ir.Void && t.Kind() <= ir.KindPtr {
 		return
 	}
-	if v.checkSized(t); v.shapeOf(t).parts > MaxValueParts {
-		panic(v.fault("a value of type %v has more than %d members", t, MaxValueParts).WithHint("copy it with llvm.memcpy"))
+	if v.checkSized(t); v.shapeOf(t).parts > maxValueParts {
+		ir.Refuse(v.fault("a value of type %v has more than %d members", t, maxValueParts).WithHint("copy it with llvm.memcpy"))
 	}
 }

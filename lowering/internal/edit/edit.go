@@ -16,13 +16,18 @@ func AddIncoming(f *ir.Func, phi, v ir.Value, pred ir.Block) {
 	f.SetArgs(phi, append(append(values[:0], f.Args(phi)...), v)...)
 }
 
+// DropIncoming takes one edge from pred out of a phi.
+func DropIncoming(f *ir.Func, phi ir.Value, pred ir.Block) {
+	args, preds := f.Args(phi), f.Targets(phi)
+	i := slices.Index(preds, pred)
+	copy(preds[i:], preds[i+1:])
+	f.SetArgs(phi, append(args[:i], args[i+1:]...)...)
+}
+
 // DropEdge takes one edge from pred out of b's phis.
 func DropEdge(f *ir.Func, pred, b ir.Block) {
 	for _, phi := range f.Phis(b) {
-		args, preds := f.Args(phi), f.Targets(phi)
-		i := slices.Index(preds, pred)
-		copy(preds[i:], preds[i+1:])
-		f.SetArgs(phi, append(args[:i], args[i+1:]...)...)
+		DropIncoming(f, phi, pred)
 	}
 }
 

@@ -21,7 +21,7 @@ func (l *Linker) join(roots Roots) error {
 	}
 	m.Inits = inits
 	m.SetGlobals(l.live)
-	for _, pool := range pools(m) {
+	for _, pool := range m.Pools() {
 		pool.MapSymbols(func(s ir.Symbol) ir.Symbol { return l.chosen[s].Symbol })
 	}
 	if roots == Everything {
@@ -41,20 +41,12 @@ func (l *Linker) join(roots Roots) error {
 	return nil
 }
 
-func pools(m *ir.Module) []*ir.Pool {
-	all := []*ir.Pool{&m.Inits}
-	for _, f := range m.Funcs() {
-		all = append(all, &f.Pool)
-	}
-	return all
-}
-
 // settleLinkage makes internal what nothing outside can refer to, so that
 // passes know all its uses.
 func (l *Linker) settleLinkage(g *ir.Global, roots Roots) {
 	fromLibrary := int(g.Symbol) >= l.inputs
 	switch {
-	case !IsDefined(g) || g.Linkage.IsLocal() || !fromLibrary && roots.keeps(g):
+	case !g.IsDefined() || g.Linkage.IsLocal() || !fromLibrary && roots.keeps(g):
 	case g.Func == nil && g.Linkage == ir.AvailableExternally && !g.Constant:
 		g.Linkage, g.Init = ir.External, ir.None // a copy would not see the real one's changes
 	case fromLibrary || g.Func != nil || g.Linkage == ir.AvailableExternally:
@@ -86,14 +78,7 @@ func resolveAliases(m *ir.Module) error {
 	if aliases == nil {
 		return nil
 	}
-	for _, pool := range pools(m) {
-		for v := range pool.Addresses() {
-			for pool.Op(v) == ir.OpGlobal && m.Globals[pool.Inst(v).Aux].IsAlias {
-				target := pool.Import(&m.Inits, m.Globals[pool.Inst(v).Aux].Init)
-				*pool.Inst(v) = *pool.Inst(target)
-			}
-		}
-	}
+	m.ResolveAliases()
 	for _, alias := range aliases {
 		alias.Dead = !isExported(alias)
 		in := m.Inits.Inst(alias.Init)
@@ -116,7 +101,7 @@ func checkAlias(m *ir.Module, alias *ir.Global) error {
 		switch in := p.Inst(v); {
 		case in.Op == ir.OpGlobal && m.Globals[in.Aux].IsAlias:
 			v = m.Globals[in.Aux].Init
-		case in.Op == ir.OpGlobal && IsDefined(m.Globals[in.Aux]):
+		case in.Op == ir.OpGlobal && m.Globals[in.Aux].IsDefined():
 			return nil
 		case in.Op.IsCast(), in.Op == ir.OpGEP && !slices.ContainsFunc(p.Args(v)[1:], notNumber):
 			v = p.Arg(v, 0)

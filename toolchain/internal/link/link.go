@@ -151,7 +151,7 @@ const (
 )
 
 func strength(g *ir.Global) int {
-	if !IsDefined(g) {
+	if !g.IsDefined() {
 		return declared
 	}
 	switch g.Linkage {
@@ -166,9 +166,6 @@ func strength(g *ir.Global) int {
 	}
 	return strong
 }
-
-// IsDefined reports whether g has a body, an initialiser or a target.
-func IsDefined(g *ir.Global) bool { return g.Init != ir.None || g.Func != nil && g.Func.IsDefined() }
 
 func (l *Linker) fileOf(g *ir.Global) string { return l.Module.Sources[g.Source].Name }
 
@@ -239,7 +236,7 @@ func (l *Linker) dropLostConstructors() {
 			return false
 		}
 		key := m.Globals[p.Inst(fields[2]).Aux]
-		return IsDefined(key) && !key.Linkage.IsLocal() && key.Name != "" && l.exports[key.Name] != key
+		return key.IsDefined() && !key.Linkage.IsLocal() && key.Name != "" && l.exports[key.Name] != key
 	}
 	for _, name := range [...]string{"llvm.global_ctors", "llvm.global_dtors"} {
 		g := l.exports[name]

@@ -118,7 +118,7 @@ func (l *Linker) reach(g *ir.Global) error {
 	if !g.IsAlias && !to.IsAlias && (g.Func == nil) != (to.Func == nil) {
 		return g.Errorf("@%s is a function in only one of %s and %s", g.Name, l.fileOf(g), l.fileOf(to))
 	}
-	if to.Space == ldsSpace && to.Func == nil && !IsDefined(to) { // no definition will say how it is aligned
+	if to.Space == ldsSpace && to.Func == nil && !to.IsDefined() { // no definition will say how it is aligned
 		l.alignFor(to, g)
 	}
 	l.chosen = append(l.chosen, make([]*ir.Global, len(l.Module.Globals)-len(l.chosen))...)
@@ -135,7 +135,7 @@ func (l *Linker) resolve(g *ir.Global) (*ir.Global, error) {
 		return g, nil
 	}
 	known := l.exports[g.Name]
-	if known != nil && (IsDefined(known) || int(known.Symbol) < len(l.chosen) && l.chosen[known.Symbol] == known) {
+	if known != nil && (known.IsDefined() || int(known.Symbol) < len(l.chosen) && l.chosen[known.Symbol] == known) {
 		return known, nil
 	}
 	found, err := l.search(g)
@@ -164,7 +164,7 @@ func (l *Linker) search(g *ir.Global) (*ir.Global, error) {
 				return nil, err
 			}
 		}
-		if found := l.libraries[i][g.Name]; found != nil && IsDefined(found) && !found.Linkage.IsLocal() {
+		if found := l.libraries[i][g.Name]; found != nil && found.IsDefined() && !found.Linkage.IsLocal() {
 			return found, nil
 		}
 	}
