@@ -63,8 +63,11 @@ func lanewise(t typ, lane func(f *frame, i int) uint64) step {
 	}
 }
 
-func apply(op laneOp, args ...operand) step {
-	t := args[0].typ
+func apply(name string, args ...operand) step {
+	op, t := laneOps[name], args[0].typ
+	if t.isWide() {
+		return applyWide(wideOps[name], args...)
+	}
 	return lanewise(t, func(f *frame, i int) uint64 {
 		var in [3]uint64
 		for j, arg := range args {
@@ -72,10 +75,6 @@ func apply(op laneOp, args ...operand) step {
 		}
 		return op(t, in[0], in[1], in[2])
 	})
-}
-
-func convert(cast func(from, to typ, x uint64) uint64, x operand, to typ) step {
-	return lanewise(to, func(f *frame, i int) uint64 { return cast(x.typ, to, f.get(x)[i]) })
 }
 
 func (p *parser) step(opcode string) step {
@@ -87,7 +86,9 @@ func (p *parser) step(opcode string) step {
 	case "icmp", "fcmp":
 		predicate, x := p.next(), p.operand()
 		y := p.untyped(x.typ)
-		return lanewise(x.typ, func(f *frame, i int) uint64 { return bit(holds(predicate, x.typ, f.get(x)[i], f.get(y)[i])) })
+		return lanewise(typ{bits: 1, lanes: x.lanes}, func(f *frame, i int) uint64 {
+			return bit(holds(predicate, x.typ, x.lane(f.get(x), i), x.lane(f.get(y), i)))
+		})
 	}
 	x := p.operand()
 	switch {
@@ -97,9 +98,9 @@ func (p *parser) step(opcode string) step {
 	case p.accept("to"):
 		return convert(casts[opcode], x, p.typ())
 	case opcode == "fneg" || opcode == "freeze":
-		return apply(laneOps[opcode], x)
+		return apply(opcode, x)
 	case laneOps[opcode] != nil:
-		return apply(laneOps[opcode], x, p.untyped(x.typ))
+		return apply(opcode, x, p.untyped(x.typ))
 	}
 	return p.movingStep(opcode, x)
 }
@@ -115,17 +116,21 @@ func (p *parser) movingStep(opcode string, x operand) step {
 	switch opcode {
 	case "select":
 		yes, no := p.operand(), p.operand()
-		return lanewise(yes.typ, func(f *frame, i int) uint64 { return f.get(choose(f.get(x)[i%x.lanes] != 0, yes, no))[i] })
+		return wideLanewise(yes.typ, func(f *frame, i int) value { return yes.lane(f.get(choose(f.get(x)[i%x.lanes] != 0, yes, no)), i) })
 	case "extractelement", "extractvalue":
 		at := index()
-		return func(f *frame) value { return value{f.get(x)[f.scalar(at)]} }
+		return func(f *frame) value { return x.lane(f.get(x), int(f.scalar(at))) }
 	case "insertelement", "insertvalue":
 		element, at := p.operand(), index()
-		return func(f *frame) value { v := slices.Clone(f.get(x)); v[f.scalar(at)] = f.scalar(element); return v }
+		return func(f *frame) value {
+			v := slices.Clone(f.get(x))
+			copy(x.lane(v, int(f.scalar(at))), f.get(element))
+			return v
+		}
 	case "shufflevector":
 		y, mask := p.operand(), p.operand()
-		return lanewise(typ{bits: 64, lanes: mask.lanes}, func(f *frame, i int) uint64 {
-			return slices.Concat(f.get(x), f.get(y))[f.get(mask)[i]]
+		return wideLanewise(mask.typ, func(f *frame, i int) value {
+			return x.lane(slices.Concat(f.get(x), f.get(y)), int(f.get(mask)[i]))
 		})
 	}
 	panic("unknown instruction " + opcode)
@@ -193,16 +198,9 @@ func intrinsic(name string, t typ, args []operand) step {
 	case base == "amdgcn":
 		return waveIntrinsic(rest, args)
 	case base == "vector":
-		op := laneOps[strings.Split(rest, ".")[1]] // reduce.OP.TYPE
-		return lanewise(t, func(f *frame, _ int) uint64 {
-			total := f.scalar(args[0])
-			for _, x := range f.get(args[0])[1:] {
-				total = op(t, total, x, 0)
-			}
-			return total
-		})
+		return reduction(strings.Split(rest, ".")[1], t, args[0]) // reduce.OP.TYPE
 	case laneOps[base] != nil:
-		return apply(laneOps[base], args...)
+		return apply(base, args...)
 	case casts[base] != nil:
 		return convert(casts[base], args[0], t)
 	case strings.HasPrefix(rest, "with.overflow."):
@@ -223,6 +221,18 @@ func intrinsic(name string, t typ, args []operand) step {
 		}
 	}
 	panic("unknown intrinsic " + name)
+}
+
+// reduction folds the lanes in a frame of its own, whose slots are the total and the next lane.
+func reduction(name string, t typ, x operand) step {
+	combine := apply(name, operand{typ: t, slot: 0}, operand{typ: t, slot: 1})
+	return func(f *frame) value {
+		total := x.lane(f.get(x), 0)
+		for i := 1; i < x.lanes; i++ {
+			total = combine(&frame{slots: []value{total, x.lane(f.get(x), i)}})
+		}
+		return total
+	}
 }
 
 func waveIntrinsic(name string, args []operand) step {

@@ -15,7 +15,8 @@ import (
 	"github.com/wavec-dev/wavec/e2e/internal/device"
 )
 
-// A value has the bits of each lane of a vector, or each field of a structure.
+// A value has the bits of each lane of a vector, or each field of a structure,
+// in a word or two.
 type value []uint64
 
 // A Module is parsed IR. It implements [device.Program] for launches of one

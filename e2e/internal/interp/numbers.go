@@ -1,7 +1,7 @@
 package interp
 
 import (
-	"encoding/binary"
+	"cmp"
 	"math"
 	"math/big"
 	"math/bits"
@@ -14,6 +14,7 @@ import (
 type typ struct {
 	bits, lanes int
 	float       bool
+	brain       bool // the float is a bfloat
 }
 
 func (t typ) size() int             { return t.bits / 8 * t.lanes }
@@ -21,37 +22,13 @@ func (t typ) ones() uint64          { return math.MaxUint64 >> (64 - t.bits) }
 func (t typ) signBit() uint64       { return 1 << (t.bits - 1) }
 func (t typ) signed(x uint64) int64 { return int64(x<<(64-t.bits)) >> (64 - t.bits) }
 
-func (t typ) load(data []byte) value {
-	v := make(value, t.lanes)
-	for i := range v {
-		var word [8]byte
-		copy(word[:t.bits/8], data[i*t.bits/8:])
-		v[i] = binary.LittleEndian.Uint64(word[:])
-	}
-	return v
-}
-
-func (t typ) store(data []byte, v value) {
-	for i, x := range v {
-		var word [8]byte
-		binary.LittleEndian.PutUint64(word[:], x)
-		copy(data[i*t.bits/8:], word[:t.bits/8])
-	}
-}
-
-func (t typ) bitcast(v value, to typ) value {
-	result := make(value, to.lanes)
-	for i := range t.bits * t.lanes {
-		result[i/to.bits] |= v[i/t.bits] >> (i % t.bits) & 1 << (i % to.bits)
-	}
-	return result
-}
-
 func (t typ) real(x uint64) float64 {
-	switch t.bits {
-	case 16:
+	switch {
+	case t.brain:
+		return float64(math.Float32frombits(uint32(x) << 16))
+	case t.bits == 16:
 		return float64(float16.Frombits(uint16(x)).Float32())
-	case 32:
+	case t.bits == 32:
 		return float64(math.Float32frombits(uint32(x)))
 	}
 	return math.Float64frombits(x)
@@ -60,7 +37,7 @@ func (t typ) real(x uint64) float64 {
 // class returns the bit that stands for x in the mask of is.fpclass. All NaNs
 // count as quiet.
 func (t typ) class(x uint64) int {
-	size, leastNormal := math.Abs(t.real(x)), map[int]float64{16: 0x1p-14, 32: 0x1p-126, 64: 0x1p-1022}[t.bits]
+	size, leastNormal := math.Abs(t.real(x)), map[int]float64{16: 0x1p-14, 32: 0x1p-126, 64: 0x1p-1022}[choose(t.brain, 32, t.bits)]
 	if math.IsNaN(size) {
 		return 1
 	}
@@ -71,13 +48,16 @@ func (t typ) class(x uint64) int {
 // round rounds to the type. A double has more than twice the precision of the
 // others, so rounding a sum, product, quotient or root twice does no harm.
 func (t typ) round(x float64) uint64 {
-	switch t.bits {
-	case 16:
-		if step := math.Ldexp(1, min(max(math.Ilogb(x), -14), 20)-10); !math.IsNaN(x) {
-			x = math.RoundToEven(x/step) * step
-		}
-		return uint64(float16.Fromfloat32(float32(x)).Bits())
-	case 32:
+	toPrecision := func(fraction, leastExponent int) float32 {
+		step := math.Ldexp(1, min(max(math.Ilogb(x), leastExponent), 200)-fraction)
+		return float32(math.RoundToEven(x/step) * step)
+	}
+	switch {
+	case t.brain:
+		return uint64(math.Float32bits(toPrecision(7, -126)) >> 16)
+	case t.bits == 16:
+		return uint64(float16.Fromfloat32(toPrecision(10, -14)).Bits())
+	case t.bits == 32:
 		return uint64(math.Float32bits(float32(x)))
 	}
 	return math.Float64bits(x)
@@ -107,44 +87,14 @@ type integers struct {
 	isSigned bool
 }
 
-func (n integers) exact(x uint64) *big.Int {
-	if n.isSigned {
-		return big.NewInt(n.signed(x))
-	}
-	return new(big.Int).SetUint64(x)
-}
-
-// saturate also says whether it had to.
-func (n integers) saturate(x *big.Int) (uint64, bool) {
-	least, most := uint64(0), n.ones()
-	if n.isSigned {
-		least, most = n.signBit(), n.signBit()-1
-	}
-	switch {
-	case x.Cmp(n.exact(least)) < 0:
-		return least, true
-	case x.Cmp(n.exact(most)) > 0:
-		return most, true
-	case x.Sign() < 0:
-		return uint64(x.Int64()), false
-	}
-	return x.Uint64(), false
-}
-
-func (n integers) fromReal(x float64) (uint64, bool) {
-	if math.IsNaN(x) {
-		return 0, true
-	}
-	whole, _ := big.NewFloat(max(min(x, 1e30), -1e30)).Int(nil)
-	return n.saturate(whole)
-}
-
-var exactOps = map[string]func(z, x, y *big.Int) *big.Int{"add": (*big.Int).Add, "sub": (*big.Int).Sub, "mul": (*big.Int).Mul}
+var exactOps = map[string]bigOp{"add": (*big.Int).Add, "sub": (*big.Int).Sub, "mul": (*big.Int).Mul}
 
 // saturating does an operation such as "uadd".
 func saturating(op string, t typ, x, y uint64) (uint64, bool) {
 	n := integers{t, op[0] == 's'}
-	return n.saturate(exactOps[op[1:]](new(big.Int), n.exact(x), n.exact(y)))
+	exact := func(x uint64) *big.Int { return n.number(new(big.Int).SetUint64(x)) }
+	result, clamped := n.clamp(exactOps[op[1:]](new(big.Int), exact(x), exact(y)))
+	return t.wrap(result)[0], clamped
 }
 
 func choose[T any](condition bool, yes, no T) T {
@@ -244,47 +194,23 @@ var laneOps = map[string]laneOp{
 	"fma":       typ.fma,
 }
 
-func fromInteger(isSigned bool) func(from, to typ, x uint64) uint64 {
-	return func(from, to typ, x uint64) uint64 {
-		return to.roundOnce(new(big.Float).SetInt(integers{from, isSigned}.exact(x)))
-	}
-}
-
-func toInteger(isSigned, saturates bool) func(from, to typ, x uint64) uint64 {
-	return func(from, to typ, x uint64) uint64 {
-		result, outside := integers{to, isSigned}.fromReal(from.real(x))
-		if outside && !saturates {
-			panic("a conversion makes poison")
-		}
-		return result
-	}
-}
-
-func unchanged(_, _ typ, x uint64) uint64      { return x }
-func resizeReal(from, to typ, x uint64) uint64 { return to.round(from.real(x)) }
-
-var casts = map[string]func(from, to typ, x uint64) uint64{
-	"trunc": unchanged, "zext": unchanged, "addrspacecast": unchanged, "ptrtoint": unchanged, "inttoptr": unchanged,
-	"sext":    func(from, _ typ, x uint64) uint64 { return uint64(from.signed(x)) },
-	"fptrunc": resizeReal, "fpext": resizeReal,
-	"sitofp": fromInteger(true), "uitofp": fromInteger(false),
-	"fptosi": toInteger(true, false), "fptoui": toInteger(false, false),
-	"fptosi.sat": toInteger(true, true), "fptoui.sat": toInteger(false, true),
-}
-
 // holds evaluates a predicate of icmp or fcmp.
-func holds(predicate string, t typ, x, y uint64) bool {
-	less, equal := x < y, x == y
+func holds(predicate string, t typ, x, y value) bool {
+	order := cmp.Compare(x[0], y[0])
 	switch {
 	case t.float:
-		a, b := t.real(x), t.real(y)
+		a, b := t.real(x[0]), t.real(y[0])
 		if math.IsNaN(a) || math.IsNaN(b) {
 			return predicate[0] == 'u'
 		}
-		less, equal = a < b, a == b
+		order = cmp.Compare(a, b)
+	case t.isWide():
+		n := integers{t, predicate[0] == 's'}
+		order = n.number(t.natural(x, 0)).Cmp(n.number(t.natural(y, 0)))
 	case predicate[0] == 's':
-		less = t.signed(x) < t.signed(y)
+		order = cmp.Compare(t.signed(x[0]), t.signed(y[0]))
 	}
+	less, equal := order < 0, order == 0
 	switch predicate[len(predicate)-2:] {
 	case "eq":
 		return equal

@@ -3,6 +3,7 @@ package interp
 import (
 	"fmt"
 	"math"
+	"math/big"
 	"regexp"
 	"slices"
 	"strconv"
@@ -128,7 +129,12 @@ func (p *parser) newSlot(initial value) int {
 }
 
 var namedTypes = map[string]typ{
-	"void": {}, "ptr": {64, 1, false}, "half": {16, 1, true}, "float": {32, 1, true}, "double": {64, 1, true},
+	"void":   {},
+	"ptr":    {bits: 64, lanes: 1},
+	"half":   {bits: 16, lanes: 1, float: true},
+	"bfloat": {bits: 16, lanes: 1, float: true, brain: true},
+	"float":  {bits: 32, lanes: 1, float: true},
+	"double": {bits: 64, lanes: 1, float: true},
 }
 
 func (p *parser) typ() typ {
@@ -157,7 +163,7 @@ func (p *parser) typ() typ {
 func (p *parser) constant(t typ) value {
 	switch token := p.next(); {
 	case token == "zeroinitializer" || token == "null" || token == "poison":
-		return make(value, t.lanes)
+		return make(value, t.lanes*t.words())
 	case token == "<" || token == "[":
 		var v value
 		for range t.lanes {
@@ -176,7 +182,11 @@ func (p *parser) constant(t typ) value {
 		}
 		return value{t.round(math.Float64frombits(bits))}
 	default:
-		return value{uint64(number(token)) & t.ones()}
+		n, ok := new(big.Int).SetString(token, 10)
+		if !ok {
+			panic("not a number: " + token)
+		}
+		return t.wrap(n)
 	}
 }
 

@@ -30,7 +30,7 @@ func expressionRules() []expressionRule {
 	return []expressionRule{
 		{8, isInt, (*generator).arithmetic},
 		{3, isWideInt, (*generator).shift},
-		{1, func(t typ) bool { return isWideInt(t) && isCheap(t) }, (*generator).divide},
+		{1, func(t typ) bool { return isInt(t) && t.bits > 2 && isCheap(t) }, (*generator).divide},
 		{2, func(t typ) bool { return isWideInt(t) && isCheap(t) }, (*generator).bitIntrinsic},
 		{1, isWord, (*generator).narrowArithmetic},
 		{1, isWord, (*generator).highProduct},
@@ -122,7 +122,7 @@ func (g *generator) shift(t typ) *variable {
 	return g.binary(pick(g, "shl", "lshr", "ashr"), g.expression(t), amount)
 }
 
-// divide keeps the divisor from 0 and -1.
+// divide keeps the divisor from 0 and -1, which in two bits 3 would be.
 func (g *generator) divide(t typ) *variable {
 	y := g.operand(t)
 	next := g.guard(t, "add #0, $1", y, splat(t, 1))
@@ -338,6 +338,8 @@ func (g *generator) convertElements(x *variable, t typ) *variable {
 			x = g.binary("ashr", x, splat(from, int64(from.bits-10)))
 		}
 		return g.cast(pick(g, "sitofp", "uitofp"), x, t)
+	case isFloat(t) && from.bits == t.bits:
+		return g.cast("fptrunc", g.cast("fpext", x, f32.times(t.lanes)), t)
 	case isFloat(t) && from.bits > t.bits:
 		return g.cast("fptrunc", x, t)
 	case isFloat(t):
@@ -347,6 +349,9 @@ func (g *generator) convertElements(x *variable, t typ) *variable {
 }
 
 func (g *generator) floatToInt(x *variable, t typ) *variable {
+	if x.typ.brain && t.bits == 1 { // llc cannot select this in one step
+		x = g.cast("fpext", x, f32.times(t.lanes))
+	}
 	op := pick(g, "fptosi", "fptoui")
 	if isCheap(t) && t.bits > 1 && g.chance(25) {
 		return g.emit(t, g.declare(t.String(), op+".sat."+t.suffix()+"."+x.typ.suffix(), x), x)

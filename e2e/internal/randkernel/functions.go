@@ -13,7 +13,7 @@ type Dialect uint8
 // The dialects.
 const (
 	AMDGPU Dialect = iota
-	SPIRV          // no recursion, indirect calls, narrow atomics or work across lanes
+	SPIRV          // no recursion, indirect calls, narrow atomics, work across lanes, bfloats or integers above 64 bits
 	PoCL           // no halves
 )
 
@@ -24,6 +24,7 @@ func Generate(seed uint64) *Program { return AMDGPU.Generate(seed) }
 func (d Dialect) Generate(seed uint64) *Program {
 	g := &generator{Rand: rand.New(rand.NewPCG(seed, 0x77617665)), program: &Program{}, dialect: d}
 	g.chooseFeatures()
+	g.types = append(g.types, d.guestTypes(seed)...)
 	g.defineTable()
 	if g.chance(45) {
 		g.actions = append(g.actions, (*generator).call, (*generator).call)
@@ -150,7 +151,7 @@ func (g *generator) scrambled(t typ, x *variable) *variable {
 	}
 	whole := t.asInt()
 	if !t.storable() {
-		whole = i64
+		whole = intOf((t.bits + 63) / 64 * 64)
 	}
 	p := g.offset(g.readOnly(), g.mask(index, inputSize/2-16))
 	return g.convert(g.emit(whole, "load "+whole.String()+", #0, align 16", p), t)
@@ -325,7 +326,8 @@ func (g *generator) writeVariables(out, id *variable) (rowSize int) {
 	}
 	for _, x := range results {
 		if !x.typ.storable() {
-			x = g.cast("zext", x, pick(g, i64, intOf((x.typ.bits+31)/32*32)).times(x.typ.lanes))
+			unit := pick(g, 64, 32)
+			x = g.cast("zext", x, intOf((x.typ.bits+unit-1)/unit*unit).times(x.typ.lanes))
 		}
 		g.effect(void, "store #0, #1, align 4", g.withoutNaN(x), g.offset(row, splat(i32, int64(rowSize))))
 		rowSize += (x.typ.totalBits() + 31) / 32 * 4

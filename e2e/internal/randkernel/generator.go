@@ -138,18 +138,29 @@ func (g *generator) intrinsic(name string, args ...*variable) *variable {
 // constant favours the values at which encodings and folds change.
 func (g *generator) constant(t typ) *variable {
 	element := func() string {
-		if t.kind == float {
-			return floatText(pick(g, 0, math.Copysign(0, -1), 0.5, 1, -1, 2, -4, 0.375, 3, -7.25, 100, 1000.5))
+		switch {
+		case t.kind == float:
+			x := pick(g, 0, math.Copysign(0, -1), 0.5, 1, -1, 2, -4, 0.375, 3, -7.25, 100, 1000.5)
+			if t.brain {
+				x = float64(math.Float32frombits(math.Float32bits(float32(x)) &^ 0xffff))
+			}
+			return floatText(x)
+		case t.bits > 64 && g.chance(50):
+			return wideText(t.bits, g.word(t.bits-64), g.word(64))
 		}
-		power := int64(1) << g.IntN(t.bits)
-		return intText(t.bits, pick(g, g.Int64N(9), g.Int64N(84)-18, power, power-1, -power,
-			pick[int64](g, 0xff, 0xff00, 0xffff, 0xffffff, 0xffffffff, 0x3f800000), g.Int64(), int64(g.Int32())))
+		return intText(t.bits, g.word(min(t.bits, 64)))
 	}
 	if g.chance(50) {
 		text := element()
 		element = func() string { return text }
 	}
 	return &variable{t, t.literal(element)}
+}
+
+func (g *generator) word(bits int) int64 {
+	power := int64(1) << g.IntN(bits)
+	return pick(g, g.Int64N(9), g.Int64N(84)-18, power, power-1, -power,
+		pick[int64](g, 0xff, 0xff00, 0xffff, 0xffffff, 0xffffffff, 0x3f800000), g.Int64(), int64(g.Int32()))
 }
 
 func (g *generator) anyType() typ { return pick(g, g.types...) }

@@ -86,7 +86,7 @@ type array struct {
 }
 
 func (g *generator) newArray() array {
-	t := g.typeWhere(func(t typ) bool { return t.storable() && t.bits%3 != 0 }).times(pick(g, 1, 2, 4, 8)) // i24 has padding
+	t := g.typeWhere(func(t typ) bool { return t.storable() && t.bits&(t.bits-1) == 0 }).times(pick(g, 1, 2, 4, 8)) // others have padding
 	text := fmt.Sprintf("$d = alloca [%d x %s], align 16, addrspace(5)\nstore #0, ptr addrspace(5) $d, align 16", t.lanes, t.element())
 	base := g.add(&statement{dst: g.temporary(pointerTo(privateSpace)), text: text, args: []*variable{g.constant(t)}, guard: true})
 	return array{base, t}

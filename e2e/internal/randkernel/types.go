@@ -3,6 +3,7 @@ package randkernel
 import (
 	"fmt"
 	"math"
+	"math/big"
 	"strings"
 )
 
@@ -29,12 +30,15 @@ type typ struct {
 	bits  int // of an element
 	lanes int // 0 for a scalar
 	space int
+	brain bool // the float is a bfloat
 }
 
 var (
 	void                  = typ{}
 	i1, i8, i16, i32, i64 = intOf(1), intOf(8), intOf(16), intOf(32), intOf(64)
 	f16, f32, f64         = typ{kind: float, bits: 16}, typ{kind: float, bits: 32}, typ{kind: float, bits: 64}
+	bf16                  = typ{kind: float, bits: 16, brain: true}
+	i128                  = intOf(128)
 
 	record       = typ{kind: structure}
 	recordFields = []typ{i32, i64, f32}
@@ -55,6 +59,20 @@ var typeFamilies = [][]typ{
 	{f32.times(2), f32.times(4), f64.times(2)},
 }
 
+// guestTypes gives three seeds in seven a family more. The widths go by the seed,
+// so that any 441 seeds in a row meet every one up to 128.
+func (d Dialect) guestTypes(seed uint64) []typ {
+	switch width := int(seed / 7 % 63); {
+	case seed%7 == 1:
+		return []typ{intOf(2 + width), intOf(2 + width), intOf(64 - width).times(2)}
+	case seed%7 == 3 && d == AMDGPU:
+		return []typ{intOf(65 + width), intOf(65 + width), i128}
+	case seed%7 == 5 && d == AMDGPU:
+		return []typ{bf16, bf16, bf16.times(2), bf16.times(4)}
+	}
+	return nil
+}
+
 func intOf(bits int) typ      { return typ{kind: integer, bits: bits} }
 func pointerTo(space int) typ { return typ{kind: pointer, space: space} }
 
@@ -73,6 +91,8 @@ func (t typ) String() string {
 		return fmt.Sprintf("<%d x %s>", t.lanes, t.element())
 	case t.kind == integer:
 		return fmt.Sprintf("i%d", t.bits)
+	case t.brain:
+		return "bfloat"
 	case t.kind == float:
 		return map[int]string{16: "half", 32: "float", 64: "double"}[t.bits]
 	case t.kind == structure:
@@ -90,6 +110,8 @@ func (t typ) suffix() string {
 	switch {
 	case t.lanes > 0:
 		return fmt.Sprintf("v%d%s", t.lanes, t.element().suffix())
+	case t.brain:
+		return "bf16"
 	case t.kind == float:
 		return fmt.Sprintf("f%d", t.bits)
 	case t.kind == pointer:
@@ -114,7 +136,14 @@ func intText(bits int, n int64) string {
 	if bits == 1 {
 		return fmt.Sprint(n&1 != 0)
 	}
-	return fmt.Sprint(n << (64 - bits) >> (64 - bits))
+	spare := max(64-bits, 0)
+	return fmt.Sprint(n << spare >> spare)
+}
+
+// wideText writes high * 2^64 + low, for a type of more than 64 bits.
+func wideText(bits int, high, low int64) string {
+	n := big.NewInt(high << (128 - bits) >> (128 - bits))
+	return n.Lsh(n, 64).Add(n, new(big.Int).SetUint64(uint64(low))).String()
 }
 
 func floatText(x float64) string { return fmt.Sprintf("0x%016X", math.Float64bits(x)) }
