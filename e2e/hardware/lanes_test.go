@@ -69,6 +69,34 @@ func TestSwappingHalves(t *testing.T) {
 	checkKnown(t, []probe{narrow, wide})
 }
 
+// TestWritingALaneThatIsOff has lane 5 wait with a value that the other side has no use for.
+func TestWritingALaneThatIsOff(t *testing.T) {
+	var probes []probe
+	for _, written := range []uint32{4, 5} {
+		body := fmt.Sprintf(`%%bit = and i32 %%lane, 1
+%%isOdd = icmp ne i32 %%bit, 0
+%%old = mul i32 %%lane, %%lane
+br i1 %%isOdd, label %%odd, label %%even
+even:
+%%x = call i32 @llvm.amdgcn.writelane(i32 77, i32 %d, i32 %%old)
+br label %%join
+odd:
+store volatile i32 0, ptr addrspace(1) %%memory
+br label %%join
+join:
+%%r = phi i32 [ %%x, %%even ], [ %%old, %%odd ]`, written)
+		for on, waveSize := range map[machines]uint32{gfx1100 | gfx1200: 32, cdna | gfx1100w64: 64} {
+			probes = append(probes, probe{on: on, result: "i32", body: body, want: func(lane uint32, _ []uint32) uint32 {
+				if lane%waveSize == written && lane%2 == 0 {
+					return 77
+				}
+				return lane * lane
+			}})
+		}
+	}
+	checkKnown(t, probes)
+}
+
 // around returns a probe that passes a value through LDS to another wave, with
 // the calls between.
 func around(on machines, keeps string, calls ...string) probe {

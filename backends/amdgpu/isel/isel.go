@@ -65,6 +65,7 @@ type Selector struct {
 	inputs [target.NumInputs]mir.Operand
 	// returnAddress is absent in a kernel.
 	returnAddress mir.Operand
+	diverges      bool // at some branch
 
 	values     []valueInfo
 	words      []word
@@ -128,6 +129,7 @@ func (s *Selector) Run(m *mir.Func, ctx Context) error {
 
 // survey counts uses, finds calls and guesses at banks. It returns the number of instructions.
 func (s *Selector) survey() (size int) {
+	s.diverges = false
 	for b := range s.f.Blocks {
 		size += len(s.f.Blocks[b].Insts)
 		for _, v := range s.f.Blocks[b].Insts {
@@ -141,6 +143,8 @@ func (s *Selector) survey() (size int) {
 			switch {
 			case in.Op == ir.OpCall && s.f.Op(args[len(args)-1]) != ir.OpAsm:
 				s.m.Frame.HasCalls = true
+			case in.Op == ir.OpCondBr:
+				s.diverges = s.diverges || s.Facts.Divergent(v)
 			case in.Intrinsic() == ir.Stackrestore:
 				s.m.Frame.Dynamic = true
 			case in.Op == ir.OpSExt && s.f.Op(args[0]) == ir.OpLoad:

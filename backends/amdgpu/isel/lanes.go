@@ -53,15 +53,25 @@ func (s *Selector) tied(op isa.Op, old word, src ...mir.Operand) word {
 
 func (s *Selector) writeLane(v ir.Value, _ *ir.Inst) {
 	args := s.f.Args(v)
-	lane := s.word(args[1])
+	x, lane, old := s.word(args[0]), s.word(args[1]), s.wordsOf(args[2])[0]
 	if lane.IsConstant() {
 		lane = imm(lane.Val % uint32(s.t.WaveSize())) // as the hardware does, and it is then inline
-	} else if s.t.Gen.ConstantBusLimit(isa.V_WRITELANE_B32) < 2 {
+	}
+	// The instruction writes a lane that is off too, which may keep another value in that register.
+	if !s.f.IsKernel() || s.diverges && s.block != ir.Entry {
+		shift := isa.S_LSHL_B32
+		if s.t.Wave64 {
+			shift = isa.S_LSHL_B64
+		}
+		s.set(v, s.op(isa.V_CNDMASK_B32, old, x, s.op(shift, imm(1), s.inBank(mir.SGPR, lane))))
+		return
+	}
+	if !lane.IsConstant() && s.t.Gen.ConstantBusLimit(isa.V_WRITELANE_B32) < 2 {
 		m0 := mir.Fixed(isa.M0, 1)
 		s.emit(isa.S_MOV_B32, m0, s.inBank(mir.SGPR, lane))
 		lane = m0
 	}
-	s.set(v, s.tied(isa.V_WRITELANE_B32, s.wordsOf(args[2])[0], s.word(args[0]), lane))
+	s.set(v, s.tied(isa.V_WRITELANE_B32, old, x, lane))
 }
 
 // moveDPP serves update.dpp and mov.dpp, which has no old value to keep.
