@@ -25,7 +25,9 @@ func (s *Simplifier) onlyValue(phi ir.Value) ir.Value {
 		switch {
 		case arg == phi || arg == only:
 		case f.IsUndefined(arg):
-			undefined = arg
+			if undefined == ir.None || f.Op(arg) == ir.OpUndef {
+				undefined = arg
+			}
 		case only != ir.None:
 			return ir.None
 		default:
@@ -34,6 +36,9 @@ func (s *Simplifier) onlyValue(phi ir.Value) ir.Value {
 	}
 	if only == ir.None {
 		return undefined
+	}
+	if undefined != ir.None && f.Op(undefined) == ir.OpUndef && !s.isDefined(only, 2) {
+		return ir.None // poison cannot stand for undef
 	}
 	from, here := f.Inst(only).Block, f.Inst(phi).Block
 	if from == ir.NoBlock || undefined == ir.None && s.blocks[from].visited || from != here && s.dom.Dominates(from, here) {

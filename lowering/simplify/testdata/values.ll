@@ -66,3 +66,23 @@ end:
   %r = phi i32 [1, %0], [%same, %again], [3, %never]
   ret i32 %r
 }
+
+; Poison may become any value, but undef only one that is not poison.
+define void @undefined(i1 %c, i32 noundef %x, ptr %p) {
+entry:
+  %risky = sub nuw i32 200, %x
+  br i1 %c, label %side, label %join
+side:
+  store volatile i32 0, ptr %p
+  br label %join
+join:
+  %stays = phi i32 [ undef, %entry ], [ %risky, %side ]
+  %overPoison = phi i32 [ poison, %entry ], [ %risky, %side ]
+  %defined = phi i32 [ undef, %entry ], [ %x, %side ]
+  %neither = phi i32 [ undef, %entry ], [ poison, %side ]
+  store volatile i32 %stays, ptr %p
+  store volatile i32 %overPoison, ptr %p
+  store volatile i32 %defined, ptr %p
+  store volatile i32 %neither, ptr %p
+  ret void
+}
