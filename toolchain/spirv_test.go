@@ -174,6 +174,7 @@ func TestSPIRV(t *testing.T) {
 			name: "an odd index in an initialiser", ir: "@a = addrspace(1) global i32 0\n@b = addrspace(1) global ptr addrspace(1) getelementptr (i32, ptr addrspace(1) @a, i24 -1)",
 			has: []string{"cannot have this constant getelementptr"},
 		},
+		{name: "an exported name in Latin-1", ir: `define void @"caf\E9"() { ret void }`, has: []string{"is not UTF-8"}},
 		{name: "undef has zeros above it", ir: "define {[1 x i24]} @f() {\nret {[1 x i24]} undef\n}", has: []string{"OpConstantNull"}, lacks: []string{"OpUndef"}},
 		{name: "the greatest alignment", ir: kernel("", "store volatile i8 0, ptr null, align 4294967296"), has: []string{"Aligned 2147483648"}},
 		{name: "byref", ir: kernel("ptr addrspace(2) byref(i32) %p", ""), has: []string{"parameter 1 .* takes byval and address space 0"}},

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/wavec-dev/wavec/backends/spirv/pointee"
 	"github.com/wavec-dev/wavec/backends/spirv/spec"
@@ -161,6 +162,9 @@ func (e *emitter) text(words []uint32, s string) []uint32 {
 	if strings.ContainsRune(s, 0) {
 		e.refuse("the name %q holds a zero byte, which ends a string in SPIR-V", s)
 	}
+	if !utf8.ValidString(s) {
+		e.refuse("the name %q is not UTF-8, as a string in SPIR-V must be", s)
+	}
 	start := len(words)
 	words = append(words, make([]uint32, len(s)/4+1)...)
 	for i := range len(s) {
@@ -170,7 +174,7 @@ func (e *emitter) text(words []uint32, s string) []uint32 {
 }
 
 func (e *emitter) name(target id, name string) {
-	if name != "" {
+	if name != "" && utf8.ValidString(name) {
 		e.write(&e.names, spec.OpName, e.text([]uint32{target}, name)...)
 	}
 }
