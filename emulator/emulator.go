@@ -34,7 +34,7 @@ type Launch struct {
 	// no bound on the sum, but 100 million without any workgroup finishing.
 	MaxSteps uint64
 	// MaxMemory bounds the bytes of registers, scratch and LDS of the waves
-	// that are resident at once, and also those of the device heap. Zero means 512 MiB.
+	// that are resident at once, and also those of the device heap. Zero means 128 MiB.
 	MaxMemory uint64
 	// Progress, unless nil, is called from Run about every 65,536 instructions.
 	Progress func(Progress)

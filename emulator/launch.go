@@ -17,7 +17,7 @@ const (
 	maxWorkgroupSize    = 1024
 	maxKernargSize      = 1 << 20
 	defaultDynamicStack = 16 << 10
-	defaultMaxMemory    = 1 << 29
+	defaultMaxMemory    = 128 << 20
 	dynamicLDSAlign     = 16
 )
 

@@ -102,6 +102,7 @@ func TestLimitsRefuseWithinOneGiB(t *testing.T) {
 		"frame":            {inKernel("%a = alloca [1000000000 x i8], addrspace(5)\nstore volatile ptr addrspace(5) %a, ptr %p"), compileLine, 1, "private memory"},
 		"buffer":           {inKernel(""), run + "--arg 'i64[33554433]'", 2, "0 to 33554432"},
 		"steps":            {inKernel(endlessLoop), run + "--arg 'i8[1]' --max-steps 20000", 1, "the kernel may never end"},
+		"resident waves":   {inKernel("%a = alloca [200000 x i8], addrspace(5)\nbr label %l\nl:\nstore volatile i8 0, ptr addrspace(5) %a\nbr label %l\nend:"), compileLine + " && wavec run out --kernel k --grid 1000 --block 256 --arg 'i8[1]' --max-steps 2000000", 1, "the kernel may never end"},
 		"filled variables": {many, compileLine, 1, "limit of 128 MiB"},
 		"segments":         {"@a = addrspace(1) global [268435456 x i8] zeroinitializer\n" + inKernel(""), run + "--arg 'i8[1]'", 1, "memory limit"},
 		"scratch":          {inKernel("%a = alloca [600000 x i8], addrspace(5)\nstore volatile ptr addrspace(5) %a, ptr %p"), strings.Replace(run, "gfx1100", "gfx1200", 1) + "--arg 'i8[8]'", 1, "memory limit"},
