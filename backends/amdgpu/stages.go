@@ -157,7 +157,7 @@ func (w *worker) markAliases() error {
 }
 
 func (w *worker) legalize() error       { return w.plan.Function(w.f) }
-func (w *worker) checkLegal() error     { return legalize.Check(w.f) }
+func (w *worker) checkLegal() error     { return legalize.Check(w.f, w.plan.Target) }
 func (w *worker) checkStructure() error { return shape.Check(w.f) }
 
 func (w *worker) simplify() error {

@@ -99,6 +99,88 @@ func TestCallsBetweenObjects(t *testing.T) {
 	}
 }
 
+// A linker chooses the first @f, which needs more registers, stack and inputs than the second.
+const (
+	greedyCallee = `define LINKAGE i32 @f() noinline {
+  %slot = alloca [64 x i32], addrspace(5)
+  %last = getelementptr i32, ptr addrspace(5) %slot, i32 63
+  %group = call i32 @llvm.amdgcn.workgroup.id.z()
+  store volatile i32 %group, ptr addrspace(5) %last
+  %zero = load volatile i32, ptr addrspace(5) %last
+  %seven = call i32 asm "v_add_nc_u32 $0, 7, $1", "={v100},v"(i32 %zero)
+  ret i32 %seven
+}
+@address = addrspace(1) global ptr @f
+`
+	modestCallee = `define LINKAGE i32 @f() noinline { ret i32 RESULT }
+@address = external addrspace(1) global ptr
+define amdgpu_kernel void @k(ptr addrspace(1) %out, i32 %n) {
+  %x = call i32 @f()
+  %theirs = load ptr, ptr addrspace(1) @address
+  %same = icmp eq ptr %theirs, ADDRESS
+  %y = select i1 %same, i32 %x, i32 0
+  store i32 %y, ptr addrspace(1) %out
+  ret void
+}
+`
+)
+
+func TestLinkerChoosesAnotherDefinition(t *testing.T) {
+	tools.Need(t, tools.LLD)
+	for i, c := range [][4]string{
+		{"external", "weak", "1", "%theirs"},
+		{"external", "linkonce", "1", "@f"},
+		{"linkonce_odr", "linkonce_odr", "7", "%theirs"},
+		{"weak_odr", "weak_odr", "7", "@f"},
+		{"external", "available_externally", "7", "%theirs"},
+		{"external", "available_externally", "7", "@f"},
+	} {
+		t.Run(fmt.Sprint(i, c[1]), func(t *testing.T) {
+			expectSeven(t, strings.Replace(greedyCallee, "LINKAGE", c[0], 1),
+				strings.NewReplacer("LINKAGE", c[1], "RESULT", c[2], "ADDRESS", c[3]).Replace(modestCallee))
+		})
+	}
+}
+
+func TestAvailableVariableIsTheOtherObjects(t *testing.T) {
+	tools.Need(t, tools.LLD)
+	expectSeven(t, `@v = addrspace(1) global i32 5
+define void @set() { store i32 7, ptr addrspace(1) @v ret void }`, `@v = available_externally addrspace(1) global i32 5
+declare void @set()
+define amdgpu_kernel void @k(ptr addrspace(1) %out, i32 %n) {
+  call void @set()
+  %x = load i32, ptr addrspace(1) @v
+  store i32 %x, ptr addrspace(1) %out
+  ret void
+}`)
+}
+
+func TestCallOfAliasGetsItsLDS(t *testing.T) {
+	tools.Need(t, tools.LLD)
+	expectSeven(t, "define void @other() { ret void }", `@lds = internal addrspace(3) global i32 poison
+define i32 @f() noinline {
+  store volatile i32 7, ptr addrspace(3) @lds
+  %x = load volatile i32, ptr addrspace(3) @lds
+  ret i32 %x
+}
+@alias = alias i32 (), ptr @f
+define amdgpu_kernel void @k(ptr addrspace(1) %out, i32 %n) {
+  %x = call i32 @alias()
+  store i32 %x, ptr addrspace(1) %out
+  ret void
+}`)
+}
+
+func expectSeven(t *testing.T, first, second string) {
+	t.Helper()
+	for _, level := range []toolchain.Level{toolchain.O0, toolchain.O2} {
+		code := buildApart(t, "gfx1100", level, [2][]byte{[]byte(first), []byte(second)}, [2]string{"wavec", "wavec"})
+		if got := binary.LittleEndian.Uint32(must(launch(t, code, 1))(t)); got != 7 {
+			t.Errorf("%v: got %d, not 7", level, got)
+		}
+	}
+}
+
 func TestAnotherStackIsRefused(t *testing.T) {
 	_, err := compile(must(os.ReadFile("testdata/middle.ll"))(t), "gfx90a", toolchain.EmitObject)
 	if err == nil || !strings.Contains(err.Error(), flatScratch) {

@@ -60,6 +60,8 @@ type Ref struct {
 	Kind   RefKind
 	To     int
 	Addend int64
+	// IsOwn keeps it to this object's definition, even if a linker gives the name to another.
+	IsOwn bool
 }
 
 // RefKind says what a Ref's place holds.

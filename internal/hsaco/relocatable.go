@@ -118,7 +118,11 @@ func (r *relocatable) symbol(def int) elf.Sym64 {
 func (r *relocatable) relocateDefs() {
 	for i := range r.Defs {
 		for _, ref := range r.Defs[i].Refs {
-			r.relocate(sectionIndex(r.Defs[i].Section), r.offsets[i]+ref.At, relocationTypes[ref.Kind], r.symbolOf[ref.To], ref.Addend)
+			symbol, addend := r.symbolOf[ref.To], ref.Addend
+			if ref.IsOwn {
+				symbol, addend = sectionIndex(r.Defs[ref.To].Section), addend+int64(r.offsets[ref.To])
+			}
+			r.relocate(sectionIndex(r.Defs[i].Section), r.offsets[i]+ref.At, relocationTypes[ref.Kind], symbol, addend)
 		}
 	}
 }

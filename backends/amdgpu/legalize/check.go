@@ -42,7 +42,7 @@ var casts = [ir.NumOps][][2]ir.Type{
 
 // Check returns an error that names the first instruction of f, if any, that
 // breaks the contract in the package comment.
-func Check(f *ir.Func) error {
+func Check(f *ir.Func, t *target.Target) error {
 	for _, param := range f.Params {
 		if f.IsKernel() || f.Type(param) != ir.I32 {
 			return f.Errorf(ir.None, "illegal parameter")
@@ -50,7 +50,7 @@ func Check(f *ir.Func) error {
 	}
 	for b := range f.Blocks {
 		for _, v := range f.Blocks[b].Insts {
-			if !allAre(f.Args(v), func(arg value) bool { return isLegalOperand(f, arg) }) {
+			if !allAre(f.Args(v), func(arg value) bool { return isLegalOperand(f, t, arg) }) {
 				return f.Errorf(v, "%v has an illegal operand", f.Op(v))
 			}
 			if !isLegalInst(f, v) {
@@ -65,14 +65,14 @@ func allAre(values []value, test func(value) bool) bool {
 	return !slices.ContainsFunc(values, func(v value) bool { return !test(v) })
 }
 
-func isLegalOperand(f *ir.Func, v value) bool {
+func isLegalOperand(f *ir.Func, t *target.Target, v value) bool {
 	switch in := f.Inst(v); in.Op {
 	case ir.OpInt, ir.OpFloat, ir.OpUndef, ir.OpPoison, ir.OpAsm:
 		return true
 	case ir.OpZero:
 		return isPointer(in.Type)
 	case ir.OpGlobal:
-		return !isSegment(in.Type.Space()) && !f.GlobalOf(v).IsAlias
+		return !isSegment(in.Type.Space()) && (t.Relocatable || !f.GlobalOf(v).IsAlias)
 	case ir.OpParam:
 		return in.Aux < uint64(len(f.Params)) && f.Params[in.Aux] == v
 	default:

@@ -77,6 +77,8 @@ type FuncPlan struct {
 	CallsOutside    bool    // it may call a function of another relocatable object
 	Kernel          *Kernel // nil unless it is one
 
+	// IsReplaceable is set if its callers must be ready for another relocatable object's definition of it.
+	IsReplaceable bool
 	// KeepsNaN is set if it, or a kernel that reaches it, turns off the mode in which a clamp makes NaN zero.
 	KeepsNaN bool
 
@@ -117,8 +119,8 @@ type Arg struct {
 }
 
 // Module plans the legalisation of m, which is linked (no instruction names
-// an alias) and loaded. It drops those amdgpu-no-* attributes of kernels that
-// their callees contradict.
+// an alias, unless the object is relocatable) and loaded. It drops those
+// amdgpu-no-* attributes of kernels that their callees contradict.
 func Module(m *ir.Module, t *target.Target) (p *Plan, err error) {
 	defer ir.Catch(&err)
 	p = &Plan{module: m, Target: t, funcs: make([]FuncPlan, len(m.Globals))}

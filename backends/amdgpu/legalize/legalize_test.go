@@ -35,7 +35,7 @@ func legalize(t *testing.T, processor, source string) (*Plan, error) {
 		if err := plan.Function(f); err != nil {
 			return nil, err
 		}
-		if err := Check(f); err != nil {
+		if err := Check(f, machine); err != nil {
 			t.Fatalf("%v\n%s", err, text.FuncString(f))
 		}
 	}

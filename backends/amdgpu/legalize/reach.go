@@ -42,12 +42,16 @@ func (p *Plan) scan(funcs []*ir.Func) {
 	m := p.module
 	s := scanner{Plan: p, seenBy: make([]*ir.Func, len(m.Globals)), isTaken: make([]bool, len(m.Globals))}
 	for _, g := range m.Globals {
-		if g.Func == nil && !g.Dead && !g.IsAlias && g.Init != ir.None && g.Linkage != ir.Appending {
+		// In a relocatable object aliases stay, and a call of one counts as a call through a pointer.
+		if g.Func == nil && !g.Dead && (!g.IsAlias || p.Target.Relocatable) && g.Init != ir.None && g.Linkage != ir.Appending {
 			s.constant(&m.Inits, g.Init)
 		}
 	}
 	for _, f := range funcs {
 		s.function(f)
+	}
+	if p.Target.Relocatable {
+		s.provideForLinker(funcs)
 	}
 	for _, f := range funcs {
 		if fp := p.Of(f); fp.CallsIndirectly {
@@ -112,6 +116,22 @@ func (s *scanner) call(callee ir.Value) bool {
 		fp.Callees = append(fp.Callees, g.Func)
 	}
 	return true
+}
+
+// provideForLinker treats a call as one outside if a linker may choose its callee. Where all
+// definitions mean the same and no address is compared, calls keep to this object's.
+func (s *scanner) provideForLinker(funcs []*ir.Func) {
+	for _, f := range funcs {
+		isShared := f.Linkage != ir.External && !f.Linkage.IsLocal()
+		if fp := s.Of(f); !f.IsKernel() && (f.Linkage.IsReplaceable() || isShared && s.isTaken[f.Symbol]) {
+			fp.IsReplaceable, fp.Inputs = true, fp.Inputs|target.CalleeInputs
+		}
+	}
+	for _, s.f = range funcs {
+		if fp := s.Of(s.f); slices.ContainsFunc(fp.Callees, func(callee *ir.Func) bool { return s.Of(callee).IsReplaceable }) {
+			s.callOutside(fp)
+		}
+	}
 }
 
 // callOutside provides all that an unknown callee may read.

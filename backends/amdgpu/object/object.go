@@ -64,8 +64,11 @@ func (b *builder) isWritten(g *ir.Global) bool {
 }
 
 // isExternal reports whether a linker could supply g.
-func isExternal(g *ir.Global) bool {
+func (b *builder) isExternal(g *ir.Global) bool {
 	isDefined := g.Init != ir.None || g.Func != nil && g.Func.IsDefined()
+	if g.Linkage == ir.AvailableExternally { // a copy serves only for calls
+		isDefined = g.Func != nil && !b.plan.Of(g.Func).IsReplaceable
+	}
 	return !isDefined && !g.Dead && g.Linkage != ir.ExternWeak && g.Space != target.Local && !strings.HasPrefix(g.Name, "llvm.")
 }
 
@@ -92,7 +95,7 @@ func binding(l ir.Linkage) elf.SymBind {
 func (b *builder) declare() error {
 	b.defs = make([]int, len(b.m.Globals))
 	for i, g := range b.m.Globals {
-		external := b.t.Relocatable && isExternal(g)
+		external := b.t.Relocatable && b.isExternal(g)
 		if b.defs[i] = undefined; !external && !b.isWritten(g) {
 			continue
 		}
@@ -104,6 +107,9 @@ func (b *builder) declare() error {
 		}
 		b.defs[i] = len(b.Defs)
 		b.Defs = append(b.Defs, hsaco.Def{Name: symbolName(g), Bind: binding(g.Linkage), Visibility: visibilities[g.Visibility], Undefined: external})
+		if external {
+			b.Defs[b.defs[i]].Bind = elf.STB_GLOBAL
+		}
 	}
 	return nil
 }
@@ -162,6 +168,9 @@ func (b *builder) defineFunc(d *hsaco.Def, code *emit.Code) error {
 		ref := hsaco.Ref{At: uint64(fixup.At), Kind: hsaco.DistanceLow, To: to, Addend: fixup.Addend}
 		if fixup.High {
 			ref.Kind = hsaco.DistanceHigh
+		}
+		if f := b.m.Globals[fixup.Symbol].Func; f != nil && b.Defs[to].Bind == elf.STB_WEAK {
+			ref.IsOwn = !f.IsKernel() && !b.plan.Of(f).IsReplaceable
 		}
 		d.Refs = append(d.Refs, ref)
 	}
