@@ -12,7 +12,7 @@ import (
 const (
 	denormalMode    = "denormal-fp-math"
 	denormalModeF32 = "denormal-fp-math-f32"
-	loweredLDSHint  = "give wavec the IR from before LLVM's code generation or link-time optimisation"
+	loweredHint     = "give wavec the IR from before LLVM's code generation or link-time optimisation"
 )
 
 // checkAttributes refuses what would change the meaning of an AMDGPU program
@@ -44,8 +44,10 @@ func checkPlacement(g *ir.Global) error {
 	switch {
 	case strings.HasPrefix(g.Section, ".init_array"), strings.HasPrefix(g.Section, ".fini_array"):
 		return &ir.Error{Global: g, Message: "no loader runs the constructors in this section", Hint: "list them in llvm.global_ctors or llvm.global_dtors"}
+	case g.Section == ".amdgpu.kernel.runtime.handle", g.Func != nil && g.Func.Attrs.Has("enqueued-block"): // before LLVM 21, the latter
+		return &ir.Error{Global: g, Message: "enqueue_kernel is not supported", Hint: "launch the kernel from the host"}
 	case ir.FindMetadata(g.Metadata, "absolute_symbol") != nil:
-		return &ir.Error{Global: g, Message: "a variable cannot have a fixed address", Hint: loweredLDSHint}
+		return &ir.Error{Global: g, Message: "a variable cannot have a fixed address", Hint: loweredHint}
 	}
 	return nil
 }
@@ -55,10 +57,13 @@ func checkFunction(f *ir.Func) error {
 		return f.Errorf(ir.None, "naked functions are not supported")
 	}
 	if size, _, _ := strings.Cut(f.Attrs.Value("amdgpu-lds-size"), ","); size != "" && size != "0" {
-		return f.Errorf(ir.None, "the function's LDS is already laid out").WithHint(loweredLDSHint)
+		return f.Errorf(ir.None, "the function's LDS is already laid out").WithHint(loweredHint)
 	}
 	if slices.ContainsFunc(f.ParamAttrs, func(as ir.Attrs) bool { return as.Has("inalloca") || as.Has("preallocated") }) {
 		return f.Errorf(ir.None, "inalloca and preallocated parameters are not supported")
+	}
+	if slices.ContainsFunc(f.ParamAttrs, func(as ir.Attrs) bool { return as.Has("amdgpu-hidden-argument") }) {
+		return f.Errorf(ir.None, "the kernel's hidden arguments are already among its parameters").WithHint(loweredHint)
 	}
 	for _, mode := range denormalModes(f) {
 		// Results may always be kept. Inputs are flushed only along with them.

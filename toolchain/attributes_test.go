@@ -18,6 +18,11 @@ func TestWhatIsNotHonouredIsRefused(t *testing.T) {
 		{`target triple = "amdgcn-amd-amdpal"` + kernel("k", ""), "amdpal"},
 		{`target triple = "amdgcn-mesa-mesa3d"` + kernel("k", ""), "mesa3d"},
 		{"@t = thread_local addrspace(1) global i32 0", "thread-local"},
+		{`@h = addrspace(1) externally_initialized constant [4 x i32] zeroinitializer, section ".amdgpu.kernel.runtime.handle"`, "enqueue_kernel"},
+		{kernel("k", `"enqueued-block"`), "enqueue_kernel"},
+		{`define amdgpu_kernel void @k(i32 inreg "amdgpu-hidden-argument" %n) { ret void }`, "hidden arguments"},
+		{"define void @f() { musttail call void @f() ret void }", "musttail"},
+		{`define void @f() noinline "dontcall-error"="why" { ret void } define void @g() { call void @f() ret void }`, "dontcall-error"},
 	} {
 		_, err := Compile(files('a', c[0]), Options{Targets: gfx1100})
 		wantError(t, err, BadInput, c[1])

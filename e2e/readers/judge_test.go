@@ -17,7 +17,7 @@ var (
 	reference    = regexp.MustCompile(`[#!]\d+\b`)
 	attachment   = regexp.MustCompile(`,? !([a-zA-Z][\w.]*) !\d+`)
 	comdat       = regexp.MustCompile(`,? comdat(\([^)]*\))?`)
-	tailMarker   = regexp.MustCompile(`\b(tail|notail|musttail) call `)
+	tailMarker   = regexp.MustCompile(`\b(tail|notail) call `)
 	cpuMemory    = regexp.MustCompile(`, target_mem\d: \w+`)
 	synonyms     = strings.NewReplacer(`"amdgpu-as"`, `"amdgpu-synchronize-as"`, " undef,", " poison,") // in metadata
 	labelComment = regexp.MustCompile(` +; preds = .*`)

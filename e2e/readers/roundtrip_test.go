@@ -82,6 +82,16 @@ func TestEveryConstruct(t *testing.T) {
 	}
 }
 
+func TestOnlyMustTailIsRefused(t *testing.T) {
+	for _, marker := range []string{"tail", "notail", "musttail"} {
+		src := []byte("define void @f() { " + marker + " call void @f() ret void }")
+		_, err := bitcode.Parse("in", load(t)(tools.RunCached(src, tools.Opt, "-")))
+		if refused := err != nil && strings.Contains(err.Error(), "musttail"); refused != (marker == "musttail") {
+			t.Errorf("%s: got %v", marker, err)
+		}
+	}
+}
+
 // positions lists where debug information puts each instruction.
 func positions(m *ir.Module) (list string) {
 	for _, f := range m.Funcs() {

@@ -202,6 +202,8 @@ func (l *lowerer) checkCallee(callee value) *ir.Site {
 	switch fp := l.plan.Of(g.Func); {
 	case strings.HasPrefix(g.Name, "llvm."):
 		l.refuseIntrinsic(g.Name)
+	case fp.site.Attrs.Has("dontcall-error"):
+		l.failWithHint(fp.site.Attrs.Value("dontcall-error"), `call of @%s, which is marked "dontcall-error"`, g.Name)
 	case !fp.isDefined && !l.target.Relocatable:
 		l.failWithHint("add the file or library that defines it", "call of @%s, which is not defined", g.Name)
 	case fp.Kernel != nil:

@@ -185,6 +185,8 @@ func (l *Legalizer) checkCall(v ir.Value) {
 		l.b.Refuse("SPIR-V has no inline assembly")
 	case callee == nil:
 		l.b.Refuse("SPIR-V has no calls through pointers")
+	case callee.Attrs.Has("dontcall-error"):
+		l.b.Refuse(`call of @%s, which is marked "dontcall-error"`, callee.Name)
 	case callee.Signature().Variadic:
 		l.b.Refuse("@%s is variadic, which in SPIR-V only printf can be", callee.Name)
 	case callee.IsKernel():

@@ -241,6 +241,7 @@ func (l *loader) readAlloca() ir.Value {
 const (
 	convShift        = 1
 	convMask         = 1023
+	callMustTail     = 1 << 14
 	callExplicitType = 1 << 15
 	callHasFlags     = 1 << 17
 )
@@ -253,6 +254,9 @@ type cachedSite struct {
 func (l *loader) readCall() ir.Value {
 	list, markers := l.take(), l.take()
 	in := ir.Inst{Op: ir.OpCall, Extra: l.site(list, ir.Conv(markers>>convShift&convMask))}
+	if markers&callMustTail != 0 {
+		unsupported("the instruction 'musttail' is not supported")
+	}
 	if markers&callHasFlags != 0 {
 		in.Flags = flagsOf(ir.OpCall, l.take())
 	}

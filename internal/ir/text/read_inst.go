@@ -10,10 +10,10 @@ import (
 )
 
 var (
-	tailWords        = []string{"tail", "musttail", "notail"}
+	tailWords        = []string{"tail", "notail"}
 	unsupportedWords = []string{
 		"invoke", "resume", "landingpad", "catchswitch", "catchpad", "catchret", "cleanuppad", "cleanupret",
-		"indirectbr", "callbr", "va_arg",
+		"indirectbr", "callbr", "va_arg", "musttail",
 	}
 )
 
