@@ -72,3 +72,51 @@ store T %x, ptr addrspace(5) %entry
 %r = sub i64 %end, %from`, "i64", rows, func(a ints) *big.Int { return a.sx }),
 	})
 }
+
+// A product halfway between two numbers must not be rounded before a far smaller term is added.
+func TestFusedMultiplyAddRoundsOnce(t *testing.T) {
+	var ops []operation
+	for _, f := range []format{formats["half"], formats["bfloat"], formats["float"]} {
+		number := func(x float64) *big.Int { return new(big.Int).SetUint64(f.encode(big.NewFloat(x))) }
+		o := operation{
+			body: f.expand("%r = call T @llvm.fma.T(T %x, T %y, T %z)"), args: []string{f.name, f.name, f.name}, result: f.name,
+			inputs: cross(f.edges(), f.edges()),
+			judge: func(in [3]*big.Int, got *big.Int) string {
+				x, y, z := f.decode(in[0].Uint64()), f.decode(in[1].Uint64()), f.decode(in[2].Uint64())
+				want := math.FMA(x, y, z)
+				if want != 0 && !math.IsNaN(want) && !math.IsInf(want, 0) {
+					want = f.decode(f.encode(new(big.Float).SetPrec(1024).Add(big.NewFloat(x*y), big.NewFloat(z))))
+				}
+				return f.differs(got.Uint64(), want, 0)
+			},
+		}
+		unit := math.Ldexp(1, -f.fraction)
+		for _, x := range []float64{1 + unit, 1 + 3*unit, -1 - unit, -1 - 3*unit} {
+			for _, z := range f.edges() {
+				o.corners = append(o.corners, [3]*big.Int{number(x), number(1.5), z})
+			}
+			// Here the product is the small term, and just misses half a unit of z.
+			for _, y := range []float64{1 - unit, 1 - unit/2, 1} {
+				o.corners = append(o.corners, [3]*big.Int{number(1 + unit), number(y * unit / 2), number(x)})
+			}
+		}
+		ops = append(ops, o)
+	}
+	check(t, ops)
+}
+
+func TestManifestConstants(t *testing.T) {
+	var ops []operation
+	for operand, want := range map[string]uint64{"i32 0": 1, "ptr null": 1, "<2 x i32> <i32 1, i32 2>": 1, "ptr addrspace(3) @lds": 0, "i32 %x": 0} {
+		ops = append(ops, operation{
+			body: "%r = call i1 @llvm.is.constant(" + operand + ")", args: []string{"i32"}, result: "i1", inputs: [][3]*big.Int{{new(big.Int)}},
+			judge: func(_ [3]*big.Int, got *big.Int) string {
+				if got.Uint64() != want {
+					return fmt.Sprint("want ", want)
+				}
+				return ""
+			},
+		})
+	}
+	check(t, ops)
+}

@@ -1,6 +1,9 @@
 package ir
 
-import "encoding/binary"
+import (
+	"encoding/binary"
+	"slices"
+)
 
 // Const returns the integer or float of type t with the given bits, cut to
 // t's width or zero-extended. For a vector type it is the splat.
@@ -57,6 +60,12 @@ func (p *Pool) Leaf(op Op, t Type, aux uint64) Value { return p.intern(op, t, au
 
 // IsUndefined reports whether v is undef or poison.
 func (p *Pool) IsUndefined(v Value) bool { return p.Op(v) == OpUndef || p.Op(v) == OpPoison }
+
+// IsManifest reports whether v is a constant that depends on no address, as llvm.is.constant asks.
+// The readers bound its depth.
+func (p *Pool) IsManifest(v Value) bool {
+	return p.IsConstant(v) && p.Op(v) != OpGlobal && !slices.ContainsFunc(p.Args(v), func(arg Value) bool { return !p.IsManifest(arg) })
+}
 
 // Uint returns the value of a scalar integer constant of at most 64 bits.
 func (p *Pool) Uint(v Value) (uint64, bool) {

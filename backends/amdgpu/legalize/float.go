@@ -106,10 +106,24 @@ func (l *lowerer) computeFloat(o *operation) value {
 	}
 	o.from, o.ULPs = ir.F32, 0
 	result := l.floatResult(o)
+	if o.Intrinsic() == ir.FMA && !o.Has(ir.ApproxFunc) {
+		result = l.breakFalseTie(result, o.x, o.y, o.z)
+	}
 	if o.to == ir.BF16 {
 		return l.toBFloat(result)
 	}
 	return result
+}
+
+// breakFalseTie takes the float sum = x*y + z of bfloats. If rounding put it
+// halfway between two bfloats, it moves one step towards the exact value.
+func (b *builder) breakFalseTie(sum, x, y, z value) value {
+	const halfway = 0x8000
+	product, bits := b.fsub(sum, z), b.toInt(sum)
+	err := b.fadd(b.fma(x, y, b.fneg(product)), b.fsub(z, b.fsub(sum, product)))
+	isFalseTie := b.and(b.icmp(ir.EQ, b.zeroExtend(bits, 16), b.i32(halfway)), b.compareWith(ir.FONE, err, 0))
+	step := b.or(b.signMask(b.xor(bits, b.toInt(err))), b.i32(1))
+	return b.bitcast(b.choose(isFalseTie, b.add(bits, step), bits), ir.F32)
 }
 
 func (l *lowerer) floatResult(o *operation) value {

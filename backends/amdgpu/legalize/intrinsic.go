@@ -61,7 +61,7 @@ func (l *lowerer) answer(v value, id ir.Intrinsic) value {
 	arg := func(i int) value { return l.one(l.Arg(v, i)) }
 	switch id {
 	case ir.IsConstant:
-		return l.Bool(l.Op(l.Arg(v, 0)) == ir.OpInt || l.Op(l.Arg(v, 0)) == ir.OpFloat)
+		return l.Bool(l.IsManifest(l.Arg(v, 0)))
 	case ir.Objectsize:
 		return l.number(container(t), pick[int64](l.is(arg(1), 1), 0, -1)) // unknown
 	case ir.Stacksave:

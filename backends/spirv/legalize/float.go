@@ -91,6 +91,10 @@ func (l *Legalizer) extremum(in ir.Inst, x, y ir.Value) ir.Value {
 	if id == ir.MaxNum || id == ir.Maximum || id == ir.MaximumNum {
 		plain, merge = spec.StdFmax, ir.OpAnd
 	}
+	if (id == ir.MinimumNum || id == ir.MaximumNum) && !in.Has(ir.NoNaNs) { // fmin and fmax need not pass over a signalling NaN
+		x = l.choose(l.compare(ir.FUNO, x, x), y, x)
+		y = l.choose(l.compare(ir.FUNO, y, y), x, y)
+	}
 	result := l.b.Std(plain, in.Type, ir.Void, x, y)
 	if !in.Has(ir.NoSignedZeros) {
 		equals := l.fromBits(l.binary(merge, l.bitsOf(x), l.bitsOf(y)), in.Type)

@@ -65,7 +65,7 @@ func (l *Legalizer) intrinsic(v ir.Value, in ir.Inst, args []ir.Value) ir.Value 
 	case ir.Expect, ir.LaunderInvariantGroup, ir.StripInvariantGroup:
 		return args[0]
 	case ir.IsConstant:
-		return l.b.Bool(false)
+		return l.b.Bool(l.b.IsManifest(args[0]))
 	case ir.Objectsize: // unknown
 		return l.resize(l.b.Bool(l.isZero(args[1])), t.Bits(), true)
 	case ir.PtrMask:

@@ -60,5 +60,15 @@ define spir_kernel void @k(ptr addrspace(1) %out) {
   %address = load ptr addrspace(2), ptr addrspace(2) %slot
   %r9 = load i32, ptr addrspace(2) %address
   call void @put(ptr addrspace(1) %out, i32 9, i32 %r9) ; 20
+
+  %signalling.bits = or i32 %seven, u0x7f800000
+  %signalling = bitcast i32 %signalling.bits to float
+  %lesser = call float @llvm.minimumnum.f32(float %signalling, float %x)
+  call void @putFloat(ptr addrspace(1) %out, i32 10, float %lesser) ; 7.0
+  %greater = call float @llvm.maximumnum.f32(float %x, float %signalling)
+  call void @putFloat(ptr addrspace(1) %out, i32 11, float %greater) ; 7.0
+  %isConstant = call i1 @llvm.is.constant.i32(i32 3)
+  %known = zext i1 %isConstant to i32
+  call void @put(ptr addrspace(1) %out, i32 12, i32 %known) ; 1
   ret void
 }
