@@ -68,8 +68,9 @@ func ForSPIRV(ir []byte, name string) []byte {
 // CheckSPIRV runs the kernel's translation on PoCL and compares every buffer. As PoCL has
 // faults of its own, it is enough that one of its methods gives the right result.
 func (k *Kernel) CheckSPIRV(module []byte, name string) (err error) {
+	const options = "-cl-std=CL3.0" // or Intel's driver looks for the atomics of 1.2, which take no generic pointer
 	for method := range opencl.NumMethods {
-		if err = k.CheckOn(&opencl.Program{Module: module, Method: method}, name); err == nil {
+		if err = k.CheckOn(&opencl.Program{Module: module, Options: options, Method: method}, name); err == nil {
 			break
 		}
 	}
