@@ -81,25 +81,15 @@ func readFile(path string) ([]byte, error) {
 	return data, err
 }
 
-// maxStream is half a file's limit, since reading a stream takes twice its size.
-const maxStream = ir.MaxFileSize / 2
+// maxStream is well below a file's limit, since reading a stream takes twice its size.
+const maxStream = ir.MaxFileSize / 4
 
-// readAll, unlike io.ReadAll, does not join what it has read before it refuses it.
 func readAll(stream io.Reader) ([]byte, error) {
-	var chunks [][]byte
-	for size := 0; ; {
-		chunk := make([]byte, 64<<10)
-		n, err := io.ReadFull(stream, chunk)
-		chunks, size = append(chunks, chunk[:n]), size+n
-		switch {
-		case size > maxStream:
-			return nil, fmt.Errorf("it is larger than the limit of %d MiB for a stream", maxStream>>20)
-		case errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF):
-			return slices.Concat(chunks...), nil
-		case err != nil:
-			return nil, err
-		}
+	data, err := io.ReadAll(io.LimitReader(stream, maxStream+1))
+	if len(data) > maxStream {
+		return nil, fmt.Errorf("it is larger than the limit of %d MiB for a stream", maxStream>>20)
 	}
+	return data, err
 }
 
 // fileError names the file that the user gave, not a temporary one.

@@ -88,7 +88,7 @@ func TestLimitsRefuseWithinOneGiB(t *testing.T) {
 		message   string
 	}{
 		"file":             {"", "truncate -s 8G in.ll && " + compileLine, 1, "limit of 256 MiB"},
-		"endless input":    {"", "wavec compile --target gfx1100 - -o out < /dev/zero", 1, "limit of 128 MiB for a stream"},
+		"endless input":    {"", "wavec compile --target gfx1100 - -o out < /dev/zero", 1, "limit of 64 MiB for a stream"},
 		"code object":      {"", "truncate -s 8G out && wavec inspect out", 1, "limit of 256 MiB"},
 		"array file":       {inKernel(""), "truncate -s 8G a.npy && " + run + "--arg @a.npy", 1, "limit of 256 MiB"},
 		"nested type":      {"@g = global " + nest("[1 x ", "i8", "]") + " poison", compileLine, 1, "256"},
@@ -119,7 +119,7 @@ func TestTheLargestInputsFitInOneGiB(t *testing.T) {
 	)
 	for name, c := range map[string]struct{ src, line, message string }{
 		"file":     {"", "truncate -s 256M in.ll && " + compileLine, "in.ll:1:1: error: unexpected character"},
-		"stream":   {"", "head -c 128M /dev/zero | wavec compile --target gfx1100 - -o out", "<stdin>:1:1: error: unexpected character"},
+		"stream":   {"", "head -c 64M /dev/zero | wavec compile --target gfx1100 - -o out", "<stdin>:1:1: error: unexpected character"},
 		"emulator": {variable + inKernel("store i8 1, ptr %p"), test + "--arg 'i64[33554432]' --expect '0=i64[33554432]'", "differs in 1 of 33554432"},
 	} {
 		t.Run(name, func(t *testing.T) { wantRefusal(t, shell(t, c.src, oneGiB+" && "+c.line), 1, c.message) })

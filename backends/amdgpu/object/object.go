@@ -65,7 +65,7 @@ func (b *builder) isWritten(g *ir.Global) bool {
 
 // isExternal reports whether a linker could supply g.
 func (b *builder) isExternal(g *ir.Global) bool {
-	isDefined := g.Init != ir.None || g.Func != nil && g.Func.IsDefined()
+	isDefined := g.IsDefined()
 	if g.Linkage == ir.AvailableExternally { // a copy serves only for calls
 		isDefined = g.Func != nil && !b.plan.Of(g.Func).IsReplaceable
 	}
