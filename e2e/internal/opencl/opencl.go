@@ -118,6 +118,7 @@ func start(method Method) (*worker, error) {
 		return nil, err
 	}
 	w.cmd.Env = slices.Concat(os.Environ(), methodSettings[method], []string{serving + "=1", "POCL_CACHE_DIR=" + cache})
+	w.cmd.Dir = cache // as it crashes, PoCL leaves graphs where it runs
 	w.cmd.Stdout, w.cmd.Stderr, w.cmd.ExtraFiles = w.log, w.log, []*os.File{theirs}
 	w.requests, w.responses = gob.NewEncoder(in), gob.NewDecoder(w.pipe)
 	return w, w.cmd.Start()
