@@ -109,6 +109,10 @@ func (a *Allocator) noteEdge(from, to int32, edge int) {
 	}
 }
 
+// Values that need so many times the room will mostly be in memory whatever is
+// done. Then time is not spent on keeping every register full of them.
+const hopeless = 4
+
 // findLiveIns lists the values alive at the start of each block. It walks
 // back from each value's uses, so it costs no more than the lists are long.
 func (a *Allocator) findLiveIns() {
@@ -124,7 +128,11 @@ func (a *Allocator) findLiveIns() {
 	reset(&a.found)
 	a.spills, a.hasExiles = 0, false
 	room := cmp.Or(a.liveRoom, 1<<16+int(a.limit)*len(a.blocks))
-	for _, key := range a.travellers(room) {
+	travellers, need := a.travellers(room)
+	if need > hopeless*room {
+		room /= hopeless
+	}
+	for _, key := range travellers {
 		if r := mir.Reg(key); len(a.found) < room {
 			a.followBack(r)
 		} else {
@@ -142,21 +150,21 @@ func (a *Allocator) findLiveIns() {
 }
 
 // travellers returns the values that are alive between blocks, each in the
-// low half of a number. If they might overrun the room, the longest come last.
-func (a *Allocator) travellers(room int) []uint64 {
+// low half of a number, and the most room that they need. If that is more than
+// there is, the longest come last.
+func (a *Allocator) travellers(room int) (keys []uint64, need int) {
 	reset(&a.queue)
-	total := 0
 	for r := range a.values {
 		if v := &a.values[r]; v.mentions != 0 && v.is(isDefined) {
 			first, last := a.extent(v)
-			total += int(last - first + 1)
+			need += int(last - first + 1)
 			a.queue = append(a.queue, uint64(v.lastBlock-v.firstBlock+1)<<32|uint64(r))
 		}
 	}
-	if total > room {
+	if need > room {
 		slices.Sort(a.queue)
 	}
-	return a.queue
+	return a.queue, need
 }
 
 // extent returns two blocks that enclose a value's life.
