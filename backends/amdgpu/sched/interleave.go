@@ -71,17 +71,18 @@ func (s *Scheduler) interleave(r *region, most pressure) {
 
 // findFiller returns the index of a unit that can issue now, or zero.
 func (s *Scheduler) findFiller(r *region, ahead []int32, now int32, most pressure) int {
-	running, peak := s.live, s.live
+	running, peak, counted := s.live, s.live, 0
 	for j, u := range ahead {
-		unit := &s.units[u]
-		if unit.waiting == 0 && unit.stamp <= now && unit.kind == pure && !s.needsNewLoad(u) {
-			growth := s.growthAbove(r, u)
-			if fits(peak, growth, most) {
-				return j
-			}
+		if unit := &s.units[u]; unit.waiting != 0 || unit.stamp > now || unit.kind != pure || s.needsNewLoad(u) {
+			continue
 		}
-		running = running.plus(unit.growth())
-		peak = peak.max(running)
+		for ; counted < j; counted++ { // most searches find no candidate, and need no pressure
+			running = running.plus(s.units[ahead[counted]].growth())
+			peak = peak.max(running)
+		}
+		if fits(peak, s.growthAbove(r, u), most) {
+			return j
+		}
 	}
 	return 0
 }
