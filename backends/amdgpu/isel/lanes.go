@@ -59,11 +59,7 @@ func (s *Selector) writeLane(v ir.Value, _ *ir.Inst) {
 	}
 	// The instruction writes a lane that is off too, which may keep another value in that register.
 	if !s.f.IsKernel() || s.diverges && s.block != ir.Entry {
-		shift := isa.S_LSHL_B32
-		if s.t.Wave64 {
-			shift = isa.S_LSHL_B64
-		}
-		s.set(v, s.op(isa.V_CNDMASK_B32, old, x, s.op(shift, imm(1), s.inBank(mir.SGPR, lane))))
+		s.set(v, s.op(isa.V_CNDMASK_B32, old, x, s.onMasks(mir.MaskShift, imm(1), s.inBank(mir.SGPR, lane))))
 		return
 	}
 	if !lane.IsConstant() && s.t.Gen.ConstantBusLimit(isa.V_WRITELANE_B32) < 2 {

@@ -14,6 +14,7 @@ var (
 	MaskNot    = MaskOp{isa.S_NOT_B32, isa.S_NOT_B64}
 	MaskAndNot = MaskOp{isa.S_AND_NOT1_B32, isa.S_AND_NOT1_B64}
 	MaskOrNot  = MaskOp{isa.S_OR_NOT1_B32, isa.S_OR_NOT1_B64}
+	MaskShift  = MaskOp{isa.S_LSHL_B32, isa.S_LSHL_B64}
 	MaskSelect = MaskOp{isa.S_CSELECT_B32, isa.S_CSELECT_B64}
 
 	// These change EXEC, and return what it was.
