@@ -30,7 +30,7 @@ var formats = map[string]format{
 	"double": {name: "double", suffix: "f64", exponent: 11, fraction: 52},
 }
 
-var modes = []format{formats["half"], formats["bfloat"], formats["float"], flushed("float"), formats["double"], flushed("half"), flushed("double")}
+var modes = []format{formats["half"], formats["bfloat"], formats["float"], flushed("float"), formats["double"], flushed("half"), flushed("double"), flushed("bfloat")}
 
 func flushed(name string) format {
 	f := formats[name]
@@ -62,7 +62,7 @@ func (f format) flushing() string {
 	switch {
 	case !f.flushes:
 		return ""
-	case f.name == "float":
+	case f.name == "float" || f.name == "bfloat": // which is computed as a float
 		return `"denormal-fp-math-f32"="preserve-sign,preserve-sign"`
 	}
 	return `"denormal-fp-math"="preserve-sign,preserve-sign" "denormal-fp-math-f32"="ieee,ieee"`
