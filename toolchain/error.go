@@ -40,9 +40,6 @@ func (e *Error) Error() string {
 	return (&diag.Error{File: e.File, Line: e.Line, Column: e.Column, Message: e.Message, Hint: e.Hint}).Error()
 }
 
-// ErrorHint returns Hint, for github.com/cockroachdb/errors.
-func (e *Error) ErrorHint() string { return e.Hint }
-
 // Unwrap returns the cause of an Internal error, and otherwise nil.
 func (e *Error) Unwrap() error { return e.cause }
 
