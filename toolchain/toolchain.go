@@ -32,10 +32,13 @@ func Compile(inputs []Input, opts Options) ([]byte, error) {
 		if entries[i].Data, err = c.guard(func() ([]byte, error) { return c.compile(inputs) }); err != nil {
 			return nil, err
 		}
+		if len(targets) == 1 {
+			return entries[0].Data, nil
+		}
 		entries[i].Target = c.targetName()
-	}
-	if len(entries) == 1 {
-		return entries[0].Data, nil
+		if err := checkBundleSize(entries[:i+1]); err != nil {
+			return nil, err
+		}
 	}
 	return hsaco.Bundle(entries), nil
 }

@@ -2,6 +2,8 @@ package main
 
 import (
 	"fmt"
+	"os"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -16,6 +18,9 @@ func (c *embedCommand) define(f *flagSet) {
 	f.StringVar(&c.Source, "source", "", "Write the definition, in C++, to `OUT.cc`.")
 	f.require("symbol", "header", "source")
 }
+
+// maxEmbedded is half of a file's limit, since the source is four times as long.
+const maxEmbedded = 128 << 20
 
 // The formats take the symbol and the size. A bundle's entries start on pages, so the array does.
 const (
@@ -49,7 +54,7 @@ func (c *embedCommand) Run(std *streams) error {
 	if !isIdentifier(c.Symbol) {
 		return usagef("the symbol %q is not a C identifier", c.Symbol)
 	}
-	if c.Header == c.Source {
+	if filepath.Clean(c.Header) == filepath.Clean(c.Source) {
 		return usagef("the header and the source are the same file")
 	}
 	for _, output := range []string{c.Header, c.Source} {
@@ -62,9 +67,25 @@ func (c *embedCommand) Run(std *streams) error {
 		return err
 	}
 	data := inputs[0].Data
-	if len(data) == 0 {
+	switch {
+	case len(data) == 0:
 		return fmt.Errorf("%s is empty, which a C array cannot be", inputs[0].Name)
+	case len(data) > maxEmbedded:
+		return fmt.Errorf("%s is larger than the limit of %d MiB for an array", inputs[0].Name, maxEmbedded>>20)
 	}
+	if err := writeOutput(c.Source, c.definition(data), std.out); err != nil {
+		return err
+	}
+	if err = writeOutput(c.Header, fmt.Appendf(nil, embedHeader, c.Symbol, len(data)), std.out); err != nil {
+		// An earlier header would give the new array a wrong size.
+		if info, missing := os.Lstat(c.Source); missing == nil && c.Source != standard && info.Mode().IsRegular() {
+			os.Remove(c.Source)
+		}
+	}
+	return err
+}
+
+func (c *embedCommand) definition(data []byte) []byte {
 	const perLine, end = 32, "};\n}\n"
 	source := fmt.Appendf(nil, embedSource, c.Symbol, len(data))
 	source = slices.Grow(source, len("255,")*len(data)+len(data)/perLine+1+len(end))
@@ -74,10 +95,7 @@ func (c *embedCommand) Run(std *streams) error {
 		}
 		source = append(source, '\n')
 	}
-	if err := writeOutput(c.Source, append(source, end...), std.out); err != nil {
-		return err
-	}
-	return writeOutput(c.Header, fmt.Appendf(nil, embedHeader, c.Symbol, len(data)), std.out)
+	return append(source, end...)
 }
 
 func isIdentifier(name string) bool {

@@ -44,7 +44,7 @@ func readInputs(paths []string, stdin io.Reader) ([]toolchain.Input, error) {
 	if first := slices.Index(paths, standard); first >= 0 && slices.Contains(paths[first+1:], standard) {
 		return nil, usagef("standard input can be read only once")
 	}
-	inputs := make([]toolchain.Input, len(paths))
+	inputs, total := make([]toolchain.Input, len(paths)), 0
 	for i, path := range paths {
 		var err error
 		if path == standard {
@@ -53,6 +53,9 @@ func readInputs(paths []string, stdin io.Reader) ([]toolchain.Input, error) {
 		} else {
 			inputs[i].Name = path
 			inputs[i].Data, err = readFile(path)
+		}
+		if total += len(inputs[i].Data); err == nil && total > ir.MaxFileSize {
+			err = fmt.Errorf("with it the inputs are larger than the limit of %d MiB", ir.MaxFileSize>>20)
 		}
 		if err != nil {
 			return nil, fileError("read", inputs[i].Name, err)

@@ -126,6 +126,30 @@ func TestTheLargestInputsFitInOneGiB(t *testing.T) {
 	}
 }
 
+// TestTotalsRefuseWithinOneGiB adds up things that are each accepted.
+func TestTotalsRefuseWithinOneGiB(t *testing.T) {
+	const (
+		launch = " out --kernel k --grid 1 --block 1"
+		buffer = " --arg 'i64[33554432]'"
+		bundle = "wavec compile --target gfx1100,gfx942,gfx90a,gfx1200 in.ll -o out"
+		table  = "@g = addrspace(1) global {i8, [130000000 x i8]} {i8 1, [130000000 x i8] poison}"
+	)
+	for name, c := range map[string]struct {
+		src, line string
+		status    int
+		message   string
+	}{
+		"files":    {"", "truncate -s 200M in.ll && " + compileLine + strings.Repeat(" --lib in.ll", 5), 1, "the inputs are larger than the limit of 256 MiB"},
+		"buffers":  {inKernel(""), compileLine + " && wavec run" + launch + strings.Repeat(buffer, 4), 2, "with arg2, the buffers are larger than the limit of 512 MiB"},
+		"expected": {inKernel(""), compileLine + " && wavec test" + launch + buffer + strings.Repeat(" --expect '0=i64[33554432]'", 3), 2, "limit of 512 MiB"},
+		"copies":   {inKernel(""), bundle + " && wavec test" + launch + buffer + " --expect '0=i64[33554432]'", 2, "hint: test one at a time"},
+		"targets":  {table, bundle, 1, "the bundle would be larger than the limit of 256 MiB"},
+		"array":    {"", "truncate -s 256M out && wavec embed out --symbol a --header h --source cc", 1, "limit of 128 MiB"},
+	} {
+		t.Run(name, func(t *testing.T) { wantRefusal(t, shell(t, c.src, oneGiB+" && "+c.line), c.status, c.message) })
+	}
+}
+
 const largeOutput = "@g = addrspace(1) global {i8, [50000000 x i8]} {i8 1, [50000000 x i8] poison}"
 
 func TestFullDiskLeavesTheOldOutput(t *testing.T) {

@@ -22,7 +22,12 @@ type runCommand struct {
 	DynamicLDS           uint32
 	Arg                  []string
 	MaxSteps             uint64
+
+	held int // the bytes of arguments, expected values and copies
 }
+
+// maxHeld leaves half of a cap of 1 GiB to the code object and the waves.
+const maxHeld = 512 << 20
 
 func (c *runCommand) define(f *flagSet) {
 	f.file(&c.File, "A code object or an offload bundle, or - for standard input.")
@@ -101,14 +106,33 @@ func (c *runCommand) shape(l *emulator.Launch) error {
 func (c *runCommand) readArgs() (args []argspec.Arg, err error) {
 	args = make([]argspec.Arg, len(c.Arg))
 	for i, spec := range c.Arg {
-		if args[i], err = readArg(fmt.Sprint("arg", i), spec); err != nil {
+		if args[i], err = c.readArg(fmt.Sprint("arg", i), spec); err != nil {
 			return nil, err
 		}
 	}
 	return args, nil
 }
 
-func readArg(name, spec string) (arg argspec.Arg, err error) {
+func (c *runCommand) readArg(name, spec string) (argspec.Arg, error) {
+	arg, err := parseArg(name, spec)
+	if err != nil {
+		return arg, err
+	}
+	return arg, c.hold(name, arg)
+}
+
+// hold counts args against maxHeld.
+func (c *runCommand) hold(what string, args ...argspec.Arg) error {
+	for _, a := range args {
+		c.held += len(a.Data)
+	}
+	if c.held > maxHeld {
+		return usagef("with %s, the buffers are larger than the limit of %d MiB", what, maxHeld>>20)
+	}
+	return nil
+}
+
+func parseArg(name, spec string) (arg argspec.Arg, err error) {
 	path, isFile := strings.CutPrefix(spec, "@")
 	if !isFile {
 		if arg, err = argspec.Parse(spec); err != nil {

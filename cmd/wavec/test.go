@@ -48,11 +48,17 @@ func (c *testCommand) Run(std *streams) error {
 	if err != nil {
 		return err
 	}
+	args := initial
+	if len(objects) > 1 {
+		if err := c.hold("the copy that each target starts from", initial...); err != nil {
+			return fmt.Errorf("%w\nhint: test one at a time, with --target", err)
+		}
+		args = make([]argspec.Arg, len(initial))
+	}
 	var failures []error
-	for i, object := range objects {
-		args := initial
-		if i < len(objects)-1 {
-			args = cloneArgs(initial)
+	for _, object := range objects {
+		if len(objects) > 1 {
+			copyArgs(args, initial)
 		}
 		if err = c.execute(object, launch, args); err == nil {
 			err = c.check(object.Kernel(c.Kernel).ExplicitArgs(), args, expectations)
@@ -68,12 +74,12 @@ func (c *testCommand) Run(std *streams) error {
 	return errors.Join(failures...)
 }
 
-func cloneArgs(args []argspec.Arg) []argspec.Arg {
-	args = slices.Clone(args)
-	for i := range args {
-		args[i].Data = slices.Clone(args[i].Data)
+// copyArgs reuses the memory that to has.
+func copyArgs(to, from []argspec.Arg) {
+	for i, a := range from {
+		a.Data = append(to[i].Data[:0], a.Data...)
+		to[i] = a
 	}
-	return args
 }
 
 func (c *testCommand) readExpectations() ([]expectation, error) {
@@ -85,7 +91,7 @@ func (c *testCommand) readExpectations() ([]expectation, error) {
 	var expectations []expectation
 	for _, text := range c.Expect {
 		name, spec, _ := strings.Cut(text, "=")
-		want, err := readArg("--expect "+name, spec)
+		want, err := c.readArg("--expect "+name, spec)
 		if err != nil {
 			return nil, err
 		}

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"encoding/binary"
 	"errors"
-	"slices"
 	"strings"
 )
 
@@ -32,22 +31,31 @@ func Bundle(objects []BundleEntry) []byte {
 		entries = append(entries, BundleEntry{bundleDevice + object.Target, object.Data})
 	}
 	le := binary.LittleEndian
-	out := le.AppendUint64([]byte(bundleMagic), uint64(len(entries)))
-	offsetAt, contents := make([]int, len(entries)), 0
+	out := append(make([]byte, 0, BundleRoom(objects)), bundleMagic...)
+	out = le.AppendUint64(out, uint64(len(entries)))
+	offsetAt := make([]int, len(entries))
 	for i, e := range entries {
 		offsetAt[i] = len(out)
 		for _, field := range [...]int{0, len(e.Data), len(e.Target)} {
 			out = le.AppendUint64(out, uint64(field))
 		}
-		out, contents = append(out, e.Target...), contents+bundleAlign+len(e.Data)
+		out = append(out, e.Target...)
 	}
-	out = slices.Grow(out, contents)
 	for i, e := range entries {
 		out = append(out, make([]byte, -len(out)&(bundleAlign-1))...)
 		le.PutUint64(out[offsetAt[i]:], uint64(len(out)))
 		out = append(out, e.Data...)
 	}
 	return out
+}
+
+// BundleRoom bounds the size of the objects' bundle.
+func BundleRoom(objects []BundleEntry) int {
+	room := bundleAlign
+	for _, object := range objects {
+		room += 2*bundleAlign + len(object.Data) // its row of the table, and padding
+	}
+	return room
 }
 
 // Unbundle returns the AMDGPU code objects in one of clang's offload bundles.
