@@ -1,6 +1,7 @@
 package bazel
 
 import (
+	"flag"
 	"fmt"
 	"slices"
 	"strings"
@@ -12,9 +13,11 @@ import (
 	"github.com/wavec-dev/wavec/internal/hsaco"
 )
 
-const benchKernels, benchTarget = 500, "gfx1100"
+const benchTarget = "gfx1100"
 
-// corpusKernels returns each kernel of the corpus as a bitcode file of its own.
+var benchKernels = flag.Int("kernels", 500, "how many code objects the benchmark builds")
+
+// corpusKernels returns enough of the corpus's kernels, or all, each as a bitcode file of its own.
 func corpusKernels(b *testing.B) (paths []string) {
 	modules, err := corpus.Modules(benchTarget, append(slices.Clone(corpus.Imageless), corpus.Darktable)...)
 	tools.Check(b, err)
@@ -28,7 +31,9 @@ func corpusKernels(b *testing.B) (paths []string) {
 		for _, kernel := range object.Kernels {
 			path, err := tools.RunCached(bitcode, tools.Opt, "-passes=internalize,globaldce", "-internalize-public-api-list="+kernel.Name, "-f", "-o", "-")
 			tools.Check(b, err)
-			paths = append(paths, path)
+			if paths = append(paths, path); len(paths) == *benchKernels {
+				return paths
+			}
 		}
 	}
 	return paths
@@ -37,7 +42,7 @@ func corpusKernels(b *testing.B) (paths []string) {
 // generateKernels writes the packages "wavec" and "llvm", with a rule for each kernel.
 func generateKernels(w *workspace, kernels []string) {
 	ours, theirs := `load("@rules_wavec//rules:defs.bzl", "gpu_code_object")`+"\n", ""
-	for i := range benchKernels {
+	for i := range *benchKernels {
 		code := readFile(w.t, kernels[i%len(kernels)])
 		w.write(fmt.Sprintf("wavec/k%d.bc", i), code)
 		w.write(fmt.Sprintf("llvm/k%d.bc", i), code)
@@ -49,7 +54,7 @@ func generateKernels(w *workspace, kernels []string) {
 	w.write("llvm/BUILD.bazel", theirs)
 }
 
-// BenchmarkWorkspace times clean builds of 500 code objects on a warm server,
+// BenchmarkWorkspace times clean builds of many code objects on a warm server,
 // with no cache, analysis included. Each figure is the least over -benchtime rounds.
 func BenchmarkWorkspace(b *testing.B) {
 	needBazel(b)
@@ -78,7 +83,7 @@ func BenchmarkWorkspace(b *testing.B) {
 		}
 	}
 	b.ReportMetric(0, "ns/op")
-	b.ReportMetric(float64(min(len(kernels), benchKernels)), "distinct-kernels")
+	b.ReportMetric(float64(len(kernels)), "distinct-kernels")
 	for i, build := range builds {
 		b.ReportMetric(slices.Min(build.wall), build.name+"-wall-s")
 		if i > 0 {

@@ -34,6 +34,7 @@ var needs = []struct {
 	{`(?m)^(\w+=\S+ )*go |^\.ci/run gazelle`, func(s *shell) { s.skipUnless(tools.Full(), "WAVEC_E2E_FULL=1"); s.dir = checkout }},
 	{`(?m)^go generate |^\.ci/run gazelle`, func(s *shell) { s.dir = copyCheckout(s.t) }},
 	{`(?m)^bazel `, (*shell).useBazel},
+	{`(?m)^WAVEC_E2E_BAZEL=1 `, (*shell).needBazel},
 	{`(?m)^(clang|llc|llvm-mc|ld\.lld|mlir-opt) `, (*shell).useLLVM},
 	{`\$LIBS`, (*shell).useDeviceLibs},
 }
@@ -41,19 +42,23 @@ var needs = []struct {
 // shortened rewrites the commands that would take minutes, or would run this test again.
 var shortened = [][2]string{
 	{`\s+# .*`, ""},
-	{`WAVEC_E2E_\w+=1 `, ""}, // so that they run their sample, or skip
+	{`(go test \./e2e/planted)`, "$1 -run /inference/stores"},
+	{`WAVEC_E2E_FULL=1 (go test -v \./e2e/checker)`, "$1"}, // its sample
+	{`(go test \./e2e/bazel .*-bench .*)`, "$1 -kernels 2"},
+	{`(go test \./e2e/bazel .*) -update`, "$1"}, // which compares instead
 	{`(?m)^go test \./\.\.\.$`, `grep -q '^  go test .*\./\.\.\.$$' .ci/run`},
 	{`(?m)^\.ci/run((?: (?:install|lint|test|docs|bazel|consumers|frontends))*)$`, `for step in$1; do grep -q "^step_$$step()" "$$CHECKOUT/.ci/run"; done`},
 	{`(bazel test .*)//\.\.\.`, "$1//examples/..."},
 	{`-run \S+ -fuzz (\w+) -fuzztime \S+`, "-run $1"}, // its seeds alone
 	{`(-(?:mutants|calls|seeds)) \d+`, "$1 50"},
 	{`(go test .*-bench .*)`, "$1 -benchtime 1x"},
+	{`(?m)^((?:\w+=\S+ )*go test) `, "$1 -v "}, // so that a skip shows
 	{`(go run \./e2e/cmd/randkernel .*?)(\d+)-\d+`, "$1$2"},
-	{`(go run \./e2e/cmd/bench.*)`, "$1 -runs 1 -target gfx1100 -sets science -match " + smallModule},
+	{`(go run \./e2e/cmd/bench.*)`, "$1 -runs 1 -target gfx1100 -sets science -match '" + smallModule + "|" + smallShape + "'"},
 	{`(go run \./rules/release.*)`, `$1 -platforms linux_amd64 -o "$$SCRATCH"`},
 }
 
-const smallModule = "silx-addition"
+const smallModule, smallShape = "silx-addition", "switch cases"
 
 func TestCommands(t *testing.T) {
 	bin := buildWavec(t)
@@ -123,7 +128,7 @@ func (s *shell) run(script string) (output string, err error) {
 func (s *shell) must(script string) string {
 	s.t.Helper()
 	output, err := s.run(script)
-	if err != nil || strings.Contains(output, "no tests to run") {
+	if err != nil || matches(`(?m)no tests to run|^--- SKIP`, output) {
 		s.t.Fatalf("%s\nended with %v:\n%.6000s", script, err, output)
 	}
 	return output
@@ -147,9 +152,11 @@ func (s *shell) useDeviceLibs() {
 	s.export("LIBS", dir)
 }
 
+func (s *shell) needBazel() { s.skipUnless(os.Getenv("WAVEC_E2E_BAZEL") == "1", "WAVEC_E2E_BAZEL=1") }
+
 // useBazel calls Bazel as .ci/run does, whose disk cache it shares.
 func (s *shell) useBazel() {
-	s.skipUnless(os.Getenv("WAVEC_E2E_BAZEL") == "1", "WAVEC_E2E_BAZEL=1")
+	s.needBazel()
 	prefix, err := tools.Conda("bazel=7.7.1")
 	tools.Check(s.t, err)
 	cache, err := tools.CacheDir("bazel-disk-cache")

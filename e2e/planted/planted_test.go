@@ -1,6 +1,6 @@
 // Package planted_test shows that the random kernels find faults. It builds the
 // compiler with one line changed at a time, through an overlay, so the product
-// holds no switch for them. It runs only with WAVEC_E2E_FULL=1.
+// holds no switch for them. The builds run only with WAVEC_E2E_FULL=1.
 package planted_test
 
 import (
@@ -31,6 +31,12 @@ var faults = []struct{ name, file, right, wrong string }{
 	{"inference/stores are overlooked", "backends/amdgpu/alias/unwritten.go", "written |= m.writtenBy(v, in)", "_ = m.writtenBy"},
 }
 
+func TestFaultsCanBePlanted(t *testing.T) {
+	for _, fault := range faults {
+		sourceWith(t, fault.file, fault.right)
+	}
+}
+
 func TestPlantedFaultsAreCaught(t *testing.T) {
 	if !tools.Full() {
 		t.Skip("needs WAVEC_E2E_FULL=1")
@@ -54,28 +60,28 @@ func TestPlantedFaultsAreCaught(t *testing.T) {
 	}
 }
 
+// sourceWith reads a file of the checkout, which must hold the text.
+func sourceWith(t *testing.T, file, text string) (path string, source []byte) {
+	path, err := filepath.Abs(filepath.Join("..", "..", file))
+	tools.Check(t, err)
+	source, err = os.ReadFile(path)
+	tools.Check(t, err)
+	if !bytes.Contains(source, []byte(text)) {
+		t.Fatalf("%s no longer has %q", file, text)
+	}
+	return path, source
+}
+
 // buildWith returns the path of a randkernel in whose compiler wrong stands for right.
 func buildWith(t *testing.T, file, right, wrong string) string {
-	must := func(err error) {
-		t.Helper()
-		if err != nil {
-			t.Fatal(err)
-		}
-	}
-	path, err := filepath.Abs(filepath.Join("..", "..", file))
-	must(err)
-	source, err := os.ReadFile(path)
-	must(err)
-	if !bytes.Contains(source, []byte(right)) {
-		t.Fatalf("%s no longer has %q", file, right)
-	}
+	path, source := sourceWith(t, file, right)
 	dir := t.TempDir()
 	changed, overlay, program := filepath.Join(dir, "changed.go"), filepath.Join(dir, "overlay.json"), filepath.Join(dir, "randkernel")
-	must(os.WriteFile(changed, bytes.Replace(source, []byte(right), []byte(wrong), 1), 0o666))
+	tools.Check(t, os.WriteFile(changed, bytes.Replace(source, []byte(right), []byte(wrong), 1), 0o666))
 	replacements, err := json.Marshal(map[string]map[string]string{"Replace": {path: changed}})
-	must(err)
-	must(os.WriteFile(overlay, replacements, 0o666))
+	tools.Check(t, err)
+	tools.Check(t, os.WriteFile(overlay, replacements, 0o666))
 	_, err = tools.Run(nil, "go", "build", "-overlay", overlay, "-o", program, "../cmd/randkernel")
-	must(err)
+	tools.Check(t, err)
 	return program
 }
