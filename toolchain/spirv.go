@@ -5,10 +5,10 @@ import (
 	"github.com/wavec-dev/wavec/backends/spirv"
 	spirvhooks "github.com/wavec-dev/wavec/backends/spirv/hooks"
 	"github.com/wavec-dev/wavec/backends/spirv/legalize"
-	"github.com/wavec-dev/wavec/backends/spirv/spec"
 	"github.com/wavec-dev/wavec/dataflow/analysis"
 	"github.com/wavec-dev/wavec/internal/diag"
 	"github.com/wavec-dev/wavec/internal/ir/front"
+	"github.com/wavec-dev/wavec/internal/spirv/spec"
 	"github.com/wavec-dev/wavec/lowering/controls"
 )
 

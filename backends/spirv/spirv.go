@@ -7,14 +7,14 @@ import (
 	"encoding/binary"
 	"slices"
 
-	"github.com/wavec-dev/wavec/backends/spirv/asm"
 	"github.com/wavec-dev/wavec/backends/spirv/builtin"
 	"github.com/wavec-dev/wavec/backends/spirv/emit"
 	"github.com/wavec-dev/wavec/backends/spirv/legalize"
-	"github.com/wavec-dev/wavec/backends/spirv/spec"
 	"github.com/wavec-dev/wavec/internal/diag"
 	"github.com/wavec-dev/wavec/internal/ir"
 	"github.com/wavec-dev/wavec/internal/parallel"
+	"github.com/wavec-dev/wavec/internal/spirv/asm"
+	"github.com/wavec-dev/wavec/internal/spirv/spec"
 )
 
 // Options controls Compile.

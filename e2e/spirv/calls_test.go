@@ -7,8 +7,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/wavec-dev/wavec/backends/spirv/spec"
 	"github.com/wavec-dev/wavec/e2e/internal/tools"
+	"github.com/wavec-dev/wavec/internal/spirv/spec"
 	"github.com/wavec-dev/wavec/toolchain"
 )
 

@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"github.com/wavec-dev/wavec/backends/spirv/machine"
-	"github.com/wavec-dev/wavec/backends/spirv/spec"
 	"github.com/wavec-dev/wavec/internal/ir"
+	"github.com/wavec-dev/wavec/internal/spirv/spec"
 )
 
 // A row says how to lower one function, or with a name that ends in *, a family.

@@ -4,8 +4,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/wavec-dev/wavec/backends/spirv/spec"
 	"github.com/wavec-dev/wavec/internal/ir"
+	"github.com/wavec-dev/wavec/internal/spirv/spec"
 )
 
 const workgroup, subgroup = spec.ScopeWorkgroup, spec.ScopeSubgroup

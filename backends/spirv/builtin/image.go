@@ -2,8 +2,8 @@ package builtin
 
 import (
 	"github.com/wavec-dev/wavec/backends/spirv/machine"
-	"github.com/wavec-dev/wavec/backends/spirv/spec"
 	"github.com/wavec-dev/wavec/internal/ir"
+	"github.com/wavec-dev/wavec/internal/spirv/spec"
 )
 
 // OpenCL C numbers channel orders and types from these, and SPIR-V from zero.

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/wavec-dev/wavec/backends/spirv/spec"
 	"github.com/wavec-dev/wavec/internal/ir"
+	"github.com/wavec-dev/wavec/internal/spirv/spec"
 )
 
 // spirvRows come last: rows of the other tables take some of these names.

@@ -6,8 +6,8 @@ import (
 
 	"github.com/wavec-dev/wavec/backends/spirv/machine"
 	"github.com/wavec-dev/wavec/backends/spirv/pointee"
-	"github.com/wavec-dev/wavec/backends/spirv/spec"
 	"github.com/wavec-dev/wavec/internal/ir"
+	"github.com/wavec-dev/wavec/internal/spirv/spec"
 )
 
 // constantKey identifies a constant by its SPIR-V type, so that the null of an

@@ -9,9 +9,9 @@ import (
 	"unicode/utf8"
 
 	"github.com/wavec-dev/wavec/backends/spirv/pointee"
-	"github.com/wavec-dev/wavec/backends/spirv/spec"
 	"github.com/wavec-dev/wavec/dataflow/cfg"
 	"github.com/wavec-dev/wavec/internal/ir"
+	"github.com/wavec-dev/wavec/internal/spirv/spec"
 )
 
 // id is a SPIR-V <id>. Zero is none.

@@ -3,8 +3,8 @@ package emit
 import (
 	"github.com/wavec-dev/wavec/backends/spirv/machine"
 	"github.com/wavec-dev/wavec/backends/spirv/pointee"
-	"github.com/wavec-dev/wavec/backends/spirv/spec"
 	"github.com/wavec-dev/wavec/internal/ir"
+	"github.com/wavec-dev/wavec/internal/spirv/spec"
 )
 
 // opcodes has the operations whose arguments are their instruction's operands.

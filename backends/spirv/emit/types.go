@@ -4,9 +4,9 @@ import (
 	"encoding/binary"
 
 	"github.com/wavec-dev/wavec/backends/spirv/machine"
-	"github.com/wavec-dev/wavec/backends/spirv/spec"
 	"github.com/wavec-dev/wavec/internal/ir"
 	"github.com/wavec-dev/wavec/internal/ir/text"
+	"github.com/wavec-dev/wavec/internal/spirv/spec"
 )
 
 // typeKey is a type and, for a pointer, what it points to.

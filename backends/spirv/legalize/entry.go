@@ -6,8 +6,8 @@ import (
 
 	"github.com/wavec-dev/wavec/backends/spirv/builtin"
 	"github.com/wavec-dev/wavec/backends/spirv/machine"
-	"github.com/wavec-dev/wavec/backends/spirv/spec"
 	"github.com/wavec-dev/wavec/internal/ir"
+	"github.com/wavec-dev/wavec/internal/spirv/spec"
 )
 
 // prepareEntry starts the function with the conversions of a kernel's parameters,

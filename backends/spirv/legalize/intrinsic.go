@@ -2,8 +2,8 @@ package legalize
 
 import (
 	"github.com/wavec-dev/wavec/backends/spirv/machine"
-	"github.com/wavec-dev/wavec/backends/spirv/spec"
 	"github.com/wavec-dev/wavec/internal/ir"
+	"github.com/wavec-dev/wavec/internal/spirv/spec"
 )
 
 // standard has the intrinsics that on native types are one instruction of

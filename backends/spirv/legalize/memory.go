@@ -4,8 +4,8 @@ import (
 	"math/bits"
 
 	"github.com/wavec-dev/wavec/backends/spirv/machine"
-	"github.com/wavec-dev/wavec/backends/spirv/spec"
 	"github.com/wavec-dev/wavec/internal/ir"
+	"github.com/wavec-dev/wavec/internal/spirv/spec"
 )
 
 // alloca sets v aside for the entry block.

@@ -5,8 +5,8 @@ import (
 	"slices"
 
 	"github.com/wavec-dev/wavec/backends/spirv/machine"
-	"github.com/wavec-dev/wavec/backends/spirv/spec"
 	"github.com/wavec-dev/wavec/internal/ir"
+	"github.com/wavec-dev/wavec/internal/spirv/spec"
 )
 
 // limbs returns the words of any integer, least first, extended to a whole number of them.

@@ -3,8 +3,8 @@ package machine
 import (
 	"slices"
 
-	"github.com/wavec-dev/wavec/backends/spirv/spec"
 	"github.com/wavec-dev/wavec/internal/ir"
+	"github.com/wavec-dev/wavec/internal/spirv/spec"
 )
 
 // Builder adds SPIR-V instructions to ir.Builder.

@@ -8,8 +8,8 @@
 package machine
 
 import (
-	"github.com/wavec-dev/wavec/backends/spirv/spec"
 	"github.com/wavec-dev/wavec/internal/ir"
+	"github.com/wavec-dev/wavec/internal/spirv/spec"
 )
 
 // The address spaces of SPIR's triples.

@@ -10,7 +10,7 @@ import (
 
 	"github.com/x448/float16"
 
-	"github.com/wavec-dev/wavec/backends/spirv/spec"
+	"github.com/wavec-dev/wavec/internal/spirv/spec"
 )
 
 const headerWords = 5
