@@ -41,6 +41,10 @@ func Emptied[T any](s []T, n int) []T {
 	return s[:0]
 }
 
+// Slot returns where to start looking in a table of n slots. It goes by the top
+// of a multiplicative hash, as only those bits depend on all of the key.
+func Slot(hash uint64, n int) int { return int(hash >> 32 * uint64(n) >> 32) }
+
 // Pop removes the last element of a stack and returns it.
 func Pop[T any](stack *[]T) T {
 	last := len(*stack) - 1

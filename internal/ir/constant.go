@@ -3,6 +3,8 @@ package ir
 import (
 	"encoding/binary"
 	"slices"
+
+	"github.com/wavec-dev/wavec/internal/dense"
 )
 
 // Const returns the integer or float of type t with the given bits, cut to
@@ -108,7 +110,7 @@ func (p *Pool) intern(op Op, t Type, aux uint64) Value {
 
 func (p *Pool) constantSlot(op Op, t Type, aux uint64) *Value {
 	hash := (aux ^ aux>>32 ^ uint64(t)<<8 ^ uint64(op)<<48) * 0x9e3779b97f4a7c15
-	for i := int(hash >> 33); ; i++ {
+	for i := dense.Slot(hash, len(p.constants)); ; i++ {
 		slot := &p.constants[i&(len(p.constants)-1)]
 		if *slot == None {
 			return slot

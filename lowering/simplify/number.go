@@ -29,8 +29,8 @@ func (n *numbering) reset(size int) {
 // number returns an earlier value that equals v, or else enters v and returns None.
 func (s *Simplifier) number(v ir.Value) ir.Value {
 	n, hash := &s.numbers, s.hash(v)
-	for i := hash; ; i++ {
-		entry := &n.slots[int(i)&(len(n.slots)-1)]
+	for i := dense.Slot(uint64(hash)<<32, len(n.slots)); ; i++ {
+		entry := &n.slots[i&(len(n.slots)-1)]
 		switch {
 		case entry.value == ir.None:
 			if n.room > 0 {
