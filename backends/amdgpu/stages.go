@@ -125,6 +125,17 @@ func (w *worker) compile(f *ir.Func) (*emit.Code, error) {
 	}
 }
 
+// hugeFunction is a number of values that dwarfs the rest of most modules.
+const hugeFunction = 1 << 16
+
+// shed gives up a finished stage's buffers if the function is huge. Their
+// memory then serves its later stages, and not the next function.
+func shed[T any](w *worker, buffers *T) {
+	if w.f.NumValues() >= hugeFunction {
+		*buffers = *new(T)
+	}
+}
+
 func (w *worker) enabled(s Stage) bool {
 	return !s.Optional || (w.opts.Target.Optimize || s.Name == uniformityStage) && !slices.Contains(w.opts.Disabled, s.Name)
 }
@@ -153,6 +164,7 @@ func (w *worker) run(stages []stage, listing func() string) error {
 func (w *worker) markAliases() error {
 	w.graph.Build(w.f)
 	w.aliases.Run(w.f, &w.graph)
+	shed(w, &w.aliases)
 	return nil
 }
 
@@ -163,17 +175,20 @@ func (w *worker) checkStructure() error { return shape.Check(w.f) }
 func (w *worker) simplify() error {
 	w.simplifier.Target, w.simplifier.Spaces, w.simplifier.Legal = w.hooks, hooks.LegalSpaces, true
 	w.simplifier.Run(w.f)
+	shed(w, &w.simplifier)
 	return nil
 }
 
 func (w *worker) flatten() error {
 	w.cleaner.Run(w.f)
+	shed(w, &w.cleaner)
 	return nil
 }
 
 func (w *worker) hoist() error {
 	w.hoister.Spaces = hooks.LegalSpaces
 	w.hoister.Run(w.f)
+	shed(w, &w.hoister)
 	return nil
 }
 
@@ -223,6 +238,7 @@ func (w *worker) selectInstructions() error {
 	if err := w.selector.Run(&w.machine, ctx); err != nil {
 		return err
 	}
+	shed(w, &w.selector)
 	return w.provideScratch()
 }
 
@@ -239,6 +255,7 @@ func (w *worker) provideScratch() error {
 
 func (w *worker) schedule() error {
 	w.scheduler.Run(&w.machine)
+	shed(w, &w.scheduler)
 	return nil
 }
 
@@ -261,6 +278,7 @@ func (w *worker) allocateVGPRs() error {
 
 func (w *worker) linearize() error {
 	w.linearizer.Run(&w.machine)
+	shed(w, &w.linearizer)
 	return nil
 }
 
@@ -277,6 +295,9 @@ func (w *worker) allocateSGPRs() error {
 }
 
 func (w *worker) emit() (err error) {
+	w.facts.release() // nothing selects again from here on
+	shed(w, &w.graph)
+	shed(w, &w.allocator)
 	w.code, err = w.emitter.Function(&w.machine)
 	return err
 }

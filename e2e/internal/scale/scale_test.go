@@ -1,6 +1,7 @@
 package scale
 
 import (
+	"bytes"
 	"testing"
 
 	"github.com/wavec-dev/wavec/toolchain"
@@ -15,5 +16,25 @@ func TestShapesCompile(t *testing.T) {
 				t.Errorf("%s for %s: %v", shape.Name, target, err)
 			}
 		}
+	}
+}
+
+// A worker gives up its buffers during a huge function, and must manage without.
+func TestWorkerGoesOnAfterHugeFunction(t *testing.T) {
+	var inputs []toolchain.Input
+	for name, size := range map[string]int{"@huge": 24000, "@small": 100} {
+		var p program
+		diamonds(&p, size)
+		inputs = append(inputs, toolchain.Input{Name: name, Data: bytes.ReplaceAll(p.Bytes(), []byte("@k0"), []byte(name))})
+	}
+	var objects [2][]byte
+	for i := range objects {
+		var err error
+		if objects[i], err = toolchain.Compile(inputs, toolchain.Options{Targets: []string{"gfx942"}, Jobs: i + 1}); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if !bytes.Equal(objects[0], objects[1]) {
+		t.Error("one worker and two give different code")
 	}
 }
