@@ -91,7 +91,7 @@ func (c *compilation) analyseSpaces() (facts *analysis.SpaceFacts, err error) {
 }
 
 func describePointer(f *ir.Func, v ir.Value, spaceNames []string) Pointer {
-	p := Pointer{Function: f.Name, InKernel: f.IsKernel(), Name: f.Names[v]}
+	p := Pointer{Function: f.Name, InKernel: f.IsKernel(), Name: f.NameOf(v)}
 	switch f.Op(v) {
 	case ir.OpParam:
 		p.Kind, p.Index = PointerArgument, int(f.Inst(v).Aux)

@@ -18,8 +18,8 @@ func parse(t testing.TB, source string) (*ir.Func, map[string]ir.Value) {
 		t.Fatal(err)
 	}
 	f, named := m.Funcs()[len(m.Funcs())-1], map[string]ir.Value{}
-	for v, name := range f.Names {
-		named[name] = v
+	for v := range ir.Value(f.NumValues()) {
+		named[f.NameOf(v)] = v
 	}
 	return f, named
 }

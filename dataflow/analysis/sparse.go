@@ -134,7 +134,7 @@ func (p *sparse) addGuards(whole outcome, b ir.Block) {
 			if len(p.guards) == 0 {
 				p.latest = dense.Filled(p.latest, len(p.nodes), noGuard)
 			}
-			p.guards = append(p.guards, guard{o, dataflow.Node(len(p.places)), b, p.holding(p.latest[v], b)})
+			p.guards = append(dense.Roomy(p.guards), guard{o, dataflow.Node(len(p.places)), b, p.holding(p.latest[v], b)})
 			p.latest[v] = int32(len(p.guards) - 1)
 			p.places = append(p.places, place{v, p.latest[v]})
 		}

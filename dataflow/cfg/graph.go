@@ -112,5 +112,5 @@ func (w *depthFirst) run(g *Graph) {
 func (w *depthFirst) enter(g *Graph, b ir.Block, parent int32) {
 	w.number[b] = int32(len(w.preorder))
 	w.preorder, w.parent = append(w.preorder, b), append(w.parent, parent)
-	w.stack = append(w.stack, frame{b, int32(len(g.Succs(b)))})
+	w.stack = append(dense.Roomy(w.stack), frame{b, int32(len(g.Succs(b)))})
 }

@@ -3,6 +3,8 @@ package ir
 import (
 	"maps"
 	"slices"
+
+	"github.com/wavec-dev/wavec/internal/dense"
 )
 
 // Func is a function's signature and, once loaded, its body.
@@ -15,14 +17,14 @@ type Func struct {
 	Params []Value
 	Blocks []BlockData // empty in a declaration and in a body not yet loaded
 
-	Positions []Position       // indexed by Pos, less one
-	Names     map[Value]string // of the values that have one
-	Ranges    map[Value]Range  // from !range and range attributes
+	Positions []Position      // indexed by Pos, less one
+	Ranges    map[Value]Range // from !range and range attributes
 
 	// Load reads a body that its reader left for later. See Materialize.
 	Load func(*Func) error
 
 	targets []Block
+	names   []string // by value, up to the last that has one
 }
 
 // BlockData is a basic block: phis, other instructions, then one terminator.
@@ -58,9 +60,25 @@ func (f *Func) AddParams() {
 	}
 }
 
+// NameOf returns the name that v has in the source, if any.
+func (f *Func) NameOf(v Value) string {
+	if int(v) >= len(f.names) {
+		return ""
+	}
+	return f.names[v]
+}
+
+// SetName names v.
+func (f *Func) SetName(v Value, name string) {
+	for int(v) >= len(f.names) {
+		f.names = append(dense.Roomy(f.names), "")
+	}
+	f.names[v] = name
+}
+
 // NewBlock adds an empty block.
 func (f *Func) NewBlock() Block {
-	f.Blocks = append(f.Blocks, BlockData{})
+	f.Blocks = append(dense.Roomy(f.Blocks), BlockData{})
 	return Block(len(f.Blocks) - 1)
 }
 
@@ -266,7 +284,7 @@ func (f *Func) CopyBody(from *Func) {
 		constants: slices.Clone(from.constants), interned: from.interned,
 	}
 	f.Params, f.targets = slices.Clone(from.Params), slices.Clone(from.targets)
-	f.Positions, f.Names, f.Ranges = slices.Clip(from.Positions), maps.Clone(from.Names), maps.Clone(from.Ranges)
+	f.Positions, f.names, f.Ranges = slices.Clip(from.Positions), slices.Clone(from.names), maps.Clone(from.Ranges)
 	f.Blocks = slices.Clone(from.Blocks)
 	for b := range f.Blocks {
 		f.Blocks[b].Insts = slices.Clone(f.Blocks[b].Insts)

@@ -107,8 +107,8 @@ func (r *rewriter) keepConversions(b *ir.Builder, v ir.Value) {
 
 func (r *rewriter) keep(b *ir.Builder, t twin) {
 	b.Keep(t.value)
-	if name := r.Names[t.of]; name != "" {
-		r.Names[t.value] = name + "." + r.model.Names[r.Type(t.value).Space()]
+	if name := r.NameOf(t.of); name != "" {
+		r.SetName(t.value, name+"."+r.model.Names[r.Type(t.value).Space()])
 	}
 }
 
@@ -118,8 +118,9 @@ func (r *rewriter) becomeCast(b *ir.Builder, v, twin ir.Value) {
 	in := r.Inst(v)
 	in.Op, in.Flags, in.Aux, in.Extra = ir.OpAddrSpaceCast, 0, 0, 0
 	b.Keep(v)
-	if name := r.Names[v]; name != "" {
-		r.Names[twin], r.Names[v] = name, name+"."+r.model.Names[r.model.Generic]
+	if name := r.NameOf(v); name != "" {
+		r.SetName(twin, name)
+		r.SetName(v, name+"."+r.model.Names[r.model.Generic])
 	}
 }
 

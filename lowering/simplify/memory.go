@@ -3,6 +3,7 @@ package simplify
 import (
 	"slices"
 
+	"github.com/wavec-dev/wavec/internal/dense"
 	"github.com/wavec-dev/wavec/internal/ir"
 	"github.com/wavec-dev/wavec/lowering/alias"
 	"github.com/wavec-dev/wavec/lowering/fold"
@@ -40,7 +41,7 @@ const (
 func (m *memory) reset() { m.writes, m.now, m.written = append(m.writes[:0], write{}), 0, 0 }
 
 func (m *memory) add(place alias.Place, stored ir.Value) {
-	m.writes = append(m.writes, write{place, stored, m.now})
+	m.writes = append(dense.Roomy(m.writes), write{place, stored, m.now})
 	m.now = state(len(m.writes) - 1)
 }
 

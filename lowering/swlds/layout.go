@@ -151,7 +151,7 @@ func paramName(kernel *ir.Func, i int) string {
 	if names := ir.FindMetadata(kernel.Metadata, "kernel_arg_name"); i < len(names) {
 		return names[i].Text
 	}
-	return kernel.Names[kernel.Params[i]]
+	return kernel.NameOf(kernel.Params[i])
 }
 
 func (s *mover) addOffsets(layouts []*layout, variables []*ir.Global) {

@@ -8,6 +8,7 @@ import (
 	"github.com/wavec-dev/wavec/backends/amdgpu/mir"
 	"github.com/wavec-dev/wavec/backends/amdgpu/target"
 	"github.com/wavec-dev/wavec/backends/amdgpu/tighten"
+	"github.com/wavec-dev/wavec/internal/dense"
 	"github.com/wavec-dev/wavec/internal/ir"
 	"github.com/wavec-dev/wavec/internal/isa"
 )
@@ -19,8 +20,8 @@ func (e *Emitter) translate() error {
 	for b := range src.Blocks {
 		size += len(src.Blocks[b].Insts)
 	}
-	e.f.Reset(src.Target, src.IR.IsKernel(), size)
-	e.firstBlock, e.lastBlock, e.nextIsVerbatim, e.asmCount = e.firstBlock[:0], e.lastBlock[:0], false, 0
+	e.f.Reset(src.Target, src.IR.IsKernel(), len(src.Blocks)+1, size)
+	e.firstBlock, e.lastBlock, e.nextIsVerbatim, e.asmCount = dense.Emptied(e.firstBlock, len(src.Blocks)), dense.Emptied(e.lastBlock, len(src.Blocks)), false, 0
 	e.setUpScratch()
 	e.endBlock(1, listing.NoBlock)
 	for b := range src.Blocks {

@@ -1,5 +1,7 @@
 package flow
 
+import "github.com/wavec-dev/wavec/internal/dense"
+
 // set is a sorted list of blocks, never changed once made, with a member for
 // each divergent region that is open. Regions nest, so a set differs from its
 // neighbour's near the front, and the two share the rest. Zero is empty.
@@ -35,7 +37,7 @@ func (a *sets) has(s set, b int32) bool {
 }
 
 func (a *sets) prepend(b int32, s set) set {
-	a.cells = append(a.cells, cell{b, a.cells[s].size + 1, s})
+	a.cells = append(dense.Roomy(a.cells), cell{b, a.cells[s].size + 1, s})
 	return set(len(a.cells) - 1)
 }
 

@@ -18,7 +18,7 @@ func (p *Plan) layOutArgs(f *ir.Func, reached reach) {
 	fp.Kernel = k
 	var end uint64
 	for i, param := range f.Params {
-		arg := Arg{Name: f.Names[param], Type: f.Type(param)}
+		arg := Arg{Name: f.NameOf(param), Type: f.Type(param)}
 		attrs := f.AttrsOf(i)
 		if attrs.Has("byval") {
 			ir.Refuse(f.Errorf(ir.None, "a kernel cannot take argument %d byval", i).WithHint("pass it byref in address space 4"))

@@ -24,7 +24,7 @@ func (f *Func) LayOut(reach int, spare isa.Reg) {
 	f.threadJumps()
 	f.Solve(func(int32) {}, func(int32) bool { return false })
 	l.starts, l.placed = f.Number(l.starts), dense.Zeroed(l.placed, len(f.Blocks))
-	l.old, f.Blocks = f.Blocks, l.old[:0]
+	l.old, f.Blocks = f.Blocks, dense.Emptied(l.old, len(f.Blocks)+len(f.Blocks)/4)
 	for b := int32(0); int(b) < len(l.old); {
 		next := b + 1
 		for int(next) < len(l.old) && !f.solver.reached[next] {

@@ -54,13 +54,13 @@ type Func struct {
 
 const chunkSize = 128
 
-// Reset empties f for a function of about size instructions.
-func (f *Func) Reset(t *target.Target, kernel bool, size int) {
+// Reset empties f for a function of about so many blocks and instructions.
+func (f *Func) Reset(t *target.Target, kernel bool, blocks, size int) {
 	if f.Target != t {
 		clear(f.opKinds[:])
 	}
 	const rewrites = 6
-	f.Target, f.Kernel, f.Blocks, f.Kinds, f.Named = t, kernel, f.Blocks[:0], 0, RegSet{}
+	f.Target, f.Kernel, f.Blocks, f.Kinds, f.Named = t, kernel, dense.Emptied(f.Blocks, blocks), 0, RegSet{}
 	f.made, f.lists, f.open = 0, slices.Grow(f.lists[:0], rewrites*size), 0
 }
 
@@ -149,7 +149,7 @@ func (f *Func) Solve(visit func(b int32), flow func(to int32) bool) {
 // Number returns, in starts' memory, the position of each block's first
 // instruction if every block is followed by one spare place, and then the total.
 func (f *Func) Number(starts []int32) []int32 {
-	starts = append(starts[:0], 0)
+	starts = append(dense.Emptied(starts, len(f.Blocks)+1), 0)
 	for i := range f.Blocks {
 		starts = append(starts, starts[i]+int32(len(f.Blocks[i].Insts))+1)
 	}

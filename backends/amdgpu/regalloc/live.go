@@ -49,7 +49,7 @@ func (a *Allocator) noteUse(r mir.Reg, b int32) {
 	}
 	v.lastBlock = max(v.lastBlock, b)
 	if v.mentions == 0 || a.mentions[v.mentions].block != b {
-		a.mentions = append(a.mentions, mention{block: b, next: v.mentions})
+		a.mentions = append(dense.Roomy(a.mentions), mention{block: b, next: v.mentions})
 		v.mentions = int32(len(a.mentions) - 1)
 	}
 }
@@ -63,7 +63,7 @@ func (a *Allocator) noteDef(r mir.Reg) {
 		v.firstBlock = b
 	}
 	if v.defBlock >= 0 {
-		a.mentions = append(a.mentions, mention{block: v.defBlock, next: v.mentions, defines: true})
+		a.mentions = append(dense.Roomy(a.mentions), mention{block: v.defBlock, next: v.mentions, defines: true})
 		v.mentions = int32(len(a.mentions) - 1)
 	}
 	v.defBlock, v.lastBlock = b, b

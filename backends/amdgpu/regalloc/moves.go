@@ -2,6 +2,7 @@ package regalloc
 
 import (
 	"github.com/wavec-dev/wavec/backends/amdgpu/mir"
+	"github.com/wavec-dev/wavec/internal/dense"
 )
 
 // mover collects the code that the allocator adds.
@@ -50,7 +51,7 @@ const (
 
 func (m *mover) add(s step) {
 	s.position = m.position
-	m.steps = append(m.steps, s)
+	m.steps = append(dense.Roomy(m.steps), s)
 }
 
 // fetch returns the step that brings v to r from where it is, unless v is undefined.

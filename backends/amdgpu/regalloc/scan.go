@@ -22,6 +22,9 @@ func (a *Allocator) scan() {
 	for i := range a.f.Blocks {
 		size += len(a.f.Blocks[i].Insts)
 	}
+	if a.bank == mir.SGPR {
+		size /= 2 // fewer name SGPRs, so the lists made for the VGPRs will mostly do
+	}
 	a.insts, a.operands, a.members = dense.Emptied(a.insts, size), dense.Emptied(a.operands, 3*size), dense.Emptied(a.members, 3*size)
 	reset(&a.phis)
 	a.points = 0
@@ -58,7 +61,7 @@ func (a *Allocator) scanPhis(b *block, source *mir.Block) {
 		case len(p.Args) == 1 && a.bank == mir.VGPR:
 			a.alias(p.Dst, p.Args[0])
 		default:
-			a.phis = append(a.phis, phi{dst: p.Dst, args: p.Args, reg: nowhere})
+			a.phis = append(dense.Roomy(a.phis), phi{dst: p.Dst, args: p.Args, reg: nowhere})
 			a.noteDef(p.Dst)
 		}
 	}
@@ -88,7 +91,7 @@ func (a *Allocator) scanInst(source *mir.Inst, index int32) {
 	}
 	if in.uses+in.defs > 0 || in.clobbers != 0 {
 		a.points = in.after()
-		a.insts = append(a.insts, in)
+		a.insts = append(dense.Roomy(a.insts), in)
 	}
 }
 
@@ -269,9 +272,9 @@ func (a *Allocator) addOperand(in *inst, o mir.Operand, slot int, flags operandF
 		} else {
 			a.noteDef(r)
 		}
-		a.members = append(a.members, member{value: r})
+		a.members = append(dense.Roomy(a.members), member{value: r})
 	}
-	a.operands = append(a.operands, added)
+	a.operands = append(dense.Roomy(a.operands), added)
 	if flags&isDef == 0 {
 		in.uses++
 	} else {

@@ -58,7 +58,7 @@ func (w *webs) prependSegment(s int32, r mir.Reg, from, to int32) {
 		head.from, head.to = min(head.from, from), max(head.to, to)
 		return
 	}
-	w.segments = append(w.segments, segment{from, to, st.head, r})
+	w.segments = append(dense.Roomy(w.segments), segment{from, to, st.head, r})
 	st.head = int32(len(w.segments) - 1)
 }
 

@@ -119,15 +119,12 @@ func (l *loader) readBodyPart(b *block) {
 func (l *loader) readNames(b *block) {
 	const ofValue, ofBlock = 1, 2
 	f := l.b.Func
-	if f.Names == nil {
-		f.Names = map[ir.Value]string{}
-	}
 	for l.next(b, nil) {
 		switch id, name := l.take(), l.restText(); l.code {
 		case ofBlock:
 			f.Blocks[l.blockOf(id)].Name = name
 		case ofValue:
-			f.Names[l.value(id)] = name
+			f.SetName(l.value(id), name)
 		}
 	}
 }

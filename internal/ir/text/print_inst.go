@@ -23,7 +23,7 @@ func (p *printer) enterFunc(f *ir.Func) {
 		return "%" + strconv.Itoa(next)
 	}
 	for _, v := range f.Params {
-		p.values[v] = name(f.Names[v])
+		p.values[v] = name(f.NameOf(v))
 	}
 	for b, block := range f.Blocks {
 		p.blocks[b] = name(block.Name)
@@ -34,7 +34,7 @@ func (p *printer) enterFunc(f *ir.Func) {
 				}
 			}
 			if f.Op(v) != ir.OpReplaced && f.Type(v) != ir.Void {
-				p.values[v] = name(f.Names[v])
+				p.values[v] = name(f.NameOf(v))
 			}
 		}
 	}

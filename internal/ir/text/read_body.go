@@ -5,6 +5,7 @@ import (
 	"maps"
 	"strconv"
 
+	"github.com/wavec-dev/wavec/internal/dense"
 	"github.com/wavec-dev/wavec/internal/ir"
 	"github.com/wavec-dev/wavec/internal/ir/front"
 )
@@ -85,7 +86,7 @@ func (p *parser) lookup(name *token) *local {
 	}
 	if !found {
 		i = len(p.locals)
-		p.locals = append(p.locals, local{block: ir.NoBlock, usedAt: name.start})
+		p.locals = append(dense.Roomy(p.locals), local{block: ir.NoBlock, usedAt: name.start})
 	}
 	return &p.locals[i]
 }
@@ -128,20 +129,15 @@ func (p *parser) defineValue(name *token, v ir.Value) {
 		f.Replace(early, v)
 	}
 	if l.value = v; text != "" {
-		if f.Names == nil {
-			f.Names = map[ir.Value]string{}
-		}
-		if f.Names[v] = text; len(f.Names) == manyNames {
-			f.Names = resized(f.Names, len(p.dense))
-		}
+		f.SetName(v, text)
 	}
 }
 
 // manyNames is how many names suggest that every line of a function has one.
 const manyNames = 64
 
-func resized[K comparable, V any](m map[K]V, size int) map[K]V {
-	larger := make(map[K]V, size)
+func resized(m map[string]int, size int) map[string]int {
+	larger := make(map[string]int, size)
 	maps.Copy(larger, m)
 	return larger
 }

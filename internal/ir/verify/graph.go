@@ -74,7 +74,7 @@ func (g *graph) findPreds(f *ir.Func) {
 }
 
 func (g *graph) search(f *ir.Func) {
-	g.number, g.vertices = dense.Zeroed(g.number, len(f.Blocks)), dense.Zeroed(g.vertices, 1)
+	g.number, g.vertices = dense.Zeroed(g.number, len(f.Blocks)), append(dense.Emptied(g.vertices, len(f.Blocks)+1), vertex{})
 	for g.stack = append(g.stack[:0], visit{}); len(g.stack) > 0; {
 		top := g.stack[len(g.stack)-1]
 		if g.stack = g.stack[:len(g.stack)-1]; g.reachable(top.block) {

@@ -37,7 +37,7 @@ func Lines(text string) (lines []string) {
 func Parse(t testing.TB, tg *target.Target, kernel bool, lines []string) *listing.Func {
 	t.Helper()
 	f := new(listing.Func)
-	f.Reset(tg, kernel, len(lines))
+	f.Reset(tg, kernel, 1, len(lines))
 	labels, branches := map[string]int32{}, map[int]string{}
 	end := func(succ, other int32) {
 		f.Blocks = append(f.Blocks, listing.Block{Insts: f.Take(), Succs: [2]int32{succ, other}})
