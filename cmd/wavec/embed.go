@@ -62,16 +62,16 @@ func (c *embedCommand) Run(std *streams) error {
 			return err
 		}
 	}
+	if fileSize(c.File) > maxEmbedded {
+		return fmt.Errorf("%s is larger than the limit of %d MiB for an array", c.File, maxEmbedded>>20)
+	}
 	inputs, err := readInputs([]string{c.File}, std.in)
 	if err != nil {
 		return err
 	}
 	data := inputs[0].Data
-	switch {
-	case len(data) == 0:
+	if len(data) == 0 {
 		return fmt.Errorf("%s is empty, which a C array cannot be", inputs[0].Name)
-	case len(data) > maxEmbedded:
-		return fmt.Errorf("%s is larger than the limit of %d MiB for an array", inputs[0].Name, maxEmbedded>>20)
 	}
 	if err := writeOutput(c.Source, c.definition(data), std.out); err != nil {
 		return err

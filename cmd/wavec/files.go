@@ -44,7 +44,10 @@ func readInputs(paths []string, stdin io.Reader) ([]toolchain.Input, error) {
 	if first := slices.Index(paths, standard); first >= 0 && slices.Contains(paths[first+1:], standard) {
 		return nil, usagef("standard input can be read only once")
 	}
-	inputs, total := make([]toolchain.Input, len(paths)), 0
+	if len(paths) > 1 && sum(paths, fileSize) > ir.MaxFileSize {
+		return nil, fmt.Errorf("together the inputs are larger than the limit of %d MiB", ir.MaxFileSize>>20)
+	}
+	inputs := make([]toolchain.Input, len(paths))
 	for i, path := range paths {
 		var err error
 		if path == standard {
@@ -54,14 +57,27 @@ func readInputs(paths []string, stdin io.Reader) ([]toolchain.Input, error) {
 			inputs[i].Name = path
 			inputs[i].Data, err = readFile(path)
 		}
-		if total += len(inputs[i].Data); err == nil && total > ir.MaxFileSize {
-			err = fmt.Errorf("with it the inputs are larger than the limit of %d MiB", ir.MaxFileSize>>20)
-		}
 		if err != nil {
 			return nil, fileError("read", inputs[i].Name, err)
 		}
 	}
 	return inputs, nil
+}
+
+// fileSize lets a total be refused before it takes any memory. It is zero for
+// a stream, which has a limit of its own, and for a file that readFile refuses.
+func fileSize(path string) int64 {
+	if info, err := os.Stat(path); err == nil && path != standard && info.Size() <= ir.MaxFileSize {
+		return info.Size()
+	}
+	return 0
+}
+
+func sum(items []string, size func(string) int64) (total int64) {
+	for _, item := range items {
+		total += size(item)
+	}
+	return total
 }
 
 // readFile differs from os.ReadFile in refusing a file past the limit before it

@@ -21,6 +21,7 @@ const (
 	restOfOneGiB = "ulimit -d 262144"
 
 	compileLine = "wavec compile --target gfx1100 in.ll -o out"
+	bundleLine  = "wavec compile --target gfx1100,gfx942,gfx90a,gfx1200 in.ll -o out"
 	endlessLoop = "br label %l\nl:\nstore volatile i8 0, ptr %p\nbr label %l\nend:"
 )
 
@@ -82,12 +83,18 @@ func TestLimitsRefuseWithinOneGiB(t *testing.T) {
 		many += fmt.Sprintf("@g%d = addrspace(1) global {i8, [130000000 x i8]} {i8 1, [130000000 x i8] poison}\n", i)
 	}
 	const run = compileLine + " && wavec run out --kernel k --grid 1 --block 1024 "
+	const test, buffer, expected = " && wavec test out --kernel k --grid 1 --block 1", " --arg 'i64[33554432]'", " --expect '0=i64[33554432]'"
 	for name, c := range map[string]struct {
 		src, line string
 		status    int
 		message   string
 	}{
 		"file":             {"", "truncate -s 8G in.ll && " + compileLine, 1, "limit of 256 MiB"},
+		"files":            {"", "truncate -s 200M in.ll && " + compileLine + " --lib in.ll", 1, "the inputs are larger than the limit of 256 MiB"},
+		"embedded file":    {"", "truncate -s 256M out && wavec embed out --symbol a --header h --source cc", 1, "limit of 128 MiB"},
+		"buffers":          {inKernel(""), "truncate -s 1M a.npy && " + run + buffer + buffer + " --arg @a.npy", 2, "limit of 512 MiB"},
+		"expected values":  {inKernel(""), compileLine + test + buffer + expected + expected, 2, "limit of 512 MiB"},
+		"copied buffers":   {inKernel(""), bundleLine + test + buffer + expected, 2, "test one at a time"},
 		"endless input":    {"", "wavec compile --target gfx1100 - -o out < /dev/zero", 1, "limit of 64 MiB for a stream"},
 		"code object":      {"", "truncate -s 8G out && wavec inspect out", 1, "limit of 256 MiB"},
 		"array file":       {inKernel(""), "truncate -s 8G a.npy && " + run + "--arg @a.npy", 1, "limit of 256 MiB"},
@@ -126,28 +133,10 @@ func TestTheLargestInputsFitInOneGiB(t *testing.T) {
 	}
 }
 
-// TestTotalsRefuseWithinOneGiB adds up things that are each accepted.
-func TestTotalsRefuseWithinOneGiB(t *testing.T) {
-	const (
-		launch = " out --kernel k --grid 1 --block 1"
-		buffer = " --arg 'i64[33554432]'"
-		bundle = "wavec compile --target gfx1100,gfx942,gfx90a,gfx1200 in.ll -o out"
-		table  = "@g = addrspace(1) global {i8, [130000000 x i8]} {i8 1, [130000000 x i8] poison}"
-	)
-	for name, c := range map[string]struct {
-		src, line string
-		status    int
-		message   string
-	}{
-		"files":    {"", "truncate -s 200M in.ll && " + compileLine + strings.Repeat(" --lib in.ll", 5), 1, "the inputs are larger than the limit of 256 MiB"},
-		"buffers":  {inKernel(""), compileLine + " && wavec run" + launch + strings.Repeat(buffer, 4), 2, "with arg2, the buffers are larger than the limit of 512 MiB"},
-		"expected": {inKernel(""), compileLine + " && wavec test" + launch + buffer + strings.Repeat(" --expect '0=i64[33554432]'", 3), 2, "limit of 512 MiB"},
-		"copies":   {inKernel(""), bundle + " && wavec test" + launch + buffer + " --expect '0=i64[33554432]'", 2, "hint: test one at a time"},
-		"targets":  {table, bundle, 1, "the bundle would be larger than the limit of 256 MiB"},
-		"array":    {"", "truncate -s 256M out && wavec embed out --symbol a --header h --source cc", 1, "limit of 128 MiB"},
-	} {
-		t.Run(name, func(t *testing.T) { wantRefusal(t, shell(t, c.src, oneGiB+" && "+c.line), c.status, c.message) })
-	}
+// Each target's code is accepted, and the total shows only as they are compiled.
+func TestLargeBundleIsRefusedWithinOneGiB(t *testing.T) {
+	const table = "@g = addrspace(1) global {i8, [130000000 x i8]} {i8 1, [130000000 x i8] poison}"
+	wantRefusal(t, shell(t, table, oneGiB+" && "+bundleLine), 1, "the bundle would be larger than the limit of 256 MiB")
 }
 
 const largeOutput = "@g = addrspace(1) global {i8, [50000000 x i8]} {i8 1, [50000000 x i8] poison}"

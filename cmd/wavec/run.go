@@ -22,12 +22,10 @@ type runCommand struct {
 	DynamicLDS           uint32
 	Arg                  []string
 	MaxSteps             uint64
-
-	held int // the bytes of arguments, expected values and copies
 }
 
-// maxHeld leaves half of a cap of 1 GiB to the code object and the waves.
-const maxHeld = 512 << 20
+// maxBuffers leaves half of a cap of 1 GiB to the code object and the waves.
+const maxBuffers = 512 << 20
 
 func (c *runCommand) define(f *flagSet) {
 	f.file(&c.File, "A code object or an offload bundle, or - for standard input.")
@@ -45,6 +43,9 @@ func (c *runCommand) define(f *flagSet) {
 }
 
 func (c *runCommand) Run(std *streams) error {
+	if err := checkBuffers(sum(c.Arg, bufferSize)); err != nil {
+		return err
+	}
 	launch, args, err := c.prepare(std)
 	if err != nil {
 		return err
@@ -106,33 +107,29 @@ func (c *runCommand) shape(l *emulator.Launch) error {
 func (c *runCommand) readArgs() (args []argspec.Arg, err error) {
 	args = make([]argspec.Arg, len(c.Arg))
 	for i, spec := range c.Arg {
-		if args[i], err = c.readArg(fmt.Sprint("arg", i), spec); err != nil {
+		if args[i], err = readArg(fmt.Sprint("arg", i), spec); err != nil {
 			return nil, err
 		}
 	}
 	return args, nil
 }
 
-func (c *runCommand) readArg(name, spec string) (argspec.Arg, error) {
-	arg, err := parseArg(name, spec)
-	if err != nil {
-		return arg, err
+// bufferSize returns what a zeroed buffer or a file will take, before it does.
+func bufferSize(spec string) int64 {
+	if path, isFile := strings.CutPrefix(spec, "@"); isFile {
+		return fileSize(path)
 	}
-	return arg, c.hold(name, arg)
+	return int64(argspec.ZeroedSize(spec))
 }
 
-// hold counts args against maxHeld.
-func (c *runCommand) hold(what string, args ...argspec.Arg) error {
-	for _, a := range args {
-		c.held += len(a.Data)
-	}
-	if c.held > maxHeld {
-		return usagef("with %s, the buffers are larger than the limit of %d MiB", what, maxHeld>>20)
+func checkBuffers(total int64) error {
+	if total > maxBuffers {
+		return usagef("together the buffers are larger than the limit of %d MiB", maxBuffers>>20)
 	}
 	return nil
 }
 
-func parseArg(name, spec string) (arg argspec.Arg, err error) {
+func readArg(name, spec string) (arg argspec.Arg, err error) {
 	path, isFile := strings.CutPrefix(spec, "@")
 	if !isFile {
 		if arg, err = argspec.Parse(spec); err != nil {

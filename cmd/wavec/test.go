@@ -36,6 +36,13 @@ type expectation struct {
 const shownDifferences = 10
 
 func (c *testCommand) Run(std *streams) error {
+	objects, err := c.pickObjects(std)
+	if err != nil {
+		return err
+	}
+	if err := c.checkSizes(len(objects)); err != nil {
+		return err
+	}
 	expectations, err := c.readExpectations()
 	if err != nil {
 		return err
@@ -44,15 +51,8 @@ func (c *testCommand) Run(std *streams) error {
 	if err != nil {
 		return err
 	}
-	objects, err := c.pickObjects(std)
-	if err != nil {
-		return err
-	}
 	args := initial
 	if len(objects) > 1 {
-		if err := c.hold("the copy that each target starts from", initial...); err != nil {
-			return fmt.Errorf("%w\nhint: test one at a time, with --target", err)
-		}
 		args = make([]argspec.Arg, len(initial))
 	}
 	var failures []error
@@ -74,6 +74,21 @@ func (c *testCommand) Run(std *streams) error {
 	return errors.Join(failures...)
 }
 
+func (c *testCommand) checkSizes(targets int) error {
+	args := sum(c.Arg, bufferSize)
+	expected := sum(c.Expect, func(text string) int64 {
+		_, spec, _ := strings.Cut(text, "=")
+		return bufferSize(spec)
+	})
+	if err := checkBuffers(args + expected); err != nil || targets == 1 {
+		return err
+	}
+	if err := checkBuffers(2*args + expected); err != nil {
+		return fmt.Errorf("%w\nhint: several targets need a copy of the arguments; test one at a time, with --target", err)
+	}
+	return nil
+}
+
 // copyArgs reuses the memory that to has.
 func copyArgs(to, from []argspec.Arg) {
 	for i, a := range from {
@@ -91,7 +106,7 @@ func (c *testCommand) readExpectations() ([]expectation, error) {
 	var expectations []expectation
 	for _, text := range c.Expect {
 		name, spec, _ := strings.Cut(text, "=")
-		want, err := c.readArg("--expect "+name, spec)
+		want, err := readArg("--expect "+name, spec)
 		if err != nil {
 			return nil, err
 		}

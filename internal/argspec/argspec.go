@@ -37,33 +37,48 @@ type Arg struct {
 // Parse reads "i32=3" (a value; commas make a vector), "i32[64]" (a zeroed
 // buffer) or "f32[]=1,2,3" (a buffer with that content).
 func Parse(spec string) (Arg, error) {
+	a, zeroed, err := parse(spec)
+	if a.Data == nil && err == nil {
+		a.Data = make([]byte, zeroed)
+	}
+	return a, err
+}
+
+// ZeroedSize returns the bytes of the zeroed buffer that spec asks for, if it does.
+func ZeroedSize(spec string) int {
+	_, zeroed, _ := parse(spec)
+	return zeroed
+}
+
+// parse leaves a zeroed buffer to be allocated.
+func parse(spec string) (a Arg, zeroed int, err error) {
 	head, values, hasValues := strings.Cut(spec, "=")
 	name, length, isBuffer := strings.Cut(head, "[")
 	i := slices.IndexFunc(types, func(t Type) bool { return t.String() == name })
 	if i < 0 {
-		return Arg{}, fmt.Errorf("the type %q is not one of %v", name, types)
+		return Arg{}, 0, fmt.Errorf("the type %q is not one of %v", name, types)
 	}
-	a := Arg{Type: types[i], Buffer: isBuffer}
+	a = Arg{Type: types[i], Buffer: isBuffer}
 	length, closed := strings.CutSuffix(length, "]")
 	switch {
 	case hasValues && (!isBuffer || closed && length == ""):
 		for text := range strings.SplitSeq(values, ",") {
 			bits, err := a.Type.parse(strings.TrimSpace(text))
 			if err != nil {
-				return Arg{}, fmt.Errorf("%q is not a value of type %v", text, a.Type)
+				return Arg{}, 0, fmt.Errorf("%q is not a value of type %v", text, a.Type)
 			}
 			a.Data = binary.LittleEndian.AppendUint64(a.Data, bits)[:len(a.Data)+a.Type.Size]
 		}
 	case !hasValues && closed && length != "":
 		n, err := strconv.ParseUint(length, 10, 64)
 		if err != nil || n > uint64(maxBytes/a.Type.Size) {
-			return Arg{}, fmt.Errorf("the length %q is not a number from 0 to %d", length, maxBytes/a.Type.Size)
+			return Arg{}, 0, fmt.Errorf("the length %q is not a number from 0 to %d", length, maxBytes/a.Type.Size)
 		}
-		a.Data = make([]byte, int(n)*a.Type.Size)
+		zeroed = int(n) * a.Type.Size
 	default:
-		return Arg{}, errors.New("an argument looks like i32=3, i32[64], f32[]=1,2,3 or @data.npy")
+		return Arg{}, 0, errors.New("an argument looks like i32=3, i32[64], f32[]=1,2,3 or @data.npy")
 	}
-	return a, nil
+	return a, zeroed, nil
 }
 
 func (t Type) parse(text string) (uint64, error) {
