@@ -268,6 +268,14 @@ func (o Ordering) Acquires() bool { return o == Acquire || o >= AcqRel }
 // Releases reports whether o includes release semantics.
 func (o Ordering) Releases() bool { return o >= Release }
 
+// Join returns the weakest ordering that serves for both, as the two of a cmpxchg need.
+func (o Ordering) Join(other Ordering) Ordering {
+	if min(o, other) == Acquire && max(o, other) == Release {
+		return AcqRel
+	}
+	return max(o, other)
+}
+
 // Scope is a synchronisation scope.
 type Scope uint8
 

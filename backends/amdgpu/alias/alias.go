@@ -100,7 +100,7 @@ func (m *Marker) factOf(p ir.Value) lattice.Flat[object] {
 	// Variables and allocas are numbered after the parameters, in turns.
 	local := firstParam + object(len(m.f.Params))
 	switch {
-	case in.Op == ir.OpPhi, in.Op == ir.OpSelect && in.Block != ir.NoBlock:
+	case (in.Op == ir.OpPhi || in.Op == ir.OpSelect) && in.Block != ir.NoBlock && m.g.Reachable(in.Block):
 		return m.objects.Fact(m.nodeOf[root])
 	case in.Op == ir.OpAlloca:
 		return lattice.Exactly(local + 2*object(root))

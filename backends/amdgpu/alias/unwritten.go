@@ -82,6 +82,12 @@ func (m *Marker) releasesWidely(v ir.Value) bool {
 	return in.Order.Releases() && in.Scope&^ir.OneAS < ir.Workgroup
 }
 
+// acquiresWidely reports whether in may bring to light what the host or another kernel wrote.
+func acquiresWidely(in *ir.Inst) bool {
+	onFailure := in.Op == ir.OpCmpXchg && ir.Ordering(in.Aux).Acquires()
+	return (in.Order.Acquires() || onFailure) && in.Scope&^ir.OneAS < ir.Workgroup
+}
+
 func (m *Marker) synchronises(v ir.Value, in *ir.Inst) bool {
 	id := in.Intrinsic()
 	return in.Order != ir.NotAtomic || in.Has(ir.Volatile) || id.Is(ir.Effect) && id.Is(ir.Convergent) ||
@@ -100,8 +106,8 @@ func (m *Marker) writtenBy(v ir.Value, in *ir.Inst) lattice.Set {
 	case in.Op == ir.OpCall && m.onlyReads(v):
 	case in.Op == ir.OpCall:
 		return everything
-	case in.Order.Acquires() && in.Scope&^ir.OneAS < ir.Workgroup:
-		return everything // by the host or another kernel
+	case acquiresWidely(in):
+		return everything
 	case in.Op == ir.OpStore, in.Op == ir.OpAtomicRMW, in.Op == ir.OpCmpXchg, id >= ir.Memcpy && id <= ir.MemsetInline:
 		return m.reachedBy(m.f.Arg(v, 0))
 	case id.Is(ir.Writes):

@@ -83,12 +83,7 @@ func (r *rewriter) access(in ir.Inst, args []ir.Value) ir.Value {
 		return r.call("atomic.rmw", in, p, 0, args[1])
 	}
 	result := r.Poison(in.Type)
-	if failure := ir.Ordering(in.Aux); in.Order == ir.Release && failure == ir.Acquire {
-		in.Order = ir.AcqRel
-	} else {
-		in.Order = max(in.Order, failure)
-	}
-	in.Type = r.Type(args[1])
+	in.Order, in.Type = in.Order.Join(ir.Ordering(in.Aux)), r.Type(args[1])
 	old := r.call("atomic.cmpswap", in, args[0], 0, args[2], args[1])
 	return r.insert(r.insert(result, old, 0), r.Compare(ir.EQ, old, args[1]), 1)
 }

@@ -102,7 +102,7 @@ func (s *Selector) atomic(v ir.Value, in *ir.Inst) {
 	var expected []word
 	if in.Op == ir.OpCmpXchg {
 		ops, expected = compareAndSwap[n-1], s.wordsOf(args[1])
-		mem.Order = strongest(in.Order, ir.Ordering(in.Aux))
+		mem.Order = in.Order.Join(ir.Ordering(in.Aux))
 	} else if in.RMW() == ir.RMWFAdd && in.Type == ir.I32 {
 		ops = packedAdds[index(in.AuxType() == ir.BF16)]
 	}
@@ -130,14 +130,6 @@ func (s *Selector) atomic(v ir.Value, in *ir.Inst) {
 	if s.setResult(v, old); old == none {
 		s.words = append(s.words, none, none)
 	}
-}
-
-// strongest returns the ordering that serves both outcomes of a cmpxchg.
-func strongest(success, failure ir.Ordering) ir.Ordering {
-	if success == ir.Release && failure == ir.Acquire {
-		return ir.AcqRel
-	}
-	return max(success, failure)
 }
 
 func (s *Selector) fence(_ ir.Value, in *ir.Inst) {

@@ -65,10 +65,7 @@ func (l *Legalizer) compareExchange(in ir.Inst, address, expected, desired ir.Va
 	}
 	// SPIR-V does not let failure be ordered more strongly than success.
 	failure := ir.Ordering(in.Aux)
-	if failure.Acquires() && in.Order == ir.Release {
-		in.Order = ir.AcqRel
-	}
-	in.Order = max(in.Order, failure)
+	in.Order = in.Order.Join(failure)
 	t, want := l.typeOf(expected), l.word(expected)
 	found := l.atomic(spec.OpAtomicCompareExchange, in, t, address, l.b.Semantics(failure), l.word(desired), want)
 	return l.compose(in.Type, l.fromBits(found, t), l.compare(ir.EQ, found, want))
