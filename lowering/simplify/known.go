@@ -54,7 +54,8 @@ func (s *Simplifier) derive(v ir.Value) known {
 		k = exactly(0)
 	case !op.IsPure():
 		k = s.deriveIntrinsic(v)
-		if r, ok := s.f.Ranges[v]; ok && r.Lo < r.Hi {
+		// Legal IR packs lanes by masks, which keep a poison one from its neighbours.
+		if r, ok := s.f.Ranges[v]; ok && r.Lo < r.Hi && !s.Legal {
 			k.zero |= atMost(r.Hi-1).zero &^ k.one
 		}
 	}

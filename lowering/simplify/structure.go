@@ -64,7 +64,8 @@ func (s *Simplifier) isDefined(v ir.Value, depth int) bool {
 	case ir.OpInt, ir.OpFloat, ir.OpZero, ir.OpGlobal, ir.OpFreeze, ir.OpAlloca:
 		return true
 	case ir.OpParam:
-		return f.IsKernel() || f.AttrsOf(int(in.Aux)).Has("noundef")
+		attrs := f.AttrsOf(int(in.Aux))
+		return attrs.Has("noundef") || f.IsKernel() && !attrs.Has("range") && !attrs.Has("align")
 	case ir.OpIntrinsic:
 		return len(f.Args(v)) == 0
 	case ir.OpAdd, ir.OpSub, ir.OpMul, ir.OpAnd, ir.OpOr, ir.OpXor, ir.OpTrunc, ir.OpZExt, ir.OpSExt, ir.OpICmp, ir.OpSelect:

@@ -66,6 +66,7 @@ type Selector struct {
 	// returnAddress is absent in a kernel.
 	returnAddress mir.Operand
 	diverges      bool // at some branch
+	freezes       bool // some uniform value
 
 	values     []valueInfo
 	words      []word
@@ -129,7 +130,7 @@ func (s *Selector) Run(m *mir.Func, ctx Context) error {
 
 // survey counts uses, finds calls and guesses at banks. It returns the number of instructions.
 func (s *Selector) survey() (size int) {
-	s.diverges = false
+	s.diverges, s.freezes = false, false
 	for b := range s.f.Blocks {
 		size += len(s.f.Blocks[b].Insts)
 		for _, v := range s.f.Blocks[b].Insts {
@@ -145,6 +146,8 @@ func (s *Selector) survey() (size int) {
 				s.m.Frame.HasCalls = true
 			case in.Op == ir.OpCondBr:
 				s.diverges = s.diverges || s.Facts.Divergent(v)
+			case in.Op == ir.OpFreeze:
+				s.freezes = s.freezes || !s.Facts.Divergent(v)
 			case in.Intrinsic() == ir.Stackrestore:
 				s.m.Frame.Dynamic = true
 			case in.Op == ir.OpSExt && s.f.Op(args[0]) == ir.OpLoad:

@@ -177,13 +177,25 @@ func (s *Selector) feed(pred, to ir.Block) {
 		case maskPhi:
 			s.mergeLanes(p, arg, to)
 		case uniformPhi:
-			s.assignAll(p.variable, arg)
+			for i, w := range s.wordsOf(arg) {
+				s.assign(s.m.Part(p.variable, i, 1), s.alikeInAllLanes(v, w))
+			}
 		case vectorPhi:
 			for i, w := range s.wordsOf(arg) {
-				s.m.Blocks[to].Phis[p.first+i].Args[edge] = s.perLane(w)
+				s.m.Blocks[to].Phis[p.first+i].Args[edge] = s.perLane(s.alikeInAllLanes(v, w))
 			}
 		}
 	}
+}
+
+// alikeInAllLanes defines w, a word for a uniform phi, if a freeze may come to
+// see it. What was left in a VGPR or a mask differs from lane to lane, and a
+// branch on it would look at one.
+func (s *Selector) alikeInAllLanes(phi ir.Value, w word) word {
+	if s.freezes && !s.Facts.Divergent(phi) && (s.f.Type(phi) == ir.I1 || s.infoOf(phi).kind == vectorPhi) {
+		return defined(w)
+	}
+	return w
 }
 
 // perLane returns a VGPR that holds w.
