@@ -167,6 +167,9 @@ func (n *Inliner) pays(p *Plan, call ir.Value, g *ir.Func, room int) bool {
 	if !info.eligible || n.Inst(call).AuxType() != g.ValueType || site.Attrs.Has("noinline") {
 		return false
 	}
+	if n.Attrs.Has("strictfp") && computesFloats(g) {
+		return false // its arithmetic could move to where the rounding is another
+	}
 	differs := func(key string) bool { return n.Attrs.Has(key) != g.Attrs.Has(key) }
 	limit := info.limit
 	switch {
@@ -180,6 +183,12 @@ func (n *Inliner) pays(p *Plan, call ir.Value, g *ir.Func, room int) bool {
 		limit = max(limit, freeingCallee)
 	}
 	return size(g) <= min(limit, room)
+}
+
+func computesFloats(f *ir.Func) bool {
+	return slices.ContainsFunc(f.Blocks, func(b ir.BlockData) bool {
+		return slices.ContainsFunc(b.Insts, func(v ir.Value) bool { return f.Type(v).IsFloat() && edit.CanSpeculate(f, v) })
+	})
 }
 
 // isInAlloca reports whether p points into an alloca, of this function or perhaps of its caller.
