@@ -301,12 +301,14 @@ func approximations(f format) []operation {
 		f.operation("%s = call contract T @llvm.sqrt.T(T %x), !fpmath !1\n%r = fdiv contract T 1.0, %s, !fpmath !1", 2,
 			func(x, _ float64) float64 { return 1 / math.Sqrt(x) }),
 	}
-	return append(ops, f.operation("fdiv T %x, %y, !fpmath !1", 2, quotient), f.operation("fdiv T %x, %y, !fpmath !0", 2, quotient))
+	return append(ops, f.operation("fdiv T %x, %y, !fpmath !1", 2, quotient))
 }
 
 func TestApproximations(t *testing.T) {
 	for _, f := range modes[:4] {
-		t.Run(f.String(), func(t *testing.T) { check(t, approximations(f)) })
+		// llc's product with a reciprocal can be more than one ulp off, so this rounds correctly.
+		withinOne := f.operation("fdiv T %x, %y, !fpmath !0", 0, quotient)
+		t.Run(f.String(), func(t *testing.T) { check(t, append(approximations(f), withinOne)) })
 	}
 }
 

@@ -34,14 +34,16 @@ func (l *lowerer) lowerFDiv(o *operation) value {
 		return root
 	}
 	mayBeOff := o.from == ir.F32 && o.ULPs >= oneULP && !o.Has(ir.ApproxFunc)
+	// A product can double the error of a reciprocal, and is itself rounded.
+	mayMultiply := mayBeOff && o.ULPs >= 5*oneULP/2
 	switch inverse, isExact := l.knownInverse(y); {
 	case inverse != ir.None && (isExact || o.Has(ir.AllowReciprocal)):
 		return l.arithmetic(ir.OpFMul, o.Flags, x, inverse)
 	case mayBeOff && (isUnit || o.Has(ir.AllowReciprocal)):
 		return quotient(l.scaledReciprocal)
-	case mayBeOff && l.flushF32 && o.ULPs >= 5*oneULP/2:
+	case mayMultiply && l.flushF32:
 		return l.fastDivide(x, y)
-	case mayBeOff:
+	case mayMultiply:
 		scaled := l.fmul(l.mantissa(x), l.reciprocal(l.mantissa(y)))
 		return l.apply(ir.Ldexp, scaled, l.sub(l.exponent(x), l.exponent(y)))
 	case o.from == ir.F64 && o.Has(ir.ApproxFunc):
