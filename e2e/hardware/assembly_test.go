@@ -1,6 +1,13 @@
 package hardware_test
 
-import "testing"
+import (
+	"errors"
+	"strings"
+	"testing"
+
+	"github.com/wavec-dev/wavec/e2e/internal/compiler"
+	"github.com/wavec-dev/wavec/toolchain"
+)
 
 func TestInlineAssembly(t *testing.T) {
 	var probes []probe
@@ -20,4 +27,30 @@ func TestInlineAssembly(t *testing.T) {
 			"\n%r = call i32 asm sideeffect \"s_waitcnt lgkmcnt(0)\", \"=v,0\"(i32 %x)"})
 	}
 	compare(t, probes)
+}
+
+func TestUnmeetableConstraints(t *testing.T) {
+	const shared = "ask for the same register"
+	for call, want := range map[string]string{
+		`i32 asm "", "=v,{v3},{v3}"(i32 %a, i32 %b)`:   shared,
+		`void asm "", "{s[4:5]},{s5}"(i64 1, i32 %b)`:  shared,
+		`void asm "", "{a1},{a1}"(i32 %a, i32 %b)`:     shared,
+		`{i32, i32} asm "", "={v3},={v3}"()`:           shared,
+		`i32 asm "", "=&{v3},{v3}"(i32 %a)`:            shared,
+		`i32 asm "", "=v,0,0"(i32 %a, i32 %b)`:         shared,
+		`i32 asm "", "={v3},{v3}"(i32 %a)`:             "",
+		`i32 asm "", "=&{v3},0"(i32 %a)`:               "",
+		`{i32, i32} asm "", "=v"()`:                    "for 1 results and 0 arguments, not 2 and 0",
+		`void asm "", "v"(i32 %a, i32 %b)`:             "for 0 results and 1 arguments, not 0 and 2",
+		`void asm "", "v,v"(i32 %a)`:                   "for 0 results and 2 arguments, not 0 and 1",
+		`void asm "", "v"(i1 %c)`:                      "an i1 is a lane mask",
+		`void asm "", "s"(i1 %c)`:                      "",
+		`void asm "", "*m"(ptr elementtype(i32) null)`: `"*m" is not supported`,
+	} {
+		_, err := compiler.O2.Compile([]byte("define amdgpu_kernel void @k(i32 %a, i32 %b, i1 %c) { call "+call+" ret void }"), "gfx90a")
+		e, refused := errors.AsType[*toolchain.Error](err)
+		if (err == nil) != (want == "") || refused && (e.Kind != toolchain.BadInput || !strings.Contains(e.Message, want)) {
+			t.Errorf("%s: got %v, want %q", call, err, want)
+		}
+	}
 }

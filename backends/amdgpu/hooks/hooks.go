@@ -70,7 +70,7 @@ func isScalarAsm(f *ir.Func, call ir.Value) bool {
 		}
 	}
 	for constraint := range strings.SplitSeq(f.Module.Asm[callee.Aux].Constraints, ",") {
-		if strings.HasPrefix(constraint, "=") && !strings.HasPrefix(strings.TrimLeft(constraint, "=&{"), "s") {
+		if code := strings.TrimLeft(constraint, "=&"); code != constraint && code != "s" && !strings.HasPrefix(code, "{s") {
 			return false
 		}
 	}

@@ -1,6 +1,7 @@
 package isel
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 
@@ -25,28 +26,89 @@ func (p place) apply(o mir.Operand) mir.Operand {
 	return o
 }
 
-func (s *Selector) inlineAssembly(v ir.Value, asm *ir.Asm, args []ir.Value) {
-	group := mir.Group{Text: asm.Text}
-	var outputs []place
-	s.nextAGPR = isa.A0 + isa.Reg(s.t.NamedAGPRs(asm.Constraints))
-	for constraint := range strings.SplitSeq(asm.Constraints, ",") {
+// named returns the registers that the constraint names, if any, for an operand of n words.
+func (p place) named(n uint8) isa.Operand {
+	if p.agpr != 0 {
+		return isa.R(p.agpr, int(n))
+	} else if p.pinned {
+		return isa.R(p.at, int(n))
+	}
+	return isa.Operand{}
+}
+
+// constraints are those of one statement, without the marks of their kinds.
+type constraints struct{ outputs, inputs, clobbers []string }
+
+func splitConstraints(list string) (c constraints) {
+	for constraint := range strings.SplitSeq(list, ",") {
 		switch {
-		case constraint == "" || s.err != nil:
+		case constraint == "":
 		case constraint[0] == '~':
-			s.clobber(&group, constraint[1:])
+			c.clobbers = append(c.clobbers, constraint[1:])
 		case constraint[0] == '=':
-			outputs = append(outputs, s.asmOutput(&group, v, constraint[1:]))
-		case len(group.Src) < len(args):
-			s.asmInput(&group, outputs, args[len(group.Src)], constraint)
+			c.outputs = append(c.outputs, constraint[1:])
 		default:
-			s.failf("the inline assembly has more constraints than operands")
+			c.inputs = append(c.inputs, constraint)
 		}
 	}
+	return c
+}
+
+func (s *Selector) inlineAssembly(v ir.Value, asm *ir.Asm, args []ir.Value) {
+	group, c := mir.Group{Text: asm.Text}, splitConstraints(asm.Constraints)
+	s.nextAGPR = isa.A0 + isa.Reg(s.t.NamedAGPRs(asm.Constraints))
+	var places []place
+	for i, constraint := range c.outputs {
+		tied := slices.Index(c.inputs, strconv.Itoa(i))
+		perLane := tied >= 0 && tied < len(args) && s.differsByLane(args[tied])
+		if places = append(places, s.asmOutput(&group, v, constraint, perLane)); s.err != nil {
+			return
+		}
+	}
+	if results := s.numResults(v); len(c.outputs) != results || len(c.inputs) != len(args) {
+		s.failf("the inline assembly has constraints for %d results and %d arguments, not %d and %d", len(c.outputs), len(c.inputs), results, len(args))
+		return
+	}
+	for i, constraint := range c.inputs {
+		places = append(places, s.asmInput(&group, places[:len(c.outputs)], args[i], constraint))
+	}
+	for _, constraint := range c.clobbers {
+		s.clobber(&group, constraint)
+	}
+	s.checkSharing(&group, places)
 	s.set(v)
 	for _, o := range group.Dst {
 		s.appendWords(o)
 	}
 	s.emit(mir.Asm, none).Extra = s.m.AddGroup(group)
+}
+
+func (s *Selector) numResults(call ir.Value) int {
+	types := &s.f.Module.Types
+	t := types.Of(s.f.Inst(call).AuxType()).Elem
+	if t.Kind() == ir.KindStruct {
+		return int(types.NumMembers(t))
+	}
+	return index(t != ir.Void)
+}
+
+// differsByLane reports whether an SGPR would lose some of v.
+func (s *Selector) differsByLane(v ir.Value) bool {
+	return s.Facts.Divergent(v) && !s.allScalar(s.wordsOf(v)...)
+}
+
+// checkSharing refuses constraints that put two operands in one register at once.
+func (s *Selector) checkSharing(group *mir.Group, places []place) {
+	operands, first := slices.Concat(group.Dst, group.Src), len(group.Dst)
+	for j := range operands {
+		for i := range j {
+			together := i >= first || j < first || group.Early>>i&1 != 0 && int(group.TiedTo[j-first]) != i+1
+			tiedAlike := i >= first && group.TiedTo[i-first] != 0 && group.TiedTo[i-first] == group.TiedTo[j-first]
+			if tiedAlike || together && places[i].named(operands[i].N).Overlaps(places[j].named(operands[j].N)) {
+				s.failf("operands %d and %d of the inline assembly ask for the same register", i, j)
+			}
+		}
+	}
 }
 
 func (s *Selector) clobber(group *mir.Group, constraint string) {
@@ -92,13 +154,13 @@ func chooseAlternative(constraint string, isConstant, isScalar bool) string {
 	return constraint
 }
 
-func (s *Selector) placeOf(constraint string, words int) place {
-	switch constraint {
-	case "v":
+func (s *Selector) placeOf(constraint string, words int, perLane bool) place {
+	switch {
+	case constraint == "v", constraint == "r" && perLane:
 		return place{bank: mir.VGPR}
-	case "s", "r":
+	case constraint == "s", constraint == "r":
 		return place{bank: mir.SGPR}
-	case "a":
+	case constraint == "a":
 		first := s.nextAGPR
 		s.nextAGPR += isa.Reg(words+1) &^ 1
 		return s.inAGPRs(first, words)
@@ -117,7 +179,7 @@ func (s *Selector) placeOf(constraint string, words int) place {
 	return place{bank: mir.SGPR, pinned: true, at: register.Reg}
 }
 
-func (s *Selector) asmOutput(group *mir.Group, call ir.Value, constraint string) place {
+func (s *Selector) asmOutput(group *mir.Group, call ir.Value, constraint string, perLane bool) place {
 	constraint, early := strings.CutPrefix(constraint, "&")
 	constraint = chooseAlternative(constraint, false, false)
 	if early {
@@ -135,13 +197,13 @@ func (s *Selector) asmOutput(group *mir.Group, call ir.Value, constraint string)
 		s.failf("output %d of the inline assembly is not supported", i)
 		return place{}
 	}
-	p := s.placeOf(constraint, s.numWords(t))
+	p := s.placeOf(constraint, s.numWords(t), perLane)
 	group.Dst = append(group.Dst, p.apply(s.m.NewTuple(p.bank, s.numWords(t))))
 	group.AGPRs = append(group.AGPRs, p.agpr)
 	return p
 }
 
-func (s *Selector) asmInput(group *mir.Group, outputs []place, arg ir.Value, constraint string) {
+func (s *Selector) asmInput(group *mir.Group, outputs []place, arg ir.Value, constraint string) place {
 	words := s.wordsOf(arg)
 	constraint = chooseAlternative(constraint, s.f.Op(arg) == ir.OpInt, s.allScalar(words...))
 	var operand mir.Operand
@@ -153,7 +215,9 @@ func (s *Selector) asmInput(group *mir.Group, outputs []place, arg ir.Value, con
 		operand = p.apply(s.inBank(p.bank, words...))
 		tiedTo++
 	case len(constraint) == 1 && strings.Contains("inIJABC", constraint):
-		if n, ok := s.f.Int(arg); ok && s.f.Type(arg) != ir.I1 {
+		if n, ok := s.f.Int(arg); ok && s.f.Type(arg) == ir.I1 {
+			operand = imm(n & 1)
+		} else if ok {
 			operand = s.m.Imm64(uint64(n)) // so that it is written with its sign
 		} else if operand = s.join(words...); !operand.IsConstant() {
 			s.failf("the inline assembly constraint %q needs a constant", constraint)
@@ -162,9 +226,13 @@ func (s *Selector) asmInput(group *mir.Group, outputs []place, arg ir.Value, con
 		operand = mir.Fixed(isa.M0, 1)
 		s.emit(isa.S_MOV_B32, operand, s.inBank(mir.SGPR, words...))
 	default:
-		p = s.placeOf(constraint, len(words))
+		p = s.placeOf(constraint, len(words), s.differsByLane(arg))
 		operand, tiedTo = p.apply(s.inBank(p.bank, words...)), 0
+	}
+	if s.f.Type(arg) == ir.I1 && p.bank == mir.VGPR {
+		s.failf("an i1 is a lane mask, and does not suit the inline assembly constraint %q", constraint)
 	}
 	group.Src, group.TiedTo = append(group.Src, operand), append(group.TiedTo, uint8(tiedTo))
 	group.AGPRs = append(group.AGPRs, p.agpr)
+	return p
 }
