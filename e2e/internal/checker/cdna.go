@@ -123,6 +123,10 @@ func shiftsResult(in *inst) bool {
 	return in.valu() && (in.OpSel&isa.OpSelDst != 0 || in.Op.Format() == isa.VOP3P && in.Op.Is(isa.HasOpSel) && in.OpSelHi&1 != 0)
 }
 
+// packsBytes reports whether in converts to 8-bit floats, whose result is not
+// forwarded to a conversion into the rest of its register.
+func packsBytes(in *inst) bool { return in.is(isa.V_CVT_PK_FP8_F32, isa.V_CVT_PK_BF8_F32) }
+
 // shiftByLastVGPR finds a shift whose amount ends a block of eight VGPRs, if
 // nothing shows that the wave has the next block.
 func shiftByLastVGPR(f *Function, in *inst) *inst {

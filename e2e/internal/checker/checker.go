@@ -38,6 +38,10 @@ var strictRules = []rule{
 	{"a long clause cannot be replayed", replays, spoiledClause(math.MaxInt)},
 	{"a load overwrites its own address", replays, overwritesAddress},
 	{"halves from both sides of a change of EXEC are forwarded", rdna3Wave64, partialForwarding(readsTogether)},
+	{"the first pass overwrites an SGPR of the second", rdnaWave64, overwritesScalar},
+	{"8-bit floats are converted into one register back to back", fromCDNA3, spaced(1, packsBytes, func(a, b *inst) bool {
+		return packsBytes(b) && a.writes.meet(b.writes)
+	})},
 }
 
 // A Complaint is a pair of instructions that breaks a rule on some path.

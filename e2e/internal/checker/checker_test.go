@@ -32,7 +32,8 @@ var programs = []struct{ name, target, code string }{
 
 func assemble(t *testing.T, processor, code string) (f *Function, marks string) {
 	t.Helper()
-	f = &Function{Target: hsaco.Target{Processor: hsaco.ProcessorNamed(processor)}, Kernel: !strings.HasSuffix(code, "s[30:31]")}
+	processor, wave64 := strings.CutSuffix(processor, " wave64")
+	f = &Function{Wave64: wave64, Target: hsaco.Target{Processor: hsaco.ProcessorNamed(processor)}, Kernel: !strings.HasSuffix(code, "s[30:31]")}
 	if f.Target.CDNA() {
 		f.Wave64, f.Target.XNACK = true, hsaco.Any
 	}
@@ -62,14 +63,41 @@ func TestNeeds(t *testing.T) {
 	}
 }
 
-func TestFaultyInstructions(t *testing.T) {
+// Each program breaks the one rule named, or is a near miss.
+func TestFaults(t *testing.T) {
+	const (
+		lowBytes, packing = "v_cvt_pk_fp8_f32 v4, v0, v1; ", "8-bit floats"
+		passes            = "first pass"
+	)
 	for _, c := range [][3]string{
 		{"gfx90a", "v_lshlrev_b64 v[0:1], v7, v[0:1]", "last allocated VGPR"},
 		{"gfx942", "global_load_dword v0, v[0:1], off", "its own address"},
+
+		{"gfx942", lowBytes + "v_cvt_pk_fp8_f32 v4, v2, v3 op_sel:[0,0,1]", packing},
+		{"gfx950", lowBytes + "v_cvt_pk_bf8_f32 v4, v2, v3 op_sel:[0,0,1]", packing},
+		{"gfx942", lowBytes + "a:; v_cvt_pk_bf8_f32 v4, v2, v3; s_cbranch_scc0 a", packing},
+		{"gfx942", lowBytes + "s_nop 0; v_cvt_pk_fp8_f32 v4, v2, v3 op_sel:[0,0,1]", ""},
+		{"gfx942", lowBytes + "v_mov_b32 v5, 0; v_cvt_pk_fp8_f32 v4, v2, v3 op_sel:[0,0,1]", ""},
+		{"gfx942", lowBytes + "v_cvt_pk_fp8_f32 v5, v2, v3 op_sel:[0,0,1]", ""},
+		{"gfx1200", lowBytes + "v_cvt_pk_fp8_f32 v4, v2, v3 op_sel:[0,0,1]", ""},
+
+		{"gfx1030 wave64", "v_cmp_eq_u32 s[2:3], s2, v0", passes},
+		{"gfx1100 wave64", "v_cmp_eq_u32 vcc, vcc_lo, v0", passes},
+		{"gfx1200 wave64", "v_cmp_eq_u64 s[2:3], s[2:3], v[0:1]", passes},
+		{"gfx1100 wave64", "v_add_co_u32 v0, s[2:3], s2, v1", passes},
+		{"gfx1100 wave64", "v_div_scale_f32 v0, s[2:3], v1, v1, s2", passes},
+		{"gfx1100 wave64", "v_cmpx_eq_u32 exec_lo, v0", passes},
+		{"gfx1100 wave64", "v_cmp_eq_u32 s[2:3], s3, v0", ""},
+		{"gfx1100 wave64", "v_cmp_eq_u32 s[2:3], s4, v0", ""},
+		{"gfx1100 wave64", "v_add_co_ci_u32 v0, s[2:3], v1, v2, s[2:3]", ""},
+		{"gfx1100 wave64", "v_readlane_b32 s2, v0, s2", ""},
+		{"gfx1100", "v_cmp_eq_u32 s2, s2, v0", ""},
+		{"gfx90a", "v_cmp_eq_u32 s[2:3], s2, v0", ""},
 	} {
 		f, _ := assemble(t, c[0], c[1])
-		if found := f.complaints(allRules); len(found) != 1 || !strings.Contains(found[0].Rule, c[2]) {
-			t.Errorf("%s: %v", c[1], found)
+		found := f.complaints(allRules)
+		if len(found) != min(len(c[2]), 1) || len(found) == 1 && !strings.Contains(found[0].Rule, c[2]) {
+			t.Errorf("%s: %s: %v", c[0], c[1], found)
 		}
 	}
 }

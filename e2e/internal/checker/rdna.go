@@ -8,6 +8,7 @@ import (
 
 var fromRDNA3 = on(isa.GFX11, isa.GFX115, isa.GFX12)
 
+func rdnaWave64(f *Function) bool  { return f.Wave64 && !cdna(f) }
 func rdna3Wave64(f *Function) bool { return f.Wave64 && on(isa.GFX11, isa.GFX115)(f) }
 
 var rdnaRules = []rule{
@@ -62,6 +63,33 @@ func overlappingMad(_ *Function, in *inst) *inst {
 	low := in.Src[2]
 	low.N = 1
 	if in.is(isa.V_MAD_U64_U32, isa.V_MAD_I64_I32) && (registers{in.Src[0], in.Src[1], low}).overlap(in.Dst[0]) {
+		return in
+	}
+	return nil
+}
+
+// overwritesScalar finds an instruction whose first 32 lanes write the low half of
+// a mask that the other 32 then read as data. Of a mask, those read the high half.
+func overwritesScalar(_ *Function, in *inst) *inst {
+	if !in.valu() {
+		return nil
+	}
+	var lowHalves, data registers
+	info := in.Op.Info()
+	for i, o := range in.Dst[:info.NumDst] {
+		if o.N = 1; info.Dst[i].Type == isa.Mask {
+			lowHalves.add(o)
+		}
+	}
+	if in.named("v_cmpx") {
+		lowHalves.add(isa.R(isa.Exec, 1))
+	}
+	for i, o := range in.Src[:info.NumSrc] {
+		if info.Src[i].Type != isa.Mask {
+			data.add(o)
+		}
+	}
+	if lowHalves.meet(data) {
 		return in
 	}
 	return nil
