@@ -90,7 +90,7 @@ func steps(t *testing.T, tg *target.Target, lines []string) (list []string) {
 // modelled returns wavec's code for a, given the instruction that llc chose among lines.
 func modelled(t *testing.T, tg *target.Target, a access, lines []string) (ours []string) {
 	var f listing.Func
-	f.Reset(tg, true, 1)
+	f.Reset(tg, true, 1, 1)
 	if strings.HasPrefix(a.ir, "fence") {
 		memmodel.Fence(&f, a.mem)
 	}
