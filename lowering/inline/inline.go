@@ -168,7 +168,7 @@ func (n *Inliner) pays(p *Plan, call ir.Value, g *ir.Func, room int) bool {
 		return false
 	}
 	if n.Attrs.Has("strictfp") && computesFloats(g) {
-		return false // its arithmetic could move to where the rounding is another
+		return false // its arithmetic could move to where rounding or flushing is another
 	}
 	differs := func(key string) bool { return n.Attrs.Has(key) != g.Attrs.Has(key) }
 	limit := info.limit
@@ -185,10 +185,14 @@ func (n *Inliner) pays(p *Plan, call ir.Value, g *ir.Func, room int) bool {
 	return size(g) <= min(limit, room)
 }
 
+// computesFloats reports whether f has an operation on floats that may move.
+// A call may become one, if it names an instruction of the target.
 func computesFloats(f *ir.Func) bool {
-	return slices.ContainsFunc(f.Blocks, func(b ir.BlockData) bool {
-		return slices.ContainsFunc(b.Insts, func(v ir.Value) bool { return f.Type(v).IsFloat() && edit.CanSpeculate(f, v) })
-	})
+	isFloat := func(v ir.Value) bool { return f.Type(v).IsFloat() }
+	computes := func(v ir.Value) bool {
+		return (edit.CanSpeculate(f, v) || f.Op(v) == ir.OpCall) && (isFloat(v) || slices.ContainsFunc(f.Args(v), isFloat))
+	}
+	return slices.ContainsFunc(f.Blocks, func(b ir.BlockData) bool { return slices.ContainsFunc(b.Insts, computes) })
 }
 
 // isInAlloca reports whether p points into an alloca, of this function or perhaps of its caller.
