@@ -9,7 +9,9 @@ import (
 )
 
 // known is the bits of an integer that are always clear and always set, within
-// its width. It relies on no flag, so it outlasts their being dropped.
+// its width. It relies on no flag or range, and holds of what the machine makes of
+// poison too: passes pack fields and lanes into one integer, and only a mask keeps
+// a poison one from its neighbours.
 type known struct{ zero, one uint64 }
 
 func isInteger(t ir.Type) bool { return t-ir.I1 < 64 }
@@ -54,10 +56,6 @@ func (s *Simplifier) derive(v ir.Value) known {
 		k = exactly(0)
 	case !op.IsPure():
 		k = s.deriveIntrinsic(v)
-		// Legal IR packs lanes by masks, which keep a poison one from its neighbours.
-		if r, ok := s.f.Ranges[v]; ok && r.Lo < r.Hi && !s.Legal {
-			k.zero |= atMost(r.Hi-1).zero &^ k.one
-		}
 	}
 	mask := ir.Mask(in.Type.Bits())
 	return known{k.zero & mask, k.one & mask}
@@ -144,7 +142,9 @@ func (s *Simplifier) deriveIntrinsic(v ir.Value) known {
 	case ir.UMulHi:
 		return atMost(most(0) * most(1) >> 32)
 	case ir.Ctpop, ir.Ctlz, ir.Cttz:
-		return atMost(uint64(s.width(v)))
+		if id == ir.Ctpop || s.is(args[1], 0) { // else the count for zero may be anything
+			return atMost(uint64(s.width(v)))
+		}
 	default:
 		if len(args) == 0 && s.Target != nil {
 			if fact, ok := s.Target.Integer(s.f, v, nil); ok {

@@ -67,7 +67,8 @@ func (s *Simplifier) isDefined(v ir.Value, depth int) bool {
 		attrs := f.AttrsOf(int(in.Aux))
 		return attrs.Has("noundef") || f.IsKernel() && !attrs.Has("range") && !attrs.Has("align")
 	case ir.OpIntrinsic:
-		return len(f.Args(v)) == 0
+		_, hasRange := f.Ranges[v]
+		return len(f.Args(v)) == 0 && (!hasRange || f.SiteOf(v).ResultAttrs.Has("noundef"))
 	case ir.OpAdd, ir.OpSub, ir.OpMul, ir.OpAnd, ir.OpOr, ir.OpXor, ir.OpTrunc, ir.OpZExt, ir.OpSExt, ir.OpICmp, ir.OpSelect:
 		return depth > 0 && in.Flags&ir.MayPoison == 0 &&
 			!slices.ContainsFunc(f.Args(v), func(arg ir.Value) bool { return !s.isDefined(arg, depth-1) })
