@@ -1,6 +1,7 @@
 package flow
 
 import (
+	"math/rand/v2"
 	"slices"
 	"strings"
 	"testing"
@@ -34,18 +35,42 @@ func TestExecCompares(t *testing.T) {
 	}
 }
 
-func TestSetsShareTheirRest(t *testing.T) {
+func TestSetsMatchSortedLists(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	for _, blocks := range []int{5, 63, 64, 65, 1000} {
+		var a sets
+		a.reset(blocks)
+		made, lists := []set{0}, [][]int32{nil}
+		for range 1000 {
+			i, j, b := random.IntN(len(made)), random.IntN(len(made)), random.Int32N(int32(blocks))
+			s := a.with(a.union(made[i], made[j]), b)
+			want := slices.Compact(slices.Sorted(slices.Values(slices.Concat(lists[i], lists[j], []int32{b}))))
+			var got, added []int32
+			for rest := s; rest != 0; rest = a.rest(rest) {
+				got = append(got, a.first(rest))
+			}
+			a.eachOnlyIn(s, made[i], func(b int32) { added = append(added, b) })
+			isOld := func(b int32) bool { return slices.Contains(lists[i], b) }
+			if !slices.Equal(got, want) || !slices.Equal(added, slices.DeleteFunc(got, isOld)) || a.has(made[i], b) != isOld(b) {
+				t.Fatalf("%v with %v and %d has the wrong members", lists[i], lists[j], b)
+			}
+			if a.union(s, made[j]) != s {
+				t.Fatalf("%v is copied by a union with its part %v", want, lists[j])
+			}
+			made, lists = append(made, s), append(lists, want)
+		}
+	}
+}
+
+func TestSetsShareMemory(t *testing.T) {
+	const blocks, depth = 4000, 6
 	var a sets
-	a.reset()
+	a.reset(blocks)
 	var s set
-	for b := int32(1000); b > 0; b -= 2 {
-		s = a.with(s, b)
+	for b := range int32(blocks) {
+		s = a.union(s, a.with(s, b))
 	}
-	if len(a.cells) > 2*500+1 {
-		t.Errorf("500 nested sets take %d cells", len(a.cells))
-	}
-	more := a.with(s, 7)
-	if a.with(s, 500) != s || a.union(s, more) != more || !a.has(more, 7) || a.has(s, 7) || a.from(more, 8) != a.from(s, 8) {
-		t.Error("a set is copied, or has the wrong members")
+	if len(a.halves) > blocks*depth+1 {
+		t.Errorf("%d growing sets take %d halves", blocks, len(a.halves))
 	}
 }

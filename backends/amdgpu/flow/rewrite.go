@@ -159,15 +159,11 @@ func (l *Linearizer) clearMasks(next int32, valid set, own bool) {
 	if own && n.merges() {
 		l.emit(mir.MaskMove, l.maskOf(next), mir.Imm(0))
 	}
-	for s := n.waiting; s != 0; s = l.rest(s) {
-		b := l.first(s)
-		if valid = l.from(valid, b); valid == s {
-			return
-		}
-		if !l.has(valid, b) && !l.nodes[b].saved {
+	l.eachOnlyIn(n.waiting, valid, func(b int32) {
+		if !l.nodes[b].saved {
 			l.emit(mir.MaskMove, l.maskOf(b), mir.Imm(0))
 		}
-	}
+	})
 }
 
 func (l *Linearizer) maskOf(b int32) mir.Operand {
