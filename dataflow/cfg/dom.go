@@ -20,6 +20,8 @@ type treeNode struct {
 	parent      ir.Block
 	first, size int32 // the subtree, as a range of preorder
 	depth       int32
+	// skip is an ancestor 2^k-1 levels up, as in a skew-binary list. A root's is itself.
+	skip ir.Block
 }
 
 // Dom returns the dominator tree of the reachable blocks.
@@ -101,10 +103,30 @@ func (t *Tree) Common(a, b ir.Block) ir.Block {
 	if t.Depth(a) > t.Depth(b) {
 		a, b = b, a
 	}
-	for a != ir.NoBlock && !t.Dominates(a, b) {
-		a = t.Parent(a)
+	if t.Dominates(a, b) {
+		return a
 	}
-	return a
+	return t.Parent(t.Highest(a, func(above ir.Block) bool { return !t.Dominates(above, b) }))
+}
+
+// Highest climbs from b for as long as holds is true, in logarithmic time.
+// Once holds is false of a block, it must be false of all above.
+func (t *Tree) Highest(b ir.Block, holds func(ir.Block) bool) ir.Block {
+	for n := &t.nodes[b]; n.parent != ir.NoBlock && holds(n.parent); n = &t.nodes[b] {
+		if b = n.parent; n.skip != b && holds(n.skip) {
+			b = n.skip
+		}
+	}
+	return b
+}
+
+// skipBelow returns the skip of b's children.
+func (t *Tree) skipBelow(b ir.Block) ir.Block {
+	once := t.nodes[b].skip
+	if twice := t.nodes[once].skip; t.Depth(b)-t.Depth(once) == t.Depth(once)-t.Depth(twice) {
+		return twice
+	}
+	return b
 }
 
 // number derives everything else from the parents. In order, parents come first.
@@ -128,11 +150,12 @@ func (t *Tree) number(order []ir.Block) {
 	for _, b := range order {
 		n := &t.nodes[b]
 		if n.parent == ir.NoBlock {
-			n.first, nextRoot = nextRoot, nextRoot+n.size
+			n.first, n.skip, nextRoot = nextRoot, b, nextRoot+n.size
 		}
 		t.preorder[n.first] = b
 		next := n.first + 1
 		for _, c := range t.Children(b) {
+			t.nodes[c].skip = t.skipBelow(b)
 			child := &t.nodes[c]
 			child.first, child.depth, next = next, n.depth+1, next+child.size
 		}

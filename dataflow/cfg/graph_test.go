@@ -62,6 +62,20 @@ func TestDominatorsMatchTheirDefinition(t *testing.T) {
 	})
 }
 
+func TestHighestSkipsMostAncestors(t *testing.T) {
+	const length = 300
+	dom := FromLists(new(Graph), length, func(b ir.Block) []ir.Block { return []ir.Block{min(b+1, length-1)} }).Dom()
+	for from := range ir.Block(length) {
+		for top := range from + 1 {
+			asked := 0
+			got := dom.Highest(from, func(b ir.Block) bool { asked++; return b >= top })
+			if got != top || asked > 50 {
+				t.Fatalf("from %d: got %d after %d questions, want %d", from, got, asked, top)
+			}
+		}
+	}
+}
+
 func TestLoopsMatchTheirDefinition(t *testing.T) {
 	eachGraph(func(g *Graph) {
 		loops := g.Loops()

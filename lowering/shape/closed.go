@@ -11,12 +11,10 @@ import (
 
 // closer routes values out of loops through phis.
 type closer struct {
-	escapes []use
-	// after is, for each block, its nearest dominator (itself included) whose
-	// own immediate dominator lies in a loop that it does not.
-	after []ir.Block
-	phis  []carrier // by block
-	added []ir.Value
+	escapes  []use
+	pastLoop []bool    // by block: one of its dominators lies in a loop that has ended
+	phis     []carrier // by block
+	added    []ir.Value
 }
 
 // use is argument index of user, which needs value at the end of block.
@@ -54,14 +52,12 @@ func (s *shaper) closeLoops() {
 
 func (c *closer) findEscapes(f *ir.Func, g *cfg.Graph) {
 	loops := g.Loops()
-	c.after = dense.Zeroed(c.after, len(f.Blocks))
+	c.pastLoop = dense.Zeroed(c.pastLoop, len(f.Blocks))
 	for b := ir.Block(1); int(b) < len(f.Blocks); b++ {
-		c.after[b] = b
-		if parent := g.Dom().Parent(b); loops.Contains(loops.Of(parent), b) {
-			c.after[b] = c.after[parent]
-		}
-		if c.after[b] == ir.Entry && len(f.Phis(b)) == 0 {
-			continue // no loop has ended yet
+		parent := g.Dom().Parent(b)
+		c.pastLoop[b] = c.pastLoop[parent] || !loops.Contains(loops.Of(parent), b)
+		if !c.pastLoop[b] && len(f.Phis(b)) == 0 {
+			continue
 		}
 		for _, v := range f.Blocks[b].Insts {
 			for i, arg := range f.Args(v) {
@@ -84,14 +80,12 @@ func useBlock(f *ir.Func, user ir.Value, i int) ir.Block {
 // valueIn returns what stands for v in block b. Outside v's loop that is a phi
 // in b's first dominator past the loop: an exit, or a join of several exits.
 func (c *closer) valueIn(f *ir.Func, g *cfg.Graph, v ir.Value, b ir.Block) ir.Value {
-	loop := g.Loops().Left(f.Inst(v).Block, b)
+	dom, loops := g.Dom(), g.Loops()
+	loop := loops.Left(f.Inst(v).Block, b)
 	if loop == cfg.NoLoop {
 		return v
 	}
-	b = c.after[b]
-	for !g.Loops().Contains(loop, g.Dom().Parent(b)) {
-		b = c.after[g.Dom().Parent(b)]
-	}
+	b = dom.Highest(b, func(a ir.Block) bool { return !loops.Contains(loop, a) && dom.Dominates(loops.Header(loop), a) })
 	if c.phis[b].value != v {
 		preds := g.Preds(b)
 		phi := f.New(ir.Inst{Op: ir.OpPhi, Type: f.Type(v), Pos: f.Inst(v).Pos}, make([]ir.Value, len(preds))...)
