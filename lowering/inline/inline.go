@@ -23,6 +23,9 @@ const (
 	largeCaller = 200_000
 )
 
+// longChain is the depth at which a call is kept, as each level copies all those below it.
+const longChain = 256
+
 // A Plan orders the inlining of a module.
 type Plan struct {
 	// Waves lists the functions that have calls. Those of a wave call only
@@ -59,7 +62,8 @@ func NewPlan(m *ir.Module, isRough func(*ir.Func) bool) *Plan {
 					info.wave = max(info.wave, p.funcs[g.Symbol].wave+1)
 				}
 			}
-			info.eligible, info.always = !graph.IsRecursive(f) && canInline(f), f.Attrs.Has("alwaysinline")
+			info.always = f.Attrs.Has("alwaysinline")
+			info.eligible = !graph.IsRecursive(f) && canInline(f) && (info.always || info.wave < longChain)
 			info.isLastCall = calls[f.Symbol] == 1 && f.Linkage.IsLocal() && !graph.AddressTaken(f)
 			if info.limit = smallCallee; isRough(f) {
 				info.limit = max(smallCallee, roughCopies/max(calls[f.Symbol], 1))
