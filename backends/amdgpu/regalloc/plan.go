@@ -21,6 +21,9 @@ type planner struct {
 	pairs     bool     // partners are heeded
 	bestHomes []reg
 	top       reg // the registers in use end here
+	// clashes holds the word at which each register last turned a strand away.
+	// Long strands tend to clash at the same one, which spares a search for it.
+	clashes [maxRegs]int32
 }
 
 // plan tries one order of the webs after another, until one is good enough.
@@ -296,8 +299,12 @@ func (a *Allocator) settleAt(first int32, base reg) bool {
 func (a *Allocator) isVacant(s int32, r reg) bool {
 	for i := a.strands[s].head; i != 0; i = a.segments[i].next {
 		seg := &a.segments[i]
+		if word := a.clashes[r]; seg.from/64 < word && word < seg.to/64 && a.taken[int(word)*a.stride+int(r)] != 0 {
+			return false
+		}
 		for word := seg.from / 64; word <= seg.to/64; word++ {
 			if a.taken[int(word)*a.stride+int(r)]&wordMask(seg.from, seg.to, word) != 0 {
+				a.clashes[r] = word
 				return false
 			}
 		}
