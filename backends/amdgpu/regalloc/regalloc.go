@@ -10,10 +10,12 @@
 package regalloc
 
 import (
+	"errors"
 	"fmt"
 
 	"github.com/wavec-dev/wavec/backends/amdgpu/mir"
 	"github.com/wavec-dev/wavec/internal/dense"
+	"github.com/wavec-dev/wavec/internal/ir"
 	"github.com/wavec-dev/wavec/internal/isa"
 )
 
@@ -43,10 +45,18 @@ func (e *LaneShortage) Error() string {
 	return fmt.Sprintf("spilled scalar registers need %d vector registers", e.VGPRs)
 }
 
+// tooManyScalars refuses a function whose spilled SGPRs crowd out its VGPRs.
+func (a *Allocator) tooManyScalars() error {
+	return a.f.IR.Errorf(ir.None, "too many uniform values and lane masks are alive at once: they would fill %d vector registers", a.LaneVGPRs).
+		WithHint("split the function, or keep some of its values in an array")
+}
+
 // Vector allocates the VGPRs of f, on the per-lane graph. It leaves scalar
 // operands and scalar phis alone.
 func (a *Allocator) Vector(f *mir.Func) error {
-	if err := a.run(f, mir.VGPR); err != nil {
+	if err := a.run(f, mir.VGPR); errors.Is(err, errTooWide) && a.LaneVGPRs > 0 {
+		return a.tooManyScalars()
+	} else if err != nil {
 		return err
 	}
 	f.Used.VGPRs, f.Used.AGPRs, f.Used.SpilledVGPRs = a.touched.end(), f.Used.AGPRs+a.agprSlots, a.spills

@@ -141,7 +141,7 @@ func (a *Allocator) chooseLaneVGPRs(slots int) error {
 	}
 	if len(a.laneVGPRs) < needed {
 		if a.LaneVGPRs >= needed {
-			return errTooWide
+			return a.tooManyScalars()
 		}
 		return &LaneShortage{VGPRs: needed}
 	}

@@ -2,6 +2,7 @@ package scale
 
 import (
 	"bytes"
+	"strings"
 	"testing"
 
 	"github.com/wavec-dev/wavec/toolchain"
@@ -36,5 +37,23 @@ func TestWorkerGoesOnAfterHugeFunction(t *testing.T) {
 	}
 	if !bytes.Equal(objects[0], objects[1]) {
 		t.Error("one worker and two give different code")
+	}
+}
+
+// Spilled scalars live in the lanes of VGPRs, of which there are 256 times 32.
+func TestTooManyUniformValuesAreRefused(t *testing.T) {
+	const n = 9000
+	var p program
+	p.begin(0)
+	for i := range n {
+		p.line("  %%v%d = load volatile i32, ptr addrspace(1) %%own\n  %%u%[1]d = call i32 @llvm.amdgcn.readfirstlane(i32 %%v%[1]d)", i)
+	}
+	for i := range n {
+		p.line("  store volatile i32 %%u%d, ptr addrspace(1) %%own", i)
+	}
+	p.end("%x0")
+	_, err := toolchain.Compile([]toolchain.Input{{Name: "uniform", Data: p.Bytes()}}, toolchain.Options{Targets: []string{"gfx1100"}})
+	if err == nil || !strings.Contains(err.Error(), "too many uniform values") {
+		t.Errorf("got %v", err)
 	}
 }
