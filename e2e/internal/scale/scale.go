@@ -21,12 +21,16 @@ var Shapes = []Shape{
 	{"accesses in a block", 4000, accesses},
 	{"blocks", 4000, diamonds},
 	{"early exits", 2000, exits},
+	{"exits from a loop", 500, loopExits},
 	{"loops in a row", 1000, loopsInRow},
+	{"results of loops", 1000, loopResults},
 	{"live values", 2000, liveValues},
 	{"live values and blocks", 500, liveAcrossBlocks},
 	{"switch cases", 2000, cases},
+	{"cases that fall through", 500, fallingCases},
 	{"loop depth", 200, nestedLoops},
 	{"branch depth", 500, nestedBranches},
+	{"call depth", 1000, nestedCalls},
 	{"kernels", 500, kernels},
 }
 
@@ -126,8 +130,39 @@ b%[1]d:
 	p.end("%result")
 }
 
+// loopExits has lanes waiting at every exit until the loop ends.
+func loopExits(p *program, n int) {
+	p.begin(0)
+	p.line("  br label %%b1")
+	for i := 1; i <= n; i++ {
+		p.line(`b%d:
+  %%x%[1]d = load volatile i32, ptr addrspace(1) %%own
+  %%c%[1]d = icmp eq i32 %%x%[1]d, %%n
+  br i1 %%c%[1]d, label %%t%[1]d, label %%b%[2]d
+t%[1]d:
+  store volatile i32 %[1]d, ptr addrspace(1) %%own
+  br label %%done`, i, i%n+1)
+	}
+	p.line("done:")
+	p.end("%x0")
+}
+
 func loopsInRow(p *program, n int) {
 	p.begin(0)
+	p.loops(n)
+	p.end(x(n))
+}
+
+func loopResults(p *program, n int) {
+	p.begin(0)
+	p.loops(n)
+	for i := range n {
+		p.line("  store volatile i32 %s, ptr addrspace(1) %%own", x(i))
+	}
+	p.end(x(n))
+}
+
+func (p *program) loops(n int) {
 	for i := 1; i <= n; i++ {
 		p.line(`  br label %%h%d
 h%[1]d:
@@ -138,7 +173,6 @@ h%[1]d:
   br i1 %%c%[1]d, label %%h%[1]d, label %%b%[1]d
 b%[1]d:`, i, i-1, x(i-1))
 	}
-	p.end(x(n))
 }
 
 func liveValues(p *program, n int) {
@@ -170,13 +204,27 @@ func liveAcrossBlocks(p *program, n int) {
 	p.end(x(n / 2))
 }
 
-func cases(p *program, n int) {
-	p.begin(0)
+func (p *program) dispatch(n int) {
 	p.line("  switch i32 %%x0, label %%done [")
 	for i := 1; i <= n; i++ {
 		p.line("    i32 %d, label %%b%d", 3*i, i)
 	}
 	p.line("  ]")
+}
+
+func fallingCases(p *program, n int) {
+	p.begin(0)
+	p.dispatch(n)
+	for i := 1; i <= n; i++ {
+		p.line("b%d:\n  store volatile i32 %[1]d, ptr addrspace(1) %%own\n  br label %%b%d", i, i+1)
+	}
+	p.line("b%d:\n  br label %%done\ndone:", n+1)
+	p.end("%x0")
+}
+
+func cases(p *program, n int) {
+	p.begin(0)
+	p.dispatch(n)
 	for i := 1; i <= n; i++ {
 		p.line(`b%d:
   %%v%[1]d = load volatile i32, ptr addrspace(1) %%own
@@ -223,4 +271,19 @@ b%[1]d:
 		p.line("  br label %%l%d\nl%[1]d:\n  store volatile i32 %[1]d, ptr addrspace(1) %%own", i)
 	}
 	p.end("%x0")
+}
+
+func nestedCalls(p *program, n int) {
+	p.line("define internal i32 @f0(i32 %%x) {\n  ret i32 %%x\n}")
+	for i := 1; i <= n; i++ {
+		p.line(`define internal i32 @f%d(i32 %%x) {
+  %%square = mul i32 %%x, %%x
+  %%inner = call i32 @f%d(i32 %%square)
+  %%result = xor i32 %%inner, %[1]d
+  ret i32 %%result
+}`, i, i-1)
+	}
+	p.begin(0)
+	p.line("  %%result = call i32 @f%d(i32 %%x0)", n)
+	p.end("%result")
 }
