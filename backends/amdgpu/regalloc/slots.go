@@ -134,7 +134,7 @@ func (a *Allocator) chooseLaneVGPRs(slots int) error {
 		if a.namedVGPRs.has(r) || !a.mayHoldLanes(r) {
 			continue
 		}
-		if r >= budget && a.LaneVGPRs < needed && a.couldReserve(budget) {
+		if r >= budget && a.LaneVGPRs < needed && a.couldReserve(needed, budget) {
 			break
 		}
 		a.laneVGPRs = append(a.laneVGPRs, isa.V0+isa.Reg(r))
@@ -151,8 +151,12 @@ func (a *Allocator) chooseLaneVGPRs(slots int) error {
 	return nil
 }
 
-// couldReserve reports whether any VGPR within the budget may hold lanes.
-func (a *Allocator) couldReserve(budget reg) bool {
+// couldReserve reports whether setting VGPRs aside could help to keep the
+// budget: the lanes alone do not fill it, and some VGPR within it may hold them.
+func (a *Allocator) couldReserve(needed int, budget reg) bool {
+	if needed >= int(budget) {
+		return false
+	}
 	for r := range budget {
 		if a.mayHoldLanes(r) {
 			return true
