@@ -36,8 +36,8 @@ func (b *builder) describeKernel(code *emit.Code, u usage) error {
 		return g.Errorf("the kernel needs %d bytes of private memory for each work-item, and the limit on %s is %d", u.stack, b.t.Name, limit)
 	}
 	d := b.descriptor(code, &meta, u)
-	if total, _ := b.t.VGPRFile(b.t.WaveSize()); meta.VGPRCount > total {
-		return g.Errorf("the kernel needs %d vector registers, and the limit on %s is %d", meta.VGPRCount, b.t.Name, total)
+	if err := b.fitWorkgroup(g, &meta); err != nil {
+		return err
 	}
 	b.Metadata.Kernels = append(b.Metadata.Kernels, meta)
 
@@ -57,6 +57,22 @@ func (b *builder) describeKernel(code *emit.Code, u usage) error {
 		Kernel: &b.Metadata.Kernels[len(b.Metadata.Kernels)-1],
 	})
 	return nil
+}
+
+// fitWorkgroup keeps a kernel that was forced past its budget from offering
+// a workgroup that could not be launched.
+func (b *builder) fitWorkgroup(g *ir.Global, meta *hsaco.KernelMetadata) error {
+	switch fits := b.t.LargestWorkgroup(meta.VGPRCount); {
+	case fits == 0:
+		total, _ := b.t.VGPRFile(b.t.WaveSize())
+		return g.Errorf("the kernel needs %d vector registers, and the limit on %s is %d", meta.VGPRCount, b.t.Name, total)
+	case fits < meta.MaxFlatWorkgroupSize && meta.ReqdWorkgroupSize != nil:
+		return g.Errorf("the kernel needs %d vector registers, which on %s leave room for %d of its %d work-items",
+			meta.VGPRCount, b.t.Name, fits, meta.MaxFlatWorkgroupSize)
+	default:
+		meta.MaxFlatWorkgroupSize = min(meta.MaxFlatWorkgroupSize, fits)
+		return nil
+	}
 }
 
 func denormMode(flush bool) uint8 {

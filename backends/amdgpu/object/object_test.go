@@ -78,6 +78,30 @@ func TestUsageCoversCallees(t *testing.T) {
 	}
 }
 
+// A SIMD has 512 VGPRs on gfx942 and 1536 on gfx1100, and a workgroup has four SIMDs.
+func TestLargestWorkgroupFitsTheRegisters(t *testing.T) {
+	for _, c := range []struct {
+		target      string
+		vgprs, want int
+	}{
+		{"gfx942", 128, 1024}, {"gfx942", 129, 768}, {"gfx942", 169, 512},
+		{"gfx1100", 192, 1024}, {"gfx1100", 193, 896}, {"gfx1100", 256, 640},
+	} {
+		needs := map[string]emit.Code{"k": {Used: mir.Usage{VGPRs: c.vgprs}}}
+		o, err := write(t, c.target, "define amdgpu_kernel void @k() { ret void }", needs)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if got := o.Kernel("k").MaxFlatWorkgroupSize; got != c.want {
+			t.Errorf("%+v: got %d", c, got)
+		}
+		_, err = write(t, c.target, "define amdgpu_kernel void @k() !reqd_work_group_size !0 { ret void }\n!0 = !{i32 32, i32 32, i32 1}", needs)
+		if refused := err != nil && strings.Contains(err.Error(), "of its 1024 work-items"); refused != (c.want < 1024) {
+			t.Errorf("%+v with a required size: got %v", c, err)
+		}
+	}
+}
+
 func TestAliases(t *testing.T) {
 	o, err := write(t, "gfx1100", `
 		@outer = alias i16, getelementptr (i8, ptr addrspace(1) @inner, i64 2)
