@@ -72,6 +72,10 @@ func TestSPIRV(t *testing.T) {
 		{name: "shader's instruction", ir: "declare i32 @__spirv_BitReverse(i32)\n" + kernel("", "call i32 @__spirv_BitReverse(i32 1)"), has: []string{"unknown builtin"}},
 		{name: "booleans for numbers", ir: "declare i1 @__spirv_ocl_s_abs(i1)\n" + kernel("i1 %x", "call i1 @__spirv_ocl_s_abs(i1 %x)"), has: []string{"s_abs has no form"}},
 		{name: "scope", ir: barrier + kernel("", "call void @__spirv_ControlBarrier(i32 2, i32 9, i32 0)"), has: []string{"cannot have the scope 9"}},
+		{
+			name: "only a subgroup elects", ir: "declare i1 @__spirv_GroupNonUniformElect(i32)\n" + kernel("", "call i1 @__spirv_GroupNonUniformElect(i32 2)"),
+			has: []string{"cannot have the scope 2"},
+		},
 		{name: "two orders", ir: barrier + kernel("", "call void @__spirv_ControlBarrier(i32 2, i32 2, i32 6)"), has: []string{"memory semantics 0x6"}},
 		{name: "barrier", ir: barrier + kernel("", "call void @__spirv_ControlBarrier(i32 2, i32 1, i32 784)"), has: []string{"OpControlBarrier"}},
 		{name: "constant atomic", ir: kernel("ptr addrspace(2) %p", "load atomic volatile i32, ptr addrspace(2) %p acquire, align 4"), has: []string{"a.ll:2:.*no atomics on constant"}},

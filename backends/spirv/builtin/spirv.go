@@ -112,7 +112,7 @@ func (c *call) matchOperands(op spec.Op) {
 			c.require(operand.Optional)
 		case operand.Kind == spec.KindIdScope:
 			c.args[i] = c.resize(c.args[i], ir.I32)
-			c.checkScope(c.args[i], i == 0 && op != spec.OpMemoryBarrier)
+			c.checkScope(op, i)
 		case operand.Kind == spec.KindIdMemorySemantics:
 			c.args[i] = c.resize(c.args[i], ir.I32)
 			c.checkSemantics(c.args[i], forbiddenOrders(op, i))
@@ -365,13 +365,21 @@ func (c *call) checkImageOperands(op spec.Op, i, axes int, multisampled bool) {
 	}
 }
 
-// checkScope refuses a constant that is no scope of OpenCL's. Only a memory
-// scope may be other than a workgroup or a subgroup.
-func (c *call) checkScope(x ir.Value, executes bool) {
-	n, ok := c.Uint(x)
-	if ok && (n > spec.ScopeInvocation || executes && n != workgroup && n != subgroup) {
+// checkScope refuses a constant that argument i cannot have as its scope.
+func (c *call) checkScope(op spec.Op, i int) {
+	if n, ok := c.Uint(c.args[i]); ok && !allowsScope(op, i, n) {
 		c.Refuse("%s cannot have the scope %d", c.name, n)
 	}
+}
+
+func allowsScope(op spec.Op, i int, scope uint64) bool {
+	switch {
+	case i > 0 || op == spec.OpMemoryBarrier: // a scope of memory, not of execution
+		return scope <= spec.ScopeInvocation
+	case within(op, spec.OpGroupNonUniformElect, spec.OpGroupNonUniformQuadSwap):
+		return scope == subgroup
+	}
+	return scope == workgroup || scope == subgroup
 }
 
 // checkSemantics refuses a constant with two orders, with one that the
