@@ -61,7 +61,7 @@ const (
 // Run rewrites f, whose VGPRs are allocated and which has no phis left.
 func (l *Linearizer) Run(f *mir.Func) {
 	l.f = f
-	l.reset(len(f.Blocks))
+	l.reset()
 	l.nodes = dense.Zeroed(l.nodes, len(f.Blocks))
 	l.readGraph()
 	l.findRegions()

@@ -37,9 +37,9 @@ func TestExecCompares(t *testing.T) {
 
 func TestSetsMatchSortedLists(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
-	for _, blocks := range []int{5, 63, 64, 65, 1000} {
+	for _, blocks := range []int{5, 63, 64, 65, 1000, 1 << 20} {
 		var a sets
-		a.reset(blocks)
+		a.reset()
 		made, lists := []set{0}, [][]int32{nil}
 		for range 1000 {
 			i, j, b := random.IntN(len(made)), random.IntN(len(made)), random.Int32N(int32(blocks))
@@ -65,12 +65,25 @@ func TestSetsMatchSortedLists(t *testing.T) {
 func TestSetsShareMemory(t *testing.T) {
 	const blocks, depth = 4000, 6
 	var a sets
-	a.reset(blocks)
+	a.reset()
 	var s set
 	for b := range int32(blocks) {
 		s = a.union(s, a.with(s, b))
 	}
-	if len(a.halves) > blocks*depth+1 {
-		t.Errorf("%d growing sets take %d halves", blocks, len(a.halves))
+	if len(a.tries) > blocks*depth+1 {
+		t.Errorf("%d growing sets take %d tries", blocks, len(a.tries))
+	}
+}
+
+func TestSmallSetsAreShallow(t *testing.T) {
+	const blocks = 1 << 16
+	var a sets
+	a.reset()
+	s := a.with(0, 0)
+	for b := range int32(blocks) {
+		s = a.rest(a.with(s, b+1))
+	}
+	if len(a.tries) > 3*blocks+2 {
+		t.Errorf("%d pairs take %d tries", blocks, len(a.tries))
 	}
 }

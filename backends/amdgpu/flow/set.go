@@ -6,96 +6,123 @@ import (
 	"github.com/wavec-dev/wavec/internal/dense"
 )
 
-// set is a set of blocks that never changes once made. It is a binary trie, so
-// sets that differ in a few members share the rest. A leaf is a bit for each
-// of 64 blocks, and any other set the index of its halves. Zero is empty.
-type set uint64
+// set is a set of blocks that never changes once made: the index of a Patricia
+// trie. Sets that differ in a few members share the rest, and a small set is
+// shallow however many blocks there are. Zero is empty.
+type set int32
+
+// A trie holds members from a run of blocks, whose length is a power of two and
+// divides its start. A leaf has a bit for each; any other has members in both halves.
+type trie struct {
+	start, span int32
+	halves      [2]set
+	members     uint64
+}
 
 const leafSpan = 64
 
-// sets holds the halves of all sets. Its recursion is as deep as the tries.
-type sets struct {
-	halves [][2]set
-	span   int32 // of a whole set: a power of two
-}
+func (t *trie) isLeaf() bool        { return t.span == leafSpan }
+func (t *trie) covers(b int32) bool { return b&-t.span == t.start }
+func (t *trie) side(b int32) int32  { return min(b&(t.span/2), 1) }
 
-func (a *sets) reset(blocks int) {
-	a.halves, a.span = append(a.halves[:0], [2]set{}), max(leafSpan, int32(1)<<bits.Len(uint(blocks)))
+// sets holds the tries of all sets. Its recursion is as deep as they are.
+type sets struct{ tries []trie }
+
+func (a *sets) reset() { a.tries = append(a.tries[:0], trie{span: leafSpan}) }
+
+func (a *sets) add(t trie) set {
+	a.tries = append(dense.Roomy(a.tries), t)
+	return set(len(a.tries) - 1)
 }
 
 // first returns the least member of s, which is not empty.
-func (a *sets) first(s set) (b int32) {
-	for half := a.span / 2; half >= leafSpan; half /= 2 {
-		h := a.halves[s]
-		if s = h[0]; s == 0 {
-			s, b = h[1], b+half
-		}
+func (a *sets) first(s set) int32 {
+	t := &a.tries[s]
+	for !t.isLeaf() {
+		t = &a.tries[t.halves[0]]
 	}
-	return b + int32(bits.TrailingZeros64(uint64(s)))
+	return t.start + int32(bits.TrailingZeros64(t.members))
+}
+
+// near descends toward b until it finds a trie no wider than span.
+func (a *sets) near(s set, b, span int32) set {
+	for t := &a.tries[s]; t.span > span; t = &a.tries[s] {
+		s = t.halves[t.side(b)]
+	}
+	return s
 }
 
 func (a *sets) has(s set, b int32) bool {
-	for half := a.span / 2; half >= leafSpan; half /= 2 {
-		s = a.halves[s][min(b&half, 1)]
-	}
-	return s>>(b%leafSpan)&1 != 0
+	leaf := &a.tries[a.near(s, b, leafSpan)]
+	return leaf.covers(b) && leaf.members>>(b%leafSpan)&1 != 0
 }
 
 // rest returns s without its first member.
-func (a *sets) rest(s set) set { return a.flip(s, a.first(s), a.span) }
+func (a *sets) rest(s set) set {
+	t := a.tries[s]
+	if t.isLeaf() {
+		if t.members &= t.members - 1; t.members == 0 {
+			return 0
+		}
+	} else if t.halves[0] = a.rest(t.halves[0]); t.halves[0] == 0 {
+		return t.halves[1]
+	}
+	return a.add(t)
+}
 
 func (a *sets) with(s set, b int32) set {
 	if a.has(s, b) {
 		return s
 	}
-	return a.flip(s, b, a.span)
-}
-
-func (a *sets) flip(s set, b, span int32) set {
-	if span == leafSpan {
-		return s ^ 1<<(b%leafSpan)
-	}
-	h, side := a.halves[s], min(b&(span/2), 1)
-	h[side] = a.flip(h[side], b, span/2)
-	return a.join(h)
-}
-
-func (a *sets) join(h [2]set) set {
-	if h == [2]set{} {
-		return 0
-	}
-	a.halves = append(dense.Roomy(a.halves), h)
-	return set(len(a.halves) - 1)
+	return a.union(s, a.add(trie{start: b &^ (leafSpan - 1), span: leafSpan, members: 1 << (b % leafSpan)}))
 }
 
 // union returns s itself if t adds nothing to it.
-func (a *sets) union(s, t set) set { return a.merge(s, t, a.span) }
-
-func (a *sets) merge(s, t set, span int32) set {
-	if span == leafSpan || s == 0 || t == 0 || s == t {
+func (a *sets) union(s, t set) set {
+	if s == 0 || t == 0 || s == t {
 		return s | t
 	}
-	x, y := a.halves[s], a.halves[t]
-	both := [2]set{a.merge(x[0], y[0], span/2), a.merge(x[1], y[1], span/2)}
+	if a.tries[s].span < a.tries[t].span {
+		s, t = t, s
+	}
+	wide, narrow := a.tries[s], a.tries[t]
+	both := wide
+	switch {
+	case !wide.covers(narrow.start):
+		both = trie{span: 1 << bits.Len32(uint32(wide.start^narrow.start))}
+		both.start = wide.start & -both.span
+		both.halves[both.side(wide.start)], both.halves[both.side(narrow.start)] = s, t
+	case wide.span > narrow.span:
+		half := &both.halves[wide.side(narrow.start)]
+		*half = a.union(*half, t)
+	default:
+		both.members |= narrow.members
+		both.halves = [2]set{a.union(wide.halves[0], narrow.halves[0]), a.union(wide.halves[1], narrow.halves[1])}
+	}
 	switch both {
-	case x:
+	case wide:
 		return s
-	case y:
+	case narrow:
 		return t
 	}
-	return a.join(both)
+	return a.add(both)
 }
 
 // eachOnlyIn visits, in order, the members of s that t lacks.
-func (a *sets) eachOnlyIn(s, t set, visit func(b int32)) { a.walk(s, t, 0, a.span, visit) }
-
-func (a *sets) walk(s, t set, start, span int32, visit func(b int32)) {
-	if span == leafSpan {
-		for s &^= t; s != 0; s &= s - 1 {
-			visit(start + int32(bits.TrailingZeros64(uint64(s))))
-		}
-	} else if s != 0 && s != t {
-		a.walk(a.halves[s][0], a.halves[t][0], start, span/2, visit)
-		a.walk(a.halves[s][1], a.halves[t][1], start+span/2, span/2, visit)
+func (a *sets) eachOnlyIn(s, t set, visit func(b int32)) {
+	own := a.tries[s]
+	if t = a.near(t, own.start, own.span); s == t {
+		return
+	}
+	if !own.isLeaf() {
+		a.eachOnlyIn(own.halves[0], t, visit)
+		a.eachOnlyIn(own.halves[1], t, visit)
+		return
+	}
+	if other := &a.tries[t]; other.start == own.start {
+		own.members &^= other.members
+	}
+	for ; own.members != 0; own.members &= own.members - 1 {
+		visit(own.start + int32(bits.TrailingZeros64(own.members)))
 	}
 }
