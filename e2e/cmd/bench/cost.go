@@ -117,7 +117,11 @@ type job struct {
 	output   string
 	object   []byte
 	best     cost
+	runs     int
+	totalCPU time.Duration
 }
+
+func (j *job) meanCPU() time.Duration { return j.totalCPU / time.Duration(j.runs) }
 
 // measureMemory also warms the file cache. It goes through GNU time, because
 // Linux counts the memory of a parent as large as this one into its child's peak.
@@ -147,7 +151,8 @@ func (j *job) time() (err error) {
 		cpu += cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()
 	}
 	wall := time.Since(start)
-	if j.object != nil {
+	j.runs, j.totalCPU = j.runs+1, j.totalCPU+cpu
+	if j.runs > 1 {
 		cpu, wall = min(cpu, j.best.cpu), min(wall, j.best.wall)
 	}
 	j.best.cpu, j.best.wall = cpu, wall

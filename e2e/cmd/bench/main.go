@@ -25,7 +25,7 @@ var (
 	cflags    = flag.String("cflags", "", "more flags for clang, such as -fno-inline")
 	match     = flag.String("match", "", "only the modules and shapes that match this `regexp`")
 	quick     = flag.Bool("quick", false, "do not time: compile in this process, and take llc's code from the cache")
-	runs      = flag.Int("runs", 3, "timed runs of each compiler, taken in turn; the fastest counts")
+	runs      = flag.Int("runs", 3, "timed runs of each compiler, taken in turn; the fastest counts, but for scale the mean")
 	disable   = flag.String("disable", "", "with -quick, passes to leave out, with spaces between")
 	perKernel = flag.Bool("kernels", false, "add a row for each kernel")
 	profile   = flag.String("profile", "", "measure nothing, and write a CPU profile of the compiler to this `file`")

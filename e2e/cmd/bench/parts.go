@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/wavec-dev/wavec/e2e/internal/corpus"
@@ -145,26 +146,32 @@ func (b *bench) scale(target string) error {
 	return nil
 }
 
+// tenfold is how much larger the large program of a shape is.
+const tenfold = 10
+
 func (b *bench) growth(target string, shape scale.Shape) error {
 	var jobs []*job
-	for i, name := range []string{"small.ll", "large.ll"} {
-		path, err := b.store(name, shape.Program(shape.Size*(1+9*i)))
+	for _, size := range []int{shape.Size, tenfold * shape.Size} {
+		path, err := b.store(strconv.Itoa(size)+".ll", shape.Program(size))
 		if err != nil {
 			return err
 		}
-		jobs = append(jobs, b.wavecJob(target, path))
-		if err := jobs[i].measureMemory(); err != nil {
+		j := b.wavecJob(target, path)
+		if err := j.measureMemory(); err != nil {
 			return err
 		}
+		jobs = append(jobs, j)
 	}
-	if err := race(*runs, jobs...); err != nil {
+	// The times are means, over as long a stretch for each size. The least times
+	// would not compare: only a short run fits in a lull of the machine's host.
+	small, large := jobs[0], jobs[1]
+	if err := race(*runs, append(slices.Repeat([]*job{small}, tenfold), large)...); err != nil {
 		return err
 	}
-	small, large := jobs[0].best, jobs[1].best
-	log.Printf("%-24s %6d: %4d ms %3d MiB   ten times: %4d ms %3d MiB",
-		shape.Name, shape.Size, small.cpu.Milliseconds(), small.peakKiB>>10, large.cpu.Milliseconds(), large.peakKiB>>10)
+	log.Printf("%-24s %6d: %4d ms %3d MiB   ten times: %4d ms %3d MiB", shape.Name, shape.Size,
+		small.meanCPU().Milliseconds(), small.best.peakKiB>>10, large.meanCPU().Milliseconds(), large.best.peakKiB>>10)
 	add := b.figures.adder(target)
-	add("Ten times the "+shape.Name+": CPU time", factor, 13, large.cpu.Seconds()/small.cpu.Seconds())
-	add("Ten times the "+shape.Name+": memory", factor, 13, float64(large.peakKiB)/float64(small.peakKiB))
+	add("Ten times the "+shape.Name+": CPU time", factor, 13, large.meanCPU().Seconds()/small.meanCPU().Seconds())
+	add("Ten times the "+shape.Name+": memory", factor, 13, float64(large.best.peakKiB)/float64(small.best.peakKiB))
 	return nil
 }
