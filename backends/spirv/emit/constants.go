@@ -49,12 +49,11 @@ func (e *emitter) constant(p *ir.Pool, v ir.Value, pointee ir.Type) id {
 		return e.data(t, p.Data(v))
 	case in.Op == ir.OpInt || in.Op == ir.OpFloat:
 		return e.number(t, in.Aux)
-	case in.Op == ir.OpZero:
+	// Drivers take a path on which OpUndef reaches a builtin never to run, even
+	// if the result goes unused. Also, the bits above an odd integer must be zero.
+	case in.Op == ir.OpZero || p.IsUndefined(v) && e.hasNull(t):
 		return e.null(t, pointee)
 	case p.IsUndefined(v):
-		if e.holdsOddInteger(t) { // the bits above it must be zero
-			return e.null(t, pointee)
-		}
 		return e.leaf(spec.OpUndef, e.pointerID(t, pointee), 0, 0)
 	case in.Op == ir.OpAggregate:
 		return e.aggregate(p, v)
@@ -66,23 +65,23 @@ func (e *emitter) constant(p *ir.Pool, v ir.Value, pointee ir.Type) id {
 	return result
 }
 
-func (e *emitter) holdsOddInteger(t ir.Type) bool {
+var nullableTargets = []string{"spirv.Event", "spirv.DeviceEvent", "spirv.Queue", "spirv.ReserveId"}
+
+func (e *emitter) hasNull(t ir.Type) bool {
 	switch t.Kind() {
 	case ir.KindArray:
-		return e.holdsOddInteger(e.m.Types.Of(t).Elem)
+		return e.hasNull(e.m.Types.Of(t).Elem)
 	case ir.KindStruct:
-		return slices.ContainsFunc(e.m.Types.Of(t).Fields, e.holdsOddInteger)
+		return !slices.ContainsFunc(e.m.Types.Of(t).Fields, func(field ir.Type) bool { return !e.hasNull(field) })
+	case ir.KindTarget:
+		return slices.Contains(nullableTargets, e.m.Types.Of(t).Name)
 	}
-	return t.IsInt() && !machine.IsNative(t.Scalar())
+	return true
 }
 
 func (e *emitter) null(t, pointee ir.Type) id {
-	if t.Kind() == ir.KindTarget {
-		switch name := e.m.Types.Of(t).Name; name {
-		case "spirv.Event", "spirv.DeviceEvent", "spirv.Queue", "spirv.ReserveId":
-		default:
-			e.refuse("SPIR-V has no null of type target(%q)", name)
-		}
+	if t.Kind() == ir.KindTarget && !e.hasNull(t) {
+		e.refuse("SPIR-V has no null of type target(%q)", e.m.Types.Of(t).Name)
 	}
 	return e.leaf(spec.OpConstantNull, e.pointerID(t, pointee), 0, 0)
 }
@@ -110,11 +109,7 @@ func (e *emitter) aggregate(p *ir.Pool, v ir.Value) id {
 	}
 	op, words := spec.OpConstantComposite, []uint32{e.typeID(p.Type(v))}
 	for _, member := range p.Args(v) {
-		if p.IsUndefined(member) && p.Type(member).Kind() != ir.KindTarget {
-			words = append(words, e.null(p.Type(member), ir.I8))
-		} else {
-			words = append(words, e.constant(p, member, ir.I8))
-		}
+		words = append(words, e.constant(p, member, ir.I8))
 		if hasAddress(p, member) {
 			op = spec.OpSpecConstantComposite
 		}

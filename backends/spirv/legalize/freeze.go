@@ -8,7 +8,7 @@ import (
 // Core SPIR-V has no freeze, and an undefined value may differ at each use. So
 // all that a freeze is computed from is given a value for any operands.
 
-// findFrozen marks those instructions, and takes their undefined operands and promises away.
+// findFrozen marks those instructions, and takes their promises away.
 func (l *Legalizer) findFrozen() {
 	f := l.b.Func
 	l.frozen, l.stack = l.frozen[:0], l.stack[:0]
@@ -29,13 +29,7 @@ func (l *Legalizer) findFrozen() {
 		}
 		l.frozen[v] = true
 		f.Inst(v).Flags &^= ir.MayPoison
-		for i, arg := range f.ResolveArgs(v) {
-			if t := f.Type(arg); f.IsUndefined(arg) && t.Kind() != ir.KindTarget {
-				f.SetArg(v, i, f.Zero(t))
-			} else {
-				l.stack = append(l.stack, arg)
-			}
-		}
+		l.stack = append(l.stack, f.ResolveArgs(v)...)
 	}
 }
 

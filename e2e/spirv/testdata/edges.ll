@@ -70,5 +70,16 @@ define spir_kernel void @k(ptr addrspace(1) %out) {
   %isConstant = call i1 @llvm.is.constant.i32(i32 3)
   %known = zext i1 %isConstant to i32
   call void @put(ptr addrspace(1) %out, i32 12, i32 %known) ; 1
+
+  %never = icmp sgt i32 %minus3, 0
+  br i1 %never, label %assign, label %join
+assign:
+  call void @put(ptr addrspace(1) %out, i32 12, i32 %seven)
+  br label %join
+join:
+  %unset = phi i32 [ %r9, %assign ], [ undef, %0 ]
+  %bounded = call i32 @llvm.smin.i32(i32 %unset, i32 %seven)
+  %chosen = select i1 %never, i32 %bounded, i32 5
+  call void @put(ptr addrspace(1) %out, i32 13, i32 %chosen) ; 5
   ret void
 }
