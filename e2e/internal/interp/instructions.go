@@ -209,7 +209,7 @@ func intrinsic(name string, t typ, args []operand) step {
 			_, overflows := saturating(base, t, x, y)
 			return value{laneOps[base[1:]](t, x, y, 0) & t.ones(), bit(overflows)}
 		}
-	case base == "memset" || base == "memmove":
+	case base == "memset" || base == "memmove" || base == "memcpy":
 		return func(f *frame) value {
 			size := int(f.scalar(args[2]))
 			if to := f.memory.at(f.scalar(args[0]), size); base == "memset" {

@@ -3,7 +3,8 @@
 //
 // It is the judge where wavec and llc disagree, since llc too miscompiles some
 // random kernels. For that reason it shares no code with wavec. It also checks
-// the generator: poison and stray accesses are errors.
+// the generator: poison and stray accesses are errors. Where the generator
+// means to risk poison, a "; stand-in:" comment gives what to run instead.
 package interp
 
 import (

@@ -32,7 +32,10 @@ func Parse(ir []byte, waveSize int) (m *Module, err error) {
 	m = &Module{waveSize: waveSize, addresses: make(map[string]uint64), functions: make(map[uint64]*function)}
 	p := &parser{module: m}
 	for line := range strings.Lines(string(ir)) {
-		line, _, _ = strings.Cut(line, ";")
+		line, comment, _ := strings.Cut(line, ";")
+		if standIn, ok := strings.CutPrefix(comment, " stand-in:"); ok {
+			line = standIn
+		}
 		p.tokens = tokenPattern.FindAllString(noise.ReplaceAllString(line, ""), -1)
 		if len(p.tokens) > 0 {
 			p.line()
@@ -162,7 +165,7 @@ func (p *parser) typ() typ {
 
 func (p *parser) constant(t typ) value {
 	switch token := p.next(); {
-	case token == "zeroinitializer" || token == "null" || token == "poison":
+	case token == "zeroinitializer" || token == "null" || token == "poison" || token == "undef":
 		return make(value, t.lanes*t.words())
 	case token == "<" || token == "[":
 		var v value

@@ -25,6 +25,10 @@ func (d Dialect) Generate(seed uint64) *Program {
 	g := &generator{Rand: rand.New(rand.NewPCG(seed, 0x77617665)), program: &Program{}, dialect: d}
 	g.chooseFeatures()
 	g.types = append(g.types, d.guestTypes(seed)...)
+	if seed%7 == 6 { // one that has no guest types
+		g.allowPoison()
+		g.allowFields()
+	}
 	g.defineTable()
 	if g.chance(45) {
 		g.actions = append(g.actions, (*generator).call, (*generator).call)
@@ -123,6 +127,9 @@ func (g *generator) newVariable(pool *[]*variable, value *variable) {
 func (g *generator) populate(varying, uniform int) {
 	g.cells = g.emit(pointerTo(privateSpace), "alloca [2 x i64], align 8, addrspace(5)")
 	g.arrays = []array{g.newArray(), g.newArray()}
+	if g.hasPieces {
+		g.pieces = []*variable{g.newPiece(), g.newPiece()}
+	}
 	for _, space := range g.spaces {
 		if g.areas[space] == nil {
 			g.areas[space] = g.newArea(space)

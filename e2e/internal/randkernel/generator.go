@@ -23,6 +23,7 @@ type generator struct {
 	groupSize   int
 	alone       bool // the work-items must not meet
 	gotos       int  // the chance, in percent, of an unstructured edge at each place for one
+	hasPieces   bool
 	callees     []*callee
 
 	*scope
@@ -41,13 +42,15 @@ type scope struct {
 	areas            map[int]*variable
 	cells            *variable // in scratch, two for pointers to pass through
 	arrays           []array
+	pieces           []*variable
 	tested           *variable // what the nearest branch compared with a constant, or nil
 	input, shared    *variable // the kernel's buffers, if in reach
 	item             *variable // the work-item's id in its group
 
-	onlyUniform bool // whether the expression being built reads only uniform variables
-	depth       int  // of that expression
-	divergent   bool // whether control may have diverged here
+	onlyUniform  bool // whether the expression being built reads only uniform variables
+	depth        int  // of that expression
+	divergent    bool // whether control may have diverged here
+	halfAssigned bool // whether a variable is undefined on some path here
 }
 
 func (g *generator) chance(percent int) bool { return g.IntN(100) < percent }

@@ -2,7 +2,7 @@
 // shrinks those that expose a fault.
 //
 // A kernel has exactly one right result: it ends, has no data race, and lets
-// neither poison nor the bits of a NaN reach memory. So any two compilers must
+// neither poison nor the bits of a NaN reach its output. So any two compilers must
 // agree on it.
 //
 // A program is kept as blocks of assignments to mutable variables, from which
@@ -60,6 +60,7 @@ type exit struct {
 	cases   []int
 	// loops says that targets[0] lies backwards, and value bounds its trips.
 	loops bool
+	guard bool // as in a statement
 }
 
 func jump(to *block) exit { return exit{targets: []*block{to}} }

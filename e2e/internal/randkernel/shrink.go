@@ -97,7 +97,7 @@ func (s *shrinker) bypassValues(f *function) {
 // dropEdges turns branches into jumps, but never into one backwards.
 func (s *shrinker) dropEdges(f *function) {
 	for _, b := range f.reachable() {
-		for i := len(b.exit.targets) - 1; i >= 0 && len(b.exit.targets) > 1; i-- {
+		for i := len(b.exit.targets) - 1; i >= 0 && len(b.exit.targets) > 1 && !b.exit.guard; i-- {
 			if (i > 0 || !b.exit.loops) && s.attempt(f, func() { b.exit = jump(b.exit.targets[i]) }) {
 				break
 			}
