@@ -75,7 +75,7 @@ func TestLegalisation(t *testing.T) {
 }
 
 func TestEdges(t *testing.T) {
-	want := []int32{-1 << 31, 0, 0x3f800000, 0xbf000000 - 1<<32, 0, 0x0a090807, 0x08070000, 0x0a09, -27, 20, 0x40e00000, 0x40e00000, 1, 5}
+	want := []int32{-1 << 31, 0, 0x3f800000, 0xbf000000 - 1<<32, 0, 0x0a090807, 0x08070000, 0x0a09, -27, 20, 0x40e00000, 0x40e00000, 1, 5, -1}
 	for _, level := range []toolchain.Level{toolchain.O0, toolchain.O2} {
 		t.Run(fmt.Sprint(level), func(t *testing.T) {
 			check(t, "edges.ll", level, "k", 1, words(device.Buffer, want...), seeded(len(want)))

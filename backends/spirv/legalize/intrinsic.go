@@ -7,9 +7,10 @@ import (
 )
 
 // standard has the intrinsics that on native types are one instruction of
-// OpenCL.std. None is number zero.
+// OpenCL.std. None is number zero. Abs is not here, because PoCL takes the result
+// of s_abs to be positive even for the least integer.
 var standard = [ir.NumIntrinsics]spec.Std{
-	ir.Abs: spec.StdSAbs, ir.SMin: spec.StdSMin, ir.SMax: spec.StdSMax, ir.UMin: spec.StdUMin, ir.UMax: spec.StdUMax,
+	ir.SMin: spec.StdSMin, ir.SMax: spec.StdSMax, ir.UMin: spec.StdUMin, ir.UMax: spec.StdUMax,
 	ir.Ctpop: spec.StdPopcount, ir.Ctlz: spec.StdClz, ir.Cttz: spec.StdCtz, ir.UMulHi: spec.StdUMulHi, ir.SMulHi: spec.StdSMulHi,
 	ir.SAddSat: spec.StdSAddSat, ir.UAddSat: spec.StdUAddSat, ir.SSubSat: spec.StdSSubSat, ir.USubSat: spec.StdUSubSat,
 

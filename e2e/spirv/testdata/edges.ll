@@ -81,5 +81,11 @@ join:
   %bounded = call i32 @llvm.smin.i32(i32 %unset, i32 %seven)
   %chosen = select i1 %never, i32 %bounded, i32 5
   call void @put(ptr addrspace(1) %out, i32 13, i32 %chosen) ; 5
+
+  %lowest = shl i32 %seven, 29
+  %min = add i32 %lowest, u0xa0000000
+  %size = call i32 @llvm.abs.i32(i32 %min, i1 false)
+  %sign = ashr i32 %size, 31
+  call void @put(ptr addrspace(1) %out, i32 14, i32 %sign) ; -1
   ret void
 }
