@@ -50,9 +50,14 @@ func TestSPIRV(t *testing.T) {
 		},
 		{
 			name: "nulls and undefs have types",
-			ir: "declare void @f(i1, " + event + ", " + event + ")\n" +
-				kernel("i64 %x", "%c = icmp ne i64 %x, 0\ncall void @f(i1 %c, "+event+" zeroinitializer, "+event+" poison)"),
+			ir: "declare void @f(i1, " + event + ", " + sampler + ")\n" +
+				kernel("i64 %x", "%c = icmp ne i64 %x, 0\ncall void @f(i1 %c, "+event+" zeroinitializer, "+sampler+" poison)"),
 			has: []string{`OpConstant %\d+ 0\n`, "OpConstantNull", "OpUndef", `LinkageAttributes "f" Import`},
+		},
+		{
+			name: "poison is null in a type that has one",
+			ir:   "declare void @f(i32, " + event + ")\n" + kernel("", "call void @f(i32 poison, "+event+" poison)"),
+			has:  []string{"OpConstantNull"}, lacks: []string{"OpUndef"},
 		},
 		{
 			name: "exports and modes",

@@ -29,7 +29,7 @@ func source(t *testing.T, name, target string) []byte {
 }
 
 func TestFeaturesAreValid(t *testing.T) {
-	for _, name := range []string{"async_copy.ll", "legalise.ll", "edges.ll", "sampled_image.ll", "builtins.cl", "values.cl"} {
+	for _, name := range []string{"async_copy.ll", "legalise.ll", "edges.ll", "unset.ll", "sampled_image.ll", "builtins.cl", "values.cl"} {
 		for _, target := range []string{"spirv64", "spirv32"} {
 			for _, version := range []string{"", "1.4", "1.6"} {
 				t.Run(name+"/"+target+"/"+version, func(t *testing.T) {
@@ -80,6 +80,16 @@ func TestEdges(t *testing.T) {
 		t.Run(fmt.Sprint(level), func(t *testing.T) {
 			check(t, "edges.ll", level, "k", 1, words(device.Buffer, want...), seeded(len(want)))
 		})
+	}
+}
+
+func TestUndefinedValuesLeaveBranchesAlone(t *testing.T) {
+	for _, kernel := range []string{"variable", "lane", "shift"} {
+		for _, level := range []toolchain.Level{toolchain.O0, toolchain.O2} {
+			t.Run(fmt.Sprint(kernel, "/", level), func(t *testing.T) {
+				check(t, "unset.ll", level, kernel, 1, words[int32](device.Buffer, 7, -3, 0, 5), seeded(4))
+			})
+		}
 	}
 }
 

@@ -49,7 +49,7 @@ func (e *emitter) constant(p *ir.Pool, v ir.Value, pointee ir.Type) id {
 		return e.data(t, p.Data(v))
 	case in.Op == ir.OpInt || in.Op == ir.OpFloat:
 		return e.number(t, in.Aux)
-	// Drivers take a path on which OpUndef reaches a builtin never to run, even
+	// PoCL takes a path on which OpUndef reaches a builtin never to run, even
 	// if the result goes unused. Also, the bits above an odd integer must be zero.
 	case in.Op == ir.OpZero || p.IsUndefined(v) && e.hasNull(t):
 		return e.null(t, pointee)

@@ -52,13 +52,10 @@ func (e *emitter) plain(op spec.Op, v ir.Value, args []ir.Value) {
 	e.result(op, v)
 }
 
-// indices adds constants as literals. An undefined one is a lane that a shuffle leaves open.
+// indices adds constants as literals.
 func (e *emitter) indices(args []ir.Value) {
 	for _, arg := range args {
-		n, ok := e.f.Uint(arg)
-		if !ok {
-			n = ^uint64(0)
-		}
+		n, _ := e.f.Uint(arg)
 		e.add(uint32(n))
 	}
 }
@@ -99,9 +96,7 @@ func (e *emitter) instruction(v ir.Value) {
 	case ir.OpGEP:
 		e.gep(v)
 	case ir.OpAlloca:
-		e.add(spec.StorageClassFunction)
-		e.result(spec.OpVariable, v)
-		e.decorate(e.id(v), spec.DecorationAlignment, machine.Alignment(in.Align()))
+		e.alloca(v, in)
 	case ir.OpLoad:
 		e.add(e.pointer(args[0], in.Type), memoryAccess(in), machine.Alignment(in.Align()))
 		e.result(spec.OpLoad, v)
@@ -119,6 +114,17 @@ func (e *emitter) instruction(v ir.Value) {
 	default:
 		e.arithmetic(v, in, args)
 	}
+}
+
+// alloca starts a number as null, for the reason that undef becomes that.
+// To clear an aggregate would cost time.
+func (e *emitter) alloca(v ir.Value, in *ir.Inst) {
+	e.add(spec.StorageClassFunction)
+	if t := in.AuxType(); t.IsInt() || t.IsFloat() {
+		e.add(e.null(t, ir.I8))
+	}
+	e.result(spec.OpVariable, v)
+	e.decorate(e.id(v), spec.DecorationAlignment, machine.Alignment(in.Align()))
 }
 
 // argument and call refuse aggregates whose types have one shape and two names,

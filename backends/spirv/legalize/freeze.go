@@ -35,6 +35,15 @@ func (l *Legalizer) findFrozen() {
 
 func (l *Legalizer) isFrozen(v ir.Value) bool { return int(v) < len(l.frozen) && l.frozen[v] }
 
+// shiftsTooFar reports whether v is a shift that a driver would fold to an undefined value.
+func (l *Legalizer) shiftsTooFar(v ir.Value) bool {
+	if op := l.b.Op(v); op != ir.OpShl && op != ir.OpLShr && op != ir.OpAShr {
+		return false
+	}
+	count, fixed := l.b.Uint(l.b.Arg(v, 1))
+	return fixed && count >= uint64(l.typeOf(v).Bits())
+}
+
 // total gives a shift or a conversion a value where its operand is out of range.
 func (l *Legalizer) total(v ir.Value) ir.Value {
 	switch in := *l.b.Inst(v); in.Op {

@@ -119,7 +119,7 @@ func (l *Legalizer) place(v ir.Value) ir.Value {
 
 // lower returns v if it is legal, perhaps after a change of its arguments.
 func (l *Legalizer) lower(v ir.Value) ir.Value {
-	if l.isFrozen(v) {
+	if l.isFrozen(v) || l.shiftsTooFar(v) {
 		if result := l.total(v); result != v {
 			return result
 		}

@@ -64,11 +64,12 @@ func (l *Legalizer) element(v ir.Value) ir.Value {
 	return result
 }
 
-// shuffle leaves a mask as one argument for each lane.
+// shuffle leaves a mask as one argument for each lane. An open lane takes the
+// first, since drivers are handed no undefined value.
 func (l *Legalizer) shuffle(v ir.Value) ir.Value {
 	t, x, y, mask := l.typeOf(v), l.b.Arg(v, 0), l.b.Arg(v, 1), l.b.Arg(v, 2)
 	source := func(i int) ir.Value {
-		if lane := l.member(mask, i); !l.isFrozen(v) || !l.b.IsUndefined(lane) {
+		if lane := l.member(mask, i); !l.b.IsUndefined(lane) {
 			return lane
 		}
 		return l.b.Word(0)
@@ -83,14 +84,11 @@ func (l *Legalizer) shuffle(v ir.Value) ir.Value {
 	}
 	lanes := l.typeOf(x).Lanes()
 	return l.gather(t, func(i int) ir.Value {
-		switch from, ok := l.b.Uint(source(i)); {
-		case !ok:
-			return l.b.Undef(t.Scalar())
-		case from < uint64(lanes):
+		from, _ := l.b.Uint(source(i))
+		if from < uint64(lanes) {
 			return l.member(x, int(from))
-		default:
-			return l.member(y, int(from)-lanes)
 		}
+		return l.member(y, int(from)-lanes)
 	})
 }
 
