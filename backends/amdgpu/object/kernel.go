@@ -36,7 +36,7 @@ func (b *builder) describeKernel(code *emit.Code, u usage) error {
 		return g.Errorf("the kernel needs %d bytes of private memory for each work-item, and the limit on %s is %d", u.stack, b.t.Name, limit)
 	}
 	d := b.descriptor(code, &meta, u)
-	if err := b.fitWorkgroup(g, &meta); err != nil {
+	if err := b.fitWorkgroup(g, &meta, code.Attrs.MinWorkgroupSize); err != nil {
 		return err
 	}
 	b.Metadata.Kernels = append(b.Metadata.Kernels, meta)
@@ -61,14 +61,17 @@ func (b *builder) describeKernel(code *emit.Code, u usage) error {
 
 // fitWorkgroup keeps a kernel that was forced past its budget from offering
 // a workgroup that could not be launched.
-func (b *builder) fitWorkgroup(g *ir.Global, meta *hsaco.KernelMetadata) error {
+func (b *builder) fitWorkgroup(g *ir.Global, meta *hsaco.KernelMetadata, least int) error {
+	if least = min(least, meta.MaxFlatWorkgroupSize); meta.ReqdWorkgroupSize != nil {
+		least = meta.MaxFlatWorkgroupSize
+	}
 	switch fits := b.t.LargestWorkgroup(meta.VGPRCount); {
 	case fits == 0:
 		total, _ := b.t.VGPRFile(b.t.WaveSize())
 		return g.Errorf("the kernel needs %d vector registers, and the limit on %s is %d", meta.VGPRCount, b.t.Name, total)
-	case fits < meta.MaxFlatWorkgroupSize && meta.ReqdWorkgroupSize != nil:
+	case fits < least:
 		return g.Errorf("the kernel needs %d vector registers, which on %s leave room for %d of its %d work-items",
-			meta.VGPRCount, b.t.Name, fits, meta.MaxFlatWorkgroupSize)
+			meta.VGPRCount, b.t.Name, fits, least)
 	default:
 		meta.MaxFlatWorkgroupSize = min(meta.MaxFlatWorkgroupSize, fits)
 		return nil

@@ -99,6 +99,10 @@ func TestLargestWorkgroupFitsTheRegisters(t *testing.T) {
 		if refused := err != nil && strings.Contains(err.Error(), "of its 1024 work-items"); refused != (c.want < 1024) {
 			t.Errorf("%+v with a required size: got %v", c, err)
 		}
+		_, err = write(t, c.target, `define amdgpu_kernel void @k() "amdgpu-flat-work-group-size"="768,1024" { ret void }`, needs)
+		if refused := err != nil && strings.Contains(err.Error(), "of its 768 work-items"); refused != (c.want < 768) {
+			t.Errorf("%+v with a least size: got %v", c, err)
+		}
 	}
 }
 

@@ -17,6 +17,7 @@ type Attributes struct {
 	FlushF32, FlushF64 bool
 	// DynamicF32 and DynamicF64 say that only the caller knows the mode.
 	DynamicF32, DynamicF64 bool
+	MinWorkgroupSize       int // zero unless amdgpu-flat-work-group-size gives one
 	MaxWorkgroupSize       int
 	RequiredSize           [3]int // zero unless a kernel has reqd_work_group_size
 	MinWaves               int    // for each SIMD, from amdgpu-waves-per-eu
@@ -34,8 +35,8 @@ func AttributesOf(f *ir.Func) Attributes {
 		FlushF32: flushes(single), FlushF64: flushes(rest), DynamicF32: isDynamic(single), DynamicF64: isDynamic(rest),
 		MaxWorkgroupSize: MaxWorkgroupSize,
 	}
-	if _, most := numbers(f, "amdgpu-flat-work-group-size"); most > 0 {
-		a.MaxWorkgroupSize = min(most, MaxWorkgroupSize)
+	if least, most := numbers(f, "amdgpu-flat-work-group-size"); most > 0 {
+		a.MinWorkgroupSize, a.MaxWorkgroupSize = least, min(most, MaxWorkgroupSize)
 	}
 	if size := ir.FindMetadata(f.Metadata, "reqd_work_group_size"); len(size) == len(a.RequiredSize) && f.IsKernel() {
 		for i := range size {
