@@ -54,6 +54,9 @@ func (c *embedCommand) Run(std *streams) error {
 	if !isIdentifier(c.Symbol) {
 		return usagef("the symbol %q is not a C identifier", c.Symbol)
 	}
+	if slices.Contains(strings.Fields(keywords), c.Symbol) {
+		return usagef("the symbol %q is a keyword of C or C++", c.Symbol)
+	}
 	if filepath.Clean(c.Header) == filepath.Clean(c.Source) {
 		return usagef("the header and the source are the same file")
 	}
@@ -97,6 +100,15 @@ func (c *embedCommand) definition(data []byte) []byte {
 	}
 	return append(source, end...)
 }
+
+// keywords are those of C23 and C++23, but for the ones with a leading underscore, which no program may name.
+const keywords = `alignas alignof and and_eq asm auto bitand bitor bool break case catch char char8_t char16_t char32_t
+	class co_await co_return co_yield compl concept const const_cast consteval constexpr constinit continue decltype
+	default delete do double dynamic_cast else enum explicit export extern false float for friend goto if inline int
+	long mutable namespace new noexcept not not_eq nullptr operator or or_eq private protected public register
+	reinterpret_cast requires restrict return short signed sizeof static static_assert static_cast struct switch
+	template this thread_local throw true try typedef typeid typename typeof typeof_unqual union unsigned using virtual
+	void volatile wchar_t while xor xor_eq`
 
 func isIdentifier(name string) bool {
 	const letters, digits = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_", "0123456789"
