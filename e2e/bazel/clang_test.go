@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 
 	"github.com/wavec-dev/wavec/e2e/internal/tools"
@@ -19,8 +20,17 @@ func clangArchive(w *workspace) (path, checksum string) {
 	prefix := filepath.Dir(filepath.Dir(clang))
 	path = filepath.Join(w.root, "archives", "clang.tar")
 	tools.Check(w.t, os.MkdirAll(filepath.Dir(path), 0o777))
-	_, err = tools.Run(nil, "tar", "-c", "--dereference", "-f", path, "-C", prefix, "--transform=s,^,llvm/,",
-		"bin/clang", "lib/clang/22/include", "lib/libclang-cpp.so.22.1", "lib/libLLVM.so.22.1")
+	args := []string{
+		"-c", "--dereference", "-f", path, `--transform=s,^lib[^/]*\.so,lib/&,`, "--transform=s,^,llvm/,",
+		"-C", prefix, "bin/clang", "lib/clang/22/include",
+	}
+	// Debian keeps LLVM's libraries outside the prefix.
+	loaded, err := tools.Run(nil, "ldd", clang)
+	tools.Check(w.t, err)
+	for _, library := range regexp.MustCompile(`/\S*/lib(LLVM|clang-cpp)\.so\S*`).FindAllString(string(loaded), -1) {
+		args = append(args, "-C", filepath.Dir(library), filepath.Base(library))
+	}
+	_, err = tools.Run(nil, "tar", args...)
 	tools.Check(w.t, err)
 	return path, fmt.Sprintf("%x", sha256.Sum256([]byte(readFile(w.t, path))))
 }
