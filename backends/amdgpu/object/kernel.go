@@ -62,9 +62,6 @@ func (b *builder) describeKernel(code *emit.Code, u usage) error {
 // fitWorkgroup keeps a kernel that was forced past its budget from offering
 // a workgroup that could not be launched.
 func (b *builder) fitWorkgroup(g *ir.Global, meta *hsaco.KernelMetadata, least int) error {
-	if least = min(least, meta.MaxFlatWorkgroupSize); meta.ReqdWorkgroupSize != nil {
-		least = meta.MaxFlatWorkgroupSize
-	}
 	switch fits := b.t.LargestWorkgroup(meta.VGPRCount); {
 	case fits == 0:
 		total, _ := b.t.VGPRFile(b.t.WaveSize())

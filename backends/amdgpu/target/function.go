@@ -17,7 +17,7 @@ type Attributes struct {
 	FlushF32, FlushF64 bool
 	// DynamicF32 and DynamicF64 say that only the caller knows the mode.
 	DynamicF32, DynamicF64 bool
-	MinWorkgroupSize       int // zero unless amdgpu-flat-work-group-size gives one
+	MinWorkgroupSize       int // from amdgpu-flat-work-group-size or reqd_work_group_size
 	MaxWorkgroupSize       int
 	RequiredSize           [3]int // zero unless a kernel has reqd_work_group_size
 	MinWaves               int    // for each SIMD, from amdgpu-waves-per-eu
@@ -36,13 +36,15 @@ func AttributesOf(f *ir.Func) Attributes {
 		MaxWorkgroupSize: MaxWorkgroupSize,
 	}
 	if least, most := numbers(f, "amdgpu-flat-work-group-size"); most > 0 {
-		a.MinWorkgroupSize, a.MaxWorkgroupSize = least, min(most, MaxWorkgroupSize)
+		a.MaxWorkgroupSize = min(most, MaxWorkgroupSize)
+		a.MinWorkgroupSize = min(least, a.MaxWorkgroupSize)
 	}
 	if size := ir.FindMetadata(f.Metadata, "reqd_work_group_size"); len(size) == len(a.RequiredSize) && f.IsKernel() {
 		for i := range size {
 			a.RequiredSize[i] = int(min(size[i].Int, MaxWorkgroupSize))
 		}
 		a.MaxWorkgroupSize = lower(a.MaxWorkgroupSize, a.RequiredSize[0]*a.RequiredSize[1]*a.RequiredSize[2])
+		a.MinWorkgroupSize = a.MaxWorkgroupSize
 	}
 	a.MinWaves, _ = numbers(f, "amdgpu-waves-per-eu")
 	a.NumVGPRs, _ = numbers(f, "amdgpu-num-vgpr")
