@@ -19,10 +19,10 @@ var frontends = flag.Bool("frontends", false, "run the commands of Triton, Zig, 
 var standIns = map[string]string{
 	"k.cl":        "examples/saxpy/saxpy.cl",
 	"k.hip":       "e2e/docs/testdata/k.hip",
-	"k.mlir":      "e2e/producers/testdata/sources/kernels.mlir",
-	"k.rs":        "e2e/producers/testdata/sources/kernels.rs",
-	"k.zig":       "e2e/producers/testdata/sources/kernels.zig",
-	"builtins.rs": "e2e/producers/testdata/sources/builtins.rs",
+	"k.mlir":      "e2e/known/producers/testdata/sources/kernels.mlir",
+	"k.rs":        "e2e/known/producers/testdata/sources/kernels.rs",
+	"k.zig":       "e2e/known/producers/testdata/sources/kernels.zig",
+	"builtins.rs": "e2e/known/producers/testdata/sources/builtins.rs",
 }
 
 // needs prepares for the commands that match, or skips them.
@@ -42,8 +42,8 @@ var needs = []struct {
 // shortened rewrites the commands that would take minutes, or would run this test again.
 var shortened = [][2]string{
 	{`\s+# .*`, ""},
-	{`(go test \./e2e/planted)`, "$1 -run /inference/stores"},
-	{`WAVEC_E2E_FULL=1 (go test -v \./e2e/checker)`, "$1"}, // its sample
+	{`(go test \./e2e/interpreter/planted)`, "$1 -run /inference/stores"},
+	{`WAVEC_E2E_FULL=1 (go test -v \./e2e/llvm/checker)`, "$1"}, // its sample
 	{`(go test \./e2e/bazel .*-bench .*)`, "$1 -kernels 2"},
 	{`(go test \./e2e/bazel .*) -update`, "$1"}, // which compares instead
 	{`(?m)^go test \./\.\.\.$`, `grep -q '^  go test .*\./\.\.\.$$' .ci/run`},

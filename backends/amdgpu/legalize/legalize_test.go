@@ -13,7 +13,7 @@ import (
 	"github.com/wavec-dev/wavec/internal/ir/text"
 )
 
-// The values that legal code computes are tested in e2e/arith.
+// The values that legal code computes are tested in e2e/known/arith.
 
 func legalize(t *testing.T, processor, source string) (*Plan, error) {
 	t.Helper()

@@ -8,7 +8,7 @@ import (
 )
 
 // In each program, the instructions marked ! are needed and those marked ? are
-// not. Package e2e/emit tries every hazard on llc's code.
+// not. Package e2e/llvm/emit tries every hazard on llc's code.
 var programs = []struct{ name, target, code string }{
 	{"use", "gfx1100", "global_load_b32 v1, v0, s[0:1]; !s_waitcnt vmcnt(0); v_mov_b32 v2, v1"},
 	{"overwrite", "gfx1100", "ds_load_b32 v1, v0; !s_waitcnt lgkmcnt(0); v_mov_b32 v1, 0"},

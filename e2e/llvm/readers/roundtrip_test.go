@@ -76,7 +76,7 @@ func TestDeviceLibraries(t *testing.T) {
 
 func TestEveryConstruct(t *testing.T) {
 	for _, name := range []string{"syntax.ll", "debug.ll"} {
-		src := load(t)(filepath.Join("../../internal/ir/text/testdata", name), nil)
+		src := load(t)(filepath.Join("../../../internal/ir/text/testdata", name), nil)
 		judge(t, src, text.Print(parse(t, src)))
 		roundTrip(t, load(t)(tools.RunCached(src, tools.Opt, "-")))
 	}

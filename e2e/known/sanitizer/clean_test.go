@@ -72,7 +72,7 @@ func TestPiglit(t *testing.T) {
 	tools.Need(t, tools.Clang)
 	all, err := piglit.Load()
 	tools.Check(t, err)
-	failures, err := piglit.ReadList("../piglit/testdata/llvm_failures.txt", all)
+	failures, err := piglit.ReadList("../../piglit/testdata/llvm_failures.txt", all)
 	tools.Check(t, err)
 	var files, others []*piglit.File
 	for _, file := range all {

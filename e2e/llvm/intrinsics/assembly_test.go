@@ -1,4 +1,4 @@
-package hardware_test
+package intrinsics_test
 
 import (
 	"errors"

@@ -15,7 +15,7 @@ import (
 	"github.com/wavec-dev/wavec/e2e/internal/tools"
 )
 
-// The seeds are those that e2e/random passes without a fault.
+// The seeds are those that e2e/interpreter/random passes without a fault.
 const seeds = 530
 
 var faults = []struct{ name, file, right, wrong string }{
@@ -62,7 +62,7 @@ func TestPlantedFaultsAreCaught(t *testing.T) {
 
 // sourceWith reads a file of the checkout, which must hold the text.
 func sourceWith(t *testing.T, file, text string) (path string, source []byte) {
-	path, err := filepath.Abs(filepath.Join("..", "..", file))
+	path, err := filepath.Abs(filepath.Join("../../..", file))
 	tools.Check(t, err)
 	source, err = os.ReadFile(path)
 	tools.Check(t, err)
@@ -81,7 +81,7 @@ func buildWith(t *testing.T, file, right, wrong string) string {
 	replacements, err := json.Marshal(map[string]map[string]string{"Replace": {path: changed}})
 	tools.Check(t, err)
 	tools.Check(t, os.WriteFile(overlay, replacements, 0o666))
-	_, err = tools.Run(nil, "go", "build", "-overlay", overlay, "-o", program, "../cmd/randkernel")
+	_, err = tools.Run(nil, "go", "build", "-overlay", overlay, "-o", program, "../../cmd/randkernel")
 	tools.Check(t, err)
 	return program
 }

@@ -1,7 +1,7 @@
-// Package hardware_test holds the intrinsics that machine-learning kernels use
+// Package intrinsics_test holds the intrinsics that machine-learning kernels use
 // to llc's code: both must compute the same, with the same instructions and
 // modifiers.
-package hardware_test
+package intrinsics_test
 
 import (
 	"bytes"
