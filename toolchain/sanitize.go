@@ -3,13 +3,13 @@ package toolchain
 import (
 	"slices"
 
+	"github.com/wavec-dev/wavec/backends/amdgpu/asan"
 	"github.com/wavec-dev/wavec/backends/amdgpu/hooks"
+	"github.com/wavec-dev/wavec/backends/amdgpu/swlds"
 	"github.com/wavec-dev/wavec/internal/hsaco"
 	"github.com/wavec-dev/wavec/internal/ir"
-	"github.com/wavec-dev/wavec/lowering/asan"
 	"github.com/wavec-dev/wavec/lowering/controls"
 	"github.com/wavec-dev/wavec/lowering/ctors"
-	"github.com/wavec-dev/wavec/lowering/swlds"
 	"github.com/wavec-dev/wavec/toolchain/internal/link"
 )
 

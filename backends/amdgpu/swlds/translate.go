@@ -4,9 +4,9 @@ import (
 	"math"
 	"slices"
 
+	"github.com/wavec-dev/wavec/backends/amdgpu/internal/graft"
 	"github.com/wavec-dev/wavec/dataflow/analysis"
 	"github.com/wavec-dev/wavec/internal/ir"
-	"github.com/wavec-dev/wavec/lowering/internal/graft"
 )
 
 // A translator rewrites one function.

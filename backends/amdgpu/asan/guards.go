@@ -4,8 +4,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/wavec-dev/wavec/backends/amdgpu/internal/graft"
 	"github.com/wavec-dev/wavec/internal/ir"
-	"github.com/wavec-dev/wavec/lowering/internal/graft"
 )
 
 // A guard skips a check if the address is in the hardware's LDS aperture, which

@@ -1,8 +1,8 @@
 package swlds
 
 import (
+	"github.com/wavec-dev/wavec/backends/amdgpu/internal/graft"
 	"github.com/wavec-dev/wavec/internal/ir"
-	"github.com/wavec-dev/wavec/lowering/internal/graft"
 )
 
 // Where a kernel learns how much LDS the launch adds.

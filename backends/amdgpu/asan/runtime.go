@@ -5,9 +5,9 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/wavec-dev/wavec/backends/amdgpu/internal/graft"
+	"github.com/wavec-dev/wavec/backends/amdgpu/swlds"
 	"github.com/wavec-dev/wavec/internal/ir"
-	"github.com/wavec-dev/wavec/lowering/internal/graft"
-	"github.com/wavec-dev/wavec/lowering/swlds"
 )
 
 // The runtime's functions that the passes call, besides the reports.

@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"math/bits"
 
+	"github.com/wavec-dev/wavec/backends/amdgpu/internal/graft"
 	"github.com/wavec-dev/wavec/internal/ir"
-	"github.com/wavec-dev/wavec/lowering/internal/graft"
 )
 
 // maxInline is the largest access whose shadow is read without a call.

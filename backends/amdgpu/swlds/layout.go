@@ -6,9 +6,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/wavec-dev/wavec/backends/amdgpu/internal/graft"
 	"github.com/wavec-dev/wavec/internal/hsaco"
 	"github.com/wavec-dev/wavec/internal/ir"
-	"github.com/wavec-dev/wavec/lowering/internal/graft"
 )
 
 const (

@@ -1,10 +1,10 @@
 package asan
 
 import (
+	"github.com/wavec-dev/wavec/backends/amdgpu/internal/graft"
 	"github.com/wavec-dev/wavec/dataflow/analysis"
 	"github.com/wavec-dev/wavec/dataflow/cfg"
 	"github.com/wavec-dev/wavec/internal/ir"
-	"github.com/wavec-dev/wavec/lowering/internal/graft"
 )
 
 // Prove marks the accesses of f that stay inside a variable whatever the

@@ -9,8 +9,8 @@ package swlds
 import (
 	_ "embed" // for the runtime
 
+	"github.com/wavec-dev/wavec/backends/amdgpu/internal/graft"
 	"github.com/wavec-dev/wavec/internal/ir"
-	"github.com/wavec-dev/wavec/lowering/internal/graft"
 )
 
 // An Allocator emits the code that gets and returns a workgroup's memory. One
