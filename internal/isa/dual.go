@@ -5,7 +5,7 @@ package isa
 // and the mask of a CNDMASK is always VCC.
 
 // CanPair reports whether op may be half of a V_DUAL on g.
-func (op Op) CanPair(g Gen) bool { return g >= GFX11 && op.Is(pairsAsDual) && op.On(g) }
+func (op Op) CanPair(g Gen) bool { return op.FlagsOn(g)&pairsAsDual != 0 && op.On(g) }
 
 // Pair returns a V_DUAL that does what first and then second do, if the
 // hardware allows one. It exchanges sources where that avoids a bank conflict.

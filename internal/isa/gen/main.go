@@ -124,7 +124,7 @@ func writeOpcodes(w *bytes.Buffer, rows []row) error {
 			for _, c := range r.encodings(g) {
 				key := fmt.Sprint(c.format, " ", c.opcode)
 				if other, ok := taken[key]; ok {
-					return fmt.Errorf("%s and %s are both %s on %s", other, r.name, key, gen)
+					return fmt.Errorf("%s and %s are both %s on %s", other, r.name, key, gen.name)
 				}
 				taken[key] = r.name
 				if index[c.format] == nil {
@@ -133,7 +133,7 @@ func writeOpcodes(w *bytes.Buffer, rows []row) error {
 				index[c.format] = append(index[c.format], fmt.Sprintf("%d: %s", c.opcode, r.constant()))
 			}
 		}
-		fmt.Fprintf(w, "GFX%s: {\n", strings.ToUpper(gen))
+		fmt.Fprintf(w, "GFX%s: {\n", strings.ToUpper(gen.name))
 		for _, f := range formats {
 			fmt.Fprintf(w, "%s: {%s},\n", f, strings.Join(index[f], ", "))
 		}

@@ -10,8 +10,43 @@ import (
 	"strings"
 )
 
-// generations names the table's columns.
-var generations = []string{"90a", "942", "950", "103", "11", "115", "12"}
+// A generation has its parent's opcodes and flags, except where a row names it.
+type generation struct {
+	name, parent string
+	vop1Base     int // the VOP3 opcode of VOP1's first
+}
+
+// generations is in the order of isa.Gen.
+var generations = []generation{
+	{"90a", "", 0x140}, {"942", "90a", 0x140}, {"950", "942", 0x140},
+	{"103", "", 0x180}, {"11", "103", 0x180}, {"115", "11", 0x180}, {"12", "115", 0x180},
+}
+
+// encodingLimits gives the generations that have an optional encoding at all.
+var encodingLimits = map[string]string{"sdwa": "90a,103,!11", "dual": "11"}
+
+func generationNamed(name string) int {
+	return slices.IndexFunc(generations, func(g generation) bool { return g.name == name })
+}
+
+// inherit returns for each generation its own value, or else its nearest ancestor's.
+func inherit[T any](own map[string]T) ([]T, error) {
+	for name := range own {
+		if generationNamed(name) < 0 {
+			return nil, fmt.Errorf("unknown generation %q", name)
+		}
+	}
+	values := make([]T, len(generations))
+	for i := range values {
+		for g := i; g >= 0; g = generationNamed(generations[g].parent) {
+			if value, ok := own[generations[g].name]; ok {
+				values[i] = value
+				break
+			}
+		}
+	}
+	return values, nil
+}
 
 // The table's words, and the Go that each stands for.
 var (
@@ -65,15 +100,12 @@ func (r *row) encodings(g int) []cell {
 		return nil
 	}
 	all := []cell{c}
-	vop3Base := map[string]int{"VOPC": 0, "VOP2": 0x100, "VOP1": 0x180}
-	if g < slices.Index(generations, "103") {
-		vop3Base["VOP1"] = 0x140
-	}
-	shortOnly := slices.Contains(r.flags, "ShortOnly") && !slices.Contains(c.lacks, "ShortOnly")
-	if base, ok := vop3Base[c.format]; ok && !shortOnly {
+	vop3Base := map[string]int{"VOPC": 0, "VOP2": 0x100, "VOP1": generations[g].vop1Base}
+	has := func(flag string) bool { return slices.Contains(r.flags, flag) && !slices.Contains(c.lacks, flag) }
+	if base, ok := vop3Base[c.format]; ok && !has("ShortOnly") {
 		all = append(all, cell{format: "VOP3", opcode: base + c.opcode})
 	}
-	if slices.Contains(r.flags, "pairsAsDual") && g >= slices.Index(generations, "11") {
+	if has("pairsAsDual") {
 		all = append(all, cell{format: "VOPD", opcode: r.dual})
 	}
 	return all
@@ -152,34 +184,32 @@ func parseOperands(text string) ([]operand, error) {
 	return operands, nil
 }
 
-func (r *row) parseCells(words []string) error {
-	if len(words) != len(generations) {
-		return fmt.Errorf("%d opcodes, want %d", len(words), len(generations))
-	}
-	var c cell
+// parseCells reads words of the form generations:[FORMAT:]opcode[=mnemonic] or generations:-.
+func (r *row) parseCells(words []string) (err error) {
+	own := map[string]cell{}
 	for _, word := range words {
-		switch word {
-		case `"`:
-		case "-":
-			c = cell{}
-		default:
+		var c cell
+		names, word, _ := strings.Cut(word, ":")
+		if word != "-" {
 			c.format = r.format
 			if format, rest, ok := strings.Cut(word, ":"); ok {
 				c.format, word = format, rest
 			}
 			word, c.name, _ = strings.Cut(word, "=")
-			var err error
 			if c.opcode, err = strconv.Atoi(word); err != nil {
 				return err
 			}
 		}
-		r.cells = append(r.cells, c)
+		for name := range strings.SplitSeq(names, ",") {
+			own[name] = c
+		}
 	}
-	return nil
+	r.cells, err = inherit(own)
+	return err
 }
 
 func (r *row) parseFlag(word string) (err error) {
-	word, spans, limited := strings.Cut(word, "@")
+	word, limit, _ := strings.Cut(word, "@")
 	word, value, _ := strings.Cut(word, "=")
 	switch word {
 	case "twin":
@@ -197,23 +227,27 @@ func (r *row) parseFlag(word string) (err error) {
 		return fmt.Errorf("unknown flag %q", word)
 	}
 	r.flags = append(r.flags, flag)
-	if word == "sdwa" && !limited {
-		spans, limited = "90a-103", true
-	}
-	for g, c := range r.cells {
-		if limited && c.format != "" && !within(g, spans) {
-			r.cells[g].lacks = append(r.cells[g].lacks, flag)
-		}
+	if limit = cmp.Or(limit, encodingLimits[word]); limit != "" && err == nil {
+		return r.limitFlag(flag, limit)
 	}
 	return err
 }
 
-// within reports whether generation g is in a list such as "90a-950,12".
-func within(g int, spans string) bool {
-	return slices.ContainsFunc(strings.Split(spans, ","), func(span string) bool {
-		first, last, _ := strings.Cut(span, "-")
-		return slices.Index(generations, first) <= g && g <= slices.Index(generations, cmp.Or(last, first))
-	})
+// limitFlag keeps flag only on the generations of a list such as "90a,103,!11":
+// those named and their descendants, up to one that is named with a "!".
+func (r *row) limitFlag(flag, list string) error {
+	own := map[string]bool{}
+	for name := range strings.SplitSeq(list, ",") {
+		name, ends := strings.CutPrefix(name, "!")
+		own[name] = !ends
+	}
+	has, err := inherit(own)
+	for g := range has {
+		if !has[g] && r.cells[g].format != "" {
+			r.cells[g].lacks = append(r.cells[g].lacks, flag)
+		}
+	}
+	return err
 }
 
 // markModifiable marks the sources that take modifiers, unless the row does:
