@@ -43,11 +43,11 @@ func checkAttributes(c *compilation) error {
 func checkPlacement(g *ir.Global) error {
 	switch {
 	case strings.HasPrefix(g.Section, ".init_array"), strings.HasPrefix(g.Section, ".fini_array"):
-		return &ir.Error{Global: g, Message: "no loader runs the constructors in this section", Hint: "list them in llvm.global_ctors or llvm.global_dtors"}
+		return g.Errorf("no loader runs the constructors in this section").WithHint("list them in llvm.global_ctors or llvm.global_dtors")
 	case g.Section == ".amdgpu.kernel.runtime.handle", g.Func != nil && g.Func.Attrs.Has("enqueued-block"): // before LLVM 21, the latter
-		return &ir.Error{Global: g, Message: "enqueue_kernel is not supported", Hint: "launch the kernel from the host"}
+		return g.Errorf("enqueue_kernel is not supported").WithHint("launch the kernel from the host")
 	case ir.FindMetadata(g.Metadata, "absolute_symbol") != nil:
-		return &ir.Error{Global: g, Message: "a variable cannot have a fixed address", Hint: loweredHint}
+		return g.Errorf("a variable cannot have a fixed address").WithHint(loweredHint)
 	}
 	return nil
 }

@@ -143,7 +143,7 @@ func (c *compilation) runPass(p *pass) error {
 // checkFunc blames the last pass for whatever is wrong with f.
 func (c *compilation) checkFunc(f *ir.Func) error {
 	if fault, ok := errors.AsType[*ir.Error](verify.Func(f)); ok {
-		return &diag.Bug{Cause: fmt.Errorf("it left invalid IR: %s: %s", fault.Message, text.InstString(f, fault.Value))}
+		return diag.Bugf("it left invalid IR: %s: %s", fault.Message, text.InstString(f, fault.Value))
 	}
 	return nil
 }

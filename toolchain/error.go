@@ -37,7 +37,7 @@ func (e *Error) Error() string {
 	if e.report != "" {
 		return e.report
 	}
-	return (&diag.Error{File: e.File, Line: e.Line, Column: e.Column, Message: e.Message, Hint: e.Hint}).Error()
+	return diag.Report((&diag.Error{File: e.File, Line: e.Line, Column: e.Column, Message: e.Message}).WithHint(e.Hint))
 }
 
 // Unwrap returns the cause of an Internal error, and otherwise nil.
@@ -56,8 +56,8 @@ func (e *Error) withHint(hint string) *Error {
 func (c *compilation) guard(work func() ([]byte, error)) (out []byte, err error) {
 	err = diag.Guard("", "", func() (err error) {
 		out, err = work()
-		if fault, ok := errors.AsType[*ir.Error](err); ok {
-			return text.Describe(c.module, fault)
+		if fault, ok := errors.AsType[*ir.Error](err); ok && !diag.IsBug(err) {
+			return text.Describe(c.module, fault).WithHint(diag.Hints(err))
 		}
 		return err
 	})
@@ -67,19 +67,17 @@ func (c *compilation) guard(work func() ([]byte, error)) (out []byte, err error)
 	return out, nil
 }
 
-// classify blames the input for a *diag.Error, and wavec for what it does not know.
+// classify blames the input for a *diag.Error, the caller for a diag.Usagef, and wavec for the rest.
 func classify(err error) *Error {
 	if e, ok := errors.AsType[*Error](err); ok {
 		return e
 	}
-	if d, ok := errors.AsType[*diag.Error](err); ok {
-		return &Error{Kind: BadInput, File: d.File, Line: d.Line, Column: d.Column, Message: d.Message, Hint: d.Hint, report: d.Error()}
+	if d, ok := errors.AsType[*diag.Error](err); ok && !diag.IsBug(err) {
+		hint := diag.Hints(err)
+		return &Error{Kind: BadInput, File: d.File, Line: d.Line, Column: d.Column, Message: d.Message, Hint: hint, report: diag.Report(d.WithHint(hint))}
 	}
-	bug := diag.AsBug(err)
-	e := &Error{Kind: Internal, Message: bug.Error(), Hint: diag.HowToReport, cause: bug}
-	e.report = e.Message + "\nhint: " + e.Hint
-	if bug.Stack != nil {
-		e.report += "\n\n" + string(bug.Stack)
+	if diag.IsUsage(err) {
+		return &Error{Kind: BadUsage, Message: err.Error(), Hint: diag.Hints(err)}
 	}
-	return e
+	return &Error{Kind: Internal, Message: diag.BugMessage(err), Hint: diag.HowToReport, report: diag.BugReport(err), cause: err}
 }

@@ -21,10 +21,8 @@ func checkSymbols(c *compilation) error {
 	}
 	if i := slices.IndexFunc(m.Globals, isMisplaced); i >= 0 {
 		g := m.Globals[i]
-		return &ir.Error{
-			Global: g, Message: fmt.Sprintf("@%s cannot be in address space %d", g.Name, g.Space),
-			Hint: "a function is in space 0; a variable in 0, 1 (global), 3 (LDS) or 4 (constant)",
-		}
+		return g.Errorf("@%s cannot be in address space %d", g.Name, g.Space).
+			WithHint("a function is in space 0; a variable in 0, 1 (global), 3 (LDS) or 4 (constant)")
 	}
 	if c.opts.Emit != EmitObject {
 		return checkUses(m, isMissing, undefined)
@@ -99,7 +97,7 @@ func undefined(user *ir.Global, v ir.Value, missing *ir.Global) error {
 			hint = "for ROCm's device libraries, give --rocm-device-libs DIR; otherwise " + hint
 		}
 	}
-	return &ir.Error{Global: user, Value: v, Message: "undefined symbol @" + missing.Name, Hint: hint}
+	return (&ir.Error{Global: user, Value: v, Message: "undefined symbol @" + missing.Name}).WithHint(hint)
 }
 
 // checkHiddenArguments refuses IR that would look for the hidden kernel
@@ -123,8 +121,6 @@ func checkHiddenArguments(m *ir.Module, version int) error {
 
 // undecided refuses a weak reference in a relocatable object, whose code reaches symbols by distance.
 func undecided(user *ir.Global, v ir.Value, weak *ir.Global) error {
-	return &ir.Error{
-		Global: user, Value: v, Message: fmt.Sprintf("@%s is extern_weak, and would be null even if another object defined it", weak.Name),
-		Hint: "give wavec all the files at once, or declare it without extern_weak",
-	}
+	fault := &ir.Error{Global: user, Value: v, Message: fmt.Sprintf("@%s is extern_weak, and would be null even if another object defined it", weak.Name)}
+	return fault.WithHint("give wavec all the files at once, or declare it without extern_weak")
 }

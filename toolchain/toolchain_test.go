@@ -8,7 +8,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/wavec-dev/wavec/internal/diag"
 	"github.com/wavec-dev/wavec/internal/hsaco"
 	"github.com/wavec-dev/wavec/internal/ir"
 	"github.com/wavec-dev/wavec/toolchain/internal/link"
@@ -132,7 +131,7 @@ func TestBugsNamePassAndFunction(t *testing.T) {
 			return nil, c.run([]*pass{{name: "faulty", function: step}})
 		})
 		wantError(t, err, Internal, "please report it at https://")
-		if wantError(t, err, Internal, want); !errors.As(err, new(*diag.Bug)) {
+		if wantError(t, err, Internal, want); errors.Unwrap(err) == nil {
 			t.Errorf("%v has lost its cause", err)
 		}
 	}

@@ -154,7 +154,7 @@ func (w *worker) run(stages []stage, listing func() string) error {
 		if s.check != nil && w.opts.Check {
 			if err := s.check(w); err != nil {
 				// Not wrapped: a complaint about a stage's result is not the input's fault.
-				return &diag.Bug{Pass: s.Name, Func: w.f.Name, Cause: errors.New(err.Error())}
+				return diag.Guard(s.Name, w.f.Name, func() error { return diag.Bugf("%v", err) })
 			}
 		}
 	}

@@ -7,6 +7,8 @@ import (
 	"io"
 	"slices"
 	"text/tabwriter"
+
+	"github.com/wavec-dev/wavec/internal/diag"
 )
 
 type command struct {
@@ -48,7 +50,7 @@ func dispatch(args []string, std *streams) (err error) {
 		}
 	}
 	if len(args) == 0 {
-		return usagef("missing command (see wavec --help)")
+		return diag.Usagef("missing command (see wavec --help)")
 	}
 	switch args[0] {
 	case workerFlag:
@@ -63,7 +65,7 @@ func dispatch(args []string, std *streams) (err error) {
 	}
 	i := slices.IndexFunc(commands[:], func(c command) bool { return c.name == args[0] })
 	if i < 0 {
-		return usagef("unknown command %s (see wavec --help)", args[0])
+		return diag.Usagef("unknown command %s (see wavec --help)", args[0])
 	}
 	todo := commands[i].start()
 	flags := newFlagSet(todo)
@@ -71,7 +73,7 @@ func dispatch(args []string, std *streams) (err error) {
 	case errors.Is(err, flag.ErrHelp):
 		return flags.printHelp(std.out, &commands[i])
 	case err != nil:
-		return usagef("%w (see wavec %s --help)", err, args[0])
+		return diag.Usagef("%w (see wavec %s --help)", err, args[0])
 	}
 	return todo.Run(std)
 }

@@ -3,6 +3,7 @@ package main
 import (
 	"strings"
 
+	"github.com/wavec-dev/wavec/internal/diag"
 	"github.com/wavec-dev/wavec/toolchain"
 )
 
@@ -69,7 +70,7 @@ func (c *compileCommand) Run(std *streams) error {
 	case arch == "spirv32" || arch == "spirv64":
 		opts.Targets = append(opts.Targets, arch)
 	case c.Triple != "" && c.Triple != "amdgcn" && (arch != "amdgcn" || !strings.Contains(c.Triple, "-amdhsa")):
-		return usagef("wavec compiles for amdgcn-amd-amdhsa, spirv32 and spirv64, not for %s", c.Triple)
+		return diag.Usagef("wavec compiles for amdgcn-amd-amdhsa, spirv32 and spirv64, not for %s", c.Triple)
 	}
 	if c.Level == "0" {
 		opts.Level = toolchain.O0

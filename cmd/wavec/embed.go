@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/wavec-dev/wavec/internal/diag"
 )
 
 type embedCommand struct{ File, Symbol, Header, Source string }
@@ -52,13 +54,13 @@ alignas(4096) extern const unsigned char %[1]s[%[2]d] = {
 
 func (c *embedCommand) Run(std *streams) error {
 	if !isIdentifier(c.Symbol) {
-		return usagef("the symbol %q is not a C identifier", c.Symbol)
+		return diag.Usagef("the symbol %q is not a C identifier", c.Symbol)
 	}
 	if slices.Contains(strings.Fields(keywords), c.Symbol) {
-		return usagef("the symbol %q is a keyword of C or C++", c.Symbol)
+		return diag.Usagef("the symbol %q is a keyword of C or C++", c.Symbol)
 	}
 	if filepath.Clean(c.Header) == filepath.Clean(c.Source) {
-		return usagef("the header and the source are the same file")
+		return diag.Usagef("the header and the source are the same file")
 	}
 	for _, output := range []string{c.Header, c.Source} {
 		if err := checkNotAnInput(output, []string{c.File}); err != nil {

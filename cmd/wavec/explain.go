@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 
+	"github.com/wavec-dev/wavec/internal/diag"
 	"github.com/wavec-dev/wavec/toolchain"
 )
 
@@ -23,7 +24,7 @@ func (c *explainCommand) Run(std *streams) error {
 	format, output := toolchain.ReportText, cmp.Or(c.Output, standard)
 	switch {
 	case c.HTML != "" && (c.JSON || c.Output != ""):
-		return usagef("--html can't be used together with --json or -o")
+		return diag.Usagef("--html can't be used together with --json or -o")
 	case c.JSON:
 		format = toolchain.ReportJSON
 	case c.HTML != "":

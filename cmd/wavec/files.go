@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/wavec-dev/wavec/internal/diag"
 	"github.com/wavec-dev/wavec/internal/ir"
 	"github.com/wavec-dev/wavec/toolchain"
 )
@@ -28,7 +29,7 @@ func expandResponseFiles(args []string) ([]string, error) {
 		}
 		text, err := readFile(path)
 		if err != nil {
-			return nil, usageError{fileError("read the response file", path, err)}
+			return nil, diag.Usagef("%w", fileError("read the response file", path, err))
 		}
 		lines := strings.TrimPrefix(string(text), "\ufeff")
 		for line := range strings.FieldsFuncSeq(lines, func(r rune) bool { return r == '\n' || r == '\r' }) {
@@ -42,7 +43,7 @@ func expandResponseFiles(args []string) ([]string, error) {
 
 func readInputs(paths []string, stdin io.Reader) ([]toolchain.Input, error) {
 	if first := slices.Index(paths, standard); first >= 0 && slices.Contains(paths[first+1:], standard) {
-		return nil, usagef("standard input can be read only once")
+		return nil, diag.Usagef("standard input can be read only once")
 	}
 	if len(paths) > 1 && sum(paths, fileSize) > ir.MaxFileSize {
 		return nil, fmt.Errorf("together the inputs are larger than the limit of %d MiB", ir.MaxFileSize>>20)

@@ -11,7 +11,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"runtime/debug"
 
 	"github.com/wavec-dev/wavec/internal/diag"
 	"github.com/wavec-dev/wavec/internal/parallel"
@@ -32,35 +31,26 @@ type streams struct {
 	out, err io.Writer
 }
 
-// A usageError is a fault in the command line that only a command can see.
-type usageError struct{ error }
-
-func usagef(format string, args ...any) error {
-	return usageError{fmt.Errorf(format, args...)}
-}
-
 func main() {
 	prepareHeap()
 	parallel.GrowStack()
 	os.Exit(run(os.Args[1:], &streams{os.Stdin, os.Stdout, os.Stderr}))
 }
 
-func run(args []string, std *streams) (status int) {
-	defer func() {
-		if cause := recover(); cause != nil {
-			fmt.Fprintf(std.err, "wavec: internal error: %v\nhint: %s\n\n%s", cause, diag.HowToReport, debug.Stack())
-			status = exitBug
-		}
-	}()
-	err := dispatch(args, std)
+func run(args []string, std *streams) int {
+	err := diag.Guard("", "", func() error { return dispatch(args, std) })
 	if err == nil {
 		return exitDone
 	}
 	if report, ok := errors.AsType[*toolchain.Error](err); ok {
 		return printReport(report, std.err)
 	}
-	fmt.Fprintln(std.err, "wavec: error:", diag.Printable(err.Error()))
-	if _, ok := errors.AsType[usageError](err); ok {
+	if diag.IsBug(err) {
+		fmt.Fprintln(std.err, "wavec:", diag.BugReport(err))
+		return exitBug
+	}
+	fmt.Fprintln(std.err, "wavec: error:", diag.Report(err))
+	if diag.IsUsage(err) {
 		return exitUsage
 	}
 	return exitBadInput

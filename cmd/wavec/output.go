@@ -8,6 +8,8 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+
+	"github.com/wavec-dev/wavec/internal/diag"
 )
 
 func checkNotAnInput(output string, inputs []string) error {
@@ -17,7 +19,7 @@ func checkNotAnInput(output string, inputs []string) error {
 	}
 	for _, input := range inputs {
 		if info, err := os.Stat(input); err == nil && os.SameFile(info, target) {
-			return usagef("the output would overwrite the input %s", input)
+			return diag.Usagef("the output would overwrite the input %s", input)
 		}
 	}
 	return nil

@@ -11,8 +11,10 @@ import (
 	"strings"
 	"time"
 
+	"github.com/cockroachdb/errors/hintdetail"
 	"github.com/wavec-dev/wavec/emulator"
 	"github.com/wavec-dev/wavec/internal/argspec"
+	"github.com/wavec-dev/wavec/internal/diag"
 	"github.com/wavec-dev/wavec/internal/hsaco"
 )
 
@@ -85,19 +87,19 @@ func (c *runCommand) execute(object codeObject, launch emulator.Launch, args []a
 		defer showProgress(&launch, launch.Stderr, time.Now().Add(progressDelay)).erase()
 	}
 	if _, err = module.Run(context.Background(), launch); errors.Is(err, emulator.ErrStepLimit) {
-		return fmt.Errorf("%w\nhint: the kernel may never end; if it is only slow, allow more with --max-steps", err)
+		return hintdetail.WithHint(err, "the kernel may never end; if it is only slow, allow more with --max-steps")
 	}
 	return err
 }
 
 func (c *runCommand) shape(l *emulator.Launch) error {
 	if len(c.Grid) > 3 || len(c.Block) > 3 || slices.Contains(c.Grid, 0) || slices.Contains(c.Block, 0) {
-		return usagef("--grid and --block each take one to three positive numbers")
+		return diag.Usagef("--grid and --block each take one to three positive numbers")
 	}
 	groups, block := [3]uint32{1, 1, 1}, [3]uint32{1, 1, 1}
 	for i := range max(copy(groups[:], c.Grid), copy(block[:], c.Block)) {
 		if uint64(groups[i])*uint64(block[i]) > math.MaxUint32 {
-			return usagef("a grid has at most %d work-items in each dimension", uint32(math.MaxUint32))
+			return diag.Usagef("a grid has at most %d work-items in each dimension", uint32(math.MaxUint32))
 		}
 		l.Grid[i], l.Block[i] = groups[i]*block[i], block[i]
 	}
@@ -124,7 +126,7 @@ func bufferSize(spec string) int64 {
 
 func checkBuffers(total int64) error {
 	if total > maxBuffers {
-		return usagef("together the buffers are larger than the limit of %d MiB", maxBuffers>>20)
+		return diag.Usagef("together the buffers are larger than the limit of %d MiB", maxBuffers>>20)
 	}
 	return nil
 }
@@ -133,7 +135,7 @@ func readArg(name, spec string) (arg argspec.Arg, err error) {
 	path, isFile := strings.CutPrefix(spec, "@")
 	if !isFile {
 		if arg, err = argspec.Parse(spec); err != nil {
-			return arg, usagef("%s: %w", name, err)
+			return arg, diag.Usagef("%s: %w", name, err)
 		}
 		return arg, nil
 	}
@@ -170,14 +172,14 @@ func (c *runCommand) pickObjects(std *streams) (picked []codeObject, err error) 
 // gives the size, and stops being a buffer.
 func (c *runCommand) bind(m *emulator.Module, params []hsaco.Arg, args []argspec.Arg) ([]emulator.Arg, error) {
 	if len(args) != len(params) {
-		return nil, usagef("kernel %s takes %d arguments, not %d (see wavec inspect)", c.Kernel, len(params), len(args))
+		return nil, diag.Usagef("kernel %s takes %d arguments, not %d (see wavec inspect)", c.Kernel, len(params), len(args))
 	}
 	bound := make([]emulator.Arg, len(args))
 	for i, p := range params {
 		switch a := &args[i]; {
 		case p.ValueKind == hsaco.DynamicSharedPointer:
 			if !a.Buffer || slices.ContainsFunc(a.Data, func(b byte) bool { return b != 0 }) {
-				return nil, usagef("arg%d points at LDS, which has a size and no content: write it like f32[256]", i)
+				return nil, diag.Usagef("arg%d points at LDS, which has a size and no content: write it like f32[256]", i)
 			}
 			bound[i], a.Buffer = emulator.Local(uint32(min(uint64(len(a.Data)), math.MaxUint32))), false
 		case a.Buffer && p.ValueKind != hsaco.ByValue:
@@ -185,9 +187,9 @@ func (c *runCommand) bind(m *emulator.Module, params []hsaco.Arg, args []argspec
 		case !a.Buffer && len(a.Data) == p.Size:
 			bound[i] = emulator.Value(a.Data)
 		case p.ValueKind == hsaco.ByValue:
-			return nil, usagef("arg%d is a value of %d bytes, which %s is not", i, p.Size, c.Arg[i])
+			return nil, diag.Usagef("arg%d is a value of %d bytes, which %s is not", i, p.Size, c.Arg[i])
 		default:
-			return nil, usagef("arg%d is a buffer, which %s is not", i, c.Arg[i])
+			return nil, diag.Usagef("arg%d is a buffer, which %s is not", i, c.Arg[i])
 		}
 	}
 	return bound, nil

@@ -8,7 +8,9 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/cockroachdb/errors/hintdetail"
 	"github.com/wavec-dev/wavec/internal/argspec"
+	"github.com/wavec-dev/wavec/internal/diag"
 	"github.com/wavec-dev/wavec/internal/hsaco"
 )
 
@@ -63,10 +65,10 @@ func (c *testCommand) Run(std *streams) error {
 		if err = c.execute(object, launch, args); err == nil {
 			err = c.check(object.Kernel(c.Kernel).ExplicitArgs(), args, expectations)
 		}
-		if _, wrongUsage := errors.AsType[usageError](err); wrongUsage {
+		if diag.IsUsage(err) {
 			return err
 		} else if err != nil {
-			failures = append(failures, fmt.Errorf("%s on %v: %w", c.Kernel, object.Target, err))
+			failures = append(failures, fmt.Errorf("%s on %v: %s", c.Kernel, object.Target, diag.Report(err)))
 		} else {
 			fmt.Fprintf(std.out, "%s on %v: ok\n", c.Kernel, object.Target)
 		}
@@ -84,7 +86,7 @@ func (c *testCommand) checkSizes(targets int) error {
 		return err
 	}
 	if err := checkBuffers(2*args + expected); err != nil {
-		return fmt.Errorf("%w\nhint: several targets need a copy of the arguments; test one at a time, with --target", err)
+		return hintdetail.WithHint(err, "several targets need a copy of the arguments; test one at a time, with --target")
 	}
 	return nil
 }
@@ -100,7 +102,7 @@ func copyArgs(to, from []argspec.Arg) {
 func (c *testCommand) readExpectations() ([]expectation, error) {
 	for _, tolerance := range []float64{c.Tolerance, c.RelativeTolerance} {
 		if tolerance < 0 || math.IsNaN(tolerance) || math.IsInf(tolerance, 0) {
-			return nil, usagef("a tolerance is a finite number from 0 up, not %v", tolerance)
+			return nil, diag.Usagef("a tolerance is a finite number from 0 up, not %v", tolerance)
 		}
 	}
 	var expectations []expectation
@@ -121,11 +123,11 @@ func (c *testCommand) check(params []hsaco.Arg, args []argspec.Arg, expectations
 		i := indexOfParam(params, e.name)
 		switch {
 		case i < 0:
-			return usagef("kernel %s has no argument %q: give an index below %d, or a name that wavec inspect shows", c.Kernel, e.name, len(params))
+			return diag.Usagef("kernel %s has no argument %q: give an index below %d, or a name that wavec inspect shows", c.Kernel, e.name, len(params))
 		case !args[i].Buffer:
-			return usagef("arg%d is not a global buffer, so there is nothing to expect of it", i)
+			return diag.Usagef("arg%d is not a global buffer, so there is nothing to expect of it", i)
 		case args[i].Type != e.want.Type || args[i].Len() != e.want.Len():
-			return usagef("arg%d is %v[%d], but is expected to be %v[%d]", i, args[i].Type, args[i].Len(), e.want.Type, e.want.Len())
+			return diag.Usagef("arg%d is %v[%d], but is expected to be %v[%d]", i, args[i].Type, args[i].Len(), e.want.Type, e.want.Len())
 		}
 		wrong = append(wrong, c.compare(i, args[i], e.want))
 	}

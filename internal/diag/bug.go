@@ -5,33 +5,48 @@ import (
 	"errors"
 	"fmt"
 	"runtime/debug"
+
+	"github.com/cockroachdb/errors/assert"
+	"github.com/cockroachdb/errors/hintdetail"
 )
 
-// Bug is a failure of wavec itself.
-type Bug struct {
-	Pass, Func string // as far as they are known
-	Cause      error
-	Stack      []byte // of a panic
-}
-
-func (b *Bug) Error() string {
-	where := ""
-	if b.Pass != "" {
-		where += " in pass " + b.Pass
-	}
-	if b.Func != "" {
-		where += " on @" + b.Func
-	}
-	return fmt.Sprintf("internal error%s: %v", where, b.Cause)
-}
-
-func (b *Bug) Unwrap() error { return b.Cause }
-
-// HowToReport is the hint that goes with a Bug.
+// HowToReport is the hint that goes with a bug.
 const HowToReport = "this is a bug in wavec; please report it at https://github.com/wavec-dev/wavec/issues, " +
 	"with the input, the command and the output of wavec version"
 
-// placed is an error that knows where it arose, in case nobody else is to blame.
+// Bugf reports a broken invariant: an assertion failure, with the caller's stack as its detail.
+// Package withstack is not used, since it links in net/http and with that cgo.
+func Bugf(format string, args ...any) error {
+	return hintdetail.WithDetail(assert.WithAssertionFailure(fmt.Errorf(format, args...)), string(debug.Stack()))
+}
+
+// IsBug reports whether err comes from Bugf or from a panic under Guard.
+func IsBug(err error) bool { return assert.HasAssertionFailure(err) }
+
+// BugMessage says what failed, in which pass and on which function.
+func BugMessage(err error) string {
+	where := ""
+	if p, ok := errors.AsType[*placed](err); ok {
+		if p.pass != "" {
+			where += " in pass " + p.pass
+		}
+		if p.function != "" {
+			where += " on @" + p.function
+		}
+	}
+	return fmt.Sprintf("internal error%s: %v", where, err)
+}
+
+// BugReport is BugMessage, how to report it, and the stack if there is one.
+func BugReport(err error) string {
+	report := BugMessage(err) + "\nhint: " + HowToReport
+	if stack := hintdetail.FlattenDetails(err); stack != "" {
+		report += "\n\n" + stack
+	}
+	return report
+}
+
+// placed is an error that knows where it arose, in case it turns out to be a bug.
 type placed struct {
 	error
 	pass, function string
@@ -39,42 +54,20 @@ type placed struct {
 
 func (p *placed) Unwrap() error { return p.error }
 
-// Guard runs work and turns a panic into a *Bug. An error keeps the innermost
-// names that it passes, either of which may be empty, for AsBug.
+// Guard runs work and turns a panic into a bug. An error keeps the innermost
+// names that it passes, either of which may be empty, for BugMessage.
 func Guard(pass, function string, work func() error) (err error) {
 	defer func() {
 		if cause := recover(); cause != nil {
-			err = &Bug{Cause: asError(cause), Stack: debug.Stack()}
-		}
-		switch e := err.(type) { //nolint:errorlint // only an unwrapped one can still be changed
-		case nil:
-		case *Bug:
-			e.Pass, e.Func = cmp.Or(e.Pass, pass), cmp.Or(e.Func, function)
-		case *placed:
-			e.pass, e.function = cmp.Or(e.pass, pass), cmp.Or(e.function, function)
-		default:
-			if pass != "" || function != "" {
-				err = &placed{err, pass, function}
+			if err, _ = cause.(error); !IsBug(err) {
+				err = Bugf("%v", cause)
 			}
+		}
+		if p, ok := errors.AsType[*placed](err); ok {
+			p.pass, p.function = cmp.Or(p.pass, pass), cmp.Or(p.function, function)
+		} else if err != nil && (pass != "" || function != "") {
+			err = &placed{err, pass, function}
 		}
 	}()
 	return work()
-}
-
-// AsBug blames wavec for err.
-func AsBug(err error) *Bug {
-	if bug, ok := errors.AsType[*Bug](err); ok {
-		return bug
-	}
-	if p, ok := errors.AsType[*placed](err); ok {
-		return &Bug{Pass: p.pass, Func: p.function, Cause: err}
-	}
-	return &Bug{Cause: err}
-}
-
-func asError(cause any) error {
-	if err, ok := cause.(error); ok {
-		return err
-	}
-	return fmt.Errorf("%v", cause)
 }

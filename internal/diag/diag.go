@@ -1,5 +1,12 @@
-// Package diag formats faults in the input: where, what, the line with a
-// caret under it, and a hint.
+// Package diag says whose fault an error is, and formats it for the user.
+//
+// The input's fault is an *Error, which shows the line with a caret under it.
+// The caller's has the mark of Usagef. wavec's own is an assertion failure with
+// a stack, from Bugf or from a panic under Guard. Any of them may carry hints.
+//
+// Marks, hints and assertions are those of github.com/cockroachdb/errors. Import
+// only its packages hintdetail, markers and assert: its root brings in net/http,
+// which slows the start of the command and needs cgo.
 package diag
 
 import (
@@ -9,6 +16,8 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/cockroachdb/errors/hintdetail"
 )
 
 // Error is a fault in an input file.
@@ -19,7 +28,6 @@ type Error struct {
 	Excerpt      string // the text at fault
 	Caret        int    // how many characters of Excerpt precede the fault; negative for no caret
 	Notes        []string
-	Hint         string
 }
 
 // Errorf blames a file as a whole.
@@ -52,12 +60,9 @@ func At(file string, text []byte, offset int, message string) *Error {
 }
 
 // WithHint adds advice for the user.
-func (e *Error) WithHint(hint string) *Error {
-	e.Hint = hint
-	return e
-}
+func (e *Error) WithHint(hint string) error { return hintdetail.WithHint(e, hint) }
 
-// Error returns the whole report, which may be several lines.
+// Error returns the report but for its hints. It may be several lines.
 func (e *Error) Error() string {
 	var out strings.Builder
 	switch {
@@ -77,9 +82,6 @@ func (e *Error) Error() string {
 	}
 	for _, note := range e.Notes {
 		lines = append(lines, "note: "+note)
-	}
-	if e.Hint != "" {
-		lines = append(lines, "hint: "+e.Hint)
 	}
 	for i, line := range lines {
 		lines[i] = strings.Map(printable, line)

@@ -2,8 +2,11 @@ package diag
 
 import (
 	"errors"
+	"fmt"
 	"strings"
 	"testing"
+
+	"github.com/cockroachdb/errors/hintdetail"
 )
 
 func TestReport(t *testing.T) {
@@ -21,7 +24,18 @@ func TestReport(t *testing.T) {
 
 func TestGuardNamesPassAndFunction(t *testing.T) {
 	err := Guard("outer", "", func() error { return Guard("", "f", func() error { panic("oops") }) })
-	if bug, ok := errors.AsType[*Bug](err); !ok || bug.Stack == nil || err.Error() != "internal error in pass outer on @f: oops" {
-		t.Errorf("got %v", err)
+	report := BugReport(err)
+	if !IsBug(err) || !strings.HasPrefix(report, "internal error in pass outer on @f: oops\nhint: this is a bug") || !strings.Contains(report, "diag_test.go") {
+		t.Errorf("got %s", report)
+	}
+}
+
+func TestMarksAndHintsSurviveWrapping(t *testing.T) {
+	err := fmt.Errorf("outer: %w", hintdetail.WithHint(Usagef("inner"), "do\x1b this"))
+	if got, want := Report(err), "outer: inner\nhint: do\ufffd this"; !IsUsage(err) || IsBug(err) || got != want {
+		t.Errorf("got %q, want a usage error that says %q", got, want)
+	}
+	if IsUsage(errors.New("inner")) {
+		t.Error("an error without the mark counts as a usage error")
 	}
 }

@@ -10,7 +10,7 @@ import (
 )
 
 // Each calls work for every i below n, on at most jobs goroutines, and returns
-// the error of the lowest i that failed. A panic becomes a *diag.Bug. No two
+// the error of the lowest i that failed. A panic becomes an internal error. No two
 // calls with the same worker, a number below jobs, overlap.
 func Each(jobs, n int, work func(worker, i int) error) error {
 	errs := make([]error, n)

@@ -56,10 +56,7 @@ func (p *Plan) layOutLDS(kernels []reach) {
 
 func (p *Plan) checkLDS(g *ir.Global) {
 	if g.Init != ir.None && !p.module.Inits.IsUndefined(g.Init) {
-		ir.Refuse(&ir.Error{
-			Global: g, Message: "a variable in LDS cannot have an initialiser",
-			Hint: "make it poison, and fill it in the kernel",
-		})
+		ir.Refuse(g.Errorf("a variable in LDS cannot have an initialiser").WithHint("make it poison, and fill it in the kernel"))
 	}
 }
 

@@ -5,7 +5,6 @@ package printf
 
 import (
 	"bytes"
-	"fmt"
 	"slices"
 
 	"github.com/wavec-dev/wavec/backends/amdgpu/target"
@@ -50,10 +49,8 @@ func (l *lowering) readEntries() error {
 			continue
 		}
 		if other, used := l.entries[entry.ID]; used && other != text && l.m.Lookup(allocatorName) != nil {
-			return &ir.Error{
-				Global: l.m.Lookup(allocatorName), Message: fmt.Sprintf("two inputs give different printf formats the id %d", entry.ID),
-				Hint: "make them with -Xclang -disable-llvm-passes, which leaves the numbering to wavec",
-			}
+			return l.m.Lookup(allocatorName).Errorf("two inputs give different printf formats the id %d", entry.ID).
+				WithHint("make them with -Xclang -disable-llvm-passes, which leaves the numbering to wavec")
 		}
 		if l.entries == nil {
 			l.entries = map[uint32]string{}

@@ -41,7 +41,7 @@ func (s *mover) checkInitialiser(g *ir.Global) {
 	case len(u.variables) > 0:
 		ir.Refuse(&ir.Error{Global: g, Message: "the address of a variable in LDS cannot be in an initialiser"})
 	case g.Space == graft.Local && !s.Inits.IsUndefined(g.Init):
-		ir.Refuse(&ir.Error{Global: g, Message: "a variable in LDS cannot have an initialiser", Hint: "make it poison, and fill it in the kernel"})
+		ir.Refuse(g.Errorf("a variable in LDS cannot have an initialiser").WithHint("make it poison, and fill it in the kernel"))
 	}
 }
 

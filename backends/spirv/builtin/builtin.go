@@ -211,7 +211,7 @@ func (c *call) require(ok bool) {
 	}
 	err := c.Errorf(c.Blame, "the builtin %s has no form with these arguments and this result", c.name)
 	if strings.Contains(c.Callee(c.Blame).Name, "ocl_") {
-		err.Hint = `images, samplers and events must be target("spirv.*") types, as clang 17 and later make them`
+		ir.Refuse(err.WithHint(`images, samplers and events must be target("spirv.*") types, as clang 17 and later make them`))
 	}
 	ir.Refuse(err)
 }

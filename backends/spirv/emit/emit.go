@@ -135,10 +135,8 @@ func (e *emitter) require(capability uint8) { e.capabilities[capability] = true 
 // since notes that a feature came with some version.
 func (e *emitter) since(version spec.Version, feature string) {
 	if version > e.version && e.fixedVersion {
-		ir.Refuse(&ir.Error{
-			Global: e.user, Value: e.at, Hint: "raise --spirv-version, or leave it out",
-			Message: fmt.Sprintf("%s needs SPIR-V %v, but the version is %v", feature, version, e.version),
-		})
+		fault := &ir.Error{Global: e.user, Value: e.at, Message: fmt.Sprintf("%s needs SPIR-V %v, but the version is %v", feature, version, e.version)}
+		ir.Refuse(fault.WithHint("raise --spirv-version, or leave it out"))
 	}
 	e.version = max(e.version, version)
 }

@@ -13,7 +13,7 @@ import (
 func Describe(m *ir.Module, fault *ir.Error) *diag.Error {
 	g := fault.Global
 	if g == nil {
-		return diag.Errorf("", "%s", fault.Message).WithHint(fault.Hint)
+		return diag.Errorf("", "%s", fault.Message)
 	}
 	at := ir.Position{Source: g.Source, Offset: g.Offset}
 	f := g.Func
@@ -24,7 +24,7 @@ func Describe(m *ir.Module, fault *ir.Error) *diag.Error {
 	}
 	source := sourceAt(m, at.Source)
 	if at.Offset != 0 && int(at.Offset) <= len(source.Text) {
-		e := diag.At(source.Name, source.Text, int(at.Offset), fault.Message).WithHint(fault.Hint)
+		e := diag.At(source.Name, source.Text, int(at.Offset), fault.Message)
 		if hasValue && !located {
 			e.Notes = append(e.Notes, "in: "+firstLine(InstString(f, fault.Value)))
 		}
@@ -34,7 +34,7 @@ func Describe(m *ir.Module, fault *ir.Error) *diag.Error {
 		return e
 	}
 	file := sourceAt(m, g.Source).Name
-	e := diag.Errorf(file, "in %s: %s", GlobalString(m, g), fault.Message).WithHint(fault.Hint)
+	e := diag.Errorf(file, "in %s: %s", GlobalString(m, g), fault.Message)
 	if hasValue {
 		e.Excerpt, e.Caret = "  "+firstLine(InstString(f, fault.Value)), -1
 	}

@@ -7,6 +7,7 @@ package text
 
 import (
 	"bytes"
+	"errors"
 	"strings"
 
 	"github.com/wavec-dev/wavec/internal/diag"
@@ -28,12 +29,10 @@ func Parse(name string, src []byte) (*ir.Module, error) {
 // *diag.Error.
 func Read(m *ir.Module, name string, src []byte) (err error) {
 	defer func() {
-		switch cause := recover().(type) {
-		case nil:
-		case *diag.Error:
-			err = cause
-		default:
-			panic(cause)
+		if cause := recover(); cause != nil {
+			if err, _ = cause.(error); !errors.As(err, new(*diag.Error)) {
+				panic(cause)
+			}
 		}
 	}()
 	src = bytes.TrimPrefix(src, []byte("\xef\xbb\xbf"))

@@ -145,7 +145,7 @@ func TestErrors(t *testing.T) {
 func TestDescribe(t *testing.T) {
 	m := parse(t, read(t, "debug.ll"))
 	f := m.Funcs()[0]
-	got := text.Describe(m, f.Errorf(f.Blocks[0].Insts[0], "no").WithHint("yes")).Error()
+	got := diag.Report(text.Describe(m, f.Errorf(f.Blocks[0].Insts[0], "no")).WithHint("yes"))
 	const want = "in.ll:6:3: error: no\n  %y = add i32 %x, 1, !dbg !6\n  ^\nnote: compiled from /include/k.h:3:14\nhint: yes"
 	if got != want {
 		t.Errorf("got:\n%s\nwant:\n%s", got, want)
