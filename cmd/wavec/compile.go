@@ -98,7 +98,6 @@ func (p *pipelineFlags) load(std *streams) (inputs []toolchain.Input, opts toolc
 	if err != nil {
 		return nil, opts, err
 	}
-	expectWork(files, &opts)
 	inputs, opts.Libs = files[:len(p.Inputs)], files[len(p.Inputs):]
 	return inputs, opts, nil
 }

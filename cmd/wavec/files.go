@@ -81,10 +81,9 @@ func sum(items []string, size func(string) int64) (total int64) {
 	return total
 }
 
-// readFile differs from os.ReadFile in refusing a file past the limit before it
-// takes the memory, and in using openFile, which a small compilation notices.
+// readFile differs from os.ReadFile in refusing a file past the limit before it takes the memory.
 func readFile(path string) ([]byte, error) {
-	file, err := openFile(path, os.O_RDONLY, 0)
+	file, err := os.Open(path)
 	if err != nil {
 		return nil, err
 	}

@@ -32,7 +32,7 @@ type streams struct {
 }
 
 func main() {
-	prepareHeap()
+	delayFirstCollection()
 	parallel.GrowStack()
 	os.Exit(run(os.Args[1:], &streams{os.Stdin, os.Stdout, os.Stderr}))
 }
