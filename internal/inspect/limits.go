@@ -1,4 +1,4 @@
-package main
+package inspect
 
 import (
 	"fmt"
@@ -7,21 +7,16 @@ import (
 	"github.com/wavec-dev/wavec/internal/diag"
 )
 
-// resourceLimits are promises about kernels that a build wants kept.
-type resourceLimits struct {
+// Limits are promises about kernels that a build wants kept.
+type Limits struct {
 	MaxVGPRs  uint
 	NoScratch bool
 }
 
-func (l *resourceLimits) define(f *flagSet) {
-	f.UintVar(&l.MaxVGPRs, "max-vgprs", 0, "Fail if a kernel uses more than `N` vector registers, AGPRs included.")
-	f.BoolVar(&l.NoScratch, "no-scratch", false, "Fail if a kernel uses scratch memory.")
-}
-
-// enforce returns an error that lists every broken limit.
-func (l *resourceLimits) enforce(all *inspection) error {
+// Enforce returns an error that lists every broken limit.
+func (l *Limits) Enforce(r *Report) error {
 	var broken strings.Builder
-	for _, o := range all.Objects {
+	for _, o := range r.Objects {
 		for i := range o.Kernels {
 			for _, what := range l.brokenBy(&o.Kernels[i]) {
 				fmt.Fprintf(&broken, "\n  kernel %s for %s %s", diag.Quoted(o.Kernels[i].Name), o.Target, what)
@@ -34,7 +29,7 @@ func (l *resourceLimits) enforce(all *inspection) error {
 	return nil
 }
 
-func (l *resourceLimits) brokenBy(k *kernelFacts) (what []string) {
+func (l *Limits) brokenBy(k *kernelFacts) (what []string) {
 	if used := uint(k.VGPRs + k.AGPRs); l.MaxVGPRs > 0 && used > l.MaxVGPRs {
 		what = append(what, fmt.Sprintf("uses %d VGPRs, and may use %d", used, l.MaxVGPRs))
 	}
