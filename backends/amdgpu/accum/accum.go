@@ -11,6 +11,7 @@ import (
 	"slices"
 
 	"github.com/wavec-dev/wavec/backends/amdgpu/mir"
+	"github.com/wavec-dev/wavec/dataflow"
 	"github.com/wavec-dev/wavec/internal/isa"
 )
 
@@ -87,15 +88,26 @@ func (m *mover) findCarried() {
 			}
 		}
 	}
-	for changed := true; changed; {
-		changed = false
-		for b := range f.Blocks {
-			for _, phi := range f.Blocks[b].Phis {
-				if !m.carried[phi.Dst] && slices.ContainsFunc(phi.Args, func(r mir.Reg) bool { return m.carried[r] }) {
-					m.carried[phi.Dst], changed = true, true
-				}
-			}
+	m.carryThroughPhis()
+}
+
+// flag is the lattice of two elements.
+type flag bool
+
+func (x flag) Join(y flag) flag { return x || y }
+
+func (m *mover) carryThroughPhis() {
+	args := make([][]mir.Reg, len(m.carried))
+	for b := range m.f.Blocks {
+		for _, phi := range m.f.Blocks[b].Phis {
+			args[phi.Dst] = phi.Args
 		}
+	}
+	s := dataflow.Solve(dataflow.Problem[flag]{Nodes: len(args), Transfer: func(s *dataflow.Solver[flag], r dataflow.Node) flag {
+		return flag(m.carried[r] || slices.ContainsFunc(args[r], func(arg mir.Reg) bool { return bool(s.Fact(dataflow.Node(arg))) }))
+	}})
+	for r := range m.carried {
+		m.carried[r] = bool(s.Fact(dataflow.Node(r)))
 	}
 }
 

@@ -1,50 +1,44 @@
 package accum
 
 import (
+	"cmp"
+
 	"github.com/wavec-dev/wavec/backends/amdgpu/mir"
 	"github.com/wavec-dev/wavec/internal/isa"
 )
 
-// contents is what each AGPR holds on every path to a point.
+// contents is what each AGPR holds on every path to a point. Nil is for no path.
 type contents [isa.NumRegs - isa.A0]mir.Operand
+
+// Join returns what both hold, and c itself if that is no less.
+func (c *contents) Join(other *contents) *contents {
+	if c == nil || other == nil {
+		return cmp.Or(c, other)
+	}
+	both := *c
+	for i := range both {
+		if both[i] != other[i] {
+			both[i] = mir.Operand{}
+		}
+	}
+	if both == *c {
+		return c
+	}
+	return &both
+}
 
 // refuseOverlaps refuses the chains in which a value is gone from its AGPR
 // before its last use.
 func (m *mover) refuseOverlaps() {
-	exits := make([]*contents, len(m.f.Blocks))
-	var lost []mir.Reg
-	for changed := true; changed; {
-		changed, lost = false, lost[:0]
-		for b := range m.f.Blocks {
-			held := m.entry(b, exits)
-			lost = m.follow(b, held, lost)
-			changed = changed || exits[b] == nil || *exits[b] != *held
-			exits[b] = held
-		}
-	}
+	var lost []mir.Reg // facts only shrink, so a value that is lost once stays lost
+	mir.Forward(m.f, new(contents), func(b int32, entry *contents) *contents {
+		held := *entry
+		lost = m.follow(int(b), &held, lost)
+		return &held
+	}, nil)
 	for _, r := range lost {
 		m.refused[m.chains.find(r)] = true
 	}
-}
-
-// entry meets the predecessors that have been visited.
-func (m *mover) entry(b int, exits []*contents) *contents {
-	held, first := new(contents), true
-	for _, from := range m.f.Blocks[b].Preds {
-		exit := exits[from]
-		if exit == nil {
-			continue
-		}
-		for i := range held {
-			if first {
-				held[i] = exit[i]
-			} else if held[i] != exit[i] {
-				held[i] = mir.Operand{}
-			}
-		}
-		first = false
-	}
-	return held
 }
 
 // follow takes held through a block, and appends the values that are not there when needed.

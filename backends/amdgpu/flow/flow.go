@@ -1,11 +1,26 @@
 // Package flow turns a function's per-lane control-flow graph into its
 // per-wave graph, and writes the code that keeps the execution mask.
 //
-// The wave runs blocks in the order of their numbers. Lanes bound for a later
-// block are parked in that block's mask, and the wave always continues at the
-// first block where lanes may be waiting. So lanes meet again as early as they
-// can, no code is duplicated, and a uniform branch stays a scalar branch. The
-// idea is that of Moll and Hack's partial control-flow linearisation.
+// The algorithm is partial control-flow linearisation (Moll and Hack, 2018). The
+// wave runs blocks in the order of their numbers. Lanes bound for a later block
+// are parked in that block's mask, and the wave always continues at the first
+// block where lanes may be waiting. So lanes reconverge as early as they can, no
+// code is duplicated, and a uniform branch stays a scalar branch.
+//
+// Where a single-entry, single-exit region ends, all of its lanes meet again. The
+// mask of that block is a saved copy of EXEC, and needs no upkeep. For
+// "if (c) A else B; J":
+//
+//	b0: split c -> A, B      maskB = exec & ~c     park the lanes of B
+//	                         maskJ = exec          J ends the region
+//	                         exec &= c
+//	A:  ...         -> J     if exec != 0 { ... }
+//	B:  ...         -> J     exec = maskB
+//	                         if exec != 0 { ... }
+//	J:                       exec = maskJ
+//
+// A lane that leaves a loop is parked at its exit in the same way, and the back
+// edge is taken while any lane is left.
 //
 // No block runs with an empty mask, unless it is short and that is harmless.
 package flow

@@ -7,7 +7,8 @@ import (
 )
 
 // set is a set of blocks that never changes once made: the index of a Patricia
-// trie. Sets that differ in a few members share the rest, and a small set is
+// trie (Okasaki and Gill, "Fast Mergeable Integer Maps", 1998).
+// Sets that differ in a few members share the rest, and a small set is
 // shallow however many blocks there are. Zero is empty.
 type set int32
 

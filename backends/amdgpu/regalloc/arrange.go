@@ -13,11 +13,12 @@ import (
 // It picks a window of registers for each, and then makes one parallel move
 // that gathers the sources and saves whatever was in the way.
 type arranger struct {
+	*walker
 	// The registers of the windows so far. No source may be in an early one.
 	read, written, early regSet
 	wanted               [maxRegs]mir.Reg // in each register that is read
 	pending              []int16
-	homeless             []placement
+	unplaced             []placement
 	// compact packs the windows tightly, whatever that costs.
 	compact bool
 }
@@ -27,7 +28,7 @@ var (
 	errPins    = errors.New("an instruction has two values pinned to one register")
 )
 
-func (a *Allocator) arrange(in *inst) error {
+func (a *arranger) arrange(in *inst) error {
 	for a.compact = false; ; a.compact = true {
 		err := a.chooseWindows(in)
 		if err == nil {
@@ -40,7 +41,7 @@ func (a *Allocator) arrange(in *inst) error {
 	}
 }
 
-func (a *Allocator) chooseWindows(in *inst) error {
+func (a *arranger) chooseWindows(in *inst) error {
 	a.read, a.written, a.early = regSet{}, a.clobbers[in.clobbers], regSet{}
 	if in.is(clobbersEarly) {
 		a.early = a.written
@@ -73,7 +74,7 @@ func (a *Allocator) chooseWindows(in *inst) error {
 
 // rank orders the operands: sources that can stay, other sources, then
 // destinations; and among equals the widest first.
-func (a *Allocator) rank(o *operand) int {
+func (a *arranger) rank(o *operand) int {
 	class := 1
 	switch {
 	case a.compact:
@@ -86,7 +87,7 @@ func (a *Allocator) rank(o *operand) int {
 }
 
 // contradicts reports whether a source's window already has other contents.
-func (a *Allocator) contradicts(o *operand, at reg) bool {
+func (a *arranger) contradicts(o *operand, at reg) bool {
 	for i, m := range a.membersOf(o) {
 		r := at + reg(i)
 		if wanted := a.wanted[r]; !o.is(isDef) && a.read.has(r) && wanted != m.value && wanted != mir.NoReg && m.value != mir.NoReg {
@@ -97,14 +98,14 @@ func (a *Allocator) contradicts(o *operand, at reg) bool {
 }
 
 // roles tells whether o's window is written, and whether it is written early.
-func (a *Allocator) roles(in *inst, o *operand) (written, early bool) {
+func (a *arranger) roles(in *inst, o *operand) (written, early bool) {
 	if o.tie >= 0 {
 		return true, a.operandsOf(in)[o.tie].is(isEarly)
 	}
 	return o.is(isDef), o.is(isEarly)
 }
 
-func (a *Allocator) claim(in *inst, o *operand, at reg) {
+func (a *arranger) claim(in *inst, o *operand, at reg) {
 	o.at = at
 	if o.tie >= 0 {
 		a.operandsOf(in)[o.tie].at = at
@@ -133,7 +134,7 @@ const (
 )
 
 // cost counts the moves that fill a window, and the values that it displaces.
-func (a *Allocator) cost(in *inst, o *operand, at reg) (moves, displaced int64, ok bool) {
+func (a *arranger) cost(in *inst, o *operand, at reg) (moves, displaced int64, ok bool) {
 	written, early := a.roles(in, o)
 	if written && a.written.hasAny(at, o.n) || early && a.read.hasAny(at, o.n) ||
 		!o.is(isDef) && (a.early.hasAny(at, o.n) || a.contradicts(o, at)) {
@@ -156,7 +157,7 @@ func (a *Allocator) cost(in *inst, o *operand, at reg) (moves, displaced int64, 
 	return moves, displaced, true
 }
 
-func (a *Allocator) bestWindow(in *inst, o *operand) reg {
+func (a *arranger) bestWindow(in *inst, o *operand) reg {
 	if !a.compact {
 		if at := a.easyWindow(in, o); at != nowhere {
 			return at
@@ -183,13 +184,13 @@ func (a *Allocator) bestWindow(in *inst, o *operand) reg {
 		}
 	}
 	if best != nowhere {
-		a.rehome(o.site, best)
+		a.replan(o.site, best)
 	}
 	return best
 }
 
 // nearestIn returns the least distance of a value that survives in a window.
-func (a *Allocator) nearestIn(in *inst, at reg, n uint8) int32 {
+func (a *arranger) nearestIn(in *inst, at reg, n uint8) int32 {
 	nearest := int32(math.MaxInt32)
 	for _, v := range a.holder[at:][:n] {
 		if a.survives(v, in) {
@@ -200,7 +201,7 @@ func (a *Allocator) nearestIn(in *inst, at reg, n uint8) int32 {
 }
 
 // easyWindow tries the windows that need no search.
-func (a *Allocator) easyWindow(in *inst, o *operand) reg {
+func (a *arranger) easyWindow(in *inst, o *operand) reg {
 	suits := func(at reg) bool {
 		if at == nowhere {
 			return false
@@ -208,26 +209,26 @@ func (a *Allocator) easyWindow(in *inst, o *operand) reg {
 		_, displaced, ok := a.cost(in, o, at)
 		return ok && displaced == 0
 	}
-	home := a.homeOf(o.site)
+	planned := a.plannedReg(o.site)
 	if o.is(isDef) {
-		if suits(home) {
-			return home
+		if suits(planned) {
+			return planned
 		}
-		return a.newHome(in, o)
+		return a.replanInFree(in, o)
 	}
-	if at := a.inPlace(o); (o.tie < 0 || at == home || !suits(home)) && suits(at) {
+	if at := a.inPlace(o); (o.tie < 0 || at == planned || !suits(planned)) && suits(at) {
 		return at
 	}
-	if suits(home) && (o.n == 1 || a.isInhabited(a.find(o.site)) || !a.anyResident(o)) {
-		return home
+	if suits(planned) && (o.n == 1 || a.isInUse(a.find(o.site)) || !a.anyResident(o)) {
+		return planned
 	}
 	if !a.anyResident(o) {
-		return a.newHome(in, o)
+		return a.replanInFree(in, o)
 	}
 	return nowhere
 }
 
-func (a *Allocator) anyResident(o *operand) bool {
+func (a *arranger) anyResident(o *operand) bool {
 	for _, m := range a.membersOf(o) {
 		if a.values[m.value].reg != nowhere {
 			return true
@@ -236,8 +237,8 @@ func (a *Allocator) anyResident(o *operand) bool {
 	return false
 }
 
-// newHome moves o's web to registers that are all free, and returns o's place there.
-func (a *Allocator) newHome(in *inst, o *operand) reg {
+// replanInFree moves o's merge set to registers that are all free, and returns o's place there.
+func (a *arranger) replanInFree(in *inst, o *operand) reg {
 	first, offset := a.leftmost(a.find(o.site))
 	free := a.free().without(a.written).without(a.early)
 	if o.is(isDef) && !o.is(isEarly) {
@@ -254,10 +255,10 @@ func (a *Allocator) newHome(in *inst, o *operand) reg {
 	if first == 0 {
 		return nowhere
 	}
-	width, st := uint8(a.width(first)), &a.strands[first]
+	width, st := uint8(a.width(first)), &a.bundles[first]
 	for r := range free.all {
 		if uint8(r)&st.align == st.phase && free.hasAll(r, width) {
-			a.rehome(first, r)
+			a.replan(first, r)
 			return r + offset
 		}
 	}
@@ -265,7 +266,7 @@ func (a *Allocator) newHome(in *inst, o *operand) reg {
 }
 
 // gather makes the parallel move that the chosen windows call for.
-func (a *Allocator) gather(in *inst) {
+func (a *arranger) gather(in *inst) {
 	a.touched = a.touched.or(a.read)
 	var filled regSet
 	for r := range a.read.all {
@@ -277,9 +278,9 @@ func (a *Allocator) gather(in *inst) {
 		}
 	}
 	a.releaseDying(in)
-	reset(&a.homeless)
+	reset(&a.unplaced)
 	for r := range filled.or(a.written).and(a.occupied).all {
-		a.homeless = append(a.homeless, placement{a.holder[r], r})
+		a.unplaced = append(a.unplaced, placement{a.holder[r], r})
 		a.release(a.holder[r])
 	}
 	// A value with no other place stays where it was gathered.
@@ -288,31 +289,31 @@ func (a *Allocator) gather(in *inst) {
 			a.assign(v, r)
 		}
 	}
-	if len(a.homeless) > 1 {
-		slices.SortStableFunc(a.homeless, func(x, y placement) int { return cmp.Compare(a.distance(x.value), a.distance(y.value)) })
+	if len(a.unplaced) > 1 {
+		slices.SortStableFunc(a.unplaced, func(x, y placement) int { return cmp.Compare(a.distance(x.value), a.distance(y.value)) })
 	}
-	for _, p := range a.homeless {
+	for _, p := range a.unplaced {
 		if a.values[p.value].reg == nowhere {
-			a.rehouse(p)
+			a.relocate(p)
 		}
 	}
 	a.flushMoves()
 }
 
-// rehouse moves a displaced value to a free register, or gives up the value
+// relocate moves a displaced value to a free register, or gives up the value
 // that is needed last.
-func (a *Allocator) rehouse(p placement) {
+func (a *arranger) relocate(p placement) {
 	if a.values[p.value].is(isConstant) {
 		return
 	}
 	usable := a.allowed.without(a.read).without(a.written)
 	free := usable.without(a.occupied)
-	to := a.homeOf(int32(p.value))
+	to := a.plannedReg(int32(p.value))
 	if to == nowhere || !free.has(to) {
 		to = free.first()
 	}
 	if to == nowhere {
-		for _, moved := range a.homeless {
+		for _, moved := range a.unplaced {
 			if r := a.values[moved.value].reg; r != nowhere {
 				usable.remove(r)
 			}

@@ -74,38 +74,16 @@ func check(before, after *mir.Func, bank mir.Bank, o origins) error {
 	return nil
 }
 
-// solve returns what is known at the start of each block that can be reached.
+// solve returns what is known at the start of each block, or nil if it cannot be reached.
 func (c *checker) solve() []*knowledge {
-	blocks := c.after.Blocks
-	entries, stale := make([]*knowledge, len(blocks)), make([]bool, len(blocks))
-	entries[0], stale[0] = &knowledge{defined: make([]uint64, len(c.after.Regs)/64+1)}, true
-	for b := 0; b < len(blocks); {
-		if !stale[b] {
-			b++
-			continue
-		}
-		stale[b] = false
-		c.load(entries[b])
-		c.runBlock(b, false)
-		exit, next := c.save(), b+1
-		exit.facts = slices.DeleteFunc(exit.facts, func(f fact) bool { return c.isPast(f.holds, b) })
-		for _, s := range blocks[b].Succs {
-			for edge, p := range blocks[s].Preds {
-				if int(p) != b {
-					continue
-				}
-				k := c.cross(exit, int(s), edge)
-				if entries[s] == nil {
-					entries[s] = &knowledge{k.facts, slices.Clone(k.defined)}
-				} else if !entries[s].meet(k) {
-					continue
-				}
-				stale[s], next = true, min(next, int(s))
-			}
-		}
-		b = next
-	}
-	return entries
+	entry := &knowledge{defined: make([]uint64, len(c.after.Regs)/64+1)}
+	return mir.Forward(c.after, entry, func(b int32, k *knowledge) *knowledge {
+		c.load(k)
+		c.runBlock(int(b), false)
+		exit := c.save()
+		exit.facts = slices.DeleteFunc(exit.facts, func(f fact) bool { return c.isPast(f.holds, int(b)) })
+		return exit
+	}, c.cross)
 }
 
 // isPast reports whether nothing after block b mentions s, so that it may be forgotten.

@@ -39,27 +39,30 @@ func compareFacts(x, y fact) int {
 	return cmp.Or(cmp.Compare(x.at, y.at), cmp.Compare(x.holds, y.holds))
 }
 
-// meet keeps what is also true in other, and reports whether k changed.
-func (k *knowledge) meet(other *knowledge) bool {
-	var facts []fact
+// Join returns what is true on the paths of both, and k itself if that is no less.
+func (k *knowledge) Join(other *knowledge) *knowledge {
+	if k == nil || other == nil || k == other {
+		return cmp.Or(k, other)
+	}
+	both := &knowledge{defined: slices.Clone(k.defined)}
 	for _, f := range k.facts {
-		if _, both := slices.BinarySearchFunc(other.facts, f, compareFacts); both || !other.isDefined(f.holds) {
-			facts = append(facts, f)
+		if _, shared := slices.BinarySearchFunc(other.facts, f, compareFacts); shared || !other.isDefined(f.holds) {
+			both.facts = append(both.facts, f)
 		}
 	}
-	changed := len(facts) != len(k.facts)
+	for i, word := range other.defined {
+		both.defined[i] |= word
+	}
+	if len(both.facts) == len(k.facts) && slices.Equal(both.defined, k.defined) {
+		return k
+	}
 	for _, f := range other.facts {
 		if !k.isDefined(f.holds) {
-			facts = append(facts, f)
+			both.facts = append(both.facts, f)
 		}
 	}
-	slices.SortFunc(facts, compareFacts)
-	k.facts = facts
-	for i, word := range other.defined {
-		changed = changed || word&^k.defined[i] != 0
-		k.defined[i] |= word
-	}
-	return changed
+	slices.SortFunc(both.facts, compareFacts)
+	return both
 }
 
 // machine is knowledge in a form that is quick to update. Defining a virtual

@@ -64,7 +64,7 @@ func TestCheckerCatchesFaults(t *testing.T) {
 				t.Fatalf("no %v in\n%v", test.op, f)
 			}
 			test.plant(in)
-			if err := check(before, f, test.bank, a.origins); err == nil || !strings.Contains(err.Error(), test.want) {
+			if err := check(before, f, test.bank, a.rewriter.origins); err == nil || !strings.Contains(err.Error(), test.want) {
 				t.Errorf("got %v, want %q\n%v", err, test.want, f)
 			}
 		})

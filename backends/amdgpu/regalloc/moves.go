@@ -7,6 +7,7 @@ import (
 
 // mover collects the code that the allocator adds.
 type mover struct {
+	*code
 	steps    []step
 	position position // of the next steps
 	parallel []step   // moves that are to happen at once
@@ -55,27 +56,27 @@ func (m *mover) add(s step) {
 }
 
 // fetch returns the step that brings v to r from where it is, unless v is undefined.
-func (a *Allocator) fetch(r reg, v mir.Reg) (s step, defined bool) {
-	switch value := &a.values[v]; {
+func (m *mover) fetch(r reg, v mir.Reg) (s step, defined bool) {
+	switch value := &m.values[v]; {
 	case value.is(isConstant):
 		return step{reg: r, src: mir.Imm(value.bits)}, true
 	case value.reg != nowhere:
-		return step{reg: r, src: a.physical(value.reg, 1)}, true
+		return step{reg: r, src: m.physical(value.reg, 1)}, true
 	default:
 		return step{kind: load, reg: r, value: v}, value.is(isSpilled)
 	}
 }
 
 // moveTo adds to the parallel move what brings v to r.
-func (a *Allocator) moveTo(r reg, v mir.Reg) {
-	if s, defined := a.fetch(r, v); defined {
-		a.parallel = append(a.parallel, s)
+func (m *mover) moveTo(r reg, v mir.Reg) {
+	if s, defined := m.fetch(r, v); defined {
+		m.parallel = append(m.parallel, s)
 	}
 }
 
 // sourceOf returns the register of the file that a step reads, or nowhere.
-func (a *Allocator) sourceOf(s *step) reg {
-	if r, ok := a.index(s.src.At); ok && s.src.Kind == mir.Physical {
+func (m *mover) sourceOf(s *step) reg {
+	if r, ok := m.index(s.src.At); ok && s.src.Kind == mir.Physical {
 		return r
 	}
 	return nowhere
@@ -83,36 +84,36 @@ func (a *Allocator) sourceOf(s *step) reg {
 
 // flushMoves turns the parallel move into a sequence. A move goes once nothing
 // is left to read its destination, and what then remains are cycles.
-func (a *Allocator) flushMoves() {
-	moves := a.parallel
+func (m *mover) flushMoves() {
+	moves := m.parallel
 	for i := range moves {
-		if from := a.sourceOf(&moves[i]); from != nowhere && from != moves[i].reg {
-			a.readers[from]++
-			a.writer[moves[i].reg] = uint16(i + 1)
+		if from := m.sourceOf(&moves[i]); from != nowhere && from != moves[i].reg {
+			m.readers[from]++
+			m.writer[moves[i].reg] = uint16(i + 1)
 		}
 	}
 	for i := range moves {
-		for r := moves[i].reg; a.writer[r] != 0 && a.readers[r] == 0; {
-			s := &moves[a.writer[r]-1]
-			a.add(*s)
-			a.writer[r], r = 0, a.sourceOf(s)
-			a.readers[r]--
+		for r := moves[i].reg; m.writer[r] != 0 && m.readers[r] == 0; {
+			s := &moves[m.writer[r]-1]
+			m.add(*s)
+			m.writer[r], r = 0, m.sourceOf(s)
+			m.readers[r]--
 		}
 	}
 	for i := range moves {
-		for r := moves[i].reg; a.writer[r] != 0; {
-			from := a.sourceOf(&moves[a.writer[r]-1])
-			a.writer[r], a.readers[r] = 0, 0
-			if a.writer[from] != 0 {
-				a.add(step{kind: swap, reg: r, src: a.physical(from, 1)})
+		for r := moves[i].reg; m.writer[r] != 0; {
+			from := m.sourceOf(&moves[m.writer[r]-1])
+			m.writer[r], m.readers[r] = 0, 0
+			if m.writer[from] != 0 {
+				m.add(step{kind: swap, reg: r, src: m.physical(from, 1)})
 			}
 			r = from
 		}
 	}
 	for i := range moves {
-		if a.sourceOf(&moves[i]) == nowhere {
-			a.add(moves[i])
+		if m.sourceOf(&moves[i]) == nowhere {
+			m.add(moves[i])
 		}
 	}
-	a.parallel = moves[:0]
+	m.parallel = moves[:0]
 }

@@ -128,7 +128,7 @@ func TestSlotsAreReused(t *testing.T) {
 	}
 }
 
-func TestConstantsAreMadeAgain(t *testing.T) {
+func TestConstantsAreRematerialised(t *testing.T) {
 	b := newBuilder("gfx1100")
 	b.MaxVGPRs = 24
 	k := b.def(mir.Copy, mir.VGPR, 1, mir.Imm(1234))

@@ -35,7 +35,7 @@ func TestRandomFunctions(t *testing.T) {
 	a := &Allocator{Check: true}
 	spilled := [2]int{}
 	for seed := *firstSeed; seed < *firstSeed+*seeds; seed++ {
-		a.liveRoom = int(seed % 7 / 5 * (1 + seed%50)) // so that some exile their values
+		a.live.liveRoom = int(seed % 7 / 5 * (1 + seed%50)) // so that some keep their values in memory
 		vgprs, sgprs := []int{24, 24, 48, 256}[seed%4], []int{24, 40, 102}[seed%3]
 		build := func() *mir.Func {
 			f := randomFunc(seed, targets[seed%5], 3+int(seed%23*(seed%11)))

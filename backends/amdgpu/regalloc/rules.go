@@ -13,7 +13,7 @@ const (
 	framePointer  = reg(target.FramePointer)
 )
 
-func (a *Allocator) alignsVGPRs() bool { return a.f.Target.Has(target.AlignedVGPRs) }
+func (rf *file) alignsVGPRs() bool { return rf.f.Target.Has(target.AlignedVGPRs) }
 
 // overwritesEarly reports whether op's Dst[0] must keep clear of its sources.
 func overwritesEarly(t *target.Target, op isa.Op) bool {
@@ -80,6 +80,6 @@ func moveOp(bank mir.Bank, n uint8) isa.Op {
 }
 
 // mayHoldLanes reports whether spilled SGPRs would last in VGPR r.
-func (a *Allocator) mayHoldLanes(r reg) bool {
-	return !a.f.Frame.HasCalls || target.CalleeSaved(isa.V0+isa.Reg(r))
+func (rf *file) mayHoldLanes(r reg) bool {
+	return !rf.f.Frame.HasCalls || target.CalleeSaved(isa.V0+isa.Reg(r))
 }

@@ -13,31 +13,31 @@ import (
 const dropped = isa.Invalid
 
 // scan fills in the code lists.
-func (a *Allocator) scan() {
-	a.values = dense.Filled(a.values, len(a.f.Regs), value{reg: nowhere, firstBlock: -1, defBlock: -1, stamp: -1, diesAt: -1, last: -1})
-	a.blocks = dense.Zeroed(a.blocks, len(a.f.Blocks))
-	a.clobbers = append(a.clobbers[:0], regSet{}, callClobbers(a.base, a.size))
-	a.mentions = append(a.mentions[:0], mention{})
+func (c *code) scan() {
+	c.values = dense.Filled(c.values, len(c.f.Regs), value{reg: nowhere, firstBlock: -1, defBlock: -1, stamp: -1, diesAt: -1, last: -1})
+	c.blocks = dense.Zeroed(c.blocks, len(c.f.Blocks))
+	c.clobbers = append(c.clobbers[:0], regSet{}, callClobbers(c.base, c.size))
+	c.mentions = append(c.mentions[:0], mention{})
 	size := 0
-	for i := range a.f.Blocks {
-		size += len(a.f.Blocks[i].Insts)
+	for i := range c.f.Blocks {
+		size += len(c.f.Blocks[i].Insts)
 	}
-	if a.bank == mir.SGPR {
+	if c.bank == mir.SGPR {
 		size /= 2 // fewer name SGPRs, so the lists made for the VGPRs will mostly do
 	}
-	a.insts, a.operands, a.members = dense.Emptied(a.insts, size), dense.Emptied(a.operands, 3*size), dense.Emptied(a.members, 3*size)
-	reset(&a.phis)
-	a.points = 0
-	for i := range a.f.Blocks {
-		b, insts := &a.blocks[i], a.f.Blocks[i].Insts
-		a.current = int32(i)
-		b.start, b.insts.from = a.points, int32(len(a.insts))
-		a.scanPhis(b, &a.f.Blocks[i])
+	c.insts, c.operands, c.members = dense.Emptied(c.insts, size), dense.Emptied(c.operands, 3*size), dense.Emptied(c.members, 3*size)
+	reset(&c.phis)
+	c.points = 0
+	for i := range c.f.Blocks {
+		b, insts := &c.blocks[i], c.f.Blocks[i].Insts
+		c.current = int32(i)
+		b.start, b.insts.from = c.points, int32(len(c.insts))
+		c.scanPhis(b, &c.f.Blocks[i])
 		for j := range insts {
-			a.scanInst(&insts[j], int32(j))
+			c.scanInst(&insts[j], int32(j))
 		}
-		b.end, b.insts.to = a.points, int32(len(a.insts))
-		a.points++
+		b.end, b.insts.to = c.points, int32(len(c.insts))
+		c.points++
 	}
 }
 
@@ -53,99 +53,99 @@ func callClobbers(base isa.Reg, size reg) (s regSet) {
 	return s
 }
 
-func (a *Allocator) scanPhis(b *block, source *mir.Block) {
-	b.phis.from = int32(len(a.phis))
+func (c *code) scanPhis(b *block, source *mir.Block) {
+	b.phis.from = int32(len(c.phis))
 	for _, p := range source.Phis {
 		switch {
-		case a.f.Regs[p.Dst].Bank != a.bank:
-		case len(p.Args) == 1 && a.bank == mir.VGPR:
-			a.alias(p.Dst, p.Args[0])
+		case c.f.Regs[p.Dst].Bank != c.bank:
+		case len(p.Args) == 1 && c.bank == mir.VGPR:
+			c.alias(p.Dst, p.Args[0])
 		default:
-			a.phis = append(dense.Roomy(a.phis), phi{dst: p.Dst, args: p.Args, reg: nowhere})
-			a.noteDef(p.Dst)
+			c.phis = append(dense.Roomy(c.phis), phi{dst: p.Dst, args: p.Args, reg: nowhere})
+			c.noteDef(p.Dst)
 		}
 	}
-	b.phis.to = int32(len(a.phis))
+	b.phis.to = int32(len(c.phis))
 }
 
-func (a *Allocator) alias(r, original mir.Reg) {
-	a.values[r].bits = uint32(a.resolve(original))
-	a.values[r].flags |= isAlias
+func (c *code) alias(r, original mir.Reg) {
+	c.values[r].bits = uint32(c.resolve(original))
+	c.values[r].flags |= isAlias
 }
 
-func (a *Allocator) scanInst(source *mir.Inst, index int32) {
-	in := inst{index: index, point: a.points, operands: int32(len(a.operands))}
-	if source.Op == mir.Copy && !a.scanCopy(&in, source) {
+func (c *code) scanInst(source *mir.Inst, index int32) {
+	in := inst{index: index, point: c.points, operands: int32(len(c.operands))}
+	if source.Op == mir.Copy && !c.scanCopy(&in, source) {
 		return
 	}
 	switch source.Op {
 	case mir.Copy:
 	case mir.Undef:
-		a.scanUndef(&in, source)
+		c.scanUndef(&in, source)
 	case mir.Input:
-		if a.scanInput(&in, source) {
+		if c.scanInput(&in, source) {
 			return
 		}
 	default:
-		a.scanOperands(&in, source)
+		c.scanOperands(&in, source)
 	}
 	if in.uses+in.defs > 0 || in.clobbers != 0 {
-		a.points = in.after()
-		a.insts = append(dense.Roomy(a.insts), in)
+		c.points = in.after()
+		c.insts = append(dense.Roomy(c.insts), in)
 	}
 }
 
 // scanCopy reports whether the Copy, or the move that it became, is left to scan.
-func (a *Allocator) scanCopy(in *inst, source *mir.Inst) bool {
-	f, dst, src := a.f, source.Dst[0], source.Src[0]
-	if f.BankOf(dst) != a.bank {
+func (c *code) scanCopy(in *inst, source *mir.Inst) bool {
+	f, dst, src := c.f, source.Dst[0], source.Src[0]
+	if f.BankOf(dst) != c.bank {
 		return false
 	}
-	if dst.Kind == mir.Physical || a.bank == mir.SGPR && src.Kind == mir.Physical && dst.N == 2 {
-		source.Op = moveOp(a.bank, dst.N)
+	if dst.Kind == mir.Physical || c.bank == mir.SGPR && src.Kind == mir.Physical && dst.N == 2 {
+		source.Op = moveOp(c.bank, dst.N)
 		return true
 	}
 	plain := dst.Kind == mir.Virtual && src.Kind != mir.Pinned
-	within := src.IsVirtual() && a.owns(src, a.bank)
-	if plain && within && a.bank == mir.VGPR {
+	within := src.IsVirtual() && c.owns(src, c.bank)
+	if plain && within && c.bank == mir.VGPR {
 		for i := range int(dst.N) {
-			a.alias(f.RegOf(dst, i), f.RegOf(src, i))
+			c.alias(f.RegOf(dst, i), f.RegOf(src, i))
 		}
 		source.Op = dropped
 		return false
 	}
 	in.flags |= isCopy
-	if a.bank == mir.VGPR && issuesPairs(f.Target) {
+	if c.bank == mir.VGPR && issuesPairs(f.Target) {
 		in.flags |= mayPair
 	}
 	if src.Kind == mir.Physical {
-		a.notePhysical(in, src, false)
+		c.notePhysical(in, src, false)
 	}
 	for i := 0; within && i < int(src.N); i++ {
-		if r := a.resolve(f.RegOf(src, i)); r != mir.NoReg && !a.values[r].is(isConstant) {
-			a.addOperand(in, partOf(f, src, i), i, 0)
+		if r := c.resolve(f.RegOf(src, i)); r != mir.NoReg && !c.values[r].is(isConstant) {
+			c.addOperand(in, partOf(f, src, i), i, 0)
 		}
 	}
 	for i := range int(dst.N) {
 		r := f.RegOf(dst, i)
-		a.addOperand(in, partOf(f, dst, i), i, isDef|mayBeNull)
-		if bits, ok := a.constantIn(src, i); ok && plain && r != mir.NoReg && !f.Regs[r].Mutable {
-			a.values[r].flags |= isConstant
-			a.values[r].bits = bits
+		c.addOperand(in, partOf(f, dst, i), i, isDef|mayBeNull)
+		if bits, ok := c.constantIn(src, i); ok && plain && r != mir.NoReg && !f.Regs[r].Mutable {
+			c.values[r].flags |= isConstant
+			c.values[r].bits = bits
 		}
 	}
 	return true
 }
 
 // constantIn returns register i of a Copy's source, if that is a constant of the bank.
-func (a *Allocator) constantIn(o mir.Operand, i int) (uint32, bool) {
+func (c *code) constantIn(o mir.Operand, i int) (uint32, bool) {
 	if o.IsConstant() {
-		return uint32(a.f.Bits(o) >> (32 * i)), true
+		return uint32(c.f.Bits(o) >> (32 * i)), true
 	}
 	if !o.IsVirtual() {
 		return 0, false
 	}
-	v := &a.values[a.resolve(a.f.RegOf(o, i))]
+	v := &c.values[c.resolve(c.f.RegOf(o, i))]
 	return v.bits, v.is(isConstant)
 }
 
@@ -157,48 +157,48 @@ func partOf(f *mir.Func, o mir.Operand, i int) mir.Operand {
 	return f.Part(o, i, 1)
 }
 
-func (a *Allocator) scanUndef(in *inst, source *mir.Inst) {
+func (c *code) scanUndef(in *inst, source *mir.Inst) {
 	dst := source.Dst[0]
-	if a.f.BankOf(dst) != a.bank {
+	if c.f.BankOf(dst) != c.bank {
 		return
 	}
 	source.Op, in.flags = dropped, isUndef
 	for i := range int(dst.N) {
-		if r := a.f.RegOf(dst, i); a.f.Regs[r].Mutable {
-			a.addOperand(in, mir.Use(r), i, isDef|mayBeNull)
+		if r := c.f.RegOf(dst, i); c.f.Regs[r].Mutable {
+			c.addOperand(in, mir.Use(r), i, isDef|mayBeNull)
 		} else {
-			a.alias(r, mir.NoReg)
+			c.alias(r, mir.NoReg)
 		}
 	}
 }
 
 // scanInput reports whether the Input joined an earlier one.
-func (a *Allocator) scanInput(in *inst, source *mir.Inst) bool {
-	if !a.owns(source.Dst[0], a.bank) {
+func (c *code) scanInput(in *inst, source *mir.Inst) bool {
+	if !c.owns(source.Dst[0], c.bank) {
 		return false
 	}
 	source.Op, in.flags = dropped, isInput
-	joins := len(a.insts) > 0 && a.insts[0].is(isInput)
+	joins := len(c.insts) > 0 && c.insts[0].is(isInput)
 	if joins {
-		a.insts[0].index = in.index
-		in = &a.insts[0]
+		c.insts[0].index = in.index
+		in = &c.insts[0]
 	}
-	a.addOperand(in, source.Dst[0], 0, isDef)
+	c.addOperand(in, source.Dst[0], 0, isDef)
 	return joins
 }
 
 // owns reports whether the virtual operand o is of the bank. One that is
 // wholly undefined counts as of the bank undefined.
-func (a *Allocator) owns(o mir.Operand, undefined mir.Bank) bool {
+func (c *code) owns(o mir.Operand, undefined mir.Bank) bool {
 	if o.Kind == mir.Pinned {
-		return o.At.IsScalar() == (a.bank == mir.SGPR)
+		return o.At.IsScalar() == (c.bank == mir.SGPR)
 	}
 	for i := range int(o.N) {
-		if r := a.f.RegOf(o, i); r != mir.NoReg {
-			return a.f.Regs[r].Bank == a.bank
+		if r := c.f.RegOf(o, i); r != mir.NoReg {
+			return c.f.Regs[r].Bank == c.bank
 		}
 	}
-	return undefined == a.bank
+	return undefined == c.bank
 }
 
 // bankOfUndefined returns the bank that source slot of in is taken from if any will do.
@@ -220,32 +220,32 @@ func bankOfUndefined(in *mir.Inst, slot int) mir.Bank {
 	return mir.SGPR
 }
 
-func (a *Allocator) scanOperands(in *inst, source *mir.Inst) {
-	for slot, o := range a.f.Uses(source) {
+func (c *code) scanOperands(in *inst, source *mir.Inst) {
+	for slot, o := range c.f.Uses(source) {
 		if o.Kind == mir.Virtual && o.N == 1 && o.Val != uint32(mir.NoReg) { // most are
-			if a.f.Regs[o.Val].Bank == a.bank {
-				a.addOperand(in, o, slot, 0)
+			if c.f.Regs[o.Val].Bank == c.bank {
+				c.addOperand(in, o, slot, 0)
 			}
-		} else if o.IsVirtual() && a.owns(o, bankOfUndefined(source, slot)) {
-			a.addOperand(in, o, slot, 0)
+		} else if o.IsVirtual() && c.owns(o, bankOfUndefined(source, slot)) {
+			c.addOperand(in, o, slot, 0)
 		} else if o.Kind == mir.Physical {
-			a.notePhysical(in, o, false)
+			c.notePhysical(in, o, false)
 		}
 	}
-	for slot, o := range a.f.Defs(source) {
-		if o.IsVirtual() && a.owns(o, bankOfUnused(source, slot)) {
-			a.addOperand(in, o, slot, isDef)
+	for slot, o := range c.f.Defs(source) {
+		if o.IsVirtual() && c.owns(o, bankOfUnused(source, slot)) {
+			c.addOperand(in, o, slot, isDef)
 		} else if o.Kind == mir.Physical {
-			a.notePhysical(in, o, true)
+			c.notePhysical(in, o, true)
 		}
 	}
 	switch {
 	case source.Op == mir.Call:
-		in.clobbers, in.flags = 1, in.flags|isFenced
+		in.clobbers, in.flags = 1, in.flags|hasFixedRegs
 	case source.Op == mir.Asm:
-		a.constrainAsm(in, &a.f.Groups[source.Extra])
+		c.constrainAsm(in, &c.f.Groups[source.Extra])
 	case in.uses+in.defs > 0 && !source.IsPseudo():
-		a.constrain(in, source)
+		c.constrain(in, source)
 	}
 }
 
@@ -257,24 +257,24 @@ func bankOfUnused(in *mir.Inst, slot int) mir.Bank {
 	return mir.SGPR
 }
 
-func (a *Allocator) addOperand(in *inst, o mir.Operand, slot int, flags operandFlags) {
-	added := operand{members: int32(len(a.members)), slot: uint16(slot), tie: -1, at: nowhere, n: o.N, flags: flags}
+func (c *code) addOperand(in *inst, o mir.Operand, slot int, flags operandFlags) {
+	added := operand{members: int32(len(c.members)), slot: uint16(slot), tie: -1, at: nowhere, n: o.N, flags: flags}
 	if o.Kind == mir.Pinned {
-		added.at, added.flags = reg(o.At-a.base), flags&^mayBeNull|isPinned
-		a.pinnedAt.add(added.at, o.N)
-		in.flags |= isFenced
+		added.at, added.flags = reg(o.At-c.base), flags&^mayBeNull|isPinned
+		c.pinnedAt.add(added.at, o.N)
+		in.flags |= hasFixedRegs
 	}
 	for i := range int(o.N) {
-		r := a.f.RegOf(o, i)
+		r := c.f.RegOf(o, i)
 		if flags&isDef == 0 {
-			r = a.resolve(r)
-			a.noteUse(r, a.current)
+			r = c.resolve(r)
+			c.noteUse(r, c.current)
 		} else {
-			a.noteDef(r)
+			c.noteDef(r)
 		}
-		a.members = append(dense.Roomy(a.members), member{value: r})
+		c.members = append(dense.Roomy(c.members), member{value: r})
 	}
-	a.operands = append(dense.Roomy(a.operands), added)
+	c.operands = append(dense.Roomy(c.operands), added)
 	if flags&isDef == 0 {
 		in.uses++
 	} else {
@@ -284,35 +284,35 @@ func (a *Allocator) addOperand(in *inst, o mir.Operand, slot int, flags operandF
 
 // notePhysical keeps values out of a register that the code names itself:
 // for good if it is read, and otherwise at this instruction.
-func (a *Allocator) notePhysical(in *inst, o mir.Operand, written bool) {
-	r, managed := a.index(o.At)
+func (c *code) notePhysical(in *inst, o mir.Operand, written bool) {
+	r, managed := c.index(o.At)
 	switch {
 	case managed && written:
-		a.touched.add(r, o.N)
-		a.ownClobbers(in).add(r, o.N)
+		c.touched.add(r, o.N)
+		c.ownClobbers(in).add(r, o.N)
 	case managed:
-		a.touched.add(r, o.N)
-		a.reserved.add(r, o.N)
+		c.touched.add(r, o.N)
+		c.reserved.add(r, o.N)
 	case o.At.IsVGPR():
-		a.namedVGPRs.add(reg(o.At-isa.V0), o.N)
+		c.namedVGPRs.add(reg(o.At-isa.V0), o.N)
 	}
 }
 
-func (a *Allocator) ownClobbers(in *inst) *regSet {
+func (c *code) ownClobbers(in *inst) *regSet {
 	if in.clobbers == 0 {
-		in.clobbers, in.flags = int32(len(a.clobbers)), in.flags|isFenced
-		a.clobbers = append(a.clobbers, regSet{})
+		in.clobbers, in.flags = int32(len(c.clobbers)), in.flags|hasFixedRegs
+		c.clobbers = append(c.clobbers, regSet{})
 	}
-	return &a.clobbers[in.clobbers]
+	return &c.clobbers[in.clobbers]
 }
 
-func (a *Allocator) constrainAsm(in *inst, g *mir.Group) {
+func (c *code) constrainAsm(in *inst, g *mir.Group) {
 	in.flags |= clobbersEarly
-	a.namesAGPRs = true // for all that we know
+	c.namesAGPRs = true // for all that we know
 	for _, r := range g.Clobbers {
-		a.notePhysical(in, mir.Fixed(r, 1), true)
+		c.notePhysical(in, mir.Fixed(r, 1), true)
 	}
-	defs := a.defsOf(in)
+	defs := c.defsOf(in)
 	for i := range defs {
 		if g.Early>>defs[i].slot&1 != 0 {
 			defs[i].flags |= isEarly
@@ -320,26 +320,26 @@ func (a *Allocator) constrainAsm(in *inst, g *mir.Group) {
 	}
 	for slot, to := range g.TiedTo {
 		if to != 0 {
-			a.tie(in, slot, int(to)-1)
+			c.tie(in, slot, int(to)-1)
 		}
 	}
 }
 
 // constrain reads what the instruction table asks of the operands.
-func (a *Allocator) constrain(in *inst, source *mir.Inst) {
-	t, info := a.f.Target, source.Op.Info()
-	defs := a.defsOf(in)
+func (c *code) constrain(in *inst, source *mir.Inst) {
+	t, info := c.f.Target, source.Op.Info()
+	defs := c.defsOf(in)
 	const constraining = isa.Tied | isa.EarlyClobber | isa.Load | isa.Atomic | isa.MatrixOp
 	if (info.Flags&constraining != 0 || keepsSomeLanes(source)) && len(defs) > 0 && defs[0].slot == 0 {
 		if overwritesEarly(t, source.Op) {
 			defs[0].flags |= isEarly
 		}
 		if slot, ok := tiedSource(t, source); ok {
-			a.tie(in, slot, 0)
+			c.tie(in, slot, 0)
 		}
 	}
-	if a.bank == mir.VGPR {
-		if accumulatesInPlace(t, source) && in.uses > 0 && a.usesOf(in)[in.uses-1].slot == 2 {
+	if c.bank == mir.VGPR {
+		if accumulatesInPlace(t, source) && in.uses > 0 && c.usesOf(in)[in.uses-1].slot == 2 {
 			in.flags |= accumulates
 		}
 		if mayIssueInPair(t, source) {
@@ -353,18 +353,18 @@ func (a *Allocator) constrain(in *inst, source *mir.Inst) {
 		}
 	}
 	if info.Format.IsVALU() {
-		a.noteMasks(in, source.Op)
+		c.noteMasks(in, source.Op)
 		if t.Wave64 {
-			a.separateMasks(in, source.Op)
+			c.separateMasks(in, source.Op)
 		}
 	}
 }
 
-func (a *Allocator) separateMasks(in *inst, op isa.Op) {
-	defs := a.defsOf(in)
+func (c *code) separateMasks(in *inst, op isa.Op) {
+	defs := c.defsOf(in)
 	for i := range defs {
-		for _, use := range a.usesOf(in) {
-			if writesMaskInHalves(a.f.Target, op, int(defs[i].slot), int(use.slot)) {
+		for _, use := range c.usesOf(in) {
+			if writesMaskInHalves(c.f.Target, op, int(defs[i].slot), int(use.slot)) {
 				defs[i].flags |= isEarly
 			}
 		}
@@ -372,20 +372,20 @@ func (a *Allocator) separateMasks(in *inst, op isa.Op) {
 }
 
 // noteMasks marks the masks with which op has a short encoding if they are VCC.
-func (a *Allocator) noteMasks(in *inst, op isa.Op) {
-	if format := op.FormatOn(a.f.Target.Gen); format != isa.VOP2 && format != isa.VOPC {
+func (c *code) noteMasks(in *inst, op isa.Op) {
+	if format := op.FormatOn(c.f.Target.Gen); format != isa.VOP2 && format != isa.VOPC {
 		return
 	}
 	info := op.Info()
-	for _, o := range a.operandsOf(in) {
+	for _, o := range c.operandsOf(in) {
 		if o.is(isDef) && info.Dst[o.slot].Type == isa.Mask || !o.is(isDef) && info.Src[o.slot].Type == isa.Mask {
-			a.values[a.members[o.members].value].flags |= likesVCC
+			c.values[c.members[o.members].value].flags |= likesVCC
 		}
 	}
 }
 
-func (a *Allocator) tie(in *inst, useSlot, defSlot int) {
-	operands := a.operandsOf(in)
+func (c *code) tie(in *inst, useSlot, defSlot int) {
+	operands := c.operandsOf(in)
 	u := slices.IndexFunc(operands, func(o operand) bool { return !o.is(isDef) && int(o.slot) == useSlot })
 	d := slices.IndexFunc(operands, func(o operand) bool { return o.is(isDef) && int(o.slot) == defSlot })
 	if u < 0 || d < 0 || operands[u].n != operands[d].n {

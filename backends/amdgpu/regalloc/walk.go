@@ -12,16 +12,18 @@ import (
 // register or none. One that is ever spilled is stored after each of its
 // definitions, so giving up a register never takes code.
 type walker struct {
+	*code
+	*mergeSets
+	live *liveness
+
 	holder   [maxRegs]mir.Reg
 	occupied regSet
-	current  int32 // block
-	now      int32 // the first point whose uses are still to come
 	// placements holds the state at the start and end of each block.
 	placements []placement
-	spills     int
 	candidates []candidate
-	arranger
-	horizon
+	arranger   arranger
+	nextUses
+	mover
 }
 
 type placement struct {
@@ -35,106 +37,101 @@ type candidate struct {
 	distance int32
 }
 
-func (a *Allocator) assign(v mir.Reg, r reg) {
-	a.values[v].reg, a.holder[uint8(r)] = r, v
-	a.occupied.put(r)
-	a.touched.put(r)
+func (w *walker) assign(v mir.Reg, r reg) {
+	w.values[v].reg, w.holder[uint8(r)] = r, v
+	w.occupied.put(r)
+	w.touched.put(r)
 }
 
-func (a *Allocator) release(v mir.Reg) {
-	if r := a.values[v].reg; r != nowhere {
-		a.values[v].reg, a.holder[uint8(r)] = nowhere, mir.NoReg
-		a.occupied.remove(r)
+func (w *walker) release(v mir.Reg) {
+	if r := w.values[v].reg; r != nowhere {
+		w.values[v].reg, w.holder[uint8(r)] = nowhere, mir.NoReg
+		w.occupied.remove(r)
 	}
 }
 
-func (a *Allocator) evict(v mir.Reg) {
-	a.release(v)
-	if value := &a.values[v]; !value.is(isConstant | isSpilled) {
-		value.flags |= isSpilled
-		a.spills++
-	}
+func (w *walker) evict(v mir.Reg) {
+	w.release(v)
+	w.spill(v)
 }
 
-func (a *Allocator) homeOf(s int32) reg { return a.strands[a.find(s)].home }
+func (w *walker) free() regSet { return w.allowed.without(w.occupied) }
 
-func (a *Allocator) free() regSet { return a.allowed.without(a.occupied) }
-
-func (a *Allocator) walk() error {
-	a.holder, a.occupied, a.hasUses = [maxRegs]mir.Reg{}, regSet{}, false
-	a.placements = dense.Emptied(a.placements, len(a.found)*3/2)
-	reset(&a.steps)
-	for i := range a.blocks {
-		b := &a.blocks[i]
-		a.current, a.now = int32(i), b.start
-		a.enter(b)
-		if a.isJoin(a.current) {
-			b.entry = a.record()
+func (w *walker) walk() error {
+	w.holder, w.occupied, w.hasUses = [maxRegs]mir.Reg{}, regSet{}, false
+	w.placements = dense.Emptied(w.placements, len(w.live.found)*3/2)
+	reset(&w.steps)
+	for i := range w.blocks {
+		b := &w.blocks[i]
+		w.current, w.now = int32(i), b.start
+		w.enter(b)
+		if w.isJoin(w.current) {
+			b.entry = w.record()
 		}
-		insts := a.instsOf(b)
+		insts := w.instsOf(b)
 		for j := range insts {
-			if err := a.place(&insts[j]); err != nil {
+			if err := w.place(&insts[j]); err != nil {
 				return err
 			}
 		}
-		switch preds := a.f.Blocks[i].Preds; {
-		case len(insts) == 0 && a.isJoin(a.current):
+		switch preds := w.f.Blocks[i].Preds; {
+		case len(insts) == 0 && w.isJoin(w.current):
 			b.exit = b.entry
-		case len(insts) == 0 && len(preds) == 1 && !a.hasExiles:
-			b.exit = a.blocks[preds[0]].exit // values that died on the way do no harm
+		case len(insts) == 0 && len(preds) == 1 && !w.live.hasMemoryResidents:
+			b.exit = w.blocks[preds[0]].exit // values that died on the way do no harm
 		default:
-			b.exit = a.record()
+			b.exit = w.record()
 		}
 	}
-	a.clear()
+	w.clear()
 	return nil
 }
 
 // isJoin reports whether an edge into block b may need moves.
-func (a *Allocator) isJoin(b int32) bool {
-	block := &a.blocks[b]
-	return len(a.f.Blocks[b].Preds) > 1 || block.phis.to > block.phis.from || block.latch >= 0
+func (w *walker) isJoin(b int32) bool {
+	block := &w.blocks[b]
+	return len(w.f.Blocks[b].Preds) > 1 || block.phis.to > block.phis.from || block.latch >= 0
 }
 
-func (a *Allocator) record() span {
-	from := int32(len(a.placements))
-	for r := range a.occupied.all {
-		a.placements = append(dense.Roomy(a.placements), placement{a.holder[r], r})
+func (w *walker) record() span {
+	from := int32(len(w.placements))
+	for r := range w.occupied.all {
+		w.placements = append(dense.Roomy(w.placements), placement{w.holder[r], r})
 	}
-	return span{from, int32(len(a.placements))}
+	return span{from, int32(len(w.placements))}
 }
 
-func (a *Allocator) recorded(s span) []placement { return a.placements[s.from:s.to] }
+func (w *walker) recorded(s span) []placement { return w.placements[s.from:s.to] }
 
-func (a *Allocator) clear() {
-	for r := range a.occupied.all {
-		a.release(a.holder[r])
+func (w *walker) clear() {
+	for r := range w.occupied.all {
+		w.release(w.holder[r])
 	}
 }
 
-func (a *Allocator) restore(s span) {
-	a.clear()
-	for _, p := range a.recorded(s) {
-		a.assign(p.value, p.reg)
+func (w *walker) restore(s span) {
+	w.clear()
+	for _, p := range w.recorded(s) {
+		w.assign(p.value, p.reg)
 	}
 }
 
 // isBareEdge reports whether block b is an edge of a branch, with no code yet.
-func (a *Allocator) isBareEdge(b int32) bool {
-	source := &a.f.Blocks[b]
+func (w *walker) isBareEdge(b int32) bool {
+	source := &w.f.Blocks[b]
 	return len(source.Insts) == 1 && len(source.Preds) == 1 && len(source.Succs) == 1 &&
-		len(a.f.Blocks[source.Preds[0]].Succs) == 2 && len(a.phisOf(&a.blocks[b])) == 0
+		len(w.f.Blocks[source.Preds[0]].Succs) == 2 && len(w.phisOf(&w.blocks[b])) == 0
 }
 
 // leadingEdge returns the edge whose state the current block takes over: the
 // one where moves would cost most. It returns -1 if there is none.
-func (a *Allocator) leadingEdge() int {
+func (w *walker) leadingEdge() int {
 	best := -1
-	for edge, p := range a.f.Blocks[a.current].Preds {
-		if p >= a.current {
+	for edge, p := range w.f.Blocks[w.current].Preds {
+		if p >= w.current {
 			continue
 		}
-		if best = edge; a.isBareEdge(p) || len(a.f.Blocks[p].Succs) > 1 {
+		if best = edge; w.isBareEdge(p) || len(w.f.Blocks[p].Succs) > 1 {
 			break
 		}
 	}
@@ -142,55 +139,55 @@ func (a *Allocator) leadingEdge() int {
 }
 
 // enter decides where values are at the start of the current block.
-func (a *Allocator) enter(b *block) {
-	preds, edge := a.f.Blocks[a.current].Preds, a.leadingEdge()
-	phis := a.phisOf(b)
+func (w *walker) enter(b *block) {
+	preds, edge := w.f.Blocks[w.current].Preds, w.leadingEdge()
+	phis := w.phisOf(b)
 	if edge < 0 {
-		a.clear()
+		w.clear()
 	} else {
-		if preds[edge] != a.current-1 {
-			a.restore(a.blocks[preds[edge]].exit)
+		if preds[edge] != w.current-1 {
+			w.restore(w.blocks[preds[edge]].exit)
 		}
 		for i := range phis {
-			phis[i].reg = a.values[a.argument(&phis[i], edge)].reg
+			phis[i].reg = w.values[w.argument(&phis[i], edge)].reg
 		}
 	}
-	liveIn := a.liveIn.Of(int(a.current))
+	liveIn := w.live.liveIn.Of(int(w.current))
 	var kept regSet
 	for _, v := range liveIn {
-		if r := a.values[v].reg; r != nowhere {
+		if r := w.values[v].reg; r != nowhere {
 			kept.put(r)
 		}
 	}
-	if a.spills > 0 && len(preds) > 1 {
-		kept = a.keptByAll(kept, preds)
+	if w.spills > 0 && len(preds) > 1 {
+		kept = w.keptByAll(kept, preds)
 	}
-	for r := range a.occupied.without(kept).all {
-		a.release(a.holder[r])
+	for r := range w.occupied.without(kept).all {
+		w.release(w.holder[r])
 	}
-	a.admit(liveIn, phis)
+	w.admit(liveIn, phis)
 	if b.latch >= 0 {
-		a.prepareLoop(b, liveIn)
+		w.prepareLoop(b, liveIn)
 	}
 	for i := range phis {
-		phis[i].reg = a.values[phis[i].dst].reg
+		phis[i].reg = w.values[phis[i].dst].reg
 	}
 }
 
 // keptByAll drops the values that some forward edge would have to load.
-func (a *Allocator) keptByAll(kept regSet, preds []int32) regSet {
+func (w *walker) keptByAll(kept regSet, preds []int32) regSet {
 	for _, p := range preds {
-		if p >= a.current {
+		if p >= w.current {
 			continue
 		}
 		var resident regSet
-		for _, at := range a.recorded(a.blocks[p].exit) {
-			if r := a.values[at.value].reg; r != nowhere {
+		for _, at := range w.recorded(w.blocks[p].exit) {
+			if r := w.values[at.value].reg; r != nowhere {
 				resident.put(r)
 			}
 		}
 		for r := range kept.without(resident).all {
-			if v := &a.values[a.holder[r]]; v.is(isConstant) || v.is(isSpilled) && v.firstBlock <= p {
+			if v := &w.values[w.holder[r]]; v.is(isConstant) || v.is(isSpilled) && v.firstBlock <= p {
 				kept.remove(r)
 			}
 		}
@@ -199,108 +196,133 @@ func (a *Allocator) keptByAll(kept regSet, preds []int32) regSet {
 }
 
 // admit finds registers for the phis, and for the values that the leading
-// edge never defined. Those whose homes are free go first.
-func (a *Allocator) admit(liveIn []mir.Reg, phis []phi) {
-	if a.occupied.count() == len(liveIn) {
+// edge never defined. Those whose planned registers are free go first.
+func (w *walker) admit(liveIn []mir.Reg, phis []phi) {
+	if w.occupied.count() == len(liveIn) {
 		liveIn = nil
 	}
 	for _, anywhere := range [...]bool{false, true} {
 		for _, v := range liveIn {
-			if value := &a.values[v]; value.reg == nowhere && !value.is(isSpilled|isConstant) {
-				a.admitValue(v, nowhere, anywhere)
+			if value := &w.values[v]; value.reg == nowhere && !value.is(isSpilled|isConstant) {
+				w.admitValue(v, nowhere, anywhere)
 			}
 		}
 		for _, p := range phis {
-			if value := &a.values[p.dst]; p.alive && value.reg == nowhere && !value.is(isSpilled) {
-				a.admitValue(p.dst, p.reg, anywhere)
+			if value := &w.values[p.dst]; p.alive && value.reg == nowhere && !value.is(isSpilled) {
+				w.admitValue(p.dst, p.reg, anywhere)
 			}
 		}
 	}
 }
 
-func (a *Allocator) admitValue(v mir.Reg, preferred reg, anywhere bool) {
-	if home := a.homeOf(int32(v)); home != nowhere && !a.occupied.has(home) {
-		a.assign(v, home)
+func (w *walker) admitValue(v mir.Reg, preferred reg, anywhere bool) {
+	if planned := w.plannedReg(int32(v)); planned != nowhere && !w.occupied.has(planned) {
+		w.assign(v, planned)
 		return
 	}
 	if !anywhere {
 		return
 	}
-	free := a.free()
+	free := w.free()
 	if preferred == nowhere || !free.has(preferred) {
 		preferred = free.first()
 	}
 	if preferred == nowhere {
-		victim := a.farthest(a.allowed)
-		if victim.value == mir.NoReg || victim.distance <= a.distance(v) {
-			a.evict(v)
+		victim := w.farthest(w.allowed)
+		if victim.value == mir.NoReg || victim.distance <= w.distance(v) {
+			w.evict(v)
 			return
 		}
-		preferred = a.values[victim.value].reg
-		a.evict(victim.value)
+		preferred = w.values[victim.value].reg
+		w.evict(victim.value)
 	}
-	a.assign(v, preferred)
-	a.rehome(int32(v), preferred)
+	w.assign(v, preferred)
+	w.replan(int32(v), preferred)
 }
 
 // prepareLoop keeps spill code out of the loop that b heads. It evicts what
 // the loop has no use and no room for, and loads what it uses if there is room.
-func (a *Allocator) prepareLoop(b *block, liveIn []mir.Reg) {
-	excess := int(b.pressure) - a.allowed.count()
-	if excess <= 0 && a.spills == 0 {
+func (w *walker) prepareLoop(b *block, liveIn []mir.Reg) {
+	excess := int(b.pressure) - w.allowed.count()
+	if excess <= 0 && w.spills == 0 {
 		return
 	}
-	reset(&a.candidates)
+	reset(&w.candidates)
 	for _, v := range liveIn {
-		a.candidates = append(a.candidates, candidate{v, a.nextUse(v)})
-		if a.values[v].reg == nowhere {
+		w.candidates = append(w.candidates, candidate{v, w.nextUse(v)})
+		if w.values[v].reg == nowhere {
 			excess--
 		}
 	}
-	slices.SortStableFunc(a.candidates, func(x, y candidate) int { return cmp.Compare(x.distance, y.distance) })
-	length := a.blocks[b.latch].end - b.start
-	used, _ := slices.BinarySearchFunc(a.candidates, length+1, func(c candidate, d int32) int { return cmp.Compare(c.distance, d) })
+	slices.SortStableFunc(w.candidates, func(x, y candidate) int { return cmp.Compare(x.distance, y.distance) })
+	length := w.blocks[b.latch].end - b.start
+	used, _ := slices.BinarySearchFunc(w.candidates, length+1, func(c candidate, d int32) int { return cmp.Compare(c.distance, d) })
 	wanted := 0
-	for _, c := range a.candidates[:used] {
-		if a.values[c.value].reg == nowhere {
+	for _, c := range w.candidates[:used] {
+		if w.values[c.value].reg == nowhere {
 			wanted++
 		}
 	}
-	for _, c := range slices.Backward(a.candidates[used:]) {
-		if excess+wanted > 0 && a.values[c.value].reg != nowhere {
-			a.evict(c.value)
+	for _, c := range slices.Backward(w.candidates[used:]) {
+		if excess+wanted > 0 && w.values[c.value].reg != nowhere {
+			w.evict(c.value)
 			excess--
 		}
 	}
-	for _, c := range a.candidates[:used] {
-		if excess < 0 && a.values[c.value].reg == nowhere && a.free().first() != nowhere {
-			a.admitValue(c.value, nowhere, true)
+	for _, c := range w.candidates[:used] {
+		if excess < 0 && w.values[c.value].reg == nowhere && w.free().first() != nowhere {
+			w.admitValue(c.value, nowhere, true)
 			excess++
 		}
 	}
 }
 
-// rehome moves the home of s's web, so that s is at r and its other values
-// follow, unless that would leave behind values that are at home now.
-func (a *Allocator) rehome(s int32, r reg) {
-	if s = a.find(s); s == 0 {
+// replan moves the plan for s's merge set so that s is at r, unless some value of
+// the set is in its planned register now.
+func (w *walker) replan(s int32, r reg) {
+	if s = w.find(s); s == 0 {
 		return
 	}
-	first, offset := a.leftmost(s)
-	if !a.mayLive(first, r-offset) || a.isInhabited(first) {
+	first, offset := w.leftmost(s)
+	if !w.mayStartAt(first, r-offset) || w.isInUse(first) {
 		return
 	}
-	for s, r := first, r-offset; s != 0; s, r = a.strands[s].right, r+1 {
-		a.strands[s].home = r
+	for s, r := first, r-offset; s != 0; s, r = w.bundles[s].right, r+1 {
+		w.bundles[s].planned = r
 	}
 }
 
-// isInhabited reports whether any value of the web that starts with s is at home.
-func (a *Allocator) isInhabited(s int32) bool {
-	for ; s != 0; s = a.strands[s].right {
-		if home := a.strands[s].home; home != nowhere && a.strandOf(a.holder[home]) == s {
+// isInUse reports whether any value of the merge set that starts with s is in its planned register.
+func (w *walker) isInUse(s int32) bool {
+	for ; s != 0; s = w.bundles[s].right {
+		if planned := w.bundles[s].planned; planned != nowhere && w.bundleOf(w.holder[planned]) == s {
 			return true
 		}
 	}
 	return false
+}
+
+// storeSpilled adds a store after each definition of a spilled value.
+func (w *walker) storeSpilled() {
+	if w.spills == 0 {
+		return
+	}
+	for b := range int32(len(w.blocks)) {
+		w.position = position{b, 0, afterDef}
+		for _, p := range w.phisOf(&w.blocks[b]) {
+			if p.reg != nowhere && w.values[p.dst].is(isSpilled) {
+				w.add(step{kind: store, reg: p.reg, value: p.dst})
+			}
+		}
+		for _, in := range w.instsOf(&w.blocks[b]) {
+			w.position.index = in.index + 1
+			for _, o := range w.defsOf(&in) {
+				for i, m := range w.membersOf(&o) {
+					if w.values[m.value].is(isSpilled) && !m.dies && !in.is(isUndef) {
+						w.add(step{kind: store, reg: o.at + reg(i), value: m.value})
+					}
+				}
+			}
+		}
+	}
 }
