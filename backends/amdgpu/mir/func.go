@@ -20,18 +20,18 @@ import (
 
 // Func is a function in machine instructions.
 type Func struct {
-	IR     *ir.Func
-	Target *target.Target
-	Attrs  target.Attributes
-	Inputs target.Inputs
+	IR     *ir.Func          `text:"-"`
+	Target *target.Target    `text:"-"`
+	Attrs  target.Attributes `text:"-"`
+	Inputs target.Inputs     `text:"-"`
 
-	Blocks []Block
-	Regs   []RegInfo // indexed by Reg
-	Tuples []Reg
-	Wide   []uint64
-	Groups []Group
+	Blocks []Block   `text:"-"`
+	Regs   []RegInfo `text:"-"` // indexed by Reg
+	Tuples []Reg     `text:"-"`
+	Wide   []uint64  `text:"-"`
+	Groups []Group   `text:"-"`
 	// Mods holds the modifiers that Inst has no room for. Entry zero has none.
-	Mods []isa.Mods
+	Mods []isa.Mods `text:"-"`
 
 	// MaxVGPRs, MaxAGPRs and MaxSGPRs are the budget.
 	MaxVGPRs, MaxAGPRs, MaxSGPRs int
@@ -45,7 +45,7 @@ type Func struct {
 type Frame struct {
 	// Base is absent in a kernel, whose frame starts at address zero; the
 	// stack pointer in a leaf; and otherwise the frame pointer.
-	Base Operand
+	Base Operand `text:"-"`
 	Size int
 	// HasCalls and Dynamic (it has an alloca of unknown size) tell whether the
 	// prologue must move the stack pointer past the frame.

@@ -47,16 +47,16 @@ const Hidden = 3
 // EXEC and M0 are implicit and no allocator manages them: code put between
 // two instructions must leave all three alone.
 type Inst struct {
-	Op                              isa.Op
+	Op                              isa.Op `text:"-"`
 	Neg, Abs, OpSel, OpSelHi, NegHi uint8
 	Clamp                           bool
-	Dst                             [2]Operand
-	Src                             [4]Operand
+	Dst                             [2]Operand `text:"-"`
+	Src                             [4]Operand `text:"-"`
 	Offset                          int32
 	// Extra is a real instruction's index into Func.Mods, or the index into
 	// Func.Groups of a Call, Return or Asm.
-	Extra uint32
-	Pos   ir.Pos
+	Extra uint32 `text:"-"`
+	Pos   ir.Pos `text:"-"`
 	Mem   Mem
 }
 
@@ -94,9 +94,9 @@ const (
 
 // Group holds the operands of an instruction that has too many for Inst.
 type Group struct {
-	Dst, Src []Operand
+	Dst, Src []Operand `text:"-"`
 	// Callee is the function that a Call is known to call, or nil.
-	Callee *ir.Func
+	Callee *ir.Func `text:"-"`
 
 	// Text is an Asm's template: $n is Dst[n], and then come the sources.
 	Text     string

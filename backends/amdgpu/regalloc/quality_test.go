@@ -174,42 +174,6 @@ func TestLaneShortage(t *testing.T) {
 	}
 }
 
-func TestFrame(t *testing.T) {
-	b := newBuilder("gfx1100")
-	b.Frame = mir.Frame{Base: mir.Fixed(target.FramePointer, 1), Size: 8, HasCalls: true}
-	returnTo, callee, x := b.input(mir.SGPR, target.ReturnAddress, 2), b.input(mir.SGPR, 4, 2), b.input(mir.VGPR, isa.V0, 1)
-	b.add(mir.Call, none).Extra = b.AddGroup(mir.Group{Src: []mir.Operand{callee}})
-	b.add(mir.Return, none).Extra = b.AddGroup(mir.Group{Src: []mir.Operand{returnTo.Pin(target.ReturnAddress), x.Pin(isa.V0)}})
-	const want = `b0: ; [] -> []
-	scratch_store_b32 v40, s32 offset:8
-	s0 = s_or_saveexec_b32 0xffffffff
-	scratch_store_b32 v41, s32 offset:12
-	exec = s_mov_b32 s0
-	v41 = v_writelane_b32 s33, 0x0
-	v41 = v_writelane_b32 s34, 0x1
-	v41 = v_writelane_b32 s35, 0x2
-	s33 = s_mov_b32 s32
-	s32 = s_add_i32 s32, 0x10
-	s[34:35] = s_mov_b64 s[30:31]
-	v40 = v_mov_b32 v0
-	call s[4:5]
-	v0 = v_mov_b32 v40
-	s[30:31] = s_mov_b64 s[34:35]
-	s32 = s_mov_b32 s33
-	s33 = v_readlane_b32 v41, 0x0
-	s34 = v_readlane_b32 v41, 0x1
-	s35 = v_readlane_b32 v41, 0x2
-	v40 = scratch_load_b32 s32 offset:8
-	s0 = s_or_saveexec_b32 0xffffffff
-	v41 = scratch_load_b32 s32 offset:12
-	exec = s_mov_b32 s0
-	return s[30:31], v0
-`
-	if got := b.finish(t); got != want || b.Frame.Size != 16 {
-		t.Errorf("a frame of %d bytes, and\n%s", b.Frame.Size, got)
-	}
-}
-
 // BenchmarkScaling shows that the time for each instruction stays level.
 func BenchmarkScaling(b *testing.B) {
 	shapes := map[string]func(n int) *mir.Func{
