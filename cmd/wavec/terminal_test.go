@@ -32,9 +32,10 @@ func openTerminal(t *testing.T) (screen, device *os.File) {
 	return screen, device
 }
 
+// The run has no step limit to speak of, so it outlasts the delay on any machine.
 func TestLongRunShowsProgressOnATerminal(t *testing.T) {
 	screen, device := openTerminal(t)
-	cmd := shell(t, inKernel(endlessLoop), compileLine+" && exec wavec run out --kernel k --grid 3 --block 1 --arg 'i8[1]'")
+	cmd := shell(t, inKernel(endlessLoop), compileLine+" && exec wavec run out --kernel k --grid 3 --block 1 --arg 'i8[1]' --max-steps 18446744073709551615")
 	cmd.Stderr = device
 	if err := cmd.Start(); err != nil {
 		t.Fatal(err)
