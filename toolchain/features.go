@@ -4,8 +4,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/wavec-dev/wavec/backends/amdgpu/target"
 	"github.com/wavec-dev/wavec/internal/ir"
+	gpu "github.com/wavec-dev/wavec/internal/isa/feature"
 )
 
 const flatScratchFeature = "+enable-flat-scratch"
@@ -66,7 +66,7 @@ func contract(c *compilation, f *ir.Func) error {
 // checkLinkable refuses a function of a relocatable object that llc's code
 // would call, or be called as, in another way than wavec's.
 func checkLinkable(c *compilation) error {
-	sameStack := c.target.Has(target.ArchitectedScratch) || slices.Contains(c.opts.Features, flatScratchFeature)
+	sameStack := c.target.Has(gpu.ArchitectedScratch) || slices.Contains(c.opts.Features, flatScratchFeature)
 	for _, g := range c.module.Globals {
 		f := g.Func
 		switch {

@@ -21,6 +21,7 @@ import (
 	"github.com/wavec-dev/wavec/internal/diag"
 	"github.com/wavec-dev/wavec/internal/ir"
 	"github.com/wavec-dev/wavec/internal/ir/text"
+	"github.com/wavec-dev/wavec/internal/isa/feature"
 	"github.com/wavec-dev/wavec/lowering/branches"
 	"github.com/wavec-dev/wavec/lowering/hoist"
 	"github.com/wavec-dev/wavec/lowering/shape"
@@ -246,7 +247,7 @@ func (w *worker) selectInstructions() error {
 func (w *worker) provideScratch() error {
 	frame := &w.machine.Frame
 	hasStack := frame.Size > 0 || frame.HasCalls || frame.Dynamic
-	if !hasStack || !w.f.IsKernel() || w.opts.Target.Has(target.ArchitectedScratch) || w.inputs.Has(target.ScratchInit) {
+	if !hasStack || !w.f.IsKernel() || w.opts.Target.Has(feature.ArchitectedScratch) || w.inputs.Has(target.ScratchInit) {
 		return nil
 	}
 	w.inputs = w.inputs.With(target.ScratchInit).With(target.ScratchWaveOffset)

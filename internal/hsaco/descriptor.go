@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 
 	"github.com/wavec-dev/wavec/internal/isa"
+	"github.com/wavec-dev/wavec/internal/isa/feature"
 )
 
 // Sizes and alignments that the command processor requires.
@@ -118,16 +119,14 @@ func (d *Descriptor) code(c fieldCoder, gen isa.Gen) {
 	field(c, &d.PrivateSegmentSize, 32, 32)
 	field(c, &d.KernargSize, 64, 32)
 
-	switch {
-	case gen.IsCDNA():
+	if gen.Has(feature.AGPRs) {
 		field(c, &d.AccumOffset, rsrc3, 6)
 		c.flag(&d.TGSplit, rsrc3+16)
-	case gen < isa.GFX12:
-		field(c, &d.SharedVGPRBlocks, rsrc3, 4)
-		field(c, &d.InstPrefetch, rsrc3+4, 6)
-	default:
-		field(c, &d.InstPrefetch, rsrc3+4, 8)
 	}
+	if gen.Has(feature.SharedVGPRs) {
+		field(c, &d.SharedVGPRBlocks, rsrc3, 4)
+	}
+	field(c, &d.InstPrefetch, rsrc3+4, units[gen].prefetchBits)
 
 	field(c, &d.VGPRBlocks, rsrc1, 6)
 	field(c, &d.SGPRBlocks, rsrc1+6, 4)
@@ -135,7 +134,7 @@ func (d *Descriptor) code(c fieldCoder, gen isa.Gen) {
 	field(c, &d.Round16And64, rsrc1+14, 2)
 	field(c, &d.Denorm32, rsrc1+16, 2)
 	field(c, &d.Denorm16And64, rsrc1+18, 2)
-	if gen < isa.GFX12 {
+	if gen.Has(feature.IEEEMode) {
 		c.flag(&d.DX10Clamp, rsrc1+21)
 		c.flag(&d.IEEEMode, rsrc1+23)
 	} else {
@@ -193,10 +192,15 @@ func (d *Descriptor) WaveSize() int {
 	return 64
 }
 
+// SetPrefetch asks for as much of a kernel's code to be fetched ahead as the generation allows.
+func (d *Descriptor) SetPrefetch(gen isa.Gen, codeBytes int) {
+	d.InstPrefetch = uint8(min(ceilDiv(codeBytes, 128), 1<<units[gen].prefetchBits-1))
+}
+
 const sgprGranule = 8
 
 func (d *Descriptor) vgprGranule(gen isa.Gen) int {
-	if gen.IsCDNA() || d.Wave32 {
+	if gen.Has(feature.AGPRs) || d.Wave32 {
 		return 8
 	}
 	return 4
@@ -205,8 +209,10 @@ func (d *Descriptor) vgprGranule(gen isa.Gen) int {
 // SetRegisters encodes the register counts; set Wave32 first. The SGPRs include
 // VCC and the other special ones. The VGPRs do not include the AGPRs.
 func (d *Descriptor) SetRegisters(gen isa.Gen, sgprs, vgprs, agprs int) {
-	if gen.IsCDNA() {
+	if gen.Has(feature.SharedSGPRFile) {
 		d.SGPRBlocks = uint8((max(sgprs, 1) - 1) / sgprGranule)
+	}
+	if gen.Has(feature.AGPRs) {
 		d.AccumOffset = uint8((max(vgprs, 1) - 1) / 4)
 		if agprs > 0 {
 			vgprs = d.FirstAGPR() + agprs

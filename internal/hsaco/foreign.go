@@ -2,18 +2,12 @@ package hsaco
 
 import "github.com/wavec-dev/wavec/internal/isa"
 
-// A foreignUnit is what occupancy depends on in a generation that wavec does not compile for.
-type foreignUnit struct {
-	maxWaves       int
-	vgprs, granule int // for waves of 64 lanes
-	sgprs, ldsKiB  int
-}
-
+// The units of the generations that wavec does not compile for, as far as occupancy depends on them.
 var (
-	gfx7   = foreignUnit{10, 256, 4, 512, 64}
-	gcn    = foreignUnit{10, 256, 4, 800, 64}
-	rdna1  = foreignUnit{20, 512, 4, 0, 64}
-	gfx125 = foreignUnit{16, 512, 8, 0, 320}
+	gfx7   = computeUnit{simds: 4, waves: 10, vgprs: 256, granule: 4, sgprs: 512, ldsKiB: 64, ldsGranule: 512}
+	gcn    = computeUnit{simds: 4, waves: 10, vgprs: 256, granule: 4, sgprs: 800, ldsKiB: 64, ldsGranule: 512}
+	rdna1  = computeUnit{simds: 2, waves: 20, vgprs: 512, granule: 4, ldsKiB: 64, ldsGranule: 512}
+	gfx125 = computeUnit{simds: 4, waves: 16, vgprs: 512, granule: 8, ldsKiB: 320, ldsGranule: 512}
 )
 
 // foreignProcessors are found in bundles beside the targets. Gen is the

@@ -3,8 +3,6 @@ package hsaco
 import (
 	"debug/elf"
 	"encoding/binary"
-
-	"github.com/wavec-dev/wavec/internal/isa"
 )
 
 // A Program is the content of a code object, before it has addresses.
@@ -100,12 +98,4 @@ const (
 )
 
 // CodePadding returns the processor's padding.
-func (p *Processor) CodePadding() Padding {
-	switch {
-	case p.CDNA():
-		return Padding{nopWord, 64, 16 * 64}
-	case p.Gen == isa.GFX103:
-		return Padding{codeEndWord, 64, 3 * 64}
-	}
-	return Padding{codeEndWord, 128, 3 * 128}
-}
+func (p *Processor) CodePadding() Padding { return p.unit().padding }

@@ -3,10 +3,12 @@
 package hsaco
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 
 	"github.com/wavec-dev/wavec/internal/isa"
+	"github.com/wavec-dev/wavec/internal/isa/feature"
 )
 
 // A Processor is a GPU, or a generic family of them, that e_flags can name.
@@ -15,10 +17,9 @@ type Processor struct {
 	Mach    uint8 // EF_AMDGPU_MACH
 	Gen     isa.Gen
 	Generic bool
-	// largeVGPRFile is set for RDNA parts with half as many VGPRs again.
-	largeVGPRFile bool
+	extra   feature.Set // beyond its generation's
 
-	foreign *foreignUnit // set if wavec only inspects its code
+	foreign *computeUnit // set if wavec only inspects its code
 }
 
 // Processors lists what wavec knows, oldest first.
@@ -26,7 +27,7 @@ var Processors = [...]Processor{
 	{Name: "gfx90a", Mach: 0x3f, Gen: isa.GFX90A},
 	{Name: "gfx942", Mach: 0x4c, Gen: isa.GFX942},
 	{Name: "gfx950", Mach: 0x4f, Gen: isa.GFX950},
-	{Name: "gfx9-4-generic", Mach: 0x5f, Gen: isa.GFX942, Generic: true},
+	{Name: "gfx9-4-generic", Mach: 0x5f, Gen: isa.GFX942, Generic: true, extra: feature.Of(feature.NoSmallFloats)},
 	{Name: "gfx1030", Mach: 0x36, Gen: isa.GFX103},
 	{Name: "gfx1031", Mach: 0x37, Gen: isa.GFX103},
 	{Name: "gfx1032", Mach: 0x38, Gen: isa.GFX103},
@@ -35,18 +36,18 @@ var Processors = [...]Processor{
 	{Name: "gfx1035", Mach: 0x3d, Gen: isa.GFX103},
 	{Name: "gfx1036", Mach: 0x45, Gen: isa.GFX103},
 	{Name: "gfx10-3-generic", Mach: 0x53, Gen: isa.GFX103, Generic: true},
-	{Name: "gfx1100", Mach: 0x41, Gen: isa.GFX11, largeVGPRFile: true},
-	{Name: "gfx1101", Mach: 0x46, Gen: isa.GFX11, largeVGPRFile: true},
-	{Name: "gfx1102", Mach: 0x47, Gen: isa.GFX11},
+	{Name: "gfx1100", Mach: 0x41, Gen: isa.GFX11, extra: feature.Of(feature.LargeVGPRFile, feature.UserSGPRFault)},
+	{Name: "gfx1101", Mach: 0x46, Gen: isa.GFX11, extra: feature.Of(feature.LargeVGPRFile)},
+	{Name: "gfx1102", Mach: 0x47, Gen: isa.GFX11, extra: feature.Of(feature.UserSGPRFault)},
 	{Name: "gfx1103", Mach: 0x44, Gen: isa.GFX11},
 	{Name: "gfx1150", Mach: 0x43, Gen: isa.GFX115},
-	{Name: "gfx1151", Mach: 0x4a, Gen: isa.GFX115, largeVGPRFile: true},
+	{Name: "gfx1151", Mach: 0x4a, Gen: isa.GFX115, extra: feature.Of(feature.LargeVGPRFile)},
 	{Name: "gfx1152", Mach: 0x55, Gen: isa.GFX115},
 	{Name: "gfx1153", Mach: 0x58, Gen: isa.GFX115},
-	{Name: "gfx11-generic", Mach: 0x54, Gen: isa.GFX11, Generic: true},
-	{Name: "gfx1200", Mach: 0x48, Gen: isa.GFX12, largeVGPRFile: true},
-	{Name: "gfx1201", Mach: 0x4e, Gen: isa.GFX12, largeVGPRFile: true},
-	{Name: "gfx12-generic", Mach: 0x59, Gen: isa.GFX12, Generic: true, largeVGPRFile: true},
+	{Name: "gfx11-generic", Mach: 0x54, Gen: isa.GFX11, Generic: true, extra: feature.Of(feature.UserSGPRFault)},
+	{Name: "gfx1200", Mach: 0x48, Gen: isa.GFX12},
+	{Name: "gfx1201", Mach: 0x4e, Gen: isa.GFX12},
+	{Name: "gfx12-generic", Mach: 0x59, Gen: isa.GFX12, Generic: true},
 }
 
 // ProcessorNamed returns the processor of that name, or nil.
@@ -59,19 +60,40 @@ func ProcessorNamed(name string) *Processor {
 	return nil
 }
 
+// Has reports whether the processor has the feature.
+func (p *Processor) Has(f feature.Feature) bool { return p.Gen.Has(f) || p.extra.Has(f) }
+
 // CDNA reports whether the processor is of the wave64-only family with AGPRs.
 func (p *Processor) CDNA() bool { return p.Gen.IsCDNA() }
 
-// MaxLDS returns the most LDS, in bytes, that one workgroup can have.
-func (p *Processor) MaxLDS() int {
-	switch {
-	case p.foreign != nil:
-		return p.foreign.ldsKiB << 10
-	case p.Gen == isa.GFX950:
-		return 160 << 10
-	}
-	return 64 << 10
+// A computeUnit holds the sizes that differ between generations.
+type computeUnit struct {
+	simds, waves       int // waves for each SIMD
+	vgprs, granule     int // of a SIMD, for waves of 64 lanes
+	sgprs              int // of a SIMD, if its waves share them
+	ldsKiB, ldsGranule int
+	scratch            uint64 // for each wave: the largest value of COMPUTE_TMPRING_SIZE.WAVESIZE, in bytes
+	prefetchBits       uint   // the width of INST_PREF_SIZE
+	padding            Padding
 }
+
+var units = [isa.NumGens]computeUnit{
+	isa.GFX90A: {4, 8, 512, 8, 800, 64, 512, 1024 * (1<<13 - 1), 0, Padding{nopWord, 64, 16 * 64}},
+	isa.GFX942: {4, 8, 512, 8, 800, 64, 512, 1024 * (1<<13 - 1), 0, Padding{nopWord, 64, 16 * 64}},
+	isa.GFX950: {4, 8, 512, 8, 800, 160, 1280, 1024 * (1<<13 - 1), 0, Padding{nopWord, 64, 16 * 64}},
+	isa.GFX103: {2, 16, 512, 8, 0, 64, 512, 1024 * (1<<13 - 1), 0, Padding{codeEndWord, 64, 3 * 64}},
+	isa.GFX11:  {2, 16, 512, 8, 0, 64, 512, 256 * (1<<15 - 1), 6, Padding{codeEndWord, 128, 3 * 128}},
+	isa.GFX115: {2, 16, 512, 8, 0, 64, 512, 256 * (1<<15 - 1), 6, Padding{codeEndWord, 128, 3 * 128}},
+	isa.GFX12:  {2, 16, 512, 8, 0, 64, 512, 256 * (1<<18 - 1), 8, Padding{codeEndWord, 128, 3 * 128}},
+}
+
+func (p *Processor) unit() *computeUnit { return cmp.Or(p.foreign, &units[p.Gen]) }
+
+// MaxLDS returns the most LDS, in bytes, that one workgroup can have.
+func (p *Processor) MaxLDS() int { return p.unit().ldsKiB << 10 }
+
+// MaxScratch returns the most private memory, in bytes, that one wave can have.
+func (p *Processor) MaxScratch() uint64 { return p.unit().scratch }
 
 // A Setting is the state of a target feature, numbered as in e_flags.
 type Setting uint8

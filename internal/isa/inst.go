@@ -2,21 +2,6 @@
 // encoder, the decoder, the printer and the assembler.
 package isa
 
-// Gen is an encoding generation: a column of the instruction table.
-type Gen uint8
-
-// The generations, oldest first.
-const (
-	GFX90A Gen = iota
-	GFX942
-	GFX950
-	GFX103
-	GFX11
-	GFX115
-	GFX12
-	NumGens
-)
-
 // Arch is all that the encoding of an instruction depends on.
 type Arch struct {
 	Gen    Gen

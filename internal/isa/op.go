@@ -214,11 +214,6 @@ func (op Op) NameOn(g Gen) string {
 // IsCDNA reports whether g is of the GFX9 line, with AGPRs and wave64 only.
 func (g Gen) IsCDNA() bool { return g <= GFX950 }
 
-// String returns the name of the generation's first processor.
-func (g Gen) String() string {
-	return [...]string{"gfx90a", "gfx942", "gfx950", "gfx1030", "gfx1100", "gfx1150", "gfx1200"}[g]
-}
-
 // ConstantBusLimit returns how many different scalar registers and literals
 // the vector operation op may read, masks and implicit VCC included.
 func (g Gen) ConstantBusLimit(op Op) int {
@@ -235,26 +230,20 @@ func (g Gen) HasVOP3Literal() bool { return !g.IsCDNA() }
 // operation op can encode on g. Faults of single processors narrow it further.
 func (g Gen) OffsetRange(op Op) (lo, hi int32) {
 	f := op.Format()
-	bits := &offsetBits[g]
+	bits := &generations[g]
 	switch {
 	case f == DS:
 		return 0, 0xffff
 	case f == SMEM && op.Info().Src[0].Type == B128:
-		return 0, 1<<bits.smem - 1
+		return 0, 1<<bits.smemOffset - 1
 	case f == SMEM:
-		return -1 << bits.smem, 1<<bits.smem - 1
+		return -1 << bits.smemOffset, 1<<bits.smemOffset - 1
 	case f == MUBUF:
-		return 0, 1<<bits.buffer - 1
+		return 0, 1<<bits.bufferOffset - 1
 	case f == FLAT && g < GFX12:
-		return 0, 1<<bits.flat - 1
+		return 0, 1<<bits.flatOffset - 1
 	case f.IsFlat():
-		return -1 << bits.flat, 1<<bits.flat - 1
+		return -1 << bits.flatOffset, 1<<bits.flatOffset - 1
 	}
 	return 0, 0
-}
-
-// offsetBits gives the widths of offset fields, without their sign bits.
-var offsetBits = [NumGens]struct{ smem, flat, buffer uint8 }{
-	GFX90A: {20, 12, 12}, GFX942: {20, 12, 12}, GFX950: {20, 12, 12},
-	GFX103: {20, 11, 12}, GFX11: {20, 12, 12}, GFX115: {20, 12, 12}, GFX12: {23, 23, 23},
 }

@@ -3,6 +3,7 @@ package emit
 import (
 	"github.com/wavec-dev/wavec/backends/amdgpu/target"
 	"github.com/wavec-dev/wavec/internal/isa"
+	"github.com/wavec-dev/wavec/internal/isa/feature"
 )
 
 // The hardware registers that hold FLAT_SCRATCH on RDNA2.
@@ -17,12 +18,12 @@ func (e *Emitter) setUpScratch() {
 	f, t := &e.f, e.src.Target
 	setup := t.KernelSetup(e.src.Inputs)
 	base, sum := setup.Reg[target.ScratchInit], isa.FlatScratch
-	if !t.CDNA() {
+	if !t.Has(feature.SharedSGPRFile) {
 		sum = base
 	}
 	f.Put(verbatim(f.New(isa.S_ADD_U32, isa.R(sum, 1), isa.R(base, 1), isa.R(setup.Reg[target.ScratchWaveOffset], 1))))
 	f.Put(verbatim(f.New(isa.S_ADDC_U32, isa.R(sum+1, 1), isa.R(base+1, 1), isa.C(0))))
-	if t.CDNA() {
+	if t.Has(feature.SharedSGPRFile) {
 		return
 	}
 	for i, register := range [...]int{flatScratchLo, flatScratchHi} {

@@ -5,6 +5,7 @@ import (
 
 	"github.com/wavec-dev/wavec/backends/amdgpu/mir"
 	"github.com/wavec-dev/wavec/internal/isa"
+	"github.com/wavec-dev/wavec/internal/isa/feature"
 )
 
 // compareRuns lists runs of compares from "never" to "always". Each has its
@@ -39,7 +40,7 @@ func (l *Linearizer) compareIntoExec(cond mir.Operand, side int) bool {
 	at := slices.IndexFunc(insts, func(in mir.Inst) bool {
 		return in.Dst[0].Kind == mir.Virtual && l.f.RegOf(in.Dst[0], 0) == l.f.RegOf(cond, 0)
 	})
-	if at < 0 || l.f.Target.Gen < isa.GFX11 {
+	if at < 0 || !l.f.Target.Has(feature.FastCompareToExec) {
 		return false
 	}
 	compare := insts[at]

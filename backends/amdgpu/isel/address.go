@@ -2,9 +2,9 @@ package isel
 
 import (
 	"github.com/wavec-dev/wavec/backends/amdgpu/mir"
-	"github.com/wavec-dev/wavec/backends/amdgpu/target"
 	"github.com/wavec-dev/wavec/internal/ir"
 	"github.com/wavec-dev/wavec/internal/isa"
+	"github.com/wavec-dev/wavec/internal/isa/feature"
 )
 
 // address is the three parts that a memory instruction adds up: a scalar
@@ -144,7 +144,7 @@ func (s *Selector) privateAddress(p ir.Value, more int64, op isa.Op) address {
 	if a.variable == zero {
 		return s.frameAddress(none, a.constant+more, op)
 	}
-	if !s.fits(op, a.constant+more) || !a.nonNegative && !s.t.Has(target.SignedScratchBase) {
+	if !s.fits(op, a.constant+more) || !a.nonNegative && !s.t.Has(feature.SignedScratchBase) {
 		s.noteUnfolded(p, s.unlessTooFar(op, a.constant+more, NegativeBase))
 		a = sum{variable: s.word(p)}
 	}
@@ -156,7 +156,7 @@ func (s *Selector) privateAddress(p ir.Value, more int64, op isa.Op) address {
 
 // frameAddress returns the address at offset from a stack register, or from zero.
 func (s *Selector) frameAddress(base mir.Operand, offset int64, op isa.Op) address {
-	if s.fits(op, offset) && (base != none || s.t.Has(target.ScratchNoBase)) {
+	if s.fits(op, offset) && (base != none || s.t.Has(feature.ScratchNoBase)) {
 		return address{base: base, offset: int32(offset)}
 	}
 	// Neighbours can share a base that is rounded down.

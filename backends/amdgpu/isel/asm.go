@@ -9,6 +9,7 @@ import (
 	"github.com/wavec-dev/wavec/backends/amdgpu/target"
 	"github.com/wavec-dev/wavec/internal/ir"
 	"github.com/wavec-dev/wavec/internal/isa"
+	"github.com/wavec-dev/wavec/internal/isa/feature"
 )
 
 // place is where a constraint wants its operand.
@@ -128,7 +129,7 @@ func (s *Selector) clobber(group *mir.Group, constraint string) {
 // inAGPRs returns the place of an operand in the AGPRs from first on.
 func (s *Selector) inAGPRs(first isa.Reg, words int) place {
 	switch last := first + isa.Reg(words) - 1; {
-	case !s.t.CDNA():
+	case !s.t.Has(feature.AGPRs):
 		s.failf("inline assembly in @%s asks for AGPRs, which %s does not have", s.f.Origin(s.value).Name, s.t.Name)
 	case last >= isa.NumRegs:
 		s.failf("the inline assembly needs more than the %d AGPRs that %s has", isa.NumRegs-isa.A0, s.t.Name)

@@ -5,6 +5,7 @@ import (
 	"github.com/wavec-dev/wavec/backends/amdgpu/target"
 	"github.com/wavec-dev/wavec/internal/ir"
 	"github.com/wavec-dev/wavec/internal/isa"
+	"github.com/wavec-dev/wavec/internal/isa/feature"
 )
 
 // inputIntrinsics read an input. None reads ScratchResource, the zero value.
@@ -57,14 +58,14 @@ func (s *Selector) enterKernel() {
 		}
 	}
 	for in := target.WorkItemIDX; in <= target.WorkItemIDZ; in++ {
-		if in == target.WorkItemIDX || s.m.Inputs.Has(in) && !s.t.Has(target.PackedWorkItemID) {
+		if in == target.WorkItemIDX || s.m.Inputs.Has(in) && !s.t.Has(feature.PackedWorkItemID) {
 			s.inputs[in] = s.input(mir.VGPR, isa.V0+isa.Reg(in-target.WorkItemIDX), 1)
 		}
 	}
 }
 
 func (s *Selector) inTrapRegisters(in target.Input) bool {
-	return s.t.Has(target.ArchitectedSGPRs) && in >= target.WorkgroupIDX && in <= target.WorkgroupIDZ
+	return s.t.Has(feature.ArchitectedSGPRs) && in >= target.WorkgroupIDX && in <= target.WorkgroupIDZ
 }
 
 func (s *Selector) readInput(v ir.Value, id ir.Intrinsic) {
@@ -110,7 +111,7 @@ func (s *Selector) workItemID(in target.Input) word {
 	case !s.f.IsKernel():
 	case s.m.Attrs.MaxWorkItemID(dim) == 0:
 		return zero
-	case !s.t.Has(target.PackedWorkItemID):
+	case !s.t.Has(feature.PackedWorkItemID):
 		return defined(s.inputs[in])
 	case dim == 0 && s.m.Inputs>>target.WorkItemIDY == 0:
 		return ids // the other fields are not enabled, and are zero

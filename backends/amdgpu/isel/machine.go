@@ -5,6 +5,7 @@ import (
 	"github.com/wavec-dev/wavec/backends/amdgpu/target"
 	"github.com/wavec-dev/wavec/internal/ir"
 	"github.com/wavec-dev/wavec/internal/isa"
+	"github.com/wavec-dev/wavec/internal/isa/feature"
 )
 
 // machine emits an instruction that legalisation has already chosen.
@@ -51,9 +52,9 @@ func (s *Selector) machineSource(op isa.Op, i int, arg ir.Value, mods *isa.Mods)
 		return s.inBank(mir.VGPR, words...)
 	case len(words) > 1 || !words[0].IsConstant():
 		return s.inBank(mir.SGPR, words...)
-	case s.t.Gen < isa.GFX12:
+	case !s.t.Has(feature.RestrictedSOffset):
 		return words[0]
-	case words[0] == zero: // GFX12 has no constant buffer offsets
+	case words[0] == zero:
 		return mir.Fixed(isa.Null, 1)
 	}
 	return s.inBank(mir.SGPR, words...)

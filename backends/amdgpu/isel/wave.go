@@ -2,9 +2,9 @@ package isel
 
 import (
 	"github.com/wavec-dev/wavec/backends/amdgpu/mir"
-	"github.com/wavec-dev/wavec/backends/amdgpu/target"
 	"github.com/wavec-dev/wavec/internal/ir"
 	"github.com/wavec-dev/wavec/internal/isa"
+	"github.com/wavec-dev/wavec/internal/isa/feature"
 )
 
 // Hardware registers, messages and trap ids.
@@ -62,7 +62,7 @@ func (s *Selector) trap(_ ir.Value, in *ir.Inst) {
 		return
 	}
 	s.inOrder(isa.S_TRAP, llvmTrap, none)
-	if s.t.Has(target.IgnoredTrapFault) {
+	if s.t.Has(feature.IgnoredTrapFault) {
 		s.emit(mir.Asm, none).Extra = s.m.AddGroup(mir.Group{Text: abortQueue})
 	}
 }
@@ -88,7 +88,7 @@ func (s *Selector) readClock(v ir.Value, in *ir.Inst) {
 		return
 	}
 	read := func(register, bits int) word { return s.inOrder(isa.S_GETREG_B32, isa.HWReg(register, 0, bits), none) }
-	if !s.t.Has(target.WideCycleCounter) {
+	if !s.t.Has(feature.WideCycleCounter) {
 		s.set(v, read(shaderCycles, 20), zero)
 		return
 	}

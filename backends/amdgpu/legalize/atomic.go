@@ -6,41 +6,25 @@ import (
 	"github.com/wavec-dev/wavec/backends/amdgpu/target"
 	"github.com/wavec-dev/wavec/internal/ir"
 	"github.com/wavec-dev/wavec/internal/isa"
+	"github.com/wavec-dev/wavec/internal/isa/feature"
 )
 
-// generations is a set of isa.Gen.
-type generations uint8
-
-const (
-	cdna3 generations = 1<<isa.GFX942 | 1<<isa.GFX950
-	cdna              = 1<<isa.GFX90A | cdna3
-	rdna2 generations = 1 << isa.GFX103
-	rdna3 generations = 1<<isa.GFX11 | 1<<isa.GFX115
-	rdna4 generations = 1 << isa.GFX12
-	rdna              = rdna2 | rdna3 | rdna4
-
-	// remoteAtomics have every atomic on fine-grained memory, within an agent.
-	remoteAtomics = cdna3 | rdna4
-)
-
-func (gs generations) has(t *target.Target) bool { return gs>>t.Gen&1 != 0 }
-
-// partialAtomics lists the operations that only some generations have.
+// partialAtomics lists the operations that only some processors have.
 var partialAtomics = [...]struct {
 	op                   ir.RMW
 	t                    ir.Type
-	global, generic, lds generations
+	global, generic, lds isa.Op
 }{
-	{ir.RMWFAdd, ir.F32, cdna | rdna3 | rdna4, cdna3 | rdna3 | rdna4, cdna | rdna},
-	{ir.RMWFAdd, ir.F64, cdna, cdna, cdna},
-	{ir.RMWFAdd, ir.Vector(ir.F16, 2), cdna | rdna4, cdna3 | rdna4, cdna3 | rdna4},
-	{ir.RMWFAdd, ir.Vector(ir.BF16, 2), cdna3 | rdna4, cdna3 | rdna4, cdna3 | rdna4},
-	{ir.RMWFMin, ir.F32, rdna, rdna, cdna | rdna},
-	{ir.RMWFMax, ir.F32, rdna, rdna, cdna | rdna},
-	{ir.RMWFMin, ir.F64, cdna | rdna2, cdna | rdna2, cdna | rdna},
-	{ir.RMWFMax, ir.F64, cdna | rdna2, cdna | rdna2, cdna | rdna},
-	{ir.RMWUSubCond, ir.I32, rdna4, rdna4, rdna4},
-	{ir.RMWUSubSat, ir.I32, rdna, rdna4, rdna4},
+	{ir.RMWFAdd, ir.F32, isa.GLOBAL_ATOMIC_ADD_F32, isa.FLAT_ATOMIC_ADD_F32, isa.DS_ADD_F32},
+	{ir.RMWFAdd, ir.F64, isa.GLOBAL_ATOMIC_ADD_F64, isa.FLAT_ATOMIC_ADD_F64, isa.DS_ADD_F64},
+	{ir.RMWFAdd, ir.Vector(ir.F16, 2), isa.GLOBAL_ATOMIC_PK_ADD_F16, isa.FLAT_ATOMIC_PK_ADD_F16, isa.DS_PK_ADD_F16},
+	{ir.RMWFAdd, ir.Vector(ir.BF16, 2), isa.GLOBAL_ATOMIC_PK_ADD_BF16, isa.FLAT_ATOMIC_PK_ADD_BF16, isa.DS_PK_ADD_BF16},
+	{ir.RMWFMin, ir.F32, isa.GLOBAL_ATOMIC_MIN_F32, isa.FLAT_ATOMIC_MIN_F32, isa.DS_MIN_F32},
+	{ir.RMWFMax, ir.F32, isa.GLOBAL_ATOMIC_MAX_F32, isa.FLAT_ATOMIC_MAX_F32, isa.DS_MAX_F32},
+	{ir.RMWFMin, ir.F64, isa.GLOBAL_ATOMIC_MIN_F64, isa.FLAT_ATOMIC_MIN_F64, isa.DS_MIN_F64},
+	{ir.RMWFMax, ir.F64, isa.GLOBAL_ATOMIC_MAX_F64, isa.FLAT_ATOMIC_MAX_F64, isa.DS_MAX_F64},
+	{ir.RMWUSubCond, ir.I32, isa.GLOBAL_ATOMIC_COND_SUB_U32, isa.FLAT_ATOMIC_COND_SUB_U32, isa.DS_COND_SUB_U32},
+	{ir.RMWUSubSat, ir.I32, isa.GLOBAL_ATOMIC_CSUB_U32, isa.FLAT_ATOMIC_SUB_CLAMP_U32, isa.DS_SUB_CLAMP_U32},
 }
 
 // isNativeAtomic reports whether an atomicrmw is one instruction. Across PCIe
@@ -48,19 +32,19 @@ var partialAtomics = [...]struct {
 // about where the memory is.
 func (l *lowerer) isNativeAtomic(in *ir.Inst, space ir.Space) bool {
 	op, t := in.RMW(), in.Type
-	hasRemote := remoteAtomics.has(l.target)
+	hasRemote := l.target.Has(feature.RemoteAtomics)
 	isNear := in.Flags&(ir.NoFineGrainedMemory|ir.NoRemoteMemory) != 0 || hasRemote && in.Scope&^ir.OneAS != ir.System
 	if op <= ir.RMWUMin && op != ir.RMWNand || op == ir.RMWUIncWrap || op == ir.RMWUDecWrap {
 		return isWord(t) && (space == target.Local || op == ir.RMWAdd || op == ir.RMWXchg || isNear)
 	}
 	isReachable := pick(hasRemote || t.IsInt(), isNear, in.Has(ir.NoFineGrainedMemory))
-	if op == ir.RMWFAdd && t == ir.F32 && l.target.Gen == isa.GFX90A && !l.flushF32 && !in.Has(ir.IgnoreDenormalMode) {
-		isReachable = false // the instruction always flushes
+	if op == ir.RMWFAdd && t == ir.F32 && l.target.Has(feature.FlushingAtomicAdd) && !l.flushF32 && !in.Has(ir.IgnoreDenormalMode) {
+		isReachable = false
 	}
 	for _, row := range partialAtomics {
 		if row.op == op && row.t == t {
 			inMemory := pick(space == target.Global, row.global, row.generic)
-			return pick(space == target.Local, row.lds.has(l.target), inMemory.has(l.target) && isReachable)
+			return pick(space == target.Local, l.target.Supports(row.lds), l.target.Supports(inMemory) && isReachable)
 		}
 	}
 	return false

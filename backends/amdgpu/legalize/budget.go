@@ -5,6 +5,7 @@ import (
 
 	"github.com/wavec-dev/wavec/backends/amdgpu/target"
 	"github.com/wavec-dev/wavec/internal/ir"
+	"github.com/wavec-dev/wavec/internal/isa/feature"
 )
 
 // agprsOf returns how many AGPRs a call of inline assembly takes.
@@ -44,7 +45,7 @@ func (p *Plan) shareRegisters(funcs []*ir.Func, kernels []reach) {
 	for _, reached := range kernels {
 		attrs := target.AttributesOf(reached[0])
 		for _, f := range reached {
-			if needed := p.Of(f).asmAGPRs; t.CDNA() && needed > t.MostAGPRs(&attrs) {
+			if needed := p.Of(f).asmAGPRs; t.Has(feature.AGPRs) && needed > t.MostAGPRs(&attrs) {
 				ir.Refuse(reached[0].Errorf(ir.None, "inline assembly in @%s needs %d AGPRs, and the kernel's workgroups leave room for %d on %s",
 					f.Name, needed, t.MostAGPRs(&attrs), t.Name).WithHint("lower amdgpu-flat-work-group-size"))
 			}

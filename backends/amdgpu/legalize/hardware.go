@@ -6,6 +6,7 @@ import (
 
 	"github.com/wavec-dev/wavec/internal/ir"
 	"github.com/wavec-dev/wavec/internal/isa"
+	"github.com/wavec-dev/wavec/internal/isa/feature"
 )
 
 // Images, buffers and matrices have hundreds of intrinsics, each one machine
@@ -157,12 +158,12 @@ func (c *hardwareCall) cachePolicy() {
 	}
 	// The bit for swizzled buffers only stops LLVM from merging accesses, as wavec never does.
 	known, swizzled := uint32(isa.GLC|isa.SLC), uint32(1<<3)
-	switch gen := c.target.Gen; {
-	case gen >= isa.GFX12:
+	switch has := c.target.Has; {
+	case has(feature.ScopedCachePolicy):
 		known, swizzled = uint32(isa.THMask|isa.ScopeMask), 1<<6
-	case !gen.IsCDNA():
+	case has(feature.DLC):
 		known |= uint32(isa.DLC)
-	case gen != isa.GFX90A && bits&sc1 != 0:
+	case has(feature.SC1) && bits&sc1 != 0:
 		bits, c.mods.Cache = bits&^sc1, isa.SC1
 	}
 	c.mods.Cache |= isa.Cache(bits & known)
@@ -179,8 +180,8 @@ func (c *hardwareCall) cachePolicy() {
 
 func (c *hardwareCall) hasReservedPolicy() bool {
 	switch cache, hint := c.mods.Cache, c.mods.Cache&isa.THMask; {
-	case c.target.Gen < isa.GFX12:
-		return c.target.Gen == isa.GFX103 && c.op.Is(isa.Atomic) && cache&isa.DLC != 0
+	case !c.target.Has(feature.ScopedCachePolicy):
+		return c.target.Has(feature.ReservedAtomicDLC) && c.op.Is(isa.Atomic) && cache&isa.DLC != 0
 	case c.op.Is(isa.Atomic):
 		return hint > 2 || hint != 0 && cache&isa.ScopeMask == isa.ScopeSystem
 	default:

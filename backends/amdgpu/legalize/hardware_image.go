@@ -6,6 +6,7 @@ import (
 
 	"github.com/wavec-dev/wavec/internal/ir"
 	"github.com/wavec-dev/wavec/internal/isa"
+	"github.com/wavec-dev/wavec/internal/isa/feature"
 )
 
 var imageOps = [...]struct {
@@ -51,7 +52,7 @@ func (c *hardwareCall) imageOp(name string) (addressWords int) {
 				continue
 			}
 			c.choose(row.op)
-			if c.target.CDNA() {
+			if !c.target.Has(feature.ImageDim) {
 				c.mods.Image.DA = shape.layered
 			} else {
 				c.mods.Image.Dim = isa.Dim(dim)
@@ -99,7 +100,7 @@ func (c *hardwareCall) image(name string) {
 	c.src[slot] = c.imageAddress(addressWords)
 	c.source(slot + 1)
 	// An access without a sampler takes its coordinates as they are.
-	if image.Unorm = c.target.Gen < isa.GFX12; int(c.op.Info().NumSrc) > slot+2 {
+	if image.Unorm = c.target.Has(feature.ImageUnorm); int(c.op.Info().NumSrc) > slot+2 {
 		c.source(slot + 2)
 		image.Unorm = c.constant() != 0
 	}

@@ -9,6 +9,7 @@ import (
 	"github.com/wavec-dev/wavec/backends/amdgpu/target"
 	"github.com/wavec-dev/wavec/internal/dense"
 	"github.com/wavec-dev/wavec/internal/isa"
+	"github.com/wavec-dev/wavec/internal/isa/feature"
 )
 
 // NoBlock stands for a successor that a block lacks.
@@ -109,7 +110,7 @@ func (f *Func) Take() []*Inst {
 // symbol or, if kind is ToBlock, of the next block to run. They overwrite SCC.
 func (f *Func) PutAddress(pair isa.Reg, kind Kind, ref uint32) {
 	f.Put(f.New(isa.S_GETPC_B64, isa.R(pair, 2)))
-	if f.Target.Gen >= isa.GFX12 { // its S_GETPC_B64 does not extend the sign
+	if f.Target.Has(feature.ZeroExtendedPC) {
 		f.Put(f.New(isa.S_SEXT_I32_I16, isa.R(pair+1, 1), isa.R(pair+1, 1)))
 	}
 	for half, op := range [...]isa.Op{isa.S_ADD_U32, isa.S_ADDC_U32} {

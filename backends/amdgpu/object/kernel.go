@@ -8,6 +8,7 @@ import (
 	"github.com/wavec-dev/wavec/internal/hsaco"
 	"github.com/wavec-dev/wavec/internal/ir"
 	"github.com/wavec-dev/wavec/internal/isa"
+	"github.com/wavec-dev/wavec/internal/isa/feature"
 )
 
 // describeKernels adds each kernel's descriptor and metadata.
@@ -84,14 +85,14 @@ func denormMode(flush bool) uint8 {
 
 // descriptor also enters the resources into meta.
 func (b *builder) descriptor(code *emit.Code, meta *hsaco.KernelMetadata, u usage) hsaco.Descriptor {
-	t, has, rdna := b.t, code.Inputs.Has, !b.t.CDNA()
+	t, has, wgp := b.t, code.Inputs.Has, b.t.Has(feature.WGPMode)
 	setup := t.KernelSetup(code.Inputs)
 	meta.PrivateSegmentSize, meta.UsesDynamicStack = int(ir.AlignUp(uint64(u.stack), 4)), u.unbounded
 	d := hsaco.Descriptor{
 		GroupSegmentSize: uint32(meta.GroupSegmentSize), PrivateSegmentSize: uint32(meta.PrivateSegmentSize), KernargSize: uint32(meta.KernargSegmentSize),
 		Denorm32: denormMode(code.Attrs.FlushF32), Denorm16And64: denormMode(code.Attrs.FlushF64),
 		DX10Clamp: !b.plan.Of(code.Func).KeepsNaN, IEEEMode: code.Func.Attrs.Value("amdgpu-ieee") != "false",
-		WGPMode: rdna, MemOrdered: rdna, ForwardProgress: rdna, Wave32: !t.Wave64,
+		WGPMode: wgp, MemOrdered: wgp, ForwardProgress: wgp, Wave32: !t.Wave64,
 
 		PrivateSegment: u.stack > 0 || u.unbounded || has(target.ScratchWaveOffset), UsesDynamicStack: u.unbounded,
 		UserSGPRCount:        uint8(setup.UserSGPRs),
@@ -105,15 +106,10 @@ func (b *builder) descriptor(code *emit.Code, meta *hsaco.KernelMetadata, u usag
 	case has(target.WorkItemIDY):
 		d.WorkitemIDs = 1
 	}
-	const prefetchUnit = 128
-	if lines := (len(code.Bytes) + prefetchUnit - 1) / prefetchUnit; t.Gen >= isa.GFX12 {
-		d.InstPrefetch = uint8(min(lines, 255))
-	} else if t.Gen >= isa.GFX11 {
-		d.InstPrefetch = uint8(min(lines, 63))
-	}
+	d.SetPrefetch(t.Gen, len(code.Bytes))
 
 	vgprs := max(u.vgprs, 1)
-	if !t.Has(target.PackedWorkItemID) {
+	if !t.Has(feature.PackedWorkItemID) {
 		vgprs = max(vgprs, int(d.WorkitemIDs)+1)
 	}
 	meta.SGPRCount, meta.VGPRCount = max(u.sgprs, setup.SGPRs)+specialSGPRs(t.Gen, u.vcc), vgprs
@@ -121,9 +117,10 @@ func (b *builder) descriptor(code *emit.Code, meta *hsaco.KernelMetadata, u usag
 	if u.agprs > 0 {
 		meta.VGPRCount = d.FirstAGPR() + u.agprs
 	}
-	if rdna {
+	if wgp {
 		meta.WorkgroupProcessorMode = new(1)
-	} else {
+	}
+	if t.Has(feature.AGPRs) {
 		meta.AGPRCount = &u.agprs
 	}
 	return d
@@ -133,7 +130,7 @@ func (b *builder) descriptor(code *emit.Code, meta *hsaco.KernelMetadata, u usag
 // CDNA they are FLAT_SCRATCH, XNACK_MASK and VCC, and the first implies the others.
 func specialSGPRs(gen isa.Gen, vcc bool) int {
 	switch {
-	case gen.IsCDNA():
+	case gen.Has(feature.SharedSGPRFile):
 		return 6
 	case vcc:
 		return 2

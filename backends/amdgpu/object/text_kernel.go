@@ -9,16 +9,15 @@ import (
 
 	"github.com/vmihailenco/msgpack/v5"
 
-	"github.com/wavec-dev/wavec/backends/amdgpu/target"
 	"github.com/wavec-dev/wavec/internal/hsaco"
-	"github.com/wavec-dev/wavec/internal/isa"
+	"github.com/wavec-dev/wavec/internal/isa/feature"
 )
 
 // descriptor writes the directives from which llvm-mc builds the same descriptor.
 func (p *printer) descriptor(def *hsaco.Def) {
 	gen, k := p.target.Gen, def.Kernel
 	d := hsaco.UnpackDescriptor([hsaco.DescriptorSize]byte(def.Bytes), gen)
-	cdna, architected := gen.IsCDNA(), p.target.Has(target.ArchitectedScratch)
+	wgp, architected := gen.Has(feature.WGPMode), gen.Has(feature.ArchitectedScratch)
 	p.directive(".p2align 6")
 	p.directive(".amdhsa_kernel %s", quoted(k.Name))
 	for _, row := range [...]struct {
@@ -36,7 +35,7 @@ func (p *printer) descriptor(def *hsaco.Def) {
 		{"user_sgpr_kernarg_segment_ptr", d.KernargPtr, true},
 		{"user_sgpr_dispatch_id", d.DispatchID, true},
 		{"user_sgpr_flat_scratch_init", d.FlatScratchInit, !architected},
-		{"wavefront_size32", d.Wave32, !cdna},
+		{"wavefront_size32", d.Wave32, gen.Has(feature.Wave32)},
 		{"uses_dynamic_stack", d.UsesDynamicStack, true},
 		{"enable_private_segment", d.PrivateSegment, architected},
 		{"system_sgpr_private_segment_wavefront_offset", d.PrivateSegment, !architected},
@@ -46,15 +45,15 @@ func (p *printer) descriptor(def *hsaco.Def) {
 		{"system_vgpr_workitem_id", d.WorkitemIDs, true},
 		{"next_free_vgpr", k.VGPRCount, true},
 		{"next_free_sgpr", max(k.SGPRCount-specialSGPRs(gen, true), 0), true},
-		{"accum_offset", d.FirstAGPR(), cdna},
+		{"accum_offset", d.FirstAGPR(), gen.Has(feature.AGPRs)},
 		{"float_denorm_mode_32", d.Denorm32, true},
 		{"float_denorm_mode_16_64", d.Denorm16And64, true},
-		{"dx10_clamp", d.DX10Clamp, gen < isa.GFX12},
-		{"ieee_mode", d.IEEEMode, gen < isa.GFX12},
-		{"workgroup_processor_mode", d.WGPMode, !cdna},
-		{"memory_ordered", d.MemOrdered, !cdna},
-		{"forward_progress", d.ForwardProgress, !cdna},
-		{"inst_pref_size", d.InstPrefetch, gen >= isa.GFX11},
+		{"dx10_clamp", d.DX10Clamp, gen.Has(feature.IEEEMode)},
+		{"ieee_mode", d.IEEEMode, gen.Has(feature.IEEEMode)},
+		{"workgroup_processor_mode", d.WGPMode, wgp},
+		{"memory_ordered", d.MemOrdered, wgp},
+		{"forward_progress", d.ForwardProgress, wgp},
+		{"inst_pref_size", d.InstPrefetch, d.InstPrefetch > 0},
 	} {
 		switch {
 		case !row.applies:

@@ -7,6 +7,7 @@ import (
 	"github.com/wavec-dev/wavec/backends/amdgpu/target"
 	"github.com/wavec-dev/wavec/dataflow/cfg"
 	"github.com/wavec-dev/wavec/internal/ir"
+	"github.com/wavec-dev/wavec/internal/isa/feature"
 )
 
 // usage is what a function takes, together with all that it may call.
@@ -30,7 +31,7 @@ func (u *usage) cover(other usage) {
 // outsideUsage is what a function of another object may take: the budget of one
 // that has no attributes, with the AGPRs that its caller provides for.
 func (b *builder) outsideUsage(agprs int) usage {
-	if !b.t.CDNA() {
+	if !b.t.Has(feature.AGPRs) {
 		agprs = 0
 	}
 	unlimited := *b.t

@@ -7,6 +7,7 @@ import (
 	"github.com/wavec-dev/wavec/backends/amdgpu/mir"
 	"github.com/wavec-dev/wavec/backends/amdgpu/target"
 	"github.com/wavec-dev/wavec/internal/isa"
+	"github.com/wavec-dev/wavec/internal/isa/feature"
 )
 
 // origins says, for each instruction of each block before allocation, where it
@@ -325,7 +326,7 @@ func (c *checker) checkShape(old, now mir.Operand) {
 	switch {
 	case now.N > 2 && c.bank == mir.SGPR:
 		align = 4
-	case now.N > 1 && (c.bank == mir.SGPR || t.Has(target.AlignedVGPRs)):
+	case now.N > 1 && (c.bank == mir.SGPR || t.Has(feature.AlignedVGPRs)):
 		align = 2
 	}
 	_, inFile := c.locate(now, int(now.N)-1)

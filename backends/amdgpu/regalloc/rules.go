@@ -4,6 +4,7 @@ import (
 	"github.com/wavec-dev/wavec/backends/amdgpu/mir"
 	"github.com/wavec-dev/wavec/backends/amdgpu/target"
 	"github.com/wavec-dev/wavec/internal/isa"
+	"github.com/wavec-dev/wavec/internal/isa/feature"
 )
 
 // The registers of the calling convention, as numbers within the scalar file.
@@ -13,7 +14,7 @@ const (
 	framePointer  = reg(target.FramePointer)
 )
 
-func (rf *file) alignsVGPRs() bool { return rf.f.Target.Has(target.AlignedVGPRs) }
+func (rf *file) alignsVGPRs() bool { return rf.f.Target.Has(feature.AlignedVGPRs) }
 
 // overwritesEarly reports whether op's Dst[0] must keep clear of its sources.
 func overwritesEarly(t *target.Target, op isa.Op) bool {
@@ -26,7 +27,7 @@ func overwritesEarly(t *target.Target, op isa.Op) bool {
 // its half of a mask before the second reads the scalars.
 func writesMaskInHalves(t *target.Target, op isa.Op, def, use int) bool {
 	info := op.Info()
-	return t.Wave64 && !t.CDNA() && info.Format.IsVALU() &&
+	return t.Wave64 && t.Has(feature.Wave32) && info.Format.IsVALU() &&
 		info.Dst[def].Type == isa.Mask && use < int(info.NumSrc) && info.Src[use].Type != isa.Mask
 }
 
@@ -64,7 +65,7 @@ func accumulatesInPlace(t *target.Target, in *mir.Inst) bool {
 	return in.Neg|in.Abs|in.OpSel == 0 && !in.Clamp && t.Supports(short)
 }
 
-func issuesPairs(t *target.Target) bool { return !t.Wave64 && t.Gen >= isa.GFX11 }
+func issuesPairs(t *target.Target) bool { return !t.Wave64 && t.Has(feature.DualIssue) }
 
 // mayIssueInPair reports whether in could become half of a V_DUAL.
 func mayIssueInPair(t *target.Target, in *mir.Inst) bool {

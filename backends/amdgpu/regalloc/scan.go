@@ -7,6 +7,7 @@ import (
 	"github.com/wavec-dev/wavec/backends/amdgpu/target"
 	"github.com/wavec-dev/wavec/internal/dense"
 	"github.com/wavec-dev/wavec/internal/isa"
+	"github.com/wavec-dev/wavec/internal/isa/feature"
 )
 
 // dropped replaces the operation of an instruction that rewrite leaves out.
@@ -348,7 +349,7 @@ func (c *code) constrain(in *inst, source *mir.Inst) {
 		return
 	}
 	for i := range defs {
-		if o := &defs[i]; t.Gen >= isa.GFX103 && o.tie < 0 && !o.is(isPinned) && (o.slot == 1 || info.Format.IsSALU()) {
+		if o := &defs[i]; t.Has(feature.NullRegister) && o.tie < 0 && !o.is(isPinned) && (o.slot == 1 || info.Format.IsSALU()) {
 			o.flags |= mayBeNull
 		}
 	}

@@ -4,9 +4,9 @@ import (
 	"slices"
 
 	"github.com/wavec-dev/wavec/backends/amdgpu/mir"
-	"github.com/wavec-dev/wavec/backends/amdgpu/target"
 	"github.com/wavec-dev/wavec/internal/dense"
 	"github.com/wavec-dev/wavec/internal/isa"
+	"github.com/wavec-dev/wavec/internal/isa/feature"
 )
 
 // numberSlots gives the spilled values slots, which are reused once their values are dead.
@@ -71,7 +71,7 @@ func (rw *rewriter) layOutScratch() {
 	reach := rw.scratchReach()
 	for offset := rw.slotBase / reach * reach; offset < rw.frameEnd(); offset += reach {
 		base := f.Frame.Base
-		if offset > 0 || rw.isKernel() && !f.Target.Has(target.ScratchNoBase) {
+		if offset > 0 || rw.isKernel() && !f.Target.Has(feature.ScratchNoBase) {
 			base = mir.Use(f.NewReg(mir.SGPR))
 			in := mir.Inst{Op: mir.Copy, Dst: [2]mir.Operand{base}, Src: [4]mir.Operand{mir.Imm(uint32(offset))}}
 			if !rw.isKernel() {

@@ -3,6 +3,7 @@ package sched
 import (
 	"github.com/wavec-dev/wavec/backends/amdgpu/mir"
 	"github.com/wavec-dev/wavec/internal/isa"
+	"github.com/wavec-dev/wavec/internal/isa/feature"
 )
 
 // delays holds how many instructions should come between a vector instruction
@@ -12,10 +13,10 @@ type delays struct{ plain, mask, trans uint8 }
 
 func delaysOn(g isa.Gen) delays {
 	switch {
-	case g == isa.GFX90A:
-		return delays{}
-	case g.IsCDNA():
+	case g.Has(feature.ForwardingHazards):
 		return delays{mask: 2, trans: 1}
+	case g.Has(feature.ManualWaitStates):
+		return delays{}
 	}
 	return delays{plain: 3, trans: 4}
 }

@@ -3,6 +3,7 @@ package target
 import (
 	"github.com/wavec-dev/wavec/internal/ir"
 	"github.com/wavec-dev/wavec/internal/isa"
+	"github.com/wavec-dev/wavec/internal/isa/feature"
 )
 
 // Input is a value that the hardware or a caller supplies unasked.
@@ -67,14 +68,14 @@ func (t *Target) KernelSetup(inputs Inputs) Setup {
 	var s Setup
 	place := func(first, last Input) {
 		for in := first; in <= last; in++ {
-			if inputs.Has(in) && (!t.Has(ArchitectedSGPRs) || in < WorkgroupIDX) {
+			if inputs.Has(in) && (!t.Has(feature.ArchitectedSGPRs) || in < WorkgroupIDX) {
 				s.Reg[in] = isa.S0 + isa.Reg(s.SGPRs)
 				s.SGPRs += in.Regs()
 			}
 		}
 	}
 	place(ScratchResource, ScratchInit)
-	if t.Has(UserSGPRFault) && !t.Wave64 {
+	if t.Has(feature.UserSGPRFault) && !t.Wave64 {
 		const initialised = 16
 		padded := initialised
 		for in := WorkgroupIDX; in <= WorkgroupIDZ; in++ {

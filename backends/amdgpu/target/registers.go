@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"github.com/wavec-dev/wavec/internal/isa"
+	"github.com/wavec-dev/wavec/internal/isa/feature"
 )
 
 const (
@@ -21,11 +22,13 @@ func (t *Target) Budget(a *Attributes) Budget {
 	waves := max(t.wavesOfGroup(a), min(a.MinWaves, t.MaxWaves()))
 	vectors := lower(t.vectorShare(waves), a.NumVGPRs, t.MaxVGPRs)
 	b := Budget{VGPRs: min(vectors, fileSize), SGPRs: lower(t.NumSGPRs(), a.NumSGPRs, t.MaxSGPRs)}
-	if !t.CDNA() {
+	if t.Has(feature.SharedSGPRFile) {
+		const sgprFile, specialSGPRs = 800, 6
+		b.SGPRs = min(b.SGPRs, sgprFile/waves-specialSGPRs)
+	}
+	if !t.Has(feature.AGPRs) {
 		return b
 	}
-	const sgprFile, specialSGPRs = 800, 6
-	b.SGPRs = min(b.SGPRs, sgprFile/waves-specialSGPRs)
 	reserved := roundAGPRs(min(a.MinAGPRs, fileSize))
 	if reserved > 0 {
 		b.VGPRs = min(b.VGPRs, max(vectors-reserved, fewestVGPRs)&^(agprGranule-1))

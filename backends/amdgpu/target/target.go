@@ -9,6 +9,7 @@ import (
 	"github.com/wavec-dev/wavec/internal/hsaco"
 	"github.com/wavec-dev/wavec/internal/ir"
 	"github.com/wavec-dev/wavec/internal/isa"
+	"github.com/wavec-dev/wavec/internal/isa/feature"
 )
 
 // The address spaces.
@@ -39,52 +40,6 @@ type Target struct {
 	Relocatable bool
 	// MaxVGPRs and MaxSGPRs lower every function's budget, unless zero.
 	MaxVGPRs, MaxSGPRs int
-
-	features Feature
-}
-
-// Feature is a property of some processors that the instruction table does
-// not show.
-type Feature uint64
-
-// The features and faults.
-const (
-	AlignedVGPRs       Feature = 1 << iota // VGPR tuples start at even registers
-	PackedWorkItemID                       // the three work-item ids share v0
-	ArchitectedScratch                     // the hardware sets FLAT_SCRATCH up
-	ArchitectedSGPRs                       // workgroup ids arrive in TTMP7 and TTMP9
-	ScratchNoBase                          // a scratch access may have no address register
-	SignedScratchBase                      // a scratch base may be negative if the sum is not
-	UserSGPRFault                          // a wave32 kernel needs 16 initialised SGPRs
-	NoSmallFloats                          // what the table has for FP8, BF8 and XF32 is missing
-	IgnoredTrapFault                       // s_trap does nothing in a privileged wave
-	WideCycleCounter                       // two hardware registers count cycles, not 20 bits of one
-)
-
-const (
-	cdna  = AlignedVGPRs | PackedWorkItemID
-	cdna3 = cdna | ArchitectedScratch | ScratchNoBase
-	rdna3 = PackedWorkItemID | ArchitectedScratch | ScratchNoBase
-)
-
-var generationFeatures = [isa.NumGens]Feature{
-	isa.GFX90A: cdna,
-	isa.GFX942: cdna3,
-	isa.GFX950: cdna3,
-	isa.GFX103: ScratchNoBase,
-	isa.GFX11:  rdna3 | IgnoredTrapFault,
-	isa.GFX115: rdna3,
-	isa.GFX12:  rdna3 | ArchitectedSGPRs | SignedScratchBase | WideCycleCounter,
-}
-
-var processorFeatures = [...]struct {
-	name     string
-	features Feature
-}{
-	{"gfx9-4-generic", NoSmallFloats},
-	{"gfx1100", UserSGPRFault},
-	{"gfx1102", UserSGPRFault},
-	{"gfx11-generic", UserSGPRFault},
 }
 
 // Parse returns the target that an ID such as "gfx90a:xnack-" names, with its
@@ -95,14 +50,12 @@ func Parse(id string) (*Target, error) {
 	if p == nil {
 		return nil, fmt.Errorf("unknown processor %q", parts[0])
 	}
-	t := &Target{Target: hsaco.Target{Processor: p}, Wave64: p.CDNA(), Version: 6, features: generationFeatures[p.Gen]}
-	for _, row := range processorFeatures {
-		if row.name == p.Name {
-			t.features |= row.features
-		}
+	t := &Target{Target: hsaco.Target{Processor: p}, Wave64: !p.Has(feature.Wave32), Version: 6}
+	if p.Has(feature.XNACK) {
+		t.XNACK = hsaco.Any
 	}
-	if p.CDNA() {
-		t.XNACK, t.SRAMECC = hsaco.Any, hsaco.Any
+	if p.Has(feature.SRAMECC) {
+		t.SRAMECC = hsaco.Any
 	}
 	for _, part := range parts[1:] {
 		if !t.Set(part) {
@@ -113,9 +66,9 @@ func Parse(id string) (*Target, error) {
 }
 
 // Set applies a feature of a target ID, and reports whether it was still open.
-func (t *Target) Set(feature string) bool {
+func (t *Target) Set(name string) bool {
 	setting, value := &t.XNACK, hsaco.On
-	switch feature {
+	switch name {
 	case "xnack+":
 	case "xnack-":
 		value = hsaco.Off
@@ -133,12 +86,9 @@ func (t *Target) Set(feature string) bool {
 	return true
 }
 
-// Has reports whether the target has any of the features.
-func (t *Target) Has(f Feature) bool { return t.features&f != 0 }
-
 // Supports reports whether the target has the instruction.
 func (t *Target) Supports(op isa.Op) bool {
-	return op.On(t.Gen) && (!t.Has(NoSmallFloats) || !takesSmallFloats(op.String()))
+	return op.On(t.Gen) && (!t.Has(feature.NoSmallFloats) || !takesSmallFloats(op.String()))
 }
 
 func takesSmallFloats(name string) bool {
@@ -163,22 +113,12 @@ func (t *Target) WaveSize() int { return 32 * t.MaskRegs() }
 // page fault, and so must leave its own sources intact.
 func (t *Target) MayReplay() bool { return t.XNACK == hsaco.Any || t.XNACK == hsaco.On }
 
-// MaxFrame returns the most private memory, in bytes, that a work-item can
-// have: its share of the largest value of COMPUTE_TMPRING_SIZE.WAVESIZE.
-func (t *Target) MaxFrame() uint64 {
-	perWave := uint64(1024 * (1<<13 - 1))
-	switch {
-	case t.Gen >= isa.GFX12:
-		perWave = 256 * (1<<18 - 1)
-	case t.Gen >= isa.GFX11:
-		perWave = 256 * (1<<15 - 1)
-	}
-	return perWave / uint64(t.WaveSize())
-}
+// MaxFrame returns the most private memory, in bytes, that a work-item can have.
+func (t *Target) MaxFrame() uint64 { return t.MaxScratch() / uint64(t.WaveSize()) }
 
 // NumSGPRs returns how many SGPRs an instruction can name, VCC aside.
 func (t *Target) NumSGPRs() int {
-	if t.CDNA() {
+	if t.Has(feature.SharedSGPRFile) {
 		return 102
 	}
 	return 106

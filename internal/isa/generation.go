@@ -1,0 +1,54 @@
+package isa
+
+import "github.com/wavec-dev/wavec/internal/isa/feature"
+
+// Gen is a generation: processors that encode instructions alike.
+type Gen uint8
+
+// The generations. Only this package may rely on their order; all else asks [Gen.Has].
+const (
+	GFX90A Gen = iota
+	GFX942
+	GFX950
+	GFX103
+	GFX11
+	GFX115
+	GFX12
+	NumGens
+)
+
+var (
+	cdnaFeatures = feature.Of(feature.AGPRs, feature.AlignedVGPRs, feature.SharedSGPRFile, feature.PackedWorkItemID, feature.IEEEMode,
+		feature.XNACK, feature.SRAMECC, feature.ImageUnorm, feature.NegativeScratchFault, feature.ManualWaitStates, feature.Shift64Fault)
+	cdna3Features = cdnaFeatures.With(feature.SplitMFMAPipe, feature.ArchitectedScratch, feature.ScratchNoBase, feature.RemoteAtomics,
+		feature.SC1, feature.ForwardingHazards)
+
+	rdnaFeatures   = feature.Of(feature.NullRegister, feature.Wave32, feature.WGPMode, feature.ScratchNoBase, feature.ImageDim)
+	rdna23Features = []feature.Feature{feature.SharedVGPRs, feature.IEEEMode, feature.DLC, feature.ImageUnorm}
+	rdna34Features = rdnaFeatures.With(feature.DeallocVGPRs, feature.PackedWorkItemID, feature.FastCompareToExec, feature.DualIssue,
+		feature.ArchitectedScratch, feature.PermlaneHazard, feature.WMMAHazard)
+	rdna3Features = rdna34Features.With(rdna23Features...).With(feature.DualInterlockFault, feature.PartialForwardHazard, feature.MaskWriteHazard)
+)
+
+var generations = [NumGens]struct {
+	name     string // of its first processor
+	features feature.Set
+	// The widths of offset fields, without their sign bits.
+	smemOffset, flatOffset, bufferOffset uint8
+}{
+	GFX90A: {"gfx90a", cdnaFeatures.With(feature.FlushingAtomicAdd, feature.DGEMMWaitFault), 20, 12, 12},
+	GFX942: {"gfx942", cdna3Features.With(feature.ByteConversionFault), 20, 12, 12},
+	GFX950: {"gfx950", cdna3Features.With(feature.SlowMFMAResults), 20, 12, 12},
+	GFX103: {"gfx1030", rdnaFeatures.With(rdna23Features...).With(feature.ReservedAtomicDLC, feature.NegativeScratchFault, feature.DenormModeHazard), 20, 11, 12},
+	GFX11:  {"gfx1100", rdna3Features.With(feature.IgnoredTrapFault, feature.TransUseHazard), 20, 12, 12},
+	GFX115: {"gfx1150", rdna3Features, 20, 12, 12},
+	GFX12: {"gfx1200", rdna34Features.With(feature.LargeVGPRFile, feature.ArchitectedSGPRs, feature.WideCycleCounter, feature.SplitBarrier,
+		feature.SignedScratchBase, feature.RemoteAtomics, feature.ScopedCachePolicy, feature.RestrictedSOffset, feature.ZeroExtendedPC,
+		feature.SGPRReadHazard, feature.WaveStateReadHazard), 23, 23, 23},
+}
+
+// Has reports whether every processor of the generation has the feature.
+func (g Gen) Has(f feature.Feature) bool { return generations[g].features.Has(f) }
+
+// String returns the name of the generation's first processor.
+func (g Gen) String() string { return generations[g].name }
