@@ -298,7 +298,7 @@ func inRange(r ir.Range, width int) Int {
 func intrinsicFact(id ir.Intrinsic, args []Int, width int) Int {
 	switch id {
 	case ir.SMin, ir.SMax, ir.UMin, ir.UMax:
-		return pick([...]ir.Pred{ir.SLE, ir.SGE, ir.ULE, ir.UGE}[id-ir.SMin], args[0], args[1], width)
+		return pick([...]ir.Pred{ir.SMin: ir.SLE, ir.SMax: ir.SGE, ir.UMin: ir.ULE, ir.UMax: ir.UGE}[id], args[0], args[1], width)
 	case ir.Abs:
 		return Between(width, 0, max(uint64(max(args[0].Signed.Hi, 0)), -uint64(min(args[0].Signed.Lo, 0))))
 	case ir.Ctpop:

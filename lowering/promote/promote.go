@@ -145,7 +145,7 @@ func (p *Promoter) follow(v ir.Value, i int, at pointer) bool {
 	case in.Op == ir.OpAddrSpaceCast, in.Op == ir.OpBitcast && !in.Type.IsVector():
 		p.pointers[v] = at
 		return true
-	case isBulk(id):
+	case id.Is(ir.Transfer):
 		size, isFixed := p.Uint(p.Arg(v, 2))
 		volatile, _ := p.Uint(p.Arg(v, 3))
 		return isFixed && volatile == 0 && p.addAccess(at, ir.Void, size)
@@ -153,8 +153,6 @@ func (p *Promoter) follow(v ir.Value, i int, at pointer) bool {
 		return id == ir.LifetimeStart || id == ir.LifetimeEnd
 	}
 }
-
-func isBulk(id ir.Intrinsic) bool { return id >= ir.Memcpy && id <= ir.MemsetInline }
 
 func (p *Promoter) followStep(gep ir.Value, at pointer) bool {
 	offset, stride, ok := int64(at.offset), int64(at.stride), true

@@ -43,7 +43,7 @@ func (p *Promoter) splitAccess(v ir.Value) bool {
 	in, args := *p.Inst(v), p.Args(v)
 	result := ir.None
 	switch id := in.Intrinsic(); {
-	case len(args) == 0 || !p.isSplit(args[0]) && (!isBulk(id) || !p.isSplit(args[1])):
+	case len(args) == 0 || !p.isSplit(args[0]) && (!id.Is(ir.Transfer) || !p.isSplit(args[1])):
 		return false
 	case in.Op == ir.OpLoad:
 		result = p.load(p.siteAt(args[0], int64(p.Module.StoreSize(in.Type))), 0, in.Type)
@@ -51,7 +51,7 @@ func (p *Promoter) splitAccess(v ir.Value) bool {
 		p.store(p.siteAt(args[0], int64(p.Module.StoreSize(p.Type(args[1])))), 0, args[1])
 	case id == ir.Memset || id == ir.MemsetInline:
 		p.fill(v)
-	case isBulk(id):
+	case id.Is(ir.Transfer):
 		p.copy(v)
 	}
 	p.Replace(v, result)

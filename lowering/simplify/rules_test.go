@@ -4,6 +4,7 @@ import (
 	"math"
 	"math/rand/v2"
 	"os"
+	"slices"
 	"strconv"
 	"testing"
 
@@ -39,7 +40,7 @@ func newInstance(pattern *rule.Term, seed uint64) *ir.Func {
 	switch op := pattern.Operation(); {
 	case op.Op == ir.OpICmp || op.Op == ir.OpFCmp:
 		t = ir.I1
-	case op.Op >= ir.OpFAdd && op.Op <= ir.OpFNeg, op.Op >= ir.OpFPTrunc && op.Op <= ir.OpSIToFP, op.Intrinsic() >= ir.FAbs && op.Intrinsic() != ir.Expect:
+	case op.Op >= ir.OpFAdd && op.Op <= ir.OpFNeg, op.Op >= ir.OpFPTrunc && op.Op <= ir.OpSIToFP, slices.Contains(op.Intrinsic().Signature(), ir.SlotFloat):
 		t = []ir.Type{ir.F32, ir.F64}[r.IntN(2)]
 	}
 	f := m.AddFunc("f", m.Types.Func(t, paramTypes...))

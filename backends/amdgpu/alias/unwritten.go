@@ -108,7 +108,7 @@ func (m *Marker) writtenBy(v ir.Value, in *ir.Inst) lattice.Set {
 		return everything
 	case acquiresWidely(in):
 		return everything
-	case in.Op == ir.OpStore, in.Op == ir.OpAtomicRMW, in.Op == ir.OpCmpXchg, id >= ir.Memcpy && id <= ir.MemsetInline:
+	case in.Op == ir.OpStore, in.Op == ir.OpAtomicRMW, in.Op == ir.OpCmpXchg, id.Is(ir.Transfer):
 		return m.reachedBy(m.f.Arg(v, 0))
 	case id.Is(ir.Writes):
 		return everything

@@ -15,6 +15,7 @@ import (
 	"strings"
 
 	"github.com/wavec-dev/wavec/backends/amdgpu/internal/graft"
+	"github.com/wavec-dev/wavec/backends/amdgpu/intrinsic"
 	"github.com/wavec-dev/wavec/dataflow/analysis"
 	"github.com/wavec-dev/wavec/internal/ir"
 )
@@ -92,8 +93,8 @@ func exempt(f *ir.Func, v ir.Value, instrumented bool) {
 
 // isLaunchData reports whether p is the start of something that the runtime hands a kernel.
 func isLaunchData(f *ir.Func, p ir.Value) bool {
-	id := f.Inst(p).Intrinsic()
-	return id >= ir.AMDDispatchPtr && id <= ir.AMDImplicitargPtr
+	_, isInput := intrinsic.Input(f.Inst(p).Intrinsic())
+	return isInput
 }
 
 // An access is a range of bytes that an instruction reads or writes.

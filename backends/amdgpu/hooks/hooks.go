@@ -5,6 +5,7 @@ import (
 	"math"
 	"strings"
 
+	"github.com/wavec-dev/wavec/backends/amdgpu/intrinsic"
 	"github.com/wavec-dev/wavec/backends/amdgpu/target"
 	"github.com/wavec-dev/wavec/dataflow/analysis"
 	"github.com/wavec-dev/wavec/internal/ir"
@@ -15,19 +16,7 @@ func For(t *target.Target) analysis.Target { return hooks{t} }
 
 type hooks struct{ target *target.Target }
 
-var variances = [ir.NumIntrinsics]analysis.Variance{
-	ir.AMDBallot: analysis.AlwaysUniform, ir.AMDICmp: analysis.AlwaysUniform, ir.AMDFCmp: analysis.AlwaysUniform,
-	ir.AMDReadFirstLane: analysis.AlwaysUniform, ir.AMDReadLane: analysis.AlwaysUniform,
-
-	ir.AMDMbcntLo: analysis.AlwaysDivergent, ir.AMDMbcntHi: analysis.AlwaysDivergent,
-	ir.AMDInverseBallot: analysis.AlwaysDivergent, ir.AMDWriteLane: analysis.AlwaysDivergent,
-	ir.AMDUpdateDPP: analysis.AlwaysDivergent, ir.AMDMovDPP: analysis.AlwaysDivergent,
-	ir.AMDMovDPP8: analysis.AlwaysDivergent, ir.AMDDSSwizzle: analysis.AlwaysDivergent,
-	ir.AMDDSPermute: analysis.AlwaysDivergent, ir.AMDDSBpermute: analysis.AlwaysDivergent,
-	ir.AMDPermlane16: analysis.AlwaysDivergent, ir.AMDPermlanex16: analysis.AlwaysDivergent,
-	ir.AMDPermlane64: analysis.AlwaysDivergent, ir.AMDCompute: analysis.AlwaysDivergent,
-	ir.AMDRead: analysis.AlwaysDivergent, ir.AMDWrite: analysis.AlwaysDivergent,
-}
+var variances = [...]analysis.Variance{ir.LikeOperands: analysis.LikeOperands, ir.Uniform: analysis.AlwaysUniform, ir.Divergent: analysis.AlwaysDivergent}
 
 func (hooks) Variance(f *ir.Func, v ir.Value) analysis.Variance {
 	divergent := false
@@ -47,7 +36,7 @@ func (hooks) Variance(f *ir.Func, v ir.Value) analysis.Variance {
 	case ir.OpIntrinsic:
 		most, ok := maxWorkItemID(f, in.Intrinsic())
 		if !ok {
-			return variances[in.Aux]
+			return variances[in.Intrinsic().Uniformity()]
 		}
 		divergent = most > 0
 	}
@@ -78,11 +67,12 @@ func isScalarAsm(f *ir.Func, call ir.Value) bool {
 }
 
 func maxWorkItemID(f *ir.Func, id ir.Intrinsic) (int, bool) {
-	if id < ir.AMDWorkitemIDX || id > ir.AMDWorkitemIDZ {
+	axis, ok := intrinsic.Axis(id, target.WorkItemIDX)
+	if !ok {
 		return 0, false
 	}
 	attributes := target.AttributesOf(f)
-	return attributes.MaxWorkItemID(int(id - ir.AMDWorkitemIDX)), true
+	return attributes.MaxWorkItemID(axis), true
 }
 
 // No processor has more LDS for a workgroup, or more scratch for a lane.

@@ -118,22 +118,12 @@ func (s *Selector) vectorOp(op isa.Op, args ...ir.Value) mir.Operand {
 		return s.m.NewTuple(mir.VGPR, 2)
 	}
 	var src [3]mir.Operand
-	var negs, abses uint8
+	var mods isa.Mods
 	for i, arg := range args {
-		if info.Src[i].Mods && s.f.Type(arg).IsFloat() {
-			bare, neg, abs := s.withoutSign(arg)
-			if !abs || info.NumDst == 1 { // a second result takes the place of the abs field
-				arg = bare
-				negs |= uint8(index(neg)) << i
-				abses |= uint8(index(abs)) << i
-			}
-		}
-		if src[i] = s.operand(arg); src[i].IsConstant() && info.Src[i].Type.Bits() == 16 {
-			src[i].Val &= 0xffff
-		}
+		src[i] = s.source(op, i, arg, &mods)
 	}
 	result := s.op(op, src[:len(args)]...)
-	s.last().Neg, s.last().Abs = negs, abses
+	s.modify(mods)
 	return result
 }
 

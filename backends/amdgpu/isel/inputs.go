@@ -8,21 +8,6 @@ import (
 	"github.com/wavec-dev/wavec/internal/isa/feature"
 )
 
-// inputIntrinsics read an input. None reads ScratchResource, the zero value.
-var inputIntrinsics = [ir.NumIntrinsics]target.Input{
-	ir.AMDDispatchPtr:       target.DispatchPtr,
-	ir.AMDQueuePtr:          target.QueuePtr,
-	ir.AMDKernargSegmentPtr: target.KernargPtr,
-	ir.AMDImplicitargPtr:    target.KernargPtr,
-	ir.AMDDispatchID:        target.DispatchID,
-	ir.AMDWorkgroupIDX:      target.WorkgroupIDX,
-	ir.AMDWorkgroupIDY:      target.WorkgroupIDY,
-	ir.AMDWorkgroupIDZ:      target.WorkgroupIDZ,
-	ir.AMDWorkitemIDX:       target.WorkItemIDX,
-	ir.AMDWorkitemIDY:       target.WorkItemIDY,
-	ir.AMDWorkitemIDZ:       target.WorkItemIDZ,
-}
-
 const workItemIDBits = 10
 
 // enter defines what the function finds in registers.
@@ -68,13 +53,13 @@ func (s *Selector) inTrapRegisters(in target.Input) bool {
 	return s.t.Has(feature.ArchitectedSGPRs) && in >= target.WorkgroupIDX && in <= target.WorkgroupIDZ
 }
 
-func (s *Selector) readInput(v ir.Value, id ir.Intrinsic) {
-	switch in := inputIntrinsics[id]; {
+func (s *Selector) readInput(v ir.Value, in target.Input) {
+	switch {
 	case in >= target.WorkItemIDX:
 		s.set(v, s.workItemID(in))
 	case s.inTrapRegisters(in):
 		s.set(v, s.workgroupID(in))
-	case id == ir.AMDKernargSegmentPtr && s.f.IsKernel() && s.inputs[in] != none:
+	case s.f.Inst(v).Intrinsic() == ir.AMDKernargSegmentPtr && s.f.IsKernel() && s.inputs[in] != none:
 		s.setResult(v, s.inputs[in])
 	default:
 		words := s.calleeInput(in)

@@ -100,36 +100,3 @@ func (s *Selector) setDPP(dpp isa.DPP) {
 	}
 	s.last().Extra = s.m.AddMods(move.Mods)
 }
-
-func (s *Selector) permuteLanes(v ir.Value, in *ir.Inst) {
-	op, args := isa.V_PERMLANE16_B32, s.f.Args(v)
-	if in.Intrinsic() == ir.AMDPermlanex16 {
-		op = isa.V_PERMLANEX16_B32
-	}
-	s.set(v, s.tied(op, s.wordsOf(args[0])[0], s.word(args[1]), s.word(args[2]), s.word(args[3])))
-	s.last().OpSel = uint8(s.constant(v, 4) | s.constant(v, 5)<<1) // fetch inactive, bound control
-}
-
-// swapHalves leaves a wave32 as it is. The instruction would not write its result there.
-func (s *Selector) swapHalves(v ir.Value, _ *ir.Inst) {
-	x := s.word(s.f.Arg(v, 0))
-	if s.t.Wave64 || !s.t.Supports(isa.V_PERMLANE64_B32) {
-		x = s.op(isa.V_PERMLANE64_B32, x)
-	}
-	s.set(v, x)
-}
-
-// crossbar moves data between lanes through the LDS hardware, but not its memory.
-func (s *Selector) crossbar(v ir.Value, in *ir.Inst) {
-	first := s.inBank(mir.VGPR, s.word(s.f.Arg(v, 0)))
-	result := s.m.NewTuple(mir.VGPR, 1)
-	switch in.Intrinsic() {
-	case ir.AMDDSSwizzle:
-		s.emit(isa.DS_SWIZZLE_B32, result, first).Offset = int32(s.constant(v, 1) & 0xffff)
-	case ir.AMDDSPermute:
-		s.emit(isa.DS_PERMUTE_B32, result, first, s.word(s.f.Arg(v, 1)))
-	default:
-		s.emit(isa.DS_BPERMUTE_B32, result, first, s.word(s.f.Arg(v, 1)))
-	}
-	s.set(v, result)
-}

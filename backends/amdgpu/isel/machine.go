@@ -59,32 +59,3 @@ func (s *Selector) machineSource(op isa.Op, i int, arg ir.Value, mods *isa.Mods)
 	}
 	return s.inBank(mir.SGPR, words...)
 }
-
-// dotProducts lists the instructions for each intrinsic, the preferred first.
-// The mixed-sign forms mark their signed operands in Neg.
-var dotProducts = [ir.NumIntrinsics][2]isa.Op{
-	ir.AMDFdot2:  {isa.V_DOT2_F32_F16},
-	ir.AMDSdot2:  {isa.V_DOT2_I32_I16},
-	ir.AMDUdot2:  {isa.V_DOT2_U32_U16},
-	ir.AMDSdot4:  {isa.V_DOT4_I32_I8, isa.V_DOT4_I32_IU8},
-	ir.AMDUdot4:  {isa.V_DOT4_U32_U8},
-	ir.AMDSdot8:  {isa.V_DOT8_I32_I4, isa.V_DOT8_I32_IU4},
-	ir.AMDUdot8:  {isa.V_DOT8_U32_U4},
-	ir.AMDSudot4: {isa.V_DOT4_I32_IU8},
-	ir.AMDSudot8: {isa.V_DOT8_I32_IU4},
-}
-
-func (s *Selector) dotProduct(v ir.Value, ops [2]isa.Op) {
-	op, args, signed := ops[0], s.f.Args(v), uint8(0)
-	a, b, rest := args[0], args[1], 2
-	switch {
-	case len(args) == 6: // each vector follows its signedness
-		a, b, rest = args[1], args[3], 4
-		signed = uint8(s.constant(v, 0) | s.constant(v, 2)<<1)
-	case !s.t.Supports(op) && ops[1] != isa.Invalid:
-		op, signed = ops[1], 0b11
-	}
-	s.set(v, s.op(op, s.word(a), s.word(b), s.word(args[rest])))
-	dot := s.last()
-	dot.Neg, dot.OpSelHi, dot.Clamp = signed, 0b111, s.constant(v, rest+1) != 0
-}

@@ -15,16 +15,8 @@ const (
 	llvmTrap, llvmDebugTrap = 2, 3
 )
 
-// withImmediate emits op between scheduling barriers: it changes or reads
-// state that the scheduler does not follow.
-func (s *Selector) withImmediate(v ir.Value, op isa.Op, args []ir.Value) {
-	var src mir.Operand
-	if len(args) > 1 {
-		src = s.inBank(mir.SGPR, s.word(args[1]))
-	}
-	s.setResult(v, s.inOrder(op, int32(s.constant(v, 0)&0xffff), src))
-}
-
+// inOrder emits op between scheduling barriers: it changes or reads state that
+// the scheduler does not follow.
 func (s *Selector) inOrder(op isa.Op, immediate int32, src mir.Operand) mir.Operand {
 	s.emit(mir.Barrier, none)
 	result := s.op(op, src)
@@ -69,21 +61,8 @@ func (s *Selector) trap(_ ir.Value, in *ir.Inst) {
 
 func (s *Selector) endProgram(ir.Value, *ir.Inst) { s.inOrder(isa.S_ENDPGM, 0, none) }
 
-func (s *Selector) sendMessage(v ir.Value, _ *ir.Inst) {
-	s.emit(isa.S_MOV_B32, mir.Fixed(isa.M0, 1), s.inBank(mir.SGPR, s.word(s.f.Arg(v, 1))))
-	s.inOrder(isa.S_SENDMSG, int32(s.constant(v, 0)&0xffff), none)
-}
-
-func (s *Selector) askMessage(v ir.Value, in *ir.Inst) {
-	op := isa.S_SENDMSG_RTN_B32
-	if in.Type == ir.I64 {
-		op = isa.S_SENDMSG_RTN_B64
-	}
-	s.setResult(v, s.inOrder(op, int32(s.constant(v, 0)&0xff), none))
-}
-
-func (s *Selector) readClock(v ir.Value, in *ir.Inst) {
-	if s.t.Supports(isa.S_MEMTIME) || in.Intrinsic() == ir.AMDSMemtime {
+func (s *Selector) readClock(v ir.Value, _ *ir.Inst) {
+	if s.t.Supports(isa.S_MEMTIME) {
 		s.setResult(v, s.inOrder(isa.S_MEMTIME, 0, none))
 		return
 	}
@@ -98,8 +77,8 @@ func (s *Selector) readClock(v ir.Value, in *ir.Inst) {
 	s.set(v, s.op(isa.S_CSELECT_B32, low, zero), high)
 }
 
-func (s *Selector) readSteadyClock(v ir.Value, in *ir.Inst) {
-	if s.t.Supports(isa.S_MEMREALTIME) || in.Intrinsic() == ir.AMDSMemrealtime {
+func (s *Selector) readSteadyClock(v ir.Value, _ *ir.Inst) {
+	if s.t.Supports(isa.S_MEMREALTIME) {
 		s.setResult(v, s.inOrder(isa.S_MEMREALTIME, 0, none))
 		return
 	}

@@ -4,6 +4,7 @@
 package launch
 
 import (
+	"github.com/wavec-dev/wavec/backends/amdgpu/intrinsic"
 	"github.com/wavec-dev/wavec/backends/amdgpu/target"
 	"github.com/wavec-dev/wavec/internal/ir"
 	"github.com/wavec-dev/wavec/lowering/alias"
@@ -63,7 +64,6 @@ func isInWholeGroup(f *ir.Func, v ir.Value) bool {
 	if in := f.Inst(v); in.Op != ir.OpICmp || in.Pred() != ir.ULT {
 		return false
 	}
-	id := f.Inst(f.Arg(v, 0)).Intrinsic()
-	return id >= ir.AMDWorkgroupIDX && id <= ir.AMDWorkgroupIDZ &&
-		fieldOf(f, f.Arg(v, 1), ir.I32) == blockCounts+4*int64(id-ir.AMDWorkgroupIDX)
+	axis, ok := intrinsic.Axis(f.Inst(f.Arg(v, 0)).Intrinsic(), target.WorkgroupIDX)
+	return ok && fieldOf(f, f.Arg(v, 1), ir.I32) == blockCounts+4*int64(axis)
 }

@@ -3,29 +3,10 @@ package legalize
 import (
 	"slices"
 
+	"github.com/wavec-dev/wavec/backends/amdgpu/intrinsic"
 	"github.com/wavec-dev/wavec/backends/amdgpu/target"
 	"github.com/wavec-dev/wavec/internal/ir"
 )
-
-// native lists the intrinsics of legal IR, besides those of amdgcn.
-var native = [ir.NumIntrinsics]bool{
-	ir.Abs: true, ir.SMin: true, ir.SMax: true, ir.UMin: true, ir.UMax: true,
-	ir.Ctpop: true, ir.BitReverse: true, ir.FShr: true,
-	ir.SAddSat: true, ir.UAddSat: true, ir.SSubSat: true, ir.USubSat: true,
-	ir.FAbs: true, ir.CopySign: true, ir.FMA: true, ir.MinNum: true, ir.MaxNum: true, ir.Canonicalize: true,
-	ir.Floor: true, ir.Ceil: true, ir.FTrunc: true, ir.Rint: true, ir.Ldexp: true,
-	ir.Returnaddress: true, ir.Stacksave: true, ir.Stackrestore: true,
-	ir.Trap: true, ir.Debugtrap: true, ir.Ubsantrap: true, ir.Readcyclecounter: true, ir.Readsteadycounter: true,
-}
-
-// expanded lists the amdgcn.* intrinsics that legal IR lacks.
-var expanded = [ir.NumIntrinsics]bool{
-	ir.AMDLDSKernelID: true, ir.AMDGroupstaticsize: true, ir.AMDWavefrontsize: true,
-	ir.AMDIsShared: true, ir.AMDIsPrivate: true, ir.AMDAddrspacecastNonnull: true,
-	ir.AMDICmp: true, ir.AMDFCmp: true, ir.AMDFDivFast: true, ir.AMDDivScale: true,
-}
-
-func isNative(id ir.Intrinsic) bool { return native[id] || id >= ir.AMDWorkitemIDX && !expanded[id] }
 
 // casts lists the conversions of legal IR that involve no pointer.
 var casts = [ir.NumOps][][2]ir.Type{
@@ -139,11 +120,9 @@ func isLegalInst(f *ir.Func, v value) bool {
 		return (t == ir.Void || isDwords(t)) && all(args[:len(args)-1], func(u ir.Type) bool { return u == ir.I32 })
 	case ir.OpIntrinsic:
 		id := in.Intrinsic()
-		if id >= ir.AMDCompute && id <= ir.AMDWrite {
-			return all(args, func(u ir.Type) bool { return isScalar(u) || isDwords(u) })
-		}
-		isNarrow := t != ir.I64 || !id.Is(ir.Lanewise) && laneData[id] == 0
-		return isNative(id) && isNarrow && (t == ir.Void || isScalar(t)) && all(args, isScalar)
+		isOperand := func(u ir.Type) bool { return u == ir.Void || isScalar(u) || isDwords(u) && !id.Is(ir.Lanewise) }
+		isSplit := id.Is(ir.Lanewise) || id.Signature() != nil && id.Signature()[0].IsVariable() && id.Is(ir.Convergent)
+		return intrinsic.Of(id).Legal && (t != ir.I64 || !isSplit) && isOperand(t) && all(args, isOperand)
 	case ir.OpRet:
 		return all(args, isDwords)
 	case ir.OpSwitch:

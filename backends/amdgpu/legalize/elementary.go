@@ -9,12 +9,6 @@ import (
 // Exponentials, logarithms and sines, on half and float. None is correctly
 // rounded, so the steps and constants are those that LLVM's code uses.
 
-// needsLibrary marks the intrinsics that no instruction computes for double.
-var needsLibrary = [ir.NumIntrinsics]bool{
-	ir.Exp: true, ir.Exp2: true, ir.Exp10: true, ir.Log: true, ir.Log2: true, ir.Log10: true,
-	ir.Sin: true, ir.Cos: true, ir.Pow: true,
-}
-
 // single is the bits of a float.
 type single uint32
 

@@ -264,3 +264,11 @@ func (b *builder) nearestRoot(x value) value {
 	best := b.choose(b.compareWith(ir.FOLE, belowResidual, 0), below, root)
 	return b.choose(b.compareWith(ir.FOGT, aboveResidual, 0), above, best)
 }
+
+func expandFastDivide(b *builder, o *operation) value { return b.fastDivide(o.x, o.y) }
+
+func expandDivScale(b *builder, o *operation) value {
+	scaled := b.apply(ir.AMDDivScaled, o.x, o.y, o.z)
+	o.second = b.call(ir.AMDDivScaleFlag, ir.I1, scaled)
+	return scaled
+}

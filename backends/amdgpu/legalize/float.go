@@ -129,7 +129,7 @@ func (b *builder) breakFalseTie(sum, x, y, z value) value {
 func (l *lowerer) floatResult(o *operation) value {
 	switch o.Op {
 	case ir.OpIntrinsic:
-		return floatExpansions[o.Intrinsic()](&l.builder, o)
+		return laneExpansionOf(o.Intrinsic())(&l.builder, o)
 	case ir.OpFNeg:
 		return l.fneg(o.x)
 	case ir.OpFCmp:
@@ -210,42 +210,10 @@ func (b *builder) widenHalf(x value) value {
 	return b.cast(ir.OpFPExt, x, ir.F32)
 }
 
-var floatExpansions = [ir.NumIntrinsics]func(*builder, *operation) value{
-	ir.FAbs: keepFloat, ir.CopySign: keepFloat, ir.Canonicalize: keepFloat, ir.FMA: keepFloat, ir.FMulAdd: keepFloat,
-	ir.Floor: keepFloat, ir.Ceil: keepFloat, ir.FTrunc: keepFloat,
-	ir.Rint: keepFloat, ir.Nearbyint: keepFloat, ir.RoundEven: keepFloat, ir.IsFPClass: keepFloat,
-
-	ir.MinNum: expandFloatMinMax, ir.Minimum: expandFloatMinMax, ir.MinimumNum: expandFloatMinMax,
-	ir.MaxNum: expandFloatMinMax, ir.Maximum: expandFloatMinMax, ir.MaximumNum: expandFloatMinMax,
-
-	ir.Round:  func(b *builder, o *operation) value { return b.round(o.x) },
-	ir.Lround: expandRoundToInt, ir.Llround: expandRoundToInt, ir.Lrint: expandRoundToInt, ir.Llrint: expandRoundToInt,
-	ir.FPToSISat: expandSaturatingConversion, ir.FPToUISat: expandSaturatingConversion,
-
-	ir.Ldexp: expandLdexp, ir.Frexp: expandFrexp, ir.Sqrt: expandSqrt,
-	ir.Exp: expandExp, ir.Exp2: expandExp, ir.Exp10: expandExp,
-	ir.Log: expandLog, ir.Log2: expandLog, ir.Log10: expandLog,
-	ir.Sin: expandTrig, ir.Cos: expandTrig, ir.Pow: expandPow, ir.Powi: expandPowi,
-
-	ir.AMDFrexpExp: func(b *builder, o *operation) value { return b.exponent(b.widenHalf(o.x)) },
-	ir.AMDFDivFast: func(b *builder, o *operation) value { return b.fastDivide(o.x, o.y) },
-	ir.AMDDivScale: func(b *builder, o *operation) value {
-		scaled := b.apply(ir.AMDDivScaled, o.x, o.y, o.z)
-		o.second = b.call(ir.AMDDivScaleFlag, ir.I1, scaled)
-		return scaled
-	},
-}
-
-// synonyms are the intrinsics that are one instruction under another name.
-var synonyms = [ir.NumIntrinsics]ir.Intrinsic{
-	ir.FMulAdd: ir.FMA, ir.Nearbyint: ir.Rint, ir.RoundEven: ir.Rint, ir.IsFPClass: ir.AMDClass,
-	ir.Minimum: ir.MinNum, ir.MinimumNum: ir.MinNum, ir.Maximum: ir.MaxNum, ir.MaximumNum: ir.MaxNum,
-}
-
 func keepFloat(b *builder, o *operation) value {
 	id, args := o.Intrinsic(), []value{o.x, o.y, o.z}[:len(b.Args(o.v))]
 	t := pick(o.to == ir.I1, ir.I1, o.from)
-	return b.pure(ir.Inst{Op: ir.OpIntrinsic, Type: t, Flags: o.Flags, Aux: uint64(cmp.Or(synonyms[id], id))}, args...)
+	return b.pure(ir.Inst{Op: ir.OpIntrinsic, Type: t, Flags: o.Flags, Aux: uint64(cmp.Or(synonymOf(id), id))}, args...)
 }
 
 func expandFloatMinMax(b *builder, o *operation) value {
@@ -294,6 +262,8 @@ func (b *builder) round(x value) value {
 	return b.fadd(whole, b.apply(ir.CopySign, step, x))
 }
 
+func expandRound(b *builder, o *operation) value { return b.round(o.x) }
+
 func expandRoundToInt(b *builder, o *operation) value {
 	if id := o.Intrinsic(); id == ir.Lround || id == ir.Llround {
 		return b.floatToInt(b.round(o.x), o.to, true)
@@ -308,6 +278,8 @@ func expandLdexp(b *builder, o *operation) value {
 	}
 	return b.inSingle(o.x, n, func(x, n value) value { return b.apply(ir.Ldexp, x, n) })
 }
+
+func expandExponent(b *builder, o *operation) value { return b.exponent(b.widenHalf(o.x)) }
 
 func expandFrexp(b *builder, o *operation) value {
 	t := container(b.Module.Types.Member(o.Type, 1).Scalar())

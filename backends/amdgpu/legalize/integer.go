@@ -29,7 +29,7 @@ func (l *lowerer) intResult(o *operation) value {
 	n, x, y := o.from.Bits(), o.x, o.y
 	switch o.Op {
 	case ir.OpIntrinsic:
-		return intExpansions[o.Intrinsic()](&l.builder, o)
+		return laneExpansionOf(o.Intrinsic())(&l.builder, o)
 	case ir.OpICmp:
 		signed := o.Pred().IsSigned() || l.prefersSign(x, y, n)
 		return l.icmp(o.Pred(), l.extend(x, n, signed), l.extend(y, n, signed))
@@ -56,39 +56,16 @@ func (b *builder) prefersSign(x, y value, n int) bool {
 	return n < b.width(x) && b.activeBits(x) > n && isExtended(x) && (b.Op(y) == ir.OpInt || isExtended(y))
 }
 
-var intExpansions = [ir.NumIntrinsics]func(*builder, *operation) value{
-	ir.Abs:  func(b *builder, o *operation) value { return b.abs(b.signExtend(o.x, o.from.Bits())) },
-	ir.SMin: expandMinMax, ir.SMax: expandMinMax, ir.UMin: expandMinMax, ir.UMax: expandMinMax,
-	ir.SCmp: expandThreeWay, ir.UCmp: expandThreeWay,
-	ir.Ctpop: expandPopCount, ir.Ctlz: expandCountZeros, ir.Cttz: expandCountZeros,
-	ir.ByteSwap: expandReverse, ir.BitReverse: expandReverse,
-	ir.FShl: expandFunnel, ir.FShr: expandFunnel,
-
-	ir.SAddSat: expandSaturating, ir.UAddSat: expandSaturating, ir.SSubSat: expandSaturating, ir.USubSat: expandSaturating,
-	ir.SShlSat: expandSaturatingShift, ir.UShlSat: expandSaturatingShift,
-
-	ir.SAddWithOverflow: expandCheckedSum, ir.UAddWithOverflow: expandCheckedSum,
-	ir.SSubWithOverflow: expandCheckedSum, ir.USubWithOverflow: expandCheckedSum,
-	ir.SMulWithOverflow: expandCheckedProduct, ir.UMulWithOverflow: expandCheckedProduct,
-}
-
-var isSigned = [ir.NumIntrinsics]bool{
-	ir.SMin: true, ir.SMax: true, ir.SCmp: true, ir.SAddSat: true, ir.SSubSat: true, ir.SShlSat: true,
-	ir.SAddWithOverflow: true, ir.SSubWithOverflow: true, ir.SMulWithOverflow: true,
-}
-
-var isSubtraction = [ir.NumIntrinsics]bool{
-	ir.SSubSat: true, ir.USubSat: true, ir.SSubWithOverflow: true, ir.USubWithOverflow: true,
-}
-
 // extended returns the first two arguments of an intrinsic, filling their containers.
 func (b *builder) extended(o *operation) (x, y value) {
-	signed := isSigned[o.Intrinsic()]
+	signed := o.Intrinsic().Is(ir.Signed)
 	return b.extend(b.defined(o.x), o.from.Bits(), signed), b.extend(b.defined(o.y), o.from.Bits(), signed)
 }
 
 // spareBits returns by how much the arguments' container is wider than they are.
 func (b *builder) spareBits(o *operation) int { return b.width(o.x) - o.from.Bits() }
+
+func expandAbs(b *builder, o *operation) value { return b.abs(b.signExtend(o.x, o.from.Bits())) }
 
 func (b *builder) abs(x value) value {
 	switch {
@@ -107,8 +84,7 @@ func (b *builder) minMax(id ir.Intrinsic, x, y value) value {
 	if b.Type(x) == ir.I32 && (!b.IsConstant(x) || !b.IsConstant(y)) {
 		return b.apply(id, x, y)
 	}
-	pred := [...]ir.Pred{ir.SMin: ir.SLT, ir.SMax: ir.SGT, ir.UMin: ir.ULT, ir.UMax: ir.UGT}[id]
-	return b.choose(b.icmp(pred, x, y), x, y)
+	return b.choose(b.icmp(id.Prefers(), x, y), x, y)
 }
 
 func expandMinMax(b *builder, o *operation) value {
@@ -221,12 +197,12 @@ func (b *builder) funnelWords(high, low value, shift int) value {
 
 // checkedSum adds or subtracts integers that fill their containers.
 func (b *builder) checkedSum(id ir.Intrinsic, x, y value) (result, overflows value) {
-	result = b.binary(pick(isSubtraction[id], ir.OpSub, ir.OpAdd), x, y)
+	result = b.binary(pick(id.Is(ir.Subtracts), ir.OpSub, ir.OpAdd), x, y)
 	switch {
-	case isSigned[id]:
-		shouldFall := b.icmp(pick(isSubtraction[id], ir.SGT, ir.SLT), y, b.like(y, 0))
+	case id.Is(ir.Signed):
+		shouldFall := b.icmp(pick(id.Is(ir.Subtracts), ir.SGT, ir.SLT), y, b.like(y, 0))
 		return result, b.xor(b.icmp(ir.SLT, result, x), shouldFall)
-	case isSubtraction[id]:
+	case id.Is(ir.Subtracts):
 		return result, b.icmp(ir.ULT, x, y)
 	}
 	return result, b.icmp(ir.ULT, result, x)
@@ -241,7 +217,7 @@ func expandCheckedSum(b *builder, o *operation) value {
 
 func expandCheckedProduct(b *builder, o *operation) value {
 	x, y := b.extended(o)
-	n, signed := o.from.Bits(), isSigned[o.Intrinsic()]
+	n, signed := o.from.Bits(), o.Intrinsic().Is(ir.Signed)
 	t := container(ir.Int(2 * n))
 	product := b.mul(b.resize(x, t, signed), b.resize(y, t, signed))
 	o.second = b.icmp(ir.NE, product, b.extend(product, n, signed))
@@ -254,18 +230,18 @@ func expandSaturating(b *builder, o *operation) value {
 	x, y := b.shl(o.x, spare), b.shl(o.y, spare)
 	t := b.Type(x)
 	if t == ir.I32 {
-		return b.binary(rightShift(isSigned[id]), b.apply(id, x, y), b.i32(spare))
+		return b.binary(rightShift(id.Is(ir.Signed)), b.apply(id, x, y), b.i32(spare))
 	}
 	result, overflows := b.checkedSum(id, x, y)
-	limit := b.number(t, pick[int64](isSubtraction[id], 0, -1))
-	if isSigned[id] {
+	limit := b.number(t, pick[int64](id.Is(ir.Subtracts), 0, -1))
+	if id.Is(ir.Signed) {
 		limit = b.xor(b.signMask(x), b.lowBits(t, t.Bits()-1))
 	}
 	return b.lshr(b.choose(overflows, limit, result), spare)
 }
 
 func expandSaturatingShift(b *builder, o *operation) value {
-	n, signed := o.from.Bits(), isSigned[o.Intrinsic()]
+	n, signed := o.from.Bits(), o.Intrinsic().Is(ir.Signed)
 	x, amount := b.extend(o.x, n, signed), b.zeroExtend(o.y, n)
 	result, limit := b.extend(b.binary(ir.OpShl, x, amount), n, signed), b.like(x, -1)
 	if signed {

@@ -12,9 +12,9 @@
 //
 // Integers. i1 has and, or, xor, select, phi, and zext and sext to i32. i32
 // and i64 have add, sub, mul, and, or, xor, shifts, icmp, select, phi and the
-// casts between them. Intrinsics are those in the table "native", on i32.
+// casts between them. Intrinsics are those that package intrinsic calls Legal, on i32.
 //
-// Floats have fadd, fsub, fmul, fneg, fcmp, the native intrinsics, and
+// Floats have fadd, fsub, fmul, fneg, fcmp, the legal intrinsics, and
 // conversions between half and float, float and double, and i32 and float or
 // double. minnum and maxnum are the bare instructions. What is to be fused is.
 // Arithmetic on pairs of halves or i16 is the Packed intrinsics, on i32.

@@ -13,19 +13,11 @@ import (
 
 const pairSigns = 0x80008000
 
-var (
-	packedOps = [ir.NumOps]ir.Intrinsic{
-		ir.OpAdd: ir.PackedAdd, ir.OpSub: ir.PackedSub, ir.OpMul: ir.PackedMul,
-		ir.OpShl: ir.PackedShl, ir.OpLShr: ir.PackedLShr, ir.OpAShr: ir.PackedAShr,
-		ir.OpFAdd: ir.PackedFAdd, ir.OpFSub: ir.PackedFAdd, ir.OpFMul: ir.PackedFMul,
-	}
-	packedIntrinsics = [ir.NumIntrinsics]ir.Intrinsic{
-		ir.Abs: ir.PackedSMax, ir.SMin: ir.PackedSMin, ir.SMax: ir.PackedSMax, ir.UMin: ir.PackedUMin, ir.UMax: ir.PackedUMax,
-		ir.SAddSat: ir.PackedSAddSat, ir.UAddSat: ir.PackedUAddSat, ir.SSubSat: ir.PackedSSubSat, ir.USubSat: ir.PackedUSubSat,
-		ir.FMA: ir.PackedFMA, ir.FMulAdd: ir.PackedFMA, ir.Canonicalize: ir.PackedFMax,
-		ir.MinNum: ir.PackedFMin, ir.MinimumNum: ir.PackedFMin, ir.MaxNum: ir.PackedFMax, ir.MaximumNum: ir.PackedFMax,
-	}
-)
+var packedOps = [ir.NumOps]ir.Intrinsic{
+	ir.OpAdd: ir.PackedAdd, ir.OpSub: ir.PackedSub, ir.OpMul: ir.PackedMul,
+	ir.OpShl: ir.PackedShl, ir.OpLShr: ir.PackedLShr, ir.OpAShr: ir.PackedAShr,
+	ir.OpFAdd: ir.PackedFAdd, ir.OpFSub: ir.PackedFAdd, ir.OpFMul: ir.PackedFMul,
+}
 
 // hasPairs reports whether t is a vector of 16-bit elements.
 func hasPairs(t ir.Type) bool { return t.Lanes() > 1 && !t.IsPtr() && t.Bits() == 16 }
@@ -69,7 +61,7 @@ func (b *builder) scatterPair(word value, t ir.Type, out []value) {
 func (l *lowerer) computePair(v value, operands *[3][]value, i int) value {
 	in, args := *l.Inst(v), l.Args(v)
 	t, id := in.Type.Scalar(), in.Intrinsic()
-	packed := cmp.Or(packedOps[in.Op], packedIntrinsics[id])
+	packed := cmp.Or(packedOps[in.Op], packedFormOf(id))
 	isBitwise := in.Op == ir.OpAnd || in.Op == ir.OpOr || in.Op == ir.OpXor || in.Op == ir.OpFNeg || id == ir.FAbs ||
 		in.Op == ir.OpSelect && len(operands[0]) == 1
 	if !isBitwise && (packed == ir.NotIntrinsic || t == ir.BF16) {
@@ -136,8 +128,8 @@ func (b *builder) negatedPair(word value) value {
 func (b *builder) quietPair(word value) value {
 	const size, infinity = 0x7fff, 0x7c00
 	c, isConstant := b.Uint(word)
-	id := b.Inst(word).Intrinsic()
-	if isConstant && c&size <= infinity && c>>16&size <= infinity || ir.PackedFAdd <= id && id <= ir.PackedFMax {
+	isQuiet := slices.Contains([]ir.Intrinsic{ir.PackedFAdd, ir.PackedFMul, ir.PackedFMA, ir.PackedFMin, ir.PackedFMax}, b.Inst(word).Intrinsic())
+	if isQuiet || isConstant && c&size <= infinity && c>>16&size <= infinity {
 		return word
 	}
 	return b.apply(ir.PackedFMax, word, word)

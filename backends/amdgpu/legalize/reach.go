@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/wavec-dev/wavec/backends/amdgpu/intrinsic"
 	"github.com/wavec-dev/wavec/backends/amdgpu/target"
 	"github.com/wavec-dev/wavec/internal/dense"
 	"github.com/wavec-dev/wavec/internal/ir"
@@ -18,15 +19,6 @@ const readsImplicitArgs hiddenArgs = 1 << 7
 var hiddenArgDenials = [...]string{
 	"amdgpu-no-hostcall-ptr", "amdgpu-no-heap-ptr", "amdgpu-no-multigrid-sync-arg",
 	"amdgpu-no-default-queue", "amdgpu-no-completion-action",
-}
-
-var inputOf = [ir.NumIntrinsics]target.Inputs{
-	ir.AMDWorkitemIDX: 1 << target.WorkItemIDX, ir.AMDWorkgroupIDX: 1 << target.WorkgroupIDX,
-	ir.AMDWorkitemIDY: 1 << target.WorkItemIDY, ir.AMDWorkgroupIDY: 1 << target.WorkgroupIDY,
-	ir.AMDWorkitemIDZ: 1 << target.WorkItemIDZ, ir.AMDWorkgroupIDZ: 1 << target.WorkgroupIDZ,
-	ir.AMDDispatchPtr: 1 << target.DispatchPtr, ir.AMDDispatchID: 1 << target.DispatchID,
-	ir.AMDQueuePtr:       1 << target.QueuePtr,
-	ir.AMDImplicitargPtr: 1 << target.KernargPtr, ir.AMDKernargSegmentPtr: 1 << target.KernargPtr,
 }
 
 // A scanner finds what each function uses directly.
@@ -74,7 +66,9 @@ func (s *scanner) function(f *ir.Func) {
 			args := f.Args(v)
 			switch in := f.Inst(v); in.Op {
 			case ir.OpIntrinsic:
-				fp.Inputs |= inputOf[in.Intrinsic()]
+				if input, ok := intrinsic.Input(in.Intrinsic()); ok {
+					fp.Inputs = fp.Inputs.With(input)
+				}
 				if in.Intrinsic() == ir.AMDImplicitargPtr && fp.hiddenArgs == 0 {
 					fp.hiddenArgs = undeniedHiddenArgs(f)
 				}

@@ -1,25 +1,12 @@
 package legalize
 
 import (
+	"strings"
+
 	"github.com/wavec-dev/wavec/backends/spirv/machine"
 	"github.com/wavec-dev/wavec/internal/ir"
 	"github.com/wavec-dev/wavec/internal/spirv/spec"
 )
-
-// standard has the intrinsics that on native types are one instruction of
-// OpenCL.std. None is number zero. Abs is not here, because PoCL takes the result
-// of s_abs to be positive even for the least integer.
-var standard = [ir.NumIntrinsics]spec.Std{
-	ir.SMin: spec.StdSMin, ir.SMax: spec.StdSMax, ir.UMin: spec.StdUMin, ir.UMax: spec.StdUMax,
-	ir.Ctpop: spec.StdPopcount, ir.Ctlz: spec.StdClz, ir.Cttz: spec.StdCtz, ir.UMulHi: spec.StdUMulHi, ir.SMulHi: spec.StdSMulHi,
-	ir.SAddSat: spec.StdSAddSat, ir.UAddSat: spec.StdUAddSat, ir.SSubSat: spec.StdSSubSat, ir.USubSat: spec.StdUSubSat,
-
-	ir.FAbs: spec.StdFabs, ir.CopySign: spec.StdCopysign, ir.Sqrt: spec.StdSqrt, ir.FMA: spec.StdFma, ir.FMulAdd: spec.StdFma,
-	ir.Floor: spec.StdFloor, ir.Ceil: spec.StdCeil, ir.FTrunc: spec.StdTrunc, ir.Round: spec.StdRound,
-	ir.Rint: spec.StdRint, ir.Nearbyint: spec.StdRint, ir.RoundEven: spec.StdRint,
-	ir.Exp: spec.StdExp, ir.Exp2: spec.StdExp2, ir.Exp10: spec.StdExp10, ir.Log: spec.StdLog, ir.Log2: spec.StdLog2,
-	ir.Log10: spec.StdLog10, ir.Sin: spec.StdSin, ir.Cos: spec.StdCos, ir.Pow: spec.StdPow,
-}
 
 // A step is an instruction or an intrinsic of two operands.
 type step struct {
@@ -44,7 +31,8 @@ var reductions = [ir.NumIntrinsics]step{
 
 func (l *Legalizer) intrinsic(v ir.Value, in ir.Inst, args []ir.Value) ir.Value {
 	id, t := in.Intrinsic(), in.Type
-	switch std := standard[id]; {
+	// None is number zero. Abs has none, because PoCL takes the result of s_abs to be positive even for the least integer.
+	switch std := standardOf(id); {
 	case std != 0 && !isOdd(t):
 		return l.b.Std(std, t, ir.Void, args[:len(spec.StdInstructions[std].Operands)]...)
 	case id.Is(ir.Hint) || id == ir.Stacksave || id == ir.Stackrestore || id == ir.Debugtrap:
@@ -52,14 +40,14 @@ func (l *Legalizer) intrinsic(v ir.Value, in ir.Inst, args []ir.Value) ir.Value 
 			return ir.None
 		}
 		return l.b.Zero(t)
-	case ir.ReduceAdd <= id && id <= ir.ReduceFMaximum:
+	case reductions[id] != step{}:
 		return l.reduce(id, args)
-	case ir.Memcpy <= id && id <= ir.MemsetInline:
+	case id.Is(ir.Transfer):
 		l.transfer(v, id, args)
 		return ir.None
-	case id <= ir.UMulWithOverflow:
+	case isArithmetic(id) && l.typeOf(args[0]).IsInt():
 		return l.integerIntrinsic(id, t, args)
-	case id <= ir.FPToUISat:
+	case isArithmetic(id) && l.typeOf(args[0]).IsFloat():
 		return l.floatIntrinsic(in, args)
 	}
 	switch id {
@@ -80,6 +68,11 @@ func (l *Legalizer) intrinsic(v ir.Value, in ir.Inst, args []ir.Value) ir.Value 
 	return ir.None
 }
 
+// isArithmetic reports whether id is one of the LangRef's operations on numbers.
+func isArithmetic(id ir.Intrinsic) bool {
+	return id.Is(ir.Lanewise) && id != ir.Expect && !strings.HasPrefix(id.Name(), "amdgcn.") && !strings.HasPrefix(id.Name(), "wavec.")
+}
+
 func (l *Legalizer) reduce(id ir.Intrinsic, args []ir.Value) ir.Value {
 	vector, result, first := args[len(args)-1], args[0], 0
 	if len(args) == 1 {
@@ -97,9 +90,9 @@ func (l *Legalizer) integerIntrinsic(id ir.Intrinsic, t ir.Type, args []ir.Value
 	case ir.Abs:
 		return l.magnitude(x)
 	case ir.SMin, ir.SMax, ir.UMin, ir.UMax:
-		return l.choose(l.compare([...]ir.Pred{ir.SLT, ir.SGT, ir.ULT, ir.UGT}[id-ir.SMin], x, args[1]), x, args[1])
+		return l.choose(l.compare(id.Prefers(), x, args[1]), x, args[1])
 	case ir.SCmp, ir.UCmp:
-		less := [...]ir.Pred{ir.SLT, ir.ULT}[id-ir.SCmp]
+		less := [...]ir.Pred{ir.SCmp: ir.SLT, ir.UCmp: ir.ULT}[id]
 		return l.sub(l.cast(ir.OpZExt, l.compare(less, args[1], x), t), l.cast(ir.OpZExt, l.compare(less, x, args[1]), t))
 	case ir.Ctpop, ir.Ctlz, ir.Cttz:
 		return l.count(id, x)
@@ -194,7 +187,7 @@ func (l *Legalizer) checked(id ir.Intrinsic, x, y ir.Value) (result, overflows i
 		return result, l.isNegative(l.and(l.xor(result, x), l.xor(x, y)))
 	case ir.SShlSat, ir.UShlSat:
 		result = l.binary(ir.OpShl, x, y)
-		return result, l.compare(ir.NE, l.binary([...]ir.Op{ir.OpAShr, ir.OpLShr}[id-ir.SShlSat], result, y), x)
+		return result, l.compare(ir.NE, l.binary([...]ir.Op{ir.SShlSat: ir.OpAShr, ir.UShlSat: ir.OpLShr}[id], result, y), x)
 	}
 	t, signed := l.typeOf(x), id == ir.SMulWithOverflow
 	result = l.binary(ir.OpMul, x, y)

@@ -3,7 +3,6 @@ package front
 import (
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/wavec-dev/wavec/internal/ir"
 )
@@ -69,18 +68,18 @@ var retired = [...]struct {
 	{"amdgcn.flat.atomic.fmax", Builtin{rmw: ir.RMWFMax, upgrade: toAtomicRMW}},
 }
 
-var builtins = sync.OnceValue(func() map[string]*Builtin {
-	byName := make(map[string]*Builtin, int(ir.NumIntrinsics)+len(retired))
-	current := make([]Builtin, ir.NumIntrinsics)
-	for id := ir.NotIntrinsic + 1; id < ir.NumIntrinsics; id++ {
-		current[id] = Builtin{ID: id, exact: id.Overloads() == ""}
-		byName[id.Name()] = &current[id]
-	}
+// builtinExactly returns the builtin whose name, without suffixes, is this one, or nil.
+func builtinExactly(name string) *Builtin {
 	for i := range retired {
-		byName[retired[i].name] = &retired[i].Builtin
+		if retired[i].name == name {
+			return &retired[i].Builtin
+		}
 	}
-	return byName
-})
+	if id := ir.IntrinsicNamed(name); id != ir.NotIntrinsic {
+		return &Builtin{ID: id, exact: id.Overloads() == ""}
+	}
+	return nil
+}
 
 // BuiltinNamed returns what a function's name stands for, or nil if it is an
 // ordinary function or an intrinsic that wavec does not know.
@@ -90,7 +89,7 @@ func BuiltinNamed(name string) *Builtin {
 		return nil
 	}
 	for end := len(name); end > 0; end = strings.LastIndexByte(name[:end], '.') {
-		if bi := builtins()[name[:end]]; bi != nil && (end == len(name) || !bi.exact && startsWithType(name[end+1:])) {
+		if bi := builtinExactly(name[:end]); bi != nil && (end == len(name) || !bi.exact && startsWithType(name[end+1:])) {
 			return bi
 		}
 	}

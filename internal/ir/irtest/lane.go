@@ -108,7 +108,7 @@ func (l *Lane) compute(v ir.Value) uint64 {
 	case ir.OpZExt, ir.OpTrunc, ir.OpFreeze:
 		return o.x
 	case ir.OpIntrinsic:
-		return [...]uint64{uint64(min(o.sx, o.sy)), uint64(max(o.sx, o.sy)), min(o.x, o.y), max(o.x, o.y)}[in.Intrinsic()-ir.SMin]
+		return [...]uint64{ir.SMin: uint64(min(o.sx, o.sy)), ir.SMax: uint64(max(o.sx, o.sy)), ir.UMin: min(o.x, o.y), ir.UMax: max(o.x, o.y)}[in.Intrinsic()]
 	}
 	if ir.OpUDiv <= in.Op && in.Op <= ir.OpSRem && (o.y == 0 || o.sy == -1) ||
 		ir.OpShl <= in.Op && in.Op <= ir.OpAShr && o.y >= uint64(o.bits) {

@@ -113,7 +113,7 @@ func (g *generator) value() ir.Value {
 	case 2:
 		return g.resize(g.resize(g.pick(), ir.Int(1+g.r.IntN(64))), g.t)
 	case 3:
-		return g.Intrinsic(ir.SMin+ir.Intrinsic(g.r.IntN(4)), g.t, g.pick(), g.pick())
+		return g.Intrinsic([...]ir.Intrinsic{ir.SMin, ir.SMax, ir.UMin, ir.UMax}[g.r.IntN(4)], g.t, g.pick(), g.pick())
 	case 4, 5, 6:
 		return g.Binary(ir.OpAdd, g.pick(), g.Const(g.t, g.r.Uint64N(9)))
 	}

@@ -94,7 +94,7 @@ func TestNearMisses(t *testing.T) {
 
 func TestEveryIntrinsicHasASignature(t *testing.T) {
 	for id := ir.NotIntrinsic + 1; id < ir.NumIntrinsics; id++ {
-		if signaturesByID()[id] == nil && !strings.HasPrefix(id.Name(), "wavec.") {
+		if id.Signature() == nil && !strings.HasPrefix(id.Name(), "wavec.") {
 			t.Errorf("llvm.%s has none", id.Name())
 		}
 	}

@@ -38,7 +38,7 @@ func Cost(f *ir.Func, v ir.Value) int {
 		switch id := in.Intrinsic(); {
 		case id == ir.FAbs, len(f.Args(v)) == 0:
 			return 0
-		case id == ir.Sqrt, id >= ir.Exp && id <= ir.Powi:
+		case id.Is(ir.Costly):
 			return expansion * words
 		}
 	}

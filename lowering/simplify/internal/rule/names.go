@@ -54,8 +54,7 @@ func (t *Term) Operation() Operation {
 	}
 	for name, id := range intrinsics {
 		if named(name) {
-			commutes := ir.SMin <= id && id <= ir.UMax
-			return Operation{Inst: ir.Inst{Op: ir.OpIntrinsic, Aux: uint64(id)}, Constant: name, Commutes: commutes}
+			return Operation{Inst: ir.Inst{Op: ir.OpIntrinsic, Aux: uint64(id)}, Constant: name, Commutes: id.Is(ir.Commutative)}
 		}
 	}
 	panic("unknown operation " + t.Op)

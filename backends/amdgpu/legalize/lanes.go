@@ -1,0 +1,84 @@
+package legalize
+
+import "github.com/wavec-dev/wavec/internal/ir"
+
+func (l *lowerer) ballot(cond value, t ir.Type) value {
+	return l.zext(l.Intrinsic(ir.AMDBallot, ir.Int(l.target.WaveSize()), cond), container(t))
+}
+
+func (l *lowerer) activeLanes() value { return l.ballot(l.Bool(true), ir.Int(l.target.WaveSize())) }
+
+func (l *lowerer) lowerBallot(v value) { l.set(v, l.ballot(l.arg(v, 0), l.Type(v))) }
+
+func (l *lowerer) inverseBallot(v value) {
+	l.set(v, l.Intrinsic(ir.AMDInverseBallot, ir.I1, l.zext(l.arg(v, 0), ir.Int(l.target.WaveSize()))))
+}
+
+// compareLanes serves amdgcn.icmp and amdgcn.fcmp, the ballots of a comparison.
+func (l *lowerer) compareLanes(v value) {
+	isInt, t := l.Inst(v).Intrinsic() == ir.AMDICmp, l.Type(l.Arg(v, 0))
+	pred, _ := l.Uint(l.Arg(v, 2))
+	if pick(isInt, pred < uint64(ir.EQ) || pred > uint64(ir.SLE), pred > uint64(ir.FTrue)) {
+		l.fail("%s has no such predicate", l.nameOf(v))
+	}
+	if t.IsVector() {
+		l.fail("%s does not compare vectors", l.nameOf(v))
+	}
+	x, y := l.arg(v, 0), l.arg(v, 1)
+	if t == ir.I1 && ir.Pred(pred) == ir.NE {
+		l.set(v, l.ballot(l.xor(x, y), l.Type(v)))
+		return
+	}
+	in := ir.Inst{Op: pick(isInt, ir.OpICmp, ir.OpFCmp), Sub: uint8(pred), Type: ir.I1}
+	l.op = operation{Inst: in, v: v, to: ir.I1, from: t, x: x, y: y}
+	l.set(v, l.ballot(l.compute(&l.op), l.Type(v)))
+}
+
+// readRegister supports the names of the execution mask.
+func (l *lowerer) readRegister(v value) {
+	name, t := "", l.Type(v)
+	if arg := l.Arg(v, 0); l.Op(arg) == ir.OpMetadata {
+		name = string(l.Data(arg))
+	}
+	switch name {
+	case "exec", "exec_lo":
+		l.set(v, l.ballot(l.Bool(true), t))
+	case "exec_hi":
+		l.set(v, l.zext(l.high(l.ballot(l.Bool(true), ir.I64)), container(t)))
+	default:
+		l.fail("llvm.read_register can only read exec, exec_lo and exec_hi")
+	}
+}
+
+// byDword moves a value of any type between lanes, a dword at a time. The
+// arguments that have the type variable are the data.
+func (l *lowerer) byDword(v value) {
+	in, args := *l.Inst(v), l.Args(v)
+	t, slots := in.Type, in.Intrinsic().Signature()[1:]
+	if t.IsAggregate() {
+		l.fail("%s is not supported on aggregates", l.nameOf(v))
+	}
+	whole := make([]value, len(args))
+	for i, arg := range args {
+		if whole[i] = l.asOperand(arg); slots[i].IsVariable() && !l.Type(whole[i]).IsVector() {
+			whole[i] = l.toInt(whole[i])
+		}
+	}
+	in.Type, in.Extra, in.Flags = ir.I32, 0, 0
+	operands := make([]value, len(args))
+	l.bits.reset()
+	for w := range (l.Module.BitsOf(t) + 31) / 32 {
+		for i, x := range whole {
+			switch {
+			case !slots[i].IsVariable():
+			case l.Type(x).IsVector():
+				x = l.element(x, w)
+			default:
+				x = l.word(x, w)
+			}
+			operands[i] = x
+		}
+		l.bits.addWord(l.Emit(in, operands...), 32)
+	}
+	l.unpack(&l.bits, 0, t, l.define(v))
+}
