@@ -145,6 +145,17 @@ func TestLinking(t *testing.T) {
 			inputs: []string{"@a = alias i8, ptr @b\n@b = alias i8, ptr @a"},
 			want:   []string{"leads back to itself"},
 		},
+		"a pointer taken for an integer": {
+			inputs: []string{
+				"declare i64 @f(ptr addrspace(1))\ndefine i64 @g(ptr addrspace(1) %p) { %r = call noundef i64 @f(ptr addrspace(1) align 4 %p) ret i64 %r }",
+				"define ptr @f(i64 %n) { ret ptr null }",
+			},
+			want: []string{"ptrtoint ptr addrspace(1) %p to i64", "call ptr @f(i64 %", "ptrtoint ptr %"},
+		},
+		"a pointer taken for a narrower integer": {
+			inputs: []string{calls("f"), "define ptr @f() { ret ptr null }"},
+			want:   []string{"@f is called as i32 (), but is ptr () in b.ll"},
+		},
 		"another signature": {
 			inputs: []string{calls("f"), "define float @f() { ret float 0.0 }"},
 			want:   []string{"@f is called as i32 (), but is float () in b.ll"},

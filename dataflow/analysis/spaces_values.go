@@ -100,7 +100,7 @@ func (a *SpaceFacts) tested(p pointer, space ir.Space, passed bool) pointer {
 		p.spaces = p.spaces&^(a.model.Members|MayBeNull) | tested
 	case passed:
 		p.spaces &^= a.model.Members&^tested | MayBeNull
-	case stray && p.spaces&tested != 0:
+	case (stray || p.spaces&a.model.Members == a.model.Members) && p.spaces&tested != 0: // one of unknown origin may be stray
 		p.spaces = p.spaces&^tested | narrowed
 	default:
 		p.spaces &^= tested

@@ -41,7 +41,7 @@ type Def struct {
 	Bytes       []byte // nil in Zeroed and in an alias
 	Refs        []Ref  // in ascending order of At
 	Lines       []Line // likewise
-	// Undefined is set for what another relocatable object must define.
+	// Undefined is set for what another object must define.
 	Undefined bool
 	// Alias, if set, says where the name points, in a Def that is no alias.
 	Alias *Ref

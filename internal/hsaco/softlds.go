@@ -9,3 +9,7 @@ const (
 	// then one for each parameter that points into LDS.
 	LDSNamesPrefix = "__wavec_lds_names."
 )
+
+// EmulatorOnly is left undefined by code that needs the emulator's heap or shadow memory.
+// ROCm's loader refuses the object by this name, and the emulator takes it for null.
+const EmulatorOnly = "__wavec_runs_only_on_the_emulator_without_rocm_device_libs"

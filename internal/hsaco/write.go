@@ -5,6 +5,7 @@ import (
 	"debug/elf"
 	"encoding/binary"
 	"fmt"
+	"slices"
 
 	"github.com/vmihailenco/msgpack/v5"
 )
@@ -213,16 +214,21 @@ func (w *writer) makeTables() {
 		d := w.debugInfo(w.sections[textSection].Addr)
 		w.contents[abbrevSection], w.contents[infoSection], w.contents[lineSection] = d.abbrev, d.info, d.line
 	}
-	relocs := []elf.Rela64{}
+	relocs, named := []elf.Rela64{}, []elf.Rela64{}
 	for i := range w.Defs {
 		for _, ref := range w.Defs[i].Refs {
-			if ref.Kind == Address64 {
+			if ref.Kind == Address64 && w.Defs[ref.To].Undefined {
+				symbol := 1 + uint32(slices.Index(w.dynamic.defs, ref.To))
+				named = append(named, elf.Rela64{Off: w.address(i) + ref.At, Info: elf.R_INFO(symbol, uint32(RelocAbs64)), Addend: ref.Addend})
+			} else if ref.Kind == Address64 {
 				relocs = append(relocs, elf.Rela64{
 					Off: w.address(i) + ref.At, Info: elf.R_INFO(0, uint32(RelocRelative64)), Addend: int64(w.address(ref.To)) + ref.Addend,
 				})
 			}
 		}
 	}
+	relative := len(relocs) // which come first
+	relocs = append(relocs, named...)
 	w.contents[relaSection] = appendRecord(nil, relocs)
 
 	var tags []elf.Dyn64
@@ -231,7 +237,7 @@ func (w *writer) makeTables() {
 		add(elf.DT_RELA, w.sections[relaSection].Addr)
 		add(elf.DT_RELASZ, w.sections[relaSection].Size)
 		add(elf.DT_RELAENT, relaSize)
-		add(elf.DT_RELACOUNT, uint64(len(relocs)))
+		add(elf.DT_RELACOUNT, uint64(relative))
 	}
 	add(elf.DT_SYMTAB, w.sections[dynsymSection].Addr)
 	add(elf.DT_SYMENT, symbolSize)

@@ -49,8 +49,12 @@ func (w *writer) symbols(t *symbolTable) []byte {
 			bind = d.Bind
 		}
 		b = append(binary.LittleEndian.AppendUint32(b, t.nameAt[i]), elf.ST_INFO(bind, d.symbolType()), byte(d.Visibility))
-		b = binary.LittleEndian.AppendUint16(b, uint16(fileSectionOf[d.Section]))
-		b = binary.LittleEndian.AppendUint64(binary.LittleEndian.AppendUint64(b, w.address(def)), d.Size)
+		section, address := uint16(fileSectionOf[d.Section]), w.address(def)
+		if d.Undefined {
+			section, address = uint16(elf.SHN_UNDEF), 0
+		}
+		b = binary.LittleEndian.AppendUint64(binary.LittleEndian.AppendUint16(b, section), address)
+		b = binary.LittleEndian.AppendUint64(b, d.Size)
 	}
 	return b
 }

@@ -280,3 +280,19 @@ func (s *Sites) At(i uint32) *Site {
 	defer s.mu.RUnlock()
 	return s.sites[i-1]
 }
+
+// Aliasee returns what g is another name for: g itself unless it is an alias,
+// and nil if it is one of anything but a whole global.
+func (m *Module) Aliasee(g *Global) *Global {
+	for depth := 0; g.IsAlias; depth++ {
+		v := g.Init
+		for m.Inits.Op(v).IsCast() {
+			v = m.Inits.Arg(v, 0)
+		}
+		if m.Inits.Op(v) != OpGlobal || depth == MaxNesting {
+			return nil
+		}
+		g = m.Globals[m.Inits.Inst(v).Aux]
+	}
+	return g
+}

@@ -39,28 +39,14 @@ func (p *Plan) layOutArgs(f *ir.Func, reached reach) {
 	}
 	k.KernargSize, k.ImplicitOffset = int(ir.AlignUp(end, 4)), int(ir.AlignUp(end, implicitAlign))
 
-	var hidden hiddenArgs
 	for _, g := range reached {
-		hidden |= p.Of(g).hiddenArgs
-	}
-	if hidden != 0 {
-		k.ImplicitSize, k.KernargSize = implicitSize, k.ImplicitOffset+implicitSize
-		k.KernargAlign = max(k.KernargAlign, implicitAlign)
-		dropAttr(f, "amdgpu-no-implicitarg-ptr")
-	}
-	for i, denial := range hiddenArgDenials {
-		if hidden>>i&1 != 0 {
-			dropAttr(f, denial)
+		if from := p.Of(g); from.readsImplicit {
+			k.ImplicitSize, k.KernargSize = implicitSize, k.ImplicitOffset+implicitSize
+			k.KernargAlign, k.Services = max(k.KernargAlign, implicitAlign), k.Services|from.services
 		}
 	}
 	if k.KernargSize > 0 {
 		fp.Inputs = fp.Inputs.With(target.KernargPtr)
-	}
-}
-
-func dropAttr(f *ir.Func, key string) {
-	if f.Attrs.Has(key) {
-		f.Attrs = f.Attrs.Without(key)
 	}
 }
 

@@ -49,6 +49,7 @@
 package legalize
 
 import (
+	"github.com/wavec-dev/wavec/backends/amdgpu/launch"
 	"github.com/wavec-dev/wavec/backends/amdgpu/target"
 	"github.com/wavec-dev/wavec/internal/ir"
 	"github.com/wavec-dev/wavec/internal/isa"
@@ -89,13 +90,14 @@ type FuncPlan struct {
 	// Mods holds the modifiers of its AMDCompute, AMDRead and AMDWrite.
 	Mods []isa.Mods
 
-	isDefined   bool
-	hasAllocas  bool
-	asmAGPRs    int
-	site        ir.Site  // as it was before legalisation
-	reachedFrom *ir.Func // the last kernel whose reach listed it
-	hiddenArgs  hiddenArgs
-	lds         []*ir.Global // the variables that it names itself
+	isDefined     bool
+	hasAllocas    bool
+	asmAGPRs      int
+	site          ir.Site  // as it was before legalisation
+	reachedFrom   *ir.Func // the last kernel whose reach listed it
+	readsImplicit bool
+	services      launch.Services
+	lds           []*ir.Global // the variables that it names itself
 }
 
 // Kernel is the layout of a kernel's arguments and LDS, in bytes.
@@ -104,8 +106,9 @@ type Kernel struct {
 	KernargSize, KernargAlign int // of the whole segment
 	// ImplicitSize is zero if nothing reads the implicit arguments.
 	ImplicitOffset, ImplicitSize int
-	LDSSize                      int  // padded to where dynamic LDS starts
-	DynamicLDS                   bool // it reaches a variable that the launch sizes
+	Services                     launch.Services // those of the implicit arguments that it may read
+	LDSSize                      int             // padded to where dynamic LDS starts
+	DynamicLDS                   bool            // it reaches a variable that the launch sizes
 
 	lds []placement // of the variables that only kernels use, by symbol
 }
@@ -119,8 +122,7 @@ type Arg struct {
 }
 
 // Module plans the legalisation of m, which is linked (no instruction names
-// an alias, unless the object is relocatable) and loaded. It drops those
-// amdgpu-no-* attributes of kernels that their callees contradict.
+// an alias, unless the object is relocatable) and loaded.
 func Module(m *ir.Module, t *target.Target) (p *Plan, err error) {
 	defer ir.Catch(&err)
 	p = &Plan{module: m, Target: t, funcs: make([]FuncPlan, len(m.Globals))}

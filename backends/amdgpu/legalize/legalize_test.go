@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/wavec-dev/wavec/backends/amdgpu/target"
+	"github.com/wavec-dev/wavec/internal/hsaco"
 	"github.com/wavec-dev/wavec/internal/ir"
 	"github.com/wavec-dev/wavec/internal/ir/text"
 )
@@ -170,6 +171,7 @@ define void @outer() {
 }
 define void @inner() "amdgpu-no-heap-ptr" {
   %p = call ptr addrspace(4) @llvm.amdgcn.implicitarg.ptr()
+  store ptr addrspace(4) %p, ptr null
   %y = call i32 @llvm.amdgcn.workitem.id.y()
   call void @outer()
   ret void
@@ -192,8 +194,8 @@ attributes #0 = { "amdgpu-no-hostcall-ptr" "amdgpu-no-heap-ptr" }`)
 	if got, want := plan.named("k").Inputs, target.Inputs(0).With(target.KernargPtr).With(target.WorkItemIDY); got != want {
 		t.Errorf("inputs are %b, want %b", got, want)
 	}
-	if attrs := plan.module.Lookup("k").Func.Attrs; attrs.Has("amdgpu-no-hostcall-ptr") || !attrs.Has("amdgpu-no-heap-ptr") {
-		t.Errorf("the kernel's promises are %v", attrs)
+	if k.Services.Omits(hsaco.HiddenHostcallBuffer) || !k.Services.Omits(hsaco.HiddenHeapV1) {
+		t.Errorf("the kernel's services are %b", k.Services)
 	}
 }
 

@@ -4,22 +4,13 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/wavec-dev/wavec/backends/amdgpu/hooks"
 	"github.com/wavec-dev/wavec/backends/amdgpu/intrinsic"
+	"github.com/wavec-dev/wavec/backends/amdgpu/launch"
 	"github.com/wavec-dev/wavec/backends/amdgpu/target"
 	"github.com/wavec-dev/wavec/internal/dense"
 	"github.com/wavec-dev/wavec/internal/ir"
 )
-
-// hiddenArgs is a set of indices into hiddenArgDenials, and readsImplicitArgs.
-type hiddenArgs uint8
-
-const readsImplicitArgs hiddenArgs = 1 << 7
-
-// hiddenArgDenials promise that a function leaves an implicit argument alone.
-var hiddenArgDenials = [...]string{
-	"amdgpu-no-hostcall-ptr", "amdgpu-no-heap-ptr", "amdgpu-no-multigrid-sync-arg",
-	"amdgpu-no-default-queue", "amdgpu-no-completion-action",
-}
 
 // A scanner finds what each function uses directly.
 type scanner struct {
@@ -43,6 +34,7 @@ func (p *Plan) scan(funcs []*ir.Func) {
 		s.function(f)
 	}
 	if p.Target.Relocatable {
+		s.hideLDSUsers(funcs)
 		s.provideForLinker(funcs)
 	}
 	for _, f := range funcs {
@@ -60,6 +52,7 @@ func (p *Plan) scan(funcs []*ir.Func) {
 func (s *scanner) function(f *ir.Func) {
 	fp := s.Of(f)
 	s.f, fp.site, fp.isDefined = f, f.Site, true
+	readsImplicit := false // in its own code
 	fp.KeepsNaN = f.Attrs.Value("amdgpu-dx10-clamp") == "false"
 	for b := range f.Blocks {
 		for _, v := range f.Blocks[b].Insts {
@@ -69,8 +62,9 @@ func (s *scanner) function(f *ir.Func) {
 				if input, ok := intrinsic.Input(in.Intrinsic()); ok {
 					fp.Inputs = fp.Inputs.With(input)
 				}
-				if in.Intrinsic() == ir.AMDImplicitargPtr && fp.hiddenArgs == 0 {
-					fp.hiddenArgs = undeniedHiddenArgs(f)
+				if in.Intrinsic() == ir.AMDImplicitargPtr && !readsImplicit {
+					readsImplicit, fp.readsImplicit = true, true
+					fp.services |= launch.Used(f, hooks.For(s.Target))
 				}
 			case ir.OpAlloca:
 				fp.hasAllocas = true
@@ -112,6 +106,28 @@ func (s *scanner) call(callee ir.Value) bool {
 	return true
 }
 
+// hideLDSUsers makes local the functions that reach an LDS variable, and their aliases. Only
+// this object's kernels reserve its place, so a call from another object must fail to link.
+func (s *scanner) hideLDSUsers(funcs []*ir.Func) {
+	m := s.module
+	usesLDS := make([]bool, len(m.Globals))
+	for again := true; again; {
+		again = false
+		for _, f := range funcs {
+			fp := s.Of(f)
+			if !usesLDS[f.Symbol] && !f.IsKernel() &&
+				(fp.lds != nil || slices.ContainsFunc(fp.Callees, func(callee *ir.Func) bool { return usesLDS[callee.Symbol] })) {
+				usesLDS[f.Symbol], again = true, true
+			}
+		}
+	}
+	for _, g := range m.Globals {
+		if to := m.Aliasee(g); to != nil && usesLDS[to.Symbol] && !g.Linkage.IsLocal() {
+			g.Linkage, g.Visibility = ir.Internal, ir.Default
+		}
+	}
+}
+
 // provideForLinker treats a call as one outside if a linker may choose its callee. Where all
 // definitions mean the same and no address is compared, calls keep to this object's.
 func (s *scanner) provideForLinker(funcs []*ir.Func) {
@@ -131,7 +147,7 @@ func (s *scanner) provideForLinker(funcs []*ir.Func) {
 // callOutside provides all that an unknown callee may read.
 func (s *scanner) callOutside(fp *FuncPlan) {
 	fp.CallsOutside, fp.Inputs = true, fp.Inputs|target.CalleeInputs
-	fp.hiddenArgs |= undeniedHiddenArgs(s.f)
+	fp.readsImplicit, fp.services = true, fp.services|launch.Allowed(s.f)
 }
 
 func (s *scanner) firstUse(g *ir.Global) bool {
@@ -156,16 +172,6 @@ func (s *scanner) constant(pool *ir.Pool, v ir.Value) {
 	case g.Space == target.Local && s.f != nil && s.firstUse(g):
 		s.Of(s.f).lds = append(s.Of(s.f).lds, g)
 	}
-}
-
-func undeniedHiddenArgs(f *ir.Func) hiddenArgs {
-	args := readsImplicitArgs
-	for i, denial := range hiddenArgDenials {
-		if !f.Attrs.Has(denial) {
-			args |= 1 << i
-		}
-	}
-	return args
 }
 
 // reach lists a function, and then all that it may call at any depth.

@@ -11,25 +11,29 @@ import (
 	"github.com/wavec-dev/wavec/internal/isa/feature"
 )
 
-// describeKernels adds each kernel's descriptor and metadata.
+// describeKernels adds a descriptor and metadata for each name of each kernel.
 func (b *builder) describeKernels() error {
 	b.Metadata = b.moduleMetadata()
 	b.Metadata.Kernels = make([]hsaco.KernelMetadata, 0, len(b.Defs)) // never moved, as Defs point into it
 	usages := b.usages()
-	for s, code := range b.codes {
-		if code == nil || !code.Func.IsKernel() {
+	for s, g := range b.m.Globals {
+		if b.defs[s] == undefined || g.IsAlias && g.Linkage.IsLocal() {
 			continue
 		}
-		if err := b.describeKernel(code, usages[s]); err != nil {
+		kernel := b.m.Aliasee(g)
+		if kernel == nil || b.codes[kernel.Symbol] == nil || !kernel.Func.IsKernel() {
+			continue
+		}
+		if err := b.describeKernel(g, b.codes[kernel.Symbol], usages[kernel.Symbol]); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (b *builder) describeKernel(code *emit.Code, u usage) error {
-	g, entry := code.Func.Global, b.defs[code.Func.Symbol]
-	meta := b.kernelMetadata(code)
+func (b *builder) describeKernel(g *ir.Global, code *emit.Code, u usage) error {
+	entry, meta := b.defs[g.Symbol], b.kernelMetadata(code)
+	meta.Name, meta.Symbol = symbolName(g), symbolName(g)+".kd"
 	if other := b.m.Lookup(meta.Symbol); other != nil && b.defs[other.Symbol] != undefined {
 		return other.Errorf("the name is that of the descriptor of kernel @%s", g.Name)
 	}

@@ -34,11 +34,11 @@ func integers(items []ir.Meta, n int) (list []int) {
 	return list
 }
 
-// kernelMetadata returns all but the registers and the stack.
+// kernelMetadata returns all but the names, the registers and the stack.
 func (b *builder) kernelMetadata(code *emit.Code) hsaco.KernelMetadata {
 	f, k := code.Func, b.plan.Of(code.Func).Kernel
 	meta := hsaco.KernelMetadata{
-		Name: symbolName(f.Global), Symbol: symbolName(f.Global) + ".kd", Args: make([]hsaco.Arg, 0, len(k.Args)+len(hiddenArgs)),
+		Args:             make([]hsaco.Arg, 0, len(k.Args)+len(hiddenArgs)),
 		GroupSegmentSize: k.LDSSize, KernargSegmentSize: k.KernargSize, KernargSegmentAlign: max(k.KernargAlign, 4),
 		MaxFlatWorkgroupSize: code.Attrs.MaxWorkgroupSize, WavefrontSize: b.t.WaveSize(),
 		ReqdWorkgroupSize: integers(ir.FindMetadata(f.Metadata, "reqd_work_group_size"), 3),
@@ -166,26 +166,24 @@ func valueKind(t ir.Type, baseType string, isPipe bool) hsaco.ValueKind {
 	return hsaco.GlobalBuffer
 }
 
-// hiddenArgs is the layout of the implicit arguments. A kernel that has the
-// attribute unless does not ask for the argument.
+// hiddenArgs is the layout of the implicit arguments.
 var hiddenArgs = [...]struct {
 	kind         hsaco.ValueKind
 	offset, size int
-	unless       string
 }{
-	{hsaco.HiddenBlockCountX, 0, 4, ""}, {hsaco.HiddenBlockCountY, 4, 4, ""}, {hsaco.HiddenBlockCountZ, 8, 4, ""},
-	{hsaco.HiddenGroupSizeX, 12, 2, ""}, {hsaco.HiddenGroupSizeY, 14, 2, ""}, {hsaco.HiddenGroupSizeZ, 16, 2, ""},
-	{hsaco.HiddenRemainderX, 18, 2, ""}, {hsaco.HiddenRemainderY, 20, 2, ""}, {hsaco.HiddenRemainderZ, 22, 2, ""},
-	{hsaco.HiddenGlobalOffsetX, 40, 8, ""}, {hsaco.HiddenGlobalOffsetY, 48, 8, ""}, {hsaco.HiddenGlobalOffsetZ, 56, 8, ""},
-	{hsaco.HiddenGridDims, 64, 2, ""},
-	{hsaco.HiddenPrintfBuffer, 72, 8, ""},
-	{hsaco.HiddenHostcallBuffer, 80, 8, "amdgpu-no-hostcall-ptr"},
-	{hsaco.HiddenMultigridSyncArg, 88, 8, "amdgpu-no-multigrid-sync-arg"},
-	{hsaco.HiddenHeapV1, 96, 8, "amdgpu-no-heap-ptr"},
-	{hsaco.HiddenDefaultQueue, 104, 8, "amdgpu-no-default-queue"},
-	{hsaco.HiddenCompletionAction, 112, 8, "amdgpu-no-completion-action"},
-	{hsaco.HiddenDynamicLDSSize, 120, 4, ""},
-	{hsaco.HiddenQueuePtr, 200, 8, "amdgpu-no-queue-ptr"},
+	{hsaco.HiddenBlockCountX, 0, 4}, {hsaco.HiddenBlockCountY, 4, 4}, {hsaco.HiddenBlockCountZ, 8, 4},
+	{hsaco.HiddenGroupSizeX, 12, 2}, {hsaco.HiddenGroupSizeY, 14, 2}, {hsaco.HiddenGroupSizeZ, 16, 2},
+	{hsaco.HiddenRemainderX, 18, 2}, {hsaco.HiddenRemainderY, 20, 2}, {hsaco.HiddenRemainderZ, 22, 2},
+	{hsaco.HiddenGlobalOffsetX, 40, 8}, {hsaco.HiddenGlobalOffsetY, 48, 8}, {hsaco.HiddenGlobalOffsetZ, 56, 8},
+	{hsaco.HiddenGridDims, 64, 2},
+	{hsaco.HiddenPrintfBuffer, 72, 8},
+	{hsaco.HiddenHostcallBuffer, 80, 8},
+	{hsaco.HiddenMultigridSyncArg, 88, 8},
+	{hsaco.HiddenHeapV1, 96, 8},
+	{hsaco.HiddenDefaultQueue, 104, 8},
+	{hsaco.HiddenCompletionAction, 112, 8},
+	{hsaco.HiddenDynamicLDSSize, 120, 4},
+	{hsaco.HiddenQueuePtr, 200, 8},
 }
 
 func (b *builder) appendHiddenArgs(args []hsaco.Arg, f *ir.Func, k *legalize.Kernel) []hsaco.Arg {
@@ -194,7 +192,7 @@ func (b *builder) appendHiddenArgs(args []hsaco.Arg, f *ir.Func, k *legalize.Ker
 	for _, row := range hiddenArgs {
 		switch {
 		case row.offset+row.size > k.ImplicitSize:
-		case row.unless != "" && f.Attrs.Has(row.unless):
+		case k.Services.Omits(row.kind):
 		case row.kind == hsaco.HiddenPrintfBuffer && b.Metadata.Printf == nil:
 		case row.kind == hsaco.HiddenDynamicLDSSize && !dynamicLDS:
 		default:

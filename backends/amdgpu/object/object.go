@@ -95,7 +95,7 @@ func binding(l ir.Linkage) elf.SymBind {
 func (b *builder) declare() error {
 	b.defs = make([]int, len(b.m.Globals))
 	for i, g := range b.m.Globals {
-		external := b.t.Relocatable && b.isExternal(g)
+		external := (b.t.Relocatable || g.Name == hsaco.EmulatorOnly) && b.isExternal(g)
 		if b.defs[i] = undefined; !external && !b.isWritten(g) {
 			continue
 		}

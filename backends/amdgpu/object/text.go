@@ -28,7 +28,7 @@ func printProgram(program *hsaco.Program, t *target.Target) ([]byte, error) {
 		p.out = append(p.out, '\n')
 		p.directive(".section %v", section)
 		for i := range p.Defs {
-			if p.Defs[i].Section != section {
+			if p.Defs[i].Section != section || p.Defs[i].Undefined {
 				continue
 			}
 			if err := p.def(i); err != nil {

@@ -5,7 +5,6 @@ import (
 	"strings"
 
 	"github.com/wavec-dev/wavec/internal/ir"
-	"github.com/wavec-dev/wavec/internal/ir/text"
 )
 
 // join drops what was not reached and points every address at its definition.
@@ -24,17 +23,16 @@ func (l *Linker) join(roots Roots) error {
 	for _, pool := range m.Pools() {
 		pool.MapSymbols(func(s ir.Symbol) ir.Symbol { return l.chosen[s].Symbol })
 	}
-	if roots == Everything {
-		return nil
-	}
-	if err := resolveAliases(m); err != nil {
-		return err
-	}
-	for _, g := range m.Globals {
-		retireSpecial(g)
+	if roots != Everything {
+		if err := resolveAliases(m); err != nil {
+			return err
+		}
+		for _, g := range m.Globals {
+			retireSpecial(g)
+		}
 	}
 	for _, f := range m.Funcs() {
-		if err := checkCalls(f); err != nil {
+		if err := checkCalls(f, roots != Everything); err != nil {
 			return err
 		}
 	}
@@ -110,35 +108,4 @@ func checkAlias(m *ir.Module, alias *ir.Global) error {
 		}
 	}
 	return alias.Errorf("the alias leads back to itself")
-}
-
-// checkCalls holds each direct call against the function that it was linked to.
-func checkCalls(f *ir.Func) error {
-	m := f.Module
-	for b := range f.Blocks {
-		for _, v := range f.Blocks[b].Insts {
-			callee := f.Callee(v)
-			if callee == nil || strings.HasPrefix(callee.Name, "llvm.") { // without a suffix, one name serves all types
-				continue
-			}
-			if callee.IsKernel() && callee.Conv != ir.ConvSPIRKernel {
-				return f.Errorf(v, "@%s is a kernel, which cannot be called", callee.Name)
-			}
-			if called := f.Inst(v).AuxType(); !sameShape(&m.Types, called, callee.ValueType) {
-				return f.Errorf(v, "@%s is called as %s, but is %s in %s", callee.Name,
-					text.TypeString(m, called), text.TypeString(m, callee.ValueType), m.Sources[callee.Source].Name)
-			}
-		}
-	}
-	return nil
-}
-
-// sameShape reports whether two types differ at most in the names of structs.
-func sameShape(ts *ir.Types, a, b ir.Type) bool {
-	if a == b || a.Kind() != b.Kind() || a.Kind() < ir.KindArray || a.Kind() == ir.KindTarget {
-		return a == b
-	}
-	c, d := ts.Of(a), ts.Of(b)
-	return c.Len == d.Len && c.Packed == d.Packed && c.Variadic == d.Variadic && sameShape(ts, c.Elem, d.Elem) &&
-		slices.EqualFunc(c.Fields, d.Fields, func(x, y ir.Type) bool { return sameShape(ts, x, y) })
 }

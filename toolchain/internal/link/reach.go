@@ -83,6 +83,9 @@ func (l *Linker) isRoot(g *ir.Global, roots Roots) bool {
 	if roots == Exported && l.Triple() != front.AMDGPU && strings.HasPrefix(g.Name, front.KernelBodyPrefix) {
 		return false
 	}
+	if to := l.Module.Aliasee(g); g.IsAlias && to != nil && to.Func != nil && to.Func.IsKernel() && isExported(g) {
+		return true // a host launches the kernel by this name
+	}
 	return roots.keeps(g)
 }
 

@@ -62,6 +62,7 @@ define protected amdgpu_kernel void @arguments(ptr addrspace(1) noalias readonly
 define weak_odr amdgpu_kernel void @"hidden: #arguments"(ptr addrspace(1) %out) {
   %implicit = call ptr addrspace(4) @llvm.amdgcn.implicitarg.ptr()
   %x = load i32, ptr addrspace(4) %implicit
+  store volatile ptr addrspace(4) %implicit, ptr addrspace(1) %out ; so that it may read them all
   store volatile i32 %x, ptr addrspace(3) @tile
   store volatile i32 %x, ptr addrspace(3) @rest
   store ptr addrspace(4) @pointers, ptr addrspace(1) %out
