@@ -11,6 +11,7 @@ import (
 	"github.com/wavec-dev/wavec/e2e/internal/device"
 	"github.com/wavec-dev/wavec/e2e/internal/workload"
 	"github.com/wavec-dev/wavec/emulator"
+	"github.com/wavec-dev/wavec/internal/hsaco"
 )
 
 // code is the quality of one code object.
@@ -23,6 +24,11 @@ type code struct {
 type kernel struct {
 	vgprs, scratch, occupancy int
 	stats                     emulator.Stats // zero without a workload
+}
+
+func resourcesOf(object *hsaco.Object, k hsaco.Kernel) *kernel {
+	waves, _ := object.Target.Occupancy(k.Usage())
+	return &kernel{vgprs: k.VGPRCount, scratch: k.PrivateSegmentSize, occupancy: waves}
 }
 
 func (r *result) measure(module *corpus.Module, c contest) error {
@@ -56,11 +62,20 @@ func lacksImages(target string) bool {
 	return strings.HasPrefix(target, "gfx94") || strings.HasPrefix(target, "gfx95")
 }
 
+// leave writes a file into the folder of -o, if there is one.
+func leave(name string, data []byte) error {
+	if *outDir == "" {
+		return nil
+	}
+	if err := os.MkdirAll(*outDir, 0o777); err != nil {
+		return err
+	}
+	return os.WriteFile(filepath.Join(*outDir, name), data, 0o666)
+}
+
 func examine(name string, object []byte, workloads []workload.Workload) (*code, error) {
-	if *outDir != "" {
-		if err := os.WriteFile(filepath.Join(*outDir, name+".hsaco"), object, 0o666); err != nil {
-			return nil, err
-		}
+	if err := leave(name+".hsaco", object); err != nil {
+		return nil, err
 	}
 	program, err := device.Emulate(object)
 	if err != nil {
@@ -71,8 +86,7 @@ func examine(name string, object []byte, workloads []workload.Workload) (*code, 
 		return nil, err
 	}
 	for _, k := range program.Object.Kernels {
-		waves, _ := program.Object.Target.Occupancy(k.Usage())
-		c.kernels[k.Name] = &kernel{vgprs: k.VGPRCount, scratch: k.PrivateSegmentSize, occupancy: waves}
+		c.kernels[k.Name] = resourcesOf(program.Object, k)
 	}
 	for _, w := range workloads {
 		launch, err := w.Run(program)

@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -50,9 +51,9 @@ func (c contest) compile(path string) (objects pair[[]byte], costs pair[cost], e
 		objects, err = c.compileUntimed(path)
 		return objects, costs, err
 	}
-	ours, theirs := c.wavecJob(c.target, path), c.llvmJob(path)
-	if c.withOpt { // as opt is told to
-		ours.commands[0] = append(ours.commands[0], "--internalize")
+	ours, theirs := c.wavecJob(c.target, path), c.llvmJob(c.target, path, nil, "-O2")
+	if c.withOpt {
+		ours, theirs = c.wavecJob(c.target, path, "--internalize"), c.llvmJob(c.target, path, tools.OptFlags(c.target), "-O2")
 	}
 	if c.weighs {
 		err = errors.Join(ours.measureMemory(), theirs.measureMemory())
@@ -60,7 +61,7 @@ func (c contest) compile(path string) (objects pair[[]byte], costs pair[cost], e
 	if err == nil {
 		err = race(max(c.runs, 1), ours, theirs)
 	}
-	return pair[[]byte]{ours.object, theirs.object}, pair[cost]{ours.best, theirs.best}, err
+	return pair[[]byte]{ours.object, theirs.object}, pair[cost]{ours.cost(), theirs.cost()}, err
 }
 
 func (c contest) compileUntimed(path string) (objects pair[[]byte], err error) {
@@ -83,19 +84,20 @@ func (c contest) compileUntimed(path string) (objects pair[[]byte], err error) {
 	return
 }
 
-func (b *bench) wavecJob(target, path string) *job {
+func (b *bench) wavecJob(target, path string, flags ...string) *job {
 	output := filepath.Join(b.scratch, "wavec.out")
-	return &job{output: output, commands: [][]string{{b.wavec, "compile", "-O2", "--target", target, path, "-o", output}}}
+	return &job{output: output, commands: [][]string{append([]string{b.wavec, "compile", "-O2", "--target", target, path, "-o", output}, flags...)}}
 }
 
-func (c contest) llvmJob(path string) *job {
-	j, object := &job{output: filepath.Join(c.scratch, "llvm.hsaco")}, filepath.Join(c.scratch, "llc.o")
-	if optimised := filepath.Join(c.scratch, "opt.bc"); c.withOpt {
-		j.commands = [][]string{append([]string{tools.Opt, path, "-o", optimised}, tools.OptFlags(c.target)...)}
+// llvmJob runs opt first if it has flags for it.
+func (b *bench) llvmJob(target, path string, optFlags []string, llcFlags ...string) *job {
+	j, object := &job{output: filepath.Join(b.scratch, "llvm.hsaco")}, filepath.Join(b.scratch, "llc.o")
+	if optimised := filepath.Join(b.scratch, "opt.bc"); optFlags != nil {
+		j.commands = [][]string{append([]string{tools.Opt, path, "-o", optimised}, optFlags...)}
 		path = optimised
 	}
 	j.commands = append(j.commands,
-		append([]string{tools.LLC, "-O2", "-filetype=obj", path, "-o", object}, tools.LLCFlags(c.target)...),
+		slices.Concat([]string{tools.LLC, "-filetype=obj", path, "-o", object}, tools.LLCFlags(target), llcFlags),
 		[]string{tools.LLD, "-shared", object, "-o", j.output},
 	)
 	return j
@@ -113,17 +115,20 @@ func race(runs int, jobs ...*job) error {
 
 // A job is the commands of one compiler for one module.
 type job struct {
-	commands [][]string
-	output   string
-	object   []byte
-	best     cost
-	runs     int
-	totalCPU time.Duration
+	commands  [][]string
+	output    string
+	object    []byte
+	runs      int
+	cpu, wall time.Duration // of all runs
+	peakKiB   int
 }
 
-func (j *job) meanCPU() time.Duration { return j.totalCPU / time.Duration(j.runs) }
+// cost has the mean times. A build runs each module once, so the least would flatter a short job.
+func (j *job) cost() cost {
+	return cost{j.cpu / time.Duration(j.runs), j.wall / time.Duration(j.runs), j.peakKiB}
+}
 
-// measureMemory also warms the file cache. It goes through GNU time, because
+// measureMemory goes through GNU time, because
 // Linux counts the memory of a parent as large as this one into its child's peak.
 func (j *job) measureMemory() error {
 	for _, command := range j.commands {
@@ -135,27 +140,25 @@ func (j *job) measureMemory() error {
 		if err != nil {
 			return err
 		}
-		j.best.peakKiB = max(j.best.peakKiB, peak)
+		j.peakKiB = max(j.peakKiB, peak)
 	}
 	return nil
 }
 
+func cpuOf(ended *exec.Cmd) time.Duration {
+	return ended.ProcessState.UserTime() + ended.ProcessState.SystemTime()
+}
+
 func (j *job) time() (err error) {
-	var cpu time.Duration
 	start := time.Now()
 	for _, command := range j.commands {
 		cmd := exec.Command(command[0], command[1:]...)
 		if err := cmd.Run(); err != nil {
 			return fmt.Errorf("%s: %w", command[0], err)
 		}
-		cpu += cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()
+		j.cpu += cpuOf(cmd)
 	}
-	wall := time.Since(start)
-	j.runs, j.totalCPU = j.runs+1, j.totalCPU+cpu
-	if j.runs > 1 {
-		cpu, wall = min(cpu, j.best.cpu), min(wall, j.best.wall)
-	}
-	j.best.cpu, j.best.wall = cpu, wall
+	j.runs, j.wall = j.runs+1, j.wall+time.Since(start)
 	j.object, err = os.ReadFile(j.output)
 	return err
 }

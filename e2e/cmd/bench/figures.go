@@ -8,10 +8,10 @@ import (
 	"strings"
 )
 
-// figures is the final table: a row for each goal and a column for each target.
+// figures is the final table: a row for each figure and a column for each target.
 type figures struct {
-	goals, targets []string
-	cells          map[[2]string]string
+	rows, targets []string
+	cells         map[[2]string]string
 }
 
 // A notation writes a figure.
@@ -22,36 +22,32 @@ func factor(x float64) string     { return fmt.Sprintf("%.2f", x) }
 func percentage(x float64) string { return fmt.Sprintf("%.1f%%", 100*x) }
 func whole(x float64) string      { return fmt.Sprintf("%.0f", x) }
 
-// adder returns a function that fills in one of the target's cells. A goal of NaN is none.
-func (f *figures) adder(target string) func(goal string, show notation, most, measured float64) {
-	return func(goal string, show notation, most, measured float64) {
+// adder returns a function that fills in one of the target's cells.
+func (f *figures) adder(target string) func(row string, show notation, measured float64) {
+	return func(row string, show notation, measured float64) {
+		if math.IsNaN(measured) { // nothing of its kind was chosen
+			return
+		}
 		if f.cells == nil {
 			f.cells = make(map[[2]string]string)
 		}
-		if !slices.Contains(f.goals, goal) {
-			f.goals = append(f.goals, goal)
+		if !slices.Contains(f.rows, row) {
+			f.rows = append(f.rows, row)
 		}
 		if !slices.Contains(f.targets, target) {
 			f.targets = append(f.targets, target)
 		}
-		cell := show(measured)
-		if measured > most {
-			cell = "**" + cell + "**"
-		}
-		if !math.IsNaN(most) {
-			cell += " (" + show(most) + ")"
-		}
-		f.cells[[2]string{goal, target}] = cell
+		f.cells[[2]string{row, target}] = show(measured)
 	}
 }
 
 // print writes Markdown.
 func (f *figures) print(w io.Writer) {
-	fmt.Fprintf(w, "\n| Figure (goal: at most); bold misses it | %s |\n|---|%s\n", strings.Join(f.targets, " | "), strings.Repeat("---|", len(f.targets)))
-	for _, goal := range f.goals {
-		fmt.Fprint(w, "| ", goal, " |")
+	fmt.Fprintf(w, "\n| Figure | %s |\n|---|%s\n", strings.Join(f.targets, " | "), strings.Repeat("---|", len(f.targets)))
+	for _, row := range f.rows {
+		fmt.Fprint(w, "| ", row, " |")
 		for _, target := range f.targets {
-			fmt.Fprint(w, " ", f.cells[[2]string{goal, target}], " |")
+			fmt.Fprint(w, " ", f.cells[[2]string{row, target}], " |")
 		}
 		fmt.Fprintln(w)
 	}

@@ -37,7 +37,7 @@ func (b *bench) link(target string) error {
 	if err := race(10**runs, alone, linked); err != nil {
 		return err
 	}
-	log.Printf("\n%s, with and without device libraries: %v/%v", target, linked.best.wall, alone.best.wall)
-	b.figures.adder(target)("Milliseconds to link a function of ocml and one of ockl", factor, 10, 1000*(linked.best.wall-alone.best.wall).Seconds())
+	log.Printf("\n%s, with and without device libraries: %v/%v", target, linked.cost().wall, alone.cost().wall)
+	b.figures.adder(target)("Milliseconds to link a function of ocml and one of ockl", factor, 1000*(linked.cost().wall-alone.cost().wall).Seconds())
 	return nil
 }

@@ -1,10 +1,11 @@
-// Bench runs wavec beside llc -O2 and ld.lld on the corpus, a process for each
-// module, and compares their time, their memory and the code that they make.
+// Bench runs wavec beside llc and ld.lld on both corpora, and compares their
+// time, their memory and the code that they make.
 // It ends with the table of docs/performance.md.
 //
 //	go run ./e2e/cmd/bench            # everything
 //	go run ./e2e/cmd/bench -quick     # the code alone, with llc's from the cache
 //	go run ./e2e/cmd/bench -quick -parts corpus -target gfx1100 -kernels -match hashcat
+//	go run ./e2e/cmd/bench -quick -parts ml -target gfx942 -kernels -match attn -o /tmp/loops
 package main
 
 import (
@@ -12,24 +13,27 @@ import (
 	"fmt"
 	"log"
 	"os"
+	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/wavec-dev/wavec/e2e/internal/corpus"
+	"github.com/wavec-dev/wavec/e2e/internal/mlcorpus"
 )
 
 var (
-	targets   = flag.String("target", "gfx1100,gfx942", "AMDGPU processors")
-	chosen    = flag.String("parts", "corpus,unoptimised,startup,link,scale,spirv,sanitizer", "what to measure")
-	sets      = flag.String("sets", strings.Join(corpus.Imageless, ",")+","+corpus.Darktable, "the sets of the corpus")
+	targets   = flag.String("target", "", "AMDGPU processors; by default gfx1100 and gfx942, and four for the ML corpus")
+	chosen    = flag.String("parts", "corpus,unoptimised,ml,worker,startup,link,scale,spirv,sanitizer", "what to measure")
+	sets      = flag.String("sets", strings.Join(slices.Concat(corpus.Imageless, []string{corpus.Darktable}, mlcorpus.Sets), ","), "the sets of both corpora")
 	cflags    = flag.String("cflags", "", "more flags for clang, such as -fno-inline")
-	match     = flag.String("match", "", "only the modules and shapes that match this `regexp`")
 	quick     = flag.Bool("quick", false, "do not time: compile in this process, and take llc's code from the cache")
-	runs      = flag.Int("runs", 3, "timed runs of each compiler, taken in turn; the fastest counts, but for scale the mean")
+	runs      = flag.Int("runs", 3, "timed runs of each compiler, taken in turn; their mean counts")
 	disable   = flag.String("disable", "", "with -quick, passes to leave out, with spaces between")
 	perKernel = flag.Bool("kernels", false, "add a row for each kernel")
 	profile   = flag.String("profile", "", "measure nothing, and write a CPU profile of the compiler to this `file`")
-	outDir    = flag.String("o", "", "leave both compilers' code objects in this `folder`")
+	outDir    = flag.String("o", "", "leave both compilers' code objects and hot loops in this `folder`")
+	emulate   = flag.Bool("emulate", true, "run the kernels of the ML corpus; without that there are no executed instructions or round trips")
+	wanted    = regexp.MustCompile("")
 )
 
 // A pair is one measure of both compilers.
@@ -48,21 +52,25 @@ type part struct {
 	name      string
 	run       func(b *bench, target string) error
 	onlyTimes bool
-	targets   []string // in place of the flag's
+	targets   []string // by default
+	fixed     bool     // whatever the flag says
 }
 
 var parts = []part{
 	{name: "corpus", run: (*bench).corpus},
 	{name: "unoptimised", run: (*bench).unoptimised},
+	{name: "ml", run: (*bench).ml, targets: mlcorpus.Targets},
+	{name: "worker", run: (*bench).worker, onlyTimes: true},
 	{name: "startup", run: (*bench).startUp, onlyTimes: true},
 	{name: "link", run: (*bench).link, onlyTimes: true},
 	{name: "scale", run: (*bench).scale, onlyTimes: true},
-	{name: "spirv", run: (*bench).spirv, onlyTimes: true, targets: []string{"spirv64"}},
-	{name: "sanitizer", run: (*bench).sanitizer, targets: []string{"gfx1100"}},
+	{name: "spirv", run: (*bench).spirv, onlyTimes: true, targets: []string{"spirv64"}, fixed: true},
+	{name: "sanitizer", run: (*bench).sanitizer, targets: []string{"gfx1100"}, fixed: true},
 }
 
 func main() {
 	log.SetFlags(0)
+	flag.TextVar(wanted, "match", regexp.MustCompile(""), "only the modules and shapes that match this `regexp`")
 	flag.Parse()
 	if err := new(bench).run(); err != nil {
 		log.Fatal(err)
@@ -96,14 +104,21 @@ func (b *bench) run() (err error) {
 	return nil
 }
 
+func (p part) chosenTargets() []string {
+	switch {
+	case *targets != "" && !p.fixed:
+		return strings.Split(*targets, ",")
+	case p.targets != nil:
+		return p.targets
+	}
+	return []string{"gfx1100", "gfx942"}
+}
+
 func (b *bench) runPart(p part) {
 	if p.onlyTimes && *quick {
 		return
 	}
-	if p.targets == nil {
-		p.targets = strings.Split(*targets, ",")
-	}
-	for _, target := range p.targets {
+	for _, target := range p.chosenTargets() {
 		b.succeeds(p.name+" for "+target, p.run(b, target))
 	}
 }

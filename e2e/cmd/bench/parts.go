@@ -4,12 +4,12 @@ import (
 	"log"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/wavec-dev/wavec/e2e/internal/corpus"
+	"github.com/wavec-dev/wavec/e2e/internal/mlcorpus"
 	"github.com/wavec-dev/wavec/e2e/internal/scale"
 	"github.com/wavec-dev/wavec/e2e/internal/tools"
 )
@@ -22,11 +22,8 @@ type result struct {
 }
 
 func modules(target string) ([]*corpus.Module, error) {
-	wanted, err := regexp.Compile(*match)
-	if err != nil {
-		return nil, err
-	}
-	all, err := corpus.Modules(target, strings.Split(*sets, ",")...)
+	others := slices.DeleteFunc(strings.Split(*sets, ","), func(set string) bool { return slices.Contains(mlcorpus.Sets, set) })
+	all, err := corpus.Modules(target, others...)
 	return slices.DeleteFunc(all, func(m *corpus.Module) bool { return !wanted.MatchString(m.Name) }), err
 }
 
@@ -38,7 +35,9 @@ func (b *bench) compare(c contest, clangFlags ...string) (results []*result, err
 			results = append(results, r)
 		}
 	}
-	report(os.Stdout, c.String(), results)
+	if len(results) > 0 {
+		report(os.Stdout, c.String(), results)
+	}
 	return results, err
 }
 
@@ -49,20 +48,20 @@ func (b *bench) corpus(target string) error {
 	}
 	all, add := measuresOf(results...), b.figures.adder(target)
 	if !*quick {
-		add("CPU time", fraction, 1.0/15, all.named(cpuTime).ratioOfSums())
-		add("Wall time", fraction, 1.0/20, all.named(wallTime).ratioOfSums())
-		add("Peak memory, the largest of each", fraction, 1.0/2, all.named(peakMemory).ratioOfPeaks())
+		add("CPU time", fraction, all.named(cpuTime).ratioOfSums())
+		add("Wall time", fraction, all.named(wallTime).ratioOfSums())
+		add("Peak memory, the largest of each", fraction, all.named(peakMemory).ratioOfPeaks())
 	}
-	add("Instructions, geometric mean", factor, 1.03, all.named(instructions).mean())
-	add("Instructions, the worst module", factor, 1.25, all.named(instructions).worst())
-	add("VGPRs, geometric mean", factor, 1.05, all.named(vgprs).mean())
+	add("Instructions, geometric mean", factor, all.named(instructions).mean())
+	add("Instructions, the worst module", factor, all.named(instructions).worst())
+	add("VGPRs, geometric mean", factor, all.named(vgprs).mean())
 	lower := all.named(occupancy).count(func(p pair[float64]) bool { return p.wavec < p.llvm })
-	add("Kernels with lower occupancy", percentage, 0.05, float64(lower)/float64(len(all.named(occupancy))))
-	needless := all.named(scratch).count(func(p pair[float64]) bool { return p.wavec > 0 && p.llvm == 0 })
-	add("Kernels with scratch where llc's have none", whole, 0, float64(needless))
-	add("Executed instructions, geometric mean", factor, 1.05, all.named(executed).mean())
-	add("Waits that block on a load, geometric mean", factor, 1.10, all.named(blockingWaits).mean())
-	add("Memory round trips, geometric mean", factor, 1.10, all.named(roundTrips).mean())
+	add("Kernels with lower occupancy", percentage, float64(lower)/float64(len(all.named(occupancy))))
+	needless := all.named(scratch).count(onlyWavecHas)
+	add("Kernels with scratch where llc's have none", whole, float64(needless))
+	add("Executed instructions, geometric mean", factor, all.named(executed).mean())
+	add("Waits that block on a load, geometric mean", factor, all.named(blockingWaits).mean())
+	add("Memory round trips, geometric mean", factor, all.named(roundTrips).mean())
 	return err
 }
 
@@ -73,9 +72,9 @@ func (b *bench) unoptimised(target string) error {
 		return err
 	}
 	all, add := measuresOf(results...), b.figures.adder(target)
-	add("Unoptimised IR: instructions, geometric mean", factor, 1.20, all.named(instructions).mean())
+	add("Unoptimised IR: instructions, geometric mean", factor, all.named(instructions).mean())
 	if !*quick {
-		add("Unoptimised IR: CPU time", fraction, 1.0/8, all.named(cpuTime).ratioOfSums())
+		add("Unoptimised IR: CPU time", fraction, all.named(cpuTime).ratioOfSums())
 	}
 	return err
 }
@@ -101,7 +100,7 @@ func (b *bench) startUp(target string) error {
 		return err
 	}
 	log.Printf("\n%s, one-line kernel: %v/%v", target, costs.wavec.wall, costs.llvm.wall)
-	b.figures.adder(target)("Wall time for a one-line kernel", fraction, 1.0/8, costs.wavec.wall.Seconds()/costs.llvm.wall.Seconds())
+	b.figures.adder(target)("Wall time for a one-line kernel", fraction, costs.wavec.wall.Seconds()/costs.llvm.wall.Seconds())
 	return nil
 }
 
@@ -124,19 +123,15 @@ func (b *bench) spirv(target string) error {
 			continue
 		}
 		if b.succeeds(module.Name, ours.time()) && b.succeeds(module.Name, race(*runs-1, ours, theirs)) {
-			times = append(times, pair[float64]{ours.best.cpu.Seconds(), theirs.best.cpu.Seconds()})
+			times = append(times, pair[float64]{ours.cost().cpu.Seconds(), theirs.cost().cpu.Seconds()})
 		}
 	}
 	log.Printf("\n%s, CPU seconds for %d modules: %.2f/%.2f", target, len(times), times.sum().wavec, times.sum().llvm)
-	b.figures.adder(target)("CPU time", fraction, 1.0/12, times.ratioOfSums())
+	b.figures.adder(target)("CPU time", fraction, times.ratioOfSums())
 	return nil
 }
 
 func (b *bench) scale(target string) error {
-	wanted, err := regexp.Compile(*match)
-	if err != nil {
-		return err
-	}
 	log.Printf("\n%s, scale", target)
 	for _, shape := range scale.Shapes {
 		if wanted.MatchString(shape.Name) {
@@ -162,16 +157,15 @@ func (b *bench) growth(target string, shape scale.Shape) error {
 		}
 		jobs = append(jobs, j)
 	}
-	// The times are means, over as long a stretch for each size. The least times
-	// would not compare: only a short run fits in a lull of the machine's host.
+	// Each size is timed over as long a stretch.
 	small, large := jobs[0], jobs[1]
 	if err := race(*runs, append(slices.Repeat([]*job{small}, tenfold), large)...); err != nil {
 		return err
 	}
 	log.Printf("%-24s %6d: %4d ms %3d MiB   ten times: %4d ms %3d MiB", shape.Name, shape.Size,
-		small.meanCPU().Milliseconds(), small.best.peakKiB>>10, large.meanCPU().Milliseconds(), large.best.peakKiB>>10)
+		small.cost().cpu.Milliseconds(), small.peakKiB>>10, large.cost().cpu.Milliseconds(), large.peakKiB>>10)
 	add := b.figures.adder(target)
-	add("Ten times the "+shape.Name+": CPU time", factor, 13, large.meanCPU().Seconds()/small.meanCPU().Seconds())
-	add("Ten times the "+shape.Name+": memory", factor, 13, float64(large.best.peakKiB)/float64(small.best.peakKiB))
+	add("Ten times the "+shape.Name+": CPU time", factor, large.cost().cpu.Seconds()/small.cost().cpu.Seconds())
+	add("Ten times the "+shape.Name+": memory", factor, float64(large.peakKiB)/float64(small.peakKiB))
 	return nil
 }

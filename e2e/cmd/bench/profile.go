@@ -7,24 +7,50 @@ import (
 	"runtime/pprof"
 	"strings"
 
+	"github.com/wavec-dev/wavec/e2e/internal/mlcorpus"
 	"github.com/wavec-dev/wavec/toolchain"
 )
 
-// writeProfile compiles the corpus in this process under the CPU profiler.
+// profiledFiles lists the IR of the chosen sets. With the part worker alone, that of the ML corpus is unoptimised.
+func profiledFiles(target string) (paths []string, err error) {
+	all, err := modules(target)
+	if err != nil {
+		return nil, err
+	}
+	for _, module := range all {
+		path, err := module.BitcodeFile()
+		if err != nil {
+			return nil, err
+		}
+		paths = append(paths, path)
+	}
+	ml, err := mlModules(target, mlcorpus.Sets...)
+	for _, module := range ml {
+		if *chosen == "worker" {
+			paths = append(paths, module.RawFile())
+		} else {
+			paths = append(paths, module.File())
+		}
+	}
+	return paths, err
+}
+
+// writeProfile compiles the chosen sets in this process under the CPU profiler.
 func writeProfile(path string) (err error) {
 	var work []func() error
-	for target := range strings.SplitSeq(*targets, ",") {
-		all, err := modules(target)
+	for _, target := range (part{}).chosenTargets() {
+		paths, err := profiledFiles(target)
 		if err != nil {
 			return err
 		}
-		for _, module := range all {
-			data, err := module.Bitcode()
+		for _, path := range paths {
+			data, err := os.ReadFile(path)
 			if err != nil {
 				return err
 			}
+			opts := toolchain.Options{Targets: []string{target}, FuseMultiplyAdd: strings.HasSuffix(path, ".ll")} // as Triton asks
 			work = append(work, func() error {
-				_, err := toolchain.Compile([]toolchain.Input{{Name: module.Name, Data: data}}, toolchain.Options{Targets: []string{target}})
+				_, err := toolchain.Compile([]toolchain.Input{{Name: path, Data: data}}, opts)
 				return err
 			})
 		}

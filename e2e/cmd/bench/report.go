@@ -15,7 +15,7 @@ type column[T any] struct {
 	value func(T) float64
 }
 
-// The measures that have goals.
+// The measures that the figures are made from.
 const (
 	cpuTime       = "CPU ms"
 	wallTime      = "wall ms"
@@ -30,8 +30,9 @@ const (
 )
 
 var (
+	cpuColumn   = column[cost]{cpuTime, func(c cost) float64 { return c.cpu.Seconds() * 1000 }}
 	costColumns = []column[cost]{
-		{cpuTime, func(c cost) float64 { return c.cpu.Seconds() * 1000 }},
+		cpuColumn,
 		{wallTime, func(c cost) float64 { return c.wall.Seconds() * 1000 }},
 		{peakMemory, func(c cost) float64 { return float64(c.peakKiB) / 1024 }},
 	}
@@ -94,6 +95,9 @@ func (s series) ratioOfPeaks() float64 {
 }
 
 func (s series) worst() (ratio float64) {
+	if len(s) == 0 {
+		return math.NaN()
+	}
 	for _, p := range s {
 		ratio = max(ratio, p.wavec/p.llvm)
 	}

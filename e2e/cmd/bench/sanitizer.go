@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"errors"
 	"log"
-	"math"
 
 	"github.com/wavec-dev/wavec/e2e/internal/corpus"
 	"github.com/wavec-dev/wavec/e2e/internal/device"
@@ -29,10 +28,10 @@ func (b *bench) sanitizer(target string) error {
 		return err
 	}
 	log.Printf("%d kernels; %d of %d checks are proved needless", len(o.sanitized), o.checks-o.needed, o.checks)
-	add, noGoal := b.figures.adder(target), math.NaN()
-	add("Software LDS: executed instructions over wavec's without, geometric mean", factor, noGoal, o.software.mean())
-	add("Sanitizer: executed instructions over wavec's without, geometric mean", factor, noGoal, o.sanitized.mean())
-	add("Sanitizer: checks proved needless", percentage, noGoal, 1-float64(o.needed)/float64(o.checks))
+	add := b.figures.adder(target)
+	add("Software LDS: executed instructions over wavec's without, geometric mean", factor, o.software.mean())
+	add("Sanitizer: executed instructions over wavec's without, geometric mean", factor, o.sanitized.mean())
+	add("Sanitizer: checks proved needless", percentage, 1-float64(o.needed)/float64(o.checks))
 	return err
 }
 

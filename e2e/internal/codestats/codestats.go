@@ -1,5 +1,5 @@
-// Package codestats counts the instructions of an AMDGPU code object, in the
-// same way whichever compiler made it.
+// Package codestats counts the instructions of an AMDGPU code object and
+// measures its hot matrix loops, in the same way whichever compiler made it.
 package codestats
 
 import (
@@ -22,7 +22,7 @@ const loopAlign = 64
 
 // Count decodes every function of the object.
 func Count(object *hsaco.Object) (counts Counts, err error) {
-	arch := isa.Arch{Gen: object.Target.Gen, Wave64: len(object.Kernels) > 0 && !object.Kernels[0].Descriptor.Wave32}
+	arch := archOf(object)
 	for _, symbol := range object.Symbols {
 		if symbol.Type != elf.STT_FUNC {
 			continue
@@ -32,6 +32,10 @@ func Count(object *hsaco.Object) (counts Counts, err error) {
 		}
 	}
 	return counts, nil
+}
+
+func archOf(object *hsaco.Object) isa.Arch {
+	return isa.Arch{Gen: object.Target.Gen, Wave64: len(object.Kernels) > 0 && !object.Kernels[0].Descriptor.Wave32}
 }
 
 func (c *Counts) add(arch isa.Arch, address uint64, code []byte) error {

@@ -17,7 +17,17 @@ func TestHintsAndPaddingCountApart(t *testing.T) {
 		s_endpgm
 		s_code_end`
 	arch := isa.Arch{Gen: isa.GFX11}
-	var code []byte
+	code := assemble(t, arch, listing)
+	// From 32 on, the two s_nop end at a boundary.
+	for address, want := range map[uint64]Counts{0: {6, 1, 1}, 32: {4, 1, 1}} {
+		var got Counts
+		if err := got.add(arch, address, code); err != nil || got != want {
+			t.Errorf("at %d: got %+v, %v; want %+v", address, got, err, want)
+		}
+	}
+}
+
+func assemble(t *testing.T, arch isa.Arch, listing string) (code []byte) {
 	for line := range strings.Lines(listing) {
 		in, err := isa.Parse(arch, strings.TrimSpace(line))
 		if err == nil {
@@ -27,11 +37,5 @@ func TestHintsAndPaddingCountApart(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	// From 32 on, the two s_nop end at a boundary.
-	for address, want := range map[uint64]Counts{0: {6, 1, 1}, 32: {4, 1, 1}} {
-		var got Counts
-		if err := got.add(arch, address, code); err != nil || got != want {
-			t.Errorf("at %d: got %+v, %v; want %+v", address, got, err, want)
-		}
-	}
+	return code
 }

@@ -27,6 +27,7 @@ const (
 	LLC     = "llc-22"
 	LLD     = "ld.lld-22"
 	MC      = "llvm-mc-22"
+	MCA     = "llvm-mca-22"
 	Objdump = "llvm-objdump-22"
 	Opt     = "opt-22"
 	Readelf = "llvm-readelf-22"
