@@ -187,13 +187,13 @@ func (c *codec) allowVectorModifiers(m *Mods) {
 	if c.form == VOP3P {
 		m.OpSelHi = c.OpSelHi & 7
 	}
-	if c.is(MatrixOp) && c.Gen.IsCDNA() {
-		m.Matrix = c.Matrix
+	if c.is(MatrixOp) {
+		c.allowMatrixModifiers(m)
 	}
 	switch {
 	case c.SDWA.On && c.is(HasSDWA):
 		m.SDWA, m.OpSel = c.SDWA, 0
-		m.SDWA.Sext &^= floats | uint8(bit(c.Src[1].Kind == Constant && floats != 0))<<1
+		m.SDWA.Sext &^= uint8(bit(c.widensBytes())) | floats | uint8(bit(c.Src[1].Kind == Constant && floats != 0))<<1
 		c.require(max(c.SDWA.Dst, c.SDWA.Src[0], c.SDWA.Src[1]) <= Dword && c.SDWA.Unused <= 2, errField)
 	case c.DPP.Kind != NoDPP && c.is(HasDPP):
 		m.DPP = c.DPP
@@ -204,22 +204,22 @@ func (c *codec) allowVectorModifiers(m *Mods) {
 // selectable returns the OpSel bits that mean something, given those of the 16-bit operands.
 func (c *codec) selectable(halves uint8) uint8 {
 	switch {
+	case c.info.parts != 0:
+		return c.info.parts
 	case c.is(MatrixOp):
 		return 4
 	case c.form == VOP3P:
 		return 1<<c.info.NumSrc - 1
 	case c.Op == V_CNDMASK_B16: // assembly text can select halves of its VGPRs only
 		return uint8(bit(c.Src[0].isVGPR())|bit(c.Src[1].isVGPR())<<1) | OpSelDst
-	case c.permutesLanes():
-		return 3
 	}
 	return halves
 }
 
-// permutesLanes reports whether the operation is a V_PERMLANE16, whose OpSel
+// permutesLanes reports whether the operation is a V_PERMLANE, whose OpSel
 // holds the fetch-inactive and bound controls.
 func (c *codec) permutesLanes() bool {
-	return c.info.Dst[0].Type == B32 && c.is(Tied) && c.is(HasOpSel)
+	return c.is(Tied) && c.info.parts == 3 && !c.is(MatrixOp)
 }
 
 func (c *codec) checkDPP() {
@@ -300,6 +300,8 @@ func (c *codec) clobbers(i int) bool {
 	src := c.Src[i]
 	switch {
 	case i == 2 && c.is(MatrixOp) && src == c.Dst[0]:
+		return false
+	case c.info.Src[1].Type == B512 && src.Reg == c.Dst[0].Reg: // as llc has it: a conversion's writes trail its reads
 		return false
 	case i == 2 && c.info.NumDst == 2:
 		src.N = 1 // llc lets a multiply-add overwrite the addend's high half where that is undefined

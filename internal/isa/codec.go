@@ -117,9 +117,11 @@ func (c *codec) encode() {
 	if c.check(); c.err == nil {
 		h := c.header()
 		c.words[0] = h.match
-		c.put(h.opcode, c.opcode())
+		c.put(h.opcode, c.opcode()-scaledOpcode*bit(c.isScaled()))
 		c.size = int(h.words)
-		c.fields()
+		if c.fields(); c.isScaled() {
+			c.swapPrefix()
+		}
 	}
 }
 

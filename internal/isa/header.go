@@ -121,6 +121,10 @@ func (c *codec) opcode() uint32 {
 
 // identify reads the header, and reports whether it names an operation.
 func (c *codec) identify() bool {
+	isScaled := c.words[0]>>16 == scalePrefix && V_MFMA_SCALE_F32_32X32X64_F8F6F4.On(c.Gen)
+	if isScaled {
+		c.swapPrefix()
+	}
 	for _, f := range decodeOrder {
 		h := c.Gen.header(f)
 		if h.mask == 0 || c.words[0]&h.mask != h.match {
@@ -129,11 +133,11 @@ func (c *codec) identify() bool {
 		c.form, c.size, c.seen[0] = min(f, MIMG), int(h.words), h.mask
 		op := V_DUAL
 		if f != VOPD {
-			op = c.Gen.lookup(c.form, c.get(h.opcode))
+			op = c.Gen.lookup(c.form, c.get(h.opcode)+scaledOpcode*bit(isScaled))
 		}
 		c.setOp(op)
 		c.Long = f == VOP3 && op.FormatOn(c.Gen) != VOP3
-		return op != Invalid && c.header() == h
+		return op != Invalid && c.header() == h && c.isScaled() == isScaled
 	}
 	return false
 }

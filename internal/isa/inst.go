@@ -165,9 +165,6 @@ const (
 	Dword
 )
 
-// Matrix holds the broadcast controls of an MFMA instruction.
-type Matrix struct{ CBSZ, ABID, BLGP uint8 }
-
 // Image holds the modifiers of an image instruction.
 type Image struct {
 	DMask uint8
@@ -213,6 +210,9 @@ const (
 	DPP8
 )
 
+// MaxSources is the most that an instruction has: the three matrices of a scaled product, and two scales.
+const MaxSources = 5
+
 // Inst is one instruction.
 //
 // Dst and Src hold the operands in the order of the assembly syntax of the
@@ -239,6 +239,6 @@ const (
 type Inst struct {
 	Op  Op
 	Dst [2]Operand
-	Src [4]Operand
+	Src [MaxSources]Operand
 	Mods
 }

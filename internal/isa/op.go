@@ -66,7 +66,7 @@ const (
 	HasSDWA
 	ShortOnly // no VOP3 encoding
 	Trans     // runs on the transcendental unit
-	MatrixOp  // WMMA or MFMA
+	MatrixOp  // WMMA or MFMA; a sparse one is Tied
 	Load
 	Store
 	Atomic // neither Load nor Store is set
@@ -108,20 +108,22 @@ const (
 	PkF32
 	B96
 	B128
+	B192
 	B256
 	B512
 	B1024
 	Mask  // a bit for each lane
 	Addr  // a vector address whose length depends on the rest of the instruction
 	Texel // image data, whose length depends on Mods.Image
+	Small // 32 floats of the SmallFormat that Mods.Matrix names
 )
 
 var typeBits = [...]uint16{
 	B16: 16, F16: 16, BF16: 16, B32: 32, F32: 32, Pk16: 32, PkF16: 32, PkBF16: 32, Mix: 32,
-	B64: 64, I64: 64, F64: 64, PkF32: 64, B96: 96, B128: 128, B256: 256, B512: 512, B1024: 1024, Texel: 0,
+	B64: 64, I64: 64, F64: 64, PkF32: 64, B96: 96, B128: 128, B192: 192, B256: 256, B512: 512, B1024: 1024, Small: 0,
 }
 
-// Bits returns the type's width, or 0 for Mask, Addr and Texel.
+// Bits returns the type's width, or 0 for Mask, Addr, Texel and Small.
 func (t Type) Bits() int { return int(typeBits[t]) }
 
 // Class is the set of things that an operand may be.
@@ -146,7 +148,7 @@ type OperandInfo struct {
 	halve bool // half as many registers in wave64
 }
 
-// Regs returns the operand's length in registers, or 0 for Addr and Texel.
+// Regs returns the operand's length in registers, or 0 for Addr, Texel and Small.
 func (o OperandInfo) Regs(wave64 bool) int {
 	n := (o.Type.Bits() + 31) / 32
 	switch {
@@ -167,11 +169,12 @@ type Info struct {
 	Format         Format // on GFX11; only VOP2 and VOP3 ever trade places
 	NumDst, NumSrc uint8
 	dualOpcode     uint8
+	parts          uint8 // the bits of OpSel that mean something, unless they are those of the 16-bit operands
 	// Twin gives the same result with Src[0] and Src[1] exchanged: the
 	// operation itself if it commutes, or Invalid. A generation may lack it.
 	Twin Op
 	Dst  [2]OperandInfo
-	Src  [4]OperandInfo
+	Src  [MaxSources]OperandInfo
 }
 
 // column is an operation's entry for one generation.

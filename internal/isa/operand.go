@@ -53,6 +53,8 @@ func (c *codec) regs(s slot) int {
 	switch {
 	case s.Type < Addr:
 		return s.Regs(c.Wave64)
+	case s.Type == Small:
+		return c.Matrix.Format(int(s.bit >> 1)).Bits()
 	case s.Type == Texel:
 		return c.texelRegs()
 	case c.info.Format == MIMG && (c.Image.NumMore > 0 || c.Gen.IsCDNA()):
@@ -128,6 +130,7 @@ func (c *codec) setCode(s slot, code uint32) {
 	if code == codeLiteral {
 		c.literal, c.hasLiteral = c.words[c.size], true
 		*s.Operand = C(literalValue(c.literal, s.Type))
+		c.require(s.Type != F16 || s.signsLiteral() || !c.is(ShortOnly) || c.literal>>16 == 0, errLiterals) // the other literal would be signed
 		c.SignedLiteral = c.SignedLiteral || s.signsLiteral() && c.literal>>15 == 0x1ffff
 		if !c.needsLiteral(s) {
 			c.Literal |= s.bit

@@ -282,6 +282,16 @@ func (p *parser) vectorModifier(name string) bool {
 		return i > 0
 	case "op_sel":
 		p.opSel(p.bitList())
+	case "index_key":
+		p.OpSel = p.byte()
+		return p.isSparse()
+	case "byte_sel":
+		if p.OpSel = uint8(p.integer(0, 3)); p.info.NumSrc == 1 {
+			p.OpSel = p.ByteSel()
+		} else {
+			p.OpSel <<= 2
+		}
+		return p.hasByteSel()
 	case "op_sel_hi":
 		p.OpSelHi = p.bitList()
 	case "neg_lo":
@@ -333,7 +343,7 @@ func (p *parser) useSDWA() *SDWA {
 			s.Src[1] = Dword
 		}
 		if p.form != VOPC {
-			s.Dst, s.Unused = Dword, 2
+			s.Dst, s.Unused = Dword, 2*uint8(bit(!p.widensBytes()))
 		}
 	}
 	return s
@@ -348,6 +358,10 @@ func (p *parser) useDPP() *DPP {
 }
 
 func (p *parser) dppModifier(name string) bool {
+	if i := slices.Index([]string{"fi", "bound_ctrl"}, name); i >= 0 && p.permutesLanes() {
+		p.OpSel |= uint8(p.integer(0, 1)|int64(i)) << i // as in DPP, any bound_ctrl turns it on
+		return true
+	}
 	switch name {
 	case "quad_perm":
 		p.useDPP().Ctrl = p.laneList(4, 2)

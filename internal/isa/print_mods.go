@@ -120,7 +120,7 @@ func (p *printer) imageModifiers() {
 
 // opSelSources returns how many entries of a VOP3 op_sel list come before the destination's.
 func (c *codec) opSelSources() int {
-	if c.Op == V_FMAC_F16 {
+	if c.Op == V_FMAC_F16 || c.info.parts&4 != 0 {
 		return 3
 	}
 	return int(c.info.NumSrc)
@@ -131,6 +131,11 @@ func (p *printer) vectorModifiers() {
 	case p.form == VOP3P:
 		p.packedModifiers()
 	case p.form != VOP3 || p.Op == V_CNDMASK_B16:
+	case p.hasByteSel():
+		p.nonzero(" byte_sel:", int32(p.ByteSel()|p.OpSel>>2))
+	case p.is(WritesSrc) && p.permutesLanes():
+		p.when(p.OpSel&2 != 0, " bound_ctrl:1")
+		p.when(p.OpSel&1 != 0, " fi:1")
 	case p.permutesLanes():
 		p.bitList(" op_sel:", p.OpSel, 0, 2)
 	default:
@@ -167,9 +172,15 @@ func (c *codec) usualOpSelHi() uint8 {
 }
 
 func (p *printer) packedModifiers() {
-	n := int(p.info.NumSrc)
-	p.bitList(" op_sel:", p.OpSel, 0, n)
-	if p.selectsHigh() {
+	n := min(int(p.info.NumSrc), 3)
+	if p.isSparse() {
+		p.nonzero(" index_key:", int32(p.OpSel))
+	} else {
+		p.bitList(" op_sel:", p.OpSel, 0, n)
+	}
+	if p.isScaled() {
+		p.list(" op_sel_hi:", uint32(p.OpSelHi), n, 1)
+	} else if p.selectsHigh() {
 		p.bitList(" op_sel_hi:", p.OpSelHi&(1<<n-1), p.usualOpSelHi(), n)
 	}
 	if p.info.Src[0].Type != Mix {
@@ -186,7 +197,7 @@ func (p *printer) packedModifiers() {
 }
 
 func (p *printer) sdwaModifiers() {
-	if p.form != VOPC {
+	if p.form != VOPC && !p.widensBytes() {
 		p.text(" dst_sel:", selNames[p.SDWA.Dst&7], " dst_unused:", unusedNames[p.SDWA.Unused&3])
 	}
 	p.text(" src0_sel:", selNames[p.SDWA.Src[0]&7])

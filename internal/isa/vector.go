@@ -175,6 +175,7 @@ func (c *codec) sdwa() {
 		c.require(!c.Clamp, errModifier)
 		return
 	}
+	c.require(!c.widensBytes() || c.decoding || c.SDWA.Dst == Dword && c.SDWA.Unused == 0, errField)
 	c.number(bitsAt(42, 40), (*uint8)(&c.SDWA.Dst))
 	c.number(bitsAt(44, 43), &c.SDWA.Unused)
 	c.flag(bitAt(45), &c.Clamp)
@@ -265,13 +266,15 @@ func (c *codec) opSelHi() {
 	c.require(c.selectsHigh() || sel&sources == sources, errModifier)
 }
 
-func (c *codec) mfma() {
-	c.longSources()
-	c.vector(bitsAt(7, 0), c.dst(0))
-	c.number(bitsAt(10, 8), &c.Matrix.CBSZ)
-	c.number(bitsAt(14, 11), &c.Matrix.ABID)
-	c.number(bitsAt(63, 61), &c.Matrix.BLGP)
-	c.accumulators(bitAt(15), &c.Dst[0], &c.Src[2])
-	c.accumulators(bitAt(59), &c.Src[0])
-	c.accumulators(bitAt(60), &c.Src[1])
+// ByteSel returns which byte of its source a conversion from an 8-bit float takes without SDWA.
+func (m *Mods) ByteSel() uint8 { return m.OpSel&1<<1 | m.OpSel>>1&1 }
+
+// hasByteSel reports whether assembly text spells OpSel as byte_sel.
+func (c *codec) hasByteSel() bool {
+	return c.Gen >= GFX12 && c.is(HasOpSel) && c.info.parts != 0 && (c.info.NumSrc == 1 || c.info.parts == 12)
+}
+
+// widensBytes reports whether the operation is a conversion from 8-bit floats, whose SDWA only selects the source.
+func (c *codec) widensBytes() bool {
+	return c.Op == V_CVT_F32_FP8 || c.Op == V_CVT_F32_BF8 || c.Op == V_CVT_PK_F32_FP8 || c.Op == V_CVT_PK_F32_BF8
 }

@@ -57,7 +57,10 @@ func Wanted(f *mir.Func) bool {
 		})
 }
 
-func isProduct(in *mir.Inst) bool { return !in.IsPseudo() && in.Op.Is(isa.MatrixOp) }
+// isProduct leaves out the sparse products, which have no addend among their sources.
+func isProduct(in *mir.Inst) bool {
+	return !in.IsPseudo() && in.Op.Is(isa.MatrixOp) && !in.Op.Is(isa.Tied)
+}
 
 // Run moves as many accumulators as fit in f.MaxAGPRs, and sets f.Used.AGPRs.
 func Run(f *mir.Func) {

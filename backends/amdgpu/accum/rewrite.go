@@ -49,7 +49,7 @@ func (m *mover) enter(out []mir.Inst, home isa.Reg, r mir.Reg) []mir.Inst {
 	if r == mir.NoReg || m.carried[r] {
 		return out
 	}
-	return append(out, mir.Inst{Op: isa.V_ACCVGPR_WRITE_B32, Dst: [2]mir.Operand{mir.Fixed(home, 1)}, Src: [4]mir.Operand{m.incoming(r)}})
+	return append(out, mir.Inst{Op: isa.V_ACCVGPR_WRITE_B32, Dst: [2]mir.Operand{mir.Fixed(home, 1)}, Src: mir.Sources{m.incoming(r)}})
 }
 
 // fetch returns o with its words that live in AGPRs read into new VGPRs.
@@ -61,7 +61,7 @@ func (m *mover) fetch(out []mir.Inst, o mir.Operand) ([]mir.Inst, mir.Operand) {
 		r := m.f.RegOf(o, i)
 		if home := m.homeOf(r); home != 0 {
 			r = m.f.NewReg(mir.VGPR)
-			out = append(out, mir.Inst{Op: isa.V_ACCVGPR_READ_B32, Dst: [2]mir.Operand{mir.Use(r)}, Src: [4]mir.Operand{mir.Fixed(home, 1)}})
+			out = append(out, mir.Inst{Op: isa.V_ACCVGPR_READ_B32, Dst: [2]mir.Operand{mir.Use(r)}, Src: mir.Sources{mir.Fixed(home, 1)}})
 		}
 		regs = append(regs, r)
 	}

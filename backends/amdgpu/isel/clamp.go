@@ -28,7 +28,7 @@ func (s *Selector) fuseClampMin(in *mir.Inst) bool {
 		return s.clampInto(in, most.Src[0], most)
 	}
 	most := s.soleDef(in.Src[0], isa.V_MAX3_F32)
-	if most == nil || most.Src[2] != zero || !s.replace(in, isa.V_MAX_F32, [4]mir.Operand{most.Src[0], most.Src[1]}, most) {
+	if most == nil || most.Src[2] != zero || !s.replace(in, isa.V_MAX_F32, mir.Sources{most.Src[0], most.Src[1]}, most) {
 		return false
 	}
 	in.Clamp = true

@@ -141,7 +141,7 @@ func (s *Selector) fuse(outer *mir.Inst, rule fusion, side uint8) bool {
 	if inner == nil {
 		return false
 	}
-	var src [4]mir.Operand
+	var src mir.Sources
 	for i, name := range []byte(rule.sources) {
 		switch name {
 		case 'a', 'b':
@@ -159,7 +159,7 @@ func (s *Selector) fuse(outer *mir.Inst, rule fusion, side uint8) bool {
 
 // replace turns in into op and drops the instructions that it takes in,
 // unless op would need moves for its sources.
-func (s *Selector) replace(in *mir.Inst, op isa.Op, src [4]mir.Operand, absorbed ...*mir.Inst) bool {
+func (s *Selector) replace(in *mir.Inst, op isa.Op, src mir.Sources, absorbed ...*mir.Inst) bool {
 	fused := *in
 	fused.Op, fused.Src = op, src
 	if !s.t.Supports(op) || s.misplaced(&fused) != 0 {
@@ -180,7 +180,7 @@ func (s *Selector) fuseBitSelect(in *mir.Inst) bool {
 			continue
 		}
 		xor, mask := s.soleDef(and.Src[side>>1&1], isa.V_XOR_B32), and.Src[1-side>>1&1]
-		if xor != nil && xor.Src[side>>2] == b && s.replace(in, isa.V_BFI_B32, [4]mir.Operand{mask, xor.Src[1-side>>2], b}, and, xor) {
+		if xor != nil && xor.Src[side>>2] == b && s.replace(in, isa.V_BFI_B32, mir.Sources{mask, xor.Src[1-side>>2], b}, and, xor) {
 			return true
 		}
 	}
@@ -193,7 +193,7 @@ func (s *Selector) fuseScalarShiftAdd(in *mir.Inst) bool {
 	for side := range 2 {
 		shift := s.soleDef(in.Src[side], isa.S_LSHL_B32)
 		if shift != nil && shift.Src[1].IsConstant() && shift.Src[1].Val-1 < 4 {
-			return s.replace(in, scalarShiftAdds[shift.Src[1].Val], [4]mir.Operand{shift.Src[0], in.Src[1-side]}, shift)
+			return s.replace(in, scalarShiftAdds[shift.Src[1].Val], mir.Sources{shift.Src[0], in.Src[1-side]}, shift)
 		}
 	}
 	return false

@@ -28,7 +28,7 @@ func (s *Selector) instruction(v ir.Value, in *ir.Inst) {
 		s.unsupported()
 		return
 	}
-	var src [4]mir.Operand
+	var src mir.Sources
 	mods, space := row.Modifiers(op, s.f, args), target.Global
 	for i, role := range row.Roles {
 		switch role.Field {

@@ -15,7 +15,7 @@ func (s *Selector) machine(v ir.Value, in *ir.Inst) {
 		s.inOrder(op, mods.Offset, none)
 		return
 	}
-	var src [4]mir.Operand
+	var src mir.Sources
 	for i, arg := range s.f.Args(v)[2:] {
 		if i < int(op.Info().NumSrc) {
 			src[i] = s.machineSource(op, i, arg, &mods)

@@ -41,7 +41,11 @@ const SoleReader = 1
 
 // Hidden is the index in Src of what a real instruction reads without naming
 // it as a source: the old value of a tied destination, or a mask pinned to VCC.
+// Likewise Dst[1] is the new value of a source that the instruction writes.
 const Hidden = 3
+
+// Sources are the sources of an instruction.
+type Sources = [isa.MaxSources]Operand
 
 // Inst is a machine instruction, with operands ordered as in isa.Inst. SCC,
 // EXEC and M0 are implicit and no allocator manages them: code put between
@@ -51,7 +55,7 @@ type Inst struct {
 	Neg, Abs, OpSel, OpSelHi, NegHi uint8
 	Clamp                           bool
 	Dst                             [2]Operand `text:"-"`
-	Src                             [4]Operand `text:"-"`
+	Src                             Sources    `text:"-"`
 	Offset                          int32
 	// Extra is a real instruction's index into Func.Mods, or the index into
 	// Func.Groups of a Call, Return or Asm.
@@ -126,6 +130,9 @@ func (f *Func) Defs(in *Inst) []Operand {
 func (f *Func) Uses(in *Inst) []Operand {
 	if in.HasGroup() {
 		return f.Groups[in.Extra].Src
+	}
+	if in.Src[len(in.Src)-1].Kind == Absent { // as in all but scaled products
+		return in.Src[:len(in.Src)-1]
 	}
 	return in.Src[:]
 }

@@ -389,7 +389,7 @@ func (c *checker) relation(in *mir.Inst, def, use int) (early, tied bool) {
 	case writesMaskInHalves(t, in.Op, def, use):
 		return true, false
 	case def != 0:
-		return false, false
+		return false, use == 0 && in.Op.Is(isa.WritesSrc)
 	}
 	slot, tied := tiedSource(t, in)
 	return overwritesEarly(t, in.Op), tied && slot == use

@@ -338,6 +338,9 @@ func (c *code) constrain(in *inst, source *mir.Inst) {
 		if slot, ok := tiedSource(t, source); ok {
 			c.tie(in, slot, 0)
 		}
+		if info.Flags&isa.WritesSrc != 0 {
+			c.tie(in, 0, 1)
+		}
 	}
 	if c.bank == mir.VGPR {
 		if accumulatesInPlace(t, source) && in.uses > 0 && c.usesOf(in)[in.uses-1].slot == 2 {

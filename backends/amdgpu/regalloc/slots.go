@@ -73,7 +73,7 @@ func (rw *rewriter) layOutScratch() {
 		base := f.Frame.Base
 		if offset > 0 || rw.isKernel() && !f.Target.Has(feature.ScratchNoBase) {
 			base = mir.Use(f.NewReg(mir.SGPR))
-			in := mir.Inst{Op: mir.Copy, Dst: [2]mir.Operand{base}, Src: [4]mir.Operand{mir.Imm(uint32(offset))}}
+			in := mir.Inst{Op: mir.Copy, Dst: [2]mir.Operand{base}, Src: mir.Sources{mir.Imm(uint32(offset))}}
 			if !rw.isKernel() {
 				in.Op, in.Src[1] = isa.S_ADD_I32, f.Frame.Base
 			}

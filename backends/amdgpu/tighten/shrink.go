@@ -80,7 +80,7 @@ func immediate(op isa.Op, o isa.Operand) (int32, bool) {
 func updateInPlace(in *isa.Inst, op isa.Op) {
 	for i := range 2 {
 		if k, ok := immediate(op, in.Src[i]); ok && in.Src[1-i] == in.Dst[0] {
-			in.Op, in.Src, in.Offset = op, [4]isa.Operand{}, k
+			in.Op, in.Src, in.Offset = op, [isa.MaxSources]isa.Operand{}, k
 		}
 	}
 }

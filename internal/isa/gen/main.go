@@ -60,11 +60,11 @@ func writeOps(w *bytes.Buffer, rows []row) {
 func writeInfos(w *bytes.Buffer, rows []row) {
 	w.WriteString("var infos = [NumOps]Info{\n{Name: \"invalid\"},\n")
 	for _, r := range rows {
-		fmt.Fprintf(w, "{%q, %s, %s, %d, %d, %d, %s, dsts{%s}, srcs{%s}},\n",
-			r.name, union(r.flags), r.format, len(r.dst), len(r.src), r.dual, r.twin,
+		fmt.Fprintf(w, "{%q, %s, %s, %d, %d, %d, %d, %s, dsts{%s}, srcs{%s}},\n",
+			r.name, union(r.flags), r.format, len(r.dst), len(r.src), r.dual, r.parts, r.twin,
 			operandList(r.dst), operandList(r.src))
 	}
-	w.WriteString("}\n\ntype (\ndsts = [2]OperandInfo\nsrcs = [4]OperandInfo\n)\n\n")
+	w.WriteString("}\n\ntype (\ndsts = [2]OperandInfo\nsrcs = [MaxSources]OperandInfo\n)\n\n")
 	w.WriteString("// The classes, by their letters in the table.\nconst (\n")
 	for _, letter := range slices.Sorted(maps.Keys(classNames)) {
 		fmt.Fprintf(w, "%s = %s\n", classConstant(letter), classNames[letter])

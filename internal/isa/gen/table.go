@@ -67,7 +67,7 @@ var (
 		"y": "MaySGPR|MayVGPR|MayInline", "d": "MayVGPR|MayAGPR", "w": "MayVGPR|MayAGPR|MayInline",
 	}
 	typeNames = strings.Fields(`B16 F16 BF16 B32 F32 Pk16 PkF16 PkBF16 Mix B64 I64 F64 PkF32
-		B96 B128 B256 B512 B1024 Mask Addr Texel`)
+		B96 B128 B192 B256 B512 B1024 Mask Addr Texel Small`)
 )
 
 // row is one operation. Its strings, names aside, are Go expressions.
@@ -75,7 +75,7 @@ type row struct {
 	name, format, twin string
 	dst, src           []operand
 	flags              []string
-	dual               int
+	dual, parts        int
 	cells              []cell
 }
 
@@ -219,6 +219,8 @@ func (r *row) parseFlag(word string) (err error) {
 		r.twin = r.constant()
 	case "mods":
 		r.markModifiable()
+	case "opsel":
+		r.parts, err = strconv.Atoi(cmp.Or(value, "0"))
 	case "dual":
 		r.dual, err = strconv.Atoi(value)
 	}

@@ -133,6 +133,9 @@ func (m *maker) vectorModifiers(in *isa.Inst) {
 	}
 	if in.Op.Is(isa.MatrixOp) && m.Gen.IsCDNA() {
 		in.Mods = isa.Mods{Matrix: isa.Matrix{CBSZ: m.rarely(3), ABID: m.rarely(4), BLGP: m.rarely(3)}}
+		if info.NumSrc == isa.MaxSources {
+			in.OpSel, in.OpSelHi = m.rarely(2), m.rarely(2)
+		}
 	}
 	switch m.IntN(5) {
 	case 0:
@@ -207,6 +210,8 @@ func (m *maker) operand(in *isa.Inst, o isa.OperandInfo, agprs bool) isa.Operand
 		n = 1 + m.IntN(2)
 	case o.Type == isa.Texel:
 		n = 1 + m.IntN(5)
+	case o.Type == isa.Small:
+		n = in.Matrix.Format(m.IntN(2)).Bits()
 	}
 	for {
 		switch o.Class & pick(m, isa.MayVGPR|isa.MayAGPR, isa.MayVGPR, isa.MayVGPR, isa.MaySGPR, isa.MayInline, isa.MayLiteral, isa.MayBeAbsent) {
