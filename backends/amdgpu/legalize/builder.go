@@ -14,14 +14,17 @@ type value = ir.Value
 // has just made. Its integers are i1, i32, i64 or wide (see wide.go).
 type builder struct {
 	ir.Builder
-	recent [1 << recentBits]value // pure instructions, by hash
+	recent  [1 << recentBits]value // pure instructions, by hash
+	earlier [window]value          // by value, in a ring: the one before it with the same hash
 	// These are set if the function flushes denormal floats, and denormal doubles.
 	flushF32, flushF64 bool
 	// These are set if it must be right whether they are flushed or not.
 	dynamicF32, dynamicF64 bool
 }
 
-const recentBits = 9
+// Reuse reaches back over a window of values. Chaining makes that independent of hash
+// collisions, and so of how a reader numbered the input's values.
+const recentBits, window = 9, 2048
 
 // pure emits an instruction that has no effect, unless the block has its like.
 func (b *builder) pure(in ir.Inst, args ...value) value {
@@ -31,15 +34,16 @@ func (b *builder) pure(in ir.Inst, args ...value) value {
 		hash = (hash ^ uint32(arg)) * spread
 	}
 	slot := &b.recent[hash>>(32-recentBits)]
-	if *slot != ir.None {
-		old := b.Inst(*slot)
+	for v := *slot; v != ir.None && int(v)+window > b.NumValues(); v = b.earlier[v%window] {
+		old := b.Inst(v)
 		if old.Block == b.Block && old.Op == in.Op && old.Type == in.Type && old.Sub == in.Sub &&
-			old.Aux == in.Aux && old.Flags == in.Flags && slices.Equal(b.Args(*slot), args) {
-			return *slot
+			old.Aux == in.Aux && old.Flags == in.Flags && slices.Equal(b.Args(v), args) {
+			return v
 		}
 	}
-	*slot = b.Emit(in, args...)
-	return *slot
+	v := b.Emit(in, args...)
+	b.earlier[v%window], *slot = *slot, v
+	return v
 }
 
 // call emits a pure intrinsic.
