@@ -317,5 +317,7 @@ const (
 	RMWUSubSat
 	RMWFMaximum
 	RMWFMinimum
+	RMWFMaximumNum
+	RMWFMinimumNum
 	NumRMWs
 )

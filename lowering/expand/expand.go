@@ -19,6 +19,9 @@ var expansions = [...]struct {
 }{
 	{"smul.fix", fixedPoint}, {"umul.fix", fixedPoint}, {"sdiv.fix", fixedPoint}, {"udiv.fix", fixedPoint},
 	{"clmul", carrylessProduct}, {"sincos", sineAndCosine}, {"modf", splitFraction}, {"fptrunc.round", roundDirected},
+	{"pdep", moveBits}, {"pext", moveBits},
+	{"masked.udiv", maskedDivision(ir.OpUDiv)}, {"masked.sdiv", maskedDivision(ir.OpSDiv)},
+	{"masked.urem", maskedDivision(ir.OpURem)}, {"masked.srem", maskedDivision(ir.OpSRem)},
 
 	{"masked.load", maskedLoad}, {"masked.gather", maskedLoad}, {"masked.expandload", maskedLoad},
 	{"masked.store", maskedStore}, {"masked.scatter", maskedStore}, {"masked.compressstore", maskedStore},

@@ -18,6 +18,7 @@ var updateSteps = [ir.NumRMWs]step{
 	ir.RMWAnd: {op: ir.OpAnd}, ir.RMWOr: {op: ir.OpOr}, ir.RMWXor: {op: ir.OpXor}, ir.RMWUSubSat: {id: ir.USubSat},
 	ir.RMWMax: {id: ir.SMax}, ir.RMWMin: {id: ir.SMin}, ir.RMWUMax: {id: ir.UMax}, ir.RMWUMin: {id: ir.UMin},
 	ir.RMWFMax: {id: ir.MaxNum}, ir.RMWFMin: {id: ir.MinNum}, ir.RMWFMaximum: {id: ir.Maximum}, ir.RMWFMinimum: {id: ir.Minimum},
+	ir.RMWFMaximumNum: {id: ir.MaximumNum}, ir.RMWFMinimumNum: {id: ir.MinimumNum},
 }
 
 // isUnshared reports whether only one work-item sees an address. OpenCL leaves
@@ -79,7 +80,7 @@ func (l *Legalizer) update(in ir.Inst, address, x ir.Value) ir.Value {
 		l.write(plainAccess(in), l.updated(in.RMW(), old, x), address, 0)
 		return old
 	}
-	if op := updates[in.RMW()]; op != 0 {
+	if op := updates[in.RMW()]; op != 0 && (!t.IsVector() || in.RMW() == ir.RMWXchg) {
 		return l.fromBits(l.atomic(op, in, t, address, l.word(x)), t)
 	}
 	var old ir.Value

@@ -74,6 +74,11 @@ func (m *Module) BitcodeFile() (string, error) {
 	return tools.Bitcode(m.source, slices.Concat(m.flags, []string{"-O2", "-w"})...)
 }
 
+// From returns the path of the IR that another clang makes: bitcode if form is -c, text if -S.
+func (m *Module) From(clang, form string) (string, error) {
+	return tools.RunCached(m.source, clang, slices.Concat(m.flags, []string{"-O2", "-w", "-emit-llvm", form, "-", "-o", "-"})...)
+}
+
 // Bitcode returns the module's bitcode.
 func (m *Module) Bitcode() ([]byte, error) {
 	path, err := m.BitcodeFile()

@@ -33,6 +33,9 @@ const (
 	Readelf = "llvm-readelf-22"
 )
 
+// NextClang is conda-forge's clang, whose IR is newer than the yardstick can read.
+const NextClang = "clang-23"
+
 // Full reports whether tests should run everything instead of a fixed sample.
 func Full() bool { return enabled("WAVEC_E2E_FULL") }
 

@@ -109,7 +109,7 @@ func positions(m *ir.Module) (list string) {
 
 func TestClangVersions(t *testing.T) {
 	source := load(t)("testdata/kernel.cl", nil)
-	for _, command := range []string{"clang-15", "clang-15 -Xclang -no-opaque-pointers", "clang-19", "clang-22"} {
+	for _, command := range []string{"clang-15", "clang-15 -Xclang -no-opaque-pointers", "clang-19", "clang-22", tools.NextClang} {
 		for _, options := range []string{"-O2", "-O2 -g", "-O0 -g -fno-discard-value-names"} {
 			t.Run(command+" "+options, func(t *testing.T) {
 				words := strings.Fields(command + " " + options + " -xcl --target=amdgcn-amd-amdhsa -mcpu=gfx90a -nogpulib -emit-llvm -o - -")
@@ -118,6 +118,9 @@ func TestClangVersions(t *testing.T) {
 				}
 				binary, textual := emit("-c"), emit("-S")
 				fromBinary, fromText := parse(t, binary), parse(t, textual)
+				if command == tools.NextClang { // which opt cannot read, so the two readers must agree
+					binary = text.Print(fromText)
+				}
 				judge(t, binary, text.Print(fromBinary))
 				judge(t, binary, text.Print(fromText))
 				a, b := positions(fromBinary), positions(fromText)

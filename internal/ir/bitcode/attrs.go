@@ -18,8 +18,9 @@ type attrGroup struct {
 }
 
 const (
-	functionSlot = math.MaxUint32
-	maxParams    = 1 << 16
+	functionSlot        = math.MaxUint32
+	maxParams           = 1 << 16
+	newestMemoryVersion = 2
 )
 
 // The forms of an attribute.
@@ -62,18 +63,21 @@ func (r *reader) takeCString() string {
 }
 
 // takeAttr returns an attribute without a key for one that is dropped: a
-// promise that the IR cannot hold, or a keyword newer than the reader.
+// promise that the IR cannot hold.
 func (r *reader) takeAttr() (a ir.Attr) {
 	form := r.take()
 	if form == attrKey || form == attrPair {
 		if a = (ir.Attr{Key: r.takeCString(), Quoted: true}); form == attrPair {
 			a.Value = r.takeCString()
 		}
+		check(front.CheckQuotedAttr(a.Key))
 		return a
 	}
-	if kind := r.take(); kind < uint64(len(front.AttrNames)) {
-		a = front.KeywordAttr(front.AttrNames[kind])
+	kind := r.take()
+	if kind >= uint64(len(front.AttrNames)) {
+		unsupported("attribute number %d is unknown, and to ignore it could change the program's meaning", kind)
 	}
+	a = front.KeywordAttr(front.AttrNames[kind])
 	switch form {
 	case attrKeyword, attrNoType:
 	case attrInteger:
@@ -121,6 +125,16 @@ func integerAttr(key string, n uint64) ir.Attr {
 	case "memory":
 		if a.Int = n & 0xff; n>>56 == 0 { // the first version had no location for errno
 			a.Int = n&0x3f | n&0x30<<2
+		} else if n>>56 > newestMemoryVersion {
+			return ir.Attr{}
+		}
+	case "dead_on_return":
+		if n != math.MaxUint64 { // only so many bytes
+			return ir.Attr{}
+		}
+	case "denormal_fpenv":
+		if a.Int = n; n > math.MaxUint8 {
+			unsupported("denormal_fpenv has modes that are unknown")
 		}
 	case "captures":
 		if a.Value = captureText(n >> 4); n>>4&15 != n&15 {

@@ -55,6 +55,8 @@ type reader struct {
 	source   uint32
 	producer string
 	strings  string
+	layout   front.DataLayout
+	hasBytes bool // some type is a byte type, such as b32
 
 	types    []typeEntry
 	groups   map[uint64]attrGroup
@@ -83,7 +85,7 @@ func (r *reader) report(err *error, in *ir.Func) {
 			e.Message = "in @" + in.Name + ": " + e.Message
 		}
 		if r.producer != "" {
-			e.Notes = []string{"the file was written by " + r.producer + "; wavec knows the bitcode of LLVM 9 to 22"}
+			e.Notes = []string{"the file was written by " + r.producer + "; " + front.KnownVersions}
 		}
 		*err = e
 	default:

@@ -3,6 +3,7 @@ package bitcode
 //go:generate sh -c "llvm-as-22 < ../text/testdata/syntax.ll > testdata/syntax.bc"
 //go:generate sh -c "llvm-as-22 < ../text/testdata/debug.ll > testdata/debug.bc"
 //go:generate sh -c "llvm-as-15 -opaque-pointers=0 < ../text/testdata/retired.ll > testdata/retired.bc"
+//go:generate sh -c "clang-23 -cc1 -triple amdgpu9.42-amd-amdhsa -xir -disable-llvm-passes -emit-llvm-bc - -o - < testdata/llvm23.ll > testdata/llvm23.bc"
 
 import (
 	"bytes"
@@ -10,6 +11,7 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -68,6 +70,39 @@ func TestContents(t *testing.T) {
 	}
 }
 
+func TestLLVM23(t *testing.T) {
+	fromText, err := text.Parse("in.ll", read(t, "llvm23.ll"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, m := range []*ir.Module{fromText, parse(t, read(t, "llvm23.bc"))} {
+		for name, want := range map[string]any{
+			"floats":  []uint32{0x7f800000, 0xffc00000, 0x7fc00001, 0xff800002, 0xc1400000, 0x3dcccccd, 1, 1, 0x40400000},
+			"halves":  []uint16{0x2e66, 0xfc02, 0x3c00, 0x3c01},
+			"bfloats": []uint16{0x3dcd, 0xff80},
+			"doubles": []uint64{0x7ff0000000000001, 1},
+		} {
+			if data, _ := binary.Append(nil, binary.LittleEndian, want); !bytes.Equal(m.Inits.Data(m.Lookup(name).Init), data) {
+				t.Errorf("@%s holds %x, want %x", name, m.Inits.Data(m.Lookup(name).Init), data)
+			}
+		}
+		got := string(text.Print(m))
+		for _, want := range []string{
+			`"amdgcn-amd-amdhsa"`, `"target-cpu"="gfx942" "target-features"="-xnack"`,
+			"{ i32 7, i128 -1, <2 x i16> <i16 1, i16 2> }",
+			`"denormal-fp-math"="preserve-sign,positive-zero" "denormal-fp-math-f32"="dynamic,ieee"`,
+			`{ "denormal-fp-math-f32"="preserve-sign,preserve-sign" "uniform-work-group-size"="true"`,
+			"(ptr %some, ptr dead_on_return %all)", "%a = uitofp nneg i32", "%b = sitofp i32",
+			"monotonic, align 4, !amdgpu.no.remote.memory", "%d = atomicrmw fadd ptr %p, <2 x half>",
+			"atomicrmw umax ptr %p, <2 x i32>", "atomicrmw fmaximumnum", "%q = inttoptr i64", "<2 x ptr> zeroinitializer",
+		} {
+			if !strings.Contains(got, want) {
+				t.Errorf("%q is missing from:\n%s", want, got)
+			}
+		}
+	}
+}
+
 func TestBodiesWaitUntilAsked(t *testing.T) {
 	var m ir.Module
 	if err := Read(&m, "in.bc", read(t, "syntax.bc")); err != nil {
@@ -119,21 +154,21 @@ func TestTruncated(t *testing.T) {
 	}
 }
 
-// A flipped bit stands in for an instruction that a later LLVM adds.
-func TestUnknownRecordNamesTheProducer(t *testing.T) {
-	data := read(t, "syntax.bc")
-	for bit := 8*len(data) - 1; bit >= 0; bit -= 23 {
+// A flipped bit stands in for what a later LLVM adds.
+func TestUnknownPartsNameTheProducer(t *testing.T) {
+	unseen := []string{"an instruction record of kind", "attribute number", "error: in @instructions: flag ", "of the instruction 'atomicrmw'"}
+	data := read(t, "llvm23.bc")
+	for bit := 0; bit < 8*len(data) && len(unseen) > 0; bit++ {
 		data[bit/8] ^= 1 << (bit % 8)
 		_, err := Parse("in.bc", data)
 		data[bit/8] ^= 1 << (bit % 8)
-		if err != nil && strings.Contains(err.Error(), "an instruction record of kind") {
-			if !strings.Contains(err.Error(), "written by LLVM22") {
-				t.Errorf("the producer is not named: %v", err)
-			}
-			return
+		if err != nil && strings.Contains(err.Error(), "written by LLVM23") {
+			unseen = slices.DeleteFunc(unseen, func(message string) bool { return strings.Contains(err.Error(), message) })
 		}
 	}
-	t.Error("no flipped bit made an unknown record")
+	if len(unseen) > 0 {
+		t.Errorf("no flipped bit gave %q with the producer", unseen)
+	}
 }
 
 // survive checks that data gives an error for the user, or a module that prints.

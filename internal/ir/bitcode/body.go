@@ -29,12 +29,13 @@ type loader struct {
 	files map[uint64]uint32
 	sites []cachedSite // by attribute list
 
-	insts    []ir.Value // by number; None if dropped
-	arena    []ir.Value // what is left for the blocks' lists
-	location ir.Pos
-	bundled  bool // the next call has operand bundles
-	args     []ir.Value
-	targets  []ir.Block
+	insts        []ir.Value // by number; None if dropped
+	arena        []ir.Value // what is left for the blocks' lists
+	location     ir.Pos
+	bundled      bool // the next call has operand bundles
+	needsUpgrade bool // see front.UpgradeBody
+	args         []ir.Value
+	targets      []ir.Block
 }
 
 func (r *reader) loader(pool *ir.Pool) *loader {
@@ -89,6 +90,10 @@ func (r *reader) load(f *ir.Func, b block, start uint) (err error) {
 	}
 	if l.forward {
 		f.Sweep()
+	}
+	if l.needsUpgrade {
+		l.needsUpgrade = false
+		front.UpgradeBody(f)
 	}
 	l.release()
 	return nil
@@ -167,6 +172,12 @@ func (l *loader) define(v ir.Value) {
 		return
 	}
 	in := l.pool.Inst(v)
+	for l.left() > 0 { // what a later LLVM appends is zero unless it is used
+		if l.take() != 0 {
+			unsupported("the instruction '%v' has a field that is unknown", in.Op)
+		}
+	}
+	l.needsUpgrade = l.needsUpgrade || front.NeedsUpgrade(l.r.m, in)
 	if in.Op.IsTerminator() {
 		l.endBlock()
 	}

@@ -33,6 +33,7 @@ const (
 	moduleAlias      = 14
 	moduleSourceName = 16
 	moduleIFunc      = 18
+	moduleLastKnown  = 20
 )
 
 // The records of the type table that take operands.
@@ -49,6 +50,7 @@ const (
 	typeFunction     = 21
 	typePointer      = 25
 	typeTarget       = 26
+	typeByte         = 27
 	typeVoid         = 2
 )
 
@@ -85,6 +87,8 @@ const (
 	constAsm         = 30
 	constRangeGEP    = 31
 	constGEP         = 32
+	constByte        = 35
+	constWideByte    = 36
 )
 
 // The records of metadata.
@@ -176,10 +180,13 @@ var (
 	fastMathBits = []ir.Flags{
 		ir.FastMath, ir.NoNaNs, ir.NoInfs, ir.NoSignedZeros, ir.AllowReciprocal, ir.AllowContract, ir.ApproxFunc, ir.AllowReassoc,
 	}
-	flagBits = [ir.NumOps][]ir.Flags{
+	// The fast-math flags of a conversion from integers permit nothing that wavec does.
+	droppedBits = make([]ir.Flags, len(fastMathBits))
+	flagBits    = [ir.NumOps][]ir.Flags{
 		ir.OpAdd: wrapBits, ir.OpSub: wrapBits, ir.OpMul: wrapBits, ir.OpShl: wrapBits, ir.OpTrunc: wrapBits,
 		ir.OpUDiv: exactBits, ir.OpSDiv: exactBits, ir.OpLShr: exactBits, ir.OpAShr: exactBits,
-		ir.OpOr: {ir.Disjoint}, ir.OpZExt: {ir.NonNeg}, ir.OpUIToFP: {ir.NonNeg}, ir.OpICmp: {ir.SameSign},
+		ir.OpOr: {ir.Disjoint}, ir.OpZExt: {ir.NonNeg}, ir.OpICmp: {ir.SameSign},
+		ir.OpUIToFP: append([]ir.Flags{ir.NonNeg}, droppedBits...), ir.OpSIToFP: droppedBits,
 		ir.OpGEP:  {ir.InBounds | ir.NUSW, ir.NUSW, ir.NUW},
 		ir.OpFAdd: fastMathBits, ir.OpFSub: fastMathBits, ir.OpFMul: fastMathBits, ir.OpFDiv: fastMathBits,
 		ir.OpFRem: fastMathBits, ir.OpFNeg: fastMathBits, ir.OpFPTrunc: fastMathBits, ir.OpFPExt: fastMathBits,
@@ -188,8 +195,11 @@ var (
 )
 
 func flagsOf(op ir.Op, bits uint64) (flags ir.Flags) {
-	for i := 0; bits != 0 && i < len(flagBits[op]); i, bits = i+1, bits>>1 {
+	for i := 0; bits != 0; i, bits = i+1, bits>>1 {
 		if bits&1 != 0 {
+			if i >= len(flagBits[op]) {
+				unsupported("flag %d of the instruction '%v' is unknown", i, op)
+			}
 			flags |= flagBits[op][i]
 		}
 	}

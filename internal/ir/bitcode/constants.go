@@ -117,7 +117,7 @@ func (l *loader) constant(s *stream, t ir.Type) ir.Value {
 		return l.pool.Undef(t)
 	case constPoison:
 		return l.pool.Poison(t)
-	case constInteger, constWideInteger:
+	case constInteger, constWideInteger, constByte, constWideByte:
 		return l.integer(s, t)
 	case constFloat:
 		if !t.IsFloat() || t.Bits() > 64 {
@@ -144,7 +144,7 @@ func (l *loader) integer(s *stream, t ir.Type) ir.Value {
 	var data []byte
 	for bits := t.Bits(); bits > 0; bits -= 64 {
 		word := signed(s.optional())
-		if s.code == constInteger && len(data) > 0 {
+		if (s.code == constInteger || s.code == constByte) && len(data) > 0 {
 			word = uint64(int64(int8(data[7])) >> 63)
 		}
 		data = binary.LittleEndian.AppendUint64(data, word&ir.Mask(min(bits, 64)))
@@ -193,7 +193,12 @@ func (l *loader) compound(in ir.Inst, ids ...uint64) ir.Value {
 	if in.Op == ir.OpBitcast && l.pool.Type(args[0]) == in.Type {
 		return args[0]
 	}
-	v := l.pool.New(in, args...)
+	var v ir.Value
+	if in.Op == ir.OpBitcast && l.r.hasBytes {
+		v = front.ByteCast(l.r.m, args[0], l.pool.Type(args[0]), in.Type, l.pool.New)
+	} else {
+		v = l.pool.New(in, args...)
+	}
 	l.extents[v] = extent
 	return v
 }

@@ -16,7 +16,11 @@ func (l *loader) readInstruction() ir.Value {
 		return l.emitFlagged(ir.Inst{Op: binaryOp(l.take(), t), Type: t}, x, y)
 	case funcCast:
 		x, t := l.typedOperand(), l.takeType()
-		return l.emitFlagged(ir.Inst{Op: pick(castOps, l.take(), "cast"), Type: t}, x)
+		op := pick(castOps, l.take(), "cast")
+		if op == ir.OpBitcast && l.r.hasBytes {
+			return front.ByteCast(l.r.m, x, l.pool.Type(x), t, l.b.Emit)
+		}
+		return l.emitFlagged(ir.Inst{Op: op, Type: t}, x)
 	case funcCompare:
 		x := l.typedOperand()
 		y := l.operand(l.pool.Type(x))
@@ -147,11 +151,7 @@ func (l *loader) readAccess() ir.Value {
 		l.takePlainAccess(&in, l.pool.Type(x), l.code == funcAtomicStore)
 		return l.b.Emit(in, address, x)
 	case funcAtomicRMW, funcOldAtomicRMW:
-		address, x := l.typedOperand(), l.typedOperand()
-		in := ir.Inst{Op: ir.OpAtomicRMW, Type: l.pool.Type(x), Sub: uint8(min(l.take(), 255)), Flags: l.takeFlag(ir.Volatile)}
-		l.takeAtomicity(&in)
-		l.setAlign(&in, l.optional(), in.Type)
-		return l.b.Emit(in, address, x)
+		return l.readAtomicRMW()
 	case funcCmpXchg:
 		return l.readCmpXchg()
 	case funcFence:
@@ -169,10 +169,7 @@ func (l *loader) readAccess() ir.Value {
 }
 
 func (l *loader) takeFlag(flag ir.Flags) ir.Flags {
-	if l.take() == 0 {
-		return 0
-	}
-	return flag
+	return pick([]ir.Flags{0, flag}, l.take(), "flag of a memory access")
 }
 
 // setAlign sets an encoded alignment or, if that is zero, the type's own.
@@ -210,6 +207,21 @@ func (l *loader) takeAtomicity(in *ir.Inst) {
 	in.Scope = scope
 }
 
+func (l *loader) readAtomicRMW() ir.Value {
+	const elementwise = 1 << 5
+	address, x, op := l.typedOperand(), l.typedOperand(), l.take()
+	if op&^elementwise >= uint64(ir.NumRMWs) {
+		unsupported("operation %d of the instruction 'atomicrmw' is unknown", op)
+	}
+	in := ir.Inst{Op: ir.OpAtomicRMW, Type: l.pool.Type(x), Sub: uint8(op &^ elementwise), Flags: l.takeFlag(ir.Volatile)}
+	if op&elementwise != 0 {
+		in.Aux = front.Elementwise
+	}
+	l.takeAtomicity(&in)
+	l.setAlign(&in, l.optional(), in.Type)
+	return l.b.Emit(in, address, x)
+}
+
 func (l *loader) readCmpXchg() ir.Value {
 	address, expected := l.typedOperand(), l.typedOperand()
 	t := l.pool.Type(expected)
@@ -229,7 +241,10 @@ func (l *loader) readAlloca() ir.Value {
 	if packed&explicitType == 0 {
 		malformed("an alloca has no type")
 	}
-	in := ir.Inst{Op: ir.OpAlloca, Type: ir.Ptr(l.r.m.Layout.AllocaSpace), Aux: uint64(t)}
+	if packed>>11 != 0 {
+		unsupported("a flag of the instruction 'alloca' is unknown")
+	}
+	in := ir.Inst{Op: ir.OpAlloca, Type: ir.Ptr(l.r.layout.AllocaSpace), Aux: uint64(t)}
 	if l.left() > 0 {
 		in.Type = ir.Ptr(space(l.take()))
 	}
@@ -256,6 +271,9 @@ func (l *loader) readCall() ir.Value {
 	in := ir.Inst{Op: ir.OpCall, Extra: l.site(list, ir.Conv(markers>>convShift&convMask))}
 	if markers&callMustTail != 0 {
 		unsupported("the instruction 'musttail' is not supported")
+	}
+	if markers >= 2*callHasFlags {
+		unsupported("a flag of the instruction 'call' is unknown")
 	}
 	if markers&callHasFlags != 0 {
 		in.Flags = flagsOf(ir.OpCall, l.take())

@@ -17,14 +17,22 @@ type node struct {
 type metadataKind struct {
 	name       string
 	attachment *front.Attachment // nil if instructions drop it
+	err        error             // why it cannot be used
 }
 
 func (r *reader) readMetadataKinds(b *block) {
 	r.kinds = make(map[uint64]metadataKind, 64)
 	for r.next(b, nil) {
 		id, name := r.take(), r.restText()
-		r.kinds[id] = metadataKind{name, front.AttachmentNamed(name)}
+		r.kinds[id] = metadataKind{name, front.AttachmentNamed(name), front.CheckMetadata(name)}
 	}
+}
+
+// kindOf returns a kind that is used. A file lists others too.
+func (r *reader) kindOf(id uint64) metadataKind {
+	kind := r.kinds[id]
+	check(kind.err)
+	return kind
 }
 
 // indexMetadata appends a block's nodes, and the records that use them.
@@ -174,7 +182,7 @@ func (l *loader) readNamedMetadata() {
 					list.Items = append(list.Items, item)
 				}
 			}
-			if list.Items != nil {
+			if check(front.CheckNamedMetadata(list)); list.Items != nil {
 				l.r.m.Named = append(l.r.m.Named, list)
 			}
 		default:
@@ -187,7 +195,7 @@ func (l *loader) readNamedMetadata() {
 
 func (l *loader) attachToGlobal(s *stream, g *ir.Global) {
 	for s.left() > 0 {
-		name := l.r.kinds[s.take()].name
+		name := l.r.kindOf(s.take()).name
 		if tuple, ok := l.meta(s.take()); ok && tuple.IsTuple && name != "" {
 			g.Metadata = append(g.Metadata, ir.NamedMetadata{Name: name, Items: tuple.Items})
 		}
@@ -202,9 +210,9 @@ func (l *loader) readAttachments(b *block) {
 		}
 		v := pick(l.insts, l.take(), "instruction")
 		for l.left() > 0 {
-			if kind, id := l.r.kinds[l.take()].attachment, l.take(); kind != nil && v != ir.None {
+			if kind, id := l.r.kindOf(l.take()).attachment, l.take(); kind != nil && v != ir.None {
 				tuple, _ := l.meta(id)
-				kind.Apply(l.b.Func, v, tuple.Items)
+				check(kind.Apply(l.b.Func, v, tuple.Items))
 			}
 		}
 	}

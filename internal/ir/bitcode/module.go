@@ -19,10 +19,11 @@ type initialiser struct {
 }
 
 func (r *reader) readModule(b *block) {
+	firstGlobal := len(r.m.Globals)
 	for r.next(b, r.readModulePart) {
 		r.readModuleRecord()
 	}
-	check(front.SetLayout(r.m))
+	r.setLayout()
 	if len(r.bodiless) > 0 {
 		malformed("the body of @%s is missing", r.bodiless[0].Name)
 	}
@@ -32,6 +33,16 @@ func (r *reader) readModule(b *block) {
 	}
 	l.readNamedMetadata()
 	l.release()
+	front.UpgradeTarget(r.m, r.m.Globals[firstGlobal:])
+}
+
+func (r *reader) setLayout() {
+	layout, err := front.SetLayout(r.m)
+	check(err)
+	r.layout = layout
+	for i := 0; i < len(r.types) && layout.Differs(); i++ {
+		check(layout.Check(r.types[i].t))
+	}
 }
 
 func (r *reader) readModuleRecord() {
@@ -60,6 +71,10 @@ func (r *reader) readModuleRecord() {
 		r.readAlias()
 	case moduleIFunc:
 		unsupported("the ifunc @%s is not supported", r.takeName())
+	default:
+		if r.code > moduleLastKnown {
+			unsupported("a module record of kind %d is unknown", r.code)
+		}
 	}
 }
 

@@ -99,7 +99,8 @@ func (r *reader) buildType(record *typeRecord, member func(uint64) ir.Type) (ir.
 		return ir.Void, nil
 	case code < uint64(len(simpleTypes)) && simpleTypes[code] != ir.Void:
 		return simpleTypes[code], nil
-	case code == typeInteger && len(ops) == 1:
+	case (code == typeInteger || code == typeByte) && len(ops) == 1:
+		r.hasBytes = r.hasBytes || code == typeByte
 		return front.IntType(ops[0])
 	case code == typePointer && len(ops) == 1, code == typeTypedPointer && len(ops) == 2:
 		return ir.Ptr(space(ops[len(ops)-1])), nil

@@ -28,7 +28,7 @@ var AttrNames = [...]string{
 	90: "coro_only_destroy_when_complete", "dead_on_unwind", "range", "sanitize_numerical_stability",
 	"initializes", "hybrid_patchable", "sanitize_realtime", "sanitize_realtime_blocking", "coro_elide_safe", "noext",
 	100: "nodivergencesource", "sanitize_type", "captures", "dead_on_return", "sanitize_alloc_token",
-	"nocreateundeforpoison",
+	"nocreateundeforpoison", "denormal_fpenv", "nooutline", "flatten", "noipa",
 }
 
 // AttrTakesType reports whether the attribute's argument is a type.
@@ -59,17 +59,45 @@ func oldMemory(a ir.Attr) (uint64, bool) {
 	return 0, false
 }
 
-// UpgradeFuncAttrs turns readnone and its kin into memory. It may change attrs.
+// denormalModes names the modes, in the order of their numbers in denormal_fpenv.
+var denormalModes = [...]string{"ieee", "preserve-sign", "positive-zero", "dynamic"}
+
+// denormalAttrs spells out denormal_fpenv. Its Int has two bits for each of the output
+// mode, the input mode, and the same for float.
+func denormalAttrs(env uint64) (attrs ir.Attrs) {
+	mode := func(bits uint64) string { return denormalModes[bits&3] + "," + denormalModes[bits>>2&3] }
+	if env&15 != 0 {
+		attrs = append(attrs, ir.Attr{Key: "denormal-fp-math", Quoted: true, Value: mode(env)})
+	}
+	if env>>4 != env&15 {
+		attrs = append(attrs, ir.Attr{Key: "denormal-fp-math-f32", Quoted: true, Value: mode(env >> 4)})
+	}
+	return attrs
+}
+
+// UpgradeFuncAttrs gives a function's attributes the spelling of LLVM 22, from older ones
+// and newer. It may change attrs.
 func UpgradeFuncAttrs(attrs ir.Attrs) ir.Attrs {
 	const anything = ir.MemoryReads | ir.MemoryWrites
 	allowed := uint64(anything)
+	var respelled ir.Attrs
 	attrs = slices.DeleteFunc(attrs, func(a ir.Attr) bool {
 		mask, old := oldMemory(a)
-		if old {
+		switch {
+		case old:
 			allowed &= mask
+		case a.Quoted && a.Key == "uniform-work-group-size" && a.Value == "":
+			respelled = append(respelled, ir.Attr{Key: a.Key, Quoted: true, Value: "true"})
+		case a.Quoted:
+			return false
+		case a.Key == "denormal_fpenv":
+			respelled = append(respelled, denormalAttrs(a.Int)...)
+		default:
+			return a.Key == "nooutline" || a.Key == "flatten" || a.Key == "noipa" // these only steer LLVM's optimiser
 		}
-		return old
+		return true
 	})
+	attrs = append(attrs, respelled...)
 	if allowed == anything {
 		return attrs
 	}

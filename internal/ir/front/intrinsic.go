@@ -96,11 +96,15 @@ func BuiltinNamed(name string) *Builtin {
 	return nil
 }
 
-// startsWithType tells a mangled type from more words of a longer name.
+// startsWithType tells a type from more words of a longer name. LLVM ignores what the
+// suffixes say, so some front ends write them as they write types elsewhere.
 func startsWithType(s string) bool {
-	return strings.HasPrefix(s, "bf16") || strings.HasPrefix(s, "sl_") || strings.HasPrefix(s, "s_") ||
-		len(s) > 1 && strings.IndexByte("ifpva", s[0]) >= 0 && '0' <= s[1] && s[1] <= '9'
+	word, _, _ := strings.Cut(s, ".")
+	return slices.ContainsFunc(typeWords, func(prefix string) bool { return strings.HasPrefix(word, prefix) }) ||
+		len(word) > 1 && strings.IndexByte("ifpvab", word[0]) >= 0 && '0' <= word[1] && word[1] <= '9'
 }
+
+var typeWords = []string{"bf16", "sl_", "s_", "half", "bfloat", "float", "double", "ptr", "<"}
 
 // Emit appends a call of a builtin that is not Dropped. Of call it uses the
 // type, flags and site. It returns None if the arguments make no sense.

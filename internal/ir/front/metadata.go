@@ -1,7 +1,9 @@
 package front
 
 import (
+	"errors"
 	"math"
+	"slices"
 
 	"github.com/wavec-dev/wavec/internal/ir"
 )
@@ -16,7 +18,7 @@ type Attachment struct {
 	read func(f *ir.Func, v ir.Value, items []ir.Meta)
 }
 
-// Attachments lists them all. Any other kind is a hint, and is dropped.
+// Attachments lists them all. Any other kind is dropped, if CheckMetadata allows.
 var Attachments = [...]Attachment{
 	{Name: "invariant.load", Flag: ir.Invariant},
 	{Name: "nontemporal", Flag: ir.NonTemporal},
@@ -29,6 +31,7 @@ var Attachments = [...]Attachment{
 	{Name: "fpmath", read: readFPMath},
 	{Name: "noalias.addrspace", read: readExcludedSpaces},
 	{Name: "mmra", read: readMMRA},
+	{Name: Decorations},
 }
 
 // AttachmentNamed returns the kind of that name, or nil if it is dropped.
@@ -42,11 +45,15 @@ func AttachmentNamed(name string) *Attachment {
 }
 
 // Apply attaches a tuple of this kind to v.
-func (a *Attachment) Apply(f *ir.Func, v ir.Value, items []ir.Meta) {
+func (a *Attachment) Apply(f *ir.Func, v ir.Value, items []ir.Meta) error {
 	f.Inst(v).Flags |= a.Flag
 	if a.read != nil {
 		a.read(f, v, items)
 	}
+	if a.Name == Decorations && slices.ContainsFunc(items, func(item ir.Meta) bool { return !IsHintDecoration(item) }) {
+		return errors.New("!spirv.Decorations on an instruction can only hold hints; for rounding or saturation, call a builtin such as convert_int_sat_rte")
+	}
+	return nil
 }
 
 func readRange(f *ir.Func, v ir.Value, items []ir.Meta) {

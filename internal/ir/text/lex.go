@@ -171,13 +171,14 @@ func (l *lexer) scanWord(i int) {
 	case isDigit(c) || (c == '-' || c == '+') && isDigit(l.byteAt(i+1)):
 		l.kind = tokNumber
 		l.scanName(i + 1)
-		if l.byteAt(l.end) == '+' && l.src[l.end-1]|0x20 == 'e' {
+		if l.byteAt(l.end) == '+' && (l.src[l.end-1]|0x20 == 'e' || l.src[l.end-1]|0x20 == 'p') {
 			l.scanName(l.end + 1)
 		}
 		l.text = l.src[i:l.end]
-	case isNameByte(c):
+	case isNameByte(c), c == '+' && isNameByte(l.byteAt(i+1)): // such as +inf
 		l.kind = tokWord
-		l.scanName(i)
+		l.scanName(i + 1)
+		l.text = l.src[i:l.end]
 	default:
 		l.fail("unexpected character %q", bytes.Runes(l.src[i:min(i+4, len(l.src))])[0])
 	}

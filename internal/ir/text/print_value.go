@@ -278,3 +278,11 @@ func wideText(bits int, littleEndian []byte) string {
 	}
 	return n.String()
 }
+
+func widenSingle(single uint32) uint64 {
+	x := float64(math.Float32frombits(single))
+	if math.IsNaN(x) {
+		return uint64(single>>31)<<63 | 0x7ff<<52 | uint64(single&(1<<23-1))<<29
+	}
+	return math.Float64bits(x)
+}

@@ -8,6 +8,7 @@ package text
 import (
 	"bytes"
 	"errors"
+	"fmt"
 	"strings"
 
 	"github.com/wavec-dev/wavec/internal/diag"
@@ -30,8 +31,12 @@ func Parse(name string, src []byte) (*ir.Module, error) {
 func Read(m *ir.Module, name string, src []byte) (err error) {
 	defer func() {
 		if cause := recover(); cause != nil {
-			if err, _ = cause.(error); !errors.As(err, new(*diag.Error)) {
+			var fault *diag.Error
+			if err, _ = cause.(error); !errors.As(err, &fault) {
 				panic(cause)
+			}
+			if producer := producerOf(src); producer != "" {
+				fault.Notes = append(fault.Notes, "the file was written by "+producer+"; "+front.KnownVersions)
 			}
 		}
 	}()
@@ -46,12 +51,25 @@ func Read(m *ir.Module, name string, src []byte) (err error) {
 	return nil
 }
 
+// producerOf returns the first name in !llvm.ident, in a file that may not parse.
+func producerOf(src []byte) string {
+	_, rest, found := bytes.Cut(src, []byte("\n!llvm.ident = !{!"))
+	end := bytes.IndexAny(rest, ",}")
+	if !found || end < 0 {
+		return ""
+	}
+	_, rest, _ = bytes.Cut(src, fmt.Appendf(nil, "\n!%s = !{!\"", rest[:end]))
+	return string(bytes.TrimSpace(rest[:max(bytes.IndexAny(rest, "\"(\n"), 0)]))
+}
+
 type parser struct {
 	lexer
-	m      *ir.Module
-	source uint32
-	pool   *ir.Pool // where constants go
-	depth  int
+	m        *ir.Module
+	source   uint32
+	pool     *ir.Pool // where constants go
+	depth    int
+	layout   front.DataLayout
+	hasBytes bool // a byte type, such as b32, has been read
 
 	types   map[string]*namedType
 	groups  map[string]*attrGroup
@@ -78,16 +96,16 @@ type entity struct {
 
 func (p *parser) readModule() {
 	entities := p.index()
-	layoutAt := 0
+	layoutAt, firstGlobal := 0, len(p.m.Globals)
 	for i := range entities {
 		if e := &entities[i]; e.kind == tokWord && p.readHeader(e) && string(e.text) == "target" {
 			layoutAt = e.start
 			if p.m.Triple != "" {
-				p.check(layoutAt, front.SetLayout(p.m))
+				p.setLayout(layoutAt)
 			}
 		}
 	}
-	p.check(layoutAt, front.SetLayout(p.m))
+	p.setLayout(layoutAt)
 	for i := range entities {
 		p.declare(&entities[i])
 	}
@@ -102,6 +120,13 @@ func (p *parser) readModule() {
 			p.finish(e)
 		}
 	}
+	front.UpgradeTarget(p.m, p.m.Globals[firstGlobal:])
+}
+
+func (p *parser) setLayout(offset int) {
+	layout, err := front.SetLayout(p.m)
+	p.check(offset, err)
+	p.layout = layout
 }
 
 // index lists the entities and notes where the named ones are defined.
@@ -345,7 +370,7 @@ func (p *parser) readProperty(g *ir.Global) bool {
 		g.Section = p.stringLiteral()
 	case p.acceptWord("partition"), p.acceptWord("code_model"):
 		p.stringLiteral()
-	case p.acceptWord("comdat"):
+	case p.acceptWord("comdat"), p.acceptWord("prefalign"):
 		if p.kind == '(' {
 			p.skipGroup()
 		}

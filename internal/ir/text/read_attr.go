@@ -73,7 +73,9 @@ func (p *parser) attrGroup() *attrGroup {
 		p.expect('=')
 		p.expect('{')
 		for !p.accept('}') {
-			if !p.atAttr() {
+			if p.kind == tokWord && !p.atAttr() {
+				p.fail("the attribute '%.40s' is unknown", p.text)
+			} else if !p.atAttr() {
 				p.expected("an attribute or '}'")
 			}
 			group.attrs = p.readAttr(group.attrs)
@@ -87,7 +89,9 @@ func (p *parser) attrGroup() *attrGroup {
 // readAttr appends one attribute, unless the IR has no way to hold it.
 func (p *parser) readAttr(attrs ir.Attrs) ir.Attrs {
 	if p.kind == tokString {
+		start := p.start
 		a := ir.Attr{Key: p.stringLiteral(), Quoted: true}
+		p.check(start, front.CheckQuotedAttr(a.Key))
 		if p.accept('=') {
 			a.Value = p.stringLiteral()
 		}
@@ -101,10 +105,10 @@ func (p *parser) readAttr(attrs ir.Attrs) ir.Attrs {
 		a.Int = p.alignment()
 	case p.kind == '(':
 		p.readAttrArgument(&a)
-	case front.AttrTakesType(a.Key), a.Key == "memory", a.Key == "range":
+	case front.AttrTakesType(a.Key), a.Key == "memory", a.Key == "range", a.Key == "denormal_fpenv":
 		p.expected("'(' and the attribute's argument")
 	}
-	if a.Key == "range" && a.Type.Bits() > 64 {
+	if a.Key == "range" && a.Type.Bits() > 64 || a.Key == "dead_on_return" && a.Value != "" {
 		return attrs
 	}
 	return append(attrs, a)
@@ -119,6 +123,8 @@ func (p *parser) readAttrArgument(a *ir.Attr) {
 		a.Int = p.number(math.MaxUint64)
 	case "memory":
 		a.Int = p.readMemoryEffects()
+	case "denormal_fpenv":
+		a.Int = p.readDenormalModes()
 	case "nofpclass":
 		a.Int = p.readFloatClasses()
 	case "range":
@@ -165,6 +171,28 @@ func (p *parser) readMemoryEffects() (effects uint64) {
 		}
 	}
 	return effects
+}
+
+// readDenormalModes reads the modes of all types, of float, or both, numbered as in bitcode.
+func (p *parser) readDenormalModes() uint64 {
+	pair := func() uint64 {
+		output := p.oneOf(denormalWords, "a denormal mode")
+		input := output
+		if p.accept('|') {
+			input = p.oneOf(denormalWords, "a denormal mode")
+		}
+		return uint64(output | input<<2)
+	}
+	var all uint64
+	if p.kind != tokLabel {
+		if all = pair(); !p.accept(',') {
+			return all | all<<4
+		}
+	}
+	if string(p.text) != "float" || !p.accept(tokLabel) {
+		p.expected("'float:'")
+	}
+	return all | pair()<<4
 }
 
 func (p *parser) readFloatClasses() (mask uint64) {

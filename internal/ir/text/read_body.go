@@ -12,14 +12,15 @@ import (
 
 // body is the parser's state within a function.
 type body struct {
-	b          ir.Builder
-	locals     []local
-	named      map[string]int // index into locals
-	numbered   map[uint64]int // past the end of dense
-	dense      []int32        // by number: index into locals, plus one
-	nextNumber uint64
-	order      []ir.Block
-	forward    bool // some value was used before its definition
+	b            ir.Builder
+	locals       []local
+	named        map[string]int // index into locals
+	numbered     map[uint64]int // past the end of dense
+	dense        []int32        // by number: index into locals, plus one
+	nextNumber   uint64
+	order        []ir.Block
+	forward      bool // some value was used before its definition
+	needsUpgrade bool // see front.UpgradeBody
 
 	args    []ir.Value // scratch
 	targets []ir.Block
@@ -63,6 +64,9 @@ func (p *parser) readBody(f *ir.Func, params []token, limit int) {
 		f.Sweep()
 	}
 	f.Reorder(p.order)
+	if p.needsUpgrade {
+		front.UpgradeBody(f)
+	}
 	p.b.Func = nil
 }
 

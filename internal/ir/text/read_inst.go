@@ -43,6 +43,10 @@ func (p *parser) readInstruction() ir.Value {
 	default:
 		p.readPure(&in)
 	}
+	if in.Op == ir.OpBitcast && p.hasBytes {
+		return front.ByteCast(p.m, p.args[0], p.pool.Type(p.args[0]), in.Type, p.b.Emit)
+	}
+	p.needsUpgrade = p.needsUpgrade || front.NeedsUpgrade(p.m, &in)
 	v := p.b.Emit(in, p.args...)
 	if len(p.targets) > 0 {
 		p.b.SetTargets(v, p.targets...)
@@ -51,12 +55,16 @@ func (p *parser) readInstruction() ir.Value {
 }
 
 func (p *parser) readFlags(op ir.Op) (flags ir.Flags) {
-	for allowed, i := flagsOf(op), 0; allowed != 0 && p.kind == tokWord && i < len(flagWords); i++ {
+	allowed := flagsOf(op)
+	if op == ir.OpUIToFP || op == ir.OpSIToFP {
+		allowed |= ir.FastMath // which permit nothing that wavec does
+	}
+	for i := 0; allowed != 0 && p.kind == tokWord && i < len(flagWords); i++ {
 		if w := &flagWords[i]; w.flags&allowed != 0 && p.acceptWord(w.word) {
 			flags, i = flags|w.flags, -1
 		}
 	}
-	return flags
+	return flags & flagsOf(op)
 }
 
 // readModifiers reads the keywords that follow an operation's own.
@@ -68,6 +76,9 @@ func (p *parser) readModifiers(in *ir.Inst) {
 	case ir.OpFCmp:
 		in.Sub = uint8(p.oneOf(floatPredWords, "a float predicate"))
 	case ir.OpAtomicRMW:
+		if p.acceptWord("elementwise") {
+			in.Aux = front.Elementwise
+		}
 		in.Sub = uint8(p.oneOf(rmwWords, "an atomic operation"))
 	}
 }

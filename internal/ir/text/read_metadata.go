@@ -120,7 +120,7 @@ func (p *parser) skipMetadata() {
 }
 
 func (p *parser) readNamedMetadata() {
-	list := ir.NamedMetadata{Name: p.name()}
+	start, list := p.start, ir.NamedMetadata{Name: p.name()}
 	p.next()
 	p.expect('=')
 	p.expect('!')
@@ -130,13 +130,14 @@ func (p *parser) readNamedMetadata() {
 			list.Items = append(list.Items, item)
 		}
 	}
-	if len(list.Items) > 0 {
+	if p.check(start, front.CheckNamedMetadata(list)); len(list.Items) > 0 {
 		p.m.Named = append(p.m.Named, list)
 	}
 }
 
 func (p *parser) readGlobalAttachment(g *ir.Global) {
 	name := p.name()
+	p.check(p.start, front.CheckMetadata(name))
 	p.next()
 	if tuple, parts := p.readMetadata(); parts > 0 && tuple.IsTuple {
 		g.Metadata = append(g.Metadata, ir.NamedMetadata{Name: name, Items: tuple.Items})
@@ -146,7 +147,7 @@ func (p *parser) readGlobalAttachment(g *ir.Global) {
 // readAttachments reads the metadata after an instruction; v may be None.
 func (p *parser) readAttachments(v ir.Value) {
 	for p.accept(',') {
-		name := p.text
+		start, name := p.start, p.text
 		if !p.accept('!') {
 			p.expected("metadata")
 		}
@@ -155,8 +156,9 @@ func (p *parser) readAttachments(v ir.Value) {
 			at.File, at.Line, at.Column = place.File, place.Line, place.Column
 		} else if kind := front.AttachmentNamed(string(name)); kind != nil && v != ir.None {
 			tuple, _ := p.readMetadata()
-			kind.Apply(p.b.Func, v, tuple.Items)
+			p.check(start, kind.Apply(p.b.Func, v, tuple.Items))
 		} else {
+			p.check(start, front.CheckMetadata(string(name)))
 			p.skipMetadata()
 		}
 	}

@@ -38,6 +38,9 @@ func (p *parser) readType() ir.Type {
 		case p.kind == '(':
 			t = p.readFuncType(t)
 		default:
+			if p.layout.Differs() {
+				p.check(start, p.layout.Check(t))
+			}
 			return t
 		}
 	}
@@ -72,7 +75,8 @@ func (p *parser) readBaseType() ir.Type {
 func (p *parser) readWordType() ir.Type {
 	start, word := p.start, p.text
 	switch {
-	case word[0] == 'i' && isNumeral(word[1:]):
+	case (word[0] == 'i' || word[0] == 'b') && isNumeral(word[1:]):
+		p.hasBytes = p.hasBytes || word[0] == 'b'
 		bits, _ := strconv.ParseUint(string(word[1:]), 10, 64) // saturates
 		t, err := front.IntType(bits)
 		p.check(start, err)

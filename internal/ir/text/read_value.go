@@ -10,7 +10,6 @@ import (
 
 	"github.com/wavec-dev/wavec/internal/ir"
 	"github.com/wavec-dev/wavec/internal/ir/front"
-	"github.com/x448/float16"
 )
 
 func (p *parser) typeName(t ir.Type) string { return TypeString(p.m, t) }
@@ -79,11 +78,14 @@ func (p *parser) readWordConstant(t ir.Type) ir.Value {
 		p.expect('(')
 		elem := p.readMember(t.Scalar())
 		p.expect(')')
+		if p.pool.Op(elem) == ir.OpZero {
+			return p.pool.Zero(t)
+		}
 		return p.pool.Splat(t, elem)
 	case p.acceptWord("c"):
 		data := p.stringLiteral()
 		return p.pool.NewData(ir.OpData, p.m.Types.Array(ir.I8, uint64(len(data))), []byte(data))
-	case bytes.HasPrefix(p.text[1:], []byte("0x")):
+	case bytes.HasPrefix(p.text[1:], []byte("0x")), t.IsFloat() && p.atSpecialFloat():
 		return p.readNumber(t)
 	case p.is("blockaddress"), p.is("dso_local_equivalent"), p.is("no_cfi"), p.is("ptrauth"):
 		p.fail("'%s' is not supported", p.text)
@@ -191,6 +193,9 @@ func (p *parser) readExpression(t ir.Type) ir.Value {
 	if in.Type = t; in.Op == ir.OpBitcast && p.pool.Type(args[0]) == t {
 		return args[0]
 	}
+	if in.Op == ir.OpBitcast && p.hasBytes {
+		return front.ByteCast(p.m, args[0], p.pool.Type(args[0]), t, p.pool.New)
+	}
 	return p.pool.New(in, args...)
 }
 
@@ -250,64 +255,4 @@ func (p *parser) bigInteger() *big.Int {
 	}
 	p.next()
 	return n
-}
-
-// floatBits reads a float of type t. Apart from 0xH and 0xR, it is written as
-// a double, which t must hold exactly.
-func (p *parser) floatBits(t ir.Type) uint64 {
-	if t.Bits() > 64 {
-		p.fail("constants of type %s are not supported", p.typeName(t))
-	}
-	start, text := p.start, string(p.text)
-	var bits uint64
-	var err error
-	own := len(text) > 3 && (t == ir.F16 && text[:3] == "0xH" || t == ir.BF16 && text[:3] == "0xR" || text[:3] == "f0x")
-	switch {
-	case own:
-		bits, err = strconv.ParseUint(text[3:], 16, t.Bits())
-	case len(text) > 2 && text[:2] == "0x":
-		bits, err = strconv.ParseUint(text[2:], 16, 64)
-	default:
-		var x float64
-		x, err = strconv.ParseFloat(text, 64)
-		bits = math.Float64bits(x)
-	}
-	if err != nil {
-		p.expected("a value of type " + p.typeName(t))
-	}
-	p.next()
-	if own || t == ir.F64 {
-		return bits
-	}
-	narrow, exact := narrowFloat(t, bits)
-	if !exact {
-		panic(p.errorAt(start, "%s cannot hold %s exactly", p.typeName(t), text).
-			WithHint("a value near it is " + floatText(t, narrow)))
-	}
-	return narrow
-}
-
-func narrowFloat(t ir.Type, double uint64) (bits uint64, exact bool) {
-	x := math.Float64frombits(double)
-	single := math.Float32bits(float32(x))
-	if math.IsNaN(x) { // a conversion would make it quiet
-		single = uint32(double>>63<<31 | 0xff<<23 | double>>29&(1<<23-1))
-	}
-	exact = widenSingle(single) == double
-	switch t {
-	case ir.BF16:
-		return uint64(single >> 16), exact && single<<16 == 0
-	case ir.F16:
-		half := float16.Fromfloat32(math.Float32frombits(single))
-		return uint64(half), exact && math.Float32bits(half.Float32()) == single
-	}
-	return uint64(single), exact
-}
-
-func widenSingle(single uint32) uint64 {
-	x := float64(math.Float32frombits(single))
-	if math.IsNaN(x) {
-		return uint64(single>>31)<<63 | 0x7ff<<52 | uint64(single&(1<<23-1))<<29
-	}
-	return math.Float64bits(x)
 }

@@ -99,6 +99,31 @@ func TestTargetDecidesPointerAlignment(t *testing.T) {
 	}
 }
 
+func TestDataLayoutCountsWhereItMatters(t *testing.T) {
+	for _, c := range []struct {
+		spec, uses string
+		fits       bool
+	}{
+		{"p270:32:32", "ptr", true}, {"p5:64:64", "ptr", true}, {"p5:64:64", "ptr addrspace(5)", false},
+		{"pz5:32:32", "ptr addrspace(5)", true}, {"po5:32:32", "ptr addrspace(5)", false},
+		{"p1:64:64:64:32", "ptr addrspace(1)", false}, {"p:32:32", "i8", false}, {"E", "i8", false},
+		{"i128:128", "{ i128, i128 }", true}, {"i128:128", "{ i64, i128 }", false}, {"i128:128", "{ [1 x i128], i8 }", false},
+		{"i128:128", "<{ i8, i128 }>", true}, {"i64:32", "i32", true}, {"i64:32", "i48", false},
+		{"v96:32", "<4 x float>", true}, {"v96:32", "<3 x float>", false}, {"f80:32", "double", true},
+		{"a:64", "{ i64 }", true}, {"a:64", "{ i8 }", false}, {"s0:64:64", "i8", true},
+	} {
+		_, err := text.Parse("in.ll", []byte(`target datalayout = "`+c.spec+`" @g = external global `+c.uses))
+		if c.fits && err != nil || !c.fits && (err == nil || !strings.Contains(err.Error(), `"`+c.spec+`" in the data layout does not fit`)) {
+			t.Errorf("%s with %s: got %v", c.spec, c.uses, err)
+		}
+	}
+}
+
+func TestFrontEndsOwnNamesArePassedOver(t *testing.T) {
+	parse(t, []byte(`define void @f() "my-attribute" "amdgpu-no-future-input" { ret void, !my.note !{} }
+		!llvm.module.flags = !{!{i32 2, !"my-flag", i32 1}}`))
+}
+
 func TestErrors(t *testing.T) {
 	in := func(body string) string { return "define void @f(i32 %x) {\n" + body + "\nret void\n}" }
 	for _, c := range [][2]string{
@@ -118,7 +143,17 @@ func TestErrors(t *testing.T) {
 		{in(`fence syncscope("galaxy") acquire`), `2:17: error: unknown synchronisation scope "galaxy"`},
 		{in("load i8, ptr null, align 3"), "2:26: error: an alignment is a power of two"},
 		{in("extractvalue {i8} undef, 1"), "2:24: error: the indices select no member of { i8 }"},
-		{in("fneg float 0.1"), "2:12: error: float cannot hold 0.1 exactly"},
+		{in("fneg float 0x3FB999999999999A"), "2:12: error: float cannot hold 0x3FB999999999999A exactly"},
+		{in("fneg half 65520.0"), "2:11: error: 65520.0 is out of the range of half"},
+		{in("fneg float 1.0e-99"), "2:12: error: 1.0e-99 is out of the range of float"},
+		{in("fneg float +infinity"), "2:12: error: expected a value of type float"},
+		{in("fence acquire, !amdgpu.future !{}"), `2:16: error: the metadata "amdgpu.future" is unknown`},
+		{in("fptosi float 1.5 to i32, !spirv.Decorations !{!{i32 39, i32 0}}"), "can only hold hints"},
+		{`declare void @f() "amdgpu-future"`, `1:19: error: the attribute "amdgpu-future" is unknown`},
+		{`!llvm.module.flags = !{!{i32 1, !"future-abi", i32 1}}`, `the module flag "future-abi" is unknown`},
+		{`!llvm.module.flags = !{!{i32 7, !"amdgpu.future", i32 1}}`, `the module flag "amdgpu.future" is unknown`},
+		{"attributes #0 = { future }\n!llvm.ident = !{!0}\n!0 = !{!\"clang version 99.1 (x)\"}", "the attribute 'future' is unknown"},
+		{"attributes #0 = { future }\n!llvm.ident = !{!0}\n!0 = !{!\"clang version 99.1 (x)\"}", "written by clang version 99.1; wavec knows"},
 		{in("fneg float 1.0, !dbg !9"), "2:22: error: the metadata !9 is not defined"},
 		{"define void @f() {\nret void\ndefine void @g() {\nret void\n}", "3:1: error: expected an instruction, found 'define'"},
 		{"define void @f() {\nret void\n", "2:9: error: expected an instruction, found the end of the file"},
@@ -133,7 +168,6 @@ func TestErrors(t *testing.T) {
 		{"%t = type { %t }", "1:13: error: the type contains itself"},
 		{"@a = global " + strings.Repeat("[1 x ", 100_000), "nests more than 256 deep"},
 		{`target triple = "x86_64-linux-gnu"`, `1:1: error: the module is for "x86_64-linux-gnu"`},
-		{`target datalayout = "e-p5:64:64"`, `"p5:64:64" in the data layout does not fit`},
 	} {
 		_, err := text.Parse("in.ll", []byte(c[0]))
 		if err == nil || !strings.Contains(err.Error(), c[1]) {

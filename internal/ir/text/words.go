@@ -27,8 +27,9 @@ var (
 	intPredWords = []string{"eq", "ne", "ugt", "uge", "ult", "ule", "sgt", "sge", "slt", "sle"} // from ir.EQ
 	rmwWords     = []string{
 		"xchg", "add", "sub", "and", "nand", "or", "xor", "max", "min", "umax", "umin", "fadd", "fsub", "fmax", "fmin",
-		"uinc_wrap", "udec_wrap", "usub_cond", "usub_sat", "fmaximum", "fminimum",
+		"uinc_wrap", "udec_wrap", "usub_cond", "usub_sat", "fmaximum", "fminimum", "fmaximumnum", "fminimumnum",
 	}
+	denormalWords = []string{"ieee", "preservesign", "positivezero", "dynamic"}
 	accessWords   = []string{"none", "read", "write", "readwrite"}
 	locationWords = []string{"argmem", "inaccessiblemem", "errnomem"} // two bits each; then the rest
 )

@@ -365,11 +365,11 @@ func (v *Verifier) checkRMW(in *ir.Inst, t ir.Type) {
 	v.require(in.Order >= ir.Monotonic, "an atomicrmw is at least monotonic")
 	switch in.RMW() {
 	case ir.RMWXchg:
-	case ir.RMWFAdd, ir.RMWFSub, ir.RMWFMax, ir.RMWFMin, ir.RMWFMaximum, ir.RMWFMinimum:
+	case ir.RMWFAdd, ir.RMWFSub, ir.RMWFMax, ir.RMWFMin, ir.RMWFMaximum, ir.RMWFMinimum, ir.RMWFMaximumNum, ir.RMWFMinimumNum:
 		v.require(t.IsFloat(), "the operation applies to floats")
 	default:
 		v.require(in.RMW() < ir.NumRMWs, "the operation is unknown")
-		v.require(isScalar(t, ir.KindInt), "the operation applies to integers")
+		v.require(t.IsInt() && t.Bits() >= 8, "the operation applies to integers")
 	}
 }
 

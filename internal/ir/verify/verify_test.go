@@ -60,7 +60,7 @@ func TestRefusals(t *testing.T) {
 		{in("atomicrmw add ptr %p, float %y monotonic"), "applies to integers"},
 		{in("cmpxchg ptr %p, i32 0, i32 1 seq_cst release"), "cannot release"},
 		{in("fence monotonic"), "a fence is"},
-		{in("alloca i32"), "address space 5"},
+		{in("alloca i32, addrspace(3)"), "address space 5"},
 		{in("call void (i8) @f()"), "has 0 arguments"},
 		{in("call float @llvm.fma.f32(float %y)"), "takes 3 arguments, not 1"},
 		{in("call i32 @llvm.smin.i32(i32 %x, i8 0)"), "argument 2 of llvm.smin cannot have type i8"},
