@@ -4,241 +4,443 @@ package ir
 
 // The intrinsics.
 const (
-	NotIntrinsic            Intrinsic = iota
-	Abs                               // llvm.abs
-	SMin                              // llvm.smin
-	SMax                              // llvm.smax
-	UMin                              // llvm.umin
-	UMax                              // llvm.umax
-	SCmp                              // llvm.scmp
-	UCmp                              // llvm.ucmp
-	Ctpop                             // llvm.ctpop
-	Ctlz                              // llvm.ctlz
-	Cttz                              // llvm.cttz
-	ByteSwap                          // llvm.bswap
-	BitReverse                        // llvm.bitreverse
-	FShl                              // llvm.fshl
-	FShr                              // llvm.fshr
-	SAddSat                           // llvm.sadd.sat
-	UAddSat                           // llvm.uadd.sat
-	SSubSat                           // llvm.ssub.sat
-	USubSat                           // llvm.usub.sat
-	SShlSat                           // llvm.sshl.sat
-	UShlSat                           // llvm.ushl.sat
-	SAddWithOverflow                  // llvm.sadd.with.overflow
-	UAddWithOverflow                  // llvm.uadd.with.overflow
-	SSubWithOverflow                  // llvm.ssub.with.overflow
-	USubWithOverflow                  // llvm.usub.with.overflow
-	SMulWithOverflow                  // llvm.smul.with.overflow
-	UMulWithOverflow                  // llvm.umul.with.overflow
-	FAbs                              // llvm.fabs
-	CopySign                          // llvm.copysign
-	Sqrt                              // llvm.sqrt
-	FMA                               // llvm.fma
-	FMulAdd                           // llvm.fmuladd
-	Floor                             // llvm.floor
-	Ceil                              // llvm.ceil
-	FTrunc                            // llvm.trunc
-	Rint                              // llvm.rint
-	Nearbyint                         // llvm.nearbyint
-	Round                             // llvm.round
-	RoundEven                         // llvm.roundeven
-	Lround                            // llvm.lround
-	Llround                           // llvm.llround
-	Lrint                             // llvm.lrint
-	Llrint                            // llvm.llrint
-	MinNum                            // llvm.minnum
-	MaxNum                            // llvm.maxnum
-	Minimum                           // llvm.minimum
-	Maximum                           // llvm.maximum
-	MinimumNum                        // llvm.minimumnum
-	MaximumNum                        // llvm.maximumnum
-	Canonicalize                      // llvm.canonicalize
-	Ldexp                             // llvm.ldexp
-	Frexp                             // llvm.frexp
-	IsFPClass                         // llvm.is.fpclass
-	Exp                               // llvm.exp
-	Exp2                              // llvm.exp2
-	Exp10                             // llvm.exp10
-	Log                               // llvm.log
-	Log2                              // llvm.log2
-	Log10                             // llvm.log10
-	Sin                               // llvm.sin
-	Cos                               // llvm.cos
-	Pow                               // llvm.pow
-	Powi                              // llvm.powi
-	FPToSISat                         // llvm.fptosi.sat
-	FPToUISat                         // llvm.fptoui.sat
-	PtrMask                           // llvm.ptrmask
-	ReduceAdd                         // llvm.vector.reduce.add
-	ReduceMul                         // llvm.vector.reduce.mul
-	ReduceAnd                         // llvm.vector.reduce.and
-	ReduceOr                          // llvm.vector.reduce.or
-	ReduceXor                         // llvm.vector.reduce.xor
-	ReduceSMin                        // llvm.vector.reduce.smin
-	ReduceSMax                        // llvm.vector.reduce.smax
-	ReduceUMin                        // llvm.vector.reduce.umin
-	ReduceUMax                        // llvm.vector.reduce.umax
-	ReduceFAdd                        // llvm.vector.reduce.fadd
-	ReduceFMul                        // llvm.vector.reduce.fmul
-	ReduceFMin                        // llvm.vector.reduce.fmin
-	ReduceFMax                        // llvm.vector.reduce.fmax
-	ReduceFMinimum                    // llvm.vector.reduce.fminimum
-	ReduceFMaximum                    // llvm.vector.reduce.fmaximum
-	Memcpy                            // llvm.memcpy
-	MemcpyInline                      // llvm.memcpy.inline
-	Memmove                           // llvm.memmove
-	Memset                            // llvm.memset
-	MemsetInline                      // llvm.memset.inline
-	LifetimeStart                     // llvm.lifetime.start
-	LifetimeEnd                       // llvm.lifetime.end
-	InvariantStart                    // llvm.invariant.start
-	InvariantEnd                      // llvm.invariant.end
-	Assume                            // llvm.assume
-	Donothing                         // llvm.donothing
-	Sideeffect                        // llvm.sideeffect
-	NoaliasScopeDecl                  // llvm.experimental.noalias.scope.decl
-	Prefetch                          // llvm.prefetch
-	Expect                            // llvm.expect
-	IsConstant                        // llvm.is.constant
-	Objectsize                        // llvm.objectsize
-	LaunderInvariantGroup             // llvm.launder.invariant.group
-	StripInvariantGroup               // llvm.strip.invariant.group
-	Trap                              // llvm.trap
-	Debugtrap                         // llvm.debugtrap
-	Ubsantrap                         // llvm.ubsantrap
-	Stacksave                         // llvm.stacksave
-	Stackrestore                      // llvm.stackrestore
-	Readcyclecounter                  // llvm.readcyclecounter
-	Readsteadycounter                 // llvm.readsteadycounter
-	ReadRegister                      // llvm.read_register
-	Returnaddress                     // llvm.returnaddress
-	AMDWorkitemIDX                    // llvm.amdgcn.workitem.id.x
-	AMDWorkitemIDY                    // llvm.amdgcn.workitem.id.y
-	AMDWorkitemIDZ                    // llvm.amdgcn.workitem.id.z
-	AMDWorkgroupIDX                   // llvm.amdgcn.workgroup.id.x
-	AMDWorkgroupIDY                   // llvm.amdgcn.workgroup.id.y
-	AMDWorkgroupIDZ                   // llvm.amdgcn.workgroup.id.z
-	AMDDispatchPtr                    // llvm.amdgcn.dispatch.ptr
-	AMDQueuePtr                       // llvm.amdgcn.queue.ptr
-	AMDKernargSegmentPtr              // llvm.amdgcn.kernarg.segment.ptr
-	AMDImplicitargPtr                 // llvm.amdgcn.implicitarg.ptr
-	AMDDispatchID                     // llvm.amdgcn.dispatch.id
-	AMDLDSKernelID                    // llvm.amdgcn.lds.kernel.id
-	AMDGroupstaticsize                // llvm.amdgcn.groupstaticsize
-	AMDWavefrontsize                  // llvm.amdgcn.wavefrontsize
-	AMDIsShared                       // llvm.amdgcn.is.shared
-	AMDIsPrivate                      // llvm.amdgcn.is.private
-	AMDAddrspacecastNonnull           // llvm.amdgcn.addrspacecast.nonnull
-	AMDSBarrier                       // llvm.amdgcn.s.barrier
-	AMDWaveBarrier                    // llvm.amdgcn.wave.barrier
-	AMDSchedBarrier                   // llvm.amdgcn.sched.barrier
-	AMDSWaitcnt                       // llvm.amdgcn.s.waitcnt
-	AMDSSleep                         // llvm.amdgcn.s.sleep
-	AMDSSetprio                       // llvm.amdgcn.s.setprio
-	AMDSNop                           // llvm.amdgcn.s.nop
-	AMDSSendmsg                       // llvm.amdgcn.s.sendmsg
-	AMDSSendmsgHalt                   // llvm.amdgcn.s.sendmsghalt
-	AMDSSendmsgRtn                    // llvm.amdgcn.s.sendmsg.rtn
-	AMDSGetreg                        // llvm.amdgcn.s.getreg
-	AMDSSetreg                        // llvm.amdgcn.s.setreg
-	AMDSGetpc                         // llvm.amdgcn.s.getpc
-	AMDSMemtime                       // llvm.amdgcn.s.memtime
-	AMDSMemrealtime                   // llvm.amdgcn.s.memrealtime
-	AMDEndpgm                         // llvm.amdgcn.endpgm
-	AMDMbcntLo                        // llvm.amdgcn.mbcnt.lo
-	AMDMbcntHi                        // llvm.amdgcn.mbcnt.hi
-	AMDBallot                         // llvm.amdgcn.ballot
-	AMDInverseBallot                  // llvm.amdgcn.inverse.ballot
-	AMDICmp                           // llvm.amdgcn.icmp
-	AMDFCmp                           // llvm.amdgcn.fcmp
-	AMDReadFirstLane                  // llvm.amdgcn.readfirstlane
-	AMDReadLane                       // llvm.amdgcn.readlane
-	AMDWriteLane                      // llvm.amdgcn.writelane
-	AMDUpdateDPP                      // llvm.amdgcn.update.dpp
-	AMDMovDPP                         // llvm.amdgcn.mov.dpp
-	AMDMovDPP8                        // llvm.amdgcn.mov.dpp8
-	AMDDSSwizzle                      // llvm.amdgcn.ds.swizzle
-	AMDDSPermute                      // llvm.amdgcn.ds.permute
-	AMDDSBpermute                     // llvm.amdgcn.ds.bpermute
-	AMDPermlane16                     // llvm.amdgcn.permlane16
-	AMDPermlanex16                    // llvm.amdgcn.permlanex16
-	AMDPermlane64                     // llvm.amdgcn.permlane64
-	AMDRcp                            // llvm.amdgcn.rcp
-	AMDRsq                            // llvm.amdgcn.rsq
-	AMDSqrt                           // llvm.amdgcn.sqrt
-	AMDLog                            // llvm.amdgcn.log
-	AMDExp2                           // llvm.amdgcn.exp2
-	AMDSin                            // llvm.amdgcn.sin
-	AMDCos                            // llvm.amdgcn.cos
-	AMDFract                          // llvm.amdgcn.fract
-	AMDFrexpMant                      // llvm.amdgcn.frexp.mant
-	AMDFrexpExp                       // llvm.amdgcn.frexp.exp
-	AMDClass                          // llvm.amdgcn.class
-	AMDFmed3                          // llvm.amdgcn.fmed3
-	AMDTrigPreop                      // llvm.amdgcn.trig.preop
-	AMDFDivFast                       // llvm.amdgcn.fdiv.fast
-	AMDDivScale                       // llvm.amdgcn.div.scale
-	AMDDivFmas                        // llvm.amdgcn.div.fmas
-	AMDDivFixup                       // llvm.amdgcn.div.fixup
-	AMDFMulLegacy                     // llvm.amdgcn.fmul.legacy
-	AMDFMALegacy                      // llvm.amdgcn.fma.legacy
-	AMDMulI24                         // llvm.amdgcn.mul.i24
-	AMDMulU24                         // llvm.amdgcn.mul.u24
-	AMDMulHiI24                       // llvm.amdgcn.mulhi.i24
-	AMDMulHiU24                       // llvm.amdgcn.mulhi.u24
-	AMDUbfe                           // llvm.amdgcn.ubfe
-	AMDSbfe                           // llvm.amdgcn.sbfe
-	AMDSffbh                          // llvm.amdgcn.sffbh
-	AMDAlignbyte                      // llvm.amdgcn.alignbyte
-	AMDPerm                           // llvm.amdgcn.perm
-	AMDLerp                           // llvm.amdgcn.lerp
-	AMDSadU8                          // llvm.amdgcn.sad.u8
-	AMDSadHiU8                        // llvm.amdgcn.sad.hi.u8
-	AMDSadU16                         // llvm.amdgcn.sad.u16
-	AMDMsadU8                         // llvm.amdgcn.msad.u8
-	AMDCvtPkrtz                       // llvm.amdgcn.cvt.pkrtz
-	AMDCvtPkU8F32                     // llvm.amdgcn.cvt.pk.u8.f32
-	AMDFdot2                          // llvm.amdgcn.fdot2
-	AMDSdot2                          // llvm.amdgcn.sdot2
-	AMDUdot2                          // llvm.amdgcn.udot2
-	AMDSdot4                          // llvm.amdgcn.sdot4
-	AMDUdot4                          // llvm.amdgcn.udot4
-	AMDSdot8                          // llvm.amdgcn.sdot8
-	AMDUdot8                          // llvm.amdgcn.udot8
-	AMDSudot4                         // llvm.amdgcn.sudot4
-	AMDSudot8                         // llvm.amdgcn.sudot8
-	UMulHi                            // the high half of a product
-	SMulHi                            // llvm.wavec.smulhi
-	AMDFfbh                           // leading zeros; -1 for zero
-	AMDFfbl                           // trailing zeros; -1 for zero
-	AMDRcpIFlag                       // the reciprocal that integer division uses
-	AMDApertureShared                 // the high half of a generic pointer into LDS
-	AMDAperturePrivate                // llvm.wavec.aperture.private
-	AMDDivScaled                      // the first result of amdgcn.div.scale
-	AMDDivScaleFlag                   // its second; the argument is the first
-	AMDCompute                        // llvm.wavec.compute
-	AMDRead                           // llvm.wavec.read
-	AMDWrite                          // llvm.wavec.write
-	PackedFAdd                        // llvm.wavec.packed.fadd
-	PackedFMul                        // llvm.wavec.packed.fmul
-	PackedFMA                         // llvm.wavec.packed.fma
-	PackedFMin                        // llvm.wavec.packed.fmin
-	PackedFMax                        // llvm.wavec.packed.fmax
-	PackedAdd                         // llvm.wavec.packed.add
-	PackedSub                         // llvm.wavec.packed.sub
-	PackedMul                         // llvm.wavec.packed.mul
-	PackedShl                         // llvm.wavec.packed.shl
-	PackedLShr                        // llvm.wavec.packed.lshr
-	PackedAShr                        // llvm.wavec.packed.ashr
-	PackedSMin                        // llvm.wavec.packed.smin
-	PackedSMax                        // llvm.wavec.packed.smax
-	PackedUMin                        // llvm.wavec.packed.umin
-	PackedUMax                        // llvm.wavec.packed.umax
-	PackedSAddSat                     // llvm.wavec.packed.sadd.sat
-	PackedUAddSat                     // llvm.wavec.packed.uadd.sat
-	PackedSSubSat                     // llvm.wavec.packed.ssub.sat
-	PackedUSubSat                     // llvm.wavec.packed.usub.sat
+	NotIntrinsic                   Intrinsic = iota
+	Abs                                      // llvm.abs
+	SMin                                     // llvm.smin
+	SMax                                     // llvm.smax
+	UMin                                     // llvm.umin
+	UMax                                     // llvm.umax
+	SCmp                                     // llvm.scmp
+	UCmp                                     // llvm.ucmp
+	Ctpop                                    // llvm.ctpop
+	Ctlz                                     // llvm.ctlz
+	Cttz                                     // llvm.cttz
+	ByteSwap                                 // llvm.bswap
+	BitReverse                               // llvm.bitreverse
+	FShl                                     // llvm.fshl
+	FShr                                     // llvm.fshr
+	SAddSat                                  // llvm.sadd.sat
+	UAddSat                                  // llvm.uadd.sat
+	SSubSat                                  // llvm.ssub.sat
+	USubSat                                  // llvm.usub.sat
+	SShlSat                                  // llvm.sshl.sat
+	UShlSat                                  // llvm.ushl.sat
+	SAddWithOverflow                         // llvm.sadd.with.overflow
+	UAddWithOverflow                         // llvm.uadd.with.overflow
+	SSubWithOverflow                         // llvm.ssub.with.overflow
+	USubWithOverflow                         // llvm.usub.with.overflow
+	SMulWithOverflow                         // llvm.smul.with.overflow
+	UMulWithOverflow                         // llvm.umul.with.overflow
+	FAbs                                     // llvm.fabs
+	CopySign                                 // llvm.copysign
+	Sqrt                                     // llvm.sqrt
+	FMA                                      // llvm.fma
+	FMulAdd                                  // llvm.fmuladd
+	Floor                                    // llvm.floor
+	Ceil                                     // llvm.ceil
+	FTrunc                                   // llvm.trunc
+	Rint                                     // llvm.rint
+	Nearbyint                                // llvm.nearbyint
+	Round                                    // llvm.round
+	RoundEven                                // llvm.roundeven
+	Lround                                   // llvm.lround
+	Llround                                  // llvm.llround
+	Lrint                                    // llvm.lrint
+	Llrint                                   // llvm.llrint
+	MinNum                                   // llvm.minnum
+	MaxNum                                   // llvm.maxnum
+	Minimum                                  // llvm.minimum
+	Maximum                                  // llvm.maximum
+	MinimumNum                               // llvm.minimumnum
+	MaximumNum                               // llvm.maximumnum
+	Canonicalize                             // llvm.canonicalize
+	Ldexp                                    // llvm.ldexp
+	Frexp                                    // llvm.frexp
+	IsFPClass                                // llvm.is.fpclass
+	Exp                                      // llvm.exp
+	Exp2                                     // llvm.exp2
+	Exp10                                    // llvm.exp10
+	Log                                      // llvm.log
+	Log2                                     // llvm.log2
+	Log10                                    // llvm.log10
+	Sin                                      // llvm.sin
+	Cos                                      // llvm.cos
+	Pow                                      // llvm.pow
+	Powi                                     // llvm.powi
+	FPToSISat                                // llvm.fptosi.sat
+	FPToUISat                                // llvm.fptoui.sat
+	PtrMask                                  // llvm.ptrmask
+	ReduceAdd                                // llvm.vector.reduce.add
+	ReduceMul                                // llvm.vector.reduce.mul
+	ReduceAnd                                // llvm.vector.reduce.and
+	ReduceOr                                 // llvm.vector.reduce.or
+	ReduceXor                                // llvm.vector.reduce.xor
+	ReduceSMin                               // llvm.vector.reduce.smin
+	ReduceSMax                               // llvm.vector.reduce.smax
+	ReduceUMin                               // llvm.vector.reduce.umin
+	ReduceUMax                               // llvm.vector.reduce.umax
+	ReduceFAdd                               // llvm.vector.reduce.fadd
+	ReduceFMul                               // llvm.vector.reduce.fmul
+	ReduceFMin                               // llvm.vector.reduce.fmin
+	ReduceFMax                               // llvm.vector.reduce.fmax
+	ReduceFMinimum                           // llvm.vector.reduce.fminimum
+	ReduceFMaximum                           // llvm.vector.reduce.fmaximum
+	Memcpy                                   // llvm.memcpy
+	MemcpyInline                             // llvm.memcpy.inline
+	Memmove                                  // llvm.memmove
+	Memset                                   // llvm.memset
+	MemsetInline                             // llvm.memset.inline
+	LifetimeStart                            // llvm.lifetime.start
+	LifetimeEnd                              // llvm.lifetime.end
+	InvariantStart                           // llvm.invariant.start
+	InvariantEnd                             // llvm.invariant.end
+	Assume                                   // llvm.assume
+	Donothing                                // llvm.donothing
+	Sideeffect                               // llvm.sideeffect
+	NoaliasScopeDecl                         // llvm.experimental.noalias.scope.decl
+	Prefetch                                 // llvm.prefetch
+	Expect                                   // llvm.expect
+	IsConstant                               // llvm.is.constant
+	Objectsize                               // llvm.objectsize
+	LaunderInvariantGroup                    // llvm.launder.invariant.group
+	StripInvariantGroup                      // llvm.strip.invariant.group
+	Trap                                     // llvm.trap
+	Debugtrap                                // llvm.debugtrap
+	Ubsantrap                                // llvm.ubsantrap
+	Stacksave                                // llvm.stacksave
+	Stackrestore                             // llvm.stackrestore
+	Readcyclecounter                         // llvm.readcyclecounter
+	Readsteadycounter                        // llvm.readsteadycounter
+	ReadRegister                             // llvm.read_register
+	Returnaddress                            // llvm.returnaddress
+	AMDWorkitemIDX                           // llvm.amdgcn.workitem.id.x
+	AMDWorkitemIDY                           // llvm.amdgcn.workitem.id.y
+	AMDWorkitemIDZ                           // llvm.amdgcn.workitem.id.z
+	AMDWorkgroupIDX                          // llvm.amdgcn.workgroup.id.x
+	AMDWorkgroupIDY                          // llvm.amdgcn.workgroup.id.y
+	AMDWorkgroupIDZ                          // llvm.amdgcn.workgroup.id.z
+	AMDDispatchPtr                           // llvm.amdgcn.dispatch.ptr
+	AMDQueuePtr                              // llvm.amdgcn.queue.ptr
+	AMDKernargSegmentPtr                     // llvm.amdgcn.kernarg.segment.ptr
+	AMDImplicitargPtr                        // llvm.amdgcn.implicitarg.ptr
+	AMDDispatchID                            // llvm.amdgcn.dispatch.id
+	AMDLDSKernelID                           // llvm.amdgcn.lds.kernel.id
+	AMDGroupstaticsize                       // llvm.amdgcn.groupstaticsize
+	AMDWavefrontsize                         // llvm.amdgcn.wavefrontsize
+	AMDIsShared                              // llvm.amdgcn.is.shared
+	AMDIsPrivate                             // llvm.amdgcn.is.private
+	AMDAddrspacecastNonnull                  // llvm.amdgcn.addrspacecast.nonnull
+	AMDSBarrier                              // llvm.amdgcn.s.barrier
+	AMDWaveBarrier                           // llvm.amdgcn.wave.barrier
+	AMDSchedBarrier                          // llvm.amdgcn.sched.barrier
+	AMDSWaitcnt                              // llvm.amdgcn.s.waitcnt
+	AMDSSleep                                // llvm.amdgcn.s.sleep
+	AMDSSetprio                              // llvm.amdgcn.s.setprio
+	AMDSNop                                  // llvm.amdgcn.s.nop
+	AMDSSendmsg                              // llvm.amdgcn.s.sendmsg
+	AMDSSendmsgHalt                          // llvm.amdgcn.s.sendmsghalt
+	AMDSSendmsgRtn                           // llvm.amdgcn.s.sendmsg.rtn
+	AMDSGetreg                               // llvm.amdgcn.s.getreg
+	AMDSSetreg                               // llvm.amdgcn.s.setreg
+	AMDSGetpc                                // llvm.amdgcn.s.getpc
+	AMDSMemtime                              // llvm.amdgcn.s.memtime
+	AMDSMemrealtime                          // llvm.amdgcn.s.memrealtime
+	AMDEndpgm                                // llvm.amdgcn.endpgm
+	AMDSchedGroupBarrier                     // llvm.amdgcn.sched.group.barrier
+	AMDIglpOpt                               // llvm.amdgcn.iglp.opt
+	AMDUnreachable                           // llvm.amdgcn.unreachable
+	AMDMbcntLo                               // llvm.amdgcn.mbcnt.lo
+	AMDMbcntHi                               // llvm.amdgcn.mbcnt.hi
+	AMDBallot                                // llvm.amdgcn.ballot
+	AMDInverseBallot                         // llvm.amdgcn.inverse.ballot
+	AMDICmp                                  // llvm.amdgcn.icmp
+	AMDFCmp                                  // llvm.amdgcn.fcmp
+	AMDReadFirstLane                         // llvm.amdgcn.readfirstlane
+	AMDReadLane                              // llvm.amdgcn.readlane
+	AMDWriteLane                             // llvm.amdgcn.writelane
+	AMDUpdateDPP                             // llvm.amdgcn.update.dpp
+	AMDMovDPP                                // llvm.amdgcn.mov.dpp
+	AMDMovDPP8                               // llvm.amdgcn.mov.dpp8
+	AMDDSSwizzle                             // llvm.amdgcn.ds.swizzle
+	AMDDSPermute                             // llvm.amdgcn.ds.permute
+	AMDDSBpermute                            // llvm.amdgcn.ds.bpermute
+	AMDPermlane16                            // llvm.amdgcn.permlane16
+	AMDPermlanex16                           // llvm.amdgcn.permlanex16
+	AMDPermlane64                            // llvm.amdgcn.permlane64
+	AMDPermlane16Var                         // llvm.amdgcn.permlane16.var
+	AMDPermlanex16Var                        // llvm.amdgcn.permlanex16.var
+	AMDPermlane16Swap                        // llvm.amdgcn.permlane16.swap
+	AMDPermlane32Swap                        // llvm.amdgcn.permlane32.swap
+	AMDDsBpermuteFiB32                       // llvm.amdgcn.ds.bpermute.fi.b32
+	AMDWaveReduceAdd                         // llvm.amdgcn.wave.reduce.add
+	AMDWaveReduceSub                         // llvm.amdgcn.wave.reduce.sub
+	AMDWaveReduceAnd                         // llvm.amdgcn.wave.reduce.and
+	AMDWaveReduceOr                          // llvm.amdgcn.wave.reduce.or
+	AMDWaveReduceXor                         // llvm.amdgcn.wave.reduce.xor
+	AMDWaveReduceMin                         // llvm.amdgcn.wave.reduce.min
+	AMDWaveReduceMax                         // llvm.amdgcn.wave.reduce.max
+	AMDWaveReduceUmin                        // llvm.amdgcn.wave.reduce.umin
+	AMDWaveReduceUmax                        // llvm.amdgcn.wave.reduce.umax
+	AMDWaveReduceFadd                        // llvm.amdgcn.wave.reduce.fadd
+	AMDWaveReduceFsub                        // llvm.amdgcn.wave.reduce.fsub
+	AMDWaveReduceFmin                        // llvm.amdgcn.wave.reduce.fmin
+	AMDWaveReduceFmax                        // llvm.amdgcn.wave.reduce.fmax
+	AMDRcp                                   // llvm.amdgcn.rcp
+	AMDRsq                                   // llvm.amdgcn.rsq
+	AMDSqrt                                  // llvm.amdgcn.sqrt
+	AMDLog                                   // llvm.amdgcn.log
+	AMDExp2                                  // llvm.amdgcn.exp2
+	AMDSin                                   // llvm.amdgcn.sin
+	AMDCos                                   // llvm.amdgcn.cos
+	AMDFract                                 // llvm.amdgcn.fract
+	AMDFrexpMant                             // llvm.amdgcn.frexp.mant
+	AMDFrexpExp                              // llvm.amdgcn.frexp.exp
+	AMDClass                                 // llvm.amdgcn.class
+	AMDFmed3                                 // llvm.amdgcn.fmed3
+	AMDTrigPreop                             // llvm.amdgcn.trig.preop
+	AMDFDivFast                              // llvm.amdgcn.fdiv.fast
+	AMDDivScale                              // llvm.amdgcn.div.scale
+	AMDDivFmas                               // llvm.amdgcn.div.fmas
+	AMDDivFixup                              // llvm.amdgcn.div.fixup
+	AMDFMulLegacy                            // llvm.amdgcn.fmul.legacy
+	AMDFMALegacy                             // llvm.amdgcn.fma.legacy
+	AMDCubeid                                // llvm.amdgcn.cubeid
+	AMDCubesc                                // llvm.amdgcn.cubesc
+	AMDCubetc                                // llvm.amdgcn.cubetc
+	AMDCubema                                // llvm.amdgcn.cubema
+	AMDMulI24                                // llvm.amdgcn.mul.i24
+	AMDMulU24                                // llvm.amdgcn.mul.u24
+	AMDMulHiI24                              // llvm.amdgcn.mulhi.i24
+	AMDMulHiU24                              // llvm.amdgcn.mulhi.u24
+	AMDUbfe                                  // llvm.amdgcn.ubfe
+	AMDSbfe                                  // llvm.amdgcn.sbfe
+	AMDSffbh                                 // llvm.amdgcn.sffbh
+	AMDAlignbyte                             // llvm.amdgcn.alignbyte
+	AMDPerm                                  // llvm.amdgcn.perm
+	AMDLerp                                  // llvm.amdgcn.lerp
+	AMDSadU8                                 // llvm.amdgcn.sad.u8
+	AMDSadHiU8                               // llvm.amdgcn.sad.hi.u8
+	AMDSadU16                                // llvm.amdgcn.sad.u16
+	AMDMsadU8                                // llvm.amdgcn.msad.u8
+	AMDQsadPkU16U8                           // llvm.amdgcn.qsad.pk.u16.u8
+	AMDMqsadPkU16U8                          // llvm.amdgcn.mqsad.pk.u16.u8
+	AMDMqsadU32U8                            // llvm.amdgcn.mqsad.u32.u8
+	AMDAshrPkI8I32                           // llvm.amdgcn.ashr.pk.i8.i32
+	AMDAshrPkU8I32                           // llvm.amdgcn.ashr.pk.u8.i32
+	AMDBitop3                                // llvm.amdgcn.bitop3
+	AMDPrngB32                               // llvm.amdgcn.prng.b32
+	AMDCvtPkrtz                              // llvm.amdgcn.cvt.pkrtz
+	AMDCvtPkU8F32                            // llvm.amdgcn.cvt.pk.u8.f32
+	AMDCvtPkI16                              // llvm.amdgcn.cvt.pk.i16
+	AMDCvtPkU16                              // llvm.amdgcn.cvt.pk.u16
+	AMDCvtPknormI16                          // llvm.amdgcn.cvt.pknorm.i16
+	AMDCvtPknormU16                          // llvm.amdgcn.cvt.pknorm.u16
+	AMDCvtOffF32I4                           // llvm.amdgcn.cvt.off.f32.i4
+	AMDCvtF32Fp8                             // llvm.amdgcn.cvt.f32.fp8
+	AMDCvtF32Bf8                             // llvm.amdgcn.cvt.f32.bf8
+	AMDCvtPkF32Fp8                           // llvm.amdgcn.cvt.pk.f32.fp8
+	AMDCvtPkF32Bf8                           // llvm.amdgcn.cvt.pk.f32.bf8
+	AMDCvtScalef32F32Fp8                     // llvm.amdgcn.cvt.scalef32.f32.fp8
+	AMDCvtScalef32F32Bf8                     // llvm.amdgcn.cvt.scalef32.f32.bf8
+	AMDCvtScalef32F16Fp8                     // llvm.amdgcn.cvt.scalef32.f16.fp8
+	AMDCvtScalef32F16Bf8                     // llvm.amdgcn.cvt.scalef32.f16.bf8
+	AMDCvtScalef32PkF32Fp8                   // llvm.amdgcn.cvt.scalef32.pk.f32.fp8
+	AMDCvtScalef32PkF32Bf8                   // llvm.amdgcn.cvt.scalef32.pk.f32.bf8
+	AMDCvtScalef32PkF16Fp8                   // llvm.amdgcn.cvt.scalef32.pk.f16.fp8
+	AMDCvtScalef32PkF16Bf8                   // llvm.amdgcn.cvt.scalef32.pk.f16.bf8
+	AMDCvtScalef32PkBf16Fp8                  // llvm.amdgcn.cvt.scalef32.pk.bf16.fp8
+	AMDCvtScalef32PkBf16Bf8                  // llvm.amdgcn.cvt.scalef32.pk.bf16.bf8
+	AMDCvtScalef32PkF32Fp4                   // llvm.amdgcn.cvt.scalef32.pk.f32.fp4
+	AMDCvtScalef32PkF16Fp4                   // llvm.amdgcn.cvt.scalef32.pk.f16.fp4
+	AMDCvtScalef32PkBf16Fp4                  // llvm.amdgcn.cvt.scalef32.pk.bf16.fp4
+	AMDCvtScalef32Pk32F32Fp6                 // llvm.amdgcn.cvt.scalef32.pk32.f32.fp6
+	AMDCvtScalef32Pk32F32Bf6                 // llvm.amdgcn.cvt.scalef32.pk32.f32.bf6
+	AMDCvtScalef32Pk32F16Fp6                 // llvm.amdgcn.cvt.scalef32.pk32.f16.fp6
+	AMDCvtScalef32Pk32F16Bf6                 // llvm.amdgcn.cvt.scalef32.pk32.f16.bf6
+	AMDCvtScalef32Pk32Bf16Fp6                // llvm.amdgcn.cvt.scalef32.pk32.bf16.fp6
+	AMDCvtScalef32Pk32Bf16Bf6                // llvm.amdgcn.cvt.scalef32.pk32.bf16.bf6
+	AMDCvtPkFp8F32                           // llvm.amdgcn.cvt.pk.fp8.f32
+	AMDCvtPkBf8F32                           // llvm.amdgcn.cvt.pk.bf8.f32
+	AMDCvtSrFp8F32                           // llvm.amdgcn.cvt.sr.fp8.f32
+	AMDCvtSrBf8F32                           // llvm.amdgcn.cvt.sr.bf8.f32
+	AMDCvtSrF16F32                           // llvm.amdgcn.cvt.sr.f16.f32
+	AMDCvtSrBf16F32                          // llvm.amdgcn.cvt.sr.bf16.f32
+	AMDCvtScalef32PkFp8F32                   // llvm.amdgcn.cvt.scalef32.pk.fp8.f32
+	AMDCvtScalef32PkBf8F32                   // llvm.amdgcn.cvt.scalef32.pk.bf8.f32
+	AMDCvtScalef32PkFp8F16                   // llvm.amdgcn.cvt.scalef32.pk.fp8.f16
+	AMDCvtScalef32PkFp8Bf16                  // llvm.amdgcn.cvt.scalef32.pk.fp8.bf16
+	AMDCvtScalef32PkBf8F16                   // llvm.amdgcn.cvt.scalef32.pk.bf8.f16
+	AMDCvtScalef32PkBf8Bf16                  // llvm.amdgcn.cvt.scalef32.pk.bf8.bf16
+	AMDCvtScalef32SrFp8F32                   // llvm.amdgcn.cvt.scalef32.sr.fp8.f32
+	AMDCvtScalef32SrFp8F16                   // llvm.amdgcn.cvt.scalef32.sr.fp8.f16
+	AMDCvtScalef32SrFp8Bf16                  // llvm.amdgcn.cvt.scalef32.sr.fp8.bf16
+	AMDCvtScalef32SrBf8F32                   // llvm.amdgcn.cvt.scalef32.sr.bf8.f32
+	AMDCvtScalef32SrBf8F16                   // llvm.amdgcn.cvt.scalef32.sr.bf8.f16
+	AMDCvtScalef32SrBf8Bf16                  // llvm.amdgcn.cvt.scalef32.sr.bf8.bf16
+	AMDCvtScalef32PkFp4F32                   // llvm.amdgcn.cvt.scalef32.pk.fp4.f32
+	AMDCvtScalef32PkFp4F16                   // llvm.amdgcn.cvt.scalef32.pk.fp4.f16
+	AMDCvtScalef32PkFp4Bf16                  // llvm.amdgcn.cvt.scalef32.pk.fp4.bf16
+	AMDCvtScalef32SrPkFp4F32                 // llvm.amdgcn.cvt.scalef32.sr.pk.fp4.f32
+	AMDCvtScalef32SrPkFp4F16                 // llvm.amdgcn.cvt.scalef32.sr.pk.fp4.f16
+	AMDCvtScalef32SrPkFp4Bf16                // llvm.amdgcn.cvt.scalef32.sr.pk.fp4.bf16
+	AMDCvtScalef32Pk32Fp6F16                 // llvm.amdgcn.cvt.scalef32.pk32.fp6.f16
+	AMDCvtScalef32Pk32Fp6Bf16                // llvm.amdgcn.cvt.scalef32.pk32.fp6.bf16
+	AMDCvtScalef32Pk32Bf6F16                 // llvm.amdgcn.cvt.scalef32.pk32.bf6.f16
+	AMDCvtScalef32Pk32Bf6Bf16                // llvm.amdgcn.cvt.scalef32.pk32.bf6.bf16
+	AMDCvtScalef322xpk16Fp6F32               // llvm.amdgcn.cvt.scalef32.2xpk16.fp6.f32
+	AMDCvtScalef322xpk16Bf6F32               // llvm.amdgcn.cvt.scalef32.2xpk16.bf6.f32
+	AMDCvtScalef32SrPk32Fp6F32               // llvm.amdgcn.cvt.scalef32.sr.pk32.fp6.f32
+	AMDCvtScalef32SrPk32Fp6F16               // llvm.amdgcn.cvt.scalef32.sr.pk32.fp6.f16
+	AMDCvtScalef32SrPk32Fp6Bf16              // llvm.amdgcn.cvt.scalef32.sr.pk32.fp6.bf16
+	AMDCvtScalef32SrPk32Bf6F32               // llvm.amdgcn.cvt.scalef32.sr.pk32.bf6.f32
+	AMDCvtScalef32SrPk32Bf6F16               // llvm.amdgcn.cvt.scalef32.sr.pk32.bf6.f16
+	AMDCvtScalef32SrPk32Bf6Bf16              // llvm.amdgcn.cvt.scalef32.sr.pk32.bf6.bf16
+	AMDFdot2                                 // llvm.amdgcn.fdot2
+	AMDSdot2                                 // llvm.amdgcn.sdot2
+	AMDUdot2                                 // llvm.amdgcn.udot2
+	AMDSdot4                                 // llvm.amdgcn.sdot4
+	AMDUdot4                                 // llvm.amdgcn.udot4
+	AMDSdot8                                 // llvm.amdgcn.sdot8
+	AMDUdot8                                 // llvm.amdgcn.udot8
+	AMDSudot4                                // llvm.amdgcn.sudot4
+	AMDSudot8                                // llvm.amdgcn.sudot8
+	AMDFdot2F16F16                           // llvm.amdgcn.fdot2.f16.f16
+	AMDFdot2Bf16Bf16                         // llvm.amdgcn.fdot2.bf16.bf16
+	AMDFdot2F32Bf16                          // llvm.amdgcn.fdot2.f32.bf16
+	AMDFdot2cF32Bf16                         // llvm.amdgcn.fdot2c.f32.bf16
+	AMDDot4F32Fp8Fp8                         // llvm.amdgcn.dot4.f32.fp8.fp8
+	AMDDot4F32Fp8Bf8                         // llvm.amdgcn.dot4.f32.fp8.bf8
+	AMDDot4F32Bf8Fp8                         // llvm.amdgcn.dot4.f32.bf8.fp8
+	AMDDot4F32Bf8Bf8                         // llvm.amdgcn.dot4.f32.bf8.bf8
+	AMDMfmaF3232x32x1f32                     // llvm.amdgcn.mfma.f32.32x32x1f32
+	AMDMfmaF3232x32x2f32                     // llvm.amdgcn.mfma.f32.32x32x2f32
+	AMDMfmaF3216x16x1f32                     // llvm.amdgcn.mfma.f32.16x16x1f32
+	AMDMfmaF3216x16x4f32                     // llvm.amdgcn.mfma.f32.16x16x4f32
+	AMDMfmaF324x4x1f32                       // llvm.amdgcn.mfma.f32.4x4x1f32
+	AMDMfmaF3232x32x4f16                     // llvm.amdgcn.mfma.f32.32x32x4f16
+	AMDMfmaF3232x32x4bf161k                  // llvm.amdgcn.mfma.f32.32x32x4bf16.1k
+	AMDMfmaF3232x32x8f16                     // llvm.amdgcn.mfma.f32.32x32x8f16
+	AMDMfmaF3232x32x8bf161k                  // llvm.amdgcn.mfma.f32.32x32x8bf16.1k
+	AMDMfmaF3216x16x4f16                     // llvm.amdgcn.mfma.f32.16x16x4f16
+	AMDMfmaF3216x16x4bf161k                  // llvm.amdgcn.mfma.f32.16x16x4bf16.1k
+	AMDMfmaF3216x16x16f16                    // llvm.amdgcn.mfma.f32.16x16x16f16
+	AMDMfmaF3216x16x16bf161k                 // llvm.amdgcn.mfma.f32.16x16x16bf16.1k
+	AMDMfmaF324x4x4f16                       // llvm.amdgcn.mfma.f32.4x4x4f16
+	AMDMfmaF324x4x4bf161k                    // llvm.amdgcn.mfma.f32.4x4x4bf16.1k
+	AMDMfmaF3232x32x2bf16                    // llvm.amdgcn.mfma.f32.32x32x2bf16
+	AMDMfmaF3232x32x4bf16                    // llvm.amdgcn.mfma.f32.32x32x4bf16
+	AMDMfmaF3216x16x2bf16                    // llvm.amdgcn.mfma.f32.16x16x2bf16
+	AMDMfmaF3216x16x8bf16                    // llvm.amdgcn.mfma.f32.16x16x8bf16
+	AMDMfmaF324x4x2bf16                      // llvm.amdgcn.mfma.f32.4x4x2bf16
+	AMDMfmaF3232x32x4Xf32                    // llvm.amdgcn.mfma.f32.32x32x4.xf32
+	AMDMfmaF3216x16x8Xf32                    // llvm.amdgcn.mfma.f32.16x16x8.xf32
+	AMDMfmaF3232x32x16F16                    // llvm.amdgcn.mfma.f32.32x32x16.f16
+	AMDMfmaF3232x32x16Bf16                   // llvm.amdgcn.mfma.f32.32x32x16.bf16
+	AMDMfmaF3232x32x16Fp8Fp8                 // llvm.amdgcn.mfma.f32.32x32x16.fp8.fp8
+	AMDMfmaF3232x32x16Fp8Bf8                 // llvm.amdgcn.mfma.f32.32x32x16.fp8.bf8
+	AMDMfmaF3232x32x16Bf8Fp8                 // llvm.amdgcn.mfma.f32.32x32x16.bf8.fp8
+	AMDMfmaF3232x32x16Bf8Bf8                 // llvm.amdgcn.mfma.f32.32x32x16.bf8.bf8
+	AMDMfmaF3216x16x32F16                    // llvm.amdgcn.mfma.f32.16x16x32.f16
+	AMDMfmaF3216x16x32Bf16                   // llvm.amdgcn.mfma.f32.16x16x32.bf16
+	AMDMfmaF3216x16x32Fp8Fp8                 // llvm.amdgcn.mfma.f32.16x16x32.fp8.fp8
+	AMDMfmaF3216x16x32Fp8Bf8                 // llvm.amdgcn.mfma.f32.16x16x32.fp8.bf8
+	AMDMfmaF3216x16x32Bf8Fp8                 // llvm.amdgcn.mfma.f32.16x16x32.bf8.fp8
+	AMDMfmaF3216x16x32Bf8Bf8                 // llvm.amdgcn.mfma.f32.16x16x32.bf8.bf8
+	AMDMfmaF6416x16x4f64                     // llvm.amdgcn.mfma.f64.16x16x4f64
+	AMDMfmaF644x4x4f64                       // llvm.amdgcn.mfma.f64.4x4x4f64
+	AMDMfmaI3232x32x4i8                      // llvm.amdgcn.mfma.i32.32x32x4i8
+	AMDMfmaI3232x32x8i8                      // llvm.amdgcn.mfma.i32.32x32x8i8
+	AMDMfmaI3216x16x4i8                      // llvm.amdgcn.mfma.i32.16x16x4i8
+	AMDMfmaI3216x16x16i8                     // llvm.amdgcn.mfma.i32.16x16x16i8
+	AMDMfmaI324x4x4i8                        // llvm.amdgcn.mfma.i32.4x4x4i8
+	AMDMfmaI3232x32x16I8                     // llvm.amdgcn.mfma.i32.32x32x16.i8
+	AMDMfmaI3232x32x32I8                     // llvm.amdgcn.mfma.i32.32x32x32.i8
+	AMDMfmaI3216x16x32I8                     // llvm.amdgcn.mfma.i32.16x16x32.i8
+	AMDMfmaI3216x16x64I8                     // llvm.amdgcn.mfma.i32.16x16x64.i8
+	AMDMfmaScaleF3216x16x128F8f6f4           // llvm.amdgcn.mfma.scale.f32.16x16x128.f8f6f4
+	AMDMfmaScaleF3232x32x64F8f6f4            // llvm.amdgcn.mfma.scale.f32.32x32x64.f8f6f4
+	AMDSmfmacF3216x16x32F16                  // llvm.amdgcn.smfmac.f32.16x16x32.f16
+	AMDSmfmacF3216x16x32Bf16                 // llvm.amdgcn.smfmac.f32.16x16x32.bf16
+	AMDSmfmacF3216x16x64F16                  // llvm.amdgcn.smfmac.f32.16x16x64.f16
+	AMDSmfmacF3216x16x64Bf16                 // llvm.amdgcn.smfmac.f32.16x16x64.bf16
+	AMDSmfmacF3232x32x16F16                  // llvm.amdgcn.smfmac.f32.32x32x16.f16
+	AMDSmfmacF3232x32x16Bf16                 // llvm.amdgcn.smfmac.f32.32x32x16.bf16
+	AMDSmfmacF3232x32x32F16                  // llvm.amdgcn.smfmac.f32.32x32x32.f16
+	AMDSmfmacF3232x32x32Bf16                 // llvm.amdgcn.smfmac.f32.32x32x32.bf16
+	AMDSmfmacF3216x16x64Fp8Fp8               // llvm.amdgcn.smfmac.f32.16x16x64.fp8.fp8
+	AMDSmfmacF3216x16x64Fp8Bf8               // llvm.amdgcn.smfmac.f32.16x16x64.fp8.bf8
+	AMDSmfmacF3216x16x64Bf8Fp8               // llvm.amdgcn.smfmac.f32.16x16x64.bf8.fp8
+	AMDSmfmacF3216x16x64Bf8Bf8               // llvm.amdgcn.smfmac.f32.16x16x64.bf8.bf8
+	AMDSmfmacF3216x16x128Fp8Fp8              // llvm.amdgcn.smfmac.f32.16x16x128.fp8.fp8
+	AMDSmfmacF3216x16x128Fp8Bf8              // llvm.amdgcn.smfmac.f32.16x16x128.fp8.bf8
+	AMDSmfmacF3216x16x128Bf8Fp8              // llvm.amdgcn.smfmac.f32.16x16x128.bf8.fp8
+	AMDSmfmacF3216x16x128Bf8Bf8              // llvm.amdgcn.smfmac.f32.16x16x128.bf8.bf8
+	AMDSmfmacF3232x32x32Fp8Fp8               // llvm.amdgcn.smfmac.f32.32x32x32.fp8.fp8
+	AMDSmfmacF3232x32x32Fp8Bf8               // llvm.amdgcn.smfmac.f32.32x32x32.fp8.bf8
+	AMDSmfmacF3232x32x32Bf8Fp8               // llvm.amdgcn.smfmac.f32.32x32x32.bf8.fp8
+	AMDSmfmacF3232x32x32Bf8Bf8               // llvm.amdgcn.smfmac.f32.32x32x32.bf8.bf8
+	AMDSmfmacF3232x32x64Fp8Fp8               // llvm.amdgcn.smfmac.f32.32x32x64.fp8.fp8
+	AMDSmfmacF3232x32x64Fp8Bf8               // llvm.amdgcn.smfmac.f32.32x32x64.fp8.bf8
+	AMDSmfmacF3232x32x64Bf8Fp8               // llvm.amdgcn.smfmac.f32.32x32x64.bf8.fp8
+	AMDSmfmacF3232x32x64Bf8Bf8               // llvm.amdgcn.smfmac.f32.32x32x64.bf8.bf8
+	AMDSmfmacI3216x16x64I8                   // llvm.amdgcn.smfmac.i32.16x16x64.i8
+	AMDSmfmacI3216x16x128I8                  // llvm.amdgcn.smfmac.i32.16x16x128.i8
+	AMDSmfmacI3232x32x32I8                   // llvm.amdgcn.smfmac.i32.32x32x32.i8
+	AMDSmfmacI3232x32x64I8                   // llvm.amdgcn.smfmac.i32.32x32x64.i8
+	AMDWmmaF3216x16x16F16                    // llvm.amdgcn.wmma.f32.16x16x16.f16
+	AMDWmmaF3216x16x16Bf16                   // llvm.amdgcn.wmma.f32.16x16x16.bf16
+	AMDWmmaF3216x16x16Fp8Fp8                 // llvm.amdgcn.wmma.f32.16x16x16.fp8.fp8
+	AMDWmmaF3216x16x16Fp8Bf8                 // llvm.amdgcn.wmma.f32.16x16x16.fp8.bf8
+	AMDWmmaF3216x16x16Bf8Fp8                 // llvm.amdgcn.wmma.f32.16x16x16.bf8.fp8
+	AMDWmmaF3216x16x16Bf8Bf8                 // llvm.amdgcn.wmma.f32.16x16x16.bf8.bf8
+	AMDWmmaF1616x16x16F16                    // llvm.amdgcn.wmma.f16.16x16x16.f16
+	AMDWmmaBf1616x16x16Bf16                  // llvm.amdgcn.wmma.bf16.16x16x16.bf16
+	AMDWmmaF1616x16x16F16Tied                // llvm.amdgcn.wmma.f16.16x16x16.f16.tied
+	AMDWmmaBf1616x16x16Bf16Tied              // llvm.amdgcn.wmma.bf16.16x16x16.bf16.tied
+	AMDWmmaI3216x16x16Iu8                    // llvm.amdgcn.wmma.i32.16x16x16.iu8
+	AMDWmmaI3216x16x16Iu4                    // llvm.amdgcn.wmma.i32.16x16x16.iu4
+	AMDWmmaI3216x16x32Iu4                    // llvm.amdgcn.wmma.i32.16x16x32.iu4
+	AMDSwmmacF3216x16x32F16                  // llvm.amdgcn.swmmac.f32.16x16x32.f16
+	AMDSwmmacF3216x16x32Bf16                 // llvm.amdgcn.swmmac.f32.16x16x32.bf16
+	AMDSwmmacF3216x16x32Fp8Fp8               // llvm.amdgcn.swmmac.f32.16x16x32.fp8.fp8
+	AMDSwmmacF3216x16x32Fp8Bf8               // llvm.amdgcn.swmmac.f32.16x16x32.fp8.bf8
+	AMDSwmmacF3216x16x32Bf8Fp8               // llvm.amdgcn.swmmac.f32.16x16x32.bf8.fp8
+	AMDSwmmacF3216x16x32Bf8Bf8               // llvm.amdgcn.swmmac.f32.16x16x32.bf8.bf8
+	AMDSwmmacF1616x16x32F16                  // llvm.amdgcn.swmmac.f16.16x16x32.f16
+	AMDSwmmacBf1616x16x32Bf16                // llvm.amdgcn.swmmac.bf16.16x16x32.bf16
+	AMDSwmmacI3216x16x32Iu8                  // llvm.amdgcn.swmmac.i32.16x16x32.iu8
+	AMDSwmmacI3216x16x32Iu4                  // llvm.amdgcn.swmmac.i32.16x16x32.iu4
+	AMDSwmmacI3216x16x64Iu4                  // llvm.amdgcn.swmmac.i32.16x16x64.iu4
+	UMulHi                                   // the high half of a product
+	SMulHi                                   // llvm.wavec.smulhi
+	AMDFfbh                                  // leading zeros; -1 for zero
+	AMDFfbl                                  // trailing zeros; -1 for zero
+	AMDRcpIFlag                              // the reciprocal that integer division uses
+	AMDApertureShared                        // the high half of a generic pointer into LDS
+	AMDAperturePrivate                       // llvm.wavec.aperture.private
+	AMDDivScaled                             // the first result of amdgcn.div.scale
+	AMDDivScaleFlag                          // its second; the argument is the first
+	AMDRead                                  // llvm.wavec.read
+	AMDWrite                                 // llvm.wavec.write
+	PackedFAdd                               // llvm.wavec.packed.fadd
+	PackedFMul                               // llvm.wavec.packed.fmul
+	PackedFMA                                // llvm.wavec.packed.fma
+	PackedFMin                               // llvm.wavec.packed.fmin
+	PackedFMax                               // llvm.wavec.packed.fmax
+	PackedAdd                                // llvm.wavec.packed.add
+	PackedSub                                // llvm.wavec.packed.sub
+	PackedMul                                // llvm.wavec.packed.mul
+	PackedShl                                // llvm.wavec.packed.shl
+	PackedLShr                               // llvm.wavec.packed.lshr
+	PackedAShr                               // llvm.wavec.packed.ashr
+	PackedSMin                               // llvm.wavec.packed.smin
+	PackedSMax                               // llvm.wavec.packed.smax
+	PackedUMin                               // llvm.wavec.packed.umin
+	PackedUMax                               // llvm.wavec.packed.umax
+	PackedSAddSat                            // llvm.wavec.packed.sadd.sat
+	PackedUAddSat                            // llvm.wavec.packed.uadd.sat
+	PackedSSubSat                            // llvm.wavec.packed.ssub.sat
+	PackedUSubSat                            // llvm.wavec.packed.usub.sat
 	NumIntrinsics
 )
 
@@ -385,6 +587,9 @@ var intrinsics = [NumIntrinsics]intrinsicInfo{
 	{"amdgcn.s.memtime", "", []Slot{Slot(I64)}, Effect, LikeOperands},
 	{"amdgcn.s.memrealtime", "", []Slot{Slot(I64)}, Effect, LikeOperands},
 	{"amdgcn.endpgm", "", []Slot{Slot(Void)}, Effect, LikeOperands},
+	{"amdgcn.sched.group.barrier", "", []Slot{Slot(Void), Slot(I32) | Immediate, Slot(I32) | Immediate, Slot(I32) | Immediate}, Effect | Convergent, LikeOperands},
+	{"amdgcn.iglp.opt", "", []Slot{Slot(Void), Slot(I32) | Immediate}, Effect | Convergent, LikeOperands},
+	{"amdgcn.unreachable", "", []Slot{Slot(Void)}, Effect | Hint, LikeOperands},
 	{"amdgcn.mbcnt.lo", "", []Slot{Slot(I32), Slot(I32), Slot(I32)}, 0, Divergent},
 	{"amdgcn.mbcnt.hi", "", []Slot{Slot(I32), Slot(I32), Slot(I32)}, 0, Divergent},
 	{"amdgcn.ballot", "r", []Slot{SlotWord, Slot(I1)}, Convergent, Uniform},
@@ -403,6 +608,24 @@ var intrinsics = [NumIntrinsics]intrinsicInfo{
 	{"amdgcn.permlane16", "r", []Slot{SlotAny, SlotAny, SlotAny, Slot(I32), Slot(I32), Slot(I1) | Immediate, Slot(I1) | Immediate}, Convergent, Divergent},
 	{"amdgcn.permlanex16", "r", []Slot{SlotAny, SlotAny, SlotAny, Slot(I32), Slot(I32), Slot(I1) | Immediate, Slot(I1) | Immediate}, Convergent, Divergent},
 	{"amdgcn.permlane64", "r", []Slot{SlotAny, SlotAny}, Convergent, Divergent},
+	{"amdgcn.permlane16.var", "", []Slot{Slot(I32), Slot(I32), Slot(I32), Slot(I32), Slot(I1) | Immediate, Slot(I1) | Immediate}, Convergent, Divergent},
+	{"amdgcn.permlanex16.var", "", []Slot{Slot(I32), Slot(I32), Slot(I32), Slot(I32), Slot(I1) | Immediate, Slot(I1) | Immediate}, Convergent, Divergent},
+	{"amdgcn.permlane16.swap", "", []Slot{SlotTwoI32, Slot(I32), Slot(I32), Slot(I1) | Immediate, Slot(I1) | Immediate}, Convergent, Divergent},
+	{"amdgcn.permlane32.swap", "", []Slot{SlotTwoI32, Slot(I32), Slot(I32), Slot(I1) | Immediate, Slot(I1) | Immediate}, Convergent, Divergent},
+	{"amdgcn.ds.bpermute.fi.b32", "", []Slot{Slot(I32), Slot(I32), Slot(I32)}, Convergent, Divergent},
+	{"amdgcn.wave.reduce.add", "r", []Slot{SlotInt, SlotInt, Slot(I32) | Immediate}, Convergent, Uniform},
+	{"amdgcn.wave.reduce.sub", "r", []Slot{SlotInt, SlotInt, Slot(I32) | Immediate}, Convergent, Uniform},
+	{"amdgcn.wave.reduce.and", "r", []Slot{SlotInt, SlotInt, Slot(I32) | Immediate}, Convergent, Uniform},
+	{"amdgcn.wave.reduce.or", "r", []Slot{SlotInt, SlotInt, Slot(I32) | Immediate}, Convergent, Uniform},
+	{"amdgcn.wave.reduce.xor", "r", []Slot{SlotInt, SlotInt, Slot(I32) | Immediate}, Convergent, Uniform},
+	{"amdgcn.wave.reduce.min", "r", []Slot{SlotInt, SlotInt, Slot(I32) | Immediate}, Convergent, Uniform},
+	{"amdgcn.wave.reduce.max", "r", []Slot{SlotInt, SlotInt, Slot(I32) | Immediate}, Convergent, Uniform},
+	{"amdgcn.wave.reduce.umin", "r", []Slot{SlotInt, SlotInt, Slot(I32) | Immediate}, Convergent, Uniform},
+	{"amdgcn.wave.reduce.umax", "r", []Slot{SlotInt, SlotInt, Slot(I32) | Immediate}, Convergent, Uniform},
+	{"amdgcn.wave.reduce.fadd", "r", []Slot{SlotFloat, SlotFloat, Slot(I32) | Immediate}, Convergent, Uniform},
+	{"amdgcn.wave.reduce.fsub", "r", []Slot{SlotFloat, SlotFloat, Slot(I32) | Immediate}, Convergent, Uniform},
+	{"amdgcn.wave.reduce.fmin", "r", []Slot{SlotFloat, SlotFloat, Slot(I32) | Immediate}, Convergent, Uniform},
+	{"amdgcn.wave.reduce.fmax", "r", []Slot{SlotFloat, SlotFloat, Slot(I32) | Immediate}, Convergent, Uniform},
 	{"amdgcn.rcp", "r", []Slot{SlotFloat, SlotFloat}, Lanewise, LikeOperands},
 	{"amdgcn.rsq", "r", []Slot{SlotFloat, SlotFloat}, Lanewise, LikeOperands},
 	{"amdgcn.sqrt", "r", []Slot{SlotFloat, SlotFloat}, Lanewise, LikeOperands},
@@ -422,6 +645,10 @@ var intrinsics = [NumIntrinsics]intrinsicInfo{
 	{"amdgcn.div.fixup", "r", []Slot{SlotFloat, SlotFloat, SlotFloat, SlotFloat}, Lanewise, LikeOperands},
 	{"amdgcn.fmul.legacy", "", []Slot{Slot(F32), Slot(F32), Slot(F32)}, Lanewise, LikeOperands},
 	{"amdgcn.fma.legacy", "", []Slot{Slot(F32), Slot(F32), Slot(F32), Slot(F32)}, Lanewise, LikeOperands},
+	{"amdgcn.cubeid", "", []Slot{Slot(F32), Slot(F32), Slot(F32), Slot(F32)}, 0, LikeOperands},
+	{"amdgcn.cubesc", "", []Slot{Slot(F32), Slot(F32), Slot(F32), Slot(F32)}, 0, LikeOperands},
+	{"amdgcn.cubetc", "", []Slot{Slot(F32), Slot(F32), Slot(F32), Slot(F32)}, 0, LikeOperands},
+	{"amdgcn.cubema", "", []Slot{Slot(F32), Slot(F32), Slot(F32), Slot(F32)}, 0, LikeOperands},
 	{"amdgcn.mul.i24", "r", []Slot{SlotWord, Slot(I32), Slot(I32)}, Lanewise, LikeOperands},
 	{"amdgcn.mul.u24", "r", []Slot{SlotWord, Slot(I32), Slot(I32)}, Lanewise, LikeOperands},
 	{"amdgcn.mulhi.i24", "", []Slot{Slot(I32), Slot(I32), Slot(I32)}, Lanewise, LikeOperands},
@@ -436,8 +663,79 @@ var intrinsics = [NumIntrinsics]intrinsicInfo{
 	{"amdgcn.sad.hi.u8", "", []Slot{Slot(I32), Slot(I32), Slot(I32), Slot(I32)}, Lanewise, LikeOperands},
 	{"amdgcn.sad.u16", "", []Slot{Slot(I32), Slot(I32), Slot(I32), Slot(I32)}, Lanewise, LikeOperands},
 	{"amdgcn.msad.u8", "", []Slot{Slot(I32), Slot(I32), Slot(I32), Slot(I32)}, Lanewise, LikeOperands},
+	{"amdgcn.qsad.pk.u16.u8", "", []Slot{Slot(I64), Slot(I64), Slot(I32), Slot(I64)}, 0, LikeOperands},
+	{"amdgcn.mqsad.pk.u16.u8", "", []Slot{Slot(I64), Slot(I64), Slot(I32), Slot(I64)}, 0, LikeOperands},
+	{"amdgcn.mqsad.u32.u8", "", []Slot{Slot(I32 | 4<<lanesShift), Slot(I64), Slot(I32), Slot(I32 | 4<<lanesShift)}, 0, LikeOperands},
+	{"amdgcn.ashr.pk.i8.i32", "", []Slot{Slot(I16), Slot(I32), Slot(I32), Slot(I32)}, 0, LikeOperands},
+	{"amdgcn.ashr.pk.u8.i32", "", []Slot{Slot(I16), Slot(I32), Slot(I32), Slot(I32)}, 0, LikeOperands},
+	{"amdgcn.bitop3", "r", []Slot{SlotInt, SlotInt, SlotInt, SlotInt, Slot(I32) | Immediate}, 0, LikeOperands},
+	{"amdgcn.prng.b32", "", []Slot{Slot(I32), Slot(I32)}, 0, LikeOperands},
 	{"amdgcn.cvt.pkrtz", "", []Slot{Slot(F16 | 2<<lanesShift), Slot(F32), Slot(F32)}, 0, LikeOperands},
 	{"amdgcn.cvt.pk.u8.f32", "", []Slot{Slot(I32), Slot(F32), Slot(I32), Slot(I32)}, Lanewise, LikeOperands},
+	{"amdgcn.cvt.pk.i16", "", []Slot{Slot(I16 | 2<<lanesShift), Slot(I32), Slot(I32)}, 0, LikeOperands},
+	{"amdgcn.cvt.pk.u16", "", []Slot{Slot(I16 | 2<<lanesShift), Slot(I32), Slot(I32)}, 0, LikeOperands},
+	{"amdgcn.cvt.pknorm.i16", "", []Slot{Slot(I16 | 2<<lanesShift), Slot(F32), Slot(F32)}, 0, LikeOperands},
+	{"amdgcn.cvt.pknorm.u16", "", []Slot{Slot(I16 | 2<<lanesShift), Slot(F32), Slot(F32)}, 0, LikeOperands},
+	{"amdgcn.cvt.off.f32.i4", "", []Slot{Slot(F32), Slot(I32)}, 0, LikeOperands},
+	{"amdgcn.cvt.f32.fp8", "", []Slot{Slot(F32), Slot(I32), Slot(I32) | Immediate}, 0, LikeOperands},
+	{"amdgcn.cvt.f32.bf8", "", []Slot{Slot(F32), Slot(I32), Slot(I32) | Immediate}, 0, LikeOperands},
+	{"amdgcn.cvt.pk.f32.fp8", "", []Slot{Slot(F32 | 2<<lanesShift), Slot(I32), Slot(I1) | Immediate}, 0, LikeOperands},
+	{"amdgcn.cvt.pk.f32.bf8", "", []Slot{Slot(F32 | 2<<lanesShift), Slot(I32), Slot(I1) | Immediate}, 0, LikeOperands},
+	{"amdgcn.cvt.scalef32.f32.fp8", "", []Slot{Slot(F32), Slot(I32), Slot(F32), Slot(I32) | Immediate}, 0, LikeOperands},
+	{"amdgcn.cvt.scalef32.f32.bf8", "", []Slot{Slot(F32), Slot(I32), Slot(F32), Slot(I32) | Immediate}, 0, LikeOperands},
+	{"amdgcn.cvt.scalef32.f16.fp8", "", []Slot{Slot(F16 | 2<<lanesShift), Slot(F16 | 2<<lanesShift), Slot(I32), Slot(F32), Slot(I32) | Immediate, Slot(I1) | Immediate}, 0, LikeOperands},
+	{"amdgcn.cvt.scalef32.f16.bf8", "", []Slot{Slot(F16 | 2<<lanesShift), Slot(F16 | 2<<lanesShift), Slot(I32), Slot(F32), Slot(I32) | Immediate, Slot(I1) | Immediate}, 0, LikeOperands},
+	{"amdgcn.cvt.scalef32.pk.f32.fp8", "", []Slot{SlotBits, Slot(I32), Slot(F32), Slot(I1) | Immediate}, 0, LikeOperands},
+	{"amdgcn.cvt.scalef32.pk.f32.bf8", "", []Slot{SlotBits, Slot(I32), Slot(F32), Slot(I1) | Immediate}, 0, LikeOperands},
+	{"amdgcn.cvt.scalef32.pk.f16.fp8", "", []Slot{SlotBits, Slot(I32), Slot(F32), Slot(I1) | Immediate}, 0, LikeOperands},
+	{"amdgcn.cvt.scalef32.pk.f16.bf8", "", []Slot{SlotBits, Slot(I32), Slot(F32), Slot(I1) | Immediate}, 0, LikeOperands},
+	{"amdgcn.cvt.scalef32.pk.bf16.fp8", "", []Slot{SlotBits, Slot(I32), Slot(F32), Slot(I1) | Immediate}, 0, LikeOperands},
+	{"amdgcn.cvt.scalef32.pk.bf16.bf8", "", []Slot{SlotBits, Slot(I32), Slot(F32), Slot(I1) | Immediate}, 0, LikeOperands},
+	{"amdgcn.cvt.scalef32.pk.f32.fp4", "", []Slot{SlotBits, Slot(I32), Slot(F32), Slot(I32) | Immediate}, 0, LikeOperands},
+	{"amdgcn.cvt.scalef32.pk.f16.fp4", "", []Slot{SlotBits, Slot(I32), Slot(F32), Slot(I32) | Immediate}, 0, LikeOperands},
+	{"amdgcn.cvt.scalef32.pk.bf16.fp4", "", []Slot{SlotBits, Slot(I32), Slot(F32), Slot(I32) | Immediate}, 0, LikeOperands},
+	{"amdgcn.cvt.scalef32.pk32.f32.fp6", "", []Slot{SlotBits, Slot(I32 | 6<<lanesShift), Slot(F32)}, 0, LikeOperands},
+	{"amdgcn.cvt.scalef32.pk32.f32.bf6", "", []Slot{SlotBits, Slot(I32 | 6<<lanesShift), Slot(F32)}, 0, LikeOperands},
+	{"amdgcn.cvt.scalef32.pk32.f16.fp6", "", []Slot{SlotBits, Slot(I32 | 6<<lanesShift), Slot(F32)}, 0, LikeOperands},
+	{"amdgcn.cvt.scalef32.pk32.f16.bf6", "", []Slot{SlotBits, Slot(I32 | 6<<lanesShift), Slot(F32)}, 0, LikeOperands},
+	{"amdgcn.cvt.scalef32.pk32.bf16.fp6", "", []Slot{SlotBits, Slot(I32 | 6<<lanesShift), Slot(F32)}, 0, LikeOperands},
+	{"amdgcn.cvt.scalef32.pk32.bf16.bf6", "", []Slot{SlotBits, Slot(I32 | 6<<lanesShift), Slot(F32)}, 0, LikeOperands},
+	{"amdgcn.cvt.pk.fp8.f32", "", []Slot{Slot(I32), Slot(F32), Slot(F32), Slot(I32), Slot(I1) | Immediate}, Convergent, LikeOperands},
+	{"amdgcn.cvt.pk.bf8.f32", "", []Slot{Slot(I32), Slot(F32), Slot(F32), Slot(I32), Slot(I1) | Immediate}, Convergent, LikeOperands},
+	{"amdgcn.cvt.sr.fp8.f32", "", []Slot{Slot(I32), Slot(F32), Slot(I32), Slot(I32), Slot(I32) | Immediate}, Convergent, LikeOperands},
+	{"amdgcn.cvt.sr.bf8.f32", "", []Slot{Slot(I32), Slot(F32), Slot(I32), Slot(I32), Slot(I32) | Immediate}, Convergent, LikeOperands},
+	{"amdgcn.cvt.sr.f16.f32", "", []Slot{SlotBits, SlotBits, Slot(F32), Slot(I32), Slot(I1) | Immediate}, Convergent, LikeOperands},
+	{"amdgcn.cvt.sr.bf16.f32", "", []Slot{SlotBits, SlotBits, Slot(F32), Slot(I32), Slot(I1) | Immediate}, Convergent, LikeOperands},
+	{"amdgcn.cvt.scalef32.pk.fp8.f32", "", []Slot{Slot(I16 | 2<<lanesShift), Slot(I16 | 2<<lanesShift), Slot(F32), Slot(F32), Slot(F32), Slot(I1) | Immediate}, Convergent, LikeOperands},
+	{"amdgcn.cvt.scalef32.pk.bf8.f32", "", []Slot{Slot(I16 | 2<<lanesShift), Slot(I16 | 2<<lanesShift), Slot(F32), Slot(F32), Slot(F32), Slot(I1) | Immediate}, Convergent, LikeOperands},
+	{"amdgcn.cvt.scalef32.pk.fp8.f16", "", []Slot{Slot(I16 | 2<<lanesShift), Slot(I16 | 2<<lanesShift), SlotBits, Slot(F32), Slot(I1) | Immediate}, Convergent, LikeOperands},
+	{"amdgcn.cvt.scalef32.pk.fp8.bf16", "", []Slot{Slot(I16 | 2<<lanesShift), Slot(I16 | 2<<lanesShift), SlotBits, Slot(F32), Slot(I1) | Immediate}, Convergent, LikeOperands},
+	{"amdgcn.cvt.scalef32.pk.bf8.f16", "", []Slot{Slot(I16 | 2<<lanesShift), Slot(I16 | 2<<lanesShift), SlotBits, Slot(F32), Slot(I1) | Immediate}, Convergent, LikeOperands},
+	{"amdgcn.cvt.scalef32.pk.bf8.bf16", "", []Slot{Slot(I16 | 2<<lanesShift), Slot(I16 | 2<<lanesShift), SlotBits, Slot(F32), Slot(I1) | Immediate}, Convergent, LikeOperands},
+	{"amdgcn.cvt.scalef32.sr.fp8.f32", "", []Slot{Slot(I32), Slot(I32), SlotBits, Slot(I32), Slot(F32), Slot(I32) | Immediate}, Convergent, LikeOperands},
+	{"amdgcn.cvt.scalef32.sr.fp8.f16", "", []Slot{Slot(I32), Slot(I32), SlotBits, Slot(I32), Slot(F32), Slot(I32) | Immediate}, Convergent, LikeOperands},
+	{"amdgcn.cvt.scalef32.sr.fp8.bf16", "", []Slot{Slot(I32), Slot(I32), SlotBits, Slot(I32), Slot(F32), Slot(I32) | Immediate}, Convergent, LikeOperands},
+	{"amdgcn.cvt.scalef32.sr.bf8.f32", "", []Slot{Slot(I32), Slot(I32), SlotBits, Slot(I32), Slot(F32), Slot(I32) | Immediate}, Convergent, LikeOperands},
+	{"amdgcn.cvt.scalef32.sr.bf8.f16", "", []Slot{Slot(I32), Slot(I32), SlotBits, Slot(I32), Slot(F32), Slot(I32) | Immediate}, Convergent, LikeOperands},
+	{"amdgcn.cvt.scalef32.sr.bf8.bf16", "", []Slot{Slot(I32), Slot(I32), SlotBits, Slot(I32), Slot(F32), Slot(I32) | Immediate}, Convergent, LikeOperands},
+	{"amdgcn.cvt.scalef32.pk.fp4.f32", "", []Slot{Slot(I32), Slot(I32), Slot(F32), Slot(F32), Slot(F32), Slot(I32) | Immediate}, 0, LikeOperands},
+	{"amdgcn.cvt.scalef32.pk.fp4.f16", "", []Slot{Slot(I32), Slot(I32), SlotBits, Slot(F32), Slot(I32) | Immediate}, 0, LikeOperands},
+	{"amdgcn.cvt.scalef32.pk.fp4.bf16", "", []Slot{Slot(I32), Slot(I32), SlotBits, Slot(F32), Slot(I32) | Immediate}, 0, LikeOperands},
+	{"amdgcn.cvt.scalef32.sr.pk.fp4.f32", "", []Slot{Slot(I32), Slot(I32), SlotBits, Slot(I32), Slot(F32), Slot(I32) | Immediate}, 0, LikeOperands},
+	{"amdgcn.cvt.scalef32.sr.pk.fp4.f16", "", []Slot{Slot(I32), Slot(I32), SlotBits, Slot(I32), Slot(F32), Slot(I32) | Immediate}, 0, LikeOperands},
+	{"amdgcn.cvt.scalef32.sr.pk.fp4.bf16", "", []Slot{Slot(I32), Slot(I32), SlotBits, Slot(I32), Slot(F32), Slot(I32) | Immediate}, 0, LikeOperands},
+	{"amdgcn.cvt.scalef32.pk32.fp6.f16", "", []Slot{Slot(I32 | 6<<lanesShift), SlotBits, Slot(F32)}, 0, LikeOperands},
+	{"amdgcn.cvt.scalef32.pk32.fp6.bf16", "", []Slot{Slot(I32 | 6<<lanesShift), SlotBits, Slot(F32)}, 0, LikeOperands},
+	{"amdgcn.cvt.scalef32.pk32.bf6.f16", "", []Slot{Slot(I32 | 6<<lanesShift), SlotBits, Slot(F32)}, 0, LikeOperands},
+	{"amdgcn.cvt.scalef32.pk32.bf6.bf16", "", []Slot{Slot(I32 | 6<<lanesShift), SlotBits, Slot(F32)}, 0, LikeOperands},
+	{"amdgcn.cvt.scalef32.2xpk16.fp6.f32", "", []Slot{Slot(I32 | 6<<lanesShift), Slot(F32 | 16<<lanesShift), Slot(F32 | 16<<lanesShift), Slot(F32)}, 0, LikeOperands},
+	{"amdgcn.cvt.scalef32.2xpk16.bf6.f32", "", []Slot{Slot(I32 | 6<<lanesShift), Slot(F32 | 16<<lanesShift), Slot(F32 | 16<<lanesShift), Slot(F32)}, 0, LikeOperands},
+	{"amdgcn.cvt.scalef32.sr.pk32.fp6.f32", "", []Slot{Slot(I32 | 6<<lanesShift), SlotBits, Slot(I32), Slot(F32)}, 0, LikeOperands},
+	{"amdgcn.cvt.scalef32.sr.pk32.fp6.f16", "", []Slot{Slot(I32 | 6<<lanesShift), SlotBits, Slot(I32), Slot(F32)}, 0, LikeOperands},
+	{"amdgcn.cvt.scalef32.sr.pk32.fp6.bf16", "", []Slot{Slot(I32 | 6<<lanesShift), SlotBits, Slot(I32), Slot(F32)}, 0, LikeOperands},
+	{"amdgcn.cvt.scalef32.sr.pk32.bf6.f32", "", []Slot{Slot(I32 | 6<<lanesShift), SlotBits, Slot(I32), Slot(F32)}, 0, LikeOperands},
+	{"amdgcn.cvt.scalef32.sr.pk32.bf6.f16", "", []Slot{Slot(I32 | 6<<lanesShift), SlotBits, Slot(I32), Slot(F32)}, 0, LikeOperands},
+	{"amdgcn.cvt.scalef32.sr.pk32.bf6.bf16", "", []Slot{Slot(I32 | 6<<lanesShift), SlotBits, Slot(I32), Slot(F32)}, 0, LikeOperands},
 	{"amdgcn.fdot2", "", []Slot{Slot(F32), Slot(F16 | 2<<lanesShift), Slot(F16 | 2<<lanesShift), Slot(F32), Slot(I1) | Immediate}, 0, LikeOperands},
 	{"amdgcn.sdot2", "", []Slot{Slot(I32), Slot(I16 | 2<<lanesShift), Slot(I16 | 2<<lanesShift), Slot(I32), Slot(I1) | Immediate}, 0, LikeOperands},
 	{"amdgcn.udot2", "", []Slot{Slot(I32), Slot(I16 | 2<<lanesShift), Slot(I16 | 2<<lanesShift), Slot(I32), Slot(I1) | Immediate}, 0, LikeOperands},
@@ -447,6 +745,113 @@ var intrinsics = [NumIntrinsics]intrinsicInfo{
 	{"amdgcn.udot8", "", []Slot{Slot(I32), Slot(I32), Slot(I32), Slot(I32), Slot(I1) | Immediate}, 0, LikeOperands},
 	{"amdgcn.sudot4", "", []Slot{Slot(I32), Slot(I1) | Immediate, Slot(I32), Slot(I1) | Immediate, Slot(I32), Slot(I32), Slot(I1) | Immediate}, 0, LikeOperands},
 	{"amdgcn.sudot8", "", []Slot{Slot(I32), Slot(I1) | Immediate, Slot(I32), Slot(I1) | Immediate, Slot(I32), Slot(I32), Slot(I1) | Immediate}, 0, LikeOperands},
+	{"amdgcn.fdot2.f16.f16", "", []Slot{Slot(F16), Slot(F16 | 2<<lanesShift), Slot(F16 | 2<<lanesShift), Slot(F16)}, 0, LikeOperands},
+	{"amdgcn.fdot2.bf16.bf16", "", []Slot{SlotBits, SlotBits, SlotBits, SlotBits}, 0, LikeOperands},
+	{"amdgcn.fdot2.f32.bf16", "", []Slot{Slot(F32), SlotBits, SlotBits, Slot(F32), Slot(I1) | Immediate}, 0, LikeOperands},
+	{"amdgcn.fdot2c.f32.bf16", "", []Slot{Slot(F32), SlotBits, SlotBits, Slot(F32), Slot(I1) | Immediate}, 0, LikeOperands},
+	{"amdgcn.dot4.f32.fp8.fp8", "", []Slot{Slot(F32), Slot(I32), Slot(I32), Slot(F32)}, 0, LikeOperands},
+	{"amdgcn.dot4.f32.fp8.bf8", "", []Slot{Slot(F32), Slot(I32), Slot(I32), Slot(F32)}, 0, LikeOperands},
+	{"amdgcn.dot4.f32.bf8.fp8", "", []Slot{Slot(F32), Slot(I32), Slot(I32), Slot(F32)}, 0, LikeOperands},
+	{"amdgcn.dot4.f32.bf8.bf8", "", []Slot{Slot(F32), Slot(I32), Slot(I32), Slot(F32)}, 0, LikeOperands},
+	{"amdgcn.mfma.f32.32x32x1f32", "", []Slot{SlotBits, SlotBits, SlotBits, SlotBits, Slot(I32) | Immediate, Slot(I32) | Immediate, Slot(I32) | Immediate}, Convergent, Divergent},
+	{"amdgcn.mfma.f32.32x32x2f32", "", []Slot{SlotBits, SlotBits, SlotBits, SlotBits, Slot(I32) | Immediate, Slot(I32) | Immediate, Slot(I32) | Immediate}, Convergent, Divergent},
+	{"amdgcn.mfma.f32.16x16x1f32", "", []Slot{SlotBits, SlotBits, SlotBits, SlotBits, Slot(I32) | Immediate, Slot(I32) | Immediate, Slot(I32) | Immediate}, Convergent, Divergent},
+	{"amdgcn.mfma.f32.16x16x4f32", "", []Slot{SlotBits, SlotBits, SlotBits, SlotBits, Slot(I32) | Immediate, Slot(I32) | Immediate, Slot(I32) | Immediate}, Convergent, Divergent},
+	{"amdgcn.mfma.f32.4x4x1f32", "", []Slot{SlotBits, SlotBits, SlotBits, SlotBits, Slot(I32) | Immediate, Slot(I32) | Immediate, Slot(I32) | Immediate}, Convergent, Divergent},
+	{"amdgcn.mfma.f32.32x32x4f16", "", []Slot{SlotBits, SlotBits, SlotBits, SlotBits, Slot(I32) | Immediate, Slot(I32) | Immediate, Slot(I32) | Immediate}, Convergent, Divergent},
+	{"amdgcn.mfma.f32.32x32x4bf16.1k", "", []Slot{SlotBits, SlotBits, SlotBits, SlotBits, Slot(I32) | Immediate, Slot(I32) | Immediate, Slot(I32) | Immediate}, Convergent, Divergent},
+	{"amdgcn.mfma.f32.32x32x8f16", "", []Slot{SlotBits, SlotBits, SlotBits, SlotBits, Slot(I32) | Immediate, Slot(I32) | Immediate, Slot(I32) | Immediate}, Convergent, Divergent},
+	{"amdgcn.mfma.f32.32x32x8bf16.1k", "", []Slot{SlotBits, SlotBits, SlotBits, SlotBits, Slot(I32) | Immediate, Slot(I32) | Immediate, Slot(I32) | Immediate}, Convergent, Divergent},
+	{"amdgcn.mfma.f32.16x16x4f16", "", []Slot{SlotBits, SlotBits, SlotBits, SlotBits, Slot(I32) | Immediate, Slot(I32) | Immediate, Slot(I32) | Immediate}, Convergent, Divergent},
+	{"amdgcn.mfma.f32.16x16x4bf16.1k", "", []Slot{SlotBits, SlotBits, SlotBits, SlotBits, Slot(I32) | Immediate, Slot(I32) | Immediate, Slot(I32) | Immediate}, Convergent, Divergent},
+	{"amdgcn.mfma.f32.16x16x16f16", "", []Slot{SlotBits, SlotBits, SlotBits, SlotBits, Slot(I32) | Immediate, Slot(I32) | Immediate, Slot(I32) | Immediate}, Convergent, Divergent},
+	{"amdgcn.mfma.f32.16x16x16bf16.1k", "", []Slot{SlotBits, SlotBits, SlotBits, SlotBits, Slot(I32) | Immediate, Slot(I32) | Immediate, Slot(I32) | Immediate}, Convergent, Divergent},
+	{"amdgcn.mfma.f32.4x4x4f16", "", []Slot{SlotBits, SlotBits, SlotBits, SlotBits, Slot(I32) | Immediate, Slot(I32) | Immediate, Slot(I32) | Immediate}, Convergent, Divergent},
+	{"amdgcn.mfma.f32.4x4x4bf16.1k", "", []Slot{SlotBits, SlotBits, SlotBits, SlotBits, Slot(I32) | Immediate, Slot(I32) | Immediate, Slot(I32) | Immediate}, Convergent, Divergent},
+	{"amdgcn.mfma.f32.32x32x2bf16", "", []Slot{SlotBits, SlotBits, SlotBits, SlotBits, Slot(I32) | Immediate, Slot(I32) | Immediate, Slot(I32) | Immediate}, Convergent, Divergent},
+	{"amdgcn.mfma.f32.32x32x4bf16", "", []Slot{SlotBits, SlotBits, SlotBits, SlotBits, Slot(I32) | Immediate, Slot(I32) | Immediate, Slot(I32) | Immediate}, Convergent, Divergent},
+	{"amdgcn.mfma.f32.16x16x2bf16", "", []Slot{SlotBits, SlotBits, SlotBits, SlotBits, Slot(I32) | Immediate, Slot(I32) | Immediate, Slot(I32) | Immediate}, Convergent, Divergent},
+	{"amdgcn.mfma.f32.16x16x8bf16", "", []Slot{SlotBits, SlotBits, SlotBits, SlotBits, Slot(I32) | Immediate, Slot(I32) | Immediate, Slot(I32) | Immediate}, Convergent, Divergent},
+	{"amdgcn.mfma.f32.4x4x2bf16", "", []Slot{SlotBits, SlotBits, SlotBits, SlotBits, Slot(I32) | Immediate, Slot(I32) | Immediate, Slot(I32) | Immediate}, Convergent, Divergent},
+	{"amdgcn.mfma.f32.32x32x4.xf32", "", []Slot{SlotBits, SlotBits, SlotBits, SlotBits, Slot(I32) | Immediate, Slot(I32) | Immediate, Slot(I32) | Immediate}, Convergent, Divergent},
+	{"amdgcn.mfma.f32.16x16x8.xf32", "", []Slot{SlotBits, SlotBits, SlotBits, SlotBits, Slot(I32) | Immediate, Slot(I32) | Immediate, Slot(I32) | Immediate}, Convergent, Divergent},
+	{"amdgcn.mfma.f32.32x32x16.f16", "", []Slot{SlotBits, SlotBits, SlotBits, SlotBits, Slot(I32) | Immediate, Slot(I32) | Immediate, Slot(I32) | Immediate}, Convergent, Divergent},
+	{"amdgcn.mfma.f32.32x32x16.bf16", "", []Slot{SlotBits, SlotBits, SlotBits, SlotBits, Slot(I32) | Immediate, Slot(I32) | Immediate, Slot(I32) | Immediate}, Convergent, Divergent},
+	{"amdgcn.mfma.f32.32x32x16.fp8.fp8", "", []Slot{SlotBits, SlotBits, SlotBits, SlotBits, Slot(I32) | Immediate, Slot(I32) | Immediate, Slot(I32) | Immediate}, Convergent, Divergent},
+	{"amdgcn.mfma.f32.32x32x16.fp8.bf8", "", []Slot{SlotBits, SlotBits, SlotBits, SlotBits, Slot(I32) | Immediate, Slot(I32) | Immediate, Slot(I32) | Immediate}, Convergent, Divergent},
+	{"amdgcn.mfma.f32.32x32x16.bf8.fp8", "", []Slot{SlotBits, SlotBits, SlotBits, SlotBits, Slot(I32) | Immediate, Slot(I32) | Immediate, Slot(I32) | Immediate}, Convergent, Divergent},
+	{"amdgcn.mfma.f32.32x32x16.bf8.bf8", "", []Slot{SlotBits, SlotBits, SlotBits, SlotBits, Slot(I32) | Immediate, Slot(I32) | Immediate, Slot(I32) | Immediate}, Convergent, Divergent},
+	{"amdgcn.mfma.f32.16x16x32.f16", "", []Slot{SlotBits, SlotBits, SlotBits, SlotBits, Slot(I32) | Immediate, Slot(I32) | Immediate, Slot(I32) | Immediate}, Convergent, Divergent},
+	{"amdgcn.mfma.f32.16x16x32.bf16", "", []Slot{SlotBits, SlotBits, SlotBits, SlotBits, Slot(I32) | Immediate, Slot(I32) | Immediate, Slot(I32) | Immediate}, Convergent, Divergent},
+	{"amdgcn.mfma.f32.16x16x32.fp8.fp8", "", []Slot{SlotBits, SlotBits, SlotBits, SlotBits, Slot(I32) | Immediate, Slot(I32) | Immediate, Slot(I32) | Immediate}, Convergent, Divergent},
+	{"amdgcn.mfma.f32.16x16x32.fp8.bf8", "", []Slot{SlotBits, SlotBits, SlotBits, SlotBits, Slot(I32) | Immediate, Slot(I32) | Immediate, Slot(I32) | Immediate}, Convergent, Divergent},
+	{"amdgcn.mfma.f32.16x16x32.bf8.fp8", "", []Slot{SlotBits, SlotBits, SlotBits, SlotBits, Slot(I32) | Immediate, Slot(I32) | Immediate, Slot(I32) | Immediate}, Convergent, Divergent},
+	{"amdgcn.mfma.f32.16x16x32.bf8.bf8", "", []Slot{SlotBits, SlotBits, SlotBits, SlotBits, Slot(I32) | Immediate, Slot(I32) | Immediate, Slot(I32) | Immediate}, Convergent, Divergent},
+	{"amdgcn.mfma.f64.16x16x4f64", "", []Slot{SlotBits, SlotBits, SlotBits, SlotBits, Slot(I32) | Immediate, Slot(I32) | Immediate, Slot(I32) | Immediate}, Convergent, Divergent},
+	{"amdgcn.mfma.f64.4x4x4f64", "", []Slot{SlotBits, SlotBits, SlotBits, SlotBits, Slot(I32) | Immediate, Slot(I32) | Immediate, Slot(I32) | Immediate}, Convergent, Divergent},
+	{"amdgcn.mfma.i32.32x32x4i8", "", []Slot{SlotBits, SlotBits, SlotBits, SlotBits, Slot(I32) | Immediate, Slot(I32) | Immediate, Slot(I32) | Immediate}, Convergent, Divergent},
+	{"amdgcn.mfma.i32.32x32x8i8", "", []Slot{SlotBits, SlotBits, SlotBits, SlotBits, Slot(I32) | Immediate, Slot(I32) | Immediate, Slot(I32) | Immediate}, Convergent, Divergent},
+	{"amdgcn.mfma.i32.16x16x4i8", "", []Slot{SlotBits, SlotBits, SlotBits, SlotBits, Slot(I32) | Immediate, Slot(I32) | Immediate, Slot(I32) | Immediate}, Convergent, Divergent},
+	{"amdgcn.mfma.i32.16x16x16i8", "", []Slot{SlotBits, SlotBits, SlotBits, SlotBits, Slot(I32) | Immediate, Slot(I32) | Immediate, Slot(I32) | Immediate}, Convergent, Divergent},
+	{"amdgcn.mfma.i32.4x4x4i8", "", []Slot{SlotBits, SlotBits, SlotBits, SlotBits, Slot(I32) | Immediate, Slot(I32) | Immediate, Slot(I32) | Immediate}, Convergent, Divergent},
+	{"amdgcn.mfma.i32.32x32x16.i8", "", []Slot{SlotBits, SlotBits, SlotBits, SlotBits, Slot(I32) | Immediate, Slot(I32) | Immediate, Slot(I32) | Immediate}, Convergent, Divergent},
+	{"amdgcn.mfma.i32.32x32x32.i8", "", []Slot{SlotBits, SlotBits, SlotBits, SlotBits, Slot(I32) | Immediate, Slot(I32) | Immediate, Slot(I32) | Immediate}, Convergent, Divergent},
+	{"amdgcn.mfma.i32.16x16x32.i8", "", []Slot{SlotBits, SlotBits, SlotBits, SlotBits, Slot(I32) | Immediate, Slot(I32) | Immediate, Slot(I32) | Immediate}, Convergent, Divergent},
+	{"amdgcn.mfma.i32.16x16x64.i8", "", []Slot{SlotBits, SlotBits, SlotBits, SlotBits, Slot(I32) | Immediate, Slot(I32) | Immediate, Slot(I32) | Immediate}, Convergent, Divergent},
+	{"amdgcn.mfma.scale.f32.16x16x128.f8f6f4", "01", []Slot{SlotBits, SlotBits, SlotBits, SlotBits, Slot(I32) | Immediate, Slot(I32) | Immediate, Slot(I32) | Immediate, Slot(I32), Slot(I32) | Immediate, Slot(I32)}, Convergent, Divergent},
+	{"amdgcn.mfma.scale.f32.32x32x64.f8f6f4", "01", []Slot{SlotBits, SlotBits, SlotBits, SlotBits, Slot(I32) | Immediate, Slot(I32) | Immediate, Slot(I32) | Immediate, Slot(I32), Slot(I32) | Immediate, Slot(I32)}, Convergent, Divergent},
+	{"amdgcn.smfmac.f32.16x16x32.f16", "", []Slot{SlotBits, SlotBits, SlotBits, SlotBits, Slot(I32), Slot(I32) | Immediate, Slot(I32) | Immediate}, Convergent, Divergent},
+	{"amdgcn.smfmac.f32.16x16x32.bf16", "", []Slot{SlotBits, SlotBits, SlotBits, SlotBits, Slot(I32), Slot(I32) | Immediate, Slot(I32) | Immediate}, Convergent, Divergent},
+	{"amdgcn.smfmac.f32.16x16x64.f16", "", []Slot{SlotBits, SlotBits, SlotBits, SlotBits, Slot(I32), Slot(I32) | Immediate, Slot(I32) | Immediate}, Convergent, Divergent},
+	{"amdgcn.smfmac.f32.16x16x64.bf16", "", []Slot{SlotBits, SlotBits, SlotBits, SlotBits, Slot(I32), Slot(I32) | Immediate, Slot(I32) | Immediate}, Convergent, Divergent},
+	{"amdgcn.smfmac.f32.32x32x16.f16", "", []Slot{SlotBits, SlotBits, SlotBits, SlotBits, Slot(I32), Slot(I32) | Immediate, Slot(I32) | Immediate}, Convergent, Divergent},
+	{"amdgcn.smfmac.f32.32x32x16.bf16", "", []Slot{SlotBits, SlotBits, SlotBits, SlotBits, Slot(I32), Slot(I32) | Immediate, Slot(I32) | Immediate}, Convergent, Divergent},
+	{"amdgcn.smfmac.f32.32x32x32.f16", "", []Slot{SlotBits, SlotBits, SlotBits, SlotBits, Slot(I32), Slot(I32) | Immediate, Slot(I32) | Immediate}, Convergent, Divergent},
+	{"amdgcn.smfmac.f32.32x32x32.bf16", "", []Slot{SlotBits, SlotBits, SlotBits, SlotBits, Slot(I32), Slot(I32) | Immediate, Slot(I32) | Immediate}, Convergent, Divergent},
+	{"amdgcn.smfmac.f32.16x16x64.fp8.fp8", "", []Slot{SlotBits, SlotBits, SlotBits, SlotBits, Slot(I32), Slot(I32) | Immediate, Slot(I32) | Immediate}, Convergent, Divergent},
+	{"amdgcn.smfmac.f32.16x16x64.fp8.bf8", "", []Slot{SlotBits, SlotBits, SlotBits, SlotBits, Slot(I32), Slot(I32) | Immediate, Slot(I32) | Immediate}, Convergent, Divergent},
+	{"amdgcn.smfmac.f32.16x16x64.bf8.fp8", "", []Slot{SlotBits, SlotBits, SlotBits, SlotBits, Slot(I32), Slot(I32) | Immediate, Slot(I32) | Immediate}, Convergent, Divergent},
+	{"amdgcn.smfmac.f32.16x16x64.bf8.bf8", "", []Slot{SlotBits, SlotBits, SlotBits, SlotBits, Slot(I32), Slot(I32) | Immediate, Slot(I32) | Immediate}, Convergent, Divergent},
+	{"amdgcn.smfmac.f32.16x16x128.fp8.fp8", "", []Slot{SlotBits, SlotBits, SlotBits, SlotBits, Slot(I32), Slot(I32) | Immediate, Slot(I32) | Immediate}, Convergent, Divergent},
+	{"amdgcn.smfmac.f32.16x16x128.fp8.bf8", "", []Slot{SlotBits, SlotBits, SlotBits, SlotBits, Slot(I32), Slot(I32) | Immediate, Slot(I32) | Immediate}, Convergent, Divergent},
+	{"amdgcn.smfmac.f32.16x16x128.bf8.fp8", "", []Slot{SlotBits, SlotBits, SlotBits, SlotBits, Slot(I32), Slot(I32) | Immediate, Slot(I32) | Immediate}, Convergent, Divergent},
+	{"amdgcn.smfmac.f32.16x16x128.bf8.bf8", "", []Slot{SlotBits, SlotBits, SlotBits, SlotBits, Slot(I32), Slot(I32) | Immediate, Slot(I32) | Immediate}, Convergent, Divergent},
+	{"amdgcn.smfmac.f32.32x32x32.fp8.fp8", "", []Slot{SlotBits, SlotBits, SlotBits, SlotBits, Slot(I32), Slot(I32) | Immediate, Slot(I32) | Immediate}, Convergent, Divergent},
+	{"amdgcn.smfmac.f32.32x32x32.fp8.bf8", "", []Slot{SlotBits, SlotBits, SlotBits, SlotBits, Slot(I32), Slot(I32) | Immediate, Slot(I32) | Immediate}, Convergent, Divergent},
+	{"amdgcn.smfmac.f32.32x32x32.bf8.fp8", "", []Slot{SlotBits, SlotBits, SlotBits, SlotBits, Slot(I32), Slot(I32) | Immediate, Slot(I32) | Immediate}, Convergent, Divergent},
+	{"amdgcn.smfmac.f32.32x32x32.bf8.bf8", "", []Slot{SlotBits, SlotBits, SlotBits, SlotBits, Slot(I32), Slot(I32) | Immediate, Slot(I32) | Immediate}, Convergent, Divergent},
+	{"amdgcn.smfmac.f32.32x32x64.fp8.fp8", "", []Slot{SlotBits, SlotBits, SlotBits, SlotBits, Slot(I32), Slot(I32) | Immediate, Slot(I32) | Immediate}, Convergent, Divergent},
+	{"amdgcn.smfmac.f32.32x32x64.fp8.bf8", "", []Slot{SlotBits, SlotBits, SlotBits, SlotBits, Slot(I32), Slot(I32) | Immediate, Slot(I32) | Immediate}, Convergent, Divergent},
+	{"amdgcn.smfmac.f32.32x32x64.bf8.fp8", "", []Slot{SlotBits, SlotBits, SlotBits, SlotBits, Slot(I32), Slot(I32) | Immediate, Slot(I32) | Immediate}, Convergent, Divergent},
+	{"amdgcn.smfmac.f32.32x32x64.bf8.bf8", "", []Slot{SlotBits, SlotBits, SlotBits, SlotBits, Slot(I32), Slot(I32) | Immediate, Slot(I32) | Immediate}, Convergent, Divergent},
+	{"amdgcn.smfmac.i32.16x16x64.i8", "", []Slot{SlotBits, SlotBits, SlotBits, SlotBits, Slot(I32), Slot(I32) | Immediate, Slot(I32) | Immediate}, Convergent, Divergent},
+	{"amdgcn.smfmac.i32.16x16x128.i8", "", []Slot{SlotBits, SlotBits, SlotBits, SlotBits, Slot(I32), Slot(I32) | Immediate, Slot(I32) | Immediate}, Convergent, Divergent},
+	{"amdgcn.smfmac.i32.32x32x32.i8", "", []Slot{SlotBits, SlotBits, SlotBits, SlotBits, Slot(I32), Slot(I32) | Immediate, Slot(I32) | Immediate}, Convergent, Divergent},
+	{"amdgcn.smfmac.i32.32x32x64.i8", "", []Slot{SlotBits, SlotBits, SlotBits, SlotBits, Slot(I32), Slot(I32) | Immediate, Slot(I32) | Immediate}, Convergent, Divergent},
+	{"amdgcn.wmma.f32.16x16x16.f16", "r0", []Slot{SlotBits, SlotBits, SlotBits, SlotBits}, Convergent, Divergent},
+	{"amdgcn.wmma.f32.16x16x16.bf16", "r0", []Slot{SlotBits, SlotBits, SlotBits, SlotBits}, Convergent, Divergent},
+	{"amdgcn.wmma.f32.16x16x16.fp8.fp8", "r0", []Slot{SlotBits, SlotBits, SlotBits, SlotBits}, Convergent, Divergent},
+	{"amdgcn.wmma.f32.16x16x16.fp8.bf8", "r0", []Slot{SlotBits, SlotBits, SlotBits, SlotBits}, Convergent, Divergent},
+	{"amdgcn.wmma.f32.16x16x16.bf8.fp8", "r0", []Slot{SlotBits, SlotBits, SlotBits, SlotBits}, Convergent, Divergent},
+	{"amdgcn.wmma.f32.16x16x16.bf8.bf8", "r0", []Slot{SlotBits, SlotBits, SlotBits, SlotBits}, Convergent, Divergent},
+	{"amdgcn.wmma.f16.16x16x16.f16", "r0", []Slot{SlotBits, SlotBits, SlotBits, SlotBits, Slot(I1) | Immediate}, Convergent, Divergent},
+	{"amdgcn.wmma.bf16.16x16x16.bf16", "r0", []Slot{SlotBits, SlotBits, SlotBits, SlotBits, Slot(I1) | Immediate}, Convergent, Divergent},
+	{"amdgcn.wmma.f16.16x16x16.f16.tied", "r0", []Slot{SlotFloats, SlotBits, SlotBits, SlotFloats, Slot(I1) | Immediate}, Convergent, Divergent},
+	{"amdgcn.wmma.bf16.16x16x16.bf16.tied", "r0", []Slot{SlotInts, SlotBits, SlotBits, SlotInts, Slot(I1) | Immediate}, Convergent, Divergent},
+	{"amdgcn.wmma.i32.16x16x16.iu8", "r1", []Slot{SlotBits, Slot(I1) | Immediate, SlotBits, Slot(I1) | Immediate, SlotBits, SlotBits, Slot(I1) | Immediate}, Convergent, Divergent},
+	{"amdgcn.wmma.i32.16x16x16.iu4", "r1", []Slot{SlotBits, Slot(I1) | Immediate, SlotBits, Slot(I1) | Immediate, SlotBits, SlotBits, Slot(I1) | Immediate}, Convergent, Divergent},
+	{"amdgcn.wmma.i32.16x16x32.iu4", "r1", []Slot{SlotBits, Slot(I1) | Immediate, SlotBits, Slot(I1) | Immediate, SlotBits, SlotBits, Slot(I1) | Immediate}, Convergent, Divergent},
+	{"amdgcn.swmmac.f32.16x16x32.f16", "r013", []Slot{SlotBits, SlotBits, SlotBits, SlotBits, SlotAnyInt}, Convergent, Divergent},
+	{"amdgcn.swmmac.f32.16x16x32.bf16", "r013", []Slot{SlotBits, SlotBits, SlotBits, SlotBits, SlotAnyInt}, Convergent, Divergent},
+	{"amdgcn.swmmac.f32.16x16x32.fp8.fp8", "r013", []Slot{SlotBits, SlotBits, SlotBits, SlotBits, SlotAnyInt}, Convergent, Divergent},
+	{"amdgcn.swmmac.f32.16x16x32.fp8.bf8", "r013", []Slot{SlotBits, SlotBits, SlotBits, SlotBits, SlotAnyInt}, Convergent, Divergent},
+	{"amdgcn.swmmac.f32.16x16x32.bf8.fp8", "r013", []Slot{SlotBits, SlotBits, SlotBits, SlotBits, SlotAnyInt}, Convergent, Divergent},
+	{"amdgcn.swmmac.f32.16x16x32.bf8.bf8", "r013", []Slot{SlotBits, SlotBits, SlotBits, SlotBits, SlotAnyInt}, Convergent, Divergent},
+	{"amdgcn.swmmac.f16.16x16x32.f16", "r013", []Slot{SlotBits, SlotBits, SlotBits, SlotBits, SlotAnyInt}, Convergent, Divergent},
+	{"amdgcn.swmmac.bf16.16x16x32.bf16", "r013", []Slot{SlotBits, SlotBits, SlotBits, SlotBits, SlotAnyInt}, Convergent, Divergent},
+	{"amdgcn.swmmac.i32.16x16x32.iu8", "r135", []Slot{SlotBits, Slot(I1) | Immediate, SlotBits, Slot(I1) | Immediate, SlotBits, SlotBits, SlotAnyInt, Slot(I1) | Immediate}, Convergent, Divergent},
+	{"amdgcn.swmmac.i32.16x16x32.iu4", "r135", []Slot{SlotBits, Slot(I1) | Immediate, SlotBits, Slot(I1) | Immediate, SlotBits, SlotBits, SlotAnyInt, Slot(I1) | Immediate}, Convergent, Divergent},
+	{"amdgcn.swmmac.i32.16x16x64.iu4", "r135", []Slot{SlotBits, Slot(I1) | Immediate, SlotBits, Slot(I1) | Immediate, SlotBits, SlotBits, SlotAnyInt, Slot(I1) | Immediate}, Convergent, Divergent},
 	{"wavec.umulhi", "", []Slot{SlotInt, SlotInt, SlotInt}, Lanewise, LikeOperands},
 	{"wavec.smulhi", "", []Slot{SlotInt, SlotInt, SlotInt}, Lanewise, LikeOperands},
 	{"wavec.ffbh", "", []Slot{Slot(I32), SlotInt}, Lanewise, LikeOperands},
@@ -456,7 +861,6 @@ var intrinsics = [NumIntrinsics]intrinsicInfo{
 	{"wavec.aperture.private", "", []Slot{Slot(I32)}, 0, LikeOperands},
 	{"wavec.div.scaled", "r", []Slot{SlotFloat, SlotFloat, SlotFloat, Slot(I1) | Immediate}, Lanewise, LikeOperands},
 	{"wavec.div.scale.flag", "0", []Slot{Slot(I1), SlotFloat}, Lanewise, LikeOperands},
-	{"wavec.compute", "r", nil, Convergent, Divergent},
 	{"wavec.read", "r", nil, Reads, Divergent},
 	{"wavec.write", "r", nil, Effect | Reads | Writes, Divergent},
 	{"wavec.packed.fadd", "", []Slot{Slot(I32), Slot(I32), Slot(I32)}, Lanewise, LikeOperands},
@@ -484,17 +888,93 @@ var intrinsicsByName = [...]Intrinsic{
 	Abs,
 	AMDAddrspacecastNonnull,
 	AMDAlignbyte,
+	AMDAshrPkI8I32,
+	AMDAshrPkU8I32,
 	AMDBallot,
+	AMDBitop3,
 	AMDClass,
 	AMDCos,
+	AMDCubeid,
+	AMDCubema,
+	AMDCubesc,
+	AMDCubetc,
+	AMDCvtF32Bf8,
+	AMDCvtF32Fp8,
+	AMDCvtOffF32I4,
+	AMDCvtPkBf8F32,
+	AMDCvtPkF32Bf8,
+	AMDCvtPkF32Fp8,
+	AMDCvtPkFp8F32,
+	AMDCvtPkI16,
+	AMDCvtPkU16,
 	AMDCvtPkU8F32,
+	AMDCvtPknormI16,
+	AMDCvtPknormU16,
 	AMDCvtPkrtz,
+	AMDCvtScalef322xpk16Bf6F32,
+	AMDCvtScalef322xpk16Fp6F32,
+	AMDCvtScalef32F16Bf8,
+	AMDCvtScalef32F16Fp8,
+	AMDCvtScalef32F32Bf8,
+	AMDCvtScalef32F32Fp8,
+	AMDCvtScalef32PkBf16Bf8,
+	AMDCvtScalef32PkBf16Fp4,
+	AMDCvtScalef32PkBf16Fp8,
+	AMDCvtScalef32PkBf8Bf16,
+	AMDCvtScalef32PkBf8F16,
+	AMDCvtScalef32PkBf8F32,
+	AMDCvtScalef32PkF16Bf8,
+	AMDCvtScalef32PkF16Fp4,
+	AMDCvtScalef32PkF16Fp8,
+	AMDCvtScalef32PkF32Bf8,
+	AMDCvtScalef32PkF32Fp4,
+	AMDCvtScalef32PkF32Fp8,
+	AMDCvtScalef32PkFp4Bf16,
+	AMDCvtScalef32PkFp4F16,
+	AMDCvtScalef32PkFp4F32,
+	AMDCvtScalef32PkFp8Bf16,
+	AMDCvtScalef32PkFp8F16,
+	AMDCvtScalef32PkFp8F32,
+	AMDCvtScalef32Pk32Bf16Bf6,
+	AMDCvtScalef32Pk32Bf16Fp6,
+	AMDCvtScalef32Pk32Bf6Bf16,
+	AMDCvtScalef32Pk32Bf6F16,
+	AMDCvtScalef32Pk32F16Bf6,
+	AMDCvtScalef32Pk32F16Fp6,
+	AMDCvtScalef32Pk32F32Bf6,
+	AMDCvtScalef32Pk32F32Fp6,
+	AMDCvtScalef32Pk32Fp6Bf16,
+	AMDCvtScalef32Pk32Fp6F16,
+	AMDCvtScalef32SrBf8Bf16,
+	AMDCvtScalef32SrBf8F16,
+	AMDCvtScalef32SrBf8F32,
+	AMDCvtScalef32SrFp8Bf16,
+	AMDCvtScalef32SrFp8F16,
+	AMDCvtScalef32SrFp8F32,
+	AMDCvtScalef32SrPkFp4Bf16,
+	AMDCvtScalef32SrPkFp4F16,
+	AMDCvtScalef32SrPkFp4F32,
+	AMDCvtScalef32SrPk32Bf6Bf16,
+	AMDCvtScalef32SrPk32Bf6F16,
+	AMDCvtScalef32SrPk32Bf6F32,
+	AMDCvtScalef32SrPk32Fp6Bf16,
+	AMDCvtScalef32SrPk32Fp6F16,
+	AMDCvtScalef32SrPk32Fp6F32,
+	AMDCvtSrBf16F32,
+	AMDCvtSrBf8F32,
+	AMDCvtSrF16F32,
+	AMDCvtSrFp8F32,
 	AMDDispatchID,
 	AMDDispatchPtr,
 	AMDDivFixup,
 	AMDDivFmas,
 	AMDDivScale,
+	AMDDot4F32Bf8Bf8,
+	AMDDot4F32Bf8Fp8,
+	AMDDot4F32Fp8Bf8,
+	AMDDot4F32Fp8Fp8,
 	AMDDSBpermute,
+	AMDDsBpermuteFiB32,
 	AMDDSPermute,
 	AMDDSSwizzle,
 	AMDEndpgm,
@@ -502,6 +982,10 @@ var intrinsicsByName = [...]Intrinsic{
 	AMDFCmp,
 	AMDFDivFast,
 	AMDFdot2,
+	AMDFdot2Bf16Bf16,
+	AMDFdot2F16F16,
+	AMDFdot2F32Bf16,
+	AMDFdot2cF32Bf16,
 	AMDFMALegacy,
 	AMDFmed3,
 	AMDFMulLegacy,
@@ -510,6 +994,7 @@ var intrinsicsByName = [...]Intrinsic{
 	AMDFrexpMant,
 	AMDGroupstaticsize,
 	AMDICmp,
+	AMDIglpOpt,
 	AMDImplicitargPtr,
 	AMDInverseBallot,
 	AMDIsPrivate,
@@ -520,8 +1005,57 @@ var intrinsicsByName = [...]Intrinsic{
 	AMDLog,
 	AMDMbcntHi,
 	AMDMbcntLo,
+	AMDMfmaF3216x16x16bf161k,
+	AMDMfmaF3216x16x16f16,
+	AMDMfmaF3216x16x1f32,
+	AMDMfmaF3216x16x2bf16,
+	AMDMfmaF3216x16x32Bf16,
+	AMDMfmaF3216x16x32Bf8Bf8,
+	AMDMfmaF3216x16x32Bf8Fp8,
+	AMDMfmaF3216x16x32F16,
+	AMDMfmaF3216x16x32Fp8Bf8,
+	AMDMfmaF3216x16x32Fp8Fp8,
+	AMDMfmaF3216x16x4bf161k,
+	AMDMfmaF3216x16x4f16,
+	AMDMfmaF3216x16x4f32,
+	AMDMfmaF3216x16x8Xf32,
+	AMDMfmaF3216x16x8bf16,
+	AMDMfmaF3232x32x16Bf16,
+	AMDMfmaF3232x32x16Bf8Bf8,
+	AMDMfmaF3232x32x16Bf8Fp8,
+	AMDMfmaF3232x32x16F16,
+	AMDMfmaF3232x32x16Fp8Bf8,
+	AMDMfmaF3232x32x16Fp8Fp8,
+	AMDMfmaF3232x32x1f32,
+	AMDMfmaF3232x32x2bf16,
+	AMDMfmaF3232x32x2f32,
+	AMDMfmaF3232x32x4Xf32,
+	AMDMfmaF3232x32x4bf16,
+	AMDMfmaF3232x32x4bf161k,
+	AMDMfmaF3232x32x4f16,
+	AMDMfmaF3232x32x8bf161k,
+	AMDMfmaF3232x32x8f16,
+	AMDMfmaF324x4x1f32,
+	AMDMfmaF324x4x2bf16,
+	AMDMfmaF324x4x4bf161k,
+	AMDMfmaF324x4x4f16,
+	AMDMfmaF6416x16x4f64,
+	AMDMfmaF644x4x4f64,
+	AMDMfmaI3216x16x16i8,
+	AMDMfmaI3216x16x32I8,
+	AMDMfmaI3216x16x4i8,
+	AMDMfmaI3216x16x64I8,
+	AMDMfmaI3232x32x16I8,
+	AMDMfmaI3232x32x32I8,
+	AMDMfmaI3232x32x4i8,
+	AMDMfmaI3232x32x8i8,
+	AMDMfmaI324x4x4i8,
+	AMDMfmaScaleF3216x16x128F8f6f4,
+	AMDMfmaScaleF3232x32x64F8f6f4,
 	AMDMovDPP,
 	AMDMovDPP8,
+	AMDMqsadPkU16U8,
+	AMDMqsadU32U8,
 	AMDMsadU8,
 	AMDMulI24,
 	AMDMulU24,
@@ -529,8 +1063,14 @@ var intrinsicsByName = [...]Intrinsic{
 	AMDMulHiU24,
 	AMDPerm,
 	AMDPermlane16,
+	AMDPermlane16Swap,
+	AMDPermlane16Var,
+	AMDPermlane32Swap,
 	AMDPermlane64,
 	AMDPermlanex16,
+	AMDPermlanex16Var,
+	AMDPrngB32,
+	AMDQsadPkU16U8,
 	AMDQueuePtr,
 	AMDRcp,
 	AMDReadFirstLane,
@@ -554,22 +1094,89 @@ var intrinsicsByName = [...]Intrinsic{
 	AMDSadU8,
 	AMDSbfe,
 	AMDSchedBarrier,
+	AMDSchedGroupBarrier,
 	AMDSdot2,
 	AMDSdot4,
 	AMDSdot8,
 	AMDSffbh,
 	AMDSin,
+	AMDSmfmacF3216x16x128Bf8Bf8,
+	AMDSmfmacF3216x16x128Bf8Fp8,
+	AMDSmfmacF3216x16x128Fp8Bf8,
+	AMDSmfmacF3216x16x128Fp8Fp8,
+	AMDSmfmacF3216x16x32Bf16,
+	AMDSmfmacF3216x16x32F16,
+	AMDSmfmacF3216x16x64Bf16,
+	AMDSmfmacF3216x16x64Bf8Bf8,
+	AMDSmfmacF3216x16x64Bf8Fp8,
+	AMDSmfmacF3216x16x64F16,
+	AMDSmfmacF3216x16x64Fp8Bf8,
+	AMDSmfmacF3216x16x64Fp8Fp8,
+	AMDSmfmacF3232x32x16Bf16,
+	AMDSmfmacF3232x32x16F16,
+	AMDSmfmacF3232x32x32Bf16,
+	AMDSmfmacF3232x32x32Bf8Bf8,
+	AMDSmfmacF3232x32x32Bf8Fp8,
+	AMDSmfmacF3232x32x32F16,
+	AMDSmfmacF3232x32x32Fp8Bf8,
+	AMDSmfmacF3232x32x32Fp8Fp8,
+	AMDSmfmacF3232x32x64Bf8Bf8,
+	AMDSmfmacF3232x32x64Bf8Fp8,
+	AMDSmfmacF3232x32x64Fp8Bf8,
+	AMDSmfmacF3232x32x64Fp8Fp8,
+	AMDSmfmacI3216x16x128I8,
+	AMDSmfmacI3216x16x64I8,
+	AMDSmfmacI3232x32x32I8,
+	AMDSmfmacI3232x32x64I8,
 	AMDSqrt,
 	AMDSudot4,
 	AMDSudot8,
+	AMDSwmmacBf1616x16x32Bf16,
+	AMDSwmmacF1616x16x32F16,
+	AMDSwmmacF3216x16x32Bf16,
+	AMDSwmmacF3216x16x32Bf8Bf8,
+	AMDSwmmacF3216x16x32Bf8Fp8,
+	AMDSwmmacF3216x16x32F16,
+	AMDSwmmacF3216x16x32Fp8Bf8,
+	AMDSwmmacF3216x16x32Fp8Fp8,
+	AMDSwmmacI3216x16x32Iu4,
+	AMDSwmmacI3216x16x32Iu8,
+	AMDSwmmacI3216x16x64Iu4,
 	AMDTrigPreop,
 	AMDUbfe,
 	AMDUdot2,
 	AMDUdot4,
 	AMDUdot8,
+	AMDUnreachable,
 	AMDUpdateDPP,
 	AMDWaveBarrier,
+	AMDWaveReduceAdd,
+	AMDWaveReduceAnd,
+	AMDWaveReduceFadd,
+	AMDWaveReduceFmax,
+	AMDWaveReduceFmin,
+	AMDWaveReduceFsub,
+	AMDWaveReduceMax,
+	AMDWaveReduceMin,
+	AMDWaveReduceOr,
+	AMDWaveReduceSub,
+	AMDWaveReduceUmax,
+	AMDWaveReduceUmin,
+	AMDWaveReduceXor,
 	AMDWavefrontsize,
+	AMDWmmaBf1616x16x16Bf16,
+	AMDWmmaBf1616x16x16Bf16Tied,
+	AMDWmmaF1616x16x16F16,
+	AMDWmmaF1616x16x16F16Tied,
+	AMDWmmaF3216x16x16Bf16,
+	AMDWmmaF3216x16x16Bf8Bf8,
+	AMDWmmaF3216x16x16Bf8Fp8,
+	AMDWmmaF3216x16x16F16,
+	AMDWmmaF3216x16x16Fp8Bf8,
+	AMDWmmaF3216x16x16Fp8Fp8,
+	AMDWmmaI3216x16x16Iu4,
+	AMDWmmaI3216x16x16Iu8,
+	AMDWmmaI3216x16x32Iu4,
 	AMDWorkgroupIDX,
 	AMDWorkgroupIDY,
 	AMDWorkgroupIDZ,
@@ -686,7 +1293,6 @@ var intrinsicsByName = [...]Intrinsic{
 	ReduceXor,
 	AMDAperturePrivate,
 	AMDApertureShared,
-	AMDCompute,
 	AMDDivScaleFlag,
 	AMDDivScaled,
 	AMDFfbh,

@@ -124,7 +124,7 @@ func (r *Row) Modifiers(op isa.Op, f *ir.Func, args []ir.Value) isa.Mods {
 			mods.Matrix.BLGP = uint8(c)
 		}
 	}
-	if op.Format() == isa.VOP3P && !(op.Is(isa.MatrixOp) && op.Info().Dst[0].Class&isa.MayAGPR != 0) {
+	if isMFMA := op.Info().Dst[0].Class&isa.MayAGPR != 0; op.Format() == isa.VOP3P && !isMFMA {
 		mods.OpSelHi = 1<<op.Info().NumSrc - 1 // plain packed operands
 	}
 	return mods
@@ -145,8 +145,14 @@ func (r *Row) Instruction(t *target.Target, f *ir.Func, v ir.Value) isa.Op {
 func (r *Row) Misfit(op isa.Op, t *target.Target, f *ir.Func, v ir.Value) *isa.OperandInfo {
 	info := op.Info()
 	for i, role := range r.Roles {
-		if role.Field == Source && !fits(&info.Src[role.Index()], t, f.Module, f.Type(f.Arg(v, i))) {
-			return &info.Src[role.Index()]
+		operand, arg := &info.Dst[0], f.Type(f.Arg(v, i))
+		if role.Field == Source {
+			operand = &info.Src[role.Index()]
+		}
+		// The indices of a sparse product may be shorter than their register.
+		isIndices := op.Is(isa.MatrixOp) && operand.Type == isa.B32 && (arg == ir.I8 || arg == ir.I16)
+		if role.Field <= Old && !isIndices && !fits(operand, t, f.Module, arg) {
+			return operand
 		}
 	}
 	if result := f.Type(v); result != ir.Void && !op.Is(isa.WritesSrc) && !fits(&info.Dst[0], t, f.Module, result) {
@@ -157,6 +163,9 @@ func (r *Row) Misfit(op isa.Op, t *target.Target, f *ir.Func, v ir.Value) *isa.O
 
 // fits knows that legalisation keeps 16-bit integers and bfloats in an i32.
 func fits(o *isa.OperandInfo, target *target.Target, m *ir.Module, t ir.Type) bool {
+	if t.Kind() > ir.KindPtr {
+		return false
+	}
 	switch o.Type {
 	case isa.F16:
 		return t == ir.F16

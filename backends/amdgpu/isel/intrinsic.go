@@ -54,6 +54,10 @@ func (s *Selector) instruction(v ir.Value, in *ir.Inst) {
 	}
 	s.setResult(v, s.op(op, src[:]...))
 	s.modify(mods)
+	if op.Is(isa.WritesSrc) {
+		s.last().Dst[1] = s.m.NewTuple(mir.VGPR, 1)
+		s.appendWords(s.last().Dst[1])
+	}
 	if isAccess {
 		s.last().Mem = s.describe(in, space)
 	}
@@ -69,12 +73,15 @@ func (s *Selector) source(op isa.Op, i int, arg ir.Value, mods *isa.Mods) mir.Op
 		}
 	}
 	words := s.wordsOf(arg)
+	if info.Type == isa.Small {
+		words = words[:mods.Matrix.Format(i).Bits()]
+	}
 	isConstant := len(words) == 1 && words[0].N == 0
 	switch {
 	case info.Class&isa.MayVGPR == 0 && !(isConstant && info.Class&isa.MayInline != 0):
 		return s.inBank(mir.SGPR, words...)
 	// Each operation on 16-bit floats has its own way to widen an inline constant to a pair.
-	case info.Class&isa.MaySGPR == 0, len(words) > 2, isConstant && (info.Type == isa.PkF16 || info.Type == isa.PkBF16):
+	case info.Class&isa.MaySGPR == 0, len(words) > 2, isConstant && (info.Type == isa.PkF16 || info.Type == isa.PkBF16 || info.Type == isa.BF16):
 		return s.inBank(mir.VGPR, words...)
 	case isConstant && info.Type.Bits() == 16:
 		return imm(words[0].Val & 0xffff)

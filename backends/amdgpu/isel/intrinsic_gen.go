@@ -37,6 +37,8 @@ func selectorOf(id ir.Intrinsic) (none func(*Selector, ir.Value, *ir.Inst)) {
 		return (*Selector).schedulingBarrier
 	case ir.AMDEndpgm:
 		return (*Selector).endProgram
+	case ir.AMDSchedGroupBarrier, ir.AMDIglpOpt:
+		return (*Selector).schedulingHint
 	case ir.AMDBallot:
 		return (*Selector).ballot
 	case ir.AMDInverseBallot:
@@ -53,15 +55,19 @@ func selectorOf(id ir.Intrinsic) (none func(*Selector, ir.Value, *ir.Inst)) {
 		return (*Selector).divFmas
 	case ir.AMDUbfe, ir.AMDSbfe:
 		return (*Selector).bitField
+	case ir.AMDCvtF32Fp8, ir.AMDCvtF32Bf8, ir.AMDCvtPkF32Fp8, ir.AMDCvtPkF32Bf8:
+		return (*Selector).widenBytes
 	case ir.AMDSdot4, ir.AMDSdot8:
 		return (*Selector).signedDot
+	case ir.AMDMfmaScaleF3216x16x128F8f6f4, ir.AMDMfmaScaleF3232x32x64F8f6f4:
+		return (*Selector).scaledProduct
 	case ir.AMDApertureShared, ir.AMDAperturePrivate:
 		return (*Selector).aperture
 	case ir.AMDDivScaled:
 		return (*Selector).divScaled
 	case ir.AMDDivScaleFlag:
 		return (*Selector).divScaleFlag
-	case ir.AMDCompute, ir.AMDRead, ir.AMDWrite:
+	case ir.AMDRead, ir.AMDWrite:
 		return (*Selector).machine
 	case ir.PackedFAdd, ir.PackedFMul, ir.PackedFMA, ir.PackedFMin, ir.PackedFMax, ir.PackedAdd, ir.PackedSub, ir.PackedMul, ir.PackedShl, ir.PackedLShr, ir.PackedAShr, ir.PackedSMin, ir.PackedSMax, ir.PackedUMin, ir.PackedUMax, ir.PackedSAddSat, ir.PackedUAddSat, ir.PackedSSubSat, ir.PackedUSubSat:
 		return (*Selector).packed

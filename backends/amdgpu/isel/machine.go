@@ -17,11 +17,7 @@ func (s *Selector) machine(v ir.Value, in *ir.Inst) {
 	}
 	var src mir.Sources
 	for i, arg := range s.f.Args(v)[2:] {
-		if i < int(op.Info().NumSrc) {
-			src[i] = s.machineSource(op, i, arg, &mods)
-		} else {
-			src[mir.Hidden] = s.inBank(mir.VGPR, s.wordsOf(arg)...) // what the result starts out as
-		}
+		src[i] = s.machineSource(op, i, arg, &mods)
 	}
 	result := none
 	if in.Type != ir.Void && (s.values[v].uses > 0 || !op.Is(isa.Atomic)) {
@@ -44,9 +40,7 @@ func (s *Selector) machineSource(op isa.Op, i int, arg ir.Value, mods *isa.Mods)
 	case info.Type == isa.Addr && op.Format() == isa.MUBUF && !mods.OffEn && !mods.IdxEn:
 		return none
 	case info.Class&isa.MayVGPR != 0:
-		// Each dot product has its own way to widen an inline constant to a pair.
-		isPair := info.Type == isa.PkF16 || info.Type == isa.PkBF16
-		if len(words) == 1 && info.Class&isa.MaySGPR != 0 && info.Type.Bits() == 32 && (!isPair || !words[0].IsConstant()) {
+		if len(words) == 1 && info.Class&isa.MaySGPR != 0 && info.Type.Bits() == 32 {
 			return defined(words[0])
 		}
 		return s.inBank(mir.VGPR, words...)

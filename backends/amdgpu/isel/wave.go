@@ -84,3 +84,6 @@ func (s *Selector) readSteadyClock(v ir.Value, _ *ir.Inst) {
 	}
 	s.setResult(v, s.inOrder(isa.S_SENDMSG_RTN_B64, getRealtime, none))
 }
+
+// schedulingHint drops advice on how to interleave instructions.
+func (s *Selector) schedulingHint(ir.Value, *ir.Inst) {}

@@ -9,9 +9,9 @@ import (
 	"github.com/wavec-dev/wavec/internal/isa/feature"
 )
 
-// Images, buffers and matrices have hundreds of intrinsics, each one machine
+// Images and buffers have hundreds of intrinsics, each one machine
 // instruction. They stay plain calls until here, where their names are parsed,
-// and leave as ir.AMDCompute, ir.AMDRead or ir.AMDWrite.
+// and leave as ir.AMDRead or ir.AMDWrite.
 
 // hardwareCall is such a call, with its arguments still to be taken.
 type hardwareCall struct {
@@ -23,7 +23,6 @@ type hardwareCall struct {
 	op   isa.Op
 	mods isa.Mods
 	src  [4]value
-	old  value // what the result starts out as, if that counts
 }
 
 // lowerHardware lowers v if it calls such a function.
@@ -45,23 +44,10 @@ func (l *lowerer) lowerHardware(v value, name string, args []value) bool {
 		c.require(ok)
 		c.mods.IdxEn = family == "struct"
 		c.buffer(variant)
-	case "mfma":
-		c.mfma(variant)
-	case "wmma":
-		c.wmma(variant)
 	case "s":
 		c.waveControl(variant)
-	case "sched", "iglp", "unreachable": // advice to LLVM's scheduler and structurizer
-		c.require(c.Type(v) == ir.Void)
-	case "wave":
-		c.waveReduction(variant)
-	case "permlane16", "permlanex16":
-		c.require(variant == "var")
-		c.permuteByLane(pick(family == "permlane16", isa.V_PERMLANE16_VAR_B32, isa.V_PERMLANEX16_VAR_B32))
 	default:
-		if !c.byteFloats(rest) {
-			c.single(rest)
-		}
+		return false
 	}
 	return true
 }
@@ -115,11 +101,9 @@ func (c *hardwareCall) instruction(t ir.Type) (ir.Inst, []value) {
 	if len(c.args) > 0 {
 		c.fail("%s has too many arguments", c.name)
 	}
-	id, call := ir.AMDCompute, *c.Inst(c.v)
+	id, call := ir.AMDRead, *c.Inst(c.v)
 	if c.op.Is(isa.Store|isa.Atomic) || c.op.Format() == isa.SOPP || call.Has(ir.Volatile) || call.Order != ir.NotAtomic {
 		id = ir.AMDWrite
-	} else if c.op.Is(isa.Load) {
-		id = ir.AMDRead
 	}
 	fp := c.plan.Of(c.Func)
 	mods := slices.Index(fp.Mods, c.mods)
@@ -129,9 +113,6 @@ func (c *hardwareCall) instruction(t ir.Type) (ir.Inst, []value) {
 	operands := []value{c.i32(int(c.op)), c.i32(mods)}
 	for _, x := range c.src[:c.op.Info().NumSrc] {
 		operands = append(operands, pick(x == ir.None, c.Undef(ir.I32), x))
-	}
-	if c.old != ir.None {
-		operands = append(operands, c.old)
 	}
 	flags := call.Flags & (ir.Volatile | ir.NonTemporal)
 	return ir.Inst{Op: ir.OpIntrinsic, Type: t, Aux: uint64(id), Flags: flags, Order: call.Order, Scope: call.Scope}, operands
@@ -188,43 +169,6 @@ func (c *hardwareCall) hasReservedPolicy() bool {
 		return c.op.Is(isa.Load) && hint == isa.THMask
 	}
 }
-
-// singles are the intrinsics whose arguments are an instruction's sources, in
-// order, and then perhaps whether to clamp.
-var singles = [...]struct {
-	name string
-	op   isa.Op
-}{
-	{"cubeid", isa.V_CUBEID_F32}, {"cubesc", isa.V_CUBESC_F32}, {"cubetc", isa.V_CUBETC_F32}, {"cubema", isa.V_CUBEMA_F32},
-	{"cvt.pk.i16", isa.V_CVT_PK_I16_I32}, {"cvt.pk.u16", isa.V_CVT_PK_U16_U32},
-	{"cvt.pknorm.i16", isa.V_CVT_PK_NORM_I16_F32}, {"cvt.pknorm.u16", isa.V_CVT_PK_NORM_U16_F32},
-	{"cvt.off.f32.i4", isa.V_CVT_OFF_F32_I4}, {"qsad.pk.u16.u8", isa.V_QSAD_PK_U16_U8}, {"mqsad.pk.u16.u8", isa.V_MQSAD_PK_U16_U8},
-	{"fdot2.f16.f16", isa.V_DOT2_F16_F16}, {"fdot2.bf16.bf16", isa.V_DOT2_BF16_BF16}, {"fdot2.f32.bf16", isa.V_DOT2_F32_BF16},
-	{"dot4.f32.fp8.bf8", isa.V_DOT4_F32_FP8_BF8}, {"dot4.f32.bf8.fp8", isa.V_DOT4_F32_BF8_FP8},
-	{"dot4.f32.fp8.fp8", isa.V_DOT4_F32_FP8_FP8}, {"dot4.f32.bf8.bf8", isa.V_DOT4_F32_BF8_BF8},
-}
-
-func (c *hardwareCall) single(name string) {
-	op := isa.Invalid
-	for _, row := range singles {
-		if row.name == name {
-			op = row.op
-		}
-	}
-	c.choose(op)
-	for i := range int(op.Info().NumSrc) {
-		c.source(i)
-	}
-	if op.Format() == isa.VOP3P {
-		c.mods.OpSelHi = allSources
-	}
-	if len(c.args) > 0 && op.Is(isa.HasClamp) {
-		c.mods.Clamp = c.constant() != 0
-	}
-	c.finishAsTabled()
-}
-
-const allSources = 0b111
 
 var counterWaits = [...]isa.Op{
 	isa.S_WAIT_LOADCNT, isa.S_WAIT_STORECNT, isa.S_WAIT_SAMPLECNT, isa.S_WAIT_BVHCNT, isa.S_WAIT_EXPCNT, isa.S_WAIT_DSCNT, isa.S_WAIT_KMCNT,

@@ -72,7 +72,10 @@ func (l *lowerer) checkInstruction(v value, row *intrinsic.Row) {
 			l.fail("argument %d of %s must be below %d", i+1, l.nameOf(v), role.Limit())
 		}
 	}
-	if row.Instruction(l.target, l.Func, v) != isa.Invalid {
+	if op := row.Instruction(l.target, l.Func, v); op != isa.Invalid {
+		if row.Modifiers(op, l.Func, l.Args(v)).OpSel != 0 && op.FlagsOn(l.target.Gen)&isa.HasOpSel == 0 {
+			l.fail("%s cannot select a high half on %s", l.nameOf(v), l.target.Name)
+		}
 		return
 	}
 	op := row.Ops[slices.IndexFunc(row.Ops, l.target.Supports)]
@@ -80,6 +83,10 @@ func (l *lowerer) checkInstruction(v value, row *intrinsic.Row) {
 		registers := row.Misfit(op, l.target, l.Func, v).Regs(l.target.Wave64)
 		l.fail("an operand of %s must take %d registers on %s in wave%d", l.nameOf(v), registers, l.target.Name, l.target.WaveSize())
 	}
+	l.refuseTypes(v)
+}
+
+func (l *lowerer) refuseTypes(v value) {
 	l.fail("%s does not take these types on %s, and @%s uses it", l.nameOf(v), l.target.Name, l.Origin(v).Name)
 }
 

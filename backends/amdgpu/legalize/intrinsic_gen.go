@@ -55,8 +55,14 @@ func expansionOf(id ir.Intrinsic) (none func(*lowerer, value)) {
 		return (*lowerer).compareLanes
 	case ir.AMDReadFirstLane, ir.AMDReadLane, ir.AMDWriteLane, ir.AMDUpdateDPP, ir.AMDMovDPP, ir.AMDMovDPP8, ir.AMDPermlane16, ir.AMDPermlanex16, ir.AMDPermlane64:
 		return (*lowerer).byDword
+	case ir.AMDWaveReduceAdd, ir.AMDWaveReduceSub, ir.AMDWaveReduceAnd, ir.AMDWaveReduceOr, ir.AMDWaveReduceXor, ir.AMDWaveReduceMin, ir.AMDWaveReduceMax, ir.AMDWaveReduceUmin, ir.AMDWaveReduceUmax, ir.AMDWaveReduceFadd, ir.AMDWaveReduceFsub, ir.AMDWaveReduceFmin, ir.AMDWaveReduceFmax:
+		return (*lowerer).reduceWave
 	case ir.AMDMulI24, ir.AMDMulU24:
 		return (*lowerer).multiply24
+	case ir.AMDMfmaScaleF3216x16x128F8f6f4, ir.AMDMfmaScaleF3232x32x64F8f6f4:
+		return (*lowerer).scaledProduct
+	case ir.AMDWmmaF1616x16x16F16Tied, ir.AMDWmmaBf1616x16x16Bf16Tied:
+		return (*lowerer).keepOtherHalves
 	}
 	return none
 }

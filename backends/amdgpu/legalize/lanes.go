@@ -1,6 +1,10 @@
 package legalize
 
-import "github.com/wavec-dev/wavec/internal/ir"
+import (
+	"math"
+
+	"github.com/wavec-dev/wavec/internal/ir"
+)
 
 func (l *lowerer) ballot(cond value, t ir.Type) value {
 	return l.zext(l.Intrinsic(ir.AMDBallot, ir.Int(l.target.WaveSize()), cond), container(t))
@@ -81,4 +85,43 @@ func (l *lowerer) byDword(v value) {
 		l.bits.addWord(l.Emit(in, operands...), 32)
 	}
 	l.unpack(&l.bits, 0, t, l.define(v))
+}
+
+// A waveReduction is an operation, and for integers its identity as the top bits of 64.
+type waveReduction struct {
+	reducer
+	identity int64
+}
+
+var waveReductions = [...]waveReduction{
+	ir.AMDWaveReduceAdd: {reducer{op: ir.OpAdd}, 0}, ir.AMDWaveReduceSub: {reducer{op: ir.OpSub}, 0},
+	ir.AMDWaveReduceOr: {reducer{op: ir.OpOr}, 0}, ir.AMDWaveReduceXor: {reducer{op: ir.OpXor}, 0}, ir.AMDWaveReduceAnd: {reducer{op: ir.OpAnd}, -1},
+	ir.AMDWaveReduceUmin: {reducer{id: ir.UMin}, -1}, ir.AMDWaveReduceMin: {reducer{id: ir.SMin}, math.MaxInt64},
+	ir.AMDWaveReduceUmax: {reducer{id: ir.UMax}, 0}, ir.AMDWaveReduceMax: {reducer{id: ir.SMax}, math.MinInt64},
+	ir.AMDWaveReduceFadd: {reducer{op: ir.OpFAdd}, 0}, ir.AMDWaveReduceFsub: {reducer{op: ir.OpFSub}, 0},
+	ir.AMDWaveReduceFmin: {reducer{id: ir.MinNum}, 0}, ir.AMDWaveReduceFmax: {reducer{id: ir.MaxNum}, 0},
+}
+
+// reduceWave folds the active lanes in order, whatever strategy the call suggests.
+func (l *lowerer) reduceWave(v value) {
+	r, t := waveReductions[l.Inst(v).Intrinsic()], l.Type(v)
+	var start value
+	switch {
+	case isWord(t):
+		start = l.number(t, r.identity>>(64-t.Bits()))
+	case t != ir.F32 && t != ir.F64:
+		l.refuseTypes(v)
+	case r.id != ir.NotIntrinsic:
+		start = l.quietNaN(t)
+	default:
+		start = l.negatedIf(r.op == ir.OpFAdd, l.float(t, 0))
+	}
+	bits := l.toInt(l.arg(v, 0))
+	l.set(v, l.repeat([]value{start, l.activeLanes()}, func(state []value) value {
+		lane := l.countZeros(state[1], false)
+		next := l.fromWords(l.Type(bits), func(i int) value { return l.Intrinsic(ir.AMDReadLane, ir.I32, l.word(bits, i), lane) })
+		state[0] = l.reduce(r.reducer, 0, t, state[0], l.fromInt(next, t))
+		state[1] = l.and(state[1], l.sub(state[1], l.like(state[1], 1)))
+		return l.isNonZero(state[1])
+	})[0])
 }

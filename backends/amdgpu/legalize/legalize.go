@@ -41,8 +41,8 @@
 // takes scalars and vectors; several outputs come back as one vector, and the
 // call keeps its original function type, which gives their widths.
 //
-// Images, buffers and matrices. AMDCompute, AMDRead and AMDWrite stand for one
-// machine instruction each, and take and return scalars and vectors.
+// Images and buffers. AMDRead and AMDWrite stand for one machine instruction each.
+// They, and the intrinsics that are not lanewise, take and return scalars and vectors.
 //
 // Any scalar may be frozen. Accesses keep their Extra, the number that package
 // alias gave their object. Every block is reachable. Unused instructions may be left.
@@ -87,7 +87,7 @@ type FuncPlan struct {
 	// MinAGPRs is how many AGPRs its inline assembly or its attribute asks for.
 	MinAGPRs int
 
-	// Mods holds the modifiers of its AMDCompute, AMDRead and AMDWrite.
+	// Mods holds the modifiers of its AMDRead and AMDWrite.
 	Mods []isa.Mods
 
 	isDefined     bool

@@ -5,9 +5,12 @@ import (
 	"flag"
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 
+	"github.com/wavec-dev/wavec/backends/amdgpu/intrinsic"
+	"github.com/wavec-dev/wavec/backends/amdgpu/target"
 	"github.com/wavec-dev/wavec/internal/ir"
 	"github.com/wavec-dev/wavec/internal/ir/text"
 	"github.com/wavec-dev/wavec/internal/ir/verify"
@@ -26,9 +29,9 @@ const callTypes = `void, i1, i7, i8, i16, i32, i48, i64, i128, half, bfloat, flo
 // be blamed on the input.
 func TestAcceptedCallsAreNeverBugs(t *testing.T) {
 	m, types, names := parseTypes(t)
-	targets := toolchain.Targets()
 	random, compiled, tried := rand.New(rand.NewPCG(3, 4)), 0, 0
 	for id := ir.NotIntrinsic + 1; id < ir.NumIntrinsics; id++ {
+		targets := targetsFor(id)
 		for range *calls {
 			chosen, constant := verify.RandomSignature(m, id, types, random)
 			if len(chosen) == 0 {
@@ -51,6 +54,18 @@ func TestAcceptedCallsAreNeverBugs(t *testing.T) {
 	if compiled < tried/2 {
 		t.Errorf("only %d of %d calls compile", compiled, tried)
 	}
+}
+
+// targetsFor lists those that have an instruction for id, or else all.
+func targetsFor(id ir.Intrinsic) []toolchain.Target {
+	having := slices.DeleteFunc(toolchain.Targets(), func(named toolchain.Target) bool {
+		t, err := target.Parse(named.Name)
+		return err == nil && !intrinsic.Of(id).IsOn(t) || err != nil && strings.HasPrefix(id.Name(), "amdgcn.")
+	})
+	if len(having) == 0 {
+		return toolchain.Targets()
+	}
+	return having
 }
 
 func parseTypes(t *testing.T) (*ir.Module, []ir.Type, map[ir.Type]string) {
