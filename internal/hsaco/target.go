@@ -5,6 +5,7 @@ package hsaco
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/wavec-dev/wavec/internal/isa"
@@ -17,6 +18,8 @@ type Processor struct {
 	Mach    uint8 // EF_AMDGPU_MACH
 	Gen     isa.Gen
 	Generic bool
+	// members is what the names of a generic processor's members start with.
+	members []string
 	extra   feature.Set // beyond its generation's
 
 	foreign *computeUnit // set if wavec only inspects its code
@@ -27,7 +30,7 @@ var Processors = [...]Processor{
 	{Name: "gfx90a", Mach: 0x3f, Gen: isa.GFX90A},
 	{Name: "gfx942", Mach: 0x4c, Gen: isa.GFX942},
 	{Name: "gfx950", Mach: 0x4f, Gen: isa.GFX950},
-	{Name: "gfx9-4-generic", Mach: 0x5f, Gen: isa.GFX942, Generic: true, extra: feature.Of(feature.NoSmallFloats)},
+	{Name: "gfx9-4-generic", Mach: 0x5f, Gen: isa.GFX942, Generic: true, members: []string{"gfx94", "gfx95"}, extra: feature.Of(feature.NoSmallFloats, feature.SlowMFMAResults)},
 	{Name: "gfx1030", Mach: 0x36, Gen: isa.GFX103},
 	{Name: "gfx1031", Mach: 0x37, Gen: isa.GFX103},
 	{Name: "gfx1032", Mach: 0x38, Gen: isa.GFX103},
@@ -35,7 +38,7 @@ var Processors = [...]Processor{
 	{Name: "gfx1034", Mach: 0x3e, Gen: isa.GFX103},
 	{Name: "gfx1035", Mach: 0x3d, Gen: isa.GFX103},
 	{Name: "gfx1036", Mach: 0x45, Gen: isa.GFX103},
-	{Name: "gfx10-3-generic", Mach: 0x53, Gen: isa.GFX103, Generic: true},
+	{Name: "gfx10-3-generic", Mach: 0x53, Gen: isa.GFX103, Generic: true, members: []string{"gfx103"}},
 	{Name: "gfx1100", Mach: 0x41, Gen: isa.GFX11, extra: feature.Of(feature.LargeVGPRFile, feature.UserSGPRFault)},
 	{Name: "gfx1101", Mach: 0x46, Gen: isa.GFX11, extra: feature.Of(feature.LargeVGPRFile)},
 	{Name: "gfx1102", Mach: 0x47, Gen: isa.GFX11, extra: feature.Of(feature.UserSGPRFault)},
@@ -44,10 +47,10 @@ var Processors = [...]Processor{
 	{Name: "gfx1151", Mach: 0x4a, Gen: isa.GFX115, extra: feature.Of(feature.LargeVGPRFile)},
 	{Name: "gfx1152", Mach: 0x55, Gen: isa.GFX115},
 	{Name: "gfx1153", Mach: 0x58, Gen: isa.GFX115},
-	{Name: "gfx11-generic", Mach: 0x54, Gen: isa.GFX11, Generic: true, extra: feature.Of(feature.UserSGPRFault)},
+	{Name: "gfx11-generic", Mach: 0x54, Gen: isa.GFX11, Generic: true, members: []string{"gfx110", "gfx115"}, extra: feature.Of(feature.UserSGPRFault)},
 	{Name: "gfx1200", Mach: 0x48, Gen: isa.GFX12},
 	{Name: "gfx1201", Mach: 0x4e, Gen: isa.GFX12},
-	{Name: "gfx12-generic", Mach: 0x59, Gen: isa.GFX12, Generic: true},
+	{Name: "gfx12-generic", Mach: 0x59, Gen: isa.GFX12, Generic: true, members: []string{"gfx120"}},
 }
 
 // ProcessorNamed returns the processor of that name, or nil.
@@ -58,6 +61,20 @@ func ProcessorNamed(name string) *Processor {
 		}
 	}
 	return nil
+}
+
+// Members returns the processors on which code for p runs: p alone, unless it is generic.
+func (p *Processor) Members() (members []*Processor) {
+	for i := range Processors {
+		m := &Processors[i]
+		if slices.ContainsFunc(p.members, func(prefix string) bool { return strings.HasPrefix(m.Name, prefix) }) {
+			members = append(members, m)
+		}
+	}
+	if members == nil {
+		return []*Processor{p}
+	}
+	return members
 }
 
 // Has reports whether the processor has the feature.

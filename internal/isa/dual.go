@@ -1,5 +1,7 @@
 package isa
 
+import "github.com/wavec-dev/wavec/internal/isa/feature"
+
 // A V_DUAL holds its X half in Dst[0], Src[0] and Src[1], and its Y half in
 // Dst[1], Src[2] and Src[3]. The constant of an FMAAK or FMAMK is in Offset,
 // and the mask of a CNDMASK is always VCC.
@@ -8,7 +10,7 @@ package isa
 func (op Op) CanPair(g Gen) bool { return op.FlagsOn(g)&pairsAsDual != 0 && op.On(g) }
 
 // Pair returns a V_DUAL that does what first and then second do, if the
-// hardware allows one. It exchanges sources where that avoids a bank conflict.
+// hardware gets one right. It exchanges sources where that avoids a conflict.
 func Pair(a Arch, first, second *Inst) (Inst, bool) {
 	if a.Wave64 || !fitsHalf(a.Gen, first) || !fitsHalf(a.Gen, second) ||
 		(first.Dst[0].Reg^second.Dst[0].Reg)&1 == 0 || second.reads(first.Dst[0]) {
@@ -26,7 +28,7 @@ func Pair(a Arch, first, second *Inst) (Inst, bool) {
 		if swaps&1 != 0 && !x.commuteHalf(a.Gen) || swaps&2 != 0 && !y.commuteHalf(a.Gen) {
 			continue
 		}
-		if pair, ok := join(&x, &y); ok && !pair.banksCollide(false) {
+		if pair, ok := join(&x, &y); ok && !pair.banksCollide(false) && (!a.Gen.Has(feature.DualInterlockFault) || !pair.SharesParity()) {
 			if _, err := Size(a, &pair); err == nil {
 				return pair, true
 			}
@@ -43,7 +45,12 @@ func (in *Inst) reads(o Operand) bool {
 	return in.Src[0].Overlaps(o) || in.Src[1].Overlaps(o) || in.Src[2].Overlaps(o)
 }
 
+// commuteHalf exchanges the ports of in's sources. A move becomes an addition to zero.
 func (in *Inst) commuteHalf(g Gen) bool {
+	if in.Op == V_MOV_B32 && in.Src[0].isVGPR() {
+		in.Op, in.Src[0], in.Src[1] = V_ADD_NC_U32, C(0), in.Src[0]
+		return true
+	}
 	if !in.Op.Info().Twin.CanPair(g) {
 		return false
 	}
@@ -131,6 +138,13 @@ func (in *Inst) banksCollide(relaxed bool) bool {
 		}
 	}
 	return false
+}
+
+// SharesParity reports whether the halves of a V_DUAL both have an even VGPR, or
+// both an odd one, in SRC0 or in VSRC1.
+func (in *Inst) SharesParity() bool {
+	same := func(x, y Operand) bool { return x.isVGPR() && y.isVGPR() && (x.Reg^y.Reg)&1 == 0 }
+	return same(in.Src[0], in.Src[2]) || same(in.Src[1], in.Src[3])
 }
 
 type dualLayout struct{ opcode, src0, src1 field }

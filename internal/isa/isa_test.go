@@ -233,10 +233,14 @@ func TestPair(t *testing.T) {
 		{gfx1100, "v_and_b32 v0, 1, v1", "v_mov_b32 v1, 0", "v_dual_mov_b32 v1, 0 :: v_dual_and_b32 v0, 1, v1"},
 		{gfx1100, "v_sub_f32 v0, v4, v5", "v_sub_f32 v1, v8, v9", "v_dual_subrev_f32 v0, v5, v4 :: v_dual_sub_f32 v1, v8, v9"},
 		{gfx1100, "v_fmaak_f32 v0, v2, v3, 1.5", "v_mov_b32 v1, 1.5", "v_dual_fmaak_f32 v0, v2, v3, 0x3fc00000 :: v_dual_mov_b32 v1, 0x3fc00000"},
+		{gfx1100, "v_mov_b32 v0, v4", "v_mov_b32 v1, v6", "v_dual_mov_b32 v0, v4 :: v_dual_add_nc_u32 v1, 0, v6"},
+		{gfx1100, "v_mul_f32 v0, v4, v5", "v_mul_f32 v1, v6, v7", "v_dual_mul_f32 v0, v5, v4 :: v_dual_mul_f32 v1, v6, v7"},
+		{gfx1200, "v_mul_f32 v0, v4, v8", "v_mul_f32 v1, v6, v10", "v_dual_mul_f32 v0, v4, v8 :: v_dual_mul_f32 v1, v6, v10"},
 		{gfx1200, "v_and_b32 v0, 1, v1", "v_mov_b32 v1, 0", ""},         // X would overwrite a source of Y
 		{gfx1100, "v_mov_b32 v0, 0", "v_mov_b32 v1, v0", ""},            // dependent
 		{gfx1100, "v_mov_b32 v0, 0", "v_mov_b32 v2, 0", ""},             // both even
-		{gfx1100, "v_mov_b32 v0, v4", "v_mov_b32 v1, v8", ""},           // one bank
+		{gfx1100, "v_mul_f32 v0, v4, v8", "v_mul_f32 v1, v12, v16", ""}, // one bank
+		{gfx1100, "v_mul_f32 v0, v4, v8", "v_mul_f32 v1, v6, v10", ""},  // one parity
 		{gfx1100, "v_mov_b32 v0, 100", "v_mov_b32 v1, 101", ""},         // two literals
 		{gfx1100, "v_and_b32 v0, 1, v2", "v_and_b32 v1, 1, v3", ""},     // neither can be X
 		{gfx1100, "v_mov_b32 v0, 0", "v_mul_f32 v1, -v2, v3", ""},       // a modifier

@@ -89,7 +89,7 @@ func (e *Emitter) attempt(src *mir.Func, reach int) (*Code, error) {
 		return nil, err
 	}
 	f, optimize := &e.f, src.Target.Optimize
-	hazards.MoveShiftAmounts(f)
+	hazards.AvoidErrata(f)
 	if optimize {
 		tighten.DropRepeats(f)
 		tighten.Pair(f)

@@ -61,7 +61,7 @@ func (e *Emitter) block(b *mir.Block) error {
 			load := e.real(in)
 			load.Kind |= listing.Exposed
 			e.f.Put(load)
-		case in.Mem.Order != ir.NotAtomic || in.Mem.Flags&(mir.Volatile|mir.NonTemporal) != 0:
+		case in.Mem.Order != ir.NotAtomic || in.Mem.Flags&(mir.Volatile|mir.NonTemporal) != 0 || in.Op.Is(isa.Store):
 			memmodel.Access(&e.f, e.real(in), in.Mem)
 		default:
 			e.f.Put(e.real(in))

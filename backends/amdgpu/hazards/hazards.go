@@ -1,7 +1,20 @@
 // Package hazards separates the instructions that the hardware does not keep
-// apart by itself. A hazard is a row: a first instruction, a second one that
-// must not follow too soon, and a remedy. The first instructions that are still
-// recent flow forwards over the graph, so a row holds across branches.
+// apart by itself, and works round errata.
+//
+// A hazard is a row of rules: a first instruction, a second one that must not
+// follow too soon, and a remedy. The first opens a window, which closes once the
+// longest gap has passed. The open windows are the facts of a forward data-flow
+// analysis, so a row holds across branches. On CDNA, for example,
+//
+//	v_readfirstlane_b32 s0, v0          ; opens VALUWriteSGPRVMEMRead, of 5 wait states
+//	s_cbranch_scc0 next                 ; 1 has passed
+//	next: global_load_dword v1, v2, s[0:1]
+//
+// gets an s_nop 3 before the load.
+//
+// The hardware knows nothing of functions, so a hazard also holds across a call
+// or a return. As in Mesa's ACO, and unlike in LLVM, a function closes its windows
+// before either.
 package hazards
 
 import (
@@ -10,17 +23,18 @@ import (
 	"github.com/wavec-dev/wavec/backends/amdgpu/listing"
 	"github.com/wavec-dev/wavec/internal/dense"
 	"github.com/wavec-dev/wavec/internal/isa"
+	"github.com/wavec-dev/wavec/internal/isa/feature"
 )
 
-// A threat is a rule's first instruction, while it can still do harm.
-type threat struct {
+// A window is a rule's first instruction, while a second can still come too soon.
+type window struct {
 	rule       *rule
 	first      *listing.Inst
 	age, marks uint8
 }
 
 type state struct {
-	threats []threat
+	windows []window
 	sgprs   sgprState
 }
 
@@ -55,10 +69,11 @@ func (p *Fixer) Run(f *listing.Func) {
 	p.entries, p.starts = slices.Grow(p.entries[:0], n)[:n], f.Number(p.starts)
 	p.fixes = dense.Zeroed(p.fixes, int(p.starts[n]))
 	for b := range p.entries {
-		p.entries[b] = state{threats: p.entries[b].threats[:0]}
+		p.entries[b] = state{windows: p.entries[b].windows[:0]}
 	}
 	if !f.Kernel {
 		p.entries[0].sgprs.read = allSGPRs
+		p.entries[0].windows = p.arrive(p.entries[0].windows)
 	}
 	f.Solve(p.visit, p.flow)
 	for b := range f.Blocks {
@@ -72,32 +87,46 @@ func (p *Fixer) reset(f *listing.Func) {
 	p.f, p.rules, p.firsts, p.clause = f, p.rules[:0], 0, clause{}
 	for i := range rules {
 		r := &rules[i]
-		if r.on>>t.Gen&1 != 0 && (t.Wave64 || !r.wave64) && f.Kinds&r.first != 0 && f.Kinds&r.second != 0 {
+		opens, matters := f.Kinds&r.first != 0 || r.atCalls == arriver, f.Kinds&r.second != 0 || r.atCalls == leaver && f.Kinds&leaves != 0
+		if opens && matters && t.Has(r.on) && (t.Wave64 || !r.wave64) {
 			p.rules, p.firsts = append(p.rules, r), p.firsts|r.first
 		}
 	}
-	p.tracksSGPRs = t.Gen == isa.GFX12 || rdna3>>t.Gen&1 != 0 && t.Wave64
+	p.tracksSGPRs = t.Has(feature.SGPRReadHazard) || t.Has(feature.MaskWriteHazard) && t.Wave64
+}
+
+// arrive adds the windows that another function may have left open.
+func (p *Fixer) arrive(open []window) []window {
+	for _, r := range p.rules {
+		if r.atCalls == arriver {
+			open = append(open, window{rule: r})
+		}
+	}
+	return open
 }
 
 func (p *Fixer) visit(b int32) {
-	p.threats, p.sgprs = append(p.threats[:0], p.entries[b].threats...), p.entries[b].sgprs
+	p.windows, p.sgprs = append(p.windows[:0], p.entries[b].windows...), p.entries[b].sgprs
 	fixes := p.fixes[p.starts[b]:]
 	for i, in := range p.f.Blocks[b].Insts {
 		var x fix
-		if len(p.threats) > 0 {
+		if len(p.windows) > 0 {
 			x = p.check(in)
 			p.pass(in.Kind, waitStates(in))
 		}
 		if in.Is(p.firsts) {
 			for _, r := range p.rules {
 				if in.Is(r.first) {
-					p.threats = append(p.threats, threat{rule: r, first: in})
+					p.windows = append(p.windows, window{rule: r, first: in})
 				}
 			}
 		}
+		if in.Is(listing.Call) {
+			p.windows = p.arrive(p.windows[:0])
+		}
 		switch {
 		case !p.tracksSGPRs:
-		case p.f.Target.Gen == isa.GFX12:
+		case p.f.Target.Has(feature.SGPRReadHazard):
 			x.before |= p.sgprs.stepReads(in)
 		default:
 			x.after = p.sgprs.stepMasks(in)
@@ -109,9 +138,9 @@ func (p *Fixer) visit(b int32) {
 func (p *Fixer) flow(to int32) bool {
 	entry := &p.entries[to]
 	changed := entry.sgprs.join(&p.sgprs)
-	for _, t := range p.threats {
-		if !slices.Contains(entry.threats, t) {
-			entry.threats, changed = append(entry.threats, t), true
+	for _, w := range p.windows {
+		if !slices.Contains(entry.windows, w) {
+			entry.windows, changed = append(entry.windows, w), true
 		}
 	}
 	return changed
@@ -119,27 +148,46 @@ func (p *Fixer) flow(to int32) bool {
 
 // check returns the remedies that in needs, and lets them take effect.
 func (p *Fixer) check(in *listing.Inst) (x fix) {
-	for _, t := range p.threats {
-		if !in.Is(t.rule.second) {
+	for _, w := range p.windows {
+		if !in.Is(w.rule.second | leaves) {
 			continue
 		}
-		if short := t.rule.gap(pair{p, t, in}) - int(t.age); short > 0 && t.rule.remedy == nops {
+		if short := (pair{p, w, in}).gap() - int(w.age); short > 0 && w.rule.remedy == nops {
 			x.nops = max(x.nops, uint8(short))
 		} else if short > 0 {
-			x.remedies |= t.rule.remedy
+			x.remedies |= w.rule.remedy
 		}
 	}
 	if x.nops > 0 {
 		p.pass(listing.Control, int(x.nops))
 	}
 	if x.remedies != 0 {
-		// Each of these cures every threat that asks for it.
-		p.threats = slices.DeleteFunc(p.threats, func(t threat) bool { return t.rule.remedy&x.remedies != 0 })
+		// Each of these closes every window that asks for it.
+		p.windows = slices.DeleteFunc(p.windows, func(w window) bool { return w.rule.remedy&x.remedies != 0 })
 	}
 	if x.remedies&drainVALU != 0 {
 		x.before = 1 << isa.VaVdst
 	}
 	return x
+}
+
+// gap returns the ticks that must lie between the two. If the second is a jump to
+// another function, it answers for whatever that may do first.
+func (p pair) gap() (ticks int) {
+	switch r := p.rule; {
+	case p.second.Is(r.second):
+		ticks = r.gap(p)
+	case r.atCalls == leaver:
+		ticks = int(r.longest)
+	}
+	switch {
+	case p.rule.clock != 0:
+	case p.second.Is(listing.Call):
+		ticks -= 2 // the jump, and the wait with which every function starts
+	case p.second.Is(listing.Return):
+		ticks--
+	}
+	return ticks
 }
 
 func waitStates(in *listing.Inst) int {
@@ -151,25 +199,25 @@ func waitStates(in *listing.Inst) int {
 
 const longestNop = 16
 
-// pass ages the threats by one instruction, and drops those that it ends.
+// pass ages the windows by one instruction, and drops those that it closes.
 func (p *Fixer) pass(kind listing.Kind, ticks int) {
-	kept := p.threats[:0]
-	for _, t := range p.threats {
-		r := t.rule
+	kept := p.windows[:0]
+	for _, w := range p.windows {
+		r := w.rule
 		switch {
-		case r.clock == everything:
-			t.age += uint8(ticks)
+		case r.clock == 0:
+			w.age += uint8(ticks)
 		case kind&r.clock != 0:
-			t.age++
+			w.age++
 		}
-		if kind&r.marks != 0 && t.marks < mostMarks {
-			t.marks++
+		if kind&r.marks != 0 && w.marks < mostMarks {
+			w.marks++
 		}
-		if t.age < r.life && kind&r.ends == 0 && (r.endingMarks == 0 || t.marks < r.endingMarks) {
-			kept = append(kept, t)
+		if w.age < r.longest && kind&r.ends == 0 && (r.endingMarks == 0 || w.marks < r.endingMarks) {
+			kept = append(kept, w)
 		}
 	}
-	p.threats = kept
+	p.windows = kept
 }
 
 func (p *Fixer) rewrite(b int) {
@@ -220,38 +268,4 @@ func (p *Fixer) putWait(w waitSet) {
 		}
 	}
 	p.f.Put(p.f.Immediate(isa.S_WAITCNT_DEPCTR, int32(d)))
-}
-
-// A clause is a run of memory instructions of one unit. After a page fault the
-// whole run may be replayed, so none of it may overwrite a source of any of it.
-type clause struct {
-	unit          listing.Kind
-	loads         bool
-	overlaps      bool
-	read, written listing.RegSet
-}
-
-// mustBreak adds in, and reports whether it has to start a new clause that
-// nothing separates from the old one yet.
-func (c *clause) mustBreak(in *listing.Inst, separated bool) bool {
-	unit := in.Kind & (listing.SMEM | listing.VMEM)
-	if unit == 0 {
-		c.unit = 0
-		return false
-	}
-	continues, own := unit == c.unit && !separated, listing.Overlap(in.Writes(), in.Reads())
-	breaks := continues && c.loads &&
-		(in.Is(listing.Stores) || own || c.overlaps || c.written.Meets(in.Reads()) || c.read.Meets(in.Writes()))
-	if breaks || !continues {
-		*c = clause{unit: unit}
-	}
-	c.overlaps = c.overlaps || own || c.read.Meets(in.Writes())
-	for _, run := range in.Reads() {
-		c.read.Add(run)
-	}
-	for _, run := range in.Writes() {
-		c.written.Add(run)
-		c.loads = true
-	}
-	return breaks
 }

@@ -3,41 +3,42 @@ package hazards
 import (
 	"github.com/wavec-dev/wavec/backends/amdgpu/listing"
 	"github.com/wavec-dev/wavec/internal/isa"
+	"github.com/wavec-dev/wavec/internal/isa/feature"
 )
 
 // A rule is a hazard between an instruction of the kind first and a later one
 // of the kind second.
 type rule struct {
-	on            generations
+	name, source  string
+	on            feature.Feature
 	wave64        bool
 	first, second listing.Kind
 	// gap returns how many ticks must pass between two particular instructions.
 	gap    func(pair) int
 	remedy remedy
 
-	// Each instruction of the kind clock is a tick, and none needs more than life.
-	clock listing.Kind
-	life  uint8
-	// One instruction of the kind ends removes the threat, and so do
+	// Each instruction of the kind clock is a tick, and no gap is longer than
+	// longest. Without a clock, the ticks are wait states.
+	clock   listing.Kind
+	longest uint8
+	// One instruction of the kind ends closes the window, and so do
 	// endingMarks, unless that is zero, of the kind marks.
 	ends, marks listing.Kind
 	endingMarks uint8
+
+	// atCalls says who keeps the two apart if a call or a return lies between them.
+	atCalls party
 }
 
-const (
-	everything = listing.Any // as a clock: wait states
-	mostMarks  = 3
-)
+const mostMarks = 3
 
-type generations uint8
+// A party is one side of a call or a return.
+type party uint8
 
 const (
-	cdna2 generations = 1 << isa.GFX90A
-	cdna4 generations = 1 << isa.GFX950
-	cdna3 generations = 1<<isa.GFX942 | cdna4
-	cdna              = cdna2 | cdna3
-	rdna3 generations = 1<<isa.GFX11 | 1<<isa.GFX115
-	rdna4 generations = 1 << isa.GFX12
+	leaver  party = iota // closes the window before it jumps
+	arriver              // takes the window to be open
+	nobody               // the calling convention leaves nothing there to read
 )
 
 // A remedy is what goes before the second instruction.
@@ -53,71 +54,160 @@ const (
 
 const (
 	valu, vmem, lds = listing.VALU, listing.VMEM, listing.LDS
-	// leaves stands for whatever another function starts or goes on with.
+	// leaves are the instructions after which another function runs.
 	leaves = listing.Call | listing.Return
+)
+
+// The sources. The names of functions are those of LLVM's GCNHazardRecognizer.cpp,
+// and the numbers those of llvm-project's pull requests.
+const (
+	waitTable   = "CDNA manuals, Manually Inserted Wait States"
+	matrixTable = "CDNA manuals, Dependency Resolution"
 )
 
 var rules = [...]rule{
 	// A scalar register that a VALU instruction wrote.
-	{on: cdna, first: listing.VALUToScalar, second: vmem, clock: everything, life: 5, gap: readsScalarOrExec},
-	{on: cdna, first: listing.VALUToScalar, second: listing.Lane, clock: everything, life: 4, gap: selectsLane},
-	{on: cdna, first: listing.VALUToScalar, second: listing.ReadsMask, clock: everything, life: 4, gap: scalesByVCC},
-	{on: cdna, first: listing.VALUToScalar, second: listing.ReadsZeroFlag, clock: everything, life: 5, gap: setsZeroFlag},
-	{on: cdna3, first: listing.VALUToScalar, second: valu, clock: everything, life: 2, gap: readsScalar},
-	{on: cdna, first: listing.VALUToExec, second: listing.DPP, clock: everything, life: 5, gap: always},
-	{on: cdna, first: listing.VALUToExec, second: listing.Matrix, clock: everything, life: 4, gap: always},
-	{on: cdna3, first: listing.VALUToExec, second: listing.Lane, clock: everything, life: 4, gap: always},
-	{on: cdna4, first: listing.VALUToExec, second: listing.Permlane, clock: everything, life: 4, gap: always},
+	{
+		name: "VALUWriteSGPRVMEMRead", source: waitTable + "; checkVMEMHazards", on: feature.ManualWaitStates,
+		first: listing.VALUToScalar, second: vmem, longest: 5, gap: readsScalarOrExec,
+	}, {
+		name: "VALUWriteSGPRLaneSelect", source: waitTable + "; checkRWLaneHazards", on: feature.ManualWaitStates,
+		first: listing.VALUToScalar, second: listing.Lane, longest: 4, gap: selectsLane,
+	}, {
+		name: "VALUWriteVCCDivFmas", source: waitTable + "; checkDivFMasHazards", on: feature.ManualWaitStates,
+		first: listing.VALUToScalar, second: listing.ReadsMask, longest: 4, gap: scalesByVCC, atCalls: nobody,
+	}, {
+		name: "VALUWriteMaskZeroFlagRead", source: waitTable, on: feature.ManualWaitStates,
+		first: listing.VALUToScalar, second: listing.ReadsZeroFlag, longest: 5, gap: setsZeroFlag,
+	}, {
+		name: "VALUWriteSGPRVALURead", source: waitTable + "; checkVALUHazards", on: feature.ForwardingHazards,
+		first: listing.VALUToScalar, second: valu, longest: 2, gap: readsScalar,
+	}, {
+		name: "VALUWriteExecDPP", source: waitTable + "; checkDPPHazards", on: feature.ManualWaitStates,
+		first: listing.VALUToExec, second: listing.DPP, longest: 5, gap: always,
+	}, {
+		name: "VALUWriteExecMFMA", source: matrixTable + "; checkMAIHazards90A", on: feature.ManualWaitStates,
+		first: listing.VALUToExec, second: listing.Matrix, longest: 4, gap: always,
+	}, {
+		name: "VALUWriteExecLaneAccess", source: waitTable + "; checkVALUHazards, checkPermlaneHazards", on: feature.ForwardingHazards,
+		first: listing.VALUToExec, second: listing.Lane | listing.Permlane, longest: 4, gap: always,
+	},
 
 	// A vector register that is not ready to be forwarded.
-	{on: cdna, first: valu | vmem | lds, second: listing.DPP, clock: everything, life: 2, gap: readsVector},
-	{on: cdna3, first: valu, second: listing.Lane, clock: everything, life: 1, gap: readsLane},
-	{on: cdna4, first: valu, second: listing.Permlane, clock: everything, life: 2, gap: readsVector},
-	{on: cdna3, first: listing.Trans, second: valu, clock: everything, life: 1, gap: readsOutsideTrans},
-	{on: cdna3, first: listing.PartialWrite, second: valu, clock: everything, life: 1, gap: touchesResult},
-	{on: cdna3, first: listing.PacksBytes, second: listing.PacksBytes, clock: everything, life: 1, gap: touchesResult},
-	{on: cdna, first: listing.Dot, second: valu | vmem | lds, clock: everything, life: 3, gap: usesDot},
+	{
+		name: "WriteVGPRDPPRead", source: waitTable + "; checkDPPHazards", on: feature.ManualWaitStates,
+		first: valu | vmem | lds, second: listing.DPP, longest: 2, gap: readsVector,
+	}, {
+		name: "VALUWriteVGPRReadlane", source: waitTable + "; checkVALUHazards", on: feature.ForwardingHazards,
+		first: valu, second: listing.Lane, longest: 1, gap: readsLane,
+	}, {
+		name: "VALUWriteVGPRPermlane", source: waitTable + "; checkPermlaneHazards", on: feature.ForwardingHazards,
+		first: valu, second: listing.Permlane, longest: 2, gap: readsVector,
+	}, {
+		name: "TransForwarding", source: waitTable + "; checkVALUHazards", on: feature.ForwardingHazards,
+		first: listing.Trans, second: valu, longest: 1, gap: readsOutsideTrans,
+	}, {
+		name: "DstSelForwarding", source: waitTable + "; getDstSelForwardingOperand, #100276, #118589, #140218", on: feature.ForwardingHazards,
+		first: listing.PartialWrite, second: valu, longest: 1, gap: touchesResult,
+	}, {
+		name: "ByteConversionForwarding", source: "CDNA 3 and 4 manuals, on 8-bit floats", on: feature.ForwardingHazards,
+		first: listing.PacksBytes, second: listing.PacksBytes, longest: 1, gap: touchesResult,
+	}, {
+		name: "DotResult", source: matrixTable + "; checkMAIVALUHazards", on: feature.ManualWaitStates,
+		first: listing.Dot, second: valu | vmem | lds, longest: 3, gap: usesDot,
+	},
 
 	// The data of a store of more than two registers, which is read late.
-	{on: cdna2, first: listing.WideStore, second: valu, clock: everything, life: 1, gap: overwritesData},
-	{on: cdna3, first: listing.WideStore, second: valu, clock: everything, life: 2, gap: overwritesData},
+	{
+		name: "WideStoreData", source: waitTable + "; checkVALUHazardsHelper, #197267", on: feature.ManualWaitStates,
+		first: listing.WideStore, second: valu, longest: 2, gap: overwritesData,
+	},
 
 	// Scalar state.
-	{on: cdna, first: listing.SetsMode, second: listing.SetsMode | listing.GetsMode, clock: everything, life: 2, gap: sameHardwareRegister},
-	{on: cdna, first: listing.WritesM0, second: listing.ReadsM0, clock: everything, life: 1, gap: readsM0Early},
-	{on: cdna, first: listing.WritesVCC, second: listing.ReadsVCCZ, life: 1, ends: listing.WritesVCC, gap: wroteHalfOfVCC, remedy: rewriteVCC},
-	{on: 1 << isa.GFX103, first: listing.FloatAtomic, second: listing.SetsMode, clock: everything, life: 3, ends: valu | listing.Wait, gap: setsDenormMode},
+	{
+		name: "SetregAccess", source: waitTable + "; checkGetRegHazards, checkSetRegHazards", on: feature.ManualWaitStates,
+		first: listing.SetsMode, second: listing.SetsMode | listing.GetsMode, longest: 2, gap: sameHardwareRegister,
+	}, {
+		name: "SALUWriteM0Read", source: waitTable + "; checkReadM0Hazards", on: feature.ManualWaitStates,
+		first: listing.WritesM0, second: listing.ReadsM0, longest: 1, gap: readsM0Early,
+	}, {
+		name: "StaleVCCZ", source: "VCCZWorkaround in LLVM's SIInsertWaitcnts.cpp", on: feature.ManualWaitStates,
+		first: listing.WritesVCC, second: listing.ReadsVCCZ, clock: listing.WritesVCC, longest: 1, gap: wroteHalfOfVCC,
+		remedy: rewriteVCC, atCalls: nobody,
+	}, {
+		name: "FPAtomicToDenormMode", source: "checkFPAtomicToDenormModeHazard", on: feature.DenormModeHazard,
+		first: listing.FloatAtomic, second: listing.SetsMode, longest: 3, ends: valu | listing.Wait, gap: setsDenormMode,
+	}, {
+		name: "WaveStateRead", source: "RDNA 4 manual, Specific Dependency Cases", on: feature.WaveStateReadHazard,
+		first: listing.SetsWaveState, second: listing.GetsMode, longest: 1, gap: always,
+	},
 
 	// MFMA.
-	{on: cdna, first: valu, second: listing.Matrix, clock: everything, life: 2, gap: feedsMatrix},
-	{on: cdna, first: listing.Matrix, second: listing.Matrix, clock: everything, life: longestMatrixGap, gap: matrixAfterMatrix},
-	{on: cdna, first: listing.Matrix, second: valu | vmem | lds | leaves, clock: everything, life: longestMatrixGap, gap: otherAfterMatrix},
-	{on: cdna2, first: valu, second: vmem | lds, clock: everything, life: 2, marks: listing.Matrix, gap: readsAcrossMatrix},
-
-	// RDNA3 and RDNA4.
-	{on: rdna3 | rdna4, first: listing.VALUToExec, second: listing.Permlane, clock: listing.Working, life: 1, gap: always, remedy: moveSource},
-	{on: rdna3 | rdna4, first: listing.Matrix, second: listing.Matrix, clock: valu, life: 1, gap: multipliesResult, remedy: idleVALU},
 	{
-		on: 1 << isa.GFX11, first: listing.Trans, second: valu | leaves, clock: valu, life: 6,
-		ends: listing.DrainsVALU, marks: listing.Trans, endingMarks: 2, gap: mayReadVector, remedy: drainVALU,
+		name: "VALUWriteVGPRMFMARead", source: matrixTable + "; checkMAIHazards90A", on: feature.ManualWaitStates,
+		first: valu, second: listing.Matrix, longest: 2, gap: feedsMatrix,
+	}, {
+		name: "MFMAAfterMFMA", source: matrixTable + "; getMFMAReadWaitStates, #218363", on: feature.ManualWaitStates,
+		first: listing.Matrix, second: listing.Matrix, longest: longestMatrixGap, gap: matrixAfterMatrix,
+		atCalls: nobody, // the next rule waits at least as long
+	}, {
+		name: "AccessAfterMFMA", source: matrixTable + "; checkMAIVALUHazards, #222040", on: feature.ManualWaitStates,
+		first: listing.Matrix, second: valu | vmem | lds | leaves, longest: longestMatrixGap, gap: otherAfterMatrix,
+	}, {
+		name: "DGEMMHidesVALUWrite", source: "checkMAIVALUHazards", on: feature.DGEMMWaitFault,
+		first: valu, second: vmem | lds, longest: 2, marks: listing.Matrix, gap: readsAcrossMatrix,
+		atCalls: nobody, // the jump would have to be the DGEMM
 	},
+
+	// RDNA 3 and 4.
 	{
-		on: rdna3, wave64: true, first: valu, second: valu, clock: valu, life: 8,
+		name: "VcmpxPermlane", source: "fixVcmpxPermlaneHazards; ACO", on: feature.PermlaneHazard,
+		first: listing.VALUToExec, second: listing.Permlane, clock: listing.Working, longest: 1, gap: always,
+		remedy: moveSource, atCalls: arriver,
+	}, {
+		name: "WMMAReadsResult", source: "RDNA 4 manual, Requirements for WMMA data hazards; fixWMMAHazards", on: feature.WMMAHazard,
+		first: listing.Matrix, second: listing.Matrix, clock: valu, longest: 1, gap: multipliesResult, remedy: idleVALU,
+	}, {
+		name: "VALUTransUse", source: "fixVALUTransUseHazard; ACO", on: feature.TransUseHazard,
+		first: listing.Trans, second: valu, clock: valu, longest: 6,
+		ends: listing.DrainsVALU, marks: listing.Trans, endingMarks: 2, gap: readsVector, remedy: drainVALU,
+	}, {
+		name: "VALUPartialForwarding", source: "fixVALUPartialForwardingHazard; ACO", on: feature.PartialForwardHazard, wave64: true,
+		first: valu, second: valu, clock: valu, longest: 8,
 		ends: listing.DrainsVALU, marks: listing.SALUToExec, gap: readsAcrossExec, remedy: drainVALU,
+	}, {
+		name: "VOPDReadsDPP", source: "ROCm/aotriton#183", on: feature.DualInterlockFault,
+		first: listing.DPP, second: listing.Dual, longest: DPPToDualGap, ends: listing.DrainsVALU, gap: readsVector, remedy: drainVALU,
 	},
 }
 
-// A pair is a threat and an instruction that it may harm.
+// DPPToDualGap is how many instructions must lie between a DPP instruction and a
+// V_DUAL that reads its result. The figure was found by trial on gfx1150.
+const DPPToDualGap = 26
+
+// Names returns the name of every hazard and erratum that this package remedies.
+func Names() []string {
+	names := []string{"VALUMaskWrite", "VALUReadSGPR", "SoftClause"} // sgprs.go and clause.go
+	for i := range rules {
+		names = append(names, rules[i].name)
+	}
+	for _, e := range errata {
+		names = append(names, e.name)
+	}
+	return names
+}
+
+// A pair is an open window and an instruction within it.
 type pair struct {
 	fixer *Fixer
-	threat
+	window
 	second *listing.Inst
 }
 
 // when returns the rule's full gap if the hazard is there.
 func (p pair) when(hazard bool) int {
 	if hazard {
-		return int(p.rule.life)
+		return int(p.rule.longest)
 	}
 	return 0
 }
@@ -137,8 +227,6 @@ func (p pair) writes(o isa.Operand) bool { return listing.RunOf(o).In(p.first.Wr
 func always(p pair) int      { return p.when(true) }
 func readsScalar(p pair) int { return p.when(feeds(p.first, p.second, true)) }
 func readsVector(p pair) int { return p.when(feeds(p.first, p.second, false)) }
-
-func mayReadVector(p pair) int { return max(readsVector(p), p.when(p.second.Is(leaves))) }
 
 func readsScalarOrExec(p pair) int {
 	return max(readsScalar(p), p.when(p.first.Is(listing.VALUToExec)))
@@ -175,6 +263,9 @@ func usesDot(p pair) int {
 
 func overwritesData(p pair) int {
 	gap := p.when(listing.RunOf(p.first.StoredData()).In(p.second.Writes()))
+	if !p.fixer.f.Target.Has(feature.ForwardingHazards) {
+		gap--
+	}
 	if p.first.Op.Format() == isa.MUBUF && p.first.Src[3].Kind == isa.Register {
 		gap-- // reading its offset takes a cycle
 	}
@@ -188,7 +279,7 @@ func sameHardwareRegister(p pair) int {
 }
 
 func readsM0Early(p pair) int {
-	return p.when(p.second.Is(listing.SALU|listing.Control) && !p.second.Is(listing.SetsMode))
+	return p.when(!p.second.Is(valu | listing.SetsMode))
 }
 
 // wroteHalfOfVCC holds because only a write of all of VCC updates VCCZ.
@@ -198,9 +289,7 @@ func wroteHalfOfVCC(p pair) int {
 
 func setsDenormMode(p pair) int { return p.when(p.second.Op == isa.S_DENORM_MODE) }
 
-func multipliesResult(p pair) int {
-	return p.when(p.writes(p.second.Src[0]) || p.writes(p.second.Src[1]))
-}
+func multipliesResult(p pair) int { return p.when(p.feedsFactor()) }
 
 // readsAcrossExec finds an instruction with one source from before a scalar
 // write of EXEC and another from after it, written at most two VALU
@@ -209,7 +298,7 @@ func readsAcrossExec(p pair) int {
 	if p.marks == 0 || !feeds(p.first, p.second, false) {
 		return 0
 	}
-	for _, later := range p.fixer.threats {
+	for _, later := range p.fixer.windows {
 		if later.rule == p.rule && later.first.Dst[0] != p.first.Dst[0] && (later.marks < p.marks || p.marks == mostMarks) &&
 			later.age <= 4 && later.age < p.age && p.age-later.age <= 3 && feeds(later.first, p.second, false) {
 			return p.when(true)

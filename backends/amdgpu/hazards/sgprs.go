@@ -5,9 +5,10 @@ import (
 	"github.com/wavec-dev/wavec/internal/isa"
 )
 
-// This file has the two hazards that no distance cures. In both, a VALU
-// instruction reads an SGPR, something overwrites it, and a later reader gets
-// the old value unless it waits for that write.
+// This file has the two hazards that no distance cures: VALUMaskWrite, from LLVM's
+// fixVALUMaskWriteHazard, and VALUReadSGPR, from its AMDGPUWaitSGPRHazards.cpp. In
+// both, a VALU instruction reads an SGPR, something overwrites it, and a later
+// reader gets the old value unless it waits for that write.
 
 // An sgprSet has a bit for each register below M0.
 type sgprSet [2]uint64
@@ -59,7 +60,7 @@ func valuWaits(regs sgprSet) (w waitSet) {
 	return w
 }
 
-// stepMasks follows RDNA3 in wave64, where the first read must be of a lane
+// stepMasks follows VALUMaskWrite, where the first read must be of a lane
 // mask. It returns the wait to put after in.
 func (s *sgprState) stepMasks(in *listing.Inst) waitSet {
 	switch {
@@ -84,7 +85,7 @@ func (s *sgprState) stepMasks(in *listing.Inst) waitSet {
 	return valuWaits(hit)
 }
 
-// stepReads follows RDNA4, where any read exposes the register's pair for good.
+// stepReads follows VALUReadSGPR, where any read exposes the register's pair for good.
 // It returns the wait to put before in.
 func (s *sgprState) stepReads(in *listing.Inst) (w waitSet) {
 	switch {

@@ -1,7 +1,6 @@
 package listing
 
 import (
-	"slices"
 	"strings"
 
 	"github.com/wavec-dev/wavec/internal/ir"
@@ -37,11 +36,12 @@ const (
 	Matrix
 	Dot
 	DPP
+	Dual
 	Lane // reads or writes a single lane
 	Permlane
 	ReadsMask    // a VALU instruction with a lane mask among its sources
 	PartialWrite // a VALU instruction that must move its result within the destination
-	PacksBytes   // converts to 8-bit floats, in either half of the destination
+	PacksBytes   // converts to floats of at most 8 bits, in a part of the destination
 	VALUToScalar // a VALU instruction that writes a scalar register
 	VALUToExec
 	SALUToExec
@@ -52,6 +52,7 @@ const (
 	ReadsZeroFlag // a VALU instruction with VCCZ or EXECZ among its sources
 	SetsMode      // changes a hardware register
 	GetsMode
+	SetsWaveState // its priority, or whether it is halted
 
 	Generic // a flat access, which may reach LDS
 	Stores  // a store or an atomic
@@ -182,6 +183,9 @@ func (in *Inst) noteReads(flags isa.Flags, mask int) {
 	}
 }
 
+// oddByte is the bit of OpSel with which a conversion writes byte 1 or 3.
+const oddByte = 1 << 2
+
 // refineKind adds the properties that depend on operands and modifiers.
 func (in *Inst) refineKind() {
 	for _, run := range in.Writes() {
@@ -194,10 +198,11 @@ func (in *Inst) refineKind() {
 		if in.DPP.Kind != isa.NoDPP {
 			in.Kind |= DPP
 		}
-		if in.Is(Verbatim) && slices.ContainsFunc(in.Src[:], isZeroFlag) { // only inline assembly names them
+		if (Run{isa.VCCZ, isa.ExecZ + 1}).In(in.Reads()) {
 			in.Kind |= ReadsZeroFlag
 		}
-		if in.SDWA.On && in.SDWA.Dst != isa.Dword && in.Dst[0].Reg.IsVGPR() || in.OpSel&isa.OpSelDst != 0 {
+		if in.SDWA.On && in.SDWA.Dst != isa.Dword && in.Dst[0].Reg.IsVGPR() || in.OpSel&isa.OpSelDst != 0 ||
+			in.Is(PacksBytes) && in.OpSel&oddByte != 0 {
 			in.Kind |= PartialWrite
 		}
 		if in.OpSelHi&1 != 0 && in.Op.Is(isa.HasOpSel) {
@@ -210,10 +215,6 @@ func (in *Inst) refineKind() {
 	case in.Op == isa.S_WAITCNT_DEPCTR && isa.Depctr(in.Offset).Get(isa.VaVdst) == 0:
 		in.Kind |= DrainsVALU
 	}
-}
-
-func isZeroFlag(o isa.Operand) bool {
-	return o.Kind == isa.Register && (o.Reg == isa.VCCZ || o.Reg == isa.ExecZ)
 }
 
 func scalarWriteKind(r isa.Reg, byVALU bool) (k Kind) {
@@ -243,7 +244,7 @@ func (in *Inst) StoredData() isa.Operand {
 
 var formatKinds = [...]Kind{
 	isa.SOP1: SALU, isa.SOP2: SALU, isa.SOPK: SALU, isa.SOPC: SALU, isa.SOPP: Control, isa.SMEM: SMEM,
-	isa.VOP1: VALU, isa.VOP2: VALU, isa.VOPC: VALU, isa.VOP3: VALU, isa.VOP3P: VALU, isa.VOPD: VALU,
+	isa.VOP1: VALU, isa.VOP2: VALU, isa.VOPC: VALU, isa.VOP3: VALU, isa.VOP3P: VALU, isa.VOPD: VALU | Dual,
 	isa.DS:     LDS | DrainsVALU,
 	isa.FLAT:   VMEM | DrainsVALU | MayBeScratch | Generic,
 	isa.GLOBAL: VMEM | DrainsVALU, isa.SCRATCH: VMEM | DrainsVALU | MayBeScratch,
@@ -262,9 +263,13 @@ var familyKinds = [...]struct {
 	kind   Kind
 }{
 	{"v_dot", Dot}, {"v_permlane", Permlane}, {"v_fma_mixhi", PartialWrite}, {"v_fma_mixlo", PartialWrite},
-	{"v_cvt_pk_fp8", PacksBytes}, {"v_cvt_pk_bf8", PacksBytes},
+	{"v_cvt_pk_fp8", PacksBytes}, {"v_cvt_pk_bf8", PacksBytes}, {"v_cvt_sr_fp8", PacksBytes}, {"v_cvt_sr_bf8", PacksBytes},
+	{"v_cvt_scalef32_pk_fp8", PacksBytes | PartialWrite}, {"v_cvt_scalef32_pk_bf8", PacksBytes | PartialWrite},
+	{"v_cvt_scalef32_sr_fp8", PacksBytes}, {"v_cvt_scalef32_sr_bf8", PacksBytes},
+	{"v_cvt_scalef32_pk_fp4", PacksBytes | PartialWrite}, {"v_cvt_scalef32_sr_pk_fp4", PacksBytes | PartialWrite},
 	{"v_readlane", Lane}, {"v_readfirstlane", Lane}, {"v_writelane", Lane}, {"v_div_fmas", ReadsMask},
 	{"s_setreg", SetsMode}, {"s_denorm_mode", SetsMode}, {"s_round_mode", SetsMode}, {"s_set_gpr_idx", SetsMode},
+	{"s_setprio", SetsWaveState}, {"s_sethalt", SetsWaveState},
 	{"s_getreg", GetsMode}, {"s_setpc", Return}, {"s_cbranch_vcc", ReadsVCCZ},
 }
 

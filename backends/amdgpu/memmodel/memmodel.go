@@ -108,16 +108,15 @@ func plain(f *listing.Func, in *listing.Inst, flags mir.MemFlags) {
 	if flags&mir.NonTemporal != 0 && (!volatile || m.separateHints) {
 		in.Cache |= m.nonTemporal[access]
 	}
-	if !volatile {
-		f.Put(in)
-		return
+	if volatile {
+		in.Cache |= m.volatile[access]
 	}
-	in.Cache |= m.volatile[access]
-	if access == store && m.drainsForSystemStore {
+	if access == store && m.drainsForSystemStore && in.Cache&isa.ScopeMask == isa.ScopeSystem {
 		putWait(f, all|1<<listing.ScalarCount)
 	}
-	f.Put(in)
-	putWait(f, completion(in))
+	if f.Put(in); volatile {
+		putWait(f, completion(in))
+	}
 }
 
 func accessOf(in *listing.Inst) access {

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/wavec-dev/wavec/backends/amdgpu/mir"
+	"github.com/wavec-dev/wavec/internal/isa/feature"
 )
 
 // coalescer merges the live ranges that phis, copies, tied operands and tuples
@@ -51,6 +52,7 @@ func (co *coalescer) coalesce() {
 func (co *coalescer) findPartners(insts []inst) {
 	const reach = 4
 	var single mir.Reg
+	var singleSources []member
 	singleAt := 0
 	for i := range insts {
 		in := &insts[i]
@@ -61,9 +63,22 @@ func (co *coalescer) findPartners(insts []inst) {
 		sources := co.members[co.operands[in.operands].members:def]
 		if r := co.members[def].value; single != mir.NoReg && i-singleAt <= reach && !slices.ContainsFunc(sources, func(m member) bool { return m.value == single }) {
 			co.bundles[co.bundleOf(r)].partner, co.bundles[co.bundleOf(single)].partner = int32(single), int32(r)
+			if co.f.Target.Has(feature.DualInterlockFault) {
+				co.partnerSources(sources, singleSources)
+			}
 			single = mir.NoReg
 		} else {
-			single, singleAt = r, i
+			single, singleSources, singleAt = r, sources, i
+		}
+	}
+}
+
+// partnerSources asks for opposite parities in the VGPRs that two halves read through one port.
+func (co *coalescer) partnerSources(xs, ys []member) {
+	for i := range min(len(xs), len(ys), 2) {
+		x, y := xs[i].value, ys[i].value
+		if bx, by := &co.bundles[co.bundleOf(x)], &co.bundles[co.bundleOf(y)]; x != y {
+			bx.partner, by.partner = cmp.Or(bx.partner, int32(y)), cmp.Or(by.partner, int32(x))
 		}
 	}
 }

@@ -3,41 +3,58 @@ package tighten
 import (
 	"slices"
 
+	"github.com/wavec-dev/wavec/backends/amdgpu/hazards"
 	"github.com/wavec-dev/wavec/backends/amdgpu/listing"
 	"github.com/wavec-dev/wavec/internal/isa"
+	"github.com/wavec-dev/wavec/internal/isa/feature"
 )
 
 // window is how far ahead an instruction looks for a partner.
-const window = 10
+const window = 16
 
 // immovable are the instructions that no VALU instruction moves across.
 const immovable = listing.Verbatim | listing.Control | listing.SetsMode | listing.GetsMode |
 	listing.SALUToExec | listing.VALUToExec | listing.Call | listing.Return | listing.ReadsM0
 
+// A pairer finds the pairs of one function.
+type pairer struct {
+	f   *listing.Func
+	now int // counts instructions
+	// settled is when each VGPR that a DPP instruction wrote becomes safe for a V_DUAL to read.
+	settled [isa.A0 - isa.V0]int
+}
+
 // Pair joins independent VALU instructions that lie close together into V_DUAL.
 func Pair(f *listing.Func) {
-	arch := f.Target.Arch()
-	if arch.Wave64 || !isa.V_DUAL.On(arch.Gen) {
+	if f.Target.Wave64 || !f.Target.Has(feature.DualIssue) {
 		return
 	}
+	p := pairer{f: f}
 	for b := range f.Blocks {
 		insts := f.Blocks[b].Insts
 		for i, in := range insts {
-			if in != nil && canPair(in, arch.Gen) {
-				pairFirst(f, insts[i:min(i+1+window, len(insts))])
+			if in == nil {
+				continue
+			}
+			if p.now++; p.canPair(in) {
+				p.pairFirst(insts[i:min(i+1+window, len(insts))])
+			} else if r := in.Dst[0].Reg; in.Is(listing.DPP) && r.IsVGPR() && f.Target.Has(feature.DualInterlockFault) {
+				p.settled[r-isa.V0] = p.now + hazards.DPPToDualGap + 1
 			}
 		}
 		f.Blocks[b].Insts = slices.DeleteFunc(insts, func(in *listing.Inst) bool { return in == nil })
 	}
 }
 
-func canPair(in *listing.Inst, gen isa.Gen) bool {
-	return in.Op.CanPair(gen) && !in.Is(listing.Verbatim) && in.Mods == isa.Mods{}
+// canPair leaves an instruction single if the pair would have to wait for DPP.
+func (p *pairer) canPair(in *listing.Inst) bool {
+	return in.Op.CanPair(p.f.Target.Gen) && !in.Is(listing.Verbatim) && in.Mods == isa.Mods{} &&
+		!slices.ContainsFunc(in.Reads(), func(run listing.Run) bool { return run.First.IsVGPR() && p.settled[run.First-isa.V0] > p.now })
 }
 
 // pairFirst finds a partner for insts[0], and leaves nil in the place of one of the two.
-func pairFirst(f *listing.Func, insts []*listing.Inst) {
-	first, arch := insts[0], f.Target.Arch()
+func (p *pairer) pairFirst(insts []*listing.Inst) {
+	first := insts[0]
 	sinks := true // first can move down to here
 	for i := 1; i < len(insts); i++ {
 		second := insts[i]
@@ -47,9 +64,9 @@ func pairFirst(f *listing.Func, insts []*listing.Inst) {
 		case second.Is(immovable):
 			return
 		}
-		if (first.Dst[0].Reg^second.Dst[0].Reg)&1 != 0 && canPair(second, arch.Gen) && !first.Writes()[0].In(second.Reads()) {
+		if (first.Dst[0].Reg^second.Dst[0].Reg)&1 != 0 && p.canPair(second) && !first.Writes()[0].In(second.Reads()) {
 			rises := canRise(second, insts[1:i])
-			if (rises || sinks) && join(f, first, second) {
+			if (rises || sinks) && join(p.f, first, second) {
 				if insts[i] = nil; !rises {
 					insts[0], insts[i] = nil, first
 				}

@@ -1,6 +1,7 @@
 package checker
 
 import (
+	"regexp"
 	"slices"
 
 	"github.com/wavec-dev/wavec/internal/hsaco"
@@ -36,6 +37,16 @@ func spacedBy(longest int, trigger func(*inst) bool, distance func(g isa.Gen, fi
 	}
 }
 
+// alone makes the rule that no instruction is faulty.
+func alone(faulty func(*inst) bool) func(*Function, *inst) *inst {
+	return func(_ *Function, in *inst) *inst {
+		if faulty(in) {
+			return in
+		}
+		return nil
+	}
+}
+
 func writesVector(in *inst) bool     { return in.writes.meet(vectors) }
 func valuWritesScalar(in *inst) bool { return in.valu() && in.writes.meet(scalars) }
 func valuWritesVector(in *inst) bool { return in.valu() && in.writes.meet(vectors) }
@@ -45,51 +56,52 @@ func readsLane(in *inst) bool        { return in.is(isa.V_READLANE_B32, isa.V_RE
 func swapsLanes(in *inst) bool       { return in.is(isa.V_PERMLANE16_SWAP_B32, isa.V_PERMLANE32_SWAP_B32) }
 
 var cdnaRules = []rule{
-	{"memory reads an SGPR from the vector ALU", cdna, spaced(5, valuWritesScalar, func(a, b *inst) bool {
+	{"VALUWriteSGPRVMEMRead: memory reads an SGPR from the vector ALU", cdna, spaced(5, valuWritesScalar, func(a, b *inst) bool {
 		return b.vmem() && (a.writes.meetIn(scalars, b.reads) || a.writes.overlap(exec) && len(b.reads) > 0)
 	})},
-	{"a lane is selected by an SGPR from the vector ALU", cdna, spaced(4, valuWritesScalar, func(a, b *inst) bool {
+	{"VALUWriteSGPRLaneSelect: a lane is selected by an SGPR from the vector ALU", cdna, spaced(4, valuWritesScalar, func(a, b *inst) bool {
 		return b.is(isa.V_READLANE_B32, isa.V_WRITELANE_B32) && a.writes.overlap(b.Src[1])
 	})},
-	{"v_div_fmas reads a new VCC", cdna, spaced(4, valuWritesScalar, func(a, b *inst) bool {
+	{"VALUWriteVCCDivFmas: v_div_fmas reads a new VCC", cdna, spaced(4, valuWritesScalar, func(a, b *inst) bool {
 		return b.is(isa.V_DIV_FMAS_F32, isa.V_DIV_FMAS_F64) && a.writes.overlap(vcc)
 	})},
-	{"VCCZ or EXECZ is read as data", cdna, spaced(5, valuWritesScalar, func(a, b *inst) bool {
+	{"VALUWriteMaskZeroFlagRead: VCCZ or EXECZ is read as data", cdna, spaced(5, valuWritesScalar, func(a, b *inst) bool {
 		return b.valu() && (a.writes.overlap(vcc) && b.reads.overlap(isa.R(isa.VCCZ, 1)) || a.writes.overlap(exec) && b.reads.overlap(isa.R(isa.ExecZ, 1)))
 	})},
-	{"VCCZ is stale after a write of half of VCC", cdna, staleVCCZ},
-	{"DPP reads a new VGPR", cdna, spaced(2, writesVector, func(a, b *inst) bool {
+	{"StaleVCCZ: VCCZ is stale after a write of half of VCC", cdna, staleVCCZ},
+	{"WriteVGPRDPPRead: DPP reads a new VGPR", cdna, spaced(2, writesVector, func(a, b *inst) bool {
 		return b.DPP.Kind != isa.NoDPP && a.writes.meetIn(vectors, b.reads)
 	})},
-	{"DPP follows a vector write of EXEC", cdna, spaced(5, valuWritesExec, func(_, b *inst) bool { return b.DPP.Kind != isa.NoDPP })},
-	{"a hardware register was just set", cdna, spaced(2, setsHardwareReg, func(a, b *inst) bool {
+	{"VALUWriteExecDPP: DPP follows a vector write of EXEC", cdna, spaced(5, valuWritesExec, func(_, b *inst) bool { return b.DPP.Kind != isa.NoDPP })},
+	{"SetregAccess: a hardware register was just set", cdna, spaced(2, setsHardwareReg, func(a, b *inst) bool {
 		return (setsHardwareReg(b) || b.Op == isa.S_GETREG_B32) && a.Offset&63 == b.Offset&63
 	})},
-	{"M0 was just set", cdna, spaced(1, func(in *inst) bool { return in.salu() && in.writes.overlap(m0) }, func(_, b *inst) bool {
-		return b.named("s_movrel") || b.is(isa.S_SENDMSG, isa.S_SENDMSGHALT)
+	{"SALUWriteM0Read: M0 was just set", cdna, spaced(1, func(in *inst) bool { return in.salu() && in.writes.overlap(m0) }, func(_, b *inst) bool {
+		return b.named("s_movrel") || b.is(isa.S_SENDMSG, isa.S_SENDMSGHALT) || b.vmem() && b.reads.overlap(m0) || b.named("ds_gws")
 	})},
-	{"a wide store's data is overwritten", on(isa.GFX90A), spaced(1, storesWide, overwritesData)},
-	{"a wide store's data is overwritten", fromCDNA3, spaced(2, storesWide, overwritesData)},
-	{"a transcendental result is forwarded", fromCDNA3, spaced(1, (*inst).trans, func(a, b *inst) bool {
+	{"WideStoreData: a wide store's data is overwritten", on(isa.GFX90A), spaced(1, storesWide, overwritesData)},
+	{"WideStoreData: a wide store's data is overwritten", fromCDNA3, spaced(2, storesWide, overwritesData)},
+	{"TransForwarding: a transcendental result is forwarded", fromCDNA3, spaced(1, (*inst).trans, func(a, b *inst) bool {
 		return b.valu() && !b.trans() && a.writes.meet(b.reads)
 	})},
-	{"a shifted result is forwarded", fromCDNA3, spaced(1, shiftsResult, func(a, b *inst) bool {
-		return b.valu() && (b.reads.overlap(a.Dst[0]) || b.writes.overlap(a.Dst[0]))
-	})},
-	{"the vector ALU reads an SGPR that it just wrote", fromCDNA3, spaced(2, valuWritesScalar, func(a, b *inst) bool {
+	{"DstSelForwarding: a shifted result is forwarded", fromCDNA3, spaced(1, shiftsResult, touchesResult)},
+	{"VALUWriteSGPRVALURead: the vector ALU reads an SGPR that it just wrote", fromCDNA3, spaced(2, valuWritesScalar, func(a, b *inst) bool {
 		return b.valu() && a.writes.meetIn(scalars, b.reads)
 	})},
-	{"a lane is read from a new VGPR", fromCDNA3, spaced(1, valuWritesVector, func(a, b *inst) bool {
+	{"VALUWriteVGPRReadlane: a lane is read from a new VGPR", fromCDNA3, spaced(1, valuWritesVector, func(a, b *inst) bool {
 		return readsLane(b) && a.writes.overlap(b.Src[0])
 	})},
-	{"a lane access follows a vector write of EXEC", fromCDNA3, spaced(4, valuWritesExec, func(_, b *inst) bool {
+	{"VALUWriteExecLaneAccess: a lane access follows a vector write of EXEC", fromCDNA3, spaced(4, valuWritesExec, func(_, b *inst) bool {
 		return readsLane(b) || swapsLanes(b) || b.Op == isa.V_WRITELANE_B32
 	})},
-	{"lanes of a new VGPR are swapped", on(isa.GFX950), spaced(2, valuWritesVector, func(a, b *inst) bool {
+	{"VALUWriteVGPRPermlane: lanes of a new VGPR are swapped", on(isa.GFX950), spaced(2, valuWritesVector, func(a, b *inst) bool {
 		return swapsLanes(b) && a.writes.meet(b.reads)
 	})},
-	{"a 64-bit shift takes its amount from the last allocated VGPR", on(isa.GFX90A), shiftByLastVGPR},
-	{"a clause cannot be replayed", replays, spoiledClause(llvmReach)},
+	{"Shift64HighReg: a 64-bit shift takes its amount from the last allocated VGPR", on(isa.GFX90A), shiftByLastVGPR},
+	{"CvtFP8VOP1: an 8-bit float is widened without SDWA", on(isa.GFX942), alone(func(in *inst) bool {
+		return in.is(isa.V_CVT_F32_FP8, isa.V_CVT_F32_BF8) && !in.SDWA.On && in.DPP.Kind == isa.NoDPP
+	})},
+	{"SoftClause: a clause cannot be replayed", replays, spoiledClause(llvmReach)},
 }
 
 // staleVCCZ finds a branch on VCCZ, which only a write of all of VCC brings up to date.
@@ -112,6 +124,20 @@ func storesWide(in *inst) bool {
 	return exposed && in.stores() && storeData(in).N > 2
 }
 
+func storesWideAtAnyOffset(in *inst) bool {
+	return in.Op.Format() == isa.MUBUF && in.stores() && storeData(in).N > 2
+}
+
+func touchesResult(first, in *inst) bool {
+	return in.valu() && (in.reads.overlap(first.Dst[0]) || in.writes.overlap(first.Dst[0]))
+}
+
+// writesPart finds what shiftsResult does not, because LLVM 22 overlooks some of it.
+func writesPart(in *inst) bool {
+	const byteSelect = 0b1100
+	return in.named("v_fma_mixlo") || in.named("v_fma_mixhi") || packsBytes(in) && (in.OpSel&byteSelect != 0 || in.named("v_cvt_scalef32_sr_pk_fp4"))
+}
+
 func overwritesData(store, in *inst) bool { return in.valu() && in.writes.overlap(storeData(store)) }
 
 // shiftsResult reports whether a result lands in part of its register. Like
@@ -125,7 +151,9 @@ func shiftsResult(in *inst) bool {
 
 // packsBytes reports whether in converts to 8-bit floats, whose result is not
 // forwarded to a conversion into the rest of its register.
-func packsBytes(in *inst) bool { return in.is(isa.V_CVT_PK_FP8_F32, isa.V_CVT_PK_BF8_F32) }
+func packsBytes(in *inst) bool { return in.named("v_cvt") && narrowing.MatchString(in.Op.String()) }
+
+var narrowing = regexp.MustCompile(`_(fp8|bf8|fp4)_(f32|f16|bf16)$`)
 
 // shiftByLastVGPR finds a shift whose amount ends a block of eight VGPRs, if
 // nothing shows that the wave has the next block.

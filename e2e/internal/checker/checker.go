@@ -4,8 +4,10 @@
 // It judges the compiler's inserters, so it shares nothing with them but the
 // decoder. They carry a summary forwards from block to block; this package
 // starts at each instruction that leaves something unfinished, and follows
-// every path until that is over. Its facts come from AMD's ISA manuals, Mesa's
-// README-ISA.md and LLVM's hazard recognisers.
+// every path until that is over. Its facts come from AMD's ISA manuals, Mesa's ACO
+// and LLVM's hazard recognisers. It names generations itself, and does not trust
+// the features that the compiler gives them. A rule's text starts with the name
+// that its hazard has in package hazards.
 package checker
 
 import (
@@ -17,6 +19,7 @@ import (
 
 	"github.com/wavec-dev/wavec/internal/hsaco"
 	"github.com/wavec-dev/wavec/internal/isa"
+	"github.com/wavec-dev/wavec/internal/isa/feature"
 )
 
 // A rule is one way in which an instruction can endanger later ones.
@@ -33,15 +36,24 @@ var (
 	allRules    = slices.Concat(rules, strictRules)
 )
 
-// strictRules are those that llc's code breaks now and then.
+// strictRules are those that the code of LLVM 22 breaks now and then.
 var strictRules = []rule{
-	{"a long clause cannot be replayed", replays, spoiledClause(math.MaxInt)},
-	{"a load overwrites its own address", replays, overwritesAddress},
-	{"halves from both sides of a change of EXEC are forwarded", rdna3Wave64, partialForwarding(readsTogether)},
-	{"the first pass overwrites an SGPR of the second", rdnaWave64, overwritesScalar},
-	{"8-bit floats are converted into one register back to back", fromCDNA3, spaced(1, packsBytes, func(a, b *inst) bool {
+	{"SoftClause: a long clause cannot be replayed", replays, spoiledClause(math.MaxInt)},
+	{"SoftClause: a load overwrites its own address", replays, overwritesAddress},
+	{"VALUPartialForwarding: halves from both sides of a change of EXEC are forwarded", rdna3Wave64, partialForwarding(readsTogether)},
+	{"Wave64SGPROverwrite: the first pass overwrites an SGPR of the second", rdnaWave64, overwritesScalar},
+	{"ByteConversionForwarding: 8-bit floats are converted into one register back to back", fromCDNA3, spaced(1, packsBytes, func(a, b *inst) bool {
 		return packsBytes(b) && a.writes.meet(b.writes)
 	})},
+	{"DstSelForwarding: a result in part of a register is forwarded", fromCDNA3, spaced(1, writesPart, touchesResult)},
+	{"WideStoreData: a buffer store's data is overwritten", fromCDNA3, spaced(1, storesWideAtAnyOffset, overwritesData)},
+	{"Shift64HighReg: a 64-bit shift takes its amount from the last allocated VGPR", fromCDNA3, shiftByLastVGPR},
+	{"MFMAAfterMFMA: a different MFMA goes on with the accumulator", fromCDNA3, spacedBy(18, (*inst).matrix, changeOfMFMA)},
+	{"VOPDInterlock: a pair reads two VGPRs of one parity through one port", rdna3, lostInterlock},
+	{"VOPDReadsDPP: a pair reads the result of DPP", rdna3, pairAfterDPP},
+	{"WaveStateRead: the wave's state was just set", on(isa.GFX12), spaced(1, setsWaveState, func(_, b *inst) bool { return b.Op == isa.S_GETREG_B32 })},
+	{"VcmpxPermlane: v_permlane may follow another function's v_cmpx", fromRDNA3, permuteOnArrival},
+	{"another function may run into a hazard", always, openAtJump},
 }
 
 // A Complaint is a pair of instructions that breaks a rule on some path.
@@ -77,7 +89,7 @@ func Functions(codeObject []byte) ([]*Function, error) {
 	if err != nil {
 		return nil, err
 	}
-	wave64 := object.Target.CDNA() || len(object.Kernels) > 0 && !object.Kernels[0].Descriptor.Wave32
+	wave64 := !object.Target.Has(feature.Wave32) || len(object.Kernels) > 0 && !object.Kernels[0].Descriptor.Wave32
 	var functions []*Function
 	for _, symbol := range object.Symbols {
 		if symbol.Type != elf.STT_FUNC {
@@ -103,7 +115,22 @@ func (f *Function) Complaints() []Complaint { return f.complaints(rules) }
 // Hazards is Complaints without those about waits for memory.
 func (f *Function) Hazards() []Complaint { return f.complaints(hazardRules) }
 
+// Strictly returns all that CheckStrictly would complain of.
+func (f *Function) Strictly() []Complaint { return f.complaints(allRules) }
+
+// complaints judges code for a generic processor as each generation would run it.
 func (f *Function) complaints(rules []rule) (found []Complaint) {
+	onMember := *f
+	for i, member := range f.Target.Members() {
+		if i == 0 || member.Gen != onMember.Target.Gen {
+			onMember.Target.Processor = member
+			found = append(found, onMember.breaches(rules)...)
+		}
+	}
+	return found
+}
+
+func (f *Function) breaches(rules []rule) (found []Complaint) {
 	for _, r := range rules {
 		if !r.applies(f) {
 			continue

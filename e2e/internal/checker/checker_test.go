@@ -34,7 +34,7 @@ func assemble(t *testing.T, processor, code string) (f *Function, marks string) 
 	t.Helper()
 	processor, wave64 := strings.CutSuffix(processor, " wave64")
 	f = &Function{Wave64: wave64, Target: hsaco.Target{Processor: hsaco.ProcessorNamed(processor)}, Kernel: !strings.HasSuffix(code, "s[30:31]")}
-	if f.Target.CDNA() {
+	if cdna(f) {
 		f.Wave64, f.Target.XNACK = true, hsaco.Any
 	}
 	lines := strings.Split(code, "; ")

@@ -24,6 +24,11 @@ func (in *inst) samples() bool {
 	return in.named("image_sample") || in.named("image_gather") || in.Op == isa.IMAGE_GET_LOD
 }
 
+// sharesVMCnt reports whether stores count with loads, and flat accesses end in any order.
+func sharesVMCnt(gen isa.Gen) bool {
+	return gen == isa.GFX90A || gen == isa.GFX942 || gen == isa.GFX950
+}
+
 // counts reports whether the counter goes up for an instruction.
 func (c counter) counts(gen isa.Gen, in *inst) bool {
 	switch c {
@@ -37,13 +42,13 @@ func (c counter) counts(gen isa.Gen, in *inst) bool {
 	if !in.vmem() || gen == isa.GFX12 && in.samples() {
 		return false
 	}
-	return len(in.writes) > 0 || in.Op == isa.GLOBAL_INV || gen.IsCDNA() && in.stores()
+	return len(in.writes) > 0 || in.Op == isa.GLOBAL_INV || sharesVMCnt(gen) && in.stores()
 }
 
 // queues reports whether an instruction that the counter counts ends in turn
 // with the others that queue.
 func (c counter) queues(gen isa.Gen, in *inst) bool {
-	return c != scalarCounter && (in.Op.Format() != isa.FLAT || !gen.IsCDNA())
+	return c != scalarCounter && (in.Op.Format() != isa.FLAT || !sharesVMCnt(gen))
 }
 
 // limit returns how many operations an instruction lets stay in flight.

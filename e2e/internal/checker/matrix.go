@@ -7,12 +7,13 @@ import (
 )
 
 var matrixRules = []rule{
-	{"an MFMA reads a new VGPR", cdna, spaced(2, func(in *inst) bool { return in.valu() && !in.matrix() && !isDot(in) },
+	{"VALUWriteVGPRMFMARead: an MFMA reads a new VGPR", cdna, spaced(2, func(in *inst) bool { return in.valu() && !in.matrix() && !isDot(in) },
 		func(a, b *inst) bool { return b.matrix() && a.writes.meet(b.reads) })},
-	{"an MFMA follows a vector write of EXEC", cdna, spaced(4, valuWritesExec, func(_, b *inst) bool { return b.matrix() })},
-	{"a dot product is not finished", cdna, spaced(3, isDot, needsDot)},
-	{"an MFMA is not finished", cdna, spacedBy(20, (*inst).matrix, afterMFMA)},
-	{"a double MFMA hides a VGPR's write from a memory access", on(isa.GFX90A), hiddenWrite},
+	{"VALUWriteExecMFMA: an MFMA follows a vector write of EXEC", cdna, spaced(4, valuWritesExec, func(_, b *inst) bool { return b.matrix() })},
+	{"DotResult: a dot product is not finished", cdna, spaced(3, isDot, needsDot)},
+	{"MFMAAfterMFMA: an MFMA is not finished", cdna, spacedBy(20, (*inst).matrix, betweenMFMAs)},
+	{"AccessAfterMFMA: an MFMA is not finished", cdna, spacedBy(20, (*inst).matrix, afterMFMA)},
+	{"DGEMMHidesVALUWrite: a double MFMA hides a VGPR's write from a memory access", on(isa.GFX90A), hiddenWrite},
 }
 
 func isDot(in *inst) bool { return in.named("v_dot") }
@@ -46,29 +47,69 @@ func mfmaOf(g isa.Gen, in *inst) mfma {
 	case m.double:
 		m.passes = 4
 	}
-	if blocks := strings.Contains(name, "b_"); g != isa.GFX90A && m.xdl && !blocks {
+	if blocks := strings.Contains(name, "b_"); g != isa.GFX90A && m.xdl && !blocks && !multipliesBytes(in) {
 		m.passes /= 2
 	}
 	return m
 }
 
-// afterMFMA returns the wait states that must lie between an MFMA and in.
+// multipliesBytes reports whether an MFMA with a choice of formats has one of 8 bits.
+func multipliesBytes(in *inst) bool {
+	return strings.Contains(in.Op.String(), "_f8f6f4") && (in.Matrix.CBSZ <= 1 || in.Matrix.BLGP <= 1)
+}
+
+func isSparse(in *inst) bool { return in.named("v_smfmac") || in.named("v_swmmac") }
+
+// addend returns matrix C.
+func addend(in *inst) isa.Operand {
+	if isSparse(in) {
+		return in.Dst[0]
+	}
+	return in.Src[2]
+}
+
+// factors returns matrices A and B, with their index or scales.
+func factors(in *inst) (r registers) {
+	r.add(in.Src[:2]...)
+	r.add(in.Src[3:]...)
+	if isSparse(in) {
+		r.add(in.Src[2])
+	}
+	return r
+}
+
+// betweenMFMAs returns the wait states that must lie between an MFMA and in, if that is one too.
+func betweenMFMAs(g isa.Gen, first, in *inst) int {
+	switch m, result := mfmaOf(g, first), first.Dst[0]; {
+	case !in.matrix():
+	case factors(in).overlap(result):
+		return m.untilRead(g)
+	case result.Overlaps(addend(in)):
+		return m.untilAccumulated(g, mfmaOf(g, in), result == addend(in))
+	}
+	return 0
+}
+
+// changeOfMFMA holds because only the same operation is forwarded a whole accumulator.
+func changeOfMFMA(g isa.Gen, first, in *inst) int {
+	if !in.matrix() || in.Op == first.Op || addend(in) != first.Dst[0] {
+		return 0
+	}
+	return mfmaOf(g, first).untilAccumulated(g, mfmaOf(g, in), false)
+}
+
+// afterMFMA returns the wait states that must lie between an MFMA and any other instruction.
 func afterMFMA(g isa.Gen, first, in *inst) (n int) {
 	m, result := mfmaOf(g, first), first.Dst[0]
 	need := func(applies bool, states int) {
-		if applies {
+		if applies && !in.matrix() {
 			n = max(n, states)
 		}
-	}
-	if in.matrix() {
-		need(result.Overlaps(in.Src[0]) || result.Overlaps(in.Src[1]), m.untilRead(g))
-		need(result.Overlaps(in.Src[2]), m.untilAccumulated(g, mfmaOf(g, in), result == in.Src[2]))
-		return n
 	}
 	need(in.reads.overlap(result) && (in.valu() || !m.double), m.untilRead(g))
 	need(in.reads.overlap(result) && m.double && !in.valu(), m.passes/4*9)
 	need(in.writes.overlap(result), m.untilWritten(g))
-	need(in.writes.overlap(first.Src[2]) && m.xdl, m.passes-1)
+	need(in.writes.overlap(addend(first)) && m.xdl, m.passes-1)
 	need(in.is(isa.V_FMA_F64, isa.V_FMAC_F64) && m.double, 2)
 	return n
 }

@@ -6,21 +6,27 @@ import (
 	"github.com/wavec-dev/wavec/internal/isa"
 )
 
-var fromRDNA3 = on(isa.GFX11, isa.GFX115, isa.GFX12)
+var (
+	rdna3     = on(isa.GFX11, isa.GFX115)
+	fromRDNA3 = on(isa.GFX11, isa.GFX115, isa.GFX12)
+)
 
 func rdnaWave64(f *Function) bool  { return f.Wave64 && !cdna(f) }
-func rdna3Wave64(f *Function) bool { return f.Wave64 && on(isa.GFX11, isa.GFX115)(f) }
+func rdna3Wave64(f *Function) bool { return f.Wave64 && rdna3(f) }
 
 var rdnaRules = []rule{
-	{"the denormal mode changes under a float atomic", on(isa.GFX103), denormAfterAtomic},
-	{"v_permlane follows v_cmpx", fromRDNA3, permuteAfterCompare},
-	{"a WMMA multiplies the last one's result", fromRDNA3, chainedWMMA},
-	{"VGPRs are freed without an s_nop", fromRDNA3, bareDealloc},
-	{"a 64-bit multiply-add overwrites a source", on(isa.GFX11), overlappingMad},
-	{"a transcendental result is not ready", on(isa.GFX11), transcendentalUse},
-	{"VGPRs from both sides of a change of EXEC are forwarded", rdna3Wave64, partialForwarding(readsApart)},
-	{"a lane mask is rewritten and read", rdna3Wave64, maskRewrite},
-	{"an SGPR that the vector ALU has read is rewritten and read", on(isa.GFX12), sgprRewrite},
+	{"FPAtomicToDenormMode: the denormal mode changes under a float atomic", on(isa.GFX103), denormAfterAtomic},
+	{"VcmpxPermlane: v_permlane follows v_cmpx", fromRDNA3, permuteAfterCompare},
+	{"WMMAReadsResult: a WMMA multiplies the last one's result", fromRDNA3, chainedWMMA},
+	{"DeallocWithoutNop: VGPRs are freed without an s_nop", fromRDNA3, bareDealloc},
+	{"MADIntraFwd: a 64-bit multiply-add overwrites a source", on(isa.GFX11), overlappingMad},
+	{"VALUTransUse: a transcendental result is not ready", on(isa.GFX11), transcendentalUse},
+	{"VALUPartialForwarding: VGPRs from both sides of a change of EXEC are forwarded", rdna3Wave64, partialForwarding(readsApart)},
+	{"VALUMaskWrite: a lane mask is rewritten and read", rdna3Wave64, maskRewrite},
+	{"VALUReadSGPR: an SGPR that the vector ALU has read is rewritten and read", on(isa.GFX12), sgprRewrite},
+	{"VOPDDependence: X overwrites a source of Y", on(isa.GFX12), alone(func(in *inst) bool {
+		return in.Op == isa.V_DUAL && registers(in.Src[2:4]).overlap(in.Dst[0])
+	})},
 }
 
 func denormAfterAtomic(f *Function, first *inst) *inst {
@@ -42,11 +48,45 @@ func permuteAfterCompare(f *Function, first *inst) *inst {
 	return until(f, first, func(in *inst) verdict { return judge(in.named("v_permlane"), in.valu() && in.Op != isa.V_NOP) })
 }
 
+// permuteOnArrival finds a v_permlane with no vector instruction since the entry or a call.
+func permuteOnArrival(f *Function, first *inst) *inst {
+	if !first.call() && (first != f.code[0] || f.Kernel) {
+		return nil
+	}
+	return until(f, first, func(in *inst) verdict { return judge(in.named("v_permlane"), in.valu() && in.Op != isa.V_NOP) })
+}
+
+func setsWaveState(in *inst) bool { return in.named("s_setprio") || in.named("s_sethalt") }
+
+// lostInterlock finds a pair whose SRC0 fields, or whose VSRC1 fields, name VGPRs of
+// one parity, unless every vector result has just been waited for.
+func lostInterlock(f *Function, first *inst) *inst {
+	if first.drains(isa.VaVdst) {
+		return nil
+	}
+	clash := func(x, y isa.Operand) bool { return vectors.overlap(x) && vectors.overlap(y) && x.Reg%2 == y.Reg%2 }
+	return until(f, first, func(in *inst) verdict {
+		return judge(in.Op == isa.V_DUAL && (clash(in.Src[0], in.Src[2]) || clash(in.Src[1], in.Src[3])), true)
+	})
+}
+
+const dppSettles = 26 // wait states
+
+func pairAfterDPP(f *Function, first *inst) *inst {
+	if first.DPP.Kind == isa.NoDPP {
+		return nil
+	}
+	return follow(f, first, 0, func(in *inst, elapsed int) (int, verdict) {
+		elapsed += in.waitStates()
+		return elapsed, judge(in.Op == isa.V_DUAL && first.writes.meetIn(vectors, in.reads), elapsed >= dppSettles || settlesVGPRs(in))
+	})
+}
+
 func chainedWMMA(f *Function, first *inst) *inst {
 	if !first.matrix() {
 		return nil
 	}
-	return until(f, first, func(in *inst) verdict { return judge(in.matrix() && first.writes.meet(in.Src[:2]), in.valu()) })
+	return until(f, first, func(in *inst) verdict { return judge(in.matrix() && first.writes.meet(factors(in)), in.valu()) })
 }
 
 func bareDealloc(f *Function, first *inst) *inst {

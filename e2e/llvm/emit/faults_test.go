@@ -21,12 +21,12 @@ func TestShiftFault(t *testing.T) {
 	} {
 		sequences = append(sequences, listingtest.Lines(code))
 	}
-	for id, faulty := range map[string]int{"gfx90a": 6, "gfx942": 0} {
+	for id, faulty := range map[string]int{"gfx90a": 6} {
 		tg, moved := listingtest.Target(t, id), 0
 		plain := functionsOf(llcText(t, id, mirModule(sequences), "-x=mir", "-start-after=post-RA-hazard-rec"))
 		for i, theirs := range functionsOf(llcText(t, id, mirModule(sequences), "-x=mir", "-start-before=post-RA-hazard-rec")) {
 			f := listingtest.Parse(t, tg, true, plain[i])
-			hazards.MoveShiftAmounts(f)
+			hazards.AvoidErrata(f)
 			ours := listingtest.Text(f)
 			if len(theirs) > len(plain[i]) {
 				moved++

@@ -13,6 +13,7 @@ import (
 	"github.com/wavec-dev/wavec/e2e/internal/checker"
 	"github.com/wavec-dev/wavec/e2e/internal/tools"
 	"github.com/wavec-dev/wavec/internal/isa"
+	"github.com/wavec-dev/wavec/internal/isa/feature"
 )
 
 const (
@@ -136,7 +137,7 @@ func hazardsIn(t *testing.T, tg *target.Target, lines []string) []checker.Compla
 // nothing reads, which it does not look for.
 func mendsUnreadMask(tg *target.Target, lines []string) bool {
 	code := strings.Join(lines, ";")
-	return tg.Wave64 && tg.Gen != isa.GFX12 && maskWait.MatchString(code) && !strings.HasSuffix(code, maskReader+";s_endpgm")
+	return tg.Wave64 && tg.Has(feature.MaskWriteHazard) && maskWait.MatchString(code) && !strings.HasSuffix(code, maskReader+";s_endpgm")
 }
 
 // maskReader ends the rows that rewrite a mask.
@@ -243,7 +244,7 @@ func TestRandomHazards(t *testing.T) {
 	}
 	for _, id := range ids {
 		tg, pool := listingtest.Target(t, id), common+"smov exec_lo -1; cmpxonly; permlane V V"
-		if tg.CDNA() {
+		if tg.Has(feature.ManualWaitStates) {
 			pool = common + "smov64 exec -1; cmpx; sdwa V V; smov m0 0; sendmsg"
 		}
 		choices := map[string][]string{
