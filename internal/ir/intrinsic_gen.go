@@ -411,6 +411,8 @@ const (
 	AMDSwmmacI3216x16x32Iu8                  // llvm.amdgcn.swmmac.i32.16x16x32.iu8
 	AMDSwmmacI3216x16x32Iu4                  // llvm.amdgcn.swmmac.i32.16x16x32.iu4
 	AMDSwmmacI3216x16x64Iu4                  // llvm.amdgcn.swmmac.i32.16x16x64.iu4
+	AMDSBarrierSignal                        // llvm.amdgcn.s.barrier.signal
+	AMDSBarrierWait                          // llvm.amdgcn.s.barrier.wait
 	UMulHi                                   // the high half of a product
 	SMulHi                                   // llvm.wavec.smulhi
 	AMDFfbh                                  // leading zeros; -1 for zero
@@ -852,6 +854,8 @@ var intrinsics = [NumIntrinsics]intrinsicInfo{
 	{"amdgcn.swmmac.i32.16x16x32.iu8", "r135", []Slot{SlotBits, Slot(I1) | Immediate, SlotBits, Slot(I1) | Immediate, SlotBits, SlotBits, SlotAnyInt, Slot(I1) | Immediate}, Convergent, Divergent},
 	{"amdgcn.swmmac.i32.16x16x32.iu4", "r135", []Slot{SlotBits, Slot(I1) | Immediate, SlotBits, Slot(I1) | Immediate, SlotBits, SlotBits, SlotAnyInt, Slot(I1) | Immediate}, Convergent, Divergent},
 	{"amdgcn.swmmac.i32.16x16x64.iu4", "r135", []Slot{SlotBits, Slot(I1) | Immediate, SlotBits, Slot(I1) | Immediate, SlotBits, SlotBits, SlotAnyInt, Slot(I1) | Immediate}, Convergent, Divergent},
+	{"amdgcn.s.barrier.signal", "", []Slot{Slot(Void), Slot(I32) | Immediate}, Effect | Convergent, LikeOperands},
+	{"amdgcn.s.barrier.wait", "", []Slot{Slot(Void), Slot(I16) | Immediate}, Effect | Convergent, LikeOperands},
 	{"wavec.umulhi", "", []Slot{SlotInt, SlotInt, SlotInt}, Lanewise, LikeOperands},
 	{"wavec.smulhi", "", []Slot{SlotInt, SlotInt, SlotInt}, Lanewise, LikeOperands},
 	{"wavec.ffbh", "", []Slot{Slot(I32), SlotInt}, Lanewise, LikeOperands},
@@ -1077,6 +1081,8 @@ var intrinsicsByName = [...]Intrinsic{
 	AMDReadLane,
 	AMDRsq,
 	AMDSBarrier,
+	AMDSBarrierSignal,
+	AMDSBarrierWait,
 	AMDSGetpc,
 	AMDSGetreg,
 	AMDSMemrealtime,

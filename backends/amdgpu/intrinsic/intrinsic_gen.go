@@ -312,6 +312,8 @@ var rows = [ir.NumIntrinsics]Row{
 	ir.AMDSwmmacI3216x16x32Iu8:        {Ops: []isa.Op{isa.V_SWMMAC_I32_16X16X32_IU8}, Roles: []Role{{Neg, "0"}, {Source, "0"}, {Neg, "1"}, {Source, "1"}, {Old, ""}, {Source, "2"}, {Clamp, ""}}, Legal: true},
 	ir.AMDSwmmacI3216x16x32Iu4:        {Ops: []isa.Op{isa.V_SWMMAC_I32_16X16X32_IU4}, Roles: []Role{{Neg, "0"}, {Source, "0"}, {Neg, "1"}, {Source, "1"}, {Old, ""}, {Source, "2"}, {Clamp, ""}}, Legal: true},
 	ir.AMDSwmmacI3216x16x64Iu4:        {Ops: []isa.Op{isa.V_SWMMAC_I32_16X16X64_IU4}, Roles: []Role{{Neg, "0"}, {Source, "0"}, {Neg, "1"}, {Source, "1"}, {Old, ""}, {Source, "2"}, {Clamp, ""}}, Legal: true},
+	ir.AMDSBarrierSignal:              {Ops: []isa.Op{isa.S_BARRIER_SIGNAL}, Roles: []Role{{Source, "0"}}, Legal: true},
+	ir.AMDSBarrierWait:                {Ops: []isa.Op{isa.S_BARRIER_WAIT}, Roles: []Role{{Imm, ""}}, Legal: true},
 	ir.UMulHi:                         {Ops: []isa.Op{isa.V_MUL_HI_U32}, Scalar: isa.S_MUL_HI_U32, Roles: []Role{{Source, "0"}, {Source, "1"}}, Legal: true},
 	ir.SMulHi:                         {Ops: []isa.Op{isa.V_MUL_HI_I32}, Scalar: isa.S_MUL_HI_I32, Roles: []Role{{Source, "0"}, {Source, "1"}}, Legal: true},
 	ir.AMDFfbh:                        {Ops: []isa.Op{isa.V_CLZ_I32_U32}, Scalar: isa.S_CLZ_I32_U32, Roles: []Role{{Source, "0"}}, Legal: true},

@@ -174,19 +174,9 @@ var counterWaits = [...]isa.Op{
 	isa.S_WAIT_LOADCNT, isa.S_WAIT_STORECNT, isa.S_WAIT_SAMPLECNT, isa.S_WAIT_BVHCNT, isa.S_WAIT_EXPCNT, isa.S_WAIT_DSCNT, isa.S_WAIT_KMCNT,
 }
 
-// waveControl serves GFX12's waits and the two halves of its barrier.
+// waveControl serves GFX12's waits.
 func (c *hardwareCall) waveControl(name string) {
 	c.require(c.Type(c.v) == ir.Void)
-	if name == "barrier.signal" || name == "barrier.wait" {
-		if c.choose(isa.S_BARRIER_SIGNAL); int16(c.constant()) != -1 {
-			c.fail("%s is only supported for the workgroup's barrier, -1", c.name)
-		}
-		// Signalling as late as this is safe, and analyses know the whole barrier.
-		if name == "barrier.wait" {
-			c.Intrinsic(ir.AMDSBarrier, ir.Void)
-		}
-		return
-	}
 	i := slices.IndexFunc(counterWaits[:], func(op isa.Op) bool { return op.String() == "s_"+strings.ReplaceAll(name, ".", "_") })
 	c.require(i >= 0)
 	c.choose(counterWaits[i])

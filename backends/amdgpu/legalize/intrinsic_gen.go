@@ -63,6 +63,8 @@ func expansionOf(id ir.Intrinsic) (none func(*lowerer, value)) {
 		return (*lowerer).scaledProduct
 	case ir.AMDWmmaF1616x16x16F16Tied, ir.AMDWmmaBf1616x16x16Bf16Tied:
 		return (*lowerer).keepOtherHalves
+	case ir.AMDSBarrierSignal, ir.AMDSBarrierWait:
+		return (*lowerer).workgroupBarrier
 	}
 	return none
 }

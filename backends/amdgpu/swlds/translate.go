@@ -102,16 +102,13 @@ const (
 )
 
 func barrierSides(f *ir.Func, v ir.Value) int {
-	if f.Inst(v).Intrinsic() == ir.AMDSBarrier {
+	switch f.Inst(v).Intrinsic() {
+	case ir.AMDSBarrier:
 		return arrives | waits
-	}
-	if callee := f.Callee(v); callee != nil {
-		switch callee.Name {
-		case "llvm.amdgcn.s.barrier.signal", "llvm.amdgcn.s.barrier.signal.isfirst":
-			return arrives
-		case "llvm.amdgcn.s.barrier.wait":
-			return waits
-		}
+	case ir.AMDSBarrierSignal:
+		return arrives
+	case ir.AMDSBarrierWait:
+		return waits
 	}
 	return 0
 }

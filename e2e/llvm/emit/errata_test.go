@@ -14,6 +14,7 @@ import (
 	"github.com/wavec-dev/wavec/e2e/internal/checker"
 	"github.com/wavec-dev/wavec/e2e/internal/compiler"
 	"github.com/wavec-dev/wavec/e2e/internal/tools"
+	"github.com/wavec-dev/wavec/emulator"
 	"github.com/wavec-dev/wavec/internal/hsaco"
 	"github.com/wavec-dev/wavec/internal/isa"
 )
@@ -192,6 +193,21 @@ func TestErrataInKernels(t *testing.T) {
 			if !regexp.MustCompile(c.want).MatchString(text.String()) {
 				t.Errorf("%s on %s lacks %s:\n%s", c.file, id, c.want, &text)
 			}
+		}
+	}
+}
+
+// TestSplitBarrier has one wave wait, between its signal and its wait, for what another does after the barrier.
+func TestSplitBarrier(t *testing.T) {
+	source, err := os.ReadFile("testdata/split_barrier.ll")
+	tools.Check(t, err)
+	for _, mode := range compiler.Modes {
+		object, err := mode.Compile(source, "gfx1200")
+		tools.Check(t, err)
+		module, flag := must[*emulator.Module](t)(emulator.Load(object)), make([]byte, 4)
+		launch := emulator.Launch{Kernel: "k", Grid: [3]uint32{64}, Block: [3]uint32{64}, Args: []emulator.Arg{emulator.Pointer(module.NewBuffer(flag))}}
+		if must[emulator.Stats](t)(module.Run(t.Context(), launch)); flag[0] != 1 {
+			t.Errorf("%s: the flag is %d, want 1", mode.Name, flag[0])
 		}
 	}
 }

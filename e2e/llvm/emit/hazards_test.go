@@ -1,6 +1,7 @@
 package emit_test
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
 	"slices"
@@ -210,9 +211,15 @@ func TestMatrixHazards(t *testing.T) {
 		names, ops := mfmaNames(listingtest.Target(t, id))
 		line := func(i, dst, factor, sum int) string {
 			regs := func(first int, o isa.OperandInfo) string {
-				return fmt.Sprintf("v[%d:%d]", first, first+o.Regs(true)-1)
+				return fmt.Sprintf("v[%d:%d]", first, first+cmp.Or(o.Regs(true), 8)-1) // 8 where the format decides, here FP8
 			}
 			info := ops[i].Info()
+			if ops[i].Is(isa.Tied) { // a sparse product adds to its destination
+				if sum < 128 {
+					dst = sum
+				}
+				return strings.Join([]string{names[i], regs(dst, info.Dst[0]), regs(factor, info.Src[0]), regs(factor, info.Src[1]), "v250"}, " ")
+			}
 			return strings.Join([]string{names[i], regs(dst, info.Dst[0]), regs(factor, info.Src[0]), regs(sum, info.Src[2])}, " ")
 		}
 		var sequences, mixedChains [][]string

@@ -74,7 +74,15 @@ var registerPattern = regexp.MustCompile(`\b(?:([sva])(?:(\d+)|\[(\d+):(\d+)\])|
 func mirLine(line string) string {
 	words := strings.Fields(line)
 	form, ok := forms[words[0]]
-	if !ok {
+	switch {
+	case ok:
+	case strings.HasPrefix(words[0], "V_SMFMAC"):
+		form = "%0 = " + words[0] + " %1, %2, %3, 0, 0, %0, MODE, EXEC"
+	case strings.HasPrefix(words[0], "V_MFMA_SCALE"):
+		form = "%0 = " + words[0] + " %1, %1, %2, 0, 0, v250, v251, 0, 0, MODE, EXEC"
+	case strings.Contains(words[0], "F8F6F4"):
+		form = "%0 = " + words[0] + " %1, %1, %2, 0, 0, MODE, EXEC"
+	default:
 		form = "%0 = " + words[0] + " %1, %1, %2, 0, 0, 0, MODE, EXEC"
 	}
 	for i, operand := range words[1:] {
@@ -141,6 +149,11 @@ func mfmaNames(tg *target.Target) (names []string, ops []isa.Op) {
 		}
 		name := strings.ToUpper(op.String())
 		switch {
+		case op.Is(isa.Tied):
+			names, ops = append(names, name+"_e64"), append(ops, op)
+			continue
+		case strings.HasSuffix(name, "F8F6F4"):
+			name += "_f8_f8"
 		case op.On(isa.GFX90A):
 			name = strings.ToUpper(op.NameOn(isa.GFX90A))
 		case strings.HasSuffix(name, "_XF32"), strings.HasSuffix(name, "_I8") && op.On(isa.GFX942):

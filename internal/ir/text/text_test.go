@@ -78,7 +78,7 @@ func TestIntrinsicNames(t *testing.T) {
 	for name, want := range map[string]ir.Intrinsic{
 		"fabs": ir.FAbs, "fabs.v2bf16": ir.FAbs, "memcpy.inline.p0.p0.i64": ir.MemcpyInline,
 		"amdgcn.sad.u8": ir.AMDSadU8, "amdgcn.s.sendmsg.rtn.i32": ir.AMDSSendmsgRtn,
-		"amdgcn.s.barrier.signal": ir.NotIntrinsic, "amdgcn.fdot2.f16.f16": ir.NotIntrinsic,
+		"amdgcn.s.barrier.signal": ir.AMDSBarrierSignal, "amdgcn.fdot2.f16.f16": ir.NotIntrinsic,
 		"amdgcn.permlane16.var": ir.NotIntrinsic, "amdgcn.rsq.clamp.f32": ir.NotIntrinsic,
 	} {
 		m, err := text.Parse("in.ll", []byte("define void @f() { call void @llvm."+name+"() ret void }"))
