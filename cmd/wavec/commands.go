@@ -38,6 +38,7 @@ var commands = [...]command{
 	{"test", "Run a kernel on the emulator and check its buffers.", fresh[testCommand]},
 	{"bundle", "Put code objects into an offload bundle.", fresh[bundleCommand]},
 	{"embed", "Turn a file into an array for C and C++.", fresh[embedCommand]},
+	{"links", "Make a folder in which clang finds wavec as its lld, and print clang's flags.", fresh[linksCommand]},
 	{"targets", "List the processors, with their wave size and target-ID features.", fresh[targetsCommand]},
 	{"passes", "List the passes, with the flags that take their names.", fresh[passesCommand]},
 	{"version", "Print wavec's version.", fresh[versionCommand]},

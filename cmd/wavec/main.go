@@ -15,6 +15,7 @@ import (
 	"github.com/wavec-dev/wavec/internal/diag"
 	"github.com/wavec-dev/wavec/internal/parallel"
 	"github.com/wavec-dev/wavec/toolchain"
+	"github.com/wavec-dev/wavec/toolchain/lld"
 )
 
 // Exit statuses.
@@ -34,11 +35,16 @@ type streams struct {
 func main() {
 	delayFirstCollection()
 	parallel.GrowStack()
-	os.Exit(run(os.Args[1:], &streams{os.Stdin, os.Stdout, os.Stderr}))
+	program := dispatch
+	if lld.IsName(os.Args[0]) {
+		program = linkAsLLD
+	}
+	os.Exit(run(program, os.Args[1:], &streams{os.Stdin, os.Stdout, os.Stderr}))
 }
 
-func run(args []string, std *streams) int {
-	err := diag.Guard("", "", func() error { return dispatch(args, std) })
+// run returns the exit status of a program, whose error it prints.
+func run(program func([]string, *streams) error, args []string, std *streams) int {
+	err := diag.Guard("", "", func() error { return program(args, std) })
 	if err == nil {
 		return exitDone
 	}

@@ -11,7 +11,7 @@ import (
 )
 
 func TestMain(m *testing.M) {
-	testscript.Main(m, map[string]func(){"wavec": main})
+	testscript.Main(m, map[string]func(){"wavec": main, "lld": main, "ld.lld": main})
 }
 
 // TestScripts runs the scripts in testdata/script. In them, $TESTDATA and

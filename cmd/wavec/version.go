@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"runtime"
 	"runtime/debug"
@@ -14,12 +15,13 @@ type versionCommand struct{}
 func (versionCommand) define(*flagSet) {}
 
 func (versionCommand) Run(std *streams) error {
-	version := "(devel)"
-	if info, ok := debug.ReadBuildInfo(); release != "" {
-		version = release
-	} else if ok && info.Main.Version != "" {
-		version = info.Main.Version
-	}
-	_, err := fmt.Fprintf(std.out, "wavec %s %s %s/%s\n", version, runtime.Version(), runtime.GOOS, runtime.GOARCH)
+	_, err := fmt.Fprintf(std.out, "wavec %s %s %s/%s\n", version(), runtime.Version(), runtime.GOOS, runtime.GOARCH)
 	return err
+}
+
+func version() string {
+	if info, ok := debug.ReadBuildInfo(); ok && release == "" {
+		return cmp.Or(info.Main.Version, "(devel)")
+	}
+	return cmp.Or(release, "(devel)")
 }

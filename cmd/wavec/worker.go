@@ -5,34 +5,54 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"runtime"
 	"strings"
+	"sync"
+
+	"golang.org/x/sync/errgroup"
 )
 
 // workerFlag is how Bazel starts a persistent worker.
 const workerFlag = "--persistent_worker"
 
+type workRequest struct {
+	Arguments []string `json:"arguments"`
+	ID        int      `json:"requestId"`
+}
+
+type workResponse struct {
+	ExitCode int    `json:"exitCode"`
+	Output   string `json:"output"`
+	ID       int    `json:"requestId"`
+}
+
 // serve runs one command for each request of Bazel's JSON worker protocol, until
 // its input ends. A sandbox and a process cost more than most compilations do.
+// Requests that have an ID are multiplexed: they overlap, and end in any order.
 func serve(std *streams) error {
 	requests, responses := json.NewDecoder(std.in), json.NewEncoder(std.out)
+	// Between requests almost nothing is live, and the collector would run at every few megabytes.
+	defer runtime.KeepAlive(make([]byte, firstCollection/2))
+	var responding sync.Mutex
+	var running errgroup.Group
+	running.SetLimit(runtime.GOMAXPROCS(0))
 	for {
-		var request struct {
-			Arguments []string `json:"arguments"`
-			ID        int      `json:"requestId"`
-		}
+		var request workRequest
 		if err := requests.Decode(&request); errors.Is(err, io.EOF) {
-			return nil
+			return running.Wait()
 		} else if err != nil {
-			return fmt.Errorf("cannot read a work request: %w", err)
+			return errors.Join(fmt.Errorf("cannot read a work request: %w", err), running.Wait())
 		}
-		var printed strings.Builder
-		status := run(request.Arguments, &streams{strings.NewReader(""), &printed, &printed})
-		response := struct {
-			ExitCode int    `json:"exitCode"`
-			Output   string `json:"output"`
-			ID       int    `json:"requestId"`
-		}{status, printed.String(), request.ID}
-		if err := responses.Encode(response); err != nil {
+		answer := func() error {
+			var printed strings.Builder
+			status := run(dispatch, request.Arguments, &streams{strings.NewReader(""), &printed, &printed})
+			responding.Lock()
+			defer responding.Unlock()
+			return responses.Encode(workResponse{status, printed.String(), request.ID})
+		}
+		if request.ID != 0 {
+			running.Go(answer)
+		} else if err := answer(); err != nil {
 			return err
 		}
 	}

@@ -36,6 +36,7 @@ var needs = []struct {
 	{`(?m)^bazel `, (*shell).useBazel},
 	{`(?m)^WAVEC_E2E_BAZEL=1 `, (*shell).needBazel},
 	{`(?m)^(clang|llc|llvm-mc|ld\.lld|mlir-opt) `, (*shell).useLLVM},
+	{`(?m)^(clang\+\+|cmake) `, (*shell).useROCm},
 	{`\$LIBS`, (*shell).useDeviceLibs},
 }
 
@@ -144,6 +145,18 @@ func (s *shell) skipUnless(ok bool, what string) {
 func (s *shell) useLLVM() {
 	tools.Need(s.t, tools.Clang, tools.LLC, tools.MC, tools.LLD)
 	s.prelude += `for name in clang llc llvm-mc ld.lld mlir-opt mlir-translate; do eval "$name() { $name-22 \"\$@\"; }"; done` + "\n"
+}
+
+// useROCm has clang++ and CMake find HIP.
+func (s *shell) useROCm() {
+	s.skipUnless(tools.Full(), "WAVEC_E2E_FULL=1")
+	tools.Need(s.t, tools.Clang, "cmake", "make")
+	env, err := tools.HIPEnvironment()
+	tools.Check(s.t, err)
+	for name, value := range env {
+		s.export(name, value)
+	}
+	s.prelude += `clang++() { $HIPCXX $HIPFLAGS "$@"; }` + "\n"
 }
 
 func (s *shell) useDeviceLibs() {

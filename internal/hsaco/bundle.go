@@ -60,19 +60,28 @@ func BundleRoom(objects []BundleEntry) int {
 
 // Unbundle returns the AMDGPU code objects in one of clang's offload bundles.
 // Any other file is returned as the only one.
-func Unbundle(file []byte) ([][]byte, error) {
+func Unbundle(file []byte) (objects [][]byte, err error) {
+	entries, err := BundleEntries(file)
+	for _, entry := range entries {
+		objects = append(objects, entry.Data)
+	}
+	return objects, err
+}
+
+// BundleEntries is Unbundle, with the target IDs that the bundle gives.
+func BundleEntries(file []byte) ([]BundleEntry, error) {
 	if bytes.HasPrefix(file, []byte("CCOB")) {
 		return nil, errors.New("compressed offload bundles are not supported")
 	}
 	table, ok := bytes.CutPrefix(file, []byte(bundleMagic))
 	if !ok {
-		return [][]byte{file}, nil
+		return []BundleEntry{{Data: file}}, nil
 	}
 	damaged := errors.New("damaged offload bundle: it is cut short")
 	if len(table) < 8 {
 		return nil, damaged
 	}
-	var objects [][]byte
+	var objects []BundleEntry
 	count, table := binary.LittleEndian.Uint64(table), table[8:]
 	for range count {
 		var entry struct{ Offset, Size, IDSize uint64 }
@@ -81,7 +90,7 @@ func Unbundle(file []byte) ([][]byte, error) {
 			return nil, damaged
 		}
 		if id := string(table[n:][:entry.IDSize]); strings.Contains(id, "-amdgcn-") {
-			objects = append(objects, file[entry.Offset:][:entry.Size])
+			objects = append(objects, BundleEntry{id[max(strings.Index(id, "gfx"), 0):], file[entry.Offset:][:entry.Size]})
 		}
 		table = table[n:][entry.IDSize:]
 	}
