@@ -126,7 +126,7 @@ func (s *Selector) atomic(v ir.Value, in *ir.Inst) {
 	if returns || op == ops.localReturning || op == isa.GLOBAL_ATOMIC_CSUB_U32 {
 		old = s.m.NewTuple(mir.VGPR, n)
 	}
-	s.access(op, old, s.addressOf(args[0], op), sources[0], sources[1]).Mem = mem
+	s.memory.access(op, old, s.memory.addressOf(args[0], op), sources[0], sources[1]).Mem = mem
 	if s.setResult(v, old); old == none {
 		s.words = append(s.words, none, none)
 	}

@@ -58,7 +58,7 @@ func (s *Selector) convert(v ir.Value, in *ir.Inst, x ir.Value) {
 			continue
 		}
 		result := s.vectorOp(row.op, x)
-		if readsBack(in) && !s.Facts.Divergent(v) {
+		if returnsToSGPR(in) && !s.Facts.Divergent(v) {
 			result = s.inBank(mir.SGPR, result)
 		}
 		s.setResult(v, result)
@@ -67,9 +67,9 @@ func (s *Selector) convert(v ir.Value, in *ir.Inst, x ir.Value) {
 	s.unsupported()
 }
 
-// readsBack reports whether a uniform result of the instruction moves to an
+// returnsToSGPR reports whether a uniform result of the instruction moves to an
 // SGPR. An integer made from a float most often goes on to be an index or a count.
-func readsBack(in *ir.Inst) bool {
+func returnsToSGPR(in *ir.Inst) bool {
 	id := in.Intrinsic()
 	return in.Op == ir.OpFPToSI || in.Op == ir.OpFPToUI || id == ir.AMDReadFirstLane || id == ir.AMDReadLane
 }
@@ -120,7 +120,7 @@ func (s *Selector) extend(v, x ir.Value, signed bool) {
 	low := s.word(x)
 	switch {
 	case from == ir.I1:
-		low = s.chooseWord(x, imm(1-2*index(signed)), zero)
+		low = s.conds.chooseWord(x, imm(1-2*index(signed)), zero)
 	case from == ir.I32:
 	case s.f.Op(x) == ir.OpLoad && signed == s.loadsSigned(x):
 	case s.f.Op(x) == ir.OpTrunc && !signed && s.fitsUnsigned(s.f.Arg(x, 0), from.Bits()):
@@ -150,4 +150,33 @@ func (s *Selector) narrowField(x ir.Value, width uint32, signed bool) word {
 		}
 	}
 	return s.field(s.word(x), 0, width, signed)
+}
+
+func (s *Selector) freeze(v ir.Value, _ *ir.Inst) {
+	words := s.wordsOf(s.f.Arg(v, 0))
+	s.set(v)
+	for _, w := range words {
+		s.words = append(s.words, defined(w))
+	}
+}
+
+func (s *Selector) extract(v ir.Value, in *ir.Inst) {
+	words := s.wordsOf(s.f.Arg(v, 0))
+	i, ok := s.f.Uint(s.f.Arg(v, 1))
+	if !ok || i >= uint64(len(words)) || s.f.Module.BitsOf(in.Type) != 32 {
+		s.unsupported()
+		return
+	}
+	s.set(v, words[i])
+}
+
+func (s *Selector) build(v ir.Value, _ *ir.Inst) {
+	args := s.f.Args(v)
+	for _, arg := range args {
+		s.wordsOf(arg) // constants add words of their own
+	}
+	s.set(v)
+	for _, arg := range args {
+		s.words = append(s.words, s.wordsOf(arg)...)
+	}
 }

@@ -16,19 +16,19 @@ var floatOne = word{Kind: mir.Constant, Val: 0x3f800000}
 // clamping lists operations that take the modifier and give no signalling NaN.
 var clamping = [...]isa.Op{isa.V_ADD_F32, isa.V_SUB_F32, isa.V_MUL_F32, isa.V_FMA_F32, isa.V_MAX_F32}
 
-func (s *Selector) fuseClampMedian(in *mir.Inst) bool {
-	return in.Src[1] == zero && in.Src[2] == floatOne && !s.KeepsNaN && s.clampInto(in, in.Src[0])
+func (cb *combiner) fuseClampMedian(in *mir.Inst) bool {
+	return in.Src[1] == zero && in.Src[2] == floatOne && !cb.KeepsNaN && cb.clampInto(in, in.Src[0])
 }
 
-func (s *Selector) fuseClampMin(in *mir.Inst) bool {
-	if in.Src[1] != floatOne || s.KeepsNaN {
+func (cb *combiner) fuseClampMin(in *mir.Inst) bool {
+	if in.Src[1] != floatOne || cb.KeepsNaN {
 		return false
 	}
-	if most := s.soleDef(in.Src[0], isa.V_MAX_F32); most != nil && most.Src[1] == zero {
-		return s.clampInto(in, most.Src[0], most)
+	if most := cb.soleDef(in.Src[0], isa.V_MAX_F32); most != nil && most.Src[1] == zero {
+		return cb.clampInto(in, most.Src[0], most)
 	}
-	most := s.soleDef(in.Src[0], isa.V_MAX3_F32)
-	if most == nil || most.Src[2] != zero || !s.replace(in, isa.V_MAX_F32, mir.Sources{most.Src[0], most.Src[1]}, most) {
+	most := cb.soleDef(in.Src[0], isa.V_MAX3_F32)
+	if most == nil || most.Src[2] != zero || !cb.replace(in, isa.V_MAX_F32, mir.Sources{most.Src[0], most.Src[1]}, most) {
 		return false
 	}
 	in.Clamp = true
@@ -36,14 +36,14 @@ func (s *Selector) fuseClampMin(in *mir.Inst) bool {
 }
 
 // clampInto turns in into the operation that makes x, clamped.
-func (s *Selector) clampInto(in *mir.Inst, x mir.Operand, absorbed ...*mir.Inst) bool {
-	def := s.soleWriter(x)
+func (cb *combiner) clampInto(in *mir.Inst, x mir.Operand, absorbed ...*mir.Inst) bool {
+	def := cb.soleWriter(x)
 	if def == nil || !slices.Contains(clamping[:], def.Op) || def.Extra != 0 {
 		return false
 	}
 	clamped := *def
 	clamped.Dst, clamped.Clamp = in.Dst, true
-	if !s.replace(&clamped, def.Op, def.Src, append(absorbed, def)...) {
+	if !cb.replace(&clamped, def.Op, def.Src, append(absorbed, def)...) {
 		return false
 	}
 	*in = clamped

@@ -5,6 +5,13 @@ import (
 	"github.com/wavec-dev/wavec/internal/isa"
 )
 
+// A combiner is the peephole optimiser on machine SSA: it fuses an instruction
+// with the one that makes its operand, and pairs LDS accesses.
+type combiner struct {
+	*liveness
+	blockStart int32 // in code, of the block in hand
+}
+
 // A fusion replaces outer(inner(a, b), c), where nothing else uses the inner
 // result, by one instruction.
 type fusion struct {
@@ -65,33 +72,33 @@ var fusions = [isa.NumOps][]fusion{
 }
 
 // rewrites are the fusions that a row cannot describe. They are tried first.
-var rewrites = [isa.NumOps]func(*Selector, *mir.Inst) bool{
-	isa.V_XOR_B32:  (*Selector).fuseBitSelect,
-	isa.S_ADD_I32:  (*Selector).fuseScalarShiftAdd,
-	isa.V_MIN_F32:  (*Selector).fuseClampMin,
-	isa.V_MED3_F32: (*Selector).fuseClampMedian,
+var rewrites = [isa.NumOps]func(*combiner, *mir.Inst) bool{
+	isa.V_XOR_B32:  (*combiner).fuseBitSelect,
+	isa.S_ADD_I32:  (*combiner).fuseScalarShiftAdd,
+	isa.V_MIN_F32:  (*combiner).fuseClampMin,
+	isa.V_MED3_F32: (*combiner).fuseClampMedian,
 }
 
-func (s *Selector) combine() {
-	for b := range s.m.Blocks {
-		s.blockStart = s.starts[b]
-		for i := s.starts[b]; i < s.starts[b+1]; i++ {
-			in := &s.code[i]
-			if in.Op == mir.Split && s.soleWriter(in.Src[0]) != nil {
+func (cb *combiner) combine() {
+	for b := range cb.m.Blocks {
+		cb.blockStart = cb.starts[b]
+		for i := cb.starts[b]; i < cb.starts[b+1]; i++ {
+			in := &cb.code[i]
+			if in.Op == mir.Split && cb.soleWriter(in.Src[0]) != nil {
 				in.Extra = mir.SoleReader
 			}
-			if !s.live[i] || in.IsPseudo() || !isPlain(in) {
+			if !cb.live[i] || in.IsPseudo() || !isPlain(in) {
 				continue
 			}
 			if in.Mem.Spaces == mir.LocalMemory {
-				s.pairAccess(i)
+				cb.pairAccess(i)
 				continue
 			}
-			if rewrite := rewrites[in.Op]; rewrite != nil && rewrite(s, in) {
+			if rewrite := rewrites[in.Op]; rewrite != nil && rewrite(cb, in) {
 				continue
 			}
 			for _, rule := range fusions[in.Op] {
-				if s.fuse(in, rule, rule.side) || in.Op.Is(isa.Commutes) && s.fuse(in, rule, 1-rule.side) {
+				if cb.fuse(in, rule, rule.side) || in.Op.Is(isa.Commutes) && cb.fuse(in, rule, 1-rule.side) {
 					break
 				}
 			}
@@ -102,8 +109,8 @@ func (s *Selector) combine() {
 func isPlain(in *mir.Inst) bool { return in.Neg|in.Abs == 0 && !in.Clamp && in.Extra == 0 }
 
 // soleDef returns the soleWriter of o if it is op, without modifiers.
-func (s *Selector) soleDef(o mir.Operand, op isa.Op) *mir.Inst {
-	if in := s.soleWriter(o); in != nil && in.Op == op && isPlain(in) {
+func (cb *combiner) soleDef(o mir.Operand, op isa.Op) *mir.Inst {
+	if in := cb.soleWriter(o); in != nil && in.Op == op && isPlain(in) {
 		return in
 	}
 	return nil
@@ -111,33 +118,29 @@ func (s *Selector) soleDef(o mir.Operand, op isa.Op) *mir.Inst {
 
 // soleWriter returns the instruction of this block that defines all of o, if
 // nothing else uses it and its sources keep their values.
-func (s *Selector) soleWriter(o mir.Operand) *mir.Inst {
+func (cb *combiner) soleWriter(o mir.Operand) *mir.Inst {
 	if o.Kind != mir.Virtual {
 		return nil
 	}
-	first := s.m.RegOf(o, 0)
-	def := s.defs[first] - 1
-	if def < s.blockStart || s.uses[first] != 1 {
+	first := cb.m.RegOf(o, 0)
+	def := cb.defs[first] - 1
+	if def < cb.blockStart || cb.uses[first] != 1 {
 		return nil
 	}
-	in := &s.code[def]
-	if in.Dst[0].N != o.N || s.isVariable(o) || s.isVariable(in.Src[0]) || s.isVariable(in.Src[1]) || s.isVariable(in.Src[2]) {
+	in := &cb.code[def]
+	if in.Dst[0].N != o.N || cb.isVariable(o) || cb.isVariable(in.Src[0]) || cb.isVariable(in.Src[1]) || cb.isVariable(in.Src[2]) {
 		return nil
 	}
 	for i := range int(o.N) {
-		if r := s.m.RegOf(o, i); s.uses[r] != 1 || r != s.m.RegOf(in.Dst[0], i) {
+		if r := cb.m.RegOf(o, i); cb.uses[r] != 1 || r != cb.m.RegOf(in.Dst[0], i) {
 			return nil
 		}
 	}
 	return in
 }
 
-func (s *Selector) isVariable(o mir.Operand) bool {
-	return o.Kind == mir.Physical && o.At != isa.Exec || o.IsVirtual() && s.m.Regs[s.m.RegOf(o, 0)].Mutable
-}
-
-func (s *Selector) fuse(outer *mir.Inst, rule fusion, side uint8) bool {
-	inner := s.soleDef(outer.Src[side], rule.inner)
+func (cb *combiner) fuse(outer *mir.Inst, rule fusion, side uint8) bool {
+	inner := cb.soleDef(outer.Src[side], rule.inner)
 	if inner == nil {
 		return false
 	}
@@ -154,33 +157,33 @@ func (s *Selector) fuse(outer *mir.Inst, rule fusion, side uint8) bool {
 			src[i] = ones
 		}
 	}
-	return s.replace(outer, rule.fused, src, inner)
+	return cb.replace(outer, rule.fused, src, inner)
 }
 
 // replace turns in into op and drops the instructions that it takes in,
 // unless op would need moves for its sources.
-func (s *Selector) replace(in *mir.Inst, op isa.Op, src mir.Sources, absorbed ...*mir.Inst) bool {
+func (cb *combiner) replace(in *mir.Inst, op isa.Op, src mir.Sources, absorbed ...*mir.Inst) bool {
 	fused := *in
 	fused.Op, fused.Src = op, src
-	if !s.t.Supports(op) || s.misplaced(&fused) != 0 {
+	if !cb.t.Supports(op) || cb.misplaced(&fused) != 0 {
 		return false
 	}
 	*in = fused
 	for _, inner := range absorbed {
-		s.live[s.defs[s.m.RegOf(inner.Dst[0], 0)]-1] = false
+		cb.live[cb.defs[cb.m.RegOf(inner.Dst[0], 0)]-1] = false
 	}
 	return true
 }
 
 // fuseBitSelect matches ((a ^ b) & mask) ^ b, which takes a's bits under the mask.
-func (s *Selector) fuseBitSelect(in *mir.Inst) bool {
+func (cb *combiner) fuseBitSelect(in *mir.Inst) bool {
 	for side := range 8 {
-		and, b := s.soleDef(in.Src[side&1], isa.V_AND_B32), in.Src[1-side&1]
+		and, b := cb.soleDef(in.Src[side&1], isa.V_AND_B32), in.Src[1-side&1]
 		if and == nil {
 			continue
 		}
-		xor, mask := s.soleDef(and.Src[side>>1&1], isa.V_XOR_B32), and.Src[1-side>>1&1]
-		if xor != nil && xor.Src[side>>2] == b && s.replace(in, isa.V_BFI_B32, mir.Sources{mask, xor.Src[1-side>>2], b}, and, xor) {
+		xor, mask := cb.soleDef(and.Src[side>>1&1], isa.V_XOR_B32), and.Src[1-side>>1&1]
+		if xor != nil && xor.Src[side>>2] == b && cb.replace(in, isa.V_BFI_B32, mir.Sources{mask, xor.Src[1-side>>2], b}, and, xor) {
 			return true
 		}
 	}
@@ -189,11 +192,11 @@ func (s *Selector) fuseBitSelect(in *mir.Inst) bool {
 
 var scalarShiftAdds = [...]isa.Op{1: isa.S_LSHL1_ADD_U32, isa.S_LSHL2_ADD_U32, isa.S_LSHL3_ADD_U32, isa.S_LSHL4_ADD_U32}
 
-func (s *Selector) fuseScalarShiftAdd(in *mir.Inst) bool {
+func (cb *combiner) fuseScalarShiftAdd(in *mir.Inst) bool {
 	for side := range 2 {
-		shift := s.soleDef(in.Src[side], isa.S_LSHL_B32)
+		shift := cb.soleDef(in.Src[side], isa.S_LSHL_B32)
 		if shift != nil && shift.Src[1].IsConstant() && shift.Src[1].Val-1 < 4 {
-			return s.replace(in, scalarShiftAdds[shift.Src[1].Val], mir.Sources{shift.Src[0], in.Src[1-side]}, shift)
+			return cb.replace(in, scalarShiftAdds[shift.Src[1].Val], mir.Sources{shift.Src[0], in.Src[1-side]}, shift)
 		}
 	}
 	return false

@@ -45,16 +45,16 @@ type comparison struct {
 	a, b []word
 }
 
-func (s *Selector) comparisonOf(v ir.Value) comparison {
-	x, y := s.f.Arg(v, 0), s.f.Arg(v, 1)
-	c := comparison{s.f.Inst(v).Pred(), s.wordsOf(x), s.wordsOf(y)}
+func (cs *conditions) comparisonOf(v ir.Value) comparison {
+	x, y := cs.f.Arg(v, 0), cs.f.Arg(v, 1)
+	c := comparison{cs.f.Inst(v).Pred(), cs.wordsOf(x), cs.wordsOf(y)}
 	switch {
 	case len(c.a) == 1:
 	case c.a[1] == zero && c.b[1] == zero:
 		if c.a, c.b = c.a[:1], c.b[:1]; c.pred.IsSigned() {
 			c.pred -= ir.SGT - ir.UGT
 		}
-	case s.fitsSigned(x, 32) && s.fitsSigned(y, 32):
+	case cs.fitsSigned(x, 32) && cs.fitsSigned(y, 32):
 		c.a, c.b = c.a[:1], c.b[:1]
 	case c.b[0] == zero && (c.pred == ir.SLT || c.pred == ir.ULT || c.pred == ir.SGE || c.pred == ir.UGE),
 		c.b[0] == ones && (c.pred == ir.SGT || c.pred == ir.UGT || c.pred == ir.SLE || c.pred == ir.ULE):
@@ -64,27 +64,27 @@ func (s *Selector) comparisonOf(v ir.Value) comparison {
 }
 
 // comparesScalars reports whether the scalar unit does the icmp v.
-func (s *Selector) comparesScalars(v ir.Value) bool {
-	c := s.comparisonOf(v)
-	return s.allScalar(c.a...) && s.allScalar(c.b...) && (len(c.a) == 1 || c.pred <= ir.NE)
+func (cs *conditions) comparesScalars(v ir.Value) bool {
+	c := cs.comparisonOf(v)
+	return cs.allScalar(c.a...) && cs.allScalar(c.b...) && (len(c.a) == 1 || c.pred <= ir.NE)
 }
 
 // scalarCompare leaves the icmp v in SCC.
-func (s *Selector) scalarCompare(v ir.Value) {
-	c := s.comparisonOf(v)
+func (cs *conditions) scalarCompare(v ir.Value) {
+	c := cs.comparisonOf(v)
 	ops := &integerCompares[c.pred-ir.EQ]
 	if len(c.a) == 2 {
-		s.emit(ops.scalar64, none, s.join(c.a...), s.join(c.b...))
+		cs.emit(ops.scalar64, none, cs.join(c.a...), cs.join(c.b...))
 		return
 	}
-	if x := s.f.Arg(v, 0); c.pred <= ir.NE && c.b[0] == zero && s.f.Op(x) == ir.OpAnd && s.f.Type(x) == ir.I32 {
-		if from, bit := s.word(s.f.Arg(x, 0)), s.word(s.f.Arg(x, 1)); bit.IsConstant() && bits.OnesCount32(bit.Val) == 1 && !s.isVector(from) {
+	if x := cs.f.Arg(v, 0); c.pred <= ir.NE && c.b[0] == zero && cs.f.Op(x) == ir.OpAnd && cs.f.Type(x) == ir.I32 {
+		if from, bit := cs.word(cs.f.Arg(x, 0)), cs.word(cs.f.Arg(x, 1)); bit.IsConstant() && bits.OnesCount32(bit.Val) == 1 && !cs.isVector(from) {
 			op := [...]isa.Op{isa.S_BITCMP0_B32, isa.S_BITCMP1_B32}[c.pred-ir.EQ]
-			s.emit(op, none, from, imm(bits.TrailingZeros32(bit.Val)))
+			cs.emit(op, none, from, imm(bits.TrailingZeros32(bit.Val)))
 			return
 		}
 	}
-	s.emit(ops.scalar, none, defined(c.a[0]), defined(c.b[0]))
+	cs.emit(ops.scalar, none, defined(c.a[0]), defined(c.b[0]))
 }
 
 func (s *Selector) compare(v ir.Value, _ *ir.Inst) {
@@ -93,12 +93,12 @@ func (s *Selector) compare(v ir.Value, _ *ir.Inst) {
 		s.unsupported()
 		return
 	}
-	if s.comparesScalars(v) {
-		s.scalarCompare(v)
+	if s.conds.comparesScalars(v) {
+		s.conds.scalarCompare(v)
 		s.setResult(v, s.onMasks(mir.MaskSelect, s.allLanes(), zero))
 		return
 	}
-	c := s.comparisonOf(v)
+	c := s.conds.comparisonOf(v)
 	op := integerCompares[c.pred-ir.EQ].vector
 	if len(c.a) == 2 {
 		op = integerCompares[c.pred-ir.EQ].vector64

@@ -70,11 +70,6 @@ func (s *Selector) changeSign(v ir.Value, op ir.Op, mask uint32) {
 	s.setTop(v, words, s.binary(op, defined(words[len(words)-1]), imm(mask)))
 }
 
-func (s *Selector) setTop(v ir.Value, words []word, top word) {
-	s.set(v, words...)
-	s.words[len(s.words)-1] = top
-}
-
 func (s *Selector) fabs(v ir.Value, in *ir.Inst) { s.changeSign(v, ir.OpAnd, signBit(in.Type)-1) }
 
 func (s *Selector) copySign(v ir.Value, in *ir.Inst) {
@@ -92,39 +87,6 @@ func (s *Selector) copySign(v ir.Value, in *ir.Inst) {
 func (s *Selector) canonicalize(v ir.Value, in *ir.Inst) {
 	x := s.f.Arg(v, 0)
 	s.setResult(v, s.vectorOp(floatMax.of(in.Type), x, x))
-}
-
-// withoutSign looks through negations and absolute values.
-func (s *Selector) withoutSign(v ir.Value) (bare ir.Value, neg, abs bool) {
-	for range 4 {
-		switch in := s.f.Inst(v); {
-		case in.Op == ir.OpFNeg:
-			neg = neg != !abs
-		case in.Intrinsic() == ir.FAbs:
-			abs = true
-		default:
-			return v, neg, abs
-		}
-		v = s.f.Arg(v, 0)
-	}
-	return v, neg, abs
-}
-
-// vectorOp emits op on args, with the source modifiers that op allows.
-func (s *Selector) vectorOp(op isa.Op, args ...ir.Value) mir.Operand {
-	info := op.Info()
-	if op == isa.Invalid || len(args) != int(info.NumSrc) {
-		s.unsupported()
-		return s.m.NewTuple(mir.VGPR, 2)
-	}
-	var src [3]mir.Operand
-	var mods isa.Mods
-	for i, arg := range args {
-		src[i] = s.source(op, i, arg, &mods)
-	}
-	result := s.op(op, src[:len(args)]...)
-	s.modify(mods)
-	return result
 }
 
 var divScale = byWidth{isa.Invalid, isa.V_DIV_SCALE_F32, isa.V_DIV_SCALE_F64}

@@ -9,17 +9,11 @@ import (
 	"github.com/wavec-dev/wavec/internal/isa"
 )
 
-// inFrame reports whether v is at a fixed offset from the frame's base.
-func (s *Selector) inFrame(v ir.Value) bool {
-	in := s.f.Inst(v)
-	return in.Op == ir.OpAlloca && (s.f.IsKernel() || in.Align() <= target.StackAlign)
-}
-
 func (s *Selector) alloca(v ir.Value, in *ir.Inst) {
 	count, _ := s.f.Uint(s.f.Arg(v, 0))
 	over, size := bits.Mul64(count, s.f.Module.SizeOf(in.AuxType()))
 	align, slack := max(in.Align(), 4), uint64(0)
-	if !s.inFrame(v) {
+	if !s.memory.inFrame(v) {
 		align, slack = target.StackAlign, align-target.StackAlign
 	}
 	offset := ir.AlignUp(uint64(s.m.Frame.Size), align)

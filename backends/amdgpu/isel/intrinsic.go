@@ -13,7 +13,7 @@ func (s *Selector) intrinsic(v ir.Value, in *ir.Inst) {
 	if own := selectorOf(in.Intrinsic()); own != nil {
 		own(s, v, in)
 	} else if input, ok := intrinsic.Input(in.Intrinsic()); ok {
-		s.readInput(v, input)
+		s.abi.readInput(v, input)
 	} else {
 		s.instruction(v, in)
 	}
@@ -60,42 +60,6 @@ func (s *Selector) instruction(v ir.Value, in *ir.Inst) {
 	}
 	if isAccess {
 		s.last().Mem = s.describe(in, space)
-	}
-}
-
-// source returns arg as source i of op. It folds a change of sign into mods.
-func (s *Selector) source(op isa.Op, i int, arg ir.Value, mods *isa.Mods) mir.Operand {
-	info := &op.Info().Src[i]
-	// A second result takes the place of the abs field.
-	if info.Mods && s.f.Type(arg).IsFloat() && op.Format() != isa.VOP3P {
-		if bare, neg, abs := s.withoutSign(arg); !abs || op.Info().NumDst == 1 {
-			arg, mods.Neg, mods.Abs = bare, mods.Neg|uint8(index(neg))<<i, mods.Abs|uint8(index(abs))<<i
-		}
-	}
-	words := s.wordsOf(arg)
-	if info.Type == isa.Small {
-		words = words[:mods.Matrix.Format(i).Bits()]
-	}
-	isConstant := len(words) == 1 && words[0].N == 0
-	switch {
-	case info.Class&isa.MayVGPR == 0 && !(isConstant && info.Class&isa.MayInline != 0):
-		return s.inBank(mir.SGPR, words...)
-	// Each operation on 16-bit floats has its own way to widen an inline constant to a pair.
-	case info.Class&isa.MaySGPR == 0, len(words) > 2, isConstant && (info.Type == isa.PkF16 || info.Type == isa.PkBF16 || info.Type == isa.BF16):
-		return s.inBank(mir.VGPR, words...)
-	case isConstant && info.Type.Bits() == 16:
-		return imm(words[0].Val & 0xffff)
-	}
-	return s.join(words...)
-}
-
-// modify gives the last instruction its modifiers. The common ones are fields of its own.
-func (s *Selector) modify(mods isa.Mods) {
-	in := s.last()
-	in.Neg, in.NegHi, in.Abs, in.OpSel, in.OpSelHi = mods.Neg, mods.NegHi, mods.Abs, mods.OpSel, mods.OpSelHi
-	in.Clamp, in.Offset = mods.Clamp, mods.Offset
-	if mods.Matrix != (isa.Matrix{}) {
-		in.Extra = s.m.AddMods(isa.Mods{Matrix: mods.Matrix})
 	}
 }
 
@@ -156,4 +120,4 @@ func (s *Selector) aperture(v ir.Value, in *ir.Inst) {
 	s.set(v, s.halves(s.op(isa.S_MOV_B64, mir.Fixed(base, 2)))[1])
 }
 
-func (s *Selector) readReturnAddress(v ir.Value, _ *ir.Inst) { s.setResult(v, s.returnAddress) }
+func (s *Selector) readReturnAddress(v ir.Value, _ *ir.Inst) { s.setResult(v, s.abi.returnAddress) }

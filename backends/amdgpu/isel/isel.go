@@ -6,9 +6,17 @@
 // whose words are all scalar runs on the scalar unit if that can do it. Every
 // i1 is a lane mask, whose bits count only for the lanes that computed it.
 //
-// Selection emits code for every value and lets patterns look through their
-// operands. What that leaves unused is dropped; then neighbours are fused, and
-// last each operand is moved to where its instruction can read it.
+// The method is macro expansion and then peephole combining (Davidson and Fraser,
+// "Code Selection through Object Code Optimization", 1984):
+//
+//  1. The Selector emits code for every value. A pattern may look through its
+//     operands' instructions, whose own code is then perhaps dead.
+//  2. liveness finds the dead code, and counts uses.
+//  3. The combiner fuses instructions, and the constantPool hoists constants.
+//  4. The placer copies each operand to where its instruction can read it.
+//
+// So for "%s = shl %x, 2; %r = add %s, %y" step 1 emits v_lshlrev_b32 and
+// v_add_nc_u32, and step 3 makes v_lshl_add_u32 of them if %s has no other use.
 package isel
 
 import (
@@ -52,65 +60,40 @@ type Context struct {
 	Unfolded func(*ir.Func, Unfolded)
 }
 
-// Selector holds buffers that are reused from function to function.
+// Selector matches the IR's instructions. It and its parts hold buffers that
+// are reused from function to function.
 type Selector struct {
-	Context
-	f      *ir.Func
-	m      *mir.Func
-	t      *target.Target
-	err    error
-	block  ir.Block
-	value  ir.Value // being selected
-	pos    ir.Pos
-	inputs [target.NumInputs]mir.Operand
-	// returnAddress is absent in a kernel.
-	returnAddress mir.Operand
-	diverges      bool // at some branch
-	freezes       bool // some uniform value
+	valueMap
+	conds  conditions
+	memory addresser
+	abi    convention
+	phis   phiLowering
 
-	values     []valueInfo
-	words      []word
-	joins      []join
-	phis       []phiInfo
-	phiRegs    []mir.Reg
-	regs       []mir.Reg // scratch space for tuples
-	shared     []sharedConstant
-	scc        mir.Inst // the compare whose result SCC still holds, while finishing
-	copies     copyCache
-	code       []mir.Inst
-	spare      []mir.Inst
-	starts     []int32 // of each block in code, and then its end
-	defs       []int32 // by register: see definitions
-	earlier    []int32
-	uses       []int32
-	live       []bool
-	worklist   []mir.Reg
-	vectorPhis []mir.Phi
-	heads      []mir.Reg // by register: the first word of its variable
-	blockStart int32     // in code, of the block being combined
+	liveness  liveness
+	constants constantPool
+	placer    placer
 
-	nextAGPR isa.Reg // for the operands of the inline assembly in hand
+	diverges bool // at some branch
 }
 
-type valueInfo struct {
-	words int32 // one more than the index of its first word
-	uses  int32
-	// extra is an alloca's frame offset, a phi's index in phis, where the
-	// words of a global or of a second result are, or 1 for a signed load.
-	extra  int32
-	vector bool // likely to end up in VGPRs
+// connect points the parts at what they share.
+func (s *Selector) connect() {
+	s.conds.valueMap, s.memory.valueMap, s.abi.valueMap, s.phis.valueMap = &s.valueMap, &s.valueMap, &s.valueMap, &s.valueMap
+	s.abi.memory, s.liveness.emitter = &s.memory, &s.emitter
+	s.constants.liveness, s.placer.liveness, s.placer.constants = &s.liveness, &s.liveness, &s.constants
 }
 
 // Run selects m.IR into m, which is freshly reset and has its Inputs. The
 // result uses the selector's memory until the next Run.
 func (s *Selector) Run(m *mir.Func, ctx Context) error {
 	s.Context, s.f, s.m, s.t, s.err = ctx, m.IR, m, m.Target, nil
+	s.connect()
 	s.values = dense.Zeroed(s.values, s.f.NumValues())
 	size := s.survey()
 	s.words, s.code = dense.Emptied(s.words, 2*size), dense.Emptied(s.code, size+size/4+32)
-	s.starts, s.phiRegs, m.Regs = s.starts[:0], s.phiRegs[:0], slices.Grow(m.Regs, 2*size)
+	s.starts, m.Regs = s.starts[:0], slices.Grow(m.Regs, 2*size)
 	s.copyGraph()
-	s.planPhis()
+	s.phis.planPhis()
 	for b := range s.f.Blocks {
 		s.selectBlock(ir.Block(b))
 		if s.err != nil {
@@ -118,19 +101,19 @@ func (s *Selector) Run(m *mir.Func, ctx Context) error {
 		}
 	}
 	s.starts = append(s.starts, int32(len(s.code)))
-	s.findLive()
-	s.shared = s.shared[:0]
+	s.liveness.heads, s.constants.shared = s.phis.heads, s.constants.shared[:0]
+	s.liveness.findLive()
 	if !ctx.NoCombine {
-		s.combine()
-		s.shareConstants()
+		(&combiner{liveness: &s.liveness}).combine()
+		s.constants.shareConstants()
 	}
-	s.finish()
+	s.placer.finish()
 	return nil
 }
 
 // survey counts uses, finds calls and guesses at banks. It returns the number of instructions.
 func (s *Selector) survey() (size int) {
-	s.diverges, s.freezes = false, false
+	s.diverges, s.phis.freezes = false, false
 	for b := range s.f.Blocks {
 		size += len(s.f.Blocks[b].Insts)
 		for _, v := range s.f.Blocks[b].Insts {
@@ -138,7 +121,7 @@ func (s *Selector) survey() (size int) {
 			vector := in.Type != ir.I1 && (s.Facts.Divergent(v) || s.needsVectorUnit(v))
 			for _, arg := range args {
 				s.values[arg].uses++
-				vector = vector || s.values[arg].vector && in.Type != ir.I1 && !readsBack(in)
+				vector = vector || s.values[arg].vector && in.Type != ir.I1 && !returnsToSGPR(in)
 			}
 			s.values[v].vector = vector
 			switch {
@@ -147,7 +130,7 @@ func (s *Selector) survey() (size int) {
 			case in.Op == ir.OpCondBr:
 				s.diverges = s.diverges || s.Facts.Divergent(v)
 			case in.Op == ir.OpFreeze:
-				s.freezes = s.freezes || !s.Facts.Divergent(v)
+				s.phis.freezes = s.phis.freezes || !s.Facts.Divergent(v)
 			case in.Intrinsic() == ir.Stackrestore:
 				s.m.Frame.Dynamic = true
 			case in.Op == ir.OpSExt && s.f.Op(args[0]) == ir.OpLoad:
@@ -187,7 +170,7 @@ func (s *Selector) selectBlock(b ir.Block) {
 	s.starts = append(s.starts, int32(len(s.code)))
 	s.copies.forget(len(s.code))
 	if b == ir.Entry {
-		s.enter()
+		s.abi.enter()
 	}
 	for _, v := range s.f.Blocks[b].Insts {
 		in := s.f.Inst(v)
@@ -228,7 +211,7 @@ var selectors = [ir.NumOps]func(*Selector, ir.Value, *ir.Inst){
 	ir.OpFreeze:         (*Selector).freeze,
 	ir.OpExtractElement: (*Selector).extract,
 	ir.OpBuildVector:    (*Selector).build,
-	ir.OpPhi:            (*Selector).phi,
+	ir.OpPhi:            func(s *Selector, v ir.Value, in *ir.Inst) { s.phis.phi(v, in) },
 	ir.OpAlloca:         (*Selector).alloca,
 	ir.OpLoad:           (*Selector).load,
 	ir.OpStore:          (*Selector).store,
@@ -239,52 +222,31 @@ var selectors = [ir.NumOps]func(*Selector, ir.Value, *ir.Inst){
 	ir.OpIntrinsic:      (*Selector).intrinsic,
 }
 
-func (s *Selector) failf(format string, args ...any) {
-	if s.err == nil {
-		s.err = s.f.Errorf(s.value, format, args...)
-	}
-}
-
-func (s *Selector) unsupported() {
-	in := s.f.Inst(s.value)
-	if id := in.Intrinsic(); id != ir.NotIntrinsic {
-		s.failf("llvm.%s is not supported in this form on %s, and @%s uses it", id.Name(), s.t.Name, s.f.Origin(s.value).Name)
-		return
-	}
-	s.failf("this form of %s is not supported on %s", in.Op, s.t.Name)
-}
-
-// emit appends an instruction, and returns it until the next one.
-func (s *Selector) emit(op isa.Op, dst mir.Operand, src ...mir.Operand) *mir.Inst {
-	if op < isa.NumOps && !s.t.Supports(op) {
+func (s *Selector) terminator(v ir.Value, in *ir.Inst) {
+	switch in.Op {
+	case ir.OpRet:
+		s.abi.leave(v)
+	case ir.OpBr:
+		s.phis.feedSuccessors(false)
+		s.emit(isa.S_BRANCH, none)
+	case ir.OpCondBr:
+		s.branch(s.f.Arg(v, 0))
+	default:
 		s.unsupported()
 	}
-	s.code = append(dense.Roomy(s.code), mir.Inst{Op: op, Pos: s.pos})
-	in := s.last()
-	in.Dst[0] = dst
-	copy(in.Src[:], src)
-	return in
 }
 
-func (s *Selector) last() *mir.Inst { return &s.code[len(s.code)-1] }
-
-// op emits an instruction with new registers for its results, and returns the first.
-func (s *Selector) op(op isa.Op, src ...mir.Operand) mir.Operand {
-	in, info := s.emit(op, none, src...), op.Info()
-	for i := range int(info.NumDst) {
-		bank := mir.SGPR
-		if info.Dst[i].Class&isa.MayVGPR != 0 {
-			bank = mir.VGPR
-		}
-		in.Dst[i] = s.m.NewTuple(bank, info.Dst[i].Regs(s.t.Wave64))
+func (s *Selector) branch(cond ir.Value) {
+	divergent := s.Facts.Divergent(cond)
+	s.phis.feedSuccessors(divergent)
+	cond, negated := s.withoutNot(cond)
+	if negated {
+		slices.Reverse(s.m.Blocks[s.block].Succs)
 	}
-	for i := range int(info.NumSrc) {
-		if in.Src[i] == none && info.Src[i].Class&isa.MayBeAbsent == 0 {
-			in.Src[i] = zero // an undefined word
-		}
-		if o := &in.Src[i]; o.Kind == mir.Constant && o.Val+0x8000 > 0x17fff && info.Src[i].Type.Bits() == 16 {
-			o.Val &= 0xffff // the rest is not read, and cannot be encoded
-		}
+	if divergent {
+		s.emit(mir.Split, none, s.inBank(mir.SGPR, s.wordsOf(cond)...))
+		return
 	}
-	return in.Dst[0]
+	s.conds.setSCC(cond)
+	s.emit(isa.S_CBRANCH_SCC1, none)
 }

@@ -6,22 +6,13 @@ import (
 	"github.com/wavec-dev/wavec/internal/isa"
 )
 
-// constant returns argument i of v, which the intrinsic needs to be a constant.
-func (s *Selector) constant(v ir.Value, i int) uint32 {
-	c, ok := s.f.Uint(s.f.Arg(v, i))
-	if !ok {
-		s.failf("argument %d of llvm.%s must be a constant", i+1, s.f.Inst(v).Intrinsic().Name())
-	}
-	return uint32(c)
-}
-
 // setMask gives the integer v the bits of a lane mask.
 func (s *Selector) setMask(v ir.Value, mask mir.Operand) {
 	s.setResult(v, mask)
 	s.words = append(s.words, zero)
 }
 
-func (s *Selector) ballot(v ir.Value, _ *ir.Inst) { s.setMask(v, s.activeBits(s.f.Arg(v, 0))) }
+func (s *Selector) ballot(v ir.Value, _ *ir.Inst) { s.setMask(v, s.conds.activeBits(s.f.Arg(v, 0))) }
 
 func (s *Selector) inverseBallot(v ir.Value, _ *ir.Inst) {
 	words := s.wordsOf(s.f.Arg(v, 0))
@@ -41,14 +32,6 @@ func (s *Selector) readLane(v ir.Value, in *ir.Inst) {
 	default:
 		s.set(v, s.op(isa.V_READLANE_B32, x, s.word(s.f.Arg(v, 1))))
 	}
-}
-
-// tied emits op, whose result starts out as old.
-func (s *Selector) tied(op isa.Op, old word, src ...mir.Operand) word {
-	start := s.inBank(mir.VGPR, old)
-	result := s.op(op, src...)
-	s.last().Src[mir.Hidden] = start
-	return result
 }
 
 func (s *Selector) writeLane(v ir.Value, _ *ir.Inst) {

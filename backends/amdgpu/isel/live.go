@@ -6,26 +6,39 @@ import (
 	"github.com/wavec-dev/wavec/internal/isa"
 )
 
+// liveness is mark-and-sweep dead code elimination on the selected code. The
+// definitions and use counts that it leaves serve the later steps.
+type liveness struct {
+	*emitter
+	live       []bool    // by instruction
+	uses       []int32   // by register
+	defs       []int32   // by register: see definitions
+	earlier    []int32   // by instruction: likewise
+	heads      []mir.Reg // by register: the first word of its variable
+	worklist   []mir.Reg
+	vectorPhis []mir.Phi
+}
+
 // findLive marks the instructions that effects depend on, and counts each
 // register's uses among them.
-func (s *Selector) findLive() {
-	s.definitions()
-	s.uses = dense.Zeroed(s.uses, len(s.m.Regs))
-	s.live = dense.Zeroed(s.live, len(s.code))
-	for i := len(s.code) - 1; i >= 0; i-- {
-		if s.hasEffect(&s.code[i]) {
-			s.keep(int32(i))
+func (l *liveness) findLive() {
+	l.definitions()
+	l.uses = dense.Zeroed(l.uses, len(l.m.Regs))
+	l.live = dense.Zeroed(l.live, len(l.code))
+	for i := len(l.code) - 1; i >= 0; i-- {
+		if l.hasEffect(&l.code[i]) {
+			l.keep(int32(i))
 		}
 	}
-	for len(s.worklist) > 0 {
-		def := s.defs[dense.Pop(&s.worklist)]
+	for len(l.worklist) > 0 {
+		def := l.defs[dense.Pop(&l.worklist)]
 		if def < 0 {
-			for _, arg := range s.vectorPhis[^def].Args {
-				s.need(arg)
+			for _, arg := range l.vectorPhis[^def].Args {
+				l.need(arg)
 			}
 		}
-		for ; def > 0; def = s.earlier[def-1] {
-			s.keep(def - 1)
+		for ; def > 0; def = l.earlier[def-1] {
+			l.keep(def - 1)
 		}
 	}
 }
@@ -33,46 +46,46 @@ func (s *Selector) findLive() {
 // definitions fills in defs: for each register, one more than the index of
 // its last definition, or the complement of its index in vectorPhis. The other
 // definitions of a variable follow from it through earlier.
-func (s *Selector) definitions() {
-	s.defs = dense.Zeroed(s.defs, len(s.m.Regs))
-	s.earlier = dense.Zeroed(s.earlier, len(s.code))
-	s.vectorPhis = s.vectorPhis[:0]
-	for b := range s.m.Blocks {
-		for _, phi := range s.m.Blocks[b].Phis {
-			s.defs[phi.Dst] = ^int32(len(s.vectorPhis))
-			s.vectorPhis = append(s.vectorPhis, phi)
+func (l *liveness) definitions() {
+	l.defs = dense.Zeroed(l.defs, len(l.m.Regs))
+	l.earlier = dense.Zeroed(l.earlier, len(l.code))
+	l.vectorPhis = l.vectorPhis[:0]
+	for b := range l.m.Blocks {
+		for _, phi := range l.m.Blocks[b].Phis {
+			l.defs[phi.Dst] = ^int32(len(l.vectorPhis))
+			l.vectorPhis = append(l.vectorPhis, phi)
 		}
 	}
-	for i := range s.code {
-		for _, o := range s.m.Defs(&s.code[i]) {
+	for i := range l.code {
+		for _, o := range l.m.Defs(&l.code[i]) {
 			if !o.IsVirtual() {
 				continue
 			}
 			// The words of a variable live or die together, on its first word's chain.
 			for j := range int(o.N) {
-				r := s.m.RegOf(o, j)
-				if s.m.Regs[r].Mutable {
-					r = s.headOf(r)
-					if s.defs[r] == int32(i+1) {
+				r := l.m.RegOf(o, j)
+				if l.m.Regs[r].Mutable {
+					r = l.headOf(r)
+					if l.defs[r] == int32(i+1) {
 						continue
 					}
-					s.earlier[i] = s.defs[r]
+					l.earlier[i] = l.defs[r]
 				}
-				s.defs[r] = int32(i + 1)
+				l.defs[r] = int32(i + 1)
 			}
 		}
 	}
 }
 
 // headOf returns the register on whose chain a variable's definitions are.
-func (s *Selector) headOf(r mir.Reg) mir.Reg {
-	if int(r) < len(s.heads) && s.heads[r] != mir.NoReg {
-		return s.heads[r]
+func (l *liveness) headOf(r mir.Reg) mir.Reg {
+	if int(r) < len(l.heads) && l.heads[r] != mir.NoReg {
+		return l.heads[r]
 	}
 	return r
 }
 
-func (s *Selector) hasEffect(in *mir.Inst) bool {
+func (l *liveness) hasEffect(in *mir.Inst) bool {
 	switch {
 	case in.IsPseudo():
 		return in.Op > mir.Input && in.Op != mir.Address
@@ -82,27 +95,27 @@ func (s *Selector) hasEffect(in *mir.Inst) bool {
 	return in.Dst[0].Kind == mir.Physical || in.Op.Is(isa.Store|isa.Atomic) || in.Mem.Flags&mir.Volatile != 0 || in.Mem.Order != 0
 }
 
-func (s *Selector) keep(i int32) {
-	for !s.live[i] {
-		s.live[i] = true
-		in := &s.code[i]
-		for _, o := range s.m.Uses(in) {
+func (l *liveness) keep(i int32) {
+	for !l.live[i] {
+		l.live[i] = true
+		in := &l.code[i]
+		for _, o := range l.m.Uses(in) {
 			if o.IsVirtual() {
 				for j := range int(o.N) {
-					s.need(s.m.RegOf(o, j))
+					l.need(l.m.RegOf(o, j))
 				}
 			}
 		}
-		if s.m.Flags(in)&isa.ReadsSCC == 0 {
+		if l.m.Flags(in)&isa.ReadsSCC == 0 {
 			return
 		}
-		for i--; s.m.Flags(&s.code[i])&isa.WritesSCC == 0; i-- {
+		for i--; l.m.Flags(&l.code[i])&isa.WritesSCC == 0; i-- {
 		}
 	}
 }
 
-func (s *Selector) need(r mir.Reg) {
-	if s.uses[r]++; s.uses[r] == 1 && r != mir.NoReg {
-		s.worklist = append(s.worklist, s.headOf(r))
+func (l *liveness) need(r mir.Reg) {
+	if l.uses[r]++; l.uses[r] == 1 && r != mir.NoReg {
+		l.worklist = append(l.worklist, l.headOf(r))
 	}
 }

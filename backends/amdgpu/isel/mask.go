@@ -6,11 +6,8 @@ import (
 	"github.com/wavec-dev/wavec/internal/isa"
 )
 
-func (s *Selector) onMasks(op mir.MaskOp, src ...mir.Operand) mir.Operand {
-	return s.op(s.m.ForMask(op), src...)
-}
-
-func (s *Selector) allLanes() mir.Operand { return s.m.Imm64(ir.Mask(s.t.WaveSize())) }
+// conditions computes an i1 as a lane mask or, if it is uniform, in SCC.
+type conditions struct{ *valueMap }
 
 func (s *Selector) maskLogic(v ir.Value, in *ir.Inst) {
 	x, y := s.f.Arg(v, 0), s.f.Arg(v, 1)
@@ -28,45 +25,35 @@ func (s *Selector) maskLogic(v ir.Value, in *ir.Inst) {
 	}
 }
 
-// withoutNot looks through the negation of a condition.
-func (s *Selector) withoutNot(cond ir.Value) (bare ir.Value, negated bool) {
-	if s.f.Op(cond) == ir.OpXor {
-		if c, ok := s.f.Uint(s.f.Arg(cond, 1)); ok {
-			return s.f.Arg(cond, 0), c != 0
-		}
-	}
-	return cond, false
-}
-
 // activeBits returns cond with the bits of inactive lanes clear.
-func (s *Selector) activeBits(cond ir.Value) mir.Operand {
-	in := s.f.Inst(cond)
-	isVectorCompare := in.Op == ir.OpFCmp && in.Pred() != ir.FTrue || in.Op == ir.OpICmp && !s.comparesScalars(cond)
+func (cs *conditions) activeBits(cond ir.Value) mir.Operand {
+	in := cs.f.Inst(cond)
+	isVectorCompare := in.Op == ir.OpFCmp && in.Pred() != ir.FTrue || in.Op == ir.OpICmp && !cs.comparesScalars(cond)
 	switch {
-	case in.Block == s.block && isVectorCompare:
-		return s.operand(cond)
+	case in.Block == cs.block && isVectorCompare:
+		return cs.operand(cond)
 	case in.Op == ir.OpInt && in.Aux != 0:
-		return s.inBank(mir.SGPR, s.execWords()...)
+		return cs.inBank(mir.SGPR, cs.execWords()...)
 	}
-	if bare, negated := s.withoutNot(cond); negated {
-		return s.onMasks(mir.MaskAndNot, s.m.Exec(), s.operand(bare))
+	if bare, negated := cs.withoutNot(cond); negated {
+		return cs.onMasks(mir.MaskAndNot, cs.m.Exec(), cs.operand(bare))
 	}
-	return s.onMasks(mir.MaskAnd, s.operand(cond), s.m.Exec())
+	return cs.onMasks(mir.MaskAnd, cs.operand(cond), cs.m.Exec())
 }
 
-func (s *Selector) execWords() []word {
-	start := len(s.words)
-	s.appendWords(s.m.Exec())
-	return s.words[start:]
+func (cs *conditions) execWords() []word {
+	start := len(cs.words)
+	cs.appendWords(cs.m.Exec())
+	return cs.words[start:]
 }
 
 // setSCC puts a uniform condition in SCC. Only SCC's next reader may rely on it.
-func (s *Selector) setSCC(cond ir.Value) {
-	if s.f.Op(cond) == ir.OpICmp && s.comparesScalars(cond) {
-		s.scalarCompare(cond)
+func (cs *conditions) setSCC(cond ir.Value) {
+	if cs.f.Op(cond) == ir.OpICmp && cs.comparesScalars(cond) {
+		cs.scalarCompare(cond)
 		return
 	}
-	s.onMasks(mir.MaskAnd, s.operand(cond), s.m.Exec())
+	cs.onMasks(mir.MaskAnd, cs.operand(cond), cs.m.Exec())
 }
 
 func (s *Selector) choose(v ir.Value, in *ir.Inst) {
@@ -78,22 +65,22 @@ func (s *Selector) choose(v ir.Value, in *ir.Inst) {
 	case s.f.Type(cond) != ir.I1 || len(a) > 2:
 		s.unsupported()
 	case in.Type == ir.I1:
-		s.setResult(v, s.chooseMask(cond, x, y, scalar))
+		s.setResult(v, s.conds.chooseMask(cond, x, y, scalar))
 	case len(a) == 2 && scalar && a[1] != b[1]:
 		first, second := s.join(a...), s.join(b...)
-		s.setSCC(cond)
+		s.conds.setSCC(cond)
 		s.setResult(v, s.op(isa.S_CSELECT_B64, first, second))
 	case len(a) == 2:
-		s.set(v, s.chooseWord(cond, a[0], b[0]), s.chooseWord(cond, a[1], b[1]))
+		s.set(v, s.conds.chooseWord(cond, a[0], b[0]), s.conds.chooseWord(cond, a[1], b[1]))
 	case in.Type == ir.F32 && !scalar:
 		s.set(v, s.vectorOp(isa.V_CNDMASK_B32, y, x, cond))
 	default:
-		s.set(v, s.chooseWord(cond, a[0], b[0]))
+		s.set(v, s.conds.chooseWord(cond, a[0], b[0]))
 	}
 }
 
-func (s *Selector) chooseWord(cond ir.Value, a, b word) word {
-	if bare, negated := s.withoutNot(cond); negated {
+func (cs *conditions) chooseWord(cond ir.Value, a, b word) word {
+	if bare, negated := cs.withoutNot(cond); negated {
 		cond, a, b = bare, b, a
 	}
 	switch {
@@ -101,27 +88,27 @@ func (s *Selector) chooseWord(cond ir.Value, a, b word) word {
 		return a
 	case a == none:
 		return b
-	case !s.Facts.Divergent(cond) && s.allScalar(a, b):
-		s.setSCC(cond)
-		return s.op(isa.S_CSELECT_B32, a, b)
+	case !cs.Facts.Divergent(cond) && cs.allScalar(a, b):
+		cs.setSCC(cond)
+		return cs.op(isa.S_CSELECT_B32, a, b)
 	}
-	return s.op(isa.V_CNDMASK_B32, b, a, s.operand(cond))
+	return cs.op(isa.V_CNDMASK_B32, b, a, cs.operand(cond))
 }
 
-func (s *Selector) chooseMask(cond, x, y ir.Value, uniform bool) mir.Operand {
-	c, a, b := s.operand(cond), s.operand(x), s.operand(y)
+func (cs *conditions) chooseMask(cond, x, y ir.Value, uniform bool) mir.Operand {
+	c, a, b := cs.operand(cond), cs.operand(x), cs.operand(y)
 	switch {
 	case b == zero:
-		return s.onMasks(mir.MaskAnd, c, a)
+		return cs.onMasks(mir.MaskAnd, c, a)
 	case a == zero:
-		return s.onMasks(mir.MaskAndNot, b, c)
-	case a.IsConstant() && s.f.IsConstant(x):
-		return s.onMasks(mir.MaskOr, c, b)
-	case b.IsConstant() && s.f.IsConstant(y):
-		return s.onMasks(mir.MaskOrNot, a, c)
+		return cs.onMasks(mir.MaskAndNot, b, c)
+	case a.IsConstant() && cs.f.IsConstant(x):
+		return cs.onMasks(mir.MaskOr, c, b)
+	case b.IsConstant() && cs.f.IsConstant(y):
+		return cs.onMasks(mir.MaskOrNot, a, c)
 	case uniform:
-		s.setSCC(cond)
-		return s.onMasks(mir.MaskSelect, a, b)
+		cs.setSCC(cond)
+		return cs.onMasks(mir.MaskSelect, a, b)
 	}
-	return s.onMasks(mir.MaskOr, s.onMasks(mir.MaskAnd, c, a), s.onMasks(mir.MaskAndNot, b, c))
+	return cs.onMasks(mir.MaskOr, cs.onMasks(mir.MaskAnd, c, a), cs.onMasks(mir.MaskAndNot, b, c))
 }

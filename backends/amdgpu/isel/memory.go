@@ -99,28 +99,22 @@ func (s *Selector) load(v ir.Value, in *ir.Inst) {
 		if s.loadsSigned(v) {
 			op = signedLoads[size].in(space)
 		}
-		s.setResult(v, s.vectorLoad(op, 1, s.addressOf(p, op), mem))
+		s.setResult(v, s.memory.vectorLoad(op, 1, s.memory.addressOf(p, op), mem))
 	case space == target.Local && size == 8 && in.Align() < 8:
-		s.setResult(v, s.vectorLoad(isa.DS_LOAD_2ADDR_B32, 2, s.twoAddresses(p), mem))
+		s.setResult(v, s.memory.vectorLoad(isa.DS_LOAD_2ADDR_B32, 2, s.memory.twoAddresses(p), mem))
 	default:
 		var buffer [32]word
 		words := buffer[:0]
 		for done := 0; done < size; done += 4 * maxVectorWords {
 			n := min((size-done)/4, maxVectorWords)
 			op := loads[4*n].in(space)
-			result := s.vectorLoad(op, n, s.addressAt(p, int64(done), op), mem)
+			result := s.memory.vectorLoad(op, n, s.memory.addressAt(p, int64(done), op), mem)
 			for i := range n {
 				words = append(words, s.m.Part(result, i, 1))
 			}
 		}
 		s.set(v, words...)
 	}
-}
-
-func (s *Selector) vectorLoad(op isa.Op, n int, at address, mem mir.Mem) mir.Operand {
-	result := s.m.NewTuple(mir.VGPR, n)
-	s.access(op, result, at, none, none).Mem = mem
-	return result
 }
 
 // scalarLoad loads through the scalar cache, which reads whole, aligned words.
@@ -152,7 +146,7 @@ func (s *Selector) scalarLoad(v ir.Value, in *ir.Inst, mem mir.Mem) bool {
 // must be unwritten too, which only constant memory promises.
 func (s *Selector) scalarLoadPart(v ir.Value, in *ir.Inst, mem mir.Mem) bool {
 	p, width := s.f.Arg(v, 0), uint32(s.f.Module.BitsOf(in.Type))
-	base, offset := s.withoutOffset(p)
+	base, offset := s.memory.withoutOffset(p)
 	skip := offset & 3
 	switch {
 	case s.f.Type(p).Space() != target.Constant:
@@ -176,7 +170,7 @@ func (s *Selector) isWordAligned(p ir.Value) bool {
 }
 
 func (s *Selector) scalarLoadAt(op isa.Op, p ir.Value, offset int64, mem mir.Mem) mir.Operand {
-	at := s.addressAt(p, offset, op)
+	at := s.memory.addressAt(p, offset, op)
 	result := s.op(op, at.base, at.index)
 	s.last().Offset, s.last().Mem = at.offset, mem
 	return result
@@ -192,19 +186,9 @@ func (s *Selector) store(v ir.Value, in *ir.Inst) {
 	op, words, mem := stores[size].in(space), s.wordsOf(x), s.describe(in, space)
 	if space == target.Local && size == 8 && in.Align() < 8 {
 		low, high := s.inBank(mir.VGPR, words[0]), s.inBank(mir.VGPR, words[1])
-		s.access(isa.DS_STORE_2ADDR_B32, none, s.twoAddresses(p), low, high).Mem = mem
+		s.memory.access(isa.DS_STORE_2ADDR_B32, none, s.memory.twoAddresses(p), low, high).Mem = mem
 		return
 	}
 	data := s.inBank(mir.VGPR, words...)
-	s.access(op, none, s.addressOf(p, op), data, none).Mem = mem
-}
-
-// access emits a vector memory instruction.
-func (s *Selector) access(op isa.Op, dst mir.Operand, at address, data, more mir.Operand) *mir.Inst {
-	in := s.emit(op, dst, at.index, data, more)
-	if at.base != none {
-		in.Src[1+index(data != none)] = at.base
-	}
-	in.Offset = at.offset
-	return in
+	s.memory.access(op, none, s.memory.addressOf(p, op), data, none).Mem = mem
 }

@@ -28,33 +28,33 @@ const pairReach = 24
 
 // pairAccess joins code[i] to an earlier access. A load rises past other loads
 // to its partner, and a store sinks past no access at all.
-func (s *Selector) pairAccess(i int32) {
-	in := &s.code[i]
+func (cb *combiner) pairAccess(i int32) {
+	in := &cb.code[i]
 	row := slices.IndexFunc(pairings[:], func(p pairing) bool { return p.single == in.Op })
-	if row < 0 || !s.mayPair(in) {
+	if row < 0 || !cb.mayPair(in) {
 		return
 	}
 	stores := in.Op.Is(isa.Store)
-	for j := i - 1; j >= max(s.blockStart, i-pairReach); j-- {
-		earlier := &s.code[j]
-		if !s.live[j] {
+	for j := i - 1; j >= max(cb.blockStart, i-pairReach); j-- {
+		earlier := &cb.code[j]
+		if !cb.live[j] {
 			continue
 		}
-		if earlier.Op == in.Op && earlier.Src[0] == in.Src[0] && s.mayPair(earlier) && s.joinAccesses(&pairings[row], j, i) {
+		if earlier.Op == in.Op && earlier.Src[0] == in.Src[0] && cb.mayPair(earlier) && cb.joinAccesses(&pairings[row], j, i) {
 			return
 		}
-		if s.hasEffect(earlier) || stores && s.m.Flags(earlier)&isa.Load != 0 {
+		if cb.hasEffect(earlier) || stores && cb.m.Flags(earlier)&isa.Load != 0 {
 			return
 		}
 	}
 }
 
-func (s *Selector) mayPair(in *mir.Inst) bool {
-	return in.Mem.Flags == 0 && in.Mem.Order == ir.NotAtomic && !s.isVariable(in.Src[0])
+func (cb *combiner) mayPair(in *mir.Inst) bool {
+	return in.Mem.Flags == 0 && in.Mem.Order == ir.NotAtomic && !cb.isVariable(in.Src[0])
 }
 
-func (s *Selector) joinAccesses(p *pairing, i, j int32) bool {
-	first, second := &s.code[i], &s.code[j]
+func (cb *combiner) joinAccesses(p *pairing, i, j int32) bool {
+	first, second := &cb.code[i], &cb.code[j]
 	form, unit := 0, p.size
 	if max(first.Offset, second.Offset) > 255*unit {
 		form, unit = 1, 64*unit
@@ -70,21 +70,21 @@ func (s *Selector) joinAccesses(p *pairing, i, j int32) bool {
 	if first.Op.Is(isa.Store) {
 		pair.Src[2], at = second.Src[1], j
 	} else {
-		pair.Dst[0] = s.concatenate(first.Dst[0], second.Dst[0], i)
+		pair.Dst[0] = cb.concatenate(first.Dst[0], second.Dst[0], i)
 	}
-	s.code[at], s.live[i+j-at] = pair, false
+	cb.code[at], cb.live[i+j-at] = pair, false
 	return true
 }
 
 // concatenate returns two results as one, which code[def] now defines.
-func (s *Selector) concatenate(x, y mir.Operand, def int32) mir.Operand {
+func (cb *combiner) concatenate(x, y mir.Operand, def int32) mir.Operand {
 	var buffer [4]mir.Reg
 	regs := buffer[:0]
 	for _, o := range [...]mir.Operand{x, y} {
 		for k := range int(o.N) {
-			r := s.m.RegOf(o, k)
-			regs, s.defs[r] = append(regs, r), def+1
+			r := cb.m.RegOf(o, k)
+			regs, cb.defs[r] = append(regs, r), def+1
 		}
 	}
-	return s.m.Tuple(regs...)
+	return cb.m.Tuple(regs...)
 }

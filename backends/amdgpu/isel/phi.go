@@ -6,12 +6,19 @@ import (
 	"github.com/wavec-dev/wavec/backends/amdgpu/mir"
 	"github.com/wavec-dev/wavec/internal/dense"
 	"github.com/wavec-dev/wavec/internal/ir"
-	"github.com/wavec-dev/wavec/internal/isa"
 )
 
-// A phi in VGPRs stays a phi, on the per-lane graph. A scalar one cannot: the
-// wave's edges are not the lanes'. It becomes a variable, which each
-// predecessor assigns and the block reads.
+// phiLowering takes scalar phis out of SSA form. A phi in VGPRs stays a phi, on
+// the per-lane graph. A scalar one cannot: the wave's edges are not the lanes'.
+// It becomes a variable, which each predecessor assigns and the block reads.
+type phiLowering struct {
+	conditions
+	joins   []join // by block
+	infos   []phiInfo
+	phiRegs []mir.Reg
+	heads   []mir.Reg // by register: the first word of its variable
+	freezes bool      // the function freezes some uniform value
+}
 
 type phiKind uint8
 
@@ -40,248 +47,211 @@ type join struct {
 	fed bool
 }
 
-func (s *Selector) planPhis() {
-	s.joins = dense.Zeroed(s.joins, len(s.f.Blocks))
-	s.phis, s.heads = s.phis[:0], s.heads[:0]
-	for i := range s.f.Blocks {
+func (ph *phiLowering) planPhis() {
+	ph.joins = dense.Zeroed(ph.joins, len(ph.f.Blocks))
+	ph.infos, ph.heads, ph.phiRegs = ph.infos[:0], ph.heads[:0], ph.phiRegs[:0]
+	for i := range ph.f.Blocks {
 		b, hasVariables := ir.Block(i), false
-		for _, v := range s.f.Phis(b) {
-			p := s.planPhi(b, v)
+		for _, v := range ph.f.Phis(b) {
+			p := ph.planPhi(b, v)
 			hasVariables = hasVariables || p.variable != none
-			s.values[v].extra = int32(len(s.phis))
-			s.phis = append(s.phis, p)
+			ph.values[v].extra = int32(len(ph.infos))
+			ph.infos = append(ph.infos, p)
 		}
-		if hasVariables && !s.isHeader(b) {
-			home := &s.joins[s.homeOf(b)]
-			s.joins[b].next, home.declares = home.declares, b
+		if hasVariables && !ph.isHeader(b) {
+			home := &ph.joins[ph.homeOf(b)]
+			ph.joins[b].next, home.declares = home.declares, b
 		}
 	}
 }
 
-func (s *Selector) isHeader(b ir.Block) bool { return s.m.Blocks[b].Loop == int32(b) }
+func (ph *phiLowering) isHeader(b ir.Block) bool { return ph.m.Blocks[b].Loop == int32(b) }
 
-// homeOf returns the last block that runs exactly once before each run of b.
-func (s *Selector) homeOf(b ir.Block) ir.Block {
-	home := s.Graph.Dom().Parent(b)
-	for s.repeatsBefore(home, b) {
-		home = s.Graph.Dom().Parent(ir.Block(s.m.Blocks[home].Loop))
+// homeOf returns the nearest dominator of b that is in no loop that b is not in.
+func (ph *phiLowering) homeOf(b ir.Block) ir.Block {
+	home := ph.Graph.Dom().Parent(b)
+	for ph.repeatsBefore(home, b) {
+		home = ph.Graph.Dom().Parent(ir.Block(ph.m.Blocks[home].Loop))
 	}
 	return home
 }
 
 // repeatsBefore reports whether a is in a loop that b is not in.
-func (s *Selector) repeatsBefore(a, b ir.Block) bool {
-	loops := s.Graph.Loops()
-	return s.m.Blocks[a].Loop >= 0 && !loops.Contains(loops.Of(a), b)
+func (ph *phiLowering) repeatsBefore(a, b ir.Block) bool {
+	loops := ph.Graph.Loops()
+	return ph.m.Blocks[a].Loop >= 0 && !loops.Contains(loops.Of(a), b)
 }
 
-func (s *Selector) planPhi(b ir.Block, v ir.Value) phiInfo {
-	t, args, divergent := s.f.Type(v), s.f.Args(v), s.Facts.Divergent(v)
-	n := s.numWords(t)
+func (ph *phiLowering) planPhi(b ir.Block, v ir.Value) phiInfo {
+	t, args, divergent := ph.f.Type(v), ph.f.Args(v), ph.Facts.Divergent(v)
+	n := ph.numWords(t)
 	switch {
-	case t == ir.I1 && divergent && !s.isHeader(b):
-		return phiInfo{kind: maskPhi, variable: s.newVariable(n)}
+	case t == ir.I1 && divergent && !ph.isHeader(b):
+		return phiInfo{kind: maskPhi, variable: ph.newVariable(n)}
 	case len(args) == 1:
 		return phiInfo{kind: renamedPhi}
-	case t == ir.I1 || !divergent && !slices.ContainsFunc(args, func(arg ir.Value) bool { return s.values[arg].vector }):
+	case t == ir.I1 || !divergent && !slices.ContainsFunc(args, func(arg ir.Value) bool { return ph.values[arg].vector }):
 		// A header's lanes all come from its preheader, or all from its latch.
-		return phiInfo{kind: uniformPhi, variable: s.newVariable(n)}
+		return phiInfo{kind: uniformPhi, variable: ph.newVariable(n)}
 	}
-	block := &s.m.Blocks[b]
+	block := &ph.m.Blocks[b]
 	p := phiInfo{first: len(block.Phis)}
 	for range n {
-		start := len(s.phiRegs)
-		s.phiRegs = append(s.phiRegs, make([]mir.Reg, len(args))...)
-		block.Phis = append(block.Phis, mir.Phi{Dst: s.m.NewReg(mir.VGPR), Args: s.phiRegs[start:len(s.phiRegs):len(s.phiRegs)]})
+		start := len(ph.phiRegs)
+		ph.phiRegs = append(ph.phiRegs, make([]mir.Reg, len(args))...)
+		block.Phis = append(block.Phis, mir.Phi{Dst: ph.m.NewReg(mir.VGPR), Args: ph.phiRegs[start:len(ph.phiRegs):len(ph.phiRegs)]})
 	}
 	return p
 }
 
-func (s *Selector) newVariable(n int) mir.Operand {
-	variable := s.m.NewTuple(mir.SGPR, n)
+func (ph *phiLowering) newVariable(n int) mir.Operand {
+	variable := ph.m.NewTuple(mir.SGPR, n)
 	for i := range n {
-		r := s.m.RegOf(variable, i)
-		s.m.Regs[r].Mutable = true
-		s.heads = append(s.heads, make([]mir.Reg, int(r)+1-len(s.heads))...)
-		s.heads[r] = s.m.RegOf(variable, 0)
+		r := ph.m.RegOf(variable, i)
+		ph.m.Regs[r].Mutable = true
+		ph.heads = append(ph.heads, make([]mir.Reg, int(r)+1-len(ph.heads))...)
+		ph.heads[r] = ph.m.RegOf(variable, 0)
 	}
 	return variable
 }
 
-func (s *Selector) infoOf(phi ir.Value) *phiInfo { return &s.phis[s.values[phi].extra] }
+func (ph *phiLowering) infoOf(phi ir.Value) *phiInfo { return &ph.infos[ph.values[phi].extra] }
 
-func (s *Selector) phi(v ir.Value, in *ir.Inst) {
-	p := s.infoOf(v)
+func (ph *phiLowering) phi(v ir.Value, in *ir.Inst) {
+	p := ph.infoOf(v)
 	if p.kind == renamedPhi {
 		return
 	}
-	s.set(v)
-	for i := range s.numWords(in.Type) {
+	ph.set(v)
+	for i := range ph.numWords(in.Type) {
 		if p.kind == vectorPhi {
-			s.words = append(s.words, mir.Use(s.m.Blocks[s.block].Phis[p.first+i].Dst))
+			ph.words = append(ph.words, mir.Use(ph.m.Blocks[ph.block].Phis[p.first+i].Dst))
 		} else {
-			s.words = append(s.words, mir.Use(s.copyTo(mir.SGPR, s.m.Part(p.variable, i, 1))))
+			ph.words = append(ph.words, mir.Use(ph.copyTo(mir.SGPR, ph.m.Part(p.variable, i, 1))))
 		}
 	}
 }
 
 // feedSuccessors does, before the block's terminator, what its edges owe to phis.
-func (s *Selector) feedSuccessors(divergentBranch bool) {
-	b := s.block
-	for later := s.joins[b].declares; later != ir.Entry; later = s.joins[later].next {
-		for _, v := range s.f.Phis(later) {
-			if p := s.infoOf(v); p.variable != none {
-				s.emit(mir.Undef, p.variable)
+func (ph *phiLowering) feedSuccessors(divergentBranch bool) {
+	b := ph.block
+	for later := ph.joins[b].declares; later != ir.Entry; later = ph.joins[later].next {
+		for _, v := range ph.f.Phis(later) {
+			if p := ph.infoOf(v); p.variable != none {
+				ph.emit(mir.Undef, p.variable)
 			}
 		}
 	}
-	if s.joins[b].fed {
+	if ph.joins[b].fed {
 		return
 	}
-	succs, taken := s.f.Succs(b), ir.NoBlock
+	succs, taken := ph.f.Succs(b), ir.NoBlock
 	for _, succ := range succs {
-		s.feed(b, succ)
-		if len(succs) == 1 || !s.onlyJumps(succ) || !divergentBranch && s.repeatsBefore(b, succ) {
+		ph.feed(b, succ)
+		if len(succs) == 1 || !ph.onlyJumps(succ) || !divergentBranch && ph.repeatsBefore(b, succ) {
 			continue
 		}
 		// Feeding the join from here leaves the edge block empty. Lanes that go
 		// the other way assign the variables again before they arrive.
-		if join := s.f.Succs(succ)[0]; join != taken && (!s.isHeader(join) || !s.gathersMask(succ)) {
-			s.feed(succ, join)
-			s.joins[succ].fed, taken = true, join
+		if join := ph.f.Succs(succ)[0]; join != taken && (!ph.isHeader(join) || !ph.gathersMask(succ)) {
+			ph.feed(succ, join)
+			ph.joins[succ].fed, taken = true, join
 		}
 	}
 }
 
 // gathersMask reports whether b has a phi that is not whole until b runs. A
 // header takes its masks whole, so it cannot be fed from before b.
-func (s *Selector) gathersMask(b ir.Block) bool {
-	return slices.ContainsFunc(s.f.Phis(b), func(v ir.Value) bool { return s.infoOf(v).kind == maskPhi })
+func (ph *phiLowering) gathersMask(b ir.Block) bool {
+	return slices.ContainsFunc(ph.f.Phis(b), func(v ir.Value) bool { return ph.infoOf(v).kind == maskPhi })
 }
 
-func (s *Selector) onlyJumps(b ir.Block) bool {
-	return len(s.f.Phis(b)) == len(s.f.Blocks[b].Insts)-1 && s.f.Op(s.f.Terminator(b)) == ir.OpBr
+func (ph *phiLowering) onlyJumps(b ir.Block) bool {
+	return len(ph.f.Phis(b)) == len(ph.f.Blocks[b].Insts)-1 && ph.f.Op(ph.f.Terminator(b)) == ir.OpBr
 }
 
 // feed assigns the phis of block to, for its edge from pred.
-func (s *Selector) feed(pred, to ir.Block) {
-	for _, v := range s.f.Phis(to) {
-		edge, _ := slices.BinarySearch(s.f.Targets(v), pred)
-		arg, p := s.f.Arg(v, edge), s.infoOf(v)
-		if pred != s.block && s.f.Inst(arg).Block == pred && s.infoOf(arg).kind == maskPhi {
-			arg = s.f.Arg(arg, 0) // the edge block has not run yet
+func (ph *phiLowering) feed(pred, to ir.Block) {
+	for _, v := range ph.f.Phis(to) {
+		edge, _ := slices.BinarySearch(ph.f.Targets(v), pred)
+		arg, p := ph.f.Arg(v, edge), ph.infoOf(v)
+		if pred != ph.block && ph.f.Inst(arg).Block == pred && ph.infoOf(arg).kind == maskPhi {
+			arg = ph.f.Arg(arg, 0) // the edge block has not run yet
 		}
 		switch p.kind {
 		case renamedPhi:
-			s.rename(v, arg)
+			ph.rename(v, arg)
 		case maskPhi:
-			s.mergeLanes(p, arg, to)
+			ph.mergeLanes(p, arg, to)
 		case uniformPhi:
-			for i, w := range s.wordsOf(arg) {
-				s.assign(s.m.Part(p.variable, i, 1), s.alikeInAllLanes(v, w))
+			for i, w := range ph.wordsOf(arg) {
+				ph.assign(ph.m.Part(p.variable, i, 1), ph.definedIfFrozen(v, w))
 			}
 		case vectorPhi:
-			for i, w := range s.wordsOf(arg) {
-				s.m.Blocks[to].Phis[p.first+i].Args[edge] = s.perLane(s.alikeInAllLanes(v, w))
+			for i, w := range ph.wordsOf(arg) {
+				ph.m.Blocks[to].Phis[p.first+i].Args[edge] = ph.perLane(ph.definedIfFrozen(v, w))
 			}
 		}
 	}
 }
 
-// alikeInAllLanes defines w, a word for a uniform phi, if a freeze may come to
+// definedIfFrozen defines w, a word for a uniform phi, if a freeze may come to
 // see it. What was left in a VGPR or a mask differs from lane to lane, and a
 // branch on it would look at one.
-func (s *Selector) alikeInAllLanes(phi ir.Value, w word) word {
-	if s.freezes && !s.Facts.Divergent(phi) && (s.f.Type(phi) == ir.I1 || s.infoOf(phi).kind == vectorPhi) {
+func (ph *phiLowering) definedIfFrozen(phi ir.Value, w word) word {
+	if ph.freezes && !ph.Facts.Divergent(phi) && (ph.f.Type(phi) == ir.I1 || ph.infoOf(phi).kind == vectorPhi) {
 		return defined(w)
 	}
 	return w
 }
 
-// perLane returns a VGPR that holds w.
-func (s *Selector) perLane(w word) mir.Reg {
-	if w == none || s.isVector(w) {
-		return mir.Reg(w.Val)
-	}
-	return s.copyTo(mir.VGPR, w)
-}
-
 // rename makes phi stand for arg. A scalar that lanes take out of a loop at
 // different times is copied, so that each keeps the value that it last saw.
-func (s *Selector) rename(phi, arg ir.Value) {
-	words := s.wordsOf(arg)
-	s.set(phi, words...)
-	if !s.Facts.Divergent(phi) {
+func (ph *phiLowering) rename(phi, arg ir.Value) {
+	words := ph.wordsOf(arg)
+	ph.set(phi, words...)
+	if !ph.Facts.Divergent(phi) {
 		return
 	}
 	for i, w := range words {
 		if w.N > 0 {
-			s.wordsOf(phi)[i] = mir.Use(s.perLane(w))
+			ph.wordsOf(phi)[i] = mir.Use(ph.perLane(w))
 		}
 	}
 }
 
-func (s *Selector) assignAll(variable mir.Operand, arg ir.Value) {
-	for i, w := range s.wordsOf(arg) {
-		s.assign(s.m.Part(variable, i, 1), w)
+func (ph *phiLowering) assignAll(variable mir.Operand, arg ir.Value) {
+	for i, w := range ph.wordsOf(arg) {
+		ph.assign(ph.m.Part(variable, i, 1), w)
 	}
 }
 
 // mergeLanes sets the active lanes' bits of a mask phi of block to.
-func (s *Selector) mergeLanes(p *phiInfo, arg ir.Value, to ir.Block) {
-	if s.f.IsUndefined(arg) {
+func (ph *phiLowering) mergeLanes(p *phiInfo, arg ir.Value, to ir.Block) {
+	if ph.f.IsUndefined(arg) {
 		return
 	}
-	once, only, variable, exec := !s.repeatsBefore(s.block, to), p.only, p.variable, s.m.Exec()
+	once, only, variable, exec := !ph.repeatsBefore(ph.block, to), p.only, p.variable, ph.m.Exec()
 	p.writes, p.only = p.writes+1, none
-	update := func(op mir.MaskOp, x, y mir.Operand) { s.emit(s.m.ForMask(op), variable, x, y) }
-	bit, isConstant := s.f.Uint(arg)
+	update := func(op mir.MaskOp, x, y mir.Operand) { ph.emit(ph.m.ForMask(op), variable, x, y) }
+	bit, isConstant := ph.f.Uint(arg)
 	switch {
 	case once && p.writes == 1:
-		s.assignAll(variable, arg)
-		if isConstant && s.Graph.Dom().Dominates(s.block, to) {
-			p.only = s.word(arg)
+		ph.assignAll(variable, arg)
+		if isConstant && ph.Graph.Dom().Dominates(ph.block, to) {
+			p.only = ph.word(arg)
 		}
-	case isConstant && once && only == s.word(arg):
+	case isConstant && once && only == ph.word(arg):
 		p.only = only
 	case isConstant && bit != 0:
 		update(mir.MaskOr, variable, exec)
 	case isConstant:
 		update(mir.MaskAndNot, variable, exec)
 	case once && only == zero:
-		update(mir.MaskAnd, s.operand(arg), exec)
+		update(mir.MaskAnd, ph.operand(arg), exec)
 	case once && only == ones:
-		update(mir.MaskOrNot, s.operand(arg), exec)
+		update(mir.MaskOrNot, ph.operand(arg), exec)
 	default:
-		update(mir.MaskOr, s.onMasks(mir.MaskAndNot, variable, exec), s.activeBits(arg))
+		update(mir.MaskOr, ph.onMasks(mir.MaskAndNot, variable, exec), ph.activeBits(arg))
 	}
-}
-
-func (s *Selector) terminator(v ir.Value, in *ir.Inst) {
-	switch in.Op {
-	case ir.OpRet:
-		s.leave(v)
-	case ir.OpBr:
-		s.feedSuccessors(false)
-		s.emit(isa.S_BRANCH, none)
-	case ir.OpCondBr:
-		s.branch(s.f.Arg(v, 0))
-	default:
-		s.unsupported()
-	}
-}
-
-func (s *Selector) branch(cond ir.Value) {
-	divergent := s.Facts.Divergent(cond)
-	s.feedSuccessors(divergent)
-	cond, negated := s.withoutNot(cond)
-	if negated {
-		slices.Reverse(s.m.Blocks[s.block].Succs)
-	}
-	if divergent {
-		s.emit(mir.Split, none, s.inBank(mir.SGPR, s.wordsOf(cond)...))
-		return
-	}
-	s.setSCC(cond)
-	s.emit(isa.S_CBRANCH_SCC1, none)
 }

@@ -23,17 +23,17 @@ const (
 	NegativeBase          // the base of a scratch access may be negative
 )
 
-func (s *Selector) noteUnfolded(p ir.Value, why Obstacle) {
-	if s.Unfolded == nil {
+func (ad *addresser) noteUnfolded(p ir.Value, why Obstacle) {
+	if ad.Unfolded == nil {
 		return
 	}
-	if _, offset := s.withoutOffset(p); offset != 0 {
-		s.Unfolded(s.f, Unfolded{s.pos, s.f.Type(p).Space(), offset, why})
+	if _, offset := ad.withoutOffset(p); offset != 0 {
+		ad.Unfolded(ad.f, Unfolded{ad.pos, ad.f.Type(p).Space(), offset, why})
 	}
 }
 
-func (s *Selector) unlessTooFar(op isa.Op, offset int64, why Obstacle) Obstacle {
-	if s.fits(op, offset) {
+func (ad *addresser) unlessTooFar(op isa.Op, offset int64, why Obstacle) Obstacle {
+	if ad.fits(op, offset) {
 		return why
 	}
 	return OutOfRange

@@ -15,16 +15,6 @@ const (
 	llvmTrap, llvmDebugTrap = 2, 3
 )
 
-// inOrder emits op between scheduling barriers: it changes or reads state that
-// the scheduler does not follow.
-func (s *Selector) inOrder(op isa.Op, immediate int32, src mir.Operand) mir.Operand {
-	s.emit(mir.Barrier, none)
-	result := s.op(op, src)
-	s.last().Offset = immediate
-	s.emit(mir.Barrier, none)
-	return result
-}
-
 func (s *Selector) schedulingBarrier(ir.Value, *ir.Inst) { s.emit(mir.Barrier, none) }
 
 func (s *Selector) barrier(ir.Value, *ir.Inst) {

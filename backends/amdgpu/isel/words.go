@@ -6,6 +6,23 @@ import (
 	"github.com/wavec-dev/wavec/internal/isa"
 )
 
+// A valueMap gives each value of the IR its words, and looks through the
+// instructions that an operand can absorb.
+type valueMap struct {
+	arithmetic
+	values []valueInfo
+	words  []word
+}
+
+type valueInfo struct {
+	words int32 // one more than the index of its first word
+	uses  int32
+	// extra is an alloca's frame offset, a phi's index in phis, where the
+	// words of a global or of a second result are, or 1 for a signed load.
+	extra  int32
+	vector bool // likely to end up in VGPRs
+}
+
 // word is 32 bits of a value: one register, a constant, or absent if it is
 // undefined. A narrower value leaves the upper bits of its word undefined.
 type word = mir.Operand
@@ -21,29 +38,22 @@ var (
 
 func imm[T int | int32 | int64 | uint32 | uint64](x T) word { return mir.Imm(uint32(x)) }
 
-func (s *Selector) numWords(t ir.Type) int {
-	if t == ir.I1 {
-		return s.t.MaskRegs()
-	}
-	return (s.f.Module.BitsOf(t) + 31) / 32
-}
-
 // wordsOf returns the words of v, which a constant gets on first use.
-func (s *Selector) wordsOf(v ir.Value) []word {
-	in := s.f.Inst(v)
-	n := s.numWords(in.Type)
-	if s.values[v].words == 0 {
+func (vm *valueMap) wordsOf(v ir.Value) []word {
+	in := vm.f.Inst(v)
+	n := vm.numWords(in.Type)
+	if vm.values[v].words == 0 {
 		if in.Op == ir.OpGlobal {
-			return s.globalAddress(v)
+			return vm.globalAddress(v)
 		}
-		s.defineConstant(v, in, n)
+		vm.defineConstant(v, in, n)
 	}
-	return s.words[s.values[v].words-1:][:n:n]
+	return vm.words[vm.values[v].words-1:][:n:n]
 }
 
-func (s *Selector) defineConstant(v ir.Value, in *ir.Inst, n int) {
-	start := len(s.words)
-	s.values[v].words = int32(start + 1)
+func (vm *valueMap) defineConstant(v ir.Value, in *ir.Inst, n int) {
+	start := len(vm.words)
+	vm.values[v].words = int32(start + 1)
 	for i := range n {
 		w := none
 		switch {
@@ -52,37 +62,37 @@ func (s *Selector) defineConstant(v ir.Value, in *ir.Inst, n int) {
 		case in.Op == ir.OpInt, in.Op == ir.OpFloat, in.Op == ir.OpZero:
 			w = imm(in.Aux >> (32 * i))
 		}
-		s.words = append(s.words, w)
+		vm.words = append(vm.words, w)
 	}
 	switch in.Op {
 	case ir.OpInt, ir.OpFloat, ir.OpZero, ir.OpUndef, ir.OpPoison:
 	case ir.OpAggregate, ir.OpBuildVector, ir.OpIntToPtr, ir.OpBitcast:
-		for _, arg := range s.f.Args(v) {
-			words := s.wordsOf(arg)
-			start += copy(s.words[start:s.values[v].words-1+int32(n)], words)
+		for _, arg := range vm.f.Args(v) {
+			words := vm.wordsOf(arg)
+			start += copy(vm.words[start:vm.values[v].words-1+int32(n)], words)
 		}
 	default:
-		s.failf("an operand made by %s is not supported", in.Op)
+		vm.failf("an operand made by %s is not supported", in.Op)
 	}
 }
 
 // globalAddress computes an address once for each block that needs it.
-func (s *Selector) globalAddress(v ir.Value) []word {
-	info := &s.values[v]
-	if info.extra == 0 || s.words[info.extra-1].Val != uint32(s.block) {
-		address := s.m.NewTuple(mir.SGPR, 2)
-		s.emit(mir.Address, address).Extra = uint32(s.f.GlobalOf(v).Symbol)
-		info.extra = int32(len(s.words) + 1)
-		s.words = append(s.words, imm(int32(s.block)), s.m.Part(address, 0, 1), s.m.Part(address, 1, 1))
+func (vm *valueMap) globalAddress(v ir.Value) []word {
+	info := &vm.values[v]
+	if info.extra == 0 || vm.words[info.extra-1].Val != uint32(vm.block) {
+		address := vm.m.NewTuple(mir.SGPR, 2)
+		vm.emit(mir.Address, address).Extra = uint32(vm.f.GlobalOf(v).Symbol)
+		info.extra = int32(len(vm.words) + 1)
+		vm.words = append(vm.words, imm(int32(vm.block)), vm.m.Part(address, 0, 1), vm.m.Part(address, 1, 1))
 	}
-	return s.words[info.extra:][:2:2]
+	return vm.words[info.extra:][:2:2]
 }
 
 // word returns the low word of v, with zero for an undefined one.
-func (s *Selector) word(v ir.Value) word { return defined(s.wordsOf(v)[0]) }
+func (vm *valueMap) word(v ir.Value) word { return defined(vm.wordsOf(v)[0]) }
 
-func (s *Selector) pair(v ir.Value) pair {
-	words := s.wordsOf(v)
+func (vm *valueMap) pair(v ir.Value) pair {
+	words := vm.wordsOf(v)
 	return pair{defined(words[0]), defined(words[1])}
 }
 
@@ -94,167 +104,156 @@ func defined(w word) word {
 }
 
 // set gives v its words.
-func (s *Selector) set(v ir.Value, words ...word) {
-	s.values[v].words = int32(len(s.words) + 1)
-	s.words = append(s.words, words...)
+func (vm *valueMap) set(v ir.Value, words ...word) {
+	vm.values[v].words = int32(len(vm.words) + 1)
+	vm.words = append(vm.words, words...)
 }
 
 // setResult gives v the registers of an instruction's result.
-func (s *Selector) setResult(v ir.Value, result mir.Operand) {
-	s.set(v)
-	s.appendWords(result)
+func (vm *valueMap) setResult(v ir.Value, result mir.Operand) {
+	vm.set(v)
+	vm.appendWords(result)
 }
 
-func (s *Selector) appendWords(o mir.Operand) {
+func (vm *valueMap) appendWords(o mir.Operand) {
 	for i := range int(o.N) {
-		s.words = append(s.words, s.m.Part(o, i, 1))
+		vm.words = append(vm.words, vm.m.Part(o, i, 1))
 	}
-}
-
-func (s *Selector) halves(o mir.Operand) pair { return pair{s.m.Part(o, 0, 1), s.m.Part(o, 1, 1)} }
-
-func (s *Selector) isVector(o mir.Operand) bool {
-	return o.IsVirtual() && s.m.Regs[s.m.RegOf(o, 0)].Bank == mir.VGPR
-}
-
-func (s *Selector) allScalar(words ...word) bool {
-	for _, w := range words {
-		if s.isVector(w) {
-			return false
-		}
-	}
-	return true
 }
 
 // operand returns all of v as one source, in whichever bank it mostly is.
-func (s *Selector) operand(v ir.Value) mir.Operand { return s.join(s.wordsOf(v)...) }
-
-func (s *Selector) join(words ...word) mir.Operand {
-	switch {
-	case len(words) == 1:
-		return defined(words[0])
-	case len(words) == 2 && words[0].N == 0 && words[1].N == 0:
-		return s.m.Imm64(uint64(words[1].Val)<<32 | uint64(words[0].Val))
-	case s.allScalar(words...):
-		return s.inBank(mir.SGPR, words...)
-	}
-	return s.inBank(mir.VGPR, words...)
-}
-
-// inBank returns words as a tuple of the bank. Only uniform ones may be asked
-// for in SGPRs.
-func (s *Selector) inBank(bank mir.Bank, words ...word) mir.Operand {
-	// Copies are shared only among tuples that can lie in the same place.
-	var company uint32
-	if len(words) > 1 {
-		for _, w := range words {
-			company = company*0x9e3779b1 + w.Val + uint32(w.Kind)
-		}
-	}
-	start := len(s.regs)
-	for i, w := range words {
-		r := mir.Reg(w.Val)
-		switch {
-		case w == none:
-			r = s.m.NewReg(bank)
-			s.emit(mir.Undef, mir.Use(r))
-		case w.Kind != mir.Virtual || s.m.Regs[r].Bank != bank:
-			r = s.sharedCopy(bank, w, company+uint32(i))
-		}
-		s.regs = append(s.regs, r)
-	}
-	tuple := s.m.Tuple(s.regs[start:]...)
-	s.regs = s.regs[:start]
-	return tuple
-}
-
-// copyTo returns a new register that holds w.
-func (s *Selector) copyTo(bank mir.Bank, w word) mir.Reg {
-	r := s.m.NewReg(bank)
-	s.assign(mir.Use(r), w)
-	return r
-}
-
-func (s *Selector) assign(dst, w word) {
-	switch {
-	case w == none:
-		s.emit(mir.Undef, dst)
-	case s.isVector(w) && !s.isVector(dst):
-		s.emit(isa.V_READFIRSTLANE_B32, dst, w)
-	default:
-		s.emit(mir.Copy, dst, w)
-	}
-}
-
-// copyCache remembers the current block's recent copies. An old one is made
-// again, since keeping it would tie a register up.
-type copyCache struct {
-	entries [64]struct {
-		key copyKey
-		reg mir.Reg
-		at  int
-	}
-	blockStart int
-}
-
-type copyKey struct {
-	from    word
-	bank    mir.Bank
-	company uint32
-}
-
-const copyLifetime = 48 // instructions
-
-func (c *copyCache) forget(position int) {
-	if c.blockStart = position; position == 0 {
-		clear(c.entries[:])
-	}
-}
-
-func (s *Selector) sharedCopy(bank mir.Bank, w word, company uint32) mir.Reg {
-	if w.Kind == mir.Physical || w.Kind == mir.Virtual && s.m.Regs[w.Val].Mutable {
-		return s.copyTo(bank, w)
-	}
-	key := copyKey{w, bank, company}
-	entry := &s.copies.entries[(w.Val+company+uint32(bank))*0x9e3779b1>>26]
-	if entry.key != key || entry.at < max(s.copies.blockStart, len(s.code)-copyLifetime) {
-		entry.key, entry.reg = key, s.copyTo(bank, w)
-	}
-	entry.at = len(s.code) - 1
-	return entry.reg
-}
-
-func (s *Selector) freeze(v ir.Value, _ *ir.Inst) {
-	words := s.wordsOf(s.f.Arg(v, 0))
-	s.set(v)
-	for _, w := range words {
-		s.words = append(s.words, defined(w))
-	}
-}
-
-func (s *Selector) extract(v ir.Value, in *ir.Inst) {
-	words := s.wordsOf(s.f.Arg(v, 0))
-	i, ok := s.f.Uint(s.f.Arg(v, 1))
-	if !ok || i >= uint64(len(words)) || s.f.Module.BitsOf(in.Type) != 32 {
-		s.unsupported()
-		return
-	}
-	s.set(v, words[i])
-}
-
-func (s *Selector) build(v ir.Value, _ *ir.Inst) {
-	args := s.f.Args(v)
-	for _, arg := range args {
-		s.wordsOf(arg) // constants add words of their own
-	}
-	s.set(v)
-	for _, arg := range args {
-		s.words = append(s.words, s.wordsOf(arg)...)
-	}
-}
+func (vm *valueMap) operand(v ir.Value) mir.Operand { return vm.join(vm.wordsOf(v)...) }
 
 // onlyUse reports whether v is an op of this block that nothing else needs.
-func (s *Selector) onlyUse(v ir.Value, op ir.Op) bool {
-	in := s.f.Inst(v)
-	return in.Op == op && in.Block == s.block && s.values[v].uses == 1
+func (vm *valueMap) onlyUse(v ir.Value, op ir.Op) bool {
+	in := vm.f.Inst(v)
+	return in.Op == op && in.Block == vm.block && vm.values[v].uses == 1
+}
+
+// constant returns argument i of v, which the intrinsic needs to be a constant.
+func (vm *valueMap) constant(v ir.Value, i int) uint32 {
+	c, ok := vm.f.Uint(vm.f.Arg(v, i))
+	if !ok {
+		vm.failf("argument %d of llvm.%s must be a constant", i+1, vm.f.Inst(v).Intrinsic().Name())
+	}
+	return uint32(c)
+}
+
+// fitsUnsigned reports whether all of v's bits from n up are clear.
+func (vm *valueMap) fitsUnsigned(v ir.Value, n int) bool {
+	upper := ir.Mask(vm.f.Module.BitsOf(vm.f.Type(v))) &^ ir.Mask(n)
+	if c, ok := vm.f.Uint(v); ok {
+		return c&upper == 0
+	}
+	if vm.f.Op(v) == ir.OpZExt && vm.f.Type(vm.f.Arg(v, 0)).Bits() <= n {
+		return true
+	}
+	return vm.Facts.Zeros(v)&upper == upper
+}
+
+// fitsSigned reports whether v is the sign extension of its low n bits.
+func (vm *valueMap) fitsSigned(v ir.Value, n int) bool {
+	if c, ok := vm.f.Int(v); ok {
+		return c == ir.SignExtend(uint64(c), n)
+	}
+	return vm.f.Op(v) == ir.OpSExt && vm.f.Type(vm.f.Arg(v, 0)).Bits() <= n || vm.Facts.FitsSigned(v, n)
+}
+
+// lowBitsOf returns a value whose word has the same low n bits as v's, looking
+// through an extension that nothing else needs.
+func (vm *valueMap) lowBitsOf(v ir.Value, n int) ir.Value {
+	op := vm.f.Op(v)
+	if vm.f.Type(v) != ir.I32 || !vm.onlyUse(v, op) {
+		return v
+	}
+	switch op {
+	case ir.OpZExt, ir.OpSExt:
+		if x := vm.f.Arg(v, 0); vm.f.Type(x).Bits() >= max(n, 8) {
+			return x
+		}
+	case ir.OpAnd:
+		if mask, ok := vm.f.Uint(vm.f.Arg(v, 1)); ok && ir.Mask(n)&^mask == 0 {
+			return vm.f.Arg(v, 0)
+		}
+	case ir.OpAShr:
+		shift, by := vm.f.Arg(v, 0), vm.f.Arg(v, 1)
+		if c, ok := vm.f.Uint(by); ok && c <= uint64(32-n) && vm.onlyUse(shift, ir.OpShl) && vm.f.Arg(shift, 1) == by {
+			return vm.f.Arg(shift, 0)
+		}
+	}
+	return v
+}
+
+// withoutNot looks through the negation of a condition.
+func (vm *valueMap) withoutNot(cond ir.Value) (bare ir.Value, negated bool) {
+	if vm.f.Op(cond) == ir.OpXor {
+		if c, ok := vm.f.Uint(vm.f.Arg(cond, 1)); ok {
+			return vm.f.Arg(cond, 0), c != 0
+		}
+	}
+	return cond, false
+}
+
+func (vm *valueMap) setTop(v ir.Value, words []word, top word) {
+	vm.set(v, words...)
+	vm.words[len(vm.words)-1] = top
+}
+
+// withoutSign looks through negations and absolute values.
+func (vm *valueMap) withoutSign(v ir.Value) (bare ir.Value, neg, abs bool) {
+	for range 4 {
+		switch in := vm.f.Inst(v); {
+		case in.Op == ir.OpFNeg:
+			neg = neg != !abs
+		case in.Intrinsic() == ir.FAbs:
+			abs = true
+		default:
+			return v, neg, abs
+		}
+		v = vm.f.Arg(v, 0)
+	}
+	return v, neg, abs
+}
+
+// vectorOp emits op on args, with the source modifiers that op allows.
+func (vm *valueMap) vectorOp(op isa.Op, args ...ir.Value) mir.Operand {
+	info := op.Info()
+	if op == isa.Invalid || len(args) != int(info.NumSrc) {
+		vm.unsupported()
+		return vm.m.NewTuple(mir.VGPR, 2)
+	}
+	var src [3]mir.Operand
+	var mods isa.Mods
+	for i, arg := range args {
+		src[i] = vm.source(op, i, arg, &mods)
+	}
+	result := vm.op(op, src[:len(args)]...)
+	vm.modify(mods)
+	return result
+}
+
+// source returns arg as source i of op. It folds a change of sign into mods.
+func (vm *valueMap) source(op isa.Op, i int, arg ir.Value, mods *isa.Mods) mir.Operand {
+	info := &op.Info().Src[i]
+	// A second result takes the place of the abs field.
+	if info.Mods && vm.f.Type(arg).IsFloat() && op.Format() != isa.VOP3P {
+		if bare, neg, abs := vm.withoutSign(arg); !abs || op.Info().NumDst == 1 {
+			arg, mods.Neg, mods.Abs = bare, mods.Neg|uint8(index(neg))<<i, mods.Abs|uint8(index(abs))<<i
+		}
+	}
+	words := vm.wordsOf(arg)
+	if info.Type == isa.Small {
+		words = words[:mods.Matrix.Format(i).Bits()]
+	}
+	isConstant := len(words) == 1 && words[0].N == 0
+	switch {
+	case info.Class&isa.MayVGPR == 0 && !(isConstant && info.Class&isa.MayInline != 0):
+		return vm.inBank(mir.SGPR, words...)
+	// Each operation on 16-bit floats has its own way to widen an inline constant to a pair.
+	case info.Class&isa.MaySGPR == 0, len(words) > 2, isConstant && (info.Type == isa.PkF16 || info.Type == isa.PkBF16 || info.Type == isa.BF16):
+		return vm.inBank(mir.VGPR, words...)
+	case isConstant && info.Type.Bits() == 16:
+		return imm(words[0].Val & 0xffff)
+	}
+	return vm.join(words...)
 }

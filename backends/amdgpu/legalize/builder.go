@@ -10,8 +10,8 @@ import (
 
 type value = ir.Value
 
-// A builder emits legal instructions, folding what it can and reusing what it
-// has just made. Its integers are i1, i32, i64 or wide (see wide.go).
+// A builder emits legal instructions, with constant folding and local value
+// numbering. Its integers are i1, i32, i64 or wide (see wide.go).
 type builder struct {
 	ir.Builder
 	recent  [1 << recentBits]value // pure instructions, by hash
@@ -26,7 +26,7 @@ type builder struct {
 // collisions, and so of how a reader numbered the input's values.
 const recentBits, window = 9, 2048
 
-// pure emits an instruction that has no effect, unless the block has its like.
+// pure emits an instruction that has no effect, or reuses an equal one of the block.
 func (b *builder) pure(in ir.Inst, args ...value) value {
 	const spread = 0x9e3779b1
 	hash := (uint32(in.Op)<<20 ^ uint32(in.Sub)<<14 ^ uint32(in.Type) ^ uint32(in.Aux)<<7) * spread

@@ -65,8 +65,8 @@ func (a *argumentList) receiveObject(address value, t ir.Type, attrs ir.Attrs) v
 	return a.castSpace(object, t.Space(), true)
 }
 
-// scalarInputDenials each make LLVM give the registers of an input to the arguments.
-var scalarInputDenials = [...]string{
+// noScalarInputAttrs each make LLVM give the registers of an input to the arguments.
+var noScalarInputAttrs = [...]string{
 	"amdgpu-no-dispatch-ptr", "amdgpu-no-queue-ptr", "amdgpu-no-implicitarg-ptr", "amdgpu-no-dispatch-id",
 	"amdgpu-no-workgroup-id-x", "amdgpu-no-workgroup-id-y", "amdgpu-no-workgroup-id-z", "amdgpu-no-lds-kernel-id",
 }
@@ -78,9 +78,9 @@ func (a *argumentList) checkSGPRs(function *ir.Global, attrLists ...ir.Attrs) {
 		return
 	}
 	for _, attrs := range attrLists {
-		if i := slices.IndexFunc(scalarInputDenials[:], attrs.Has); i >= 0 {
+		if i := slices.IndexFunc(noScalarInputAttrs[:], attrs.Has); i >= 0 {
 			a.failWithHint("take the amdgpu-no-* attributes off the function and its calls, in every object",
-				"with %q, the inreg arguments may take only %d registers across objects, not %d", scalarInputDenials[i], target.ArgumentSGPRsBelowInputs, n)
+				"with %q, the inreg arguments may take only %d registers across objects, not %d", noScalarInputAttrs[i], target.ArgumentSGPRsBelowInputs, n)
 		}
 	}
 }

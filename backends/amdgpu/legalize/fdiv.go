@@ -188,7 +188,7 @@ func (l *lowerer) fusedRoot(o *operation) value {
 func (b *builder) reciprocalRoot(x value, approximate bool) value {
 	switch t := b.Type(x); {
 	case t == ir.F64:
-		// One step of third order mends the estimate, and leaves infinity and zero alone.
+		// One step of third order corrects the estimate, and leaves infinity and zero alone.
 		root := b.apply(ir.AMDRsq, x)
 		err := b.fma(b.fmul(b.choose(b.isZeroOrInfinity(x), root, x), b.fneg(root)), root, b.float(t, 1))
 		return b.fma(b.fmul(err, root), b.fma(err, b.float(t, 0.375), b.float(t, 0.5)), root)

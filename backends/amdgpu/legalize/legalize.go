@@ -1,5 +1,12 @@
 // Package legalize rewrites verified IR into the small subset that AMDGPU
-// instruction selection takes. Check tests for it. In legal IR:
+// instruction selection takes. It does type and operation legalisation, as LLVM's
+// SelectionDAG does, but in one walk: it scalarises vectors and aggregates,
+// promotes narrow integers, splits wide ones, and expands what no instruction
+// computes. Division by a constant follows Granlund and Montgomery ("Division by
+// Invariant Integers using Multiplication", 1994); other divisions and roots use
+// Newton-Raphson steps.
+//
+// Check tests for the subset. In legal IR:
 //
 // Types. Values are i1, i32, i64, half, float, double and pointers. i8 and
 // i16 only carry bits: they come from a load, a trunc of i32 or a bitcast of

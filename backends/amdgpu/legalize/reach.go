@@ -174,7 +174,7 @@ func (s *scanner) constant(pool *ir.Pool, v ir.Value) {
 	}
 }
 
-// reach lists a function, and then all that it may call at any depth.
+// reach is the transitive closure of the call graph from one function, which comes first.
 type reach []*ir.Func
 
 func (p *Plan) reachOf(kernel *ir.Func) reach {
