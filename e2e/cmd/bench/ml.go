@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"slices"
@@ -29,6 +30,7 @@ type mlResult struct {
 	name      string
 	cost      pair[cost]
 	code, raw pair[*mlKernel]
+	rawCost   cost // wavec's, in the set heavy
 }
 
 // mlModules returns the modules of those sets that the flags choose.
@@ -78,7 +80,7 @@ func (b *bench) measureModule(r *mlResult, module *mlcorpus.Module) error {
 		return fmt.Errorf("llc's code: %w", err)
 	}
 	if strings.HasPrefix(module.Name, mlcorpus.Heavy) {
-		return b.timeML(r, module, 1) // llc takes minutes
+		return b.timeHeavy(r, module)
 	}
 	r.raw.llvm = r.code.llvm
 	if r.raw.wavec, err = examineML(module, "raw", func() ([]byte, error) { return compileML(module.RawFile(), module.Target) }); err != nil {
@@ -100,6 +102,19 @@ func (b *bench) timeML(r *mlResult, module *mlcorpus.Module, runs int) error {
 		return err
 	}
 	r.cost = pair[cost]{ours.cost(), theirs.cost()}
+	return nil
+}
+
+// timeHeavy runs each compiler once, as llc takes minutes, and wavec on the unoptimised IR too.
+func (b *bench) timeHeavy(r *mlResult, module *mlcorpus.Module) error {
+	if *quick {
+		return nil
+	}
+	raw := b.wavecJob(module.Target, module.RawFile(), fuse)
+	if err := errors.Join(b.timeML(r, module, 1), raw.time(), raw.measureMemory()); err != nil {
+		return err
+	}
+	r.rawCost = raw.cost()
 	return nil
 }
 

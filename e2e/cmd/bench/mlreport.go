@@ -91,6 +91,16 @@ func (f *figures) addHeavy(target string, results []*mlResult) {
 	add("Heavy: CPU time", fraction, cpuColumn.of(costs...).ratioOfSums())
 	add("Heavy: scratch, geometric mean where both have some", factor, bytes.mean())
 	add("Heavy: kernels with scratch where llc's have none", whole, float64(bytes.count(onlyWavecHas)))
+	if *quick {
+		return
+	}
+	var times series
+	var peakKiB int
+	for _, r := range results {
+		times, peakKiB = append(times, cpuColumn.of(pair[cost]{r.rawCost, r.cost.wavec})...), max(peakKiB, r.rawCost.peakKiB)
+	}
+	add("Heavy, unoptimised IR: CPU time over wavec's on optimised IR, the worst", factor, times.worst())
+	add("Heavy, unoptimised IR: the most MiB", whole, float64(peakKiB>>10))
 }
 
 func onlyWavecHas(p pair[float64]) bool { return p.wavec > 0 && p.llvm == 0 }

@@ -5,12 +5,10 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/wavec-dev/wavec/e2e/internal/corpus"
 	"github.com/wavec-dev/wavec/e2e/internal/mlcorpus"
-	"github.com/wavec-dev/wavec/e2e/internal/scale"
 	"github.com/wavec-dev/wavec/e2e/internal/tools"
 )
 
@@ -128,44 +126,5 @@ func (b *bench) spirv(target string) error {
 	}
 	log.Printf("\n%s, CPU seconds for %d modules: %.2f/%.2f", target, len(times), times.sum().wavec, times.sum().llvm)
 	b.figures.adder(target)("CPU time", fraction, times.ratioOfSums())
-	return nil
-}
-
-func (b *bench) scale(target string) error {
-	log.Printf("\n%s, scale", target)
-	for _, shape := range scale.Shapes {
-		if wanted.MatchString(shape.Name) {
-			b.succeeds(shape.Name, b.growth(target, shape))
-		}
-	}
-	return nil
-}
-
-// tenfold is how much larger the large program of a shape is.
-const tenfold = 10
-
-func (b *bench) growth(target string, shape scale.Shape) error {
-	var jobs []*job
-	for _, size := range []int{shape.Size, tenfold * shape.Size} {
-		path, err := b.store(strconv.Itoa(size)+".ll", shape.Program(size))
-		if err != nil {
-			return err
-		}
-		j := b.wavecJob(target, path)
-		if err := j.measureMemory(); err != nil {
-			return err
-		}
-		jobs = append(jobs, j)
-	}
-	// Each size is timed over as long a stretch.
-	small, large := jobs[0], jobs[1]
-	if err := race(*runs, append(slices.Repeat([]*job{small}, tenfold), large)...); err != nil {
-		return err
-	}
-	log.Printf("%-24s %6d: %4d ms %3d MiB   ten times: %4d ms %3d MiB", shape.Name, shape.Size,
-		small.cost().cpu.Milliseconds(), small.peakKiB>>10, large.cost().cpu.Milliseconds(), large.peakKiB>>10)
-	add := b.figures.adder(target)
-	add("Ten times the "+shape.Name+": CPU time", factor, large.cost().cpu.Seconds()/small.cost().cpu.Seconds())
-	add("Ten times the "+shape.Name+": memory", factor, float64(large.peakKiB)/float64(small.peakKiB))
 	return nil
 }

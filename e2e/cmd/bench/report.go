@@ -86,12 +86,13 @@ func (s series) mean() float64 {
 
 func (s series) ratioOfSums() float64 { return s.sum().wavec / s.sum().llvm }
 
-func (s series) ratioOfPeaks() float64 {
-	var peak pair[float64]
+func (s series) ratioOfPeaks() float64 { return s.peak().wavec / s.peak().llvm }
+
+func (s series) peak() (peak pair[float64]) {
 	for _, p := range s {
 		peak.wavec, peak.llvm = max(peak.wavec, p.wavec), max(peak.llvm, p.llvm)
 	}
-	return peak.wavec / peak.llvm
+	return peak
 }
 
 func (s series) worst() (ratio float64) {

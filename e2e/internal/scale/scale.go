@@ -1,5 +1,5 @@
-// Package scale writes programs that are large in one respect, to show how the
-// compiler's cost grows.
+// Package scale writes programs that are large in one respect or two, to show how
+// the compiler's cost grows.
 package scale
 
 import (
@@ -32,6 +32,17 @@ var Shapes = []Shape{
 	{"branch depth", 500, nestedBranches},
 	{"call depth", 1000, nestedCalls},
 	{"kernels", 500, kernels},
+	{"kernels and shared callees", 2000, sharedCallees},
+	{"kernels and callees with LDS", 2000, calleesWithLDS},
+	{"kernels and virtual calls", 2000, virtualCalls},
+	{"inlined levels", 400, inlinedChain},
+	{"inlined levels with loops", 100, inlinedLoops},
+	{"rows of an unrolled product", 2200, unrolledProduct},
+	{"entries of a table", 100000, constantTable},
+	{"masked loads", 1000, maskedLoads},
+	{"checks that leave", 1000, checksThatLeave},
+	{"cases of an interpreter", 300, interpreter},
+	{"loop depth and values that leave", 50, valuesLeavingNest},
 }
 
 // Program returns the member of size n, as LLVM IR.
@@ -46,12 +57,14 @@ type program struct{ bytes.Buffer }
 func (p *program) line(format string, args ...any) { fmt.Fprintf(p, format+"\n", args...) }
 
 // begin starts a kernel, with a divergent value %x0 and the label b0.
-func (p *program) begin(kernel int) {
-	p.line(`define amdgpu_kernel void @k%d(ptr addrspace(1) %%data, i32 %%n) {
+func (p *program) begin(kernel int) { p.beginWith(kernel, "") }
+
+func (p *program) beginWith(kernel int, attributes string) {
+	p.line(`define amdgpu_kernel void @k%d(ptr addrspace(1) %%data, i32 %%n) %s {
 b0:
   %%id = call i32 @llvm.amdgcn.workitem.id.x()
   %%own = getelementptr i32, ptr addrspace(1) %%data, i32 %%id
-  %%x0 = load i32, ptr addrspace(1) %%own`, kernel)
+  %%x0 = load i32, ptr addrspace(1) %%own`, kernel, attributes)
 }
 
 func (p *program) end(result string) {
@@ -239,9 +252,14 @@ func cases(p *program, n int) {
 	p.end("%result")
 }
 
-// nestedLoops gives each loop a counter, which lives through all the inner ones.
 func nestedLoops(p *program, n int) {
 	p.begin(0)
+	p.nest(n)
+	p.end("%x0")
+}
+
+// nest gives each loop a counter, which lives through all the inner ones.
+func (p *program) nest(n int) {
 	for i := 1; i <= n; i++ {
 		p.line(`  br label %%b%d
 b%[1]d:
@@ -256,7 +274,6 @@ b%[1]d:
   br i1 %%c%[1]d, label %%b%[1]d, label %%l%[2]d`, i, i-1, [...]string{"%x0", "%n"}[i%2])
 	}
 	p.line("l0:")
-	p.end("%x0")
 }
 
 func nestedBranches(p *program, n int) {
