@@ -1,13 +1,11 @@
 package emulator
 
 import (
-	"errors"
-	"slices"
+	"fmt"
 	"strings"
 	"testing"
 
-	"github.com/wavec-dev/wavec/internal/isa"
-	"github.com/wavec-dev/wavec/internal/isa/isatest"
+	"github.com/wavec-dev/wavec/emulator/internal/memory"
 )
 
 // The expected values are the manuals' examples, or worked out from their pseudocode.
@@ -30,7 +28,7 @@ func TestInstructions(t *testing.T) {
 		{"gfx1100", "s_bitreplicate_b64_b32 s[8:9], 5" + s8, 0x33},
 		{"gfx1100", "s_and_not1_saveexec_b32 s8, 1; s_mov_b32 s9, exec_lo; s_mov_b32 exec_lo, s8; v_add_nc_u32 v1, s8, s9", 0xffffffff},
 		{"gfx1100", "s_mov_b32 m0, 2; s_mov_b32 s12, 7; s_movrels_b32 s8, s10" + s8, 7},
-		{"gfx1100", "s_mov_b64 s[8:9], src_shared_base; v_mov_b32 v1, s9", sharedAperture >> 32},
+		{"gfx1100", "s_mov_b64 s[8:9], src_shared_base; v_mov_b32 v1, s9", memory.SharedAperture >> 32},
 		{"gfx1200", "s_add_f32 s8, 1.0, 0.5" + s8, 0x3fc00000},
 		{"gfx1200", "s_cvt_hi_f32_f16 s8, 0x40003c00" + s8, 0x40000000},
 		{"gfx1200", "s_mov_b32 s8, -1; s_cvt_f16_f32 s8, 1.0" + s8, 0x3c00},
@@ -137,8 +135,8 @@ func TestCrossLane(t *testing.T) {
 // each case gives what the manual's layout then puts in the second result register.
 func TestMatrixLayouts(t *testing.T) {
 	var zero strings.Builder
-	for r := isa.V0 + 2; r < isa.V0+31; r++ {
-		zero.WriteString("v_mov_b32 " + registerName(r) + ", 0;")
+	for r := 2; r < 31; r++ {
+		fmt.Fprintf(&zero, "v_mov_b32 v%d, 0;", r)
 	}
 	const floats, bytes = "v_cvt_f32_u32 v2, v0; v_mov_b32 v6, 1.0;", "v_mov_b32 v2, v0; v_mov_b32 v6, 1;"
 	for _, c := range []struct {
@@ -158,42 +156,4 @@ func TestMatrixLayouts(t *testing.T) {
 			}
 		}
 	}
-}
-
-// unsupported holds the parts of the names of the operations that
-// docs/emulator.md lists as missing.
-var unsupported = []string{
-	"image_get_lod", "v_dot4_f32_", "v_mqsad_u32_u8", "ds_storexchg_2addr",
-}
-
-// Every operation in the tables has a meaning, and none of its forms crashes the emulator.
-func TestEveryOperationRuns(t *testing.T) {
-	for _, processor := range []string{"gfx90a", "gfx942", "gfx950", "gfx1030", "gfx1100", "gfx1150/64", "gfx1200", "gfx1200/64"} {
-		w := newBareWave(t, processor, "")
-		w.sgprs, w.vgprs, w.agprs = int(isa.VCC), 256, 256
-		w.v, w.loads.pending = make([]lanes, 512), make([]pendingLoad, isa.NumRegs)
-		for code := isa.Invalid + 1; code < isa.NumOps; code++ {
-			if !code.On(w.gen.id) || code == isa.V_DUAL {
-				continue
-			}
-			forms, refused := isatest.Legal(w.arch, code, choose(code.Is(isa.MatrixOp), 1, 6)), 0
-			for _, in := range forms {
-				// The registers hold garbage, so only a refusal before they are read counts.
-				refused += int(bit(errors.Is(w.try(in), ErrUnsupported) && w.op.Op == isa.Invalid))
-			}
-			listed := slices.ContainsFunc(unsupported, func(part string) bool { return strings.Contains(code.String(), part) })
-			if missing := refused == len(forms); missing != listed {
-				t.Errorf("%s: %v: unsupported is %t, want %t", processor, code, missing, listed)
-			}
-		}
-	}
-}
-
-func (w bareWave) try(in isa.Inst) (err error) {
-	defer catch(func(cause error) { err = cause })
-	w.setMask(isa.Exec, 0x8000_0001_8000_0001)
-	w.loads.forget()
-	w.op = w.prepare(&op{original: in})
-	w.op.run(w.wave, w.op)
-	return nil
 }

@@ -8,10 +8,10 @@
 package emulator
 
 import (
-	"errors"
-	"fmt"
 	"io"
-	"strings"
+
+	"github.com/wavec-dev/wavec/emulator/internal/engine"
+	"github.com/wavec-dev/wavec/emulator/internal/fault"
 )
 
 // A Launch describes one dispatch of a kernel.
@@ -42,11 +42,9 @@ type Launch struct {
 	Stdout, Stderr io.Writer
 }
 
-// Progress says how far a dispatch has come.
-type Progress struct {
-	Finished, Workgroups uint64
-	Steps                uint64 // what Launch.MaxSteps bounds
-}
+// Progress says how far a dispatch has come: Finished of its Workgroups, in
+// Steps, which are what Launch.MaxSteps bounds.
+type Progress = engine.Progress
 
 // An Arg is a kernel argument.
 type Arg struct {
@@ -70,60 +68,21 @@ func Pointer(b *Buffer) Arg {
 // Local returns an argument that points at size bytes of each workgroup's LDS.
 func Local(size uint32) Arg { return Arg{local: size, isLocal: true} }
 
-// Stats counts what a dispatch did, summed over its waves.
-type Stats struct {
-	Waves uint64
-	// Instructions leaves out the hints s_delay_alu and s_clause.
-	Instructions uint64
-	// BlockingWaits counts the waits that found a load outstanding.
-	BlockingWaits uint64
-	// RoundTrips counts only those for a load issued since the last trip to the
-	// same memory, so that a batch of loads is one however it is waited for.
-	RoundTrips uint64
-	// Allocations and Frees count blocks of the device heap, such as software LDS.
-	Allocations, Frees uint64
-}
+// Stats counts what a dispatch did, summed over its waves: Waves, Instructions
+// (in all and ByKind), BlockingWaits, RoundTrips, BankConflicts, and the device
+// heap's Allocations and Frees.
+type Stats = engine.Stats
+
+// A Fault is an error that a running kernel made. It has the Kernel, Workgroup
+// and WorkItem; the PC, Function, Instruction and Source; and the cause, Err.
+type Fault = fault.Fault
 
 // Causes of a Fault that callers may want to tell apart, with errors.Is.
 var (
-	ErrStepLimit   = errors.New("the step limit is reached")
-	ErrMemoryLimit = errors.New("the memory limit is reached")
-	ErrDeadlock    = errors.New("barrier deadlock")
-	ErrTrap        = errors.New("the kernel trapped")
-	ErrSanitizer   = errors.New("address sanitizer")
-	ErrUnsupported = errors.New("the emulator does not implement this")
+	ErrStepLimit   = fault.ErrStepLimit
+	ErrMemoryLimit = fault.ErrMemoryLimit
+	ErrDeadlock    = fault.ErrDeadlock
+	ErrTrap        = fault.ErrTrap
+	ErrSanitizer   = fault.ErrSanitizer
+	ErrUnsupported = fault.ErrUnsupported
 )
-
-// A Fault is an error that a running kernel made.
-type Fault struct {
-	Kernel    string
-	Workgroup [3]uint32
-	// WorkItem is within the workgroup. For a fault of a whole wave, it is the
-	// wave's first active work-item.
-	WorkItem    [3]uint32
-	PC          uint64 // as a disassembler shows it
-	Function    string // the symbol that PC lies in, if any
-	Instruction string
-	// Source is "file:line:column", if the code object has a line table.
-	Source string
-	Err    error
-}
-
-func (f *Fault) Error() string {
-	var b strings.Builder
-	fmt.Fprintf(&b, "kernel %s: %v\n  workgroup %s, work-item %s, pc %#x", f.Kernel, f.Err, triple(f.Workgroup), triple(f.WorkItem), f.PC)
-	if f.Function != "" && f.Function != f.Kernel {
-		fmt.Fprintf(&b, " in %s", f.Function)
-	}
-	if f.Instruction != "" {
-		fmt.Fprintf(&b, ": %s", f.Instruction)
-	}
-	if f.Source != "" {
-		fmt.Fprintf(&b, "\n  at %s", f.Source)
-	}
-	return b.String()
-}
-
-func (f *Fault) Unwrap() error { return f.Err }
-
-func triple(v [3]uint32) string { return fmt.Sprintf("(%d,%d,%d)", v[0], v[1], v[2]) }

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/wavec-dev/wavec/emulator/internal/memory"
+	"github.com/wavec-dev/wavec/emulator/internal/texel"
 	"github.com/wavec-dev/wavec/internal/isa"
 )
 
@@ -38,11 +40,11 @@ const (
 	Float32
 )
 
-var channelFormats = [...]texelFormat{
-	Snorm8: {bits: 8, kind: snorm}, Snorm16: {bits: 16, kind: snorm}, Unorm8: {bits: 8, kind: unorm}, Unorm16: {bits: 16, kind: unorm},
-	Int8: {bits: 8, kind: sint}, Int16: {bits: 16, kind: sint}, Int32: {bits: 32, kind: sint},
-	Uint8: {bits: 8, kind: uinteger}, Uint16: {bits: 16, kind: uinteger}, Uint32: {bits: 32, kind: uinteger},
-	Float16: {bits: 16, kind: floating}, Float32: {bits: 32, kind: floating},
+var channelFormats = [...]texel.Format{
+	Snorm8: {Bits: 8, Kind: texel.Snorm}, Snorm16: {Bits: 16, Kind: texel.Snorm}, Unorm8: {Bits: 8, Kind: texel.Unorm}, Unorm16: {Bits: 16, Kind: texel.Unorm},
+	Int8: {Bits: 8, Kind: texel.Sint}, Int16: {Bits: 16, Kind: texel.Sint}, Int32: {Bits: 32, Kind: texel.Sint},
+	Uint8: {Bits: 8, Kind: texel.Uint}, Uint16: {Bits: 16, Kind: texel.Uint}, Uint32: {Bits: 32, Kind: texel.Uint},
+	Float16: {Bits: 16, Kind: texel.Floating}, Float32: {Bits: 32, Kind: texel.Floating},
 }
 
 // A Sampler says how a kernel reads between and beyond an image's texels.
@@ -63,68 +65,12 @@ const (
 	MirroredRepeat
 )
 
-// A bitRange is a field of a descriptor.
-type bitRange struct{ at, width uint }
-
-func (f bitRange) get(words []uint32) (v uint64) {
-	for i := range f.width {
-		v |= uint64(words[(f.at+i)/32]>>((f.at+i)%32)&1) << i
-	}
-	return v
-}
-
-func (f bitRange) set(words []uint32, v uint64) {
-	for i := range f.width {
-		words[(f.at+i)/32] |= uint32(v>>i&1) << ((f.at + i) % 32)
-	}
-}
-
-// The fields of an image resource (T#) that are the same on all generations,
-// and those of a sampler (S#).
-var (
-	imageBase     = bitRange{0, 40} // in units of 256 bytes
-	imageHeight   = bitRange{78, 14}
-	channelSelect = bitRange{96, 12} // of a buffer resource too
-	imageType     = bitRange{124, 4} // an isa.Dim, plus firstImageType
-	imageDepth    = bitRange{128, 13}
-
-	samplerClamps       = bitRange{0, 9}
-	samplerUnnormalized = bitRange{15, 1}
-	samplerBlend        = bitRange{29, 2}
-	samplerMagFilter    = bitRange{84, 2}
-	samplerMinFilter    = bitRange{86, 2}
-	samplerZFilter      = bitRange{88, 2}
-	samplerBorder       = bitRange{126, 2}
-)
-
-const firstImageType = 8
-
-// A textureLayout is what differs between generations in formatted accesses.
-type textureLayout struct {
-	format, width bitRange // of an image resource
-	// bufferFormat is that of a buffer resource. On CDNA both hold a data format
-	// and a number format, but in opposite orders.
-	bufferFormat bitRange
-	// wideFormats is the number of 8_8_8_8_UNORM, or 0 on CDNA.
-	wideFormats uint64
-}
-
-var textureLayouts = [isa.NumGens]textureLayout{
-	isa.GFX90A: {bitRange{52, 10}, bitRange{64, 14}, bitRange{108, 7}, 0},
-	isa.GFX942: {bufferFormat: bitRange{108, 7}},
-	isa.GFX950: {bufferFormat: bitRange{108, 7}},
-	isa.GFX103: {bitRange{52, 9}, bitRange{62, 14}, bitRange{108, 7}, 56},
-	isa.GFX11:  {bitRange{52, 8}, bitRange{62, 14}, bitRange{108, 6}, 42},
-	isa.GFX115: {bitRange{52, 8}, bitRange{62, 14}, bitRange{108, 6}, 42},
-	isa.GFX12:  {bitRange{49, 8}, bitRange{62, 14}, bitRange{108, 6}, 42},
-}
-
 // NewImage makes texels visible to kernels, which change them in place. The
 // result holds the descriptor, as ROCm's device libraries read it, and is what
 // an image argument points at.
 func (m *Module) NewImage(image Image, texels []byte) (*Buffer, error) {
-	layout := &textureLayouts[m.object.Target.Gen]
-	if layout.width.width == 0 {
+	layout := &texel.Layouts[m.object.Target.Gen]
+	if (layout.Width == texel.BitRange{}) {
 		return nil, fmt.Errorf("%s has no images", m.object.Target.Name)
 	}
 	dim, size, err := image.shape()
@@ -132,23 +78,23 @@ func (m *Module) NewImage(image Image, texels []byte) (*Buffer, error) {
 		return nil, err
 	}
 	order := slices.Index([]int{1: 1, 3: 2, 8: 4}, image.Channels) // HSA's numbers for R, RG and RGBA
-	if order <= 0 || int(image.Type) >= len(channelFormats) || channelFormats[image.Type].bits == 0 {
+	if order <= 0 || int(image.Type) >= len(channelFormats) || channelFormats[image.Type].Bits == 0 {
 		return nil, fmt.Errorf("no image format has %d channels of type %d", image.Channels, image.Type)
 	}
 	format := channelFormats[image.Type]
-	format.channels = image.Channels
-	if want := int64(size[0]) * int64(size[1]) * int64(size[2]) * int64(format.bytes()); int64(len(texels)) != want {
+	format.Channels = image.Channels
+	if want := int64(size[0]) * int64(size[1]) * int64(size[2]) * int64(format.Bytes()); int64(len(texels)) != want {
 		return nil, fmt.Errorf("the image takes %d bytes, not %d", want, len(texels))
 	}
 	// ROCm follows the hardware's eight words with the channel type, order and width.
 	words := []uint32{8: uint32(image.Type), 9: uint32(order), 10: uint32(size[0]), 11: 0}
-	imageBase.set(words, m.NewBuffer(texels).addr/bufferAlign)
-	layout.format.set(words, layout.imageFormatCode(format))
-	layout.width.set(words, uint64(size[0]-1))
-	imageHeight.set(words, uint64(size[1]-1))
-	imageDepth.set(words, uint64(size[2]-1))
-	imageType.set(words, firstImageType+uint64(dim))
-	channelSelect.set(words, identitySelect(image.Channels))
+	texel.ImageBase.Set(words, m.NewBuffer(texels).addr/memory.BufferAlign)
+	layout.Format.Set(words, layout.ImageFormatCode(format))
+	layout.Width.Set(words, uint64(size[0]-1))
+	texel.ImageHeight.Set(words, uint64(size[1]-1))
+	texel.ImageDepth.Set(words, uint64(size[2]-1))
+	texel.ImageType.Set(words, texel.FirstImageType+uint64(dim))
+	texel.ChannelSelect.Set(words, texel.IdentitySelect(image.Channels))
 	return m.newDescriptor(words), nil
 }
 
@@ -174,11 +120,11 @@ func (im *Image) shape() (dim isa.Dim, size [3]int, err error) {
 // NewSampler returns the descriptor that a sampler argument points at.
 func (m *Module) NewSampler(s Sampler) *Buffer {
 	words := make([]uint32, 4)
-	clamp := [...]uint64{ClampToEdge: clampLastTexel, ClampToBorder: clampBorder, Repeat: clampWrap, MirroredRepeat: clampMirror}[s.Addressing&3]
-	samplerClamps.set(words, clamp*0o111)
-	samplerUnnormalized.set(words, uint64(bit(!s.Normalized)))
-	samplerMagFilter.set(words, uint64(bit(s.Linear)))
-	samplerMinFilter.set(words, uint64(bit(s.Linear)))
+	clamp := [...]uint64{ClampToEdge: texel.ClampLastTexel, ClampToBorder: texel.ClampBorder, Repeat: texel.ClampWrap, MirroredRepeat: texel.ClampMirror}[s.Addressing&3]
+	texel.SamplerClamps.Set(words, clamp*0o111)
+	texel.SamplerUnnormalized.Set(words, choose[uint64](!s.Normalized, 1, 0))
+	texel.SamplerMagFilter.Set(words, choose[uint64](s.Linear, 1, 0))
+	texel.SamplerMinFilter.Set(words, choose[uint64](s.Linear, 1, 0))
 	return m.newDescriptor(words)
 }
 
@@ -187,7 +133,5 @@ func (m *Module) newDescriptor(words []uint32) *Buffer {
 	for _, word := range words {
 		data = le.AppendUint32(data, word)
 	}
-	b := m.NewBuffer(data)
-	b.readOnly = true
-	return b
+	return m.newBuffer(data, true)
 }

@@ -4,27 +4,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
-
-	"github.com/wavec-dev/wavec/internal/isa"
 )
-
-// The codes are those of the manuals' tables of data formats.
-func TestFormatCodes(t *testing.T) {
-	for format, codes := range map[texelFormat][3]uint64{
-		{1, 8, unorm}:     {1, 1, 1},
-		{1, 16, floating}: {7<<6 | 2, 13, 13},
-		{1, 32, uinteger}: {4<<6 | 4, 20, 20},
-		{2, 16, floating}: {7<<6 | 5, 29, 29},
-		{4, 8, sint}:      {5<<6 | 10, 61, 47},
-		{4, 32, floating}: {7<<6 | 14, 77, 63},
-	} {
-		for i, gen := range []isa.Gen{isa.GFX90A, isa.GFX103, isa.GFX11} {
-			if layout := &textureLayouts[gen]; layout.imageFormatCode(format) != codes[i] || layout.imageFormat(codes[i]) != format {
-				t.Errorf("%v: %+v is %d, want %d", gen, format, layout.imageFormatCode(format), codes[i])
-			}
-		}
-	}
-}
 
 // onImage runs statements with a 2 × 2 image of the integers 10 to 13 in
 // s[8:15], a sampler in s[16:19] and zero in v2 and v3, and returns v4 to v7.

@@ -6,9 +6,12 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"slices"
 	"strings"
 
+	"github.com/wavec-dev/wavec/emulator/internal/engine"
+	"github.com/wavec-dev/wavec/emulator/internal/fault"
+	"github.com/wavec-dev/wavec/emulator/internal/memory"
+	"github.com/wavec-dev/wavec/emulator/internal/services"
 	"github.com/wavec-dev/wavec/internal/hsaco"
 )
 
@@ -17,7 +20,7 @@ const (
 	maxWorkgroupSize    = 1024
 	maxKernargSize      = 1 << 20
 	defaultDynamicStack = 16 << 10
-	defaultMaxMemory    = 128 << 20
+	maxHostcallWaves    = 2048 // as many as can be resident
 	dynamicLDSAlign     = 16
 )
 
@@ -28,25 +31,41 @@ func (m *Module) Run(ctx context.Context, l Launch) (Stats, error) {
 	if k == nil {
 		return Stats{}, fmt.Errorf("there is no kernel %q; the code object has: %s", l.Kernel, m.kernelNames())
 	}
-	if m.programs[k] == nil {
-		m.programs[k] = newProgram(m, k)
-	}
-	d := &dispatch{program: m.programs[k], launch: l, kernargs: new(Buffer), packet: new(Buffer)}
-	for _, step := range []func() error{d.checkDescriptor, d.shapeGrid, d.writeKernargs, d.reserveMemory} {
+	d := &dispatch{module: m, launch: l, Dispatch: engine.Dispatch{
+		Code: m.code, Kernel: k, Memory: space{m}, Queue: m.absentService(),
+		MaxSteps: l.MaxSteps, MaxStall: m.maxStall, MaxMemory: l.MaxMemory, Progress: l.Progress,
+	}}
+	for _, step := range []func() error{d.checkMetadata, d.shapeGrid, d.writeKernargs} {
 		if err := step(); err != nil {
 			return Stats{}, fmt.Errorf("kernel %s: %w", k.Name, err)
 		}
 	}
+	d.sizeScratch()
 	d.writePacket()
-	for _, b := range slices.Concat(m.slots...) {
-		b.written = nil // caches are invalidated between dispatches
-		if b.shadow != nil {
-			b.shadow.written = nil
-		}
+	return d.run(ctx)
+}
+
+// A dispatch does for one launch what a host's runtime does.
+type dispatch struct {
+	engine.Dispatch
+	module  *Module
+	launch  Launch
+	dims    int
+	printed *services.PrintfBuffer
+}
+
+func (d *dispatch) run(ctx context.Context) (Stats, error) {
+	allocations, frees := d.module.runtime.HeapCounts()
+	stats, err := engine.Run(ctx, &d.Dispatch)
+	stats.Allocations, stats.Frees = d.module.runtime.HeapCounts()
+	stats.Allocations, stats.Frees = stats.Allocations-allocations, stats.Frees-frees
+	if d.printed == nil {
+		return stats, err
 	}
-	err := d.schedule(ctx)
-	d.stats.Instructions = d.steps - d.hints
-	return d.stats, cmp.Or(err, d.drainPrintfBuffer())
+	if printErr := d.printed.Drain(d.module.object.Metadata.Printf); err == nil && printErr != nil {
+		err = fmt.Errorf("kernel %s: %w", d.Kernel.Name, printErr)
+	}
+	return stats, err
 }
 
 func (m *Module) kernelNames() string {
@@ -57,30 +76,22 @@ func (m *Module) kernelNames() string {
 	return cmp.Or(strings.Join(names, ", "), "none")
 }
 
-// checkDescriptor refuses a descriptor that contradicts itself or the metadata.
-func (d *dispatch) checkDescriptor() error {
-	k, desc := d.kernel, &d.kernel.Descriptor
+// checkMetadata refuses metadata that contradicts the descriptor.
+func (d *dispatch) checkMetadata() error {
+	k, desc := d.Kernel, &d.Kernel.Descriptor
 	switch {
-	case k.Entry%hsaco.EntryAlign != 0:
-		return fmt.Errorf("its entry point %#x is not aligned to %d bytes", k.Entry, hsaco.EntryAlign)
-	case k.WavefrontSize != desc.WaveSize() || desc.Wave32 && d.gen.id.IsCDNA():
+	case k.WavefrontSize != desc.WaveSize():
 		return fmt.Errorf("its metadata asks for waves of %d lanes, its descriptor for %d", k.WavefrontSize, desc.WaveSize())
 	case k.GroupSegmentSize != int(desc.GroupSegmentSize) || k.PrivateSegmentSize != int(desc.PrivateSegmentSize) || k.UsesDynamicStack != desc.UsesDynamicStack:
 		return errors.New("its metadata and its descriptor disagree about LDS or scratch")
 	case k.KernargSegmentSize < 0 || k.KernargSegmentSize > maxKernargSize:
 		return fmt.Errorf("its arguments take %d bytes, over the limit of %d", k.KernargSegmentSize, maxKernargSize)
-	case d.gen.architectedScratch && (desc.PrivateSegmentBuffer || desc.FlatScratchInit):
-		return errors.New("its descriptor asks for scratch registers that the processor does not have")
-	case len(d.userSGPRs()) > int(desc.UserSGPRCount):
-		return fmt.Errorf("its descriptor enables %d user SGPRs but counts %d", len(d.userSGPRs()), desc.UserSGPRCount)
-	case d.vgprs < choose(d.gen.packedIDs, 1, 1+int(desc.WorkitemIDs)) || desc.WorkitemIDs > 2:
-		return errors.New("its descriptor asks for work-item ids that do not fit")
 	}
 	return nil
 }
 
 func (d *dispatch) shapeGrid() error {
-	l, k := &d.launch, d.kernel
+	l, k := &d.launch, d.Kernel
 	for d.dims < len(l.Grid) && l.Grid[d.dims] != 0 {
 		d.dims++
 	}
@@ -88,35 +99,32 @@ func (d *dispatch) shapeGrid() error {
 	for i := range l.Grid {
 		if i >= d.dims {
 			if d.dims == 0 || l.Grid[i] != 0 {
-				return fmt.Errorf("the grid %s is empty", triple(l.Grid))
+				return fmt.Errorf("the grid %s is empty", fault.Triple(l.Grid))
 			}
 			l.Grid[i] = 1
 		}
 		l.Block[i] = max(l.Block[i], 1)
 		size *= uint64(min(l.Block[i], math.MaxUint16))
-		d.groups[i] = (l.Grid[i]-1)/l.Block[i] + 1
 	}
 	if r := k.ReqdWorkgroupSize; len(r) == 3 && r[0] != 0 && [3]uint32{uint32(r[0]), uint32(r[1]), uint32(r[2])} != l.Block {
-		return fmt.Errorf("it requires the workgroup size (%d,%d,%d), not %s", r[0], r[1], r[2], triple(l.Block))
+		return fmt.Errorf("it requires the workgroup size (%d,%d,%d), not %s", r[0], r[1], r[2], fault.Triple(l.Block))
 	}
 	if limit := min(k.MaxFlatWorkgroupSize, maxWorkgroupSize); int64(size) > int64(limit) {
-		return fmt.Errorf("the workgroup size %s is over its limit of %d work-items", triple(l.Block), limit)
+		return fmt.Errorf("the workgroup size %s is over its limit of %d work-items", fault.Triple(l.Block), limit)
 	}
 	for i := range l.Grid {
 		if k.UniformWorkgroupSize != 0 && l.Grid[i]%l.Block[i] != 0 {
-			return fmt.Errorf("it requires whole workgroups, but %s does not divide the grid %s", triple(l.Block), triple(l.Grid))
+			return fmt.Errorf("it requires whole workgroups, but %s does not divide the grid %s", fault.Triple(l.Block), fault.Triple(l.Grid))
 		}
 	}
-	if d.gen.idsInTTMP && max(d.groups[1], d.groups[2]) > 1<<16 {
-		return errors.New("the grid has more than 65536 workgroups in Y or Z")
-	}
+	d.Grid, d.Block = l.Grid, l.Block
 	return nil
 }
 
 // writeKernargs fills the kernarg segment and lays out LDS: the kernel's own,
 // then the launch's dynamic part, then that of each Local argument.
 func (d *dispatch) writeKernargs() error {
-	k := d.kernel
+	k := d.Kernel
 	explicit := k.ExplicitArgs()
 	if len(explicit) != len(d.launch.Args) {
 		return fmt.Errorf("it takes %d arguments, not %d", len(explicit), len(d.launch.Args))
@@ -127,8 +135,8 @@ func (d *dispatch) writeKernargs() error {
 		}
 	}
 	data := make([]byte, k.KernargSegmentSize)
-	d.module.garbage.fill(data)
-	d.ldsSize = uint64(k.Descriptor.GroupSegmentSize) + uint64(d.launch.DynamicLDS)
+	d.module.garbage.Fill(data)
+	d.LDS = uint64(k.Descriptor.GroupSegmentSize) + uint64(d.launch.DynamicLDS)
 	for i, a := range explicit {
 		if err := d.writeArg(data[a.Offset:][:a.Size], a, d.launch.Args[i]); err != nil {
 			return fmt.Errorf("argument %d %w", i, err)
@@ -136,11 +144,11 @@ func (d *dispatch) writeKernargs() error {
 	}
 	for _, a := range k.Args {
 		if v, ok := d.hiddenArg(a.ValueKind); ok {
-			writeBits(data[a.Offset:][:a.Size], v)
+			memory.WriteBits(data[a.Offset:][:a.Size], v)
 		}
 	}
-	d.kernargs = d.module.mapSlot(kernargSlot, "the kernel's arguments", data)
-	d.kernargs.readOnly = true
+	const cacheLine = 64
+	d.Kernargs = d.module.mapFixed(kernargSlot, &memory.Region{Name: "the kernel's arguments", Data: data, Padding: cacheLine})
 	return nil
 }
 
@@ -149,9 +157,9 @@ func (d *dispatch) writeArg(place []byte, want hsaco.Arg, arg Arg) error {
 	case isLocal && !arg.isLocal:
 		return errors.New("points at LDS, and needs a size")
 	case isLocal:
-		at := alignUp(d.ldsSize, uint64(choose(want.PointeeAlign > 0, want.PointeeAlign, dynamicLDSAlign)))
-		writeBits(place, at)
-		d.ldsSize = at + uint64(arg.local)
+		at := memory.AlignUp(d.LDS, uint64(choose(want.PointeeAlign > 0, want.PointeeAlign, dynamicLDSAlign)))
+		memory.WriteBits(place, at)
+		d.LDS = at + uint64(arg.local)
 	case arg.isLocal:
 		return errors.New("does not point at LDS")
 	case arg.buffer != nil && arg.buffer.module != d.module:
@@ -169,7 +177,16 @@ func (d *dispatch) writeArg(place []byte, want hsaco.Arg, arg Arg) error {
 }
 
 // absentService points where any access faults as unsupported.
-const absentService = firstSlotAt + absentSlot<<slotShift + 1<<(slotShift-1)
+func (m *Module) absentService() uint64 { return m.slots.Address(absentSlot, 0, 1) }
+
+// mapFixed puts read-only memory in one of the first slots, and returns its address.
+func (m *Module) mapFixed(slot int, r *memory.Region) uint64 {
+	r.ReadOnly = true
+	if old := m.slots.Find(m.slots.Address(slot, 0, 1)); old != nil {
+		m.runtime.Unmap(old)
+	}
+	return m.slots.Map(slot, r).Addr
+}
 
 func (d *dispatch) hiddenArg(kind hsaco.ValueKind) (uint64, bool) {
 	l := &d.launch
@@ -189,44 +206,45 @@ func (d *dispatch) hiddenArg(kind hsaco.ValueKind) (uint64, bool) {
 	case hsaco.HiddenGridDims:
 		return uint64(d.dims), true
 	case hsaco.HiddenDynamicLDSSize:
-		return d.ldsSize - uint64(d.kernel.Descriptor.GroupSegmentSize), true
+		return d.LDS - uint64(d.Kernel.Descriptor.GroupSegmentSize), true
 	case hsaco.HiddenPrivateBase:
-		return privateAperture >> 32, true
+		return memory.PrivateAperture >> 32, true
 	case hsaco.HiddenSharedBase:
-		return sharedAperture >> 32, true
+		return memory.SharedAperture >> 32, true
 	case hsaco.HiddenPrintfBuffer:
-		return d.openPrintfBuffer(), true
+		d.printed = services.NewPrintfBuffer(d.module.slots, printfSlot, d.console())
+		return d.printed.Addr, true
 	case hsaco.HiddenHostcallBuffer:
 		return d.openHostcalls(), true
 	case hsaco.HiddenMultigridSyncArg, hsaco.HiddenHeapV1, hsaco.HiddenDefaultQueue, hsaco.HiddenCompletionAction, hsaco.HiddenQueuePtr:
-		return absentService, true
+		return d.module.absentService(), true
 	}
 	return 0, false
 }
 
-// reserveMemory sizes LDS and scratch, and decides how many workgroups may be resident.
-func (d *dispatch) reserveMemory() error {
-	l, desc := &d.launch, &d.kernel.Descriptor
-	if limit := uint64(d.module.object.Target.MaxLDS()); d.hardwareLDS() > limit {
-		return fmt.Errorf("it needs %d bytes of LDS, over the limit of %d", d.ldsSize, limit)
-	}
-	if desc.PrivateSegment {
-		d.scratchSize = alignUp(uint64(desc.PrivateSegmentSize), 4)
-		if desc.UsesDynamicStack {
-			d.scratchSize += alignUp(uint64(cmp.Or(l.DynamicStack, defaultDynamicStack)), 4)
-		}
-	}
-	waves := uint64(d.wavesIn(l.Block))
-	need := d.hardwareLDS() + waves*(uint64(d.vgprs+d.agprs)*4*maxLanes+d.scratchSize*uint64(d.waveSize))
-	limit := d.maxMemory()
-	if need > limit {
-		return fmt.Errorf("%w: a workgroup needs %d bytes, over %d", ErrMemoryLimit, need, limit)
-	}
-	d.maxResident = int(min(limit/need, maxResidentWaves/waves))
-	return nil
+func (d *dispatch) console() services.Console {
+	return services.Console{Stdout: d.launch.Stdout, Stderr: d.launch.Stderr}
 }
 
-func (d *dispatch) maxMemory() uint64 { return cmp.Or(d.launch.MaxMemory, defaultMaxMemory) }
+// openHostcalls makes a packet for each wave that can be resident, and serves them between turns.
+func (d *dispatch) openHostcalls() uint64 {
+	waveSize := d.Kernel.Descriptor.WaveSize()
+	waves := uint64((int(d.Block[0]*d.Block[1]*d.Block[2])-1)/waveSize + 1)
+	for i, n := range d.Grid {
+		waves = min(waves*uint64((n-1)/d.Block[i]+1), maxHostcallWaves)
+	}
+	host := services.NewHostcalls(d.module.slots, hostcallSlot, waves, waveSize, d.console())
+	d.Yield = func(bool) error { return host.Serve() }
+	return host.Addr
+}
+
+func (d *dispatch) sizeScratch() {
+	desc := &d.Kernel.Descriptor
+	d.Scratch = memory.AlignUp(uint64(desc.PrivateSegmentSize), 4)
+	if desc.UsesDynamicStack {
+		d.Scratch += memory.AlignUp(uint64(cmp.Or(d.launch.DynamicStack, defaultDynamicStack)), 4)
+	}
+}
 
 // writePacket builds the HSA kernel dispatch packet.
 func (d *dispatch) writePacket() {
@@ -237,12 +255,10 @@ func (d *dispatch) writePacket() {
 	for _, n := range [...]uint32{l.Block[0], l.Block[1], l.Block[2], 0} {
 		p = le.AppendUint16(p, uint16(n))
 	}
-	for _, n := range [...]uint32{l.Grid[0], l.Grid[1], l.Grid[2], uint32(d.scratchSize), uint32(d.ldsSize)} {
+	for _, n := range [...]uint32{l.Grid[0], l.Grid[1], l.Grid[2], uint32(d.Scratch), uint32(d.LDS)} {
 		p = le.AppendUint32(p, n)
 	}
-	p = le.AppendUint64(p, d.module.base+d.kernel.Entry-uint64(d.kernel.Descriptor.EntryOffset))
-	p = le.AppendUint64(p, d.kernargs.addr)
-	d.packet = d.module.mapSlot(packetSlot, "the dispatch packet", p[:packetSize])
-	d.packet.readOnly = true
-	d.userData = d.userSGPRs()
+	p = le.AppendUint64(p, d.Code.Base+d.Kernel.Entry-uint64(d.Kernel.Descriptor.EntryOffset))
+	p = le.AppendUint64(p, d.Kernargs)
+	d.Packet = d.module.mapFixed(packetSlot, &memory.Region{Name: "the dispatch packet", Data: p[:packetSize]})
 }

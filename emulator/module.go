@@ -1,12 +1,16 @@
 package emulator
 
 import (
+	"context"
 	"debug/elf"
 	"errors"
 	"fmt"
+	"slices"
 
+	"github.com/wavec-dev/wavec/emulator/internal/engine"
+	"github.com/wavec-dev/wavec/emulator/internal/memory"
+	"github.com/wavec-dev/wavec/emulator/internal/services"
 	"github.com/wavec-dev/wavec/internal/hsaco"
-	"github.com/wavec-dev/wavec/internal/isa"
 )
 
 // maxImage bounds the memory that a code object's own segments take.
@@ -15,18 +19,13 @@ const maxImage = 256 << 20
 // A Module is a loaded code object with the memory that its kernels see.
 // It is not safe for concurrent use, but separate modules are independent.
 type Module struct {
-	object    *hsaco.Object
-	base      uint64      // what loading adds to the object's addresses
-	slots     [][]*Buffer // by address; only the image has several buffers
-	garbage   garbage
-	programs  map[*hsaco.Kernel]*program
-	semantics [isa.NumOps]*semantics
-	maxStall  uint64
-
-	runtime   []runtimeFunc
-	heap      heap
-	hasShadow bool
-	globals   []object // that have redzones
+	object   *hsaco.Object // its segments are the loaded ones
+	code     *engine.Code
+	slots    *memory.Slots
+	runtime  *services.Runtime
+	buffers  int
+	garbage  memory.Garbage
+	maxStall uint64 // zero but in tests
 }
 
 // Load maps a code object, applies its relocations and runs its global
@@ -40,7 +39,11 @@ func Load(codeObject []byte) (*Module, error) {
 }
 
 func load(object *hsaco.Object) (*Module, error) {
-	m := &Module{object: object, slots: make([][]*Buffer, firstBufferSlot), programs: map[*hsaco.Kernel]*program{}, maxStall: defaultMaxStall}
+	loaded := *object
+	m := &Module{object: &loaded, slots: memory.NewSlots(firstSlotAt)}
+	for range fixedSlots {
+		m.slots.Reserve()
+	}
 	if err := m.mapSegments(); err != nil {
 		return nil, err
 	}
@@ -49,7 +52,8 @@ func load(object *hsaco.Object) (*Module, error) {
 			return nil, err
 		}
 	}
-	m.findRuntime()
+	m.runtime = services.New(m.slots, nil)
+	m.runtime.Attach(m.code, services.SanitizerAndHeap)
 	if err := m.runConstructors(); err != nil {
 		return nil, err
 	}
@@ -67,32 +71,27 @@ func (m *Module) mapSegments() error {
 	if end > maxImage {
 		return fmt.Errorf("%w: the code object takes %d bytes, over %d", ErrMemoryLimit, end, maxImage)
 	}
-	m.base = slotAddress(imageSlot, end, pageSize)
-	for _, s := range m.object.Segments {
-		b := &Buffer{module: m, addr: m.base + s.Addr, data: make([]byte, s.Size), readOnly: s.Flags&elf.PF_W == 0}
-		b.name = fmt.Sprintf("the code object's segment at %#x", s.Addr)
-		copy(b.data, s.Data)
-		m.slots[imageSlot] = append(m.slots[imageSlot], b)
+	m.code = engine.NewCode(m.object, m.slots.Address(imageSlot, end, memory.PageSize))
+	m.object.Segments = slices.Clone(m.object.Segments)
+	var regions []*memory.Region
+	for i := range m.object.Segments {
+		s := &m.object.Segments[i]
+		data := make([]byte, s.Size)
+		copy(data, s.Data)
+		s.Data = data
+		regions = append(regions, &memory.Region{
+			Name: fmt.Sprintf("the code object's segment at %#x", s.Addr), Addr: m.code.Base + s.Addr, Data: data, ReadOnly: s.Flags&elf.PF_W == 0,
+		})
 	}
+	m.slots.Set(imageSlot, regions...)
 	return nil
-}
-
-// image returns the loaded bytes from an address of the object to the end of
-// their segment, with the segment's flags.
-func (m *Module) image(addr uint64) ([]byte, elf.ProgFlag) {
-	for i, s := range m.object.Segments {
-		if addr-s.Addr < s.Size {
-			return m.slots[imageSlot][i].data[addr-s.Addr:], s.Flags
-		}
-	}
-	return nil, 0
 }
 
 func (m *Module) relocate(r hsaco.Reloc) error {
 	value, size := r.Value, 4
 	switch {
 	case r.Undefined == "":
-		value += m.base
+		value += m.code.Base
 	case !r.Weak:
 		return fmt.Errorf("the code object needs the undefined symbol %q", r.Undefined)
 	}
@@ -107,28 +106,12 @@ func (m *Module) relocate(r hsaco.Reloc) error {
 	default:
 		return fmt.Errorf("a loader cannot apply relocations of type %d", r.Type)
 	}
-	place, _ := m.image(r.Addr)
-	if len(place) < size {
+	place := m.object.Bytes(r.Addr, uint64(size))
+	if place == nil {
 		return fmt.Errorf("the relocation at %#x is outside the code object", r.Addr)
 	}
-	writeBits(place[:size], value)
+	memory.WriteBits(place, value)
 	return nil
-}
-
-func (m *Module) codeAt(pc uint64) []byte {
-	if code, flags := m.image(pc); flags&elf.PF_X != 0 && pc%4 == 0 {
-		return code
-	}
-	return nil
-}
-
-func (m *Module) functionAt(pc uint64) string {
-	for _, s := range m.object.Symbols {
-		if s.Type == elf.STT_FUNC && pc-s.Addr < s.Size {
-			return s.Name
-		}
-	}
-	return ""
 }
 
 // Variable returns the memory of the global variable of that name, or nil.
@@ -137,9 +120,21 @@ func (m *Module) Variable(name string) *Buffer {
 	if s == nil || s.Type != elf.STT_OBJECT {
 		return nil
 	}
-	data, _ := m.image(s.Addr)
-	if uint64(len(data)) < s.Size {
+	data := m.object.Bytes(s.Addr, s.Size)
+	if data == nil {
 		return nil
 	}
-	return &Buffer{module: m, name: name, addr: m.base + s.Addr, data: data[:s.Size:s.Size]}
+	return &Buffer{m, m.code.Base + s.Addr, slices.Clip(data)}
+}
+
+func (m *Module) runConstructors() error {
+	for _, k := range m.object.Kernels {
+		if k.Kind != "init" {
+			continue
+		}
+		if _, err := m.Run(context.Background(), Launch{Kernel: k.Name, Grid: [3]uint32{1}}); err != nil {
+			return fmt.Errorf("in a global constructor: %w", err)
+		}
+	}
+	return nil
 }

@@ -64,7 +64,7 @@ func TestLoadRefuses(t *testing.T) {
 func FuzzRun(f *testing.F) {
 	processors := []string{"gfx90a", "gfx950", "gfx1030", "gfx1100", "gfx1200", "gfx1200/64"}
 	for i := range processors {
-		f.Add(uint8(i), encode(f, isa.Arch{Gen: isa.GFX11}, divideDouble+storeV1))
+		f.Add(uint8(i), encode(f, isa.Arch{Gen: isa.GFX11}, "v_cvt_f64_u32 v[2:3], v0; v_rcp_f64 v[0:1], v[2:3]; ds_add_u32 v0, v1"+storeV1))
 	}
 	f.Fuzz(func(t *testing.T, which uint8, code []byte) {
 		object := assemble(t, processors[int(which)%len(processors)], "")

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/wavec-dev/wavec/emulator/internal/engine"
 	"github.com/wavec-dev/wavec/internal/hsaco"
 )
 
@@ -154,7 +155,10 @@ func TestPartialWorkgroupsAndHiddenArguments(t *testing.T) {
 	if want := []uint32{350, 3<<10 | 15, 3, 2<<16 | 3}; err != nil || !slices.Equal(words[:4], want) {
 		t.Errorf("got %d, %v; want %d", words[:4], err, want)
 	}
-	if want := (Stats{Waves: 14, Instructions: 14 * 12, BlockingWaits: 14 * 2, RoundTrips: 14 * 2}); stats != want {
+	if want := (Stats{
+		Waves: 14, Instructions: 14 * 12, BlockingWaits: 14 * 2, RoundTrips: 14 * 2,
+		ByKind: engine.InstructionCounts{Vector: 14 * 4, ScalarMemory: 14 * 2, VectorMemory: 14 * 3, Other: 14 * 3},
+	}); stats != want {
 		t.Errorf("got %+v, want %+v", stats, want)
 	}
 }

@@ -1,0 +1,46 @@
+package engine
+
+import "github.com/wavec-dev/wavec/emulator/internal/fault"
+
+func (w *wave) signalBarrier() {
+	g := w.group
+	if w.signalled > g.phase {
+		fault.Raisef("the wave signals the barrier twice")
+	}
+	w.signalled = g.phase + 1
+	g.arrived++
+	g.releaseBarrier()
+}
+
+func (w *wave) awaitBarrier() {
+	// A lone wave has no barrier. A wait without a signal never ends.
+	if g := w.group; len(g.waves) > 1 && (w.signalled == 0 || w.signalled > g.phase) {
+		w.state = atBarrier
+	} else {
+		w.signalled = 0
+	}
+}
+
+// end finishes the wave. A barrier does not wait for waves that have ended.
+func (w *wave) end(*op) {
+	g := w.group
+	w.state = ended
+	g.live--
+	if w.signalled > g.phase {
+		g.arrived--
+	}
+	g.releaseBarrier()
+}
+
+func (g *workgroup) releaseBarrier() {
+	if g.arrived < g.live {
+		return
+	}
+	g.arrived = 0
+	g.phase++
+	for _, w := range g.waves {
+		if w.state == atBarrier {
+			w.state, w.signalled = running, 0
+		}
+	}
+}

@@ -1,0 +1,213 @@
+package engine
+
+import (
+	"math/bits"
+
+	"github.com/wavec-dev/wavec/emulator/internal/fault"
+	"github.com/wavec-dev/wavec/emulator/internal/simd"
+	"github.com/wavec-dev/wavec/internal/isa"
+)
+
+const rowSize = 16
+
+// laneOps returns how to run an instruction that moves data between lanes, or nil.
+func laneOps(code isa.Op) func(*wave, *op) {
+	switch code {
+	case isa.V_READFIRSTLANE_B32:
+		return func(w *wave, o *op) { w.readLane(o, uint64(bits.TrailingZeros64(w.exec()))) }
+	case isa.V_READLANE_B32:
+		return func(w *wave, o *op) { w.readLane(o, w.read(o.Src[1])) }
+	case isa.V_WRITELANE_B32:
+		return func(w *wave, o *op) {
+			w.vector(o.Dst[0].Reg)[w.read(o.Src[1])%uint64(w.waveSize)] = uint32(w.read(o.Src[0]))
+		}
+	case isa.V_PERMLANE16_B32, isa.V_PERMLANEX16_B32, isa.V_PERMLANE16_VAR_B32, isa.V_PERMLANEX16_VAR_B32:
+		return (*wave).permuteRows
+	case isa.V_PERMLANE64_B32:
+		return func(w *wave, o *op) {
+			if w.arch.Wave64 {
+				w.gather(o, o.Src[0], fetchInactive, func(lane uint) uint { return lane ^ 32 })
+			}
+		}
+	case isa.V_PERMLANE16_SWAP_B32:
+		return func(w *wave, o *op) { w.swapRows(o, 16) }
+	case isa.V_PERMLANE32_SWAP_B32:
+		return func(w *wave, o *op) { w.swapRows(o, 32) }
+	case isa.DS_SWIZZLE_B32:
+		return func(w *wave, o *op) {
+			w.gather(o, o.Src[0], zeroInactive, func(lane uint) uint { return lane&32 | swizzle(uint(uint16(o.Offset)), lane&31) })
+			w.issue(o, 1<<localMemory)
+		}
+	case isa.DS_BPERMUTE_B32, isa.DS_BPERMUTE_FI_B32:
+		return func(w *wave, o *op) {
+			rule := choose(o.Op == isa.DS_BPERMUTE_FI_B32, fetchInactive, zeroInactive)
+			w.gather(o, o.Src[1], rule, func(lane uint) uint { return w.addressedLane(o, lane) })
+			w.issue(o, 1<<localMemory)
+		}
+	case isa.DS_PERMUTE_B32:
+		return (*wave).scatter
+	case isa.DS_APPEND, isa.DS_CONSUME:
+		return (*wave).countLanes
+	}
+	return nil
+}
+
+func (w *wave) readLane(o *op, lane uint64) {
+	src := newSource(o.Src[0])
+	w.setScalar(o.Dst[0].Reg, false, src.bits(w, int(lane%uint64(w.waveSize))))
+}
+
+// An inactiveRule says what a lane gets if the lane that it reads is off.
+type inactiveRule uint8
+
+const (
+	skipInactive inactiveRule = iota // the lane is not written
+	zeroInactive
+	fetchInactive
+)
+
+func inactiveRuleOf(fetch, boundCtrl bool) inactiveRule {
+	return choose(fetch, fetchInactive, choose(boundCtrl, zeroInactive, skipInactive))
+}
+
+// gather gives each active lane the value of src in the lane that from names.
+func (w *wave) gather(o *op, src isa.Operand, rule inactiveRule, from func(lane uint) uint) {
+	exec, old, dst := w.exec(), *w.vector(src.Reg), w.vector(o.Dst[0].Reg)
+	for lane := range simd.Each(exec) {
+		if other := from(lane); exec>>other&1 != 0 || rule == fetchInactive {
+			dst[lane] = old[other]
+		} else if rule == zeroInactive {
+			dst[lane] = 0
+		}
+	}
+}
+
+func (w *wave) permuteRows(o *op) {
+	across := o.Op == isa.V_PERMLANEX16_B32 || o.Op == isa.V_PERMLANEX16_VAR_B32
+	first, second := newSource(o.Src[1]), newSource(o.Src[2])
+	w.gather(o, o.Src[0], inactiveRuleOf(o.OpSel&1 != 0, o.OpSel&2 != 0), func(lane uint) uint {
+		selector := first.bits(w, int(lane))
+		if first.from != fromVector {
+			selector = (second.bits(w, 0)<<32 | uint64(uint32(selector))) >> (lane % rowSize * 4)
+		}
+		return (lane&^15 ^ uint(bit(across))*rowSize) | uint(selector&15)
+	})
+}
+
+// swapRows exchanges the destination's odd runs of n lanes with the source's even ones.
+func (w *wave) swapRows(o *op, n int) {
+	dst, src := w.vector(o.Dst[0].Reg), w.vector(o.Src[0].Reg)
+	for lane := range maxLanes {
+		if lane&n == 0 {
+			src[lane], dst[lane+n] = dst[lane+n], src[lane]
+		}
+	}
+}
+
+// addressedLane returns the lane that a ds_permute's address names.
+func (w *wave) addressedLane(o *op, lane uint) uint {
+	reach := uint(choose(w.gen.permutesWave64, w.waveSize, 32)) - 1
+	return lane&^reach | uint(w.vector(o.Src[0].Reg)[lane]+uint32(o.Offset))/4&reach
+}
+
+func (w *wave) scatter(o *op) {
+	var moved lanes
+	for lane := range simd.Each(w.exec()) {
+		moved[w.addressedLane(o, lane)] = w.vector(o.Src[1].Reg)[lane]
+	}
+	for lane := range simd.Each(w.exec()) {
+		w.vector(o.Dst[0].Reg)[lane] = moved[lane]
+	}
+	w.issue(o, 1<<localMemory)
+}
+
+// countLanes adds the number of active lanes to a counter in LDS, or subtracts it.
+func (w *wave) countLanes(o *op) {
+	if exec := w.exec(); exec != 0 {
+		win := w.localWindow(&w.bench.noWords, uint32(uint16(w.s[isa.M0]))+uint32(o.Offset), 4, exec&-exec)
+		w.willUpdate(o, win)
+		counter := win.bytes(uint(simd.First(exec)))
+		old, n := le.Uint32(counter), uint32(bits.OnesCount64(exec))
+		le.PutUint32(counter, choose(o.Op == isa.DS_APPEND, old+n, old-n))
+		for lane := range simd.Each(exec) {
+			w.vector(o.Dst[0].Reg)[lane] = old
+		}
+	}
+	w.issue(o, 1<<localMemory)
+}
+
+// swizzle returns the lane, of 32, that ds_swizzle's pattern makes a lane read.
+func swizzle(pattern, lane uint) uint {
+	mask := pattern & 31
+	switch {
+	case pattern >= 0xe000: // for FFTs
+		return uint(bits.Reverse8(uint8(lane)))>>3>>bits.OnesCount(mask) | lane&mask
+	case pattern >= 0xc000: // a rotation
+		by := pattern >> 5 & 31
+		return (lane&mask | (lane+choose(pattern&0x400 != 0, -by, by))&^mask) & 31
+	case pattern >= 0x8000:
+		return permuteQuad(pattern, lane)
+	}
+	return (lane&mask | pattern>>5&31) ^ pattern>>10&31
+}
+
+func permuteQuad(selectors, lane uint) uint { return lane&^3 | selectors>>(lane&3*2)&3 }
+
+// applyDPP returns the first source after DPP has moved it, and the lanes to write.
+func (w *wave) applyDPP(o *op, exec uint64) (moved []lanes, written uint64) {
+	dpp, src := &o.DPP, o.Src[0]
+	moved = w.bench.moved[:src.N]
+	boundCtrl := dpp.BoundCtrl || dpp.Kind == isa.DPP8
+	for lane := range simd.Each(exec) {
+		if dpp.Kind == isa.DPP16 && dpp.RowMask>>(lane/rowSize)&(dpp.BankMask>>(lane/4%4))&1 == 0 {
+			continue
+		}
+		other, exists := dppSource(dpp, lane)
+		valid := exists && (dpp.Fetch || exec>>other&1 != 0)
+		for i := range moved {
+			moved[i][lane] = choose(valid, w.vector(src.Reg + isa.Reg(i))[other%maxLanes], 0)
+		}
+		written |= uint64(bit(valid || boundCtrl)) << lane
+	}
+	return moved, written
+}
+
+// dppSource returns the lane that a lane reads, and whether there is one.
+func dppSource(dpp *isa.DPP, lane uint) (uint, bool) {
+	ctrl := uint(dpp.Ctrl)
+	row, column, n := lane&^15, lane&15, ctrl&15
+	switch {
+	case dpp.Kind == isa.DPP8:
+		return lane&^7 | ctrl>>(lane&7*3)&7, true
+	case ctrl < 0x100:
+		return permuteQuad(ctrl, lane), true
+	case ctrl>>4 == 0x10: // row_shl
+		return lane + n, column+n < rowSize
+	case ctrl>>4 == 0x11: // row_shr
+		return lane - n, column >= n
+	case ctrl>>4 == 0x12: // row_ror
+		return row | (column-n)&15, true
+	case ctrl == 0x130: // wave_shl
+		return lane + 1, lane < maxLanes-1
+	case ctrl == 0x134: // wave_rol
+		return (lane + 1) % maxLanes, true
+	case ctrl == 0x138: // wave_shr
+		return lane - 1, lane > 0
+	case ctrl == 0x13c: // wave_ror
+		return (lane - 1) % maxLanes, true
+	case ctrl == 0x140: // row_mirror
+		return lane ^ 15, true
+	case ctrl == 0x141: // row_half_mirror
+		return lane ^ 7, true
+	case ctrl == 0x142: // row_bcast:15
+		return row - 1, row > 0
+	case ctrl == 0x143: // row_bcast:31
+		return 31, lane > 31
+	case ctrl>>4 == 0x15: // row_share, row_newbcast
+		return row | n, true
+	case ctrl>>4 == 0x16: // row_xmask
+		return lane ^ n, true
+	}
+	fault.Raisef("%#x is no DPP control", ctrl)
+	return 0, false
+}

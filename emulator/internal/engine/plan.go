@@ -1,0 +1,189 @@
+package engine
+
+import (
+	"github.com/wavec-dev/wavec/emulator/internal/alu"
+	"github.com/wavec-dev/wavec/emulator/internal/fault"
+	"github.com/wavec-dev/wavec/internal/isa"
+)
+
+// A pass applies an operation once in each lane. Packed, dual and swapping
+// instructions have two, which both read before either writes.
+type pass struct {
+	*alu.Semantics
+	ints    func(t alu.Number, a, b, c int64) int64
+	src     []source
+	dst     destination
+	flagDst isa.Operand // for a vector operation's mask
+}
+
+// planArithmetic works out once what an arithmetic instruction reads and writes.
+func (p *program) planArithmetic(o *op) {
+	if o.Op == isa.V_DUAL {
+		x, y := o.Halves()
+		o.passes = append(p.passesOf(&x), p.passesOf(&y)...)
+	} else {
+		o.passes = p.passesOf(&o.Inst)
+	}
+	first := &o.passes[0]
+	onWords := len(o.passes) == 1 && o.DPP.Kind == isa.NoDPP && first.onWords()
+	if o.Op.Format().IsSALU() || first.dst.present && first.dst.reg < isa.V0 {
+		o.run = choose(onWords, (*wave).runScalarWords, (*wave).runScalar)
+	} else {
+		o.run = choose(onWords, (*wave).runVectorWords, (*wave).runVector)
+	}
+}
+
+func (p *program) passesOf(in *isa.Inst) []pass {
+	s := alu.SemanticsOf(in.Op)
+	if s == nil {
+		fault.Raise(fault.ErrUnsupported)
+	}
+	b := passBuilder{in, s, p.gen}
+	switch s.Shape {
+	case alu.Packed, alu.Paired:
+		return []pass{b.build(0), b.build(1)}
+	case alu.Swapped:
+		back := *in
+		back.Dst[0], back.Src[0] = in.Src[0], in.Dst[0]
+		back.OpSel = in.OpSel&1*isa.OpSelDst | in.OpSel/isa.OpSelDst
+		return []pass{b.build(0), passBuilder{&back, s, p.gen}.build(0)}
+	}
+	return []pass{b.build(0)}
+}
+
+type passBuilder struct {
+	*isa.Inst
+	s   *alu.Semantics
+	gen *generation
+}
+
+// build returns the pass for the low (0) or the high (1) half of the result.
+func (b passBuilder) build(half uint8) pass {
+	s := b.s
+	p := pass{Semantics: s, ints: s.Ints, flagDst: b.Dst[1], src: make([]source, len(s.Sources))}
+	if s.Bind != nil {
+		p.ints = s.Bind(b.Inst, s)
+	}
+	if p.ints == nil && s.Floats == nil {
+		p.flagDst = b.Dst[0] // a comparison
+	} else {
+		p.dst = b.destination(half)
+	}
+	next := choose(s.Shape == alu.Paired, int(half), 0)
+	for i, letter := range []byte(s.Sources) {
+		p.src[i], next = b.input(letter, next, half, &p.dst)
+		p.src[i].toFloat = s.Floats != nil
+	}
+	return p
+}
+
+// input returns what a letter of operation.sources stands for, and the index of
+// the operand to use after it.
+func (b passBuilder) input(letter byte, next int, half uint8, dst *destination) (source, int) {
+	s := b.s
+	narrow := s.T.Bits == 16
+	var n alu.Number
+	switch letter {
+	case 'k':
+		return source{constant: uint64(b.Offset), number: alu.Number{Kind: s.T.Kind, Bits: 16}}, next
+	case 'l':
+		return source{from: fromLane}, next
+	case 'e':
+		return source{from: fromScalar, reg: isa.Exec, wide: s.T.Bits == 64, number: s.T}, next
+	case 'm':
+		if b.Op.Format().IsSALU() {
+			return source{from: fromSCC, number: alu.U32}, next
+		}
+		return b.mask(b.Src[next]), next + 1
+	case 'd', 'r':
+		old := newSource(isa.R(dst.reg, int(dst.width+31)/32))
+		old.shift, old.number = dst.shift, choose(letter == 'd', s.D, alu.Number{Kind: alu.Unsigned, Bits: s.D.Bits})
+		return old, next
+	case 'T', 'H':
+		n = s.T
+	case 'D':
+		n = s.D
+	case 'u':
+		n = alu.U32
+	case 'S':
+		n = choose(narrow, alu.U16, alu.U32)
+	case 'I':
+		n = choose(narrow, alu.I16, alu.I32)
+	case 'B':
+		n = alu.Number{Kind: alu.Unsigned, Bits: s.T.Bits}
+	case 'R':
+		n = alu.Number{Kind: alu.Unsigned, Bits: s.D.Bits}
+	}
+	src := b.operand(next, n, half)
+	if letter == 'H' {
+		src.shift = 16
+	}
+	return src, next + 1
+}
+
+func (b passBuilder) mask(o isa.Operand) source {
+	if o.Kind != isa.Register || o.Reg > isa.ExecHi {
+		fault.Raise(fault.ErrUnsupported)
+	}
+	return source{from: fromMask, reg: o.Reg}
+}
+
+// operand returns source i with its modifiers.
+func (b passBuilder) operand(i int, n alu.Number, half uint8) source {
+	src := newSource(b.Src[i])
+	has := func(set uint8) uint8 { return set >> i & 1 }
+	selected, abs, neg := has(b.OpSel), has(b.Abs), has(b.Neg)
+	switch {
+	case b.s.Shape == alu.Mixed || b.s.Shape == alu.MixedHigh:
+		n, abs = choose(has(b.OpSelHi) != 0, alu.F16, alu.F32), has(b.NegHi)|abs
+	case b.s.Shape == alu.Packed && half == 1 && b.Op.Format() == isa.VOP3P:
+		selected, neg = has(b.OpSelHi), has(b.NegHi)
+	case b.s.Shape == alu.Packed && half == 1:
+		selected = 1
+	}
+	if n.Bits == 16 || b.Op.Info().Src[i].Type == isa.PkF32 {
+		src.shift = selected * n.Bits
+	}
+	if b.SDWA.On && i < len(b.SDWA.Src) && b.SDWA.Src[i] != isa.Dword {
+		src.shift, src.part.Bits = partOf(b.SDWA.Src[i])
+		src.part.Kind = alu.Kind(has(b.SDWA.Sext))
+	}
+	if b.s.Bind == nil { // bound operations give the modifiers their own meaning
+		src.abs, src.neg = uint64(abs)<<(n.Bits-1), uint64(neg)<<(n.Bits-1)
+	}
+	src.number = n
+	return src
+}
+
+func partOf(sel isa.Sel) (shift, width uint8) {
+	if sel < isa.Word0 {
+		return uint8(sel) * 8, 8
+	}
+	return uint8(sel-isa.Word0) * 16, 16
+}
+
+func (b passBuilder) destination(half uint8) destination {
+	s := b.s
+	d := destination{present: true, reg: b.Dst[0].Reg, number: s.D, width: s.D.Bits, rest: keepRest}
+	d.scale = [...]float64{0, 2, 4, 0.5}[b.OMod&3]
+	d.clamp = (b.Clamp || s.Saturates) && (s.Floats != nil || !s.D.IsFloat())
+	if d.clamp && s.Floats == nil && d.width == 64 {
+		fault.Raise(fault.ErrUnsupported)
+	}
+	halves := s.Shape == alu.Packed || s.Shape == alu.Paired
+	switch {
+	case b.SDWA.On && b.SDWA.Dst != isa.Dword:
+		d.shift, d.width = partOf(b.SDWA.Dst)
+		d.rest = restRule(b.SDWA.Unused)
+	case halves && d.width == 32:
+		d.reg += isa.Reg(half)
+	case halves:
+		d.shift = 16 * half
+	case d.width != 16:
+	case s.Shape == alu.MixedHigh || s.Shape != alu.Mixed && b.OpSel&isa.OpSelDst != 0:
+		d.shift = 16
+	case d.reg < isa.V0 || b.SDWA.On || b.gen.zeroesHighHalf && b.Op.FlagsOn(b.gen.id)&isa.HasOpSel == 0:
+		d.rest = zeroRest
+	}
+	return d
+}

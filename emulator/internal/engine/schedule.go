@@ -1,0 +1,119 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/wavec-dev/wavec/emulator/internal/fault"
+)
+
+// Workgroups run one after another, and their waves take turns. If none
+// finishes for a while, it may be waiting for one that has not started, so
+// more become resident.
+//
+// A stall is the instructions since a workgroup last finished. Without MaxSteps,
+// one of MaxStall is taken for a kernel that never ends. Well before that, all the
+// workgroups that fit are resident, and the oldest has had time to finish.
+const (
+	admitTurns     = 32 // of each resident workgroup, after which their number doubles
+	admitShare     = 32 // of the longest stall, after which it doubles at the latest
+	hurryShare     = 8  // of it, after which the oldest gets half of the time
+	reportInterval = 1 << 16
+)
+
+// A scheduler decides the order of workgroups. It is itself the first worker.
+type scheduler struct {
+	*worker
+	next        uint64 // the number of the first workgroup that has not started
+	resident    []*workgroup
+	maxResident int
+	// These are the steps when a workgroup last finished, and when one last did or started.
+	lastFinish, lastChange uint64
+	reported               uint64 // the steps at the last report of progress
+}
+
+func newScheduler(ctx context.Context, d *Dispatch) (*scheduler, error) {
+	s := &scheduler{worker: newDispatch(ctx, d).newWorker()}
+	if err := s.check(); err != nil {
+		return nil, err
+	}
+	s.maxResident = int(min(s.MaxMemory/s.groupBytes(), uint64(maxResidentWaves/s.wavesIn(s.Block))))
+	return s, nil
+}
+
+func (s *scheduler) release() { s.Code.returnProgram(s.program) }
+
+func (s *scheduler) schedule() (err error) {
+	defer fault.Catch(func(cause error) { err = s.current.fault(cause) })
+	for s.admit(1); len(s.resident) > 0; s.admit(1) {
+		if err := s.ctx.Err(); err != nil {
+			return err
+		}
+		if err := s.yield(s.runRound()); err != nil {
+			return fmt.Errorf("kernel %s: %w", s.Kernel.Name, err)
+		}
+		s.report(s.steps)
+		if s.retire() {
+			s.lastFinish, s.lastChange = s.steps, s.steps
+		} else if n := len(s.resident); s.steps-s.lastChange > min(uint64(n*admitTurns*turn), s.MaxStall/admitShare) {
+			s.admit(min(2*n, s.maxResident))
+			s.lastChange = s.steps
+		}
+	}
+	return nil
+}
+
+// runRound gives each resident wave a turn. In a long stall the oldest workgroup then
+// runs as long again: at an even pace, many slow ones would look like endless ones.
+func (s *scheduler) runRound() (idle bool) {
+	start, limit, idle := s.steps, cmp.Or(s.MaxSteps, s.lastFinish+s.MaxStall), true
+	for _, g := range s.resident {
+		idle = s.runTurns(g, limit) && idle
+	}
+	if s.steps-s.lastFinish > s.MaxStall/hurryShare {
+		for oldest, until := s.resident[0], 2*s.steps-start; oldest.live > 0 && s.steps < until; {
+			idle = s.runTurns(oldest, limit) && idle
+		}
+	}
+	if idle && s.Interrupt != nil {
+		s.lastFinish += s.steps - start
+	}
+	return idle
+}
+
+// yield lets the caller work. It may then have unmapped memory that it shares.
+func (s *scheduler) yield(idle bool) error {
+	if s.Yield == nil {
+		return nil
+	}
+	s.recent = slices.DeleteFunc(s.recent, func(v *view) bool { return v.Shared })
+	return s.Yield(idle)
+}
+
+func (s *scheduler) report(steps uint64) {
+	if s.Progress != nil && steps >= s.reported+reportInterval {
+		s.reported = steps
+		s.Progress(Progress{Finished: s.next - uint64(len(s.resident)), Workgroups: s.total, Steps: steps})
+	}
+}
+
+// retire removes the finished workgroups and reports whether there were any.
+func (s *scheduler) retire() bool {
+	before := len(s.resident)
+	s.resident = slices.DeleteFunc(s.resident, func(g *workgroup) bool {
+		if g.live == 0 {
+			s.spare = append(s.spare, g)
+		}
+		return g.live == 0
+	})
+	return len(s.resident) < before
+}
+
+// admit starts workgroups until n are resident or none is left.
+func (s *scheduler) admit(n int) {
+	for ; len(s.resident) < n && s.next < s.total; s.next++ {
+		s.resident = append(s.resident, s.startGroup(s.next))
+	}
+}

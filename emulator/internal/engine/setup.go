@@ -1,0 +1,124 @@
+package engine
+
+import (
+	"math"
+	"math/bits"
+
+	"github.com/wavec-dev/wavec/emulator/internal/alu"
+	"github.com/wavec-dev/wavec/emulator/internal/memory"
+	"github.com/wavec-dev/wavec/internal/hsaco"
+	"github.com/wavec-dev/wavec/internal/isa"
+)
+
+// scratchBacking is where the memory behind all waves' scratch appears to be.
+// It lies just under a multiple of 4 GiB, so adding a wave's offset carries.
+const scratchBacking = 1<<46 - 1<<32 - memory.PageSize
+
+// scratchOffset is never zero, so that a prologue which forgets it faults.
+func (w *wave) scratchOffset() uint32 {
+	return uint32(uint64(w.index+1) * memory.AlignUp(w.Scratch*uint64(w.waveSize), memory.PageSize))
+}
+
+func (w *wave) scratchBase() uint64 { return scratchBacking + uint64(w.scratchOffset()) }
+
+// userSGPRs returns the registers that every wave of the dispatch starts with.
+func (d *dispatch) userSGPRs() (regs []uint32) {
+	desc := &d.Kernel.Descriptor
+	pair := func(enabled bool, v uint64) {
+		if enabled {
+			regs = append(regs, uint32(v), uint32(v>>32))
+		}
+	}
+	indexStride := uint64(bits.TrailingZeros(uint(desc.WaveSize() / 8)))
+	pair(desc.PrivateSegmentBuffer, resourceSwizzle<<32|scratchBacking)
+	pair(desc.PrivateSegmentBuffer, (resourceAddLane|indexStride<<resourceIndexStrideShift|boundsNone<<resourceBoundsShift)<<32|math.MaxUint32)
+	pair(desc.DispatchPtr, d.Packet)
+	pair(desc.QueuePtr, d.Queue)
+	pair(desc.KernargPtr, d.Kernargs)
+	pair(desc.DispatchID, d.ID)
+	pair(desc.FlatScratchInit, scratchBacking)
+	if desc.PrivateSegmentSizeSGPR {
+		regs = append(regs, uint32(d.Scratch))
+	}
+	for i := range uint64(desc.PreloadLength) {
+		var word []byte
+		addr := d.Kernargs + 4*(uint64(desc.PreloadOffset)+i)
+		if r := d.Memory.Find(addr); r != nil && r.Holds(addr) {
+			word = r.Data[addr-r.Addr:]
+		}
+		regs = append(regs, uint32(memory.ReadBits(word[:min(len(word), 4)])))
+	}
+	return regs
+}
+
+// start gives a wave, new or used, the state that the descriptor asks for.
+func (w *wave) start(g *workgroup, index int) {
+	desc, junk := &w.kernel.Descriptor, &g.garbage
+	w.group, w.index, w.state, w.lane = g, index, running, -1
+	w.gprIndexing, w.signalled, w.usesScratch = false, 0, 0
+	w.loads.forget()
+	junk.FillWords(w.s[:])
+	for i := range w.v {
+		junk.FillWords(w.v[i][:w.waveSize])
+	}
+	w.scc = w.s[isa.Null]&1 != 0
+	w.flatScratch = choose(w.gen.architectedScratch, w.scratchBase(), w.scalar(isa.TTMP0, true))
+	w.mode = alu.NewFloatMode(initialMode(desc), w.gen.fixedNaNRules)
+
+	// Firmware that preloads arguments skips the code that would load them.
+	w.op = w.at(w.kernel.Entry + choose[uint64](desc.PreloadLength != 0, hsaco.EntryAlign, 0))
+	w.next = w.op
+	copy(w.s[:], w.userData)
+	w.setSystemSGPRs()
+	w.setWorkItemIDs()
+}
+
+func initialMode(d *hsaco.Descriptor) uint32 {
+	mode := uint32(d.Round32|d.Round16And64<<2)<<alu.ModeRoundShift | uint32(d.Denorm32|d.Denorm16And64<<2)<<alu.ModeDenormShift
+	return mode | uint32(bit(d.DX10Clamp)*alu.ModeDX10Clamp|bit(d.IEEEMode)*alu.ModeIEEE|bit(d.FP16Overflow)*alu.ModeFP16Ovfl)
+}
+
+func (w *wave) setSystemSGPRs() {
+	desc, id := &w.kernel.Descriptor, w.group.id
+	next := desc.UserSGPRCount
+	set := func(enabled bool, v uint32) {
+		if enabled {
+			w.s[next] = v
+			next++
+		}
+	}
+	for i, enabled := range desc.WorkgroupID {
+		set(enabled && !w.gen.idsInTTMP, id[i])
+	}
+	set(desc.WorkgroupInfo, uint32(bit(w.index == 0))<<31|uint32(len(w.group.waves)))
+	set(desc.PrivateSegment && !w.gen.architectedScratch, w.scratchOffset())
+	if w.gen.idsInTTMP {
+		if desc.WorkgroupID[1] || desc.WorkgroupID[2] {
+			w.s[isa.TTMP0+7] = choose(desc.WorkgroupID[2], id[2]<<16, 0) | id[1]
+		}
+		w.s[isa.TTMP0+8], w.s[isa.TTMP0+9] = uint32(w.index)<<25, id[0]
+	}
+}
+
+func (w *wave) setWorkItemIDs() {
+	size, axes := w.group.size, w.kernel.Descriptor.WorkitemIDs
+	active := min(int(size[0]*size[1]*size[2])-w.index*w.waveSize, w.waveSize)
+	w.setMask(isa.Exec, math.MaxUint64>>(maxLanes-active))
+	id := w.workItem(0)
+	for lane := range active {
+		w.v[0][lane] = id[0]
+		for i := 1; i <= int(axes); i++ {
+			if w.gen.packedIDs {
+				w.v[0][lane] |= id[i] << (10 * i)
+			} else {
+				w.v[i][lane] = id[i]
+			}
+		}
+		for i := range id {
+			if id[i]++; id[i] < size[i] {
+				break
+			}
+			id[i] = 0
+		}
+	}
+}

@@ -1,0 +1,145 @@
+package engine
+
+import (
+	"debug/elf"
+	"fmt"
+
+	"github.com/wavec-dev/wavec/emulator/internal/alu"
+	"github.com/wavec-dev/wavec/emulator/internal/fault"
+	"github.com/wavec-dev/wavec/emulator/internal/simd"
+	"github.com/wavec-dev/wavec/internal/hsaco"
+	"github.com/wavec-dev/wavec/internal/isa"
+)
+
+const maxLanes = simd.MaxLanes
+
+type lanes = simd.Lanes
+
+type waveState uint8
+
+const (
+	running waveState = iota
+	asleep            // for the rest of its turn
+	atBarrier
+	ended
+)
+
+// A wave is the state of one wavefront.
+type wave struct {
+	*worker
+	group    *workgroup
+	index    int // in the workgroup
+	allLanes uint64
+
+	state waveState
+	op    *op // the instruction that is running, or the last that ran
+	next  *op // nil for the one that follows op
+	lane  int // the lane that is accessing memory, or -1
+
+	s    [isa.ExecHi + 2]uint32 // the spare lets a pair start at any register
+	v    []lanes                // from v0; AGPRs follow where the program puts them
+	scc  bool
+	mode alu.FloatMode
+
+	gprIndexing bool
+	signalled   uint64 // the barrier phase that must complete before s_barrier_wait ends
+
+	flatScratch uint64 // where no SGPRs hold it
+	scratch     []byte // lane after lane
+	usesScratch uint64 // the lanes whose part has been filled with garbage
+	loads       scoreboard
+	runtimeCall uint64 // where the program last called a device runtime
+}
+
+func (w *wave) vector(r isa.Reg) *lanes { return &w.v[r-isa.V0] }
+
+func (w *wave) scalar(r isa.Reg, wide bool) uint64 {
+	if wide {
+		return uint64(w.s[r+1])<<32 | uint64(w.s[r])
+	}
+	return uint64(w.s[r])
+}
+
+func (w *wave) setScalar(r isa.Reg, wide bool, v uint64) {
+	if r == isa.Null {
+		return
+	}
+	w.s[r] = uint32(v)
+	if wide {
+		w.s[r+1] = uint32(v >> 32)
+	}
+}
+
+func (w *wave) mask(r isa.Reg) uint64 {
+	if r == isa.Null {
+		return 0
+	}
+	return w.scalar(r, w.arch.Wave64)
+}
+
+func (w *wave) setMask(r isa.Reg, v uint64) { w.setScalar(r, w.arch.Wave64, v) }
+
+func (w *wave) exec() uint64 { return w.scalar(isa.Exec, true) & w.allLanes }
+
+// registers returns n vector registers from r on.
+func (w *wave) registers(r isa.Reg, n int) []lanes { return w.v[r-isa.V0:][:n] }
+
+// advance runs the wave for at most n instructions.
+func (w *wave) advance(n uint64) {
+	for k := w.worker; n > 0 && w.state == running; n-- {
+		o := w.next
+		if o == nil {
+			o = w.successor(w.op)
+		}
+		w.op, w.next = o, o.next
+		k.steps++
+		k.executed[o.unit]++
+		if w.gprIndexing {
+			o = w.indexed(o)
+		}
+		if w.loads.blocks(o) {
+			w.checkWaits(o)
+		}
+		o.run(w, o)
+	}
+}
+
+// fault describes an error at the wave's current instruction.
+func (w *wave) fault(err error) *fault.Fault {
+	lane := choose(w.lane < 0, simd.First(w.exec()), w.lane)
+	f := w.describeCode(w.op.pc, err)
+	f.Workgroup, f.WorkItem = w.group.id, w.workItem(lane)
+	return f
+}
+
+// describeCode returns a fault that lacks its workgroup and work-item.
+func (k *worker) describeCode(pc uint64, err error) *fault.Fault {
+	object := k.Code.Object
+	f := &fault.Fault{Kernel: k.Kernel.Name, PC: pc, Err: err}
+	if s := symbolAt(object, pc, elf.STT_FUNC); s != nil {
+		f.Function = s.Name
+	}
+	if file, line, column := object.SourceOf(pc); line != 0 {
+		f.Source = fmt.Sprintf("%s:%d:%d", file, line, column)
+	}
+	if o := k.at(pc); o.original.Op != isa.Invalid {
+		f.Instruction = o.original.Text(k.arch)
+	}
+	return f
+}
+
+func symbolAt(object *hsaco.Object, addr uint64, kind elf.SymType) *hsaco.Symbol {
+	for i := range object.Symbols {
+		if s := &object.Symbols[i]; s.Type == kind && addr-s.Addr < s.Size {
+			return s
+		}
+	}
+	return nil
+}
+
+func (w *wave) workItem(lane int) [3]uint32 { return workItem(w.index*w.waveSize+lane, w.group.size) }
+
+// workItem returns the position of the nth work-item in a workgroup of that size.
+func workItem(n int, size [3]uint32) [3]uint32 {
+	return [3]uint32{uint32(n) % size[0], uint32(n) / size[0] % size[1], uint32(n) / size[0] / size[1]}
+}

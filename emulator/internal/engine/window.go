@@ -1,0 +1,223 @@
+package engine
+
+import (
+	"errors"
+	"fmt"
+	"math"
+
+	"github.com/wavec-dev/wavec/emulator/internal/fault"
+	"github.com/wavec-dev/wavec/emulator/internal/memory"
+	"github.com/wavec-dev/wavec/emulator/internal/simd"
+)
+
+// A window is the memory that some lanes of an access fall in. Bounds are
+// checked for all lanes at once: the first lane picks the memory and must lie in
+// it, the others that do so join it, and the rest get the next window.
+type window struct {
+	memory.Access
+	space space
+	data  []byte
+	view  *view // of global memory
+}
+
+type space uint8
+
+const (
+	nowhere space = iota // a buffer resource drops the access
+	globalSpace
+	localSpace
+	privateSpace
+)
+
+// maxWindow keeps offsets within a window positive as 32-bit numbers.
+const maxWindow = math.MaxInt32
+
+// bytes returns a lane's memory, or nil if the access is dropped.
+func (win *window) bytes(lane uint) []byte {
+	if win.space == nowhere {
+		return nil
+	}
+	return win.data[win.Offset(lane):][:win.Size]
+}
+
+// A tracking is what a dispatch knows of a region.
+type tracking struct {
+	written memory.Bitmap // by this dispatch, since caches are invalidated between them
+}
+
+// A view is a region as one worker sees it.
+type view struct {
+	*memory.Region
+	*tracking
+}
+
+const maxRecent = 16
+
+// viewAt returns the region that addr lies in or next to.
+func (k *worker) viewAt(addr uint64) *view {
+	for _, v := range k.recent {
+		if v.Holds(addr) {
+			return v
+		}
+	}
+	r := memory.Locate(k.Memory, addr)
+	v := k.views[r]
+	if v == nil {
+		v = &view{Region: r, tracking: k.track(r)}
+		k.views[r] = v
+	}
+	if len(k.recent) == maxRecent {
+		k.recent = k.recent[:0]
+	}
+	k.recent = append(k.recent, v)
+	return v
+}
+
+func (d *dispatch) track(r *memory.Region) *tracking {
+	if d.tracked[r] == nil {
+		d.tracked[r] = new(tracking)
+	}
+	return d.tracked[r]
+}
+
+func (w *wave) newWindow(space space, data []byte, size int, lanes uint64) *window {
+	win := &w.bench.window
+	win.space, win.data, win.view = space, data, nil
+	win.Lanes, win.Size, win.Start, win.At = lanes, size, 0, &w.bench.offsets
+	return win
+}
+
+// globalWindow finds the addresses high:low + bias.
+func (w *wave) globalWindow(low, high *lanes, bias uint64, size int, write bool, lanes uint64) *window {
+	w.lane = simd.First(lanes)
+	addr := uint64(high[w.lane])<<32 + uint64(low[w.lane]) + bias
+	v := w.viewAt(addr)
+	v.Bytes(addr, size, write)
+	at := addr - v.Addr
+	start := at - min(at, maxWindow/2)
+	last := min(uint64(len(v.Data))-start, maxWindow) - uint64(size)
+	win := w.newWindow(globalSpace, v.Data, size, simd.WideOffsets(&w.bench.offsets, low, high, bias-v.Addr-start, uint32(last), lanes))
+	win.view, win.Start = v, start
+	return win
+}
+
+// laneWindow finds one address for the current lane.
+func (w *wave) laneWindow(addr uint64, size int, write bool) *window {
+	return w.globalWindow(&w.bench.noWords, &w.bench.noWords, addr, size, write, 1<<w.lane)
+}
+
+// localWindow finds the LDS addresses low + bias.
+func (w *wave) localWindow(low *lanes, bias uint32, size int, lanes uint64) *window {
+	lds := w.group.lds
+	if outside := w.outside(low, bias, size, uint64(len(lds)), lanes); outside != 0 {
+		w.lane = simd.First(outside)
+		fault.Raisef("out of bounds: %d bytes at address %d of LDS, which has %d", size, int32(w.bench.offsets[w.lane]), len(lds))
+	}
+	return w.newWindow(localSpace, lds, size, lanes)
+}
+
+// outside computes the offsets low + bias, and returns the lanes that reach past so many bytes.
+func (w *wave) outside(low *lanes, bias uint32, size int, bytes, lanes uint64) uint64 {
+	within := simd.Offsets(&w.bench.offsets, low, bias, uint32(bytes)-uint32(size), lanes)
+	return choose(bytes < uint64(size), lanes, lanes&^within)
+}
+
+// privateWindow finds the addresses low + bias in each lane's own scratch.
+func (w *wave) privateWindow(low *lanes, bias uint32, size int, lanes uint64) *window {
+	if outside := w.outside(low, bias, size, w.Scratch, lanes); outside != 0 {
+		w.lane = simd.First(outside)
+		fault.Raise(w.outsideScratch(int32(w.bench.offsets[w.lane]), size))
+	}
+	if fresh := lanes &^ w.usesScratch; fresh != 0 {
+		w.fillScratch(fresh)
+	}
+	at, stride := w.bench.offsets[:w.waveSize], uint32(w.Scratch)
+	for lane := range at {
+		at[lane] += uint32(lane) * stride
+	}
+	return w.newWindow(privateSpace, w.scratch, size, lanes)
+}
+
+func (w *wave) outsideScratch(addr int32, size int) error {
+	if !w.kernel.Descriptor.PrivateSegment {
+		return errors.New("scratch is used, but the descriptor does not enable it")
+	}
+	return fmt.Errorf("out of bounds: %d bytes at address %d of scratch, which has %d", size, addr, w.Scratch)
+}
+
+func (w *wave) fillScratch(lanes uint64) {
+	if w.scratch == nil {
+		w.scratch = make([]byte, w.Scratch*uint64(w.waveSize))
+	}
+	for lane := range simd.Each(lanes) {
+		w.group.garbage.Fill(w.scratch[uint64(lane)*w.Scratch:][:w.Scratch])
+	}
+	w.usesScratch |= lanes
+}
+
+// Every access to memory goes through one of the next three methods.
+
+// willRead comes before the window's bytes are read.
+func (w *wave) willRead(*op, *window) {}
+
+// willUpdate comes before an atomic changes the window's bytes in place.
+func (w *wave) willUpdate(_ *op, win *window) { w.noteWritten(win) }
+
+// write stores registers in the window.
+func (w *wave) write(_ *op, win *window, regs []lanes) {
+	if win.Regs = regs; win.space != nowhere {
+		w.noteWritten(win)
+		win.Store(win.data)
+	}
+}
+
+func (w *wave) noteWritten(win *window) {
+	v := win.view
+	if v == nil {
+		return
+	}
+	if v.ReadOnly {
+		fault.Raisef("store to %s, which is read-only", v.Name)
+	}
+	for start, end := range win.Ranges() {
+		v.written.Set(start, end)
+	}
+}
+
+// writeBytes stores up to 16 bytes for one lane of the window.
+func (w *wave) writeBytes(o *op, win *window, lane uint, b []byte) {
+	one, regs := *win, w.bench.data[:(len(b)+3)/4]
+	for i := range regs {
+		regs[i][lane] = uint32(memory.ReadBits(b[4*i : min(4*i+4, len(b))]))
+	}
+	one.Lanes = 1 << lane
+	w.write(o, &one, regs)
+}
+
+// loadConstant reads through the scalar cache, which does not see stores.
+//
+// Compilers widen a scalar load to a power of two that its alignment allows.
+// That cannot cross a page, so it may run past the buffer and reads garbage there.
+func (w *wave) loadConstant(o *op, addr uint64, out []byte) {
+	v := w.viewAt(addr)
+	at, size, have := addr-v.Addr, uint64(len(out)), uint64(len(v.Data))
+	if at >= have || at+size > have && at+size > memory.AlignUp(have, max(size, v.Padding)) {
+		v.OutOfBounds(addr, len(out), false)
+	}
+	n := copy(out, v.Data[at:])
+	if n < len(out) {
+		w.group.garbage.Fill(out[n:])
+	}
+	if v.ReadOnly {
+		return
+	}
+	if v.written.Any(at, at+uint64(n)) {
+		for !v.written.Any(at, at+1) {
+			at++
+		}
+		fault.Raisef("scalar load of offset %d of %s, which this dispatch wrote: the scalar cache may be stale", at, v.Name)
+	}
+	win := w.newWindow(globalSpace, v.Data, n, 1<<simd.First(w.exec()))
+	win.view, win.Start, win.At = v, at, &w.bench.noWords
+	w.willRead(o, win)
+}

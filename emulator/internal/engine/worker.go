@@ -1,0 +1,122 @@
+package engine
+
+import (
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/wavec-dev/wavec/emulator/internal/fault"
+	"github.com/wavec-dev/wavec/emulator/internal/memory"
+	"github.com/wavec-dev/wavec/internal/isa"
+)
+
+// A worker runs workgroups on one goroutine.
+type worker struct {
+	*dispatch
+	*program
+	counters
+	current *wave
+	spare   []*workgroup
+	views   map[*memory.Region]*view
+	recent  []*view // searched before the address space is
+	bench   workbench
+}
+
+func (d *dispatch) newWorker() *worker {
+	return &worker{dispatch: d, program: d.Code.takeProgram(d.Kernel), views: map[*memory.Region]*view{}}
+}
+
+type workgroup struct {
+	id, size [3]uint32
+	waves    []*wave
+	lds      []byte
+	garbage  memory.Garbage
+	live     int    // waves that have not ended
+	arrived  int    // live waves that have signalled the barrier
+	phase    uint64 // barriers completed
+}
+
+func (p *program) wavesIn(size [3]uint32) int {
+	return (int(size[0]*size[1]*size[2]) + p.waveSize - 1) / p.waveSize
+}
+
+// position returns the position and size of the workgroup with that number.
+func (d *dispatch) position(number uint64) (id, size [3]uint32) {
+	for i, n := range d.groups {
+		id[i], number = uint32(number%uint64(n)), number/uint64(n)
+		size[i] = min(d.Block[i], d.Grid[i]-id[i]*d.Block[i])
+	}
+	return id, size
+}
+
+func (k *worker) startGroup(number uint64) *workgroup {
+	if len(k.spare) == 0 {
+		k.spare = append(k.spare, k.newGroup())
+	}
+	g := k.spare[len(k.spare)-1]
+	k.spare = k.spare[:len(k.spare)-1]
+	*g = workgroup{waves: g.waves, lds: g.lds, garbage: memory.NewGarbage(number)}
+	g.id, g.size = k.position(number)
+	g.live = k.wavesIn(g.size)
+	g.waves = g.waves[:g.live]
+	g.garbage.Fill(g.lds)
+	for i, w := range g.waves {
+		w.start(g, i)
+	}
+	k.waves += uint64(g.live)
+	return g
+}
+
+func (k *worker) newGroup() *workgroup {
+	g := &workgroup{lds: make([]byte, k.LDS), waves: make([]*wave, k.wavesIn(k.Block))}
+	for i := range g.waves {
+		g.waves[i] = k.newWave()
+	}
+	return g
+}
+
+func (k *worker) newWave() *wave {
+	regs := k.vgprs + k.agprs
+	w := &wave{worker: k, v: make([]lanes, regs), allLanes: math.MaxUint64 >> (maxLanes - k.waveSize)}
+	w.loads.pending = make([]pendingLoad, int(isa.V0)+regs)
+	return w
+}
+
+// turn is how many instructions a wave runs before the next one does.
+const turn = 4096
+
+// runTurns gives each wave of a workgroup a turn, within a limit on the worker's
+// steps, and reports whether all of them went to sleep or wait at the barrier.
+func (k *worker) runTurns(g *workgroup, limit uint64) (idle bool) {
+	stuck, idle := true, true
+	for _, w := range g.waves {
+		if w.state == asleep {
+			w.state = running
+		}
+		if w.state != running {
+			continue
+		}
+		k.current, stuck = w, false
+		if k.steps >= limit {
+			fault.Raise(k.stepLimit(g))
+		}
+		w.advance(min(turn, limit-k.steps))
+		idle = idle && w.state == asleep
+	}
+	if stuck {
+		k.current = g.waves[slices.IndexFunc(g.waves, func(w *wave) bool { return w.state == atBarrier })]
+		fault.Raise(fmt.Errorf("%w: all %d waves wait, but only %d have signalled", fault.ErrDeadlock, g.live, g.arrived))
+	}
+	return idle
+}
+
+func (k *worker) stepLimit(g *workgroup) error {
+	err := fmt.Errorf("%w after %d instructions", fault.ErrStepLimit, k.steps)
+	if k.MaxSteps == 0 {
+		err = fmt.Errorf("%w: no workgroup has finished in %d instructions", fault.ErrStepLimit, k.MaxStall)
+	}
+	if g.arrived > 0 {
+		return fmt.Errorf("%w, while %d other waves wait at a barrier", err, g.arrived)
+	}
+	return err
+}

@@ -1,0 +1,91 @@
+package memory
+
+import (
+	"iter"
+	"math/bits"
+
+	"github.com/wavec-dev/wavec/emulator/internal/simd"
+)
+
+// An Access is the bytes that some lanes of a wave load or store in one region,
+// or in LDS or scratch. Its bounds have been checked.
+type Access struct {
+	Lanes uint64
+	Size  int // for each lane: 1, 2 or a multiple of 4
+	// A lane's bytes start at Start + At[lane].
+	Start uint64
+	At    *simd.Lanes
+	// Regs has a register for each dword. A smaller item is in the low bits.
+	Regs []simd.Lanes
+}
+
+// Offset returns where a lane's bytes start.
+func (a *Access) Offset(lane uint) uint64 { return a.Start + uint64(a.At[lane%simd.MaxLanes]) }
+
+// Ranges yields the start and end of the bytes, joined where neighbouring lanes' are adjacent.
+func (a *Access) Ranges() iter.Seq2[uint64, uint64] {
+	return func(yield func(uint64, uint64) bool) {
+		size, at := uint32(a.Size), a.At
+		for lanes := a.Lanes; lanes != 0; {
+			start := at[simd.First(lanes)]
+			end := start + size
+			for lanes &= lanes - 1; lanes != 0 && at[simd.First(lanes)] == end; lanes &= lanes - 1 {
+				end += size
+			}
+			if !yield(a.Start+uint64(start), a.Start+uint64(end)) {
+				return
+			}
+		}
+	}
+}
+
+// Byte returns byte i of what a lane stores.
+func (a *Access) Byte(lane uint, i int) byte { return byte(a.Regs[i/4][lane] >> (i % 4 * 8)) }
+
+// Load copies from memory to the registers. A pair of dwords is read at once,
+// so that a store of the host's is seen whole.
+func (a *Access) Load(memory []byte) {
+	memory, at, regs := memory[a.Start:], a.At, a.Regs
+	switch a.Size {
+	case 1:
+		for lane := range simd.Each(a.Lanes) {
+			regs[0][lane] = uint32(memory[at[lane]])
+		}
+	case 2:
+		for lane := range simd.Each(a.Lanes) {
+			regs[0][lane] = uint32(le.Uint16(memory[at[lane]:]))
+		}
+	}
+	for ; len(regs) >= 2; regs = regs[2:] {
+		for lane := range simd.Each(a.Lanes) {
+			pair := le.Uint64(memory[at[lane]:])
+			regs[0][lane], regs[1][lane] = uint32(pair), uint32(pair>>32)
+		}
+		memory = memory[8:]
+	}
+	if len(regs) == 1 && a.Size >= 4 {
+		for lane := range simd.Each(a.Lanes) {
+			regs[0][lane] = le.Uint32(memory[at[lane]:])
+		}
+	}
+}
+
+// Store copies from the registers to memory. Where lanes overlap, the last one wins.
+func (a *Access) Store(memory []byte) {
+	memory, at := memory[a.Start:], a.At
+	for lanes := a.Lanes; lanes != 0; lanes &= lanes - 1 {
+		lane := bits.TrailingZeros64(lanes) % simd.MaxLanes
+		b, regs := memory[at[lane]:][:a.Size], a.Regs
+		for ; len(b) >= 8; b, regs = b[8:], regs[2:] {
+			le.PutUint64(b, uint64(regs[1][lane])<<32|uint64(regs[0][lane]))
+		}
+		switch len(b) {
+		case 1:
+			b[0] = byte(regs[0][lane])
+		case 2:
+			le.PutUint16(b, uint16(regs[0][lane]))
+		case 4:
+			le.PutUint32(b, regs[0][lane])
+		}
+	}
+}

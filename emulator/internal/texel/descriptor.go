@@ -1,0 +1,67 @@
+package texel
+
+import "github.com/wavec-dev/wavec/internal/isa"
+
+// A BitRange is a field of a descriptor.
+type BitRange struct{ at, Width uint }
+
+func (f BitRange) Get(words []uint32) (v uint64) {
+	for i := range f.Width {
+		v |= uint64(words[(f.at+i)/32]>>((f.at+i)%32)&1) << i
+	}
+	return v
+}
+
+func (f BitRange) Set(words []uint32, v uint64) {
+	for i := range f.Width {
+		words[(f.at+i)/32] |= uint32(v>>i&1) << ((f.at + i) % 32)
+	}
+}
+
+// The fields of an image resource (T#) that are the same on all generations,
+// and those of a sampler (S#).
+var (
+	ImageBase     = BitRange{0, 40} // in units of 256 bytes
+	ImageHeight   = BitRange{78, 14}
+	ChannelSelect = BitRange{96, 12} // of a buffer resource too
+	ImageType     = BitRange{124, 4} // an isa.Dim, plus firstImageType
+	ImageDepth    = BitRange{128, 13}
+
+	SamplerClamps       = BitRange{0, 9}
+	SamplerUnnormalized = BitRange{15, 1}
+	SamplerBlend        = BitRange{29, 2}
+	SamplerMagFilter    = BitRange{84, 2}
+	SamplerMinFilter    = BitRange{86, 2}
+	SamplerZFilter      = BitRange{88, 2}
+	SamplerBorder       = BitRange{126, 2}
+)
+
+const FirstImageType = 8
+
+// A Layout is what differs between generations in formatted accesses.
+type Layout struct {
+	Format, Width BitRange // of an image resource
+	// bufferFormat is that of a buffer resource. On CDNA both hold a data format
+	// and a number format, but in opposite orders.
+	bufferFormat BitRange
+	// wideFormats is the number of 8_8_8_8_UNORM, or 0 on CDNA.
+	wideFormats uint64
+}
+
+var Layouts = [isa.NumGens]Layout{
+	isa.GFX90A: {BitRange{52, 10}, BitRange{64, 14}, BitRange{108, 7}, 0},
+	isa.GFX942: {bufferFormat: BitRange{108, 7}},
+	isa.GFX950: {bufferFormat: BitRange{108, 7}},
+	isa.GFX103: {BitRange{52, 9}, BitRange{62, 14}, BitRange{108, 7}, 56},
+	isa.GFX11:  {BitRange{52, 8}, BitRange{62, 14}, BitRange{108, 6}, 42},
+	isa.GFX115: {BitRange{52, 8}, BitRange{62, 14}, BitRange{108, 6}, 42},
+	isa.GFX12:  {BitRange{49, 8}, BitRange{62, 14}, BitRange{108, 6}, 42},
+}
+
+// A sampler's ways to treat a coordinate outside the image.
+const (
+	ClampWrap      = 0
+	ClampMirror    = 1
+	ClampLastTexel = 2
+	ClampBorder    = 6
+)
