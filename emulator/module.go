@@ -92,7 +92,7 @@ func (m *Module) relocate(r hsaco.Reloc) error {
 	switch {
 	case r.Undefined == "":
 		value += m.code.Base
-	case !r.Weak:
+	case !r.Weak && r.Undefined != hsaco.EmulatorOnly:
 		return fmt.Errorf("the code object needs the undefined symbol %q", r.Undefined)
 	}
 	switch r.Type {

@@ -2,6 +2,7 @@ package alu
 
 import (
 	"math"
+	"sync/atomic"
 )
 
 // A ByteFormat is a kind of 8-bit float.
@@ -11,14 +12,34 @@ type ByteFormat struct {
 	largest      uint8
 	hasInfinity  bool
 	unsignedZero bool // the negative zero is the NaN
+	values       atomic.Pointer[[256]float64]
 }
+
+var (
+	fp8     = &ByteFormat{fractionBits: 3, bias: 7, largest: 0x7e}
+	bf8     = &ByteFormat{fractionBits: 2, bias: 15, largest: 0x7b, hasInfinity: true}
+	fp8FNUZ = &ByteFormat{fractionBits: 3, bias: 8, largest: 0x7f, unsignedZero: true}
+	bf8FNUZ = &ByteFormat{fractionBits: 2, bias: 16, largest: 0x7f, unsignedZero: true}
+)
 
 // ByteFormatOf returns what fp8 or bf8 means: OCP's formats, or else the FNUZ ones of CDNA 3.
 func ByteFormatOf(name string, fnuz bool) *ByteFormat {
 	if fnuz {
-		return choose(name == "fp8", &ByteFormat{3, 8, 0x7f, false, true}, &ByteFormat{2, 16, 0x7f, false, true})
+		return choose(name == "fp8", fp8FNUZ, bf8FNUZ)
 	}
-	return choose(name == "fp8", &ByteFormat{3, 7, 0x7e, false, false}, &ByteFormat{2, 15, 0x7b, true, false})
+	return choose(name == "fp8", fp8, bf8)
+}
+
+// Values returns the value of each byte.
+func (f *ByteFormat) Values() *[256]float64 {
+	if f.values.Load() == nil {
+		var values [256]float64
+		for i := range values {
+			values[i] = f.Widen(uint8(i))
+		}
+		f.values.Store(&values)
+	}
+	return f.values.Load()
 }
 
 func (f *ByteFormat) Widen(bits uint8) float64 {

@@ -8,12 +8,17 @@ import (
 
 	"github.com/wavec-dev/wavec/emulator/internal/alu"
 	"github.com/wavec-dev/wavec/emulator/internal/fault"
+	"github.com/wavec-dev/wavec/emulator/internal/simd"
 	"github.com/wavec-dev/wavec/internal/isa"
 )
 
 // A matrixProduct is the plan of an MFMA or WMMA instruction, which computes
 // D = A·B + C for each of several blocks, in all lanes whatever the exec mask.
 // A lane's registers hold a little-endian run of items.
+//
+// Operands are unpacked into planes: the values of one item in all 64 lanes, and
+// then those of the next. Every layout keeps a column of A, a row of B and a row
+// of D in consecutive lanes, so a table of where they start describes it.
 type matrixProduct struct {
 	size, depth, blocks int // D is size × size, and A is size × depth
 	perLane             int // consecutive k's of A or B in one lane
@@ -22,6 +27,12 @@ type matrixProduct struct {
 	keep                uint64             // the bits of an input that count
 	// place returns where an element of C and D lies.
 	place func(block, i, j int) (lane, item int)
+	// unpack, where it is set, replaces unpackDense for A or B. It puts A[i][k] or
+	// B[k][i] of each block at planes[m.start(block, k)+i].
+	unpack [2]func(w *wave, o *op, planes []float64)
+
+	products []simd.Product // one for each block
+	results  uint64         // the items that are part of D
 }
 
 func (p *program) planMatrix(o *op) {
@@ -41,7 +52,7 @@ func (p *program) planMatrix(o *op) {
 		}
 	}
 	d, knownResult := alu.ParseNumber(words[2])
-	if err != nil || !knownInput || !knownResult {
+	if err != nil || !knownInput || !knownResult || words[1] != "mfma" && words[1] != "wmma" {
 		fault.Raise(fault.ErrUnsupported)
 	}
 	m.types = [3]alu.Number{t, t, d}
@@ -53,7 +64,7 @@ func (p *program) planMatrix(o *op) {
 	} else {
 		m.layOutWMMA(o, p)
 	}
-	o.run = m.run
+	m.finishPlan(o)
 }
 
 func (m *matrixProduct) layOutMFMA(o *op) {
@@ -103,72 +114,176 @@ func broadcast(m isa.Matrix, src, lane int) int {
 	return lane
 }
 
-// element returns an item of a source, modified. A float64 holds any of them exactly.
-func (m *matrixProduct) element(w *wave, o *op, src, lane, item int) float64 {
-	n := m.types[src]
-	if src < 2 && n != alu.F64 {
-		lane = broadcast(o.Matrix, src, lane)
-	}
-	operand, at := o.Src[src], item*int(n.Bits)
-	if operand.Kind == isa.Register && operand.Reg >= isa.V0 {
-		operand = isa.R(operand.Reg+isa.Reg(at/32), (int(n.Bits)+31)/32)
-	} else {
-		at = 0
-	}
-	s := newSource(operand)
-	v := n.Extend(s.bits(w, lane) >> (at % 32) & choose(src < 2, m.keep, math.MaxUint64))
-	if src < 2 && m.bytes[src] != nil {
-		return m.bytes[src].Widen(uint8(v))
-	}
-	if !n.IsFloat() {
-		return float64(v)
-	}
-	x := alu.PlainFormat(n).Widen(uint64(v))
-	negate := choose(n == alu.F64 && w.gen.negatesByBLGP, o.Matrix.BLGP|o.Neg, o.Neg)
-	if src == 2 && o.NegHi&4 != 0 {
-		x = math.Abs(x)
-	} else if src < 2 && n.Bits == 16 && item%2 == 1 {
-		negate = o.NegHi
-	}
-	return choose(negate>>src&1 != 0, -x, x)
+// start returns where column k of A, or row k of B, starts in the planes.
+func (m *matrixProduct) start(block, k int) int {
+	return k%m.perLane*maxLanes + m.size*(block+m.blocks*(k/m.perLane))
 }
 
-// product returns the bits of an element of D. Hardware's order of summing is
-// not documented. Here it is that of k, and only 32- and 64-bit inputs round
-// after each step.
-func (m *matrixProduct) product(w *wave, o *op, block, i, j int) int64 {
-	d := m.types[2]
-	f := alu.PlainFormat(d)
-	lane, item := m.place(block, i, j)
-	sum := m.element(w, o, 2, lane, item)
-	for k := range m.depth {
-		row := m.size * (block + m.blocks*(k/m.perLane))
-		a, b := m.element(w, o, 0, row+i, k%m.perLane), m.element(w, o, 1, row+j, k%m.perLane)
-		if m.types[0].Bits >= 32 {
-			sum = f.Rounded(f.FMA(a, b, sum))
-		} else {
-			sum += a * b
+// finishPlan makes o run the product, once that has its shape and layout.
+func (m *matrixProduct) finishPlan(o *op) {
+	m.products = make([]simd.Product, m.blocks)
+	for block := range m.products {
+		p := &m.products[block]
+		for i := range m.size {
+			lane, item := m.place(block, i, 0)
+			p.Rows, m.results = append(p.Rows, int32(item*maxLanes+lane)), m.results|1<<item
+		}
+		for k := range m.depth {
+			p.Depth = append(p.Depth, int32(m.start(block, k)))
 		}
 	}
-	if d.IsFloat() {
-		return int64(f.Narrow(choose(sum != sum, math.Float64frombits(alu.DefaultNaN), sum)))
-	}
-	return choose(o.Clamp, d.Truncate(sum), int64(sum))
+	o.run = choose(m.types[0] == alu.F32, m.runSingles, m.run)
 }
 
+// run multiplies in doubles. Hardware's order of summing is not documented. Here it
+// is that of k, and the products of inputs narrower than 32 bits are exact.
 func (m *matrixProduct) run(w *wave, o *op) {
-	dst := w.v[o.Dst[0].Reg-isa.V0:][:o.Dst[0].N]
-	results := slices.Clone(dst)
-	width := m.types[2].Bits
-	for n := range m.blocks * m.size * m.size {
-		block, i, j := n/m.size/m.size, n/m.size%m.size, n%m.size
-		lane, item := m.place(block, i, j)
-		v, at := m.product(w, o, block, i, j), item*int(width)
-		part := destination{shift: uint8(at % 32), width: min(width, 32), rest: keepRest}
-		results[at/32][lane] = part.merge(results[at/32][lane], v)
-		if width == 64 {
-			results[at/32+1][lane] = uint32(v >> 32)
+	planes := &w.bench.planes
+	for src, items := range [...]int{m.perLane, m.perLane, int(o.Dst[0].N) * 32 / int(m.types[2].Bits)} {
+		planes[src] = slices.Grow(planes[src][:0], items*maxLanes)[:items*maxLanes]
+		if src < 2 && m.unpack[src] != nil {
+			m.unpack[src](w, o, planes[src])
+		} else {
+			m.unpackDense(w, o, src, planes[src])
 		}
 	}
-	copy(dst, results)
+	for i := range m.products {
+		m.products[i].Doubles(planes[2], planes[0], planes[1])
+	}
+	dst := w.registers(o.Dst[0].Reg, int(o.Dst[0].N))
+	for item := range simd.Each(m.results) {
+		m.pack(o, dst, int(item), planes[2][item*maxLanes:][:w.waveSize])
+	}
+}
+
+// runSingles multiplies 32-bit floats, whose sums are rounded after each step.
+func (m *matrixProduct) runSingles(w *wave, o *op) {
+	a, b, dst := w.bench.data[:m.perLane], w.bench.address[:m.perLane], w.registers(o.Dst[0].Reg, int(o.Dst[0].N))
+	for src, factor := range [...][]lanes{a, b} {
+		for i := range factor {
+			factor[i] = *m.register(w, o, src, i)
+			for lane := 0; m.keep != math.MaxUint64 && lane < maxLanes; lane++ {
+				factor[i][lane] &= uint32(m.keep)
+			}
+		}
+	}
+	if c := o.Src[2]; c.Kind == isa.Register && c.Reg >= isa.V0 {
+		copy(dst, w.registers(c.Reg, len(dst)))
+	} else {
+		for i := range dst {
+			fill(dst[i][:], uint32(w.read(c)))
+		}
+	}
+	for i := range m.products {
+		m.products[i].Singles(dst, a, b)
+	}
+}
+
+func fill[T any](items []T, v T) {
+	for i := range items {
+		items[i] = v
+	}
+}
+
+// register returns register i of a source, after the broadcast of an MFMA.
+func (m *matrixProduct) register(w *wave, o *op, src, i int) *lanes {
+	reg := w.vector(o.Src[src].Reg + isa.Reg(i))
+	if src == 2 || m.types[src] == alu.F64 || choose(src == 0, o.Matrix.CBSZ, o.Matrix.BLGP) == 0 {
+		return reg
+	}
+	for lane := range reg {
+		w.bench.spare[lane] = reg[broadcast(o.Matrix, src, lane)]
+	}
+	return &w.bench.spare
+}
+
+// unpackDense fills planes with a source's items, modified. A double holds any of them exactly.
+func (m *matrixProduct) unpackDense(w *wave, o *op, src int, planes []float64) {
+	n := m.types[src]
+	if operand := o.Src[src]; operand.Kind != isa.Register || operand.Reg < isa.V0 {
+		fill(planes, valueOf(n, w.read(operand)))
+	} else if n == alu.F64 {
+		for i := range planes {
+			pair := w.registers(operand.Reg+isa.Reg(i/maxLanes*2), 2)
+			planes[i] = math.Float64frombits(uint64(pair[1][i%maxLanes])<<32 | uint64(pair[0][i%maxLanes]))
+		}
+	} else {
+		step := 32 / int(n.Bits) * maxLanes
+		for i := 0; i*step < len(planes); i++ {
+			m.widen(src, planes[i*step:][:step], m.register(w, o, src, i), w.waveSize)
+		}
+	}
+	if n.IsFloat() {
+		m.applySigns(w, o, src, planes)
+	}
+}
+
+func valueOf(n alu.Number, bits uint64) float64 {
+	if n.IsFloat() {
+		return alu.PlainFormat(n).Widen(bits & n.Ones())
+	}
+	return float64(n.Extend(bits))
+}
+
+// widen fills the planes of the items in the first n lanes of one register.
+func (m *matrixProduct) widen(src int, planes []float64, reg *lanes, n int) {
+	t := m.types[src]
+	if simd.Widen(t, planes, reg, n) {
+		return
+	}
+	for at := uint8(0); at < 32; at, planes = at+t.Bits, planes[maxLanes:] {
+		switch plane := planes[:n]; {
+		case src < 2 && m.bytes[src] != nil:
+			values := m.bytes[src].Values()
+			for lane, v := range reg[:n] {
+				plane[lane] = values[uint8(v>>(at%32))]
+			}
+		case t.IsFloat():
+			for lane, v := range reg[:n] {
+				plane[lane] = valueOf(t, uint64(v>>(at%32)))
+			}
+		default:
+			for lane, v := range reg[:n] {
+				plane[lane] = float64(t.Extend(uint64(v >> (at % 32))))
+			}
+		}
+	}
+}
+
+func (m *matrixProduct) applySigns(w *wave, o *op, src int, planes []float64) {
+	n := m.types[src]
+	even := choose(n == alu.F64 && w.gen.negatesByBLGP, o.Matrix.BLGP|o.Neg, o.Neg)
+	odd, abs := choose(src < 2 && n.Bits == 16, o.NegHi, even), src == 2 && o.NegHi&4 != 0
+	if (even|odd)>>src&1 == 0 && !abs {
+		return
+	}
+	for i, x := range planes {
+		x = choose(abs, math.Abs(x), x)
+		planes[i] = choose(choose(i/maxLanes%2 == 0, even, odd)>>src&1 != 0, -x, x)
+	}
+}
+
+// pack rounds a plane of sums into an item of the destination.
+func (m *matrixProduct) pack(o *op, dst []lanes, item int, sums []float64) {
+	d := m.types[2]
+	at := item * int(d.Bits)
+	reg := &dst[at/32]
+	if d == alu.F32 && simd.NarrowToSingles(reg, sums) {
+		return
+	}
+	part, f := destination{shift: uint8(at % 32), width: min(d.Bits, 32), rest: keepRest}, alu.PlainFormat(d)
+	for lane, sum := range sums {
+		var v int64
+		switch {
+		case d.IsFloat():
+			v = int64(f.Narrow(choose(sum != sum, math.Float64frombits(alu.DefaultNaN), sum)))
+		case o.Clamp:
+			v = d.Truncate(sum)
+		default:
+			v = int64(sum)
+		}
+		if reg[lane] = part.merge(reg[lane], v); d.Bits == 64 {
+			dst[at/32+1][lane] = uint32(v >> 32)
+		}
+	}
 }

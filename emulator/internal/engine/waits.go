@@ -83,7 +83,10 @@ func (s *registerSet) add(o isa.Operand) {
 }
 
 func (p *program) registersOf(in *isa.Inst) (s registerSet) {
-	for _, o := range [...]isa.Operand{in.Dst[0], in.Dst[1], in.Src[0], in.Src[1], in.Src[2], in.Src[3], p.implicitVCC(in)} {
+	for _, o := range [...]isa.Operand{in.Dst[0], in.Dst[1], p.implicitVCC(in)} {
+		s.add(o)
+	}
+	for _, o := range in.Src {
 		s.add(o)
 	}
 	return s

@@ -76,6 +76,7 @@ var services = map[string]service{
 	"__asan_free_impl":        {(*Runtime).free, true},
 	"__asan_host_report":      {func(rt *Runtime, c engine.Call) { fault.Raise(rt.badAccess(c, c.Arg(0), c.Arg(1), c.Arg(2) != 0)) }, true},
 	"__ockl_sanitizer_report": {func(rt *Runtime, c engine.Call) { fault.Raise(rt.badAccess(c, c.Arg(0), c.Arg(7), c.Arg(6) != 0)) }, true},
+	"__asan_report_private":   {(*Runtime).reportPrivate, true},
 	"__asan_poison_region":    {(*Runtime).notePoisoned, false},
 	"__asan_register_globals": {(*Runtime).noteGlobals, false},
 }

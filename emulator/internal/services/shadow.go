@@ -133,6 +133,20 @@ func (rt *Runtime) badAccess(c engine.Call, addr, size uint64, writes bool) erro
 			o = other
 		}
 	}
+	return o.overrun(access, addr, size)
+}
+
+// reportPrivate describes an access by its offset in a private variable, its size,
+// whether it writes, and the variable's size.
+func (*Runtime) reportPrivate(c engine.Call) {
+	const start = 1 << 62
+	size := c.Arg(1)
+	access := fmt.Sprintf("%s of %s", choose(c.Arg(2) != 0, "write", "read"), countBytes(size))
+	fault.Raise(object{span{start, start + c.Arg(3)}, "a private variable"}.overrun(access, start+c.Arg(0), size))
+}
+
+func (o object) overrun(access string, addr, size uint64) error {
+	end := addr + min(size, memory.MaxBuffer)
 	where := fmt.Sprintf("%s at offset %d of %s, which has %s", access, int64(addr-o.start), o.what, countBytes(o.end-o.start))
 	switch {
 	case addr < o.start:
