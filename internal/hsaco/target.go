@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/wavec-dev/wavec/internal/isa"
@@ -127,6 +128,55 @@ const (
 type Target struct {
 	*Processor
 	XNACK, SRAMECC Setting
+}
+
+// ParseTarget returns the target that an ID such as "gfx90a:xnack-" names.
+func ParseTarget(id string) (t Target, err error) {
+	parts := strings.Split(id, ":")
+	if t.Processor = ProcessorNamed(parts[0]); t.Processor == nil {
+		return t, fmt.Errorf("unknown processor %q", parts[0])
+	}
+	if t.Has(feature.XNACK) {
+		t.XNACK = Any
+	}
+	if t.Has(feature.SRAMECC) {
+		t.SRAMECC = Any
+	}
+	for _, part := range parts[1:] {
+		if !t.Set(part) {
+			return t, fmt.Errorf("%s has no feature %q, or it is given twice", t.Name, part)
+		}
+	}
+	return t, nil
+}
+
+// Set applies a feature of a target ID, and reports whether it was still open.
+func (t *Target) Set(name string) bool {
+	setting, value := &t.XNACK, On
+	switch name {
+	case "xnack+":
+	case "xnack-":
+		value = Off
+	case "sramecc+":
+		setting = &t.SRAMECC
+	case "sramecc-":
+		setting, value = &t.SRAMECC, Off
+	default:
+		return false
+	}
+	if *setting != Any {
+		return false
+	}
+	*setting = value
+	return true
+}
+
+// ISAVersion returns the numbers in the name of a processor that is not generic: 9, 0 and 10 for gfx90a.
+func (p *Processor) ISAVersion() (major, minor, stepping int) {
+	digits := strings.TrimPrefix(p.Name, "gfx")
+	major, _ = strconv.Atoi(digits[:len(digits)-2])
+	rest, _ := strconv.ParseUint(digits[len(digits)-2:], 16, 8)
+	return major, int(rest >> 4), int(rest & 15)
 }
 
 // The fields of e_flags.

@@ -3,7 +3,6 @@
 package target
 
 import (
-	"fmt"
 	"strings"
 
 	"github.com/wavec-dev/wavec/internal/hsaco"
@@ -45,45 +44,11 @@ type Target struct {
 // Parse returns the target that an ID such as "gfx90a:xnack-" names, with its
 // default wave size.
 func Parse(id string) (*Target, error) {
-	parts := strings.Split(id, ":")
-	p := hsaco.ProcessorNamed(parts[0])
-	if p == nil {
-		return nil, fmt.Errorf("unknown processor %q", parts[0])
+	t, err := hsaco.ParseTarget(id)
+	if err != nil {
+		return nil, err
 	}
-	t := &Target{Target: hsaco.Target{Processor: p}, Wave64: !p.Has(feature.Wave32), Version: 6}
-	if p.Has(feature.XNACK) {
-		t.XNACK = hsaco.Any
-	}
-	if p.Has(feature.SRAMECC) {
-		t.SRAMECC = hsaco.Any
-	}
-	for _, part := range parts[1:] {
-		if !t.Set(part) {
-			return nil, fmt.Errorf("%s has no feature %q, or it is given twice", p.Name, part)
-		}
-	}
-	return t, nil
-}
-
-// Set applies a feature of a target ID, and reports whether it was still open.
-func (t *Target) Set(name string) bool {
-	setting, value := &t.XNACK, hsaco.On
-	switch name {
-	case "xnack+":
-	case "xnack-":
-		value = hsaco.Off
-	case "sramecc+":
-		setting = &t.SRAMECC
-	case "sramecc-":
-		setting, value = &t.SRAMECC, hsaco.Off
-	default:
-		return false
-	}
-	if *setting != hsaco.Any {
-		return false
-	}
-	*setting = value
-	return true
+	return &Target{Target: t, Wave64: !t.Has(feature.Wave32), Version: 6}, nil
 }
 
 // Supports reports whether the target has the instruction.
