@@ -1,7 +1,8 @@
-// Package asan is the address sanitizer, with the ABI of ROCm's runtime. Its
+// Package asan is the address sanitizer of Serebryany et al., "AddressSanitizer: A Fast
+// Address Sanity Checker" (2012), with the ABI of ROCm's runtime. Its
 // passes run in this order, around address-space inference and software LDS:
 //
-//	Prepare  marks the accesses that are not ours to check, and hides the guards of other checks
+//	Prepare  checks private memory, marks the accesses that are not ours, and hides the aperture tests of other checks
 //	Prove    marks those that cannot fail; optional
 //	Pad      puts a redzone after each variable
 //	         (swlds.Move, with Allocator; then RestoreGuards)
@@ -47,14 +48,16 @@ func Prepare(m *ir.Module, all bool) {
 		// Where clang has been, a function without the mark has opted out.
 		instrumented := m.Sources[f.Source].IsInstrumented
 		wanted := f.Attrs.Has(marker) || all && (!instrumented || !hasMarks[f.Source])
-		if !wanted || isRuntime[f.Symbol] || f.Attrs.Has("disable_sanitizer_instrumentation") || f.Attrs.Has("no_sanitize_address") {
-			f.Attrs = f.Attrs.Without(marker)
-		} else {
-			f.Attrs = f.Attrs.With(ir.Attr{Key: marker})
-			graft.Each(f, func(v ir.Value) { exempt(f, v, instrumented) })
-		}
+		wanted = wanted && !isRuntime[f.Symbol] && !f.Attrs.Has("disable_sanitizer_instrumentation") && !f.Attrs.Has("no_sanitize_address")
 		if hideGuards(f, instrumented); instrumented {
 			graft.Each(f, func(v ir.Value) { reportFromStart(f, v) })
+		}
+		if !isRuntime[f.Symbol] {
+			checkPrivate(f, wanted)
+		}
+		if f.Attrs = f.Attrs.Without(marker); wanted {
+			f.Attrs = f.Attrs.With(ir.Attr{Key: marker})
+			graft.Each(f, func(v ir.Value) { exempt(f, v, instrumented) })
 		}
 	}
 }
@@ -138,7 +141,7 @@ func copiesOf(list []access, f *ir.Func, call ir.Value) []access {
 		if !ok && callee != nil {
 			byval, ok = callee.AttrsOf(i).Get("byval")
 		}
-		if p := f.Arg(call, i); ok && f.Type(p) == ir.Ptr(graft.Generic) {
+		if p := f.Arg(call, i); ok {
 			list = append(list, access{address: p, size: f.Const(ir.I64, f.Module.SizeOf(byval.Type))})
 		}
 	}

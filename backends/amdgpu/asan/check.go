@@ -63,12 +63,7 @@ func check(b *ir.Builder, a access, inGranule bool) {
 func checkShadow(b *ir.Builder, a access, inGranule bool) {
 	address := b.Cast(ir.OpPtrToInt, a.address, ir.I64)
 	size, known := b.Uint(a.size)
-	length := a.size
-	if width := b.Type(length).Bits(); width < 64 {
-		length = b.Cast(ir.OpZExt, length, ir.I64)
-	} else if width > 64 {
-		length = b.Cast(ir.OpTrunc, length, ir.I64)
-	}
+	length := resize(b, a.size, ir.I64)
 	var bad ir.Value
 	if !known || size > maxInline {
 		bad = b.Compare(ir.NE, graft.Call(b, regionIsPoisoned, ir.I64, address, length), b.Zero(ir.I64))

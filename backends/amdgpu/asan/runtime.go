@@ -18,6 +18,13 @@ const (
 	regionIsPoisoned  = "__asan_region_is_poisoned"
 	registerGlobals   = "__asan_register_globals"
 	unregisterGlobals = "__asan_unregister_globals"
+
+	// These are wavec's own, whichever runtime gives the rest.
+	markPrivate   = "__asan_mark_private"
+	erasePrivate  = "__asan_erase_private"
+	searchPrivate = "__asan_check_private"
+	reportPrivate = "__asan_report_private"
+	opaqueCount   = "__asan_opaque_count"
 )
 
 // HostCallReport is how ROCm's runtime, and not wavec's, reaches the host.
@@ -36,7 +43,10 @@ func reportName(writes bool, size string) string { return "__asan_report_" + acc
 
 // EntryPoints lists every function that the passes may call.
 func EntryPoints() []string {
-	names := []string{mallocImpl, freeImpl, poisonRegion, regionIsPoisoned, registerGlobals, unregisterGlobals}
+	names := []string{
+		mallocImpl, freeImpl, poisonRegion, regionIsPoisoned, registerGlobals, unregisterGlobals,
+		markPrivate, erasePrivate, searchPrivate, reportPrivate, opaqueCount,
+	}
 	for _, size := range append(fixedSizes[:], "_n") {
 		names = append(names, reportName(false, size), reportName(true, size))
 	}
@@ -59,6 +69,11 @@ func Allocator() swlds.Allocator {
 //go:embed runtime.ll
 var runtimeText []byte
 
+// privateText is the part of the runtime that ROCm's lacks.
+//
+//go:embed private.ll
+var privateText []byte
+
 // The runtime's reports and checks, given their name, their parameters, the
 // size and whether they write.
 const (
@@ -78,7 +93,7 @@ define void @%s(%s) noinline nounwind {
 
 // Runtime returns wavec's device runtime, as IR.
 func Runtime() []byte {
-	text := slices.Clone(runtimeText)
+	text := slices.Concat(runtimeText, privateText)
 	for writes, kind := range [...]string{accessName(false), accessName(true)} {
 		for _, ending := range [...]string{"", "_noabort"} {
 			define := func(form, name, params, size string) {

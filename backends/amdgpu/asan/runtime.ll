@@ -1,25 +1,30 @@
 ; wavec's device runtime for the address sanitizer. runtime.go adds the
 ; functions that come in one version for each size of access.
 
+; Nothing defines this, so ROCm's loader refuses code that would trap on a GPU.
+@__wavec_runs_only_on_the_emulator_without_rocm_device_libs = external addrspace(1) global i8
+@__wavec_shadow_mark = internal addrspace(1) global ptr addrspace(1) @__wavec_runs_only_on_the_emulator_without_rocm_device_libs
+
 ; The emulator serves these three by name; anywhere else they trap.
 
 define i64 @__asan_malloc_impl(i64 %size, i64 %pc) noinline nounwind {
-  %address = call i64 asm sideeffect "s_trap 2", "=v,v,~{memory}"(i64 %size)
+  %address = call i64 asm sideeffect "s_trap 2", "=v,v,s,~{memory}"(i64 %size, ptr addrspace(1) @__wavec_shadow_mark)
   ret i64 %address
 }
 
 define void @__asan_free_impl(i64 %address, i64 %pc) noinline nounwind {
-  call void asm sideeffect "s_trap 2", "v,~{memory}"(i64 %address)
+  call void asm sideeffect "s_trap 2", "v,s,~{memory}"(i64 %address, ptr addrspace(1) @__wavec_shadow_mark)
   ret void
 }
 
 define void @__asan_host_report(i64 %address, i64 %size, i64 %writes) noinline nounwind cold {
-  call void asm sideeffect "s_trap 2", "v,v,v,~{memory}"(i64 %address, i64 %size, i64 %writes)
+  call void asm sideeffect "s_trap 2", "v,v,v,s,~{memory}"(i64 %address, i64 %size, i64 %writes, ptr addrspace(1) @__wavec_shadow_mark)
   ret void
 }
 
 ; Forbids the bytes from %start on. Their end is a multiple of 8.
 define void @__asan_poison_region(i64 %start, i64 %size) noinline nounwind {
+  call void asm sideeffect "", "s"(ptr addrspace(1) @__wavec_shadow_mark) ; a GPU has no shadow
   %first = lshr i64 %start, 3
   %end = add i64 %start, %size
   %limit = lshr i64 %end, 3
@@ -78,7 +83,13 @@ define internal void @__asan_check(i64 %address, i64 %size, i64 %writes) noinlin
   %shared = call i1 @llvm.amdgcn.is.shared(ptr %pointer)
   %private = call i1 @llvm.amdgcn.is.private(ptr %pointer)
   %unshadowed = or i1 %shared, %private
-  br i1 %unshadowed, label %done, label %look
+  br i1 %unshadowed, label %elsewhere, label %look
+elsewhere:
+  br i1 %private, label %search, label %done
+search:
+  %scratch = addrspacecast ptr %pointer to ptr addrspace(5)
+  call void @__asan_check_private(ptr addrspace(5) %scratch, i64 %size, i64 %writes)
+  br label %done
 look:
   %found = call i64 @__asan_region_is_poisoned(i64 %address, i64 %size)
   %bad = icmp ne i64 %found, 0
