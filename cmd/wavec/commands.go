@@ -36,6 +36,7 @@ var commands = [...]command{
 	{"inspect", "Show the arguments and resources of a code object's kernels.", fresh[inspectCommand]},
 	{"run", "Run a kernel on the emulator.", fresh[runCommand]},
 	{"test", "Run a kernel on the emulator and check its buffers.", fresh[testCommand]},
+	{"exec", "Run a HIP program on AMD's runtime, with the emulator as its GPU.", fresh[execCommand]},
 	{"bundle", "Put code objects into an offload bundle.", fresh[bundleCommand]},
 	{"embed", "Turn a file into an array for C and C++.", fresh[embedCommand]},
 	{"links", "Make a folder in which clang finds wavec as its lld, and print clang's flags.", fresh[linksCommand]},
@@ -45,7 +46,7 @@ var commands = [...]command{
 }
 
 func dispatch(args []string, std *streams) (err error) {
-	if len(args) > 0 && args[0] != "run" && args[0] != "test" { // where @FILE is a buffer
+	if len(args) > 0 && args[0] != "run" && args[0] != "test" && args[0] != "exec" { // where @FILE is a buffer, or the program's
 		if args, err = expandResponseFiles(args); err != nil {
 			return err
 		}
