@@ -47,7 +47,7 @@ func (e *Emulated) Run(l *Launch) error {
 	}
 	e.Output.Reset()
 	launch := emulator.Launch{Kernel: l.Kernel, MaxSteps: e.MaxSteps, DynamicLDS: e.DynamicLDS, Stdout: &e.Output, Stderr: &e.Output}
-	local := groupSize(l, kernel)
+	local := GroupSize(l, kernel)
 	for d := range l.Dims {
 		launch.Grid[d], launch.Block[d], launch.Offset[d] = uint32(l.Global[d]), uint32(local[d]), uint64(l.Offset[d])
 	}
@@ -79,9 +79,9 @@ func bind(module *emulator.Module, arg Arg, param hsaco.Arg) (emulator.Arg, erro
 	return emulator.Pointer(nil), nil
 }
 
-// groupSize returns the launch's own size, or else the one that the kernel
+// GroupSize returns the launch's own size, or else the one that the kernel
 // requires, or else the largest that divides the grid.
-func groupSize(l *Launch, kernel *hsaco.Kernel) (local [3]int) {
+func GroupSize(l *Launch, kernel *hsaco.Kernel) (local [3]int) {
 	if l.Local[0] != 0 {
 		return l.Local
 	}

@@ -8,6 +8,7 @@ import (
 	"github.com/wavec-dev/wavec/e2e/internal/device"
 	"github.com/wavec-dev/wavec/e2e/internal/interp"
 	"github.com/wavec-dev/wavec/e2e/internal/randkernel"
+	"github.com/wavec-dev/wavec/internal/hsaco"
 )
 
 // maxSteps is many times what any random kernel takes.
@@ -28,11 +29,16 @@ func (k *Kernel) Check(codeObject []byte) error {
 		return err
 	}
 	program.MaxSteps = maxSteps
+	return k.CheckLoaded(program, program.Object)
+}
+
+// CheckLoaded is Check for a code object that is loaded on any device.
+func (k *Kernel) CheckLoaded(program device.Program, object *hsaco.Object) error {
 	got, err := k.run(program)
 	if err != nil {
 		return err
 	}
-	return k.compare(got, program.Object.Kernel(got.Kernel).WavefrontSize)
+	return k.compare(got, object.Kernel(got.Kernel).WavefrontSize)
 }
 
 func (k *Kernel) compare(got *device.Launch, waveSize int) error {
