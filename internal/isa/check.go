@@ -27,7 +27,7 @@ func (c *codec) check() {
 		c.checkVector()
 	case c.form == SMEM || c.form.IsVMEM():
 		c.checkMemory()
-	case c.Op == S_BARRIER_SIGNAL || c.Op == S_BARRIER_SIGNAL_ISFIRST:
+	case c.Op == S_BARRIER_SIGNAL || c.Op == S_BARRIER_SIGNAL_ISFIRST || c.Op == S_GET_BARRIER_STATE:
 		c.require(c.Src[0].Kind == Constant || c.Src[0].Reg == M0, errOperand)
 	case c.Op >= S_WAITCNT_VSCNT && c.Op <= S_WAITCNT_LGKMCNT:
 		c.require(c.Gen < GFX11 || c.Src[0].Reg == Null, errOperand)
@@ -77,7 +77,7 @@ func (c *codec) checkRegister(s slot) {
 	case r.IsAGPR():
 		class, end = MayAGPR, NumRegs*Reg(bit(c.Gen.IsCDNA()))
 	}
-	if c.Gen.IsCDNA() && !r.IsScalar() && n > 1 {
+	if c.Gen.IsCDNA() && !r.IsScalar() && n > 1 && c.Op != DS_READ_B96_TR_B6 {
 		align = 2
 	}
 	switch {
@@ -133,7 +133,7 @@ func (c *codec) checkOffset() {
 		hi = 0xff
 	case c.is(UnsignedImm):
 		hi = 0xffff
-	case c.info.NumSrc+c.info.NumDst > 0 && (c.form != SMEM || c.is(Load)):
+	case c.is(GWS), c.info.NumSrc+c.info.NumDst > 0 && (c.form != SMEM || c.is(Load|Prefetch)):
 		lo, hi = c.Gen.OffsetRange(c.Op)
 	}
 	c.require(c.Offset >= lo && c.Offset <= hi, errOffset)
@@ -149,6 +149,7 @@ func (c *codec) checkModifiers() {
 		allowed.Cache, allowed.Long = c.Cache, c.Long
 	case c.form == MUBUF && c.info.NumSrc > 0:
 		allowed.Cache, allowed.OffEn, allowed.IdxEn = c.Cache, c.OffEn, c.IdxEn
+		allowed.Format = c.Format * uint8(bit(c.is(Typed)))
 	case c.form == MIMG:
 		allowed.Cache, allowed.Image = c.Cache, c.Image
 	case c.form.IsFlat() || c.form == MUBUF && c.Gen.hasSC():

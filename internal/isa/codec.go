@@ -115,10 +115,7 @@ func (c *codec) encode() {
 	c.setOp(c.Op)
 	c.chooseForm()
 	if c.check(); c.err == nil {
-		h := c.header()
-		c.words[0] = h.match
-		c.put(h.opcode, c.opcode()-scaledOpcode*bit(c.isScaled()))
-		c.size = int(h.words)
+		c.putHeader()
 		if c.fields(); c.isScaled() {
 			c.swapPrefix()
 		}

@@ -22,11 +22,33 @@ type header struct {
 	words       uint8 // the least that the format takes
 }
 
-// formatSample is the row of headers for GFX12's image operations that take a sampler.
-const formatSample = numFormats
+// Some operations have a header other than their format's.
+const (
+	formatSample = numFormats + iota // GFX12's image operations that take a sampler
+	formatTyped                      // MTBUF
+)
+
+// What the table adds to an opcode.
+const (
+	extendedOpcode = 256 // if the extension bit is set
+	typedOpcode    = 512
+)
+
+// extensionBit returns the bit that, apart from its opcode field, tells operations of a header apart.
+func (g Gen) extensionBit(f Format) field {
+	switch {
+	case f == MUBUF && g < GFX11:
+		return bitAt(16) // LDS
+	case f == GLOBAL && (g == GFX90A || g == GFX103):
+		return bitAt(13) // LDS
+	case f == formatTyped && g == GFX103:
+		return bitAt(53) // the top bit of the opcode
+	}
+	return field{}
+}
 
 // headers has an entry for each family that brought or changed a format.
-var headers = [numFormats + 1][numFamilies]header{
+var headers = [formatTyped + 1][numFamilies]header{
 	SOP1: {gfx9: {0xff800000, 0xbe800000, field{8, 8}, 1}},
 	SOP2: {gfx9: {0xc0000000, 0x80000000, field{23, 7}, 1}},
 	SOPK: {gfx9: {0xf0000000, 0xb0000000, field{23, 5}, 1}},
@@ -79,11 +101,16 @@ var headers = [numFormats + 1][numFamilies]header{
 		gfx12: {0xfc000000, 0xd0000000, field{14, 8}, 3},
 	},
 	formatSample: {gfx12: {0xfc000000, 0xe4000000, field{14, 8}, 3}},
+	formatTyped: {
+		gfx9:  {0xfc000000, 0xe8000000, field{15, 4}, 2},
+		gfx10: {0xfc000000, 0xe8000000, field{16, 3}, 2},
+		gfx11: {0xfc000000, 0xe8000000, field{15, 4}, 2},
+	},
 }
 
 // decodeOrder lists each format before those whose header is a prefix of its own.
 var decodeOrder = [...]Format{
-	VOP1, VOPC, VOP2, VOP3P, VOP3, SOP1, SOPC, SOPP, SOPK, SOP2, VOPD, SMEM, DS, GLOBAL, FLAT, SCRATCH, MUBUF, MIMG, formatSample,
+	VOP1, VOPC, VOP2, VOP3P, VOP3, SOP1, SOPC, SOPP, SOPK, SOP2, VOPD, SMEM, DS, GLOBAL, FLAT, SCRATCH, MUBUF, MIMG, formatSample, formatTyped,
 }
 
 // hasSampler reports whether the operation is an image operation that takes a sampler.
@@ -98,11 +125,28 @@ func (g Gen) header(f Format) *header {
 	return &headers[f][i]
 }
 
-func (c *codec) header() *header {
-	if c.Gen >= GFX12 && c.hasSampler() {
-		return c.Gen.header(formatSample)
+// headerFormat returns the row of headers for the encoding in use.
+func (c *codec) headerFormat() Format {
+	switch {
+	case c.form < MUBUF:
+	case c.Gen >= GFX12 && c.hasSampler():
+		return formatSample
+	case c.Gen < GFX12 && c.is(Typed):
+		return formatTyped
 	}
-	return c.Gen.header(c.form)
+	return c.form
+}
+
+// putHeader starts the encoding.
+func (c *codec) putHeader() {
+	f, opcode := c.headerFormat(), c.opcode()-scaledOpcode*bit(c.isScaled())
+	h := c.Gen.header(f)
+	c.words[0], c.size = h.match, int(h.words)
+	if c.form >= GLOBAL {
+		c.put(c.Gen.extensionBit(f), opcode/extendedOpcode&1)
+		opcode %= extendedOpcode
+	}
+	c.put(h.opcode, opcode)
 }
 
 // opcode returns the operation's number in the encoding in use.
@@ -131,13 +175,16 @@ func (c *codec) identify() bool {
 			continue
 		}
 		c.form, c.size, c.seen[0] = min(f, MIMG), int(h.words), h.mask
-		op := V_DUAL
+		op, added := V_DUAL, scaledOpcode*bit(isScaled)+extendedOpcode*c.get(c.Gen.extensionBit(f))
+		if f == formatTyped {
+			c.form, added = MUBUF, added+typedOpcode
+		}
 		if f != VOPD {
-			op = c.Gen.lookup(c.form, c.get(h.opcode)+scaledOpcode*bit(isScaled))
+			op = c.Gen.lookup(c.form, c.get(h.opcode)+added)
 		}
 		c.setOp(op)
 		c.Long = f == VOP3 && op.FormatOn(c.Gen) != VOP3
-		return op != Invalid && c.header() == h && c.isScaled() == isScaled
+		return op != Invalid && c.headerFormat() == f && c.isScaled() == isScaled
 	}
 	return false
 }

@@ -134,10 +134,12 @@ type Mods struct {
 	Long bool
 	// OffEn and IdxEn tell what a buffer instruction's address holds.
 	OffEn, IdxEn bool
-	DPP          DPP
-	SDWA         SDWA
-	Matrix       Matrix
-	Image        Image
+	// Format is a typed buffer access's. On CDNA it is the data format plus 16 times the number format.
+	Format uint8
+	DPP    DPP
+	SDWA   SDWA
+	Matrix Matrix
+	Image  Image
 	// Dual holds the two operations of a V_DUAL. See Pair and Inst.Halves.
 	Dual [2]Op
 }
@@ -231,6 +233,8 @@ const MaxSources = 5
 //	scratch      as global, and the address is optional too
 //	buffer load  Dst: data    Src: [address], resource, offset
 //	buffer store Dst: [data]  Src: data, [address], resource, offset
+//	load to LDS  as its load, without Dst
+//	prefetch     Src: base, [length], constant to add to the length
 //	image        as buffer, with a sampler or nothing for the offset
 //
 // A buffer or image atomic returns its value in the registers of its data.

@@ -44,6 +44,11 @@ func (c *codec) ds() {
 		c.vector(field{uint8(32 + 8*i), 8}, c.src(c.textOrder(i)))
 	}
 	c.accumulators(c.cdnaBit(25), &c.Dst[0], &c.Src[1], &c.Src[2])
+	if c.is(GWS) {
+		gds := bitAt(17 - uint8(bit(c.Gen.IsCDNA())))
+		c.require(c.move(gds, 1) == 1, errUnknown)
+		c.require(!c.Gen.IsCDNA() || c.Src[0].Reg%2 == 0, errAlignment) // it reads 64 bits
+	}
 }
 
 // textOrder returns which source comes i-th in the encoding and in assembly text.
@@ -78,10 +83,10 @@ func (c *codec) flat() {
 	if c.flatBase(l.base) {
 		c.vector(l.address, c.src(0))
 	}
-	if c.is(Load) || returns {
+	if c.is(Load) && !c.is(ToLDS) || returns {
 		c.vector(l.dst, c.dst(0))
 	}
-	if c.is(Store | Atomic) {
+	if c.is(Store|Atomic) && !c.is(ToLDS) {
 		c.vector(l.data, c.src(1))
 	}
 	c.accumulators(c.cdnaBit(55), &c.Dst[0], &c.Src[1])
@@ -117,19 +122,23 @@ func (c *codec) flatBase(f field) (hasAddress bool) {
 }
 
 var bufferLayouts = [numFamilies]struct {
-	offset, address, data, resource, soffset field
-	offEn, idxEn                             uint8
-	cache                                    cacheLayout
+	offset, address, data, resource, soffset, format field
+	offEn, idxEn                                     uint8
+	cache                                            cacheLayout
 }{
-	gfx9:  {field{0, 12}, field{32, 8}, field{40, 8}, field{48, 5}, field{56, 8}, 12, 13, cacheLayout{glc: 14, slc: 17, sc1: 15}},
-	gfx10: {field{0, 12}, field{32, 8}, field{40, 8}, field{48, 5}, field{56, 8}, 12, 13, cacheLayout{glc: 14, slc: 54, dlc: 15}},
-	gfx11: {field{0, 12}, field{32, 8}, field{40, 8}, field{48, 5}, field{56, 8}, 54, 55, cacheLayout{glc: 14, slc: 12, dlc: 13}},
-	gfx12: {field{72, 24}, field{64, 8}, field{32, 8}, field{43, 5}, field{0, 7}, 62, 63, gfx12Cache},
+	gfx9:  {field{0, 12}, field{32, 8}, field{40, 8}, field{48, 5}, field{56, 8}, field{19, 7}, 12, 13, cacheLayout{glc: 14, slc: 17, sc1: 15}},
+	gfx10: {field{0, 12}, field{32, 8}, field{40, 8}, field{48, 5}, field{56, 8}, field{19, 7}, 12, 13, cacheLayout{glc: 14, slc: 54, dlc: 15}},
+	gfx11: {field{0, 12}, field{32, 8}, field{40, 8}, field{48, 5}, field{56, 8}, field{19, 7}, 54, 55, cacheLayout{glc: 14, slc: 12, dlc: 13}},
+	gfx12: {field{72, 24}, field{64, 8}, field{32, 8}, field{43, 5}, field{0, 7}, field{55, 7}, 62, 63, gfx12Cache},
 }
 
 func (c *codec) buffer() {
 	l := &bufferLayouts[c.Gen.family()]
-	returns := c.cache(&l.cache)
+	cache := l.cache
+	if c.is(Typed) && c.Gen.IsCDNA() {
+		cache.slc, cache.sc1 = 54, 53
+	}
+	returns := c.cache(&cache)
 	if c.info.NumSrc == 0 {
 		if c.decoding && c.Gen == GFX90A {
 			c.Cache = 0 // llc sets GFX942's scope bits in buffer_wbl2 here too
@@ -145,12 +154,14 @@ func (c *codec) buffer() {
 	}
 	c.tuple(l.resource, c.src(address+1), 2)
 	soffset := c.src(address + 2)
-	if c.Gen >= GFX12 {
-		c.filler(bitsAt(61, 55), 1)
-		if soffset.Kind == Constant { // there is no room for constants, but Null reads as zero
-			c.require(soffset.Bits == 0, errOperand)
-			*soffset.Operand = R(Null, 1)
-		}
+	if c.is(Typed) {
+		c.number(l.format, &c.Format)
+	} else if c.Gen >= GFX12 {
+		c.filler(l.format, 1)
+	}
+	if c.Gen >= GFX12 && soffset.Kind == Constant { // there is no room for constants, but Null reads as zero
+		c.require(soffset.Bits == 0, errOperand)
+		*soffset.Operand = R(Null, 1)
 	}
 	c.operand(l.soffset, soffset)
 }
@@ -160,6 +171,9 @@ func (g Gen) hasSC() bool { return g == GFX942 || g == GFX950 }
 
 // data moves the data of a buffer or image access, and returns the index of its address among the sources.
 func (c *codec) data(f, accumulators field, returns bool) int {
+	if c.is(ToLDS) {
+		return 0
+	}
 	if c.is(Load) {
 		c.vector(f, c.dst(0))
 		c.accumulators(accumulators, &c.Dst[0])

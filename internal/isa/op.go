@@ -6,7 +6,7 @@ package isa
 // VOPC has a VOP3 encoding too, unless it is ShortOnly.
 type Format uint8
 
-// The formats. GFX12's VBUFFER is MUBUF; its VIMAGE and VSAMPLE are MIMG.
+// The formats. MTBUF and GFX12's VBUFFER are MUBUF; its VIMAGE and VSAMPLE are MIMG.
 const (
 	NoFormat Format = iota
 	SOP1
@@ -70,6 +70,10 @@ const (
 	Load
 	Store
 	Atomic // neither Load nor Store is set
+	ToLDS  // loads into LDS, at M0 plus Offset plus the lane's share; both Load and Store are set
+	Typed  // a buffer access that has its own Mods.Format
+	GWS    // global wave sync
+	Prefetch
 	TwoAddr
 	Branch // Offset is a distance
 	Call

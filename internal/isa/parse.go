@@ -89,7 +89,7 @@ func (p *parser) mnemonic(prefix string) {
 	name, sdwa := strings.CutSuffix(name, "_sdwa")
 	name, long := strings.CutSuffix(name, "_e64")
 	name, p.short = strings.CutSuffix(name, "_e32")
-	op, known := p.Gen.opNamed(name)
+	op, known := p.Gen.opNamed(name, slices.Contains(strings.Fields(p.rest), "lds"))
 	switch {
 	case !known:
 		p.errorf("unknown instruction %q", written)
@@ -102,6 +102,9 @@ func (p *parser) mnemonic(prefix string) {
 	if p.form == VOP3P {
 		p.OpSelHi = p.usualOpSelHi()
 	}
+	if p.is(Typed) {
+		p.Format = defaultFormat
+	}
 	if sdwa {
 		p.useSDWA()
 	}
@@ -111,15 +114,16 @@ func (p *parser) mnemonic(prefix string) {
 }
 
 // opNamed returns g's operation of that name, and whether any generation has one.
-func (g Gen) opNamed(name string) (found Op, known bool) {
+// lds says that the line has that modifier.
+func (g Gen) opNamed(name string, lds bool) (found Op, known bool) {
 	for op := Invalid + 1; op < NumOps; op++ {
-		if op.On(g) && op.NameOn(g) == name && op != V_DUAL {
+		if op.On(g) && op.NameOn(g) == name && op != V_DUAL && op.endsInLDS(g) == lds {
 			return op, true
 		}
 	}
 	for op := Invalid + 1; op < NumOps; op++ {
 		for other := range NumGens {
-			if op.On(other) && op.NameOn(other) == name && op != V_DUAL {
+			if op.On(other) && op.NameOn(other) == name && op != V_DUAL && op.endsInLDS(other) == lds {
 				known = true
 				if op.On(g) && (op.FlagsOn(g)^op.FlagsOn(other))&swapsData == 0 {
 					return op, true
@@ -137,6 +141,12 @@ func (p *parser) operands() {
 	}
 	for _, s := range p.writtenSlots() {
 		switch {
+		case p.is(Prefetch) && s.Class&MayBeAbsent != 0:
+			p.Offset = int32(p.integer(math.MinInt32, math.MaxInt32))
+			p.expect(",")
+			if !p.accept("null") {
+				p.source(s)
+			}
 		case p.form == SMEM && s.Class&MayBeAbsent != 0 && (p.done() || p.atNumber()):
 			if !p.done() {
 				p.Offset = int32(p.integer(math.MinInt32, math.MaxInt32))

@@ -185,7 +185,7 @@ func (p *parser) flagModifier(name string) {
 	} else if i := slices.Index(cacheNames[:], name); i >= 0 {
 		p.Cache |= 1 << i
 		p.needGen(p.Gen < GFX12, name)
-	} else if !p.dppControl(name, -1) {
+	} else if implied := name == "lds" && p.is(ToLDS) || name == "gds" && p.is(GWS); !implied && !p.dppControl(name, -1) {
 		p.errorf("unknown modifier %q", name)
 	}
 }
@@ -206,6 +206,8 @@ func (p *parser) memoryModifier(name string) bool {
 		p.Offset |= int32(p.byte())
 	case name == "offset1" && p.is(TwoAddr):
 		p.Offset |= int32(p.byte()) << 8
+	case name == "format" && p.is(Typed):
+		p.Format = p.bufferFormat()
 	case name == "scope":
 		p.Cache |= Cache(p.oneOf("", scopeNames[:])) << 3
 		p.needGen(p.Gen >= GFX12, name)

@@ -1,6 +1,7 @@
 package isa
 
 import (
+	"cmp"
 	"math"
 	"strconv"
 )
@@ -117,9 +118,12 @@ func (p *printer) operands() {
 	}
 	for i := range int(p.info.NumSrc) {
 		switch s := p.src(p.textOrder(i)); {
-		case p.form == SMEM && i == 1 && s.Kind == Absent:
+		case p.form == SMEM && i == 1 && (s.Kind == Absent || p.is(Prefetch)):
 			p.next()
-			p.hex("", int64(p.Offset))
+			if p.hex("", int64(p.Offset)); p.is(Prefetch) {
+				length := cmp.Or(*s.Operand, R(Null, 1))
+				p.plainOperand(slot{Operand: &length, OperandInfo: s.OperandInfo})
+			}
 		case p.form == MIMG && s.Type == Addr && (p.Image.NumMore > 0 || p.Gen >= GFX12 && s.N > 1):
 			p.addressList()
 		case p.form == MUBUF && p.Gen >= GFX12 && s.Kind == Constant && s.Bits == 0:

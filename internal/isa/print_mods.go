@@ -37,6 +37,7 @@ func (p *printer) modifiers() {
 	switch {
 	case p.form.IsVALU():
 		p.vectorModifiers()
+	case p.is(Prefetch):
 	case p.form == SMEM:
 		if p.Src[1].Kind != Absent && (p.Offset != 0 || p.Long || !p.Gen.IsCDNA()) {
 			p.hex(" offset:", int64(p.Offset))
@@ -48,12 +49,20 @@ func (p *printer) modifiers() {
 	case p.form == MIMG:
 		p.imageModifiers()
 	case p.form >= DS:
+		if p.is(Typed) {
+			p.decimal(" format:", int64(p.Format))
+		}
 		p.when(p.IdxEn, " idxen")
 		p.when(p.OffEn, " offen")
 		p.nonzero(" offset:", p.Offset)
 		p.cacheBits()
+		p.when(p.Op.endsInLDS(p.Gen), " lds")
+		p.when(p.is(GWS), " gds")
 	}
 }
+
+// endsInLDS reports whether a last word "lds" is all that tells op from a plain load.
+func (op Op) endsInLDS(g Gen) bool { return op.Is(ToLDS) && columns[op][g].opcode >= extendedOpcode }
 
 func (p *printer) when(set bool, text string) {
 	if set {

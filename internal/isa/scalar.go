@@ -53,7 +53,12 @@ func (c *codec) smem() {
 		return
 	}
 	l := &smemLayouts[c.Gen.family()]
-	c.cache(&l.cache)
+	if c.is(Prefetch) {
+		c.require(c.Cache == 0 && (c.decoding || c.Src[2].Kind == Constant && c.Src[2].Bits < 32), errOperand)
+		c.Src[2] = C(uint64(c.move(bitsAt(10, 6), uint32(c.Src[2].Bits))))
+	} else {
+		c.cache(&l.cache)
+	}
 	c.tuple(bitsAt(5, 0), c.src(0), 1)
 	if !c.Gen.IsCDNA() {
 		c.offset(l.offset, true)

@@ -56,6 +56,7 @@ var (
 		"tied": "Tied", "wsrc": "WritesSrc", "early": "EarlyClobber", "commutes": "Commutes",
 		"mods": "HasMods", "clamp": "HasClamp", "omod": "HasOMod", "opsel": "HasOpSel",
 		"dpp": "HasDPP", "sdwa": "HasSDWA", "noe64": "ShortOnly", "trans": "Trans", "matrix": "MatrixOp",
+		"tolds": "ToLDS", "typed": "Typed", "gws": "GWS", "prefetch": "Prefetch",
 		"load": "Load", "store": "Store", "atomic": "Atomic", "2addr": "TwoAddr",
 		"branch": "Branch", "call": "Call", "ends": "EndsBlock", "simm": "SignedImm", "uimm": "UnsignedImm",
 		"gather": "Gather", "lod": "imageLOD", "bias": "imageBias", "gradients": "imageGradients",

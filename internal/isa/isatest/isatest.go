@@ -160,6 +160,9 @@ func (m *maker) memoryModifiers(in *isa.Inst) {
 	switch in.Op.Format() {
 	case isa.MUBUF:
 		in.OffEn, in.IdxEn = m.oneIn(2), m.oneIn(2)
+		if in.Op.Is(isa.Typed) {
+			in.Format = uint8(m.IntN(128))
+		}
 	case isa.MIMG:
 		in.Image = isa.Image{
 			DMask: uint8(1 + m.IntN(15)), Dim: isa.Dim(m.IntN(8)),
