@@ -6,6 +6,7 @@
 package main
 
 import (
+	"cmp"
 	"flag"
 	"fmt"
 	"log"
@@ -17,15 +18,17 @@ import (
 	"github.com/wavec-dev/wavec/e2e/internal/differential"
 	"github.com/wavec-dev/wavec/e2e/internal/opencl"
 	"github.com/wavec-dev/wavec/e2e/internal/randkernel"
+	"github.com/wavec-dev/wavec/e2e/internal/tools"
 	"github.com/wavec-dev/wavec/toolchain"
 )
 
 var (
 	targetList = flag.String("target", "gfx1100", "AMDGPU target IDs, which take the seeds in turn")
 	modeList   = flag.String("modes", "O0,O2,tight", "the compilers to try: O0, O2, tight (few registers), llc, spirv or spirv-O0")
+	kindList   = flag.String("kinds", "general,ml", "the kernels to make of each seed: general, or ml (matrix products, 16-bit data, high pressure)")
 	shrink     = flag.Bool("shrink", false, "shrink each seed that fails")
 	passes     = flag.String("opt", "", "LLVM `passes` to put each kernel through first, such as default<O2>")
-	wave64     = flag.Bool("wave64", false, "have wavec use waves of 64 lanes")
+	wave64     = flag.Bool("wave64", false, "use waves of 64 lanes on RDNA too")
 	keepAll    = flag.Bool("keep", false, "leave the files of kernels that pass too")
 	outDir     = flag.String("o", filepath.Join(os.TempDir(), "wavec-random"), "the `folder` for the files")
 )
@@ -35,11 +38,18 @@ func main() {
 	log.SetFlags(0)
 	flag.Parse()
 	targets, modes := strings.Split(*targetList, ","), parseModes(*modeList)
+	for i := range targets {
+		if *wave64 && !strings.HasPrefix(targets[i], "gfx9") {
+			targets[i] += tools.Wave64
+		}
+	}
 	for _, arg := range flag.Args() {
 		var first, last uint64
 		if n, _ := fmt.Sscanf(arg, "%d-%d", &first, &last); n > 0 && filepath.Ext(arg) == "" {
 			for last = max(first, last); first <= last; first += batchSize {
-				trySeeds(first, min(batchSize, last-first+1), targets, modes)
+				for kind := range strings.SplitSeq(*kindList, ",") {
+					trySeeds(kind, first, min(batchSize, last-first+1), targets, modes)
+				}
 			}
 			continue
 		}
@@ -48,7 +58,7 @@ func main() {
 			log.Fatal(err)
 		}
 		for _, m := range modes {
-			m.try(strings.TrimSuffix(filepath.Base(arg), ".ll"), targets[0], &differential.Kernel{IR: ir}, nil)
+			m.try(strings.TrimSuffix(filepath.Base(arg), ".ll"), cmp.Or(randkernel.TargetOf(ir), targets[0]), &differential.Kernel{IR: ir}, nil)
 		}
 	}
 	status := 0
@@ -63,11 +73,22 @@ func main() {
 
 const batchSize = 25
 
-func trySeeds(first, count uint64, targets []string, modes []*mode) {
+func trySeeds(kind string, first, count uint64, targets []string, modes []*mode) {
+	if kind != "general" && kind != "ml" {
+		log.Fatalf("unknown kind %q", kind)
+	}
+	targetOf := func(seed uint64) string { return targets[seed%uint64(len(targets))] }
 	kernels := make(map[randkernel.Dialect][]*differential.Kernel) // modes share the interpreter's results
 	for _, m := range modes {
+		generate := m.dialect.Generate
+		if kind == "ml" {
+			if m.dialect != randkernel.AMDGPU {
+				continue
+			}
+			generate = func(seed uint64) *randkernel.Program { return randkernel.GenerateML(seed, targetOf(seed)) }
+		}
 		for i := uint64(len(kernels[m.dialect])); i < count; i++ {
-			kernels[m.dialect] = append(kernels[m.dialect], &differential.Kernel{IR: m.dialect.Generate(first + i).IR()})
+			kernels[m.dialect] = append(kernels[m.dialect], &differential.Kernel{IR: generate(first + i).IR()})
 		}
 		passing := make([]bool, count)
 		if m.passing != nil && !*keepAll {
@@ -79,8 +100,7 @@ func trySeeds(first, count uint64, targets []string, modes []*mode) {
 				continue
 			}
 			seed := first + uint64(i)
-			generate := func() *randkernel.Program { return m.dialect.Generate(seed) }
-			m.try(fmt.Sprint("seed", seed), targets[seed%uint64(len(targets))], kernel, generate)
+			m.try(fmt.Sprint(kind, seed), targetOf(seed), kernel, func() *randkernel.Program { return generate(seed) })
 		}
 	}
 }

@@ -29,7 +29,7 @@ type mode struct {
 func (m *mode) check(kernel *differential.Kernel, target string) (err error) {
 	ir := kernel.IR
 	if *passes != "" && m.dialect == randkernel.AMDGPU {
-		if ir, err = tools.Run(ir, tools.Opt, "-S", "-mcpu="+target, "-passes="+*passes); err != nil {
+		if ir, err = tools.Run(ir, tools.Opt, append(tools.LLCFlags(target), "-S", "-passes="+*passes)...); err != nil {
 			return err
 		}
 	}
@@ -59,9 +59,6 @@ func parseModes(list string) (modes []*mode) {
 }
 
 func amdgpuMode(wavec compiler.Mode) *mode {
-	if *wave64 {
-		wavec.Options.Features = []string{"+wavefrontsize64"}
-	}
 	return &mode{
 		name: wavec.Name, extension: ".hsaco", run: (*differential.Kernel).Check,
 		compile: func(ir []byte, target string, emit toolchain.Emit) ([]byte, error) {

@@ -196,7 +196,7 @@ func intrinsic(name string, t typ, args []operand) step {
 	}
 	switch {
 	case base == "amdgcn":
-		return waveIntrinsic(rest, args)
+		return amdgpuIntrinsic(rest, t, args)
 	case base == "vector":
 		return reduction(strings.Split(rest, ".")[1], t, args[0]) // reduce.OP.TYPE
 	case laneOps[base] != nil:
@@ -233,26 +233,4 @@ func reduction(name string, t typ, x operand) step {
 		}
 		return total
 	}
-}
-
-func waveIntrinsic(name string, args []operand) step {
-	switch name {
-	case "workitem.id.x":
-		return func(f *frame) value { return value{f.id} }
-	case "workgroup.id.x":
-		return func(f *frame) value { return value{f.group} }
-	case "s.barrier":
-		return func(f *frame) value { f.meet(0); return nil }
-	case "readfirstlane.i32":
-		return func(f *frame) value { return f.meet(f.scalar(args[0]))[:1] }
-	case "ballot.i64":
-		return func(f *frame) value {
-			var mask uint64
-			for lane, vote := range f.meet(f.scalar(args[0])) {
-				mask |= vote << lane
-			}
-			return value{mask}
-		}
-	}
-	panic("unknown intrinsic amdgcn." + name)
 }

@@ -60,8 +60,8 @@ type item struct {
 	// At a barrier or an operation across lanes, an item leaves its operand in
 	// offered and pauses. When it resumes, wave holds those of its wave.
 	pause   func(struct{}) bool
-	offered uint64
-	wave    []uint64
+	offered value
+	wave    []value
 }
 
 // memory is one space for all address spaces. An address is an object's index
@@ -124,7 +124,7 @@ func (m *Module) runGroup(kernel *function, args []value, items []item) {
 		resumes = append(resumes, resume)
 	}
 	for {
-		var offers []uint64
+		var offers []value
 		for i, resume := range resumes {
 			if _, paused := resume(); paused {
 				offers = append(offers, items[i].offered)
@@ -144,7 +144,7 @@ func (m *Module) runGroup(kernel *function, args []value, items []item) {
 }
 
 // meet waits for the whole group, and returns what the item's wave offered.
-func (it *item) meet(offer uint64) []uint64 {
+func (it *item) meet(offer value) []value {
 	it.offered = offer
 	it.pause(struct{}{})
 	return it.wave

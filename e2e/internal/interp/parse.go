@@ -13,8 +13,8 @@ import (
 var tokenPattern = regexp.MustCompile(`[%@]?[\w.-]+|[<>{}\[\]()=:]`)
 
 // noise matches what has no bearing on a well-defined program's result.
-var noise = regexp.MustCompile(`(addrspace|syncscope)\([^)]*\)|align \d+|` +
-	`\b(inbounds|nuw|nsw|volatile|noalias|readonly|signext|zeroext|internal|amdgpu_kernel|label)\b`)
+var noise = regexp.MustCompile(`(addrspace|syncscope)\([^)]*\)|align \d+|!llvm\.loop.*|^!.*|` +
+	`\b(inbounds|disjoint|nuw|nsw|volatile|noalias|readonly|signext|zeroext|internal|amdgpu_kernel|label)\b`)
 
 // A parser reads a line at a time. Commas count as space.
 type parser struct {

@@ -223,7 +223,12 @@ func (r *region) repeat(l loop, otherwise *block) {
 
 // repeatUpTo goes back to the loop's head, at most three times.
 func (g *generator) repeatUpTo(l loop, limit *variable, otherwise *block) {
-	again := g.guard(i1, "icmp "+pick(g, "ult", "slt")+" #0, $1", l.counter, g.mask(limit, 3))
+	g.repeatBelow(l, g.mask(limit, 3), otherwise)
+}
+
+// repeatBelow goes back to the loop's head that many times.
+func (g *generator) repeatBelow(l loop, times *variable, otherwise *block) {
+	again := g.guard(i1, "icmp "+pick(g, "ult", "slt")+" #0, $1", l.counter, times)
 	g.add(&statement{dst: l.counter, text: "$d = add " + pick(g, "", "nuw nsw ") + "#0, 1", args: []*variable{l.counter}, guard: true})
 	g.branch(again, l.head, otherwise)
 	g.block.exit.loops = true

@@ -41,20 +41,24 @@ func (d Dialect) Generate(seed uint64) *Program {
 }
 
 func (g *generator) chooseFeatures() {
-	g.groupSize = pick(g, 32, 40, 64, maxGroupSize)
+	g.groupSize = pick(g, 32, 40, 64, 96)
 	g.alone = g.dialect == PoCL && g.chance(40)
 	g.gotos = pick(g, 0, 0, 15, 35)
 	g.types = slices.Concat(append(some(g, pick(g, 15, 30, 50), typeFamilies), []typ{i32, i32, i1})...)
 	g.types = slices.DeleteFunc(g.types, func(t typ) bool { return g.dialect == PoCL && t.kind == float && t.bits == 16 })
 	g.spaces = append(some(g, 50, []int{localSpace, privateSpace}), globalSpace)
-	rules := expressionRules()
-	for _, rule := range append(some(g, 70, rules), rules[0]) {
-		g.expressions = append(g.expressions, slices.Repeat([]expressionRule{rule}, rule.weight)...)
-	}
+	g.chooseExpressions(expressionRules())
 	g.actions = append(slices.Repeat([]func(*generator){(*generator).update}, 7), some(g, 50, []func(*generator){
 		(*generator).store, (*generator).store, (*generator).movePointer, (*generator).swap,
 		(*generator).ownAtomic, (*generator).reduce, (*generator).moveBytes, (*generator).useArray, (*generator).useArray,
 	})...)
+}
+
+// chooseExpressions takes some of the rules, and always the first.
+func (g *generator) chooseExpressions(rules []expressionRule) {
+	for _, rule := range append(some(g, 70, rules), rules[0]) {
+		g.expressions = append(g.expressions, slices.Repeat([]expressionRule{rule}, rule.weight)...)
+	}
 }
 
 func (g *generator) action() { pick(g, g.actions...)(g) }
@@ -303,8 +307,8 @@ func (g *generator) kernel() {
 	buffer := pointerTo(globalSpace)
 	params := g.begin("k", []typ{buffer, buffer, buffer, buffer, i32, i32, i64, i8})
 	alone := pick(g, "", "noalias ")
-	g.function.header = fmt.Sprintf(`define amdgpu_kernel void @k(#0, %s %s$1, %[1]s %[2]sreadonly $2, #3, #4, #5, #6, #7) "amdgpu-flat-work-group-size"="1,%[3]d"`,
-		buffer, alone, g.groupSize)
+	g.function.header = fmt.Sprintf(`define amdgpu_kernel void @k(#0, %s %s$1, %[1]s %[2]sreadonly $2, #3, #4, #5, #6, #7) %[3]s`,
+		buffer, alone, g.budget())
 	group := g.guard(i32, g.declare("i32", "amdgcn.workgroup.id.x"))
 	id := g.guard(i32, "add #0, $1", g.guard(i32, "mul #0, $1", group, splat(i32, int64(g.groupSize))), g.item)
 	g.areas[globalSpace] = g.emit(buffer, fmt.Sprintf("getelementptr inbounds [%d x i8], #0, #1", areaSize), params[1], id)
@@ -314,12 +318,19 @@ func (g *generator) kernel() {
 	g.newVariable(&g.uniform, params[7])
 	g.populate(pick(g, 2, 4, 4, 8, 8, 16, 40), pick(g, 1, 2, 4, 8, 8, 30))
 
-	for range pick(g, 0, 0, 1, 2) {
-		if !g.alone {
-			g.together(3 + g.IntN(10))
+	returns := func() { g.block.exit = exit{} }
+	if g.machine != nil {
+		g.allAreas, g.areaOffset = params[1], g.guard(i32, "mul #0, $1", id, splat(i32, areaSize))
+		g.mainLoops()
+		g.newRegion(2+g.IntN(6), returns)
+	} else {
+		for range pick(g, 0, 0, 1, 2) {
+			if !g.alone {
+				g.together(3 + g.IntN(10))
+			}
 		}
+		g.newRegion(6+g.IntN(22), returns)
 	}
-	g.newRegion(6+g.IntN(22), func() { g.block.exit = exit{} })
 	rowSize := g.writeVariables(params[0], id)
 	g.program.input = input{groups: pick(g, 1, 1, 2), groupSize: g.groupSize, rowSize: rowSize, noise: g.Uint32()}
 }
@@ -327,7 +338,7 @@ func (g *generator) kernel() {
 func (g *generator) writeVariables(out, id *variable) (rowSize int) {
 	stride := splat(i32, 0)
 	row := g.offset(out, g.guard(i32, "mul #0, $1", id, stride))
-	results := slices.Concat(g.varying, g.uniform, some(g, 50, g.counters))
+	results := slices.Concat(g.varying, g.uniform, some(g, 50, g.counters), g.accumulators)
 	for _, p := range g.pointers {
 		results = append(results, g.emit(i32.times(4), "load <4 x i32>, #0, align 16", p))
 	}
@@ -336,7 +347,10 @@ func (g *generator) writeVariables(out, id *variable) (rowSize int) {
 			unit := pick(g, 64, 32)
 			x = g.cast("zext", x, intOf((x.typ.bits+unit-1)/unit*unit).times(x.typ.lanes))
 		}
-		g.effect(void, "store #0, #1, align 4", g.withoutNaN(x), g.offset(row, splat(i32, int64(rowSize))))
+		if !slices.Contains(g.accumulators, x) {
+			x = g.withoutNaN(x)
+		}
+		g.effect(void, "store #0, #1, align 4", x, g.offset(row, splat(i32, int64(rowSize))))
 		rowSize += (x.typ.totalBits() + 31) / 32 * 4
 	}
 	*stride = *splat(i32, int64(rowSize))

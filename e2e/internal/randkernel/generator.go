@@ -14,6 +14,7 @@ type generator struct {
 	*rand.Rand
 	program *Program
 	dialect Dialect
+	machine *machine // of an ML kernel, or nil
 	nextID  int
 
 	types       []typ
@@ -47,9 +48,15 @@ type scope struct {
 	input, shared    *variable // the kernel's buffers, if in reach
 	item             *variable // the work-item's id in its group
 
+	// These are in the kernel alone.
+	allAreas, areaOffset *variable   // the buffer that has the global areas, and the place of the work-item's own
+	accumulators         []*variable // of matrix products
+	trip                 *variable   // the counter of the nearest main loop, or nil
+
 	onlyUniform  bool // whether the expression being built reads only uniform variables
 	depth        int  // of that expression
 	divergent    bool // whether control may have diverged here
+	walking      bool // whether this is in the loop of a walk
 	halfAssigned bool // whether a variable is undefined on some path here
 }
 

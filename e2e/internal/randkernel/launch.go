@@ -42,7 +42,7 @@ func LaunchOf(ir []byte) (*device.Launch, error) {
 			{Kind: device.Buffer, Data: make([]byte, items*in.rowSize)},
 			noise(device.Buffer, items*areaSize),
 			noise(device.Buffer, inputSize),
-			noise(device.Buffer, exchangeOffset+in.groups*4*maxGroupSize),
+			noise(device.Buffer, exchangeOffset+in.groups*4*mailboxes(in.groupSize)),
 			noise(device.Value, 4), noise(device.Value, 4), noise(device.Value, 8), noise(device.Value, 1),
 		},
 	}, nil

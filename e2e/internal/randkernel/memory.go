@@ -9,10 +9,9 @@ import (
 // In each space that can be written, a work-item owns one area. A pointer
 // variable points at a window, a half of one, so no two work-items meet.
 const (
-	windowSize   = 64
-	areaSize     = 2 * windowSize
-	inputSize    = 1024
-	maxGroupSize = 96
+	windowSize = 64
+	areaSize   = 2 * windowSize
+	inputSize  = 1024
 )
 
 // The shared buffer holds two cells for each reduction, then a word for each
@@ -20,6 +19,9 @@ const (
 var reductions = []string{"add", "xor", "or", "and", "umax", "umin", "max", "min"}
 
 const exchangeOffset = 64
+
+// mailboxes is the number of those words for each group.
+func mailboxes(groupSize int) int { return max(groupSize, 96) }
 
 func (g *generator) offset(p, bytes *variable) *variable {
 	return g.emit(p.typ, "getelementptr "+pick(g, "", "inbounds ", "inbounds nuw ")+"i8, #0, #1", p, bytes)
@@ -242,17 +244,17 @@ func (g *generator) reduce() {
 // exchange passes a word to another work-item of the group. Every work-item
 // must reach it.
 func (g *generator) exchange() {
-	g.define("mailbox", fmt.Sprintf("@mailbox = internal addrspace(3) global [%d x i32] poison, align 16", maxGroupSize))
-	g.define("llvm.amdgcn.s.barrier", "declare void @llvm.amdgcn.s.barrier()")
+	g.define("mailbox", fmt.Sprintf("@mailbox = internal addrspace(3) global [%d x i32] poison, align 16", mailboxes(g.groupSize)))
+	g.declareBarrier()
 	box := &variable{pointerTo(localSpace), "@mailbox"}
 	if g.chance(40) {
 		group := g.guard(i32, g.declare("i32", "amdgcn.workgroup.id.x"))
-		start := g.guard(i32, "mul #0, $1", group, splat(i32, 4*maxGroupSize))
+		start := g.guard(i32, "mul #0, $1", group, splat(i32, int64(4*mailboxes(g.groupSize))))
 		box = g.offset(g.offset(g.shared, splat(i32, exchangeOffset)), start)
 	}
 	sender := g.guard(i32, "urem #0, $1", g.value(i32, g.chance(50)), splat(i32, int64(g.groupSize)))
 	to := g.emit(box.typ, "getelementptr inbounds i32, #0, #1", box, g.item)
 	from := g.emit(box.typ, "getelementptr inbounds i32, #0, #1", box, sender)
-	const barrier = "\nfence syncscope(\"workgroup\") release\ncall void @llvm.amdgcn.s.barrier()\nfence syncscope(\"workgroup\") acquire"
+	const barrier = "\n" + barrierText
 	g.mixIn(g.effect(i32, "store #0, #1"+barrier+"\n$d = load i32, #2"+barrier, g.expression(i32), to, from))
 }

@@ -23,7 +23,11 @@ func (p *Program) IR() []byte {
 			text = g.text + "\n" + text
 		}
 	}
-	return []byte(p.input.comment() + "target triple = \"amdgcn-amd-amdhsa\"\n\n" + text)
+	comments := p.input.comment()
+	if p.target != "" {
+		comments += fmt.Sprintf(targetFormat, p.target)
+	}
+	return []byte(comments + "target triple = \"amdgcn-amd-amdhsa\"\n\n" + text + loopMetadata(text))
 }
 
 func mentions(text, name string) bool {
@@ -166,7 +170,7 @@ func (p *printer) assign(s *statement, current values) {
 func (p *printer) block(b *block) {
 	fmt.Fprintf(p, "b%d:\n", b.id)
 	for i, v := range p.liveIn[b] {
-		if p.in[b][v] != phiName(b, i) {
+		if p.in[b][v] != phiName(b, i) || v.typ == void {
 			continue
 		}
 		var edges []string
@@ -195,7 +199,7 @@ func (e *exit) text() string {
 	case len(e.targets) == 1:
 		return fmt.Sprintf("br label %%b%d", e.targets[0].id)
 	case e.cases == nil:
-		return fmt.Sprintf("br #0, label %%b%d, label %%b%d", e.targets[0].id, e.targets[1].id)
+		return fmt.Sprintf("br #0, label %%b%d, label %%b%d%s", e.targets[0].id, e.targets[1].id, e.metadata)
 	}
 	text := fmt.Sprintf("switch #0, label %%b%d [", e.targets[0].id)
 	for i, n := range e.cases {

@@ -12,6 +12,7 @@ package randkernel
 // A Program is a kernel named k, the functions that it calls, and its input.
 type Program struct {
 	input     input
+	target    string      // the only one that it serves, if any
 	functions []*function // callees first, the kernel last
 	globals   []global
 }
@@ -59,8 +60,9 @@ type exit struct {
 	targets []*block // a switch's default comes first
 	cases   []int
 	// loops says that targets[0] lies backwards, and value bounds its trips.
-	loops bool
-	guard bool // as in a statement
+	loops    bool
+	guard    bool   // as in a statement
+	metadata string // of a branch
 }
 
 func jump(to *block) exit { return exit{targets: []*block{to}} }

@@ -46,7 +46,7 @@ func TestPlantedFaultsAreCaught(t *testing.T) {
 			faulty := buildWith(t, fault.file, fault.right, fault.wrong)
 			for seed := range seeds {
 				target := tools.Generations[seed%len(tools.Generations)]
-				if report, err := exec.Command(faulty, "-o", t.TempDir(), "-target", target, fmt.Sprint(seed)).CombinedOutput(); err != nil {
+				if report, err := exec.Command(faulty, "-o", t.TempDir(), "-kinds", "general", "-target", target, fmt.Sprint(seed)).CombinedOutput(); err != nil {
 					if !bytes.Contains(report, []byte("0 of 1 kernels pass")) {
 						t.Fatalf("%v: %s", err, report)
 					}

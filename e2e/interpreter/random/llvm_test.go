@@ -40,18 +40,23 @@ func TestLLVM(t *testing.T) {
 	tools.Each(t, tools.Sample(tools.Generations, len(tools.Generations)), agreeWithLLVM)
 }
 
+func llvmAgrees(t *testing.T, target string, kernel *differential.Kernel) bool {
+	object, err := tools.LLVMCodeObject(kernel.IR, target)
+	if err == nil {
+		err = kernel.Check(object)
+	}
+	if err != nil {
+		t.Logf("%.300v", err)
+	}
+	return err == nil
+}
+
 func agreeWithLLVM(t *testing.T, target string) {
 	var agreed atomic.Int32
 	total := eachSeed(t, 10, func(t *testing.T, _ int, kernel *differential.Kernel) {
-		object, err := tools.LLVMCodeObject(kernel.IR, target)
-		if err == nil {
-			err = kernel.Check(object)
+		if llvmAgrees(t, target, kernel) {
+			agreed.Add(1)
 		}
-		if err != nil {
-			t.Logf("%.300v", err)
-			return
-		}
-		agreed.Add(1)
 	})
 	t.Logf("llc's code gives the interpreter's result for %d of %d seeds", agreed.Load(), total)
 	if least := total * 500 / 530; int(agreed.Load()) < least {

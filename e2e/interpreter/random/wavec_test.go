@@ -64,7 +64,11 @@ func TestRegressions(t *testing.T) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			tools.Each(t, tools.Targets, func(t *testing.T, target string) { checkModes(t, target, &differential.Kernel{IR: ir}) })
+			targets := tools.Targets
+			if only := randkernel.TargetOf(ir); only != "" {
+				targets = []string{only}
+			}
+			tools.Each(t, targets, func(t *testing.T, target string) { checkModes(t, target, &differential.Kernel{IR: ir}) })
 		})
 	}
 }
