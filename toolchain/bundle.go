@@ -3,6 +3,7 @@ package toolchain
 import (
 	"fmt"
 
+	"github.com/wavec-dev/wavec/internal/diag"
 	"github.com/wavec-dev/wavec/internal/hsaco"
 	"github.com/wavec-dev/wavec/internal/ir"
 )
@@ -11,7 +12,7 @@ import (
 // bundle. It is the one that Compile gives for those targets in that order.
 func Bundle(objects []Input) ([]byte, error) {
 	if len(objects) == 0 {
-		return nil, usagef("there is no input")
+		return nil, classify(diag.Usagef("there is no input"))
 	}
 	entries, ids := make([]hsaco.BundleEntry, len(objects)), make([]string, len(objects))
 	for i, object := range objects {
@@ -22,8 +23,8 @@ func Bundle(objects []Input) ([]byte, error) {
 		ids[i] = read.Target.String()
 		entries[i] = hsaco.BundleEntry{Target: ids[i], Data: object.Data}
 	}
-	if _, err := parseTargets(ids); err != nil {
-		return nil, err
+	if err := checkTargets(ids); err != nil {
+		return nil, classify(err)
 	}
 	if err := checkBundleSize(entries); err != nil {
 		return nil, err

@@ -31,7 +31,7 @@ func TestConcurrentCalls(t *testing.T) {
 		"object":    compile(amdgpu, func(o *Options) { o.Emit = EmitObject }),
 		"sanitizer": compile(amdgpu, func(o *Options) { o.SanitizeAddress = true }),
 		"SPIR-V":    compile(spirv, func(o *Options) { o.Targets, o.Emit = []string{"spirv64"}, EmitAssembly }),
-		"opt":       func(o Options) ([]byte, error) { return Opt(amdgpu, []string{simplifyPass, inferPass}, o) },
+		"opt":       func(o Options) ([]byte, error) { return Opt(amdgpu, []string{"simplify", inferPass}, o) },
 		"explain":   func(o Options) ([]byte, error) { return Explain(amdgpu, ReportHTML, o) },
 	} {
 		// No call comes first, so that they also meet in what is built on first use.

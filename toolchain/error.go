@@ -2,7 +2,6 @@ package toolchain
 
 import (
 	"errors"
-	"fmt"
 
 	"github.com/wavec-dev/wavec/internal/diag"
 	"github.com/wavec-dev/wavec/internal/ir"
@@ -43,16 +42,7 @@ func (e *Error) Error() string {
 // Unwrap returns the cause of an Internal error, and otherwise nil.
 func (e *Error) Unwrap() error { return e.cause }
 
-func usagef(format string, args ...any) *Error {
-	return &Error{Kind: BadUsage, Message: fmt.Sprintf(format, args...)}
-}
-
-func (e *Error) withHint(hint string) *Error {
-	e.Hint = hint
-	return e
-}
-
-// guard runs work and makes whatever goes wrong an *Error.
+// guard runs work, writes what the runner has recorded even if that fails, and makes any error an *Error.
 func (c *compilation) guard(work func() ([]byte, error)) (out []byte, err error) {
 	err = diag.Guard("", "", func() (err error) {
 		out, err = work()
@@ -61,6 +51,11 @@ func (c *compilation) guard(work func() ([]byte, error)) (out []byte, err error)
 		}
 		return err
 	})
+	if report := c.runner.Report(); len(report) > 0 {
+		if _, failed := c.opts.Dump.Write(report); failed != nil {
+			err = diag.Usagef("cannot write the dump: %v", failed)
+		}
+	}
 	if err != nil {
 		return nil, classify(err)
 	}

@@ -5,7 +5,9 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/wavec-dev/wavec/backends/amdgpu/isel"
 	"github.com/wavec-dev/wavec/dataflow/analysis"
+	"github.com/wavec-dev/wavec/internal/diag"
 	"github.com/wavec-dev/wavec/internal/ir"
 	"github.com/wavec-dev/wavec/toolchain/internal/explain"
 )
@@ -27,11 +29,11 @@ func Explain(inputs []Input, format ReportFormat, opts Options) ([]byte, error) 
 	targets, err := opts.validate(inputs)
 	switch {
 	case err != nil:
-		return nil, err
+		return nil, classify(err)
 	case len(targets) > 1:
-		return nil, usagef("a report needs a single target")
+		return nil, classify(diag.Usagef("a report needs a single target"))
 	case format < ReportText || format > ReportHTML:
-		return nil, usagef("unknown format of report %d", format)
+		return nil, classify(diag.Usagef("unknown format of report %d", format))
 	}
 	opts.Level, opts.Emit, opts.FailOnFlat = O2, EmitBinary, false
 	opts.Disable = slices.DeleteFunc(slices.Clone(opts.Disable), func(name string) bool { return name == inferPass })
@@ -57,7 +59,7 @@ type reporting struct {
 }
 
 func (r *reporting) start(c *compilation, facts *analysis.SpaceFacts) {
-	r.Builder = explain.New(c.module, c.targetName(), c.hooks(), facts, r.format == ReportHTML)
+	r.Builder = explain.New(c.module, c.backend.Target(), c.backend.Hooks(), facts, r.format == ReportHTML)
 	r.MarkAccesses()
 }
 
@@ -72,15 +74,12 @@ func (r *reporting) write() ([]byte, error) {
 	return r.Report().Text(), nil
 }
 
-// forbidGenericAccesses blames the first, if Options.FailOnFlat is set.
-func forbidGenericAccesses(c *compilation) error {
-	if !c.opts.FailOnFlat {
-		return nil
-	}
+// forbidGenericAccesses blames the first.
+func (c *compilation) forbidGenericAccesses(m *ir.Module) error {
 	var first *ir.Error
 	total := 0
-	for _, f := range c.module.Funcs() {
-		for access := range analysis.Accesses(f, c.hooks().Spaces().Generic) {
+	for _, f := range m.Funcs() {
+		for access := range analysis.Accesses(f, c.backend.Hooks().Spaces().Generic) {
 			if total++; first == nil {
 				first = f.Errorf(access.Inst, "this access is generic (flat), which --fail-on-flat forbids")
 			}
@@ -97,3 +96,6 @@ func forbidGenericAccesses(c *compilation) error {
 	}
 	return first.WithHint("wavec explain says which spaces it may be in, why, and what to change")
 }
+
+// Unfolded passes on what the back end says to the Builder, which is made later than the back end.
+func (r *reporting) Unfolded(f *ir.Func, u isel.Unfolded) { r.Builder.Unfolded(f, u) }

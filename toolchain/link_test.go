@@ -5,10 +5,12 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
 	"github.com/wavec-dev/wavec/internal/ir/text"
+	"github.com/wavec-dev/wavec/internal/pass"
 	"github.com/wavec-dev/wavec/toolchain/internal/link"
 )
 
@@ -42,7 +44,8 @@ func linked(inputs []Input, opts Options) string {
 		if err := c.link(inputs, link.Exported); err != nil {
 			return nil, err
 		}
-		return text.Print(c.module), checkSymbols(c)
+		checkSymbols := slices.DeleteFunc(c.pipeline(), func(p pass.Module) bool { return p.Name != "check-symbols" })
+		return text.Print(c.module), c.runner.Run(c.module, checkSymbols...)
 	})
 	if e, ok := errors.AsType[*Error](err); ok && e.Kind != Internal {
 		return e.Error()

@@ -1,9 +1,13 @@
 package toolchain
 
 import (
+	"cmp"
 	"io"
 	"runtime"
 	"slices"
+	"strings"
+
+	"github.com/wavec-dev/wavec/internal/diag"
 )
 
 // Level is how hard the compiler optimises.
@@ -87,6 +91,10 @@ type Options struct {
 	Dump      io.Writer
 	// Check validates the program between passes, which is slower.
 	Check bool
+	// TimePasses writes the time that each pass took to Dump.
+	TimePasses bool
+	// Function, if set, limits Disable, DumpAfter, Check and TimePasses to the function of that name.
+	Function string
 
 	jobsChosen bool // by wavec, not by the caller
 }
@@ -94,34 +102,35 @@ type Options struct {
 // maxJobs bounds the state that is kept for each goroutine.
 const maxJobs = 1024
 
-// validate checks the options, fills in defaults, and parses the targets. If
-// there are none it returns one nil target, which the input must settle.
-func (o *Options) validate(inputs []Input) ([]*machine, error) {
+// validate checks the options, fills in defaults, and returns the targets. If
+// there are none it returns an empty one, which the input must settle.
+func (o *Options) validate(inputs []Input) ([]string, error) {
 	switch {
 	case len(inputs) == 0:
-		return nil, usagef("there is no input")
+		return nil, diag.Usagef("there is no input")
 	case o.Level != O0 && o.Level != O2:
-		return nil, usagef("unknown optimisation level %d", o.Level)
+		return nil, diag.Usagef("unknown optimisation level %d", o.Level)
 	case o.Emit < EmitBinary || o.Emit > EmitObject:
-		return nil, usagef("unknown kind of output %d", o.Emit)
+		return nil, diag.Usagef("unknown kind of output %d", o.Emit)
 	case o.Jobs < 0 || o.MaxVGPRs < 0 || o.MaxSGPRs < 0:
-		return nil, usagef("a number of jobs or registers cannot be negative")
+		return nil, diag.Usagef("a number of jobs or registers cannot be negative")
 	case !slices.Contains([]int{0, 5, 6}, o.CodeObjectVersion):
-		return nil, usagef("the code object version is 5 or 6, not %d", o.CodeObjectVersion)
-	case o.DumpAfter != "" && o.Dump == nil:
-		return nil, usagef("DumpAfter is set, but Dump is not")
-	}
-	if _, ok := o.spirvVersion(); !ok && o.SPIRVVersion != "" {
-		return nil, usagef("the SPIR-V version is 1.0 to 1.6, not %q", o.SPIRVVersion)
+		return nil, diag.Usagef("the code object version is 5 or 6, not %d", o.CodeObjectVersion)
+	case (o.DumpAfter != "" || o.TimePasses) && o.Dump == nil:
+		return nil, diag.Usagef("DumpAfter or TimePasses is set, but Dump is not")
 	}
 	if o.Jobs == 0 {
 		o.Jobs, o.jobsChosen = runtime.GOMAXPROCS(0), true
 	}
 	o.Jobs = min(o.Jobs, maxJobs)
-	if err := o.validatePasses(); err != nil {
-		return nil, err
+	err := cmp.Or(
+		checkPassNames(strings.Fields(o.DumpAfter), func(Pass) bool { return true }, ""),
+		checkPassNames(o.Disable, func(p Pass) bool { return p.Optional }, "cannot be left out"),
+		checkTargets(o.Targets))
+	if len(o.Targets) == 0 {
+		return []string{""}, err
 	}
-	return parseTargets(o.Targets)
+	return o.Targets, err
 }
 
 // quickJobsFor leaves out the goroutines that would cost more to start than they save.

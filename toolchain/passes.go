@@ -4,7 +4,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/wavec-dev/wavec/backends/amdgpu"
+	"github.com/cockroachdb/errors/hintdetail"
+	"github.com/wavec-dev/wavec/internal/diag"
+	"github.com/wavec-dev/wavec/internal/ir"
+	"github.com/wavec-dev/wavec/internal/pass"
 )
 
 // linkPass is what DumpAfter calls the state before the first pass.
@@ -17,53 +20,65 @@ type Pass struct {
 	OnIR     bool // Opt can run it
 }
 
-// Passes lists the steps in the order in which Compile runs them.
-func Passes() []Pass {
-	passes := append([]Pass{{Name: linkPass}}, irPasses()...)
-	for _, stage := range amdgpu.Stages() {
-		passes = append(passes, Pass{Name: stage.Name, Optional: stage.Optional})
-	}
-	return passes
-}
-
-func irPasses() (passes []Pass) {
-	for i := range pipeline {
-		passes = append(passes, Pass{Name: pipeline[i].name, Optional: pipeline[i].optional, OnIR: true})
-	}
-	return passes
-}
-
-func passNamed(name string) *pass {
-	for i := range pipeline {
-		if pipeline[i].name == name {
-			return &pipeline[i]
+// Passes lists the steps of each back end, in the order in which Compile runs them.
+func Passes() (passes []Pass) {
+	for _, b := range allBackends() {
+		infos, onIR := (&compilation{backend: b}).passes()
+		for i, info := range infos {
+			if !slices.ContainsFunc(passes, func(p Pass) bool { return p.Name == info.Name }) {
+				passes = append(passes, Pass{Name: info.Name, Optional: info.Need != pass.Required, OnIR: i > 0 && i <= onIR})
+			}
 		}
+	}
+	return passes
+}
+
+// passes lists linking, the onIR passes of the pipeline, and the back end's stages.
+func (c *compilation) passes() (infos []pass.Info, onIR int) {
+	pipeline := pass.Describe(c.pipeline())
+	return slices.Concat([]pass.Info{{Name: linkPass}}, pipeline, c.backend.Stages()), len(pipeline)
+}
+
+// checkPassNames refuses the names of passes that do not exist, or do not suit.
+func checkPassNames(names []string, suits func(Pass) bool, otherwise string) error {
+	for _, name := range names {
+		all := Passes()
+		i := slices.IndexFunc(all, func(p Pass) bool { return p.Name == name })
+		if i >= 0 && suits(all[i]) {
+			continue
+		}
+		err := diag.Usagef("unknown pass %q", name)
+		if i >= 0 {
+			err = diag.Usagef("the pass %q %s", name, otherwise)
+		}
+		var suitable []string
+		for _, p := range all {
+			if suits(p) {
+				suitable = append(suitable, p.Name)
+			}
+		}
+		return hintdetail.WithHint(err, "the passes are "+strings.Join(suitable, ", "))
 	}
 	return nil
 }
 
-func unknownPass(name string, known []Pass) *Error {
-	var names []string
-	for _, p := range known {
-		if !slices.Contains(names, p.Name) {
-			names = append(names, p.Name)
+// checkSelection refuses a pass to dump or a function to look at that this compilation lacks.
+func (c *compilation) checkSelection() error {
+	o := &c.opts
+	if o.DumpAfter == "" && o.Function == "" {
+		return nil
+	}
+	if o.Function != "" && !slices.ContainsFunc(c.module.Funcs(), func(f *ir.Func) bool { return f.Name == o.Function }) {
+		return diag.Usagef("the program has no function @%s", o.Function)
+	}
+	infos, _ := c.passes()
+	for _, info := range infos {
+		if o.Function != "" && info.WholeModule && slices.Contains(o.Disable, info.Name) {
+			return diag.Usagef("the pass %q works on the whole module, so it cannot be left out for one function", info.Name)
 		}
 	}
-	return usagef("unknown pass %q", name).withHint("the passes are " + strings.Join(names, ", "))
-}
-
-func (o *Options) validatePasses() error {
-	all := Passes()
-	find := func(name string) int { return slices.IndexFunc(all, func(p Pass) bool { return p.Name == name }) }
-	if o.DumpAfter != "" && find(o.DumpAfter) < 0 {
-		return unknownPass(o.DumpAfter, all)
-	}
-	for _, name := range o.Disable {
-		if i := find(name); i < 0 {
-			return unknownPass(name, slices.DeleteFunc(all, func(p Pass) bool { return !p.Optional }))
-		} else if !all[i].Optional {
-			return usagef("the pass %q cannot be left out", name)
-		}
+	if o.DumpAfter != "" && !slices.ContainsFunc(infos, func(info pass.Info) bool { return info.Name == o.DumpAfter }) {
+		return diag.Usagef("the pass %q does not run for %s", o.DumpAfter, c.backend.Target())
 	}
 	return nil
 }

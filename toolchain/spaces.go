@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/wavec-dev/wavec/dataflow/analysis"
+	"github.com/wavec-dev/wavec/internal/diag"
 	"github.com/wavec-dev/wavec/internal/ir"
 	"github.com/wavec-dev/wavec/lowering/addrspace"
 )
@@ -44,12 +45,9 @@ type Pointer struct {
 	Callee   string       // of a call by name
 }
 
-const (
-	inferPass = "infer-address-spaces"
-	flatPass  = "check-flat"
-)
+const inferPass = "infer-address-spaces"
 
-func inferAddressSpaces(c *compilation) error {
+func (c *compilation) inferAddressSpaces(m *ir.Module) error {
 	facts, err := c.analyseSpaces()
 	if err != nil {
 		return err
@@ -58,19 +56,14 @@ func inferAddressSpaces(c *compilation) error {
 		c.report.start(c, facts)
 	}
 	if facts != nil {
-		addrspace.Apply(c.module, c.hooks(), facts)
+		addrspace.Apply(m, c.backend.Hooks(), facts)
 	}
-	return nil
-}
-
-func proveInBounds(c *compilation, f *ir.Func) error {
-	addrspace.ProveInBounds(f, c.hooks())
 	return nil
 }
 
 // analyseSpaces returns nil if the module has no generic pointer.
 func (c *compilation) analyseSpaces() (facts *analysis.SpaceFacts, err error) {
-	target := c.hooks()
+	target := c.backend.Hooks()
 	names := target.Spaces().Names[:]
 	options := analysis.SpaceOptions{NoAssumptions: c.opts.NoAssumedSpaces, Explain: c.report != nil}
 	if c.opts.AssumeSpace != nil {
@@ -81,7 +74,7 @@ func (c *compilation) analyseSpaces() (facts *analysis.SpaceFacts, err error) {
 			}
 			space := slices.Index(names, string(answer))
 			if space < 0 {
-				err = usagef("AssumeSpace returned %q, which is not an address space", answer)
+				err = diag.Usagef("AssumeSpace returned %q, which is not an address space", answer)
 			}
 			return ir.Space(space), space >= 0
 		}

@@ -6,8 +6,12 @@
 package toolchain
 
 import (
+	"slices"
+
+	"github.com/wavec-dev/wavec/internal/diag"
 	"github.com/wavec-dev/wavec/internal/hsaco"
 	"github.com/wavec-dev/wavec/internal/ir/text"
+	"github.com/wavec-dev/wavec/internal/pass"
 	"github.com/wavec-dev/wavec/toolchain/internal/link"
 )
 
@@ -21,10 +25,10 @@ type Input struct {
 func Compile(inputs []Input, opts Options) ([]byte, error) {
 	targets, err := opts.validate(inputs)
 	if err != nil {
-		return nil, err
+		return nil, classify(err)
 	}
 	if len(targets) > 1 && opts.Emit != EmitBinary {
-		return nil, usagef("text or a relocatable object needs a single target")
+		return nil, classify(diag.Usagef("text or a relocatable object needs a single target"))
 	}
 	entries := make([]hsaco.BundleEntry, len(targets))
 	for i, t := range targets {
@@ -35,7 +39,7 @@ func Compile(inputs []Input, opts Options) ([]byte, error) {
 		if len(targets) == 1 {
 			return entries[0].Data, nil
 		}
-		entries[i].Target = c.targetName()
+		entries[i].Target = c.backend.Target()
 		if err := checkBundleSize(entries[:i+1]); err != nil {
 			return nil, err
 		}
@@ -48,26 +52,30 @@ func Compile(inputs []Input, opts Options) ([]byte, error) {
 func Opt(inputs []Input, passes []string, opts Options) ([]byte, error) {
 	targets, err := opts.validate(inputs)
 	if err != nil {
-		return nil, err
+		return nil, classify(err)
 	}
 	if len(targets) > 1 {
-		return nil, usagef("text output needs a single target")
+		return nil, classify(diag.Usagef("text output needs a single target"))
 	}
-	var chosen []*pass
-	for _, name := range passes {
-		p := passNamed(name)
-		if p == nil {
-			return nil, unknownPass(name, irPasses())
-		}
-		chosen = append(chosen, p)
+	if err := checkPassNames(passes, func(p Pass) bool { return p.OnIR }, "does not work from IR to IR"); err != nil {
+		return nil, classify(err)
 	}
-	c := &compilation{opts: opts, target: targets[0], needsNoTarget: len(chosen) == 0}
-	c.optimisers.asked = true
+	opts.Level = O2
+	c := &compilation{opts: opts, target: targets[0], linkOnly: len(passes) == 0}
+	c.optimiser.Asked = true
 	return c.guard(func() ([]byte, error) {
 		if err := c.link(inputs, link.Everything); err != nil {
 			return nil, err
 		}
-		if err := c.run(chosen); err != nil {
+		pipeline := c.pipeline()
+		var chosen []pass.Module
+		for _, name := range passes { // another back end's pass has nothing to do here
+			if i := slices.IndexFunc(pipeline, func(p pass.Module) bool { return p.Name == name }); i >= 0 {
+				pipeline[i].When = nil
+				chosen = append(chosen, pipeline[i])
+			}
+		}
+		if err := c.runner.Run(c.module, chosen...); err != nil {
 			return nil, err
 		}
 		return text.Print(c.module), nil

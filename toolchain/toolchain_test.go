@@ -4,12 +4,14 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"io"
 	"slices"
 	"strings"
 	"testing"
 
 	"github.com/wavec-dev/wavec/internal/hsaco"
 	"github.com/wavec-dev/wavec/internal/ir"
+	"github.com/wavec-dev/wavec/internal/pass"
 	"github.com/wavec-dev/wavec/toolchain/internal/link"
 )
 
@@ -31,6 +33,25 @@ func wantError(t *testing.T, err error, kind ErrorKind, text string) {
 }
 
 func TestPassOrder(t *testing.T) {
+	passOrder := []struct{ before, after string }{
+		{"fold-controls", "check-symbols"}, // a branch not taken may call what is undefined
+		{"printf", "check-symbols"},
+		{"expand-intrinsics", "asan-prepare"}, // masked accesses are checked like any others
+		{"promote", "simplify"},
+		{"branches", "inline"},       // callees are measured tidy
+		{"inline", "unroll"},         // arguments give trip counts
+		{"unroll", "promote-arrays"}, // constant indices need no selects
+		{"inline", inferPass},        // fewer pointers cross calls and memory
+		{inferPass, "check-flat"},
+		{"lower-constructors", "sw-lower-lds"}, // a constructor may use LDS
+		{"asan-prepare", inferPass},            // inference would answer clang's tests of a pointer's space
+		{inferPass, "asan-pad"},
+		{inferPass, "sw-lower-lds"}, // afterwards there is no LDS to infer
+		{"asan-prove", "asan-pad"},  // a redzone is not a part of its variable
+		{"asan-pad", "sw-lower-lds"},
+		{"sw-lower-lds", "asan-check"}, // only global memory has a shadow
+		{"asan-check", "release-runtime"},
+	}
 	index := func(name string) int { return slices.IndexFunc(Passes(), func(p Pass) bool { return p.Name == name }) }
 	for _, rule := range passOrder {
 		if before := index(rule.before); before < 0 || before >= index(rule.after) {
@@ -49,6 +70,9 @@ func TestBadUsage(t *testing.T) {
 		"needs code object version 6": {Targets: []string{"gfx11-generic"}, CodeObjectVersion: 5},
 		`unknown pass "nope"`:         {Targets: gfx1100, Disable: []string{"nope"}},
 		"cannot be left out":          {Targets: gfx1100, Disable: []string{linkPass}},
+		"no function @nope":           {Targets: gfx1100, Function: "nope"},
+		"does not run for gfx1100":    {Targets: gfx1100, DumpAfter: "builtins", Dump: io.Discard},
+		"works on the whole module":   {Targets: gfx1100, Function: "k", Disable: []string{inferPass}},
 		"negative":                    {Targets: gfx1100, Jobs: -1},
 	} {
 		_, err := Compile(files('a', kernel("k", "")), opts)
@@ -115,20 +139,20 @@ func TestSameBytesForAnyJobs(t *testing.T) {
 }
 
 func TestBugsNamePassAndFunction(t *testing.T) {
-	for want, step := range map[string]func(*compilation, *ir.Func) error{
-		"in pass faulty on @k: oops":  func(*compilation, *ir.Func) error { panic("oops") },
-		"in pass faulty on @k: stuck": func(*compilation, *ir.Func) error { return errors.New("stuck") },
-		"in pass faulty on @k: it left invalid IR": func(_ *compilation, f *ir.Func) error {
+	for want, step := range map[string]func(*ir.Func) error{
+		"in pass faulty on @k: oops":  func(*ir.Func) error { panic("oops") },
+		"in pass faulty on @k: stuck": func(*ir.Func) error { return errors.New("stuck") },
+		"in pass faulty on @k: it left invalid IR": func(f *ir.Func) error {
 			f.SetArg(f.Blocks[0].Insts[0], 0, f.Bool(true))
 			return nil
 		},
 	} {
-		c := &compilation{opts: Options{Jobs: 2, Check: true}, needsNoTarget: true}
+		c := &compilation{opts: Options{Jobs: 2, Check: true}, linkOnly: true}
 		_, err := c.guard(func() ([]byte, error) {
 			if err := c.link(files('a', kernel("k", "")), link.Exported); err != nil {
 				return nil, err
 			}
-			return nil, c.run([]*pass{{name: "faulty", function: step}})
+			return nil, c.runner.Run(c.module, pass.Module{Name: "faulty", Each: step})
 		})
 		wantError(t, err, Internal, "please report it at https://")
 		if wantError(t, err, Internal, want); errors.Unwrap(err) == nil {

@@ -2,7 +2,6 @@ package amdgpu
 
 import (
 	"errors"
-	"slices"
 
 	"github.com/wavec-dev/wavec/backends/amdgpu/accum"
 	"github.com/wavec-dev/wavec/backends/amdgpu/alias"
@@ -18,73 +17,51 @@ import (
 	"github.com/wavec-dev/wavec/backends/amdgpu/waterfall"
 	"github.com/wavec-dev/wavec/dataflow/analysis"
 	"github.com/wavec-dev/wavec/dataflow/cfg"
-	"github.com/wavec-dev/wavec/internal/diag"
 	"github.com/wavec-dev/wavec/internal/ir"
 	"github.com/wavec-dev/wavec/internal/ir/text"
 	"github.com/wavec-dev/wavec/internal/isa/feature"
+	"github.com/wavec-dev/wavec/internal/pass"
 	"github.com/wavec-dev/wavec/lowering/branches"
 	"github.com/wavec-dev/wavec/lowering/hoist"
 	"github.com/wavec-dev/wavec/lowering/shape"
 	"github.com/wavec-dev/wavec/lowering/simplify"
 )
 
-// Stage describes a step that each function goes through.
-type Stage struct {
-	Name string
-	// Optional stages only improve the code. All but uniformity are left out at -O0.
-	Optional bool
-}
+type stage = pass.Function[*worker]
 
-type stage struct {
-	Stage
-	run   func(w *worker) error
-	check func(w *worker) error
-}
-
-var irStages = [...]stage{
-	{Stage: Stage{"alias", true}, run: (*worker).markAliases},
-	{Stage: Stage{Name: "legalize"}, run: (*worker).legalize, check: (*worker).checkLegal},
-	{Stage: Stage{"simplify-legal", true}, run: (*worker).simplify, check: (*worker).checkLegal},
-	{Stage: Stage{"flatten", true}, run: (*worker).flatten, check: (*worker).checkLegal},
-	{Stage: Stage{"hoist", true}, run: (*worker).hoist, check: (*worker).checkLegal},
-	{Stage: Stage{Name: "structure"}, run: (*worker).structure, check: (*worker).checkStructure},
-	{Stage: Stage{uniformityStage, true}, run: (*worker).findUniformity},
-	{Stage: Stage{Name: "waterfall"}, run: (*worker).addWaterfalls},
-	{Stage: Stage{"integers", true}, run: (*worker).findIntegers},
+// irStages take a function to the form that selection needs.
+var irStages = []stage{
+	{Name: "alias", Need: pass.Optional, Run: (*worker).markAliases},
+	{Name: "legalize", Run: (*worker).legalize, Check: (*worker).checkLegal},
+	{Name: "simplify-legal", Need: pass.Optional, Run: (*worker).simplify, Check: (*worker).checkLegal},
+	{Name: "flatten", Need: pass.Optional, Run: (*worker).flatten, Check: (*worker).checkLegal},
+	{Name: "hoist", Need: pass.Optional, Run: (*worker).hoist, Check: (*worker).checkLegal},
+	{Name: "structure", Run: (*worker).structure, Check: (*worker).checkStructure},
+	{Name: "uniformity", Need: pass.Preferred, Run: (*worker).findUniformity},
+	{Name: "waterfall", Run: (*worker).addWaterfalls, Check: (*worker).checkStructure},
+	{Name: "integers", Need: pass.Optional, Run: (*worker).findIntegers},
 }
 
 // machineStages may run again, if allocation finds that it needed something
-// that must be set aside from the start.
-var machineStages = [...]stage{
-	{Stage: Stage{Name: "select"}, run: (*worker).selectInstructions},
-	{Stage: Stage{combineStage, true}}, // a part of select
-	{Stage: Stage{"schedule", true}, run: (*worker).schedule},
-	{Stage: Stage{accumulatorStage, true}, run: (*worker).moveAccumulators},
-	{Stage: Stage{Name: "allocate-vgprs"}, run: (*worker).allocateVGPRs},
-	{Stage: Stage{Name: "linearize"}, run: (*worker).linearize},
-	{Stage: Stage{Name: "allocate-sgprs"}, run: (*worker).allocateSGPRs},
-	{Stage: Stage{Name: "emit"}, run: (*worker).emit},
+// that must be set aside from the start. The passes of package emit follow them.
+var machineStages = []stage{
+	{Name: "select", Run: (*worker).selectInstructions},
+	{Name: combineStage, Need: pass.Optional}, // a part of select
+	{Name: "schedule", Need: pass.Optional, Run: (*worker).schedule},
+	{Name: accumulatorStage, Need: pass.Optional, Run: (*worker).moveAccumulators},
+	{Name: "allocate-vgprs", Run: (*worker).allocateVGPRs},
+	{Name: "linearize", Run: (*worker).linearize},
+	{Name: "allocate-sgprs", Run: (*worker).allocateSGPRs},
 }
 
 const (
-	uniformityStage  = "uniformity"
 	combineStage     = "combine"
 	accumulatorStage = "accumulators"
 )
 
-// Stages lists the stages in order.
-func Stages() []Stage {
-	var all []Stage
-	for _, s := range slices.Concat(irStages[:], machineStages[:]) {
-		all = append(all, s.Stage)
-	}
-	return all
-}
-
 // worker compiles one function after another, in the same memory.
 type worker struct {
-	opts  *Options
-	plan  *legalize.Plan
+	*Backend
 	hooks analysis.Target
 
 	f       *ir.Func
@@ -92,7 +69,6 @@ type worker struct {
 	facts   facts
 	inputs  target.Inputs
 	machine mir.Func
-	code    *emit.Code
 	// crowded is set once the VGPRs have proved too few for the accumulators.
 	crowded bool
 
@@ -114,16 +90,22 @@ func (w *worker) compile(f *ir.Func) (*emit.Code, error) {
 		f.Inherit(&w.f.Pool)
 	}
 	w.f, w.inputs, w.facts.f = f, w.plan.Of(f).Inputs, f
-	w.allocator.Check, w.allocator.LaneVGPRs, w.crowded = w.opts.Check, 0, false
+	w.allocator.Check, w.allocator.LaneVGPRs, w.crowded = w.Runner.Check, 0, false
 	defer w.facts.release()
-	if err := w.run(irStages[:], func() string { return text.FuncString(f) }); err != nil {
+	if err := pass.RunFunction(w.Runner, irStages, w, f, func() string { return text.FuncString(f) }); err != nil {
 		return nil, err
 	}
-	for {
-		if err := w.run(machineStages[:], w.machine.String); !errors.Is(err, errSelectAgain) {
-			return w.code, err
-		}
+	err := errSelectAgain
+	for errors.Is(err, errSelectAgain) {
+		err = pass.RunFunction(w.Runner, machineStages, w, f, w.machine.String)
 	}
+	if err != nil {
+		return nil, err
+	}
+	w.facts.release()
+	shed(w, &w.graph)
+	shed(w, &w.allocator)
+	return w.emitter.Function(&w.machine)
 }
 
 // hugeFunction is a number of values that dwarfs the rest of most modules.
@@ -135,31 +117,6 @@ func shed[T any](w *worker, buffers *T) {
 	if w.f.NumValues() >= hugeFunction {
 		*buffers = *new(T)
 	}
-}
-
-func (w *worker) enabled(s Stage) bool {
-	return !s.Optional || (w.opts.Target.Optimize || s.Name == uniformityStage) && !slices.Contains(w.opts.Disabled, s.Name)
-}
-
-func (w *worker) run(stages []stage, listing func() string) error {
-	for i := range stages {
-		s := &stages[i]
-		if s.run != nil && w.enabled(s.Stage) {
-			if err := diag.Guard(s.Name, w.f.Name, func() error { return s.run(w) }); err != nil {
-				return err
-			}
-		}
-		if s.Name == w.opts.DumpAfter {
-			w.opts.Dump(w.f.Name, listing())
-		}
-		if s.check != nil && w.opts.Check {
-			if err := s.check(w); err != nil {
-				// Not wrapped: a complaint about a stage's result is not the input's fault.
-				return diag.Guard(s.Name, w.f.Name, func() error { return diag.Bugf("%v", err) })
-			}
-		}
-	}
-	return nil
 }
 
 func (w *worker) markAliases() error {
@@ -224,13 +181,13 @@ func (w *worker) findIntegers() error {
 }
 
 func (w *worker) selectInstructions() error {
-	w.machine.Reset(w.f, w.opts.Target)
+	w.machine.Reset(w.f, w.target)
 	w.machine.Inputs = w.inputs
 	fp := w.plan.Of(w.f)
 	w.machine.SetBudget(fp.Budget)
 	ctx := isel.Context{
 		Graph: &w.graph, Mods: fp.Mods, KeepsNaN: fp.KeepsNaN, Facts: &w.facts,
-		NoCombine: !w.enabled(Stage{combineStage, true}), Unfolded: w.opts.Unfolded,
+		NoCombine: !w.Runner.Enabled(combineStage, w.f), Unfolded: w.Unfolded,
 		InputsOf: func(callee *ir.Func) target.Inputs { return w.plan.Of(callee).Inputs },
 	}
 	if fp.Kernel != nil {
@@ -247,7 +204,7 @@ func (w *worker) selectInstructions() error {
 func (w *worker) provideScratch() error {
 	frame := &w.machine.Frame
 	hasStack := frame.Size > 0 || frame.HasCalls || frame.Dynamic
-	if !hasStack || !w.f.IsKernel() || w.opts.Target.Has(feature.ArchitectedScratch) || w.inputs.Has(target.ScratchInit) {
+	if !hasStack || !w.f.IsKernel() || w.target.Has(feature.ArchitectedScratch) || w.inputs.Has(target.ScratchInit) {
 		return nil
 	}
 	w.inputs = w.inputs.With(target.ScratchInit).With(target.ScratchWaveOffset)
@@ -270,7 +227,7 @@ func (w *worker) moveAccumulators() error {
 func (w *worker) allocateVGPRs() error {
 	m := &w.machine
 	err := w.allocator.Vector(m)
-	if err == nil && m.Used.SpilledVGPRs > 0 && !w.crowded && w.enabled(Stage{accumulatorStage, true}) && accum.Wanted(m) {
+	if err == nil && m.Used.SpilledVGPRs > 0 && !w.crowded && w.Runner.Enabled(accumulatorStage, w.f) && accum.Wanted(m) {
 		w.crowded = true
 		return errSelectAgain
 	}
@@ -293,12 +250,4 @@ func (w *worker) allocateSGPRs() error {
 		return err
 	}
 	return w.provideScratch()
-}
-
-func (w *worker) emit() (err error) {
-	w.facts.release() // nothing selects again from here on
-	shed(w, &w.graph)
-	shed(w, &w.allocator)
-	w.code, err = w.emitter.Function(&w.machine)
-	return err
 }

@@ -6,53 +6,137 @@ package spirv
 import (
 	"encoding/binary"
 	"slices"
+	"strings"
 
+	"github.com/wavec-dev/wavec/backends"
 	"github.com/wavec-dev/wavec/backends/spirv/builtin"
 	"github.com/wavec-dev/wavec/backends/spirv/emit"
+	"github.com/wavec-dev/wavec/backends/spirv/hooks"
 	"github.com/wavec-dev/wavec/backends/spirv/legalize"
+	"github.com/wavec-dev/wavec/dataflow/analysis"
+	"github.com/wavec-dev/wavec/dataflow/cfg"
 	"github.com/wavec-dev/wavec/internal/diag"
 	"github.com/wavec-dev/wavec/internal/ir"
+	"github.com/wavec-dev/wavec/internal/ir/front"
+	"github.com/wavec-dev/wavec/internal/ir/text"
 	"github.com/wavec-dev/wavec/internal/parallel"
+	"github.com/wavec-dev/wavec/internal/pass"
 	"github.com/wavec-dev/wavec/internal/spirv/asm"
 	"github.com/wavec-dev/wavec/internal/spirv/spec"
+	"github.com/wavec-dev/wavec/lowering/alias"
+	"github.com/wavec-dev/wavec/lowering/controls"
 )
 
-// Options controls Compile.
-type Options struct {
-	// Version counts only with FixedVersion. Without, it is the lowest that will do.
-	Version      spec.Version
-	FixedVersion bool
-	Assembly     bool
-	Jobs         int
+// Backend implements backends.Backend.
+type Backend struct {
+	backends.Options
+	// Version is "1.0" to "1.6", or empty for the lowest that will do.
+	Version string
+
+	version spec.Version
+	target  string
+	calls   *cfg.CallGraph
 }
 
-// Compile uses up m, which is linked, loaded and verified. It blames the input
-// with an *ir.Error.
-func Compile(m *ir.Module, opts Options) ([]byte, error) {
-	calls, err := legalize.Module(m)
-	if err != nil {
+// The names of the targets.
+const spirv32, spirv64 = "spirv32", "spirv64"
+
+// Processors lists the targets.
+func Processors() []backends.Processor { return []backends.Processor{{Name: spirv32}, {Name: spirv64}} }
+
+// Configure implements backends.Backend.
+func (b *Backend) Configure(m *ir.Module) error {
+	if b.target = spirv64; m.PointerBits(0) == 32 {
+		b.target = spirv32
+	}
+	for b.Version != "" && b.version.String() != b.Version {
+		if b.version++; b.version > spec.Newest {
+			return diag.Usagef("the SPIR-V version is 1.0 to 1.6, not %q", b.Version)
+		}
+	}
+	return nil
+}
+
+// Target implements backends.Backend.
+func (b *Backend) Target() string { return b.target }
+
+// Libraries offers none: the driver has the built-in functions.
+func (b *Backend) Libraries(*ir.Module) (backends.Libraries, error) { return backends.Libraries{}, nil }
+
+// Linked leaves no trace of the functions that clang moves kernels' bodies to.
+func (b *Backend) Linked(m *ir.Module) {
+	if b.Whole {
+		legalize.UnwrapKernels(m)
+		controls.DropUnused(m)
+	}
+}
+
+// Hooks implements backends.Backend.
+func (b *Backend) Hooks() analysis.Target { return hooks.Target{} }
+
+// Memory lets any two spaces overlap.
+func (b *Backend) Memory() alias.Spaces { return alias.Spaces{} }
+
+// Pipeline implements backends.Backend.
+func (b *Backend) Pipeline(shared backends.Shared) []pass.Module {
+	opt := shared.Optimiser
+	// The driver inlines; to inline what an optimiser has left would only make the module larger.
+	opt.OnlyInline = func(f *ir.Func) bool { return strings.HasPrefix(f.Name, front.KernelBodyPrefix) }
+	first := []pass.Module{{Name: "lower-constructors", Run: backends.RefuseConstructors}}
+	return slices.Concat(first, opt.Required(), opt.Passes(), shared.Spaces)
+}
+
+func (b *Backend) moduleStages() []pass.Module {
+	return []pass.Module{{Name: "plan", Unverified: true, Run: func(m *ir.Module) (err error) {
+		b.calls, err = legalize.Module(m)
+		return err
+	}}}
+}
+
+// A worker takes one function after another through the stages.
+type worker struct {
+	f         *ir.Func
+	builtins  *builtin.Set
+	legalizer legalize.Legalizer
+}
+
+var stages = []pass.Function[*worker]{
+	{Name: "builtins", Run: func(w *worker) error { return w.builtins.Lower(w.f) }},
+	{Name: "legalize", Run: func(w *worker) error { return w.legalizer.Run(w.f) }},
+}
+
+const emitStage = "emit"
+
+// Stages implements backends.Backend.
+func (b *Backend) Stages() []pass.Info {
+	return slices.Concat(pass.Describe(b.moduleStages()), pass.Describe(stages), []pass.Info{{Name: emitStage}})
+}
+
+// Emit implements backends.Backend.
+func (b *Backend) Emit(m *ir.Module) ([]byte, error) {
+	if err := b.Runner.Run(m, b.moduleStages()...); err != nil {
 		return nil, err
 	}
-	funcs, builtins := m.Funcs(), builtin.Find(m, opts.Version)
+	funcs, builtins := m.Funcs(), builtin.Find(m, b.version)
 	hasVariables := slices.ContainsFunc(m.Globals, legalize.IsBuiltInVariable)
-	legalizers := make([]legalize.Legalizer, opts.Jobs)
-	err = parallel.Each(opts.Jobs, len(funcs), func(worker, i int) error {
-		return diag.Guard("spirv-legalize", funcs[i].Name, func() error {
-			if err := builtins.Lower(funcs[i]); err != nil {
-				return err
-			}
-			legalizers[worker].HasBuiltInVariables = hasVariables
-			return legalizers[worker].Run(funcs[i])
-		})
+	workers := make([]worker, b.Runner.Jobs)
+	err := parallel.Each(len(workers), len(funcs), func(n, i int) error {
+		w := &workers[n]
+		w.f, w.builtins, w.legalizer.HasBuiltInVariables = funcs[i], builtins, hasVariables
+		return pass.RunFunction(b.Runner, stages, w, w.f, func() string { return text.FuncString(w.f) })
 	})
 	if err != nil {
 		return nil, err
 	}
-	words, err := emit.Module(m, calls, opts.Version, opts.FixedVersion)
+	var words []uint32
+	err = b.Runner.Run(m, pass.Module{Name: emitStage, Unverified: true, Run: func(m *ir.Module) (err error) {
+		words, err = emit.Module(m, b.calls, b.version, b.Version != "")
+		return err
+	}})
 	switch {
 	case err != nil:
 		return nil, err
-	case opts.Assembly:
+	case b.Assembly:
 		return asm.Print(words), nil
 	}
 	return binary.Append(nil, binary.LittleEndian, words)

@@ -55,6 +55,8 @@ func (p *pipelineFlags) define(f *flagSet) {
 
 	f.StringVar(&p.DumpAfter, "dump-after", "", "Print each function to standard error after a `PASS`.")
 	f.BoolVar(&p.Check, "check", false, "Validate the program between passes.")
+	f.BoolVar(&p.TimePasses, "time-passes", false, "Print the time that each pass takes to standard error.")
+	f.StringVar(&p.Function, "function", "", "Apply --check, --disable, --dump-after and --time-passes only to the function `NAME`.")
 }
 
 func (c *compileCommand) Run(std *streams) error {

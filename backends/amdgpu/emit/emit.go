@@ -2,6 +2,7 @@
 package emit
 
 import (
+	"cmp"
 	"errors"
 
 	"github.com/wavec-dev/wavec/backends/amdgpu/hazards"
@@ -12,6 +13,7 @@ import (
 	"github.com/wavec-dev/wavec/backends/amdgpu/waits"
 	"github.com/wavec-dev/wavec/internal/ir"
 	"github.com/wavec-dev/wavec/internal/isa"
+	"github.com/wavec-dev/wavec/internal/pass"
 )
 
 // Code is a finished function.
@@ -49,9 +51,12 @@ type Line struct {
 // An Emitter holds the working memory for one function after another. The zero
 // Emitter is ready.
 type Emitter struct {
-	src  *mir.Func
-	code *Code
-	f    listing.Func
+	Runner *pass.Runner // nil runs every pass
+
+	reach int // of a short branch, in instructions
+	src   *mir.Func
+	code  *Code
+	f     listing.Func
 
 	waits   waits.Inserter
 	hazards hazards.Fixer
@@ -74,38 +79,34 @@ const shortReach = 128 << 10 / 10
 // Function emits f, whose operands are all physical or constant. A fault in
 // inline assembly is an *ir.Error; any other error is the compiler's.
 func (e *Emitter) Function(f *mir.Func) (*Code, error) {
-	for reach := shortReach; ; reach /= 2 {
-		code, err := e.attempt(f, reach)
-		if !errors.Is(err, errTooFar) || reach == 0 {
-			return code, err
+	e.src, e.Runner = f, cmp.Or(e.Runner, new(pass.Runner))
+	for e.reach = shortReach; ; e.reach /= 2 {
+		e.code = &Code{Func: f.IR, Attrs: f.Attrs, Inputs: f.Inputs, Used: f.Used, Frame: f.Frame}
+		if err := pass.RunFunction(e.Runner, Passes, e, f.IR, e.f.String); !errors.Is(err, errTooFar) || e.reach == 0 {
+			return e.code, err
 		}
 	}
 }
 
-func (e *Emitter) attempt(src *mir.Func, reach int) (*Code, error) {
-	e.src = src
-	e.code = &Code{Func: src.IR, Attrs: src.Attrs, Inputs: src.Inputs, Used: src.Used, Frame: src.Frame}
-	if err := e.translate(); err != nil {
-		return nil, err
-	}
-	f, optimize := &e.f, src.Target.Optimize
-	hazards.AvoidErrata(f)
-	if optimize {
-		tighten.DropRepeats(f)
-		tighten.Pair(f)
-	}
+// Passes take a function from machine IR, through a listing, to bytes.
+var Passes = []pass.Function[*Emitter]{
+	{Name: "translate", Run: (*Emitter).translate},
+	{Name: "errata", Run: func(e *Emitter) error { hazards.AvoidErrata(&e.f); return nil }},
+	{Name: "drop-repeats", Need: pass.Optional, When: optimises, Run: func(e *Emitter) error { tighten.DropRepeats(&e.f); return nil }},
+	{Name: "dual-issue", Need: pass.Optional, When: optimises, Run: func(e *Emitter) error { tighten.Pair(&e.f); return nil }},
+	{Name: "waits", Run: (*Emitter).insertWaits},
+	{Name: "layout", Run: func(e *Emitter) error { e.f.LayOut(e.reach, e.src.Used.Spare); return nil }},
+	{Name: "hazards", Run: func(e *Emitter) error { e.hazards.Run(&e.f); return nil }},
+	{Name: "hints", Need: pass.Optional, When: optimises, Run: func(e *Emitter) error { e.hints.Run(&e.f); return nil }},
+	{Name: "emit", Run: func(e *Emitter) error { e.countRegisters(); return e.encode() }},
+}
+
+func optimises(e *Emitter) bool { return e.src.Target.Optimize }
+
+func (e *Emitter) insertWaits() error {
 	e.countRegisters()
-	e.waits.Run(f, optimize && e.vgprsLimitWaves())
-	f.LayOut(reach, src.Used.Spare)
-	e.hazards.Run(f)
-	if optimize {
-		e.hints.Run(f)
-	}
-	e.countRegisters()
-	if err := e.encode(); err != nil {
-		return nil, err
-	}
-	return e.code, nil
+	e.waits.Run(&e.f, optimises(e) && e.vgprsLimitWaves())
+	return nil
 }
 
 // countRegisters adds what inline assembly and long branches name to the allocator's count.

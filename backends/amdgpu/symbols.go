@@ -1,4 +1,4 @@
-package toolchain
+package amdgpu
 
 import (
 	"cmp"
@@ -12,9 +12,8 @@ import (
 
 // checkSymbols refuses globals that a code object has no place for, and code
 // that uses what neither a file nor a loader defines.
-func checkSymbols(c *compilation) error {
-	m := c.module
-	if version := c.inputVersion(); version != 0 && version < 5 {
+func (b *Backend) checkSymbols(m *ir.Module) error {
+	if version := inputVersion(m); version != 0 && version < 5 {
 		if err := checkHiddenArguments(m, version); err != nil {
 			return err
 		}
@@ -24,10 +23,10 @@ func checkSymbols(c *compilation) error {
 		return g.Errorf("@%s cannot be in address space %d", g.Name, g.Space).
 			WithHint("a function is in space 0; a variable in 0, 1 (global), 3 (LDS) or 4 (constant)")
 	}
-	if c.opts.Emit != EmitObject {
+	if !b.Relocatable {
 		return checkUses(m, isMissing, undefined)
 	}
-	return cmp.Or(checkLinkable(c), checkUses(m, func(g *ir.Global) bool { return g.Linkage == ir.ExternWeak }, undecided))
+	return cmp.Or(b.checkLinkable(m), checkUses(m, func(g *ir.Global) bool { return g.Linkage == ir.ExternWeak }, undecided))
 }
 
 // checkUses reports the first use of a global that isMissing.

@@ -1,4 +1,4 @@
-package toolchain
+package amdgpu
 
 import (
 	"cmp"
@@ -17,11 +17,11 @@ const (
 
 // checkAttributes refuses what would change the meaning of an AMDGPU program
 // and is not honoured, and then settles the denormal modes that are open.
-func checkAttributes(c *compilation) error {
-	if front.Family(c.module.Triple) != front.AMDGPU {
+func (b *Backend) checkAttributes(m *ir.Module) error {
+	if front.Family(m.Triple) != front.AMDGPU {
 		return nil
 	}
-	for _, g := range c.module.Globals {
+	for _, g := range m.Globals {
 		if g.Dead {
 			continue
 		}
@@ -34,8 +34,8 @@ func checkAttributes(c *compilation) error {
 			}
 		}
 	}
-	if c.opts.Emit != EmitObject {
-		inheritDenormalModes(c.module.Funcs())
+	if !b.Relocatable {
+		inheritDenormalModes(m.Funcs())
 	}
 	return nil
 }

@@ -1,4 +1,4 @@
-package toolchain
+package amdgpu
 
 import (
 	"fmt"
@@ -8,55 +8,46 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/wavec-dev/wavec/backends/amdgpu/hooks"
-	"github.com/wavec-dev/wavec/backends/amdgpu/printf"
+	"github.com/cockroachdb/errors/hintdetail"
+	"github.com/wavec-dev/wavec/backends"
+	"github.com/wavec-dev/wavec/internal/diag"
 	"github.com/wavec-dev/wavec/internal/ir"
 	"github.com/wavec-dev/wavec/lowering/controls"
-	"github.com/wavec-dev/wavec/toolchain/internal/link"
 )
 
 // deviceLibs are ROCm's libraries, in the order in which they are searched.
 // The largest is last, since each is opened only if a symbol is still missing.
 var deviceLibs = [...]string{"ocml.bc", "ockl.bc", "hip.bc", "opencl.bc"}
 
-// addLibraries gives the linker the user's libraries, the __oclc_* controls
-// and the device libraries.
-func (c *compilation) addLibraries(l *link.Linker) error {
-	for _, lib := range c.opts.Libs {
-		if err := l.AddLibrary(link.File(lib)); err != nil {
-			return err
-		}
+// Libraries offers the __oclc_* controls, ROCm's device libraries and wavec's own runtimes.
+func (b *Backend) Libraries(m *ir.Module) (libs backends.Libraries, err error) {
+	if b.target != nil {
+		libs.Files = append(libs.Files, func() (string, []byte, error) { return "<controls>", b.controlLibrary(), nil })
 	}
-	if c.target != nil {
-		l.DeferLibrary(func() (link.File, error) { return link.File{Name: "<controls>", Data: c.controlLibrary()}, nil })
-	}
-	dir := c.opts.DeviceLibs
-	if dir == "" {
-		return nil
-	}
-	for i, name := range deviceLibs {
-		path := filepath.Join(dir, name)
+	for i := 0; b.DeviceLibs != "" && i < len(deviceLibs); i++ {
+		path := filepath.Join(b.DeviceLibs, deviceLibs[i])
 		if _, err := os.Stat(path); err != nil && i == 0 {
-			return usagef("%s holds no device libraries: %v", dir, err).withHint("ROCm keeps them in amdgcn/bitcode")
+			return libs, hintdetail.WithHint(diag.Usagef("%s holds no device libraries: %v", b.DeviceLibs, err), "ROCm keeps them in amdgcn/bitcode")
 		} else if err == nil {
-			l.DeferLibrary(func() (link.File, error) { return readLibrary(path) })
+			libs.Files = append(libs.Files, func() (string, []byte, error) { return readLibrary(path) })
 		}
 	}
-	return nil
+	err = b.addRuntimes(m, &libs)
+	return libs, err
 }
 
-func readLibrary(path string) (link.File, error) {
+func readLibrary(path string) (string, []byte, error) {
 	data, err := os.ReadFile(path)
 	if err != nil {
-		return link.File{}, &Error{Kind: BadInput, Message: err.Error()}
+		return "", nil, &diag.Error{Message: err.Error()}
 	}
-	return link.File{Name: path, Data: data}, nil
+	return path, data, nil
 }
 
 // controlLibrary returns, as IR, the constants by which the device libraries adapt
 // to the target and the options.
-func (c *compilation) controlLibrary() (text []byte) {
-	t := c.target
+func (b *Backend) controlLibrary() (text []byte) {
+	t := b.target
 	define := func(name, value string) {
 		text = fmt.Appendf(text, "@__oclc_%s = linkonce_odr hidden local_unnamed_addr addrspace(4) constant %s\n", name, value)
 	}
@@ -72,9 +63,9 @@ func (c *compilation) controlLibrary() (text []byte) {
 	number("ABI_version", 100*t.Version)
 	number("wavefrontsize_log2", bits.Len(uint(t.WaveSize()-1)))
 	flag("wavefrontsize64", t.Wave64)
-	flag("finite_only_opt", c.opts.FiniteOnly)
-	flag("unsafe_math_opt", c.opts.UnsafeMath)
-	flag("correctly_rounded_sqrt32", !c.opts.ApproximateSqrt)
+	flag("finite_only_opt", b.FiniteOnly)
+	flag("unsafe_math_opt", b.UnsafeMath)
+	flag("correctly_rounded_sqrt32", !b.ApproximateSqrt)
 	flag("daz_opt", false)
 	return text
 }
@@ -98,19 +89,16 @@ func isaVersion(processor string) int {
 }
 
 // foldControls leaves only the libraries' code for this target.
-func foldControls(c *compilation) error {
-	if !controls.Present(c.module) {
+func (b *Backend) foldControls(m *ir.Module) error {
+	if !controls.Present(m) {
 		return nil
 	}
-	target := hooks.For(c.target)
-	err := c.eachFunc(func(f *ir.Func) error {
-		controls.Fold(f, target)
+	err := b.Runner.Each(m.Funcs(), func(f *ir.Func) error {
+		controls.Fold(f, b.Hooks())
 		return nil
 	})
 	if err == nil {
-		controls.DropUnused(c.module)
+		controls.DropUnused(m)
 	}
 	return err
 }
-
-func lowerPrintf(c *compilation) error { return printf.Lower(c.module) }

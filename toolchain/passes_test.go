@@ -1,0 +1,72 @@
+package toolchain
+
+import (
+	"regexp"
+	"strings"
+	"testing"
+)
+
+const twoFunctions = `
+define i32 @a(i32 %x) {
+  %slot = alloca i32, addrspace(SPACE)
+  store i32 %x, ptr addrspace(SPACE) %slot
+  %y = load i32, ptr addrspace(SPACE) %slot
+  ret i32 %y
+}
+define i32 @b(i32 %x) {
+  %slot = alloca i32, addrspace(SPACE)
+  store i32 %x, ptr addrspace(SPACE) %slot
+  %y = load i32, ptr addrspace(SPACE) %slot
+  ret i32 %y
+}`
+
+// recorded returns what a compilation writes to Options.Dump.
+func recorded(t *testing.T, target string, opts Options) string {
+	t.Helper()
+	var dump strings.Builder
+	opts.Targets, opts.Dump, opts.Check = []string{target}, &dump, true
+	source := strings.ReplaceAll(twoFunctions, "SPACE", map[string]string{"gfx1100": "5", "spirv64": "0"}[target])
+	if _, err := Compile(files('a', source), opts); err != nil {
+		t.Fatal(err)
+	}
+	return dump.String()
+}
+
+func TestEveryPassCanBeDumped(t *testing.T) {
+	for i, target := range []string{"gfx1100", "spirv64"} {
+		infos, _ := (&compilation{backend: allBackends()[i]}).passes()
+		for _, info := range infos {
+			after := " after " + info.Name + "\n"
+			expect(t, recorded(t, target, Options{DumpAfter: info.Name}), `; "a"`+after, `; "b"`+after)
+			expect(t, recorded(t, target, Options{DumpAfter: info.Name, Function: "b"}), `!; "a"`, `; "b"`+after)
+		}
+	}
+	expect(t, recorded(t, "gfx1100", Options{DumpAfter: "waits", Level: O0}), "s_waitcnt vmcnt(0)")
+}
+
+func TestDisableForOneFunction(t *testing.T) {
+	for _, target := range []string{"gfx1100", "spirv64"} {
+		opts := Options{Disable: []string{"promote", "promote-arrays"}, Function: "b", Emit: EmitLLVM, Targets: []string{target}}
+		source := strings.ReplaceAll(twoFunctions, "SPACE", map[string]string{"gfx1100": "5", "spirv64": "0"}[target])
+		out, err := Compile(files('a', source), opts)
+		if err != nil {
+			t.Fatal(err)
+		}
+		a, b, _ := strings.Cut(string(out), "@b(")
+		expect(t, a, "!alloca")
+		expect(t, b, "alloca")
+	}
+}
+
+func TestTimePasses(t *testing.T) {
+	for target, last := range map[string]string{"gfx1100": "waits", "spirv64": "legalize"} {
+		for function, runs := range map[string]string{"": "2", "a": "1"} {
+			table := recorded(t, target, Options{TimePasses: true, Function: function})
+			for _, name := range []string{"promote", last} {
+				if !regexp.MustCompile(`(?m)^ +[\d.]+ +[\d.]+ +` + runs + "  " + name + "$").MatchString(table) {
+					t.Errorf("%s: want %s runs of %s in:\n%s", target, runs, name, table)
+				}
+			}
+		}
+	}
+}
