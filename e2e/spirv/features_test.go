@@ -84,7 +84,7 @@ func TestEdges(t *testing.T) {
 }
 
 func TestUndefinedValuesLeaveBranchesAlone(t *testing.T) {
-	for _, kernel := range []string{"variable", "lane", "shift"} {
+	for _, kernel := range []string{"variable", "member", "lane", "shift"} {
 		for _, level := range []toolchain.Level{toolchain.O0, toolchain.O2} {
 			t.Run(fmt.Sprint(kernel, "/", level), func(t *testing.T) {
 				check(t, "unset.ll", level, kernel, 1, words[int32](device.Buffer, 7, -3, 0, 5), seeded(4))

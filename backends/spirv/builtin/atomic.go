@@ -122,11 +122,13 @@ func (c *call) atomicOp(op spec.Op, t ir.Type, operands ...ir.Value) ir.Value {
 		pointee = c.Type(operands[len(operands)-1])
 	}
 	takesFloat := op == spec.OpAtomicLoad || op == spec.OpAtomicStore || op == spec.OpAtomicExchange
-	c.require(pointee == ir.I32 || pointee == ir.I64 || takesFloat && (pointee == ir.F32 || pointee == ir.F64))
+	c.require(machine.IsStorable(c.Module, pointee) && !pointee.IsVector() && (pointee.IsInt() || takesFloat && pointee.IsFloat()))
 	if scope, ok := c.Uint(operands[1]); ok && scope == spec.ScopeInvocation {
 		operands[1] = c.Scope(ir.SingleThread)
 	}
-	c.checkSemantics(operands[2], forbiddenOrders(op, 2))
+	if c.checkSemantics(operands[2], forbiddenOrders(op, 2)); pointee.Bits() < 32 {
+		return c.narrowAtomic(op, pointee, operands)
+	}
 	if !pointee.IsFloat() {
 		return c.Access(op, t, pointee, operands...)
 	}
@@ -174,22 +176,51 @@ func (c *call) fetch() ir.Value {
 	if !c.result.IsFloat() {
 		return c.ordered(op, c.result, 1)
 	}
-	scope, ok := c.Uint(c.scope(3, spec.ScopeDevice))
-	everywhere := !ok || scope == spec.ScopeCrossDevice
-	switch op {
-	case spec.OpAtomicIAdd:
-		return c.floatUpdate(ir.RMWFAdd, c.args[1], everywhere)
-	case spec.OpAtomicISub:
-		return c.floatUpdate(ir.RMWFSub, c.args[1], everywhere)
-	}
-	c.require(op == spec.OpAtomicSMin || op == spec.OpAtomicSMax)
-	return c.floatUpdate(pick(op == spec.OpAtomicSMin, ir.RMWFMin, ir.RMWFMax), c.args[1], everywhere)
+	rmw, ok := floatUpdates[op]
+	c.require(ok)
+	return c.Emit(c.access(rmw, c.result, c.scope(3, spec.ScopeDevice), c.order(2, machine.AllMemory)), c.args[0], c.args[1])
 }
 
-// floatUpdate needs no extension, as it becomes a loop. Its order is the strongest.
-func (c *call) floatUpdate(rmw ir.RMW, x ir.Value, acrossDevices bool) ir.Value {
-	in := ir.Inst{Op: ir.OpAtomicRMW, Sub: uint8(rmw), Type: c.Type(x), Order: ir.SeqCst, Scope: pick(acrossDevices, ir.System, ir.Agent)}
-	return c.Emit(in, c.args[0], x)
+var floatUpdates = map[spec.Op]ir.RMW{
+	spec.OpAtomicIAdd: ir.RMWFAdd, spec.OpAtomicISub: ir.RMWFSub, spec.OpAtomicSMin: ir.RMWFMin, spec.OpAtomicSMax: ir.RMWFMax,
+}
+
+// access returns the IR's atomicrmw for SPIR-V's operands, so that the legaliser can make
+// a loop of it. What is not constant counts as the strongest.
+func (c *call) access(rmw ir.RMW, t ir.Type, scope, semantics ir.Value) ir.Inst {
+	in := ir.Inst{Op: ir.OpAtomicRMW, Sub: uint8(rmw), Type: t, Order: ir.SeqCst}
+	in.SetAlign(c.Module.AlignOf(t))
+	for _, s := range [...]ir.Scope{ir.Agent, ir.Workgroup, ir.Wavefront} {
+		if c.Scope(s) == scope {
+			in.Scope = s
+		}
+	}
+	bits, isConstant := c.Uint(semantics)
+	for order := ir.Monotonic; isConstant && order < ir.SeqCst; order++ {
+		if own, _ := c.Uint(c.Semantics(order)); own&orders == bits&orders {
+			in.Order = order
+		}
+	}
+	return in
+}
+
+// narrowAtomic lowers an atomic instruction on fewer than 32 bits.
+func (c *call) narrowAtomic(op spec.Op, t ir.Type, operands []ir.Value) ir.Value {
+	address, last := operands[0], operands[len(operands)-1]
+	in := c.access(machine.UpdateOf(op), t, operands[1], operands[2])
+	switch op {
+	case spec.OpAtomicLoad:
+		in.Op = ir.OpLoad
+		return c.Emit(in, address)
+	case spec.OpAtomicStore:
+		in.Op, in.Type = ir.OpStore, ir.Void
+	case spec.OpAtomicIIncrement, spec.OpAtomicIDecrement:
+		in.Sub, last = uint8(pick(op == spec.OpAtomicIIncrement, ir.RMWAdd, ir.RMWSub)), c.Const(t, 1)
+	case spec.OpAtomicCompareExchange:
+		in.Op, in.Type, in.Aux = ir.OpCmpXchg, c.Module.Types.Struct(t, ir.I1), uint64(c.access(0, t, operands[1], operands[3]).Order)
+		return c.Emit(ir.Inst{Op: ir.OpExtractValue, Type: t}, c.Emit(in, address, last, operands[4]), c.Word(0))
+	}
+	return c.Emit(in, address, last)
 }
 
 // oldAtomic lowers OpenCL 1.2's form, which orders nothing.

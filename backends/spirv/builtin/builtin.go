@@ -135,8 +135,14 @@ func (c *call) rewrite(v ir.Value) {
 	args := c.Args(v)
 	c.Blame, c.Pos, c.result, c.args = v, c.Inst(v).Pos, c.Type(v), append(c.args[:0], args[:len(args)-1]...)
 	c.expect(c.row.args)
+	first := ir.Value(c.NumValues())
 	result := c.lower(c)
 	c.require(c.result == ir.Void || result != ir.None && c.Type(result) == c.result)
+	for made := first; int(made) < c.NumValues(); made++ {
+		if c.Op(made) == ir.OpMachine && !machine.IsLiteral(c.Inst(made)) {
+			c.checkInstruction(made)
+		}
+	}
 	c.Replace(v, result)
 }
 

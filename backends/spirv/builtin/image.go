@@ -73,6 +73,7 @@ func (c *call) readImage() ir.Value {
 	if len(c.args) == 3 {
 		operands = c.imageOperands(spec.ImageOperandsLod, c.Const(ir.F32, 0))
 	} else {
+		c.trimGradients()
 		operands = c.imageOperands(pick[uint64](len(c.args) == 4, spec.ImageOperandsLod, spec.ImageOperandsGrad), c.args[3:]...)
 	}
 	of := c.Module.Types.Of(c.Type(image))
@@ -83,6 +84,15 @@ func (c *call) readImage() ir.Value {
 		return c.lane(texel, c.Word(0))
 	}
 	return texel
+}
+
+// trimGradients drops the fourth element that OpenCL C gives the gradients of a 3D image.
+func (c *call) trimGradients() {
+	for i := 3; i < len(c.args); i++ {
+		if x := c.args[i]; c.Type(x).Lanes() == 4 {
+			c.args[i] = c.Emit(ir.Inst{Op: ir.OpBuildVector, Type: ir.Vector(c.Type(x).Scalar(), 3)}, c.component(x, 0), c.component(x, 1), c.component(x, 2))
+		}
+	}
 }
 
 // sinkSampledImages repeats each OpSampledImage just before its uses, which SPIR-V
@@ -114,7 +124,7 @@ func (c *call) sinkSampledImages() {
 
 func (c *call) writeImage() ir.Value {
 	operands := c.imageOperands(0)
-	if len(c.args) == 4 {
+	if level, isConstant := c.Uint(c.args[2]); len(c.args) == 4 && (!isConstant || level != 0) {
 		operands = c.imageOperands(spec.ImageOperandsLod, c.args[2])
 	}
 	return c.Do(spec.OpImageWrite, ir.Void, append([]ir.Value{c.args[0], c.args[1], c.args[len(c.args)-1]}, operands...)...)

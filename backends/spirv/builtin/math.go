@@ -119,6 +119,9 @@ func (c *call) stdOf(std spec.Std) ir.Value {
 	onAny := std == spec.StdSelect || std == spec.StdBitselect || std == spec.StdShuffle || std == spec.StdShuffle2
 	c.require(c.fits('x', c.result) && (onAny || onIntegers == c.result.IsInt()))
 	c.require(c.result.Bits() > 1 && c.fitsStd(std))
+	if std == spec.StdSAbs { // PoCL takes its result to be below the sign bit, even for the least integer
+		return c.Intrinsic(ir.Abs, c.result, c.args[0], c.Bool(false))
+	}
 	if std == spec.StdShuffle || std == spec.StdShuffle2 {
 		for i, arg := range c.args {
 			c.args[i] = c.bitcast(arg, moved(c.Type(arg)))

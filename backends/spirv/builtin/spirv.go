@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/wavec-dev/wavec/backends/spirv/machine"
 	"github.com/wavec-dev/wavec/internal/ir"
 	"github.com/wavec-dev/wavec/internal/spirv/spec"
 )
@@ -33,8 +34,7 @@ func (c *call) namedStd() ir.Value {
 
 func (c *call) namedFloatUpdate() ir.Value {
 	c.require(c.result.IsFloat())
-	scope, ok := c.Uint(c.args[1])
-	return c.floatUpdate(ir.RMW(c.n), c.args[3], !ok || scope == spec.ScopeCrossDevice)
+	return c.Emit(c.access(ir.RMW(c.n), c.result, c.resize(c.args[1], ir.I32), c.resize(c.args[2], ir.I32)), c.args[0], c.args[3])
 }
 
 // pairOperands returns the last two arguments: an sret pointer may precede them.
@@ -248,6 +248,20 @@ func signatureOf(op spec.Op) *signature {
 	return nil
 }
 
+// checkInstruction holds an instruction that a function of OpenCL C became to the rules
+// of its __spirv_ spelling.
+func (c *call) checkInstruction(v ir.Value) {
+	op := machine.Opcode(c.Inst(v))
+	signature := signatureOf(op)
+	if signature == nil {
+		return
+	}
+	c.result, c.args = c.Type(v), append(c.args[:0], c.Args(v)...)
+	c.require(c.fits(signature.result, c.result))
+	c.expect(signature.args)
+	c.checkRelations(op, spec.Instructions[op].Name)
+}
+
 func within(op, first, last spec.Op) bool { return first <= op && op <= last }
 
 // isInteger leaves out booleans, with which SPIR-V does no arithmetic.
@@ -355,7 +369,10 @@ func (c *call) checkImageOperands(op spec.Op, i, axes int, multisampled bool) {
 	case 0:
 		c.require(!sampling && len(rest) == 0)
 	case spec.ImageOperandsLod:
-		c.require(slices.Equal(rest, []ir.Type{pick(sampling, ir.F32, ir.I32)}))
+		if !sampling {
+			c.Refuse("a kernel's SPIR-V is not valid if it writes at a mip level, or reads at one without a sampler, as %s does", c.name)
+		}
+		c.require(slices.Equal(rest, []ir.Type{ir.F32}))
 	case spec.ImageOperandsGrad:
 		c.require(sampling && slices.Equal(rest, []ir.Type{gradient, gradient}))
 	case spec.ImageOperandsSample:
@@ -382,13 +399,13 @@ func allowsScope(op spec.Op, i int, scope uint64) bool {
 	return scope == workgroup || scope == subgroup
 }
 
+// orders are the bits of memory semantics that order.
+const orders = spec.MemorySemanticsAcquire | spec.MemorySemanticsRelease | spec.MemorySemanticsAcquireRelease | spec.MemorySemanticsSequentiallyConsistent
+
 // checkSemantics refuses a constant with two orders, with one that the
 // instruction cannot have, or with bits that are not OpenCL's.
 func (c *call) checkSemantics(x ir.Value, forbidden uint64) {
-	const (
-		orders = spec.MemorySemanticsAcquire | spec.MemorySemanticsRelease | spec.MemorySemanticsAcquireRelease | spec.MemorySemanticsSequentiallyConsistent
-		memory = spec.MemorySemanticsSubgroupMemory | spec.MemorySemanticsWorkgroupMemory | spec.MemorySemanticsCrossWorkgroupMemory | spec.MemorySemanticsImageMemory
-	)
+	const memory = spec.MemorySemanticsSubgroupMemory | spec.MemorySemanticsWorkgroupMemory | spec.MemorySemanticsCrossWorkgroupMemory | spec.MemorySemanticsImageMemory
 	n, ok := c.Uint(x)
 	if ok && (n&^(orders|memory) != 0 || bits.OnesCount64(n&orders) > 1 || n&forbidden != 0) {
 		c.Refuse("%s cannot have the memory semantics %#x", c.name, n)

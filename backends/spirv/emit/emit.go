@@ -11,6 +11,7 @@ import (
 	"github.com/wavec-dev/wavec/backends/spirv/pointee"
 	"github.com/wavec-dev/wavec/dataflow/cfg"
 	"github.com/wavec-dev/wavec/internal/ir"
+	"github.com/wavec-dev/wavec/internal/ir/front"
 	"github.com/wavec-dev/wavec/internal/spirv/spec"
 )
 
@@ -188,6 +189,7 @@ func isExported(g *ir.Global) bool {
 
 func (e *emitter) link(g *ir.Global, target id, defined bool) {
 	e.name(target, g.Name)
+	e.statedDecorations(target, ir.FindMetadata(g.Metadata, front.Decorations))
 	if defined && !isExported(g) {
 		return
 	}

@@ -5,6 +5,7 @@ import (
 
 	"github.com/wavec-dev/wavec/internal/dense"
 	"github.com/wavec-dev/wavec/internal/ir"
+	"github.com/wavec-dev/wavec/internal/ir/front"
 	"github.com/wavec-dev/wavec/internal/spirv/spec"
 )
 
@@ -130,6 +131,7 @@ func (e *emitter) define(f *ir.Func) {
 	result := e.open(&e.code, f, func(i int) id { return e.id(f.Params[i]) })
 	if f.IsKernel() {
 		e.name(result, f.Name)
+		e.statedDecorations(result, ir.FindMetadata(f.Metadata, front.Decorations))
 	} else {
 		e.link(f.Global, result, true)
 	}

@@ -116,11 +116,10 @@ func (e *emitter) instruction(v ir.Value) {
 	}
 }
 
-// alloca starts a number as null, for the reason that undef becomes that.
-// To clear an aggregate would cost time.
+// alloca starts a variable as null, for the reason that undef becomes that.
 func (e *emitter) alloca(v ir.Value, in *ir.Inst) {
 	e.add(spec.StorageClassFunction)
-	if t := in.AuxType(); t.IsInt() || t.IsFloat() {
+	if t := in.AuxType(); !t.IsPtr() && e.hasNull(t) {
 		e.add(e.null(t, ir.I8))
 	}
 	e.result(spec.OpVariable, v)
@@ -303,7 +302,7 @@ func (e *emitter) machine(v ir.Value) {
 // requireOperands adds the capabilities that depend on more than the opcode.
 func (e *emitter) requireOperands(op spec.Op, args []ir.Value) {
 	switch {
-	case op == spec.OpImageQueryLevels || op == spec.OpImageWrite && len(args) == 5:
+	case op == spec.OpImageQueryLevels:
 		e.require(spec.CapabilityImageMipmap)
 	case op == spec.OpImageSampleExplicitLod && len(args) > 3:
 		if lod := e.f.Inst(args[3]); lod.Op != ir.OpFloat || lod.Aux != 0 {
@@ -317,14 +316,20 @@ func (e *emitter) requireOperands(op spec.Op, args []ir.Value) {
 // elementOf returns what a copy moves if its name does not say: the numbers that
 // its pointers are otherwise used for, and failing that bytes.
 func (e *emitter) elementOf(pointers ...ir.Value) ir.Type {
+	element := ir.I8
 	for _, p := range pointers {
 		t, _ := e.pointees.Known(p)
 		for t.Kind() == ir.KindArray {
 			t = e.m.Types.Of(t).Elem
 		}
-		if (t.IsInt() || t.IsFloat()) && t != ir.I8 {
-			return t
+		switch {
+		case t == ir.Void || t == ir.I8:
+		case (t.IsInt() || t.IsFloat()) && (element == ir.I8 || e.m.SizeOf(t) == e.m.SizeOf(element)):
+			element = t
+		default:
+			ir.Refuse(e.f.Errorf(e.at, "the call does not say what it copies, and its pointers are not used for numbers of one size").
+				WithHint("give __spirv_GroupAsyncCopy its mangled name"))
 		}
 	}
-	return ir.I8
+	return element
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/wavec-dev/wavec/backends/spirv/machine"
 	"github.com/wavec-dev/wavec/internal/dense"
 	"github.com/wavec-dev/wavec/internal/ir"
+	"github.com/wavec-dev/wavec/internal/ir/front"
 	"github.com/wavec-dev/wavec/internal/spirv/spec"
 )
 
@@ -41,45 +42,10 @@ func (e *emitter) input(builtIn uint32, t ir.Type) id {
 func (e *emitter) entryPoint(f *ir.Func) {
 	e.user, e.at = f.Global, ir.None
 	kernel := e.symbols[f.Symbol].id
-	mode := func(mode uint32, operands ...uint32) {
-		e.write(&e.modes, spec.OpExecutionMode, append([]uint32{kernel, mode}, operands...)...)
-	}
-	if !slices.ContainsFunc(e.m.Named, func(md ir.NamedMetadata) bool { return md.Name == "opencl.enable.FP_CONTRACT" }) {
-		mode(spec.ExecutionModeContractionOff) // the IR says where to fuse, with llvm.fmuladd
-	}
-	if size := dimensions(f, "reqd_work_group_size"); slices.Contains(size, 0) {
-		e.refuse("reqd_work_group_size cannot be zero")
-	} else if size != nil {
-		mode(spec.ExecutionModeLocalSize, size...)
-	} else if size := dimensions(f, "work_group_size_hint"); size != nil { // a kernel can have only one of the two
-		mode(spec.ExecutionModeLocalSizeHint, size...)
-	}
-	if hint := ir.FindMetadata(f.Metadata, "vec_type_hint"); len(hint) > 0 {
-		scalars := []ir.Type{ir.I8, ir.I16, ir.I32, ir.I64, ir.F16, ir.F32, ir.F64}
-		if i := slices.Index(scalars, hint[0].Type.Scalar()); i >= 0 {
-			mode(spec.ExecutionModeVecTypeHint, uint32(hint[0].Type.Lanes()<<16|i))
-		}
-	}
-	if size := dimensions(f, "intel_reqd_sub_group_size"); size != nil {
-		e.since(1, "a required sub-group size")
-		e.require(spec.CapabilitySubgroupDispatch)
-		mode(spec.ExecutionModeSubgroupSize, size[0])
-	}
+	e.executionModes(f, kernel)
 	e.write(&e.entries, spec.OpEntryPoint, append(e.text([]uint32{spec.ExecutionModelKernel, kernel}, f.Name), e.reached(f)...)...)
 	e.argumentTypes(f, "kernel_arg_type")
 	e.argumentTypes(f, "kernel_arg_type_qual")
-}
-
-func dimensions(f *ir.Func, metadata string) []uint32 {
-	items := ir.FindMetadata(f.Metadata, metadata)
-	if len(items) == 0 {
-		return nil
-	}
-	size := []uint32{1, 1, 1}
-	for i, item := range items[:min(len(items), len(size))] {
-		size[i] = uint32(item.Int)
-	}
-	return size
 }
 
 // argumentTypes keeps what clGetKernelArgInfo reports, in the strings that Khronos's
@@ -152,7 +118,14 @@ func (e *emitter) describeParam(f *ir.Func, i int, param id) {
 	if names := ir.FindMetadata(f.Metadata, "kernel_arg_name"); i < len(names) {
 		e.name(param, names[i].Text)
 	}
-	if quals := ir.FindMetadata(f.Metadata, "kernel_arg_type_qual"); i < len(quals) && t.IsPtr() && strings.Contains(quals[i].Text, "volatile") {
+	var stated []ir.Meta
+	if lists := ir.FindMetadata(f.Metadata, front.ParameterDecorations); i < len(lists) {
+		stated = lists[i].Items
+	}
+	e.statedDecorations(param, stated)
+	isVolatile := func(d ir.Meta) bool { return len(d.Items) > 0 && d.Items[0].Int == spec.DecorationVolatile }
+	quals := ir.FindMetadata(f.Metadata, "kernel_arg_type_qual")
+	if i < len(quals) && t.IsPtr() && strings.Contains(quals[i].Text, "volatile") && !slices.ContainsFunc(stated, isVolatile) {
 		e.decorate(param, spec.DecorationVolatile)
 	}
 }

@@ -33,6 +33,8 @@ func (l *Legalizer) intrinsic(v ir.Value, in ir.Inst, args []ir.Value) ir.Value 
 	id, t := in.Intrinsic(), in.Type
 	// None is number zero. Abs has none, because PoCL takes the result of s_abs to be positive even for the least integer.
 	switch std := standardOf(id); {
+	case id == ir.Sqrt && needsCorrecting(&in, rootULPs):
+		return l.correctedRoot(args[0])
 	case std != 0 && !isOdd(t):
 		return l.b.Std(std, t, ir.Void, args[:len(spec.StdInstructions[std].Operands)]...)
 	case id.Is(ir.Hint) || id == ir.Stacksave || id == ir.Stackrestore || id == ir.Debugtrap:

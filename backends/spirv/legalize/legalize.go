@@ -143,6 +143,10 @@ func (l *Legalizer) lower(v ir.Value) ir.Value {
 		}
 	case ir.OpSelect:
 		return l.choice(v, args[0], args[1], args[2])
+	case ir.OpFDiv:
+		if needsCorrecting(in, divisionULPs) {
+			return l.correctedQuotient(args[0], args[1])
+		}
 	case ir.OpFRem: // OpFRem has no stated accuracy, nor a value for a divisor of zero
 		return l.b.Std(spec.StdFmod, in.Type, ir.Void, args...)
 	case ir.OpFreeze:

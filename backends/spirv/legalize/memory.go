@@ -130,7 +130,7 @@ func (l *Legalizer) load(v ir.Value, in ir.Inst, address ir.Value) ir.Value {
 	case in.Order != ir.NotAtomic && l.isUnshared(address):
 		return l.read(plainAccess(in), t, address, 0)
 	case in.Order != ir.NotAtomic:
-		return l.fromBits(l.atomic(spec.OpAtomicLoad, in, t, address), t)
+		return l.atomicLoad(in, address)
 	case l.isOneAccess(&in, t):
 		return v
 	case l.isVectorAccess(&in, t):
@@ -156,7 +156,7 @@ func (l *Legalizer) store(v ir.Value, in ir.Inst, address, x ir.Value) ir.Value 
 	case in.Order != ir.NotAtomic && l.isUnshared(address):
 		l.write(plainAccess(in), x, address, 0)
 	case in.Order != ir.NotAtomic:
-		l.atomic(spec.OpAtomicStore, in, t, address, l.word(x))
+		l.atomicStore(in, address, x)
 	case l.isOneAccess(&in, t):
 		return v
 	case l.isVectorAccess(&in, t):

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
+	"sync"
 
 	"github.com/wavec-dev/wavec/backends/spirv/machine"
 	"github.com/wavec-dev/wavec/dataflow/cfg"
@@ -36,6 +38,7 @@ func Module(m *ir.Module) (*cfg.CallGraph, error) {
 			}
 		}
 	}
+	padForAtomics(m)
 	calls := cfg.Calls(m)
 	for _, f := range m.Funcs() {
 		if calls.IsRecursive(f) {
@@ -113,6 +116,38 @@ func variable(m *ir.Module, g *ir.Global) error {
 		cutIntoRows(m, g)
 	}
 	return nil
+}
+
+// padForAtomics makes each variable of under four bytes a whole word, if some atomic
+// may work on its word: a driver can assume that no access is larger than its object.
+func padForAtomics(m *ir.Module) {
+	hasAtomics := sync.OnceValue(func() bool { return slices.ContainsFunc(m.Funcs(), hasNarrowAtomic) })
+	for _, g := range m.Globals {
+		if g.Func != nil || g.Dead || g.IsAlias || g.Constant || g.Init == ir.None || m.SizeOf(g.ValueType) >= 4 || !hasAtomics() {
+			continue
+		}
+		padding := m.Types.Array(ir.I8, 4-m.SizeOf(g.ValueType))
+		g.ValueType, g.Align = m.Types.Struct(g.ValueType, padding), max(g.Align, 4)
+		if m.Inits.IsUndefined(g.Init) {
+			g.Init = m.Inits.Undef(g.ValueType)
+		} else {
+			g.Init = m.Inits.New(ir.Inst{Op: ir.OpAggregate, Type: g.ValueType}, g.Init, m.Inits.Zero(padding))
+		}
+	}
+}
+
+func hasNarrowAtomic(f *ir.Func) bool {
+	isNarrow := func(v ir.Value) bool { t := f.Type(v); return (t.IsInt() || t.IsFloat()) && f.Module.BitsOf(t) < 32 }
+	for _, block := range f.Blocks {
+		for _, v := range block.Insts {
+			callee := f.Callee(v)
+			isAtomic := f.Inst(v).Order != ir.NotAtomic || callee != nil && strings.Contains(strings.ToLower(callee.Name), "atomic")
+			if isAtomic && (isNarrow(v) || slices.ContainsFunc(f.Args(v), isNarrow)) {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // flatten writes a constant into zeroed memory, unless it holds an address.

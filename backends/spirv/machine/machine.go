@@ -8,6 +8,8 @@
 package machine
 
 import (
+	"slices"
+
 	"github.com/wavec-dev/wavec/internal/ir"
 	"github.com/wavec-dev/wavec/internal/spirv/spec"
 )
@@ -115,3 +117,13 @@ func StorageClass(space ir.Space) (class uint32, ok bool) {
 	}
 	return classes[space], true
 }
+
+// Updates has the operations of atomicrmw that are core instructions.
+var Updates = [ir.NumRMWs]spec.Op{
+	ir.RMWXchg: spec.OpAtomicExchange, ir.RMWAdd: spec.OpAtomicIAdd, ir.RMWSub: spec.OpAtomicISub,
+	ir.RMWAnd: spec.OpAtomicAnd, ir.RMWOr: spec.OpAtomicOr, ir.RMWXor: spec.OpAtomicXor,
+	ir.RMWMax: spec.OpAtomicSMax, ir.RMWMin: spec.OpAtomicSMin, ir.RMWUMax: spec.OpAtomicUMax, ir.RMWUMin: spec.OpAtomicUMin,
+}
+
+// UpdateOf returns the operation of an atomic instruction, or else an exchange.
+func UpdateOf(op spec.Op) ir.RMW { return ir.RMW(max(slices.Index(Updates[:], op), 0)) }

@@ -46,3 +46,10 @@ define spir_kernel void @shift(ptr addrspace(1) %out) {
   call void @discard(ptr addrspace(1) %out, ptr %slot)
   ret void
 }
+
+define spir_kernel void @member(ptr addrspace(1) %out) {
+  %slots = alloca [40 x i32]
+  %slot = getelementptr i32, ptr %slots, i32 3
+  call void @discard(ptr addrspace(1) %out, ptr %slot)
+  ret void
+}

@@ -178,7 +178,9 @@ func (l *loader) readNamedMetadata() {
 		case metaNamed:
 			list := ir.NamedMetadata{Name: name}
 			for _, id := range s.ops {
-				if item, ok := l.meta(id); ok && item.IsTuple {
+				if name == front.ExecutionMode {
+					l.readExecutionMode(id)
+				} else if item, ok := l.meta(id); ok && item.IsTuple {
 					list.Items = append(list.Items, item)
 				}
 			}
@@ -191,6 +193,31 @@ func (l *loader) readNamedMetadata() {
 			}
 		}
 	}
+}
+
+func (l *loader) readExecutionMode(id uint64) {
+	tuple := l.open(l.recordNode(id))
+	function := l.open(l.recordNode(tuple.take() - 1))
+	function.take() // its type
+	g := pick(l.r.symbols, function.take(), "function of an execution mode").global
+	if function.code != metaValue || g == nil {
+		malformed("an execution mode names no function")
+	}
+	var mode []ir.Meta
+	for tuple.left() > 0 {
+		item, _ := l.meta(tuple.take() - 1)
+		mode = append(mode, item)
+	}
+	front.AddExecutionMode(g, mode)
+}
+
+// recordNode returns a node that must not be a string.
+func (l *loader) recordNode(id uint64) node {
+	n := l.nodeOf(id)
+	if n.block == nil {
+		malformed("metadata holds a string where a node belongs")
+	}
+	return n
 }
 
 func (l *loader) attachToGlobal(s *stream, g *ir.Global) {

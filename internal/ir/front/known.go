@@ -54,7 +54,7 @@ var knownMetadata = nameSet{
 	"amdgpu.last.use", "amdgpu.uniform", "amdgpu.expected.active.lanes", "amdgpu.no.remote.memory.access", "amdgpu.no.fine.grained.memory.access",
 	"spirv.Source", "spirv.Generator", "spirv.String", "spirv.Extension", "spirv.Capability", "spirv.MemoryModel",
 	"spirv.EntryPoint", "spirv.DecorationCacheControlINTEL",
-	"spirv.ExecutionMode", Decorations, ParameterDecorations, // the SPIR-V back end goes through these
+	ExecutionMode, Decorations, ParameterDecorations, // the SPIR-V back end goes through these
 }
 
 var knownFlags = nameSet{
@@ -69,8 +69,9 @@ var knownFlags = nameSet{
 	"ProfileSummary", "CSProfileSummary", "MemProf*", "nvvm*", "sycl*", "julia*",
 }
 
-// The metadata that stands for SPIR-V's decorations.
+// The metadata that stands for SPIR-V's execution modes and decorations.
 const (
+	ExecutionMode        = "spirv.ExecutionMode"
 	Decorations          = "spirv.Decorations"
 	ParameterDecorations = "spirv.ParameterDecorations"
 )

@@ -111,3 +111,13 @@ func OperandText(meta ir.Meta) string {
 	}
 	return meta.Text
 }
+
+// AddExecutionMode attaches an item of the module's list of execution modes to the
+// function that it starts with, since ir.Meta holds no addresses. The rest is mode.
+func AddExecutionMode(g *ir.Global, mode []ir.Meta) {
+	i := slices.IndexFunc(g.Metadata, func(list ir.NamedMetadata) bool { return list.Name == ExecutionMode })
+	if i < 0 {
+		i, g.Metadata = len(g.Metadata), append(g.Metadata, ir.NamedMetadata{Name: ExecutionMode})
+	}
+	g.Metadata[i].Items = append(g.Metadata[i].Items, ir.Meta{IsTuple: true, Items: mode})
+}

@@ -112,9 +112,12 @@ func (p *parser) readModule() {
 	for i := range entities {
 		if e := &entities[i]; e.resume != 0 {
 			p.seek(e.resume)
-			if e.global.Func != nil {
+			switch {
+			case e.global == nil:
+				p.readExecutionModes()
+			case e.global.Func != nil:
 				p.readBody(e.global.Func, e.params, e.limit)
-			} else {
+			default:
 				p.readVariableRest(e.global)
 			}
 			p.finish(e)
@@ -227,6 +230,8 @@ func (p *parser) declare(e *entity) {
 	case e.kind == '%':
 		p.namedType()
 		p.seek(p.types[string(e.key())].end)
+	case e.kind == '!' && string(e.text) == front.ExecutionMode: // once the functions are declared
+		e.resume = e.start
 	case e.kind == '!' && !e.isNumbered():
 		p.readNamedMetadata()
 	case p.is("define") || p.is("declare"):

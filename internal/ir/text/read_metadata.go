@@ -135,6 +135,29 @@ func (p *parser) readNamedMetadata() {
 	}
 }
 
+func (p *parser) readExecutionModes() {
+	p.next()
+	p.expect('=')
+	p.expect('!')
+	p.expect('{')
+	for i := 0; p.more(i, '}'); i++ {
+		n, after := p.nodeNumber(), p.token
+		p.seek(n.offset)
+		p.acceptWord("distinct")
+		p.expect('!')
+		p.expect('{')
+		p.readType()
+		var mode []ir.Meta
+		g := p.readGlobal()
+		for p.more(1, '}') {
+			item, _ := p.readMetadata()
+			mode = append(mode, item)
+		}
+		front.AddExecutionMode(g, mode)
+		p.token = after
+	}
+}
+
 func (p *parser) readGlobalAttachment(g *ir.Global) {
 	name := p.name()
 	p.check(p.start, front.CheckMetadata(name))
