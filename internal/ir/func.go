@@ -19,6 +19,7 @@ type Func struct {
 
 	Positions []Position      // indexed by Pos, less one
 	Ranges    map[Value]Range // from !range and range attributes
+	LoadScope string          // the name of the alias scope of a kernel's first load into LDS
 
 	// Load reads a body that its reader left for later. See Materialize.
 	Load func(*Func) error
@@ -288,5 +289,18 @@ func (f *Func) CopyBody(from *Func) {
 	f.Blocks = slices.Clone(from.Blocks)
 	for b := range f.Blocks {
 		f.Blocks[b].Insts = slices.Clone(f.Blocks[b].Insts)
+	}
+}
+
+// RenamePredecessor mends the phis after a block has been split, so that its terminator is now in to.
+func (f *Func) RenamePredecessor(from, to Block) {
+	for _, succ := range f.Succs(to) {
+		for _, phi := range f.Phis(succ) {
+			for i, pred := range f.Targets(phi) {
+				if pred == from {
+					f.Targets(phi)[i] = to
+				}
+			}
+		}
 	}
 }

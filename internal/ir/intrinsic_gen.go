@@ -413,6 +413,45 @@ const (
 	AMDSwmmacI3216x16x64Iu4                  // llvm.amdgcn.swmmac.i32.16x16x64.iu4
 	AMDSBarrierSignal                        // llvm.amdgcn.s.barrier.signal
 	AMDSBarrierWait                          // llvm.amdgcn.s.barrier.wait
+	AMDSBarrierSignalIsfirst                 // llvm.amdgcn.s.barrier.signal.isfirst
+	AMDSignalAsFirst                         // llvm.wavec.signal.isfirst
+	AMDSGetBarrierState                      // llvm.amdgcn.s.get.barrier.state
+	AMDSBarrierInit                          // llvm.amdgcn.s.barrier.init
+	AMDSBarrierSignalVar                     // llvm.amdgcn.s.barrier.signal.var
+	AMDSBarrierJoin                          // llvm.amdgcn.s.barrier.join
+	AMDSWakeupBarrier                        // llvm.amdgcn.s.wakeup.barrier
+	AMDSBarrierLeave                         // llvm.amdgcn.s.barrier.leave
+	AMDSGetNamedBarrierState                 // llvm.amdgcn.s.get.named.barrier.state
+	AMDDsGwsInit                             // llvm.amdgcn.ds.gws.init
+	AMDDsGwsBarrier                          // llvm.amdgcn.ds.gws.barrier
+	AMDDsGwsSemaBr                           // llvm.amdgcn.ds.gws.sema.br
+	AMDDsGwsSemaP                            // llvm.amdgcn.ds.gws.sema.p
+	AMDDsGwsSemaV                            // llvm.amdgcn.ds.gws.sema.v
+	AMDDsGwsSemaReleaseAll                   // llvm.amdgcn.ds.gws.sema.release.all
+	AMDSWaitLoadcnt                          // llvm.amdgcn.s.wait.loadcnt
+	AMDSWaitStorecnt                         // llvm.amdgcn.s.wait.storecnt
+	AMDSWaitSamplecnt                        // llvm.amdgcn.s.wait.samplecnt
+	AMDSWaitBvhcnt                           // llvm.amdgcn.s.wait.bvhcnt
+	AMDSWaitExpcnt                           // llvm.amdgcn.s.wait.expcnt
+	AMDSWaitDscnt                            // llvm.amdgcn.s.wait.dscnt
+	AMDSWaitKmcnt                            // llvm.amdgcn.s.wait.kmcnt
+	AMDGlobalLoadLds                         // llvm.amdgcn.global.load.lds
+	AMDLoadToLds                             // llvm.amdgcn.load.to.lds
+	AMDDsReadTr4B64                          // llvm.amdgcn.ds.read.tr4.b64
+	AMDDsReadTr6B96                          // llvm.amdgcn.ds.read.tr6.b96
+	AMDDsReadTr8B64                          // llvm.amdgcn.ds.read.tr8.b64
+	AMDDsReadTr16B64                         // llvm.amdgcn.ds.read.tr16.b64
+	AMDGlobalLoadTrB64                       // llvm.amdgcn.global.load.tr.b64
+	AMDGlobalLoadTrB128                      // llvm.amdgcn.global.load.tr.b128
+	AMDDsAppend                              // llvm.amdgcn.ds.append
+	AMDDsConsume                             // llvm.amdgcn.ds.consume
+	AMDSPrefetchData                         // llvm.amdgcn.s.prefetch.data
+	AMDSDcacheInv                            // llvm.amdgcn.s.dcache.inv
+	AMDSDcacheInvVol                         // llvm.amdgcn.s.dcache.inv.vol
+	AMDSDcacheWb                             // llvm.amdgcn.s.dcache.wb
+	AMDSDcacheWbVol                          // llvm.amdgcn.s.dcache.wb.vol
+	AMDBufferWbinvl1                         // llvm.amdgcn.buffer.wbinvl1
+	AMDBufferWbinvl1Vol                      // llvm.amdgcn.buffer.wbinvl1.vol
 	UMulHi                                   // the high half of a product
 	SMulHi                                   // llvm.wavec.smulhi
 	AMDFfbh                                  // leading zeros; -1 for zero
@@ -856,6 +895,45 @@ var intrinsics = [NumIntrinsics]intrinsicInfo{
 	{"amdgcn.swmmac.i32.16x16x64.iu4", "r135", []Slot{SlotBits, Slot(I1) | Immediate, SlotBits, Slot(I1) | Immediate, SlotBits, SlotBits, SlotAnyInt, Slot(I1) | Immediate}, Convergent, Divergent},
 	{"amdgcn.s.barrier.signal", "", []Slot{Slot(Void), Slot(I32) | Immediate}, Effect | Convergent, LikeOperands},
 	{"amdgcn.s.barrier.wait", "", []Slot{Slot(Void), Slot(I16) | Immediate}, Effect | Convergent, LikeOperands},
+	{"amdgcn.s.barrier.signal.isfirst", "", []Slot{Slot(I1), Slot(I32) | Immediate}, Effect | Convergent, Uniform},
+	{"wavec.signal.isfirst", "", []Slot{Slot(I32)}, Effect | Convergent, Uniform},
+	{"amdgcn.s.get.barrier.state", "", []Slot{Slot(I32), Slot(I32)}, Effect | Convergent, Uniform},
+	{"amdgcn.s.barrier.init", "", []Slot{Slot(Void), Slot(KindPtr)<<kindShift | 3, Slot(I32)}, Effect | Convergent, LikeOperands},
+	{"amdgcn.s.barrier.signal.var", "", []Slot{Slot(Void), Slot(KindPtr)<<kindShift | 3, Slot(I32)}, Effect | Convergent, LikeOperands},
+	{"amdgcn.s.barrier.join", "", []Slot{Slot(Void), Slot(KindPtr)<<kindShift | 3}, Effect | Convergent, LikeOperands},
+	{"amdgcn.s.wakeup.barrier", "", []Slot{Slot(Void), Slot(KindPtr)<<kindShift | 3}, Effect | Convergent, LikeOperands},
+	{"amdgcn.s.barrier.leave", "", []Slot{Slot(Void), Slot(I16) | Immediate}, Effect | Convergent, LikeOperands},
+	{"amdgcn.s.get.named.barrier.state", "", []Slot{Slot(I32), Slot(KindPtr)<<kindShift | 3}, Effect | Convergent, Uniform},
+	{"amdgcn.ds.gws.init", "", []Slot{Slot(Void), Slot(I32), Slot(I32)}, Effect | Convergent, LikeOperands},
+	{"amdgcn.ds.gws.barrier", "", []Slot{Slot(Void), Slot(I32), Slot(I32)}, Effect | Convergent, LikeOperands},
+	{"amdgcn.ds.gws.sema.br", "", []Slot{Slot(Void), Slot(I32), Slot(I32)}, Effect | Convergent, LikeOperands},
+	{"amdgcn.ds.gws.sema.p", "", []Slot{Slot(Void), Slot(I32)}, Effect | Convergent, LikeOperands},
+	{"amdgcn.ds.gws.sema.v", "", []Slot{Slot(Void), Slot(I32)}, Effect | Convergent, LikeOperands},
+	{"amdgcn.ds.gws.sema.release.all", "", []Slot{Slot(Void), Slot(I32)}, Effect | Convergent, LikeOperands},
+	{"amdgcn.s.wait.loadcnt", "", []Slot{Slot(Void), Slot(I16) | Immediate}, Effect, LikeOperands},
+	{"amdgcn.s.wait.storecnt", "", []Slot{Slot(Void), Slot(I16) | Immediate}, Effect, LikeOperands},
+	{"amdgcn.s.wait.samplecnt", "", []Slot{Slot(Void), Slot(I16) | Immediate}, Effect, LikeOperands},
+	{"amdgcn.s.wait.bvhcnt", "", []Slot{Slot(Void), Slot(I16) | Immediate}, Effect, LikeOperands},
+	{"amdgcn.s.wait.expcnt", "", []Slot{Slot(Void), Slot(I16) | Immediate}, Effect, LikeOperands},
+	{"amdgcn.s.wait.dscnt", "", []Slot{Slot(Void), Slot(I16) | Immediate}, Effect, LikeOperands},
+	{"amdgcn.s.wait.kmcnt", "", []Slot{Slot(Void), Slot(I16) | Immediate}, Effect, LikeOperands},
+	{"amdgcn.global.load.lds", "", []Slot{Slot(Void), Slot(KindPtr)<<kindShift | 1, Slot(KindPtr)<<kindShift | 3, Slot(I32) | Immediate, Slot(I32) | Immediate, Slot(I32) | Immediate}, Effect | Reads | Writes, LikeOperands},
+	{"amdgcn.load.to.lds", "0", []Slot{Slot(Void), SlotAnyPtr, Slot(KindPtr)<<kindShift | 3, Slot(I32) | Immediate, Slot(I32) | Immediate, Slot(I32) | Immediate}, Effect | Reads | Writes, LikeOperands},
+	{"amdgcn.ds.read.tr4.b64", "r", []Slot{SlotBits, Slot(KindPtr)<<kindShift | 3}, Reads | Convergent, Divergent},
+	{"amdgcn.ds.read.tr6.b96", "r", []Slot{SlotBits, Slot(KindPtr)<<kindShift | 3}, Reads | Convergent, Divergent},
+	{"amdgcn.ds.read.tr8.b64", "r", []Slot{SlotBits, Slot(KindPtr)<<kindShift | 3}, Reads | Convergent, Divergent},
+	{"amdgcn.ds.read.tr16.b64", "r", []Slot{SlotBits, Slot(KindPtr)<<kindShift | 3}, Reads | Convergent, Divergent},
+	{"amdgcn.global.load.tr.b64", "r", []Slot{SlotBits, Slot(KindPtr)<<kindShift | 1}, Reads | Convergent, Divergent},
+	{"amdgcn.global.load.tr.b128", "r", []Slot{SlotBits, Slot(KindPtr)<<kindShift | 1}, Reads | Convergent, Divergent},
+	{"amdgcn.ds.append", "0", []Slot{Slot(I32), SlotAnyPtr, Slot(I1) | Immediate}, Effect | Reads | Writes | Convergent, Divergent},
+	{"amdgcn.ds.consume", "0", []Slot{Slot(I32), SlotAnyPtr, Slot(I1) | Immediate}, Effect | Reads | Writes | Convergent, Divergent},
+	{"amdgcn.s.prefetch.data", "0", []Slot{Slot(Void), SlotAnyPtr, Slot(I32)}, Effect, LikeOperands},
+	{"amdgcn.s.dcache.inv", "", []Slot{Slot(Void)}, Effect, LikeOperands},
+	{"amdgcn.s.dcache.inv.vol", "", []Slot{Slot(Void)}, Effect, LikeOperands},
+	{"amdgcn.s.dcache.wb", "", []Slot{Slot(Void)}, Effect, LikeOperands},
+	{"amdgcn.s.dcache.wb.vol", "", []Slot{Slot(Void)}, Effect, LikeOperands},
+	{"amdgcn.buffer.wbinvl1", "", []Slot{Slot(Void)}, Effect, LikeOperands},
+	{"amdgcn.buffer.wbinvl1.vol", "", []Slot{Slot(Void)}, Effect, LikeOperands},
 	{"wavec.umulhi", "", []Slot{SlotInt, SlotInt, SlotInt}, Lanewise, LikeOperands},
 	{"wavec.smulhi", "", []Slot{SlotInt, SlotInt, SlotInt}, Lanewise, LikeOperands},
 	{"wavec.ffbh", "", []Slot{Slot(I32), SlotInt}, Lanewise, LikeOperands},
@@ -896,6 +974,8 @@ var intrinsicsByName = [...]Intrinsic{
 	AMDAshrPkU8I32,
 	AMDBallot,
 	AMDBitop3,
+	AMDBufferWbinvl1,
+	AMDBufferWbinvl1Vol,
 	AMDClass,
 	AMDCos,
 	AMDCubeid,
@@ -977,9 +1057,21 @@ var intrinsicsByName = [...]Intrinsic{
 	AMDDot4F32Bf8Fp8,
 	AMDDot4F32Fp8Bf8,
 	AMDDot4F32Fp8Fp8,
+	AMDDsAppend,
 	AMDDSBpermute,
 	AMDDsBpermuteFiB32,
+	AMDDsConsume,
+	AMDDsGwsBarrier,
+	AMDDsGwsInit,
+	AMDDsGwsSemaBr,
+	AMDDsGwsSemaP,
+	AMDDsGwsSemaReleaseAll,
+	AMDDsGwsSemaV,
 	AMDDSPermute,
+	AMDDsReadTr16B64,
+	AMDDsReadTr4B64,
+	AMDDsReadTr6B96,
+	AMDDsReadTr8B64,
 	AMDDSSwizzle,
 	AMDEndpgm,
 	AMDExp2,
@@ -996,6 +1088,9 @@ var intrinsicsByName = [...]Intrinsic{
 	AMDFract,
 	AMDFrexpExp,
 	AMDFrexpMant,
+	AMDGlobalLoadLds,
+	AMDGlobalLoadTrB128,
+	AMDGlobalLoadTrB64,
 	AMDGroupstaticsize,
 	AMDICmp,
 	AMDIglpOpt,
@@ -1006,6 +1101,7 @@ var intrinsicsByName = [...]Intrinsic{
 	AMDKernargSegmentPtr,
 	AMDLDSKernelID,
 	AMDLerp,
+	AMDLoadToLds,
 	AMDLog,
 	AMDMbcntHi,
 	AMDMbcntLo,
@@ -1081,20 +1177,40 @@ var intrinsicsByName = [...]Intrinsic{
 	AMDReadLane,
 	AMDRsq,
 	AMDSBarrier,
+	AMDSBarrierInit,
+	AMDSBarrierJoin,
+	AMDSBarrierLeave,
 	AMDSBarrierSignal,
+	AMDSBarrierSignalIsfirst,
+	AMDSBarrierSignalVar,
 	AMDSBarrierWait,
+	AMDSDcacheInv,
+	AMDSDcacheInvVol,
+	AMDSDcacheWb,
+	AMDSDcacheWbVol,
+	AMDSGetBarrierState,
+	AMDSGetNamedBarrierState,
 	AMDSGetpc,
 	AMDSGetreg,
 	AMDSMemrealtime,
 	AMDSMemtime,
 	AMDSNop,
+	AMDSPrefetchData,
 	AMDSSendmsg,
 	AMDSSendmsgRtn,
 	AMDSSendmsgHalt,
 	AMDSSetprio,
 	AMDSSetreg,
 	AMDSSleep,
+	AMDSWaitBvhcnt,
+	AMDSWaitDscnt,
+	AMDSWaitExpcnt,
+	AMDSWaitKmcnt,
+	AMDSWaitLoadcnt,
+	AMDSWaitSamplecnt,
+	AMDSWaitStorecnt,
 	AMDSWaitcnt,
+	AMDSWakeupBarrier,
 	AMDSadHiU8,
 	AMDSadU16,
 	AMDSadU8,
@@ -1324,6 +1440,7 @@ var intrinsicsByName = [...]Intrinsic{
 	PackedUSubSat,
 	AMDRcpIFlag,
 	AMDRead,
+	AMDSignalAsFirst,
 	SMulHi,
 	UMulHi,
 	AMDWrite,

@@ -185,6 +185,9 @@ const (
 	FenceLocal          // !mmra names LDS; with neither Fence flag, a fence orders every space
 	FenceGlobal         // !mmra names global memory
 	NoSanitize          // !nosanitize: the access needs no check
+	// LoadScope marks a load straight into LDS whose !alias.scope is Func.LoadScope,
+	// and any other access that has that scope in its !noalias.
+	LoadScope
 
 	FastMath = NoNaNs | NoInfs | NoSignedZeros | AllowReciprocal | AllowContract | ApproxFunc | AllowReassoc
 	// MayPoison are the flags whose broken promise makes the result poison.

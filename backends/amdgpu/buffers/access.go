@@ -2,6 +2,7 @@ package buffers
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/wavec-dev/wavec/internal/ir"
 )
@@ -31,8 +32,18 @@ func (r *rewriter) words(p ir.Value, from, to uint64) (words []ir.Value) {
 	return words
 }
 
-func (r *rewriter) withOffset(offset ir.Value, words []ir.Value) ir.Value {
-	return r.Emit(ir.Inst{Op: ir.OpBuildVector, Type: fatPointer}, append([]ir.Value{offset}, words...)...)
+// widen casts p to a space with more words. Those that it lacks are zero.
+func (r *rewriter) widen(p ir.Value, t ir.Type) ir.Value {
+	words := []ir.Value{r.i32(0), r.i32(0)}[:leadingWords(t)]
+	if r.Type(p) == fatPointer {
+		words[0] = r.words(p, 0, 1)[0]
+	}
+	return r.Emit(ir.Inst{Op: ir.OpBuildVector, Type: t}, append(words, r.resourceOf(p)...)...)
+}
+
+func (r *rewriter) resourceOf(p ir.Value) []ir.Value {
+	first := leadingWords(r.Type(p))
+	return r.words(p, first, first+4)
 }
 
 func (r *rewriter) isMakeResource(call ir.Value) bool {
@@ -48,10 +59,7 @@ func (r *rewriter) makeResource(t ir.Type, args []ir.Value) ir.Value {
 	base := r.Cast(ir.OpPtrToInt, args[0], ir.I64)
 	high := r.Binary(ir.OpAnd, word(r.Binary(ir.OpLShr, base, r.Const(ir.I64, 32))), r.i32(0xffff))
 	words := []ir.Value{word(base), r.Binary(ir.OpOr, high, r.Binary(ir.OpShl, word(args[1]), r.i32(16))), word(args[2]), word(args[3])}
-	if t == fatPointer {
-		return r.withOffset(r.i32(0), words)
-	}
-	return r.Emit(ir.Inst{Op: ir.OpBuildVector, Type: resource}, words...)
+	return r.Emit(ir.Inst{Op: ir.OpBuildVector, Type: t}, append([]ir.Value{r.i32(0), r.i32(0)}[:leadingWords(t)], words...)...)
 }
 
 // distance returns the bytes that a GEP over t moves by.
@@ -131,19 +139,40 @@ func (r *rewriter) membersOf(t ir.Type) uint64 {
 	return r.types.NumMembers(t)
 }
 
-// call emits a raw buffer intrinsic for the bytes at that distance from p.
+// call emits a buffer intrinsic for the bytes at that distance from p.
 func (r *rewriter) call(name string, in ir.Inst, p ir.Value, at uint64, data ...ir.Value) ir.Value {
-	offset := r.words(p, 0, 1)[0]
+	descriptor, address := r.address(p, at)
+	return r.callWith(name, in, p, slices.Concat(data, []ir.Value{descriptor}, address, []ir.Value{r.i32(0), r.i32(0)}))
+}
+
+// address returns the resource of p, and its index, if any, and offset.
+func (r *rewriter) address(p ir.Value, at uint64) (descriptor ir.Value, address []ir.Value) {
+	address = r.words(p, 0, leadingWords(r.Type(p)))
 	if at != 0 {
-		offset = r.Binary(ir.OpAdd, offset, r.i32(at))
+		address[0] = r.Binary(ir.OpAdd, address[0], r.i32(at))
 	}
-	args := append(data, r.Emit(ir.Inst{Op: ir.OpBuildVector, Type: resourceWords}, r.words(p, 1, 5)...), offset, r.i32(0), r.i32(0))
+	slices.Reverse(address)
+	return r.Emit(ir.Inst{Op: ir.OpBuildVector, Type: resourceWords}, r.resourceOf(p)...), address
+}
+
+// loadIntoLDS rewrites llvm.amdgcn.load.to.lds.
+func (r *rewriter) loadIntoLDS(in ir.Inst, args []ir.Value) ir.Value {
+	p, to, size, offset, policy := args[0], args[1], args[2], args[3], args[4]
+	descriptor, address := r.address(p, 0)
+	return r.callWith("load.lds", in, p, slices.Concat([]ir.Value{descriptor, to, size}, address, []ir.Value{r.i32(0), offset, policy}))
+}
+
+func (r *rewriter) callWith(name string, in ir.Inst, p ir.Value, args []ir.Value) ir.Value {
+	addressing := "raw"
+	if r.Type(p) == stridedPointer {
+		addressing = "struct"
+	}
 	params := make([]ir.Type, len(args))
 	for i, arg := range args {
 		params[i] = r.Type(arg)
 	}
 	t := r.types.Func(in.Type, params...)
-	name = fmt.Sprintf("llvm.amdgcn.raw.buffer.%s.t%x", name, uint32(t))
+	name = fmt.Sprintf("llvm.amdgcn.%s.buffer.%s.t%x", addressing, name, uint32(t))
 	callee := r.Module.Lookup(name)
 	if callee == nil {
 		callee = r.Module.AddFunc(name, t).Global

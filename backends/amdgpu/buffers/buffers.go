@@ -1,7 +1,7 @@
-// Package buffers removes the pointers of address spaces 7 and 8. A resource
-// (8) becomes its four words; a fat pointer (7) an offset and then those four,
-// which is how both lie in memory. An access through a fat pointer becomes a
-// raw buffer intrinsic.
+// Package buffers removes the pointers of address spaces 7, 8 and 9. A resource
+// (8) becomes its four words; a fat pointer (7) an offset and then those four; and
+// a strided pointer (9) an offset, an index and those four. That is how each lies
+// in memory. An access through one becomes a raw or a structured buffer intrinsic.
 package buffers
 
 import (
@@ -12,10 +12,10 @@ import (
 )
 
 var (
-	fatPointer    = ir.Ptr(7)
-	resource      = ir.Ptr(8)
-	fatWords      = ir.Vector(ir.I32, 5)
-	resourceWords = ir.Vector(ir.I32, 4)
+	fatPointer     = ir.Ptr(7)
+	resource       = ir.Ptr(8)
+	stridedPointer = ir.Ptr(9)
+	resourceWords  = ir.Vector(ir.I32, 4)
 )
 
 // Lower rewrites m, if it has such pointers.
@@ -47,7 +47,20 @@ func hasBufferPointers(f *ir.Func) bool {
 	return false
 }
 
-func isBuffer(t ir.Type) bool { return t == fatPointer || t == resource }
+func isBuffer(t ir.Type) bool { return t == resource || isPointer(t) }
+
+func isPointer(t ir.Type) bool { return t == fatPointer || t == stridedPointer }
+
+// leadingWords returns how many words come before the resource.
+func leadingWords(t ir.Type) uint64 {
+	switch t {
+	case stridedPointer:
+		return 2
+	case fatPointer:
+		return 1
+	}
+	return 0
+}
 
 type rewriter struct {
 	ir.Builder
@@ -58,10 +71,8 @@ type rewriter struct {
 // retype recurses as deep as the readers let types nest.
 func (r *rewriter) retype(t ir.Type) ir.Type {
 	switch {
-	case t == fatPointer:
-		return fatWords
-	case t == resource:
-		return resourceWords
+	case isBuffer(t):
+		return ir.Vector(ir.I32, int(leadingWords(t))+4)
 	case !t.IsAggregate() && t.Kind() != ir.KindFunc:
 		return t
 	}
@@ -83,6 +94,7 @@ func (r *rewriter) retype(t ir.Type) ir.Type {
 // function rewrites while values still have their old types, and changes those last.
 func (r *rewriter) function(f *ir.Func) error {
 	r.Builder = ir.Builder{Func: f}
+	r.expandTransfers()
 	for b := range f.Blocks {
 		for _, v := range f.Blocks[b].Insts {
 			if err := r.check(v); err != nil {
@@ -122,13 +134,13 @@ func (r *rewriter) check(v ir.Value) error {
 	}
 	from := r.Type(args[0])
 	switch {
-	case in.Op == ir.OpAddrSpaceCast && (from != resource || in.Type != fatPointer),
-		in.Op == ir.OpGEP && in.Type != fatPointer,
+	case in.Op == ir.OpAddrSpaceCast && (!isBuffer(from) || leadingWords(in.Type) <= leadingWords(from)),
+		in.Op == ir.OpGEP && !isPointer(in.Type),
 		in.Op >= ir.OpLoad && in.Op <= ir.OpCmpXchg && from == resource,
 		in.Op == ir.OpICmp && in.Pred() > ir.NE && from == resource,
-		in.Op == ir.OpIntrinsic:
+		in.Op == ir.OpIntrinsic && (in.Intrinsic() != ir.AMDLoadToLds || from == resource):
 		return r.Errorf(v, "this use of a buffer pointer is not supported")
-	case (in.Op == ir.OpAtomicRMW || in.Op == ir.OpCmpXchg) && from == fatPointer:
+	case (in.Op == ir.OpAtomicRMW || in.Op == ir.OpCmpXchg) && isPointer(from):
 		if bits := r.Module.BitsOf(r.Type(args[1])); bits != 32 && bits != 64 {
 			return r.Errorf(v, "an atomic on a buffer must have 32 or 64 bits")
 		}
@@ -153,9 +165,13 @@ func (r *rewriter) rewrite(v ir.Value) ir.Value {
 	case in.Op == ir.OpICmp:
 		return r.Compare(in.Pred(), r.asInteger(args[0]), r.asInteger(args[1]))
 	case in.Op == ir.OpAddrSpaceCast:
-		return r.withOffset(r.i32(0), r.words(args[0], 0, 4))
+		return r.widen(args[0], in.Type)
 	case in.Op == ir.OpGEP:
-		return r.withOffset(r.Binary(ir.OpAdd, r.words(args[0], 0, 1)[0], r.distance(in.AuxType(), args[1:])), r.words(args[0], 1, 5))
+		words := r.words(args[0], 0, leadingWords(in.Type)+4)
+		words[0] = r.Binary(ir.OpAdd, words[0], r.distance(in.AuxType(), args[1:]))
+		return r.Emit(ir.Inst{Op: ir.OpBuildVector, Type: in.Type}, words...)
+	case in.Op == ir.OpIntrinsic:
+		return r.loadIntoLDS(in, args)
 	case in.Op >= ir.OpLoad && in.Op <= ir.OpCmpXchg:
 		return r.access(in, args)
 	}

@@ -57,17 +57,46 @@ func (e *Emitter) block(b *mir.Block) error {
 			const workgroupBarrier = 1<<32 - 1
 			e.f.Put(verbatim(e.f.New(isa.S_BARRIER_SIGNAL, isa.Operand{}, isa.C(workgroupBarrier))))
 			e.f.Put(e.f.Immediate(isa.S_BARRIER_WAIT, workgroupBarrier&0xffff))
-		case in.Mem.Spaces != 0 && in.Mem.Flags&mir.Invariant == 0 && in.Op.Format() == isa.SMEM:
-			load := e.real(in)
-			load.Kind |= listing.Exposed
-			e.f.Put(load)
-		case in.Mem.Order != ir.NotAtomic || in.Mem.Flags&(mir.Volatile|mir.NonTemporal) != 0 || in.Op.Is(isa.Store):
-			memmodel.Access(&e.f, e.real(in), in.Mem)
+		case in.Op == isa.S_BARRIER_SIGNAL_ISFIRST: // SCC arrives as a scalar load would
+			e.f.Put(e.real(in))
+			e.f.Put(e.f.Immediate(isa.S_WAIT_KMCNT, 0))
+		case in.Op.Is(isa.GWS):
+			e.globalWaveSync(in)
+		case in.Mem.Spaces != 0 || in.Mem.Order != ir.NotAtomic:
+			e.access(in)
 		default:
 			e.f.Put(e.real(in))
 		}
 	}
 	return nil
+}
+
+func (e *Emitter) access(from *mir.Inst) {
+	e.setM0(from)
+	in := e.real(from)
+	if in.Is(listing.SMEM) && from.Mem.Flags&mir.Invariant == 0 {
+		in.Kind |= listing.Exposed
+	}
+	if from.Mem.Flags&mir.LoadScope != 0 {
+		in.Kind |= listing.LoadScope
+	}
+	memmodel.Access(&e.f, in, from.Mem)
+}
+
+func (e *Emitter) setM0(in *mir.Inst) {
+	if value := in.Src[mir.M0Source]; value.Kind != mir.Absent {
+		e.f.Put(e.f.New(isa.S_MOV_B32, isa.R(isa.M0, 1), e.operand(value)))
+	}
+}
+
+// globalWaveSync follows the rule in AMD's RDNA 3 manual: a wait at once, and then anything but the program's end.
+func (e *Emitter) globalWaveSync(from *mir.Inst) {
+	e.setM0(from)
+	in := e.real(from)
+	in.Src[0].N = min(in.Src[0].N, 1) // selection asks for a pair to get an even register
+	e.f.Put(e.f.Describe(in))
+	e.f.Put(e.f.Immediate(isa.S_WAITCNT, 0))
+	e.f.Put(e.f.Immediate(isa.S_NOP, 0))
 }
 
 func verbatim(in *listing.Inst) *listing.Inst {

@@ -6,6 +6,7 @@ import (
 	"github.com/wavec-dev/wavec/backends/amdgpu/target"
 	"github.com/wavec-dev/wavec/internal/ir"
 	"github.com/wavec-dev/wavec/internal/isa"
+	"github.com/wavec-dev/wavec/internal/isa/feature"
 )
 
 var rows = [ir.NumIntrinsics]Row{
@@ -314,6 +315,39 @@ var rows = [ir.NumIntrinsics]Row{
 	ir.AMDSwmmacI3216x16x64Iu4:        {Ops: []isa.Op{isa.V_SWMMAC_I32_16X16X64_IU4}, Roles: []Role{{Neg, "0"}, {Source, "0"}, {Neg, "1"}, {Source, "1"}, {Old, ""}, {Source, "2"}, {Clamp, ""}}, Legal: true},
 	ir.AMDSBarrierSignal:              {Ops: []isa.Op{isa.S_BARRIER_SIGNAL}, Roles: []Role{{Source, "0"}}, Legal: true},
 	ir.AMDSBarrierWait:                {Ops: []isa.Op{isa.S_BARRIER_WAIT}, Roles: []Role{{Imm, ""}}, Legal: true},
+	ir.AMDSBarrierSignalIsfirst:       {features: []feature.Feature{feature.SplitBarrier}},
+	ir.AMDSignalAsFirst:               {Legal: true},
+	ir.AMDSGetBarrierState:            {features: []feature.Feature{feature.SplitBarrier}, Legal: true},
+	ir.AMDDsGwsInit:                   {Ops: []isa.Op{isa.DS_GWS_INIT}, Roles: []Role{{Source, "0"}, {M0, ""}}, Legal: true},
+	ir.AMDDsGwsBarrier:                {Ops: []isa.Op{isa.DS_GWS_BARRIER}, Roles: []Role{{Source, "0"}, {M0, ""}}, Legal: true},
+	ir.AMDDsGwsSemaBr:                 {Ops: []isa.Op{isa.DS_GWS_SEMA_BR}, Roles: []Role{{Source, "0"}, {M0, ""}}, Legal: true},
+	ir.AMDDsGwsSemaP:                  {Ops: []isa.Op{isa.DS_GWS_SEMA_P}, Roles: []Role{{M0, ""}}, Legal: true},
+	ir.AMDDsGwsSemaV:                  {Ops: []isa.Op{isa.DS_GWS_SEMA_V}, Roles: []Role{{M0, ""}}, Legal: true},
+	ir.AMDDsGwsSemaReleaseAll:         {Ops: []isa.Op{isa.DS_GWS_SEMA_RELEASE_ALL}, Roles: []Role{{M0, ""}}, Legal: true},
+	ir.AMDSWaitLoadcnt:                {Ops: []isa.Op{isa.S_WAIT_LOADCNT}, Roles: []Role{{Imm, ""}}, Legal: true},
+	ir.AMDSWaitStorecnt:               {Ops: []isa.Op{isa.S_WAIT_STORECNT}, Roles: []Role{{Imm, ""}}, Legal: true},
+	ir.AMDSWaitSamplecnt:              {Ops: []isa.Op{isa.S_WAIT_SAMPLECNT}, Roles: []Role{{Imm, ""}}, Legal: true},
+	ir.AMDSWaitBvhcnt:                 {Ops: []isa.Op{isa.S_WAIT_BVHCNT}, Roles: []Role{{Imm, ""}}, Legal: true},
+	ir.AMDSWaitExpcnt:                 {Ops: []isa.Op{isa.S_WAIT_EXPCNT}, Roles: []Role{{Imm, ""}}, Legal: true},
+	ir.AMDSWaitDscnt:                  {Ops: []isa.Op{isa.S_WAIT_DSCNT}, Roles: []Role{{Imm, ""}}, Legal: true},
+	ir.AMDSWaitKmcnt:                  {Ops: []isa.Op{isa.S_WAIT_KMCNT}, Roles: []Role{{Imm, ""}}, Legal: true},
+	ir.AMDGlobalLoadLds:               {needs: []isa.Op{isa.GLOBAL_LOAD_LDS_B32}},
+	ir.AMDLoadToLds:                   {needs: []isa.Op{isa.GLOBAL_LOAD_LDS_B32}},
+	ir.AMDDsReadTr4B64:                {Ops: []isa.Op{isa.DS_READ_B64_TR_B4}, Roles: []Role{{Unused, ""}}, Legal: true},
+	ir.AMDDsReadTr6B96:                {Ops: []isa.Op{isa.DS_READ_B96_TR_B6}, Roles: []Role{{Unused, ""}}, Legal: true},
+	ir.AMDDsReadTr8B64:                {Ops: []isa.Op{isa.DS_READ_B64_TR_B8}, Roles: []Role{{Unused, ""}}, Legal: true},
+	ir.AMDDsReadTr16B64:               {Ops: []isa.Op{isa.DS_READ_B64_TR_B16}, Roles: []Role{{Unused, ""}}, Legal: true},
+	ir.AMDGlobalLoadTrB64:             {Ops: []isa.Op{isa.GLOBAL_LOAD_TR_B64}, Roles: []Role{{Unused, ""}}, Legal: true},
+	ir.AMDGlobalLoadTrB128:            {Ops: []isa.Op{isa.GLOBAL_LOAD_TR_B128}, Roles: []Role{{Unused, ""}}, Legal: true},
+	ir.AMDDsAppend:                    {Ops: []isa.Op{isa.DS_APPEND}, Roles: []Role{{M0, ""}, {Unused, ""}}, Legal: true},
+	ir.AMDDsConsume:                   {Ops: []isa.Op{isa.DS_CONSUME}, Roles: []Role{{M0, ""}, {Unused, ""}}, Legal: true},
+	ir.AMDSPrefetchData:               {needs: []isa.Op{isa.S_PREFETCH_DATA}},
+	ir.AMDSDcacheInv:                  {Ops: []isa.Op{isa.S_DCACHE_INV}, Legal: true},
+	ir.AMDSDcacheInvVol:               {Ops: []isa.Op{isa.S_DCACHE_INV_VOL}, Legal: true},
+	ir.AMDSDcacheWb:                   {Ops: []isa.Op{isa.S_DCACHE_WB}, Legal: true},
+	ir.AMDSDcacheWbVol:                {Ops: []isa.Op{isa.S_DCACHE_WB_VOL}, Legal: true},
+	ir.AMDBufferWbinvl1:               {Ops: []isa.Op{isa.BUFFER_WBINVL1}, Legal: true},
+	ir.AMDBufferWbinvl1Vol:            {Ops: []isa.Op{isa.BUFFER_WBINVL1_VOL}, Legal: true},
 	ir.UMulHi:                         {Ops: []isa.Op{isa.V_MUL_HI_U32}, Scalar: isa.S_MUL_HI_U32, Roles: []Role{{Source, "0"}, {Source, "1"}}, Legal: true},
 	ir.SMulHi:                         {Ops: []isa.Op{isa.V_MUL_HI_I32}, Scalar: isa.S_MUL_HI_I32, Roles: []Role{{Source, "0"}, {Source, "1"}}, Legal: true},
 	ir.AMDFfbh:                        {Ops: []isa.Op{isa.V_CLZ_I32_U32}, Scalar: isa.S_CLZ_I32_U32, Roles: []Role{{Source, "0"}}, Legal: true},

@@ -59,7 +59,12 @@ func (ad *addresser) globalAddressAt(p ir.Value, more int64, op isa.Op) address 
 		ad.noteUnfolded(p, OutOfRange)
 		base, offset = p, more
 	}
-	whole := ad.pair(base)
+	return ad.globalAddressFrom(base, offset, op)
+}
+
+// globalAddressFrom moves nothing from base into the offset.
+func (ad *addresser) globalAddressFrom(base ir.Value, offset int64, op isa.Op) address {
+	whole, isScalar := ad.pair(base), op.Format() == isa.SMEM
 	if !ad.fits(op, offset) || isScalar && offset&3 != 0 {
 		whole, offset = ad.wideAdd(whole, pair{imm(offset), imm(offset >> 32)}), 0
 	} else if ad.f.Op(base) == ir.OpGEP {

@@ -61,6 +61,14 @@ func selectorOf(id ir.Intrinsic) (none func(*Selector, ir.Value, *ir.Inst)) {
 		return (*Selector).signedDot
 	case ir.AMDMfmaScaleF3216x16x128F8f6f4, ir.AMDMfmaScaleF3232x32x64F8f6f4:
 		return (*Selector).scaledProduct
+	case ir.AMDSignalAsFirst:
+		return (*Selector).signalAsFirst
+	case ir.AMDSGetBarrierState:
+		return (*Selector).barrierState
+	case ir.AMDDsGwsInit, ir.AMDDsGwsBarrier, ir.AMDDsGwsSemaBr, ir.AMDDsGwsSemaP, ir.AMDDsGwsSemaV, ir.AMDDsGwsSemaReleaseAll:
+		return (*Selector).globalWaveSync
+	case ir.AMDDsReadTr4B64, ir.AMDDsReadTr6B96, ir.AMDDsReadTr8B64, ir.AMDDsReadTr16B64, ir.AMDGlobalLoadTrB64, ir.AMDGlobalLoadTrB128:
+		return (*Selector).transposingLoad
 	case ir.AMDApertureShared, ir.AMDAperturePrivate:
 		return (*Selector).aperture
 	case ir.AMDDivScaled:

@@ -11,8 +11,11 @@ import (
 // machine emits an instruction that legalisation has already chosen.
 func (s *Selector) machine(v ir.Value, in *ir.Inst) {
 	op, mods := isa.Op(s.constant(v, 0)), s.Mods[s.constant(v, 1)]
-	if op.Format() == isa.SOPP {
-		s.inOrder(op, mods.Offset, none)
+	if op.Is(isa.ToLDS) {
+		s.loadIntoLDS(v, in, op, mods)
+		return
+	}
+	if in.Has(ir.Invariant) && s.scalarBufferLoad(v, op, mods) {
 		return
 	}
 	var src mir.Sources
@@ -46,7 +49,7 @@ func (s *Selector) machineSource(op isa.Op, i int, arg ir.Value, mods *isa.Mods)
 		return s.inBank(mir.VGPR, words...)
 	case len(words) > 1 || !words[0].IsConstant():
 		return s.inBank(mir.SGPR, words...)
-	case !s.t.Has(feature.RestrictedSOffset):
+	case !s.t.Has(feature.RestrictedSOffset), op.Is(isa.Prefetch) && i == 2:
 		return words[0]
 	case words[0] == zero:
 		return mir.Fixed(isa.Null, 1)

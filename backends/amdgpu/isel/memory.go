@@ -65,6 +65,9 @@ func (s *Selector) describe(in *ir.Inst, space ir.Space) mir.Mem {
 	case target.Private:
 		mem.Spaces = mir.PrivateMemory
 	}
+	if in.Has(ir.LoadScope) {
+		mem.Flags |= mir.LoadScope
+	}
 	if in.Has(ir.NonTemporal) {
 		mem.Flags |= mir.NonTemporal
 	}

@@ -40,7 +40,7 @@ func (cb *combiner) pairAccess(i int32) {
 		if !cb.live[j] {
 			continue
 		}
-		if earlier.Op == in.Op && earlier.Src[0] == in.Src[0] && cb.mayPair(earlier) && cb.joinAccesses(&pairings[row], j, i) {
+		if earlier.Op == in.Op && earlier.Src[0] == in.Src[0] && earlier.Mem.Flags == in.Mem.Flags && cb.mayPair(earlier) && cb.joinAccesses(&pairings[row], j, i) {
 			return
 		}
 		if cb.hasEffect(earlier) || stores && cb.m.Flags(earlier)&isa.Load != 0 {
@@ -50,7 +50,7 @@ func (cb *combiner) pairAccess(i int32) {
 }
 
 func (cb *combiner) mayPair(in *mir.Inst) bool {
-	return in.Mem.Flags == 0 && in.Mem.Order == ir.NotAtomic && !cb.isVariable(in.Src[0])
+	return in.Mem.Flags&^mir.LoadScope == 0 && in.Mem.Order == ir.NotAtomic && !cb.isVariable(in.Src[0])
 }
 
 func (cb *combiner) joinAccesses(p *pairing, i, j int32) bool {

@@ -20,9 +20,12 @@ type hardwareCall struct {
 	name string // in full
 	args []value
 
-	op   isa.Op
-	mods isa.Mods
-	src  [4]value
+	op        isa.Op
+	mods      isa.Mods
+	src       [4]value
+	m0        value // where a load into LDS goes
+	flags     ir.Flags
+	hasEffect bool // though the instruction only loads
 }
 
 // lowerHardware lowers v if it calls such a function.
@@ -40,12 +43,10 @@ func (l *lowerer) lowerHardware(v value, name string, args []value) bool {
 	case "image":
 		c.image(variant)
 	case "raw", "struct":
-		variant, ok = strings.CutPrefix(strings.TrimPrefix(variant, "ptr."), "buffer.")
-		c.require(ok)
 		c.mods.IdxEn = family == "struct"
-		c.buffer(variant)
+		c.buffer(strings.TrimPrefix(variant, "ptr."))
 	case "s":
-		c.waveControl(variant)
+		c.scalarBuffer(variant)
 	default:
 		return false
 	}
@@ -102,7 +103,7 @@ func (c *hardwareCall) instruction(t ir.Type) (ir.Inst, []value) {
 		c.fail("%s has too many arguments", c.name)
 	}
 	id, call := ir.AMDRead, *c.Inst(c.v)
-	if c.op.Is(isa.Store|isa.Atomic) || c.op.Format() == isa.SOPP || call.Has(ir.Volatile) || call.Order != ir.NotAtomic {
+	if c.op.Is(isa.Store|isa.Atomic|isa.Prefetch) || c.hasEffect || call.Has(ir.Volatile) || call.Order != ir.NotAtomic {
 		id = ir.AMDWrite
 	}
 	fp := c.plan.Of(c.Func)
@@ -114,7 +115,10 @@ func (c *hardwareCall) instruction(t ir.Type) (ir.Inst, []value) {
 	for _, x := range c.src[:c.op.Info().NumSrc] {
 		operands = append(operands, pick(x == ir.None, c.Undef(ir.I32), x))
 	}
-	flags := call.Flags & (ir.Volatile | ir.NonTemporal)
+	if c.m0 != ir.None {
+		operands = append(operands, c.m0)
+	}
+	flags := c.flags | call.Flags&(ir.Volatile|ir.NonTemporal|ir.LoadScope)
 	return ir.Inst{Op: ir.OpIntrinsic, Type: t, Aux: uint64(id), Flags: flags, Order: call.Order, Scope: call.Scope}, operands
 }
 
@@ -168,18 +172,4 @@ func (c *hardwareCall) hasReservedPolicy() bool {
 	default:
 		return c.op.Is(isa.Load) && hint == isa.THMask
 	}
-}
-
-var counterWaits = [...]isa.Op{
-	isa.S_WAIT_LOADCNT, isa.S_WAIT_STORECNT, isa.S_WAIT_SAMPLECNT, isa.S_WAIT_BVHCNT, isa.S_WAIT_EXPCNT, isa.S_WAIT_DSCNT, isa.S_WAIT_KMCNT,
-}
-
-// waveControl serves GFX12's waits.
-func (c *hardwareCall) waveControl(name string) {
-	c.require(c.Type(c.v) == ir.Void)
-	i := slices.IndexFunc(counterWaits[:], func(op isa.Op) bool { return op.String() == "s_"+strings.ReplaceAll(name, ".", "_") })
-	c.require(i >= 0)
-	c.choose(counterWaits[i])
-	c.mods.Offset = int32(uint16(c.constant()))
-	c.finish(0)
 }

@@ -9,23 +9,37 @@ import (
 	"github.com/wavec-dev/wavec/internal/isa"
 )
 
-// These tables are indexed by size in bytes.
+// bufferAccesses are the instructions of one family, by size in bytes.
+type bufferAccesses struct {
+	loads, stores [17]isa.Op
+	elementBits   int // of each channel of a format; zero for plain bytes
+}
+
 var (
-	bufferLoads = [...]isa.Op{
-		1: isa.BUFFER_LOAD_U8, 2: isa.BUFFER_LOAD_U16, 4: isa.BUFFER_LOAD_B32,
-		8: isa.BUFFER_LOAD_B64, 12: isa.BUFFER_LOAD_B96, 16: isa.BUFFER_LOAD_B128,
+	plainAccesses = bufferAccesses{
+		loads: [...]isa.Op{
+			1: isa.BUFFER_LOAD_U8, 2: isa.BUFFER_LOAD_U16, 4: isa.BUFFER_LOAD_B32,
+			8: isa.BUFFER_LOAD_B64, 12: isa.BUFFER_LOAD_B96, 16: isa.BUFFER_LOAD_B128,
+		},
+		stores: [...]isa.Op{
+			1: isa.BUFFER_STORE_B8, 2: isa.BUFFER_STORE_B16, 4: isa.BUFFER_STORE_B32,
+			8: isa.BUFFER_STORE_B64, 12: isa.BUFFER_STORE_B96, 16: isa.BUFFER_STORE_B128,
+		},
 	}
-	bufferStores = [...]isa.Op{
-		1: isa.BUFFER_STORE_B8, 2: isa.BUFFER_STORE_B16, 4: isa.BUFFER_STORE_B32,
-		8: isa.BUFFER_STORE_B64, 12: isa.BUFFER_STORE_B96, 16: isa.BUFFER_STORE_B128,
-	}
-	formatLoads = [...]isa.Op{
-		4: isa.BUFFER_LOAD_FORMAT_X, 8: isa.BUFFER_LOAD_FORMAT_XY, 12: isa.BUFFER_LOAD_FORMAT_XYZ, 16: isa.BUFFER_LOAD_FORMAT_XYZW,
-	}
-	formatStores = [...]isa.Op{
-		4: isa.BUFFER_STORE_FORMAT_X, 8: isa.BUFFER_STORE_FORMAT_XY, 12: isa.BUFFER_STORE_FORMAT_XYZ, 16: isa.BUFFER_STORE_FORMAT_XYZW,
-	}
+	// These are indexed by whether the channels have 16 bits.
+	formatAccesses = [2]bufferAccesses{channels(isa.BUFFER_LOAD_FORMAT_X, 32), channels(isa.BUFFER_LOAD_D16_FORMAT_X, 16)}
+	typedAccesses  = [2]bufferAccesses{channels(isa.TBUFFER_LOAD_FORMAT_X, 32), channels(isa.TBUFFER_LOAD_D16_FORMAT_X, 16)}
 )
+
+// channels returns a family whose rows are consecutive: the loads of one to four channels, then the stores.
+func channels(first isa.Op, bits int) bufferAccesses {
+	family := bufferAccesses{elementBits: bits}
+	for i := range isa.Op(4) {
+		size := int(i+1) * bits / 8
+		family.loads[size], family.stores[size] = first+i, first+4+i
+	}
+	return family
+}
 
 var bufferAtomics = [ir.NumRMWs]struct {
 	name         string
@@ -43,23 +57,44 @@ var bufferAtomics = [ir.NumRMWs]struct {
 	ir.RMWXor:      {"xor", isa.BUFFER_ATOMIC_XOR_B32, isa.BUFFER_ATOMIC_XOR_B64},
 	ir.RMWUIncWrap: {"inc", isa.BUFFER_ATOMIC_INC_U32, isa.BUFFER_ATOMIC_INC_U64},
 	ir.RMWUDecWrap: {"dec", isa.BUFFER_ATOMIC_DEC_U32, isa.BUFFER_ATOMIC_DEC_U64},
+	ir.RMWUSubCond: {"cond.sub.u32", isa.BUFFER_ATOMIC_COND_SUB_U32, isa.Invalid},
+	ir.RMWUSubSat:  {"sub.clamp.u32", isa.BUFFER_ATOMIC_CSUB_U32, isa.Invalid},
 	ir.RMWFAdd:     {"fadd", isa.BUFFER_ATOMIC_ADD_F32, isa.BUFFER_ATOMIC_ADD_F64},
 	ir.RMWFMin:     {"fmin", isa.BUFFER_ATOMIC_MIN_F32, isa.BUFFER_ATOMIC_MIN_F64},
 	ir.RMWFMax:     {"fmax", isa.BUFFER_ATOMIC_MAX_F32, isa.BUFFER_ATOMIC_MAX_F64},
 }
 
+// buffer takes a name such as "buffer.load.format.f32" or "tbuffer.store.i32".
 func (c *hardwareCall) buffer(name string) {
+	name, isAtomicLoad := strings.CutPrefix(name, "atomic.")
+	kind, name, _ := strings.Cut(name, ".")
 	verb, rest, _ := strings.Cut(name, ".")
 	modifier, _, _ := strings.Cut(rest, ".")
+	c.require(kind == "buffer" || kind == "tbuffer")
+	if isAtomicLoad { // it has no ordering, but must happen each time
+		c.hasEffect = true
+	}
+	data := c.Type(c.v)
+	if verb == "store" && len(c.args) > 0 {
+		data = c.Type(c.args[0])
+	}
+	family, narrow := &plainAccesses, pick(data.Kind() <= ir.KindPtr && c.Module.ScalarBits(data) == 16, 1, 0)
+	switch {
+	case kind == "tbuffer":
+		family = &typedAccesses[narrow]
+	case modifier == "format":
+		family = &formatAccesses[narrow]
+	}
 	switch {
 	case verb == "atomic":
-		c.bufferAtomic(modifier)
-	case modifier == "lds" || verb != "load" && verb != "store":
-		c.require(false)
+		c.bufferAtomic(rest)
+	case verb == "load" && modifier == "lds":
+		c.bufferLoadIntoLDS()
 	case verb == "load":
-		c.bufferLoad(modifier == "format")
+		c.bufferLoad(family)
 	default:
-		c.bufferStore(modifier == "format")
+		c.require(verb == "store")
+		c.bufferStore(family)
 	}
 }
 
@@ -85,6 +120,12 @@ func (c *hardwareCall) bufferAddress(slot int) {
 		c.src[slot] = c.vector(address...)
 	}
 	c.src[slot+2] = c.toInt(c.sized(1))
+	if c.op.Is(isa.Typed) {
+		const formats = 128
+		format := c.constant()
+		c.require(format < formats)
+		c.mods.Format = uint8(format)
+	}
 	c.cachePolicy()
 }
 
@@ -95,10 +136,10 @@ func (c *hardwareCall) fitsOffset(offset uint64) bool {
 }
 
 // eachPart calls visit for the accesses that move a value of type t.
-func (c *hardwareCall) eachPart(t ir.Type, ops *[17]isa.Op, formatted bool, visit func(at, size int)) {
+func (c *hardwareCall) eachPart(t ir.Type, ops *[17]isa.Op, elementBits int, visit func(at, size int)) {
 	total, start := int(c.Module.StoreSize(t)), c.mods.Offset
 	c.require(t.Kind() <= ir.KindPtr && total <= 4*maxDwords && c.Module.BitsOf(t) == 8*total)
-	c.require(!formatted || c.Module.ScalarBits(t) == 32 && total < len(ops))
+	c.require(elementBits == 0 || c.Module.ScalarBits(t) == elementBits && t.Lanes() <= 4)
 	for at := 0; at < total; {
 		size := min(total-at, len(ops)-1)
 		for ops[size] == isa.Invalid {
@@ -111,12 +152,12 @@ func (c *hardwareCall) eachPart(t ir.Type, ops *[17]isa.Op, formatted bool, visi
 	}
 }
 
-func (c *hardwareCall) bufferLoad(formatted bool) {
+func (c *hardwareCall) bufferLoad(family *bufferAccesses) {
 	t := c.Type(c.v)
-	c.choose(isa.BUFFER_LOAD_B32)
+	c.choose(family.loads[4])
 	c.bufferAddress(0)
 	var loaded bitString
-	c.eachPart(t, pick(formatted, &formatLoads, &bufferLoads), formatted, func(_, size int) {
+	c.eachPart(t, &family.loads, family.elementBits, func(_, size int) {
 		in, operands := c.instruction(dwords((size + 3) / 4))
 		if part := c.Emit(in, operands...); size < 4 {
 			loaded.addWord(part, 8*size)
@@ -128,18 +169,21 @@ func (c *hardwareCall) bufferLoad(formatted bool) {
 	c.unpack(&loaded, 0, t, c.define(c.v))
 }
 
-func (c *hardwareCall) bufferStore(formatted bool) {
+func (c *hardwareCall) bufferStore(family *bufferAccesses) {
 	data := c.next()
 	t := c.Type(data)
 	c.require(t.Kind() <= ir.KindPtr && c.Type(c.v) == ir.Void)
-	c.choose(isa.BUFFER_STORE_B32)
+	c.choose(family.stores[4])
 	c.bufferAddress(1)
 	var stored bitString
 	c.pack(&stored, t, c.scalars(data)...)
-	c.eachPart(t, pick(formatted, &formatStores, &bufferStores), formatted, func(at, size int) {
-		if size < 4 {
+	c.eachPart(t, &family.stores, family.elementBits, func(at, size int) {
+		switch {
+		case size < 4:
 			c.src[0] = c.slice(&stored, 8*at, 8*size)
-		} else {
+		case size%4 != 0: // three channels of 16 bits
+			c.src[0] = c.vector(c.slice(&stored, 0, 32), c.slice(&stored, 32, 16))
+		default:
 			c.src[0] = c.sliceDwords(&stored, 8*at, size/4)
 		}
 		in, operands := c.instruction(ir.Void)
@@ -158,7 +202,8 @@ func (c *hardwareCall) bufferAtomicOp(op ir.RMW, t ir.Type) isa.Op {
 	return pick(c.registersFor(t) == 1, bufferAtomics[op].narrow, bufferAtomics[op].wide)
 }
 
-func (c *hardwareCall) bufferAtomic(name string) {
+func (c *hardwareCall) bufferAtomic(suffixed string) {
+	name, _, _ := strings.Cut(suffixed, ".")
 	in := *c.Inst(c.v)
 	c.require(in.Type.Kind() <= ir.KindPtr && (c.Module.BitsOf(in.Type) == 32 || c.Module.BitsOf(in.Type) == 64))
 	a := atomic{lowerer: c.lowerer, in: in, t: in.Type, width: c.Module.BitsOf(in.Type)}
@@ -171,7 +216,7 @@ func (c *hardwareCall) bufferAtomic(name string) {
 	}
 	swap, op := pick(a.width == 32, isa.BUFFER_ATOMIC_CMPSWAP_B32, isa.BUFFER_ATOMIC_CMPSWAP_B64), isa.Invalid
 	for rmw := range ir.NumRMWs {
-		if bufferAtomics[rmw].name == name && name != "" {
+		if known := bufferAtomics[rmw].name; known != "" && strings.HasPrefix(suffixed+".", known+".") { // "sub.clamp" comes after "sub"
 			op = c.bufferAtomicOp(rmw, a.t)
 		}
 	}

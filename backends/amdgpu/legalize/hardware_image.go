@@ -92,7 +92,10 @@ func (c *hardwareCall) image(name string) {
 	if image.DMask, image.D16 = uint8(ir.Mask(element/32)), element == 16; !c.op.Is(isa.Atomic) {
 		image.DMask = uint8(c.constant() & 15)
 	}
-	// Each channel of the mask is one element, in order.
+	// Each channel of the mask is one element, in order. Those without one, as in a store to a depth image, go.
+	for !c.op.Is(isa.Atomic) && bits.OnesCount8(image.DMask) > texel.Lanes() {
+		image.DMask &^= 1 << (bits.Len8(image.DMask) - 1)
+	}
 	c.require(c.op.Is(isa.Atomic) || texel.Lanes() == pick(c.op.Is(isa.Gather), 4, bits.OnesCount8(image.DMask)))
 	if data != ir.None {
 		c.src[0] = c.asOperand(data)

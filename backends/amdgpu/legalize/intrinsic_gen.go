@@ -65,6 +65,16 @@ func expansionOf(id ir.Intrinsic) (none func(*lowerer, value)) {
 		return (*lowerer).keepOtherHalves
 	case ir.AMDSBarrierSignal, ir.AMDSBarrierWait:
 		return (*lowerer).workgroupBarrier
+	case ir.AMDSBarrierSignalIsfirst:
+		return (*lowerer).signalAsFirst
+	case ir.AMDSBarrierInit, ir.AMDSBarrierSignalVar, ir.AMDSBarrierJoin, ir.AMDSWakeupBarrier, ir.AMDSBarrierLeave, ir.AMDSGetNamedBarrierState:
+		return (*lowerer).namedBarrier
+	case ir.AMDGlobalLoadLds, ir.AMDLoadToLds:
+		return (*lowerer).loadIntoLDS
+	case ir.AMDDsAppend, ir.AMDDsConsume:
+		return (*lowerer).ldsCounter
+	case ir.AMDSPrefetchData:
+		return (*lowerer).prefetchData
 	}
 	return none
 }

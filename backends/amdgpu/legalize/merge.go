@@ -16,7 +16,7 @@ const (
 	maxGroups     = 16 // the bases followed at a time
 	maxGroupSize  = 64
 	maxKernargGap = 8 // unused bytes that a load of arguments may span
-	mergeFlags    = ir.Invariant | ir.NonTemporal | ir.NoClobber
+	mergeFlags    = ir.Invariant | ir.NonTemporal | ir.NoClobber | ir.LoadScope
 )
 
 type access struct {

@@ -56,6 +56,7 @@ const (
 
 	Generic // a flat access, which may reach LDS
 	Stores  // a store or an atomic
+	ToLDS   // a load straight into LDS, which also Stores
 	WideStore
 	FloatAtomic
 	MayBeScratch
@@ -73,6 +74,8 @@ const (
 	ToSymbol // its literal leads to the symbol Ref
 	// Exposed marks a scalar load of bytes that may be written later.
 	Exposed
+	// LoadScope marks loads into LDS, and other accesses that none of those overlaps.
+	LoadScope
 
 	Any = SALU | Control | VALU | SMEM | LDS | VMEM
 )
@@ -93,6 +96,9 @@ const (
 
 // Counters is a set with the bit 1<<c for each Counter c.
 type Counters uint8
+
+// LoadsIntoLDS, in a SoftWait, asks for as low a LoadCount as finishes those.
+const LoadsIntoLDS Counters = 1 << NumCounters
 
 // Is reports whether in has any of the properties.
 func (in *Inst) Is(k Kind) bool { return in.Kind&k != 0 }
@@ -255,7 +261,8 @@ var flagKinds = [...]struct {
 	flags isa.Flags
 	kind  Kind
 }{
-	{isa.Trans, Trans}, {isa.MatrixOp, Matrix}, {isa.Store | isa.Atomic, Stores}, {isa.Call, Call}, {isa.ReadsM0, ReadsM0},
+	{isa.Trans, Trans}, {isa.MatrixOp, Matrix}, {isa.Store | isa.Atomic, Stores}, {isa.ToLDS, ToLDS},
+	{isa.Call, Call}, {isa.ReadsM0, ReadsM0},
 }
 
 var familyKinds = [...]struct {

@@ -140,6 +140,9 @@ func completion(in *listing.Inst) listing.Counters {
 func (s sync) release() {
 	s.maintain(s.writeBack[s.level])
 	s.wait(s.spaces, all)
+	if s.spaces&mir.LocalMemory != 0 && s.level >= workgroup {
+		putWait(s.Func, listing.LoadsIntoLDS)
+	}
 }
 
 func (s sync) acquire() {

@@ -44,6 +44,10 @@ const SoleReader = 1
 // Likewise Dst[1] is the new value of a source that the instruction writes.
 const Hidden = 3
 
+// M0Source is the index in Src of what a memory instruction that reads M0 wants
+// there. The move is made on output, so that such instructions can be reordered.
+const M0Source = 4
+
 // Sources are the sources of an instruction.
 type Sources = [isa.MaxSources]Operand
 
@@ -94,6 +98,7 @@ const (
 	Volatile MemFlags = 1 << iota
 	NonTemporal
 	Invariant // nothing writes its bytes while the dispatch runs
+	LoadScope // a load into LDS and another access that both have this never overlap
 )
 
 // Group holds the operands of an instruction that has too many for Inst.

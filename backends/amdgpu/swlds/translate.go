@@ -105,7 +105,7 @@ func barrierSides(f *ir.Func, v ir.Value) int {
 	switch f.Inst(v).Intrinsic() {
 	case ir.AMDSBarrier:
 		return arrives | waits
-	case ir.AMDSBarrierSignal:
+	case ir.AMDSBarrierSignal, ir.AMDSBarrierSignalIsfirst:
 		return arrives
 	case ir.AMDSBarrierWait:
 		return waits

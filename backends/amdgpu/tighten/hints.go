@@ -64,7 +64,7 @@ func (h *Hinter) Run(f *listing.Func) {
 func clauseLength(insts []*listing.Inst) int {
 	format, n := insts[0].Op.Format(), 0
 	for _, in := range insts[:min(len(insts), longestClause)] {
-		if in.Op.Format() != format || format == isa.MIMG || !in.Op.Is(isa.Load) || in.Is(listing.Verbatim) {
+		if in.Op.Format() != format || format == isa.MIMG || !in.Op.Is(isa.Load) || in.Is(listing.Verbatim|listing.ToLDS) {
 			break
 		}
 		n++

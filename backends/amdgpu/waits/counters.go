@@ -59,7 +59,9 @@ const (
 	storedScratch
 	flat
 	usedLDS
-	loadedScalar // these finish in any order
+	accessedLDS       // its memory, unlike a permutation
+	accessedScopedLDS // perhaps where a load with listing.LoadScope writes
+	loadedScalar      // these finish in any order
 	sentMessage
 	loadedExposed // by a scalar load that a store could overtake
 )

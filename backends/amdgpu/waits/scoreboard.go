@@ -120,6 +120,9 @@ func (s *scoreboard) drain(w *counts, counters listing.Counters) {
 			w[hardware] = 0
 		}
 	}
+	if counters&listing.LoadsIntoLDS != 0 {
+		s.require(w, allLDS, loadCount)
+	}
 }
 
 // drainExposed lowers w so that no scalar load is left for a store to overtake.
@@ -158,10 +161,11 @@ func (s *scoreboard) issue(in *listing.Inst) {
 	case in.Is(listing.VMEM):
 		s.issueVector(in)
 	case in.Is(listing.LDS) && in.Op != isa.DS_NOP:
-		s.count(ldsCount, usedLDS, in.Writes())
+		s.count(ldsCount, ldsEvents(in), in.Writes())
 	case in.Is(listing.Exposed):
 		s.count(scalarCount, loadedScalar|loadedExposed, in.Writes())
-	case in.Is(listing.SMEM):
+	case in.Op.Is(isa.Prefetch):
+	case in.Is(listing.SMEM), in.Op == isa.S_GET_BARRIER_STATE:
 		s.count(scalarCount, loadedScalar, in.Writes())
 	case in.Is(listing.Call):
 		s.wait(counts{storeCount: isa.NoWait})
@@ -185,6 +189,9 @@ func (s *scoreboard) issueVector(in *listing.Inst) {
 	case !in.Op.Is(isa.Load | isa.Store | isa.Atomic):
 		s.issueCacheControl(in.Op)
 		return
+	case in.Is(listing.ToLDS):
+		s.count(loadCount, loaded, ldsWrittenBy(in))
+		return
 	case isSample(in):
 		c, e = sampleCount, sampled
 	case len(in.Writes()) > 0:
@@ -195,7 +202,7 @@ func (s *scoreboard) issueVector(in *listing.Inst) {
 	}
 	if in.Is(listing.Generic) {
 		e |= flat
-		s.count(ldsCount, usedLDS|flat, in.Writes())
+		s.count(ldsCount, ldsEvents(in)|flat, in.Writes())
 	}
 	s.count(c, e, in.Writes())
 }

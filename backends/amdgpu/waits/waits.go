@@ -98,6 +98,9 @@ func (s *scoreboard) needs(w *counts, in *listing.Inst) {
 	if !in.Is(listing.VALU) && leadsToStore(in) {
 		s.drainExposed(w)
 	}
+	if in.Is(listing.LDS | listing.Generic | listing.ToLDS) {
+		s.orderLDS(w, in)
+	}
 	switch {
 	case in.Is(listing.Return), in.Is(listing.ReadsM0) && in.Is(listing.VALU|listing.SALU), in.Op == isa.S_SET_GPR_IDX_ON:
 		// The caller may read any register, and so may an indexed move.
@@ -113,8 +116,8 @@ func (s *scoreboard) needs(w *counts, in *listing.Inst) {
 // leadsToStore reports whether in writes global memory, or lets another wave
 // go on to. The scalar cache keeps no order with either.
 func leadsToStore(in *listing.Inst) bool {
-	return in.Is(listing.Stores) && in.Is(listing.VMEM) && in.Op.Format() != isa.SCRATCH ||
-		in.Op == isa.S_BARRIER || in.Op == isa.S_BARRIER_SIGNAL
+	return in.Is(listing.Stores) && in.Is(listing.VMEM) && !in.Is(listing.ToLDS) && in.Op.Format() != isa.SCRATCH ||
+		in.Op == isa.S_BARRIER || in.Op == isa.S_BARRIER_SIGNAL || in.Op == isa.S_BARRIER_SIGNAL_ISFIRST || in.Op.Is(isa.GWS)
 }
 
 // longLoop is the number of instructions among which one more wait does not count.

@@ -27,7 +27,7 @@ func Add(f *ir.Func, divergent func(ir.Value) bool) (added bool) {
 				b.Keep(v)
 			}
 		}
-		renamePredecessor(f, block, b.Block)
+		f.RenamePredecessor(block, b.Block)
 		added = true
 	}
 	f.Sweep()
@@ -46,8 +46,9 @@ func divergentOperands(f *ir.Func, v ir.Value, divergent func(ir.Value) bool) (p
 	case in.Intrinsic() == ir.AMDRead || in.Intrinsic() == ir.AMDWrite:
 		const firstSource = 2
 		op, _ := f.Uint(args[0])
-		for i, arg := range args[firstSource:] {
-			if isa.Op(op).Info().Src[i].Class&isa.MayVGPR == 0 && varies(arg) {
+		info := isa.Op(op).Info()
+		for i, arg := range args[firstSource:][:info.NumSrc] {
+			if info.Src[i].Class&isa.MayVGPR == 0 && varies(arg) {
 				positions = append(positions, firstSource+i)
 			}
 		}
@@ -105,17 +106,4 @@ func eachWord(b *ir.Builder, x ir.Value, change func(ir.Value) ir.Value) ir.Valu
 		words[i] = change(b.Emit(ir.Inst{Op: ir.OpExtractElement, Type: ir.I32}, x, b.Const(ir.I32, uint64(i))))
 	}
 	return b.Emit(ir.Inst{Op: ir.OpBuildVector, Type: t}, words...)
-}
-
-// renamePredecessor tells phis that the terminator of from has moved to the block to.
-func renamePredecessor(f *ir.Func, from, to ir.Block) {
-	for _, succ := range f.Succs(to) {
-		for _, phi := range f.Phis(succ) {
-			for i, pred := range f.Targets(phi) {
-				if pred == from {
-					f.Targets(phi)[i] = to
-				}
-			}
-		}
-	}
 }

@@ -18,6 +18,8 @@ var counterRules = []rule{
 	{"a sample is not waited for", on(isa.GFX12), sampleCounter.victim},
 	{"an LDS access is not waited for", always, ldsCounter.victim},
 	{"a scalar load is not waited for", always, scalarCounter.victim},
+	{"the SCC of a barrier's signal is not waited for", on(isa.GFX12), earlySCC},
+	{"global wave sync is not waited for at once", always, unawaitedGWS},
 }
 
 func (in *inst) samples() bool {
@@ -35,14 +37,14 @@ func (c counter) counts(gen isa.Gen, in *inst) bool {
 	case ldsCounter:
 		return in.lds() && in.Op != isa.DS_NOP || in.Op.Format() == isa.FLAT
 	case scalarCounter:
-		return in.smem() || in.is(isa.S_SENDMSG_RTN_B32, isa.S_SENDMSG_RTN_B64)
+		return in.smem() || in.is(isa.S_SENDMSG_RTN_B32, isa.S_SENDMSG_RTN_B64, isa.S_GET_BARRIER_STATE)
 	case sampleCounter:
 		return in.samples()
 	}
 	if !in.vmem() || gen == isa.GFX12 && in.samples() {
 		return false
 	}
-	return len(in.writes) > 0 || in.Op == isa.GLOBAL_INV || sharesVMCnt(gen) && in.stores()
+	return len(in.writes) > 0 || in.Op.Is(isa.ToLDS) || in.Op == isa.GLOBAL_INV || sharesVMCnt(gen) && in.stores()
 }
 
 // queues reports whether an instruction that the counter counts ends in turn
@@ -115,4 +117,28 @@ func overwritesInTurn(gen isa.Gen, first, second *inst) bool {
 		return false
 	}
 	return !inputs(second).meet(first.writes)
+}
+
+// earlySCC finds a use of SCC before s_barrier_signal_isfirst is known to have written it.
+func earlySCC(f *Function, first *inst) *inst {
+	if first.Op != isa.S_BARRIER_SIGNAL_ISFIRST {
+		return nil
+	}
+	return until(f, first, func(in *inst) verdict {
+		return judge(in.Op.Is(isa.ReadsSCC|isa.WritesSCC), in.Op == isa.S_BARRIER_WAIT || in.Op == isa.S_WAIT_KMCNT && in.Offset == 0)
+	})
+}
+
+// unawaitedGWS wants a wait next, and then anything but the end of the program.
+func unawaitedGWS(f *Function, first *inst) *inst {
+	if !first.named("ds_gws") {
+		return nil
+	}
+	return follow(f, first, false, func(in *inst, waited bool) (bool, verdict) {
+		if waited {
+			return true, judge(in.Op == isa.S_ENDPGM, true)
+		}
+		n, waits := ldsCounter.limit(f.Target.Gen, in)
+		return true, judge(!waits || n != 0, false)
+	})
 }

@@ -107,6 +107,7 @@ func (p *probe) kernel(name, target string) string {
 
 const prelude = `target triple = "amdgcn-amd-amdhsa"
 @lds = internal addrspace(3) global [64 x i64] poison, align 8
+@tile = internal addrspace(3) global [1024 x i32] poison, align 16
 !0 = !{}
 !1 = !{i32 1}
 `

@@ -29,7 +29,9 @@ type access struct {
 	part          destination
 	atomic        *atomicOp
 	writes        bool
-	samples       bool // through a sampler
+	samples       bool  // through a sampler
+	channels      uint8 // of a formatted buffer access, as a mask
+	halves        bool  // they have 16 bits each
 	queues        queueSet
 	follows       queueSet // the queues on which it cannot overtake a load
 }
@@ -77,6 +79,11 @@ func (p *program) planAccess(o *op) {
 	switch {
 	case slices.Contains(words, "format"):
 		o.run = (*wave).accessFormatted
+		a.channels, a.halves = 1<<len(words[len(words)-1])-1, slices.Contains(words, "d16") // the name ends in x, xy, xyz or xyzw
+	case o.Op.Is(isa.ToLDS):
+		p.planLoadIntoLDS(o)
+	case slices.Contains(words, "tr"):
+		p.planTransposingLoad(o)
 	case o.Op.Is(isa.Atomic):
 		a.planAtomic(o, atomicStem(words), data, second)
 	case a.writes:
@@ -152,6 +159,7 @@ func (w *wave) loadPiece(o *op, win *window, p *piece) {
 	merges := p.size < 4 && (a.part.width < 32 || a.element.Kind == alu.Signed)
 	win.Regs = choose(merges, w.bench.data[:1], dst)
 	if win.space != nowhere {
+		w.checkIncoming(win)
 		w.willRead(o, win)
 		win.Load(win.data)
 	} else {
@@ -178,7 +186,7 @@ func (a *access) mergeLoaded(dst, loaded *lanes, lanes uint64) {
 
 func (w *wave) storePiece(o *op, win *window, p *piece) {
 	regs := w.registers(p.reg, (p.size+3)/4)
-	if o.access.part.shift != 0 {
+	if w.checkIncoming(win); o.access.part.shift != 0 {
 		for lane := range simd.Each(win.Lanes) {
 			w.bench.data[0][lane] = regs[0][lane] >> 16
 		}

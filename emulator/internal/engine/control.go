@@ -18,7 +18,8 @@ func specialOps(code isa.Op) func(*wave, *op) {
 		isa.S_WAITCNT_VSCNT, isa.S_WAIT_STORECNT,
 		isa.S_GL1_INV, isa.S_DCACHE_INV, isa.S_DCACHE_WB, isa.S_DCACHE_INV_VOL, isa.S_DCACHE_WB_VOL, isa.DS_NOP,
 		isa.BUFFER_GL0_INV, isa.BUFFER_GL1_INV, isa.BUFFER_WBL2, isa.BUFFER_INV, isa.BUFFER_INVL2, isa.BUFFER_WBINVL1,
-		isa.BUFFER_WBINVL1_VOL, isa.GLOBAL_WB, isa.GLOBAL_WBINV, isa.S_DELAY_ALU, isa.S_CLAUSE:
+		isa.BUFFER_WBINVL1_VOL, isa.GLOBAL_WB, isa.GLOBAL_WBINV, isa.S_DELAY_ALU, isa.S_CLAUSE,
+		isa.S_PREFETCH_DATA, isa.S_BUFFER_PREFETCH_DATA:
 		return func(*wave, *op) {}
 	case isa.GLOBAL_INV:
 		return func(w *wave, _ *op) { w.loads.issued[vectorMemory]++ }
@@ -68,6 +69,7 @@ func families() []func(isa.Op) func(*wave, *op) {
 		waitOps,
 		laneOps,
 		byteConversion,
+		syncOps,
 	}
 }
 

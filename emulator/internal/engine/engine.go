@@ -109,6 +109,7 @@ type dispatch struct {
 	groups   [3]uint32
 	total    uint64 // workgroups
 	userData []uint32
+	waveSync waveSync
 	tracked  map[*memory.Region]*tracking
 }
 

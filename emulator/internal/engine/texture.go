@@ -197,37 +197,45 @@ func (t *textureOp) describe(w *wave, o *op, image *texture, address [4]uint32) 
 // returnTexel packs the channels in mask into the destination. Any register
 // after them is the status of a partially resident image, and gets zero.
 func (w *wave) returnTexel(o *op, image *texture, t texel.Texel, mask uint8) {
+	w.returnChannels(o.Dst[0], mask, o.Image.D16, &image.View, t)
+}
+
+func (w *wave) returnChannels(dst isa.Operand, mask uint8, halves bool, view *texel.View, t texel.Texel) {
 	var out [5]uint32
 	n := 0
 	for i := range simd.Each(uint64(max(mask, 1))) {
 		switch v := t[i]; {
-		case !o.Image.D16:
+		case !halves:
 			out[n] = v
-		case image.IsInteger():
+		case view.IsInteger():
 			out[n/2] |= v & 0xffff << (n % 2 * 16)
 		default:
 			out[n/2] |= uint32(alu.Half.Narrow(alu.Single.Widen(uint64(v)))) << (n % 2 * 16)
 		}
 		n++
 	}
-	for i := range isa.Reg(o.Dst[0].N) {
-		w.vector(o.Dst[0].Reg + i)[w.lane] = out[i]
+	for i := range isa.Reg(dst.N) {
+		w.vector(dst.Reg + i)[w.lane] = out[i]
 	}
 }
 
-func (t *textureOp) store(w *wave, o *op, image *texture, address [4]uint32) {
-	var data texel.Texel
+func (w *wave) takeChannels(src isa.Operand, mask uint8, halves bool, view *texel.View) (data texel.Texel) {
 	n := isa.Reg(0)
-	for i := range simd.Each(uint64(o.Image.DMask)) {
-		if !o.Image.D16 {
-			data[i] = w.vector(o.Src[0].Reg + n)[w.lane]
-		} else if v := uint64(uint16(w.vector(o.Src[0].Reg + n/2)[w.lane] >> (n % 2 * 16))); image.IsInteger() {
-			data[i] = uint32(alu.Number{Kind: image.Stored().Kind, Bits: 16}.Extend(v))
+	for i := range simd.Each(uint64(mask)) {
+		if !halves {
+			data[i] = w.vector(src.Reg + n)[w.lane]
+		} else if v := uint64(uint16(w.vector(src.Reg + n/2)[w.lane] >> (n % 2 * 16))); view.IsInteger() {
+			data[i] = uint32(alu.Number{Kind: view.Stored().Kind, Bits: 16}.Extend(v))
 		} else {
 			data[i] = uint32(alu.Single.Narrow(alu.Half.Widen(v)))
 		}
 		n++
 	}
+	return data
+}
+
+func (t *textureOp) store(w *wave, o *op, image *texture, address [4]uint32) {
+	data := w.takeChannels(o.Src[0], o.Image.DMask, o.Image.D16, &image.View)
 	w.writeTexel(o, t.locate(image, address, true), uint(w.lane), &image.View, data)
 }
 
@@ -352,7 +360,7 @@ func (f *footprint) blend(image *texture, border texel.Texel) texel.Texel {
 func (w *wave) accessFormatted(o *op) {
 	a := o.access
 	for lanes := w.exec(); lanes != 0; {
-		view := texel.Layouts[w.gen.id].BufferView(w.s[a.resource:])
+		view := w.bufferView(o)
 		win := a.locate(w, o, 0, view.Bytes(), lanes)
 		if !a.writes && win.space != nowhere {
 			w.willRead(o, win)
@@ -366,17 +374,19 @@ func (w *wave) accessFormatted(o *op) {
 	w.issue(o, a.queues)
 }
 
+func (w *wave) bufferView(o *op) texel.View {
+	if o.Op.Is(isa.Typed) {
+		return texel.Layouts[w.gen.id].TypedView(o.Format)
+	}
+	return texel.Layouts[w.gen.id].BufferView(w.s[o.access.resource:])
+}
+
 func (w *wave) moveFormatted(o *op, win *window, lane uint, view *texel.View) {
-	if dst := o.Dst[0]; !o.access.writes {
-		t := view.Read(win.bytes(lane))
-		for i := range isa.Reg(dst.N) {
-			w.vector(dst.Reg + i)[lane] = t[i]
-		}
+	a := o.access
+	if w.lane = int(lane); !a.writes {
+		w.returnChannels(o.Dst[0], a.channels, a.halves, view, view.Read(win.bytes(lane)))
 		return
 	}
-	var t texel.Texel
-	for i := range isa.Reg(o.Src[0].N) {
-		t[i] = w.vector(o.Src[0].Reg + i)[lane]
-	}
+	t := w.takeChannels(o.Src[0], a.channels, a.halves, view)
 	w.writeTexel(o, win, lane, view, t)
 }

@@ -57,6 +57,9 @@ type scoreboard struct {
 	pending       []pendingLoad // by register
 	// A count above zero can prove only an ordered load complete.
 	ordered, unordered [numQueues]loadList
+	incoming           []incomingBytes // loads into LDS, the oldest first
+	loadsIntoLDS       bool            // the wave has made one
+	gws                gwsWait
 }
 
 // A registerSet is the registers of an instruction, as bits of scoreboard.busy.
@@ -116,7 +119,7 @@ func (w *wave) issue(o *op, queues queueSet) {
 	if queues == 1<<sampling {
 		b.issued[sampling]++
 	} else if ordered {
-		if format.IsVMEM() && (dst.Kind == isa.Register || w.gen.storesCountAsLoads) {
+		if format.IsVMEM() && (dst.Kind == isa.Register || w.gen.storesCountAsLoads || o.Op.Is(isa.ToLDS)) {
 			b.issued[vectorMemory]++
 		}
 		if format == isa.DS || format == isa.FLAT {
@@ -165,6 +168,10 @@ func (w *wave) wait(counts [numQueues]int) {
 		if n == 0 && len(b.unordered[q].loads) > 0 {
 			blocked = b.retire(&b.unordered[q], queue(q), 0) || blocked
 		}
+	}
+	for n := counts[vectorMemory]; n != noWait && len(b.incoming) > 0 && b.issued[vectorMemory]-b.incoming[0].ticket >= uint32(n); {
+		blocked, b.trips[vectorMemory] = true, max(b.trips[vectorMemory], b.incoming[0].trips+1)
+		b.incoming = b.incoming[1:]
 	}
 	w.blockingWaits += uint64(bit(blocked))
 	w.roundTrips += uint64(bit(b.trips != trips))
@@ -269,6 +276,7 @@ func (w *wave) checkArrived(o *isa.Operand, a *access, verb string) {
 
 // forget takes all loads for complete.
 func (b *scoreboard) forget() {
+	b.incoming, b.gws = nil, gwsWait{}
 	for q := range numQueues {
 		b.retire(&b.ordered[q], q, 0)
 		b.retire(&b.unordered[q], q, 0)

@@ -65,3 +65,15 @@ const (
 	ClampLastTexel = 2
 	ClampBorder    = 6
 )
+
+// TypedView returns the view of a typed buffer access, which has its own format and takes the channels in order.
+func (l *Layout) TypedView(format uint8) View {
+	const inOrder = 0o7654
+	code, words := uint64(format), make([]uint32, 4)
+	if l.wideFormats == 0 { // the instruction has the number format above the data format
+		code = code&15<<3 | code>>4
+	}
+	l.bufferFormat.Set(words, code)
+	ChannelSelect.Set(words, inOrder)
+	return l.BufferView(words)
+}

@@ -237,7 +237,7 @@ func (l *loader) readAttachments(b *block) {
 		}
 		v := pick(l.insts, l.take(), "instruction")
 		for l.left() > 0 {
-			if kind, id := l.r.kindOf(l.take()).attachment, l.take(); kind != nil && v != ir.None {
+			if kind, id := l.r.kindOf(l.take()).attachment, l.take(); kind.Matters(l.b.Func, v) {
 				tuple, _ := l.meta(id)
 				check(kind.Apply(l.b.Func, v, tuple.Items))
 			}

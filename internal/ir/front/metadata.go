@@ -1,9 +1,11 @@
 package front
 
 import (
+	"cmp"
 	"errors"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/wavec-dev/wavec/internal/ir"
 )
@@ -16,6 +18,8 @@ type Attachment struct {
 	Name string
 	Flag ir.Flags // if its presence is all that counts
 	read func(f *ir.Func, v ir.Value, items []ir.Meta)
+	// matters, if set, saves reading the tuple where it would be of no use.
+	matters func(f *ir.Func, v ir.Value) bool
 }
 
 // Attachments lists them all. Any other kind is dropped, if CheckMetadata allows.
@@ -31,6 +35,8 @@ var Attachments = [...]Attachment{
 	{Name: "fpmath", read: readFPMath},
 	{Name: "noalias.addrspace", read: readExcludedSpaces},
 	{Name: "mmra", read: readMMRA},
+	{Name: "alias.scope", read: readAliasScope, matters: loadsIntoLDS},
+	{Name: "noalias", read: readNoAlias, matters: func(f *ir.Func, v ir.Value) bool { return f.LoadScope != "" && !loadsIntoLDS(f, v) }},
 	{Name: Decorations},
 }
 
@@ -42,6 +48,11 @@ func AttachmentNamed(name string) *Attachment {
 		}
 	}
 	return nil
+}
+
+// Matters reports whether a kind, which may be nil, is kept on v, which may be None.
+func (a *Attachment) Matters(f *ir.Func, v ir.Value) bool {
+	return a != nil && v != ir.None && (a.matters == nil || a.matters(f, v))
 }
 
 // Apply attaches a tuple of this kind to v.
@@ -75,6 +86,37 @@ func readExcludedSpaces(f *ir.Func, v ir.Value, items []ir.Meta) {
 		if items[0].Int <= privateSpace && privateSpace < items[1].Int {
 			f.Inst(v).Flags |= ir.NotPrivate
 		}
+	}
+}
+
+// loadsIntoLDS finds the only accesses whose alias scopes are kept. Without them, each
+// later LDS access would have to wait. A kernel is never inlined, so its scopes stay its own.
+func loadsIntoLDS(f *ir.Func, v ir.Value) bool {
+	name := f.Inst(v).Intrinsic().Name()
+	if f.Op(v) == ir.OpCall && f.Callee(v) != nil {
+		name = f.Callee(v).Name
+	}
+	return f.IsKernel() && strings.HasSuffix(name, ".lds") && strings.Contains(name, "amdgcn.")
+}
+
+// scopeName returns "" for a scope that is only known by its node.
+func scopeName(scope ir.Meta) string {
+	if len(scope.Items) == 0 {
+		return ""
+	}
+	return scope.Items[0].Text
+}
+
+func readAliasScope(f *ir.Func, v ir.Value, scopes []ir.Meta) {
+	if len(scopes) == 1 && scopeName(scopes[0]) != "" {
+		f.LoadScope = cmp.Or(f.LoadScope, scopeName(scopes[0]))
+		readNoAlias(f, v, scopes)
+	}
+}
+
+func readNoAlias(f *ir.Func, v ir.Value, scopes []ir.Meta) {
+	if slices.ContainsFunc(scopes, func(scope ir.Meta) bool { return scopeName(scope) == f.LoadScope }) {
+		f.Inst(v).Flags |= ir.LoadScope
 	}
 }
 

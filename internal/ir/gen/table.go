@@ -172,7 +172,7 @@ func (r *row) parseLowering(text string) (err error) {
 			r.needs, err = r.instructions(value)
 		case isKey && slices.ContainsFunc(lookups, func(l lookup) bool { return l.key == key }):
 			r.keys[key] = value
-		case strings.Contains(key, "_"):
+		case strings.ContainsAny(key, "_*"):
 			err = r.parseInstruction(key, strings.Fields(m[2]))
 		default:
 			key, err = spelled(optionNames, key)

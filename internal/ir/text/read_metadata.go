@@ -177,7 +177,7 @@ func (p *parser) readAttachments(v ir.Value) {
 		if string(name) == "dbg" {
 			place, at := p.readDebugNode(), &p.b.Positions[p.b.Pos-1]
 			at.File, at.Line, at.Column = place.File, place.Line, place.Column
-		} else if kind := front.AttachmentNamed(string(name)); kind != nil && v != ir.None {
+		} else if kind := front.AttachmentNamed(string(name)); kind.Matters(p.b.Func, v) {
 			tuple, _ := p.readMetadata()
 			p.check(start, kind.Apply(p.b.Func, v, tuple.Items))
 		} else {

@@ -1,0 +1,86 @@
+package buffers
+
+import (
+	"slices"
+
+	"github.com/wavec-dev/wavec/internal/ir"
+)
+
+// expandTransfers turns each memcpy and memset that has a buffer pointer into loops of loads and stores.
+func (r *rewriter) expandTransfers() {
+	for i := range len(r.Blocks) {
+		block := ir.Block(i)
+		if !slices.ContainsFunc(r.Blocks[block].Insts, r.isTransfer) {
+			continue
+		}
+		for _, v := range r.Reopen(block) {
+			if r.Pos = r.Inst(v).Pos; r.isTransfer(v) {
+				r.transfer(v)
+			} else {
+				r.Keep(v)
+			}
+		}
+		r.RenamePredecessor(block, r.Block)
+	}
+}
+
+// isTransfer leaves memmove out, as LLVM does: nothing says whether two resources overlap.
+func (r *rewriter) isTransfer(v ir.Value) bool {
+	id := r.Inst(v).Intrinsic()
+	return id.Is(ir.Transfer) && id != ir.Memmove && (isPointer(r.Type(r.Arg(v, 0))) || isPointer(r.Type(r.Arg(v, 1))))
+}
+
+// transfer moves four words at a time, if both pointers are aligned to one, and then the remaining bytes.
+func (r *rewriter) transfer(v ir.Value) {
+	args := slices.Clone(r.Args(v))
+	to, from, size := args[0], args[1], r.resize(args[2], ir.I32, ir.OpZExt)
+	access := ir.Inst{Op: ir.OpLoad}
+	if volatile, _ := r.Uint(args[3]); volatile != 0 {
+		access.Flags = ir.Volatile
+	}
+	move := func(t ir.Type, at, fill ir.Value) {
+		load, store := access, access
+		load.Type, store.Op = t, ir.OpStore
+		if r.Type(from).IsPtr() {
+			fill = r.Emit(load, r.step(from, at))
+		}
+		r.Emit(store, r.step(to, at), fill)
+	}
+	done := r.i32(0)
+	if r.isAligned(v, 0) && (!r.Type(from).IsPtr() || r.isAligned(v, 1)) {
+		fill := ir.None
+		if !r.Type(from).IsPtr() {
+			word := r.Binary(ir.OpMul, r.Cast(ir.OpZExt, from, ir.I32), r.i32(0x01010101))
+			fill = r.Emit(ir.Inst{Op: ir.OpBuildVector, Type: resourceWords}, word, word, word, word)
+		}
+		done, access.AlignLog = r.Binary(ir.OpAnd, size, r.i32(1<<32-16)), 2
+		r.loop(r.i32(0), done, 16, func(at ir.Value) { move(resourceWords, at, fill) })
+	}
+	access.AlignLog = 0
+	r.loop(done, size, 1, func(at ir.Value) { move(ir.I8, at, from) })
+}
+
+func (r *rewriter) isAligned(call ir.Value, arg int) bool {
+	align, _ := r.SiteOf(call).AttrsOf(arg).Get("align")
+	return align.Int >= 4
+}
+
+func (r *rewriter) step(p, bytes ir.Value) ir.Value {
+	if !isPointer(r.Type(p)) {
+		bytes = r.resize(bytes, ir.Int(r.Module.BitsOf(r.Type(p))), ir.OpZExt)
+	}
+	return r.PtrAdd(p, bytes, 0)
+}
+
+// loop runs body from start up to end, which it must reach exactly.
+func (r *rewriter) loop(start, end ir.Value, step uint64, body func(at ir.Value)) {
+	before, inside, after := r.Block, r.NewBlock(), r.NewBlock()
+	r.CondBr(r.Compare(ir.NE, start, end), inside, after)
+	r.Block = inside
+	at := r.Phi(ir.I32, []ir.Value{start, start}, []ir.Block{before, inside})
+	body(at)
+	next := r.Binary(ir.OpAdd, at, r.i32(step))
+	r.Args(at)[1] = next
+	r.CondBr(r.Compare(ir.NE, next, end), inside, after)
+	r.Block = after
+}

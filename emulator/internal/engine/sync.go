@@ -1,0 +1,111 @@
+package engine
+
+import (
+	"math"
+	"sync"
+
+	"github.com/wavec-dev/wavec/emulator/internal/simd"
+	"github.com/wavec-dev/wavec/internal/isa"
+)
+
+// A waveSync is the 64 resources of global wave sync, which all workgroups of a dispatch share.
+type waveSync struct {
+	sync.Mutex
+	resources [64]gwsResource
+}
+
+// A gwsResource is a semaphore, or a barrier that waits for count more waves than one.
+type gwsResource struct {
+	count       uint32
+	initialised bool
+	phase       uint64 // barriers completed
+	queued      uint32 // waves that wait on the semaphore
+}
+
+// gwsWait is a wave's place in a resource's queue.
+type gwsWait struct {
+	queued bool
+	phase  uint64
+}
+
+func syncOps(code isa.Op) func(*wave, *op) {
+	switch {
+	case code.Is(isa.GWS):
+		return (*wave).globalWaveSync
+	case code == isa.S_GET_BARRIER_STATE:
+		return (*wave).barrierState
+	}
+	return nil
+}
+
+// globalWaveSync runs again after a nap for as long as the wave has to wait.
+func (w *wave) globalWaveSync(o *op) {
+	var value uint32
+	if o.Src[0].Kind == isa.Register {
+		value = w.vector(o.Src[0].Reg)[simd.First(max(w.exec(), 1))]
+	}
+	w.waveSync.Lock()
+	defer w.waveSync.Unlock()
+	r := &w.waveSync.resources[(w.s[isa.M0]>>16+uint32(o.Offset))%64]
+	if r.apply(o.Op, value, &w.loads.gws) {
+		w.loads.gws = gwsWait{}
+		w.issue(o, 1<<localMemory)
+	} else {
+		w.next, w.state = o, asleep
+	}
+}
+
+// apply reports whether the wave may go on.
+func (r *gwsResource) apply(code isa.Op, value uint32, wait *gwsWait) bool {
+	switch code {
+	case isa.DS_GWS_INIT:
+		r.count = value
+	case isa.DS_GWS_SEMA_V:
+		r.count++
+	case isa.DS_GWS_SEMA_BR:
+		r.count += value
+	case isa.DS_GWS_SEMA_RELEASE_ALL:
+		r.count = r.queued
+	case isa.DS_GWS_SEMA_P:
+		return r.take(wait)
+	default:
+		return r.arrive(value, wait)
+	}
+	r.initialised = true
+	return true
+}
+
+func (r *gwsResource) take(wait *gwsWait) bool {
+	if !wait.queued {
+		wait.queued = true
+		r.queued++
+	}
+	if r.count == 0 {
+		return false
+	}
+	r.count--
+	r.queued--
+	return true
+}
+
+// arrive starts a barrier that nothing has initialised with the count of its first
+// wave, as ROCm's runtime does before a cooperative launch.
+func (r *gwsResource) arrive(next uint32, wait *gwsWait) bool {
+	if !r.initialised {
+		r.count, r.initialised = next, true
+	}
+	if !wait.queued {
+		*wait = gwsWait{true, r.phase}
+		if r.count--; r.count == math.MaxUint32 {
+			r.count = next
+			r.phase++
+		}
+	}
+	return r.phase != wait.phase
+}
+
+// barrierState returns how many waves have signalled, how many are members, and that the barrier is valid.
+func (w *wave) barrierState(o *op) {
+	requireWorkgroupBarrier(w.read(o.Src[0]))
+	w.returnScalar(o, uint64(w.group.arrived<<16|w.group.live<<4|1))
+}
