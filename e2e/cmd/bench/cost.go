@@ -128,11 +128,14 @@ func (j *job) cost() cost {
 	return cost{j.cpu / time.Duration(j.runs), j.wall / time.Duration(j.runs), j.peakKiB}
 }
 
+// memoryCap makes a job fail that would otherwise exhaust the machine.
+const memoryCap = "--data=4294967296"
+
 // measureMemory goes through GNU time, because
 // Linux counts the memory of a parent as large as this one into its child's peak.
 func (j *job) measureMemory() error {
 	for _, command := range j.commands {
-		out, err := tools.Run(nil, "time", append([]string{"-f", "%M", "-o", "/dev/stdout"}, command...)...)
+		out, err := tools.Run(nil, "prlimit", append([]string{memoryCap, "time", "-f", "%M", "-o", "/dev/stdout"}, command...)...)
 		if err != nil {
 			return err
 		}

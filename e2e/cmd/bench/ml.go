@@ -111,7 +111,7 @@ func (b *bench) timeHeavy(r *mlResult, module *mlcorpus.Module) error {
 		return nil
 	}
 	raw := b.wavecJob(module.Target, module.RawFile(), fuse)
-	if err := errors.Join(b.timeML(r, module, 1), raw.time(), raw.measureMemory()); err != nil {
+	if err := errors.Join(b.timeML(r, module, 1), raw.measureMemory(), raw.time()); err != nil {
 		return err
 	}
 	r.rawCost = raw.cost()
