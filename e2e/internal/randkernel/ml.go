@@ -84,6 +84,10 @@ func (g *generator) budget() string {
 
 // mainLoops appends the heart of an ML kernel, all of which the whole workgroup runs together.
 func (g *generator) mainLoops() {
+	for at := 0; at < areaSize; at += 16 { // or else most bytes are alike, and a wrong offset does not show
+		noise := g.emit(i32.times(4), "load <4 x i32>, #0, align 16", g.offset(g.areas[globalSpace], splat(i32, int64(at))))
+		g.effect(void, "store #0, #1, align 16", noise, g.offset(g.areas[localSpace], splat(i32, int64(at^windowSize))))
+	}
 	if g.chance(15) {
 		for range 40 + g.IntN(120) {
 			g.newVariable(&g.varying, g.scrambled(pick(g, f32, f32, i32, f16.times(2)), g.varying[0]))
@@ -97,6 +101,9 @@ func (g *generator) mainLoops() {
 	}
 	for range 1 + g.IntN(2) {
 		g.mainLoop(steps, pick(g, 0, 1, 1, 1, 1, 2))
+	}
+	for at := 0; at < areaSize; at += 32 { // so that every store to LDS matters
+		g.digest(g.emit(i32.times(8), "load <8 x i32>, #0, align 16", g.offset(g.areas[localSpace], splat(i32, int64(at)))))
 	}
 }
 

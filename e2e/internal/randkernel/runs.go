@@ -91,7 +91,7 @@ func (g *generator) newRun(base *variable, span int) run {
 
 // eachOf calls access for the elements in some order. Among them it may call between, once.
 func (g *generator) eachOf(r run, between func(), access func(i int, p *variable, align int)) {
-	interrupted := g.IntN(3 * r.typ.lanes)
+	interrupted := 1 + g.IntN(2*(r.typ.lanes-1))
 	limit := pick(g, 16, 16, r.typ.bits/8) // of the alignment that is stated
 	for n, i := range g.order(r.typ.lanes) {
 		if n == interrupted && between != nil {
@@ -132,13 +132,17 @@ func (g *generator) scatter(r run, x *variable, between func()) {
 	})
 }
 
-// interruption returns an access that may well overlap a run in that window, and so forbids merging across it.
-func (g *generator) interruption(r run, window *variable, writes bool) func() {
+// interruption returns an access that may well overlap a run, and so forbids merging across it.
+func (g *generator) interruption(r run, writes bool) func() {
 	return func() {
-		t := pick(g, i8, i16, i32)
-		p, align := g.within(pick(g, window, window, g.anyWindow()), windowSize, t.bits/8, false)
-		if g.chance(40) {
-			t, p, align = r.typ.element().asInt(), g.offset(r.start, splat(i32, int64(g.IntN(r.typ.lanes)*r.stride))), 1
+		t, align := pick(g, i8, r.typ.element().asInt()), 1
+		which := pick(g, splat(i32, g.Int64N(int64(r.typ.lanes))), g.guard(i32, "urem #0, $1", g.leaf(i32), splat(i32, int64(r.typ.lanes))))
+		p := g.offset(r.start, g.guard(i32, "mul #0, $1", which, splat(i32, int64(r.stride))))
+		if g.chance(30) { // through a pointer that has nothing to do with the run's
+			t = pick(g, i16, i32, i32.times(4))
+			p, align = g.within(g.anyWindow(), windowSize, t.totalBits()/8, false)
+		} else if g.chance(20) && p.typ.space != genericSpace {
+			p = g.cast("addrspacecast", p, pointerTo(genericSpace))
 		}
 		if writes {
 			g.effect(void, fmt.Sprintf("store #0, #1, align %d", align), g.leaf(t), p)
@@ -148,11 +152,15 @@ func (g *generator) interruption(r run, window *variable, writes bool) func() {
 	}
 }
 
+// ownRun lies in the work-item's own memory, mostly where runs are worth merging.
+func (g *generator) ownRun() run {
+	return g.newRun(pick(g, g.window(localSpace), g.window(globalSpace), g.anyWindow()), windowSize)
+}
+
 func (g *generator) readRun() {
-	window := g.anyWindow()
-	r := g.newRun(window, windowSize)
-	between := g.interruption(r, window, true)
-	if g.chance(40) {
+	r := g.ownRun()
+	between := g.interruption(r, true)
+	if g.chance(30) {
 		r, between = g.newRun(g.readOnly(), inputSize), g.store
 	}
 	elements := g.loadAll(r, between)
@@ -176,16 +184,16 @@ func (g *generator) readRun() {
 }
 
 func (g *generator) writeRun() {
-	x, window := g.anyWindow(), g.anyWindow()
-	r := g.newRun(window, windowSize)
+	var x *variable
+	r := g.ownRun()
 	if g.chance(30) { // a copy, perhaps onto itself
 		from := run{typ: r.typ, stride: r.typ.bits / 8}
-		from.start, from.align = g.within(x, windowSize, r.typ.totalBits()/8, false)
+		from.start, from.align = g.within(g.anyWindow(), windowSize, r.typ.totalBits()/8, false)
 		x = g.gather(from, nil)
 	} else {
 		x = g.withoutNaN(g.expression(r.typ))
 	}
-	g.scatter(r, x, g.interruption(r, window, g.chance(50)))
+	g.scatter(r, x, g.interruption(r, g.chance(50)))
 }
 
 // digest makes every bit of x matter to the output, which mixing it into a narrow variable would not.

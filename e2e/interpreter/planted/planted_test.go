@@ -10,25 +10,29 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/wavec-dev/wavec/e2e/internal/tools"
 )
 
-// The seeds are those that e2e/interpreter/random passes without a fault.
+// The seeds pass without a fault.
 const seeds = 530
 
 var faults = []struct{ name, file, right, wrong string }{
 	{"selection/negates the wrong term", "backends/amdgpu/isel/float.go", "sum.Neg ^= 2", "sum.Neg ^= 1"},
 	{"selection/loads without the sign", "backends/amdgpu/isel/memory.go", "op = signedLoads[size].in(space)", "_ = signedLoads"},
-	{"selection/keeps stale mask bits", "backends/amdgpu/isel/phi.go", "s.onMasks(mir.MaskAndNot, variable, exec)", "variable"},
-	{"allocation/moves for a swap", "backends/amdgpu/regalloc/rewrite.go", "a.emit(isa.V_SWAP_B32,", "a.emit(isa.V_MOV_B32,"},
+	{"selection/keeps stale mask bits", "backends/amdgpu/isel/phi.go", "ph.onMasks(mir.MaskAndNot, variable, exec)", "variable"},
+	{"allocation/moves for a swap", "backends/amdgpu/regalloc/rewrite.go", ".emit(isa.V_SWAP_B32,", ".emit(isa.V_MOV_B32,"},
 	{"allocation/shares spill lanes", "backends/amdgpu/regalloc/rewrite.go", "slot%waveSize", "slot%4"},
 	{"waits/counts one too many", "backends/amdgpu/waits/scoreboard.go", "min(w[c], s.age(r, c))", "min(w[c], s.age(r, c)+1)"},
 	{"waits/forgets loads at joins", "backends/amdgpu/waits/scoreboard.go", "*scratch = append(joined, mine...)", "*scratch = joined"},
 	{"inference/joins stay uniform", "dataflow/analysis/uniformity.go", "s.Raise(u.nodes[phi], true)", "_ = phi"},
 	{"inference/ids are too small", "backends/amdgpu/hooks/hooks.go", "upTo(uint64(most))", "upTo(uint64(most / 2))"},
 	{"inference/stores are overlooked", "backends/amdgpu/alias/unwritten.go", "written |= m.writtenBy(v, in)", "_ = m.writtenBy"},
+	{"ml/products finish early", "backends/amdgpu/hazards/matrix.go", "m.passes + 3 + m.slower(t)", "m.passes + 2 + m.slower(t)"},
+	{"ml/DPP forgets the old value", "backends/amdgpu/isel/lanes.go", "dpp.RowMask&dpp.BankMask == 15", "dpp.RowMask == 15"},
+	{"ml/LDS loads pair across stores", "backends/amdgpu/isel/pairs.go", "if cb.hasEffect(earlier) || stores &&", "if stores && cb.hasEffect(earlier) || stores &&"},
 }
 
 func TestFaultsCanBePlanted(t *testing.T) {
@@ -44,9 +48,13 @@ func TestPlantedFaultsAreCaught(t *testing.T) {
 	for _, fault := range faults {
 		t.Run(fault.name, func(t *testing.T) {
 			faulty := buildWith(t, fault.file, fault.right, fault.wrong)
+			kind := "general"
+			if strings.HasPrefix(fault.name, "ml/") {
+				kind = "ml"
+			}
 			for seed := range seeds {
 				target := tools.Generations[seed%len(tools.Generations)]
-				if report, err := exec.Command(faulty, "-o", t.TempDir(), "-kinds", "general", "-target", target, fmt.Sprint(seed)).CombinedOutput(); err != nil {
+				if report, err := exec.Command(faulty, "-o", t.TempDir(), "-kinds", kind, "-target", target, fmt.Sprint(seed)).CombinedOutput(); err != nil {
 					if !bytes.Contains(report, []byte("0 of 1 kernels pass")) {
 						t.Fatalf("%v: %s", err, report)
 					}
