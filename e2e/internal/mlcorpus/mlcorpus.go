@@ -60,6 +60,7 @@ func Modules(target string, sets ...string) (all []*Module, err error) {
 	return all, nil
 }
 
+// generate starts a process for each target, as Triton keeps its first target's conversions of 8-bit floats for all others.
 func generate(dir, set, target string) error {
 	triton, err := tools.Conda("triton=3.6.0")
 	if err != nil {

@@ -320,11 +320,12 @@ func (g *generator) permuteBytes(typ) *variable {
 		return g.cast("bitcast", g.shuffleOf(g.cast("bitcast", x, t), g.cast("bitcast", y, t), t), i32)
 	}
 	word, join := splat(i32, 0), pick(g, "or", "or", "or", "add", "xor")
-	for at, width := 0, 0; at < 32; at += width {
-		width = min(pick(g, 8, 8, 16), 32-at)
+	for at := 0; at < 32; {
+		width := min(pick(g, 8, 8, 16), 32-at)
 		if g.chance(85) {
 			word = g.binary(join, word, g.movedField(pick(g, x, y), 8*g.IntN(5-width/8), at, width))
 		}
+		at += width
 	}
 	return word
 }
