@@ -79,6 +79,7 @@ const (
 // Semantics is an operation at the types of one mnemonic.
 type Semantics struct {
 	Operation
+	Name string // the stem or mnemonic that the operation was found by
 	D, T Number
 	Exec ExecEffect
 }
@@ -124,7 +125,7 @@ func (s *Semantics) find(stem string) bool {
 	for _, table := range tables {
 		for i := range table {
 			if HasWord(table[i].Stems, stem) {
-				s.Operation = table[i]
+				s.Operation, s.Name = table[i], stem
 				return true
 			}
 		}
@@ -165,6 +166,7 @@ var predicates = [...]string{"f", "lt", "eq", "le", "gt", "lg ne", "ge", "o", "u
 func (s *Semantics) findComparison(stem string) bool {
 	verb, predicate, _ := strings.Cut(stem, "_")
 	t := s.T
+	s.Name = "cmp_" + predicate
 	switch verb {
 	case "bitcmp0", "bitcmp1":
 		want := bit(verb == "bitcmp1")

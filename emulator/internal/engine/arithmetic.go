@@ -19,6 +19,7 @@ type workbench struct {
 	moved   [2]lanes // after a move across lanes
 	words   [3]lanes
 	noWords lanes
+	builder simd.Builder
 	window  window
 	// These hold the parts of addresses, and data on its way to or from memory.
 	offsets, low, high, spare lanes

@@ -20,7 +20,7 @@ var unsupported = []string{
 
 // Every operation in the tables has a meaning, and none of its forms crashes the emulator.
 func TestEveryOperationRuns(t *testing.T) {
-	for _, processor := range []string{"gfx90a", "gfx942", "gfx950", "gfx1030", "gfx1100", "gfx1150/64", "gfx1200", "gfx1200/64"} {
+	for _, processor := range testProcessors {
 		w := newBareWave(t, processor, "")
 		for code := isa.Invalid + 1; code < isa.NumOps; code++ {
 			if !code.On(w.gen.id) || code == isa.V_DUAL {

@@ -3,6 +3,7 @@ package engine
 import (
 	"github.com/wavec-dev/wavec/emulator/internal/alu"
 	"github.com/wavec-dev/wavec/emulator/internal/fault"
+	"github.com/wavec-dev/wavec/emulator/internal/simd"
 	"github.com/wavec-dev/wavec/internal/isa"
 )
 
@@ -29,7 +30,8 @@ func (p *program) planArithmetic(o *op) {
 	if o.Op.Format().IsSALU() || first.dst.present && first.dst.reg < isa.V0 {
 		o.run = choose(onWords, (*wave).runScalarWords, (*wave).runScalar)
 	} else {
-		o.run = choose(onWords, (*wave).runVectorWords, (*wave).runVector)
+		o.byLane = choose(onWords, (*wave).runVectorWords, (*wave).runVector)
+		o.run = choose(simd.Host == simd.Portable, o.byLane, (*wave).runVectorized)
 	}
 }
 

@@ -17,8 +17,9 @@ type op struct {
 	next, target *op // found when first needed
 	touches      registerSet
 	unit         unit
-	passes       []pass
-	access       *access
+	vectorized
+	passes []pass
+	access *access
 	// Inst is original with AGPRs renumbered to their place among the VGPRs.
 	isa.Inst
 	original isa.Inst

@@ -38,6 +38,7 @@ type wave struct {
 
 	s    [isa.ExecHi + 2]uint32 // the spare lets a pair start at any register
 	v    []lanes                // from v0; AGPRs follow where the program puts them
+	file []lanes                // v, after the registers that simd programs use
 	scc  bool
 	mode alu.FloatMode
 

@@ -77,7 +77,8 @@ func (k *worker) newGroup() *workgroup {
 
 func (k *worker) newWave() *wave {
 	regs := k.vgprs + k.agprs
-	w := &wave{worker: k, v: make([]lanes, regs), allLanes: math.MaxUint64 >> (maxLanes - k.waveSize)}
+	w := &wave{worker: k, file: make([]lanes, firstVGPR+regs), allLanes: math.MaxUint64 >> (maxLanes - k.waveSize)}
+	w.v = w.file[firstVGPR:]
 	w.loads.pending = make([]pendingLoad, int(isa.V0)+regs)
 	return w
 }

@@ -51,20 +51,23 @@ func (a *Access) Load(memory []byte) {
 		for lane := range simd.Each(a.Lanes) {
 			regs[0][lane] = uint32(memory[at[lane]])
 		}
+		return
 	case 2:
 		for lane := range simd.Each(a.Lanes) {
 			regs[0][lane] = uint32(le.Uint16(memory[at[lane]:]))
 		}
+		return
 	}
+	lanes := simd.Load(regs, memory, at, a.Lanes)
 	for ; len(regs) >= 2; regs = regs[2:] {
-		for lane := range simd.Each(a.Lanes) {
+		for lane := range simd.Each(lanes) {
 			pair := le.Uint64(memory[at[lane]:])
 			regs[0][lane], regs[1][lane] = uint32(pair), uint32(pair>>32)
 		}
 		memory = memory[8:]
 	}
-	if len(regs) == 1 && a.Size >= 4 {
-		for lane := range simd.Each(a.Lanes) {
+	if len(regs) == 1 {
+		for lane := range simd.Each(lanes) {
 			regs[0][lane] = le.Uint32(memory[at[lane]:])
 		}
 	}

@@ -1,11 +1,30 @@
 // Package simd works on all the lanes of a wave at once, with the host's vector
 // instructions where it has them.
+//
+// Nothing here gives an instruction its meaning: package alu does. A recipe in
+// recipes.txt only says how the host gets the same bits sooner, and declines
+// where it cannot. A test runs every instruction both ways.
 package simd
 
 import (
 	"iter"
 	"math/bits"
 )
+
+//go:generate go run ./gen
+
+// A Level is a set of the host's vector instructions.
+type Level uint8
+
+// The levels. Only matrix products gain from AVX-512.
+const (
+	Portable Level = iota
+	AVX2
+	AVX512
+)
+
+// Host is the level in use. Only tests change it.
+var Host = detect()
 
 // MaxLanes is the size of the largest wave.
 const MaxLanes = 64
@@ -30,6 +49,9 @@ func First(mask uint64) int { return bits.TrailingZeros64(mask) % MaxLanes }
 // Offsets sets out to low + bias, modulo 2³², and returns those of the lanes in
 // which that is at most last. It may also write other lanes of out.
 func Offsets(out, low *Lanes, bias, last uint32, lanes uint64) (within uint64) {
+	if Host != Portable {
+		return offsets(out, low, bias, last, span(lanes)) & lanes
+	}
 	for lane := range Each(lanes) {
 		if out[lane] = low[lane] + bias; out[lane] <= last {
 			within |= 1 << lane
@@ -40,6 +62,9 @@ func Offsets(out, low *Lanes, bias, last uint32, lanes uint64) (within uint64) {
 
 // WideOffsets is Offsets for numbers of 64 bits.
 func WideOffsets(out, low, high *Lanes, bias uint64, last uint32, lanes uint64) (within uint64) {
+	if Host != Portable {
+		return wideOffsets(out, low, high, bias, last, span(lanes)) & lanes
+	}
 	for lane := range Each(lanes) {
 		sum := uint64(high[lane])<<32 + uint64(low[lane]) + bias
 		if out[lane] = uint32(sum); sum <= uint64(last) {
@@ -47,4 +72,31 @@ func WideOffsets(out, low, high *Lanes, bias uint64, last uint32, lanes uint64) 
 		}
 	}
 	return within
+}
+
+// span returns the least multiple of eight lanes, from lane 0, that holds a mask.
+func span(lanes uint64) int { return (bits.Len64(lanes|1) + 7) &^ 7 }
+
+// Load reads a dword for each register from memory at each lane's offset, which
+// the caller has checked. It does whole groups of eight lanes from lane 0 on, and
+// returns the lanes that are left.
+func Load(regs []Lanes, memory []byte, at *Lanes, lanes uint64) (left uint64) {
+	n := bits.TrailingZeros64(^lanes) &^ 7
+	if Host == Portable || n == 0 {
+		return lanes
+	}
+	for i := 0; i < len(regs); {
+		switch rest := len(regs) - i; {
+		case rest >= 4:
+			loadQuads(&regs[i], &memory[4*i], at, n)
+			i += 4
+		case rest >= 2:
+			loadPairs(&regs[i], &memory[4*i], at, n)
+			i += 2
+		default:
+			loadDwords(&regs[i], &memory[4*i], at, n)
+			i++
+		}
+	}
+	return lanes >> n << n
 }

@@ -1,0 +1,176 @@
+package simd
+
+import (
+	"cmp"
+	_ "embed"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+
+	"github.com/wavec-dev/wavec/internal/diag"
+)
+
+//go:embed recipes.txt
+var recipesText string
+
+// An expr is a parameter, a constant, or a call of a kernel or another recipe.
+type expr struct {
+	name     string
+	args     []expr
+	param    int    // from 1, or 0
+	kernel   int    // its index from 1, or 0
+	bits     uint64 // of a constant
+	constant uint8  // its width, or 0
+}
+
+type recipeKey struct{ name, class string }
+
+// anyClass stands for the class of a recipe that serves all.
+const anyClass = "*"
+
+var recipes = sync.OnceValue(func() map[recipeKey]*expr {
+	table := map[recipeKey]*expr{}
+	for line := range strings.Lines(strings.ReplaceAll(recipesText, "\n\t", "")) {
+		if line = strings.TrimSpace(line); line == "" || line[0] == '#' {
+			continue
+		}
+		columns := strings.Split(line, "|")
+		e, rest := parse(strings.ReplaceAll(columns[2], " ", ""))
+		if rest != "" {
+			panic(diag.Bugf("recipes.txt: %q is left over in %s", rest, line))
+		}
+		for name := range strings.FieldsSeq(columns[0]) {
+			for class := range strings.FieldsSeq(columns[1]) {
+				table[recipeKey{name, class}] = &e
+			}
+		}
+	}
+	return table
+})
+
+func parse(text string) (e expr, rest string) {
+	end := strings.IndexAny(text+",", "(,)")
+	e.name, rest = text[:end], text[end:]
+	if first := e.name[0]; first == '-' || first >= '0' && first <= '9' {
+		e.bits, e.constant = parseConstant(e.name)
+	} else if len(e.name) == 1 {
+		e.param = int(first-'a') + 1
+	}
+	e.kernel = slices.IndexFunc(kernels[:], func(k kernel) bool { return k.name == e.name }) + 1
+	if !strings.HasPrefix(rest, "(") {
+		return e, rest
+	}
+	for rest[0] != ')' {
+		var arg expr
+		arg, rest = parse(rest[1:])
+		e.args = append(e.args, arg)
+	}
+	return e, rest[1:]
+}
+
+func parseConstant(text string) (bits uint64, width uint8) {
+	digits, wide := strings.CutSuffix(text, "L")
+	n, err := strconv.ParseInt(digits, 0, 64)
+	if bits = uint64(n); err != nil {
+		x, err := strconv.ParseFloat(digits, 64)
+		if err != nil {
+			panic(diag.Bugf("recipes.txt: %w", err))
+		}
+		if bits = math.Float64bits(x); !wide {
+			bits = uint64(math.Float32bits(float32(x)))
+		}
+	}
+	if wide {
+		return bits, 64
+	}
+	return bits, 32
+}
+
+// Apply returns the result of the recipe with that name for a class of types.
+// If there is none, Finish returns no program.
+func (b *Builder) Apply(class, name string, args ...Value) Value {
+	var params [3]Value
+	copy(params[:], args)
+	e := cmp.Or(recipes()[recipeKey{name, class}], recipes()[recipeKey{name, anyClass}])
+	if b.failed = b.failed || e == nil; b.failed {
+		return Value{}
+	}
+	return b.evaluate(e, class, &params)
+}
+
+func (b *Builder) evaluate(e *expr, class string, params *[3]Value) Value {
+	switch {
+	case e.param != 0:
+		return params[e.param-1]
+	case e.constant == 32:
+		return b.Constant(uint32(e.bits))
+	case e.constant == 64:
+		half := b.add(node{op: constant, imm: e.bits})
+		return Value{half, half}
+	}
+	var args [3]Value
+	for i := range e.args {
+		args[i] = b.evaluate(&e.args[i], class, params)
+	}
+	switch {
+	case b.failed:
+		return Value{}
+	case e.name == "pair":
+		return b.Pair(args[0], args[1])
+	case e.name == "lo" || e.name == "hi":
+		return b.half(args[0], opcode(e.kernel-1))
+	case e.name == "require":
+		if args[0].isWide() {
+			args[0], _ = b.Halves(args[0])
+		}
+		b.add(node{op: require, args: [3]ref{args[0][0]}})
+		return args[1]
+	case e.kernel != 0:
+		return b.call(opcode(e.kernel-1), &args)
+	}
+	// A call may name the class to go on in, as in lt:u.
+	name, other, _ := strings.Cut(e.name, ":")
+	return b.Apply(cmp.Or(other, class), name, args[:]...)
+}
+
+// call applies a kernel, twice if its arguments are wide.
+func (b *Builder) call(op opcode, args *[3]Value) (v Value) {
+	for i, arg := range args {
+		if used := i < kernels[op].args; used != (arg[0] != 0) || used && arg.isWide() != args[0].isWide() {
+			panic(diag.Bugf("recipes.txt: argument %d of %s is missing, extra or of another width", i, kernels[op].name))
+		}
+	}
+	for part := range v {
+		if args[0][part] != 0 {
+			v[part] = b.add(node{op: op, args: [3]ref{args[0][part], args[1][part], args[2][part]}})
+		}
+	}
+	return v
+}
+
+func opcodeOf(name string) opcode {
+	return opcode(slices.IndexFunc(kernels[:], func(k kernel) bool { return k.name == name }))
+}
+
+var zipLow, zipHigh, lowHalf, highHalf = opcodeOf("zipl"), opcodeOf("ziph"), opcodeOf("lo"), opcodeOf("hi")
+
+// Pair joins two halves.
+func (b *Builder) Pair(low, high Value) Value {
+	args := [3]ref{low[0], high[0]}
+	return Value{b.add(node{op: zipLow, args: args}), b.add(node{op: zipHigh, args: args})}
+}
+
+// Halves takes a 64-bit value apart.
+func (b *Builder) Halves(v Value) (low, high Value) { return b.half(v, lowHalf), b.half(v, highHalf) }
+
+func (b *Builder) half(v Value, which opcode) Value {
+	if b.failed {
+		return Value{}
+	}
+	if n := b.node(v[0]); n.op == zipLow {
+		return Value{n.args[which-lowHalf]}
+	}
+	return Value{b.add(node{op: which, args: [3]ref{v[0], v[1]}})}
+}
