@@ -46,7 +46,7 @@ var floatOps = []Operation{
 	{Stems: "fract", Sources: "T", Floats: func(f *Format, a, _, _ float64) float64 {
 		return min(f.Add(a, -math.Floor(a)), 1-pow2(-int(f.Fraction)-1))
 	}},
-	{Stems: "ldexp", Sources: "TI", Floats: func(f *Format, a, b, _ float64) float64 { return f.ldexp(a, int(b)) }},
+	{Stems: "ldexp", Sources: "Ti", Floats: func(f *Format, a, b, _ float64) float64 { return f.ldexp(a, int(b)) }},
 	{Stems: "frexp_mant", Sources: "T", Floats: func(_ *Format, a, _, _ float64) float64 { m, _ := math.Frexp(a); return m }},
 	{Stems: "frexp_exp", Sources: "T", Floats: func(_ *Format, a, _, _ float64) float64 { _, e := math.Frexp(a); return float64(e) }},
 
@@ -70,6 +70,8 @@ var floatOps = []Operation{
 
 	// The operand types do the work of a conversion.
 	{Stems: "cvt", Sources: "T", Floats: sameFloat},
+	// The manuals do not say which rounding field applies. AMD's compiler sets that of doubles.
+	{Stems: "v_cvt_f32_f64", Sources: "T", RoundsAsSource: true, Floats: sameFloat},
 	{Stems: "cvt_hi", Sources: "H", Floats: sameFloat},
 	{Stems: "cvt_pk", Sources: "T", Shape: Paired, Floats: sameFloat},
 	{Stems: "cvt_pk_rtz", Sources: "T", Shape: Paired, RoundsToZero: true, Floats: sameFloat},
@@ -103,17 +105,13 @@ func singleFMA(f *Format, a, b, c float64) float64 {
 	return s.Rounded(s.FMA(a, b, c))
 }
 
+// floatMedian puts -0 below +0. The manuals compare with ==, which cannot tell
+// them apart, but hardware does (llvm-project#201896).
 func floatMedian(f *Format, a, b, c float64) float64 {
 	if a != a || b != b || c != c {
 		return f.MinNum(f.MinNum(a, b), c)
 	}
-	switch max(a, b, c) {
-	case a:
-		return max(b, c)
-	case b:
-		return max(a, c)
-	}
-	return max(a, b)
+	return max(min(a, b), min(max(a, b), c))
 }
 
 func signedNorm(_ *Format, a, _, _ float64) float64 {

@@ -57,14 +57,14 @@ var intOps = []Operation{
 	{Stems: "xad", Sources: "TTT", Ints: func(_ Number, a, b, c int64) int64 { return (a ^ b) + c }},
 	{Stems: "bfi", Sources: "TTT", Ints: func(_ Number, a, b, c int64) int64 { return a&b | ^a&c }},
 
-	{Stems: "lshl", Sources: "TS", Ints: shiftLeftAdd, Flag: nonzero},
-	{Stems: "lshr ashr", Sources: "TS", Ints: shiftRight, Flag: nonzero},
-	{Stems: "lshlrev", Sources: "ST", Ints: func(n Number, a, b, _ int64) int64 { return b << n.count(a) }},
-	{Stems: "lshrrev ashrrev", Sources: "ST", Ints: func(n Number, a, b, _ int64) int64 { return shiftRight(n, b, a, 0) }},
-	{Stems: "lshl_add", Sources: "TST", Ints: shiftLeftAdd},
-	{Stems: "v_lshl_add_u64", Sources: "TST", Ints: func(_ Number, a, b, c int64) int64 { return a<<choose(b&7 <= 4, b&7, 0) + c }},
-	{Stems: "add_lshl", Sources: "TTS", Ints: func(n Number, a, b, c int64) int64 { return (a + b) << n.count(c) }},
-	{Stems: "lshl_or", Sources: "TST", Ints: func(n Number, a, b, c int64) int64 { return a<<n.count(b) | c }},
+	{Stems: "lshl", Sources: "Tu", Ints: shiftLeftAdd, Flag: nonzero},
+	{Stems: "lshr ashr", Sources: "Tu", Ints: shiftRight, Flag: nonzero},
+	{Stems: "lshlrev", Sources: "uT", Ints: func(n Number, a, b, _ int64) int64 { return b << n.count(a) }},
+	{Stems: "lshrrev ashrrev", Sources: "uT", Ints: func(n Number, a, b, _ int64) int64 { return shiftRight(n, b, a, 0) }},
+	{Stems: "lshl_add", Sources: "TuT", Ints: shiftLeftAdd},
+	{Stems: "v_lshl_add_u64", Sources: "TuT", Ints: func(_ Number, a, b, c int64) int64 { return a<<choose(b&7 <= 4, b&7, 0) + c }},
+	{Stems: "add_lshl", Sources: "TTu", Ints: func(n Number, a, b, c int64) int64 { return (a + b) << n.count(c) }},
+	{Stems: "lshl_or", Sources: "TuT", Ints: func(n Number, a, b, c int64) int64 { return a<<n.count(b) | c }},
 	{Stems: "lshl1_add", Sources: "TT", Ints: func(_ Number, a, b, _ int64) int64 { return a<<1 + b }, Flag: overflows},
 	{Stems: "lshl2_add", Sources: "TT", Ints: func(_ Number, a, b, _ int64) int64 { return a<<2 + b }, Flag: overflows},
 	{Stems: "lshl3_add", Sources: "TT", Ints: func(_ Number, a, b, _ int64) int64 { return a<<3 + b }, Flag: overflows},
@@ -111,7 +111,7 @@ var intOps = []Operation{
 	{Stems: "prng", Sources: "T", Ints: func(_ Number, a, _, _ int64) int64 { return a<<1 ^ a>>31*197 }},
 
 	{Stems: "bitop3", Sources: "TTT", Bind: bindTruthTable},
-	{Stems: "dot2 dot4 dot8", Sources: "uuR", Bind: bindDot},
+	{Stems: "dot2 dot4 dot8", Sources: "uuu", Bind: bindDot},
 	{Stems: "dot2acc dot2c dot4c dot8c", Sources: "uur", Bind: bindDot},
 }
 

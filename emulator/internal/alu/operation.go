@@ -16,10 +16,8 @@ type Operation struct {
 	Stems string
 	// Sources has a letter for each input:
 	//
-	//	T, D  the next source, of that type
-	//	u     the next source, a u32
-	//	S, I  the next source, an unsigned or signed count: 16 bits if T is, else 32
-	//	B, R  the bits of the next source, as wide as T or as D
+	//	T, D  the next source, a number of that kind, as wide as the instruction table says
+	//	u, i  the next source, likewise, as an unsigned or a signed integer
 	//	H     the high half of the next source, a T
 	//	d, r  the destination before the operation, as a D or as bits
 	//	m     the lane's bit of the next source, or SCC for a scalar operation
@@ -39,10 +37,11 @@ type Operation struct {
 	Flag     func(d Number, a, b, c, result int64) bool
 	UnderVCC func(f *Format, a, b, c float64) float64 // replaces floats where VCC is set
 
-	Denormals    DenormalRule
-	RoundsToZero bool
-	Saturates    bool
-	PicksNaN     bool // otherwise a NaN result is the first NaN input, made quiet
+	Denormals      DenormalRule
+	RoundsToZero   bool
+	RoundsAsSource bool // by the rounding mode of T, not of D
+	Saturates      bool
+	PicksNaN       bool // otherwise a NaN result is the first NaN input, made quiet
 }
 
 // A Shape tells how an instruction applies its operation to its operands.
@@ -183,7 +182,7 @@ func (s *Semantics) findComparison(stem string) bool {
 	}
 	if predicate == "class" {
 		f := PlainFormat(t)
-		s.Sources, s.Flag = "BS", func(_ Number, a, b, _, _ int64) bool { return f.class(uint64(a))&b != 0 }
+		s.Sources, s.Flag = "uu", func(_ Number, a, b, _, _ int64) bool { return f.class(uint64(a))&b != 0 }
 		return true
 	}
 	for set, names := range predicates {

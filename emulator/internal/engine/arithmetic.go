@@ -35,7 +35,7 @@ func (w *wave) format(p *pass, n alu.Number, slot int) *alu.Format {
 		return nil
 	}
 	usual := w.mode.Format(n)
-	if p.Denormals == alu.ByMode && !p.RoundsToZero {
+	if p.Denormals == alu.ByMode && !p.RoundsToZero && !p.RoundsAsSource {
 		return usual
 	}
 	f := &w.bench.formats[slot]
@@ -43,6 +43,8 @@ func (w *wave) format(p *pass, n alu.Number, slot int) *alu.Format {
 	switch {
 	case p.RoundsToZero:
 		f.Round = hsaco.RoundToZero
+	case p.RoundsAsSource:
+		f.Round = w.mode.Format(p.T).Round
 	case p.Denormals == alu.KeptInSources:
 		f.FlushIn = false
 	case p.Denormals == alu.Flushed || n == alu.F32:
@@ -110,8 +112,8 @@ func (w *wave) computeScalar(p *pass) (r int64) {
 		}
 		r = p.dst.floatBits(x, result, &w.mode)
 	}
-	if p.Flag != nil {
-		w.scc = p.Flag(p.D, in[0], in[1], in[2], r)
+	if p.flag != nil {
+		w.scc = p.flag(p.D, in[0], in[1], in[2], r)
 	}
 	return r
 }
@@ -143,7 +145,7 @@ func (w *wave) runVector(o *op) {
 }
 
 // computeVector leaves the bits of each active lane's result in out, and returns
-// the lanes' flags. If moved is set, it stands for the first source's registers.
+// the lanes' flags. If moved is set, it stands for the registers of the source that DPP moves.
 func (w *wave) computeVector(p *pass, out *column, exec uint64, moved []lanes) (flags uint64) {
 	first, end := bits.TrailingZeros64(exec), bits.Len64(exec)
 	zeros := &w.bench.zeros
@@ -151,7 +153,7 @@ func (w *wave) computeVector(p *pass, out *column, exec uint64, moved []lanes) (
 	for i := range p.src {
 		s := &p.src[i]
 		in[i] = &w.bench.inputs[i]
-		if f := w.format(p, s.number, i); i == 0 && moved != nil {
+		if f := w.format(p, s.number, i); i == p.moved && moved != nil {
 			s.fetchVector(moved, in[i][first:end], first, f)
 		} else {
 			s.fetch(w, in[i][first:end], first, f)
@@ -165,7 +167,7 @@ func (w *wave) computeVector(p *pass, out *column, exec uint64, moved []lanes) (
 	} else if p.Floats != nil {
 		w.computeFloats(p, out, exec, a, b, c)
 	}
-	if flag, d := p.Flag, p.D; p.flagDst.Kind == isa.Register && p.flagDst.Reg != isa.Null || p.Exec != alu.KeepsExec {
+	if flag, d := p.flag, p.D; p.flagDst.Kind == isa.Register && p.flagDst.Reg != isa.Null || p.Exec != alu.KeepsExec {
 		for lane := range simd.Each(exec) {
 			flags |= uint64(bit(flag(d, a[lane], b[lane], c[lane], out[lane]))) << lane
 		}

@@ -153,9 +153,9 @@ func swizzle(pattern, lane uint) uint {
 
 func permuteQuad(selectors, lane uint) uint { return lane&^3 | selectors>>(lane&3*2)&3 }
 
-// applyDPP returns the first source after DPP has moved it, and the lanes to write.
+// applyDPP returns a source after DPP has moved it, and the lanes to write.
 func (w *wave) applyDPP(o *op, exec uint64) (moved []lanes, written uint64) {
-	dpp, src := &o.DPP, o.Src[0]
+	dpp, src := &o.DPP, o.Src[o.movedSource()]
 	moved = w.bench.moved[:src.N]
 	boundCtrl := dpp.BoundCtrl || dpp.Kind == isa.DPP8
 	for lane := range simd.Each(exec) {

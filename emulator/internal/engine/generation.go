@@ -23,6 +23,8 @@ type generation struct {
 	fnuz              bool // 8-bit floats have no negative zero and no infinity
 	negatesByBLGP     bool // in an MFMA of doubles
 	wmmaRepeatsInputs bool // in each row of 16 lanes
+	maxSetsSCCOnTie   bool // s_max compares with >=
+	reversesShiftDPP  bool // see passBuilder.movedSource
 
 	// Memory.
 	signedScratchBase  bool // the registers of a scratch address may be negative
@@ -45,19 +47,19 @@ type waitcntLayout struct{ vm, lgkm uint16 }
 
 var generations = [isa.NumGens]generation{
 	isa.GFX90A: {
-		id: isa.GFX90A, packedIDs: true, zeroesHighHalf: true, permutesWave64: true, flushesAtomicAdd: true,
+		id: isa.GFX90A, reversesShiftDPP: true, packedIDs: true, zeroesHighHalf: true, permutesWave64: true, flushesAtomicAdd: true,
 		storesCountAsLoads: true, loadsWriteInOrder: true, waitcnt: waitcntLayout{0xc00f, 0x0f00},
 	},
 	isa.GFX942: {
-		id: isa.GFX942, fnuz: true, negatesByBLGP: true, packedIDs: true, architectedScratch: true, specialSGPRs: 6, zeroesHighHalf: true, permutesWave64: true,
+		id: isa.GFX942, reversesShiftDPP: true, maxSetsSCCOnTie: true, fnuz: true, negatesByBLGP: true, packedIDs: true, architectedScratch: true, specialSGPRs: 6, zeroesHighHalf: true, permutesWave64: true,
 		storesCountAsLoads: true, loadsWriteInOrder: true, waitcnt: waitcntLayout{0xc00f, 0x0f00},
 	},
 	isa.GFX950: {
-		id: isa.GFX950, negatesByBLGP: true, packedIDs: true, architectedScratch: true, specialSGPRs: 6, zeroesHighHalf: true, permutesWave64: true,
+		id: isa.GFX950, reversesShiftDPP: true, maxSetsSCCOnTie: true, negatesByBLGP: true, packedIDs: true, architectedScratch: true, specialSGPRs: 6, zeroesHighHalf: true, permutesWave64: true,
 		storesCountAsLoads: true, loadsWriteInOrder: true, waitcnt: waitcntLayout{0xc00f, 0x0f00},
 	},
 	isa.GFX103: {
-		id: isa.GFX103, hasBoundsSelect: true,
+		id: isa.GFX103, reversesShiftDPP: true, hasBoundsSelect: true,
 		flatInOrder: true, loadsWriteInOrder: true, waitcnt: waitcntLayout{0xc00f, 0x3f00},
 	},
 	isa.GFX11: {
@@ -65,11 +67,11 @@ var generations = [isa.NumGens]generation{
 		flatInOrder: true, loadsWriteInOrder: true, waitcnt: waitcntLayout{0xfc00, 0x03f0},
 	},
 	isa.GFX115: {
-		id: isa.GFX115, wmmaRepeatsInputs: true, packedIDs: true, architectedScratch: true, scratchSwizzleBug: true, hasBoundsSelect: true, swizzleHasElemSize: true,
+		id: isa.GFX115, maxSetsSCCOnTie: true, wmmaRepeatsInputs: true, packedIDs: true, architectedScratch: true, scratchSwizzleBug: true, hasBoundsSelect: true, swizzleHasElemSize: true,
 		flatInOrder: true, loadsWriteInOrder: true, waitcnt: waitcntLayout{0xfc00, 0x03f0},
 	},
 	isa.GFX12: {
-		id: isa.GFX12, packedIDs: true, architectedScratch: true, idsInTTMP: true, fixedNaNRules: true, permutesWave64: true,
+		id: isa.GFX12, maxSetsSCCOnTie: true, packedIDs: true, architectedScratch: true, idsInTTMP: true, fixedNaNRules: true, permutesWave64: true,
 		signedScratchBase: true, hasBoundsSelect: true, swizzleHasElemSize: true, flatInOrder: true, countsSamples: true,
 	},
 }

@@ -1,9 +1,13 @@
 package engine
 
 import (
+	"fmt"
+	"strings"
+
 	"github.com/wavec-dev/wavec/emulator/internal/alu"
 	"github.com/wavec-dev/wavec/emulator/internal/fault"
 	"github.com/wavec-dev/wavec/emulator/internal/simd"
+	"github.com/wavec-dev/wavec/internal/diag"
 	"github.com/wavec-dev/wavec/internal/isa"
 )
 
@@ -14,6 +18,8 @@ type pass struct {
 	ints    func(t alu.Number, a, b, c int64) int64
 	src     []source
 	dst     destination
+	flag    func(d alu.Number, a, b, c, result int64) bool
+	moved   int         // the source that DPP applies to
 	flagDst isa.Operand // for a vector operation's mask
 }
 
@@ -62,7 +68,10 @@ type passBuilder struct {
 // build returns the pass for the low (0) or the high (1) half of the result.
 func (b passBuilder) build(half uint8) pass {
 	s := b.s
-	p := pass{Semantics: s, ints: s.Ints, flagDst: b.Dst[1], src: make([]source, len(s.Sources))}
+	p := pass{Semantics: s, ints: s.Ints, flag: s.Flag, moved: b.movedSource(), flagDst: b.Dst[1], src: make([]source, len(s.Sources))}
+	if s.Name == "max" && b.gen.maxSetsSCCOnTie && s.Flag != nil {
+		p.flag = func(_ alu.Number, a, b, _, _ int64) bool { return a >= b }
+	}
 	if s.Bind != nil {
 		p.ints = s.Bind(b.Inst, s)
 	}
@@ -79,12 +88,32 @@ func (b passBuilder) build(half uint8) pass {
 	return p
 }
 
+// movedSource returns the source that DPP applies to. The manuals say the first, but
+// hardware exchanges the sources of a reversed integer subtraction before that, and
+// until GFX11 those of a reversed shift too (llvm-project#216835).
+func (b passBuilder) movedSource() int {
+	name := b.s.Name
+	subtracts, shifts := strings.HasPrefix(name, "subrev") && !b.s.T.IsFloat(), name == "lshlrev" || name == "lshrrev" || name == "ashrrev"
+	if b.DPP.Kind == isa.NoDPP || !subtracts && (!shifts || !b.gen.reversesShiftDPP) {
+		return 0
+	}
+	if second := b.Src[1]; second.Kind != isa.Register || second.Reg < isa.V0 {
+		fault.Raise(fmt.Errorf("%w: DPP on a reversed operation whose second source is not a VGPR", fault.ErrUnsupported))
+	}
+	return 1
+}
+
+func (o *op) movedSource() int {
+	if len(o.passes) == 0 {
+		return 0
+	}
+	return o.passes[0].moved
+}
+
 // input returns what a letter of operation.sources stands for, and the index of
 // the operand to use after it.
 func (b passBuilder) input(letter byte, next int, half uint8, dst *destination) (source, int) {
 	s := b.s
-	narrow := s.T.Bits == 16
-	var n alu.Number
 	switch letter {
 	case 'k':
 		return source{constant: uint64(b.Offset), number: alu.Number{Kind: s.T.Kind, Bits: 16}}, next
@@ -101,26 +130,31 @@ func (b passBuilder) input(letter byte, next int, half uint8, dst *destination) 
 		old := newSource(isa.R(dst.reg, int(dst.width+31)/32))
 		old.shift, old.number = dst.shift, choose(letter == 'd', s.D, alu.Number{Kind: alu.Unsigned, Bits: s.D.Bits})
 		return old, next
-	case 'T', 'H':
-		n = s.T
-	case 'D':
-		n = s.D
-	case 'u':
-		n = alu.U32
-	case 'S':
-		n = choose(narrow, alu.U16, alu.U32)
-	case 'I':
-		n = choose(narrow, alu.I16, alu.I32)
-	case 'B':
-		n = alu.Number{Kind: alu.Unsigned, Bits: s.T.Bits}
-	case 'R':
-		n = alu.Number{Kind: alu.Unsigned, Bits: s.D.Bits}
 	}
-	src := b.operand(next, n, half)
+	src := b.operand(next, b.typeOf(letter, next), half)
 	if letter == 'H' {
 		src.shift = 16
 	}
 	return src, next + 1
+}
+
+// typeOf returns the type of source i. The instruction table gives its width and
+// float format. The mnemonic adds an integer's sign, and may narrow it, as to u24.
+func (b passBuilder) typeOf(letter byte, i int) alu.Number {
+	t := b.Op.Info().Src[i].Type
+	width, named := uint8(t.Bits()), choose(letter == 'D', b.s.D, b.s.T)
+	if letter == 'H' || t >= isa.Pk16 && t <= isa.PkBF16 && b.s.Shape == alu.Packed || t == isa.PkF32 {
+		width /= 2
+	}
+	switch {
+	case letter == 'u' || letter == 'i':
+		return alu.Number{Kind: choose(letter == 'i', alu.Signed, alu.Unsigned), Bits: width}
+	case letter != 'T' && letter != 'D' && letter != 'H':
+		panic(diag.Bugf("%v: %q stands for no source", b.Op, letter))
+	case named.IsFloat():
+		return alu.Number{Kind: named.Kind, Bits: width}
+	}
+	return alu.Number{Kind: named.Kind, Bits: min(named.Bits, width)}
 }
 
 func (b passBuilder) mask(o isa.Operand) source {

@@ -94,7 +94,7 @@ func (v vectorizer) compute(p *pass, o *op) (result simd.Value) {
 	var storage [3]simd.Value
 	args := storage[:len(p.src)]
 	for i := range args {
-		args[i] = v.source(p, &p.src[i], i == 0 && o.DPP.Kind != isa.NoDPP)
+		args[i] = v.source(p, &p.src[i], i == p.moved && o.DPP.Kind != isa.NoDPP)
 	}
 	class := classOf(p.T)
 	if d := classOf(p.D); d != class {
@@ -176,7 +176,7 @@ func (v vectorizer) source(p *pass, s *source, moved bool) simd.Value {
 		if n.Bits < 32 {
 			x = v.field(x, 0, n)
 		}
-		if p.T.Bits == 16 && p.Sources[0] == 'S' && s == &p.src[0] { // recipes take counts modulo 32
+		if p.T.Bits == 16 && p.Sources == "uT" && s == &p.src[0] { // recipes take counts modulo 32
 			x = v.Apply("u", "and", x, v.Constant(15))
 		}
 		return x

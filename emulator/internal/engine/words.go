@@ -37,8 +37,8 @@ func (w *wave) runScalarWords(o *op) {
 		in[i] = int64(int32(s.bits(w, 0))) & s.extension()
 	}
 	r := p.ints(p.T, in[0], in[1], in[2])
-	if p.Flag != nil {
-		w.scc = p.Flag(p.D, in[0], in[1], in[2], r)
+	if p.flag != nil {
+		w.scc = p.flag(p.D, in[0], in[1], in[2], r)
 	}
 	w.setScalar(p.dst.reg, false, uint64(r))
 }
