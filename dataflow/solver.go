@@ -40,6 +40,9 @@ type Problem[T lattice.Element[T]] struct {
 	// Settled, if set, is called whenever no node is left to visit. Solving goes
 	// on if it raises a fact, so a problem can put choices off until then.
 	Settled func(s *Solver[T])
+	// LoopsFirst visits the lowest node that is due, in place of sweeping, so that a
+	// loop settles before the nodes after it are visited.
+	LoopsFirst bool
 	// Explain keeps the history that Solver.Why needs.
 	Explain bool
 }
@@ -94,6 +97,9 @@ func (s *Solver[T]) Solve(p Problem[T]) {
 }
 
 func (s *Solver[T]) next(from Node) Node {
+	if s.problem.LoopsFirst {
+		from = 0
+	}
 	n := s.pending.take(from)
 	if n == idle && s.problem.Settled != nil {
 		s.current = idle

@@ -37,7 +37,7 @@ func (b *Backend) applyFeatures(funcs []*ir.Func) error {
 }
 
 func (b *Backend) forceWaveSize(funcs []*ir.Func, wave64 bool) error {
-	if !wave64 && b.target.CDNA() {
+	if !wave64 && !b.target.Has(feature.Wave32) {
 		return diag.Usagef("%s has no waves of 32 lanes", b.target.Name)
 	}
 	other := "wavefrontsize64"

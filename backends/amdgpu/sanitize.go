@@ -10,6 +10,7 @@ import (
 	"github.com/wavec-dev/wavec/internal/diag"
 	"github.com/wavec-dev/wavec/internal/hsaco"
 	"github.com/wavec-dev/wavec/internal/ir"
+	"github.com/wavec-dev/wavec/internal/isa/feature"
 	"github.com/wavec-dev/wavec/lowering/controls"
 	"github.com/wavec-dev/wavec/lowering/ctors"
 )
@@ -143,7 +144,7 @@ func (b *Backend) addChecks(m *ir.Module) error {
 }
 
 func (b *Backend) shareAGPRLimits(m *ir.Module) error {
-	if !b.target.CDNA() {
+	if !b.target.Has(feature.XNACK) {
 		return nil
 	}
 	return asan.ShareAGPRLimits(m)

@@ -10,6 +10,7 @@ import (
 	"github.com/wavec-dev/wavec/internal/diag"
 	"github.com/wavec-dev/wavec/internal/hsaco"
 	"github.com/wavec-dev/wavec/internal/ir"
+	"github.com/wavec-dev/wavec/internal/isa/feature"
 )
 
 // Processors lists the processors, oldest first.
@@ -152,7 +153,7 @@ func (b *Backend) chooseWaveSize(funcs []*ir.Func) error {
 		wave32, wave64 := featureSign(f, "wavefrontsize32") == "+", featureSign(f, "wavefrontsize64") == "+"
 		switch {
 		case wave32 == wave64:
-		case wave32 && b.target.CDNA():
+		case wave32 && !b.target.Has(feature.Wave32):
 			f = preferKernel(funcs, f, "wavefrontsize32")
 			return f.Errorf(ir.None, "@%s was made for waves of 32 lanes, which %s does not have", f.Name, b.target.Name).
 				WithHint("make the IR again with -mcpu=" + b.target.Name)

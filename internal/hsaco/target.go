@@ -81,9 +81,6 @@ func (p *Processor) Members() (members []*Processor) {
 // Has reports whether the processor has the feature.
 func (p *Processor) Has(f feature.Feature) bool { return p.Gen.Has(f) || p.extra.Has(f) }
 
-// CDNA reports whether the processor is of the wave64-only family with AGPRs.
-func (p *Processor) CDNA() bool { return p.Gen.IsCDNA() }
-
 // A computeUnit holds the sizes that differ between generations.
 type computeUnit struct {
 	simds, waves       int // waves for each SIMD

@@ -75,15 +75,15 @@ func (c *codec) checkRegister(s slot) {
 			align = 1
 		}
 	case r.IsAGPR():
-		class, end = MayAGPR, NumRegs*Reg(bit(c.Gen.IsCDNA()))
+		class, end = MayAGPR, NumRegs*Reg(bit(c.Gen.isGFX9()))
 	}
-	if c.Gen.IsCDNA() && !r.IsScalar() && n > 1 && c.Op != DS_READ_B96_TR_B6 {
+	if c.Gen.isGFX9() && !r.IsScalar() && n > 1 && c.Op != DS_READ_B96_TR_B6 {
 		align = 2
 	}
 	switch {
 	case s.Class&class == 0:
 		c.fail(errOperand)
-	case int(n) != c.regs(s) && (c.form != MIMG || s.Type != Addr || !c.Gen.IsCDNA()):
+	case int(n) != c.regs(s) && (c.form != MIMG || s.Type != Addr || !c.Gen.isGFX9()):
 		c.fail(errWidth)
 	case r >= end || r+n > end:
 		c.fail(errRegister)
@@ -98,11 +98,11 @@ func (c *codec) checkRegister(s slot) {
 // or 0 if r does not exist. Registers that stand for a value have any length n.
 func (g Gen) scalarRunEnd(r, n Reg) Reg {
 	switch {
-	case g.IsCDNA() && r < FlatScratch:
+	case g.isGFX9() && r < FlatScratch:
 		return FlatScratch
-	case g.IsCDNA() && r < FlatScratch+2:
+	case g.isGFX9() && r < FlatScratch+2:
 		return FlatScratch + 2
-	case g.IsCDNA() && (r < VCC || r == Null):
+	case g.isGFX9() && (r < VCC || r == Null):
 		return 0
 	case r < VCC:
 		return VCC
@@ -227,7 +227,7 @@ func (c *codec) checkDPP() {
 	c.require(c.Src[0].isVGPR() && (c.form < VOP3 || c.Gen >= GFX11), errNoEncoding)
 	c.require(c.info.NumSrc < 2 || c.Src[1].isVGPR() || c.Gen >= GFX115 && c.form == VOP3, errNoEncoding)
 	c.require(c.form != VOP3P || c.info.Src[0].Type != B32 || c.Src[2].isVGPR(), errNoEncoding)
-	c.require(!c.Gen.IsCDNA() || c.DPP.Kind == DPP16 && !c.DPP.Fetch, errModifier)
+	c.require(!c.Gen.isGFX9() || c.DPP.Kind == DPP16 && !c.DPP.Fetch, errModifier)
 	if c.DPP.Kind == DPP16 {
 		control := dppControlOf(c.Gen, c.DPP.Ctrl)
 		wide := c.Dst[0].isVGPR() && c.Dst[0].N > 1 || c.Src[0].N > 1

@@ -44,7 +44,7 @@ func (p *parser) bufferFormat() uint8 {
 		return p.byte()
 	}
 	defer p.expect("]")
-	if !p.Gen.IsCDNA() {
+	if !p.Gen.isGFX9() {
 		return p.oneOf("BUF_FMT_", p.Gen.unifiedFormats())
 	}
 	data, number := defaultFormat, 0

@@ -43,8 +43,8 @@ var generations = [NumGens]struct {
 	GFX11:  {"gfx1100", rdna3Features.With(feature.IgnoredTrapFault, feature.TransUseHazard), 20, 12, 12},
 	GFX115: {"gfx1150", rdna3Features, 20, 12, 12},
 	GFX12: {"gfx1200", rdna34Features.With(feature.LargeVGPRFile, feature.ArchitectedSGPRs, feature.WideCycleCounter, feature.SplitBarrier,
-		feature.SignedScratchBase, feature.RemoteAtomics, feature.ScopedCachePolicy, feature.RestrictedSOffset, feature.ZeroExtendedPC,
-		feature.SGPRReadHazard, feature.WaveStateReadHazard), 23, 23, 23},
+		feature.SignedScratchBase, feature.RemoteAtomics, feature.ScopedCachePolicy, feature.WideCopyRectangles, feature.RestrictedSOffset,
+		feature.ZeroExtendedPC, feature.SGPRReadHazard, feature.WaveStateReadHazard), 23, 23, 23},
 }
 
 // Has reports whether every processor of the generation has the feature.

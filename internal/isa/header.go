@@ -15,6 +15,8 @@ var families = [NumGens]family{gfx9, gfx9, gfx9, gfx10, gfx11, gfx11, gfx12}
 
 func (g Gen) family() family { return families[g] }
 
+func (g Gen) isGFX9() bool { return families[g] == gfx9 }
+
 // A header is the part of an instruction's first word that names the operation.
 type header struct {
 	mask, match uint32
@@ -157,7 +159,7 @@ func (c *codec) opcode() uint32 {
 		return uint32(col.opcode)
 	case col.format == VOP2:
 		return uint32(col.opcode) + 0x100
-	case c.Gen.IsCDNA():
+	case c.Gen.isGFX9():
 		return uint32(col.opcode) + 0x140
 	}
 	return uint32(col.opcode) + 0x180

@@ -80,7 +80,7 @@ func (c *codec) image() {
 	l, im := c.imageLayout(), &c.Image
 	returns := c.cache(&l.cache)
 	c.number(l.dmask, &im.DMask)
-	if !c.Gen.IsCDNA() {
+	if !c.Gen.isGFX9() {
 		c.number(l.dim, (*uint8)(&im.Dim))
 	}
 	positions := [...]uint8{l.unorm, l.a16, l.d16, l.tfe, l.lwe, l.da}

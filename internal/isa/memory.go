@@ -33,7 +33,7 @@ func (c *codec) cache(l *cacheLayout) (returns bool) {
 }
 
 // cdnaBit returns a one-bit field that only CDNA has.
-func (c *codec) cdnaBit(pos uint8) field { return field{pos, uint8(bit(c.Gen.IsCDNA()))} }
+func (c *codec) cdnaBit(pos uint8) field { return field{pos, uint8(bit(c.Gen.isGFX9()))} }
 
 func (c *codec) ds() {
 	c.offset(bitsAt(15, 0), false)
@@ -45,9 +45,9 @@ func (c *codec) ds() {
 	}
 	c.accumulators(c.cdnaBit(25), &c.Dst[0], &c.Src[1], &c.Src[2])
 	if c.is(GWS) {
-		gds := bitAt(17 - uint8(bit(c.Gen.IsCDNA())))
+		gds := bitAt(17 - uint8(bit(c.Gen.isGFX9())))
 		c.require(c.move(gds, 1) == 1, errUnknown)
-		c.require(!c.Gen.IsCDNA() || c.Src[0].Reg%2 == 0, errAlignment) // it reads 64 bits
+		c.require(!c.Gen.isGFX9() || c.Src[0].Reg%2 == 0, errAlignment) // it reads 64 bits
 	}
 }
 
@@ -96,10 +96,10 @@ func (c *codec) flat() {
 func (c *codec) flatBase(f field) (hasAddress bool) {
 	off := c.Gen.scalarCode(Null)
 	if c.form == FLAT || c.info.NumSrc == 0 {
-		c.filler(f, off*bit(!c.Gen.IsCDNA()))
+		c.filler(f, off*bit(!c.Gen.isGFX9()))
 		return c.form == FLAT
 	}
-	if c.Gen.IsCDNA() {
+	if c.Gen.isGFX9() {
 		off = noBase
 	}
 	base := c.src(int(c.info.NumSrc) - 1)
@@ -135,7 +135,7 @@ var bufferLayouts = [numFamilies]struct {
 func (c *codec) buffer() {
 	l := &bufferLayouts[c.Gen.family()]
 	cache := l.cache
-	if c.is(Typed) && c.Gen.IsCDNA() {
+	if c.is(Typed) && c.Gen.isGFX9() {
 		cache.slc, cache.sc1 = 54, 53
 	}
 	returns := c.cache(&cache)

@@ -218,20 +218,17 @@ func (op Op) NameOn(g Gen) string {
 	return infos[op].Name
 }
 
-// IsCDNA reports whether g is of the GFX9 line, with AGPRs and wave64 only.
-func (g Gen) IsCDNA() bool { return g <= GFX950 }
-
 // ConstantBusLimit returns how many different scalar registers and literals
 // the vector operation op may read, masks and implicit VCC included.
 func (g Gen) ConstantBusLimit(op Op) int {
-	if g.IsCDNA() || op == V_LSHLREV_B64 || op == V_LSHRREV_B64 || op == V_ASHRREV_I64 {
+	if g.isGFX9() || op == V_LSHLREV_B64 || op == V_LSHRREV_B64 || op == V_ASHRREV_I64 {
 		return 1
 	}
 	return 2
 }
 
 // HasVOP3Literal reports whether VOP3 and VOP3P encodings take a literal.
-func (g Gen) HasVOP3Literal() bool { return !g.IsCDNA() }
+func (g Gen) HasVOP3Literal() bool { return !g.isGFX9() }
 
 // OffsetRange returns the least and the greatest Offset that the memory
 // operation op can encode on g. Faults of single processors narrow it further.

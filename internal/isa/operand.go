@@ -57,7 +57,7 @@ func (c *codec) regs(s slot) int {
 		return c.Matrix.Format(int(s.bit >> 1)).Bits()
 	case s.Type == Texel:
 		return c.texelRegs()
-	case c.info.Format == MIMG && (c.Image.NumMore > 0 || c.Gen.IsCDNA()):
+	case c.info.Format == MIMG && (c.Image.NumMore > 0 || c.Gen.isGFX9()):
 		return 1
 	case c.info.Format == MIMG:
 		return c.Op.ImageAddressRegs(c.Image)

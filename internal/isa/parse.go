@@ -279,7 +279,7 @@ func (p *parser) registers(s slot) {
 	}
 	name = strings.TrimSuffix(name, ".l")
 	for _, r := range &specialRegisters {
-		if (name == r.name || "src_"+name == r.name) && (r.reg >= VCC || p.Gen.IsCDNA()) {
+		if (name == r.name || "src_"+name == r.name) && (r.reg >= VCC || p.Gen.isGFX9()) {
 			*s.Operand = R(r.reg, cmp.Or(r.n, s.Regs(p.Wave64)))
 			if p.form == SMEM && r.reg == Null && s.Class&MayBeAbsent != 0 {
 				*s.Operand = Operand{}

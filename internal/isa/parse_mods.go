@@ -201,7 +201,7 @@ func (p *parser) memoryModifier(name string) bool {
 		p.expect(")")
 	case name == "offset" && !p.is(TwoAddr):
 		p.Offset = int32(p.integer(math.MinInt32, math.MaxInt32))
-		p.Long = p.form == SMEM && p.Gen.IsCDNA() && p.Offset == 0
+		p.Long = p.form == SMEM && p.Gen.isGFX9() && p.Offset == 0
 	case name == "offset0" && p.is(TwoAddr):
 		p.Offset |= int32(p.byte())
 	case name == "offset1" && p.is(TwoAddr):

@@ -211,7 +211,7 @@ func (r Reg) Text(g Gen, n int) string {
 }
 
 func (p *printer) registers(r Reg, n int) {
-	if r.IsScalar() && (r >= VCC || r >= FlatScratch && p.Gen.IsCDNA()) {
+	if r.IsScalar() && (r >= VCC || r >= FlatScratch && p.Gen.isGFX9()) {
 		for _, s := range &specialRegisters {
 			if s.reg == r && (s.n == n || s.n == 0) {
 				p.text(s.name)

@@ -39,7 +39,7 @@ func (p *printer) modifiers() {
 		p.vectorModifiers()
 	case p.is(Prefetch):
 	case p.form == SMEM:
-		if p.Src[1].Kind != Absent && (p.Offset != 0 || p.Long || !p.Gen.IsCDNA()) {
+		if p.Src[1].Kind != Absent && (p.Offset != 0 || p.Long || !p.Gen.isGFX9()) {
 			p.hex(" offset:", int64(p.Offset))
 		}
 		p.cacheBits()
@@ -115,7 +115,7 @@ func (p *printer) cacheBits() {
 func (p *printer) imageModifiers() {
 	im := &p.Image
 	p.hex(" dmask:", int64(im.DMask))
-	if !p.Gen.IsCDNA() {
+	if !p.Gen.isGFX9() {
 		p.text(" dim:SQ_RSRC_IMG_", dims[im.Dim&7].name)
 	}
 	p.when(im.Unorm, " unorm")
@@ -174,7 +174,7 @@ func (p *printer) vectorModifiers() {
 
 // usualOpSelHi returns the OpSelHi of a VOP3P instruction whose text names none.
 func (c *codec) usualOpSelHi() uint8 {
-	if c.info.Src[0].Type == Mix || c.is(MatrixOp) && c.Gen.IsCDNA() {
+	if c.info.Src[0].Type == Mix || c.is(MatrixOp) && c.Gen.isGFX9() {
 		return 0
 	}
 	return 1<<c.info.NumSrc - 1

@@ -60,7 +60,7 @@ func (c *codec) smem() {
 		c.cache(&l.cache)
 	}
 	c.tuple(bitsAt(5, 0), c.src(0), 1)
-	if !c.Gen.IsCDNA() {
+	if !c.Gen.isGFX9() {
 		c.offset(l.offset, true)
 		c.optional(bitsAt(63, 57), c.src(1), c.Gen.scalarCode(Null))
 		return

@@ -79,7 +79,7 @@ func (c *codec) fitsShortField(s slot) bool {
 
 // writesOnlyExec reports whether the operation is a V_CMPX without a destination.
 func (c *codec) writesOnlyExec() bool {
-	return c.is(WritesExec) && c.info.Format == VOPC && !c.Gen.IsCDNA()
+	return c.is(WritesExec) && c.info.Format == VOPC && !c.Gen.isGFX9()
 }
 
 // impliedVCC accounts for a mask that the encoding fixes.
@@ -235,7 +235,7 @@ func (c *codec) vop3() {
 }
 
 func (c *codec) vop3p() {
-	if c.is(MatrixOp) && c.Gen.IsCDNA() {
+	if c.is(MatrixOp) && c.Gen.isGFX9() {
 		c.mfma()
 		return
 	}

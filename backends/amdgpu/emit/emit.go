@@ -13,6 +13,7 @@ import (
 	"github.com/wavec-dev/wavec/backends/amdgpu/waits"
 	"github.com/wavec-dev/wavec/internal/ir"
 	"github.com/wavec-dev/wavec/internal/isa"
+	"github.com/wavec-dev/wavec/internal/isa/feature"
 	"github.com/wavec-dev/wavec/internal/pass"
 )
 
@@ -122,5 +123,5 @@ func (e *Emitter) countRegisters() {
 func (e *Emitter) vgprsLimitWaves() bool {
 	t := e.f.Target
 	total, _ := t.VGPRFile(t.WaveSize())
-	return t.Gen >= isa.GFX11 && e.f.Kernel && (e.f.Kinds&listing.Call != 0 || e.code.Used.VGPRs > total/t.MaxWaves())
+	return t.Has(feature.DeallocVGPRs) && e.f.Kernel && (e.f.Kinds&listing.Call != 0 || e.code.Used.VGPRs > total/t.MaxWaves())
 }

@@ -1,6 +1,7 @@
 package listing
 
 import (
+	"github.com/wavec-dev/wavec/dataflow"
 	"github.com/wavec-dev/wavec/internal/dense"
 	"github.com/wavec-dev/wavec/internal/isa"
 )
@@ -27,7 +28,7 @@ func (f *Func) LayOut(reach int, spare isa.Reg) {
 	l.old, f.Blocks = f.Blocks, dense.Emptied(l.old, len(f.Blocks)+len(f.Blocks)/4)
 	for b := int32(0); int(b) < len(l.old); {
 		next := b + 1
-		for int(next) < len(l.old) && !f.solver.reached[next] {
+		for int(next) < len(l.old) && f.solver.Fact(dataflow.Node(next)) == 0 {
 			next++
 		}
 		l.placed[b] = int32(len(f.Blocks))

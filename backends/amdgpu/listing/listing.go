@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/wavec-dev/wavec/backends/amdgpu/target"
+	"github.com/wavec-dev/wavec/dataflow"
 	"github.com/wavec-dev/wavec/internal/dense"
 	"github.com/wavec-dev/wavec/internal/isa"
 	"github.com/wavec-dev/wavec/internal/isa/feature"
@@ -49,7 +50,7 @@ type Func struct {
 	open   int     // where the list being built starts
 
 	opKinds [isa.NumOps]Kind // zero until needed
-	solver  solver
+	solver  dataflow.Solver[version]
 	layout  layout
 }
 
@@ -122,29 +123,33 @@ func (f *Func) PutAddress(pair isa.Reg, kind Kind, ref uint32) {
 	}
 }
 
-type solver struct{ reached, stale []bool }
+// A version counts the changes to a block's state on entry. It is zero until the block is reached.
+type version uint32
 
-// Solve runs a forward analysis to its fixed point. It calls visit for a block
-// whose state on entry is new, and then flow for each successor, which joins
-// the visit's result to that successor's state and reports a change. A loop
-// settles before the blocks behind it are visited.
+func (v version) Join(w version) version { return max(v, w) }
+
+// Solve runs a forward analysis to its fixed point. Its states are too large to
+// copy, so the caller keeps them and the solver only follows their versions. It
+// calls visit for a block whose state on entry is new, and then flow for each
+// successor, which joins the visit's result to that successor's state and reports a change.
 func (f *Func) Solve(visit func(b int32), flow func(to int32) bool) {
-	s := &f.solver
-	s.reached, s.stale = dense.Zeroed(s.reached, len(f.Blocks)), dense.Zeroed(s.stale, len(f.Blocks))
-	s.reached[0], s.stale[0] = true, true
-	for b := int32(0); int(b) < len(f.Blocks); {
-		next := b + 1
-		if s.stale[b] {
-			s.stale[b] = false
-			visit(b)
-			for _, to := range f.Blocks[b].Successors() {
-				if flow(to) || !s.reached[to] {
-					s.reached[to], s.stale[to], next = true, true, min(next, to)
-				}
+	latest := version(1)
+	f.solver.Solve(dataflow.Problem[version]{Nodes: len(f.Blocks), LoopsFirst: true, Transfer: func(s *dataflow.Solver[version], b dataflow.Node) version {
+		if b == 0 {
+			s.Raise(b, 1)
+		}
+		if s.Fact(b) == 0 {
+			return 0
+		}
+		visit(int32(b))
+		for _, to := range f.Blocks[b].Successors() {
+			if s.Raise(dataflow.Node(to), 1); flow(to) {
+				latest++
+				s.Raise(dataflow.Node(to), latest)
 			}
 		}
-		b = next
-	}
+		return 0
+	}})
 }
 
 // Number returns, in starts' memory, the position of each block's first

@@ -10,6 +10,7 @@ import (
 	"github.com/wavec-dev/wavec/e2e/internal/corpus"
 	"github.com/wavec-dev/wavec/e2e/internal/tools"
 	"github.com/wavec-dev/wavec/internal/isa"
+	"github.com/wavec-dev/wavec/internal/isa/feature"
 )
 
 // A score counts single deletions, and those that the checker complains of.
@@ -38,7 +39,7 @@ func aligns(f *checker.Function, i int) bool {
 	for end < f.Len() && f.At(end).Op == isa.S_NOP && f.At(end).Offset == 0 {
 		end++
 	}
-	return end > i && end < f.Len() && !f.Target.CDNA() && f.Address(end)%64 == 0 && f.At(end).Op != isa.S_SENDMSG
+	return end > i && end < f.Len() && f.Target.Has(feature.Wave32) && f.Address(end)%64 == 0 && f.At(end).Op != isa.S_SENDMSG
 }
 
 // awaitsLoads reports whether an instruction waits for loads. Many that do are

@@ -11,6 +11,7 @@ import (
 	"github.com/wavec-dev/wavec/e2e/internal/compiler"
 	"github.com/wavec-dev/wavec/e2e/internal/tools"
 	"github.com/wavec-dev/wavec/internal/isa"
+	"github.com/wavec-dev/wavec/internal/isa/feature"
 )
 
 // compileAssembly makes a kernel of each sequence, as one statement of inline
@@ -80,7 +81,7 @@ func TestStaleVCCZ(t *testing.T) {
 			bare[i] = slices.DeleteFunc(slices.Clone(theirs[i]), func(line string) bool { return line == remedy })
 		}
 		for i, ours := range compileAssembly(t, id, bare) {
-			want, byLLC := rows[i].stale && tg.CDNA(), len(bare[i]) < len(theirs[i])
+			want, byLLC := rows[i].stale && tg.Has(feature.ManualWaitStates), len(bare[i]) < len(theirs[i])
 			byWavec := count(ours, func(in *isa.Inst) bool { return in.Text(tg.Arch()) == remedy }) > 0
 			if seen := len(hazardsIn(t, tg, bare[i])) > 0; byLLC != want || byWavec != want || seen != want {
 				t.Errorf("%s: %s: llc %v, wavec %v, the checker %v; want %v", id, rows[i].code, byLLC, byWavec, seen, want)

@@ -17,6 +17,7 @@ import (
 	"github.com/wavec-dev/wavec/e2e/internal/tools"
 	"github.com/wavec-dev/wavec/internal/ir"
 	"github.com/wavec-dev/wavec/internal/isa"
+	"github.com/wavec-dev/wavec/internal/isa/feature"
 )
 
 // An access is one cell of the memory model's matrix.
@@ -106,9 +107,9 @@ func modelled(t *testing.T, tg *target.Target, a access, lines []string) (ours [
 		}
 	}
 	names := []string{"vmcnt", "vmcnt", "lgkmcnt", "lgkmcnt", "vscnt"}
-	if tg.CDNA() {
+	if tg.Has(feature.AGPRs) {
 		names[listing.StoreCount] = "vmcnt"
-	} else if tg.Gen >= isa.GFX12 {
+	} else if tg.Supports(isa.S_WAIT_LOADCNT) {
 		names = []string{"loadcnt", "samplecnt", "dscnt", "kmcnt", "storecnt"}
 	}
 	for _, in := range f.Take() {

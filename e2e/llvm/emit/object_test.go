@@ -15,6 +15,7 @@ import (
 	"github.com/wavec-dev/wavec/e2e/internal/tools"
 	"github.com/wavec-dev/wavec/internal/hsaco"
 	"github.com/wavec-dev/wavec/internal/isa"
+	"github.com/wavec-dev/wavec/internal/isa/feature"
 	"github.com/wavec-dev/wavec/toolchain"
 )
 
@@ -98,7 +99,7 @@ func settings(d hsaco.Descriptor) hsaco.Descriptor {
 // padding describes the end of the code.
 func padding(t *testing.T, object []byte, gen isa.Gen) string {
 	text := must[[]byte](t)(must[*elf.File](t)(elf.NewFile(bytes.NewReader(object))).Section(".text").Data())
-	size := map[bool]int{true: 1024, false: 384}[gen.IsCDNA()]
+	size := map[bool]int{true: 1024, false: 384}[gen.Has(feature.AGPRs)]
 	if gen == isa.GFX103 {
 		size = 192
 	}

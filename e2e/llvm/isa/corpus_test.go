@@ -8,18 +8,19 @@ import (
 	"github.com/wavec-dev/wavec/e2e/internal/corpus"
 	"github.com/wavec-dev/wavec/e2e/internal/tools"
 	"github.com/wavec-dev/wavec/internal/isa"
+	"github.com/wavec-dev/wavec/internal/isa/feature"
 )
 
 // TestCorpus decodes all of llc's code for the corpus. Encoding it again must
 // give the same bytes, and so must llvm-mc on our text.
 func TestCorpus(t *testing.T) {
 	for g := range isa.NumGens {
-		a := isa.Arch{Gen: g, Wave64: g.IsCDNA()}
+		a := isa.Arch{Gen: g, Wave64: !g.Has(feature.Wave32)}
 		sets, stride := []string{corpus.Science}, 8
 		if g == isa.GFX11 || tools.Full() {
 			sets, stride = corpus.Imageless, 3
 		}
-		if tools.Full() && !g.IsCDNA() {
+		if tools.Full() && g.Has(feature.Wave32) {
 			sets = append([]string{corpus.Darktable}, sets...)
 		}
 		t.Run(g.String(), func(t *testing.T) {

@@ -44,6 +44,7 @@ const (
 	ScopedCachePolicy  // the cache policy is a scope and a temporal hint
 	ImageDim           // an image instruction names the image's shape
 	ImageUnorm         // an image access without a sampler sets UNORM
+	WideCopyRectangles // the copy engine has 16 bits for a coordinate
 
 	// Faults and restrictions. A generic processor has those of any of its members.
 

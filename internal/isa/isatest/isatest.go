@@ -5,13 +5,14 @@ import (
 	"math/rand/v2"
 
 	"github.com/wavec-dev/wavec/internal/isa"
+	"github.com/wavec-dev/wavec/internal/isa/feature"
 )
 
 // Archs lists each generation in each of its wave sizes.
 func Archs() []isa.Arch {
 	var archs []isa.Arch
 	for g := range isa.NumGens {
-		if !g.IsCDNA() {
+		if g.Has(feature.Wave32) {
 			archs = append(archs, isa.Arch{Gen: g})
 		}
 		archs = append(archs, isa.Arch{Gen: g, Wave64: true})
@@ -131,7 +132,7 @@ func (m *maker) vectorModifiers(in *isa.Inst) {
 	if in.Op.Format() == isa.VOP3P {
 		in.NegHi, in.OpSelHi = m.rarely(3), ^m.rarely(3)&(1<<in.Op.Info().NumSrc-1)
 	}
-	if in.Op.Is(isa.MatrixOp) && m.Gen.IsCDNA() {
+	if in.Op.Is(isa.MatrixOp) && m.Gen.Has(feature.AGPRs) {
 		in.Mods = isa.Mods{Matrix: isa.Matrix{CBSZ: m.rarely(3), ABID: m.rarely(4), BLGP: m.rarely(3)}}
 		if info.NumSrc == isa.MaxSources {
 			in.OpSel, in.OpSelHi = m.rarely(2), m.rarely(2)
@@ -168,7 +169,7 @@ func (m *maker) memoryModifiers(in *isa.Inst) {
 			DMask: uint8(1 + m.IntN(15)), Dim: isa.Dim(m.IntN(8)),
 			Unorm: m.oneIn(3), A16: m.oneIn(5), D16: m.oneIn(5), TFE: m.oneIn(8), LWE: m.oneIn(8), DA: m.oneIn(8),
 		}
-		if m.Gen.IsCDNA() {
+		if !m.Gen.Has(feature.ImageDim) {
 			in.Image.Dim = 0
 		} else if m.oneIn(2) {
 			m.scatter(in)
@@ -189,7 +190,7 @@ func (m *maker) scatter(in *isa.Inst) {
 
 func (m *maker) operands(in *isa.Inst) {
 	info := in.Op.Info()
-	agprs := m.Gen.IsCDNA() && m.oneIn(4)
+	agprs := m.Gen.Has(feature.AGPRs) && m.oneIn(4)
 	for i, o := range info.Dst[:info.NumDst] {
 		in.Dst[i] = m.operand(in, o, agprs)
 	}
@@ -239,7 +240,7 @@ func (m *maker) operand(in *isa.Inst, o isa.OperandInfo, agprs bool) isa.Operand
 
 func (m *maker) vector(file isa.Reg, n int) isa.Operand {
 	r := m.IntN(pick(m, 128, 128, 256))
-	if m.Gen.IsCDNA() && n > 1 && !m.oneIn(8) {
+	if m.Gen.Has(feature.AlignedVGPRs) && n > 1 && !m.oneIn(8) {
 		r &^= 1
 	}
 	return isa.R(file+isa.Reg(r), n)

@@ -10,7 +10,7 @@ import (
 	"sync/atomic"
 
 	"github.com/wavec-dev/wavec/emulator/internal/fault"
-	"github.com/wavec-dev/wavec/internal/isa"
+	"github.com/wavec-dev/wavec/internal/isa/feature"
 )
 
 // A command is the words of an SDMA packet. The first holds an operation and a sub-operation.
@@ -75,7 +75,7 @@ func (q *queue) copyLinear(_ context.Context, c command) error {
 // copyRectangle copies a box, whose coordinates and pitches count elements.
 func (q *queue) copyRectangle(_ context.Context, c command) error {
 	xyBits, zBits, pitchAt, sliceBits := uint(14), uint(11), uint(13), uint(28)
-	if q.config.Target.Gen == isa.GFX12 {
+	if q.config.Target.Has(feature.WideCopyRectangles) {
 		xyBits, zBits, pitchAt, sliceBits = 16, 14, 16, 32
 	}
 	element := c.field(0, 29, 3)
