@@ -96,16 +96,20 @@ var Passes = []pass.Function[*Emitter]{
 	{Name: "drop-repeats", Need: pass.Optional, When: optimises, Run: func(e *Emitter) error { tighten.DropRepeats(&e.f); return nil }},
 	{Name: "dual-issue", Need: pass.Optional, When: optimises, Run: func(e *Emitter) error { tighten.Pair(&e.f); return nil }},
 	{Name: "waits", Run: (*Emitter).insertWaits},
+	{Name: mergePass, Need: pass.Optional}, // a part of waits
 	{Name: "layout", Run: func(e *Emitter) error { e.f.LayOut(e.reach, e.src.Used.Spare); return nil }},
 	{Name: "hazards", Run: func(e *Emitter) error { e.hazards.Run(&e.f); return nil }},
 	{Name: "hints", Need: pass.Optional, When: optimises, Run: func(e *Emitter) error { e.hints.Run(&e.f); return nil }},
 	{Name: "emit", Run: func(e *Emitter) error { e.countRegisters(); return e.encode() }},
 }
 
+const mergePass = "merge-waits"
+
 func optimises(e *Emitter) bool { return e.src.Target.Optimize }
 
 func (e *Emitter) insertWaits() error {
 	e.countRegisters()
+	e.waits.Merges = optimises(e) && e.Runner.Enabled(mergePass, e.src.IR)
 	e.waits.Run(&e.f, optimises(e) && e.vgprsLimitWaves())
 	return nil
 }

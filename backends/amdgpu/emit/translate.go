@@ -148,7 +148,8 @@ func (e *Emitter) pseudo(in *mir.Inst) error {
 	case mir.Fence:
 		memmodel.Fence(f, in.Mem)
 	case mir.Barrier:
-		e.nextIsVerbatim = true
+		e.nextIsVerbatim = e.nextIsVerbatim || in.Offset == 0
+	case mir.SchedGroup, mir.SchedStrategy:
 	case mir.Call:
 		group := &e.src.Groups[in.Extra]
 		if group.Callee != nil {

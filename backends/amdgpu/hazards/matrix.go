@@ -13,7 +13,7 @@ const xdl, sgemm, dgemm = target.XDL, target.SGEMM, target.DGEMM
 
 // An mfma is how an instruction occupies the matrix core.
 type mfma struct {
-	pipe   target.MatrixPipe
+	pipe   target.MatrixCore
 	passes int
 }
 

@@ -31,10 +31,19 @@ const (
 	Return
 	// Asm is inline assembly, with a group. It may overwrite SCC and memory.
 	Asm
-	// Barrier keeps the scheduler from moving anything across it. It has no code.
+	// Barrier lets the scheduler move across it only the classes of instructions
+	// in the mask Offset, which is that of llvm.amdgcn.sched.barrier. It has no code.
 	Barrier
+	// SchedGroup is llvm.amdgcn.sched.group.barrier: the mask is Offset, and the
+	// sources are the size and the pipeline. It has no code.
+	SchedGroup
+	// SchedStrategy is llvm.amdgcn.iglp.opt, with its argument in Offset. It has no code.
+	SchedStrategy
 	numOps
 )
+
+// AnyALU is the mask of a Barrier that stops only memory instructions.
+const AnyALU = 0x1
 
 // SoleReader is the Extra of a Split whose mask nothing else reads.
 const SoleReader = 1
@@ -146,7 +155,7 @@ func (f *Func) Uses(in *Inst) []Operand {
 // a pseudo-operation.
 func (f *Func) Flags(in *Inst) isa.Flags {
 	switch in.Op {
-	case Copy, Undef, Input, Split, Fence, Barrier, Return:
+	case Copy, Undef, Input, Split, Fence, Barrier, SchedGroup, SchedStrategy, Return:
 		return 0
 	case Address:
 		return isa.WritesSCC
@@ -158,3 +167,23 @@ func (f *Func) Flags(in *Inst) isa.Flags {
 
 // Exec returns the operand for the execution mask.
 func (f *Func) Exec() Operand { return Fixed(isa.Exec, f.Target.MaskRegs()) }
+
+// TiedSource returns the source that has the registers of Dst[0].
+func (f *Func) TiedSource(in *Inst) (slot int, ok bool) {
+	if in.IsPseudo() {
+		return 0, false
+	}
+	flags, format := in.Op.FlagsOn(f.Target.Gen), in.Op.Format()
+	switch {
+	case flags&isa.Tied != 0, in.KeepsSomeLanes():
+		return Hidden, true
+	case flags&isa.MatrixOp != 0:
+		return 2, true
+	}
+	return 0, flags&isa.Atomic != 0 && (format == isa.MUBUF || format == isa.MIMG)
+}
+
+// KeepsSomeLanes reports whether in is a DPP move whose skipped lanes have a value.
+func (in *Inst) KeepsSomeLanes() bool {
+	return in.Op == isa.V_MOV_B32 && in.Src[Hidden] != Operand{}
+}

@@ -148,3 +148,13 @@ func (f *Func) Bits(o Operand) uint64 {
 	}
 	return uint64(o.Val)
 }
+
+// Names reports whether r is among the virtual registers of o.
+func (f *Func) Names(o Operand, r Reg) bool {
+	for i := 0; o.IsVirtual() && i < int(o.N); i++ {
+		if f.RegOf(o, i) == r {
+			return true
+		}
+	}
+	return false
+}

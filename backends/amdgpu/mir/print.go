@@ -9,7 +9,9 @@ import (
 	"github.com/wavec-dev/wavec/internal/isa"
 )
 
-var pseudoNames = [numOps - Copy]string{"copy", "undef", "input", "split", "address", "fence", "call", "return", "asm", "barrier"}
+var pseudoNames = [numOps - Copy]string{
+	"copy", "undef", "input", "split", "address", "fence", "call", "return", "asm", "barrier", "sched_group", "sched_strategy",
+}
 
 // OpName returns the name of a real or pseudo-operation, or "" past the last.
 func OpName(op isa.Op) string {

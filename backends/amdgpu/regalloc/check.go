@@ -391,7 +391,7 @@ func (c *checker) relation(in *mir.Inst, def, use int) (early, tied bool) {
 	case def != 0:
 		return false, use == 0 && in.Op.Is(isa.WritesSrc)
 	}
-	slot, tied := tiedSource(t, in)
+	slot, tied := c.after.TiedSource(in)
 	return overwritesEarly(t, in.Op), tied && slot == use
 }
 

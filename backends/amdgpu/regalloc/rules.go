@@ -31,23 +31,6 @@ func writesMaskInHalves(t *target.Target, op isa.Op, def, use int) bool {
 		info.Dst[def].Type == isa.Mask && use < int(info.NumSrc) && info.Src[use].Type != isa.Mask
 }
 
-// tiedSource returns the source that has the registers of Dst[0].
-func tiedSource(t *target.Target, in *mir.Inst) (slot int, ok bool) {
-	flags, format := in.Op.FlagsOn(t.Gen), in.Op.Format()
-	switch {
-	case flags&isa.Tied != 0, keepsSomeLanes(in):
-		return mir.Hidden, true
-	case flags&isa.MatrixOp != 0:
-		return 2, true
-	}
-	return 0, flags&isa.Atomic != 0 && (format == isa.MUBUF || format == isa.MIMG)
-}
-
-// keepsSomeLanes reports whether in is a DPP move whose skipped lanes have a value.
-func keepsSomeLanes(in *mir.Inst) bool {
-	return in.Op == isa.V_MOV_B32 && in.Src[mir.Hidden] != mir.Operand{}
-}
-
 // accumulatesInPlace reports whether in has a short form, such as v_fmac, for
 // when its destination is its third source.
 func accumulatesInPlace(t *target.Target, in *mir.Inst) bool {

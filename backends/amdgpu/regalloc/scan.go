@@ -212,7 +212,7 @@ func bankOfUndefined(in *mir.Inst, slot int) mir.Bank {
 	}
 	info := in.Op.Info()
 	class := info.Src[slot].Class
-	if slot == mir.Hidden && (info.Flags&isa.Tied != 0 || keepsSomeLanes(in)) {
+	if slot == mir.Hidden && (info.Flags&isa.Tied != 0 || in.KeepsSomeLanes()) {
 		class = info.Dst[0].Class
 	}
 	if class&isa.MayVGPR != 0 {
@@ -331,11 +331,11 @@ func (c *code) constrain(in *inst, source *mir.Inst) {
 	t, info := c.f.Target, source.Op.Info()
 	defs := c.defsOf(in)
 	const constraining = isa.Tied | isa.EarlyClobber | isa.Load | isa.Atomic | isa.MatrixOp
-	if (info.Flags&constraining != 0 || keepsSomeLanes(source)) && len(defs) > 0 && defs[0].slot == 0 {
+	if (info.Flags&constraining != 0 || source.KeepsSomeLanes()) && len(defs) > 0 && defs[0].slot == 0 {
 		if overwritesEarly(t, source.Op) {
 			defs[0].flags |= isEarly
 		}
-		if slot, ok := tiedSource(t, source); ok {
+		if slot, ok := c.f.TiedSource(source); ok {
 			c.tie(in, slot, 0)
 		}
 		if info.Flags&isa.WritesSrc != 0 {

@@ -38,7 +38,7 @@ func isOrdered(in *mir.Inst) bool {
 }
 
 // orderAccess adds the edges that memory asks of unit u, and returns its kind.
-func (s *Scheduler) orderAccess(in *mir.Inst, u int32) kind {
+func (s *builder) orderAccess(in *mir.Inst, u int32) kind {
 	flags := s.f.Flags(in)
 	if flags&memoryFlags == 0 && in.Op != mir.Fence {
 		if !in.IsPseudo() && in.Op.Format() == isa.DS {
@@ -73,7 +73,7 @@ func (s *Scheduler) orderAccess(in *mir.Inst, u int32) kind {
 	return vectorLoad
 }
 
-func (s *Scheduler) orderLoad(i int, load access) {
+func (s *builder) orderLoad(i int, load access) {
 	space := &s.spaces[i]
 	for j, store := range slices.Backward(space.stores) {
 		if len(space.stores)-j > storeReach || s.mayOverlap(store.inst, load.inst) {
@@ -84,7 +84,7 @@ func (s *Scheduler) orderLoad(i int, load access) {
 	space.loads = append(space.loads, load)
 }
 
-func (s *Scheduler) orderStore(i int, store access) {
+func (s *builder) orderStore(i int, store access) {
 	space := &s.spaces[i]
 	if n := len(space.stores); n > 0 {
 		s.dependOn(space.stores[n-1].unit, 0)
@@ -101,7 +101,7 @@ func (s *Scheduler) orderStore(i int, store access) {
 	space.loads = apart
 }
 
-func (s *Scheduler) mayOverlap(store, load *mir.Inst) bool {
+func (s *builder) mayOverlap(store, load *mir.Inst) bool {
 	if isOrdered(store) {
 		return true
 	}
@@ -121,7 +121,7 @@ func (s *Scheduler) mayOverlap(store, load *mir.Inst) bool {
 }
 
 // same reports whether two addresses are sure to be equal within a region.
-func (s *Scheduler) same(x, y mir.Operand) bool {
+func (s *builder) same(x, y mir.Operand) bool {
 	if !x.IsVirtual() || !y.IsVirtual() || x.N != y.N {
 		return x == y
 	}

@@ -1,40 +1,59 @@
 package sched
 
 import (
+	"math"
+
 	"github.com/wavec-dev/wavec/backends/amdgpu/mir"
 	"github.com/wavec-dev/wavec/internal/dense"
 )
 
-// orderer puts units in an order that needs few registers. Both of its passes
-// keep the order that they are given, but for moves that cannot raise the
-// number of VGPRs anywhere.
+// orderer puts units in an order that needs few registers: the baseline.
+//
+// Its two passes keep the order that they are given, but for moves that cannot
+// raise the number of VGPRs anywhere. Where that leaves many, it also tries a
+// greedy bottom-up order (Goodman and Hsu's CSR, 1988). That takes the products of
+// a tile slice by slice, so that few factors are live at once.
 type orderer struct {
-	order   []int32 // a permutation of each region's units, in their place
-	given   []int32
-	ready   heap
-	watches []watch
-	live    pressure
+	*graph
+	given, kept []int32
+	ready       heap
+	watches     []watch
+	live        pressure
+	sgprs       int32 // the most that may be live
+	isGreedy    bool
+}
+
+// run orders the region, and returns its highest pressure.
+func (s *orderer) run(r *region) pressure {
+	s.isGreedy = false
+	s.sink(r)
+	peak := s.raise(r)
+	if int(peak[mir.VGPR]) <= min(s.f.Target.MostVGPRsLike(0), s.f.MaxVGPRs) && !r.hasMatrix {
+		return peak
+	}
+	s.isGreedy, s.kept = true, append(s.kept[:0], s.orderOf(r)...)
+	s.sink(r)
+	if greedy := s.raise(r); greedy[mir.VGPR] < peak[mir.VGPR] && greedy[mir.SGPR] <= max(peak[mir.SGPR], s.sgprs) {
+		return greedy
+	}
+	copy(s.orderOf(r), s.kept)
+	return peak
 }
 
 // watch is a unit to look at again when a value's life changes.
 type watch struct{ unit, next int32 }
 
-func (o *orderer) orderOf(r *region) []int32 { return o.order[r.units.from:r.units.to] }
-
-// outlives reports whether v is needed after the region.
-func (v *value) outlives(r *region) bool { return v.last >= r.units.to }
-
-func (s *Scheduler) watch(v *value, u int32) {
+func (s *orderer) watch(v *value, u int32) {
 	s.watches = append(s.watches, watch{u, v.watchers})
 	v.watchers = int32(len(s.watches) - 1)
 }
 
 // sink goes from the bottom up, and takes each unit down to its first use if
 // its sources then take no more registers than its results did.
-func (s *Scheduler) sink(r *region) {
+func (s *orderer) sink(r *region) {
 	s.watches, s.live = append(s.watches[:0], watch{}), s.pressures[r.units.to]
 	for u := r.units.from; u < r.units.to; u++ {
-		s.units[u].waiting = int32(len(s.succs.Of(int(u))))
+		s.units[u].waiting, s.units[u].placed = int32(len(s.succs.Of(int(u)))), false
 		for _, reg := range s.regs[s.units[u].uses:s.units[u].end] {
 			v := &s.values[reg]
 			v.live, v.watchers = v.outlives(r), 0
@@ -52,7 +71,7 @@ func (s *Scheduler) sink(r *region) {
 		}
 		u := latest
 		for len(s.ready) > 0 {
-			if candidate := s.ready.pop(); !s.units[candidate].placed {
+			if candidate := int32(s.ready.pop()); !s.units[candidate].placed {
 				u = candidate
 				break
 			}
@@ -64,7 +83,7 @@ func (s *Scheduler) sink(r *region) {
 }
 
 // offerToSink takes a unit whose users are all placed.
-func (s *Scheduler) offerToSink(u int32, isNew bool) {
+func (s *orderer) offerToSink(u int32, isNew bool) {
 	var growth pressure
 	for _, reg := range s.defsOf(u) {
 		if v := &s.values[reg]; v.live {
@@ -77,8 +96,11 @@ func (s *Scheduler) offerToSink(u int32, isNew bool) {
 		}
 	}
 	if s.isWorthSinking(u, growth) {
-		s.ready.push(u)
+		s.ready.push(math.MaxInt32<<32 | int64(u))
 		return
+	}
+	if s.isGreedy {
+		s.ready.push(s.greedyPriority(u, growth)<<32 | int64(u))
 	}
 	for _, reg := range s.usesOf(u) {
 		if v := &s.values[reg]; isNew && !v.live {
@@ -87,17 +109,27 @@ func (s *Scheduler) offerToSink(u int32, isNew bool) {
 	}
 }
 
-func (s *Scheduler) isWorthSinking(u int32, growth pressure) bool {
+// greedyPriority keeps a unit between its barriers, and there prefers the least growth.
+func (s *orderer) greedyPriority(u int32, growth pressure) int64 {
+	const steps = 1 << 8
+	unit := &s.units[u]
+	if u > 0 && s.units[u-1].phase < unit.phase { // the barrier itself
+		return int64(unit.phase) * steps
+	}
+	return int64(unit.phase)*steps + int64(steps/2-min(growth[mir.VGPR], steps/2-1))
+}
+
+func (s *orderer) isWorthSinking(u int32, growth pressure) bool {
 	switch {
 	case s.units[u].kind == effect || growth[mir.VGPR] > 0:
 		return false
 	case growth[mir.SGPR] <= 0:
 		return true
 	}
-	return growth[mir.VGPR] < 0 && s.live[mir.SGPR] < s.limit[mir.SGPR]
+	return growth[mir.VGPR] < 0 && s.live[mir.SGPR] < s.sgprs
 }
 
-func (s *Scheduler) placeBelow(u int32) {
+func (s *orderer) placeBelow(u int32) {
 	s.units[u].placed = true
 	for _, reg := range s.defsOf(u) {
 		if v := &s.values[reg]; v.live {
@@ -125,7 +157,7 @@ func (s *Scheduler) placeBelow(u int32) {
 }
 
 // startAbove prepares a pass from the top down over the order so far.
-func (s *Scheduler) startAbove(r *region) {
+func (s *orderer) startAbove(r *region) {
 	s.live, s.given = r.entry, append(s.given[:0], s.orderOf(r)...)
 	for u := r.units.from; u < r.units.to; u++ {
 		s.units[u].placed = false
@@ -135,34 +167,9 @@ func (s *Scheduler) startAbove(r *region) {
 	}
 }
 
-// growthAbove returns what placing u next would add to the pressure.
-func (s *Scheduler) growthAbove(r *region, u int32) (growth pressure) {
-	for _, reg := range s.usesOf(u) {
-		if v := &s.values[reg]; v.readers == 1 && !v.outlives(r) {
-			growth[v.bank]--
-		}
-	}
-	for _, reg := range s.defsOf(u) {
-		if v := &s.values[reg]; v.readers > 0 || v.outlives(r) {
-			growth[v.bank]++
-		}
-	}
-	return growth
-}
-
-// placeAbove puts u next, and returns what that added to the pressure.
-func (s *Scheduler) placeAbove(r *region, u int32) pressure {
-	growth := s.growthAbove(r, u)
-	s.live, s.units[u].placed = s.live.plus(growth), true
-	for _, reg := range s.usesOf(u) {
-		s.values[reg].readers--
-	}
-	return growth
-}
-
 // raise goes from the top down, and takes up each unit that frees VGPRs as
 // far as its sources allow. It returns the region's highest pressure.
-func (s *Scheduler) raise(r *region) (peak pressure) {
+func (s *orderer) raise(r *region) (peak pressure) {
 	s.startAbove(r)
 	s.watches = s.watches[:1]
 	for _, u := range s.given {
@@ -183,20 +190,20 @@ func (s *Scheduler) raise(r *region) (peak pressure) {
 		}
 		u := given[0]
 		for len(s.ready) > 0 {
-			if candidate := -s.ready.pop(); !s.units[candidate].placed {
+			if candidate := int32(-s.ready.pop()); !s.units[candidate].placed {
 				u = candidate
 				break
 			}
 		}
-		growth := s.placeAbove(r, u)
-		order[i], s.units[u].change, peak = u, [2]int8{int8(growth[0]), int8(growth[1])}, peak.max(s.live)
+		s.live = s.live.plus(s.placeAbove(r, u))
+		order[i], peak = u, peak.max(s.live)
 		s.wakeAbove(r, u)
 	}
 	s.ready = s.ready[:0]
 	return peak
 }
 
-func (s *Scheduler) wakeAbove(r *region, u int32) {
+func (s *orderer) wakeAbove(r *region, u int32) {
 	for _, reg := range s.usesOf(u) {
 		v := &s.values[reg]
 		for w := v.watchers; w != 0 && v.readers == 1; w = s.watches[w].next {
@@ -213,10 +220,10 @@ func (s *Scheduler) wakeAbove(r *region, u int32) {
 }
 
 // offerToRaise takes a unit whose sources are all placed.
-func (s *Scheduler) offerToRaise(r *region, u int32, isNew bool) {
+func (s *orderer) offerToRaise(r *region, u int32, isNew bool) {
 	growth := s.growthAbove(r, u)
 	if growth[mir.VGPR] < 0 && growth[mir.SGPR] <= 0 {
-		s.ready.push(-u)
+		s.ready.push(-int64(u))
 		return
 	}
 	for _, reg := range s.usesOf(u) {
@@ -227,18 +234,18 @@ func (s *Scheduler) offerToRaise(r *region, u int32, isNew bool) {
 }
 
 // heap yields its greatest number first.
-type heap []int32
+type heap []int64
 
-func (h *heap) push(x int32) {
+func (h *heap) push(x int64) {
 	*h = append(*h, x)
 	for s, i := *h, len(*h)-1; i > 0 && s[(i-1)/2] < x; i = (i - 1) / 2 {
 		s[i], s[(i-1)/2] = s[(i-1)/2], x
 	}
 }
 
-func (h *heap) pop() int32 {
+func (h *heap) pop() int64 {
 	top := (*h)[0]
-	x := dense.Pop((*[]int32)(h))
+	x := dense.Pop((*[]int64)(h))
 	s, i := *h, 0
 	for child := 1; child < len(s); child = 2*i + 1 {
 		if child+1 < len(s) && s[child+1] > s[child] {

@@ -1,27 +1,24 @@
 // Package sched orders the instructions of each block before allocation.
 //
-// It first orders them for few registers, which shows how many waves the
-// function could keep on a SIMD at best. It then spends the registers that
-// those waves have to spare on issuing loads early and together. Last, it puts
-// other work between each result and its first reader, which costs no more than
-// one register beyond the peak.
+// It first orders them for few registers, which shows how many waves the function
+// could keep on a SIMD at best, and then as the scheduling intrinsics ask. Last, a
+// list scheduler spends the registers that those waves have to spare on hiding
+// latencies: loads issue early, and other work overlaps matrix instructions.
 package sched
 
 import (
 	"github.com/wavec-dev/wavec/backends/amdgpu/mir"
+	"github.com/wavec-dev/wavec/backends/amdgpu/target"
 	"github.com/wavec-dev/wavec/internal/dense"
 )
 
 // Scheduler holds buffers that are reused from function to function.
 type Scheduler struct {
-	f *mir.Func
 	graph
-	memory
-	orderer
-	batcher
-	// limit is the pressure that reordering may reach.
-	limit   pressure
-	delays  delays
+	builder builder
+	orderer orderer
+	grouper grouper
+	lister  lister
 	scratch []mir.Inst
 }
 
@@ -34,28 +31,26 @@ func (p pressure) max(q pressure) pressure { return pressure{max(p[0], q[0]), ma
 
 // Run reorders f, which is on the per-lane graph and has no registers yet.
 func (s *Scheduler) Run(f *mir.Func) {
-	s.f, s.delays = f, delaysOn(f.Target.Gen)
-	s.build()
+	g := &s.graph
+	s.f, s.builder.graph, s.orderer.graph, s.grouper.graph, s.lister.graph = f, g, g, g, g
+	s.builder.build()
 	// Some SGPRs go to the masks of package flow, and some are lost to alignment.
-	s.limit = pressure{mir.SGPR: int32(f.MaxSGPRs * 3 / 4)}
+	s.orderer.sgprs = int32(f.MaxSGPRs * 3 / 4)
 	s.order = dense.Zeroed(s.order, len(s.units))
 	var peak pressure
 	for i := range s.regions {
 		r := &s.regions[i]
-		s.sink(r)
-		peak = peak.max(s.raise(r))
-	}
-	s.limit[mir.VGPR] = s.affordable(peak[mir.VGPR])
-	for i := range s.regions {
-		peak[mir.VGPR] = max(peak[mir.VGPR], s.batchLoads(&s.regions[i]))
-	}
-	most := pressure{mir.SGPR: s.limit[mir.SGPR], mir.VGPR: min(peak[mir.VGPR]+1, s.limit[mir.VGPR])}
-	for i := range s.regions {
-		r := &s.regions[i]
-		if s.delays != (delays{}) {
-			s.interleave(r, most)
+		if peak = peak.max(s.orderer.run(r)); r.hasHints {
+			s.grouper.run(r)
 		}
-		s.apply(r)
+	}
+	l := &s.lister
+	l.model, l.peak, l.now, l.pipeFree = f.Target.Timings(), peak[mir.VGPR], 0, [target.NumPipes]int32{}
+	l.limit = pressure{mir.SGPR: s.orderer.sgprs, mir.VGPR: s.affordable(peak[mir.VGPR])}
+	l.earlierReader = dense.Zeroed(l.earlierReader, len(s.regs))
+	for i := range s.regions {
+		l.run(&s.regions[i])
+		s.apply(&s.regions[i])
 	}
 }
 

@@ -13,49 +13,49 @@ import (
 
 var none mir.Operand
 
-// builder writes a function of one block.
-type builder struct {
+// writer writes a function of one block.
+type writer struct {
 	*mir.Func
 	id, base mir.Operand
 }
 
-func newBuilder(processor string) *builder {
+func newWriter(processor string) *writer {
 	t, err := target.Parse(processor)
 	if err != nil {
 		panic(err)
 	}
-	b := &builder{Func: &mir.Func{Target: t, Regs: make([]mir.RegInfo, 1), Blocks: []mir.Block{{Loop: -1}}, MaxVGPRs: 256, MaxSGPRs: 100}}
+	b := &writer{Func: &mir.Func{Target: t, Regs: make([]mir.RegInfo, 1), Blocks: []mir.Block{{Loop: -1}}, MaxVGPRs: 256, MaxSGPRs: 100}}
 	b.id, b.base = b.def(mir.Input, mir.VGPR), b.def(mir.Input, mir.SGPR)
 	return b
 }
 
-func (b *builder) add(op isa.Op, dst mir.Operand, src ...mir.Operand) *mir.Inst {
+func (b *writer) add(op isa.Op, dst mir.Operand, src ...mir.Operand) *mir.Inst {
 	in := mir.Inst{Op: op, Dst: [2]mir.Operand{dst}}
 	copy(in.Src[:], src)
 	b.Blocks[0].Insts = append(b.Blocks[0].Insts, in)
 	return b.Blocks[0].Terminator()
 }
 
-func (b *builder) def(op isa.Op, bank mir.Bank, src ...mir.Operand) mir.Operand {
+func (b *writer) def(op isa.Op, bank mir.Bank, src ...mir.Operand) mir.Operand {
 	return b.add(op, b.NewTuple(bank, 1), src...).Dst[0]
 }
 
-func (b *builder) sum(x, y mir.Operand) mir.Operand { return b.def(isa.V_ADD_NC_U32, mir.VGPR, x, y) }
+func (b *writer) sum(x, y mir.Operand) mir.Operand { return b.def(isa.V_ADD_NC_U32, mir.VGPR, x, y) }
 
-func (b *builder) load(address mir.Operand, offset int) mir.Operand {
+func (b *writer) load(address mir.Operand, offset int) mir.Operand {
 	in := b.add(isa.GLOBAL_LOAD_B32, b.NewTuple(mir.VGPR, 1), address, b.base)
 	in.Offset, in.Mem.Spaces = int32(offset), mir.GlobalMemory
 	return in.Dst[0]
 }
 
-func (b *builder) store(address, data mir.Operand, offset int) *mir.Inst {
+func (b *writer) store(address, data mir.Operand, offset int) *mir.Inst {
 	in := b.add(isa.GLOBAL_STORE_B32, none, address, data, b.base)
 	in.Offset, in.Mem.Spaces = int32(offset), mir.GlobalMemory
 	return in
 }
 
 // schedule returns a letter for each instruction in the new order.
-func (b *builder) schedule() string {
+func (b *writer) schedule() string {
 	b.add(isa.S_ENDPGM, none)
 	new(Scheduler).Run(b.Func)
 	letters := map[isa.Op]string{
@@ -70,30 +70,30 @@ func (b *builder) schedule() string {
 }
 
 func TestOrders(t *testing.T) {
-	copies := func(between func(*builder), step int) func(*builder) {
-		return func(b *builder) {
+	copies := func(between func(*writer), step int) func(*writer) {
+		return func(b *writer) {
 			b.store(b.id, b.load(b.id, 0), step)
 			between(b)
 			b.store(b.id, b.load(b.id, 4), step+4)
 		}
 	}
-	nothing := func(*builder) {}
+	nothing := func(*writer) {}
 	for _, test := range []struct {
 		name, processor, want string
-		build                 func(*builder)
+		build                 func(*writer)
 	}{
 		{"loads pass stores to other bytes", "gfx90a", "LLSS", copies(nothing, 8)},
 		{"but not to theirs", "gfx90a", "LSLS", copies(nothing, 4)},
-		{"nor a fence", "gfx90a", "LSFLS", copies(func(b *builder) { b.add(mir.Fence, none) }, 8)},
-		{"nor a barrier", "gfx90a", "LSLS", copies(func(b *builder) { b.add(mir.Barrier, none) }, 8)},
-		{"chains of loads go level by level", "gfx90a", "aaaLLLLLLaaaS", func(b *builder) {
+		{"nor a fence", "gfx90a", "LSFLS", copies(func(b *writer) { b.add(mir.Fence, none) }, 8)},
+		{"nor a barrier", "gfx90a", "LSLS", copies(func(b *writer) { b.add(mir.Barrier, none) }, 8)},
+		{"chains of loads go level by level", "gfx90a", "aLaLaLLLLaaaS", func(b *writer) {
 			total := b.base
 			for i := range 3 {
 				total = b.sum(total, b.load(b.load(b.sum(b.id, mir.Imm(uint32(i))), 0), 0))
 			}
 			b.store(b.id, total, 0)
 		}},
-		{"the budget ends a batch", "gfx90a", "LLLLLLaaaaaaLLaaS", func(b *builder) {
+		{"loads wait for a register of the budget", "gfx90a", "LLLLLLaaLaLaaaaaS", func(b *writer) {
 			b.MaxVGPRs = 8
 			total := b.base
 			for i := range 8 {
@@ -101,7 +101,7 @@ func TestOrders(t *testing.T) {
 			}
 			b.store(b.id, total, 0)
 		}},
-		{"cheap definitions sink", "gfx90a", "nSnSnS", func(b *builder) {
+		{"cheap definitions sink", "gfx90a", "nSnSnS", func(b *writer) {
 			var values []mir.Operand
 			for range 3 {
 				values = append(values, b.def(isa.V_NOT_B32, mir.VGPR, b.id))
@@ -110,7 +110,7 @@ func TestOrders(t *testing.T) {
 				b.store(b.id, v, 0)
 			}
 		}},
-		{"masks are made ahead", "gfx942", "cccmmmS", func(b *builder) {
+		{"masks are made ahead", "gfx942", "cccmmmS", func(b *writer) {
 			x := b.id
 			for i := range 3 {
 				x = b.def(isa.V_CNDMASK_B32, mir.VGPR, x, b.id, b.def(isa.V_CMP_EQ_U32, mir.SGPR, b.id, mir.Imm(uint32(i))))
@@ -118,7 +118,7 @@ func TestOrders(t *testing.T) {
 			b.store(b.id, x, 0)
 		}},
 	} {
-		b := newBuilder(test.processor)
+		b := newWriter(test.processor)
 		test.build(b)
 		if got := b.schedule(); got != test.want {
 			t.Errorf("%s: got %s, want %s", test.name, got, test.want)
@@ -176,7 +176,7 @@ func interpret(f *mir.Func) state {
 
 func randomFunc(seed uint64, size int) *mir.Func {
 	random := rand.New(rand.NewPCG(seed, 2))
-	b := newBuilder([]string{"gfx1100", "gfx942", "gfx90a"}[seed%3])
+	b := newWriter([]string{"gfx1100", "gfx942", "gfx90a"}[seed%3])
 	b.MaxVGPRs = 24 << (seed % 4)
 	variable, m0 := b.def(mir.Copy, mir.SGPR, b.base), mir.Fixed(isa.M0, 1)
 	b.Regs[variable.Val].Mutable = true

@@ -7,19 +7,19 @@ import (
 	"github.com/wavec-dev/wavec/internal/isa/feature"
 )
 
-// A MatrixPipe is the part of CDNA's matrix core that an MFMA runs on.
-type MatrixPipe uint8
+// A MatrixCore is the part of CDNA's matrix core that an MFMA runs on.
+type MatrixCore uint8
 
-// The pipes.
+// The parts.
 const (
-	XDL   MatrixPipe = iota
+	XDL   MatrixCore = iota
 	SGEMM            // single precision, apart from XDL since GFX942
 	DGEMM
 )
 
 // MFMA returns where a dense or sparse MFMA runs, and in how many passes of four
 // cycles. The larger DGEMM counts as 8 even where SlowMFMAResults makes it 16.
-func (t *Target) MFMA(op isa.Op, controls isa.Matrix) (pipe MatrixPipe, passes int) {
+func (t *Target) MFMA(op isa.Op, controls isa.Matrix) (pipe MatrixCore, passes int) {
 	passes = op.Info().Dst[0].Regs(true) / 2 // right for all that work on several blocks
 	switch op {
 	case isa.V_MFMA_F64_4X4X4_4B_F64:

@@ -2,6 +2,7 @@ package tighten
 
 import (
 	"github.com/wavec-dev/wavec/backends/amdgpu/listing"
+	"github.com/wavec-dev/wavec/backends/amdgpu/target"
 	"github.com/wavec-dev/wavec/internal/isa"
 )
 
@@ -9,6 +10,7 @@ import (
 // S_DELAY_ALU, which lets another wave issue while this one would stall. Neither
 // changes what the code computes.
 type Hinter struct {
+	timings *target.Timings
 	// The clocks run on from function to function, so results needs no clearing.
 	now     moment
 	results [isa.A0]result
@@ -26,14 +28,14 @@ type result struct {
 	unit listing.Kind
 }
 
-// Latencies in cycles, and how many instructions back a delay can name.
+// How many instructions back a delay can name, and the longest skip and clause.
 const (
-	valuLatency, valuReach   = 5, 4
-	transLatency, transReach = 10, 3
-	saluLatency              = 2
-	longestSkip              = 5
-	longestClause            = 32
+	valuReach, transReach = 4, 3
+	longestSkip           = 5
+	longestClause         = 32
 )
+
+func (h *Hinter) latency(pipe target.Pipe) uint32 { return uint32(h.timings.Pipes[pipe].Latency) }
 
 // Run inserts the hints into a function that is otherwise final.
 func (h *Hinter) Run(f *listing.Func) {
@@ -41,7 +43,8 @@ func (h *Hinter) Run(f *listing.Func) {
 	if !isa.S_CLAUSE.On(gen) {
 		return
 	}
-	h.now.cycle += transLatency
+	h.timings = f.Target.Timings()
+	h.now.cycle += h.latency(target.TranscendentalPipe)
 	for b := range f.Blocks {
 		insts, clauseEnd := f.Blocks[b].Insts, 0
 		h.last = nil
@@ -100,6 +103,7 @@ func (h *Hinter) step(f *listing.Func, in *listing.Inst) {
 func (h *Hinter) delay(f *listing.Func, in *listing.Inst) {
 	var valu, trans, salu isa.Delay
 	var stall uint32
+	valuLatency, transLatency, saluLatency := h.latency(target.VectorPipe), h.latency(target.TranscendentalPipe), h.latency(target.ScalarPipe)
 	for _, run := range in.Reads() {
 		for r := run.First; r < run.End; r++ {
 			from := &h.results[r]

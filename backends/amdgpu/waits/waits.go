@@ -15,6 +15,10 @@ import (
 
 // An Inserter holds the working memory of the pass.
 type Inserter struct {
+	// Merges lets a wait cover later loads too, to spare their readers one.
+	Merges bool
+
+	merger  merger
 	f       *listing.Func
 	board   scoreboard
 	entries []state // of each block
@@ -63,6 +67,8 @@ func (p *Inserter) reset(f *listing.Func) {
 func (p *Inserter) visit(b int32) {
 	s, block, before := &p.board, &p.f.Blocks[b], p.before[p.starts[b]:]
 	s.restore(&p.entries[b])
+	p.merger.target = p.f.Target
+	p.merger.startBlock(s)
 	w := noWait
 	for i, in := range block.Insts {
 		if in.Is(listing.SoftWait) {
@@ -70,8 +76,12 @@ func (p *Inserter) visit(b int32) {
 			s.drainExposed(&w)
 			continue
 		}
+		mayMerge := p.Merges && w == noWait && !in.Is(listing.Return|listing.ReadsM0)
 		s.needs(&w, in)
 		if before[i] = w; w != noWait {
+			if mayMerge {
+				p.merger.merge(s, &before[i])
+			}
 			s.wait(w)
 			w = noWait
 		}
@@ -84,6 +94,7 @@ func (p *Inserter) visit(b int32) {
 		default:
 			s.issue(in)
 		}
+		p.merger.tick(s, in)
 	}
 	if loop := p.loopAfter(b); loop != nil && p.f.Target.Optimize && s.pending[loadCount]|s.pending[ldsCount] != 0 {
 		s.hoist(&w, loop)

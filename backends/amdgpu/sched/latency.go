@@ -1,0 +1,320 @@
+package sched
+
+import (
+	"cmp"
+	"math/bits"
+	"slices"
+
+	"github.com/wavec-dev/wavec/backends/amdgpu/mir"
+	"github.com/wavec-dev/wavec/backends/amdgpu/target"
+	"github.com/wavec-dev/wavec/internal/dense"
+)
+
+// lister is a top-down list scheduler (Gibbons and Muchnick, 1986) that hides
+// latencies without passing a limit on register pressure.
+//
+// It starts from the order for few registers, the baseline. A unit's deadline is
+// when it must issue for the baseline to run without a stall. At each step the
+// ready unit with the earliest deadline that would not stall goes next:
+//
+//	baseline     deadline     result
+//	a = load        -39       a = load
+//	b = a + 1         1       c = load      in the shadow of the first
+//	c = load        -37       b = a + 1
+//	d = c * b         6       d = c * b
+//
+// Issuing a unit early raises the pressure from here to its place in the baseline.
+// A profile of the pressure along the rest of the baseline tells whether that fits,
+// so no choice can force a spill later, as it can in a greedy list scheduler.
+type lister struct {
+	*graph
+	model *target.Timings
+	// limit is the pressure that loads and matrix work may reach, and peak the most
+	// VGPRs that any region has needed so far.
+	limit pressure
+	peak  int32
+
+	now      int32
+	pipeFree [target.NumPipes]int32
+
+	region   *region
+	live     pressure
+	baseline []int32
+	head     int // the first unit of the baseline that is not placed
+	profiles [2]dense.Profile
+	// earlierReader links the uses of each value, backwards through the baseline.
+	earlierReader []reader
+	byDeadline    []int32
+	ready         bitSet // indexed like byDeadline
+}
+
+// A reader is a unit, and where graph.regs has its use of a value.
+type reader struct{ unit, use int32 }
+
+const (
+	// window is how many ready units are considered at each step.
+	window = 24
+	// eagerness stretches the latency of loads that matrix instructions wait for.
+	// Memory is slower than the model when every wave of a tile reads at once.
+	eagerness = 2
+	// operandReserve is the VGPRs that prefetches leave for loads from LDS.
+	operandReserve = 16
+)
+
+// run reorders the region, whose order is its baseline.
+func (l *lister) run(r *region) {
+	l.region, l.live, l.head = r, r.entry, 0
+	l.baseline = append(l.baseline[:0], l.orderOf(r)...)
+	l.buildProfiles()
+	l.setDeadlines()
+	l.ready.reset(len(l.baseline))
+	for _, u := range l.baseline {
+		if l.units[u].waiting == 0 {
+			l.release(u)
+		}
+	}
+	for i := range l.baseline {
+		u := l.choose()
+		l.orderOf(r)[i] = u
+		l.place(u)
+	}
+}
+
+// buildProfiles finds what each unit adds to the pressure in the baseline.
+func (l *lister) buildProfiles() {
+	for i, u := range l.baseline {
+		unit := &l.units[u]
+		unit.placed, unit.position, unit.waiting = false, int32(i), int32(len(l.predsOf(u)))
+		for use := unit.uses; use < unit.defs; use++ {
+			v := &l.values[l.regs[use]]
+			if v.readers++; v.readers == 1 {
+				v.lastReader.unit = noUnit
+			}
+			l.earlierReader[use], v.lastReader = v.lastReader, reader{u, use}
+		}
+	}
+	for _, u := range l.baseline {
+		var change pressure
+		for _, reg := range l.usesOf(u) {
+			if v := &l.values[reg]; v.lastReader.unit == u && !v.outlives(l.region) {
+				change[v.bank]--
+			}
+		}
+		for _, reg := range l.defsOf(u) {
+			if v := &l.values[reg]; v.readers > 0 || v.outlives(l.region) {
+				change[v.bank]++
+			}
+		}
+		l.units[u].change = [2]int8{int8(change[0]), int8(change[1])}
+	}
+	for bank := range l.profiles {
+		l.profiles[bank].Reset(len(l.baseline), func(i int) int32 { return int32(l.units[l.baseline[i]].change[bank]) })
+	}
+}
+
+func (l *lister) setDeadlines() {
+	var end, matrixFree int32
+	for _, u := range l.baseline {
+		unit := &l.units[u]
+		if unit.pipe == target.MatrixPipe {
+			end = max(end, matrixFree)
+			matrixFree = end + int32(unit.timing.Busy)
+		}
+		unit.deadline, unit.feedsLoad = end, unit.kind.isLoad()
+		end += unit.slots()
+	}
+	for _, u := range slices.Backward(l.baseline) {
+		unit := &l.units[u]
+		if unit.kind.isLoad() { // a later region may need it at once
+			unit.deadline = min(unit.deadline, end-l.lead(unit, int32(unit.timing.Latency)))
+		}
+		for _, p := range l.predsOf(u) {
+			pred := &l.units[p]
+			pred.deadline = min(pred.deadline, unit.deadline-1)
+			pred.feedsLoad = pred.feedsLoad || unit.feedsLoad && pred.kind == pure && pred.pipe != target.MatrixPipe
+		}
+		l.forProducers(u, func(p int32, latency int32) {
+			if pred := &l.units[p]; p >= l.region.units.from {
+				pred.deadline = min(pred.deadline, unit.deadline-l.lead(pred, latency))
+			}
+		})
+	}
+	l.byDeadline = append(l.byDeadline[:0], l.baseline...)
+	slices.SortFunc(l.byDeadline, func(x, y int32) int {
+		return cmp.Or(cmp.Compare(l.units[x].deadline, l.units[y].deadline), cmp.Compare(l.units[x].position, l.units[y].position))
+	})
+	for i, u := range l.byDeadline {
+		l.units[u].rank = int32(i)
+	}
+}
+
+// lead returns how long before its reader a unit should issue.
+func (l *lister) lead(u *unit, latency int32) int32 {
+	if u.kind.isLoad() && l.region.hasMatrix {
+		return eagerness * latency
+	}
+	return latency
+}
+
+// forProducers visits the units whose results u waits for, each with its latency.
+func (l *lister) forProducers(u int32, visit func(p, latency int32)) {
+	unit, last := &l.units[u], int32(noUnit)
+	for _, reg := range l.usesOf(u) {
+		p := l.values[reg].unit
+		if p == last || p == noUnit {
+			continue
+		}
+		switch pred := &l.units[p]; {
+		case pred.pipe == target.MatrixPipe && unit.pipe == target.MatrixPipe && reg == unit.overwrites:
+			visit(p, int32(pred.timing.Busy)) // the accumulator is forwarded
+		case pred.pipe == target.VectorPipe && unit.needsForwarding:
+			visit(p, int32(l.model.Forward))
+		default:
+			visit(p, int32(pred.timing.Latency))
+		}
+		last = p
+	}
+	for _, p := range l.predsOf(u) {
+		if pred := &l.units[p]; unit.drains && pred.kind.isLoad() {
+			visit(p, int32(pred.timing.Latency))
+		}
+	}
+}
+
+// release makes ready a unit whose predecessors are all placed.
+func (l *lister) release(u int32) {
+	earliest := int32(0)
+	l.forProducers(u, func(p, latency int32) { earliest = max(earliest, l.units[p].time+latency) })
+	l.units[u].time = earliest
+	l.ready.add(l.units[u].rank)
+}
+
+// start returns when a ready unit could issue.
+func (l *lister) start(u *unit) int32 {
+	start := max(l.now, u.time, l.pipeFree[u.pipe])
+	if u.isPacked && l.model.PackedBlocksMatrix {
+		return max(start, l.pipeFree[target.MatrixPipe])
+	}
+	return start
+}
+
+func (l *lister) choose() int32 {
+	for l.units[l.baseline[l.head]].placed {
+		l.head++
+	}
+	best := l.baseline[l.head] // which is ready, and fits
+	bestStart := l.start(&l.units[best])
+	for n, rank := 0, l.ready.next(0); n < window && rank >= 0; n, rank = n+1, l.ready.next(rank+1) {
+		u := l.byDeadline[rank]
+		if bestStart == l.now && rank >= l.units[best].rank {
+			break
+		}
+		unit := &l.units[u]
+		if start := l.start(unit); (start < bestStart || start == bestStart && rank < l.units[best].rank) && l.mayRise(u) {
+			best, bestStart = u, start
+		}
+	}
+	return best
+}
+
+// mayRise reports whether u can issue ahead of the units before it in the baseline.
+func (l *lister) mayRise(u int32) bool {
+	unit := &l.units[u]
+	if unit.follows != noUnit && !l.units[unit.follows].placed || l.wouldCopy(u) {
+		return false
+	}
+	limit := l.limit
+	switch {
+	case unit.kind == vectorLoad && l.region.hasMatrix:
+		limit[mir.VGPR] -= operandReserve
+	case !unit.feedsLoad && !l.region.hasMatrix:
+		limit[mir.VGPR] = min(limit[mir.VGPR], l.peak+1)
+	}
+	for bank, growth := range l.growthAbove(l.region, u) {
+		if growth > 0 && l.live[bank]+growth+max(l.profiles[bank].Rise(l.head, int(unit.position)), 0) > limit[bank] {
+			return false
+		}
+	}
+	return true
+}
+
+// wouldCopy reports whether u belongs in the register of a value that others have yet to read.
+func (l *lister) wouldCopy(u int32) bool {
+	old := l.units[u].overwrites
+	readers := l.values[old].readers
+	return readers > 1 || readers == 1 && !slices.Contains(l.usesOf(u), old)
+}
+
+func (l *lister) place(u int32) {
+	unit := &l.units[u]
+	if int(unit.position) != l.head {
+		l.leaveBaseline(u)
+	}
+	l.live = l.live.plus(l.placeAbove(l.region, u))
+	l.peak = max(l.peak, l.live[mir.VGPR])
+	l.ready.remove(unit.rank)
+	unit.time = l.start(unit) + max(unit.slots()-1, 0)
+	l.now = unit.time + min(unit.slots(), 1)
+	l.pipeFree[unit.pipe] = unit.time + int32(unit.timing.Busy)
+	for _, succ := range l.succs.Of(int(u)) {
+		if l.units[succ].waiting--; l.units[succ].waiting == 0 {
+			l.release(succ)
+		}
+	}
+}
+
+// leaveBaseline takes a unit that issues early out of the profiles. A value that
+// it was the last to read now dies at the reader before.
+func (l *lister) leaveBaseline(u int32) {
+	l.adjust(u, mir.SGPR, -l.units[u].change[mir.SGPR])
+	l.adjust(u, mir.VGPR, -l.units[u].change[mir.VGPR])
+	for _, reg := range l.usesOf(u) {
+		v := &l.values[reg]
+		if v.lastReader.unit != u || v.readers == 1 || v.outlives(l.region) {
+			continue
+		}
+		for v.lastReader.unit == u || l.units[v.lastReader.unit].placed {
+			v.lastReader = l.earlierReader[v.lastReader.use]
+		}
+		l.adjust(v.lastReader.unit, v.bank, -1)
+	}
+}
+
+func (l *lister) adjust(u int32, bank mir.Bank, amount int8) {
+	if amount != 0 {
+		l.units[u].change[bank] += amount
+		l.profiles[bank].AddFrom(int(l.units[u].position), int32(amount))
+	}
+}
+
+// bitSet is a set of small numbers, with a bit in summary for each word that is not zero.
+type bitSet struct{ words, summary []uint64 }
+
+func (s *bitSet) reset(n int) {
+	s.words, s.summary = dense.Zeroed(s.words, n/64+1), dense.Zeroed(s.summary, n/4096+2)
+}
+
+func (s *bitSet) add(i int32) {
+	s.words[i/64] |= 1 << (i % 64)
+	s.summary[i/4096] |= 1 << (i / 64 % 64)
+}
+
+func (s *bitSet) remove(i int32) {
+	if s.words[i/64] &^= 1 << (i % 64); s.words[i/64] == 0 {
+		s.summary[i/4096] &^= 1 << (i / 64 % 64)
+	}
+}
+
+// next returns the least member from i on, or -1.
+func (s *bitSet) next(i int32) int32 {
+	if rest := s.words[i/64] >> (i % 64); rest != 0 {
+		return i + int32(bits.TrailingZeros64(rest))
+	}
+	for word := i/64 + 1; int(word/64) < len(s.summary); word = word&^63 + 64 {
+		if rest := s.summary[word/64] >> (word % 64); rest != 0 {
+			word += int32(bits.TrailingZeros64(rest))
+			return 64*word + int32(bits.TrailingZeros64(s.words[word]))
+		}
+	}
+	return -1
+}
