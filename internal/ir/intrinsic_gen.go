@@ -456,6 +456,7 @@ const (
 	SMulHi                                   // llvm.wavec.smulhi
 	AMDFfbh                                  // leading zeros; -1 for zero
 	AMDFfbl                                  // trailing zeros; -1 for zero
+	AMDCvtPkBF16                             // llvm.wavec.cvt.pk.bf16
 	AMDRcpIFlag                              // the reciprocal that integer division uses
 	AMDApertureShared                        // the high half of a generic pointer into LDS
 	AMDAperturePrivate                       // llvm.wavec.aperture.private
@@ -938,6 +939,7 @@ var intrinsics = [NumIntrinsics]intrinsicInfo{
 	{"wavec.smulhi", "", []Slot{SlotInt, SlotInt, SlotInt}, Lanewise, LikeOperands},
 	{"wavec.ffbh", "", []Slot{Slot(I32), SlotInt}, Lanewise, LikeOperands},
 	{"wavec.ffbl", "", []Slot{Slot(I32), SlotInt}, Lanewise, LikeOperands},
+	{"wavec.cvt.pk.bf16", "", []Slot{Slot(I32), SlotFloat, SlotFloat}, Lanewise, LikeOperands},
 	{"wavec.rcp.iflag", "", []Slot{SlotFloat, SlotFloat}, Lanewise, LikeOperands},
 	{"wavec.aperture.shared", "", []Slot{Slot(I32)}, 0, LikeOperands},
 	{"wavec.aperture.private", "", []Slot{Slot(I32)}, 0, LikeOperands},
@@ -1415,6 +1417,7 @@ var intrinsicsByName = [...]Intrinsic{
 	ReduceXor,
 	AMDAperturePrivate,
 	AMDApertureShared,
+	AMDCvtPkBF16,
 	AMDDivScaleFlag,
 	AMDDivScaled,
 	AMDFfbh,

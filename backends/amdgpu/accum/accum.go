@@ -125,7 +125,9 @@ func (m *mover) link() {
 	for _, in := range m.products {
 		for i := range int(in.Dst[0].N) {
 			m.chains.join(f.RegOf(in.Dst[0], i), f.RegOf(in.Dst[0], 0))
-			continues(f.RegOf(in.Dst[0], i), f.RegOf(in.Src[addend], i))
+			if in.Src[addend].IsVirtual() {
+				continues(f.RegOf(in.Dst[0], i), f.RegOf(in.Src[addend], i))
+			}
 		}
 	}
 	for b := range f.Blocks {

@@ -35,10 +35,12 @@ func (m *mover) rewriteInst(out []mir.Inst, in mir.Inst) []mir.Inst {
 	}
 	if home != 0 {
 		n := int(in.Dst[0].N)
-		for i := range n {
-			out = m.enter(out, home+isa.Reg(i), m.f.RegOf(in.Src[addend], i))
+		if in.Dst[0] = mir.Fixed(home, n); in.Src[addend].IsVirtual() {
+			for i := range n {
+				out = m.enter(out, home+isa.Reg(i), m.f.RegOf(in.Src[addend], i))
+			}
+			in.Src[addend] = in.Dst[0]
 		}
-		in.Dst[0], in.Src[addend] = mir.Fixed(home, n), mir.Fixed(home, n)
 		m.f.Used.AGPRs = max(m.f.Used.AGPRs, int(home-isa.A0)+n)
 	}
 	return append(out, in)

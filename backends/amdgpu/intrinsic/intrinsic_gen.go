@@ -352,6 +352,7 @@ var rows = [ir.NumIntrinsics]Row{
 	ir.SMulHi:                         {Ops: []isa.Op{isa.V_MUL_HI_I32}, Scalar: isa.S_MUL_HI_I32, Roles: []Role{{Source, "0"}, {Source, "1"}}, Legal: true},
 	ir.AMDFfbh:                        {Ops: []isa.Op{isa.V_CLZ_I32_U32}, Scalar: isa.S_CLZ_I32_U32, Roles: []Role{{Source, "0"}}, Legal: true},
 	ir.AMDFfbl:                        {Ops: []isa.Op{isa.V_CTZ_I32_B32}, Scalar: isa.S_CTZ_I32_B32, Roles: []Role{{Source, "0"}}, Legal: true},
+	ir.AMDCvtPkBF16:                   {Ops: []isa.Op{isa.V_CVT_PK_BF16_F32}, Roles: []Role{{Source, "0"}, {Source, "1"}}, Legal: true},
 	ir.AMDRcpIFlag:                    {Ops: []isa.Op{isa.V_RCP_IFLAG_F32}, Roles: []Role{{Source, "0"}}, Legal: true},
 	ir.AMDApertureShared:              {Legal: true},
 	ir.AMDAperturePrivate:             {Legal: true},

@@ -1,6 +1,8 @@
 package isel
 
 import (
+	"slices"
+
 	"github.com/wavec-dev/wavec/backends/amdgpu/mir"
 	"github.com/wavec-dev/wavec/internal/isa"
 )
@@ -9,7 +11,7 @@ import (
 // with the one that makes its operand, and pairs LDS accesses.
 type combiner struct {
 	*liveness
-	blockStart int32 // in code, of the block in hand
+	blockStart, blockEnd int32 // in code, of the block in hand
 }
 
 // A fusion replaces outer(inner(a, b), c), where nothing else uses the inner
@@ -73,21 +75,32 @@ var fusions = [isa.NumOps][]fusion{
 
 // rewrites are the fusions that a row cannot describe. They are tried first.
 var rewrites = [isa.NumOps]func(*combiner, *mir.Inst) bool{
-	isa.V_XOR_B32:  (*combiner).fuseBitSelect,
-	isa.S_ADD_I32:  (*combiner).fuseScalarShiftAdd,
-	isa.V_MIN_F32:  (*combiner).fuseClampMin,
-	isa.V_MED3_F32: (*combiner).fuseClampMedian,
+	isa.V_OR_B32:       (*combiner).fuseBytes,
+	isa.V_PERM_B32:     (*combiner).fuseBytes,
+	isa.S_CBRANCH_SCC1: (*combiner).compareVariables,
+	isa.V_XOR_B32:      (*combiner).fuseBitSelect,
+	isa.S_ADD_I32:      (*combiner).fuseScalarShiftAdd,
+	isa.V_MIN_F32:      (*combiner).fuseClampMin,
+	isa.V_MED3_F32:     (*combiner).fuseClampMedian,
 }
 
 func (cb *combiner) combine() {
 	for b := range cb.m.Blocks {
-		cb.blockStart = cb.starts[b]
+		cb.blockStart, cb.blockEnd = cb.starts[b], cb.starts[b+1]
 		for i := cb.starts[b]; i < cb.starts[b+1]; i++ {
 			in := &cb.code[i]
 			if in.Op == mir.Split && cb.soleWriter(in.Src[0]) != nil {
 				in.Extra = mir.SoleReader
 			}
-			if !cb.live[i] || in.IsPseudo() || !isPlain(in) {
+			if !cb.live[i] || in.IsPseudo() {
+				continue
+			}
+			if highStores[in.Op] != isa.Invalid {
+				cb.storeHighHalf(in)
+			} else if in.Op == isa.V_FMA_F32 {
+				cb.fuseExtensions(in)
+			}
+			if !isPlain(in) {
 				continue
 			}
 			if in.Mem.Spaces == mir.LocalMemory {
@@ -163,14 +176,54 @@ func (cb *combiner) fuse(outer *mir.Inst, rule fusion, side uint8) bool {
 // replace turns in into op and drops the instructions that it takes in,
 // unless op would need moves for its sources.
 func (cb *combiner) replace(in *mir.Inst, op isa.Op, src mir.Sources, absorbed ...*mir.Inst) bool {
-	fused := *in
-	fused.Op, fused.Src = op, src
-	if !cb.t.Supports(op) || cb.misplaced(&fused) != 0 {
+	if !cb.encodes(in, op, src) {
 		return false
 	}
-	*in = fused
+	in.Op, in.Src = op, src
 	for _, inner := range absorbed {
 		cb.live[cb.defs[cb.m.RegOf(inner.Dst[0], 0)]-1] = false
+	}
+	return true
+}
+
+// encodes reports whether in, as op on src, needs no moves but that of a constant to an SGPR.
+func (cb *combiner) encodes(in *mir.Inst, op isa.Op, src mir.Sources) bool {
+	fused := *in
+	fused.Op, fused.Src = op, src
+	wrong := cb.misplaced(&fused)
+	return cb.t.Supports(op) && (wrong == 0 || op.Format().IsVALU() && src[wrong-1].IsConstant() && cb.busHasRoom(&fused, wrong-1))
+}
+
+// rewrite is replace for sources that others may read too. What it leaves unused is dropped.
+func (cb *combiner) rewrite(in *mir.Inst, op isa.Op, src mir.Sources) bool {
+	if !cb.encodes(in, op, src) {
+		return false
+	}
+	cb.retain(src[:]...)
+	for _, o := range in.Src {
+		cb.release(o)
+	}
+	in.Op, in.Src = op, src
+	return true
+}
+
+// compareVariables has the compare before a branch read the variables that were
+// just assigned, so that a loop's counter can be coalesced with its next value.
+func (cb *combiner) compareVariables(*mir.Inst) bool {
+	compare := &cb.code[max(cb.blockEnd-2, cb.blockStart)]
+	if compare.IsPseudo() || compare.Op.Format() != isa.SOPC {
+		return false
+	}
+	var assigned []mir.Operand
+	for i := cb.blockEnd - 3; i >= cb.blockStart && (cb.code[i].Op == mir.Copy || !cb.live[i]); i-- {
+		move := &cb.code[i]
+		if !cb.live[i] || !cb.isVariable(move.Dst[0]) || slices.Contains(assigned, move.Dst[0]) {
+			continue
+		}
+		assigned = append(assigned, move.Dst[0])
+		if slot := slices.Index(compare.Src[:2], move.Src[0]); slot >= 0 && move.Src[0].Kind == mir.Virtual && !cb.isVariable(move.Src[0]) {
+			compare.Src[slot] = move.Dst[0]
+		}
 	}
 	return true
 }

@@ -8,9 +8,10 @@ import (
 	"github.com/wavec-dev/wavec/internal/isa"
 )
 
-// A constantPool hoists constants. A double or a sampler takes several moves to
-// materialise, so those that are needed often, or in a loop, are materialised
-// once, as far as SGPRs are to spare.
+// A constantPool is loop-invariant code motion for scalar operands that take moves
+// to make: a double, a sampler, a buffer resource, a literal that the encoding has
+// no room for. Those that are made often, or in a loop, are made once instead, as
+// far as SGPRs are to spare.
 type constantPool struct {
 	*liveness
 	shared []sharedConstant
@@ -22,42 +23,46 @@ const (
 	loopWeight       = 8
 )
 
+// A constantKey is the words of an operand: constants, and SGPRs that never change.
 type constantKey struct {
 	n     uint8
-	words [maxConstantWords]uint32
+	words [maxConstantWords]word
 }
 
 type sharedConstant struct {
 	key    constantKey
-	home   ir.Block // dominates its uses, and is in no loop
+	home   ir.Block // dominates its uses, and is in no loop that it could leave
 	saving int
 	tuple  mir.Operand // if it was chosen
 }
 
-// constantSource returns the value of source i of a real instruction, if it is
-// a tuple of constants that is or will be put in SGPRs.
+// constantSource returns the words of source i of a real instruction, if it takes
+// moves to put them in SGPRs.
 func (cp *constantPool) constantSource(in *mir.Inst, i int) (key constantKey, ok bool) {
-	o := in.Src[i]
-	if o.Kind == mir.Wide {
-		bits, info := cp.m.Bits(o), &in.Op.Info().Src[i]
-		key = constantKey{2, [maxConstantWords]uint32{uint32(bits), uint32(bits >> 32)}}
-		return key, info.Class&isa.MaySGPR != 0 && !isa.IsInline(bits, cp.constantType(info.Type)) && !cp.takesLiteral(in, i)
+	o, info := in.Src[i], &in.Op.Info().Src[i]
+	if o.IsConstant() {
+		bits := cp.m.Bits(o)
+		key = constantKey{uint8(info.Regs(cp.t.Wave64)), [maxConstantWords]word{imm(bits), imm(bits >> 32)}}
+		return key, info.Class&isa.MaySGPR != 0 && !isa.IsInline(bits, cp.constantType(info.Type)) && !cp.takesLiteral(in, i) && cp.busHasRoom(in, i)
 	}
 	if o.Kind != mir.Virtual || o.N < 2 || o.N > maxConstantWords || cp.isVector(o) {
 		return key, false
 	}
 	for key.n = 0; key.n < o.N; key.n++ {
 		r := cp.m.RegOf(o, int(key.n))
-		if cp.defs[r] <= 0 || cp.m.Regs[r].Mutable {
+		switch def := cp.defs[r] - 1; {
+		case r == mir.NoReg:
+			ok = true
+		case def < 0 || cp.m.Regs[r].Mutable:
 			return key, false
+		case cp.code[def].Op == mir.Copy && cp.code[def].Src[0].Kind == mir.Constant:
+			key.words[key.n], ok = cp.code[def].Src[0], true
+		default:
+			key.words[key.n] = mir.Use(r)
+			ok = ok || o.N == maxConstantWords && cp.defs[r] != cp.defs[cp.m.RegOf(o, 0)]
 		}
-		def := &cp.code[cp.defs[r]-1]
-		if def.Op != mir.Copy || def.Src[0].Kind != mir.Constant {
-			return key, false
-		}
-		key.words[key.n] = def.Src[0].Val
 	}
-	return key, true
+	return key, ok
 }
 
 // eachConstantSource visits them in the live code.
@@ -69,7 +74,7 @@ func (cp *constantPool) eachConstantSource(visit func(b ir.Block, o *mir.Operand
 				continue
 			}
 			for j, o := range in.Src[:mir.Hidden] {
-				if o.N > 1 || o.Kind == mir.Wide {
+				if o.N > 1 || o.IsConstant() && cp.m.Bits(o) > 64 {
 					if key, ok := cp.constantSource(in, j); ok {
 						visit(ir.Block(b), &in.Src[j], key)
 					}
@@ -94,7 +99,7 @@ func (cp *constantPool) shareConstants() {
 	}
 	cp.eachConstantSource(cp.weighConstant)
 	slices.SortStableFunc(cp.shared, func(a, b sharedConstant) int { return b.saving - a.saving })
-	chosen, spare := 0, cp.m.MaxSGPRs/4
+	chosen, spare := 0, cp.m.MaxSGPRs/3
 	for ; chosen < len(cp.shared) && cp.shared[chosen].saving > 0 && int(cp.shared[chosen].key.n) <= spare; chosen++ {
 		c := &cp.shared[chosen]
 		c.tuple, spare = cp.m.NewTuple(mir.SGPR, int(c.key.n)), spare-int(c.key.n)
@@ -104,6 +109,7 @@ func (cp *constantPool) shareConstants() {
 	}
 	cp.eachConstantSource(func(_ ir.Block, o *mir.Operand, key constantKey) {
 		if c := cp.sharedConstant(key); c != nil {
+			cp.retain(key.words[:key.n]...)
 			cp.release(*o)
 			*o = c.tuple
 		}
@@ -121,19 +127,14 @@ func (cp *constantPool) weighConstant(b ir.Block, _ *mir.Operand, key constantKe
 	}
 	c.saving += 1 + loopWeight*int(cp.m.Blocks[b].Depth)
 	dom := cp.Graph.Dom()
-	for c.home = dom.Common(c.home, b); cp.m.Blocks[c.home].Loop >= 0; {
+	for c.home = dom.Common(c.home, b); cp.isInvariant(key, cp.m.Blocks[c.home].Loop); {
 		c.home = dom.Parent(ir.Block(cp.m.Blocks[c.home].Loop))
 	}
 }
 
-// release drops a use of o's registers, and the moves that then serve nothing.
-func (cp *constantPool) release(o mir.Operand) {
-	for i := range int(o.N) {
-		r := cp.m.RegOf(o, i)
-		if cp.uses[r]--; cp.uses[r] == 0 {
-			cp.live[cp.defs[r]-1] = false
-		}
-	}
+// isInvariant reports whether header starts a loop, and the words are made before it.
+func (cp *constantPool) isInvariant(key constantKey, header int32) bool {
+	return header >= 0 && !slices.ContainsFunc(key.words[:], func(w word) bool { return w.IsVirtual() && cp.defs[w.Val] > cp.starts[header] })
 }
 
 // defineShared makes the constants of block b that in reads, or all that are
@@ -142,8 +143,8 @@ func (cp *constantPool) defineShared(b ir.Block, in *mir.Inst, isLast bool) {
 	for i := range cp.shared {
 		c := &cp.shared[i]
 		if c.home == b && (isLast || slices.Contains(in.Src[:], c.tuple)) {
-			for j, bits := range c.key.words[:c.key.n] {
-				cp.emit(mir.Copy, cp.m.Part(c.tuple, j, 1), imm(bits))
+			for j, w := range c.key.words[:c.key.n] {
+				cp.assign(cp.m.Part(c.tuple, j, 1), w)
 			}
 			c.home = ir.NoBlock
 		}

@@ -33,13 +33,6 @@ func (s *Selector) lowWord(op ir.Op, x, y ir.Value) word {
 		if field, ok := s.maskedField(x, b); ok {
 			return field
 		}
-	case ir.OpOr:
-		if joined, ok := s.joinHalves(x, y); ok {
-			return joined
-		}
-		if joined, ok := s.joinHalves(y, x); ok {
-			return joined
-		}
 	case ir.OpShl:
 		if b.IsConstant() && b.Val < 32 && s.f.Type(x) == ir.I32 {
 			a = s.word(s.lowBitsOf(x, 32-int(b.Val)))
@@ -95,17 +88,4 @@ func (s *Selector) multiply(x, y ir.Value) word {
 		return s.op(isa.V_LSHL_ADD_U32, a, imm(bits.TrailingZeros32(b.Val-1)), a)
 	}
 	return s.binary(ir.OpMul, a, b)
-}
-
-// joinHalves matches low & 0xffff | high << 16, which one permutation does.
-func (s *Selector) joinHalves(low, high ir.Value) (word, bool) {
-	if s.f.Type(low) != ir.I32 || !s.onlyUse(high, ir.OpShl) || s.word(s.f.Arg(high, 1)) != imm(16) || !s.fitsUnsigned(low, 16) {
-		return none, false
-	}
-	whole := s.lowBitsOf(low, 16)
-	if whole == low || s.f.Op(whole) == ir.OpLoad && s.f.Type(whole) != ir.I32 || !s.isVector(s.word(whole)) {
-		return none, false // a shift and an or, fused, will do
-	}
-	const lowHalves = 0x05040100
-	return s.op(isa.V_PERM_B32, s.word(s.lowBitsOf(s.f.Arg(high, 0), 16)), s.word(whole), imm(lowHalves)), true
 }

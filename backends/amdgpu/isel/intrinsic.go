@@ -46,9 +46,9 @@ func (s *Selector) instruction(v ir.Value, in *ir.Inst) {
 	if row.Scalar != isa.Invalid && s.allScalar(src[:]...) {
 		op = row.Scalar
 	}
-	// Any other effect is on state that the scheduler does not follow.
+	// The scheduler knows of accesses and waits. Any other effect is on state that it does not follow.
 	isAccess := op.Is(isa.Load | isa.Store | isa.Atomic)
-	if id.Is(ir.Effect) && !isAccess {
+	if id.Is(ir.Effect) && !isAccess && op != isa.S_WAITCNT {
 		s.emit(mir.Barrier, none)
 		defer s.emit(mir.Barrier, none)
 	}

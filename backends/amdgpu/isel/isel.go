@@ -12,7 +12,8 @@
 //  1. The Selector emits code for every value. A pattern may look through its
 //     operands' instructions, whose own code is then perhaps dead.
 //  2. liveness finds the dead code, and counts uses.
-//  3. The combiner fuses instructions, and the constantPool hoists constants.
+//  3. The combiner fuses instructions, the vectoriser packs pairs of them, and the
+//     constantPool hoists constants.
 //  4. The placer copies each operand to where its instruction can read it.
 //
 // So for "%s = shl %x, 2; %r = add %s, %y" step 1 emits v_lshlrev_b32 and
@@ -69,9 +70,10 @@ type Selector struct {
 	abi    convention
 	phis   phiLowering
 
-	liveness  liveness
-	constants constantPool
-	placer    placer
+	liveness   liveness
+	vectoriser vectoriser
+	constants  constantPool
+	placer     placer
 
 	diverges bool // at some branch
 }
@@ -80,6 +82,7 @@ type Selector struct {
 func (s *Selector) connect() {
 	s.conds.valueMap, s.memory.valueMap, s.abi.valueMap, s.phis.valueMap = &s.valueMap, &s.valueMap, &s.valueMap, &s.valueMap
 	s.abi.memory, s.liveness.emitter = &s.memory, &s.emitter
+	s.vectoriser.liveness = &s.liveness
 	s.constants.liveness, s.placer.liveness, s.placer.constants = &s.liveness, &s.liveness, &s.constants
 }
 
@@ -105,6 +108,7 @@ func (s *Selector) Run(m *mir.Func, ctx Context) error {
 	s.liveness.findLive()
 	if !ctx.NoCombine {
 		(&combiner{liveness: &s.liveness}).combine()
+		s.vectoriser.run()
 		s.constants.shareConstants()
 	}
 	s.placer.finish()

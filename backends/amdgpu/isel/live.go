@@ -119,3 +119,33 @@ func (l *liveness) need(r mir.Reg) {
 		l.worklist = append(l.worklist, l.headOf(r))
 	}
 }
+
+// retain counts another use of each operand's registers.
+func (l *liveness) retain(operands ...mir.Operand) {
+	for _, o := range operands {
+		for i := 0; o.IsVirtual() && i < int(o.N); i++ {
+			l.uses[l.m.RegOf(o, i)]++
+		}
+	}
+}
+
+// release drops a use of o's registers, and the simple code that then serves nothing.
+func (l *liveness) release(o mir.Operand) {
+	for i := 0; o.IsVirtual() && i < int(o.N); i++ {
+		r := l.m.RegOf(o, i)
+		if l.uses[r]--; l.uses[r] > 0 || r == mir.NoReg || l.defs[r] <= 0 || l.m.Regs[r].Mutable {
+			continue
+		}
+		if def := &l.code[l.defs[r]-1]; def.Dst == [2]mir.Operand{mir.Use(r)} && (def.Op == mir.Copy || !def.IsPseudo() && def.Op.Format().IsVALU()) {
+			l.kill(def)
+		}
+	}
+}
+
+// kill drops an instruction whose result has no use, or another definition.
+func (l *liveness) kill(in *mir.Inst) {
+	l.live[l.defs[in.Dst[0].Val]-1] = false
+	for _, o := range in.Src {
+		l.release(o)
+	}
+}

@@ -72,6 +72,7 @@ func (s *Selector) choose(v ir.Value, in *ir.Inst) {
 		s.setResult(v, s.op(isa.S_CSELECT_B64, first, second))
 	case len(a) == 2:
 		s.set(v, s.conds.chooseWord(cond, a[0], b[0]), s.conds.chooseWord(cond, a[1], b[1]))
+	case !scalar && s.chooseBeforeShift(v, cond, x, y):
 	case in.Type == ir.F32 && !scalar:
 		s.set(v, s.vectorOp(isa.V_CNDMASK_B32, y, x, cond))
 	default:
@@ -111,4 +112,18 @@ func (cs *conditions) chooseMask(cond, x, y ir.Value, uniform bool) mir.Operand 
 		return cs.onMasks(mir.MaskSelect, a, b)
 	}
 	return cs.onMasks(mir.MaskOr, cs.onMasks(mir.MaskAnd, c, a), cs.onMasks(mir.MaskAndNot, b, c))
+}
+
+// chooseBeforeShift matches select(cond, x >> 16, constant), as in rounding to
+// bfloat16, and shifts last: what stores or packs the result needs no shift.
+func (s *Selector) chooseBeforeShift(v, cond, x, y ir.Value) bool {
+	arms := [2]word{s.word(x), s.word(y)}
+	for i, shift := range [...]ir.Value{x, y} {
+		if other := arms[1-i]; s.f.Type(v) == ir.I32 && s.onlyUse(shift, ir.OpLShr) && s.word(s.f.Arg(shift, 1)) == imm(16) && other.IsConstant() && other.Val < 1<<16 {
+			arms[i], arms[1-i] = s.word(s.f.Arg(shift, 0)), imm(other.Val<<16)
+			s.set(v, s.binary(ir.OpLShr, s.conds.chooseWord(cond, arms[0], arms[1]), imm(16)))
+			return true
+		}
+	}
+	return false
 }

@@ -24,6 +24,10 @@ func (ops accessOps) in(space ir.Space) isa.Op {
 	return isa.Invalid
 }
 
+func (ops accessOps) all() [4]isa.Op {
+	return [...]isa.Op{ops.global, ops.flat, ops.local, ops.private}
+}
+
 // These tables are indexed by size in bytes.
 var (
 	loads = [...]accessOps{

@@ -8,15 +8,15 @@ import (
 	"github.com/wavec-dev/wavec/internal/isa"
 )
 
-// A pairing makes one instruction of two LDS accesses with the same base. Each
+// A ldsPairing makes one instruction of two LDS accesses with the same base. Each
 // offset then has eight bits, which count elements or runs of 64.
-type pairing struct {
+type ldsPairing struct {
 	single isa.Op
 	size   int32
 	paired [2]isa.Op
 }
 
-var pairings = [...]pairing{
+var ldsPairings = [...]ldsPairing{
 	{isa.DS_LOAD_B32, 4, [2]isa.Op{isa.DS_LOAD_2ADDR_B32, isa.DS_LOAD_2ADDR_STRIDE64_B32}},
 	{isa.DS_LOAD_B64, 8, [2]isa.Op{isa.DS_LOAD_2ADDR_B64, isa.DS_LOAD_2ADDR_STRIDE64_B64}},
 	{isa.DS_STORE_B32, 4, [2]isa.Op{isa.DS_STORE_2ADDR_B32, isa.DS_STORE_2ADDR_STRIDE64_B32}},
@@ -30,7 +30,7 @@ const pairReach = 24
 // to its partner, and a store sinks past no access at all.
 func (cb *combiner) pairAccess(i int32) {
 	in := &cb.code[i]
-	row := slices.IndexFunc(pairings[:], func(p pairing) bool { return p.single == in.Op })
+	row := slices.IndexFunc(ldsPairings[:], func(p ldsPairing) bool { return p.single == in.Op })
 	if row < 0 || !cb.mayPair(in) {
 		return
 	}
@@ -40,7 +40,7 @@ func (cb *combiner) pairAccess(i int32) {
 		if !cb.live[j] {
 			continue
 		}
-		if earlier.Op == in.Op && earlier.Src[0] == in.Src[0] && earlier.Mem.Flags == in.Mem.Flags && cb.mayPair(earlier) && cb.joinAccesses(&pairings[row], j, i) {
+		if earlier.Op == in.Op && earlier.Src[0] == in.Src[0] && earlier.Mem.Flags == in.Mem.Flags && cb.mayPair(earlier) && cb.joinAccesses(&ldsPairings[row], j, i) {
 			return
 		}
 		if cb.hasEffect(earlier) || stores && cb.m.Flags(earlier)&isa.Load != 0 {
@@ -53,7 +53,7 @@ func (cb *combiner) mayPair(in *mir.Inst) bool {
 	return in.Mem.Flags&^mir.LoadScope == 0 && in.Mem.Order == ir.NotAtomic && !cb.isVariable(in.Src[0])
 }
 
-func (cb *combiner) joinAccesses(p *pairing, i, j int32) bool {
+func (cb *combiner) joinAccesses(p *ldsPairing, i, j int32) bool {
 	first, second := &cb.code[i], &cb.code[j]
 	form, unit := 0, p.size
 	if max(first.Offset, second.Offset) > 255*unit {

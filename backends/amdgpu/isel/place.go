@@ -46,7 +46,7 @@ func (pl *placer) finish() {
 // repeatsCompare reports whether in would leave SCC as it is.
 func (pl *placer) repeatsCompare(in *mir.Inst) bool {
 	switch {
-	case in.Op == pl.scc.Op && in.Src == pl.scc.Src:
+	case in.Op == pl.scc.Op && in.Src == pl.scc.Src && !pl.isVariable(in.Src[0]) && !pl.isVariable(in.Src[1]):
 		return true
 	case !in.IsPseudo() && in.Op.Format() == isa.SOPC:
 		pl.scc = *in

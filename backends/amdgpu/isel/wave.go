@@ -15,11 +15,17 @@ const (
 	llvmTrap, llvmDebugTrap = 2, 3
 )
 
-func (s *Selector) schedulingBarrier(ir.Value, *ir.Inst) { s.emit(mir.Barrier, none) }
+func (s *Selector) schedulingBarrier(v ir.Value, in *ir.Inst) {
+	mask := int32(mir.AnyALU)
+	if in.Intrinsic() == ir.AMDSchedBarrier {
+		mask = int32(s.constant(v, 0))
+	}
+	s.emit(mir.Barrier, none).Offset = mask
+}
 
 func (s *Selector) barrier(ir.Value, *ir.Inst) {
 	if s.t.Optimize && s.f.IsKernel() && s.m.Attrs.MaxWorkgroupSize <= s.t.WaveSize() {
-		s.emit(mir.Barrier, none) // the group is one wave
+		s.emit(mir.Barrier, none).Offset = mir.AnyALU // the group is one wave
 		return
 	}
 	// A generation that lacks this instruction has it expanded on output.
@@ -75,5 +81,11 @@ func (s *Selector) readSteadyClock(v ir.Value, _ *ir.Inst) {
 	s.setResult(v, s.inOrder(isa.S_SENDMSG_RTN_B64, getRealtime, none))
 }
 
-// schedulingHint drops advice on how to interleave instructions.
-func (s *Selector) schedulingHint(ir.Value, *ir.Inst) {}
+func (s *Selector) schedulingHint(v ir.Value, _ *ir.Inst) {
+	first := int32(s.constant(v, 0))
+	if len(s.f.Args(v)) == 1 {
+		s.emit(mir.SchedStrategy, none).Offset = first
+		return
+	}
+	s.emit(mir.SchedGroup, none, imm(s.constant(v, 1)), imm(s.constant(v, 2))).Offset = first
+}

@@ -1,6 +1,8 @@
 package isel
 
 import (
+	"slices"
+
 	"github.com/wavec-dev/wavec/backends/amdgpu/mir"
 	"github.com/wavec-dev/wavec/internal/ir"
 	"github.com/wavec-dev/wavec/internal/isa"
@@ -247,6 +249,8 @@ func (vm *valueMap) source(op isa.Op, i int, arg ir.Value, mods *isa.Mods) mir.O
 	}
 	isConstant := len(words) == 1 && words[0].N == 0
 	switch {
+	case op.Is(isa.MatrixOp) && i == 2 && info.Class&isa.MayInline != 0 && !slices.ContainsFunc(words, func(w word) bool { return defined(w) != zero }):
+		return zero
 	case info.Class&isa.MayVGPR == 0 && !(isConstant && info.Class&isa.MayInline != 0):
 		return vm.inBank(mir.SGPR, words...)
 	// Each operation on 16-bit floats has its own way to widen an inline constant to a pair.

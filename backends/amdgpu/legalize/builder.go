@@ -20,6 +20,7 @@ type builder struct {
 	flushF32, flushF64 bool
 	// These are set if it must be right whether they are flushed or not.
 	dynamicF32, dynamicF64 bool
+	convertsBFloats        bool // the target has an instruction for it
 }
 
 // Reuse reaches back over a window of values. Chaining makes that independent of hash

@@ -64,6 +64,9 @@ func (b *builder) roundToOdd(x value) value {
 func (b *builder) fromBFloat(x value) value { return b.bitcast(b.shl(x, 16), ir.F32) }
 
 func (b *builder) toBFloat(x value) value {
+	if b.convertsBFloats && !b.IsConstant(x) {
+		return b.pure(ir.Inst{Op: ir.OpIntrinsic, Type: ir.I32, Aux: uint64(ir.AMDCvtPkBF16)}, x, x)
+	}
 	const quietBit, almostHalf = 0x400000, 0x7fff
 	bits := b.toInt(x)
 	rounded := b.add(b.add(bits, b.and(b.lshr(bits, 16), b.i32(1))), b.i32(almostHalf))

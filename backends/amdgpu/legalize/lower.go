@@ -8,6 +8,7 @@ import (
 	"github.com/wavec-dev/wavec/dataflow/cfg"
 	"github.com/wavec-dev/wavec/internal/dense"
 	"github.com/wavec-dev/wavec/internal/ir"
+	"github.com/wavec-dev/wavec/internal/isa"
 )
 
 // A lowerer rewrites one function, block by block in reverse post-order. Each
@@ -65,6 +66,7 @@ func (l *lowerer) start(p *Plan, f *ir.Func) {
 	l.Builder, l.plan, l.target, l.kernel = ir.Builder{Func: f}, p, p.Target, p.Of(f).Kernel
 	l.attrs = target.AttributesOf(f)
 	l.flushF32, l.flushF64 = l.attrs.FlushF32, l.attrs.FlushF64
+	l.convertsBFloats = p.Target.Supports(isa.V_CVT_PK_BF16_F32)
 	l.dynamicF32, l.dynamicF64 = l.attrs.DynamicF32, l.attrs.DynamicF64
 	if order := l.graph.Build(f).RPO(); len(order) < len(f.Blocks) {
 		f.Reorder(order)
