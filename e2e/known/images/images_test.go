@@ -203,3 +203,25 @@ func checkVolumes(t *testing.T, program device.Program) {
 	// Work-items beyond the images read zeros and write nothing.
 	expect(t, "transpose", run(t, program, "transpose", [3]int{3, 4, 5}, in, out)[1], transposed)
 }
+
+func TestDepthImages(t *testing.T) {
+	const source = `#pragma OPENCL EXTENSION cl_khr_depth_images : enable
+		kernel void halve(read_only image2d_depth_t from, write_only image2d_depth_t to) {
+			int2 at = (int2)(get_global_id(0), get_global_id(1));
+			write_imagef(to, at, read_imagef(from, at) / 2);
+		}`
+	tools.Need(t, tools.Clang, tools.LLC, tools.LLD)
+	for _, target := range targets {
+		flags, err := tools.ClangFlags(target)
+		tools.Check(t, err)
+		path, err := tools.Bitcode([]byte(source), append(flags, "-xcl", "-cl-std=CL2.0", "-O2")...)
+		tools.Check(t, err)
+		bitcode, err := os.ReadFile(path)
+		tools.Check(t, err)
+		eachProgram(t, bitcode, target, func(t *testing.T, program device.Program) {
+			image := emulator.Image{Width: 2, Height: 2, Channels: 1, Type: emulator.Float32}
+			args := run(t, program, "halve", [3]int{2, 2, 1}, texels(image, []float32{1, 2, 3, 4}), texels(image, make([]float32, 4)))
+			expect(t, target, args[1], []float32{0.5, 1, 1.5, 2})
+		})
+	}
+}

@@ -2,11 +2,14 @@ package intrinsics_test
 
 import (
 	"fmt"
+	"os"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
 	"github.com/wavec-dev/wavec/e2e/internal/compiler"
+	"github.com/wavec-dev/wavec/e2e/internal/device"
 	"github.com/wavec-dev/wavec/e2e/internal/tools"
 	"github.com/wavec-dev/wavec/toolchain"
 )
@@ -73,7 +76,15 @@ func TestLoadsIntoLDS(t *testing.T) {
 		` + syncThreads + `%other = sub i32 63, %lane
 		%at = getelementptr i32, ptr addrspace(3) @tile, i32 %other
 		%r = load i32, ptr addrspace(3) %at`})
-	compare(t, probes)
+	compareAndCheck(t, probes)
+}
+
+// compareAndCheck first holds the probes that have a known result to it.
+func compareAndCheck(t *testing.T, probes []probe) {
+	t.Run("known", func(t *testing.T) {
+		checkKnown(t, slices.DeleteFunc(slices.Clone(probes), func(p probe) bool { return p.want == nil }))
+	})
+	t.Run("llc", func(t *testing.T) { compare(t, probes) })
 }
 
 // TestWaitsForLoadsIntoLDS looks between a load into LDS and what follows.
@@ -166,7 +177,7 @@ func TestTransposingLoads(t *testing.T) {
 		}
 		probes = append(probes, transposed(c.on, load, c.result, c.bytes, want)...)
 	}
-	compare(t, probes)
+	compareAndCheck(t, probes)
 }
 
 // transposed returns probes of all of %all, and of its first dword.
@@ -229,7 +240,7 @@ func TestTypedAndScalarBuffers(t *testing.T) {
 			"%r = call i32 @llvm.amdgcn.struct.ptr.buffer.atomic.cond.sub.u32(`i32`, ptr addrspace(8) %b, i32 %lane, i32 0, i32 0, i32 0)"},
 		probe{on: rdna, keeps: "buffer", result: "i32", body: stridedResource +
 			"%r = call i32 @llvm.amdgcn.struct.ptr.buffer.atomic.sub.clamp.u32(`i32`, ptr addrspace(8) %b, i32 %lane, i32 0, i32 0, i32 0)"})
-	compare(t, probes)
+	compareAndCheck(t, probes)
 }
 
 func TestTransfersThroughFatPointers(t *testing.T) {
@@ -274,7 +285,7 @@ func TestCountersAndControls(t *testing.T) {
 		return probe{on: on, keeps: keeps, result: "i32", body: shortResource + "%r = add i32 %lane, 1\ncall void @llvm.amdgcn." + strings.Join(calls, "\ncall void @llvm.amdgcn.")}
 	}
 	const gws = all &^ rdna4
-	compare(t, []probe{
+	compareAndCheck(t, []probe{
 		{on: cdna | gfx1100w64, result: "i32", body: onOdd("append"), want: counted(132)},
 		{on: gfx1030 | gfx1100 | gfx1200, result: "i32", body: onOdd("consume"), want: counted(84)},
 		void(cdna|gfx1100w64, "ds_gws", "ds.gws.init(i32 0, i32 0)", "ds.gws.barrier(i32 0, i32 0)", "ds.gws.barrier(i32 0, i32 0)"),
@@ -294,4 +305,106 @@ func TestCountersAndControls(t *testing.T) {
 		{on: gfx1200, keeps: "s_get_barrier", result: "i32", want: func(uint32, []uint32) uint32 { return 2<<4 | 1 },
 			body: "%state = call i32 @llvm.amdgcn.s.get.barrier.state(i32 -1)\n%r = and i32 %state, 65535\n" + syncThreads},
 	})
+}
+
+// TestStridedPointers has no judge but the known result: llc 22 cannot load through address space 9.
+func TestStridedPointers(t *testing.T) {
+	const pointer = stridedResource + `%whole = addrspacecast ptr addrspace(8) %b to ptr addrspace(9)
+		%bits = ptrtoint ptr addrspace(9) %whole to i192
+		%index = zext i32 %lane to i192
+		%shifted = shl i192 %index, 32
+		%both = or i192 %bits, %shifted
+		%record = inttoptr i192 %both to ptr addrspace(9)
+		%p = getelementptr i32, ptr addrspace(9) %record, i32 3
+		`
+	field := func(more uint32) func(uint32, []uint32) uint32 {
+		return func(lane uint32, memory []uint32) uint32 {
+			if lane >= 50 {
+				return 0
+			}
+			return memory[8*lane+3] + more
+		}
+	}
+	const load = "%r = load volatile i32, ptr addrspace(9) %p"
+	checkKnown(t, []probe{
+		{on: all, result: "i32", want: field(0), body: pointer + load},
+		{on: all, result: "i32", want: field(5), body: pointer + "%old = atomicrmw add ptr addrspace(9) %p, i32 5 monotonic\n" + load},
+		{on: all, result: "i32", want: field(1), body: pointer + "%x = load i32, ptr addrspace(9) %p\n%y = add i32 %x, 1\nstore i32 %y, ptr addrspace(9) %p\n" + load},
+	})
+}
+
+// TestUnawaitedLoadIntoLDS has inline assembly, which gets no such wait, read too early.
+func TestUnawaitedLoadIntoLDS(t *testing.T) {
+	for wait, want := range map[string]string{"s_waitcnt vmcnt(1)": "missing wait: address 0 of LDS", "s_waitcnt vmcnt(0)": "<nil>"} {
+		p := probe{result: "i32", body: `call void @llvm.amdgcn.global.load.lds(ptr addrspace(1) %memory, ptr addrspace(3) @tile, i32 4, i32 0, i32 0)
+			%r = call i32 asm sideeffect "` + wait + `\0Ads_read_b32 $0, $1", "=v,v"(ptr addrspace(3) @tile)`}
+		program, err := compiler.O2.Emulate([]byte(prelude+p.kernel("k", "gfx942")), "gfx942")
+		tools.Check(t, err)
+		if got := fmt.Sprint(program.Run(p.launch("k"))); !strings.Contains(got, want) {
+			t.Errorf("after %s: got %s, want %s", wait, got, want)
+		}
+	}
+}
+
+// TestGridSync has each workgroup read, after cooperative groups' barrier, what the next one wrote before it.
+func TestGridSync(t *testing.T) {
+	const groups, size = 5, 128
+	const source = `declare void @__ockl_grid_sync()
+		define amdgpu_kernel void @k(ptr addrspace(1) %out) {
+		%group = call i32 @llvm.amdgcn.workgroup.id.x()
+		%next = add i32 %group, 1
+		%own = getelementptr i32, ptr addrspace(1) %out, i32 %group
+		%id = call i32 @llvm.amdgcn.workitem.id.x()
+		%first = icmp eq i32 %id, 0
+		br i1 %first, label %write, label %sync
+		write:
+		store i32 %next, ptr addrspace(1) %own
+		br label %sync
+		sync:
+		call void @__ockl_grid_sync()
+		%wrapped = urem i32 %next, 5
+		%theirs = getelementptr i32, ptr addrspace(1) %out, i32 %wrapped
+		%x = load i32, ptr addrspace(1) %theirs
+		call void @__ockl_grid_sync()
+		br i1 %first, label %again, label %done
+		again:
+		store i32 %x, ptr addrspace(1) %own
+		br label %done
+		done:
+		ret void
+		}`
+	libraries, err := tools.DeviceLibs()
+	tools.Check(t, err)
+	for _, target := range []string{"gfx90a", "gfx1030"} { // on later ones the library uses atomics
+		for _, mode := range compiler.Modes {
+			mode.Options.DeviceLibs = libraries
+			program, err := mode.Emulate([]byte(source), target)
+			tools.Check(t, err)
+			launch := device.Linear("k", groups, size, device.BufferOf(make([]uint32, groups)...))
+			tools.Check(t, program.Run(launch))
+			if err := device.SameBytes(launch.Args[0].Data, device.BufferOf[uint32](2, 3, 4, 5, 1).Data); err != nil {
+				t.Errorf("%s, %s: %v", target, mode.Name, err)
+			}
+		}
+	}
+}
+
+func TestLoadStraightIntoLDS(t *testing.T) {
+	source, err := os.ReadFile("testdata/load_straight_into_lds.ll")
+	tools.Check(t, err)
+	want := make([]uint32, lanes)
+	for i := range want {
+		want[i] = uint32(i + 1)
+	}
+	for _, target := range []string{"gfx90a", "gfx942", "gfx950", "gfx1030" + tools.Wave64} {
+		for _, mode := range compiler.Modes {
+			program, err := mode.Emulate(source, target)
+			tools.Check(t, err)
+			launch := device.Linear("k", 1, lanes, device.BufferOf(make([]uint32, lanes)...), device.ValueOf(uint32(3)))
+			tools.Check(t, program.Run(launch))
+			if err := device.SameBytes(launch.Args[0].Data, device.BufferOf(want...).Data); err != nil {
+				t.Errorf("%s, %s: %v", target, mode.Name, err)
+			}
+		}
+	}
 }

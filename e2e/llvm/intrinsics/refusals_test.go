@@ -48,6 +48,10 @@ func TestMalformedCalls(t *testing.T) {
 		{"gfx942", bad("i32", "mov.dpp8(`i32`, i32 1)"), "gfx942 has no DPP control"},
 		{"gfx1100", bad("i32", "ds.swizzle(`i32`, i32 %lane)"), "constant"},
 		{"gfx1200", probe{body: "call void @llvm.amdgcn.s.barrier.wait(i16 1)"}, "only supported for the workgroup's barrier"},
+		{"gfx1200", probe{body: "call void @llvm.amdgcn.s.barrier.join(ptr addrspace(3) @lds)"}, "gfx1200 has no named barriers"},
+		{"gfx942", probe{body: "call void @llvm.amdgcn.global.load.lds(ptr addrspace(1) %in, ptr addrspace(3) @lds, i32 16, i32 0, i32 0)"}, "gfx942 has no instruction"},
+		{"gfx950", probe{body: "call void @llvm.amdgcn.global.load.lds(ptr addrspace(1) %in, ptr addrspace(3) @lds, i32 8, i32 0, i32 0)"}, "loads 1, 2, 4, 12 or 16 bytes, not 8"},
+		{"gfx1100", fat("call void @llvm.memmove(ptr addrspace(7) %p, ptr addrspace(7) %p, i32 8, i1 false)"), "this use of a buffer pointer is not supported"},
 		{"gfx1100", fat("%r = atomicrmw add ptr addrspace(7) %p, i8 1 monotonic"), "must have 32 or 64 bits"},
 		{"gfx1100", fat("%r = addrspacecast ptr addrspace(7) %p to ptr"), "this use of a buffer pointer is not supported"},
 	} {
