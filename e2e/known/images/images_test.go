@@ -205,8 +205,7 @@ func checkVolumes(t *testing.T, program device.Program) {
 }
 
 func TestDepthImages(t *testing.T) {
-	const source = `#pragma OPENCL EXTENSION cl_khr_depth_images : enable
-		kernel void halve(read_only image2d_depth_t from, write_only image2d_depth_t to) {
+	const source = `kernel void halve(read_only image2d_depth_t from, write_only image2d_depth_t to) {
 			int2 at = (int2)(get_global_id(0), get_global_id(1));
 			write_imagef(to, at, read_imagef(from, at) / 2);
 		}`
@@ -214,7 +213,7 @@ func TestDepthImages(t *testing.T) {
 	for _, target := range targets {
 		flags, err := tools.ClangFlags(target)
 		tools.Check(t, err)
-		path, err := tools.Bitcode([]byte(source), append(flags, "-xcl", "-cl-std=CL2.0", "-O2")...)
+		path, err := tools.Bitcode([]byte(source), append(flags, "-xcl", "-cl-std=CL2.0", "-Xclang", "-cl-ext=+cl_khr_depth_images", "-O2")...)
 		tools.Check(t, err)
 		bitcode, err := os.ReadFile(path)
 		tools.Check(t, err)
