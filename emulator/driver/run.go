@@ -29,8 +29,11 @@ var settings = [...]string{
 }
 
 func environment() []string {
-	env := os.Environ()
-	for _, setting := range settings {
+	env, all := os.Environ(), settings[:]
+	if os.Getenv("AMD_LOG_LEVEL") == "" { // otherwise the log is the user's
+		all = slices.Concat(all, gpu.LogSettings)
+	}
+	for _, setting := range all {
 		name, value, _ := strings.Cut(setting, "=")
 		if env = slices.DeleteFunc(env, func(entry string) bool { return strings.HasPrefix(entry, name+"=") }); value != "" {
 			env = append(env, setting)
@@ -47,17 +50,12 @@ func run(command []string, target hsaco.Target, opts Options) error {
 	return supervise.Twice(func(ctx context.Context, scratch string) (supervise.Status, error) {
 		ctx, fail := context.WithCancelCause(ctx)
 		defer fail(nil)
-		config := gpu.Config{Target: target, Races: opts.Races, MaxSteps: opts.MaxSteps, Fail: fail}
-		warnings := cmp.Or(opts.Warnings, io.Discard)
-		driver, err := kfd.New(config, scratch, warnings)
+		config := gpu.Config{Target: target, Races: opts.Races, MaxSteps: opts.MaxSteps, Warnings: cmp.Or(opts.Warnings, io.Discard), Fail: fail}
+		driver, err := kfd.New(config, scratch)
 		if err != nil {
 			return 0, err
 		}
-		defer func() {
-			if driver.WasPassedOver() {
-				fmt.Fprintf(warnings, "wavec: the program's release of ROCm does not know %s, and so has found no GPU\n", target.Name)
-			}
-		}()
+		defer driver.Finish()
 		serve := func(listener *seccomp.Listener) {
 			fail(diag.Guard("driver", "", func() error { return driver.Serve(listener) }))
 		}

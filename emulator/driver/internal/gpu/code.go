@@ -53,7 +53,7 @@ func (p *Process) kernelAt(address uint64) (*engine.Code, *hsaco.Kernel, error) 
 // isIn reports whether the allocation holds the object's instructions.
 func (o *codeObject) isIn(a *allocation) bool {
 	for _, s := range o.Segments {
-		if at := o.base + s.Addr - a.Address; s.Flags&elf.PF_X != 0 && (at > a.Size || !bytes.HasPrefix(a.region.Data[at:], s.Data)) {
+		if at := o.base + s.Addr - a.Address; s.Flags&elf.PF_X != 0 && (at > a.Size || !bytes.HasPrefix(a.pages[at:], s.Data)) {
 			return false
 		}
 	}
@@ -73,7 +73,7 @@ func (p *Process) identify(a *allocation, address uint64) *codeObject {
 			return o
 		}
 	}
-	whole := hsaco.Segment{Size: a.Size, Data: bytes.Clone(a.region.Data), Flags: elf.PF_R | elf.PF_X}
+	whole := hsaco.Segment{Size: a.Size, Data: bytes.Clone(a.pages), Flags: elf.PF_R | elf.PF_X}
 	object := &hsaco.Object{Target: p.config.Target, Segments: []hsaco.Segment{whole}}
 	return &codeObject{Object: object, base: a.Address, kernels: map[uint64]*hsaco.Kernel{}, isBare: true}
 }

@@ -49,9 +49,13 @@ type Request struct {
 
 type allocation struct {
 	Request
-	region memory.Region
 	offset uint64 // in the file
+	pages  []byte // nil if it is registered
 	mapped atomic.Bool
+	asked  atomic.Uint64 // the bytes that the program asked for, if they are known and fewer
+
+	region memory.Region // what kernels see
+	sized  sync.Once
 
 	// The rest belongs to whoever holds the shader.
 	twin []byte      // what a registered region held when it was last exchanged with the process
@@ -72,29 +76,37 @@ type addressSpace struct {
 	deviceBytes uint64
 }
 
-func newAddressSpace(host *os.File) (*addressSpace, error) {
-	fd, err := unix.MemfdCreate("wavec-gpu", unix.MFD_CLOEXEC)
+func memoryFile(name string) (*os.File, error) {
+	fd, err := unix.MemfdCreate(name, unix.MFD_CLOEXEC)
 	if err != nil {
 		return nil, os.NewSyscallError("memfd_create", err)
 	}
-	s := &addressSpace{File: os.NewFile(uintptr(fd), "the GPU's memory"), host: host, used: doorbellSize}
+	return os.NewFile(uintptr(fd), name), nil
+}
+
+func newAddressSpace(host *os.File) (s *addressSpace, err error) {
+	s = &addressSpace{host: host, used: doorbellSize}
+	if s.File, err = memoryFile("wavec-gpu"); err != nil {
+		return nil, err
+	}
 	if err := s.File.Truncate(fileSize); err != nil {
 		return nil, err
 	}
-	s.arena, err = unix.Mmap(fd, 0, fileSize, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_SHARED|unix.MAP_NORESERVE)
+	s.arena, err = unix.Mmap(int(s.File.Fd()), 0, fileSize, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_SHARED|unix.MAP_NORESERVE)
 	return s, os.NewSyscallError("mmap", err)
 }
 
 // release frees the pages even if a child of the process has kept the file open.
 func (s *addressSpace) release() {
-	_ = s.discard(0, fileSize)
+	_ = discard(s.File, 0, fileSize)
 	_ = unix.Munmap(s.arena)
 	s.File.Close()
 	s.host.Close()
 }
 
-func (s *addressSpace) discard(offset, size uint64) error {
-	return unix.Fallocate(int(s.File.Fd()), unix.FALLOC_FL_PUNCH_HOLE|unix.FALLOC_FL_KEEP_SIZE, int64(offset), int64(size))
+// discard gives back the pages of a range of a file, which then reads as zeros.
+func discard(f *os.File, offset, size uint64) error {
+	return unix.Fallocate(int(f.Fd()), unix.FALLOC_FL_PUNCH_HOLE|unix.FALLOC_FL_KEEP_SIZE, int64(offset), int64(size))
 }
 
 // search returns the index of the first allocation that ends above address.
@@ -130,7 +142,7 @@ func (s *addressSpace) Allocate(r Request) (offset uint64, err error) {
 	}
 	a.region = memory.Region{Name: fmt.Sprintf("%s at %#x", kindNames[r.Kind], r.Address), Addr: r.Address, ReadOnly: r.ReadOnly}
 	if r.Kind != Registered {
-		a.region.Data, a.region.Shared = s.arena[a.offset:][:r.Size:r.Size], r.Kind != Device
+		a.pages, a.region.Shared = s.arena[a.offset:][:r.Size:r.Size], r.Kind != Device
 	}
 	if r.Kind == Device {
 		s.deviceBytes += r.Size
@@ -168,7 +180,7 @@ func (s *addressSpace) remove(address uint64) (*allocation, error) {
 		s.deviceBytes -= a.Size
 	}
 	s.spare[sizeClass(a.Size)] = append(s.spare[sizeClass(a.Size)], a.offset)
-	return a, s.discard(a.offset, a.Size)
+	return a, discard(s.File, a.offset, a.Size)
 }
 
 // SetMapped says whether the GPU can reach the allocation that starts at address.
@@ -218,7 +230,7 @@ func (s *addressSpace) shared(address, size uint64) ([]byte, error) {
 	if a.Kind == Registered {
 		return nil, fmt.Errorf("a queue or a signal is in %s; the program must keep HSA_USERPTR_FOR_PAGED_MEM=0 in its environment", a.region.Name)
 	}
-	return a.region.Data[address-a.Address:][:size], nil
+	return a.pages[address-a.Address:][:size], nil
 }
 
 // sharedAs is shared for an aligned value that mirrors one of C.
@@ -248,7 +260,7 @@ func (s *addressSpace) read(address uint64, data []byte) error {
 	case a.Kind == Registered:
 		return a.unlessLost(s.readHost(a.HostAddress+address-a.Address, data))
 	}
-	copy(data, a.region.Data[address-a.Address:])
+	copy(data, a.pages[address-a.Address:])
 	return nil
 }
 
@@ -264,7 +276,7 @@ func (s *addressSpace) write(address uint64, data []byte) error {
 		_, err := s.host.WriteAt(data, int64(a.HostAddress+address-a.Address))
 		return a.unlessLost(err)
 	}
-	copy(a.region.Data[address-a.Address:], data)
+	copy(a.pages[address-a.Address:], data)
 	return nil
 }
 
@@ -282,7 +294,7 @@ func (s *addressSpace) copy(to, from, size uint64) error {
 		return err
 	}
 	if source.Kind != Registered {
-		return s.write(to, source.region.Data[from-source.Address:][:size])
+		return s.write(to, source.pages[from-source.Address:][:size])
 	}
 	buffer := make([]byte, min(size, 256<<10))
 	for done := uint64(0); done < size && err == nil; done += uint64(len(buffer)) {

@@ -31,7 +31,9 @@ func (m *mirrors) Find(address uint64) *memory.Region {
 	if a == nil || !a.mapped.Load() {
 		return nil
 	}
-	if a.Kind == Registered {
+	if a.Kind != Registered {
+		a.sized.Do(func() { a.region.Data = a.pages[:cmp.Or(a.asked.Load(), a.Size)] })
+	} else {
 		m.mu.Lock()
 		defer m.mu.Unlock()
 		if a.twin == nil {

@@ -31,6 +31,7 @@ type Config struct {
 	Target   hsaco.Target
 	Races    bool
 	MaxSteps uint64
+	Warnings io.Writer
 	// Fail ends the whole run.
 	Fail func(error)
 }
@@ -58,6 +59,7 @@ type Process struct {
 	stop       context.CancelFunc
 	loaderList atomic.Uint64
 	shader     shader
+	log        hipLog
 
 	mu       sync.Mutex
 	queues   [maxQueues]*queue
@@ -99,7 +101,7 @@ const (
 
 // Run polls until the process has ended.
 func (p *Process) Run() {
-	for p.IsAlive() {
+	for ; p.IsAlive(); p.ReadLog() {
 		for until := time.Now().Add(lifeCheck); time.Now().Before(until); {
 			nap(min(max(p.poll()/pauseShare, shortestPause), longestPause))
 		}
@@ -116,6 +118,8 @@ func nap(d time.Duration) {
 func (p *Process) Close() {
 	p.stop()
 	p.running.Wait()
+	p.ReadLog()
+	p.log.close()
 	p.release()
 }
 

@@ -46,6 +46,7 @@ const (
 )
 
 func (q *queue) dispatch(ctx context.Context, p *kernelPacket, address, id uint64) error {
+	q.ReadLog()
 	s := &q.shader
 	s.Lock()
 	defer s.Unlock()
@@ -105,6 +106,7 @@ func (s *shader) attach(code *engine.Code) { s.runtime.Attach(code, services.San
 
 // Free removes the allocation that starts at address.
 func (p *Process) Free(address uint64) error {
+	p.ReadLog()
 	a, err := p.remove(address)
 	if err == nil {
 		p.shader.runtime.Unmap(&a.region)

@@ -8,7 +8,6 @@ package kfd
 
 import (
 	"fmt"
-	"io"
 	"os"
 	"path"
 	"regexp"
@@ -36,10 +35,9 @@ var RequestTypes = []byte{kfdType, drmType}
 
 // A Driver serves one GPU to any number of processes.
 type Driver struct {
-	config   gpu.Config
-	sysfs    string // the directory that stands for /sys/devices/virtual/kfd
-	warnings io.Writer
-	warned   sync.Map
+	config gpu.Config
+	sysfs  string // the directory that stands for /sys/devices/virtual/kfd
+	warned sync.Map
 	// A runtime has seen the GPU, and one has taken it.
 	seen, taken atomic.Bool
 
@@ -58,13 +56,22 @@ type process struct {
 }
 
 // New returns a driver, whose topology it writes into the directory sysfs.
-func New(config gpu.Config, sysfs string, warnings io.Writer) (*Driver, error) {
-	d := &Driver{config: config, sysfs: sysfs, warnings: warnings, processes: map[fileID]*process{}}
+func New(config gpu.Config, sysfs string) (*Driver, error) {
+	d := &Driver{config: config, sysfs: sysfs, processes: map[fileID]*process{}}
 	return d, writeTopology(sysfs, config.Target)
 }
 
-// WasPassedOver reports whether ROCm's runtime has started and left the GPU aside, as it silently does one that is newer than itself.
-func (d *Driver) WasPassedOver() bool { return d.seen.Load() && !d.taken.Load() }
+// Finish says what is left to say, once the program has ended.
+func (d *Driver) Finish() {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	for _, p := range d.processes {
+		p.ReadLog()
+	}
+	if d.seen.Load() && !d.taken.Load() {
+		fmt.Fprintf(d.config.Warnings, "wavec: the program's release of ROCm does not know %s, and so has found no GPU\n", d.config.Target.Name)
+	}
+}
 
 // Serve answers calls until the listener fails.
 func (d *Driver) Serve(listener *seccomp.Listener) error {
@@ -90,11 +97,9 @@ func (d *Driver) open(call *seccomp.Call) {
 	name := absolute(call, args)
 	switch inSysfs, isTopology := under(name, "/sys/devices/virtual/kfd", "/sys/class/kfd"); {
 	case name == kfdPath || name == renderPath:
-		if p, err := d.processOf(call.Thread); err != nil {
-			d.config.Fail(fmt.Errorf("cannot give a process the GPU: %w", err))
-		} else {
-			call.ReturnFile(p.File, args.Flags)
-		}
+		d.openOwn(call, args, func(p *process) (*os.File, error) { return p.File, nil })
+	case strings.HasPrefix(name, gpu.LogPath):
+		d.openOwn(call, args, (*process).OpenLog)
 	case strings.HasPrefix(name, "/dev/dri/"): // the machine's own GPUs
 		call.Return(unix.ENOENT)
 	case isTopology && args.Flags&unix.O_ACCMODE != unix.O_RDONLY:
@@ -108,6 +113,23 @@ func (d *Driver) open(call *seccomp.Call) {
 		}
 	default:
 		call.Continue()
+	}
+}
+
+// openOwn answers with a file of the calling process.
+func (d *Driver) openOwn(call *seccomp.Call, args seccomp.Open, fileOf func(*process) (*os.File, error)) {
+	d.mu.Lock()
+	defer d.mu.Unlock() // so that the process is not closed meanwhile
+	var f *os.File
+	p, err := d.processOf(call.Thread)
+	if err == nil {
+		f, err = fileOf(p)
+	}
+	switch {
+	case err == nil:
+		call.ReturnFile(f, args.Flags)
+	case call.IsWaiting():
+		d.config.Fail(fmt.Errorf("cannot give a process the GPU: %w", err))
 	}
 }
 
@@ -142,8 +164,6 @@ func (d *Driver) processOf(thread uint32) (*process, error) {
 		return nil, fmt.Errorf("/proc does not know thread %d: %w", thread, err)
 	}
 	pid, _ := strconv.Atoi(string(match[1]))
-	d.mu.Lock()
-	defer d.mu.Unlock()
 	for _, p := range d.processes {
 		if p.pid == pid && p.IsAlive() {
 			return p, nil
@@ -193,7 +213,7 @@ func (d *Driver) ioctl(call *seccomp.Call) {
 func (d *Driver) unimplemented(format string, args ...any) error {
 	what := fmt.Sprintf(format, args...)
 	if _, told := d.warned.LoadOrStore(what, true); !told {
-		fmt.Fprintf(d.warnings, "wavec: the emulated driver does not implement %s\n", what)
+		fmt.Fprintf(d.config.Warnings, "wavec: the emulated driver does not implement %s\n", what)
 	}
 	return unix.ENOSYS
 }

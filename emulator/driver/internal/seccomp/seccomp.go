@@ -131,6 +131,11 @@ func (c *Call) answer(errno unix.Errno, flags uint32) {
 	c.listener.ioctl(unix.SECCOMP_IOCTL_NOTIF_SEND, unsafe.Pointer(&response))
 }
 
+// IsWaiting reports whether the thread still waits for the answer, and has not been killed.
+func (c *Call) IsWaiting() bool {
+	return c.listener.ioctl(unix.SECCOMP_IOCTL_NOTIF_ID_VALID, unsafe.Pointer(&c.id)) == 0
+}
+
 // Continue lets the kernel run the call.
 func (c *Call) Continue() { c.answer(0, unix.SECCOMP_USER_NOTIF_FLAG_CONTINUE) }
 
