@@ -114,10 +114,11 @@ func hip(target string) ([]*Module, error) {
 	if _, wave64 := tools.SplitWave64(target); wave64 || isSPIRV(target) { // compat.h tells rocPRIM that RDNA has 32 lanes
 		return nil, nil
 	}
-	flags, err := hipFlags(target)
+	flags, err := HIPFlags(target)
 	if err != nil {
 		return nil, err
 	}
+	flags = slices.Insert(flags, 1, "--cuda-device-only", "--no-gpu-bundle-output")
 	var modules []*Module
 	for _, name := range []string{"block_primitives", "random"} {
 		source, err := hipSources.ReadFile("testdata/hip/" + name + ".hip")
@@ -129,7 +130,8 @@ func hip(target string) ([]*Module, error) {
 	return modules, nil
 }
 
-func hipFlags(target string) ([]string, error) {
+// HIPFlags returns the flags with which clang compiles HIP against Debian's headers.
+func HIPFlags(target string) ([]string, error) {
 	resources, err := tools.Run(nil, tools.Clang, "-print-resource-dir")
 	if err != nil {
 		return nil, err
@@ -147,7 +149,7 @@ func hipFlags(target string) ([]string, error) {
 		return nil, err
 	}
 	flags := []string{
-		"-xhip", "--cuda-device-only", "--no-gpu-bundle-output", "--offload-arch=" + target,
+		"-xhip", "--offload-arch=" + target,
 		"-nogpuinc", "-include", "__clang_hip_runtime_wrapper.h", "-Wno-c++11-narrowing",
 		"-isystem", filepath.Join(strings.TrimSpace(string(resources)), "include", "cuda_wrappers"),
 		"-I" + filepath.Dir(header), "--rocm-device-lib-path=" + libraries,

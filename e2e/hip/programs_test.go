@@ -1,0 +1,126 @@
+//go:build linux && amd64
+
+package hip_test
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/wavec-dev/wavec/e2e/internal/tools"
+)
+
+func TestRuntime(t *testing.T) {
+	eachBuild(t, builds(), func(t *testing.T, b build) {
+		program := b.runtime(t)
+		for _, c := range []struct{ name, operand, printed string }{
+			{name: "devices", operand: b.target},
+			{name: "copies"}, {name: "streams"}, {name: "graphs"}, {name: "pinned"}, {name: "registered"}, {name: "managed"}, {name: "symbols"},
+			{name: "modules", operand: b.make(t, "module", "--cuda-device-only", "testdata/module.hip")},
+			{name: "dynamicLDS"}, {name: "scratch"}, {name: "heap"}, {name: "threads"},
+			{name: "print", printed: "hello from 70: 1.50\n"},
+			{name: "children", printed: "ok\n"},
+			{name: "stray", operand: "99"},
+		} {
+			t.Run(c.name, func(t *testing.T) { wantOutput(t, under(t, b.target, program, c.name, c.operand), c.printed+"ok\n") })
+		}
+	})
+}
+
+func TestRelocatableDeviceCode(t *testing.T) {
+	eachBuild(t, builds(), func(t *testing.T, b build) {
+		// compat.h defines this function in each file.
+		library := b.make(t, "lib.o", "-fgpu-rdc", "-c", "-D__atomic_work_item_fence=other_fence", "testdata/rdc/lib.hip")
+		wantOutput(t, under(t, b.target, b.make(t, "rdc", "-fgpu-rdc", "testdata/rdc/main.hip", "-xnone", library)), "4\n")
+	})
+}
+
+func TestRocPRIM(t *testing.T) {
+	eachBuild(t, tools.Sample(builds(), 2), func(t *testing.T, b build) {
+		program := b.make(t, "rocprim", "testdata/rocprim.hip")
+		wantOutput(t, under(t, b.target, program, "scan", "100000"), "ok\n")
+		wantOutput(t, under(t, b.target, program, "sort", "30000"), "ok\n")
+	})
+}
+
+// sourceOf returns a pattern for the line of runtime.hip that ends in the comment.
+func sourceOf(t *testing.T, comment string) string {
+	text, err := os.ReadFile("testdata/runtime.hip")
+	tools.Check(t, err)
+	line := 1 + slices.IndexFunc(strings.Split(string(text), "\n"), func(line string) bool { return strings.HasSuffix(line, "// "+comment) })
+	return fmt.Sprintf(`runtime\.hip:%d\b`, line)
+}
+
+func wantFault(t *testing.T, got result, patterns ...string) {
+	t.Helper()
+	for _, pattern := range patterns {
+		if got.status.ExitStatus() != 1 || got.stdout != "" || !regexp.MustCompile(pattern).MatchString(got.stderr) {
+			t.Errorf("got %+v, want status 1 and %s", got, pattern)
+		}
+	}
+}
+
+func TestFaults(t *testing.T) {
+	eachBuild(t, builds(), func(t *testing.T, b build) {
+		run := func(args ...string) result {
+			return finish(t, under(t, b.target, append([]string{"--", b.runtime(t)}, args...)...))
+		}
+		const where = `workgroup \(1,0,0\), work-item \(3,0,0\)`
+		store := sourceOf(t, "the stray store")
+		wantFault(t, run("stray", "100"), `kernel \S*store.* at offset 400 of device memory at \S+ which has 400`, where, store)
+		wantFault(t, run("stray", "-1"), `at offset -4 of device memory`, where, store)
+		wantFault(t, run("freed"), `is in no buffer|out of bounds`, where, store)
+		wantFault(t, run("assertion"), sourceOf(t, "the assertion")+".*threadIdx.x != n", `kernel \S*insist.*trapped`, `work-item \(5,0,0\)`)
+		wantFault(t, finish(t, under(t, b.target, "--max-steps=1000", "--", b.runtime(t), "scratch")), "the step limit")
+	})
+}
+
+func TestNewerGPUThanTheRuntime(t *testing.T) {
+	got := finish(t, under(t, "gfx950", builds()[0].runtime(t), "small"))
+	if got.status == 0 || !strings.Contains(got.stderr, "does not know gfx950") || !strings.Contains(got.stderr, "allocation of managed memory") {
+		t.Errorf("got %+v, want wavec's explanation and HIP's last word", got)
+	}
+}
+
+func TestMachinesOwnChoiceOfGPUIsDropped(t *testing.T) {
+	b := builds()[0]
+	cmd := under(t, b.target, b.runtime(t), "devices", b.target)
+	cmd.Env = append(os.Environ(), "HIP_VISIBLE_DEVICES=3", "ROCR_VISIBLE_DEVICES=2", "HSA_OVERRIDE_GFX_VERSION=10.3.0")
+	wantOutput(t, cmd, "ok\n")
+}
+
+// Without its copy engines the runtime uses kernels, which have no code object.
+func TestCopiesByKernels(t *testing.T) {
+	eachBuild(t, builds(), func(t *testing.T, b build) {
+		cmd := under(t, b.target, b.runtime(t), "streams")
+		cmd.Env = append(os.Environ(), "HSA_ENABLE_SDMA=0")
+		wantOutput(t, cmd, "ok\n")
+	})
+}
+
+func TestSuites(t *testing.T) {
+	tools.Need(t, tools.Clang, tools.LLC, tools.LLD)
+	stride, least := "40", map[string]int{"piglit": 15, "random": 25, "corpus": 1}
+	if tools.Full() {
+		stride, least = "1", map[string]int{"piglit": 600, "random": 1000, "corpus": 50}
+	}
+	library := filepath.Join(runtimeFolder(t), "libamdhip64.so")
+	tools.Each(t, []string{"gfx942", "gfx1100"}, func(t *testing.T, target string) {
+		t.Parallel()
+		got := finish(t, under(t, target, filepath.Join(built, "hipsuite"), "-library", library, "-stride", stride))
+		if t.Log(got.stdout); got.status != 0 || !regexp.MustCompile(`^`+target+`: .*emulated`).MatchString(got.stdout) {
+			t.Fatalf("got %+v", got)
+		}
+		for suite, want := range least {
+			var passed int
+			_, rest, _ := strings.Cut(got.stdout, "\n"+suite+": ")
+			if _, err := fmt.Sscanf(rest, "%d passed", &passed); err != nil || passed < want {
+				t.Errorf("%s: %d pass, want %d", suite, passed, want)
+			}
+		}
+	})
+}
