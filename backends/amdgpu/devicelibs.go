@@ -6,11 +6,12 @@ import (
 	"os"
 	"path/filepath"
 	"strconv"
-	"strings"
 
 	"github.com/cockroachdb/errors/hintdetail"
+
 	"github.com/wavec-dev/wavec/backends"
 	"github.com/wavec-dev/wavec/internal/diag"
+	"github.com/wavec-dev/wavec/internal/hsaco"
 	"github.com/wavec-dev/wavec/internal/ir"
 	"github.com/wavec-dev/wavec/lowering/controls"
 )
@@ -82,10 +83,8 @@ func isaVersion(processor string) int {
 			processor = pair[1]
 		}
 	}
-	digits := strings.TrimPrefix(processor, "gfx")
-	major, _ := strconv.Atoi(digits[:len(digits)-2])
-	rest, _ := strconv.ParseUint(digits[len(digits)-2:], 16, 8)
-	return 1000*major + 100*int(rest>>4) + int(rest&15)
+	major, minor, stepping := hsaco.ProcessorNamed(processor).ISAVersion()
+	return 1000*major + 100*minor + stepping
 }
 
 // foldControls leaves only the libraries' code for this target.

@@ -1,9 +1,12 @@
 package amdgpu
 
 import (
+	"os"
+	"path/filepath"
 	"slices"
 
 	"github.com/cockroachdb/errors/hintdetail"
+
 	"github.com/wavec-dev/wavec/backends"
 	"github.com/wavec-dev/wavec/backends/amdgpu/asan"
 	"github.com/wavec-dev/wavec/backends/amdgpu/swlds"
@@ -44,12 +47,26 @@ func (b *Backend) addRuntimes(m *ir.Module, libs *backends.Libraries) error {
 		libs.Required = []string{swlds.HeapAlloc, swlds.HeapFree}
 	}
 	if b.sanitizer.on || instrumented {
+		b.addROCmSanitizer(libs)
 		libs.Files = append(libs.Files, func() (string, []byte, error) { return "<sanitizer runtime>", asan.Runtime(), nil })
 	}
 	if b.movesLDS() {
 		libs.Files = append(libs.Files, func() (string, []byte, error) { return "<device heap>", swlds.Runtime, nil })
 	}
 	return nil
+}
+
+// addROCmSanitizer puts ROCm's runtime before its other libraries, if the target can run it.
+func (b *Backend) addROCmSanitizer(libs *backends.Libraries) {
+	path := filepath.Join(b.DeviceLibs, "asanrtl.bc")
+	if b.DeviceLibs == "" || b.target.XNACK != hsaco.On {
+		return
+	}
+	if _, err := os.Stat(path); err == nil {
+		libs.Files = slices.Insert(libs.Files, 1, // after the controls
+			func() (string, []byte, error) { return "<sanitizer heap>", asan.Heap, nil },
+			func() (string, []byte, error) { return readLibrary(path) })
+	}
 }
 
 // Linked keeps the runtime's functions as they are: alive for the calls

@@ -9,8 +9,7 @@ type execCommand struct {
 }
 
 func (c *execCommand) define(f *flagSet) {
-	f.inputs(&c.Command, "The program and its arguments.")
-	f.operands = "-- PROGRAM..."
+	f.command(&c.Command, "The program and its arguments.")
 	f.StringVar(&c.Target, "target", "", "The `TARGET` that the GPU is, such as gfx942 or gfx90a:xnack+.")
 	f.require("target")
 	f.choice(&c.Races, "races", "What a data race in a kernel does: `MODE` is ignore or report.", "ignore", "report")

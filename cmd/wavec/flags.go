@@ -22,6 +22,7 @@ type flagSet struct {
 	operands     string // how the help names them, or empty if there are none
 	operandsHelp string
 	setOperands  func([]string) error
+	takesCommand bool // the first operand ends the flags
 }
 
 func newFlagSet(c action) *flagSet {
@@ -38,6 +39,12 @@ func (f *flagSet) require(names ...string) { f.required = append(f.required, nam
 func (f *flagSet) inputs(paths *[]string, help string) {
 	f.operands, f.operandsHelp = "INPUT...", help
 	f.setOperands = func(args []string) error { *paths = args; return nil }
+}
+
+// command takes a program and its arguments, which stay as they are.
+func (f *flagSet) command(words *[]string, help string) {
+	f.inputs(words, help)
+	f.operands, f.takesCommand = "PROGRAM...", true
 }
 
 // file takes one operand.
@@ -110,14 +117,16 @@ func (f *flagSet) takesValue(name string) bool {
 // parse lets flags follow operands. It returns flag.ErrHelp for --help.
 func (f *flagSet) parse(args []string) error {
 	var operands, afterDashes []string
-	if i := slices.Index(args, "--"); i >= 0 {
+	if i := slices.Index(args, "--"); i >= 0 && !f.takesCommand {
 		args, afterDashes = args[:i], args[i+1:]
 	}
 	for len(args) > 0 {
 		if err := f.Parse(args); err != nil {
 			return err
 		}
-		if args = f.Args(); len(args) > 0 {
+		if args = f.Args(); f.takesCommand {
+			operands, args = args, nil
+		} else if len(args) > 0 {
 			operands, args = append(operands, args[0]), args[1:]
 		}
 	}

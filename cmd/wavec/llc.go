@@ -27,7 +27,7 @@ var llcSpellings = [...][2]string{
 // Like llc, it takes one dash or two, and a value in the next argument.
 func respell(args []string, command string, own *flagSet) []string {
 	args = slices.Clone(args)
-	for i := 0; i < len(args) && args[i] != "--"; i++ {
+	for i := 0; i < len(args) && args[i] != "--" && !own.takesCommand; i++ {
 		flag, isFlag := strings.CutPrefix(args[i], "-")
 		if jobs, ok := strings.CutPrefix(args[i], "-j"); ok && strings.IndexAny(jobs, "0123456789") == 0 {
 			args[i] = "-j=" + jobs

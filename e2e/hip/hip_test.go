@@ -23,6 +23,10 @@ import (
 var built string
 
 func TestMain(m *testing.M) {
+	if os.Args[len(os.Args)-1] == asProgram {
+		tryIoctls()
+		return
+	}
 	var err error
 	if built, err = os.MkdirTemp("", "hip-test-"); err != nil {
 		log.Fatal(err)
@@ -43,9 +47,6 @@ func wavec(t *testing.T) string {
 
 // under returns a command that runs a program on the emulated GPU, apart from any terminal.
 func under(t *testing.T, target string, args ...string) *exec.Cmd {
-	if !slices.Contains(args, "--") {
-		args = append([]string{"--"}, args...)
-	}
 	cmd := exec.CommandContext(t.Context(), wavec(t), append([]string{"exec", "--target", target}, args...)...)
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	return cmd
@@ -116,8 +117,8 @@ func (b build) make(t *testing.T, name string, args ...string) string {
 		flags = append(flags, strings.Fields(string(printed))...)
 	}
 	path, lib := filepath.Join(built, strings.ReplaceAll(b.target, ":", "_")+"-"+b.by+"-"+name), runtimeFolder(t)
-	args = slices.Concat([]string{"--driver-mode=g++", "-O2", "-w", "-gline-tables-only", "-fhip-new-launch-api", "-include", "compat.h", "-o", path},
-		flags, args, []string{"-no-hip-rt", "-L" + lib, "-lamdhip64", "-Wl,--allow-shlib-undefined,-rpath," + lib})
+	args = slices.Concat([]string{"--driver-mode=g++", "-O2", "-w", "-gline-tables-only", "-fhip-new-launch-api", "-o", path},
+		flags, []string{"-include", "compat.h"}, args, []string{"-no-hip-rt", "-L" + lib, "-lamdhip64", "-Wl,--allow-shlib-undefined,-rpath," + lib})
 	once, _ := programs.LoadOrStore(path, sync.OnceValue(func() error {
 		_, err := tools.Run(nil, tools.Clang, args...)
 		return err

@@ -6,6 +6,7 @@ import (
 	"bufio"
 	"fmt"
 	"io"
+	"log"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -13,6 +14,7 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+	"unsafe"
 
 	"github.com/wavec-dev/wavec/e2e/internal/tools"
 )
@@ -64,6 +66,36 @@ func TestOnlyTheEmulatedGPUIsSeen(t *testing.T) {
 	}
 	const nodes = "/sys/class/kfd/kfd/topology/nodes/"
 	wantOutput(t, cmd, "wavec's gfx1100\ngfx_target_version 110000\n"+nodes+"0 "+nodes+"1\n")
+}
+
+// asProgram, as the last argument, makes the test's executable a program that talks to the driver.
+const asProgram = "try-ioctls"
+
+func tryIoctls() {
+	kfd, err := os.OpenFile("/dev/kfd", os.O_RDWR, 0)
+	if err != nil {
+		log.Fatal(err)
+	}
+	const version, svm, unknown, gemCreate = 0x80084b01, 0xc0184b20, 0xc0084b7f, 0xc0206440
+	for _, request := range []uintptr{version, svm, svm, unknown, gemCreate} {
+		var args [8]uint32
+		_, _, errno := syscall.Syscall(syscall.SYS_IOCTL, kfd.Fd(), request, uintptr(unsafe.Pointer(&args)))
+		fmt.Print(args[0], "/", int(errno), " ")
+	}
+	_, _, errno := syscall.Syscall(syscall.SYS_IOCTL, kfd.Fd(), version, 8)
+	fmt.Print(errno)
+}
+
+func TestUnimplementedIoctlsAreNamedOnce(t *testing.T) {
+	self, err := os.Executable()
+	tools.Check(t, err)
+	want := result{stdout: "1/0 0/38 0/38 0/38 0/38 bad address"}
+	for _, name := range []string{"AMDKFD_IOC_SVM", "AMDKFD_IOC_0x7f", "DRM_IOCTL_AMDGPU_GEM_CREATE"} {
+		want.stderr += "wavec: the emulated driver does not implement the ioctl " + name + "\n"
+	}
+	if got := finish(t, under(t, anyTarget, self, asProgram)); got != want {
+		t.Errorf("got %+v, want %+v", got, want)
+	}
 }
 
 // A running is a command whose temporary files are in a folder of their own.
@@ -130,26 +162,29 @@ func TestSignalsReachTheProgram(t *testing.T) {
 }
 
 func TestNothingIsLeftBehind(t *testing.T) {
-	victims := map[string]func(t *testing.T, first int) int{
-		"wavec":     func(_ *testing.T, first int) int { return first },
-		"its group": func(_ *testing.T, first int) int { return -first },
-		"emulator":  child,
-		"program":   func(t *testing.T, first int) int { return child(t, child(t, first)) },
-	}
-	for name, victim := range victims {
-		check := func(t *testing.T, cmd *exec.Cmd) {
-			r := start(t, cmd)
-			r.line(t)
-			tools.Check(t, syscall.Kill(victim(t, r.Process.Pid), syscall.SIGKILL))
-			if _, status := r.end(t); status.Signal() != syscall.SIGKILL {
-				t.Errorf("status %#x", status)
-			}
+	b := builds()[0]
+	// Each script prints the id of its shell, once all is under way.
+	for work, script := range map[string]string{
+		"daemon": `(setsid sh -c 'echo $0; exec sleep 1d' $$ &); sleep 1d`,
+		"kernel": `"$0" forever $$; true`,
+	} {
+		for _, victim := range []string{"wavec", "its group", "emulator", "program"} {
+			t.Run(work+"/"+victim, func(t *testing.T) {
+				program := "sh"
+				if work == "kernel" {
+					program = b.runtime(t)
+				}
+				r := start(t, under(t, b.target, "sh", "-c", script, program))
+				shell, err := strconv.Atoi(r.line(t))
+				tools.Check(t, err)
+				first := r.Process.Pid
+				pids := map[string]int{"wavec": first, "its group": -first, "emulator": child(t, first), "program": shell}
+				tools.Check(t, syscall.Kill(pids[victim], syscall.SIGKILL))
+				if _, status := r.end(t); status.Signal() != syscall.SIGKILL {
+					t.Errorf("status %#x", status)
+				}
+			})
 		}
-		t.Run(name+"/daemon", func(t *testing.T) { check(t, shell(t, `(setsid sh -c 'echo ready; exec sleep 1d' &); sleep 1d`)) })
-		t.Run(name+"/kernel", func(t *testing.T) {
-			b := builds()[0]
-			check(t, under(t, b.target, "sh", "-c", `"$0" forever; true`, b.runtime(t)))
-		})
 	}
 }
 

@@ -12,6 +12,7 @@ import (
 	"testing"
 
 	"github.com/wavec-dev/wavec/e2e/internal/tools"
+	"github.com/wavec-dev/wavec/internal/hsaco"
 )
 
 func TestRuntime(t *testing.T) {
@@ -20,7 +21,7 @@ func TestRuntime(t *testing.T) {
 		for _, c := range []struct{ name, operand, printed string }{
 			{name: "devices", operand: b.target},
 			{name: "copies"}, {name: "streams"}, {name: "graphs"}, {name: "pinned"}, {name: "registered"}, {name: "managed"}, {name: "symbols"},
-			{name: "modules", operand: b.make(t, "module", "--cuda-device-only", "testdata/module.hip")},
+			{name: "modules", operand: b.make(t, "module", "--cuda-device-only", "-DSTRAY=0", "testdata/module.hip")},
 			{name: "dynamicLDS"}, {name: "scratch"}, {name: "heap"}, {name: "threads"},
 			{name: "print", printed: "hello from 70: 1.50\n"},
 			{name: "children", printed: "ok\n"},
@@ -41,7 +42,7 @@ func TestRelocatableDeviceCode(t *testing.T) {
 
 func TestRocPRIM(t *testing.T) {
 	eachBuild(t, tools.Sample(builds(), 2), func(t *testing.T, b build) {
-		program := b.make(t, "rocprim", "testdata/rocprim.hip")
+		program := b.make(t, "rocprim", "-Wno-missing-template-arg-list-after-template-kw", "testdata/rocprim.hip")
 		wantOutput(t, under(t, b.target, program, "scan", "100000"), "ok\n")
 		wantOutput(t, under(t, b.target, program, "sort", "30000"), "ok\n")
 	})
@@ -77,6 +78,43 @@ func TestFaults(t *testing.T) {
 		wantFault(t, run("assertion"), sourceOf(t, "the assertion")+".*threadIdx.x != n", `kernel \S*insist.*trapped`, `work-item \(5,0,0\)`)
 		wantFault(t, finish(t, under(t, b.target, "--max-steps=1000", "--", b.runtime(t), "scratch")), "the step limit")
 	})
+}
+
+// module compiles module.hip with wavec's own command.
+func module(t *testing.T, target, stray string, flags ...string) string {
+	b := build{target, "clang"}
+	ir, out := b.make(t, "module"+stray+".bc", "--cuda-device-only", "--no-gpu-bundle-output", "-emit-llvm", "-c", "-DSTRAY="+stray, "testdata/module.hip"), filepath.Join(t.TempDir(), "module")
+	_, err := tools.Run(nil, wavec(t), append([]string{"compile", "--target", target, ir, "-o", out}, flags...)...)
+	tools.Check(t, err)
+	return out
+}
+
+func TestSanitizerAndSoftwareLDS(t *testing.T) {
+	const target = "gfx942:xnack+"
+	libraries, err := tools.DeviceLibs()
+	tools.Check(t, err)
+	program, libs := build{"gfx942", "wavec"}.runtime(t), "--rocm-device-libs="+libraries
+	for _, flag := range []string{"--sanitize=address", "--lds=software"} {
+		wantOutput(t, under(t, target, program, "modules", module(t, target, "0", flag, libs)), "ok\n")
+		cmd := under(t, target, program, "modules", module(t, target, "0", flag))
+		cmd.Env = append(os.Environ(), "LOADER_ENABLE_LOGGING=1")
+		if got := finish(t, cmd); got.status == 0 || !strings.Contains(got.stderr, hsaco.EmulatorOnly) {
+			t.Errorf("%s without the libraries gives %+v, want the loader to refuse it", flag, got)
+		}
+	}
+	wantFault(t, finish(t, under(t, target, program, "modules", module(t, target, "1", "--sanitize=address", libs))),
+		`kernel twice: address sanitizer: write of 4 bytes at offset 256 of LDS variable`, `work-item \(63,0,0\)`, `module\.hip:4\b`)
+}
+
+// The manual's table of ROCm's versions rests on this.
+func TestCodeObjectVersions(t *testing.T) {
+	b := build{"gfx1100", "clang"}
+	for _, version := range []string{"5", "6"} {
+		wantOutput(t, under(t, b.target, b.runtime(t), "modules", module(t, b.target, "0", "--code-object-version="+version)), "ok\n")
+	}
+	if got := finish(t, under(t, b.target, b.runtime(t), "modules", module(t, "gfx11-generic", "0"))); !strings.Contains(got.stderr, "hipModuleLoad") {
+		t.Errorf("a generic target gives %+v, want a refusal", got)
+	}
 }
 
 func TestNewerGPUThanTheRuntime(t *testing.T) {

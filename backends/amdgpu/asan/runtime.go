@@ -69,6 +69,11 @@ func Allocator() swlds.Allocator {
 //go:embed runtime.ll
 var runtimeText []byte
 
+// Heap is IR that leads the program's own allocations to the sanitizer's.
+//
+//go:embed heap.ll
+var Heap []byte
+
 // privateText is the part of the runtime that ROCm's lacks.
 //
 //go:embed private.ll

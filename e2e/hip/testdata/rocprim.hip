@@ -15,7 +15,7 @@ static std::vector<unsigned> randomKeys() {
 }
 
 // Each algorithm is called twice: first for the size of its storage.
-template <class Algorithm> std::vector<unsigned> apply(const std::vector<unsigned>& keys, Algorithm algorithm) {
+template <class Algorithm> std::vector<unsigned> onDevice(const std::vector<unsigned>& keys, Algorithm algorithm) {
   unsigned *in = upload(keys), *out = upload(keys);
   void* storage = nullptr;
   size_t size = 0;
@@ -27,14 +27,14 @@ template <class Algorithm> std::vector<unsigned> apply(const std::vector<unsigne
 
 static void sort() {
   auto keys = randomKeys();
-  auto got = apply(keys, [](auto&&... args) { return rocprim::radix_sort_keys(args...); });
+  auto got = onDevice(keys, [](auto&&... args) { return rocprim::radix_sort_keys(args...); });
   std::sort(keys.begin(), keys.end());
   EXPECT(got == keys);
 }
 
 static void scan() {
   auto keys = randomKeys();
-  auto got = apply(keys, [](auto&&... args) { return rocprim::inclusive_scan(args..., rocprim::plus<unsigned>()); });
+  auto got = onDevice(keys, [](auto&&... args) { return rocprim::inclusive_scan(args..., rocprim::plus<unsigned>()); });
   std::partial_sum(keys.begin(), keys.end(), keys.begin());
   EXPECT(got == keys);
 }

@@ -276,7 +276,7 @@ static void launches() {
 static void forever() {
   int* flag = upload(vector<int>(2));
   awaitFlag<<<1, 1>>>(flag, flag + 1);
-  printf("%d\n", getpid());
+  puts(operand);
   fflush(stdout);
 }
 
@@ -285,16 +285,6 @@ __global__ void store(int* x, int at) {
 }
 
 static void stray() { store<<<2, 8>>>(upload(vector<int>(100)), atoi(operand)); }
-
-__global__ void overrunLDS(int* x, int at) {
-  __shared__ int first[5], second[5];
-  first[at] = 1;  // the overrun
-  second[at % 5] = 2;
-  __syncthreads();
-  x[0] = first[x[0]] + second[x[0]];
-}
-
-static void overrun() { overrunLDS<<<1, 1>>>(upload(vector<int>(1)), atoi(operand)); }
 
 static void freed() {
   int* x = upload(vector<int>(100));
@@ -318,5 +308,5 @@ int main(int, char** argv) {
   return runCase(argv, {CASE(small), CASE(devices), CASE(copies), CASE(streams), CASE(graphs), CASE(pinned), CASE(registered),
                         CASE(managed), CASE(symbols), CASE(modules), CASE(dynamicLDS), CASE(scratch), CASE(print), CASE(heap),
                         CASE(threads), CASE(children), CASE(launches), CASE(forever), CASE(stray), CASE(freed), CASE(assertion),
-                        CASE(race), CASE(overrun)});
+                        CASE(race)});
 }

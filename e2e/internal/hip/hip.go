@@ -103,15 +103,23 @@ func (p *Program) Run(l *device.Launch) error {
 	module := g.create("hipModuleLoadData", g.bytes(p.code))
 	function := g.create("hipModuleGetFunction", module, g.bytes(append([]byte(l.Kernel), 0)))
 	values, buffers := make([]uintptr, len(l.Args)+1), make([]uintptr, len(l.Args))
+	var dynamicLDS uintptr
 	for i, arg := range l.Args {
-		values[i], buffers[i] = g.bind(arg, kernel.ExplicitArgs()[i])
+		values[i], buffers[i] = g.bind(arg)
+		// The runtime points such a parameter past the kernel's own LDS, but cannot be told its size.
+		if kernel.ExplicitArgs()[i].ValueKind == hsaco.DynamicSharedPointer {
+			if dynamicLDS != 0 {
+				g.err = fmt.Errorf("%w: it has several pointers into LDS", ErrInexpressible)
+			}
+			dynamicLDS = uintptr(len(arg.Data))
+		}
 	}
 	args, local := []uintptr{function}, device.GroupSize(l, kernel)
 	for _, sizes := range [...][3]int{l.Global, local} {
 		args = append(args, uintptr(max(sizes[0], 1)), uintptr(max(sizes[1], 1)), uintptr(max(sizes[2], 1)))
 	}
 	if g.err == nil { // this form counts work-items, so the last workgroup may be partial
-		g.call("hipExtModuleLaunchKernel", append(args, 0, 0, address(g, &values[0]), 0, 0, 0, 0)...)
+		g.call("hipExtModuleLaunchKernel", append(args, dynamicLDS, 0, address(g, &values[0]), 0, 0, 0, 0)...)
 		g.call("hipDeviceSynchronize")
 	}
 	for i, buffer := range buffers {
@@ -127,7 +135,7 @@ func (p *Program) Run(l *device.Launch) error {
 }
 
 // bind returns the address of an argument's value, and its buffer if it has one.
-func (g *GPU) bind(arg device.Arg, param hsaco.Arg) (value, buffer uintptr) {
+func (g *GPU) bind(arg device.Arg) (value, buffer uintptr) {
 	size := uintptr(len(arg.Data))
 	switch {
 	case arg.Kind == device.Value:
@@ -139,8 +147,6 @@ func (g *GPU) bind(arg device.Arg, param hsaco.Arg) (value, buffer uintptr) {
 		return address(g, new(buffer)), buffer
 	case arg.Kind != device.Unbacked:
 		g.err = fmt.Errorf("%w: it has an image", ErrInexpressible)
-	case param.ValueKind == hsaco.DynamicSharedPointer: // as in OpenCL, the runtime takes its size
-		return address(g, &size), 0
 	}
 	return address(g, new(uintptr)), 0
 }

@@ -94,6 +94,21 @@ func TestROCmRuntime(t *testing.T) {
 	}
 }
 
+func TestDeviceLibsGiveTheRealRuntime(t *testing.T) {
+	dir, err := tools.DeviceLibs()
+	tools.Check(t, err)
+	for _, c := range []struct {
+		mode         compiler.Mode
+		target       string
+		emulatorOnly bool
+	}{{sanitized[1], xnack, false}, {sanitized[1], "gfx1100", true}, {software[1], "gfx1100", false}} {
+		c.mode.Options.DeviceLibs = dir
+		if program := emulate(t, c.mode, read(t, "testdata/software.ll"), c.target); isEmulatorOnly(program) != c.emulatorOnly {
+			t.Errorf("%s for %s: only the emulator can run it: %v", c.mode.Name, c.target, !c.emulatorOnly)
+		}
+	}
+}
+
 func TestROCmHeap(t *testing.T) {
 	ir, mode := matrixIR(t), software[1]
 	mode.Options.Libs = rocmLibs(t, "ockl.bc")

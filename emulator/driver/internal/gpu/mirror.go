@@ -26,8 +26,10 @@ type mirrors struct {
 
 // Find implements memory.Space.
 func (m *mirrors) Find(address uint64) *memory.Region {
-	// The runtime leaves a page unmapped on each side of an allocation, and a fault there should name it.
-	a := cmp.Or(m.space.allocationAt(address), m.space.allocationAt(address-pageSize), m.space.allocationAt(address+pageSize))
+	a := m.space.allocationAt(address)
+	if a == nil { // the runtime leaves a page unmapped between allocations, and a fault there should name the nearer
+		a = cmp.Or(m.space.allocationAt(address+pageSize/2), m.space.allocationAt(address-pageSize))
+	}
 	if a == nil || !a.mapped.Load() {
 		return nil
 	}
