@@ -75,7 +75,7 @@ func (e *Emitter) access(from *mir.Inst) {
 	e.setM0(from)
 	in := e.real(from)
 	if in.Is(listing.SMEM) && from.Mem.Flags&mir.Invariant == 0 {
-		in.Kind |= listing.Exposed
+		in.Kind |= listing.Clobberable
 	}
 	if from.Mem.Flags&mir.LoadScope != 0 {
 		in.Kind |= listing.LoadScope

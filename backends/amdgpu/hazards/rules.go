@@ -162,7 +162,7 @@ var rules = [...]rule{
 	// RDNA 3 and 4.
 	{
 		name: "VcmpxPermlane", source: "fixVcmpxPermlaneHazards; ACO", on: feature.PermlaneHazard,
-		first: listing.VALUToExec, second: listing.Permlane, clock: listing.Working, longest: 1, gap: always,
+		first: listing.VALUToExec, second: listing.Permlane, clock: listing.NonNopVALU, longest: 1, gap: always,
 		remedy: moveSource, atCalls: arriver,
 	}, {
 		name: "WMMAReadsResult", source: "RDNA 4 manual, Requirements for WMMA data hazards; fixWMMAHazards", on: feature.WMMAHazard,

@@ -31,7 +31,7 @@ const (
 	LDS
 	VMEM
 
-	Working // a VALU instruction other than V_NOP
+	NonNopVALU // a VALU instruction other than V_NOP
 	Trans
 	Matrix
 	Dot
@@ -72,8 +72,8 @@ const (
 	SoftWait // stands for a wait that is dropped if nothing is outstanding
 	ToBlock  // its distance or literal leads to the first successor of its block
 	ToSymbol // its literal leads to the symbol Ref
-	// Exposed marks a scalar load of bytes that may be written later.
-	Exposed
+	// Clobberable marks a scalar load of bytes that may be written later.
+	Clobberable
 	// LoadScope marks loads into LDS, and other accesses that none of those overlaps.
 	LoadScope
 
@@ -294,7 +294,7 @@ func kindOf(op isa.Op, gen isa.Gen) Kind {
 		}
 	}
 	if k&VALU != 0 && op != isa.V_NOP {
-		k |= Working
+		k |= NonNopVALU
 	}
 	switch {
 	case info.Src[2].Type == isa.Mask:

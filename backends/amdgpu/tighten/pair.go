@@ -55,7 +55,7 @@ func (p *pairer) canPair(in *listing.Inst) bool {
 // pairFirst finds a partner for insts[0], and leaves nil in the place of one of the two.
 func (p *pairer) pairFirst(insts []*listing.Inst) {
 	first := insts[0]
-	sinks := true // first can move down to here
+	sinksFirst := true // first can move down to here
 	for i := 1; i < len(insts); i++ {
 		second := insts[i]
 		switch {
@@ -65,15 +65,15 @@ func (p *pairer) pairFirst(insts []*listing.Inst) {
 			return
 		}
 		if (first.Dst[0].Reg^second.Dst[0].Reg)&1 != 0 && p.canPair(second) && !first.Writes()[0].In(second.Reads()) {
-			rises := canRise(second, insts[1:i])
-			if (rises || sinks) && join(p.f, first, second) {
-				if insts[i] = nil; !rises {
+			hoistsSecond := canHoist(second, insts[1:i])
+			if (hoistsSecond || sinksFirst) && join(p.f, first, second) {
+				if insts[i] = nil; !hoistsSecond {
 					insts[0], insts[i] = nil, first
 				}
 				return
 			}
 		}
-		sinks = sinks && independent(first, second)
+		sinksFirst = sinksFirst && independent(first, second)
 	}
 }
 
@@ -87,8 +87,8 @@ func join(f *listing.Func, first, second *listing.Inst) bool {
 	return ok
 }
 
-// canRise keeps in below memory instructions, which its wait would hold up.
-func canRise(in *listing.Inst, above []*listing.Inst) bool {
+// canHoist keeps in below memory instructions, which its wait would hold up.
+func canHoist(in *listing.Inst, above []*listing.Inst) bool {
 	for _, other := range above {
 		if other != nil && (!other.Is(listing.VALU|listing.SALU) || !independent(in, other)) {
 			return false

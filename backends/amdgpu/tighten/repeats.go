@@ -8,7 +8,7 @@ import (
 )
 
 // DropRepeats removes each scalar move that an earlier one of its block has already
-// made. The allocator gathers a tuple, such as a buffer resource, anew for each use.
+// made. The allocator rematerialises a tuple, such as a buffer resource, for each use.
 func DropRepeats(f *listing.Func) {
 	var history moveHistory
 	for b := range f.Blocks {

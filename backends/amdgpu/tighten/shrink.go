@@ -1,5 +1,6 @@
-// Package tighten improves code whose registers are final: shorter encodings,
-// fewer moves, dual issue, and the hints that help RDNA to schedule.
+// Package tighten holds the peephole passes that follow register allocation:
+// instruction shrinking, removal of redundant moves, greedy VOPD pairing within a
+// window, and the S_CLAUSE and S_DELAY_ALU hints.
 package tighten
 
 import (

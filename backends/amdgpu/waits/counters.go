@@ -14,8 +14,8 @@ const (
 	numCounters = listing.NumCounters
 )
 
-// A machine is how one generation counts.
-type machine struct {
+// A counterModel is how one generation counts.
+type counterModel struct {
 	// counter gives the hardware counter that stands for each of GFX12's.
 	counter [numCounters]listing.Counter
 	// most is the greatest count that still waits.
@@ -26,19 +26,19 @@ type machine struct {
 }
 
 var (
-	cdna = machine{
+	cdna = counterModel{
 		counter: [...]listing.Counter{loadCount, loadCount, ldsCount, ldsCount, loadCount},
 		most:    counts{loadCount: 62, ldsCount: 14}, loadsOverwrite: true,
 	}
-	rdna = machine{
+	rdna = counterModel{
 		counter: [...]listing.Counter{loadCount, loadCount, ldsCount, ldsCount, storeCount},
 		most:    counts{loadCount: 62, ldsCount: 62, storeCount: 62}, flatInOrder: true, loadsOverwrite: true,
 	}
-	rdna4 = machine{
+	rdna4 = counterModel{
 		counter: [...]listing.Counter{loadCount, sampleCount, ldsCount, scalarCount, storeCount},
 		most:    counts{62, 62, 62, 30, 62}, flatInOrder: true, split: true,
 	}
-	machines = [isa.NumGens]*machine{
+	counterModels = [isa.NumGens]*counterModel{
 		isa.GFX90A: &cdna, isa.GFX942: &cdna, isa.GFX950: &cdna,
 		isa.GFX103: &rdna, isa.GFX11: &rdna, isa.GFX115: &rdna, isa.GFX12: &rdna4,
 	}
@@ -63,7 +63,7 @@ const (
 	accessedScopedLDS // perhaps where a load with listing.LoadScope writes
 	loadedScalar      // these finish in any order
 	sentMessage
-	loadedExposed // by a scalar load that a store could overtake
+	loadedClobberable // by a scalar load that a store could overtake
 )
 
 var splitWaits = [numCounters]isa.Op{
@@ -71,7 +71,7 @@ var splitWaits = [numCounters]isa.Op{
 }
 
 // put puts the instructions that wait for w.
-func (m *machine) put(f *listing.Func, w counts) {
+func (m *counterModel) put(f *listing.Func, w counts) {
 	if m.split {
 		putSplit(f, w)
 		return
@@ -103,7 +103,7 @@ func putSplit(f *listing.Func, w counts) {
 }
 
 // putEntry puts the wait with which a function takes over from its caller.
-func (m *machine) putEntry(f *listing.Func) {
+func (m *counterModel) putEntry(f *listing.Func) {
 	if m.split {
 		putSplit(f, counts{storeCount: isa.NoWait})
 		f.Put(f.Immediate(isa.S_WAIT_EXPCNT, 0))
@@ -113,7 +113,7 @@ func (m *machine) putEntry(f *listing.Func) {
 }
 
 // written returns what a wait in inline assembly is sure to wait for.
-func (m *machine) written(in *listing.Inst, gen isa.Gen) counts {
+func (m *counterModel) written(in *listing.Inst, gen isa.Gen) counts {
 	w := noWait
 	switch in.Op {
 	case isa.S_WAITCNT:

@@ -10,7 +10,7 @@ func TestGenericCountsAsItsMembers(t *testing.T) {
 	for i := range hsaco.Processors {
 		p := &hsaco.Processors[i]
 		for _, member := range p.Members() {
-			if machines[p.Gen] != machines[member.Gen] {
+			if counterModels[p.Gen] != counterModels[member.Gen] {
 				t.Errorf("%s and %s differ", p.Name, member.Name)
 			}
 		}

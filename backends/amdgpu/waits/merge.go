@@ -14,13 +14,13 @@ import (
 type merger struct {
 	target *target.Target
 	now    int32
-	// issuedAt is indexed by a ticket's low bits, for the tickets after first.
+	// issuedAt is indexed by a score's low bits, for the scores after first.
 	issuedAt [storeCount][64]int32
 	first    [numCounters]uint32
 	last     [storeCount]openWait
 }
 
-// An openWait is a wait that could also cover the tickets up to upTo.
+// An openWait is a wait that could also cover the scores up to upTo.
 type openWait struct {
 	counts       *counts
 	issued, upTo uint32
@@ -49,30 +49,30 @@ func (m *merger) tick(s *scoreboard, in *listing.Inst) {
 // merge takes a wait for registers, before the scoreboard has seen it.
 func (m *merger) merge(s *scoreboard, w *counts) {
 	for _, c := range [...]listing.Counter{loadCount, ldsCount} {
-		ticket, last := s.issued[c]-uint32(w[c]), &m.last[c]
+		score, last := s.issued[c]-uint32(w[c]), &m.last[c]
 		switch {
 		case w[c] == isa.NoWait:
-		case !s.inOrder(c) || ticket <= m.first[c] || w[c] == s.most[c]:
+		case !s.inOrder(c) || score <= m.first[c] || w[c] == s.most[c]:
 			*last = openWait{}
-		case ticket <= last.upTo:
-			last.counts[c], w[c] = uint8(last.issued-ticket), isa.NoWait
+		case score <= last.upTo:
+			last.counts[c], w[c] = uint8(last.issued-score), isa.NoWait
 		default:
-			*last = openWait{w, s.issued[c], m.lastDone(c, ticket, s.issued[c])}
+			*last = openWait{w, s.issued[c], m.lastDone(c, score, s.issued[c])}
 		}
 	}
 }
 
-// lastDone returns the last ticket that should be done about when the given one is.
-func (m *merger) lastDone(c listing.Counter, ticket, issued uint32) uint32 {
+// lastDone returns the last score that should be done about when the given one is.
+func (m *merger) lastDone(c listing.Counter, score, issued uint32) uint32 {
 	// Global memory may take any time, so there only a load's close followers are as good as done.
-	latest := m.issuedAt[c][ticket%64]
+	latest := m.issuedAt[c][score%64]
 	if c == ldsCount {
 		latency := int32(m.target.Timings().Pipes[target.LDSPipe].Latency)
 		latest = max(latest, m.now-latency)
 		m.now = latest + latency
 	}
-	for ticket < issued && m.issuedAt[c][(ticket+1)%64] <= latest+mergeSlack {
-		ticket++
+	for score < issued && m.issuedAt[c][(score+1)%64] <= latest+mergeSlack {
+		score++
 	}
-	return ticket
+	return score
 }

@@ -7,15 +7,16 @@ import (
 	"github.com/wavec-dev/wavec/internal/isa"
 )
 
-// A scoreboard follows the unfinished operations through a block. Each takes a
-// ticket from its counter. Tickets only grow, so no stale one needs clearing.
+// A scoreboard follows the unfinished operations through a block. Each gets the
+// next score of its counter, and those in (done, issued] may be unfinished. Scores
+// only grow, so no stale one needs clearing.
 type scoreboard struct {
-	*machine
+	*counterModel
 	pending      [numCounters]events
 	issued, done [numCounters]uint32
-	// ticket is that of the last operation to write each register.
-	ticket [isa.NumRegs][storeCount]uint32
-	// awaited holds at least the registers with a ticket that is not done.
+	// score is that of the last operation to write each register.
+	score [isa.NumRegs][storeCount]uint32
+	// awaited holds at least the registers with a score that is not done.
 	awaited listing.RegSet
 }
 
@@ -40,7 +41,7 @@ func (s *scoreboard) restore(from *state) {
 		s.issued[c] += uint32(s.most[c]) + 1
 	}
 	for _, w := range from.writes {
-		s.ticket[w.reg][w.counter] = s.issued[w.counter] - uint32(w.age)
+		s.score[w.reg][w.counter] = s.issued[w.counter] - uint32(w.age)
 		s.awaited.Add(listing.Run{First: w.reg, End: w.reg + 1})
 	}
 }
@@ -51,7 +52,7 @@ func (s *scoreboard) save(to *state) {
 		for ; word != 0; word &= word - 1 {
 			r := isa.Reg(64*i + bits.TrailingZeros64(word))
 			for c := range storeCount {
-				if s.ticket[r][c] > s.done[c] {
+				if s.score[r][c] > s.done[c] {
 					to.writes = append(to.writes, write{r, c, s.age(r, c)})
 				}
 			}
@@ -84,7 +85,7 @@ func (s *state) join(other *state, scratch *[]write) (changed bool) {
 }
 
 func (s *scoreboard) age(r isa.Reg, c listing.Counter) uint8 {
-	return uint8(min(s.issued[c]-s.ticket[r][c], uint32(s.most[c])))
+	return uint8(min(s.issued[c]-s.score[r][c], uint32(s.most[c])))
 }
 
 // inOrder reports whether a count other than zero tells which operations are done.
@@ -102,7 +103,7 @@ func (s *scoreboard) require(w *counts, runs []listing.Run, first listing.Counte
 			}
 			for c := first; c < storeCount; c++ {
 				switch {
-				case s.ticket[r][c] <= s.done[c]:
+				case s.score[r][c] <= s.done[c]:
 				case s.inOrder(c):
 					w[c] = min(w[c], s.age(r, c))
 				default:
@@ -125,9 +126,9 @@ func (s *scoreboard) drain(w *counts, counters listing.Counters) {
 	}
 }
 
-// drainExposed lowers w so that no scalar load is left for a store to overtake.
-func (s *scoreboard) drainExposed(w *counts) {
-	if c := s.counter[scalarCount]; s.pending[c]&loadedExposed != 0 {
+// drainClobberable lowers w so that no scalar load is left for a store to overtake.
+func (s *scoreboard) drainClobberable(w *counts) {
+	if c := s.counter[scalarCount]; s.pending[c]&loadedClobberable != 0 {
 		w[c] = 0
 	}
 }
@@ -150,7 +151,7 @@ func (s *scoreboard) count(c listing.Counter, e events, writes []listing.Run) {
 	for _, run := range writes {
 		s.awaited.Add(run)
 		for r := run.First; r < run.End; r++ {
-			s.ticket[r][c] = s.issued[c]
+			s.score[r][c] = s.issued[c]
 		}
 	}
 }
@@ -162,8 +163,8 @@ func (s *scoreboard) issue(in *listing.Inst) {
 		s.issueVector(in)
 	case in.Is(listing.LDS) && in.Op != isa.DS_NOP:
 		s.count(ldsCount, ldsEvents(in), in.Writes())
-	case in.Is(listing.Exposed):
-		s.count(scalarCount, loadedScalar|loadedExposed, in.Writes())
+	case in.Is(listing.Clobberable):
+		s.count(scalarCount, loadedScalar|loadedClobberable, in.Writes())
 	case in.Op.Is(isa.Prefetch):
 	case in.Is(listing.SMEM), in.Op == isa.S_GET_BARRIER_STATE:
 		s.count(scalarCount, loadedScalar, in.Writes())
@@ -176,7 +177,7 @@ func (s *scoreboard) issue(in *listing.Inst) {
 }
 
 // leftByOthers returns the stores that a caller or a callee may leave unfinished.
-func (m *machine) leftByOthers() events {
+func (m *counterModel) leftByOthers() events {
 	if m.counter[storeCount] != storeCount {
 		return 0
 	}
@@ -207,7 +208,7 @@ func (s *scoreboard) issueVector(in *listing.Inst) {
 	s.count(c, e, in.Writes())
 }
 
-// issueCacheControl takes no ticket: waits then hold whether or not the
+// issueCacheControl gives no score: waits then hold whether or not the
 // operation keeps its place among the accesses.
 func (s *scoreboard) issueCacheControl(op isa.Op) {
 	switch op {

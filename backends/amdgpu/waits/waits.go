@@ -1,6 +1,16 @@
 // Package waits makes each instruction wait for the memory operations whose
 // results it reads or overwrites, and for those that the memory model names.
 //
+// It is a forward data-flow analysis over score brackets, the method of LLVM's
+// SIInsertWaitcnts. Where operations finish in order, a reader waits until no
+// more are unfinished than were issued after the one that it needs:
+//
+//	global_load v0     ; score 1
+//	global_load v1     ; score 2
+//	global_load v2     ; score 3
+//	s_waitcnt vmcnt(2) ; 3 - 1
+//	use v0
+//
 // A function waits on entry, and before it returns, for everything but the
 // stores that have a counter of their own. So a call waits for nothing.
 package waits
@@ -43,9 +53,9 @@ func (p *Inserter) Run(f *listing.Func, freeVGPRs bool) {
 
 func (p *Inserter) reset(f *listing.Func) {
 	n := len(f.Blocks)
-	p.f, p.board.machine = f, machines[f.Target.Gen]
+	p.f, p.board.counterModel = f, counterModels[f.Target.Gen]
 	if slices.Max(p.board.issued[:]) > 1<<30 {
-		p.board = scoreboard{machine: p.board.machine}
+		p.board = scoreboard{counterModel: p.board.counterModel}
 	}
 	p.entries = slices.Grow(p.entries[:0], n)[:n]
 	p.starts = f.Number(p.starts)
@@ -73,7 +83,7 @@ func (p *Inserter) visit(b int32) {
 	for i, in := range block.Insts {
 		if in.Is(listing.SoftWait) {
 			s.drain(&w, listing.Counters(in.Ref)) // and share the next instruction's wait
-			s.drainExposed(&w)
+			s.drainClobberable(&w)
 			continue
 		}
 		mayMerge := p.Merges && w == noWait && !in.Is(listing.Return|listing.ReadsM0)
@@ -107,7 +117,7 @@ func (p *Inserter) visit(b int32) {
 // needs lowers w to what must be done before in.
 func (s *scoreboard) needs(w *counts, in *listing.Inst) {
 	if !in.Is(listing.VALU) && leadsToStore(in) {
-		s.drainExposed(w)
+		s.drainClobberable(w)
 	}
 	if in.Is(listing.LDS | listing.Generic | listing.ToLDS) {
 		s.orderLDS(w, in)
@@ -147,7 +157,7 @@ func (p *Inserter) loopAfter(b int32) []listing.Block {
 	return p.f.Blocks[header:end]
 }
 
-// hoist lowers w, the wait before a loop, where the loop reads what is still
+// hoist lowers w, the wait in a loop's preheader, where the loop reads what is still
 // being loaded. Left inside, such a wait would stall every iteration on the
 // loop's own traffic. That is no loss if the loop needs its own loads anyway.
 func (s *scoreboard) hoist(w *counts, loop []listing.Block) {
