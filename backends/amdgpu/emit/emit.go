@@ -94,6 +94,7 @@ var Passes = []pass.Function[*Emitter]{
 	{Name: "translate", Run: (*Emitter).translate},
 	{Name: "errata", Run: func(e *Emitter) error { hazards.AvoidErrata(&e.f); return nil }},
 	{Name: "drop-repeats", Need: pass.Optional, When: optimises, Run: func(e *Emitter) error { tighten.DropRepeats(&e.f); return nil }},
+	{Name: "hoist-m0", Need: pass.Optional, When: optimises, Run: func(e *Emitter) error { tighten.HoistM0(&e.f); return nil }},
 	{Name: "dual-issue", Need: pass.Optional, When: optimises, Run: func(e *Emitter) error { tighten.Pair(&e.f); return nil }},
 	{Name: "waits", Run: (*Emitter).insertWaits},
 	{Name: mergePass, Need: pass.Optional}, // a part of waits
