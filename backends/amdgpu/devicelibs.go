@@ -10,10 +10,11 @@ import (
 	"github.com/cockroachdb/errors/hintdetail"
 
 	"github.com/wavec-dev/wavec/backends"
+	"github.com/wavec-dev/wavec/backends/amdgpu/controls"
 	"github.com/wavec-dev/wavec/internal/diag"
 	"github.com/wavec-dev/wavec/internal/hsaco"
 	"github.com/wavec-dev/wavec/internal/ir"
-	"github.com/wavec-dev/wavec/lowering/controls"
+	"github.com/wavec-dev/wavec/lowering/globaldce"
 )
 
 // deviceLibs are ROCm's libraries, in the order in which they are searched.
@@ -97,7 +98,7 @@ func (b *Backend) foldControls(m *ir.Module) error {
 		return nil
 	})
 	if err == nil {
-		controls.DropUnused(m)
+		globaldce.Run(m)
 	}
 	return err
 }

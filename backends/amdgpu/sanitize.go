@@ -9,13 +9,13 @@ import (
 
 	"github.com/wavec-dev/wavec/backends"
 	"github.com/wavec-dev/wavec/backends/amdgpu/asan"
+	"github.com/wavec-dev/wavec/backends/amdgpu/ctors"
 	"github.com/wavec-dev/wavec/backends/amdgpu/swlds"
 	"github.com/wavec-dev/wavec/internal/diag"
 	"github.com/wavec-dev/wavec/internal/hsaco"
 	"github.com/wavec-dev/wavec/internal/ir"
 	"github.com/wavec-dev/wavec/internal/isa/feature"
-	"github.com/wavec-dev/wavec/lowering/controls"
-	"github.com/wavec-dev/wavec/lowering/ctors"
+	"github.com/wavec-dev/wavec/lowering/globaldce"
 )
 
 // sanitizer is how far a compilation is with the sanitizer and software LDS.
@@ -85,7 +85,7 @@ func (b *Backend) releaseRuntime(m *ir.Module) error {
 	for _, g := range b.sanitizer.held {
 		g.Linkage = ir.Internal
 	}
-	controls.DropUnused(m)
+	globaldce.Run(m)
 	for _, g := range b.sanitizer.held {
 		g.Linkage = ir.WeakAny
 	}

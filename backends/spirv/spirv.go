@@ -24,7 +24,7 @@ import (
 	"github.com/wavec-dev/wavec/internal/spirv/asm"
 	"github.com/wavec-dev/wavec/internal/spirv/spec"
 	"github.com/wavec-dev/wavec/lowering/alias"
-	"github.com/wavec-dev/wavec/lowering/controls"
+	"github.com/wavec-dev/wavec/lowering/globaldce"
 )
 
 // Backend implements backends.Backend.
@@ -67,7 +67,7 @@ func (b *Backend) Libraries(*ir.Module) (backends.Libraries, error) { return bac
 func (b *Backend) Linked(m *ir.Module) {
 	if b.Whole {
 		legalize.UnwrapKernels(m)
-		controls.DropUnused(m)
+		globaldce.Run(m)
 	}
 }
 

@@ -35,6 +35,9 @@ const (
 	Signed                         // reads its integers as signed
 	Subtracts                      // a saturating or checked difference
 	Costly                         // takes many instructions on any machine
+	Barrier                        // its only effect is to wait for the other work-items
+	Pinned                         // stays in its block, since it shares a machine instruction with another
+	Readable                       // returns a pointer that may always be loaded from
 )
 
 // Uniformity says when all lanes of a wave get the same result from an intrinsic.

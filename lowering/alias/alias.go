@@ -107,7 +107,7 @@ func (s Spaces) Writes(f *ir.Func, v ir.Value) Regions {
 		return s.regionsOf(f, v)
 	case in.Op.IsTerminator(), !f.HasEffect(v), in.Intrinsic().Is(ir.Hint):
 		return 0
-	case in.Op == ir.OpFence, in.Intrinsic() == ir.AMDSBarrier:
+	case in.Op == ir.OpFence, in.Intrinsic().Is(ir.Barrier):
 		return Global | Local
 	}
 	return Everything

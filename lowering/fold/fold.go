@@ -121,10 +121,10 @@ func intrinsic(id ir.Intrinsic, width int, args [3]uint64) (uint64, bool) {
 		return x + min(y, ir.Mask(width)-x), true
 	case ir.Ctpop:
 		return uint64(bits.OnesCount64(x)), true
-	case ir.Ctlz, ir.AMDFfbh:
-		return uint64(width - bits.Len64(x)), x != 0 || id == ir.Ctlz
-	case ir.Cttz, ir.AMDFfbl:
-		return uint64(min(bits.TrailingZeros64(x), width)), x != 0 || id == ir.Cttz
+	case ir.Ctlz:
+		return uint64(width - bits.Len64(x)), true
+	case ir.Cttz:
+		return uint64(min(bits.TrailingZeros64(x), width)), true
 	case ir.ByteSwap:
 		return bits.ReverseBytes64(x) >> spare, true
 	case ir.BitReverse:
@@ -139,24 +139,11 @@ func intrinsic(id ir.Intrinsic, width int, args [3]uint64) (uint64, bool) {
 		return x * y >> 32, true
 	case ir.SMulHi:
 		return uint64(sx * sy >> 32), true
-	case ir.AMDPerm:
-		return permute(x<<32|y, args[2]), true
 	}
 	return 0, false
 }
 
-// permute picks each byte of a word from eight. Selectors 8 to 11 spread the
-// sign of a 16-bit half, 12 is zero, and the rest are all ones.
-func permute(from, selectors uint64) (result uint64) {
-	for shift := 0; shift < 32; shift += 8 {
-		switch n := selectors >> shift & 0xff; {
-		case n < 8:
-			result |= from >> (8 * n) & 0xff << shift
-		case n < 12:
-			result |= from >> (16*(n-8) + 15) & 1 * 0xff << shift
-		case n > 12:
-			result |= 0xff << shift
-		}
-	}
-	return result
+// A Folder evaluates a target's own intrinsics on integers of the given width. A back end's hooks may be one.
+type Folder interface {
+	Fold(id ir.Intrinsic, width int, args [3]uint64) (uint64, bool)
 }

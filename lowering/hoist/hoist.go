@@ -157,7 +157,7 @@ func (h *Hoister) growth(v ir.Value) int {
 func (h *Hoister) canLoadEarly(load ir.Value, b, before ir.Block) bool {
 	loops, place := h.graph.Loops(), h.Spaces.PlaceOf(h.Func, load)
 	l := loops.Of(b)
-	if place.Regions == 0 && h.isLaunchData(place.Base) {
+	if place.Regions == 0 && h.Inst(place.Base).Intrinsic().Is(ir.Readable) {
 		return true
 	}
 	header := loops.Header(l)
@@ -165,12 +165,6 @@ func (h *Hoister) canLoadEarly(load ir.Value, b, before ir.Block) bool {
 	// An effect of unknown kind may end the program first.
 	return b == header && preheader == before && len(h.Succs(before)) == 1 &&
 		h.loops[l].written&place.Regions == 0 && h.loops[l].written != alias.Everything
-}
-
-// isLaunchData reports whether p is one of the blocks that a launch provides, which can always be read.
-func (h *Hoister) isLaunchData(p ir.Value) bool {
-	id := h.Inst(p).Intrinsic()
-	return id == ir.AMDKernargSegmentPtr || id == ir.AMDImplicitargPtr || id == ir.AMDDispatchPtr
 }
 
 // regroup turns (x op a) op b, where only x changes in the loop, into

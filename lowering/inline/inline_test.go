@@ -5,7 +5,7 @@ import (
 	"testing"
 
 	"github.com/wavec-dev/wavec/internal/ir"
-	"github.com/wavec-dev/wavec/lowering/controls"
+	"github.com/wavec-dev/wavec/lowering/globaldce"
 	"github.com/wavec-dev/wavec/lowering/inline"
 	"github.com/wavec-dev/wavec/lowering/internal/passtest"
 )
@@ -18,7 +18,7 @@ func run(m *ir.Module) {
 			inliner.Run(plan, f)
 		}
 	}
-	controls.DropUnused(m)
+	globaldce.Run(m)
 }
 
 func TestGolden(t *testing.T) { passtest.Golden(t, run) }

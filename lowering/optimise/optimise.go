@@ -12,8 +12,8 @@ import (
 	"github.com/wavec-dev/wavec/internal/pass"
 	"github.com/wavec-dev/wavec/lowering/alias"
 	"github.com/wavec-dev/wavec/lowering/branches"
-	"github.com/wavec-dev/wavec/lowering/controls"
 	"github.com/wavec-dev/wavec/lowering/expand"
+	"github.com/wavec-dev/wavec/lowering/globaldce"
 	"github.com/wavec-dev/wavec/lowering/inline"
 	"github.com/wavec-dev/wavec/lowering/promote"
 	"github.com/wavec-dev/wavec/lowering/propagate"
@@ -204,7 +204,7 @@ func (o *Optimiser) inlineInWaves(m *ir.Module, plan *inline.Plan, inlineInto st
 		}
 	}
 	if len(plan.Waves) > 0 {
-		controls.DropUnused(m)
+		globaldce.Run(m)
 	}
 	return nil
 }

@@ -54,10 +54,9 @@ func (s *Simplifier) reaches(v ir.Value) bool {
 	return in.Block == s.block || in.Block == ir.NoBlock || !staysInBlock(in) && s.dom.Dominates(in.Block, s.block)
 }
 
-// staysInBlock reports whether in means something else in another block. A
-// scaled operand of a division has a second result that no phi would carry.
+// staysInBlock reports whether in means something else in another block.
 func staysInBlock(in *ir.Inst) bool {
-	return in.Op == ir.OpPhi || in.Intrinsic().Is(ir.Convergent) || in.Intrinsic() == ir.AMDDivScaled
+	return in.Op == ir.OpPhi || in.Intrinsic().Is(ir.Convergent|ir.Pinned)
 }
 
 // merge weakens kept's promises to those that dropped made too.

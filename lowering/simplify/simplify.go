@@ -222,12 +222,17 @@ func (s *Simplifier) constant(v ir.Value) ir.Value {
 			f.SetArg(v, i, f.Const(in.Type, 0))
 		}
 	}
-	if all {
-		if result, ok := s.mode.Scalar(f.Inst(v), f.Type(args[0]), bits); ok {
-			return f.Const(f.Type(v), result)
-		}
+	if !all {
+		return ir.None
 	}
-	return ir.None
+	result, ok := s.mode.Scalar(f.Inst(v), f.Type(args[0]), bits)
+	if target, folds := s.Target.(fold.Folder); !ok && folds && isInteger(f.Type(args[0])) {
+		result, ok = target.Fold(f.Inst(v).Intrinsic(), s.width(args[0]), bits)
+	}
+	if !ok {
+		return ir.None
+	}
+	return f.Const(f.Type(v), result)
 }
 
 // orderOperands moves a constant to the right.

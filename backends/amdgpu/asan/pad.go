@@ -4,10 +4,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/wavec-dev/wavec/backends/amdgpu/ctors"
 	"github.com/wavec-dev/wavec/backends/amdgpu/internal/graft"
 	"github.com/wavec-dev/wavec/backends/amdgpu/swlds"
 	"github.com/wavec-dev/wavec/internal/ir"
-	"github.com/wavec-dev/wavec/lowering/ctors"
 )
 
 const (

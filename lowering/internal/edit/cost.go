@@ -10,8 +10,7 @@ func CanSpeculate(f *ir.Func, v ir.Value) bool {
 		divisor, ok := f.Int(f.Arg(v, 1))
 		return ok && divisor > 0
 	case ir.OpIntrinsic:
-		id := in.Intrinsic()
-		return !id.Is(ir.Effect|ir.Reads|ir.Convergent) && id != ir.AMDDivScaled && id != ir.AMDDivScaleFlag
+		return !in.Intrinsic().Is(ir.Effect | ir.Reads | ir.Convergent | ir.Pinned)
 	default:
 		return in.Op.IsPure()
 	}
