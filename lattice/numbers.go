@@ -1,6 +1,9 @@
 package lattice
 
-import "math"
+import (
+	"math"
+	"math/bits"
+)
 
 // Number is what an Interval ranges over.
 type Number interface{ ~int64 | ~uint64 }
@@ -66,18 +69,43 @@ func (a Interval[N]) Widen(b Interval[N], stops ...N) Interval[N] {
 	return a
 }
 
-// KnownBits says which bits of a number are surely zero and which surely one.
-// Its zero value knows nothing, and its bottom is NoBits.
-type KnownBits struct{ Zero, One uint64 }
+// Sum returns the sums of the numbers of a and b. Unless it is exact, a bound has stopped at the end of the int64s.
+func Sum(a, b Interval[int64]) (sum Interval[int64], exact bool) {
+	lo, ok1 := addClamped(a.Lo, b.Lo)
+	hi, ok2 := addClamped(a.Hi, b.Hi)
+	return Interval[int64]{lo, hi}, ok1 && ok2
+}
 
-// NoBits returns the fact that no number fits.
-func NoBits() KnownBits { return KnownBits{math.MaxUint64, math.MaxUint64} }
+// Product is like Sum.
+func Product(x, y Interval[int64]) (product Interval[int64], exact bool) {
+	a, ok1 := mulClamped(x.Lo, y.Lo)
+	b, ok2 := mulClamped(x.Lo, y.Hi)
+	c, ok3 := mulClamped(x.Hi, y.Lo)
+	d, ok4 := mulClamped(x.Hi, y.Hi)
+	return Interval[int64]{Lo: min(a, b, c, d), Hi: max(a, b, c, d)}, ok1 && ok2 && ok3 && ok4
+}
 
-// Has reports whether n fits.
-func (a KnownBits) Has(n uint64) bool { return n&a.Zero == 0 && n&a.One == a.One }
+// addClamped returns a+b, or the nearest int64 and false.
+func addClamped(a, b int64) (int64, bool) {
+	if sum := a + b; (sum > a) == (b > 0) {
+		return sum, true
+	}
+	return math.MaxInt64 ^ b>>63, false
+}
 
-// Join keeps what both know.
-func (a KnownBits) Join(b KnownBits) KnownBits { return KnownBits{a.Zero & b.Zero, a.One & b.One} }
+// subClamped returns a-b, or the nearest int64 and false.
+func subClamped(a, b int64) (int64, bool) {
+	if diff := a - b; (diff < a) == (b > 0) {
+		return diff, true
+	}
+	return math.MinInt64 ^ b>>63, false
+}
 
-// Meet keeps what either knows.
-func (a KnownBits) Meet(b KnownBits) KnownBits { return KnownBits{a.Zero | b.Zero, a.One | b.One} }
+// mulClamped returns a*b, or the nearest int64 and false.
+func mulClamped(a, b int64) (int64, bool) {
+	hi, lo := bits.Mul64(uint64(a), uint64(b))
+	if int64(hi)-(a>>63&b)-(b>>63&a) == int64(lo)>>63 {
+		return int64(lo), true
+	}
+	return math.MaxInt64 ^ (a^b)>>63, false
+}

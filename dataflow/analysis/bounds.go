@@ -13,7 +13,7 @@ type Extent struct {
 	// Base is the value that it was derived from, if it is always the same
 	// one, and Offset its distance from that.
 	Base   lattice.Flat[ir.Value]
-	Offset signed
+	Offset lattice.Interval[int64]
 	// The object has at least Before bytes below the pointer and After bytes
 	// from it on. If either is negative, the pointer may lie outside.
 	Before, After int64
@@ -77,7 +77,7 @@ func (b *BoundsFacts) read(p ir.Value) Extent {
 }
 
 func (b *BoundsFacts) transfer(_ *dataflow.Solver[Extent], n dataflow.Node) Extent {
-	if at := b.ints.places[n]; at.guard == noGuard && b.ints.f.Type(at.value).IsPtr() {
+	if at := b.ints.places[n]; at.sigma == noSigma && b.ints.f.Type(at.value).IsPtr() {
 		return b.evaluate(at.value)
 	}
 	return noExtent()
@@ -119,8 +119,9 @@ func (b *BoundsFacts) objectSize(p ir.Value) (uint64, bool) {
 	switch in := f.Inst(p); in.Op {
 	case ir.OpAlloca:
 		count := int64(min(b.ints.Of(f.Arg(p, 0)).Unsigned.Lo, far))
-		size, _ := mulClamped(count, int64(f.Module.SizeOf(in.AuxType())))
-		return uint64(size), true
+		each := int64(f.Module.SizeOf(in.AuxType()))
+		size, _ := lattice.Product(lattice.Interval[int64]{Lo: count, Hi: count}, lattice.Interval[int64]{Lo: each, Hi: each})
+		return uint64(size.Lo), true
 	case ir.OpGlobal:
 		if g := f.GlobalOf(p); g.Func == nil && !g.IsAlias && g.Linkage != ir.ExternWeak {
 			return f.Module.SizeOf(g.ValueType), true
@@ -141,7 +142,7 @@ func (b *BoundsFacts) objectSize(p ir.Value) (uint64, bool) {
 func (b *BoundsFacts) step(gep ir.Value) Extent {
 	f := b.ints.f
 	e, offset := b.read(f.Arg(gep, 0)), b.ints.offset(gep, widthOf(f, gep))
-	if e == noExtent() || offset.isNone() {
+	if e == noExtent() || offset.IsEmpty() {
 		return noExtent()
 	}
 	// The flag promises that both ends are inside, unless the step is zero.
@@ -156,9 +157,8 @@ func (b *BoundsFacts) step(gep ir.Value) Extent {
 		return min(max(room+min(change, far), floor), far)
 	}
 	e.Before, e.After = moved(e.Before, by.Lo), moved(e.After, -max(by.Hi, -far))
-	lo, ok1 := addClamped(e.Offset.Lo, by.Lo)
-	hi, ok2 := addClamped(e.Offset.Hi, by.Hi)
-	if e.Offset = (signed{Lo: lo, Hi: hi}); !ok1 || !ok2 {
+	var exact bool
+	if e.Offset, exact = lattice.Sum(e.Offset, by); !exact {
 		e.Offset = lattice.Full[int64]()
 	}
 	return e

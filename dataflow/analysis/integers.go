@@ -8,15 +8,17 @@ import (
 	"github.com/wavec-dev/wavec/dataflow"
 	"github.com/wavec-dev/wavec/dataflow/cfg"
 	"github.com/wavec-dev/wavec/internal/ir"
+	"github.com/wavec-dev/wavec/lattice"
 )
 
 // IntegerFacts holds the known bits and ranges of integers and addresses. A
 // fact holds where its value is defined, provided that the value is not poison.
+// Nothing is known of a vector or of more than 64 bits, whose fact is lattice.AnyInt(64).
 type IntegerFacts struct {
 	sparse
 	target Target
-	solver dataflow.Solver[Int]
-	args   []Int
+	solver dataflow.Solver[lattice.Int]
+	args   []lattice.Int
 	// empty lists the values that were given the bottom fact since solving last settled.
 	empty []ir.Value
 }
@@ -28,8 +30,8 @@ func Integers(f *ir.Func, g *cfg.Graph, target Target) *IntegerFacts {
 	a := integerPool.Get().(*IntegerFacts)
 	a.target = target
 	a.build(f, g, compared)
-	a.solver.Solve(dataflow.Problem[Int]{
-		Nodes: len(a.places), Bottom: noInt(), Transfer: a.transfer, Widen: a.widen, Settled: a.admitPoison,
+	a.solver.Solve(dataflow.Problem[lattice.Int]{
+		Nodes: len(a.places), Bottom: lattice.NoInt(), Transfer: a.transfer, Widen: a.widen, Settled: a.admitPoison,
 	})
 	return a
 }
@@ -38,14 +40,14 @@ func Integers(f *ir.Func, g *cfg.Graph, target Target) *IntegerFacts {
 func (a *IntegerFacts) Release() { integerPool.Put(a) }
 
 // Of returns what is known of v.
-func (a *IntegerFacts) Of(v ir.Value) Int { return a.orUnknown(v, a.read(v, a.node(v))) }
+func (a *IntegerFacts) Of(v ir.Value) lattice.Int { return a.orUnknown(v, a.read(v, a.node(v))) }
 
 // At returns what is known of v where the instruction user is, which includes
 // the tests that were passed on the way there.
-func (a *IntegerFacts) At(v, user ir.Value) Int { return a.orUnknown(v, a.seen(v, user)) }
+func (a *IntegerFacts) At(v, user ir.Value) lattice.Int { return a.orUnknown(v, a.seen(v, user)) }
 
-func (a *IntegerFacts) orUnknown(v ir.Value, x Int) Int {
-	if x.isNone() {
+func (a *IntegerFacts) orUnknown(v ir.Value, x lattice.Int) lattice.Int {
+	if x.IsEmpty() {
 		return a.unknown(v)
 	}
 	return x
@@ -68,16 +70,16 @@ func widthOf(f *ir.Func, v ir.Value) int {
 	return 0
 }
 
-func (a *IntegerFacts) unknown(v ir.Value) Int {
+func (a *IntegerFacts) unknown(v ir.Value) lattice.Int {
 	if width := widthOf(a.f, v); width > 0 {
-		return Unknown(width)
+		return lattice.AnyInt(width)
 	}
-	return Unknown(64)
+	return lattice.AnyInt(64)
 }
 
-func (a *IntegerFacts) seen(v, user ir.Value) Int { return a.read(v, a.seenBy(v, user)) }
+func (a *IntegerFacts) seen(v, user ir.Value) lattice.Int { return a.read(v, a.seenBy(v, user)) }
 
-func (a *IntegerFacts) read(v ir.Value, n dataflow.Node) Int {
+func (a *IntegerFacts) read(v ir.Value, n dataflow.Node) lattice.Int {
 	if n != noNode {
 		return a.solver.Fact(n)
 	}
@@ -86,22 +88,22 @@ func (a *IntegerFacts) read(v ir.Value, n dataflow.Node) Int {
 	case width == 0, in.Block != ir.NoBlock:
 		return a.unknown(v)
 	case in.Op == ir.OpInt, in.Op == ir.OpZero:
-		return exactly(width, in.Aux)
+		return lattice.IntOf(width, in.Aux)
 	}
 	return a.evaluate(v, width) // the readers bound the depth of a constant
 }
 
-func (a *IntegerFacts) transfer(s *dataflow.Solver[Int], n dataflow.Node) Int {
+func (a *IntegerFacts) transfer(s *dataflow.Solver[lattice.Int], n dataflow.Node) lattice.Int {
 	at := a.places[n]
 	width := widthOf(a.f, at.value)
 	switch {
 	case width == 0:
-		return noInt()
-	case at.guard != noGuard:
-		return a.refine(s.Fact(a.guarded(at)), at.value, a.guards[at.guard].outcome)
+		return lattice.NoInt()
+	case at.sigma != noSigma:
+		return a.refine(s.Fact(a.refined(at)), at.value, a.sigmas[at.sigma].outcome)
 	}
 	x := a.evaluate(at.value, width)
-	if x.isNone() {
+	if x.IsEmpty() {
 		a.empty = append(a.empty, at.value)
 	}
 	return x
@@ -110,9 +112,9 @@ func (a *IntegerFacts) transfer(s *dataflow.Solver[Int], n dataflow.Node) Int {
 // admitPoison makes unknown the values that are computed, but only ever as
 // poison. Passes pack fields and lanes into one integer, and the bottom fact of
 // one would say that the others are never computed either.
-func (a *IntegerFacts) admitPoison(s *dataflow.Solver[Int]) {
+func (a *IntegerFacts) admitPoison(s *dataflow.Solver[lattice.Int]) {
 	for _, v := range a.empty {
-		if x := s.Fact(a.node(v)); x.isNone() && a.isComputed(v) {
+		if x := s.Fact(a.node(v)); x.IsEmpty() && a.isComputed(v) {
 			s.Raise(a.node(v), a.unknown(v))
 		}
 	}
@@ -127,12 +129,12 @@ func (a *IntegerFacts) isComputed(v ir.Value) bool {
 	}
 	return !slices.ContainsFunc(args, func(arg ir.Value) bool {
 		x := a.seen(arg, v)
-		return widthOf(a.f, arg) > 0 && x.isNone()
+		return widthOf(a.f, arg) > 0 && x.IsEmpty()
 	})
 }
 
 // refine narrows x, the fact of v, by the outcome of a comparison of v.
-func (a *IntegerFacts) refine(x Int, v ir.Value, o outcome) Int {
+func (a *IntegerFacts) refine(x lattice.Int, v ir.Value, o outcome) lattice.Int {
 	pred, other := a.f.Inst(o.test).Pred(), a.f.Arg(o.test, 1)
 	if other == v {
 		pred, other = pred.Swapped(), a.f.Arg(o.test, 0)
@@ -140,28 +142,27 @@ func (a *IntegerFacts) refine(x Int, v ir.Value, o outcome) Int {
 	if !o.passed {
 		pred = pred.Inverse()
 	}
-	x.narrow(pred, a.seen(other, o.test), widthOf(a.f, v))
-	return x
+	return x.Refine(Relation(pred), widthOf(a.f, v), a.seen(other, o.test))
 }
 
-func (a *IntegerFacts) operand(v ir.Value, i int) Int { return a.seen(a.f.Arg(v, i), v) }
+func (a *IntegerFacts) operand(v ir.Value, i int) lattice.Int { return a.seen(a.f.Arg(v, i), v) }
 
-func (a *IntegerFacts) evaluate(v ir.Value, width int) Int {
+func (a *IntegerFacts) evaluate(v ir.Value, width int) lattice.Int {
 	switch in := a.f.Inst(v); in.Op {
 	case ir.OpAdd, ir.OpSub, ir.OpMul, ir.OpUDiv, ir.OpSDiv, ir.OpURem, ir.OpSRem,
 		ir.OpShl, ir.OpLShr, ir.OpAShr, ir.OpAnd, ir.OpOr, ir.OpXor:
-		return Arithmetic(in.Op, in.Flags, width, a.operand(v, 0), a.operand(v, 1))
+		return a.operand(v, 0).Apply(operations[in.Op], promises(in.Flags), width, a.operand(v, 1))
 	case ir.OpTrunc, ir.OpZExt, ir.OpSExt, ir.OpPtrToInt, ir.OpIntToPtr, ir.OpBitcast:
 		if from := widthOf(a.f, a.f.Arg(v, 0)); from > 0 {
 			x := a.operand(v, 0)
 			if in.Has(ir.NonNeg) {
-				x.narrow(ir.SGE, exactly(from, 0), from)
+				x = x.Refine(lattice.SGE, from, lattice.IntOf(from, 0))
 			}
-			return Resize(x, from, width, in.Op == ir.OpSExt)
+			return x.Resize(from, width, in.Op == ir.OpSExt)
 		}
 	case ir.OpICmp:
 		if from := widthOf(a.f, a.f.Arg(v, 0)); from > 0 {
-			return compare(in.Pred(), a.operand(v, 0), a.operand(v, 1), from)
+			return a.operand(v, 0).Compare(Relation(in.Pred()), from, a.operand(v, 1))
 		}
 	case ir.OpSelect:
 		return a.arm(v, true).Join(a.arm(v, false))
@@ -172,10 +173,10 @@ func (a *IntegerFacts) evaluate(v ir.Value, width int) Int {
 	case ir.OpParam, ir.OpGlobal, ir.OpAlloca, ir.OpLoad, ir.OpCall, ir.OpIntrinsic, ir.OpAddrSpaceCast:
 		return a.given(v, width)
 	}
-	return Unknown(width)
+	return lattice.AnyInt(width)
 }
 
-func (a *IntegerFacts) arm(sel ir.Value, taken bool) Int {
+func (a *IntegerFacts) arm(sel ir.Value, taken bool) lattice.Int {
 	test, v := a.f.Arg(sel, 0), a.f.Arg(sel, 2)
 	if taken {
 		v = a.f.Arg(sel, 1)
@@ -186,9 +187,9 @@ func (a *IntegerFacts) arm(sel ir.Value, taken bool) Int {
 	return a.seen(v, sel)
 }
 
-func (a *IntegerFacts) phi(v ir.Value) Int {
+func (a *IntegerFacts) phi(v ir.Value) lattice.Int {
 	var buffer [maxTests]outcome
-	result := noInt()
+	result := lattice.NoInt()
 	for i, from := range a.f.Targets(v) {
 		if arg := a.f.Arg(v, i); a.f.Op(arg) != ir.OpPoison && a.g.Reachable(from) {
 			x := a.seen(arg, a.f.Terminator(from))
@@ -201,40 +202,36 @@ func (a *IntegerFacts) phi(v ir.Value) Int {
 	return result
 }
 
-func (a *IntegerFacts) address(gep ir.Value, width int) Int {
+func (a *IntegerFacts) address(gep ir.Value, width int) lattice.Int {
 	offset, flags := a.offset(gep, width), a.f.Inst(gep).Flags
 	if flags&ir.NUSW != 0 && offset.NonNegative() {
 		flags |= ir.NUW
 	}
-	return Arithmetic(ir.OpAdd, flags&ir.NUW, width, a.operand(gep, 0), offset)
+	return a.operand(gep, 0).Apply(lattice.Add, promises(flags&ir.NUW), width, offset)
 }
 
 // offset returns the fact of the number of bytes that a scalar GEP adds.
-func (a *IntegerFacts) offset(gep ir.Value, width int) Int {
+func (a *IntegerFacts) offset(gep ir.Value, width int) lattice.Int {
 	m, in := a.f.Module, a.f.Inst(gep)
-	flags, t, sum := in.Flags&ir.NUW, in.AuxType(), exactly(width, 0)
+	flags, sum := in.Flags&ir.NUW, lattice.IntOf(width, 0)
 	if in.Has(ir.NUSW) {
 		flags |= ir.NSW
 	}
-	for i, index := range a.f.Args(gep)[1:] {
-		from := widthOf(a.f, index)
-		if from == 0 {
-			return Unknown(width)
-		}
-		term := Resize(a.seen(index, gep), from, width, true)
-		if i > 0 && t.Kind() == ir.KindStruct {
-			field := a.f.Inst(index).Aux
-			term, t = exactly(width, m.OffsetOf(t, field)&ir.Mask(width)), m.Types.Member(t, field)
-		} else {
-			if i > 0 {
-				t = m.Types.Member(t, 0)
+	for step := range m.Steps(&a.f.Pool, gep) {
+		term := lattice.IntOf(width, step.Bytes&ir.Mask(width))
+		if step.Index != ir.None {
+			from := widthOf(a.f, step.Index)
+			if from == 0 {
+				return lattice.AnyInt(width)
 			}
-			if size := m.SizeOf(t); size != 1 {
-				term = Arithmetic(ir.OpMul, flags, width, term, exactly(width, size&ir.Mask(width)))
+			if index := a.seen(step.Index, gep).Resize(from, width, true); step.Bytes == 1 {
+				term = index
+			} else {
+				term = index.Apply(lattice.Mul, promises(flags), width, term)
 			}
 		}
-		if i > 0 {
-			term = Arithmetic(ir.OpAdd, flags, width, sum, term)
+		if step.Arg > 1 {
+			term = sum.Apply(lattice.Add, promises(flags), width, term)
 		}
 		sum = term
 	}
@@ -243,10 +240,10 @@ func (a *IntegerFacts) offset(gep ir.Value, width int) Int {
 
 // given returns the fact of a value that is not plain arithmetic, from what the
 // IR declares and the target guarantees.
-func (a *IntegerFacts) given(v ir.Value, width int) Int {
-	x, in := Aligned(width, a.alignment(v), ir.Mask(width)), a.f.Inst(v)
+func (a *IntegerFacts) given(v ir.Value, width int) lattice.Int {
+	x, in := lattice.Aligned(width, a.alignment(v), ir.Mask(width)), a.f.Inst(v)
 	if r, ok := a.f.Ranges[v]; ok && in.Type.IsInt() {
-		x.meet(inRange(r, width), width)
+		x = x.Meet(inRange(r, width), width)
 	}
 	if in.Op == ir.OpLoad || in.Op == ir.OpCall {
 		return x
@@ -257,7 +254,7 @@ func (a *IntegerFacts) given(v ir.Value, width int) Int {
 		if widthOf(a.f, arg) > 0 {
 			fact = a.seen(arg, v)
 		}
-		if fact.isNone() {
+		if fact.IsEmpty() {
 			a.args = a.args[:first]
 			return fact
 		}
@@ -266,9 +263,9 @@ func (a *IntegerFacts) given(v ir.Value, width int) Int {
 	args := a.args[first:]
 	a.args = a.args[:first]
 	if y, ok := a.target.Integer(a.f, v, args); ok {
-		x.meet(y, width)
+		x = x.Meet(y, width)
 	} else if in.Op == ir.OpIntrinsic {
-		x.meet(intrinsicFact(in.Intrinsic(), args, width), width)
+		x = x.Meet(intrinsicFact(in.Intrinsic(), args, width), width)
 	}
 	return x
 }
@@ -286,51 +283,52 @@ func (a *IntegerFacts) alignment(v ir.Value) uint64 {
 	return 1
 }
 
-func inRange(r ir.Range, width int) Int {
+func inRange(r ir.Range, width int) lattice.Int {
 	mask := ir.Mask(width)
 	lo, hi := r.Lo&mask, (r.Hi-1)&mask
 	if lo <= hi {
-		return Between(width, lo, hi)
+		return lattice.Between(width, lo, hi)
 	}
-	return Between(width, lo, mask).Join(Between(width, 0, hi))
+	return lattice.Between(width, lo, mask).Join(lattice.Between(width, 0, hi))
 }
 
-func intrinsicFact(id ir.Intrinsic, args []Int, width int) Int {
+func intrinsicFact(id ir.Intrinsic, args []lattice.Int, width int) lattice.Int {
 	switch id {
 	case ir.SMin, ir.SMax, ir.UMin, ir.UMax:
-		return pick([...]ir.Pred{ir.SMin: ir.SLE, ir.SMax: ir.SGE, ir.UMin: ir.ULE, ir.UMax: ir.UGE}[id], args[0], args[1], width)
+		wins := Relation(id.Prefers().Swapped().Inverse())
+		return args[0].Refine(wins, width, args[1]).Join(args[1].Refine(wins, width, args[0]))
 	case ir.Abs:
-		return Between(width, 0, max(uint64(max(args[0].Signed.Hi, 0)), -uint64(min(args[0].Signed.Lo, 0))))
+		return lattice.Between(width, 0, max(uint64(max(args[0].Signed.Hi, 0)), -uint64(min(args[0].Signed.Lo, 0))))
 	case ir.Ctpop:
-		return Between(width, uint64(bits.OnesCount64(args[0].One)), uint64(bits.OnesCount64(^args[0].Zero)))
+		return lattice.Between(width, uint64(bits.OnesCount64(args[0].One)), uint64(bits.OnesCount64(^args[0].Zero)))
 	case ir.Ctlz, ir.Cttz:
 		if zeroIsPoison, _ := args[1].Constant(); zeroIsPoison == 0 {
-			return Between(width, 0, uint64(width))
+			return lattice.Between(width, 0, uint64(width))
 		}
-		return Between(width, 0, uint64(width-1))
+		return lattice.Between(width, 0, uint64(width-1))
 	case ir.USubSat:
-		return Between(width, 0, args[0].Unsigned.Hi)
+		return lattice.Between(width, 0, args[0].Unsigned.Hi)
 	case ir.Expect:
 		return args[0]
 	case ir.PtrMask:
-		return Arithmetic(ir.OpAnd, 0, width, args[0], args[1])
+		return args[0].Apply(lattice.And, 0, width, args[1])
 	}
-	return Unknown(width)
+	return lattice.AnyInt(width)
 }
 
-// patience is how often a loop's phi may grow before nothing is known of it.
-const patience = 5
+// maxWidenings is how often a loop's phi may grow before nothing is known of it.
+const maxWidenings = 5
 
 // widen moves a growing bound of a loop's phi on to a number that the loop
 // compares with, or else to the end of the signed or unsigned numbers.
-func (a *IntegerFacts) widen(_ *dataflow.Solver[Int], n dataflow.Node, old, grown Int, times int) Int {
+func (a *IntegerFacts) widen(_ *dataflow.Solver[lattice.Int], n dataflow.Node, old, grown lattice.Int, times int) lattice.Int {
 	at := a.places[n]
 	if !a.closesCycle(at) {
 		return grown
 	}
 	width := widthOf(a.f, at.value)
-	all := Unknown(width)
-	if times >= patience {
+	all := lattice.AnyInt(width)
+	if times >= maxWidenings {
 		return all
 	}
 	stops, signedStops := append(make([]uint64, 0, 8), uint64(all.Signed.Hi)), append(make([]int64, 0, 8), 0)
@@ -343,13 +341,12 @@ func (a *IntegerFacts) widen(_ *dataflow.Solver[Int], n dataflow.Node, old, grow
 	grown.Zero, grown.One = grown.Zero&settled, grown.One&settled
 	grown.Unsigned = old.Unsigned.Widen(grown.Unsigned, stops...)
 	grown.Signed = old.Signed.Widen(grown.Signed, signedStops...)
-	grown.meet(all, width)
-	return grown.Join(old)
+	return grown.Meet(all, width).Join(old)
 }
 
 // loopLimit returns the fact of what a phi, or its next value, is compared with.
-func (a *IntegerFacts) loopLimit(phi ir.Value) (Int, bool) {
-	other := func(v, test ir.Value) Int { return a.seen(a.f.Arg(test, 0)^a.f.Arg(test, 1)^v, test) }
+func (a *IntegerFacts) loopLimit(phi ir.Value) (lattice.Int, bool) {
+	other := func(v, test ir.Value) lattice.Int { return a.seen(a.f.Arg(test, 0)^a.f.Arg(test, 1)^v, test) }
 	var buffer [maxTests]outcome
 	header := a.f.Inst(phi).Block
 	for i, from := range a.f.Targets(phi) {
@@ -360,12 +357,12 @@ func (a *IntegerFacts) loopLimit(phi ir.Value) (Int, bool) {
 		if tests := a.edgeTests(next, from, header, &buffer); len(tests) > 0 {
 			return other(next, tests[0].test), true
 		}
-		if guards := a.guardsOf(next); len(guards) > 0 {
-			return other(next, a.guards[guards[0]].test), true
+		if sigmas := a.sigmasOf(next); len(sigmas) > 0 {
+			return other(next, a.sigmas[sigmas[0]].test), true
 		}
 	}
-	if guards := a.guardsOf(phi); len(guards) > 0 {
-		return other(phi, a.guards[guards[0]].test), true
+	if sigmas := a.sigmasOf(phi); len(sigmas) > 0 {
+		return other(phi, a.sigmas[sigmas[0]].test), true
 	}
-	return Int{}, false
+	return lattice.Int{}, false
 }

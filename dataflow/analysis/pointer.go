@@ -64,7 +64,7 @@ func (m *SpaceModel) ForAccess(s Spaces, writes bool) (ir.Space, bool) {
 type pointer struct {
 	spaces  Spaces
 	objects [maxTargets]objectID // ascending, then zeros
-	at      position             // zero if there are no objects
+	at      lattice.Strided      // zero if there are no objects
 	slots   int32                // in an object's own node: how many it has
 }
 
@@ -89,97 +89,13 @@ func (p pointer) Join(q pointer) pointer {
 	case p.objects[0] == 0:
 		p.objects, p.at = q.objects, q.at
 	default:
-		if p.at = p.at.join(q.at); p.objects != q.objects {
+		if p.at = p.at.Join(q.at); p.objects != q.objects {
 			all := append(append(make([]objectID, 0, 2*maxTargets), p.targets()...), q.targets()...)
 			slices.Sort(all)
 			if all = slices.Compact(all); copy(p.objects[:], all) < len(all) {
 				p.spaces |= untracked
 			}
 		}
-	}
-	return p
-}
-
-// position is the byte offsets from lo to hi that leave the given residue when
-// divided by stride. With a stride of zero there is just one, the residue.
-type position struct{ lo, hi, stride, residue int64 }
-
-// endless, as a bound, stands for none. No tracked object is as large.
-const endless = 1 << 29
-
-func offsetOf(n int64) position {
-	if n <= -endless || n >= endless {
-		return position{-endless, endless, endless, mod(n, endless)}
-	}
-	return position{n, n, 0, n}
-}
-
-func mod(n, stride int64) int64 {
-	if stride == 0 {
-		return n
-	}
-	return (n%stride + stride) % stride
-}
-
-func gcd(a, b int64) int64 {
-	for b != 0 {
-		a, b = b, a%b
-	}
-	return max(a, -a)
-}
-
-func (p position) join(q position) position {
-	stride := gcd(gcd(p.stride, q.stride), p.residue-q.residue)
-	return position{min(p.lo, q.lo), max(p.hi, q.hi), stride, mod(p.residue, stride)}
-}
-
-func (p position) negated() position {
-	return position{-p.hi, -p.lo, p.stride, mod(-p.residue, p.stride)}
-}
-
-// plus returns the sums, as if addresses never wrapped round.
-func (p position) plus(q position) position {
-	stride := gcd(p.stride, q.stride)
-	if stride == 0 {
-		return offsetOf(p.residue + q.residue)
-	}
-	sum := position{min(max(p.lo+q.lo, -endless), endless), max(min(p.hi+q.hi, endless), -endless), stride, mod(p.residue+q.residue, stride)}
-	if p.lo == -endless || q.lo == -endless {
-		sum.lo = -endless
-	}
-	if p.hi == endless || q.hi == endless {
-		sum.hi = endless
-	}
-	return sum
-}
-
-// wrapped allows for an offset without a bound to wrap round.
-func (p position) wrapped() position {
-	if p.lo > -endless && p.hi < endless {
-		return p
-	}
-	stride := gcd(p.stride, endless)
-	return position{-endless, endless, stride, mod(p.residue, stride)}
-}
-
-// within returns the offsets from lo to hi, with both bounds among them.
-func (p position) within(lo, hi int64) (position, bool) {
-	if p.lo, p.hi = max(p.lo, lo), min(p.hi, hi); p.stride > 0 {
-		p.lo, p.hi = p.lo+mod(p.residue-p.lo, p.stride), p.hi-mod(p.hi-p.residue, p.stride)
-	}
-	if p.lo == p.hi {
-		return offsetOf(p.lo), true
-	}
-	return p, p.lo < p.hi
-}
-
-// widened drops the bounds that have moved from old.
-func (p position) widened(old position) position {
-	if p.lo < old.lo {
-		p.lo = -endless
-	}
-	if p.hi > old.hi {
-		p.hi = endless
 	}
 	return p
 }
@@ -233,7 +149,7 @@ func (lt *leafTable) collect(t ir.Type) leaves {
 			break
 		}
 		for _, l := range member.list {
-			all.list = append(all.list, leaf{l.offset + int64(min(lt.m.OffsetOf(t, i), endless)), l.space})
+			all.list = append(all.list, leaf{l.offset + int64(min(lt.m.OffsetOf(t, i), lattice.Endless)), l.space})
 		}
 		if member.lumped || len(all.list) > maxLeaves {
 			return leaves{all.list[:1], true}

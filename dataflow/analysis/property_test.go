@@ -11,12 +11,13 @@ import (
 	"github.com/wavec-dev/wavec/dataflow/cfg"
 	"github.com/wavec-dev/wavec/internal/ir"
 	"github.com/wavec-dev/wavec/internal/ir/irtest"
+	"github.com/wavec-dev/wavec/lattice"
 	"github.com/wavec-dev/wavec/lowering/shape"
 )
 
 var amdgpu = hooks.For(&target.Target{})
 
-func covers(x analysis.Int, n uint64, width int) bool {
+func covers(x lattice.Int, n uint64, width int) bool {
 	return x.Has(n) && x.Unsigned.Has(n) && x.Signed.Has(ir.SignExtend(n, width))
 }
 

@@ -70,8 +70,8 @@ type owner struct {
 const (
 	// startNode enters the functions that are called from outside.
 	startNode dataflow.Node = iota
-	// impatience is raised when calls are to stop waiting for their arguments.
-	impatience
+	// stopWaiting is raised when calls are to stop waiting for their arguments.
+	stopWaiting
 	fixedNodes
 )
 
@@ -89,7 +89,7 @@ type body struct {
 	open     bool // it has callers that cannot be seen
 }
 
-// item is one leaf of a value or guard, or the effect of an instruction.
+// item is one leaf of a value or sigma, or the effect of an instruction.
 type item struct {
 	place
 	leaf int32
@@ -135,7 +135,7 @@ func AddressSpaces(m *ir.Module, target Target, options SpaceOptions) *SpaceFact
 	a.findOpenFunctions()
 	a.solver.Solve(dataflow.Problem[pointer]{
 		Nodes: int(fixedNodes), Capacity: room, Transfer: a.transfer, Widen: widenPointer, Explain: options.Explain,
-		Settled: func(s *dataflow.Solver[pointer]) { s.Raise(impatience, pointer{spaces: computed}) },
+		Settled: func(s *dataflow.Solver[pointer]) { s.Raise(stopWaiting, pointer{spaces: computed}) },
 	})
 	a.groupVersions()
 	return a
@@ -163,7 +163,7 @@ func (a *SpaceFacts) newBody(f *ir.Func) *body {
 	for n, at := range b.places {
 		b.first[n] = int32(len(b.items))
 		count := len(a.leaves.of(f.Type(at.value)).list)
-		if count > 0 && at.guard == noGuard {
+		if count > 0 && at.sigma == noSigma {
 			a.noteAssumption(b, at.value)
 		}
 		if count == 0 && a.hasEffect(f, at.value) {
@@ -175,7 +175,7 @@ func (a *SpaceFacts) newBody(f *ir.Func) *body {
 	}
 	b.result = int32(len(b.items))
 	for leaf := range a.leaves.of(f.Signature().Elem).list {
-		b.items = append(b.items, item{place{ir.None, noGuard}, int32(leaf)})
+		b.items = append(b.items, item{place{ir.None, noSigma}, int32(leaf)})
 	}
 	return b
 }
@@ -268,8 +268,8 @@ func (a *SpaceFacts) transfer(_ *dataflow.Solver[pointer], n dataflow.Node) poin
 }
 
 func widenPointer(_ *dataflow.Solver[pointer], _ dataflow.Node, old, grown pointer, times int) pointer {
-	if times >= patience && old.objects[0] != 0 {
-		grown.at = grown.at.widened(old.at)
+	if times >= maxWidenings && old.objects[0] != 0 {
+		grown.at = grown.at.Widened(old.at)
 	}
 	return grown
 }
@@ -340,7 +340,7 @@ func (a *SpaceFacts) enter(c *context, call ir.Value, callee *body) *context {
 	for _, arg := range args {
 		for i, l := range a.leaves.of(c.f.Type(arg)).list {
 			p := a.read(c, arg, i, call)
-			if p.spaces == 0 && a.solver.Fact(impatience).spaces == 0 {
+			if p.spaces == 0 && a.solver.Fact(stopWaiting).spaces == 0 {
 				return nil
 			}
 			if l.space == a.model.Generic {

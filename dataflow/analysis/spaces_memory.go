@@ -5,6 +5,7 @@ import (
 
 	"github.com/wavec-dev/wavec/dataflow"
 	"github.com/wavec-dev/wavec/internal/ir"
+	"github.com/wavec-dev/wavec/lattice"
 )
 
 // object is an alloca in one context, or an internal variable. Until it
@@ -22,7 +23,7 @@ type object struct {
 
 // span is size bytes at any of some offsets.
 type span struct {
-	position
+	lattice.Strided
 	size int64
 }
 
@@ -46,8 +47,8 @@ const maxSlots = 64
 
 // overlap returns where s may start, measured from the start of other, if the
 // two are to have a byte in common.
-func (s span) overlap(other span) (position, bool) {
-	return s.plus(other.negated()).within(1-s.size, other.size-1)
+func (s span) overlap(other span) (lattice.Strided, bool) {
+	return s.Plus(other.Negated()).Within(1-s.size, other.size-1)
 }
 
 func (a *SpaceFacts) readsGenericPointers(f *ir.Func) bool {
@@ -66,7 +67,7 @@ func (a *SpaceFacts) readsGenericPointers(f *ir.Func) bool {
 
 // mayHoldPointers reports whether t has pointers, or is raw storage.
 func (a *SpaceFacts) mayHoldPointers(t ir.Type) bool {
-	if !a.tracksMemory || a.m.SizeOf(t) >= endless {
+	if !a.tracksMemory || a.m.SizeOf(t) >= lattice.Endless {
 		return false
 	}
 	raw := t
@@ -95,8 +96,8 @@ func (a *SpaceFacts) alloca(c *context, v ir.Value) pointer {
 	if known := a.solver.Fact(a.current); known.spaces != 0 {
 		return known
 	}
-	size := int64(endless - 1)
-	if count, ok := c.f.Uint(c.f.Arg(v, 0)); ok && count < endless {
+	size := int64(lattice.Endless - 1)
+	if count, ok := c.f.Uint(c.f.Arg(v, 0)); ok && count < lattice.Endless {
 		size = min(size, int64(count*a.m.SizeOf(in.AuxType())))
 	}
 	p.objects[0] = a.newObject(&object{size: size, alloca: Step{Func: c.f, Value: v}})
@@ -155,7 +156,7 @@ func (a *SpaceFacts) escapeMentioned(pool *ir.Pool, v ir.Value) {
 func (a *SpaceFacts) initialise(o *object, offset int64, v ir.Value) {
 	pool := &a.m.Inits
 	t := pool.Type(v)
-	at := span{offsetOf(offset), int64(a.m.StoreSize(t))}
+	at := span{lattice.Offset(offset), int64(a.m.StoreSize(t))}
 	switch {
 	case pool.IsUndefined(v):
 	case isZero(pool, v):
@@ -214,7 +215,7 @@ func (a *SpaceFacts) spreadEscape(o *object) {
 func (a *SpaceFacts) write(o *object, at span, kind slotKind, p pointer) {
 	var inside bool
 	at.size = min(at.size, o.size)
-	if at.position, inside = at.within(0, o.size-1); !inside || at.size == 0 {
+	if at.Strided, inside = at.Within(0, o.size-1); !inside || at.size == 0 {
 		return
 	}
 	find := func() int {
@@ -223,12 +224,12 @@ func (a *SpaceFacts) write(o *object, at span, kind slotKind, p pointer) {
 	i := find()
 	if i < 0 && len(o.slots) >= maxSlots {
 		const word = 8
-		stride := gcd(gcd(at.stride, at.residue), word)
+		stride := lattice.GCD(lattice.GCD(at.Stride, at.Residue), word)
 		if kind != pointerSlot {
-			at.size = gcd(at.size, stride)
+			at.size = lattice.GCD(at.size, stride)
 			stride = at.size
 		}
-		at.position = position{0, endless, stride, 0}
+		at.Strided = lattice.Strided{Hi: lattice.Endless, Stride: stride}
 		i = find()
 	}
 	if i < 0 {
@@ -239,18 +240,18 @@ func (a *SpaceFacts) write(o *object, at span, kind slotKind, p pointer) {
 }
 
 // writeThrough writes to all that address may point to.
-func (a *SpaceFacts) writeThrough(address pointer, offset position, size int64, kind slotKind, p pointer) {
+func (a *SpaceFacts) writeThrough(address pointer, offset lattice.Strided, size int64, kind slotKind, p pointer) {
 	if address.spaces&untracked != 0 {
 		a.escape(p)
 	}
 	for _, id := range address.targets() {
-		a.write(a.objects[id], span{address.at.plus(offset), size}, kind, p)
+		a.write(a.objects[id], span{address.at.Plus(offset), size}, kind, p)
 	}
 }
 
 func (a *SpaceFacts) clobber(address pointer, size int64) {
 	if address.objects[0] != 0 {
-		a.writeThrough(address, position{}, size, dataSlot, a.unknown(OtherBytes))
+		a.writeThrough(address, lattice.Strided{}, size, dataSlot, a.unknown(OtherBytes))
 	}
 }
 
@@ -274,14 +275,14 @@ func (a *SpaceFacts) fetch(address pointer, offset, size int64, asPointer bool) 
 	for _, id := range address.targets() {
 		o := a.objects[id]
 		all.spaces |= a.solver.Fact(o.node).spaces
-		at, inside := address.at.plus(offsetOf(offset)).within(0, o.size-1)
+		at, inside := address.at.Plus(lattice.Offset(offset)).Within(0, o.size-1)
 		for _, s := range o.slots {
 			start, overlaps := s.overlap(span{at, size})
 			if !inside || !overlaps {
 				continue
 			}
 			p := a.solver.Fact(s.node)
-			covers := start.hi <= 0 && start.lo+s.size >= size && (s.kind != pointerSlot || s.size == size)
+			covers := start.Hi <= 0 && start.Lo+s.size >= size && (s.kind != pointerSlot || s.size == size)
 			if !asPointer || !covers && s.kind != dataSlot {
 				a.escape(p)
 				if p = a.anything(); asPointer {
@@ -330,7 +331,7 @@ func (a *SpaceFacts) pointerSize(space ir.Space) int64 { return int64(a.m.Pointe
 
 // eachGap visits the stretches of t that are not pointers with their own facts.
 func (a *SpaceFacts) eachGap(t ir.Type, visit func(offset, size int64)) {
-	next, size := int64(0), int64(min(a.m.StoreSize(t), endless))
+	next, size := int64(0), int64(min(a.m.StoreSize(t), lattice.Endless))
 	if leaves := a.leaves.of(t); !leaves.lumped {
 		for _, l := range leaves.list {
 			if l.offset > next {
@@ -347,11 +348,11 @@ func (a *SpaceFacts) eachGap(t ir.Type, visit func(offset, size int64)) {
 // store evaluates v's writing of x.
 func (a *SpaceFacts) store(c *context, v, x ir.Value) {
 	f, t := c.f, c.f.Type(x)
-	address, leaves, size := a.read(c, f.Arg(v, 0), 0, v), a.leaves.of(t), int64(min(a.m.StoreSize(t), endless))
+	address, leaves, size := a.read(c, f.Arg(v, 0), 0, v), a.leaves.of(t), int64(min(a.m.StoreSize(t), lattice.Endless))
 	switch {
 	case !a.tracksMemory, f.IsUndefined(x):
 	case isZero(&f.Pool, x):
-		a.writeThrough(address, position{}, size, fillSlot, a.zero(a.model.Generic))
+		a.writeThrough(address, lattice.Strided{}, size, fillSlot, a.zero(a.model.Generic))
 	case len(leaves.list) == 0 && f.Op(x) == ir.OpLoad && address.objects[0] != 0:
 		a.copy(address, a.read(c, f.Arg(x, 0), 0, x), f.Type(f.Arg(x, 0)).Space(), size)
 	case leaves.lumped:
@@ -359,11 +360,11 @@ func (a *SpaceFacts) store(c *context, v, x ir.Value) {
 		a.clobber(address, size)
 	default:
 		for i, l := range leaves.list {
-			a.writeThrough(address, offsetOf(l.offset), a.pointerSize(l.space), pointerSlot, a.asStored(a.read(c, x, i, v), l.space))
+			a.writeThrough(address, lattice.Offset(l.offset), a.pointerSize(l.space), pointerSlot, a.asStored(a.read(c, x, i, v), l.space))
 		}
 		if address.objects[0] != 0 {
 			a.eachGap(t, func(offset, size int64) {
-				a.writeThrough(address, offsetOf(offset), size, dataSlot, a.anything())
+				a.writeThrough(address, lattice.Offset(offset), size, dataSlot, a.anything())
 			})
 		}
 	}
@@ -385,33 +386,33 @@ func (a *SpaceFacts) memset(c *context, v ir.Value) {
 	address := a.read(c, c.f.Arg(v, 0), 0, v)
 	switch size, known := c.f.Uint(c.f.Arg(v, 2)); {
 	case !known:
-		a.clobber(address, endless)
+		a.clobber(address, lattice.Endless)
 	case isZero(&c.f.Pool, c.f.Arg(v, 1)):
-		a.writeThrough(address, position{}, int64(min(size, endless)), fillSlot, a.zero(a.model.Generic))
+		a.writeThrough(address, lattice.Strided{}, int64(min(size, lattice.Endless)), fillSlot, a.zero(a.model.Generic))
 	default:
-		a.clobber(address, int64(min(size, endless)))
+		a.clobber(address, int64(min(size, lattice.Endless)))
 	}
 }
 
 func (a *SpaceFacts) memcpy(c *context, v ir.Value) {
 	to, from := a.read(c, c.f.Arg(v, 0), 0, v), a.read(c, c.f.Arg(v, 1), 0, v)
 	if size, known := c.f.Uint(c.f.Arg(v, 2)); known {
-		a.copy(to, from, c.f.Type(c.f.Arg(v, 1)).Space(), int64(min(size, endless)))
+		a.copy(to, from, c.f.Type(c.f.Arg(v, 1)).Space(), int64(min(size, lattice.Endless)))
 		return
 	}
-	a.fetch(from, 0, endless, false)
-	a.clobber(to, endless)
+	a.fetch(from, 0, lattice.Endless, false)
+	a.clobber(to, lattice.Endless)
 }
 
 // copy carries the slots in size bytes at from, a pointer into space, over to to.
 func (a *SpaceFacts) copy(to, from pointer, space ir.Space, size int64) {
 	if from.spaces&untracked != 0 && to.objects[0] != 0 {
-		a.writeThrough(to, position{}, size, fillSlot, a.outside(from, space))
+		a.writeThrough(to, lattice.Strided{}, size, fillSlot, a.outside(from, space))
 	}
 	for _, id := range from.targets() {
 		o := a.objects[id]
 		if escaped := a.solver.Fact(o.node).spaces; escaped != 0 {
-			a.writeThrough(to, position{}, size, dataSlot, pointer{spaces: escaped})
+			a.writeThrough(to, lattice.Strided{}, size, dataSlot, pointer{spaces: escaped})
 		}
 		for _, s := range o.slots {
 			if start, overlaps := s.overlap(span{from.at, size}); overlaps {
@@ -422,13 +423,13 @@ func (a *SpaceFacts) copy(to, from pointer, space ir.Space, size int64) {
 }
 
 // copySlot copies s, which starts at start within the size bytes being copied.
-func (a *SpaceFacts) copySlot(to pointer, s slot, start position, size int64) {
+func (a *SpaceFacts) copySlot(to pointer, s slot, start lattice.Strided, size int64) {
 	switch p := a.solver.Fact(s.node); {
-	case start.lo >= 0 && start.hi+s.size <= size:
+	case start.Lo >= 0 && start.Hi+s.size <= size:
 		a.writeThrough(to, start, s.size, s.kind, p)
-	case s.kind != pointerSlot && (start.stride == 0 || start.hi <= 0 && start.lo+s.size >= size):
-		first := max(start.lo, 0)
-		a.writeThrough(to, offsetOf(first), min(start.lo+s.size, size)-first, s.kind, p)
+	case s.kind != pointerSlot && (start.Stride == 0 || start.Hi <= 0 && start.Lo+s.size >= size):
+		first := max(start.Lo, 0)
+		a.writeThrough(to, lattice.Offset(first), min(start.Lo+s.size, size)-first, s.kind, p)
 	default:
 		a.escape(p)
 		a.clobber(to, size)

@@ -6,6 +6,7 @@ import (
 
 	"github.com/wavec-dev/wavec/dataflow"
 	"github.com/wavec-dev/wavec/internal/ir"
+	"github.com/wavec-dev/wavec/lattice"
 )
 
 // anything returns the fact of a pointer that could be any but a tracked one.
@@ -76,8 +77,8 @@ func (a *SpaceFacts) visit(c *context, it item) pointer {
 	var p pointer
 	switch {
 	case it.value == ir.None:
-	case it.guard != noGuard:
-		p = a.narrow(c, a.solver.Fact(c.nodeOf(c.guarded(it.place), 0)), c.guards[it.guard].outcome)
+	case it.sigma != noSigma:
+		p = a.narrow(c, a.solver.Fact(c.nodeOf(c.refined(it.place), 0)), c.sigmas[it.sigma].outcome)
 	default:
 		p = a.assume(c, it.value, a.evaluate(c, it.value, int(it.leaf)))
 	}
@@ -229,8 +230,8 @@ func (a *SpaceFacts) moved(p pointer, b *body, pool *ir.Pool, gep ir.Value) poin
 		p.spaces |= Stray
 	}
 	if p.objects[0] != 0 {
-		if p.at = p.at.plus(a.step(b, pool, gep)); !inBounds {
-			p.at = p.at.wrapped()
+		if p.at = p.at.Plus(a.step(b, pool, gep)); !inBounds {
+			p.at = p.at.Wrapped()
 		}
 	}
 	return p
@@ -244,33 +245,22 @@ func (a *SpaceFacts) integers(b *body) *IntegerFacts {
 }
 
 // step returns the bytes that a GEP adds.
-func (a *SpaceFacts) step(b *body, pool *ir.Pool, gep ir.Value) position {
-	t, sum := pool.Inst(gep).AuxType(), position{}
-	for i, index := range pool.Args(gep)[1:] {
-		n, isConstant := pool.Int(index)
-		switch {
-		case i > 0 && t.Kind() == ir.KindStruct && isConstant:
-			sum = sum.plus(offsetOf(int64(a.m.OffsetOf(t, uint64(n)))))
-			t = a.m.Types.Member(t, uint64(n))
-			continue
-		case i > 0 && t.Kind() == ir.KindStruct: // a splat, in a GEP of vectors
-			return position{-endless, endless, 1, 0}
-		case i > 0:
-			t = a.m.Types.Member(t, 0)
-		}
-		if size := int64(a.m.SizeOf(t)); isConstant || size == 0 {
-			sum = sum.plus(offsetOf(n * size))
+func (a *SpaceFacts) step(b *body, pool *ir.Pool, gep ir.Value) lattice.Strided {
+	var sum lattice.Strided
+	for step := range a.m.Steps(pool, gep) {
+		if bytes, isConstant := step.Constant(pool); isConstant || step.Bytes == 0 {
+			sum = sum.Plus(lattice.Offset(bytes))
 		} else {
-			sum = sum.plus(a.scaled(b, gep, index, size))
+			sum = sum.Plus(a.scaled(b, gep, step.Index, int64(step.Bytes)))
 		}
 	}
 	return sum
 }
 
 // scaled returns the products of a variable index and an element's size.
-func (a *SpaceFacts) scaled(b *body, gep, index ir.Value, size int64) position {
-	if b == nil || size >= endless || widthOf(b.f, index) == 0 {
-		return position{-endless, endless, gcd(size, endless), 0}
+func (a *SpaceFacts) scaled(b *body, gep, index ir.Value, size int64) lattice.Strided {
+	if b == nil || size >= lattice.Endless || widthOf(b.f, index) == 0 {
+		return lattice.Strided{Lo: -lattice.Endless, Hi: lattice.Endless, Stride: lattice.GCD(size, lattice.Endless)}
 	}
 	x, stride := a.integers(b).At(index, gep), size
 	if factor, ok := constantFactor(b.f, index); ok {
@@ -278,11 +268,11 @@ func (a *SpaceFacts) scaled(b *body, gep, index ir.Value, size int64) position {
 	} else {
 		stride <<= min(x.TrailingZeros(), 16)
 	}
-	if stride >= endless {
-		stride = gcd(stride, endless)
+	if stride >= lattice.Endless {
+		stride = lattice.GCD(stride, lattice.Endless)
 	}
-	bytes, _ := mulSigned(x.Signed, signed{Lo: size, Hi: size})
-	return position{min(max(bytes.Lo, -endless), endless), max(min(bytes.Hi, endless), -endless), stride, 0}
+	bytes, _ := lattice.Product(x.Signed, lattice.Interval[int64]{Lo: size, Hi: size})
+	return lattice.Strided{Lo: min(max(bytes.Lo, -lattice.Endless), lattice.Endless), Hi: max(min(bytes.Hi, lattice.Endless), -lattice.Endless), Stride: stride}
 }
 
 func constantFactor(f *ir.Func, v ir.Value) (int64, bool) {
@@ -393,7 +383,7 @@ func (a *SpaceFacts) masked(c *context, v ir.Value, leaf int) pointer {
 		return p
 	}
 	if p.spaces |= Stray; p.objects[0] != 0 {
-		p.at = position{-endless, endless, 1, 0}
+		p.at = lattice.Strided{Lo: -lattice.Endless, Hi: lattice.Endless, Stride: 1}
 	}
 	if p.spaces&a.model.Members&^a.model.Free != 0 && c.f.Type(v).Space() == a.model.Generic {
 		if mask := a.integers(c.body).Of(c.f.Arg(v, 1)); mask.One>>32 != math.MaxUint32 {

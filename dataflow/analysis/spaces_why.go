@@ -130,7 +130,7 @@ func (a *SpaceFacts) stepAt(n dataflow.Node) (Step, bool) {
 		return step, true
 	case o.context != nil:
 		it := o.context.items[n-o.context.base]
-		return Step{Func: o.context.f, Value: it.value}, it.value != ir.None && it.guard == noGuard
+		return Step{Func: o.context.f, Value: it.value}, it.value != ir.None && it.sigma == noSigma
 	}
 	return Step{}, false
 }

@@ -11,8 +11,9 @@ import (
 )
 
 // sparse presents a function to the solver. Its nodes are the parameters, the
-// reachable instructions with each after those that dominate it, and guards: a
-// guard is a value again, in the region where some test of it is known to have
+// reachable instructions with each after those that dominate it, and the sigma
+// nodes of e-SSA form (Bodik, Gupta and Sarkar, 2000), which the IR itself lacks.
+// A sigma renames a value in the region where some test of it is known to have
 // passed or failed. Constants have no node.
 type sparse struct {
 	f *ir.Func
@@ -20,9 +21,9 @@ type sparse struct {
 
 	places  []place         // by node
 	nodes   []dataflow.Node // by value
-	guards  []guard
-	byValue dense.Lists[int32] // guards, in the order of their nodes
-	latest  []int32            // by value, while building: its last guard
+	sigmas  []sigma
+	byValue dense.Lists[int32] // sigmas, in the order of their nodes
+	latest  []int32            // by value, while building: its last sigma
 
 	// subjects returns the values that a test says something about.
 	subjects func(f *ir.Func, test ir.Value) [2]ir.Value
@@ -30,12 +31,12 @@ type sparse struct {
 
 const (
 	noNode  dataflow.Node = -1
-	noGuard int32         = -1
+	noSigma int32         = -1
 )
 
 type place struct {
 	value ir.Value
-	guard int32
+	sigma int32
 }
 
 // outcome is a test, an i1 value, with its result.
@@ -44,38 +45,38 @@ type outcome struct {
 	passed bool
 }
 
-type guard struct {
+type sigma struct {
 	outcome
 	node  dataflow.Node
 	block ir.Block // it holds from its node on, in this block and those that it dominates
-	outer int32    // the next guard of the same value that holds there
+	outer int32    // the next sigma of the same value that holds there
 }
 
 func (p *sparse) build(f *ir.Func, g *cfg.Graph, subjects func(*ir.Func, ir.Value) [2]ir.Value) {
 	p.f, p.g, p.subjects = f, g, subjects
-	p.places, p.guards, p.nodes = slices.Grow(p.places[:0], f.NumValues()), p.guards[:0], dense.Filled(p.nodes, f.NumValues(), noNode)
+	p.places, p.sigmas, p.nodes = slices.Grow(p.places[:0], f.NumValues()), p.sigmas[:0], dense.Filled(p.nodes, f.NumValues(), noNode)
 	for _, v := range f.Params {
 		p.add(v)
 	}
 	for _, b := range g.Dom().Preorder() {
 		if preds := g.Preds(b); len(preds) == 1 && subjects != nil {
-			p.addGuards(p.edgeOutcome(preds[0], b), b)
+			p.addSigmas(p.edgeOutcome(preds[0], b), b)
 		}
 		for _, v := range f.Blocks[b].Insts {
 			p.add(v)
 			if f.Inst(v).Intrinsic() == ir.Assume && subjects != nil {
-				p.addGuards(outcome{f.Arg(v, 0), true}, b)
+				p.addSigmas(outcome{f.Arg(v, 0), true}, b)
 			}
 		}
 	}
-	if len(p.guards) > 0 {
-		p.indexGuards()
+	if len(p.sigmas) > 0 {
+		p.indexSigmas()
 	}
 }
 
 func (p *sparse) add(v ir.Value) {
 	p.nodes[v] = dataflow.Node(len(p.places))
-	p.places = append(p.places, place{v, noGuard})
+	p.places = append(p.places, place{v, noSigma})
 }
 
 // node returns the node of v's definition, or noNode.
@@ -124,45 +125,45 @@ func (p *sparse) split(o outcome, buffer *[maxTests]outcome) []outcome {
 	return all
 }
 
-func (p *sparse) addGuards(whole outcome, b ir.Block) {
+func (p *sparse) addSigmas(whole outcome, b ir.Block) {
 	var buffer [maxTests]outcome
 	for _, o := range p.split(whole, &buffer) {
 		for _, v := range p.subjects(p.f, o.test) {
 			if p.nodes[v] == noNode {
 				continue
 			}
-			if len(p.guards) == 0 {
-				p.latest = dense.Filled(p.latest, len(p.nodes), noGuard)
+			if len(p.sigmas) == 0 {
+				p.latest = dense.Filled(p.latest, len(p.nodes), noSigma)
 			}
-			p.guards = append(dense.Roomy(p.guards), guard{o, dataflow.Node(len(p.places)), b, p.holding(p.latest[v], b)})
-			p.latest[v] = int32(len(p.guards) - 1)
+			p.sigmas = append(dense.Roomy(p.sigmas), sigma{o, dataflow.Node(len(p.places)), b, p.holding(p.latest[v], b)})
+			p.latest[v] = int32(len(p.sigmas) - 1)
 			p.places = append(p.places, place{v, p.latest[v]})
 		}
 	}
 }
 
-// holding returns the first of guard i and those around it to hold in b.
+// holding returns the first of sigma i and those around it to hold in b.
 func (p *sparse) holding(i int32, b ir.Block) int32 {
-	for i != noGuard && !p.g.Dom().Dominates(p.guards[i].block, b) {
-		i = p.guards[i].outer
+	for i != noSigma && !p.g.Dom().Dominates(p.sigmas[i].block, b) {
+		i = p.sigmas[i].outer
 	}
 	return i
 }
 
-func (p *sparse) indexGuards() {
+func (p *sparse) indexSigmas() {
 	p.byValue.Reset(len(p.nodes))
-	for _, g := range p.guards {
+	for _, g := range p.sigmas {
 		p.byValue.Count(int(p.places[g.node].value))
 	}
 	p.byValue.Allocate()
-	for i, g := range p.guards {
+	for i, g := range p.sigmas {
 		p.byValue.Add(int(p.places[g.node].value), int32(i))
 	}
 }
 
-// guardsOf returns the guards of v, which has a node.
-func (p *sparse) guardsOf(v ir.Value) []int32 {
-	if len(p.guards) == 0 || p.latest[v] == noGuard {
+// sigmasOf returns the sigmas of v, which has a node.
+func (p *sparse) sigmasOf(v ir.Value) []int32 {
+	if len(p.sigmas) == 0 || p.latest[v] == noSigma {
 		return nil
 	}
 	return p.byValue.Of(int(v))
@@ -174,30 +175,30 @@ func (p *sparse) seenBy(v, user ir.Value) dataflow.Node {
 	if n == noNode {
 		return n
 	}
-	guards := p.guardsOf(v)
-	if len(guards) == 0 {
+	sigmas := p.sigmasOf(v)
+	if len(sigmas) == 0 {
 		return n
 	}
 	at := p.node(user)
-	before := sort.Search(len(guards), func(i int) bool { return p.guards[guards[i]].node > at })
+	before := sort.Search(len(sigmas), func(i int) bool { return p.sigmas[sigmas[i]].node > at })
 	if before > 0 {
-		if i := p.holding(guards[before-1], p.f.Inst(user).Block); i != noGuard {
-			return p.guards[i].node
+		if i := p.holding(sigmas[before-1], p.f.Inst(user).Block); i != noSigma {
+			return p.sigmas[i].node
 		}
 	}
 	return n
 }
 
-// guarded returns the node that a guard's node narrows.
-func (p *sparse) guarded(at place) dataflow.Node {
-	if outer := p.guards[at.guard].outer; outer != noGuard {
-		return p.guards[outer].node
+// refined returns the node that a sigma's node narrows.
+func (p *sparse) refined(at place) dataflow.Node {
+	if outer := p.sigmas[at.sigma].outer; outer != noSigma {
+		return p.sigmas[outer].node
 	}
 	return p.nodes[at.value]
 }
 
 // edgeTests returns the outcomes that concern v on an edge into a join, where
-// there is no block to hold a guard.
+// there is no block to hold a sigma.
 func (p *sparse) edgeTests(v ir.Value, from, to ir.Block, buffer *[maxTests]outcome) []outcome {
 	if len(p.g.Succs(from)) != 2 {
 		return nil
@@ -214,7 +215,7 @@ func (p *sparse) edgeTests(v ir.Value, from, to ir.Block, buffer *[maxTests]outc
 // closesCycle reports whether v is a phi that a backward edge leads to. Every
 // cycle of values has one.
 func (p *sparse) closesCycle(at place) bool {
-	if in := p.f.Inst(at.value); in.Op == ir.OpPhi && at.guard == noGuard {
+	if in := p.f.Inst(at.value); in.Op == ir.OpPhi && at.sigma == noSigma {
 		for _, pred := range p.g.Preds(in.Block) {
 			if p.g.Rank(pred) >= p.g.Rank(in.Block) {
 				return true

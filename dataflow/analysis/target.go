@@ -18,7 +18,7 @@ type Target interface {
 	Variance(f *ir.Func, v ir.Value) Variance
 	// Integer returns what the machine guarantees of a parameter, an address
 	// or the result of an intrinsic, given the facts of its arguments.
-	Integer(f *ir.Func, v ir.Value, args []Int) (Int, bool)
+	Integer(f *ir.Func, v ir.Value, args []lattice.Int) (lattice.Int, bool)
 	// Spaces describes the address spaces.
 	Spaces() *SpaceModel
 	// AssumedSpace returns the space that the generic pointers in a parameter,

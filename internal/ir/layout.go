@@ -1,6 +1,9 @@
 package ir
 
-import "math/bits"
+import (
+	"iter"
+	"math/bits"
+)
 
 // Layout is the part of a data layout in which GPU targets differ: the sizes
 // of pointers. On all of them a scalar or vector is aligned to its size
@@ -126,4 +129,50 @@ func (m *Module) compositeLayout(t Type) *compositeLayout {
 	l.size = AlignUp(l.size, l.align)
 	c.layout.Store(l)
 	return l
+}
+
+// A Step is what one index of a GEP adds to the address: Index, sign-extended,
+// times Bytes. For a struct's field, Index is None and Bytes the field's offset.
+type Step struct {
+	Arg   int // which argument of the GEP it comes from
+	Index Value
+	Bytes uint64
+}
+
+// Constant returns the bytes that s adds, if its index is a number.
+func (s Step) Constant(p *Pool) (int64, bool) {
+	if s.Index == None {
+		return int64(s.Bytes), true
+	}
+	n, ok := p.Int(s.Index)
+	return n * int64(s.Bytes), ok
+}
+
+// Steps yields the steps of a GEP of p, in order.
+func (m *Module) Steps(p *Pool, gep Value) iter.Seq[Step] {
+	return func(yield func(Step) bool) {
+		t := p.Inst(gep).AuxType()
+		for i := 1; i < len(p.Args(gep)); i++ {
+			var step Step
+			if step, t = m.step(p, t, i, p.Arg(gep, i)); !yield(step) {
+				return
+			}
+		}
+	}
+}
+
+// step also returns the type that the next index goes into.
+func (m *Module) step(p *Pool, t Type, arg int, index Value) (Step, Type) {
+	switch {
+	case arg == 1:
+	case t.Kind() != KindStruct:
+		t = m.Types.Member(t, 0)
+	default:
+		if p.Op(index) == OpAggregate { // in a GEP of vectors, all lanes name the same field
+			index = p.Arg(index, 0)
+		}
+		field := p.Inst(index).Aux
+		return Step{arg, None, m.OffsetOf(t, field)}, m.Types.Member(t, field)
+	}
+	return Step{arg, index, m.SizeOf(t)}, t
 }

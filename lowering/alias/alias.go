@@ -131,38 +131,13 @@ func Split(f *ir.Func, p ir.Value) (base ir.Value, offset int64) {
 // Offset returns how far a GEP moves, if that is constant and not huge.
 func Offset(f *ir.Func, gep ir.Value) (int64, bool) {
 	offset, ok := int64(0), !f.Type(gep).IsVector()
-	Steps(f, gep, func(index ir.Value, stride int64) {
-		n, isConstant := int64(1), true
-		if index != ir.None {
-			n, isConstant = f.Int(index)
-		}
-		offset += n * stride
-		ok = ok && isConstant && n >= -maxOffset && n <= maxOffset && (stride <= maxOffset || n == 0)
-	})
-	return offset, ok
-}
-
-// Steps calls step for each index of a GEP with the bytes that a unit of it
-// moves. A struct's field is one unit of no index.
-func Steps(f *ir.Func, gep ir.Value, step func(index ir.Value, stride int64)) {
-	m, t := f.Module, f.Inst(gep).AuxType()
-	for i, index := range f.Args(gep)[1:] {
-		switch field, isConstant := f.Uint(index); {
-		case t == ir.I8:
-			step(index, 1)
-		case i == 0:
-			step(index, int64(m.SizeOf(t)))
-		case t.Kind() != ir.KindStruct:
-			t = m.Types.Member(t, 0)
-			step(index, int64(m.SizeOf(t)))
-		case isConstant:
-			step(ir.None, int64(m.OffsetOf(t, field)))
-			t = m.Types.Member(t, field)
-		default: // a vector of field numbers
-			step(index, 1)
-			return
-		}
+	for step := range f.Module.Steps(&f.Pool, gep) {
+		bytes, isConstant := step.Constant(&f.Pool)
+		n, _ := f.Int(step.Index)
+		offset += bytes
+		ok = ok && isConstant && n >= -maxOffset && n <= maxOffset && (step.Bytes <= maxOffset || n == 0 && step.Index != ir.None)
 	}
+	return offset, ok
 }
 
 func (s Spaces) regionsOf(f *ir.Func, access ir.Value) Regions {

@@ -156,8 +156,9 @@ func (p *Promoter) follow(v ir.Value, i int, at pointer) bool {
 
 func (p *Promoter) followStep(gep ir.Value, at pointer) bool {
 	offset, stride, ok := int64(at.offset), int64(at.stride), true
-	alias.Steps(p.Func, gep, func(index ir.Value, unit int64) {
-		n, isConstant := p.constantIndex(index)
+	for step := range p.Module.Steps(&p.Pool, gep) {
+		n, isConstant := p.constantIndex(step.Index)
+		unit := int64(step.Bytes)
 		if ok = ok && unit <= maxObjectSize && n >= -maxObjectSize && n <= maxObjectSize; isConstant {
 			offset += n * unit
 		} else if ok {
@@ -166,7 +167,7 @@ func (p *Promoter) followStep(gep ir.Value, at pointer) bool {
 			}
 			stride = gcd(stride, unit)
 		}
-	})
+	}
 	if !ok || max(offset, -offset) > maxObjectSize {
 		return false
 	}

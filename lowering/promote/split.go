@@ -5,7 +5,6 @@ import (
 	"sort"
 
 	"github.com/wavec-dev/wavec/internal/ir"
-	"github.com/wavec-dev/wavec/lowering/alias"
 	"github.com/wavec-dev/wavec/lowering/internal/edit"
 )
 
@@ -96,14 +95,15 @@ func (p *Promoter) strides(address ir.Value, stride int64) (sum ir.Value, mask u
 		if p.Op(address) != ir.OpGEP {
 			continue
 		}
-		alias.Steps(p.Func, address, func(index ir.Value, unit int64) {
+		for step := range p.Module.Steps(&p.Pool, address) {
+			index, unit := step.Index, int64(step.Bytes)
 			if _, isConstant := p.constantIndex(index); !isConstant {
 				sum = p.Binary(ir.OpAdd, sum, p.Binary(ir.OpMul, p.resize(index, ir.I32, ir.OpSExt), p.Const(ir.I32, uint64(unit/stride))))
 				if unit != 0 && p.mayWrap(address) {
 					mask = math.MaxUint32 / uint64(stride)
 				}
 			}
-		})
+		}
 	}
 	if mask != math.MaxUint32 {
 		sum = p.Binary(ir.OpAnd, sum, p.Const(ir.I32, mask))

@@ -6,6 +6,7 @@ import (
 	"github.com/wavec-dev/wavec/dataflow/analysis"
 	"github.com/wavec-dev/wavec/dataflow/cfg"
 	"github.com/wavec-dev/wavec/internal/ir"
+	"github.com/wavec-dev/wavec/lattice"
 	"github.com/wavec-dev/wavec/lowering/internal/passtest"
 	"github.com/wavec-dev/wavec/lowering/promote"
 	"github.com/wavec-dev/wavec/lowering/propagate"
@@ -16,8 +17,8 @@ func promoted(f *ir.Func) { new(promote.Promoter).Run(f) }
 // noTarget promises nothing.
 type noTarget struct{ analysis.Target }
 
-func (noTarget) Integer(*ir.Func, ir.Value, []analysis.Int) (analysis.Int, bool) {
-	return analysis.Int{}, false
+func (noTarget) Integer(*ir.Func, ir.Value, []lattice.Int) (lattice.Int, bool) {
+	return lattice.Int{}, false
 }
 
 func run(f *ir.Func) { propagate.Run(f, new(cfg.Graph), noTarget{}) }

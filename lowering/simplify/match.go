@@ -59,9 +59,9 @@ func (s *Simplifier) width(v ir.Value) int { return s.f.Type(v).Bits() }
 
 func (s *Simplifier) mask(v ir.Value) uint64 { return ir.Mask(s.width(v)) }
 
-func (s *Simplifier) zeros(v ir.Value) uint64 { return s.known(v).zero }
+func (s *Simplifier) zeros(v ir.Value) uint64 { return s.known(v).Zero }
 
-func (s *Simplifier) ones(v ir.Value) uint64 { return s.known(v).one }
+func (s *Simplifier) ones(v ir.Value) uint64 { return s.known(v).One }
 
 func (s *Simplifier) isNonNegative(v ir.Value) bool { return s.fitsUnsigned(v, s.width(v)-1) }
 

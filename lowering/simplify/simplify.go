@@ -16,6 +16,7 @@ import (
 	"github.com/wavec-dev/wavec/dataflow/cfg"
 	"github.com/wavec-dev/wavec/internal/dense"
 	"github.com/wavec-dev/wavec/internal/ir"
+	"github.com/wavec-dev/wavec/lattice"
 	"github.com/wavec-dev/wavec/lowering/alias"
 	"github.com/wavec-dev/wavec/lowering/fold"
 )
@@ -49,7 +50,7 @@ type Simplifier struct {
 }
 
 type valueInfo struct {
-	known
+	known lattice.KnownBits
 	// uses only guides choices; it may be off.
 	uses int32
 	// state is the memory that a load or the like reads.
@@ -188,8 +189,8 @@ func (s *Simplifier) algebra(v ir.Value) ir.Value {
 	t := s.f.Type(v)
 	if isInteger(t) {
 		k := s.derive(v)
-		if k.isConstant(t) {
-			return s.f.Const(t, k.one)
+		if k.One == k.Most(t.Bits()) {
+			return s.f.Const(t, k.One)
 		}
 		s.info(v).known = k
 		s.inferFlags(v)

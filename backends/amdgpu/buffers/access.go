@@ -62,19 +62,15 @@ func (r *rewriter) makeResource(t ir.Type, args []ir.Value) ir.Value {
 	return r.Emit(ir.Inst{Op: ir.OpBuildVector, Type: t}, append([]ir.Value{r.i32(0), r.i32(0)}[:leadingWords(t)], words...)...)
 }
 
-// distance returns the bytes that a GEP over t moves by.
-func (r *rewriter) distance(t ir.Type, indices []ir.Value) ir.Value {
-	m, sum := r.Module, r.i32(0)
-	for i, index := range indices {
-		if i > 0 && t.Kind() == ir.KindStruct {
-			field, _ := r.Uint(index)
-			sum, t = r.Binary(ir.OpAdd, sum, r.i32(m.OffsetOf(t, field))), m.Types.Member(t, field)
-			continue
+// distance returns the bytes that a GEP with these arguments moves by.
+func (r *rewriter) distance(gep ir.Value, args []ir.Value) ir.Value {
+	sum := r.i32(0)
+	for step := range r.Module.Steps(&r.Pool, gep) {
+		term := r.i32(step.Bytes)
+		if step.Index != ir.None {
+			term = r.Binary(ir.OpMul, r.resize(args[step.Arg], ir.I32, ir.OpSExt), term)
 		}
-		if i > 0 {
-			t = m.Types.Member(t, 0)
-		}
-		sum = r.Binary(ir.OpAdd, sum, r.Binary(ir.OpMul, r.resize(index, ir.I32, ir.OpSExt), r.i32(m.SizeOf(t))))
+		sum = r.Binary(ir.OpAdd, sum, term)
 	}
 	return sum
 }

@@ -168,7 +168,7 @@ func (r *rewriter) rewrite(v ir.Value) ir.Value {
 		return r.widen(args[0], in.Type)
 	case in.Op == ir.OpGEP:
 		words := r.words(args[0], 0, leadingWords(in.Type)+4)
-		words[0] = r.Binary(ir.OpAdd, words[0], r.distance(in.AuxType(), args[1:]))
+		words[0] = r.Binary(ir.OpAdd, words[0], r.distance(v, args))
 		return r.Emit(ir.Inst{Op: ir.OpBuildVector, Type: in.Type}, words...)
 	case in.Op == ir.OpIntrinsic:
 		return r.loadIntoLDS(in, args)

@@ -9,6 +9,7 @@ import (
 	"github.com/wavec-dev/wavec/backends/amdgpu/target"
 	"github.com/wavec-dev/wavec/dataflow/analysis"
 	"github.com/wavec-dev/wavec/internal/ir"
+	"github.com/wavec-dev/wavec/lattice"
 )
 
 // For returns the hooks of a target.
@@ -81,52 +82,52 @@ const (
 	maxScratch = 1 << 22
 )
 
-func (h hooks) Integer(f *ir.Func, v ir.Value, args []analysis.Int) (analysis.Int, bool) {
+func (h hooks) Integer(f *ir.Func, v ir.Value, args []lattice.Int) (lattice.Int, bool) {
 	in := f.Inst(v)
 	width := f.Module.ScalarBits(in.Type)
 	switch {
 	case in.Op == ir.OpIntrinsic:
 		return h.intrinsic(f, in.Intrinsic(), width, args)
 	case in.Op == ir.OpAlloca && in.Type.Space() == target.Private:
-		return analysis.Between(width, 0, maxScratch), true
+		return lattice.Between(width, 0, maxScratch), true
 	case in.Op == ir.OpGlobal && in.Type.Space() == target.Local:
-		return analysis.Between(width, 0, maxLDS), true
+		return lattice.Between(width, 0, maxLDS), true
 	case in.Op == ir.OpAddrSpaceCast && width == 64 && f.Module.ScalarBits(f.Type(f.Arg(v, 0))) == 64:
 		return args[0], true
 	}
-	return analysis.Int{}, false
+	return lattice.Int{}, false
 }
 
-func (h hooks) intrinsic(f *ir.Func, id ir.Intrinsic, width int, args []analysis.Int) (analysis.Int, bool) {
-	upTo := func(most uint64) analysis.Int { return analysis.Between(width, 0, most) }
+func (h hooks) intrinsic(f *ir.Func, id ir.Intrinsic, width int, args []lattice.Int) (lattice.Int, bool) {
+	upTo := func(most uint64) lattice.Int { return lattice.Between(width, 0, most) }
 	switch id {
 	case ir.AMDWorkitemIDX, ir.AMDWorkitemIDY, ir.AMDWorkitemIDZ:
 		most, _ := maxWorkItemID(f, id)
 		return upTo(uint64(most)), true
 	case ir.AMDWavefrontsize:
 		size := uint64(h.target.WaveSize())
-		return analysis.Between(width, size, size), true
+		return lattice.Between(width, size, size), true
 	case ir.AMDGroupstaticsize:
 		return upTo(maxLDS), true
 	case ir.AMDDispatchPtr, ir.AMDQueuePtr, ir.AMDImplicitargPtr:
-		return analysis.Aligned(width, 4, math.MaxUint64), true
+		return lattice.Aligned(width, 4, math.MaxUint64), true
 	case ir.AMDKernargSegmentPtr:
-		return analysis.Aligned(width, 16, math.MaxUint64), true
+		return lattice.Aligned(width, 16, math.MaxUint64), true
 	case ir.AMDMbcntLo: // the lanes below this one, in one half of a mask
-		return analysis.Arithmetic(ir.OpAdd, 0, width, args[1], upTo(uint64(min(h.target.WaveSize()-1, 32)))), true
+		return args[1].Apply(lattice.Add, 0, width, upTo(uint64(min(h.target.WaveSize()-1, 32)))), true
 	case ir.AMDMbcntHi:
-		return analysis.Arithmetic(ir.OpAdd, 0, width, args[1], upTo(uint64(max(h.target.WaveSize()-33, 0)))), true
+		return args[1].Apply(lattice.Add, 0, width, upTo(uint64(max(h.target.WaveSize()-33, 0)))), true
 	case ir.AMDReadFirstLane:
 		return args[0], true
 	case ir.AMDUbfe:
 		return upTo(ir.Mask(int(min(args[2].Unsigned.Hi, 64)))), true
 	case ir.AMDMulU24:
-		low := func(x analysis.Int) analysis.Int {
-			return analysis.Resize(analysis.Resize(x, 32, 24, false), 24, width, false)
+		low := func(x lattice.Int) lattice.Int {
+			return x.Resize(32, 24, false).Resize(24, width, false)
 		}
-		return analysis.Arithmetic(ir.OpMul, 0, width, low(args[0]), low(args[1])), true
+		return low(args[0]).Apply(lattice.Mul, 0, width, low(args[1])), true
 	case ir.AMDMulHiU24:
 		return upTo(math.MaxUint16), true
 	}
-	return analysis.Int{}, false
+	return lattice.Int{}, false
 }

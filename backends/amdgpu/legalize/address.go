@@ -81,22 +81,16 @@ func (l *lowerer) gepLane(v value, lane int) value {
 		scalars := l.scalars(arg)
 		return scalars[min(lane, len(scalars)-1)]
 	}
-	m, args, t := l.Module, l.Args(v), l.Inst(v).AuxType()
-	base, constant, flags := l.splitAddress(operand(args[0]))
+	base, constant, flags := l.splitAddress(operand(l.Arg(v, 0)))
 	flags &= l.Inst(v).Flags
 	offsets, offsetType := make([]value, 0, 4), indexType(l.Type(base))
 	inOrder, forwards := true, constant >= 0
-	for i, arg := range args[1:] {
-		index := l.signExtend(l.toInt(l.defined(operand(arg))), l.width(arg))
-		if i > 0 && t.Kind() == ir.KindStruct {
-			field, _ := l.Uint(index)
-			constant, t = constant+int64(m.OffsetOf(t, field)), m.Types.Member(t, field)
+	for step := range l.Module.Steps(&l.Pool, v) {
+		if step.Index == ir.None {
+			constant += int64(step.Bytes)
 			continue
 		}
-		if i > 0 {
-			t = m.Types.Member(t, 0)
-		}
-		size := m.SizeOf(t)
+		index, size := l.signExtend(l.toInt(l.defined(operand(step.Index))), l.width(step.Index)), step.Bytes
 		variable, fixed := l.splitIndex(index, offsetType)
 		if variable != ir.None && size > 0 {
 			inOrder = inOrder && constant == 0 && fixed == 0

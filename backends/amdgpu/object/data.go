@@ -219,16 +219,14 @@ func castSpace(x value, from, to ir.Space) (value, bool) {
 
 func (b *builder) elementAddress(v ir.Value, x []value) (value, bool) {
 	p, address := &b.m.Inits, x[0]
-	t := p.Inst(v).AuxType()
-	for i, index := range x[1:] {
-		if index.base != nil {
+	for step := range b.m.Steps(p, v) {
+		switch index := x[step.Arg]; {
+		case index.base != nil:
 			return address, false
-		}
-		n := uint64(ir.SignExtend(index.bits, p.Type(p.Arg(v, i+1)).Bits()))
-		if i == 0 {
-			address.bits += n * b.m.SizeOf(t)
-		} else {
-			address.bits, t = address.bits+b.m.OffsetOf(t, n), b.m.Types.Member(t, n)
+		case step.Index == ir.None:
+			address.bits += step.Bytes
+		default:
+			address.bits += step.Bytes * uint64(ir.SignExtend(index.bits, p.Type(step.Index).Bits()))
 		}
 	}
 	return address, true

@@ -6,6 +6,7 @@ import (
 	"github.com/wavec-dev/wavec/backends/spirv/machine"
 	"github.com/wavec-dev/wavec/dataflow/analysis"
 	"github.com/wavec-dev/wavec/internal/ir"
+	"github.com/wavec-dev/wavec/lattice"
 )
 
 // Target implements analysis.Target. It knows nothing of the device.
@@ -28,8 +29,8 @@ func (Target) Spaces() *analysis.SpaceModel { return &spaces }
 func (Target) Variance(*ir.Func, ir.Value) analysis.Variance { return analysis.AlwaysDivergent }
 
 // Integer promises nothing.
-func (Target) Integer(*ir.Func, ir.Value, []analysis.Int) (analysis.Int, bool) {
-	return analysis.Int{}, false
+func (Target) Integer(*ir.Func, ir.Value, []lattice.Int) (lattice.Int, bool) {
+	return lattice.Int{}, false
 }
 
 // AssumedSpace knows that a kernel's generic arguments are passed as global ones.

@@ -44,25 +44,16 @@ func (l *Legalizer) address(v ir.Value) ir.Value {
 	if len(args) == 1 {
 		return args[0]
 	}
-	t, storable := in.AuxType(), machine.IsStorable(l.m, in.AuxType())
-	offset := l.b.Zero(l.size)
-	for i := 1; i < len(args); i++ {
-		if i > 1 && t.Kind() == ir.KindStruct {
-			field, _ := l.b.Uint(args[i])
+	storable, offset := machine.IsStorable(l.m, in.AuxType()), l.b.Zero(l.size)
+	for step := range l.m.Steps(&l.b.Pool, v) {
+		if step.Index == ir.None {
 			if !storable {
-				offset = l.add(offset, l.like(offset, l.m.OffsetOf(t, field)))
+				offset = l.add(offset, l.like(offset, step.Bytes))
 			}
-			t = l.m.Types.Member(t, field)
-			continue
-		}
-		if i > 1 {
-			t = l.m.Types.Member(t, 0)
-		}
-		index := l.resize(args[i], l.size.Bits(), true)
-		if storable {
-			l.b.SetArg(v, i, index)
+		} else if index := l.resize(step.Index, l.size.Bits(), true); storable {
+			l.b.SetArg(v, step.Arg, index)
 		} else if !l.isZero(index) {
-			offset = l.add(offset, l.binary(ir.OpMul, index, l.like(index, l.m.SizeOf(t))))
+			offset = l.add(offset, l.binary(ir.OpMul, index, l.like(index, step.Bytes)))
 		}
 	}
 	if storable {

@@ -10,6 +10,7 @@ import (
 	"github.com/wavec-dev/wavec/dataflow/analysis"
 	"github.com/wavec-dev/wavec/dataflow/cfg"
 	"github.com/wavec-dev/wavec/internal/ir"
+	"github.com/wavec-dev/wavec/lattice"
 )
 
 //go:embed page.html
@@ -140,8 +141,8 @@ func (m *pageMaker) lines(f *ir.Func, versions []*analysis.Version) (lines []lin
 	return lines
 }
 
-func describeInteger(x analysis.Int, width int) string {
-	all := analysis.Unknown(width)
+func describeInteger(x lattice.Int, width int) string {
+	all := lattice.AnyInt(width)
 	switch n, isConstant := x.Constant(); {
 	case isConstant:
 		return fmt.Sprint(n)
