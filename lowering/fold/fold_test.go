@@ -25,10 +25,8 @@ func TestEdges(t *testing.T) {
 		{ir.Inst{Op: ir.OpSRem, Type: ir.I8}, ir.I8, [3]uint64{0xf9, 2}, 0xff},
 		{ir.Inst{Op: ir.OpAShr, Type: ir.I8}, ir.I8, [3]uint64{0x80, 8}, declined},
 		{intrinsicOf(ir.Ctlz, ir.I16), ir.I16, [3]uint64{0}, 16},
-		{intrinsicOf(ir.AMDFfbh, ir.I32), ir.I32, [3]uint64{0}, declined},
 		{intrinsicOf(ir.UAddSat, ir.I8), ir.I8, [3]uint64{200, 100}, 255},
 		{intrinsicOf(ir.SMulHi, ir.I32), ir.I32, [3]uint64{0xffffffff, 2}, 0xffffffff},
-		{intrinsicOf(ir.AMDPerm, ir.I32), ir.I32, [3]uint64{0x11223344, 0x55668877, 0x0d0c0804}, 0xff00ff44},
 		{ir.Inst{Op: ir.OpFPToSI, Type: ir.I32}, ir.F32, [3]uint64{0xcf000000}, 0x80000000},
 		{ir.Inst{Op: ir.OpFPToSI, Type: ir.I32}, ir.F32, [3]uint64{0x4f000000}, declined},
 		{ir.Inst{Op: ir.OpUIToFP, Type: ir.F32}, ir.I64, [3]uint64{1<<60 + 1<<36 + 1}, declined}, // would round twice

@@ -7,6 +7,7 @@ import (
 	"github.com/wavec-dev/wavec/internal/ir"
 	"github.com/wavec-dev/wavec/internal/isa"
 	"github.com/wavec-dev/wavec/internal/isa/feature"
+	"github.com/wavec-dev/wavec/lowering/arith"
 )
 
 // partialAtomics lists the operations that only some processors have.
@@ -187,24 +188,9 @@ func failureOrdering(order ir.Ordering) ir.Ordering {
 	return order
 }
 
-// A reducer is an instruction or intrinsic of two operands.
-type reducer struct {
-	op ir.Op
-	id ir.Intrinsic
-}
-
-var atomicReducers = [ir.NumRMWs]reducer{
-	ir.RMWAdd: {op: ir.OpAdd}, ir.RMWSub: {op: ir.OpSub}, ir.RMWFAdd: {op: ir.OpFAdd}, ir.RMWFSub: {op: ir.OpFSub},
-	ir.RMWAnd: {op: ir.OpAnd}, ir.RMWOr: {op: ir.OpOr}, ir.RMWXor: {op: ir.OpXor},
-	ir.RMWMax: {id: ir.SMax}, ir.RMWMin: {id: ir.SMin}, ir.RMWUMax: {id: ir.UMax}, ir.RMWUMin: {id: ir.UMin},
-	ir.RMWFMax: {id: ir.MaxNum}, ir.RMWFMin: {id: ir.MinNum}, ir.RMWFMaximum: {id: ir.Maximum}, ir.RMWFMinimum: {id: ir.Minimum},
-	ir.RMWFMaximumNum: {id: ir.MaximumNum}, ir.RMWFMinimumNum: {id: ir.MinimumNum},
-	ir.RMWUSubSat: {id: ir.USubSat},
-}
-
 // reduce applies r to two lowered scalars of type t.
-func (l *lowerer) reduce(r reducer, flags ir.Flags, t ir.Type, x, y value) value {
-	in := ir.Inst{Op: pick(r.id != ir.NotIntrinsic, ir.OpIntrinsic, r.op), Type: t, Flags: flags, Aux: uint64(r.id)}
+func (l *lowerer) reduce(r arith.Reducer, flags ir.Flags, t ir.Type, x, y value) value {
+	in := ir.Inst{Op: pick(r.ID != ir.NotIntrinsic, ir.OpIntrinsic, r.Op), Type: t, Flags: flags, Aux: uint64(r.ID)}
 	l.op = operation{Inst: in, v: l.New(in, l.Poison(t), l.Poison(t)), to: t, from: t, x: x, y: y}
 	return l.compute(&l.op)
 }
@@ -227,5 +213,5 @@ func (l *lowerer) modify(op ir.RMW, t ir.Type, old, x value) value {
 	case ir.RMWUSubCond:
 		return l.choose(l.icmp(ir.UGE, old, x), l.sub(old, x), old)
 	}
-	return l.reduce(atomicReducers[op], 0, t, old, x)
+	return l.reduce(arith.Updates[op], 0, t, old, x)
 }

@@ -236,7 +236,7 @@ func (b *builder) simplify(op ir.Op, x value, c uint64) value {
 // icmp compares integers or pointers.
 func (b *builder) icmp(pred ir.Pred, x, y value) value {
 	if isWide(b.Type(x)) {
-		return b.wideCompare(pred, x, y)
+		return b.arith().CompareLimbs(pred, b.Args(x), b.Args(y))
 	}
 	x, y = b.defined(x), b.defined(y)
 	cx, xKnown := b.Uint(x)
@@ -253,8 +253,6 @@ func (b *builder) icmp(pred ir.Pred, x, y value) value {
 	}
 	return b.pure(ir.Inst{Op: ir.OpICmp, Sub: uint8(pred), Type: ir.I1}, x, y)
 }
-
-func unsigned(pred ir.Pred) ir.Pred { return pick(pred.IsSigned(), pred-(ir.SGT-ir.UGT), pred) }
 
 func (b *builder) isZero(x value) value     { return b.icmp(ir.EQ, x, b.like(x, 0)) }
 func (b *builder) isNonZero(x value) value  { return b.icmp(ir.NE, x, b.like(x, 0)) }

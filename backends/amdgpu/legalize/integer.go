@@ -175,12 +175,7 @@ func expandFunnel(b *builder, o *operation) value {
 		}
 		return b.binary(ir.OpLShr, both, amount)
 	}
-	// The side that moves by n less the amount does so in two steps, as that may be n.
-	y, rest := b.zeroExtend(y, n), b.sub(b.like(x, n-1), amount)
-	if left {
-		return b.or(b.binary(ir.OpShl, x, amount), b.binary(ir.OpLShr, b.lshr(y, 1), rest))
-	}
-	return b.or(b.binary(ir.OpShl, b.shl(x, 1), rest), b.binary(ir.OpLShr, y, amount))
+	return b.arith().Funnel(left, x, b.zeroExtend(y, n), amount, n)
 }
 
 // funnelWords returns the low half of high:low shifted right by at most its width.
@@ -195,22 +190,9 @@ func (b *builder) funnelWords(high, low value, shift int) value {
 	})
 }
 
-// checkedSum adds or subtracts integers that fill their containers.
-func (b *builder) checkedSum(id ir.Intrinsic, x, y value) (result, overflows value) {
-	result = b.binary(pick(id.Is(ir.Subtracts), ir.OpSub, ir.OpAdd), x, y)
-	switch {
-	case id.Is(ir.Signed):
-		shouldFall := b.icmp(pick(id.Is(ir.Subtracts), ir.SGT, ir.SLT), y, b.like(y, 0))
-		return result, b.xor(b.icmp(ir.SLT, result, x), shouldFall)
-	case id.Is(ir.Subtracts):
-		return result, b.icmp(ir.ULT, x, y)
-	}
-	return result, b.icmp(ir.ULT, result, x)
-}
-
 func expandCheckedSum(b *builder, o *operation) value {
 	spare := b.spareBits(o)
-	result, overflows := b.checkedSum(o.Intrinsic(), b.shl(o.x, spare), b.shl(o.y, spare))
+	result, overflows := b.arith().CheckedSum(o.Intrinsic(), b.shl(o.x, spare), b.shl(o.y, spare))
 	o.second = overflows
 	return b.lshr(result, spare)
 }
@@ -228,24 +210,13 @@ func expandCheckedProduct(b *builder, o *operation) value {
 func expandSaturating(b *builder, o *operation) value {
 	id, spare := o.Intrinsic(), b.spareBits(o)
 	x, y := b.shl(o.x, spare), b.shl(o.y, spare)
-	t := b.Type(x)
-	if t == ir.I32 {
+	if b.Type(x) == ir.I32 {
 		return b.binary(rightShift(id.Is(ir.Signed)), b.apply(id, x, y), b.i32(spare))
 	}
-	result, overflows := b.checkedSum(id, x, y)
-	limit := b.number(t, pick[int64](id.Is(ir.Subtracts), 0, -1))
-	if id.Is(ir.Signed) {
-		limit = b.xor(b.signMask(x), b.lowBits(t, t.Bits()-1))
-	}
-	return b.lshr(b.choose(overflows, limit, result), spare)
+	return b.lshr(b.arith().Saturate(id, x, y), spare)
 }
 
 func expandSaturatingShift(b *builder, o *operation) value {
-	n, signed := o.from.Bits(), o.Intrinsic().Is(ir.Signed)
-	x, amount := b.extend(o.x, n, signed), b.zeroExtend(o.y, n)
-	result, limit := b.extend(b.binary(ir.OpShl, x, amount), n, signed), b.like(x, -1)
-	if signed {
-		limit = b.xor(b.signMask(x), b.lowBits(b.Type(x), n-1))
-	}
-	return b.choose(b.icmp(ir.EQ, b.binary(rightShift(signed), result, amount), x), result, limit)
+	spare := b.spareBits(o)
+	return b.lshr(b.arith().Saturate(o.Intrinsic(), b.shl(o.x, spare), b.zeroExtend(o.y, o.from.Bits())), spare)
 }

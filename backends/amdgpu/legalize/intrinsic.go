@@ -7,6 +7,7 @@ import (
 	"github.com/wavec-dev/wavec/backends/amdgpu/target"
 	"github.com/wavec-dev/wavec/internal/ir"
 	"github.com/wavec-dev/wavec/internal/isa"
+	"github.com/wavec-dev/wavec/lowering/arith"
 )
 
 // lowerIntrinsic follows the intrinsic's row in internal/ir/intrinsics.txt.
@@ -176,16 +177,8 @@ func (l *lowerer) staticLDSSize(v value) {
 	l.set(v, l.i32(l.kernel.LDSSize))
 }
 
-var vectorReducers = [ir.NumIntrinsics]reducer{
-	ir.ReduceAdd: {op: ir.OpAdd}, ir.ReduceMul: {op: ir.OpMul}, ir.ReduceFAdd: {op: ir.OpFAdd}, ir.ReduceFMul: {op: ir.OpFMul},
-	ir.ReduceAnd: {op: ir.OpAnd}, ir.ReduceOr: {op: ir.OpOr}, ir.ReduceXor: {op: ir.OpXor},
-	ir.ReduceSMin: {id: ir.SMin}, ir.ReduceSMax: {id: ir.SMax}, ir.ReduceUMin: {id: ir.UMin}, ir.ReduceUMax: {id: ir.UMax},
-	ir.ReduceFMin: {id: ir.MinNum}, ir.ReduceFMax: {id: ir.MaxNum},
-	ir.ReduceFMinimum: {id: ir.Minimum}, ir.ReduceFMaximum: {id: ir.Maximum},
-}
-
 func (l *lowerer) lowerReduction(v value) {
-	r, result := vectorReducers[l.Inst(v).Intrinsic()], ir.None
+	r, result := arith.Reducers[l.Inst(v).Intrinsic()], ir.None
 	for _, arg := range l.Args(v) {
 		for _, x := range l.scalars(arg) {
 			if result != ir.None {

@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/wavec-dev/wavec/internal/ir"
+	"github.com/wavec-dev/wavec/lowering/arith"
 )
 
 func (l *lowerer) ballot(cond value, t ir.Type) value {
@@ -89,17 +90,17 @@ func (l *lowerer) byDword(v value) {
 
 // A waveReduction is an operation, and for integers its identity as the top bits of 64.
 type waveReduction struct {
-	reducer
+	arith.Reducer
 	identity int64
 }
 
 var waveReductions = [...]waveReduction{
-	ir.AMDWaveReduceAdd: {reducer{op: ir.OpAdd}, 0}, ir.AMDWaveReduceSub: {reducer{op: ir.OpSub}, 0},
-	ir.AMDWaveReduceOr: {reducer{op: ir.OpOr}, 0}, ir.AMDWaveReduceXor: {reducer{op: ir.OpXor}, 0}, ir.AMDWaveReduceAnd: {reducer{op: ir.OpAnd}, -1},
-	ir.AMDWaveReduceUmin: {reducer{id: ir.UMin}, -1}, ir.AMDWaveReduceMin: {reducer{id: ir.SMin}, math.MaxInt64},
-	ir.AMDWaveReduceUmax: {reducer{id: ir.UMax}, 0}, ir.AMDWaveReduceMax: {reducer{id: ir.SMax}, math.MinInt64},
-	ir.AMDWaveReduceFadd: {reducer{op: ir.OpFAdd}, 0}, ir.AMDWaveReduceFsub: {reducer{op: ir.OpFSub}, 0},
-	ir.AMDWaveReduceFmin: {reducer{id: ir.MinNum}, 0}, ir.AMDWaveReduceFmax: {reducer{id: ir.MaxNum}, 0},
+	ir.AMDWaveReduceAdd: {arith.Reducer{Op: ir.OpAdd}, 0}, ir.AMDWaveReduceSub: {arith.Reducer{Op: ir.OpSub}, 0},
+	ir.AMDWaveReduceOr: {arith.Reducer{Op: ir.OpOr}, 0}, ir.AMDWaveReduceXor: {arith.Reducer{Op: ir.OpXor}, 0}, ir.AMDWaveReduceAnd: {arith.Reducer{Op: ir.OpAnd}, -1},
+	ir.AMDWaveReduceUmin: {arith.Reducer{ID: ir.UMin}, -1}, ir.AMDWaveReduceMin: {arith.Reducer{ID: ir.SMin}, math.MaxInt64},
+	ir.AMDWaveReduceUmax: {arith.Reducer{ID: ir.UMax}, 0}, ir.AMDWaveReduceMax: {arith.Reducer{ID: ir.SMax}, math.MinInt64},
+	ir.AMDWaveReduceFadd: {arith.Reducer{Op: ir.OpFAdd}, 0}, ir.AMDWaveReduceFsub: {arith.Reducer{Op: ir.OpFSub}, 0},
+	ir.AMDWaveReduceFmin: {arith.Reducer{ID: ir.MinNum}, 0}, ir.AMDWaveReduceFmax: {arith.Reducer{ID: ir.MaxNum}, 0},
 }
 
 // reduceWave folds the active lanes in order, whatever strategy the call suggests.
@@ -111,16 +112,16 @@ func (l *lowerer) reduceWave(v value) {
 		start = l.number(t, r.identity>>(64-t.Bits()))
 	case t != ir.F32 && t != ir.F64:
 		l.refuseTypes(v)
-	case r.id != ir.NotIntrinsic:
+	case r.ID != ir.NotIntrinsic:
 		start = l.quietNaN(t)
 	default:
-		start = l.negatedIf(r.op == ir.OpFAdd, l.float(t, 0))
+		start = l.negatedIf(r.Op == ir.OpFAdd, l.float(t, 0))
 	}
 	bits := l.toInt(l.arg(v, 0))
 	l.set(v, l.repeat([]value{start, l.activeLanes()}, func(state []value) value {
 		lane := l.countZeros(state[1], false)
 		next := l.fromWords(l.Type(bits), func(i int) value { return l.Intrinsic(ir.AMDReadLane, ir.I32, l.word(bits, i), lane) })
-		state[0] = l.reduce(r.reducer, 0, t, state[0], l.fromInt(next, t))
+		state[0] = l.reduce(r.Reducer, 0, t, state[0], l.fromInt(next, t))
 		state[1] = l.and(state[1], l.sub(state[1], l.like(state[1], 1)))
 		return l.isNonZero(state[1])
 	})[0])

@@ -4,16 +4,8 @@ import (
 	"github.com/wavec-dev/wavec/backends/spirv/machine"
 	"github.com/wavec-dev/wavec/internal/ir"
 	"github.com/wavec-dev/wavec/internal/spirv/spec"
+	"github.com/wavec-dev/wavec/lowering/arith"
 )
-
-// updateSteps has the updates that are one operation.
-var updateSteps = [ir.NumRMWs]step{
-	ir.RMWAdd: {op: ir.OpAdd}, ir.RMWSub: {op: ir.OpSub}, ir.RMWFAdd: {op: ir.OpFAdd}, ir.RMWFSub: {op: ir.OpFSub},
-	ir.RMWAnd: {op: ir.OpAnd}, ir.RMWOr: {op: ir.OpOr}, ir.RMWXor: {op: ir.OpXor}, ir.RMWUSubSat: {id: ir.USubSat},
-	ir.RMWMax: {id: ir.SMax}, ir.RMWMin: {id: ir.SMin}, ir.RMWUMax: {id: ir.UMax}, ir.RMWUMin: {id: ir.UMin},
-	ir.RMWFMax: {id: ir.MaxNum}, ir.RMWFMin: {id: ir.MinNum}, ir.RMWFMaximum: {id: ir.Maximum}, ir.RMWFMinimum: {id: ir.Minimum},
-	ir.RMWFMaximumNum: {id: ir.MaximumNum}, ir.RMWFMinimumNum: {id: ir.MinimumNum},
-}
 
 // isUnshared reports whether only one work-item sees an address. OpenCL leaves
 // atomics there undefined, and plain accesses do as well.
@@ -160,5 +152,5 @@ func (l *Legalizer) updated(rmw ir.RMW, old, x ir.Value) ir.Value {
 	case ir.RMWUSubCond:
 		return l.choose(l.compare(ir.UGE, old, x), l.sub(old, x), old)
 	}
-	return l.apply(updateSteps[rmw], old, x)
+	return l.apply(arith.Updates[rmw], old, x)
 }

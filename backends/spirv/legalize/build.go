@@ -11,6 +11,14 @@ func (l *Legalizer) typeOf(v ir.Value) ir.Type { return l.b.Type(v) }
 // like returns a constant of x's type.
 func (l *Legalizer) like(x ir.Value, n uint64) ir.Value { return l.b.Const(l.typeOf(x), n) }
 
+// number returns n, which is -1 or more, in the integer type t.
+func (l *Legalizer) number(t ir.Type, n int64) ir.Value {
+	if n < 0 {
+		return l.ones(t)
+	}
+	return l.b.Const(t, uint64(n))
+}
+
 func (l *Legalizer) isZero(v ir.Value) bool {
 	n, ok := l.b.Uint(v)
 	return ok && n == 0

@@ -32,7 +32,7 @@ func (l *Legalizer) comparison(v ir.Value, pred ir.Pred, x, y ir.Value) ir.Value
 	case t.IsPtr(): // OpPtrEqual needs 1.4, and has no order
 		return l.compare(pred, l.bitsOf(x), l.bitsOf(y))
 	case machine.IsWide(t):
-		return l.wideCompare(pred, x, y)
+		return l.arith().CompareLimbs(pred, l.limbs(x, pred.IsSigned()), l.limbs(y, pred.IsSigned()))
 	case isOdd(t) && (pred.IsSigned() || t.Bits() == 1 && pred != ir.EQ && pred != ir.NE):
 		return l.compare(pred, l.widen(x, pred.IsSigned()), l.widen(y, pred.IsSigned()))
 	}

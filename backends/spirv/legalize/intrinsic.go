@@ -6,27 +6,14 @@ import (
 	"github.com/wavec-dev/wavec/backends/spirv/machine"
 	"github.com/wavec-dev/wavec/internal/ir"
 	"github.com/wavec-dev/wavec/internal/spirv/spec"
+	"github.com/wavec-dev/wavec/lowering/arith"
 )
 
-// A step is an instruction or an intrinsic of two operands.
-type step struct {
-	op ir.Op
-	id ir.Intrinsic
-}
-
-func (l *Legalizer) apply(s step, x, y ir.Value) ir.Value {
-	if s.id != ir.NotIntrinsic {
-		return l.call(s.id, x, y)
+func (l *Legalizer) apply(r arith.Reducer, x, y ir.Value) ir.Value {
+	if r.ID != ir.NotIntrinsic {
+		return l.call(r.ID, x, y)
 	}
-	return l.binary(s.op, x, y)
-}
-
-var reductions = [ir.NumIntrinsics]step{
-	ir.ReduceAdd: {op: ir.OpAdd}, ir.ReduceMul: {op: ir.OpMul}, ir.ReduceFAdd: {op: ir.OpFAdd}, ir.ReduceFMul: {op: ir.OpFMul},
-	ir.ReduceAnd: {op: ir.OpAnd}, ir.ReduceOr: {op: ir.OpOr}, ir.ReduceXor: {op: ir.OpXor},
-	ir.ReduceSMin: {id: ir.SMin}, ir.ReduceSMax: {id: ir.SMax}, ir.ReduceUMin: {id: ir.UMin}, ir.ReduceUMax: {id: ir.UMax},
-	ir.ReduceFMin: {id: ir.MinNum}, ir.ReduceFMax: {id: ir.MaxNum},
-	ir.ReduceFMinimum: {id: ir.Minimum}, ir.ReduceFMaximum: {id: ir.Maximum},
+	return l.binary(r.Op, x, y)
 }
 
 func (l *Legalizer) intrinsic(v ir.Value, in ir.Inst, args []ir.Value) ir.Value {
@@ -42,7 +29,7 @@ func (l *Legalizer) intrinsic(v ir.Value, in ir.Inst, args []ir.Value) ir.Value 
 			return ir.None
 		}
 		return l.b.Zero(t)
-	case reductions[id] != step{}:
+	case arith.Reducers[id] != arith.Reducer{}:
 		return l.reduce(id, args)
 	case id.Is(ir.Transfer):
 		l.transfer(v, id, args)
@@ -81,7 +68,7 @@ func (l *Legalizer) reduce(id ir.Intrinsic, args []ir.Value) ir.Value {
 		result, first = l.member(vector, 0), 1
 	}
 	for i := first; i < l.typeOf(vector).Lanes(); i++ {
-		result = l.apply(reductions[id], result, l.member(vector, i))
+		result = l.apply(arith.Reducers[id], result, l.member(vector, i))
 	}
 	return result
 }
@@ -105,7 +92,7 @@ func (l *Legalizer) integerIntrinsic(id ir.Intrinsic, t ir.Type, args []ir.Value
 	case ir.FShl, ir.FShr:
 		return l.funnel(id == ir.FShl, x, args[1], args[2])
 	case ir.SAddSat, ir.UAddSat, ir.SSubSat, ir.USubSat, ir.SShlSat, ir.UShlSat:
-		return l.saturate(id, x, args[1])
+		return l.arith().Saturate(id, x, args[1])
 	}
 	result, overflows := l.checked(id, x, args[1])
 	return l.compose(t, result, overflows)
@@ -141,7 +128,7 @@ func (l *Legalizer) reverse(x ir.Value, group int) ir.Value {
 		for i, limb := range limbs {
 			reversed[len(limbs)-1-i] = l.reverse(limb, group)
 		}
-		return l.join(t, l.wideShift(ir.OpLShr, reversed, l.b.Const(ir.I64, uint64(64*len(limbs)-t.Bits()))))
+		return l.join(t, l.arith().Shift(ir.OpLShr, reversed, l.b.Const(ir.I32, uint64(64*len(limbs)-t.Bits()))))
 	}
 	x = l.widen(x, false)
 	width := l.typeOf(x).Bits()
@@ -168,28 +155,13 @@ func (l *Legalizer) funnel(left bool, high, low, amount ir.Value) ir.Value {
 	case fixed:
 		return l.or(l.shift(towards, own, int(n%width)), l.shift(away, other, int(width-n%width)))
 	}
-	amount = l.binary(ir.OpURem, amount, l.like(amount, width))
-	rest := l.sub(l.like(amount, width-1), amount)
-	return l.or(l.binary(towards, own, amount), l.binary(away, l.shift(away, other, 1), rest))
+	return l.arith().Funnel(left, high, low, l.binary(ir.OpURem, amount, l.like(amount, width)), t.Bits())
 }
 
 // checked returns a wrapped result, and whether it differs from the true one.
 func (l *Legalizer) checked(id ir.Intrinsic, x, y ir.Value) (result, overflows ir.Value) {
-	switch id {
-	case ir.UAddWithOverflow, ir.UAddSat:
-		result = l.add(x, y)
-		return result, l.compare(ir.ULT, result, x)
-	case ir.USubWithOverflow, ir.USubSat:
-		return l.sub(x, y), l.compare(ir.ULT, x, y)
-	case ir.SAddWithOverflow, ir.SAddSat:
-		result = l.add(x, y)
-		return result, l.isNegative(l.and(l.xor(result, x), l.xor(result, y)))
-	case ir.SSubWithOverflow, ir.SSubSat:
-		result = l.sub(x, y)
-		return result, l.isNegative(l.and(l.xor(result, x), l.xor(x, y)))
-	case ir.SShlSat, ir.UShlSat:
-		result = l.binary(ir.OpShl, x, y)
-		return result, l.compare(ir.NE, l.binary([...]ir.Op{ir.SShlSat: ir.OpAShr, ir.UShlSat: ir.OpLShr}[id], result, y), x)
+	if id != ir.SMulWithOverflow && id != ir.UMulWithOverflow {
+		return l.arith().CheckedSum(id, x, y)
 	}
 	t, signed := l.typeOf(x), id == ir.SMulWithOverflow
 	result = l.binary(ir.OpMul, x, y)
@@ -203,17 +175,4 @@ func (l *Legalizer) checked(id ir.Intrinsic, x, y ir.Value) (result, overflows i
 	}
 	double := func(v ir.Value) ir.Value { return l.resize(v, 2*t.Bits(), signed) }
 	return result, l.compare(ir.NE, l.binary(ir.OpMul, double(x), double(y)), double(result))
-}
-
-func (l *Legalizer) saturate(id ir.Intrinsic, x, y ir.Value) ir.Value {
-	t := l.typeOf(x)
-	result, overflows := l.checked(id, x, y)
-	switch id {
-	case ir.USubSat:
-		return l.choose(overflows, l.b.Zero(t), result)
-	case ir.UAddSat, ir.UShlSat:
-		return l.choose(overflows, l.ones(t), result)
-	}
-	least := l.signBit(t)
-	return l.choose(overflows, l.choose(l.isNegative(x), least, l.not(least)), result)
 }
