@@ -12,6 +12,7 @@ import (
 
 	"github.com/wavec-dev/wavec/e2e/internal/device"
 	"github.com/wavec-dev/wavec/emulator"
+	"github.com/wavec-dev/wavec/internal/hsaco"
 )
 
 // The sizes of the problems: a product of rows×depth and depth×rows, and attention over rows tokens.
@@ -33,6 +34,7 @@ type Launch struct {
 	Constants map[string]any
 
 	module string
+	maxLDS int
 }
 
 type parameter struct{ name, kind string }
@@ -62,12 +64,13 @@ func (m *Module) Launch() (*Launch, error) {
 	if err != nil {
 		return nil, err
 	}
-	l := &Launch{module: m.Name}
+	l := &Launch{module: m.Name, maxLDS: hsaco.ProcessorNamed(m.Target).MaxLDS()}
 	return l, json.Unmarshal(data, l)
 }
 
-// Runnable is false for the grouped GEMM, which reads addresses from a table.
-func (l *Launch) Runnable() bool { return l.Kernel != "gemm_grouped" }
+// Runnable is false for the grouped GEMM, which reads addresses from a table, and for a
+// kernel that wants more LDS than there is, as an autotuner finds out only after compiling it.
+func (l *Launch) Runnable() bool { return l.Kernel != "gemm_grouped" && int(l.LDS) <= l.maxLDS }
 
 func (l *Launch) constant(name string) int {
 	if l.Constants[name] == true {

@@ -43,6 +43,7 @@ func near(got, want []float64, tolerance float64) error {
 var references = map[string]func(*Workload) map[string][]float64{
 	"gemm":          (*Workload).gemm,
 	"attention":     (*Workload).attention,
+	"cast":          (*Workload).cast,
 	"rmsnorm":       (*Workload).rmsNorm,
 	"cross_entropy": (*Workload).crossEntropy,
 }
@@ -110,6 +111,18 @@ func (w *Workload) attention() map[string][]float64 {
 		lse = append(lse, math.Log2(total))
 	}
 	return map[string][]float64{"o": o, "lse": lse}
+}
+
+// cast has a reference only for widening, which is exact.
+func (w *Workload) cast() map[string][]float64 {
+	if w.Signature[0].element().size > 1 {
+		return nil
+	}
+	y := w.given("x")[:w.constant("B")]
+	for i := range y {
+		y[i] *= scale * 16384
+	}
+	return map[string][]float64{"y": y}
 }
 
 func (w *Workload) rmsNorm() map[string][]float64 {
