@@ -36,6 +36,14 @@ type Launch struct {
 	// MaxMemory bounds the bytes of registers, scratch and LDS of the waves
 	// that are resident at once, and also those of the device heap. Zero means 128 MiB.
 	MaxMemory uint64
+	// Races makes a Fault of a data race, a barrier that only part of a workgroup
+	// reaches, and a use of uninitialised LDS or private memory.
+	Races bool
+	// BankConflicts has Stats.BankConflicts counted, which takes time.
+	BankConflicts bool
+	// Workers is how many goroutines run workgroups. Zero means one for each CPU.
+	// No result depends on it.
+	Workers int
 	// Progress, unless nil, is called from Run about every 65,536 instructions.
 	Progress func(Progress)
 	// Stdout and Stderr receive what the kernel prints, unless they are nil.
@@ -74,7 +82,8 @@ func Local(size uint32) Arg { return Arg{local: size, isLocal: true} }
 type Stats = engine.Stats
 
 // A Fault is an error that a running kernel made. It has the Kernel, Workgroup
-// and WorkItem; the PC, Function, Instruction and Source; and the cause, Err.
+// and WorkItem; the PC, Function, Instruction and Source; and the cause, Err. For
+// a race or uninitialised memory, Earlier is the other access.
 type Fault = fault.Fault
 
 // Causes of a Fault that callers may want to tell apart, with errors.Is.
@@ -84,5 +93,10 @@ var (
 	ErrDeadlock    = fault.ErrDeadlock
 	ErrTrap        = fault.ErrTrap
 	ErrSanitizer   = fault.ErrSanitizer
+	// These three are found only with Launch.Races.
+	ErrRace             = fault.ErrRace
+	ErrDivergentBarrier = fault.ErrDivergentBarrier
+	ErrUninitialised    = fault.ErrUninitialised
+
 	ErrUnsupported = fault.ErrUnsupported
 )

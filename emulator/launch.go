@@ -34,6 +34,7 @@ func (m *Module) Run(ctx context.Context, l Launch) (Stats, error) {
 	d := &dispatch{module: m, launch: l, Dispatch: engine.Dispatch{
 		Code: m.code, Kernel: k, Memory: space{m}, Queue: m.absentService(),
 		MaxSteps: l.MaxSteps, MaxStall: m.maxStall, MaxMemory: l.MaxMemory, Progress: l.Progress,
+		Races: l.Races, BankConflicts: l.BankConflicts, Workers: l.Workers,
 	}}
 	for _, step := range []func() error{d.checkMetadata, d.shapeGrid, d.writeKernargs} {
 		if err := step(); err != nil {

@@ -19,6 +19,8 @@ type Emulated struct {
 	MaxSteps uint64         // of one run
 	// DynamicLDS is given to every run.
 	DynamicLDS uint32
+	// Races has every run checked for races.
+	Races bool
 	// Output is what the last run printed, on either stream.
 	Output bytes.Buffer
 
@@ -46,7 +48,7 @@ func (e *Emulated) Run(l *Launch) error {
 		return err
 	}
 	e.Output.Reset()
-	launch := emulator.Launch{Kernel: l.Kernel, MaxSteps: e.MaxSteps, DynamicLDS: e.DynamicLDS, Stdout: &e.Output, Stderr: &e.Output}
+	launch := emulator.Launch{Kernel: l.Kernel, MaxSteps: e.MaxSteps, DynamicLDS: e.DynamicLDS, Races: e.Races, Stdout: &e.Output, Stderr: &e.Output}
 	local := GroupSize(l, kernel)
 	for d := range l.Dims {
 		launch.Grid[d], launch.Block[d], launch.Offset[d] = uint32(l.Global[d]), uint32(local[d]), uint64(l.Offset[d])

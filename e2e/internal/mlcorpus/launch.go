@@ -178,6 +178,9 @@ func (l *Launch) Workload() *Workload {
 	return &Workload{l, device.Linear(l.Kernel, l.workgroups(), l.Block, append(args, null, null)...)}
 }
 
+// Input returns the launch, which the caller must not change.
+func (w *Workload) Input() *device.Launch { return w.input }
+
 // A Result is what a run leaves.
 type Result struct {
 	Stats emulator.Stats

@@ -33,6 +33,7 @@ type request struct {
 type response struct {
 	Args  []device.Arg
 	Error string
+	Took  time.Duration
 }
 
 // Serve does not return in a worker process.
@@ -50,9 +51,10 @@ func Serve() {
 		if r.Module != nil {
 			d.build(r.Module, r.Options)
 		}
+		start := time.Now()
 		d.run(r.Launch)
 		d.pinner.Unpin()
-		reply := response{Args: r.Launch.Args}
+		reply := response{Args: r.Launch.Args, Took: time.Since(start)}
 		if d.err != nil {
 			reply.Error = d.err.Error()
 		}
@@ -143,7 +145,8 @@ type Program struct {
 	Module  []byte
 	Options string // for clBuildProgram
 	Method  Method
-	Output  string // what the last run printed
+	Output  string        // what the last run printed
+	Took    time.Duration // by the last run, with copying its buffers
 }
 
 // Run builds the module, unless its worker just has, and runs a kernel.
@@ -170,6 +173,7 @@ func (p *Program) Run(l *device.Launch) (err error) {
 		}
 		return fmt.Errorf("%s\n%.600s", reply.Error, strings.TrimSpace(p.Output))
 	}
+	p.Took = reply.Took
 	for i, arg := range reply.Args {
 		copy(l.Args[i].Data, arg.Data)
 	}

@@ -41,7 +41,7 @@ func Of(module string) []Workload {
 // Run runs the workload on fresh input and returns the launch, which holds the
 // results.
 func (w *Workload) Run(program device.Program) (*device.Launch, error) {
-	launch := w.input()
+	launch := w.Input()
 	if err := program.Run(launch); err != nil {
 		return nil, err
 	}
@@ -52,13 +52,14 @@ func (w *Workload) Run(program device.Program) (*device.Launch, error) {
 			}
 		}
 	}
-	if slices.EqualFunc(launch.Args, w.input().Args, func(a, b device.Arg) bool { return bytes.Equal(a.Data, b.Data) }) {
+	if slices.EqualFunc(launch.Args, w.Input().Args, func(a, b device.Arg) bool { return bytes.Equal(a.Data, b.Data) }) {
 		return nil, fmt.Errorf("%s changes no buffer", w.Kernel)
 	}
 	return launch, nil
 }
 
-func (w *Workload) input() *device.Launch {
+// Input returns the launch with fresh input.
+func (w *Workload) Input() *device.Launch {
 	launch := &device.Launch{Kernel: w.Kernel, Dims: len(w.global), Global: [3]int{1, 1, 1}, Local: [3]int{1, 1, 1}}
 	copy(launch.Global[:], w.global)
 	copy(launch.Local[:], w.local)

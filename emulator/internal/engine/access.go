@@ -29,6 +29,7 @@ type access struct {
 	part          destination
 	atomic        *atomicOp
 	writes        bool
+	coherent      bool  // its cache policy lets other workgroups see it, or it them
 	samples       bool  // through a sampler
 	channels      uint8 // of a formatted buffer access, as a mask
 	halves        bool  // they have 16 bits each
@@ -66,7 +67,7 @@ func (p *program) planAccess(o *op) {
 	default:
 		fault.Raise(fault.ErrUnsupported)
 	}
-	a.base = newSource(base)
+	a.base, a.coherent = newSource(base), p.isCoherent(&o.Inst)
 	if p.gen.loadsWriteInOrder && a.queues == 1<<vectorMemory && o.Op.Format() != isa.FLAT {
 		a.follows = a.queues
 	}

@@ -25,6 +25,8 @@ type workbench struct {
 	offsets, low, high, spare lanes
 	address                   [2]lanes
 	data                      [4]lanes
+	saved                     [5]lanes
+	compared                  [2][4]lanes
 	planes                    [3][]float64  // of the operands of a matrix instruction
 	formats                   [5]alu.Format // for three sources, the operation and the result
 }

@@ -91,6 +91,12 @@ func (w *wave) modify(o *op, win *window, _ *piece) {
 	if win.space != nowhere {
 		w.willUpdate(o, win)
 	}
+	if win.space == globalSpace && (w.isTwin() || w.checks != nil && w.checks.twin != nil) {
+		if w.digestOperands(o, win); w.isTwin() {
+			w.copyResult(o, win)
+			return
+		}
+	}
 	for lane := range simd.Each(win.Lanes) {
 		w.lane = int(lane)
 		if addr := base + win.Offset(lane); win.space != nowhere && addr&uint64(win.Size-1) != 0 {
@@ -111,6 +117,7 @@ func (w *wave) modify(o *op, win *window, _ *piece) {
 			}
 		}
 	}
+	w.didUpdate(win)
 }
 
 // atomicFormat returns how an atomic of floats treats denormals.

@@ -7,6 +7,9 @@ func (w *wave) signalBarrier() {
 	if w.signalled > g.phase {
 		fault.Raisef("the wave signals the barrier twice")
 	}
+	if w.checks != nil {
+		w.checkSignal()
+	}
 	w.signalled = g.phase + 1
 	g.arrived++
 	g.releaseBarrier()
@@ -17,13 +20,16 @@ func (w *wave) awaitBarrier() {
 	if g := w.group; len(g.waves) > 1 && (w.signalled == 0 || w.signalled > g.phase) {
 		w.state = atBarrier
 	} else {
-		w.signalled = 0
+		w.passBarrier()
 	}
 }
 
 // end finishes the wave. A barrier does not wait for waves that have ended.
 func (w *wave) end(*op) {
 	g := w.group
+	if w.checks != nil {
+		w.checkEnd()
+	}
 	w.state = ended
 	g.live--
 	if w.signalled > g.phase {
@@ -38,9 +44,18 @@ func (g *workgroup) releaseBarrier() {
 	}
 	g.arrived = 0
 	g.phase++
+	if g.checks != nil {
+		g.checks.Open()
+	}
 	for _, w := range g.waves {
 		if w.state == atBarrier {
-			w.state, w.signalled = running, 0
+			w.passBarrier()
 		}
+	}
+}
+
+func (w *wave) passBarrier() {
+	if w.state, w.signalled = running, 0; w.checks != nil {
+		w.checks.thread.Pass()
 	}
 }

@@ -24,7 +24,7 @@ func specialOps(code isa.Op) func(*wave, *op) {
 	case isa.GLOBAL_INV:
 		return func(w *wave, _ *op) { w.loads.issued[vectorMemory]++ }
 	case isa.S_SLEEP, isa.S_SLEEP_VAR:
-		return func(w *wave, _ *op) { w.state = asleep }
+		return func(w *wave, _ *op) { w.communicate(); w.state = asleep }
 	case isa.S_ENDPGM:
 		return (*wave).end
 	case isa.S_TRAP:
@@ -145,6 +145,7 @@ const (
 func (w *wave) sendMessage(o *op) {
 	switch {
 	case o.Offset == messageInterrupt && w.Interrupt != nil:
+		w.communicate()
 		w.Interrupt(w.s[isa.M0])
 	case o.Offset == messageInterrupt:
 		fault.Raise(fault.ErrTrap)
@@ -163,7 +164,10 @@ func (w *wave) askMessage(o *op) {
 }
 
 // clock returns the time, which ticks once for each instruction.
-func (w *wave) clock() uint64 { return w.steps }
+func (w *wave) clock() uint64 {
+	w.communicate()
+	return w.steps
+}
 
 // returnScalar delivers a value that arrives as a scalar load's does.
 func (w *wave) returnScalar(o *op, v uint64) {

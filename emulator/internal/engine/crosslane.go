@@ -129,6 +129,7 @@ func (w *wave) countLanes(o *op) {
 		counter := win.bytes(uint(simd.First(exec)))
 		old, n := le.Uint32(counter), uint32(bits.OnesCount64(exec))
 		le.PutUint32(counter, choose(o.Op == isa.DS_APPEND, old+n, old-n))
+		w.didUpdate(win)
 		for lane := range simd.Each(exec) {
 			w.vector(o.Dst[0].Reg)[lane] = old
 		}

@@ -19,6 +19,7 @@ import (
 
 	"github.com/wavec-dev/wavec/emulator/internal/fault"
 	"github.com/wavec-dev/wavec/emulator/internal/memory"
+	"github.com/wavec-dev/wavec/emulator/internal/race"
 	"github.com/wavec-dev/wavec/internal/hsaco"
 	"github.com/wavec-dev/wavec/internal/isa/feature"
 )
@@ -62,6 +63,8 @@ type Dispatch struct {
 	Races bool
 	// BankConflicts has Stats.BankConflicts counted.
 	BankConflicts bool
+	// Workers is how many goroutines run workgroups. Zero means one for each CPU.
+	Workers int
 	// MaxSteps bounds all instructions. If it is zero, MaxStall bounds those in which
 	// no workgroup finishes. MaxMemory bounds the resident waves. Zero is the default.
 	MaxSteps, MaxStall, MaxMemory uint64
@@ -110,7 +113,10 @@ type dispatch struct {
 	total    uint64 // workgroups
 	userData []uint32
 	waveSync waveSync
-	tracked  map[*memory.Region]*tracking
+	races    race.Detector
+
+	mutex   sync.Mutex // for tracked
+	tracked map[*memory.Region]*tracking
 }
 
 func newDispatch(ctx context.Context, given *Dispatch) *dispatch {

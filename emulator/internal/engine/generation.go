@@ -32,6 +32,8 @@ type generation struct {
 	flushesAtomicAdd   bool // global single-precision atomics flush denormals
 	hasBoundsSelect    bool // OOB_SELECT in buffer resources
 	swizzleHasElemSize bool // two swizzle bits in buffer resources
+	writesBack         bool // stores reach other workgroups only after buffer_wbl2
+	wideLDS            bool // 64 banks, not 32
 
 	// Counters.
 	storesCountAsLoads bool
@@ -51,11 +53,11 @@ var generations = [isa.NumGens]generation{
 		storesCountAsLoads: true, loadsWriteInOrder: true, waitcnt: waitcntLayout{0xc00f, 0x0f00},
 	},
 	isa.GFX942: {
-		id: isa.GFX942, reversesShiftDPP: true, maxSetsSCCOnTie: true, fnuz: true, negatesByBLGP: true, packedIDs: true, architectedScratch: true, specialSGPRs: 6, zeroesHighHalf: true, permutesWave64: true,
+		id: isa.GFX942, writesBack: true, reversesShiftDPP: true, maxSetsSCCOnTie: true, fnuz: true, negatesByBLGP: true, packedIDs: true, architectedScratch: true, specialSGPRs: 6, zeroesHighHalf: true, permutesWave64: true,
 		storesCountAsLoads: true, loadsWriteInOrder: true, waitcnt: waitcntLayout{0xc00f, 0x0f00},
 	},
 	isa.GFX950: {
-		id: isa.GFX950, reversesShiftDPP: true, maxSetsSCCOnTie: true, negatesByBLGP: true, packedIDs: true, architectedScratch: true, specialSGPRs: 6, zeroesHighHalf: true, permutesWave64: true,
+		id: isa.GFX950, writesBack: true, wideLDS: true, reversesShiftDPP: true, maxSetsSCCOnTie: true, negatesByBLGP: true, packedIDs: true, architectedScratch: true, specialSGPRs: 6, zeroesHighHalf: true, permutesWave64: true,
 		storesCountAsLoads: true, loadsWriteInOrder: true, waitcnt: waitcntLayout{0xc00f, 0x0f00},
 	},
 	isa.GFX103: {
@@ -77,3 +79,5 @@ var generations = [isa.NumGens]generation{
 }
 
 func (g *generation) has(f feature.Feature) bool { return g.id.Has(f) }
+
+func (g *generation) ldsBanks() int { return choose(g.wideLDS, 64, 32) }

@@ -18,6 +18,7 @@ type op struct {
 	touches      registerSet
 	unit         unit
 	vectorized
+	watching
 	passes []pass
 	access *access
 	// Inst is original with AGPRs renumbered to their place among the VGPRs.
@@ -132,7 +133,7 @@ func (p *program) prepare(o *op) (prepared *op) {
 		p.place(&o.Src[i], false)
 	}
 	o.unit, o.touches = unitOf(o.Op), p.registersOf(&o.Inst)
-	o.run = specialOps(o.Op)
+	o.run, o.watching = specialOps(o.Op), p.watchingOf(o)
 	switch format := o.Op.Format(); {
 	case o.run != nil:
 	case format == isa.MIMG:

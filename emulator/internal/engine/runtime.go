@@ -65,6 +65,7 @@ func (c *Code) hook(o *op) {
 	if f == nil || f.Start != o.pc {
 		return
 	}
+	o.served = f.Serve != nil
 	o.run = func(w *wave, o *op) {
 		back := w.scalar(returnAddress, true) - c.Base
 		if c.runtimeAt(back-callSize) == nil {
@@ -83,6 +84,7 @@ func (c *Code) hook(o *op) {
 }
 
 func (w *wave) serve(f *Function, entry *op) {
+	w.communicate()
 	w.op = &op{pc: w.runtimeCall}
 	for lane := range simd.Each(w.exec()) {
 		w.lane = int(lane)
@@ -94,20 +96,27 @@ func (w *wave) serve(f *Function, entry *op) {
 // Describe names a region as the kernel's author knows it: by the argument that
 // points into it, if there is one.
 func (d *Dispatch) Describe(r *memory.Region) string {
-	kernargs := d.Memory.Find(d.Kernargs)
 	for i, a := range d.Kernel.ExplicitArgs() {
-		at := d.Kernargs + uint64(a.Offset)
-		if a.ValueKind != hsaco.GlobalBuffer || kernargs == nil || !kernargs.Holds(at) || !kernargs.Holds(at+7) {
-			continue
+		if pointer, ok := d.argument(a); ok && a.ValueKind == hsaco.GlobalBuffer && (pointer == r.Addr || r.Holds(pointer)) {
+			return describeArgument(i, a)
 		}
-		if pointer := le.Uint64(kernargs.Bytes(at, 8, false)); pointer != r.Addr && !r.Holds(pointer) {
-			continue
-		}
-		if a.Name == "" {
-			return fmt.Sprint("argument ", i)
-		}
-		// clang renames a pointer whose address space it changes.
-		return fmt.Sprint("argument ", i, " ", fault.Quote(strings.TrimSuffix(a.Name, ".coerce")))
 	}
 	return r.Name
+}
+
+// argument returns the value of an argument of up to eight bytes.
+func (d *Dispatch) argument(a hsaco.Arg) (uint64, bool) {
+	kernargs, at := d.Memory.Find(d.Kernargs), d.Kernargs+uint64(a.Offset)
+	if kernargs == nil || a.Size < 1 || a.Size > 8 || !kernargs.Holds(at) || !kernargs.Holds(at+uint64(a.Size)-1) {
+		return 0, false
+	}
+	return memory.ReadBits(kernargs.Bytes(at, a.Size, false)), true
+}
+
+func describeArgument(index int, a hsaco.Arg) string {
+	if a.Name == "" {
+		return fmt.Sprint("argument ", index)
+	}
+	// clang renames a pointer whose address space it changes.
+	return fmt.Sprint("argument ", index, " ", fault.Quote(strings.TrimSuffix(a.Name, ".coerce")))
 }

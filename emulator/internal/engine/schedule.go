@@ -3,7 +3,9 @@ package engine
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
+	"runtime"
 	"slices"
 
 	"github.com/wavec-dev/wavec/emulator/internal/fault"
@@ -20,12 +22,14 @@ const (
 	admitTurns     = 32 // of each resident workgroup, after which their number doubles
 	admitShare     = 32 // of the longest stall, after which it doubles at the latest
 	hurryShare     = 8  // of it, after which the oldest gets half of the time
+	aloneShare     = 4  // of it, for which a workgroup that does not communicate has no company
 	reportInterval = 1 << 16
 )
 
 // A scheduler decides the order of workgroups. It is itself the first worker.
 type scheduler struct {
 	*worker
+	pace
 	next        uint64 // the number of the first workgroup that has not started
 	resident    []*workgroup
 	maxResident int
@@ -40,29 +44,65 @@ func newScheduler(ctx context.Context, d *Dispatch) (*scheduler, error) {
 		return nil, err
 	}
 	s.maxResident = int(min(s.MaxMemory/s.groupBytes(), uint64(maxResidentWaves/s.wavesIn(s.Block))))
+	s.workers = min(cmp.Or(max(s.Workers, 0), runtime.GOMAXPROCS(0)), s.maxResident)
+	s.size = uint64(2 * s.workers)
 	return s, nil
 }
 
-func (s *scheduler) release() { s.Code.returnProgram(s.program) }
+func (s *scheduler) release() {
+	for _, k := range append(s.helpers, s.worker) {
+		s.Code.returnProgram(k.program)
+	}
+}
 
 func (s *scheduler) schedule() (err error) {
-	defer fault.Catch(func(cause error) { err = s.current.fault(cause) })
-	for s.admit(1); len(s.resident) > 0; s.admit(1) {
+	defer fault.Catch(func(cause error) { err = s.explain(cause) })
+	for len(s.resident) > 0 || s.next < s.total {
 		if err := s.ctx.Err(); err != nil {
 			return err
 		}
-		if err := s.yield(s.runRound()); err != nil {
+		if err := s.yield(s.step()); err != nil {
 			return fmt.Errorf("kernel %s: %w", s.Kernel.Name, err)
 		}
 		s.report(s.steps)
-		if s.retire() {
-			s.lastFinish, s.lastChange = s.steps, s.steps
-		} else if n := len(s.resident); s.steps-s.lastChange > min(uint64(n*admitTurns*turn), s.MaxStall/admitShare) {
-			s.admit(min(2*n, s.maxResident))
-			s.lastChange = s.steps
-		}
 	}
 	return nil
+}
+
+// step runs a batch of workgroups, or a round of the resident ones.
+func (s *scheduler) step() (idle bool) {
+	if len(s.resident) == 0 && s.maySpeculate() {
+		s.speculate()
+		return false
+	}
+	s.admit(1)
+	idle = s.runRound()
+	if s.retire() {
+		s.lastFinish, s.lastChange = s.steps, s.steps
+	} else if s.isStalled() {
+		s.admit(min(2*len(s.resident), s.maxResident))
+		s.lastChange = s.steps
+	}
+	return idle
+}
+
+func (s *scheduler) isStalled() bool {
+	n, steps := len(s.resident), s.steps-s.lastChange
+	if n == 1 && !s.resident[0].communicates {
+		return steps > s.MaxStall/aloneShare
+	}
+	return steps > min(uint64(n*admitTurns*turn), s.MaxStall/admitShare)
+}
+
+// explain gives an error its place. If uninitialised memory came before it, that is the likelier cause.
+func (s *scheduler) explain(cause error) *fault.Fault {
+	if f, ok := errors.AsType[*fault.Fault](cause); ok {
+		return f
+	}
+	if c := s.current.group.checks; c != nil && c.undefinedUse != nil && !errors.Is(cause, fault.ErrDivergentBarrier) {
+		return c.undefinedUse
+	}
+	return s.current.fault(cause)
 }
 
 // runRound gives each resident wave a turn. In a long stall the oldest workgroup then
@@ -88,7 +128,9 @@ func (s *scheduler) yield(idle bool) error {
 	if s.Yield == nil {
 		return nil
 	}
-	s.recent = slices.DeleteFunc(s.recent, func(v *view) bool { return v.Shared })
+	for _, k := range append(s.helpers, s.worker) {
+		k.recent = slices.DeleteFunc(k.recent, func(v *view) bool { return v.Shared })
+	}
 	return s.Yield(idle)
 }
 

@@ -56,6 +56,7 @@ func (w *wave) start(g *workgroup, index int) {
 	desc, junk := &w.kernel.Descriptor, &g.garbage
 	w.group, w.index, w.state, w.lane = g, index, running, -1
 	w.gprIndexing, w.signalled, w.usesScratch = false, 0, 0
+	w.lds = g.lds
 	w.loads.forget()
 	junk.FillWords(w.s[:])
 	for i := range w.v {

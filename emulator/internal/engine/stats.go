@@ -1,6 +1,13 @@
 package engine
 
-import "github.com/wavec-dev/wavec/internal/isa"
+import (
+	"math/bits"
+	"slices"
+
+	"github.com/wavec-dev/wavec/emulator/internal/memory"
+	"github.com/wavec-dev/wavec/emulator/internal/simd"
+	"github.com/wavec-dev/wavec/internal/isa"
+)
 
 // Stats counts what a dispatch did, summed over its waves.
 type Stats struct {
@@ -55,7 +62,9 @@ func unitOf(code isa.Op) unit {
 		return matrixUnit
 	case format.IsVALU():
 		return vectorUnit
-	case format.IsSALU() && waitOps(code) == nil:
+	case waitOps(code) != nil || code == isa.S_BARRIER_SIGNAL || code == isa.S_BARRIER_SIGNAL_ISFIRST || code.Is(isa.GWS):
+		return otherUnit
+	case format.IsSALU():
 		return scalarUnit
 	case format == isa.SMEM:
 		return scalarMemoryUnit
@@ -80,4 +89,38 @@ func (c *counters) stats() Stats {
 		Waves: c.waves, Instructions: c.steps - n[hintUnit], BlockingWaits: c.blockingWaits, RoundTrips: c.roundTrips, BankConflicts: c.bankConflicts,
 		ByKind: InstructionCounts{n[scalarUnit], n[vectorUnit], n[matrixUnit], n[scalarMemoryUnit], n[vectorMemoryUnit], n[ldsUnit], n[branchUnit], n[otherUnit]},
 	}
+}
+
+func (c *counters) add(other *counters) {
+	for i, n := range other.executed {
+		c.executed[i] += n
+	}
+	c.steps += other.steps
+	c.waves += other.waves
+	c.blockingWaits += other.blockingWaits
+	c.roundTrips += other.roundTrips
+	c.bankConflicts += other.bankConflicts
+}
+
+// bankConflicts models LDS as serving, in each cycle, one dword from each bank to
+// as many neighbouring lanes as that could satisfy. Lanes may share a dword.
+func bankConflicts(a *memory.Access, banks int) (lost uint64) {
+	dwords := (a.Size + 3) / 4
+	together := max(banks>>bits.Len(uint(dwords-1)), 1)
+	for first := 0; first < maxLanes; first += together {
+		var storage [maxLanes]uint32
+		wanted := storage[:0]
+		for lane := range simd.Each(a.Lanes >> first & (1<<together - 1)) {
+			for i := range uint32(dwords) {
+				wanted = append(wanted, a.At[int(lane)+first]/4+i)
+			}
+		}
+		slices.Sort(wanted)
+		var cycles [maxLanes]uint64
+		for _, dword := range slices.Compact(wanted) {
+			cycles[int(dword)%banks]++
+		}
+		lost += max(slices.Max(cycles[:]), 1) - 1
+	}
+	return lost
 }

@@ -2,7 +2,6 @@ package engine
 
 import (
 	"math"
-	"sync"
 
 	"github.com/wavec-dev/wavec/emulator/internal/simd"
 	"github.com/wavec-dev/wavec/internal/isa"
@@ -10,7 +9,6 @@ import (
 
 // A waveSync is the 64 resources of global wave sync, which all workgroups of a dispatch share.
 type waveSync struct {
-	sync.Mutex
 	resources [64]gwsResource
 }
 
@@ -44,8 +42,9 @@ func (w *wave) globalWaveSync(o *op) {
 	if o.Src[0].Kind == isa.Register {
 		value = w.vector(o.Src[0].Reg)[simd.First(max(w.exec(), 1))]
 	}
-	w.waveSync.Lock()
-	defer w.waveSync.Unlock()
+	if w.communicate(); w.checks != nil {
+		w.races.Rendezvous(w.checks.thread, !w.gen.writesBack)
+	}
 	r := &w.waveSync.resources[(w.s[isa.M0]>>16+uint32(o.Offset))%64]
 	if r.apply(o.Op, value, &w.loads.gws) {
 		w.loads.gws = gwsWait{}

@@ -110,6 +110,9 @@ func (b *scoreboard) blocks(o *op) bool {
 
 // issue records an access on the given queues. Its destination, if any, becomes pending.
 func (w *wave) issue(o *op, queues queueSet) {
+	if w.isTwin() {
+		return
+	}
 	b := &w.loads
 	dst, format := &o.Dst[0], o.Op.Format()
 	ordered, sampled := format != isa.FLAT || w.gen.flatInOrder, o.access != nil && o.access.samples

@@ -45,6 +45,10 @@ type wave struct {
 	gprIndexing bool
 	signalled   uint64 // the barrier phase that must complete before s_barrier_wait ends
 
+	checks *checks // nil unless races are checked
+	real   *wave   // set in a twin
+
+	lds         []byte
 	flatScratch uint64 // where no SGPRs hold it
 	scratch     []byte // lane after lane
 	usesScratch uint64 // the lanes whose part has been filled with garbage
@@ -101,14 +105,21 @@ func (w *wave) advance(n uint64) {
 		if w.loads.blocks(o) {
 			w.checkWaits(o)
 		}
-		o.run(w, o)
+		if c := w.checks; c != nil && (o.watched || c.twin != nil) {
+			w.runChecked(o)
+		} else {
+			o.run(w, o)
+		}
 	}
 }
 
 // fault describes an error at the wave's current instruction.
 func (w *wave) fault(err error) *fault.Fault {
-	lane := choose(w.lane < 0, simd.First(w.exec()), w.lane)
-	f := w.describeCode(w.op.pc, err)
+	return w.faultAt(w.op.pc, choose(w.lane < 0, simd.First(w.exec()), w.lane), err)
+}
+
+func (w *wave) faultAt(pc uint64, lane int, err error) *fault.Fault {
+	f := w.describeCode(pc, err)
 	f.Workgroup, f.WorkItem = w.group.id, w.workItem(lane)
 	return f
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/wavec-dev/wavec/emulator/internal/fault"
 	"github.com/wavec-dev/wavec/emulator/internal/memory"
+	"github.com/wavec-dev/wavec/emulator/internal/race"
 	"github.com/wavec-dev/wavec/emulator/internal/simd"
 )
 
@@ -43,12 +44,14 @@ func (win *window) bytes(lane uint) []byte {
 // A tracking is what a dispatch knows of a region.
 type tracking struct {
 	written memory.Bitmap // by this dispatch, since caches are invalidated between them
+	shadow  race.Shadow
 }
 
 // A view is a region as one worker sees it.
 type view struct {
 	*memory.Region
 	*tracking
+	speculation
 }
 
 const maxRecent = 16
@@ -74,6 +77,8 @@ func (k *worker) viewAt(addr uint64) *view {
 }
 
 func (d *dispatch) track(r *memory.Region) *tracking {
+	d.mutex.Lock()
+	defer d.mutex.Unlock()
 	if d.tracked[r] == nil {
 		d.tracked[r] = new(tracking)
 	}
@@ -108,7 +113,7 @@ func (w *wave) laneWindow(addr uint64, size int, write bool) *window {
 
 // localWindow finds the LDS addresses low + bias.
 func (w *wave) localWindow(low *lanes, bias uint32, size int, lanes uint64) *window {
-	lds := w.group.lds
+	lds := w.lds
 	if outside := w.outside(low, bias, size, uint64(len(lds)), lanes); outside != 0 {
 		w.lane = simd.First(outside)
 		fault.Raisef("out of bounds: %d bytes at address %d of LDS, which has %d", size, int32(w.bench.offsets[w.lane]), len(lds))
@@ -152,35 +157,8 @@ func (w *wave) fillScratch(lanes uint64) {
 	for lane := range simd.Each(lanes) {
 		w.group.garbage.Fill(w.scratch[uint64(lane)*w.Scratch:][:w.Scratch])
 	}
-	w.usesScratch |= lanes
-}
-
-// Every access to memory goes through one of the next three methods.
-
-// willRead comes before the window's bytes are read.
-func (w *wave) willRead(*op, *window) {}
-
-// willUpdate comes before an atomic changes the window's bytes in place.
-func (w *wave) willUpdate(_ *op, win *window) { w.noteWritten(win) }
-
-// write stores registers in the window.
-func (w *wave) write(_ *op, win *window, regs []lanes) {
-	if win.Regs = regs; win.space != nowhere {
-		w.noteWritten(win)
-		win.Store(win.data)
-	}
-}
-
-func (w *wave) noteWritten(win *window) {
-	v := win.view
-	if v == nil {
-		return
-	}
-	if v.ReadOnly {
-		fault.Raisef("store to %s, which is read-only", v.Name)
-	}
-	for start, end := range win.Ranges() {
-		v.written.Set(start, end)
+	if w.usesScratch |= lanes; w.checks != nil {
+		w.zeroScratch(lanes)
 	}
 }
 

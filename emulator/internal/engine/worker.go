@@ -17,6 +17,8 @@ type worker struct {
 	counters
 	current *wave
 	spare   []*workgroup
+	journal *journal // of the workgroup that runs ahead of its turn, or nil
+	arena   arena
 	views   map[*memory.Region]*view
 	recent  []*view // searched before the address space is
 	bench   workbench
@@ -31,9 +33,12 @@ type workgroup struct {
 	waves    []*wave
 	lds      []byte
 	garbage  memory.Garbage
-	live     int    // waves that have not ended
-	arrived  int    // live waves that have signalled the barrier
-	phase    uint64 // barriers completed
+	checks   *groupChecks // nil unless races are checked
+	// communicates is set once the workgroup may be waiting for another.
+	communicates bool
+	live         int    // waves that have not ended
+	arrived      int    // live waves that have signalled the barrier
+	phase        uint64 // barriers completed
 }
 
 func (p *program) wavesIn(size [3]uint32) int {
@@ -55,13 +60,16 @@ func (k *worker) startGroup(number uint64) *workgroup {
 	}
 	g := k.spare[len(k.spare)-1]
 	k.spare = k.spare[:len(k.spare)-1]
-	*g = workgroup{waves: g.waves, lds: g.lds, garbage: memory.NewGarbage(number)}
+	*g = workgroup{waves: g.waves, lds: g.lds, checks: g.checks, garbage: memory.NewGarbage(number)}
 	g.id, g.size = k.position(number)
 	g.live = k.wavesIn(g.size)
 	g.waves = g.waves[:g.live]
 	g.garbage.Fill(g.lds)
 	for i, w := range g.waves {
 		w.start(g, i)
+	}
+	if k.Races {
+		k.startChecks(g, number)
 	}
 	k.waves += uint64(g.live)
 	return g
@@ -103,6 +111,9 @@ func (k *worker) runTurns(g *workgroup, limit uint64) (idle bool) {
 		}
 		w.advance(min(turn, limit-k.steps))
 		idle = idle && w.state == asleep
+	}
+	if g.live == 0 && g.checks != nil && g.checks.undefinedUse != nil {
+		fault.Raise(g.checks.undefinedUse)
 	}
 	if stuck {
 		k.current = g.waves[slices.IndexFunc(g.waves, func(w *wave) bool { return w.state == atBarrier })]

@@ -12,12 +12,15 @@ import (
 
 // Causes of a Fault that callers may want to tell apart, with errors.Is.
 var (
-	ErrStepLimit   = errors.New("the step limit is reached")
-	ErrMemoryLimit = errors.New("the memory limit is reached")
-	ErrDeadlock    = errors.New("barrier deadlock")
-	ErrTrap        = errors.New("the kernel trapped")
-	ErrSanitizer   = errors.New("address sanitizer")
-	ErrUnsupported = errors.New("the emulator does not implement this")
+	ErrStepLimit        = errors.New("the step limit is reached")
+	ErrMemoryLimit      = errors.New("the memory limit is reached")
+	ErrDeadlock         = errors.New("barrier deadlock")
+	ErrTrap             = errors.New("the kernel trapped")
+	ErrSanitizer        = errors.New("address sanitizer")
+	ErrRace             = errors.New("data race")
+	ErrDivergentBarrier = errors.New("divergent barrier")
+	ErrUninitialised    = errors.New("uninitialised memory")
+	ErrUnsupported      = errors.New("the emulator does not implement this")
 )
 
 // A Fault is an error that a running kernel made.
@@ -33,11 +36,22 @@ type Fault struct {
 	// Source is "file:line:column", if the code object has a line table.
 	Source string
 	Err    error
+	// Earlier is the other access of a race, or the load of uninitialised memory.
+	// Its Err says what it is.
+	Earlier *Fault
 }
 
 func (f *Fault) Error() string {
+	text := fmt.Sprintf("kernel %s: %v%s", f.Kernel, f.Err, f.place())
+	if f.Earlier != nil {
+		text += fmt.Sprintf("\n%v%s", f.Earlier.Err, f.Earlier.place())
+	}
+	return text
+}
+
+func (f *Fault) place() string {
 	var b strings.Builder
-	fmt.Fprintf(&b, "kernel %s: %v\n  workgroup %s, work-item %s, pc %#x", f.Kernel, f.Err, Triple(f.Workgroup), Triple(f.WorkItem), f.PC)
+	fmt.Fprintf(&b, "\n  workgroup %s, work-item %s, pc %#x", Triple(f.Workgroup), Triple(f.WorkItem), f.PC)
 	if f.Function != "" && f.Function != f.Kernel {
 		fmt.Fprintf(&b, " in %s", f.Function)
 	}

@@ -92,3 +92,23 @@ func (a *Access) Store(memory []byte) {
 		}
 	}
 }
+
+// Differ returns the lanes whose bytes are not the same in two memories. It uses spare.
+func (a *Access) Differ(one, other []byte, spare *[2][4]simd.Lanes) (lanes uint64) {
+	n, load := (a.Size+3)/4, *a
+	load.Regs = spare[0][:n]
+	load.Load(one)
+	copy(spare[1][:n], spare[0][:n])
+	load.Load(other)
+	for i := range n {
+		if spare[0][i] == spare[1][i] {
+			continue
+		}
+		for lane := range simd.Each(a.Lanes) {
+			if spare[0][i][lane] != spare[1][i][lane] {
+				lanes |= 1 << lane
+			}
+		}
+	}
+	return lanes
+}

@@ -1,0 +1,62 @@
+// Emubench measures the emulator on the workloads of both corpora. It gives the
+// figures of docs/emulator.md.
+//
+//	go run ./e2e/cmd/emubench speed      # beside the released emulator, and with race checking
+//	go run ./e2e/cmd/emubench native     # beside PoCL
+//	go run ./e2e/cmd/emubench races      # what race checking reports in both compilers' code
+//	go run ./e2e/cmd/emubench barriers   # which deleted barriers it notices
+package main
+
+import (
+	"flag"
+	"log"
+	"os"
+	"regexp"
+	"runtime/pprof"
+	"strings"
+
+	"github.com/wavec-dev/wavec/e2e/internal/opencl"
+)
+
+var (
+	targets = flag.String("target", "gfx1100,gfx942", "AMDGPU processors")
+	release = flag.String("release", "99682ec", "the `commit` whose emulator speed compares with, or none")
+	runs    = flag.Int("runs", 3, "timed runs of each kind, taken in turn; the quickest counts")
+	profile = flag.String("profile", "", "write a CPU profile to this `file`")
+	wanted  = regexp.MustCompile("")
+)
+
+var parts = map[string]func(target string) error{"speed": speed, "native": native, "races": races, "barriers": barriers}
+
+func main() {
+	opencl.Serve()
+	log.SetFlags(0)
+	flag.TextVar(wanted, "match", regexp.MustCompile(""), "only the modules that match this `regexp`")
+	flag.Parse()
+	part := parts[flag.Arg(0)]
+	if part == nil {
+		log.Fatal("usage: emubench [FLAG]... speed|native|races|barriers")
+	}
+	if err := run(part); err != nil {
+		log.Fatal(err)
+	}
+}
+
+func run(part func(target string) error) error {
+	if *profile != "" {
+		file, err := os.Create(*profile)
+		if err != nil {
+			return err
+		}
+		if err := pprof.StartCPUProfile(file); err != nil {
+			return err
+		}
+		defer pprof.StopCPUProfile()
+	}
+	for target := range strings.SplitSeq(*targets, ",") {
+		if err := part(target); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,302 @@
+package engine
+
+import (
+	"debug/elf"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/wavec-dev/wavec/emulator/internal/fault"
+	"github.com/wavec-dev/wavec/emulator/internal/memory"
+	"github.com/wavec-dev/wavec/emulator/internal/race"
+	"github.com/wavec-dev/wavec/emulator/internal/simd"
+	"github.com/wavec-dev/wavec/internal/hsaco"
+	"github.com/wavec-dev/wavec/internal/isa"
+	"github.com/wavec-dev/wavec/internal/isa/feature"
+)
+
+// This file tells package race what the instructions do, and checks barriers.
+
+// groupChecks is the checkers' state for a workgroup.
+type groupChecks struct {
+	race.Group
+	zeroedLDS    []byte
+	undefinedUse *fault.Fault // the first. It waits until the workgroup ends, since a race may explain it
+}
+
+// checks is the checkers' state for a wave.
+type checks struct {
+	thread   *race.Thread
+	launched uint64 // its lanes
+	skipped  uint64 // those that were not active at a barrier
+	undefinedState
+}
+
+func (k *worker) startChecks(g *workgroup, number uint64) {
+	if g.checks == nil {
+		g.checks = &groupChecks{zeroedLDS: make([]byte, len(g.lds))}
+	}
+	g.checks.Start(number, len(g.waves))
+	g.checks.undefinedUse = nil
+	clear(g.checks.zeroedLDS)
+	for i, w := range g.waves {
+		if w.checks == nil {
+			w.checks = new(checks)
+		}
+		c := w.checks
+		c.thread, c.launched, c.skipped, c.twin, c.readUndefined = &g.checks.Threads[i], w.exec(), 0, nil, false
+	}
+}
+
+// A fence is an instruction's part in a release or an acquire of the whole device.
+type fence uint8
+
+const (
+	noFence    fence = iota
+	drains           // waits for all stores, which then are in the shared cache
+	writesBack       // puts them there
+	invalidates
+)
+
+// watching is what the checkers know of an instruction.
+type watching struct {
+	watched    bool
+	served     bool // a runtime's service runs first
+	fence      fence
+	classified bool
+	kind       race.Kind
+}
+
+func (p *program) watchingOf(o *op) watching {
+	f := p.fenceOf(&o.Inst)
+	return watching{watched: f != noFence || o.Op.Is(isa.Load|isa.Atomic), fence: f}
+}
+
+// fenceOf follows the code sequences of AMDGPUUsage's memory model.
+func (p *program) fenceOf(in *isa.Inst) fence {
+	when := func(cond bool, f fence) fence { return choose(cond, f, noFence) }
+	const low, high = 0x3f, 0x3f00
+	switch in.Op {
+	case isa.S_WAITCNT:
+		return when(p.gen.storesCountAsLoads && !p.gen.writesBack && count(in.Offset, p.gen.waitcnt.vm) == 0, drains)
+	case isa.S_WAITCNT_VSCNT, isa.S_WAIT_STORECNT:
+		return when(in.Offset&low == 0, drains)
+	case isa.S_WAIT_STORECNT_DSCNT:
+		return when(in.Offset&high == 0, drains)
+	case isa.S_WAIT_IDLE:
+		return drains
+	case isa.BUFFER_WBL2:
+		return when(in.Cache&isa.SC1 != 0, writesBack)
+	case isa.BUFFER_INV:
+		return when(in.Cache&isa.SC1 != 0, invalidates)
+	case isa.GLOBAL_INV, isa.GLOBAL_WBINV:
+		return when(in.Cache&isa.ScopeMask >= isa.ScopeDevice, invalidates)
+	case isa.BUFFER_GL1_INV, isa.BUFFER_WBINVL1, isa.BUFFER_WBINVL1_VOL:
+		return invalidates
+	}
+	return noFence
+}
+
+func (f fence) apply(t *race.Thread) {
+	switch f {
+	case drains:
+		t.Drained()
+	case writesBack:
+		t.Release()
+	case invalidates:
+		t.Acquire()
+	}
+}
+
+// marksAtomicStores reports whether an atomic store has a cache policy of its own.
+func (g *generation) marksAtomicStores() bool {
+	return g.has(feature.SC1) || g.has(feature.ScopedCachePolicy)
+}
+
+// isCoherent reports whether a load or store has the cache policy of an atomic or a volatile one.
+func (p *program) isCoherent(in *isa.Inst) bool {
+	switch {
+	case !in.Op.Format().IsVMEM() || in.Op.Format() == isa.SCRATCH:
+		return false
+	case p.gen.has(feature.ScopedCachePolicy):
+		return in.Cache&isa.ScopeMask != isa.ScopeCU
+	case p.gen.has(feature.SC1):
+		return in.Cache&(isa.SC0|isa.SC1) != 0
+	}
+	return in.Op.Is(isa.Load) && in.Cache&(isa.GLC|isa.SLC) == isa.GLC
+}
+
+// kindOf says whether an access is atomic. An atomic load or store is an ordinary
+// instruction, and in LDS does not even have a cache policy.
+func (p *program) kindOf(o *op, local bool) race.Kind {
+	if !o.classified {
+		o.classified, o.kind = true, p.classify(o)
+	}
+	if local && o.kind == race.Plain && o.Op.Format() == isa.FLAT && o.access.writes {
+		return race.MaybeAtomic
+	}
+	return o.kind
+}
+
+func (p *program) classify(o *op) race.Kind {
+	a, format := o.access, o.Op.Format()
+	switch {
+	case a == nil: // ds_append
+		return race.Update
+	case a.atomic != nil:
+		return choose(isSwap(o.Op), race.Flag, race.Update)
+	case format == isa.SMEM || len(a.pieces) != 1 || a.pieces[0].size > 8 || o.Op.Is(isa.ToLDS):
+		return choose(a.coherent, race.Flag, race.Plain)
+	case a.coherent || !a.writes && p.polls(o):
+		return race.Flag
+	case a.writes && (format == isa.DS || !p.gen.marksAtomicStores()):
+		return race.MaybeAtomic
+	}
+	return race.Plain
+}
+
+func isSwap(code isa.Op) bool {
+	name := code.String()
+	return code.Is(isa.Atomic) && (strings.Contains(name, "swap") || strings.Contains(name, "cmpstore") || strings.Contains(name, "xchg"))
+}
+
+// polls reports whether a load is the only access of a loop that keeps its address, or
+// fetches the first guess for a compare-and-swap. Neither has a use but with atomics.
+func (p *program) polls(load *op) bool {
+	const reach = 64 // instructions
+	for o, n := load, 0; n < reach && o.Op != isa.Invalid; n++ {
+		o = p.successor(o)
+		switch target := o.end + uint64(4*int64(int16(o.Offset))); {
+		case isSwap(o.Op):
+			return (o.unit == ldsUnit) == (load.unit == ldsUnit) && comparesFirst(o.Op)
+		case o.Op == isa.S_BARRIER || o.Op == isa.S_BARRIER_WAIT || o.Op.Is(isa.Store|isa.Atomic):
+			return false
+		case o.Op.Is(isa.Branch) && target <= load.pc:
+			return load.pc-target < 4*reach && p.spins(target, load, o)
+		case o.Op.Is(isa.EndsBlock):
+			return false
+		}
+	}
+	return false
+}
+
+func comparesFirst(code isa.Op) bool { return strings.Contains(code.String(), "cmp") }
+
+// spins reports whether the loop from pc to the branch leaves the load's address alone,
+// and has no other access.
+func (p *program) spins(pc uint64, load, branch *op) bool {
+	for o := p.at(pc); o.pc < branch.pc && o.Op != isa.Invalid; o = p.successor(o) {
+		changes := func(s isa.Operand) bool { return o.Dst[0].Overlaps(s) || o.Dst[1].Overlaps(s) }
+		if o != load && o.access != nil || slices.ContainsFunc(load.Src[:], changes) || o.Op == isa.S_BARRIER || o.Op == isa.S_BARRIER_WAIT {
+			return false
+		}
+	}
+	return true
+}
+
+func (w *wave) describeAccess(o *op, win *window, stored []lanes) race.Access {
+	a := race.Access{Access: win.Access, Site: uint32(o.pc / 4 % race.MaxSites), Kind: w.kindOf(o, win.space == localSpace)}
+	a.Regs, a.Writes = stored, stored != nil || o.access == nil || o.access.atomic != nil
+	a.Reads = stored == nil && (!a.Writes || o.Dst[0].Kind == isa.Register)
+	return a
+}
+
+func (w *wave) checkLDS(o *op, win *window, stored []lanes) {
+	if len(w.group.waves) == 1 {
+		return
+	}
+	a := w.describeAccess(o, win, stored)
+	if r := w.checks.thread.CheckLDS(&a, win.data); r != nil {
+		fault.Raise(w.raceFault(r, w.describeLDS(r.Offset)))
+	}
+}
+
+func (w *wave) checkGlobal(o *op, win *window, stored []lanes) {
+	a, t := w.describeAccess(o, win, stored), w.checks.thread
+	if a.Kind.IsAtomic() {
+		w.communicate()
+	}
+	w.checkRegion(win.view, &a, t.Stamp(&a, !w.gen.writesBack), t)
+}
+
+func (k *worker) checkRegion(v *view, a *race.Access, m race.Moment, t *race.Thread) {
+	if v.Unordered {
+		return
+	}
+	if r := k.races.Check(&v.shadow, a, m, t, v.Data); r != nil {
+		fault.Raise(k.raceFault(r, k.describeGlobal(v.Region, r.Offset)))
+	}
+}
+
+func (k *worker) describeGlobal(r *memory.Region, offset uint64) string {
+	addr := r.Addr + offset - k.Code.Base
+	if s := symbolAt(k.Code.Object, addr, elf.STT_OBJECT); s != nil {
+		return fmt.Sprintf("offset %d of variable %s", addr-s.Addr, fault.Quote(s.Name))
+	}
+	return fmt.Sprintf("offset %d of %s", offset, k.Describe(r))
+}
+
+// describeLDS names the argument that points at or below an address, if it is in dynamic LDS.
+func (k *worker) describeLDS(addr uint64) string {
+	where, start := fmt.Sprintf("address %d of LDS", addr), uint64(0)
+	for i, a := range k.Kernel.ExplicitArgs() {
+		if at, ok := k.argument(a); ok && a.ValueKind == hsaco.DynamicSharedPointer && start <= at && at <= addr {
+			where, start = fmt.Sprintf("offset %d of %s, in LDS", addr-at, describeArgument(i, a)), at
+		}
+	}
+	return where
+}
+
+func (k *worker) raceFault(r *race.Race, where string) *fault.Fault {
+	place := func(p race.Party, err error) *fault.Fault {
+		f := k.describeCode(4*uint64(p.Site), err)
+		id, size := k.position(p.Group)
+		f.Workgroup, f.WorkItem = id, workItem(p.Wave*k.waveSize+p.Lane, size)
+		return f
+	}
+	verb := func(p race.Party) string { return choose(p.Writes, "write", "read") }
+	missing := "no barrier orders this %s after the %s by another wave:"
+	if r.First.Group != r.Second.Group {
+		missing = "no release and acquire of the device's scope order this %s after the %s by another workgroup:"
+	}
+	f := place(r.Second, fmt.Errorf("%w: %s at %s", fault.ErrRace, verb(r.Second), where))
+	f.Earlier = place(r.First, fmt.Errorf(missing, verb(r.Second), verb(r.First)))
+	return f
+}
+
+// isOpenCL reports whether all of a workgroup must reach each barrier. HIP and the
+// hardware leave out those that have ended. Only OpenCL's arguments have type names.
+func (k *worker) isOpenCL() bool {
+	return k.Kernel.KernelMetadata != nil && k.Kernel.Language == "OpenCL C" && slices.ContainsFunc(k.Kernel.Args, func(a hsaco.Arg) bool { return a.TypeName != "" })
+}
+
+func (w *wave) checkSignal() {
+	c, g, exec := w.checks, w.group, w.exec()
+	c.thread.Signal()
+	if late := exec & c.skipped; late != 0 {
+		w.lane = simd.First(late)
+		fault.Raise(fmt.Errorf("%w: the work-item reaches this barrier, but not an earlier one that others of its wave did", fault.ErrDivergentBarrier))
+	}
+	if exec != 0 {
+		c.skipped |= c.launched &^ exec
+	}
+	if c.skipped == 0 && g.live == len(g.waves) || !w.isOpenCL() {
+		return
+	}
+	if c.skipped != 0 {
+		fault.Raise(absent(w.workItem(simd.First(c.skipped))))
+	}
+	fault.Raise(absent(g.waves[slices.IndexFunc(g.waves, func(w *wave) bool { return w.state == ended })].workItem(0)))
+}
+
+func (w *wave) checkEnd() {
+	w.checks.thread.End()
+	if g := w.group; g.arrived > 0 && w.signalled <= g.phase && w.isOpenCL() {
+		waiting := g.waves[slices.IndexFunc(g.waves, func(w *wave) bool { return w.signalled > g.phase })]
+		fault.Raise(waiting.fault(absent(w.workItem(0))))
+	}
+}
+
+func absent(workItem [3]uint32) error {
+	return fmt.Errorf("%w: work-item %s does not reach it, and in OpenCL all of a workgroup must", fault.ErrDivergentBarrier, fault.Triple(workItem))
+}

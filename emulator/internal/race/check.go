@@ -1,0 +1,383 @@
+package race
+
+import (
+	"math"
+	"math/bits"
+	"slices"
+
+	"github.com/wavec-dev/wavec/emulator/internal/fault"
+	"github.com/wavec-dev/wavec/emulator/internal/memory"
+	"github.com/wavec-dev/wavec/emulator/internal/simd"
+)
+
+// An Access is one instruction's access to a region or to LDS.
+type Access struct {
+	memory.Access // Regs is what a store writes, and else nil
+	Site          uint32
+	Kind          Kind
+	Reads, Writes bool // an atomic that returns nothing does not read
+}
+
+// A Race is two accesses to the byte at Offset.
+type Race struct {
+	Offset        uint64
+	First, Second Party
+}
+
+// A Party is one access of a race.
+type Party struct {
+	Group      uint64
+	Wave, Lane int
+	Site       uint32
+	Writes     bool
+}
+
+// A Detector is what a dispatch keeps for the races between its workgroups.
+type Detector struct {
+	// A segment is a stretch of one workgroup's accesses within one epoch. Their
+	// numbers, from 1, follow the order in which global memory saw them.
+	segments []segment
+}
+
+type segment struct {
+	group *identity
+	epoch uint32
+}
+
+func (d *Detector) segment(group *identity, epoch uint32) uint32 {
+	if n := len(d.segments); n == 0 || d.segments[n-1] != (segment{group, epoch}) {
+		if n == maxEpoch {
+			fault.Raise(errTooLong)
+		}
+		d.segments = append(d.segments, segment{group, epoch})
+	}
+	return uint32(len(d.segments))
+}
+
+// A Moment is where an access to global memory stands in its workgroup's order.
+type Moment struct {
+	clock *Clock
+	epoch uint32
+}
+
+// Stamp returns the moment of the wave's next access to global memory. If stores reach the
+// shared cache by themselves, a wave that has none under way releases with any atomic write.
+func (t *Thread) Stamp(a *Access, writesThrough bool) Moment {
+	if a.Writes && a.Kind != Plain && writesThrough && !t.dirty {
+		t.Release()
+	}
+	if t.snapshot == nil {
+		c := t.clock
+		c.knows, t.snapshot = slices.Clone(c.knows), &c
+	}
+	m := Moment{t.snapshot, t.group.epoch}
+	if t.dirty = t.dirty || a.Writes && !a.Kind.IsAtomic(); a.Writes && a.Kind.IsAtomic() {
+		t.group.tick()
+	}
+	return m
+}
+
+// Check records an access to a region, whose bytes are still as they were before it.
+// t is the wave, which only an atomic needs.
+func (d *Detector) Check(s *Shadow, a *Access, m Moment, t *Thread, bytes []byte) *Race {
+	now := d.segment(m.clock.group, m.epoch)
+	if a.Writes && a.Kind != Plain {
+		m.clock.publish(now)
+	}
+	c := checker{Access: a, detector: d, clock: m.clock, thread: t, acquired: m.clock.acquired, bytes: bytes}
+	if a.Kind.IsAtomic() { // it goes past the caches
+		c.clock, c.acquired = &t.clock, max(c.acquired, t.observed)
+	}
+	return c.check(s, now)
+}
+
+// Rendezvous stands for a barrier or semaphore between workgroups, as if it were an atomic.
+func (d *Detector) Rendezvous(t *Thread, writesThrough bool) {
+	m := t.Stamp(&Access{Kind: Flag, Writes: true}, writesThrough)
+	t.observed = d.segment(m.clock.group, m.epoch)
+	m.clock.publish(t.observed)
+}
+
+const maxReleases = 64
+
+func (c *Clock) publish(now uint32) {
+	id := c.group
+	if c.released == nil {
+		return
+	}
+	if id.published == nil {
+		id.published = make([]*uint32, len(c.released))
+	}
+	if id.published[c.wave] == &c.released[0] {
+		return
+	}
+	id.published[c.wave], id.releases = &c.released[0], append(id.releases, release{now, c.released})
+	if r := id.releases; len(r) > maxReleases { // joining the oldest two can only hide a race
+		joined := slices.Clone(r[1].upTo)
+		joined.join(r[0].upTo, maxEpoch)
+		r[1] = release{r[0].segment, joined}
+		id.releases = r[1:]
+	}
+}
+
+// deferredReads are the loads from LDS since the last barrier that met no other
+// wave's store. Most are dropped at the next barrier, and never cost a cell.
+type deferredReads struct {
+	reads            []deferredRead
+	readers, writers uint32 // a bit for each wave
+}
+
+type deferredRead struct {
+	at    simd.Lanes
+	lanes uint64
+	size  int
+	site  uint32
+	epoch uint32
+	wave  uint8
+}
+
+const maxDeferred = 1024
+
+func (d *deferredReads) reset() { d.reads, d.readers, d.writers = d.reads[:0], 0, 0 }
+
+// CheckLDS records an access to LDS, whose bytes are still as they were before it.
+func (t *Thread) CheckLDS(a *Access, bytes []byte) *Race {
+	g, d, self := t.group, &t.group.deferred, uint32(1)<<t.clock.wave
+	g.overlaps = g.overlaps || g.open || t.waits
+	if !a.Writes && a.Kind == Plain && d.writers&^self == 0 && len(d.reads) < maxDeferred {
+		d.reads = slices.Grow(d.reads, 1)[:len(d.reads)+1]
+		r := &d.reads[len(d.reads)-1]
+		r.at, r.lanes, r.size, r.site, r.epoch, r.wave = *a.At, a.Lanes, a.Size, a.Site, g.epoch, t.clock.wave
+		d.readers |= self
+		return nil
+	}
+	if a.Writes {
+		if d.writers |= self; d.readers&^self != 0 {
+			g.recordDeferred()
+		}
+	}
+	c := checker{Access: a, clock: &t.clock, thread: t, bytes: bytes, settled: event(g.settled+1) << timeShift}
+	r := c.check(&g.lds, g.epoch)
+	if a.Writes && a.Kind.IsAtomic() {
+		g.tick()
+	}
+	return r
+}
+
+func (g *Group) recordDeferred() {
+	d := &g.deferred
+	for i := range d.reads {
+		r := &d.reads[i]
+		a := Access{Access: memory.Access{Lanes: r.lanes, Size: r.size, At: &r.at}, Site: r.site, Reads: true}
+		c := checker{Access: &a, clock: &g.Threads[r.wave].clock, settled: event(g.settled+1) << timeShift, recordsOnly: true}
+		c.check(&g.lds, r.epoch)
+	}
+	d.reads, d.readers = d.reads[:0], 0
+}
+
+// A checker checks one access against the shadow memory, and records it there.
+type checker struct {
+	*Access
+	detector *Detector // nil for LDS
+	clock    *Clock
+	thread   *Thread
+	acquired uint32
+	bytes    []byte
+	// Events below settled are ordered before all that is yet to come.
+	settled     event
+	recordsOnly bool
+
+	// Neighbouring granules mostly have events of one instruction, so the last answers are kept.
+	known [4]struct {
+		key      event
+		relation relation
+	}
+	race *Race
+}
+
+// A relation is how an earlier event stands to the present one.
+type relation uint8
+
+const (
+	ordered      relation = iota
+	concurrent            // in the same workgroup
+	inOtherGroup          // and concurrent
+)
+
+func (c *checker) relation(e event, slot int) relation {
+	if e < c.settled {
+		return ordered
+	}
+	k := &c.known[slot&3]
+	if k.key != e>>waveShift {
+		k.key, k.relation = e>>waveShift, c.relate(e)
+	}
+	return k.relation
+}
+
+// origin returns an event's workgroup and epoch.
+func (c *checker) origin(e event) segment {
+	if c.detector == nil {
+		return segment{c.clock.group, e.time()}
+	}
+	return c.detector.segments[e.time()-1]
+}
+
+func (c *checker) relate(e event) relation {
+	s := c.origin(e)
+	if s.group == c.clock.group {
+		if e.wave() == c.clock.wave || c.clock.knows[e.wave()] >= s.epoch {
+			return ordered
+		}
+		return concurrent
+	}
+	for i := 0; c.acquired != 0 && i < len(s.group.releases); i++ {
+		if r := &s.group.releases[i]; r.segment <= c.acquired && r.upTo[e.wave()] >= s.epoch {
+			return ordered
+		}
+	}
+	return inOtherGroup
+}
+
+func (c *checker) check(s *Shadow, now uint32) *Race {
+	c.settled = max(c.settled, 1)
+	self := event(now)<<timeShift | event(c.Site)<<siteShift | event(c.Kind)<<kindShift | event(c.clock.wave)<<waveShift
+	size, number := uint64(c.Size), uint64(math.MaxUint64)
+	var p *page
+	for lanes := c.Lanes; lanes != 0; lanes &= lanes - 1 {
+		lane := simd.First(lanes)
+		at := c.Offset(uint(lane))
+		alignment := uint8(bits.TrailingZeros64(at | size))
+		for end := at + size; at < end; at += 1 << (p.shift & 7) {
+			if at>>pageShift != number || p.shift > alignment {
+				number = at >> pageShift
+				p = c.prepare(s.page(number), alignment)
+			}
+			if i := int(at % pageSize >> (p.shift & 7)); c.Writes {
+				c.write(p, i, at, self|event(lane))
+			} else {
+				c.read(p, i, at, self|event(lane))
+			}
+		}
+		if c.race != nil {
+			break
+		}
+	}
+	return c.race
+}
+
+func (c *checker) prepare(p *page, alignment uint8) *page {
+	if p.shift > alignment {
+		p.refine(alignment)
+	}
+	last := &p.reads[0]
+	if c.Writes {
+		last = &p.writes[0]
+	}
+	if *last == nil {
+		*last = make([]event, pageSize>>p.shift)
+	}
+	return p
+}
+
+func (c *checker) read(p *page, i int, at uint64, self event) {
+	if p.writes[0] != nil && !c.recordsOnly {
+		c.meet(&p.writes, i, at, 1<<p.shift, self, true)
+	}
+	if last := &p.reads[0][i]; *last < c.settled {
+		*last = self
+	} else {
+		c.record(&p.reads, i, self, 0)
+	}
+}
+
+func (c *checker) write(p *page, i int, at uint64, self event) {
+	if p.reads[0] != nil {
+		c.meet(&p.reads, i, at, 1<<p.shift, self, false)
+	}
+	if last := &p.writes[0][i]; *last < c.settled {
+		*last = self
+	} else {
+		c.meet(&p.writes, i, at, 1<<p.shift, self, true)
+		c.record(&p.writes, i, self, 2)
+	}
+}
+
+// meet checks the access against a granule's earlier reads or writes.
+func (c *checker) meet(h *history, i int, at, size uint64, self event, writes bool) {
+	slot := 0
+	if writes {
+		slot = 2
+	}
+	last := h[0][i]
+	if last < c.settled {
+		return
+	}
+	if c.relation(last, slot) != ordered {
+		c.conflict(last, self, at, size, writes)
+	}
+	if h[1] != nil && c.relation(h[1][i], slot+1) != ordered {
+		c.conflict(h[1][i], self, at, size, writes)
+	}
+	if writes && c.Kind.IsAtomic() && (c.Reads || c.Kind == Update) && last.kind() != Plain {
+		c.synchronise(last)
+	}
+}
+
+// synchronise notes that an atomic reads what another wrote.
+func (c *checker) synchronise(write event) {
+	if s := c.origin(write); s.group == c.clock.group {
+		c.thread.readFrom(write.wave(), s.epoch, c.Reads)
+	}
+	if c.detector != nil && c.Reads {
+		c.thread.observed = max(c.thread.observed, write.time())
+	}
+}
+
+// conflict reports a race of concurrent accesses, unless they are atomic or write the same bytes.
+func (c *checker) conflict(earlier, self event, at, size uint64, writes bool) {
+	if mayOverlap(earlier.kind(), c.Kind) || c.race != nil {
+		return
+	}
+	if writes && c.Regs != nil && earlier.kind() != Update {
+		lane := uint(self.lane())
+		for end := at + size; c.bytes[at] == c.Byte(lane, int(at-c.Offset(lane))); {
+			if at++; at == end {
+				return
+			}
+		}
+	}
+	party := func(e event, writes bool) Party {
+		return Party{c.origin(e).group.number, int(e.wave()), e.lane(), e.site(), writes}
+	}
+	c.race = &Race{at, party(earlier, writes), party(self, c.Writes)}
+}
+
+// record makes self the last access. The one that it replaces is kept if self does
+// not stand for it, and it is likelier to be in a race than the one that is kept now.
+func (c *checker) record(h *history, i int, self event, slot int) {
+	last := h[0][i]
+	h[0][i] = self
+	worth := c.worth(last, slot)
+	if worth == 0 {
+		return
+	}
+	if h[1] == nil {
+		h[1] = make([]event, len(h[0]))
+	}
+	if worth >= c.worth(h[1][i], slot+1) {
+		h[1][i] = last
+	}
+}
+
+// worth ranks what an earlier event can reveal that the present one cannot.
+func (c *checker) worth(e event, slot int) int {
+	if e < c.settled {
+		return 0
+	}
+	worth := int(c.relation(e, slot))
+	if !e.kind().IsAtomic() && c.Kind.IsAtomic() {
+		worth += 3
+	}
+	return worth
+}
