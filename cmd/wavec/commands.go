@@ -39,6 +39,7 @@ var commands = [...]command{
 	{"exec", "Run a HIP program on AMD's runtime, with the emulator as its GPU.", fresh[execCommand]},
 	{"bundle", "Put code objects into an offload bundle.", fresh[bundleCommand]},
 	{"embed", "Turn a file into an array for C and C++.", fresh[embedCommand]},
+	{"fatbin", "Make the host object that joins HIP's host code to its device code.", fresh[fatbinCommand]},
 	{"links", "Make a folder in which clang finds wavec as its lld, and print clang's flags.", fresh[linksCommand]},
 	{"targets", "List the processors, with their wave size and target-ID features.", fresh[targetsCommand]},
 	{"passes", "List the passes, with the flags that take their names.", fresh[passesCommand]},

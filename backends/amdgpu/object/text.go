@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/wavec-dev/wavec/backends/amdgpu/target"
+	"github.com/wavec-dev/wavec/internal/diag"
 	"github.com/wavec-dev/wavec/internal/hsaco"
 	"github.com/wavec-dev/wavec/internal/isa"
 )
@@ -132,7 +133,7 @@ func (p *printer) walk(d *hsaco.Def, visit func(in *isa.Inst, start, end int)) e
 	for at := 0; at < len(d.Bytes); {
 		size, err := isa.Decode(p.target.Arch(), d.Bytes[at:], &in)
 		if err != nil {
-			return fmt.Errorf("cannot decode %s+%#x: %w", d.Name, at, err)
+			return diag.Bugf("cannot decode %s+%#x: %w", d.Name, at, err)
 		}
 		visit(&in, at, at+size)
 		at += size
