@@ -49,7 +49,7 @@ var kfdIoctls = [256]ioctl{
 	0x1b:       {name: "GET_QUEUE_WAVE_STATE"},
 	0x1c:       {name: "GET_DMABUF_INFO"},
 	0x1d:       {name: "IMPORT_DMABUF"},
-	0x1e:       {name: "ALLOC_QUEUE_GWS"},
+	0x1e:       {"ALLOC_QUEUE_GWS", with((*process).allocateGWS)},
 	0x1f:       {name: "SMI_EVENTS"},
 	0x20:       {name: "SVM"},
 	0x21:       {"SET_XNACK_MODE", with((*process).setXNACK)},
@@ -272,6 +272,12 @@ func (p *process) updateQueue(_ *seccomp.Call, args *updateArgs) error {
 	if args.percentage == 0 || !p.HasQueue(args.id, args.ring, uint64(args.ringSize)) {
 		return p.driver.unimplemented("AMDKFD_IOC_UPDATE_QUEUE of anything but the priority")
 	}
+	return nil
+}
+
+// allocateGWS gives a queue the global wave sync unit, which cooperative launches need. Theirs is the only use, so it starts at zero.
+func (*process) allocateGWS(_ *seccomp.Call, args *struct{ queue, count, first uint32 }) error {
+	args.first = 0
 	return nil
 }
 

@@ -65,7 +65,7 @@ func gpuProperties(t hsaco.Target) string {
 		{"array_count", 1}, {"simd_arrays_per_engine", 1}, {"cu_per_simd_array", computeUnits}, {"simd_per_cu", simds},
 		{"max_slots_scratch_cu", 32}, {"gfx_target_version", 10000*major + 100*minor + stepping},
 		{"vendor_id", vendorAMD}, {"device_id", deviceID}, {"location_id", 1 << 8}, {"drm_render_minor", renderMinor},
-		{"num_sdma_engines", 2}, {"num_sdma_queues_per_engine", 8}, {"num_cp_queues", 24}, {"num_xcc", 1},
+		{"num_sdma_engines", 2}, {"num_sdma_queues_per_engine", 8}, {"num_cp_queues", 24}, {"num_xcc", 1}, {"num_gws", 64},
 		{"max_engine_clk_fcompute", clockMHz}, {"unique_id", gpuID}, {"capability", capability},
 	}...)
 }
