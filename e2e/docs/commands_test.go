@@ -36,7 +36,7 @@ var needs = []struct {
 	{`(?m)^bazel `, (*shell).useBazel},
 	{`(?m)^WAVEC_E2E_BAZEL=1 `, (*shell).needBazel},
 	{`(?m)^(clang|llc|llvm-mc|ld\.lld|mlir-opt) `, (*shell).useLLVM},
-	{`(?m)^(clang\+\+|cmake) `, (*shell).useROCm},
+	{`\$ROCM_PATH|(?m)^(clang\+\+|cmake) `, (*shell).useROCm},
 	{`\$LIBS`, (*shell).useDeviceLibs},
 }
 
@@ -55,6 +55,7 @@ var shortened = [][2]string{
 	{`(go test .*-bench .*)`, "$1 -benchtime 1x"},
 	{`(?m)^((?:\w+=\S+ )*go test) `, "$1 -v "}, // so that a skip shows
 	{`(go run \./e2e/cmd/randkernel .*?)(\d+)-\d+`, "$1$2"},
+	{`(go run \./e2e/cmd/hipsuite.*)`, "wavec exec --target gfx1100 -- $1 -stride 200"},
 	{`(go run \./e2e/cmd/bench.*)`, "$1 -runs 1 -target gfx1100 -sets science -match '" + smallModule + "|" + smallShape + "'"},
 	{`(go run \./rules/release.*)`, `$1 -platforms linux_amd64 -o "$$SCRATCH"`},
 }

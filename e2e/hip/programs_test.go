@@ -22,7 +22,7 @@ func TestRuntime(t *testing.T) {
 			{name: "devices", operand: b.target},
 			{name: "copies"}, {name: "streams"}, {name: "graphs"}, {name: "pinned"}, {name: "registered"}, {name: "managed"}, {name: "symbols"},
 			{name: "modules", operand: b.make(t, "module", "--cuda-device-only", "-DSTRAY=0", "testdata/module.hip")},
-			{name: "dynamicLDS"}, {name: "scratch"}, {name: "heap"}, {name: "threads"},
+			{name: "dynamicLDS"}, {name: "scratch"}, {name: "heap"}, {name: "threads"}, {name: "cooperative"},
 			{name: "print", printed: "hello from 70: 1.50\n"},
 			{name: "children", printed: "ok\n"},
 			{name: "stray", operand: "99"},

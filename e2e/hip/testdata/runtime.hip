@@ -122,6 +122,19 @@ static void graphs() {
   EXPECT(download(x, 100) == counting(100, 33));
 }
 
+__global__ void passAround(int* x) {
+  x[blockIdx.x] = blockIdx.x;
+  __ockl_grid_sync();
+  x[gridDim.x + blockIdx.x] = x[(blockIdx.x + 1) % gridDim.x];
+}
+
+static void cooperative() {
+  int* x = upload(vector<int>(8));
+  void* args[] = {&x};
+  HIP(hipLaunchCooperativeKernel((void*)passAround, 4, 1, args, 0, nullptr));
+  EXPECT(download(x, 8) == (vector<int>{0, 1, 2, 3, 1, 2, 3, 0}));
+}
+
 // A kernel works on the host's memory, and sees the host change it meanwhile.
 static void useInPlace(int* host, int* device) {
   std::iota(host, host + 3000, 0);
@@ -308,5 +321,5 @@ int main(int, char** argv) {
   return runCase(argv, {CASE(small), CASE(devices), CASE(copies), CASE(streams), CASE(graphs), CASE(pinned), CASE(registered),
                         CASE(managed), CASE(symbols), CASE(modules), CASE(dynamicLDS), CASE(scratch), CASE(print), CASE(heap),
                         CASE(threads), CASE(children), CASE(launches), CASE(forever), CASE(stray), CASE(freed), CASE(assertion),
-                        CASE(race)});
+                        CASE(race), CASE(cooperative)});
 }

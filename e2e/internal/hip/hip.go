@@ -38,6 +38,8 @@ func Open(library string) (g *GPU, err error) {
 	defer g.pinner.Unpin()
 	// The layout of hipDeviceProp_t changes between releases, but the name is first and the processor is a string.
 	properties, version := make([]byte, 4096), new(int32)
+	const blockingSync = 4 // by default a waiting thread spins, and takes a processor from an emulator
+	g.call("hipSetDeviceFlags", blockingSync)
 	g.call("hipGetDeviceProperties", g.bytes(properties), 0)
 	g.call("hipRuntimeGetVersion", address(g, version))
 	const nameSize = 256
