@@ -1,6 +1,8 @@
 package isel
 
 import (
+	"github.com/wavec-dev/wavec/backends/amdgpu/intrinsic"
+	"github.com/wavec-dev/wavec/backends/amdgpu/mir"
 	"github.com/wavec-dev/wavec/internal/ir"
 	"github.com/wavec-dev/wavec/internal/isa"
 )
@@ -27,11 +29,29 @@ var unscaled = [...]isa.Op{
 	isa.V_MFMA_SCALE_F32_32X32X64_F8F6F4:  isa.V_MFMA_F32_32X32X64_F8F6F4,
 }
 
-// widenBytes always uses the instruction for two, since the plain form of that for one is unreliable on gfx942.
+// widenBytes picks its byte or word by a modifier. SDWA serves even for the first,
+// since the plain form for one byte is unreliable on gfx942.
 func (s *Selector) widenBytes(v ir.Value, in *ir.Inst) {
-	op, n := isa.V_CVT_PK_F32_FP8, s.numWords(in.Type)
-	if id := in.Intrinsic(); id == ir.AMDCvtF32Bf8 || id == ir.AMDCvtPkF32Bf8 {
-		op = isa.V_CVT_PK_F32_BF8
+	op, part := intrinsic.Of(in.Intrinsic()).Ops[0], uint8(s.constant(v, 1)&3)
+	s.setResult(v, s.op(op, s.word(s.f.Arg(v, 0))))
+	switch isByte := in.Type == ir.F32; {
+	case op.FlagsOn(s.t.Gen)&isa.HasSDWA == 0 && isByte:
+		s.last().OpSel = (&isa.Mods{OpSel: part}).ByteSel()
+	case op.FlagsOn(s.t.Gen)&isa.HasSDWA == 0:
+		s.last().OpSel = part
+	case isByte:
+		s.selectPart(isa.Byte0 + isa.Sel(part))
+	case part != 0:
+		s.selectPart(isa.Word1)
 	}
-	s.setResult(v, s.op(op, s.binary(ir.OpLShr, s.word(s.f.Arg(v, 0)), imm(8*uint32(n)*s.constant(v, 1)))))
+}
+
+// selectPart makes the last instruction read a part of its source, which SDWA wants in a register.
+func (s *Selector) selectPart(part isa.Sel) {
+	in := *s.last()
+	if s.code = s.code[:len(s.code)-1]; in.Src[0].IsConstant() {
+		in.Src[0] = s.inBank(mir.VGPR, in.Src[0])
+	}
+	in.Extra = s.m.AddMods(isa.Mods{SDWA: isa.SDWA{On: true, Dst: isa.Dword, Src: [2]isa.Sel{part}}})
+	s.code = append(s.code, in)
 }

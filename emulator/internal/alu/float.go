@@ -95,6 +95,15 @@ func (f *Format) Narrow(x float64) uint64 {
 	return sign | v
 }
 
+// NarrowRandomly is Narrow with stochastic rounding: it adds seed / 2^32 of the last place, and truncates.
+func (f *Format) NarrowRandomly(x float64, seed uint32) uint64 {
+	if isOrdinary(x) {
+		place := pow2(max(f.exponent(x), 1) - 1 + f.minExp - int(f.Fraction))
+		x = math.Copysign(place*math.Floor(math.Abs(x)/place+float64(seed)/(1<<32)), x)
+	}
+	return f.Narrow(x)
+}
+
 func (f *Format) roundMagnitude(v uint64, negative bool) uint64 {
 	exp := int(v>>52) - 1023
 	significand := v&fractionMask | 1<<52

@@ -206,6 +206,11 @@ func sumOfDistances(n Number, a, b int64, masked bool) (r int64) {
 	return r
 }
 
+// MaskedDistance is v_msad_u8 without its addend.
+func MaskedDistance(a, b uint32) uint32 {
+	return uint32(sumOfDistances(Number{Unsigned, 8}, int64(a), int64(b), true))
+}
+
 func slidingDistances(n Number, a, b, sums int64, masked bool) (r int64) {
 	for i := range 4 {
 		r |= (sumOfDistances(n, a>>(8*i), b, masked) + sums>>(16*i)) & 0xffff << (16 * i)

@@ -68,7 +68,8 @@ func families() []func(isa.Op) func(*wave, *op) {
 		modeOps,
 		waitOps,
 		laneOps,
-		byteConversion,
+		smallFloatOps,
+		quadDistanceOps,
 		syncOps,
 	}
 }

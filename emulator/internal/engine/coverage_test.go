@@ -14,8 +14,7 @@ import (
 // unsupported holds the parts of the names of the operations that
 // docs/emulator.md lists as missing.
 var unsupported = []string{
-	"image_get_lod", "v_dot4_f32_", "v_mqsad_u32_u8", "ds_storexchg_2addr",
-	"v_cvt_sr_", "v_cvt_scalef32_", "v_smfmac_", "v_swmmac_", "f8f6f4",
+	"image_get_lod", "ds_storexchg_2addr",
 }
 
 // Every operation in the tables has a meaning, and none of its forms crashes the emulator.

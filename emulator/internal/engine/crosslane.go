@@ -95,11 +95,15 @@ func (w *wave) permuteRows(o *op) {
 }
 
 // swapRows exchanges the destination's odd runs of n lanes with the source's even ones.
-func (w *wave) swapRows(o *op, n int) {
-	dst, src := w.vector(o.Dst[0].Reg), w.vector(o.Src[0].Reg)
-	for lane := range maxLanes {
-		if lane&n == 0 {
-			src[lane], dst[lane+n] = dst[lane+n], src[lane]
+// Each lane fetches for itself, under the rules of DPP for lanes that are off.
+func (w *wave) swapRows(o *op, n uint) {
+	regs, exec := [2]*lanes{w.vector(o.Src[0].Reg), w.vector(o.Dst[0].Reg)}, w.exec()
+	old, rule := [2]lanes{*regs[0], *regs[1]}, inactiveRuleOf(o.OpSel&1 != 0, o.OpSel&2 != 0)
+	for lane := range simd.Each(exec) {
+		if odd := lane / n % 2; exec>>(lane^n)&1 != 0 || rule == fetchInactive {
+			regs[odd][lane] = old[1-odd][lane^n]
+		} else if rule == zeroInactive {
+			regs[odd][lane] = 0
 		}
 	}
 }

@@ -37,7 +37,7 @@ type matrixProduct struct {
 
 func (p *program) planMatrix(o *op) {
 	// The name is v_mfma_D_MxNxK[_Bb]_T, and some old ones have no _ before T.
-	words := strings.Split(strings.TrimSuffix(o.Op.String(), "_gfx12"), "_")
+	words := strings.Split(strings.NewReplacer("_gfx12", "", "_scale", "").Replace(o.Op.String()), "_")
 	m := &matrixProduct{blocks: 1, keep: math.MaxUint64}
 	_, err := fmt.Sscanf(words[3], "%dx%dx%d", &m.size, &m.size, &m.depth)
 	input := strings.TrimLeft(words[len(words)-1], "0123456789x")
@@ -45,24 +45,30 @@ func (p *program) planMatrix(o *op) {
 		m.keep = ^uint64(1<<13 - 1)
 	}
 	t, knownInput := alu.ParseNumber(input)
-	if input == "fp8" || input == "bf8" {
+	isSmall := o.Op.Info().Src[0].Type == isa.Small
+	if input == "fp8" || input == "bf8" || isSmall {
 		t, knownInput = alu.Number{Kind: alu.Unsigned, Bits: 8}, true
 		for i, name := range words[len(words)-2:] {
 			m.bytes[i] = alu.ByteFormatOf(name, p.gen.fnuz)
 		}
 	}
 	d, knownResult := alu.ParseNumber(words[2])
-	if err != nil || !knownInput || !knownResult || words[1] != "mfma" && words[1] != "wmma" {
+	if err != nil || !knownInput || !knownResult {
 		fault.Raise(fault.ErrUnsupported)
 	}
 	m.types = [3]alu.Number{t, t, d}
 	if strings.HasPrefix(input, "iu") {
 		m.types[0].Kind, m.types[1].Kind = alu.Kind(o.Neg&1), alu.Kind(o.Neg>>1&1)
 	}
-	if words[1] == "mfma" {
+	if strings.Contains(words[1], "mfma") {
 		m.layOutMFMA(o)
 	} else {
 		m.layOutWMMA(o, p)
+	}
+	if isSmall {
+		m.planSmall(o)
+	} else if o.Op.Is(isa.Tied) {
+		m.planSparse(o, p.waveSize)
 	}
 	m.finishPlan(o)
 }
