@@ -113,11 +113,36 @@ func (p *parser) mnemonic(prefix string) {
 	}
 }
 
+// aliases are the mnemonics that llvm-mc takes and that no generation prints.
+var aliases = [...]struct {
+	name string
+	op   Op
+}{
+	{"v_accvgpr_read", V_ACCVGPR_READ_B32}, {"v_accvgpr_write", V_ACCVGPR_WRITE_B32}, {"v_mul_lo_i32", V_MUL_LO_U32},
+	{"s_add_u64", S_ADD_NC_U64}, {"s_sub_u64", S_SUB_NC_U64},
+}
+
+// squeezed spells a matrix operation as gfx90a would: without underscores in
+// its shape and types, and without the number of its blocks.
+func squeezed(name string) string {
+	return strings.Join(slices.DeleteFunc(strings.Split(name, "_"), func(word string) bool { return word == "2b" || word == "4b" || word == "16b" }), "")
+}
+
 // opNamed returns g's operation of that name, and whether any generation has one.
 // lds says that the line has that modifier.
 func (g Gen) opNamed(name string, lds bool) (found Op, known bool) {
+	for _, alias := range &aliases {
+		if alias.name == name && alias.op.On(g) {
+			return alias.op, true
+		}
+	}
 	for op := Invalid + 1; op < NumOps; op++ {
 		if op.On(g) && op.NameOn(g) == name && op != V_DUAL && op.endsInLDS(g) == lds {
+			return op, true
+		}
+	}
+	for op := Invalid + 1; op < NumOps; op++ {
+		if op.Is(MatrixOp) && op.On(g) && squeezed(op.NameOn(g)) == squeezed(name) {
 			return op, true
 		}
 	}

@@ -54,3 +54,11 @@ func TestUnmeetableConstraints(t *testing.T) {
 		}
 	}
 }
+
+func TestShortAccumulatorMnemonics(t *testing.T) {
+	checkKnown(t, []probe{{
+		on: cdna, result: "i32", want: func(lane uint32, _ []uint32) uint32 { return lane },
+		body: `%a = call i32 asm "v_accvgpr_write $0, $1", "=a,v"(i32 %lane)
+			%r = call i32 asm "s_nop 4\0Av_accvgpr_read $0, $1", "=v,a"(i32 %a)`,
+	}})
+}
