@@ -22,6 +22,7 @@ import (
 	"github.com/wavec-dev/wavec/internal/pass"
 	"github.com/wavec-dev/wavec/lowering/addrspace"
 	"github.com/wavec-dev/wavec/lowering/alias"
+	"github.com/wavec-dev/wavec/lowering/expand"
 )
 
 // Backend implements backends.Backend. Options that toolchain.Options has too mean the same.
@@ -68,6 +69,7 @@ func (b *Backend) Pipeline(shared backends.Shared) []pass.Module {
 	first := append([]pass.Module{
 		{Name: "fold-controls", Run: b.foldControls},
 		{Name: "printf", Run: printf.Lower},
+		{Name: "expand-constrained", When: func() bool { return expand.HasConstrained(opt.Module) }, Each: expand.Constrained},
 		{Name: "check-attributes", Run: b.checkAttributes},
 		{Name: "check-symbols", Run: b.checkSymbols},
 		{Name: "lower-constructors", Run: b.lowerConstructors},

@@ -57,6 +57,12 @@ const (
 	Ldexp                                    // llvm.ldexp
 	Frexp                                    // llvm.frexp
 	IsFPClass                                // llvm.is.fpclass
+	ArithmeticFence                          // llvm.arithmetic.fence
+	GetRounding                              // llvm.get.rounding
+	SetRounding                              // llvm.set.rounding
+	GetFpmode                                // llvm.get.fpmode
+	GetFpenv                                 // llvm.get.fpenv
+	SetFpenv                                 // llvm.set.fpenv
 	Exp                                      // llvm.exp
 	Exp2                                     // llvm.exp2
 	Exp10                                    // llvm.exp10
@@ -104,6 +110,7 @@ const (
 	Objectsize                               // llvm.objectsize
 	LaunderInvariantGroup                    // llvm.launder.invariant.group
 	StripInvariantGroup                      // llvm.strip.invariant.group
+	CodeviewAnnotation                       // llvm.codeview.annotation
 	Trap                                     // llvm.trap
 	Debugtrap                                // llvm.debugtrap
 	Ubsantrap                                // llvm.ubsantrap
@@ -130,6 +137,8 @@ const (
 	AMDIsShared                              // llvm.amdgcn.is.shared
 	AMDIsPrivate                             // llvm.amdgcn.is.private
 	AMDAddrspacecastNonnull                  // llvm.amdgcn.addrspacecast.nonnull
+	AMDWaveId                                // llvm.amdgcn.wave.id
+	AMDDead                                  // llvm.amdgcn.dead
 	AMDSBarrier                              // llvm.amdgcn.s.barrier
 	AMDWaveBarrier                           // llvm.amdgcn.wave.barrier
 	AMDSchedBarrier                          // llvm.amdgcn.sched.barrier
@@ -149,12 +158,21 @@ const (
 	AMDSchedGroupBarrier                     // llvm.amdgcn.sched.group.barrier
 	AMDIglpOpt                               // llvm.amdgcn.iglp.opt
 	AMDUnreachable                           // llvm.amdgcn.unreachable
+	AMDSSleepVar                             // llvm.amdgcn.s.sleep.var
+	AMDSSethalt                              // llvm.amdgcn.s.sethalt
+	AMDSIncperflevel                         // llvm.amdgcn.s.incperflevel
+	AMDSDecperflevel                         // llvm.amdgcn.s.decperflevel
+	AMDSTtracedata                           // llvm.amdgcn.s.ttracedata
+	AMDSTtracedataImm                        // llvm.amdgcn.s.ttracedata.imm
 	AMDMbcntLo                               // llvm.amdgcn.mbcnt.lo
 	AMDMbcntHi                               // llvm.amdgcn.mbcnt.hi
 	AMDBallot                                // llvm.amdgcn.ballot
 	AMDInverseBallot                         // llvm.amdgcn.inverse.ballot
 	AMDICmp                                  // llvm.amdgcn.icmp
 	AMDFCmp                                  // llvm.amdgcn.fcmp
+	AMDSBitreplicate                         // llvm.amdgcn.s.bitreplicate
+	AMDSQuadmask                             // llvm.amdgcn.s.quadmask
+	AMDSWqm                                  // llvm.amdgcn.s.wqm
 	AMDReadFirstLane                         // llvm.amdgcn.readfirstlane
 	AMDReadLane                              // llvm.amdgcn.readlane
 	AMDWriteLane                             // llvm.amdgcn.writelane
@@ -185,6 +203,9 @@ const (
 	AMDWaveReduceFsub                        // llvm.amdgcn.wave.reduce.fsub
 	AMDWaveReduceFmin                        // llvm.amdgcn.wave.reduce.fmin
 	AMDWaveReduceFmax                        // llvm.amdgcn.wave.reduce.fmax
+	AMDWaveShuffle                           // llvm.amdgcn.wave.shuffle
+	AMDSetInactive                           // llvm.amdgcn.set.inactive
+	AMDStrictWwm                             // llvm.amdgcn.strict.wwm
 	AMDRcp                                   // llvm.amdgcn.rcp
 	AMDRsq                                   // llvm.amdgcn.rsq
 	AMDSqrt                                  // llvm.amdgcn.sqrt
@@ -208,6 +229,8 @@ const (
 	AMDCubesc                                // llvm.amdgcn.cubesc
 	AMDCubetc                                // llvm.amdgcn.cubetc
 	AMDCubema                                // llvm.amdgcn.cubema
+	AMDRsqClamp                              // llvm.amdgcn.rsq.clamp
+	AMDFmadFtz                               // llvm.amdgcn.fmad.ftz
 	AMDMulI24                                // llvm.amdgcn.mul.i24
 	AMDMulU24                                // llvm.amdgcn.mul.u24
 	AMDMulHiI24                              // llvm.amdgcn.mulhi.i24
@@ -540,6 +563,12 @@ var intrinsics = [NumIntrinsics]intrinsicInfo{
 	{"ldexp", "r1", []Slot{SlotFloat, SlotFloat, SlotLikeInt}, Lanewise, LikeOperands},
 	{"frexp", "m", []Slot{SlotWithInt, SlotFloat}, Lanewise, LikeOperands},
 	{"is.fpclass", "0", []Slot{SlotLikeBool, SlotFloat, Slot(I32) | Immediate}, Lanewise, LikeOperands},
+	{"arithmetic.fence", "r", []Slot{SlotAny, SlotAny}, Effect, LikeOperands},
+	{"get.rounding", "", []Slot{Slot(I32)}, Effect, Uniform},
+	{"set.rounding", "", []Slot{Slot(Void), Slot(I32)}, Effect, LikeOperands},
+	{"get.fpmode", "r", []Slot{SlotAnyInt}, Effect, Uniform},
+	{"get.fpenv", "r", []Slot{SlotAnyInt}, Effect, Uniform},
+	{"set.fpenv", "0", []Slot{Slot(Void), SlotAnyInt}, Effect, LikeOperands},
 	{"exp", "r", []Slot{SlotFloat, SlotFloat}, Lanewise | Costly, LikeOperands},
 	{"exp2", "r", []Slot{SlotFloat, SlotFloat}, Lanewise | Costly, LikeOperands},
 	{"exp10", "r", []Slot{SlotFloat, SlotFloat}, Lanewise | Costly, LikeOperands},
@@ -587,6 +616,7 @@ var intrinsics = [NumIntrinsics]intrinsicInfo{
 	{"objectsize", "r0", []Slot{SlotAnyInt, SlotAnyPtr, Slot(I1) | Immediate, Slot(I1) | Immediate, Slot(I1) | Immediate}, 0, LikeOperands},
 	{"launder.invariant.group", "r", []Slot{SlotPtr, SlotPtr}, 0, LikeOperands},
 	{"strip.invariant.group", "r", []Slot{SlotPtr, SlotPtr}, 0, LikeOperands},
+	{"codeview.annotation", "", []Slot{Slot(Void), Slot(Metadata)}, Effect | Hint, LikeOperands},
 	{"trap", "", []Slot{Slot(Void)}, Effect, LikeOperands},
 	{"debugtrap", "", []Slot{Slot(Void)}, Effect, LikeOperands},
 	{"ubsantrap", "", []Slot{Slot(Void), Slot(I8) | Immediate}, Effect, LikeOperands},
@@ -613,6 +643,8 @@ var intrinsics = [NumIntrinsics]intrinsicInfo{
 	{"amdgcn.is.shared", "", []Slot{Slot(I1), Slot(KindPtr)<<kindShift | 0}, 0, LikeOperands},
 	{"amdgcn.is.private", "", []Slot{Slot(I1), Slot(KindPtr)<<kindShift | 0}, 0, LikeOperands},
 	{"amdgcn.addrspacecast.nonnull", "r0", []Slot{SlotAnyPtr, SlotAnyPtr}, 0, LikeOperands},
+	{"amdgcn.wave.id", "", []Slot{Slot(I32)}, 0, LikeOperands},
+	{"amdgcn.dead", "r", []Slot{SlotAny}, 0, LikeOperands},
 	{"amdgcn.s.barrier", "", []Slot{Slot(Void)}, Effect | Convergent | Barrier, LikeOperands},
 	{"amdgcn.wave.barrier", "", []Slot{Slot(Void)}, Effect | Convergent, LikeOperands},
 	{"amdgcn.sched.barrier", "", []Slot{Slot(Void), Slot(I32) | Immediate}, Effect | Convergent, LikeOperands},
@@ -632,12 +664,21 @@ var intrinsics = [NumIntrinsics]intrinsicInfo{
 	{"amdgcn.sched.group.barrier", "", []Slot{Slot(Void), Slot(I32) | Immediate, Slot(I32) | Immediate, Slot(I32) | Immediate}, Effect | Convergent, LikeOperands},
 	{"amdgcn.iglp.opt", "", []Slot{Slot(Void), Slot(I32) | Immediate}, Effect | Convergent, LikeOperands},
 	{"amdgcn.unreachable", "", []Slot{Slot(Void)}, Effect | Hint, LikeOperands},
+	{"amdgcn.s.sleep.var", "", []Slot{Slot(Void), Slot(I32)}, Effect, LikeOperands},
+	{"amdgcn.s.sethalt", "", []Slot{Slot(Void), Slot(I32) | Immediate}, Effect, LikeOperands},
+	{"amdgcn.s.incperflevel", "", []Slot{Slot(Void), Slot(I32) | Immediate}, Effect, LikeOperands},
+	{"amdgcn.s.decperflevel", "", []Slot{Slot(Void), Slot(I32) | Immediate}, Effect, LikeOperands},
+	{"amdgcn.s.ttracedata", "", []Slot{Slot(Void), Slot(I32)}, Effect, LikeOperands},
+	{"amdgcn.s.ttracedata.imm", "", []Slot{Slot(Void), Slot(I16) | Immediate}, Effect, LikeOperands},
 	{"amdgcn.mbcnt.lo", "", []Slot{Slot(I32), Slot(I32), Slot(I32)}, 0, Divergent},
 	{"amdgcn.mbcnt.hi", "", []Slot{Slot(I32), Slot(I32), Slot(I32)}, 0, Divergent},
 	{"amdgcn.ballot", "r", []Slot{SlotWord, Slot(I1)}, Convergent, Uniform},
 	{"amdgcn.inverse.ballot", "0", []Slot{Slot(I1), SlotWord}, Convergent, Divergent},
 	{"amdgcn.icmp", "r0", []Slot{SlotWord, SlotInt, SlotInt, Slot(I32) | Immediate}, Convergent, Uniform},
 	{"amdgcn.fcmp", "r0", []Slot{SlotWord, SlotFloat, SlotFloat, Slot(I32) | Immediate}, Convergent, Uniform},
+	{"amdgcn.s.bitreplicate", "", []Slot{Slot(I64), Slot(I32)}, Convergent, Uniform},
+	{"amdgcn.s.quadmask", "r", []Slot{SlotWord, SlotWord}, Convergent, Uniform},
+	{"amdgcn.s.wqm", "r", []Slot{SlotWord, SlotWord}, Convergent, Uniform},
 	{"amdgcn.readfirstlane", "r", []Slot{SlotAny, SlotAny}, Convergent, Uniform},
 	{"amdgcn.readlane", "r", []Slot{SlotAny, SlotAny, Slot(I32)}, Convergent, Uniform},
 	{"amdgcn.writelane", "r", []Slot{SlotAny, SlotAny, Slot(I32), SlotAny}, Convergent, Divergent},
@@ -668,6 +709,9 @@ var intrinsics = [NumIntrinsics]intrinsicInfo{
 	{"amdgcn.wave.reduce.fsub", "r", []Slot{SlotFloat, SlotFloat, Slot(I32) | Immediate}, Convergent, Uniform},
 	{"amdgcn.wave.reduce.fmin", "r", []Slot{SlotFloat, SlotFloat, Slot(I32) | Immediate}, Convergent, Uniform},
 	{"amdgcn.wave.reduce.fmax", "r", []Slot{SlotFloat, SlotFloat, Slot(I32) | Immediate}, Convergent, Uniform},
+	{"amdgcn.wave.shuffle", "r", []Slot{SlotAny, SlotAny, Slot(I32)}, Convergent, Divergent},
+	{"amdgcn.set.inactive", "r", []Slot{SlotAny, SlotAny, SlotAny}, Convergent, Divergent},
+	{"amdgcn.strict.wwm", "r", []Slot{SlotAny, SlotAny}, Convergent, LikeOperands},
 	{"amdgcn.rcp", "r", []Slot{SlotFloat, SlotFloat}, Lanewise, LikeOperands},
 	{"amdgcn.rsq", "r", []Slot{SlotFloat, SlotFloat}, Lanewise, LikeOperands},
 	{"amdgcn.sqrt", "r", []Slot{SlotFloat, SlotFloat}, Lanewise, LikeOperands},
@@ -691,6 +735,8 @@ var intrinsics = [NumIntrinsics]intrinsicInfo{
 	{"amdgcn.cubesc", "", []Slot{Slot(F32), Slot(F32), Slot(F32), Slot(F32)}, 0, LikeOperands},
 	{"amdgcn.cubetc", "", []Slot{Slot(F32), Slot(F32), Slot(F32), Slot(F32)}, 0, LikeOperands},
 	{"amdgcn.cubema", "", []Slot{Slot(F32), Slot(F32), Slot(F32), Slot(F32)}, 0, LikeOperands},
+	{"amdgcn.rsq.clamp", "r", []Slot{SlotFloat, SlotFloat}, Lanewise, LikeOperands},
+	{"amdgcn.fmad.ftz", "r", []Slot{SlotFloat, SlotFloat, SlotFloat, SlotFloat}, Lanewise, LikeOperands},
 	{"amdgcn.mul.i24", "r", []Slot{SlotWord, Slot(I32), Slot(I32)}, Lanewise, LikeOperands},
 	{"amdgcn.mul.u24", "r", []Slot{SlotWord, Slot(I32), Slot(I32)}, Lanewise, LikeOperands},
 	{"amdgcn.mulhi.i24", "", []Slot{Slot(I32), Slot(I32), Slot(I32)}, Lanewise, LikeOperands},
@@ -1050,6 +1096,7 @@ var intrinsicsByName = [...]Intrinsic{
 	AMDCvtSrBf8F32,
 	AMDCvtSrF16F32,
 	AMDCvtSrFp8F32,
+	AMDDead,
 	AMDDispatchID,
 	AMDDispatchPtr,
 	AMDDivFixup,
@@ -1085,6 +1132,7 @@ var intrinsicsByName = [...]Intrinsic{
 	AMDFdot2F32Bf16,
 	AMDFdot2cF32Bf16,
 	AMDFMALegacy,
+	AMDFmadFtz,
 	AMDFmed3,
 	AMDFMulLegacy,
 	AMDFract,
@@ -1178,6 +1226,7 @@ var intrinsicsByName = [...]Intrinsic{
 	AMDReadFirstLane,
 	AMDReadLane,
 	AMDRsq,
+	AMDRsqClamp,
 	AMDSBarrier,
 	AMDSBarrierInit,
 	AMDSBarrierJoin,
@@ -1186,24 +1235,32 @@ var intrinsicsByName = [...]Intrinsic{
 	AMDSBarrierSignalIsfirst,
 	AMDSBarrierSignalVar,
 	AMDSBarrierWait,
+	AMDSBitreplicate,
 	AMDSDcacheInv,
 	AMDSDcacheInvVol,
 	AMDSDcacheWb,
 	AMDSDcacheWbVol,
+	AMDSDecperflevel,
 	AMDSGetBarrierState,
 	AMDSGetNamedBarrierState,
 	AMDSGetpc,
 	AMDSGetreg,
+	AMDSIncperflevel,
 	AMDSMemrealtime,
 	AMDSMemtime,
 	AMDSNop,
 	AMDSPrefetchData,
+	AMDSQuadmask,
 	AMDSSendmsg,
 	AMDSSendmsgRtn,
 	AMDSSendmsgHalt,
+	AMDSSethalt,
 	AMDSSetprio,
 	AMDSSetreg,
 	AMDSSleep,
+	AMDSSleepVar,
+	AMDSTtracedata,
+	AMDSTtracedataImm,
 	AMDSWaitBvhcnt,
 	AMDSWaitDscnt,
 	AMDSWaitExpcnt,
@@ -1213,6 +1270,7 @@ var intrinsicsByName = [...]Intrinsic{
 	AMDSWaitStorecnt,
 	AMDSWaitcnt,
 	AMDSWakeupBarrier,
+	AMDSWqm,
 	AMDSadHiU8,
 	AMDSadU16,
 	AMDSadU8,
@@ -1222,6 +1280,7 @@ var intrinsicsByName = [...]Intrinsic{
 	AMDSdot2,
 	AMDSdot4,
 	AMDSdot8,
+	AMDSetInactive,
 	AMDSffbh,
 	AMDSin,
 	AMDSmfmacF3216x16x128Bf8Bf8,
@@ -1253,6 +1312,7 @@ var intrinsicsByName = [...]Intrinsic{
 	AMDSmfmacI3232x32x32I8,
 	AMDSmfmacI3232x32x64I8,
 	AMDSqrt,
+	AMDStrictWwm,
 	AMDSudot4,
 	AMDSudot8,
 	AMDSwmmacBf1616x16x32Bf16,
@@ -1274,6 +1334,7 @@ var intrinsicsByName = [...]Intrinsic{
 	AMDUnreachable,
 	AMDUpdateDPP,
 	AMDWaveBarrier,
+	AMDWaveId,
 	AMDWaveReduceAdd,
 	AMDWaveReduceAnd,
 	AMDWaveReduceFadd,
@@ -1287,6 +1348,7 @@ var intrinsicsByName = [...]Intrinsic{
 	AMDWaveReduceUmax,
 	AMDWaveReduceUmin,
 	AMDWaveReduceXor,
+	AMDWaveShuffle,
 	AMDWavefrontsize,
 	AMDWmmaBf1616x16x16Bf16,
 	AMDWmmaBf1616x16x16Bf16Tied,
@@ -1308,11 +1370,13 @@ var intrinsicsByName = [...]Intrinsic{
 	AMDWorkitemIDY,
 	AMDWorkitemIDZ,
 	AMDWriteLane,
+	ArithmeticFence,
 	Assume,
 	BitReverse,
 	ByteSwap,
 	Canonicalize,
 	Ceil,
+	CodeviewAnnotation,
 	CopySign,
 	Cos,
 	Ctlz,
@@ -1334,6 +1398,9 @@ var intrinsicsByName = [...]Intrinsic{
 	Frexp,
 	FShl,
 	FShr,
+	GetFpenv,
+	GetFpmode,
+	GetRounding,
 	InvariantEnd,
 	InvariantStart,
 	IsConstant,
@@ -1376,6 +1443,8 @@ var intrinsicsByName = [...]Intrinsic{
 	SAddSat,
 	SAddWithOverflow,
 	SCmp,
+	SetFpenv,
+	SetRounding,
 	Sideeffect,
 	Sin,
 	SMax,

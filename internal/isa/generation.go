@@ -18,7 +18,7 @@ const (
 )
 
 var (
-	cdnaFeatures = feature.Of(feature.AGPRs, feature.AlignedVGPRs, feature.SharedSGPRFile, feature.PackedWorkItemID, feature.IEEEMode,
+	cdnaFeatures = feature.Of(feature.PermutesWave64, feature.AGPRs, feature.AlignedVGPRs, feature.SharedSGPRFile, feature.PackedWorkItemID, feature.IEEEMode,
 		feature.XNACK, feature.SRAMECC, feature.ImageUnorm, feature.NegativeScratchFault, feature.ManualWaitStates, feature.Shift64Fault)
 	cdna3Features = cdnaFeatures.With(feature.SplitMFMAPipe, feature.ArchitectedScratch, feature.ScratchNoBase, feature.RemoteAtomics,
 		feature.SC1, feature.ForwardingHazards)
@@ -44,7 +44,7 @@ var generations = [NumGens]struct {
 	GFX115: {"gfx1150", rdna3Features, 20, 12, 12},
 	GFX12: {"gfx1200", rdna34Features.With(feature.LargeVGPRFile, feature.ArchitectedSGPRs, feature.WideCycleCounter, feature.SplitBarrier,
 		feature.SignedScratchBase, feature.RemoteAtomics, feature.ScopedCachePolicy, feature.WideCopyRectangles, feature.RestrictedSOffset,
-		feature.ZeroExtendedPC, feature.SGPRReadHazard, feature.WaveStateReadHazard), 23, 23, 23},
+		feature.ZeroExtendedPC, feature.SGPRReadHazard, feature.WaveStateReadHazard, feature.SplitTrapStatus, feature.PermutesWave64), 23, 23, 23},
 }
 
 // Has reports whether every processor of the generation has the feature.

@@ -48,7 +48,7 @@ func (in *Inst) Commute() {
 
 // fitsShort reports whether VOP1, VOP2 or VOPC can hold the instruction.
 func (c *codec) fitsShort() bool {
-	if c.Clamp || c.OMod != 0 || c.Neg|c.Abs != 0 && c.DPP.Kind != DPP16 {
+	if c.Clamp || c.OMod != 0 || c.OpSel&c.info.parts != 0 || c.Neg|c.Abs != 0 && c.DPP.Kind != DPP16 {
 		return false
 	}
 	if c.info.NumSrc > 1 && !c.Src[1].isVGPR() && c.info.Src[1].Class != MayLiteral {

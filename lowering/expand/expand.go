@@ -76,14 +76,19 @@ type call struct {
 }
 
 // Run expands the calls in f. A malformed one is an *ir.Error.
-func Run(f *ir.Func) (err error) {
+func Run(f *ir.Func) error { return run(f, find) }
+
+// A finder returns how to expand calls of a function, and the name that the expansion sees.
+type finder func(*ir.Global) (expansion, string)
+
+func run(f *ir.Func, find finder) (err error) {
 	defer ir.Catch(&err)
 	c := call{Builder: ir.Builder{Func: f}}
 	for b := range ir.Block(len(f.Blocks)) {
 		insts := c.Reopen(b)
 		for i, v := range insts {
 			c.pending = insts[i:]
-			c.visit(v)
+			c.visit(v, find)
 		}
 		f.MoveEdges(b, c.Block)
 	}
@@ -91,7 +96,7 @@ func Run(f *ir.Func) (err error) {
 	return nil
 }
 
-func (c *call) visit(v ir.Value) {
+func (c *call) visit(v ir.Value, find finder) {
 	var expand expansion
 	if callee := c.Callee(v); callee != nil {
 		expand, c.name = find(callee.Global)

@@ -121,10 +121,10 @@ func (e *emitter) numWords(t ir.Type) int {
 func (e *emitter) halves(o mir.Operand) pair { return pair{e.m.Part(o, 0, 1), e.m.Part(o, 1, 1)} }
 
 func (e *emitter) isVector(o mir.Operand) bool {
-	if o.N == 1 {
-		return o.IsVirtual() && e.m.Regs[o.Val].Bank == mir.VGPR
+	if o.N == 1 && o.IsVirtual() {
+		return e.m.Regs[o.Val].Bank == mir.VGPR
 	}
-	return o.IsVirtual() && e.m.BankOf(o) == mir.VGPR
+	return o.N > 0 && e.m.BankOf(o) == mir.VGPR
 }
 
 func (e *emitter) allScalar(words ...word) bool {

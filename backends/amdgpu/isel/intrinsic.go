@@ -121,3 +121,14 @@ func (s *Selector) aperture(v ir.Value, in *ir.Inst) {
 }
 
 func (s *Selector) readReturnAddress(v ir.Value, _ *ir.Inst) { s.setResult(v, s.abi.returnAddress) }
+
+// fenceValue copies registers, so that no fusion looks through it.
+func (s *Selector) fenceValue(v ir.Value, _ *ir.Inst) {
+	words := s.wordsOf(s.f.Arg(v, 0))
+	s.set(v, words...)
+	for i, w := range words {
+		if w.IsVirtual() {
+			s.wordsOf(v)[i] = mir.Use(s.copyTo(s.m.BankOf(w), w))
+		}
+	}
+}

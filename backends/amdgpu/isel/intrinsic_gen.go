@@ -19,6 +19,8 @@ func selectorOf(id ir.Intrinsic) (none func(*Selector, ir.Value, *ir.Inst)) {
 		return (*Selector).copySign
 	case ir.Canonicalize:
 		return (*Selector).canonicalize
+	case ir.ArithmeticFence:
+		return (*Selector).fenceValue
 	case ir.Trap, ir.Debugtrap, ir.Ubsantrap:
 		return (*Selector).trap
 	case ir.Stacksave:
@@ -31,10 +33,14 @@ func selectorOf(id ir.Intrinsic) (none func(*Selector, ir.Value, *ir.Inst)) {
 		return (*Selector).readSteadyClock
 	case ir.Returnaddress:
 		return (*Selector).readReturnAddress
+	case ir.AMDWaveId:
+		return (*Selector).waveID
 	case ir.AMDSBarrier:
 		return (*Selector).barrier
 	case ir.AMDWaveBarrier, ir.AMDSchedBarrier:
 		return (*Selector).schedulingBarrier
+	case ir.AMDSGetpc:
+		return (*Selector).readPC
 	case ir.AMDEndpgm:
 		return (*Selector).endProgram
 	case ir.AMDSchedGroupBarrier, ir.AMDIglpOpt:
@@ -51,6 +57,10 @@ func selectorOf(id ir.Intrinsic) (none func(*Selector, ir.Value, *ir.Inst)) {
 		return (*Selector).moveDPP
 	case ir.AMDMovDPP8:
 		return (*Selector).moveDPP8
+	case ir.AMDSetInactive:
+		return (*Selector).setInactive
+	case ir.AMDStrictWwm:
+		return (*Selector).wholeWave
 	case ir.AMDDivFmas:
 		return (*Selector).divFmas
 	case ir.AMDUbfe, ir.AMDSbfe:

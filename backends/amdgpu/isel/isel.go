@@ -201,6 +201,8 @@ func (s *Selector) selectInst(v ir.Value, in *ir.Inst) {
 		s.cast(v, in)
 	case op.IsTerminator():
 		s.terminator(v, in)
+	case op == ir.OpIntrinsic:
+		s.intrinsic(v, in)
 	case selectors[op] != nil:
 		selectors[op](s, v, in)
 	default:
@@ -223,7 +225,6 @@ var selectors = [ir.NumOps]func(*Selector, ir.Value, *ir.Inst){
 	ir.OpCmpXchg:        (*Selector).atomic,
 	ir.OpFence:          (*Selector).fence,
 	ir.OpCall:           (*Selector).call,
-	ir.OpIntrinsic:      (*Selector).intrinsic,
 }
 
 func (s *Selector) terminator(v ir.Value, in *ir.Inst) {

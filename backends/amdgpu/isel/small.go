@@ -29,29 +29,25 @@ var unscaled = [...]isa.Op{
 	isa.V_MFMA_SCALE_F32_32X32X64_F8F6F4:  isa.V_MFMA_F32_32X32X64_F8F6F4,
 }
 
-// widenBytes picks its byte or word by a modifier. SDWA serves even for the first,
-// since the plain form for one byte is unreliable on gfx942.
+// widenBytes picks its byte or word by a modifier. SDWA serves even for the first
+// byte, since the plain form for one is unreliable on gfx942.
 func (s *Selector) widenBytes(v ir.Value, in *ir.Inst) {
-	op, part := intrinsic.Of(in.Intrinsic()).Ops[0], uint8(s.constant(v, 1)&3)
-	s.setResult(v, s.op(op, s.word(s.f.Arg(v, 0))))
-	switch isByte := in.Type == ir.F32; {
-	case op.FlagsOn(s.t.Gen)&isa.HasSDWA == 0 && isByte:
-		s.last().OpSel = (&isa.Mods{OpSel: part}).ByteSel()
-	case op.FlagsOn(s.t.Gen)&isa.HasSDWA == 0:
-		s.last().OpSel = part
+	op, x, part := intrinsic.Of(in.Intrinsic()).Ops[0], s.word(s.f.Arg(v, 0)), uint8(s.constant(v, 1)&3)
+	if x.IsConstant() {
+		x = s.inBank(mir.VGPR, x) // the modifiers want a register
+	}
+	s.setResult(v, s.op(op, x))
+	selectPart := func(part isa.Sel) {
+		s.last().Extra = s.m.AddMods(isa.Mods{SDWA: isa.SDWA{On: true, Dst: isa.Dword, Src: [2]isa.Sel{part}}})
+	}
+	switch isByte, hasSDWA := in.Type == ir.F32, op.FlagsOn(s.t.Gen)&isa.HasSDWA != 0; {
+	case isByte && hasSDWA:
+		selectPart(isa.Byte0 + isa.Sel(part))
 	case isByte:
-		s.selectPart(isa.Byte0 + isa.Sel(part))
+		s.last().OpSel = (&isa.Mods{OpSel: part}).ByteSel()
+	case !hasSDWA:
+		s.last().OpSel = part
 	case part != 0:
-		s.selectPart(isa.Word1)
+		selectPart(isa.Word1)
 	}
-}
-
-// selectPart makes the last instruction read a part of its source, which SDWA wants in a register.
-func (s *Selector) selectPart(part isa.Sel) {
-	in := *s.last()
-	if s.code = s.code[:len(s.code)-1]; in.Src[0].IsConstant() {
-		in.Src[0] = s.inBank(mir.VGPR, in.Src[0])
-	}
-	in.Extra = s.m.AddMods(isa.Mods{SDWA: isa.SDWA{On: true, Dst: isa.Dword, Src: [2]isa.Sel{part}}})
-	s.code = append(s.code, in)
 }

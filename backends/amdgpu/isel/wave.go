@@ -89,3 +89,14 @@ func (s *Selector) schedulingHint(v ir.Value, _ *ir.Inst) {
 	}
 	s.emit(mir.SchedGroup, none, imm(s.constant(v, 1)), imm(s.constant(v, 2))).Offset = first
 }
+
+// readPC extends the sign of the 48-bit address, which GFX12 leaves undone.
+func (s *Selector) readPC(v ir.Value, _ *ir.Inst) {
+	pc := s.halves(s.op(isa.S_GETPC_B64))
+	s.set(v, pc[0], s.field(pc[1], 0, 16, true))
+}
+
+func (s *Selector) waveID(v ir.Value, _ *ir.Inst) {
+	const at, bits = 25, 5
+	s.set(v, s.field(mir.Fixed(isa.TTMP0+8, 1), at, bits, false))
+}

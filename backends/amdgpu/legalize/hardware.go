@@ -31,10 +31,6 @@ type hardwareCall struct {
 // lowerHardware lowers v if it calls such a function.
 func (l *lowerer) lowerHardware(v value, name string, args []value) bool {
 	c := hardwareCall{lowerer: l, v: v, name: name, args: args}
-	if rest, ok := strings.CutPrefix(name, "llvm.experimental.constrained."); ok {
-		c.strict(rest)
-		return true
-	}
 	rest, ok := strings.CutPrefix(name, "llvm.amdgcn.")
 	if !ok {
 		return false

@@ -189,3 +189,9 @@ func (l *lowerer) lowerReduction(v value) {
 	}
 	l.set(v, result)
 }
+
+// dead gives a value that no one is to read.
+func (l *lowerer) dead(v value) {
+	out := l.define(v)
+	l.eachScalar(l.Type(v), func(t ir.Type) { out[0], out = l.blank(container(t), ir.OpUndef), out[1:] })
+}

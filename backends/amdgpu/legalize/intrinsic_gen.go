@@ -9,6 +9,18 @@ import (
 // expansionOf returns what follows expand= in the row of id.
 func expansionOf(id ir.Intrinsic) (none func(*lowerer, value)) {
 	switch id {
+	case ir.ArithmeticFence:
+		return (*lowerer).fenceScalars
+	case ir.GetRounding:
+		return (*lowerer).getRounding
+	case ir.SetRounding:
+		return (*lowerer).setRounding
+	case ir.GetFpmode:
+		return (*lowerer).getMode
+	case ir.GetFpenv:
+		return (*lowerer).getEnvironment
+	case ir.SetFpenv:
+		return (*lowerer).setEnvironment
 	case ir.Exp, ir.Exp2, ir.Exp10, ir.Log, ir.Log2, ir.Log10, ir.Sin, ir.Cos, ir.Pow:
 		return (*lowerer).belowDouble
 	case ir.Powi:
@@ -47,16 +59,20 @@ func expansionOf(id ir.Intrinsic) (none func(*lowerer, value)) {
 		return (*lowerer).spaceTest
 	case ir.AMDAddrspacecastNonnull:
 		return (*lowerer).castNonNull
+	case ir.AMDDead:
+		return (*lowerer).dead
 	case ir.AMDBallot:
 		return (*lowerer).lowerBallot
 	case ir.AMDInverseBallot:
 		return (*lowerer).inverseBallot
 	case ir.AMDICmp, ir.AMDFCmp:
 		return (*lowerer).compareLanes
-	case ir.AMDReadFirstLane, ir.AMDReadLane, ir.AMDWriteLane, ir.AMDUpdateDPP, ir.AMDMovDPP, ir.AMDMovDPP8, ir.AMDPermlane16, ir.AMDPermlanex16, ir.AMDPermlane64:
+	case ir.AMDReadFirstLane, ir.AMDReadLane, ir.AMDWriteLane, ir.AMDUpdateDPP, ir.AMDMovDPP, ir.AMDMovDPP8, ir.AMDPermlane16, ir.AMDPermlanex16, ir.AMDPermlane64, ir.AMDSetInactive, ir.AMDStrictWwm:
 		return (*lowerer).byDword
 	case ir.AMDWaveReduceAdd, ir.AMDWaveReduceSub, ir.AMDWaveReduceAnd, ir.AMDWaveReduceOr, ir.AMDWaveReduceXor, ir.AMDWaveReduceMin, ir.AMDWaveReduceMax, ir.AMDWaveReduceUmin, ir.AMDWaveReduceUmax, ir.AMDWaveReduceFadd, ir.AMDWaveReduceFsub, ir.AMDWaveReduceFmin, ir.AMDWaveReduceFmax:
 		return (*lowerer).reduceWave
+	case ir.AMDWaveShuffle:
+		return (*lowerer).shuffleLanes
 	case ir.AMDMulI24, ir.AMDMulU24:
 		return (*lowerer).multiply24
 	case ir.AMDMfmaScaleF3216x16x128F8f6f4, ir.AMDMfmaScaleF3232x32x64F8f6f4:
@@ -136,6 +152,8 @@ func laneExpansionOf(id ir.Intrinsic) (none func(*builder, *operation) value) {
 		return expandFastDivide
 	case ir.AMDDivScale:
 		return expandDivScale
+	case ir.AMDRsqClamp:
+		return expandClampedRoot
 	}
 	return none
 }

@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/wavec-dev/wavec/internal/ir"
+	"github.com/wavec-dev/wavec/internal/isa/feature"
 	"github.com/wavec-dev/wavec/lowering/arith"
 )
 
@@ -118,11 +119,35 @@ func (l *lowerer) reduceWave(v value) {
 		start = l.negatedIf(r.Op == ir.OpFAdd, l.float(t, 0))
 	}
 	bits := l.toInt(l.arg(v, 0))
-	l.set(v, l.repeat([]value{start, l.activeLanes()}, func(state []value) value {
-		lane := l.countZeros(state[1], false)
+	l.set(v, l.eachActiveLane(start, func(total, lane value) value {
 		next := l.fromWords(l.Type(bits), func(i int) value { return l.Intrinsic(ir.AMDReadLane, ir.I32, l.word(bits, i), lane) })
-		state[0] = l.reduce(r.Reducer, 0, t, state[0], l.fromInt(next, t))
+		return l.reduce(r.Reducer, 0, t, total, l.fromInt(next, t))
+	}))
+}
+
+// shuffleLanes reads a dword from any lane. Where ds_bpermute stays within half of
+// a wave64, each lane's is then offered to all in turn.
+func (l *lowerer) shuffleLanes(v value) {
+	t, lane := l.Type(v), l.defined(l.arg(v, 1))
+	if t.IsAggregate() || l.Module.BitsOf(t) > 32 {
+		l.refuseTypes(v)
+	}
+	x := l.toInt(l.asOperand(l.Arg(v, 0)))
+	moved := l.Intrinsic(ir.AMDDSBpermute, ir.I32, l.shl(lane, 2), x)
+	if l.target.Wave64 && !l.target.Has(feature.PermutesWave64) {
+		moved = l.eachActiveLane(moved, func(moved, source value) value {
+			return l.choose(l.icmp(ir.EQ, l.zeroExtend(lane, 6), source), l.Intrinsic(ir.AMDReadLane, ir.I32, x, source), moved)
+		})
+	}
+	l.bits.reset().addWord(moved, 32)
+	l.unpack(&l.bits, 0, t, l.define(v))
+}
+
+// eachActiveLane is a uniform loop that updates a value once for the number of each active lane, in order.
+func (l *lowerer) eachActiveLane(start value, update func(x, lane value) value) value {
+	return l.repeat([]value{start, l.activeLanes()}, func(state []value) value {
+		state[0] = update(state[0], l.countZeros(state[1], false))
 		state[1] = l.and(state[1], l.sub(state[1], l.like(state[1], 1)))
 		return l.isNonZero(state[1])
-	})[0])
+	})[0]
 }

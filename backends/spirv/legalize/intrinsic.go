@@ -40,7 +40,7 @@ func (l *Legalizer) intrinsic(v ir.Value, in ir.Inst, args []ir.Value) ir.Value 
 		return l.floatIntrinsic(in, args)
 	}
 	switch id {
-	case ir.Expect, ir.LaunderInvariantGroup, ir.StripInvariantGroup:
+	case ir.Expect, ir.ArithmeticFence, ir.LaunderInvariantGroup, ir.StripInvariantGroup:
 		return args[0]
 	case ir.IsConstant:
 		return l.b.Bool(l.b.IsManifest(args[0]))

@@ -8,15 +8,12 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"math"
 	"math/rand/v2"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"testing"
-
-	"github.com/x448/float16"
 
 	"github.com/wavec-dev/wavec/e2e/internal/compiler"
 	"github.com/wavec-dev/wavec/e2e/internal/device"
@@ -112,33 +109,14 @@ const prelude = `target triple = "amdgcn-amd-amdhsa"
 !1 = !{i32 1}
 `
 
-// randomData has floats that are small multiples of a quarter, so that sums are exact.
-func randomData(r *rand.Rand, t string, size int) (data []byte) {
-	for len(data) < size {
-		x, item := float32(r.IntN(33)-16)/4, device.ValueOf(r.Uint32())
-		switch {
-		case strings.Contains(t, "half"):
-			item = device.ValueOf(float16.Fromfloat32(x).Bits())
-		case strings.Contains(t, "bfloat"), strings.Contains(t, "x i16"):
-			item = device.ValueOf(uint16(math.Float32bits(x) >> 16))
-		case strings.Contains(t, "float"):
-			item = device.ValueOf(x)
-		case strings.Contains(t, "double"):
-			item = device.ValueOf(float64(x))
-		}
-		data = append(data, item.Data...)
-	}
-	return data
-}
-
 func (p *probe) launch(kernel string) *device.Launch {
 	r := rand.New(rand.NewPCG(1, 2))
 	var in []byte
 	for _, parts := range operandPattern.FindAllStringSubmatch(p.body, -1) {
-		in = append(in, randomData(r, parts[2], lanes*slotSize)...)
+		in = append(in, device.RandomOperands(r, parts[2], lanes*slotSize)...)
 	}
 	out := device.BufferOf(make([]byte, lanes*slotSize)...)
-	return device.Linear(kernel, 1, lanes, out, device.BufferOf(in...), device.BufferOf(randomData(r, p.memory, memoryBytes)...))
+	return device.Linear(kernel, 1, lanes, out, device.BufferOf(in...), device.BufferOf(device.RandomOperands(r, p.memory, memoryBytes)...))
 }
 
 func compileWithLLVM(t *testing.T, ir, target string) *device.Emulated {

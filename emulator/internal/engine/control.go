@@ -19,7 +19,7 @@ func specialOps(code isa.Op) func(*wave, *op) {
 		isa.S_GL1_INV, isa.S_DCACHE_INV, isa.S_DCACHE_WB, isa.S_DCACHE_INV_VOL, isa.S_DCACHE_WB_VOL, isa.DS_NOP,
 		isa.BUFFER_GL0_INV, isa.BUFFER_GL1_INV, isa.BUFFER_WBL2, isa.BUFFER_INV, isa.BUFFER_INVL2, isa.BUFFER_WBINVL1,
 		isa.BUFFER_WBINVL1_VOL, isa.GLOBAL_WB, isa.GLOBAL_WBINV, isa.S_DELAY_ALU, isa.S_CLAUSE,
-		isa.S_PREFETCH_DATA, isa.S_BUFFER_PREFETCH_DATA:
+		isa.S_INCPERFLEVEL, isa.S_DECPERFLEVEL, isa.S_TTRACEDATA, isa.S_TTRACEDATA_IMM, isa.S_PREFETCH_DATA, isa.S_BUFFER_PREFETCH_DATA:
 		return func(*wave, *op) {}
 	case isa.GLOBAL_INV:
 		return func(w *wave, _ *op) { w.loads.issued[vectorMemory]++ }

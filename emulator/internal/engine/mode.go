@@ -64,7 +64,9 @@ func (w *wave) setMode(mask, v uint32) {
 // Hardware registers.
 const (
 	hwMode           = 1
-	hwID             = 4 // CDNA
+	hwTrapStatus     = 3  // before GFX12
+	hwExceptionFlags = 18 // GFX12
+	hwID             = 4  // CDNA
 	hwMemBases       = 15
 	hwFlatScratchLo  = 20 // RDNA
 	hwFlatScratchHi  = 21
@@ -93,6 +95,7 @@ func (w *wave) getRegister(o *op) {
 		v = w.flatScratch >> (32 * (id - hwFlatScratchLo))
 	case hwShaderCycles, hwShaderCyclesHi:
 		v = w.clock() >> (32 * (id - hwShaderCycles))
+	case hwTrapStatus, hwExceptionFlags: // arithmetic raises no exceptions here
 	case hwID, hwID1, hwID2: // every wave runs on the first compute unit
 	default:
 		fault.Raise(fault.ErrUnsupported)
@@ -106,6 +109,7 @@ func (w *wave) setRegister(o *op) {
 	switch {
 	case id == hwMode:
 		w.setMode(mask, v)
+	case (id == hwTrapStatus || id == hwExceptionFlags) && v&mask == 0:
 	case (id == hwFlatScratchLo || id == hwFlatScratchHi) && !w.gen.architectedScratch:
 		at := 32 * (id - hwFlatScratchLo)
 		insert(&w.flatScratch, uint64(mask)<<at, uint64(v)<<at)

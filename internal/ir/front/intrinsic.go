@@ -50,6 +50,8 @@ var retired = [...]struct {
 	{"read_volatile_register", Builtin{ID: ir.ReadRegister}},
 	{"convert.to.fp16", Builtin{upgrade: toHalf}},
 	{"convert.from.fp16", Builtin{upgrade: fromHalf}},
+	{"stackaddress", Builtin{ID: ir.Stacksave}},
+	{"amdgcn.wwm", Builtin{ID: ir.AMDStrictWwm}},
 	{"amdgcn.ldexp", Builtin{ID: ir.Ldexp}},
 	{"amdgcn.alignbit", Builtin{ID: ir.FShr}},
 

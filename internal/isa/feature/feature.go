@@ -24,6 +24,8 @@ const (
 	PackedWorkItemID                 // the three work-item ids share v0
 	ArchitectedSGPRs                 // workgroup ids arrive in TTMP7 and TTMP9
 	WideCycleCounter                 // two hardware registers count cycles, not 20 bits of one
+	PermutesWave64                   // ds_permute and ds_bpermute cross the halves of a wave64
+	SplitTrapStatus                  // arithmetic exceptions gather in EXCP_FLAG_USER, not TRAPSTS
 	SplitBarrier                     // a barrier is a signal and then a wait
 	FastCompareToExec                // V_CMPX is as quick as V_CMP
 
