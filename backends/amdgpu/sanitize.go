@@ -145,7 +145,7 @@ func (b *Backend) moveLDS(m *ir.Module) error {
 	if err := swlds.Move(m, allocator); err != nil {
 		return err
 	}
-	asan.RestoreGuards(m)
+	asan.RestoreApertureTests(m)
 	return b.shareAGPRLimits(m)
 }
 

@@ -5,7 +5,7 @@
 //	Prepare  checks private memory, marks the accesses that are not ours, and hides the aperture tests of other checks
 //	Prove    marks those that cannot fail; optional
 //	Pad      puts a redzone after each variable
-//	         (swlds.Move, with Allocator; then RestoreGuards)
+//	         (swlds.Move, with Allocator; then RestoreApertureTests)
 //	Check    tests the shadow memory before each access that is left
 //
 // No pass relies on inference or on Prove: each only removes work.
@@ -15,8 +15,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/wavec-dev/wavec/backends/amdgpu/internal/graft"
+	"github.com/wavec-dev/wavec/backends/amdgpu/internal/instrument"
 	"github.com/wavec-dev/wavec/backends/amdgpu/intrinsic"
+	"github.com/wavec-dev/wavec/backends/amdgpu/target"
 	"github.com/wavec-dev/wavec/dataflow/analysis"
 	"github.com/wavec-dev/wavec/internal/ir"
 )
@@ -49,15 +50,15 @@ func Prepare(m *ir.Module, all bool) {
 		instrumented := m.Sources[f.Source].IsInstrumented
 		wanted := f.Attrs.Has(marker) || all && (!instrumented || !hasMarks[f.Source])
 		wanted = wanted && !isRuntime[f.Symbol] && !f.Attrs.Has("disable_sanitizer_instrumentation") && !f.Attrs.Has("no_sanitize_address")
-		if hideGuards(f, instrumented); instrumented {
-			graft.Each(f, func(v ir.Value) { reportFromStart(f, v) })
+		if hideApertureTests(f, instrumented); instrumented {
+			instrument.Each(f, func(v ir.Value) { reportFromStart(f, v) })
 		}
 		if !isRuntime[f.Symbol] {
 			checkPrivate(f, wanted)
 		}
 		if f.Attrs = f.Attrs.Without(marker); wanted {
 			f.Attrs = f.Attrs.With(ir.Attr{Key: marker})
-			graft.Each(f, func(v ir.Value) { exempt(f, v, instrumented) })
+			instrument.Each(f, func(v ir.Value) { exempt(f, v, instrumented) })
 		}
 	}
 }
@@ -66,7 +67,7 @@ func Prepare(m *ir.Module, all bool) {
 func runtimeFuncs(m *ir.Module) []bool {
 	isRuntime := make([]bool, len(m.Globals))
 	roots := slices.DeleteFunc(m.Funcs(), func(f *ir.Func) bool { return !IsRuntime(f.Name) })
-	for _, f := range graft.NewReach(m).From(roots...) {
+	for _, f := range instrument.NewReach(m).From(roots...) {
 		isRuntime[f.Symbol] = true
 	}
 	return isRuntime
@@ -80,12 +81,12 @@ func IsRuntime(name string) bool {
 // exempt marks v if it is an access that needs no check of ours.
 func exempt(f *ir.Func, v ir.Value, instrumented bool) {
 	needsCheck := func(a access) bool {
-		root := graft.Root(f, a.address)
+		root := instrument.Root(f, a.address)
 		switch g := f.GlobalOf(root); {
 		case g != nil && g.NoSanitizeAddress, isLaunchData(f, root):
 			return false
 		case instrumented:
-			return f.Type(a.address).Space() == graft.Local
+			return f.Type(a.address).Space() == target.Local
 		}
 		return true
 	}

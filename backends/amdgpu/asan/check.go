@@ -4,7 +4,8 @@ import (
 	"fmt"
 	"math/bits"
 
-	"github.com/wavec-dev/wavec/backends/amdgpu/internal/graft"
+	"github.com/wavec-dev/wavec/backends/amdgpu/internal/instrument"
+	"github.com/wavec-dev/wavec/backends/amdgpu/target"
 	"github.com/wavec-dev/wavec/internal/ir"
 )
 
@@ -20,7 +21,7 @@ func Check(m *ir.Module) (err error) {
 			continue
 		}
 		f.Attrs = f.Attrs.Without(marker)
-		e := graft.Open(f)
+		e := instrument.Open(f)
 		e.Rewrite(func(v ir.Value) {
 			list = accessesOf(list[:0], f, v)
 			for _, a := range list {
@@ -29,7 +30,7 @@ func Check(m *ir.Module) (err error) {
 			e.Keep(v)
 		})
 	}
-	graft.DropBrokenPromises(m)
+	instrument.DropStaleAttributes(m)
 	return nil
 }
 
@@ -52,11 +53,11 @@ func check(b *ir.Builder, a access, inGranule bool) {
 		return
 	}
 	switch b.Type(a.address).Space() {
-	case graft.Global, graft.Constant:
+	case target.Global, target.Constant:
 		checkShadow(b, a, inGranule)
-	case graft.Generic:
+	case target.Generic:
 		noShadow := b.Binary(ir.OpOr, b.Intrinsic(ir.AMDIsShared, ir.I1, a.address), b.Intrinsic(ir.AMDIsPrivate, ir.I1, a.address))
-		graft.If(b, b.Binary(ir.OpXor, noShadow, b.Bool(true)), func() { checkShadow(b, a, inGranule) })
+		instrument.If(b, b.Binary(ir.OpXor, noShadow, b.Bool(true)), func() { checkShadow(b, a, inGranule) })
 	}
 }
 
@@ -66,7 +67,7 @@ func checkShadow(b *ir.Builder, a access, inGranule bool) {
 	length := resize(b, a.size, ir.I64)
 	var bad ir.Value
 	if !known || size > maxInline {
-		bad = b.Compare(ir.NE, graft.Call(b, regionIsPoisoned, ir.I64, address, length), b.Zero(ir.I64))
+		bad = b.Compare(ir.NE, instrument.Call(b, regionIsPoisoned, ir.I64, address, length), b.Zero(ir.I64))
 	} else {
 		// No redzone fits between two of these bytes.
 		bad = isPoisoned(b, address, size-1)
@@ -75,12 +76,12 @@ func checkShadow(b *ir.Builder, a access, inGranule bool) {
 		}
 	}
 	anyLane := b.Compare(ir.NE, b.Intrinsic(ir.AMDBallot, ir.I64, bad), b.Zero(ir.I64))
-	graft.If(b, anyLane, func() {
-		graft.If(b, bad, func() {
+	instrument.If(b, anyLane, func() {
+		instrument.If(b, bad, func() {
 			if known && size <= 16 && bits.OnesCount64(size) == 1 {
-				graft.Call(b, reportName(a.writes, fmt.Sprint(size)), ir.Void, address)
+				instrument.Call(b, reportName(a.writes, fmt.Sprint(size)), ir.Void, address)
 			} else {
-				graft.Call(b, reportName(a.writes, "_n"), ir.Void, address, length)
+				instrument.Call(b, reportName(a.writes, "_n"), ir.Void, address, length)
 			}
 		})
 	})
@@ -92,7 +93,7 @@ func isPoisoned(b *ir.Builder, address ir.Value, offset uint64) ir.Value {
 		address = b.Binary(ir.OpAdd, address, b.Const(ir.I64, offset))
 	}
 	at := b.Binary(ir.OpAdd, b.Binary(ir.OpLShr, address, b.Const(ir.I64, granuleLog)), b.Const(ir.I64, shadowOffset))
-	shadow := b.LoadFrom(ir.I8, b.Cast(ir.OpIntToPtr, at, ir.Ptr(graft.Global)), 1)
+	shadow := b.LoadFrom(ir.I8, b.Cast(ir.OpIntToPtr, at, ir.Ptr(target.Global)), 1)
 	b.Inst(shadow).Flags |= ir.NoSanitize
 	usable := b.Cast(ir.OpSExt, shadow, ir.I32)
 	within := b.Binary(ir.OpAnd, b.Cast(ir.OpTrunc, address, ir.I32), b.Const(ir.I32, granule-1))

@@ -5,8 +5,9 @@ import (
 	"strings"
 
 	"github.com/wavec-dev/wavec/backends/amdgpu/ctors"
-	"github.com/wavec-dev/wavec/backends/amdgpu/internal/graft"
+	"github.com/wavec-dev/wavec/backends/amdgpu/internal/instrument"
 	"github.com/wavec-dev/wavec/backends/amdgpu/swlds"
+	"github.com/wavec-dev/wavec/backends/amdgpu/target"
 	"github.com/wavec-dev/wavec/internal/ir"
 )
 
@@ -36,7 +37,7 @@ func Pad(m *ir.Module) (err error) {
 		}
 		switch size := m.SizeOf(g.ValueType); {
 		case size == 0 || size >= ir.HugeSize:
-		case g.Space == graft.Local:
+		case g.Space == target.Local:
 			padLDS(m, g, size)
 		case isOurs(m, g):
 			enclosed = append(enclosed, g)
@@ -80,7 +81,7 @@ func enclose(m *ir.Module, g *ir.Global) []ir.Value {
 	p, size := &m.Inits, m.SizeOf(g.ValueType)
 	below := max(m.AlignOfVariable(g), m.AlignOf(g.ValueType), padUnit)
 	redzone := func(n uint64) ir.Value { return p.Zero(m.Types.Array(ir.I8, n)) }
-	home := graft.AddConstant(m, "__asan_padded."+g.Name, graft.Struct(m, redzone(below), g.Init, redzone(paddedSize(size)-size)))
+	home := instrument.AddConstant(m, "__asan_padded."+g.Name, instrument.Struct(m, redzone(below), g.Init, redzone(paddedSize(size)-size)))
 	home.Space, home.Align, home.Constant, home.ExternallyInitialized = g.Space, below, g.Constant, g.ExternallyInitialized
 	g.Init = p.New(ir.Inst{Op: ir.OpGEP, Type: ir.Ptr(g.Space), Aux: uint64(ir.I8)}, p.Address(home), p.Const(ir.I64, below))
 	g.IsAlias, g.Dead, g.Constant, g.ExternallyInitialized, g.Align = true, g.Linkage.IsLocal(), false, false, 0
@@ -88,9 +89,9 @@ func enclose(m *ir.Module, g *ir.Global) []ir.Value {
 		g.Linkage = ir.WeakAny
 	}
 
-	name, zero := addressOf(p, graft.AddConstant(m, "__asan_name."+g.Name, graft.Text(m, g.Name))), p.Zero(ir.I64)
+	name, zero := addressOf(p, instrument.AddConstant(m, "__asan_name."+g.Name, instrument.Text(m, g.Name))), p.Zero(ir.I64)
 	record := func(at *ir.Global, size, padded uint64) ir.Value {
-		return graft.Struct(m, addressOf(p, at), p.Const(ir.I64, size), p.Const(ir.I64, padded), name, name, zero, zero, zero)
+		return instrument.Struct(m, addressOf(p, at), p.Const(ir.I64, size), p.Const(ir.I64, padded), name, name, zero, zero, zero)
 	}
 	return []ir.Value{record(home, 0, below), record(g, size, paddedSize(size))}
 }
@@ -101,12 +102,12 @@ func addressOf(p *ir.Pool, g *ir.Global) ir.Value {
 
 // register has the runtime poison the redzones while the code object is loaded.
 func register(m *ir.Module, records []ir.Value) error {
-	table := graft.AddConstant(m, "__asan_globals", graft.Array(m, records...))
+	table := instrument.AddConstant(m, "__asan_globals", instrument.Array(m, records...))
 	call := func(phase ctors.Phase, entry string) error {
 		f := m.AddFunc(table.Name+"."+strings.TrimPrefix(entry, "__asan_"), m.Types.Func(ir.Void))
 		f.Linkage = ir.Internal
 		b := &ir.Builder{Func: f, Block: f.NewBlock()}
-		graft.Call(b, entry, ir.Void, addressOf(&f.Pool, table), f.Const(ir.I64, uint64(len(records))))
+		instrument.Call(b, entry, ir.Void, addressOf(&f.Pool, table), f.Const(ir.I64, uint64(len(records))))
 		b.Emit(ir.Inst{Op: ir.OpRet})
 		return phase.CallFirst(f)
 	}
@@ -128,9 +129,9 @@ func GatherRecords(m *ir.Module) {
 	if len(records) == 0 {
 		return
 	}
-	table := graft.AddConstant(m, "__asan_globals", graft.Struct(m, records...))
+	table := instrument.AddConstant(m, "__asan_globals", instrument.Struct(m, records...))
 	for _, f := range m.Funcs() {
-		graft.Each(f, func(v ir.Value) {
+		instrument.Each(f, func(v ir.Value) {
 			if callee := f.Callee(v); callee != nil && len(f.Args(v)) == 4 &&
 				(callee.Name == "__asan_register_elf_globals" || callee.Name == "__asan_unregister_elf_globals") {
 				start := addressOf(&f.Pool, table)

@@ -1,7 +1,8 @@
 package asan
 
 import (
-	"github.com/wavec-dev/wavec/backends/amdgpu/internal/graft"
+	"github.com/wavec-dev/wavec/backends/amdgpu/internal/instrument"
+	"github.com/wavec-dev/wavec/backends/amdgpu/target"
 	"github.com/wavec-dev/wavec/dataflow/analysis"
 	"github.com/wavec-dev/wavec/internal/ir"
 	"github.com/wavec-dev/wavec/lowering/alias"
@@ -16,14 +17,14 @@ const (
 	privateRedzone = 2 * privateGranule
 )
 
-var privatePtr = ir.Ptr(graft.Private)
+var privatePtr = ir.Ptr(target.Private)
 
 // A variable is an alloca, or the copy that a byval parameter points to. Its size is an i32.
 type variable struct{ start, size ir.Value }
 
 // A frame instruments the private memory of one function.
 type frame struct {
-	*graft.Editor
+	*instrument.Editor
 	escaped   map[ir.Value]bool     // by root
 	variables map[ir.Value]variable // by root, which for a padded one is its new alloca
 	marked    []variable            // the static ones that have redzones
@@ -36,7 +37,7 @@ func checkPrivate(f *ir.Func, checks bool) {
 	if !checks && len(escaped) == 0 {
 		return
 	}
-	fr := &frame{Editor: graft.Open(f), escaped: escaped, variables: map[ir.Value]variable{}}
+	fr := &frame{Editor: instrument.Open(f), escaped: escaped, variables: map[ir.Value]variable{}}
 	fr.openFrame()
 	var list []access
 	fr.Rewrite(func(v ir.Value) {
@@ -65,13 +66,13 @@ func isLifetimeMarker(in *ir.Inst) bool {
 // escapingRoots finds the variables that may be accessed by a pointer which does not name them.
 func escapingRoots(f *ir.Func) map[ir.Value]bool {
 	escaped := map[ir.Value]bool{}
-	graft.Each(f, func(v ir.Value) {
+	instrument.Each(f, func(v ir.Value) {
 		addresses, _ := analysis.Addresses(f, v)
-		if graft.Root(f, v) != v && !f.Type(v).IsVector() || f.Op(v) == ir.OpICmp || isLifetimeMarker(f.Inst(v)) {
+		if instrument.Root(f, v) != v && !f.Type(v).IsVector() || f.Op(v) == ir.OpICmp || isLifetimeMarker(f.Inst(v)) {
 			return
 		}
 		for _, arg := range f.Args(v)[addresses:] {
-			root := graft.Root(f, arg)
+			root := instrument.Root(f, arg)
 			if _, isCopy := byvalType(f, root); isCopy || f.Op(root) == ir.OpAlloca {
 				escaped[root] = true
 			}
@@ -129,7 +130,7 @@ func (fr *frame) addCopy(param ir.Value, t ir.Type) {
 	align, _ := b.AttrsOf(int(b.Inst(param).Aux)).Get("align")
 	padded := fr.pad(b, size, max(align.Int, b.Module.AlignOf(t)))
 	moved := inSpaceOf(b, padded.start, b.Type(param))
-	graft.Each(b.Func, func(v ir.Value) {
+	instrument.Each(b.Func, func(v ir.Value) {
 		for i, arg := range b.Args(v) {
 			if arg == param {
 				b.SetArg(v, i, moved)
@@ -155,7 +156,7 @@ func (fr *frame) pad(b *ir.Builder, size ir.Value, align uint64) variable {
 	root := b.Emit(in, total)
 	padded := variable{b.PtrAdd(root, b.Const(ir.I32, below), ir.InBounds), size}
 	fr.variables[root] = padded
-	graft.Call(b, markPrivate, ir.Void, padded.start, size, b.Bool(true))
+	instrument.Call(b, markPrivate, ir.Void, padded.start, size, b.Bool(true))
 	return padded
 }
 
@@ -163,12 +164,12 @@ func (fr *frame) pad(b *ir.Builder, size ir.Value, align uint64) variable {
 func (fr *frame) keep(v ir.Value) {
 	b := &fr.Builder
 	eraseStack := func(from ir.Value) {
-		graft.Call(b, erasePrivate, ir.Void, inSpaceOf(b, from, privatePtr), b.Intrinsic(ir.Stacksave, privatePtr))
+		instrument.Call(b, erasePrivate, ir.Void, inSpaceOf(b, from, privatePtr), b.Intrinsic(ir.Stacksave, privatePtr))
 	}
 	switch in := *b.Inst(v); {
 	case in.Op == ir.OpAlloca && fr.escaped[v]:
 		// A count that cannot be folded keeps it out of the fixed frame, where eraseStack would miss it.
-		fr.addAlloca(b, v, graft.Call(b, opaqueCount, ir.I32, resize(b, b.Arg(v, 0), ir.I32)))
+		fr.addAlloca(b, v, instrument.Call(b, opaqueCount, ir.I32, resize(b, b.Arg(v, 0), ir.I32)))
 		return
 	case in.Op == ir.OpAlloca:
 		fr.addAlloca(b, v, b.Arg(v, 0))
@@ -179,7 +180,7 @@ func (fr *frame) keep(v ir.Value) {
 		eraseStack(b.Arg(v, 0))
 	case in.Op == ir.OpRet:
 		for _, padded := range fr.marked {
-			graft.Call(b, markPrivate, ir.Void, padded.start, padded.size, b.Bool(false))
+			instrument.Call(b, markPrivate, ir.Void, padded.start, padded.size, b.Bool(false))
 		}
 		if fr.stack != ir.None {
 			eraseStack(fr.stack)
@@ -189,16 +190,16 @@ func (fr *frame) keep(v ir.Value) {
 }
 
 func (fr *frame) check(a access) {
-	b, root := &fr.Builder, graft.Root(fr.Func, a.address)
+	b, root := &fr.Builder, instrument.Root(fr.Func, a.address)
 	search := func() {
-		graft.Call(b, searchPrivate, ir.Void, inSpaceOf(b, a.address, privatePtr), resize(b, a.size, ir.I64), writesFlag(b, a))
+		instrument.Call(b, searchPrivate, ir.Void, inSpaceOf(b, a.address, privatePtr), resize(b, a.size, ir.I64), writesFlag(b, a))
 	}
 	if named, ok := fr.variables[root]; ok {
 		fr.checkBounds(a, named)
 	} else if b.Type(root) == privatePtr {
 		search()
-	} else if b.Type(root) == ir.Ptr(graft.Generic) && b.Type(a.address) == b.Type(root) && !b.IsConstant(root) {
-		graft.If(b, b.Intrinsic(ir.AMDIsPrivate, ir.I1, a.address), search)
+	} else if b.Type(root) == ir.Ptr(target.Generic) && b.Type(a.address) == b.Type(root) && !b.IsConstant(root) {
+		instrument.If(b, b.Intrinsic(ir.AMDIsPrivate, ir.I1, a.address), search)
 	}
 }
 
@@ -214,8 +215,8 @@ func (fr *frame) checkBounds(a access, named variable) {
 	offset := b.Cast(ir.OpSExt, b.Binary(ir.OpSub, number(a.address), number(named.start)), ir.I64)
 	size, room := resize(b, a.size, ir.I64), resize(b, named.size, ir.I64)
 	outside := b.Binary(ir.OpOr, b.Compare(ir.UGT, size, room), b.Compare(ir.UGT, offset, b.Binary(ir.OpSub, room, size)))
-	graft.If(b, b.Binary(ir.OpAnd, outside, b.Compare(ir.NE, size, b.Zero(ir.I64))), func() {
-		graft.Call(b, reportPrivate, ir.Void, offset, size, writesFlag(b, a), room, inSpaceOf(b, named.start, privatePtr))
+	instrument.If(b, b.Binary(ir.OpAnd, outside, b.Compare(ir.NE, size, b.Zero(ir.I64))), func() {
+		instrument.Call(b, reportPrivate, ir.Void, offset, size, writesFlag(b, a), room, inSpaceOf(b, named.start, privatePtr))
 	})
 }
 

@@ -1,7 +1,8 @@
 package asan
 
 import (
-	"github.com/wavec-dev/wavec/backends/amdgpu/internal/graft"
+	"github.com/wavec-dev/wavec/backends/amdgpu/internal/instrument"
+	"github.com/wavec-dev/wavec/backends/amdgpu/target"
 	"github.com/wavec-dev/wavec/dataflow/analysis"
 	"github.com/wavec-dev/wavec/dataflow/cfg"
 	"github.com/wavec-dev/wavec/internal/ir"
@@ -9,22 +10,22 @@ import (
 
 // Prove marks the accesses of f that stay inside a variable whatever the
 // program does. It must run before Pad makes the variables larger.
-func Prove(f *ir.Func, target analysis.Target) {
+func Prove(f *ir.Func, hooks analysis.Target) {
 	if !f.Attrs.Has(marker) {
 		return
 	}
-	forgetPromises(f)
-	ints := analysis.Integers(f, cfg.New(f), target)
+	dropAssumptions(f)
+	ints := analysis.Integers(f, cfg.New(f), hooks)
 	defer ints.Release()
 	bounds := analysis.Bounds(ints)
 	var list []access
-	graft.Each(f, func(v ir.Value) {
+	instrument.Each(f, func(v ir.Value) {
 		list = accessesOf(list[:0], f, v)
 		for _, a := range list {
 			extent, size := bounds.Of(a.address), ints.At(a.size, v).Unsigned.Hi
 			base, known := extent.Base.Value()
 			inside := known && hasOwnSize(f, base) && size < ir.HugeSize && extent.Holds(int64(size))
-			if !inside && f.Type(a.address).Space() != graft.Private {
+			if !inside && f.Type(a.address).Space() != target.Private {
 				return
 			}
 		}
@@ -34,14 +35,14 @@ func Prove(f *ir.Func, target analysis.Target) {
 	})
 }
 
-// forgetPromises removes what the analyses would take on trust, and a faulty
-// program breaks.
-func forgetPromises(f *ir.Func) {
+// dropAssumptions removes poison-generating flags, ranges and llvm.assume, which the analyses
+// trust and a faulty program violates.
+func dropAssumptions(f *ir.Func) {
 	for v := range ir.Value(f.NumValues()) {
 		f.Inst(v).Flags &^= ir.MayPoison &^ ir.FastMath
 	}
 	f.Ranges = nil
-	graft.Each(f, func(v ir.Value) {
+	instrument.Each(f, func(v ir.Value) {
 		if f.Inst(v).Intrinsic() == ir.Assume {
 			f.SetArg(v, 0, f.Const(ir.I1, 1))
 		}

@@ -7,7 +7,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/wavec-dev/wavec/backends/amdgpu/internal/graft"
+	"github.com/wavec-dev/wavec/backends/amdgpu/internal/instrument"
 	"github.com/wavec-dev/wavec/internal/ir"
 )
 
@@ -47,7 +47,7 @@ func (a agprs) attr() ir.Attr {
 // of them the limits of the kernels that reach them: the smallest of each. A
 // kernel without the attribute sets no limit.
 func ShareAGPRLimits(m *ir.Module) error {
-	reach := graft.NewReach(m)
+	reach := instrument.NewReach(m)
 	limited := make([]bool, len(m.Globals))
 	for _, kernel := range m.Funcs() {
 		if !kernel.IsKernel() {
@@ -69,7 +69,7 @@ func ShareAGPRLimits(m *ir.Module) error {
 		}
 	}
 	for _, f := range m.Funcs() {
-		graft.Each(f, func(v ir.Value) {
+		instrument.Each(f, func(v ir.Value) {
 			if callee := f.Callee(v); callee != nil && limited[callee.Symbol] && IsRuntime(callee.Name) {
 				site := *f.SiteOf(v)
 				attr, _ := callee.Attrs.Get(agprAttribute)

@@ -5,8 +5,9 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/wavec-dev/wavec/backends/amdgpu/internal/graft"
+	"github.com/wavec-dev/wavec/backends/amdgpu/internal/instrument"
 	"github.com/wavec-dev/wavec/backends/amdgpu/swlds"
+	"github.com/wavec-dev/wavec/backends/amdgpu/target"
 	"github.com/wavec-dev/wavec/internal/ir"
 )
 
@@ -56,13 +57,15 @@ func EntryPoints() []string {
 // Allocator returns software LDS's way to the sanitizer's heap.
 func Allocator() swlds.Allocator {
 	pc := func(b *ir.Builder) ir.Value {
-		return b.Cast(ir.OpPtrToInt, b.Intrinsic(ir.Returnaddress, ir.Ptr(graft.Generic), b.Zero(ir.I32)), ir.I64)
+		return b.Cast(ir.OpPtrToInt, b.Intrinsic(ir.Returnaddress, ir.Ptr(target.Generic), b.Zero(ir.I32)), ir.I64)
 	}
 	return swlds.Allocator{
-		Allocate: func(b *ir.Builder, size ir.Value) ir.Value { return graft.Call(b, mallocImpl, ir.I64, size, pc(b)) },
-		Free:     func(b *ir.Builder, address ir.Value) { graft.Call(b, freeImpl, ir.Void, address, pc(b)) },
-		Unused:   func(b *ir.Builder, address, size ir.Value) { graft.Call(b, poisonRegion, ir.Void, address, size) },
-		Gap:      padUnit,
+		Allocate: func(b *ir.Builder, size ir.Value) ir.Value {
+			return instrument.Call(b, mallocImpl, ir.I64, size, pc(b))
+		},
+		Free:   func(b *ir.Builder, address ir.Value) { instrument.Call(b, freeImpl, ir.Void, address, pc(b)) },
+		Unused: func(b *ir.Builder, address, size ir.Value) { instrument.Call(b, poisonRegion, ir.Void, address, size) },
+		Gap:    padUnit,
 	}
 }
 

@@ -17,7 +17,7 @@ type Services uint8
 var services = [...]struct {
 	kind   hsaco.ValueKind
 	offset int64
-	denial string // the attribute that promises not to use it
+	unless string // the attribute that rules it out
 }{
 	{hsaco.HiddenHostcallBuffer, 80, "amdgpu-no-hostcall-ptr"},
 	{hsaco.HiddenMultigridSyncArg, 88, "amdgpu-no-multigrid-sync-arg"},
@@ -42,7 +42,7 @@ func (s Services) Omits(kind hsaco.ValueKind) bool {
 // Allowed returns the services that f's attributes do not rule out.
 func Allowed(f *ir.Func) (s Services) {
 	for i, row := range services {
-		if !f.Attrs.Has(row.denial) {
+		if !f.Attrs.Has(row.unless) {
 			s |= 1 << i
 		}
 	}

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/wavec-dev/wavec/backends/amdgpu/internal/graft"
+	"github.com/wavec-dev/wavec/backends/amdgpu/internal/instrument"
 	"github.com/wavec-dev/wavec/internal/hsaco"
 	"github.com/wavec-dev/wavec/internal/ir"
 )
@@ -52,7 +52,7 @@ func (l *layout) offsetOf(g *ir.Global) uint64 {
 }
 
 func (s *mover) layOut(funcs []*ir.Func) {
-	reach := graft.NewReach(s.Module)
+	reach := instrument.NewReach(s.Module)
 	s.layouts, s.columns = make([]*layout, len(s.Globals)), make([]int, len(s.Globals))
 	var layouts []*layout
 	var named []*ir.Global // by callees
@@ -136,15 +136,15 @@ func (s *mover) publish(kernel *ir.Func, l *layout) {
 		names = append(names, cmp.Or(paramName(kernel, i), fmt.Sprint("arg", i)))
 	}
 	export := func(prefix string, init ir.Value) {
-		g := graft.AddConstant(s.Module, prefix+kernel.Name, init)
+		g := instrument.AddConstant(s.Module, prefix+kernel.Name, init)
 		g.Linkage, g.Visibility = ir.External, ir.Protected
 	}
-	export(hsaco.LDSTablePrefix, graft.Array(s.Module, entries...))
-	export(hsaco.LDSNamesPrefix, graft.Text(s.Module, strings.Join(names, "\x00")))
+	export(hsaco.LDSTablePrefix, instrument.Array(s.Module, entries...))
+	export(hsaco.LDSNamesPrefix, instrument.Text(s.Module, strings.Join(names, "\x00")))
 }
 
 func (s *mover) entry(offset, size, padded uint64) ir.Value {
-	return graft.Struct(s.Module, s.Inits.Const(ir.I32, offset), s.Inits.Const(ir.I32, size), s.Inits.Const(ir.I32, padded))
+	return instrument.Struct(s.Module, s.Inits.Const(ir.I32, offset), s.Inits.Const(ir.I32, size), s.Inits.Const(ir.I32, padded))
 }
 
 func paramName(kernel *ir.Func, i int) string {
@@ -164,7 +164,7 @@ func (s *mover) addOffsets(layouts []*layout, variables []*ir.Global) {
 		for i, g := range variables {
 			offsets[i], s.columns[g.Symbol] = s.Inits.Const(ir.I32, l.offsetOf(g)), i
 		}
-		rows = append(rows, graft.Array(s.Module, offsets...))
+		rows = append(rows, instrument.Array(s.Module, offsets...))
 	}
-	s.offsets = graft.AddConstant(s.Module, "__wavec_lds_offsets", graft.Array(s.Module, rows...))
+	s.offsets = instrument.AddConstant(s.Module, "__wavec_lds_offsets", instrument.Array(s.Module, rows...))
 }

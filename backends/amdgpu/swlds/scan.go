@@ -4,7 +4,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/wavec-dev/wavec/backends/amdgpu/internal/graft"
+	"github.com/wavec-dev/wavec/backends/amdgpu/internal/instrument"
+	"github.com/wavec-dev/wavec/backends/amdgpu/target"
 	"github.com/wavec-dev/wavec/dataflow/analysis"
 	"github.com/wavec-dev/wavec/internal/ir"
 )
@@ -29,7 +30,7 @@ func (s *mover) scan(funcs []*ir.Func) (found bool) {
 	s.uses = make([]usage, len(s.Globals))
 	for _, f := range funcs {
 		u := &s.uses[f.Symbol]
-		graft.Each(f, func(v ir.Value) { s.scanInst(f, v, u) })
+		instrument.Each(f, func(v ir.Value) { s.scanInst(f, v, u) })
 		found = found || len(u.variables) > 0 || u.findsDynamic || len(localParams(f)) > 0
 	}
 	return found
@@ -40,7 +41,7 @@ func (s *mover) checkInitialiser(g *ir.Global) {
 	switch s.scanConstant(&s.Inits, g.Init, &u); {
 	case len(u.variables) > 0:
 		ir.Refuse(&ir.Error{Global: g, Message: "the address of a variable in LDS cannot be in an initialiser"})
-	case g.Space == graft.Local && !s.Inits.IsUndefined(g.Init):
+	case g.Space == target.Local && !s.Inits.IsUndefined(g.Init):
 		ir.Refuse(g.Errorf("a variable in LDS cannot have an initialiser").WithHint("make it poison, and fill it in the kernel"))
 	}
 }

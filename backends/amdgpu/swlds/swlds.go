@@ -1,5 +1,6 @@
 // Package swlds moves LDS into global memory: one allocation for each
-// workgroup, whose address is all that real LDS still holds.
+// workgroup, whose address is all that real LDS still holds. It does the job of
+// LLVM's AMDGPUSwLowerLDS, with the same table of offsets.
 //
 // A pointer into LDS keeps its type and its null value, and becomes an offset
 // into the allocation, so data that holds such pointers keeps its layout. A
@@ -9,7 +10,8 @@ package swlds
 import (
 	_ "embed" // for the runtime
 
-	"github.com/wavec-dev/wavec/backends/amdgpu/internal/graft"
+	"github.com/wavec-dev/wavec/backends/amdgpu/internal/instrument"
+	"github.com/wavec-dev/wavec/backends/amdgpu/target"
 	"github.com/wavec-dev/wavec/internal/ir"
 )
 
@@ -42,9 +44,9 @@ var Runtime []byte
 func Heap() Allocator {
 	return Allocator{
 		Allocate: func(b *ir.Builder, size ir.Value) ir.Value {
-			return b.Cast(ir.OpPtrToInt, graft.Call(b, HeapAlloc, globalPtr, size), ir.I64)
+			return b.Cast(ir.OpPtrToInt, instrument.Call(b, HeapAlloc, globalPtr, size), ir.I64)
 		},
-		Free: func(b *ir.Builder, address ir.Value) { graft.Call(b, HeapFree, ir.Void, address) },
+		Free: func(b *ir.Builder, address ir.Value) { instrument.Call(b, HeapFree, ir.Void, address) },
 	}
 }
 
@@ -54,9 +56,9 @@ const UnpaddedSize = "wavec.unpadded.size"
 const cellName = "__wavec_lds_cell"
 
 var (
-	genericPtr = ir.Ptr(graft.Generic)
-	globalPtr  = ir.Ptr(graft.Global)
-	localPtr   = ir.Ptr(graft.Local)
+	genericPtr = ir.Ptr(target.Generic)
+	globalPtr  = ir.Ptr(target.Global)
+	localPtr   = ir.Ptr(target.Local)
 )
 
 // A mover holds what the functions of a module share.
@@ -84,10 +86,10 @@ func Move(m *ir.Module, allocator Allocator) (err error) {
 	}
 	s.layOut(funcs)
 	for _, g := range m.Globals {
-		g.Dead = g.Dead || g.Space == graft.Local
+		g.Dead = g.Dead || g.Space == target.Local
 	}
 	s.cell = m.Add(&ir.Global{
-		Name: cellName, ValueType: globalPtr, Space: graft.Local, Init: m.Inits.Poison(globalPtr),
+		Name: cellName, ValueType: globalPtr, Space: target.Local, Init: m.Inits.Poison(globalPtr),
 		Align: cellSize, Linkage: ir.Internal, NoSanitizeAddress: true,
 	})
 	for _, f := range funcs {
@@ -95,6 +97,6 @@ func Move(m *ir.Module, allocator Allocator) (err error) {
 			s.translate(f)
 		}
 	}
-	graft.DropBrokenPromises(m)
+	instrument.DropStaleAttributes(m)
 	return nil
 }

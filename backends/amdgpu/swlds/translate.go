@@ -4,14 +4,15 @@ import (
 	"math"
 	"slices"
 
-	"github.com/wavec-dev/wavec/backends/amdgpu/internal/graft"
+	"github.com/wavec-dev/wavec/backends/amdgpu/internal/instrument"
+	"github.com/wavec-dev/wavec/backends/amdgpu/target"
 	"github.com/wavec-dev/wavec/dataflow/analysis"
 	"github.com/wavec-dev/wavec/internal/ir"
 )
 
 // A translator rewrites one function.
 type translator struct {
-	*graft.Editor
+	*instrument.Editor
 	*mover
 	layout *layout    // nil unless it is a kernel with an allocation
 	moved  []ir.Value // what stands for a variable's address or a parameter
@@ -23,8 +24,8 @@ type translator struct {
 
 func (s *mover) translate(f *ir.Func) {
 	t := &translator{mover: s, layout: s.layouts[f.Symbol], moved: make([]ir.Value, f.NumValues()), exit: ir.NoBlock}
-	graft.Each(f, func(v ir.Value) { checkMovable(f, v) })
-	t.Editor = graft.Open(f)
+	instrument.Each(f, func(v ir.Value) { checkMovable(f, v) })
+	t.Editor = instrument.Open(f)
 	if t.layout != nil {
 		t.enter()
 	}
@@ -43,7 +44,7 @@ func checkMovable(f *ir.Func, v ir.Value) {
 	}
 	addresses, _ := analysis.Addresses(f, v)
 	for _, p := range f.Args(v)[:addresses] {
-		root := graft.Root(f, p)
+		root := instrument.Root(f, p)
 		if f.Type(root) == localPtr && (f.Op(root) == ir.OpZero || f.Op(root) == ir.OpIntToPtr && f.Op(f.Arg(root, 0)) == ir.OpInt) {
 			ir.Refuse(f.Errorf(v, "software LDS cannot translate an absolute address").WithHint("use a variable, or " + hint))
 		}
@@ -168,7 +169,7 @@ func (t *translator) offsetOf(g *ir.Global) ir.Value {
 	}
 	b := &t.Head
 	kernel := own(b, b.LoadFrom(ir.I32, header(b, t.base(), headerKernel), 4))
-	entry := b.Emit(ir.Inst{Op: ir.OpGEP, Type: ir.Ptr(graft.Constant), Aux: uint64(t.offsets.ValueType)},
+	entry := b.Emit(ir.Inst{Op: ir.OpGEP, Type: ir.Ptr(target.Constant), Aux: uint64(t.offsets.ValueType)},
 		b.Address(t.offsets), b.Zero(ir.I32), kernel, b.Const(ir.I32, uint64(t.columns[g.Symbol])))
 	return own(b, b.LoadFrom(ir.I32, entry, 4))
 }

@@ -1,20 +1,11 @@
-// Package graft helps the passes that add control flow and calls of a device
-// runtime to a program.
-package graft
+// Package instrument helps instrumentation passes, which split blocks and add calls of a device runtime.
+package instrument
 
 import (
 	"fmt"
 
+	"github.com/wavec-dev/wavec/backends/amdgpu/target"
 	"github.com/wavec-dev/wavec/internal/ir"
-)
-
-// The address spaces of the runtimes' ABI.
-const (
-	Generic  ir.Space = 0
-	Global   ir.Space = 1
-	Local    ir.Space = 3
-	Constant ir.Space = 4
-	Private  ir.Space = 5
 )
 
 // An Editor emits a function anew, and may split its blocks on the way.
@@ -96,7 +87,7 @@ func AddConstant(m *ir.Module, name string, init ir.Value) *ir.Global {
 	}
 	t := m.Inits.Type(init)
 	return m.Add(&ir.Global{
-		Name: free, ValueType: t, Space: Constant, Init: init, Align: m.AlignOf(t),
+		Name: free, ValueType: t, Space: target.Constant, Init: init, Align: m.AlignOf(t),
 		Linkage: ir.Internal, Constant: true, NoSanitizeAddress: true,
 	})
 }

@@ -4,51 +4,51 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/wavec-dev/wavec/backends/amdgpu/internal/graft"
+	"github.com/wavec-dev/wavec/backends/amdgpu/internal/instrument"
 	"github.com/wavec-dev/wavec/internal/ir"
 )
 
-// A guard skips a check if the address is in the hardware's LDS aperture, which
+// An aperture test skips a check if the address is in the hardware's LDS aperture, which
 // has no shadow. It looks like the program's own question whether a pointer
 // is into LDS, but inference must not answer it and software LDS must not
 // translate it, or the check would vanish. Until they are done, it is a call
 // of this function.
-const hiddenGuard = "__wavec_in_lds_aperture"
+const hiddenTest = "__wavec_in_lds_aperture"
 
-func hideGuards(f *ir.Func, instrumented bool) {
+func hideApertureTests(f *ir.Func, instrumented bool) {
 	hide := func(v ir.Value) {
 		b := ir.Builder{Func: f, Block: f.Inst(v).Block, Pos: f.Inst(v).Pos}
 		block := &f.Blocks[b.Block]
-		guard := graft.Call(&b, hiddenGuard, ir.I1, f.Arg(v, 0))
+		own := instrument.Call(&b, hiddenTest, ir.I1, f.Arg(v, 0))
 		block.Insts = block.Insts[:len(block.Insts)-1]
-		*f.Inst(v) = *f.Inst(guard)
-		f.Remove(guard)
+		*f.Inst(v) = *f.Inst(own)
+		f.Remove(own)
 	}
 	switch {
 	case strings.HasPrefix(f.Name, "__asan_"):
-		graft.Each(f, func(v ir.Value) {
+		instrument.Each(f, func(v ir.Value) {
 			if callee := f.Callee(v); f.Inst(v).Intrinsic() == ir.AMDIsShared || callee != nil && callee.Name == "__ockl_is_local_addr" {
 				hide(v)
 			}
 		})
 	case instrumented:
 		for b := range ir.Block(len(f.Blocks)) {
-			if either, i := findGuard(f, b); either != ir.None {
-				// The program may share the test, so the guard gets a copy.
+			if either, i := findApertureTest(f, b); either != ir.None {
+				// The program may share the test, so the check gets a copy.
 				test := f.Arg(either, i)
-				guard, at := f.New(*f.Inst(test), f.Arg(test, 0)), f.Inst(either).Block
-				f.Insert(at, slices.Index(f.Blocks[at].Insts, either), guard)
-				f.SetArg(either, i, guard)
-				hide(guard)
+				own, at := f.New(*f.Inst(test), f.Arg(test, 0)), f.Inst(either).Block
+				f.Insert(at, slices.Index(f.Blocks[at].Insts, either), own)
+				f.SetArg(either, i, own)
+				hide(own)
 			}
 		}
 	}
 }
 
-// findGuard recognises a block that ends in clang's guard: a branch on
+// findApertureTest recognises a block that ends in clang's aperture test: a branch on
 // is.shared(p) | is.private(p) to a block that looks up p's shadow. It
 // returns the or, and which of its operands is is.shared.
-func findGuard(f *ir.Func, b ir.Block) (either ir.Value, operand int) {
+func findApertureTest(f *ir.Func, b ir.Block) (either ir.Value, operand int) {
 	branch := f.Terminator(b)
 	if f.Op(branch) != ir.OpCondBr {
 		return ir.None, 0
@@ -84,14 +84,14 @@ func startsCheck(f *ir.Func, b ir.Block, p ir.Value) bool {
 	})
 }
 
-// RestoreGuards makes the guards that Prepare hid test the aperture again.
-func RestoreGuards(m *ir.Module) {
-	hidden := m.Lookup(hiddenGuard)
+// RestoreApertureTests makes the calls that Prepare left test the aperture again.
+func RestoreApertureTests(m *ir.Module) {
+	hidden := m.Lookup(hiddenTest)
 	if hidden == nil {
 		return
 	}
 	for _, f := range m.Funcs() {
-		graft.Each(f, func(v ir.Value) {
+		instrument.Each(f, func(v ir.Value) {
 			if f.Callee(v) == hidden.Func {
 				in := f.Inst(v)
 				in.Op, in.Aux, in.Extra = ir.OpIntrinsic, uint64(ir.AMDIsShared), 0
@@ -102,7 +102,7 @@ func RestoreGuards(m *ir.Module) {
 	hidden.Dead = true
 }
 
-// reportFromStart mends a report of clang's: where it tests the last byte of an
+// reportFromStart corrects a report of clang's: where it tests the last byte of an
 // unaligned access, it passes that byte's address with the whole size.
 func reportFromStart(f *ir.Func, v ir.Value) {
 	callee := f.Callee(v)

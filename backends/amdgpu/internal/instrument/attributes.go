@@ -1,14 +1,15 @@
-package graft
+package instrument
 
 import (
 	"slices"
 	"strings"
 
+	"github.com/wavec-dev/wavec/backends/amdgpu/target"
 	"github.com/wavec-dev/wavec/dataflow/cfg"
 	"github.com/wavec-dev/wavec/internal/ir"
 )
 
-// Reach answers which functions a call may lead to.
+// Reach answers reachability queries on the call graph.
 type Reach struct {
 	calls *cfg.CallGraph
 	taken []*ir.Func // what a call through a pointer may call
@@ -49,10 +50,10 @@ func (r *Reach) From(roots ...*ir.Func) (reached []*ir.Func) {
 	return reached
 }
 
-// denials are the attributes by which a function does without an input, and
-// the intrinsic that reads it. Only a function's own attributes say which of
+// inputAttributes are the amdgpu-no-* attributes, each with the intrinsic that reads
+// the input which it rules out. Only a function's own attributes say which of
 // the hidden arguments it reads.
-var denials = [...]struct {
+var inputAttributes = [...]struct {
 	key      string
 	reader   ir.Intrinsic
 	isHidden bool
@@ -75,13 +76,13 @@ var denials = [...]struct {
 	{"amdgpu-no-completion-action", ir.AMDImplicitargPtr, true},
 }
 
-// effectPromises no longer hold of a function that has gained accesses and calls.
-var effectPromises = []string{"memory", "nosync", "nofree", "speculatable"}
+// effectAttributes no longer hold of a function that has gained accesses and calls.
+var effectAttributes = []string{"memory", "nosync", "nofree", "speculatable"}
 
-// DropBrokenPromises takes from functions and calls the attributes that added
+// DropStaleAttributes takes from functions and calls the attributes that added
 // code contradicts.
-func DropBrokenPromises(m *ir.Module) {
-	needs := make([]uint32, len(m.Globals)) // a bit for each row of denials
+func DropStaleAttributes(m *ir.Module) {
+	needs := make([]uint32, len(m.Globals)) // a bit for each row of inputAttributes
 	for _, g := range m.Globals {
 		if g.Func != nil && !g.Dead && !strings.HasPrefix(g.Name, "llvm.") {
 			needs[g.Symbol] = ownNeeds(g.Func)
@@ -92,13 +93,13 @@ func DropBrokenPromises(m *ir.Module) {
 		for _, callee := range reach.From(f) {
 			needs[f.Symbol] |= needs[callee.Symbol]
 		}
-		f.Attrs = keptPromises(f.Attrs, needs[f.Symbol])
+		f.Attrs = keptAttributes(f.Attrs, needs[f.Symbol])
 	}
 	for _, f := range m.Funcs() {
 		Each(f, func(v ir.Value) {
 			if callee := f.Callee(v); f.Op(v) == ir.OpCall && (callee == nil || callee.IsDefined()) {
 				site := *f.SiteOf(v)
-				if kept := keptPromises(site.Attrs, needs[f.Symbol]); len(kept) < len(site.Attrs) {
+				if kept := keptAttributes(site.Attrs, needs[f.Symbol]); len(kept) < len(site.Attrs) {
 					site.Attrs = kept
 					f.Inst(v).Extra = m.Sites.Add(site)
 				}
@@ -111,25 +112,25 @@ func ownNeeds(f *ir.Func) (needs uint32) {
 	var reads [ir.NumIntrinsics]bool
 	Each(f, func(v ir.Value) {
 		reads[f.Inst(v).Intrinsic()] = true
-		if f.Op(v) == ir.OpAddrSpaceCast && f.Type(f.Arg(v, 0)).Space() == Private {
+		if f.Op(v) == ir.OpAddrSpaceCast && f.Type(f.Arg(v, 0)).Space() == target.Private {
 			reads[ir.AMDIsPrivate] = true
 		}
 	})
-	for i, d := range denials {
-		if denied := f.Attrs.Has(d.key); reads[d.reader] && (!d.isHidden || !denied) || !f.IsDefined() && !denied {
+	for i, d := range inputAttributes {
+		if ruledOut := f.Attrs.Has(d.key); reads[d.reader] && (!d.isHidden || !ruledOut) || !f.IsDefined() && !ruledOut {
 			needs |= 1 << i
 		}
 	}
 	return needs
 }
 
-func keptPromises(attrs ir.Attrs, needs uint32) ir.Attrs {
+func keptAttributes(attrs ir.Attrs, needs uint32) ir.Attrs {
 	return slices.DeleteFunc(slices.Clone(attrs), func(a ir.Attr) bool {
-		for i, d := range denials {
+		for i, d := range inputAttributes {
 			if d.key == a.Key {
 				return needs>>i&1 != 0
 			}
 		}
-		return slices.Contains(effectPromises, a.Key)
+		return slices.Contains(effectAttributes, a.Key)
 	})
 }
