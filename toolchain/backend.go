@@ -54,6 +54,8 @@ func (c *compilation) newBackend(triple string, whole bool) (backends.Backend, e
 	switch {
 	case triple == front.AMDGPU && o.SPIRVVersion != "":
 		return nil, diag.Usagef("a SPIR-V version does not apply to AMDGPU")
+	case triple == front.AMDGPU && (len(o.SPIRVExtensions) > 0 || o.SPIRVTrapReturns):
+		return nil, diag.Usagef("SPIR-V's extensions and traps do not apply to AMDGPU")
 	case triple == front.AMDGPU:
 		b := &amdgpu.Backend{
 			Options: common, ID: c.target, LinkOnly: c.linkOnly, Relocatable: o.Emit == EmitObject, Features: o.Features,
@@ -70,5 +72,5 @@ func (c *compilation) newBackend(triple string, whole bool) (backends.Backend, e
 	case o.SanitizeAddress || o.SoftwareLDS:
 		return nil, diag.Usagef("software LDS and the sanitizer are for AMDGPU targets, not SPIR-V")
 	}
-	return &spirv.Backend{Options: common, Version: o.SPIRVVersion}, nil
+	return &spirv.Backend{Options: common, Version: o.SPIRVVersion, Extensions: o.SPIRVExtensions, TrapReturns: o.SPIRVTrapReturns}, nil
 }

@@ -66,6 +66,10 @@ type Options struct {
 	CodeObjectVersion int
 	// SPIRVVersion is "1.0" to "1.6". Empty means the lowest that the module needs.
 	SPIRVVersion string
+	// SPIRVExtensions turns extensions on and off as llc's --spirv-ext does: each is "+NAME", "-NAME" or "all".
+	SPIRVExtensions []string
+	// SPIRVTrapReturns makes a trap end its work-item, which the host cannot tell from success.
+	SPIRVTrapReturns bool
 
 	// NoAssumedSpaces stops wavec from taking a generic pointer to be global
 	// because it is a kernel's argument or was read from constant memory.

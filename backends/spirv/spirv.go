@@ -13,6 +13,7 @@ import (
 	"github.com/wavec-dev/wavec/backends/spirv/emit"
 	"github.com/wavec-dev/wavec/backends/spirv/hooks"
 	"github.com/wavec-dev/wavec/backends/spirv/legalize"
+	"github.com/wavec-dev/wavec/backends/spirv/machine"
 	"github.com/wavec-dev/wavec/dataflow/analysis"
 	"github.com/wavec-dev/wavec/dataflow/cfg"
 	"github.com/wavec-dev/wavec/internal/diag"
@@ -32,10 +33,13 @@ type Backend struct {
 	backends.Options
 	// Version is "1.0" to "1.6", or empty for the lowest that will do.
 	Version string
+	// Extensions has the items of llc's --spirv-ext.
+	Extensions  []string
+	TrapReturns bool
 
-	version spec.Version
-	target  string
-	calls   *cfg.CallGraph
+	env    machine.Environment
+	target string
+	calls  *cfg.CallGraph
 }
 
 // The names of the targets.
@@ -49,10 +53,14 @@ func (b *Backend) Configure(m *ir.Module) error {
 	if b.target = spirv64; m.PointerBits(0) == 32 {
 		b.target = spirv32
 	}
-	for b.Version != "" && b.version.String() != b.Version {
-		if b.version++; b.version > spec.Newest {
+	for b.Version != "" && b.env.Version.String() != b.Version {
+		if b.env.Version++; b.env.Version > spec.Newest {
 			return diag.Usagef("the SPIR-V version is 1.0 to 1.6, not %q", b.Version)
 		}
+	}
+	b.env.FixedVersion, b.env.TrapReturns = b.Version != "", b.TrapReturns
+	if err := b.env.SetExtensions(b.Extensions); err != nil {
+		return diag.Usagef("%v", err)
 	}
 	return nil
 }
@@ -82,15 +90,26 @@ func (b *Backend) Pipeline(shared backends.Shared) []pass.Module {
 	opt := shared.Optimiser
 	// The driver inlines; to inline what an optimiser has left would only make the module larger.
 	opt.OnlyInline = func(f *ir.Func) bool { return strings.HasPrefix(f.Name, front.KernelBodyPrefix) }
-	first := []pass.Module{{Name: "lower-constructors", Run: backends.RefuseConstructors}}
+	first := []pass.Module{
+		{Name: "lower-constructors", Run: backends.RefuseConstructors},
+		{Name: "keep-expectations", Run: func(m *ir.Module) error {
+			if b.env.Allows(spec.CapabilityExpectAssumeKHR) {
+				builtin.KeepExpectations(m)
+			}
+			return nil
+		}},
+	}
 	return slices.Concat(first, opt.Required(), opt.Passes(), shared.Spaces)
 }
 
 func (b *Backend) moduleStages() []pass.Module {
-	return []pass.Module{{Name: "plan", Unverified: true, Run: func(m *ir.Module) (err error) {
-		b.calls, err = legalize.Module(m)
-		return err
-	}}}
+	return []pass.Module{
+		{Name: "type-handles", Unverified: true, Run: builtin.TypeHandles},
+		{Name: "plan", Unverified: true, Run: func(m *ir.Module) (err error) {
+			b.calls, err = legalize.Module(m, &b.env)
+			return err
+		}},
+	}
 }
 
 // A worker takes one function after another through the stages.
@@ -117,12 +136,13 @@ func (b *Backend) Emit(m *ir.Module) ([]byte, error) {
 	if err := b.Runner.Run(m, b.moduleStages()...); err != nil {
 		return nil, err
 	}
-	funcs, builtins := m.Funcs(), builtin.Find(m, b.version)
+	funcs, builtins := m.Funcs(), builtin.Find(m, b.env.Version)
 	hasVariables := slices.ContainsFunc(m.Globals, legalize.IsBuiltInVariable)
 	workers := make([]worker, b.Runner.Jobs)
 	err := parallel.Each(len(workers), len(funcs), func(n, i int) error {
 		w := &workers[n]
-		w.f, w.builtins, w.legalizer.HasBuiltInVariables = funcs[i], builtins, hasVariables
+		w.f, w.builtins = funcs[i], builtins
+		w.legalizer.Environment, w.legalizer.HasBuiltInVariables = &b.env, hasVariables
 		return pass.RunFunction(b.Runner, stages, w, w.f, func() string { return text.FuncString(w.f) })
 	})
 	if err != nil {
@@ -130,7 +150,7 @@ func (b *Backend) Emit(m *ir.Module) ([]byte, error) {
 	}
 	var words []uint32
 	err = b.Runner.Run(m, pass.Module{Name: emitStage, Unverified: true, Run: func(m *ir.Module) (err error) {
-		words, err = emit.Module(m, b.calls, b.version, b.Version != "")
+		words, err = emit.Module(m, b.calls, &b.env)
 		return err
 	}})
 	switch {

@@ -4,12 +4,13 @@ import (
 	"strings"
 
 	"github.com/wavec-dev/wavec/internal/diag"
+	"github.com/wavec-dev/wavec/internal/ir/front"
 	"github.com/wavec-dev/wavec/toolchain"
 )
 
 type compileCommand struct {
 	pipelineFlags
-	Output, Level, Emit, Contract, Triple string
+	Output, Level, Emit, Contract, Triple, SPIRVTrap string
 }
 
 func (c *compileCommand) define(f *flagSet) {
@@ -22,6 +23,8 @@ func (c *compileCommand) define(f *flagSet) {
 	f.choice(&c.Contract, "fp-contract", "With `MODE` fast, fuse multiplies and adds that the IR does not mark; by default on.", "on", "fast")
 	f.StringVar(&c.Triple, "triple", "", "")
 	f.StringVar(&c.SPIRVVersion, "spirv-version", "", "A `VERSION` from 1.0 to 1.6. By default the lowest that the module needs.")
+	f.list(&c.SPIRVExtensions, "spirv-ext", "A `LIST` of the SPIR-V extensions that the driver has, as for llc: +NAME, -NAME or all.")
+	f.choice(&c.SPIRVTrap, "spirv-trap", "With `MODE` return, a trap in SPIR-V ends its work-item unnoticed; by default abort, which needs SPV_KHR_abort.", "abort", "return")
 	f.BoolVar(&c.FailOnFlat, "fail-on-flat", false, "Fail if any access stays generic (flat).")
 	f.list(&c.Features, "features", "A `LIST` as for llc's -mattr: xnack, sramecc, wavefrontsize32, wavefrontsize64, each after + or -.")
 	f.list(&c.Disable, "disable", "Leave out a `LIST` of optional passes.")
@@ -67,12 +70,14 @@ func (c *compileCommand) Run(std *streams) error {
 	if err != nil {
 		return err
 	}
-	opts.FuseMultiplyAdd = c.Contract == "fast"
+	opts.FuseMultiplyAdd, opts.SPIRVTrapReturns = c.Contract == "fast", c.SPIRVTrap == "return"
 	switch arch, _, _ := strings.Cut(c.Triple, "-"); {
 	case arch == "spirv32" || arch == "spirv64":
 		opts.Targets = append(opts.Targets, arch)
-	case c.Triple != "" && c.Triple != "amdgcn" && (arch != "amdgcn" || !strings.Contains(c.Triple, "-amdhsa")):
+	case c.Triple != "" && (front.Family(arch) != front.AMDGPU || c.Triple != arch && !strings.Contains(c.Triple, "-amdhsa")):
 		return diag.Usagef("wavec compiles for amdgcn-amd-amdhsa, spirv32 and spirv64, not for %s", c.Triple)
+	case front.Processor(arch) != "" && len(opts.Targets) == 0:
+		opts.Targets = []string{front.Processor(arch)}
 	}
 	if c.Level == "0" {
 		opts.Level = toolchain.O0

@@ -13,7 +13,8 @@ import (
 )
 
 var operandTypes = []string{
-	"i1", "i8", "i32", "i64", "float", "double", "<2 x i32>", "<4 x i1>", "<4 x i32>", "<4 x float>", "<8 x float>",
+	"i1", "i8", "i32", "i64", "float", "double", "<2 x i32>", "<4 x i1>", "<4 x i32>", "<4 x float>", "<8 x float>", "bfloat", "<4 x i8>",
+	`target("spirv.CooperativeMatrixKHR", float, 3, 8, 8, 2)`,
 	"ptr addrspace(1)", "ptr addrspace(4)", `target("spirv.Sampler")`, `target("spirv.Pipe", 0)`, `target("spirv.DeviceEvent")`,
 	`target("spirv.Image", void, 1, 0, 0, 0, 0, 0, 0)`, `target("spirv.SampledImage", void, 1, 0, 0, 0, 0, 0, 0)`,
 }
@@ -53,7 +54,7 @@ func TestCallsAreRefusedOrValid(t *testing.T) {
 	try := func(name string, operands []spec.Operand, hasResult bool) {
 		for range tries {
 			ir := randomCall(r, name, operands, hasResult)
-			_, err := build([]byte(ir), toolchain.Options{Targets: []string{"spirv64"}, Level: toolchain.O0})
+			_, err := build([]byte(ir), toolchain.Options{Targets: []string{"spirv64"}, Level: toolchain.O0, SPIRVExtensions: []string{"all"}})
 			if report, ok := errors.AsType[*toolchain.Error](err); err == nil {
 				valid++
 			} else if !ok || report.Kind != toolchain.BadInput {
@@ -62,10 +63,10 @@ func TestCallsAreRefusedOrValid(t *testing.T) {
 			}
 		}
 	}
-	for _, in := range spec.Instructions {
+	for in := range spec.Instructions {
 		if in.HasResult() {
 			try("__spirv_"+in.Name, in.Operands[2:], true)
-		} else if in.Name != "" {
+		} else {
 			try("__spirv_"+in.Name, in.Operands, false)
 		}
 	}

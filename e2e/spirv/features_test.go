@@ -10,7 +10,6 @@ import (
 	"github.com/wavec-dev/wavec/e2e/internal/device"
 	"github.com/wavec-dev/wavec/e2e/internal/opencl"
 	"github.com/wavec-dev/wavec/e2e/internal/tools"
-	"github.com/wavec-dev/wavec/emulator"
 	"github.com/wavec-dev/wavec/toolchain"
 )
 
@@ -50,7 +49,7 @@ func words[T any](kind device.ArgKind, values ...T) device.Arg {
 
 // check runs one work-group, and compares its first argument.
 func check(t *testing.T, name string, level toolchain.Level, kernel string, items int, want device.Arg, args ...device.Arg) (printed string) {
-	module, err := build(source(t, name, "spirv64"), toolchain.Options{Targets: []string{"spirv64"}, Level: level})
+	module, err := build(source(t, name, "spirv64"), toolchain.Options{Targets: []string{"spirv64"}, Level: level, SPIRVTrapReturns: true})
 	tools.Check(t, err)
 	program, size := opencl.Program{Module: module}, [3]int{items, 1, 1}
 	tools.Check(t, program.Run(&device.Launch{Kernel: kernel, Dims: 1, Global: size, Local: size, Args: args}))
@@ -105,10 +104,5 @@ func TestBuiltinValues(t *testing.T) {
 }
 
 func TestImages(t *testing.T) {
-	row := func(texels ...float32) device.Arg {
-		arg := words(device.Texels, texels...)
-		arg.Image = emulator.Image{Width: 2, Height: 1}
-		return arg
-	}
 	check(t, "values.cl", toolchain.O2, "mirror", 2, row(5, 6, 7, 8, 1, 2, 3, 4), row(0, 0, 0, 0, 0, 0, 0, 0), row(1, 2, 3, 4, 5, 6, 7, 8))
 }

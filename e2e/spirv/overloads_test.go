@@ -18,7 +18,7 @@ var (
 	attribute   = regexp.MustCompile(`__attribute__ ?\(\((\w|\(\w+\))+\)\)`)
 	typeWord    = regexp.MustCompile(`^(u?(char|short|int|long)|half|float|double)\d*$|_t$|^(memory_|atomic_|cl_|void$)`)
 	// What OpenCL's SPIR-V cannot say, or only vendors' extensions can.
-	unsupported = regexp.MustCompile(`^(intel_|amd_|arm_|ndrange_|enqueue_|printf$|bit(field)?_|dot|clock_|sub_group.*rotate|work_group.*_(mul|and|or|xor)$)`)
+	unsupported = regexp.MustCompile(`^(intel_|amd_|arm_|ndrange_|enqueue_|printf$)`)
 )
 
 // overloads returns, for each function that OpenCL C declares, one that calls it.
@@ -58,6 +58,6 @@ func TestEveryOverloadIsValid(t *testing.T) {
 	tools.Check(t, err)
 	ir, err := os.ReadFile(path)
 	tools.Check(t, err)
-	_, err = build(ir, toolchain.Options{})
+	_, err = build(ir, toolchain.Options{SPIRVExtensions: []string{"all"}})
 	tools.Check(t, err)
 }

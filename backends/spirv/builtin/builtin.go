@@ -5,6 +5,7 @@ package builtin
 import (
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/wavec-dev/wavec/backends/spirv/machine"
 	"github.com/wavec-dev/wavec/internal/ir"
@@ -48,40 +49,63 @@ func Find(m *ir.Module, version spec.Version) *Set {
 	return s
 }
 
-// recognise returns nil for a function to import.
+// recognise returns nil for a function to import. C++ mangles its own functions as OpenCL C
+// does the builtins, so only the name and the parameters tell them apart.
 func recognise(symbol string) *builtin {
 	name, params, mangled := demangle(symbol)
-	bi := &builtin{row: &unknown, name: name, params: params}
-	if !mangled && !strings.HasPrefix(name, "__") && name != "printf" && !strings.HasPrefix(name, "llvm.") {
+	isReserved := strings.HasPrefix(name, "__") || strings.HasPrefix(name, "llvm.") || name == "printf"
+	if !isReserved && (!mangled || slices.ContainsFunc(params, isUsersType)) {
 		return nil
 	}
-	for _, table := range [...][]row{workItemRows, mathRows, memoryRows, atomicRows, groupRows, imageRows, pipeRows, spirvRows} {
+	if rest, ok := strings.CutPrefix(name, "__spirv_"); ok && !strings.HasPrefix(rest, "ocl_") && strings.IndexFunc(rest, unicode.IsUpper) != 0 {
+		return nil // no instruction has such a name
+	}
+	bi := &builtin{row: &unknown, name: name, params: params}
+	for _, table := range [...][]row{workItemRows, mathRows, memoryRows, atomicRows, extensionRows, groupRows, imageRows, pipeRows, constantRows, matrixRows, spirvRows} {
 		for i := range table {
 			prefix, isFamily := strings.CutSuffix(table[i].name, "*")
-			if suffix, ok := strings.CutPrefix(name, prefix); ok && (isFamily || suffix == "") {
+			if suffix, ok := strings.CutPrefix(name, prefix); ok && (suffix == "" || isFamily && (isReserved || isOpenCLSuffix(suffix))) {
 				bi.row, bi.suffix = &table[i], suffix
 				return bi
 			}
 		}
 	}
-	if mangled {
-		bi.row, bi.variants = &anyStd, variantsOf(name)
-	} else if !strings.HasPrefix(name, "llvm.") && !strings.HasPrefix(name, "__enqueue_kernel") && !strings.HasPrefix(name, "__get_kernel_") {
+	if variants := variantsOf(name); mangled && (variants.float.exists || variants.signed.exists) {
+		bi.row, bi.variants = &anyStd, variants
+	} else if !slices.ContainsFunc(unsupported, func(prefix string) bool { return strings.HasPrefix(name, prefix) }) {
 		return nil
 	}
 	return bi
 }
 
-var unknown = row{args: "*", lower: (*call).unknown}
+var (
+	unknown = row{args: "*", lower: (*call).unknown}
+	// unsupported starts the names of builtins that no row has. To import one would only put the error off.
+	unsupported = []string{"llvm.", "__builtin_spirv_", "__enqueue_kernel", "__get_kernel_", "enqueue_marker", "ndrange_", "intel_", "amd_", "arm_"}
+	// suffixWords, with numbers of elements, make up the names of OpenCL C's families.
+	suffixWords = strings.Fields(`a half char uchar short ushort int uint long ulong float double sat rte rtz rtp rtn ss su us uu as
+		explicit strong weak add sub mul and or xor min max xchg inc dec cmpxchg logical reduce scan inclusive exclusive non uniform clustered`)
+)
+
+func isOpenCLSuffix(suffix string) bool {
+	for word := range strings.SplitSeq(suffix, "_") {
+		if word = strings.TrimRight(word, "123468"); word != "" && !slices.Contains(suffixWords, word) {
+			return false
+		}
+	}
+	return true
+}
+
+func isUsersType(p param) bool {
+	return p.class != "" && !slices.ContainsFunc([]string{"ocl_", "memory_", "clk_", "ndrange_t", "intel_"}, func(prefix string) bool { return strings.HasPrefix(p.class, prefix) })
+}
 
 // TakesAnySpace reports whether callee is built in, and works as well with
 // pointers that name their address space as with generic ones.
 func TakesAnySpace(callee *ir.Func) bool {
-	if callee.IsDefined() {
-		return false
-	}
-	name, _, mangled := demangle(callee.Name)
-	return (mangled || strings.HasPrefix(name, "__spirv_")) && !strings.Contains(name, "Pipe") && !strings.Contains(name, "Generic")
+	name := callee.Name
+	return !callee.IsDefined() && (strings.HasPrefix(name, "_Z") || strings.HasPrefix(name, "__spirv_")) &&
+		!strings.Contains(name, "Pipe") && !strings.Contains(name, "Generic") && recognise(name) != nil
 }
 
 // call is one call being lowered.
@@ -192,7 +216,7 @@ func (c *call) fits(letter byte, t ir.Type) bool {
 	case 'Q':
 		return c.isOpaque(t, "spirv.Queue")
 	case 'I':
-		return c.isOpaque(t, "spirv.Image") && len(c.Module.Types.Of(t).Ints) >= 6
+		return (c.isOpaque(t, "spirv.Image") || c.isOpaque(t, "spirv.SignedImage")) && len(c.Module.Types.Of(t).Ints) >= 6
 	case 'P':
 		return c.isOpaque(t, "spirv.Pipe")
 	case 'R':
@@ -212,14 +236,9 @@ func (c *call) opaque(name string) ir.Type {
 }
 
 func (c *call) require(ok bool) {
-	if ok {
-		return
+	if !ok {
+		c.Refuse("the builtin %s has no form with these arguments and this result", c.name)
 	}
-	err := c.Errorf(c.Blame, "the builtin %s has no form with these arguments and this result", c.name)
-	if strings.Contains(c.Callee(c.Blame).Name, "ocl_") {
-		ir.Refuse(err.WithHint(`images, samplers and events must be target("spirv.*") types, as clang 17 and later make them`))
-	}
-	ir.Refuse(err)
 }
 
 func (c *call) unknown() ir.Value {
@@ -227,7 +246,7 @@ func (c *call) unknown() ir.Value {
 		c.Refuse("the intrinsic @%s has no form in SPIR-V", c.name)
 	}
 	ir.Refuse(c.Errorf(c.Blame, "unknown builtin %s (@%s)", c.name, c.Callee(c.Blame).Name).
-		WithHint("if it is a function of yours, add the file that defines it, or give it an unmangled name to import it"))
+		WithHint("if it is a function of yours, add the file that defines it, or give it another name to import it"))
 	return ir.None
 }
 

@@ -9,8 +9,10 @@ import (
 // OpenCL C numbers channel orders and types from these, and SPIR-V from zero.
 const firstChannelOrder, firstChannelType = 0x10b0, 0x10d0
 
+const samplerInitializer = "__translate_sampler_initializer"
+
 var imageRows = []row{
-	{"__translate_sampler_initializer", "i", (*call).sampler, 0, 0},
+	{samplerInitializer, "i", (*call).sampler, 0, 0},
 	{"read_imagef", "I.|xxx", (*call).readImage, 0, 0},
 	{"read_imageh", "I.|xxx", (*call).readImage, 0, 0},
 	{"read_imagei", "I.|xxx", (*call).readImage, 0, spec.ImageOperandsSignExtend},
@@ -30,9 +32,20 @@ var imageRows = []row{
 	{"get_image_num_samples", "I", (*call).direct, spec.OpImageQuerySamples, 0},
 }
 
-// sampler decodes the CLK_ bits of a sampler's initialiser.
-func (c *call) sampler() ir.Value {
-	bits := c.constant(0)
+func (c *call) sampler() ir.Value { return c.samplerOf(c.constant(0)) }
+
+// integerSampler converts a sampler as SPIR 1.2 has it: a constant, or a load of one.
+func (c *call) integerSampler(i int) ir.Value {
+	if x := c.args[i]; c.Op(x) == ir.OpLoad {
+		if g := c.GlobalOf(c.Arg(x, 0)); g != nil && g.Constant && g.ValueType == ir.I32 && g.Init != ir.None {
+			c.args[i] = c.Import(&c.Module.Inits, g.Init)
+		}
+	}
+	return c.samplerOf(c.constant(i))
+}
+
+// samplerOf decodes the CLK_ bits of a sampler's initialiser.
+func (c *call) samplerOf(bits uint64) ir.Value {
 	normalised, addressing, linear := bits&1, bits>>1&7, bits>>5&1
 	c.require(addressing <= spec.SamplerAddressingModeRepeatMirrored)
 	return c.Do(spec.OpConstantSampler, c.opaque("spirv.Sampler"), c.Literal(addressing), c.Literal(normalised), c.Literal(linear))
@@ -63,6 +76,9 @@ func (c *call) imageOperands(mask uint64, args ...ir.Value) []ir.Value {
 func (c *call) readImage() ir.Value {
 	c.require(c.fits('x', c.result))
 	image := c.args[0]
+	if c.Type(c.args[1]) == ir.I32 && len(c.params) > 1 && c.params[1].class == "ocl_sampler" {
+		c.args[1] = c.integerSampler(1)
+	}
 	if !c.isOpaque(c.Type(c.args[1]), "spirv.Sampler") {
 		c.expect("In|i")
 		operands := c.imageOperands(pick[uint64](len(c.args) == 3, spec.ImageOperandsSample, 0), c.args[2:]...)

@@ -9,8 +9,10 @@ import (
 
 // param is what a mangled name says about a parameter and the IR does not.
 type param struct {
-	elem     ir.Type // the number or vector that it is or points to; Void for any other
-	unsigned bool
+	elem      ir.Type // the number or vector that it is or points to; Void for any other
+	unsigned  bool
+	class     string // the name of any other type that it is or points to
+	isPointer bool
 }
 
 // demangle splits an Itanium name of a function outside any namespace. Any other
@@ -40,11 +42,11 @@ var scalars = [...]struct {
 	code string
 	param
 }{
-	{"v", param{}}, {"z", param{}}, {"b", param{ir.I8, true}},
-	{"c", param{ir.I8, false}}, {"a", param{ir.I8, false}}, {"h", param{ir.I8, true}},
-	{"s", param{ir.I16, false}}, {"t", param{ir.I16, true}}, {"i", param{ir.I32, false}}, {"j", param{ir.I32, true}},
-	{"l", param{ir.I64, false}}, {"m", param{ir.I64, true}}, {"x", param{ir.I64, false}}, {"y", param{ir.I64, true}},
-	{"Dh", param{elem: ir.F16}}, {"DF16_", param{elem: ir.F16}}, {"f", param{elem: ir.F32}}, {"d", param{elem: ir.F64}},
+	{"v", param{}}, {"z", param{}}, {"b", param{elem: ir.I8, unsigned: true}},
+	{"c", param{elem: ir.I8}}, {"a", param{elem: ir.I8}}, {"h", param{elem: ir.I8, unsigned: true}},
+	{"s", param{elem: ir.I16}}, {"t", param{elem: ir.I16, unsigned: true}}, {"i", param{elem: ir.I32}}, {"j", param{elem: ir.I32, unsigned: true}},
+	{"l", param{elem: ir.I64}}, {"m", param{elem: ir.I64, unsigned: true}}, {"x", param{elem: ir.I64}}, {"y", param{elem: ir.I64, unsigned: true}},
+	{"Dh", param{elem: ir.F16}}, {"DF16_", param{elem: ir.F16}}, {"DF16b", param{elem: ir.BF16}}, {"f", param{elem: ir.F32}}, {"d", param{elem: ir.F64}},
 }
 
 func (d *demangler) take(prefix string) (ok bool) {
@@ -93,7 +95,10 @@ func (d *demangler) param(depth int) (p param, ok bool) {
 			p, ok = d.param(depth + 1)
 			p.elem = ir.Vector(p.elem.Scalar(), lanes)
 		}
-	case d.take("P") || d.take("R") || d.take("U7_Atomic") || d.qualifiers():
+	case d.take("P") || d.take("R"):
+		p, ok = d.param(depth + 1)
+		p.isPointer = true
+	case d.take("U7_Atomic") || d.qualifiers():
 		p, ok = d.param(depth + 1)
 	case d.take("N"): // such as __spv::Scope::Flag
 		if d.take("S") {
@@ -104,7 +109,8 @@ func (d *demangler) param(depth int) (p param, ok bool) {
 		}
 		return param{}, d.take("E")
 	default:
-		ok = d.name() != ""
+		p.class = d.name()
+		ok = p.class != ""
 	}
 	d.seen = append(d.seen, p)
 	return p, ok

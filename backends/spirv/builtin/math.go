@@ -26,7 +26,7 @@ var mathRows = []row{
 	{"signbit", "f", (*call).relation, spec.OpSignBitSet, 0},
 	{"any", "n", (*call).signs, spec.OpAny, 0},
 	{"all", "n", (*call).signs, spec.OpAll, 0},
-	{"dot", "f=", (*call).dot, 0, 0},
+	{"dot", "x=", (*call).dot, 0, 0},
 	{"convert_*", "x", (*call).convert, 0, 0},
 
 	// The intrinsics that only this target has instructions for.
@@ -58,7 +58,10 @@ func (c *call) signs() ir.Value {
 }
 
 func (c *call) dot() ir.Value {
-	if t := c.Type(c.args[0]); t.IsVector() {
+	switch t := c.Type(c.args[0]); {
+	case t.IsInt():
+		return c.integerDot()
+	case t.IsVector():
 		return c.Do(spec.OpDot, t.Scalar(), c.args...)
 	}
 	return c.Binary(ir.OpFMul, c.args[0], c.args[1])

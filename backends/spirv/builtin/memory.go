@@ -1,6 +1,8 @@
 package builtin
 
 import (
+	"cmp"
+	"math/bits"
 	"strings"
 
 	"github.com/wavec-dev/wavec/backends/spirv/machine"
@@ -15,6 +17,8 @@ var memoryRows = []row{
 	{"__spirv_ocl_vstore*", "xip|i", (*call).vstore, 0, 0},
 	{"prefetch", "pi", (*call).nothing, 0, 0},
 	{"__spirv_ocl_prefetch", "pi", (*call).nothing, 0, 0},
+	{"__spirv_Load", "p|ww", (*call).namedAccess, 0, 1},
+	{"__spirv_Store", "p.|ww", (*call).namedAccess, 0, 2},
 	{"printf", "p*", (*call).printf, 0, 0},
 	{"__spirv_ocl_printf", "p*", (*call).printf, 0, 0},
 
@@ -134,11 +138,33 @@ func (c *call) vstore() ir.Value {
 	return c.Std(std, ir.Void, ir.F16, args...)
 }
 
-func (c *call) printf() ir.Value {
-	if c.Type(c.args[0]).Space() != machine.Constant {
-		c.Refuse("the format of printf must be in the constant address space")
+func (c *call) printf() ir.Value { return c.Std(spec.StdPrintf, ir.I32, ir.I8, c.args...) }
+
+// memoryOperands reads the mask that is argument i, and the alignment that may follow, or zero.
+func (c *call) memoryOperands(i int) (flags ir.Flags, align uint64) {
+	mask := c.constant(i)
+	isAligned := mask&spec.MemoryAccessAligned != 0
+	c.require(mask < 2*spec.MemoryAccessNontemporal && len(c.args) == i+pick(isAligned, 2, 1))
+	if isAligned {
+		align = c.constant(i + 1)
+		c.require(bits.OnesCount64(align) == 1)
 	}
-	return c.Std(spec.StdPrintf, ir.I32, ir.I8, c.args...)
+	return pick(mask&spec.MemoryAccessVolatile != 0, ir.Volatile, 0) | pick(mask&spec.MemoryAccessNontemporal != 0, ir.NonTemporal, 0), align
+}
+
+// namedAccess lowers __spirv_Load and __spirv_Store, which have n operands before the mask.
+func (c *call) namedAccess() ir.Value {
+	in, t := ir.Inst{Op: ir.OpLoad, Type: c.result}, c.result
+	if c.n == 2 {
+		in, t = ir.Inst{Op: ir.OpStore}, c.Type(c.args[1])
+	}
+	c.require(t != ir.Void)
+	var align uint64
+	if len(c.args) > int(c.n) {
+		in.Flags, align = c.memoryOperands(int(c.n))
+	}
+	in.SetAlign(cmp.Or(align, c.Module.AlignOf(t)))
+	return c.Emit(in, c.args[:c.n]...)
 }
 
 func (c *call) asyncCopy() ir.Value {

@@ -76,6 +76,9 @@ func (c *call) namedOp() ir.Value {
 	if !ok || signature == nil {
 		return c.unknown()
 	}
+	if c.isMatrix(c.result) {
+		return c.componentwise(op)
+	}
 	c.require(c.fits(signature.result, c.result))
 	switch op {
 	case spec.OpConvertFToU, spec.OpConvertUToF, spec.OpUConvert, spec.OpConvertFToS, spec.OpConvertSToF, spec.OpSConvert, spec.OpFConvert:
@@ -91,15 +94,18 @@ func (c *call) namedOp() ir.Value {
 	case spec.OpLessOrGreater:
 		op = spec.OpFOrdNotEqual
 	}
+	if within(op, spec.OpSDot, spec.OpSUDotAccSat) && len(c.args) == len(op.Info().Operands)-3 && c.Type(c.args[0]) == ir.I32 {
+		c.args = append(c.args, c.Word(spec.PackedVectorFormatPackedVectorFormat4x8Bit))
+	}
 	c.matchOperands(op)
 	c.expect(signature.args)
-	c.checkRelations(op, name)
+	c.checkRelations(op, op.Info().Name)
 	return c.typedOp(op, name)
 }
 
 // matchOperands turns into literals the arguments that the grammar wants so.
 func (c *call) matchOperands(op spec.Op) {
-	in := &spec.Instructions[op]
+	in := op.Info()
 	operands := in.Operands
 	if in.HasResult() {
 		operands = operands[2:]
@@ -236,6 +242,23 @@ var signatures = [...]signature{
 	{spec.OpGroupNonUniformBallotFindLSB, spec.OpGroupNonUniformBallotFindMSB, 'w', "wB"},
 	{spec.OpGroupNonUniformIAdd, spec.OpGroupNonUniformLogicalXor, 'x', "w.r|w"},
 	{spec.OpGroupNonUniformShuffle, spec.OpGroupNonUniformQuadSwap, 'x', "wrw"},
+
+	// The rest need extensions.
+	{spec.OpBitFieldInsert, spec.OpBitFieldInsert, 'n', "rrii"},
+	{spec.OpBitFieldSExtract, spec.OpBitReverse, 'n', "r|ii"},
+	{spec.OpFmaKHR, spec.OpFmaKHR, 'f', "rrr"},
+	{spec.OpGroupNonUniformRotateKHR, spec.OpGroupNonUniformRotateKHR, 'x', "wrw|w"},
+	{spec.OpSDot, spec.OpSUDot, 'i', "n=|."},
+	{spec.OpSDotAccSat, spec.OpSUDotAccSat, 'i', "n=r|."},
+	{spec.OpReadClockKHR, spec.OpReadClockKHR, 'n', "w"},
+	{spec.OpAssumeTrueKHR, spec.OpAssumeTrueKHR, '.', "i"},
+	{spec.OpExpectKHR, spec.OpExpectKHR, 'n', "rr"},
+	{spec.OpConvertFToBF16INTEL, spec.OpConvertBF16ToFINTEL, 'x', "x"},
+	{spec.OpControlBarrierArriveINTEL, spec.OpControlBarrierWaitINTEL, '.', "www"},
+	{spec.OpArithmeticFenceEXT, spec.OpArithmeticFenceEXT, 'f', "r"},
+	{spec.OpBitwiseFunctionINTEL, spec.OpBitwiseFunctionINTEL, 'n', "rrrw"},
+	{spec.OpGroupIMulKHR, spec.OpGroupLogicalXorKHR, 'x', "w.r"},
+	{spec.OpRoundFToTF32INTEL, spec.OpRoundFToTF32INTEL, 'f', "r"},
 }
 
 // signatureOf returns nil for an instruction that no call may stand for.
@@ -253,13 +276,17 @@ func signatureOf(op spec.Op) *signature {
 func (c *call) checkInstruction(v ir.Value) {
 	op := machine.Opcode(c.Inst(v))
 	signature := signatureOf(op)
-	if signature == nil {
+	isBFloat := func(x ir.Value) bool { return c.Type(x).Scalar() == ir.BF16 }
+	if isBFloat(v) || slices.ContainsFunc(c.Args(v), isBFloat) {
+		c.require(within(op, spec.OpConvertFToU, spec.OpFConvert) || op == spec.OpDot || op == spec.OpCompositeConstruct || op == spec.OpSpecConstant)
+	}
+	if signature == nil || c.isMatrix(c.Type(v)) {
 		return
 	}
 	c.result, c.args = c.Type(v), append(c.args[:0], c.Args(v)...)
 	c.require(c.fits(signature.result, c.result))
 	c.expect(signature.args)
-	c.checkRelations(op, spec.Instructions[op].Name)
+	c.checkRelations(op, op.Info().Name)
 }
 
 func within(op, first, last spec.Op) bool { return first <= op && op <= last }
@@ -271,6 +298,8 @@ func isInteger(t ir.Type) bool { return t.IsInt() && t.Bits() > 1 }
 // name is the instruction's.
 func (c *call) checkRelations(op spec.Op, name string) {
 	switch {
+	case op.Info().Capability.Origin() != nil:
+		c.checkExtensionRelations(op, name)
 	case within(op, spec.OpSampledImage, spec.OpImageQuerySamples):
 		c.checkImage(op)
 	case within(op, spec.OpGroupIAdd, spec.OpGroupSMax):
@@ -391,9 +420,11 @@ func (c *call) checkScope(op spec.Op, i int) {
 
 func allowsScope(op spec.Op, i int, scope uint64) bool {
 	switch {
+	case op == spec.OpReadClockKHR:
+		return scope == spec.ScopeDevice || scope == workgroup || scope == subgroup
 	case i > 0 || op == spec.OpMemoryBarrier: // a scope of memory, not of execution
 		return scope <= spec.ScopeInvocation
-	case within(op, spec.OpGroupNonUniformElect, spec.OpGroupNonUniformQuadSwap):
+	case within(op, spec.OpGroupNonUniformElect, spec.OpGroupNonUniformQuadSwap) || op == spec.OpGroupNonUniformRotateKHR:
 		return scope == subgroup
 	}
 	return scope == workgroup || scope == subgroup

@@ -51,10 +51,8 @@ func (e *emitter) constant(p *ir.Pool, v ir.Value, pointee ir.Type) id {
 		return e.number(t, in.Aux)
 	// PoCL takes a path on which OpUndef reaches a builtin never to run, even
 	// if the result goes unused. Also, the bits above an odd integer must be zero.
-	case in.Op == ir.OpZero || p.IsUndefined(v) && e.hasNull(t):
+	case in.Op == ir.OpZero || p.IsUndefined(v):
 		return e.null(t, pointee)
-	case p.IsUndefined(v):
-		return e.leaf(spec.OpUndef, e.pointerID(t, pointee), 0, 0)
 	case in.Op == ir.OpAggregate:
 		return e.aggregate(p, v)
 	}
@@ -65,7 +63,7 @@ func (e *emitter) constant(p *ir.Pool, v ir.Value, pointee ir.Type) id {
 	return result
 }
 
-var nullableTargets = []string{"spirv.Event", "spirv.DeviceEvent", "spirv.Queue", "spirv.ReserveId"}
+var nullableTargets = []string{"spirv.Event", "spirv.DeviceEvent", "spirv.Queue", "spirv.ReserveId", "spirv.CooperativeMatrixKHR"}
 
 func (e *emitter) hasNull(t ir.Type) bool {
 	switch t.Kind() {
@@ -79,11 +77,42 @@ func (e *emitter) hasNull(t ir.Type) bool {
 	return true
 }
 
+// null returns zeros. Images, samplers and pipes have none, and nothing can use or test a zeroed one.
 func (e *emitter) null(t, pointee ir.Type) id {
-	if t.Kind() == ir.KindTarget && !e.hasNull(t) {
-		e.refuse("SPIR-V has no null of type target(%q)", e.m.Types.Of(t).Name)
+	switch {
+	case e.hasNull(t):
+		return e.leaf(spec.OpConstantNull, e.pointerID(t, pointee), 0, 0)
+	case t.Kind() == ir.KindTarget:
+		return e.leaf(spec.OpUndef, e.typeID(t), 0, 0)
+	case e.m.Types.NumMembers(t) >= spec.MaxWords:
+		e.refuse("SPIR-V cannot zero so many images or samplers")
 	}
-	return e.leaf(spec.OpConstantNull, e.pointerID(t, pointee), 0, 0)
+	words := []uint32{e.typeID(t)}
+	for i := range e.m.Types.NumMembers(t) {
+		words = append(words, e.null(e.m.Types.Member(t, i), ir.I8))
+	}
+	return e.unique(spec.OpConstantComposite, words...)
+}
+
+// specialisationConstant returns the constant that has a SpecId and a default.
+func (e *emitter) specialisationConstant(specID uint32, value *ir.Inst) id {
+	key := specialisationKey{specID, value.Type, value.Aux}
+	if e.specialisations[key] == 0 {
+		op, words := spec.OpSpecConstant, []uint32{e.typeID(value.Type), e.newID(), uint32(value.Aux), uint32(value.Aux >> 32)}
+		if words = words[:2+(value.Type.Bits()+31)/32]; value.Type == ir.I1 {
+			op, words = spec.OpSpecConstantFalse-spec.Op(value.Aux), words[:2]
+		}
+		e.write(&e.globals, op, words...)
+		e.decorate(words[1], spec.DecorationSpecId, specID)
+		e.specialisations[key] = words[1]
+	}
+	return e.specialisations[key]
+}
+
+type specialisationKey struct {
+	specID uint32
+	t      ir.Type
+	bits   uint64
 }
 
 func (e *emitter) data(t ir.Type, data []byte) id {
@@ -193,9 +222,9 @@ func (e *emitter) variable(g *ir.Global) id {
 	e.user, e.at, s.writing = g, ir.None, true
 	e.depth++
 	words := []uint32{e.pointerID(ir.Ptr(g.Space), g.ValueType), 0, e.storageClass(g.Space)}
-	if g.Init != ir.None && !e.m.Inits.IsUndefined(g.Init) {
+	if g.Init != ir.None && !e.m.Inits.IsUndefined(g.Init) && (g.ValueType.Kind() != ir.KindTarget || e.hasNull(g.ValueType)) {
 		words = append(words, e.constant(&e.m.Inits, g.Init, ir.I8))
-	} else if g.Init != ir.None && g.Space != machine.Local {
+	} else if g.Init != ir.None && g.Space != machine.Local && e.hasNull(g.ValueType) {
 		words = append(words, e.null(g.ValueType, ir.I8))
 	}
 	s.id = e.newID()

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/wavec-dev/wavec/backends/spirv/machine"
 	"github.com/wavec-dev/wavec/backends/spirv/pointee"
 	"github.com/wavec-dev/wavec/dataflow/cfg"
 	"github.com/wavec-dev/wavec/internal/ir"
@@ -25,21 +26,24 @@ const maxID = 4_194_303
 type section []uint32
 
 type emitter struct {
-	m            *ir.Module
-	lastID       id
-	version      spec.Version
-	fixedVersion bool
-	capabilities [256]bool
-	std          id
+	m                     *ir.Module
+	lastID                id
+	version               spec.Version
+	env                   *machine.Environment
+	capabilities          [256]bool // the core ones
+	extensionCapabilities []spec.Capability
+	extensions            []string
+	std                   id
 
 	entries, modes, strings, names, decorations, globals, imports, code section
 
-	types     typeTable
-	constants map[constantKey]id
-	declared  map[string]id // by the words of a type or sampler
-	symbols   []symbol
-	inputs    []input
-	pointees  pointee.Analysis
+	types           typeTable
+	constants       map[constantKey]id
+	specialisations map[specialisationKey]id
+	declared        map[string]id // by the words of a type or sampler
+	symbols         []symbol
+	inputs          []input
+	pointees        pointee.Analysis
 
 	// user is the global being written, and at the instruction: errors blame them.
 	user  *ir.Global
@@ -56,13 +60,12 @@ type symbol struct {
 	inputs uint32
 }
 
-// Module returns the words of m. With fixed set it has the given version, and what
-// needs a later one is an error.
-func Module(m *ir.Module, calls *cfg.CallGraph, version spec.Version, fixed bool) (words []uint32, err error) {
+// Module returns the words of m. What the environment lacks is an error.
+func Module(m *ir.Module, calls *cfg.CallGraph, env *machine.Environment) (words []uint32, err error) {
 	defer ir.Catch(&err)
 	e := &emitter{
-		m: m, version: version, fixedVersion: fixed, symbols: make([]symbol, len(m.Globals)),
-		constants: map[constantKey]id{}, declared: map[string]id{},
+		m: m, version: env.Version, env: env, symbols: make([]symbol, len(m.Globals)),
+		constants: map[constantKey]id{}, declared: map[string]id{}, specialisations: map[specialisationKey]id{},
 	}
 	size := 0
 	for _, f := range m.Funcs() {
@@ -87,19 +90,8 @@ func Module(m *ir.Module, calls *cfg.CallGraph, version spec.Version, fixed bool
 }
 
 func (e *emitter) finish() []uint32 {
-	e.capabilities[spec.CapabilityAddresses], e.capabilities[spec.CapabilityKernel] = true, true
-	if len(e.entries) == 0 {
-		e.require(spec.CapabilityLinkage)
-	}
-	if e.capabilities[spec.CapabilityFloat16] {
-		e.capabilities[spec.CapabilityFloat16Buffer] = false
-	}
 	head := section{spec.Magic, 1<<16 | uint32(e.version)<<8, 0, e.lastID + 1, 0}
-	for capability, used := range e.capabilities {
-		if used {
-			e.write(&head, spec.OpCapability, uint32(capability))
-		}
-	}
+	e.declareCapabilities(&head)
 	if e.std != 0 {
 		e.write(&head, spec.OpExtInstImport, e.text([]uint32{e.std}, "OpenCL.std")...)
 	}
@@ -120,9 +112,11 @@ func (e *emitter) source() {
 	}
 }
 
-func (e *emitter) refuse(format string, args ...any) {
-	ir.Refuse(&ir.Error{Global: e.user, Value: e.at, Message: fmt.Sprintf(format, args...)})
+func (e *emitter) fault(format string, args ...any) *ir.Error {
+	return &ir.Error{Global: e.user, Value: e.at, Message: fmt.Sprintf(format, args...)}
 }
+
+func (e *emitter) refuse(format string, args ...any) { ir.Refuse(e.fault(format, args...)) }
 
 func (e *emitter) newID() id {
 	if e.lastID++; e.lastID >= maxID {
@@ -131,20 +125,11 @@ func (e *emitter) newID() id {
 	return e.lastID
 }
 
-func (e *emitter) require(capability uint8) { e.capabilities[capability] = true }
-
-// since notes that a feature came with some version.
-func (e *emitter) since(version spec.Version, feature string) {
-	if version > e.version && e.fixedVersion {
-		fault := &ir.Error{Global: e.user, Value: e.at, Message: fmt.Sprintf("%s needs SPIR-V %v, but the version is %v", feature, version, e.version)}
-		ir.Refuse(fault.WithHint("raise --spirv-version, or leave it out"))
-	}
-	e.version = max(e.version, version)
-}
-
 func (e *emitter) write(to *section, op spec.Op, operands ...uint32) {
-	in := &spec.Instructions[op]
-	if in.Capability != 0 {
+	in := op.Info()
+	if int(in.Capability) >= len(e.capabilities) {
+		e.requireFor(in.Capability, "Op"+in.Name)
+	} else if in.Capability != 0 {
 		e.require(in.Capability)
 	}
 	if in.Since > e.version {
@@ -190,12 +175,15 @@ func isExported(g *ir.Global) bool {
 func (e *emitter) link(g *ir.Global, target id, defined bool) {
 	e.name(target, g.Name)
 	e.statedDecorations(target, ir.FindMetadata(g.Metadata, front.Decorations))
-	if defined && !isExported(g) {
+	kind := uint32(spec.LinkageTypeExport)
+	switch {
+	case !defined:
+		kind = spec.LinkageTypeImport
+	case g.Name != "" && (g.Linkage == ir.LinkOnceODR || g.Linkage == ir.WeakODR) && e.env.Has(machine.LinkOnceODR):
+		e.requireExtension(machine.LinkOnceODR, "")
+		kind = spec.LinkageTypeLinkOnceODR
+	case !isExported(g):
 		return
-	}
-	kind := uint32(spec.LinkageTypeImport)
-	if defined {
-		kind = spec.LinkageTypeExport
 	}
 	e.require(spec.CapabilityLinkage)
 	e.decorate(target, spec.DecorationLinkageAttributes, append(e.text(nil, g.Name), kind)...)

@@ -3,6 +3,7 @@ package emit
 import (
 	"strings"
 
+	"github.com/wavec-dev/wavec/backends/spirv/machine"
 	"github.com/wavec-dev/wavec/internal/dense"
 	"github.com/wavec-dev/wavec/internal/ir"
 	"github.com/wavec-dev/wavec/internal/ir/front"
@@ -105,7 +106,7 @@ func (e *emitter) open(to *section, f *ir.Func, param func(i int) id) id {
 	result := e.newID()
 	e.symbols[f.Symbol].id = result
 	e.write(to, spec.OpFunction, types[0], result, control, e.unique(spec.OpTypeFunction, types...))
-	e.describe(result, signature.Elem, f.ResultAttrs, extensions)
+	e.describe(result, signature.Elem, f.ResultAttrs, integerExtensions)
 	for i, t := range types[1:] {
 		p := param(i)
 		e.write(to, spec.OpFunctionParameter, t, p)
@@ -148,7 +149,9 @@ func (e *emitter) define(f *ir.Func) {
 					e.write(&e.code, spec.OpBitcast, c.t, c.result, c.of)
 				}
 			}
-			e.instruction(v)
+			if e.instruction(v); f.Op(v) == ir.OpMachine && machine.Opcode(f.Inst(v)) == spec.OpAbortKHR {
+				break // it is a terminator itself
+			}
 		}
 	}
 	e.write(&e.code, spec.OpFunctionEnd)

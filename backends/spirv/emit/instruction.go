@@ -258,6 +258,15 @@ func (e *emitter) machine(v ir.Value) {
 		e.add(e.input(uint32(f.Inst(args[0]).Aux), in.Type))
 		e.result(spec.OpLoad, v)
 		return
+	case op == spec.OpSpecConstant:
+		e.add(e.specialisationConstant(uint32(f.Inst(args[0]).Aux), f.Inst(args[1])))
+		e.result(spec.OpCopyObject, v)
+		return
+	case op == spec.OpCooperativeMatrixLengthKHR:
+		e.add(e.typeID(f.Type(args[0])))
+		args = nil
+	case op == spec.OpAbortKHR:
+		e.add(e.pointerID(f.Type(args[0]), target))
 	case op == spec.OpExtInst:
 		if e.std == 0 {
 			e.std = e.newID()
@@ -265,11 +274,12 @@ func (e *emitter) machine(v ir.Value) {
 		e.add(e.std)
 	case op == spec.OpGroupAsyncCopy && target == ir.Void:
 		target = e.elementOf(args[1], args[2])
-	case spec.OpAtomicLoad <= op && op <= spec.OpAtomicXor || op == spec.OpAtomicFlagTestAndSet || op == spec.OpAtomicFlagClear:
+	case spec.OpAtomicLoad <= op && op <= spec.OpAtomicXor || op == spec.OpAtomicFlagTestAndSet || op == spec.OpAtomicFlagClear ||
+		op == spec.OpAtomicFAddEXT || op == spec.OpAtomicFMinEXT || op == spec.OpAtomicFMaxEXT:
 		if f.Type(args[0]).Space() == machine.Constant {
 			e.refuse("SPIR-V has no atomics on constant memory")
 		}
-		if target.Bits() == 64 {
+		if target == ir.I64 {
 			e.require(spec.CapabilityInt64Atomics)
 		}
 	}
@@ -280,13 +290,13 @@ func (e *emitter) machine(v ir.Value) {
 			e.add(e.pointer(arg, target))
 		}
 	}
-	e.requireOperands(op, args)
+	e.requireOperands(op, in.Type, args)
 	switch {
 	case op == spec.OpConstantSampler:
 		e.require(spec.CapabilityLiteralSampler)
 		e.words[1] = e.typeOf(v)
 		e.ids[v] = e.unique(op, e.words[1:]...)
-	case spec.Instructions[op].HasResult():
+	case op.Info().HasResult():
 		e.result(op, v)
 	default:
 		e.effect(op)
@@ -296,20 +306,6 @@ func (e *emitter) machine(v ir.Value) {
 	}
 	if in.Sub&machine.Saturated != 0 {
 		e.decorate(e.id(v), spec.DecorationSaturatedConversion)
-	}
-}
-
-// requireOperands adds the capabilities that depend on more than the opcode.
-func (e *emitter) requireOperands(op spec.Op, args []ir.Value) {
-	switch {
-	case op == spec.OpImageQueryLevels:
-		e.require(spec.CapabilityImageMipmap)
-	case op == spec.OpImageSampleExplicitLod && len(args) > 3:
-		if lod := e.f.Inst(args[3]); lod.Op != ir.OpFloat || lod.Aux != 0 {
-			e.require(spec.CapabilityImageMipmap)
-		}
-	case spec.OpGroupNonUniformIAdd <= op && op <= spec.OpGroupNonUniformLogicalXor && len(args) == 4:
-		e.require(spec.CapabilityGroupNonUniformClustered)
 	}
 }
 

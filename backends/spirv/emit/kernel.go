@@ -92,8 +92,8 @@ type attribute struct {
 }
 
 var (
-	// extensions apply to results too.
-	extensions        = []attribute{{"zeroext", spec.FunctionParameterAttributeZext}, {"signext", spec.FunctionParameterAttributeSext}}
+	// integerExtensions apply to results too.
+	integerExtensions = []attribute{{"zeroext", spec.FunctionParameterAttributeZext}, {"signext", spec.FunctionParameterAttributeSext}}
 	pointerAttributes = []attribute{
 		{"byval", spec.FunctionParameterAttributeByVal}, {"sret", spec.FunctionParameterAttributeSret},
 		{"noalias", spec.FunctionParameterAttributeNoAlias}, {"readonly", spec.FunctionParameterAttributeNoWrite},
@@ -110,7 +110,7 @@ func (e *emitter) describe(target id, t ir.Type, attrs ir.Attrs, table []attribu
 
 func (e *emitter) describeParam(f *ir.Func, i int, param id) {
 	attrs, t := f.AttrsOf(i), f.Signature().Fields[i]
-	e.describe(param, t, attrs, extensions)
+	e.describe(param, t, attrs, integerExtensions)
 	e.describe(param, t, attrs, pointerAttributes)
 	if align, ok := attrs.Get("align"); ok && attrs.Has("byval") {
 		e.decorate(param, spec.DecorationAlignment, machine.Alignment(align.Int))

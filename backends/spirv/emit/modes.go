@@ -17,6 +17,13 @@ var kernelModes = map[uint32]spec.Version{
 	spec.ExecutionModeInitializer: 1, spec.ExecutionModeFinalizer: 1, spec.ExecutionModeSubgroupSize: 1, spec.ExecutionModeSubgroupsPerWorkgroup: 1,
 }
 
+// floatControls has the modes of SPV_KHR_float_controls, whose operand is the width of the floats.
+var floatControls = map[uint32]spec.Capability{
+	spec.ExecutionModeDenormPreserve: spec.CapabilityDenormPreserve, spec.ExecutionModeDenormFlushToZero: spec.CapabilityDenormFlushToZero,
+	spec.ExecutionModeRoundingModeRTE: spec.CapabilityRoundingModeRTE, spec.ExecutionModeRoundingModeRTZ: spec.CapabilityRoundingModeRTZ,
+	spec.ExecutionModeSignedZeroInfNanPreserve: spec.CapabilitySignedZeroInfNanPreserve,
+}
+
 // executionModes writes those of a kernel's modes that no earlier one settles.
 func (e *emitter) executionModes(f *ir.Func, kernel id) {
 	var written []executionMode
@@ -26,6 +33,10 @@ func (e *emitter) executionModes(f *ir.Func, kernel id) {
 		}
 		since, ok := kernelModes[mode[0]]
 		enumerant := spec.KindExecutionMode.Find(mode[0])
+		if capability, isControl := floatControls[mode[0]]; isControl {
+			e.requireFor(capability, "the execution mode "+enumerant.Name)
+			ok = true
+		}
 		if !ok || len(mode) != 1+len(enumerant.Params) {
 			e.refuse("execution mode %d with %d operands, from !%s, is not supported", mode[0], len(mode)-1, front.ExecutionMode)
 		}
@@ -43,6 +54,9 @@ func (e *emitter) executionModes(f *ir.Func, kernel id) {
 }
 
 func (m executionMode) conflicts(other executionMode) bool {
+	if _, isControl := floatControls[m[0]]; isControl {
+		return slices.Equal(m, other)
+	}
 	return m[0] == other[0] || m[0] == spec.ExecutionModeLocalSizeHint && other[0] == spec.ExecutionModeLocalSize
 }
 
@@ -94,13 +108,16 @@ func dimensions(f *ir.Func, metadata string) []uint32 {
 	return size
 }
 
-// statedDecorations writes Volatile, passes over hints, and refuses any other decoration.
+// statedDecorations writes Volatile and HostAccessINTEL, passes over hints, and refuses any other decoration.
 func (e *emitter) statedDecorations(target id, decorations []ir.Meta) {
 	for _, d := range decorations {
 		switch {
 		case len(d.Items) == 0 || front.IsHintDecoration(d):
 		case d.Items[0].Int == spec.DecorationVolatile:
 			e.decorate(target, spec.DecorationVolatile)
+		case d.Items[0].Int == spec.DecorationHostAccessINTEL && len(d.Items) == 3 && e.user.Func == nil && d.Items[1].Int <= spec.HostAccessQualifierReadWriteINTEL:
+			e.requireFor(spec.CapabilityGlobalVariableHostAccessINTEL, "a variable that the host names")
+			e.decorate(target, spec.DecorationHostAccessINTEL, e.text([]uint32{uint32(d.Items[1].Int)}, d.Items[2].Text)...)
 		default:
 			e.refuse("decoration %d, from !%s, is not supported", d.Items[0].Int, front.Decorations)
 		}

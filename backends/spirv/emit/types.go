@@ -56,7 +56,7 @@ func (e *emitter) unique(op spec.Op, operands ...uint32) id {
 		result = e.newID()
 		e.declared[string(key)] = result
 		words := append([]uint32{result}, operands...)
-		if spec.Instructions[op].HasResult() { // a constant, whose type comes first
+		if op.Info().HasResult() { // a constant, whose type comes first
 			words[0], words[1] = words[1], words[0]
 		}
 		e.write(&e.globals, op, words...)
@@ -81,11 +81,14 @@ func (e *emitter) declareType(t, pointee ir.Type) id {
 		return e.array(ir.I64, uint64(machine.Limbs(t)))
 	case t.IsInt():
 		width := machine.Container(t.Bits())
-		e.require([...]uint8{1: spec.CapabilityInt8, 2: spec.CapabilityInt16, 4: spec.CapabilityKernel, 8: spec.CapabilityInt64}[width/8])
+		e.require([...]spec.Capability{1: spec.CapabilityInt8, 2: spec.CapabilityInt16, 4: spec.CapabilityKernel, 8: spec.CapabilityInt64}[width/8])
 		return e.unique(spec.OpTypeInt, uint32(width), 0)
 	case t == ir.F16 || t == ir.F32 || t == ir.F64:
-		e.require([...]uint8{2: spec.CapabilityFloat16Buffer, 4: spec.CapabilityKernel, 8: spec.CapabilityFloat64}[t.Bits()/8])
+		e.require([...]spec.Capability{2: spec.CapabilityFloat16Buffer, 4: spec.CapabilityKernel, 8: spec.CapabilityFloat64}[t.Bits()/8])
 		return e.unique(spec.OpTypeFloat, uint32(t.Bits()))
+	case t == ir.BF16:
+		e.requireFor(spec.CapabilityBFloat16TypeKHR, "the type bfloat")
+		return e.unique(spec.OpTypeFloat, 16, spec.FPEncodingBFloat16KHR)
 	case t.IsPtr():
 		return e.unique(spec.OpTypePointer, e.storageClass(t.Space()), e.typeID(pointee))
 	case t.Kind() == ir.KindArray:
@@ -93,6 +96,9 @@ func (e *emitter) declareType(t, pointee ir.Type) id {
 	case t.Kind() == ir.KindStruct:
 		return e.structure(e.m.Types.Of(t))
 	case t.Kind() == ir.KindTarget:
+		if matrix, ok := machine.MatrixOf(e.m, t); ok {
+			return e.matrix(matrix)
+		}
 		if result := e.opaque(e.m.Types.Of(t)); result != 0 {
 			return result
 		}
@@ -141,6 +147,18 @@ func (e *emitter) structure(c *ir.Composite) id {
 		e.decorate(words[0], spec.DecorationCPacked)
 	}
 	return words[0]
+}
+
+func (e *emitter) matrix(m machine.Matrix) id {
+	e.requireFor(spec.CapabilityCooperativeMatrixKHR, "a cooperative matrix")
+	if e.noteValue(m.Component); m.Component == ir.BF16 {
+		e.requireFor(spec.CapabilityBFloat16CooperativeMatrixKHR, "a cooperative matrix of bfloat")
+	}
+	operands := []id{e.typeID(m.Component)}
+	for _, n := range [...]uint32{m.Scope, m.Rows, m.Columns, m.Use} {
+		operands = append(operands, e.number(ir.I32, uint64(n)))
+	}
+	return e.unique(spec.OpTypeCooperativeMatrixKHR, operands...)
 }
 
 var plainOpaques = [...]struct {

@@ -124,7 +124,7 @@ func (l *Legalizer) compareExchange(in ir.Inst, address, expected, desired ir.Va
 	return l.compose(in.Type, l.fromBits(found, t), l.compare(ir.EQ, found, want))
 }
 
-// update legalises atomicrmw: what core SPIR-V lacks is a loop, and needs no extension.
+// update legalises atomicrmw: what neither core SPIR-V nor an extension that is on has is a loop.
 func (l *Legalizer) update(in ir.Inst, address, x ir.Value) ir.Value {
 	t := in.Type
 	if l.isUnshared(address) {
@@ -134,6 +134,12 @@ func (l *Legalizer) update(in ir.Inst, address, x ir.Value) ir.Value {
 	}
 	if op := machine.Updates[in.RMW()]; op != 0 && !l.isNarrow(t) && (!t.IsVector() || in.RMW() == ir.RMWXchg) {
 		return l.fromBits(l.atomic(op, in, t, address, l.word(x)), t)
+	}
+	if op, _ := machine.FloatAtomic(in.RMW(), t); l.Environment.AllowsFloatAtomic(in.RMW(), t) {
+		if l.checkAtomicAlignment(in, t); in.RMW() == ir.RMWFSub {
+			x = l.put(ir.Inst{Op: ir.OpFNeg, Type: t}, x)
+		}
+		return l.b.Access(op, t, t, address, l.b.Scope(in.Scope), l.b.Semantics(in.Order), x)
 	}
 	return l.swapLoop(in, t, address, func(old ir.Value) ir.Value { return l.updated(in.RMW(), old, x) })
 }

@@ -16,6 +16,8 @@ func (l *Legalizer) formatOf(x ir.Value) format {
 	switch l.typeOf(x).Scalar() {
 	case ir.F16:
 		return format{10, 0x7c00}
+	case ir.BF16:
+		return format{7, 0xff << 7}
 	case ir.F32:
 		return format{23, 0xff << 23}
 	case ir.F64:

@@ -24,6 +24,8 @@ func (l *Legalizer) intrinsic(v ir.Value, in ir.Inst, args []ir.Value) ir.Value 
 		return l.correctedRoot(args[0])
 	case std != 0 && !isOdd(t):
 		return l.b.Std(std, t, ir.Void, args[:len(spec.StdInstructions[std].Operands)]...)
+	case id == ir.Assume && l.Environment.Allows(spec.CapabilityExpectAssumeKHR):
+		return l.b.Do(spec.OpAssumeTrueKHR, ir.Void, args[0])
 	case id.Is(ir.Hint) || id == ir.Stacksave || id == ir.Stackrestore || id == ir.Debugtrap:
 		if t == ir.Void {
 			return ir.None
@@ -50,8 +52,7 @@ func (l *Legalizer) intrinsic(v ir.Value, in ir.Inst, args []ir.Value) ir.Value 
 		address := l.bitsOf(args[0])
 		return l.b.PtrAdd(args[0], l.sub(l.and(address, l.resize(args[1], l.size.Bits(), true)), address), 0)
 	case ir.Trap, ir.Ubsantrap:
-		ir.Refuse(l.b.Errorf(v, "SPIR-V has no trap, so @llvm.%s could not stop the kernel", id.Name()).
-			WithHint("report the failure through a buffer, and return"))
+		return l.trap(v, args)
 	}
 	l.b.Refuse("the intrinsic @llvm.%s has no form in SPIR-V", id.Name())
 	return ir.None

@@ -19,6 +19,7 @@ import (
 
 // Legalizer holds buffers that are reused from function to function.
 type Legalizer struct {
+	Environment *machine.Environment
 	// HasBuiltInVariables says that some global of the module IsBuiltInVariable.
 	HasBuiltInVariables bool
 
@@ -40,6 +41,7 @@ func (l *Legalizer) Run(f *ir.Func) (err error) {
 	if len(f.Blocks) > 2 && l.graph.Build(f).Loops().Irreducible { // which a driver need not accept
 		shape.MakeReducible(f)
 	}
+	l.checkAllocasInLoops()
 	l.readVariables()
 	l.findFrozen()
 	l.prepareEntry()
@@ -129,6 +131,8 @@ func (l *Legalizer) lower(v ir.Value) ir.Value {
 		return l.scalarise(*in, args)
 	}
 	switch op := in.Op; {
+	case l.computesOnBFloat(in, args):
+		return l.promoteBFloat(*in, args)
 	case op.IsBinary() && in.Type.IsInt():
 		return l.integer(v, op, args[0], args[1])
 	case op.IsCast():
@@ -178,6 +182,10 @@ func (l *Legalizer) lower(v ir.Value) ir.Value {
 		l.widenSwitch(v)
 	case ir.OpCall:
 		l.checkCall(v)
+	case ir.OpMachine:
+		if machine.Opcode(in) == spec.OpAbortKHR {
+			return l.abort(args[0])
+		}
 	}
 	return v
 }

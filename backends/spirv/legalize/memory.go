@@ -8,25 +8,6 @@ import (
 	"github.com/wavec-dev/wavec/internal/spirv/spec"
 )
 
-// alloca sets v aside for the entry block.
-func (l *Legalizer) alloca(v ir.Value) ir.Value {
-	count, fixed := l.b.Uint(l.b.Arg(v, 0))
-	in := l.b.Inst(v)
-	if !fixed || in.Block > ir.Entry && (l.graph.Loops().Depth(in.Block) > 0 || l.graph.Loops().Irreducible) {
-		l.b.Refuse("SPIR-V has no dynamic stack: an alloca needs a constant size, outside any loop")
-	}
-	if in.Type.Space() != machine.Private {
-		l.b.Refuse("an alloca must be in address space 0")
-	}
-	t := in.AuxType()
-	if count != 1 {
-		t = l.m.Types.Array(t, count)
-	}
-	in.Aux, in.Block = uint64(machine.Storage(l.m, t)), ir.Entry
-	l.allocas = append(l.allocas, v)
-	return v
-}
-
 func (l *Legalizer) changeSpace(v, p ir.Value, to ir.Type) ir.Value {
 	from := l.typeOf(p).Space()
 	if l.b.Op(p) == ir.OpZero {
@@ -112,7 +93,7 @@ func (l *Legalizer) isOneAccess(in *ir.Inst, t ir.Type) bool {
 
 // isVectorAccess reports whether vloadn or vstoren will do, which need only an element's alignment.
 func (l *Legalizer) isVectorAccess(in *ir.Inst, t ir.Type) bool {
-	return t.IsVector() && t.Scalar() != ir.F16 && !in.Has(ir.Volatile) && machine.IsStorable(l.m, t) && in.Align() >= l.m.AlignOf(t.Scalar())
+	return t.IsVector() && t.Scalar() != ir.F16 && t.Scalar() != ir.BF16 && !in.Has(ir.Volatile) && machine.IsStorable(l.m, t) && in.Align() >= l.m.AlignOf(t.Scalar())
 }
 
 func (l *Legalizer) load(v ir.Value, in ir.Inst, address ir.Value) ir.Value {

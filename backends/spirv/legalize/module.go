@@ -30,9 +30,14 @@ func UnwrapKernels(m *ir.Module) {
 }
 
 // Module legalises the variables and the calls between functions, and returns who calls whom.
-func Module(m *ir.Module) (*cfg.CallGraph, error) {
+func Module(m *ir.Module, env *machine.Environment) (*cfg.CallGraph, error) {
+	if err := moveTables(m); err != nil {
+		return nil, err
+	}
 	for _, g := range m.Globals {
-		if g.Func == nil && !g.Dead && !IsBuiltInVariable(g) {
+		if to := m.Aliasee(g); g.IsAlias && !g.Dead && to != nil && to.Func != nil && to.IsDefined() {
+			exportCopy(g, to.Func)
+		} else if g.Func == nil && !g.Dead && !IsBuiltInVariable(g) {
 			if err := variable(m, g); err != nil {
 				return nil, err
 			}
@@ -54,11 +59,16 @@ func Module(m *ir.Module) (*cfg.CallGraph, error) {
 	if len(m.Globals) > globals {
 		calls = cfg.Calls(m)
 	}
+	if env.TrapReturns {
+		returnAtTraps(m, calls)
+		calls = cfg.Calls(m)
+	}
 	return calls, nil
 }
 
-// separateEntry moves a kernel that is also called to a copy: an entry point cannot be.
-func separateEntry(f *ir.Func) {
+// separateEntry moves the name and linkage of f to a copy, and leaves f to the module's
+// own calls. A kernel that is called needs that: an entry point cannot be.
+func separateEntry(f *ir.Func) *ir.Func {
 	m, name := f.Module, f.Name
 	m.Rename(f.Global, "")
 	entry := m.AddFunc(name, f.ValueType)
@@ -72,6 +82,14 @@ func separateEntry(f *ir.Func) {
 			m.Rename(f.Global, called)
 		}
 	}
+	return entry
+}
+
+// exportCopy makes an alias a function of its own, since SPIR-V exports each under one name.
+func exportCopy(alias *ir.Global, of *ir.Func) {
+	alias.Func = &ir.Func{Global: alias, Module: of.Module, Site: of.Site}
+	alias.IsAlias, alias.Init, alias.ValueType, alias.Metadata = false, ir.None, of.ValueType, of.Metadata
+	alias.Func.CopyBody(of)
 }
 
 const (

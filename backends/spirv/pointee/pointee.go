@@ -155,6 +155,9 @@ func (a *Analysis) typeOf(s *dataflow.Solver[fact], v ir.Value) (result fact) {
 	case ir.OpAlloca:
 		return lattice.Exactly(in.AuxType())
 	case ir.OpMachine:
+		if matrix, ok := machine.MatrixOf(f.Module, machine.Pointee(in)); ok { // OpAccessChain
+			return lattice.Exactly(matrix.Component)
+		}
 		return lattice.Exactly(machine.Pointee(in))
 	case ir.OpParam:
 		if t, fixed := declared(f, int(in.Aux)); fixed {

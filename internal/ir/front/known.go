@@ -89,6 +89,7 @@ var hintDecorations = [...][2]uint64{
 	{4469, 4470}, // NoSignedWrap, NoUnsignedWrap
 	{5635, 5635}, // UserSemantic
 	{5914, 5915}, // AliasScopeINTEL, NoAliasINTEL
+	{6190, 6191}, // InitModeINTEL, ImplementInRegisterMapINTEL, which lay out an FPGA
 	{6442, 6443}, // CacheControlLoadINTEL, CacheControlStoreINTEL
 }
 

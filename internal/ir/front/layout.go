@@ -64,7 +64,7 @@ func SetLayout(m *ir.Module) (DataLayout, error) {
 		case spec.kind == 'A':
 			d.AllocaSpace = ir.Space(spec.n[0])
 		case spec.holdsIn(m):
-		case strings.IndexByte("ivfa", spec.kind) >= 0 || spec.kind == 'p' && spec.n[0] != 0:
+		case strings.IndexByte("ivfap", spec.kind) >= 0:
 			d.differences = append(d.differences, spec)
 		default:
 			return d, spec.misfit()
@@ -110,7 +110,7 @@ func (s *layoutSpec) covers(m *ir.Module, t ir.Type) bool {
 	case 'a':
 		return t.Kind() == ir.KindStruct && !m.Types.Of(t).Packed
 	case 'p':
-		return t.IsPtr() && int(t.Space()) == s.n[0]
+		return t.IsPtr() && (int(t.Space()) == s.n[0] || s.n[0] == 0) // the default for every space
 	case 'v':
 		return t.IsVector() && m.BitsOf(t) == s.n[0]
 	case 'f':

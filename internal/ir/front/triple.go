@@ -24,7 +24,7 @@ func Family(triple string) string {
 	switch {
 	case arch == "amdgcn" || strings.HasPrefix(arch, "amdgpu"):
 		return AMDGPU
-	case arch == "spir64" || strings.HasPrefix(arch, "spirv64"):
+	case arch == "spir64" || strings.HasPrefix(arch, "spirv64") || triple == "spirv-unknown-unknown":
 		return SPIRV64
 	case arch == "spir" || strings.HasPrefix(arch, "spirv32"):
 		return SPIRV32
@@ -32,12 +32,13 @@ func Family(triple string) string {
 	return ""
 }
 
-// processorOf returns the processor that a subarchitecture stands for: gfx942 for 9.42,
-// gfx9-4-generic for 9.4, gfx11-generic for 11.
-func processorOf(subarch string) string {
+// Processor returns the one that a triple's architecture names, if any: gfx942 for amdgpu9.42,
+// gfx9-4-generic for amdgpu9.4, gfx11-generic for amdgpu11.
+func Processor(arch string) string {
+	subarch, ok := strings.CutPrefix(arch, "amdgpu")
 	major, minor, _ := strings.Cut(subarch, ".")
 	switch {
-	case major == "":
+	case !ok || major == "":
 		return ""
 	case minor == "":
 		return "gfx" + major + "-generic"
@@ -52,7 +53,7 @@ func processorOf(subarch string) string {
 func UpgradeTarget(m *ir.Module, globals []*ir.Global) {
 	var processor, features string
 	if arch, _, _ := strings.Cut(m.Triple, "-"); strings.HasPrefix(arch, "amdgpu") {
-		processor, m.Triple = processorOf(arch[len("amdgpu"):]), "amdgcn"+m.Triple[len(arch):]
+		processor, m.Triple = Processor(arch), "amdgcn"+m.Triple[len(arch):]
 	}
 	for _, name := range [...]string{"sramecc", "xnack"} {
 		if on, ok := m.Flag("amdgpu." + name); ok {

@@ -78,8 +78,8 @@ func TestIntrinsicNames(t *testing.T) {
 	for name, want := range map[string]ir.Intrinsic{
 		"fabs": ir.FAbs, "fabs.v2bf16": ir.FAbs, "memcpy.inline.p0.p0.i64": ir.MemcpyInline,
 		"amdgcn.sad.u8": ir.AMDSadU8, "amdgcn.s.sendmsg.rtn.i32": ir.AMDSSendmsgRtn,
-		"amdgcn.s.barrier.signal": ir.AMDSBarrierSignal, "amdgcn.fdot2.f16.f16": ir.NotIntrinsic,
-		"amdgcn.permlane16.var": ir.NotIntrinsic, "amdgcn.rsq.clamp.f32": ir.NotIntrinsic,
+		"amdgcn.s.barrier.signal": ir.AMDSBarrierSignal, "amdgcn.rsq.clamp.f32": ir.NotIntrinsic,
+		"memset.pattern.p0.i32.i64": ir.NotIntrinsic, "exp2.float": ir.Exp2,
 	} {
 		m, err := text.Parse("in.ll", []byte("define void @f() { call void @llvm."+name+"() ret void }"))
 		if err != nil {
@@ -106,7 +106,7 @@ func TestDataLayoutCountsWhereItMatters(t *testing.T) {
 	}{
 		{"p270:32:32", "ptr", true}, {"p5:64:64", "ptr", true}, {"p5:64:64", "ptr addrspace(5)", false},
 		{"pz5:32:32", "ptr addrspace(5)", true}, {"po5:32:32", "ptr addrspace(5)", false},
-		{"p1:64:64:64:32", "ptr addrspace(1)", false}, {"p:32:32", "i8", false}, {"E", "i8", false},
+		{"p1:64:64:64:32", "ptr addrspace(1)", false}, {"p:32:32", "i8", true}, {"p:32:32", "ptr addrspace(1)", false}, {"E", "i8", false},
 		{"i128:128", "{ i128, i128 }", true}, {"i128:128", "{ i64, i128 }", false}, {"i128:128", "{ [1 x i128], i8 }", false},
 		{"i128:128", "<{ i8, i128 }>", true}, {"i64:32", "i32", true}, {"i64:32", "i48", false},
 		{"v96:32", "<4 x float>", true}, {"v96:32", "<3 x float>", false}, {"f80:32", "double", true},

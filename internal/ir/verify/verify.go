@@ -154,7 +154,7 @@ func (v *Verifier) checkSignature() {
 	}
 	for _, list := range f.Metadata {
 		if list.Name == "reqd_work_group_size" || list.Name == "work_group_size_hint" {
-			if len(list.Items) != 3 || slices.ContainsFunc(list.Items, func(m ir.Meta) bool { return !m.Type.IsInt() }) {
+			if n := len(list.Items); n != 3 && (n > 3 || list.Name == "reqd_work_group_size") || slices.ContainsFunc(list.Items, func(m ir.Meta) bool { return !m.Type.IsInt() }) {
 				v.fail("!%v must list three integers", list.Name)
 			}
 		}

@@ -17,8 +17,8 @@ const headerWords = 5
 
 // number describes a scalar type, which decides how its literals are read.
 type number struct {
-	bits    uint8
-	isFloat bool
+	bits              uint8
+	isFloat, isBFloat bool
 }
 
 type printer struct {
@@ -47,13 +47,13 @@ func (p *printer) next() (word uint32) {
 func (p *printer) printf(format string, args ...any) { p.out = fmt.Appendf(p.out, format, args...) }
 
 func (p *printer) instruction(op spec.Op) {
-	in, result := &spec.Instructions[op], ""
+	in, result := op.Info(), ""
 	switch {
 	case in.HasResult():
 		p.literal, p.numbers[p.words[1]], result = p.numbers[p.words[0]], p.numbers[p.words[0]], fmt.Sprintf("%%%d = ", p.words[1])
 	case len(in.Operands) > 0 && in.Operands[0].Kind == spec.KindIdResult:
 		if result = fmt.Sprintf("%%%d = ", p.words[0]); op == spec.OpTypeInt || op == spec.OpTypeFloat {
-			p.numbers[p.words[0]] = number{uint8(p.words[1]), op == spec.OpTypeFloat}
+			p.numbers[p.words[0]] = number{uint8(p.words[1]), op == spec.OpTypeFloat, op == spec.OpTypeFloat && len(p.words) > 2}
 		}
 	case op == spec.OpSwitch:
 		p.literal = p.numbers[p.words[0]]
@@ -95,7 +95,7 @@ func (p *printer) operand(kind spec.Kind) {
 		p.printf(" %s", std.Name)
 		p.operands(std.Operands)
 	case spec.KindLiteralSpecConstantOpInteger:
-		in := &spec.Instructions[p.next()]
+		in := spec.Op(p.next()).Info()
 		p.printf(" %s", in.Name)
 		p.operands(in.Operands[2:])
 	default:
@@ -139,10 +139,12 @@ func (p *printer) number() {
 		return
 	}
 	value, fraction, beyond := math.Float64frombits(bits), 52, 1024
-	switch p.literal.bits {
-	case 16:
+	switch {
+	case p.literal.isBFloat:
+		value, fraction, beyond = float64(math.Float32frombits(uint32(bits<<16))), 7, 128
+	case p.literal.bits == 16:
 		value, fraction, beyond = float64(float16.Frombits(uint16(bits)).Float32()), 10, 16
-	case 32:
+	case p.literal.bits == 32:
 		value, fraction, beyond = float64(math.Float32frombits(uint32(bits))), 23, 128
 	}
 	if !math.IsNaN(value) && !math.IsInf(value, 0) {

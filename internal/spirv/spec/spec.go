@@ -2,11 +2,14 @@
 // instructions, their operands, and the OpenCL.std extended instructions.
 package spec
 
-//go:generate go run ./gen /usr/include/spirv/unified1
+// SPIRV_HEADERS is where conda-forge's spirv-headers 1.4.350 are installed.
+//go:generate go run ./gen $SPIRV_HEADERS/include/spirv/unified1
 
 import (
 	"fmt"
+	"math"
 	"slices"
+	"strings"
 )
 
 // Magic is a module's first word.
@@ -26,12 +29,61 @@ func (v Version) String() string { return fmt.Sprintf("1.%d", v) }
 // Op is an opcode.
 type Op uint16
 
+// Info describes an instruction that the tables have.
+func (op Op) Info() *Instruction {
+	if int(op) < len(coreInstructions) {
+		return &coreInstructions[op]
+	}
+	return &extensionInstructions[slices.IndexFunc(extensionInstructions[:], func(in Instruction) bool { return in.Op == op })]
+}
+
+// Instructions yields all that Info describes.
+func Instructions(yield func(*Instruction) bool) {
+	for _, table := range [...][]Instruction{coreInstructions[:], extensionInstructions[:]} {
+		for i := range table {
+			if table[i].Name != "" && !yield(&table[i]) {
+				return
+			}
+		}
+	}
+}
+
+// Capability is the number of a capability.
+type Capability uint16
+
+// An Origin is the extension that brings a capability.
+type Origin struct {
+	capability Capability
+	Extension  string
+	since      Version // zero if it has not become core
+}
+
+// Origin returns nil for a capability that needs no extension in any version.
+func (c Capability) Origin() *Origin {
+	for i := 0; c > math.MaxUint8 && i < len(extensionCapabilities); i++ {
+		if extensionCapabilities[i].capability == c {
+			return &extensionCapabilities[i]
+		}
+	}
+	return nil
+}
+
+// IsCoreIn reports whether a version has the capability without its extension.
+func (o *Origin) IsCoreIn(v Version) bool { return o.since != 0 && o.since <= v }
+
+// IsExtension reports whether Khronos's grammar names an extension.
+func IsExtension(name string) bool {
+	_, found := slices.BinarySearch(registeredExtensions[:], name)
+	return found
+}
+
 // Instruction describes a core or an extended instruction.
 type Instruction struct {
+	Op       Op     // or its Std
 	Name     string // of a core instruction, without its "Op"
 	Operands []Operand
-	// Capability is the one that enables it, or zero.
-	Capability uint8
+	// Capability is the one that enables it, or zero if there is none or its operands decide.
+	Capability Capability
 	Since      Version
 }
 
@@ -87,10 +139,16 @@ func (k Kind) Named(name string) (uint32, bool) {
 	return 0, false
 }
 
-// OpNamed returns the opcode of a name without its "Op".
+// OpNamed returns the opcode of a name without its "Op". A final KHR is optional, as
+// the grammar drops it from what becomes core.
 func OpNamed(name string) (Op, bool) {
-	i := slices.IndexFunc(Instructions[:], func(in Instruction) bool { return in.Name == name })
-	return Op(i), i >= 0 && name != ""
+	name = strings.TrimSuffix(name, "KHR")
+	for in := range Instructions {
+		if strings.TrimSuffix(in.Name, "KHR") == name {
+			return in.Op, true
+		}
+	}
+	return 0, false
 }
 
 // Std is the number of an OpenCL.std instruction.

@@ -96,7 +96,6 @@ const (
 	OpUConvert                                Op = 113
 	OpSConvert                                Op = 114
 	OpFConvert                                Op = 115
-	OpQuantizeToF16                           Op = 116
 	OpConvertPtrToU                           Op = 117
 	OpSatConvertSToU                          Op = 118
 	OpSatConvertUToS                          Op = 119
@@ -172,6 +171,10 @@ const (
 	OpBitwiseXor                              Op = 198
 	OpBitwiseAnd                              Op = 199
 	OpNot                                     Op = 200
+	OpBitFieldInsert                          Op = 201
+	OpBitFieldSExtract                        Op = 202
+	OpBitFieldUExtract                        Op = 203
+	OpBitReverse                              Op = 204
 	OpBitCount                                Op = 205
 	OpControlBarrier                          Op = 224
 	OpMemoryBarrier                           Op = 225
@@ -298,304 +301,381 @@ const (
 	OpPtrEqual                                Op = 401
 	OpPtrNotEqual                             Op = 402
 	OpPtrDiff                                 Op = 403
+	OpFmaKHR                                  Op = 4427
+	OpGroupNonUniformRotateKHR                Op = 4431
+	OpSDot                                    Op = 4450
+	OpUDot                                    Op = 4451
+	OpSUDot                                   Op = 4452
+	OpSDotAccSat                              Op = 4453
+	OpUDotAccSat                              Op = 4454
+	OpSUDotAccSat                             Op = 4455
+	OpTypeCooperativeMatrixKHR                Op = 4456
+	OpCooperativeMatrixLoadKHR                Op = 4457
+	OpCooperativeMatrixStoreKHR               Op = 4458
+	OpCooperativeMatrixMulAddKHR              Op = 4459
+	OpCooperativeMatrixLengthKHR              Op = 4460
+	OpReadClockKHR                            Op = 5056
+	OpAbortKHR                                Op = 5121
+	OpAtomicFMinEXT                           Op = 5614
+	OpAtomicFMaxEXT                           Op = 5615
+	OpAssumeTrueKHR                           Op = 5630
+	OpExpectKHR                               Op = 5631
+	OpAtomicFAddEXT                           Op = 6035
+	OpConvertFToBF16INTEL                     Op = 6116
+	OpConvertBF16ToFINTEL                     Op = 6117
+	OpControlBarrierArriveINTEL               Op = 6142
+	OpControlBarrierWaitINTEL                 Op = 6143
+	OpArithmeticFenceEXT                      Op = 6145
+	OpBitwiseFunctionINTEL                    Op = 6242
+	OpGroupIMulKHR                            Op = 6401
+	OpGroupFMulKHR                            Op = 6402
+	OpGroupBitwiseAndKHR                      Op = 6403
+	OpGroupBitwiseOrKHR                       Op = 6404
+	OpGroupBitwiseXorKHR                      Op = 6405
+	OpGroupLogicalAndKHR                      Op = 6406
+	OpGroupLogicalOrKHR                       Op = 6407
+	OpGroupLogicalXorKHR                      Op = 6408
+	OpRoundFToTF32INTEL                       Op = 6426
 )
 
-// Instructions is indexed by Op.
-var Instructions = [...]Instruction{
-	OpNop:                             {Name: "Nop", Operands: []Operand{}},
-	OpUndef:                           {Name: "Undef", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}}},
-	OpSourceContinued:                 {Name: "SourceContinued", Operands: []Operand{{KindLiteralString, false, false}}},
-	OpSource:                          {Name: "Source", Operands: []Operand{{KindSourceLanguage, false, false}, {KindLiteralInteger, false, false}, {KindIdRef, true, false}, {KindLiteralString, true, false}}},
-	OpSourceExtension:                 {Name: "SourceExtension", Operands: []Operand{{KindLiteralString, false, false}}},
-	OpName:                            {Name: "Name", Operands: []Operand{{KindIdRef, false, false}, {KindLiteralString, false, false}}},
-	OpMemberName:                      {Name: "MemberName", Operands: []Operand{{KindIdRef, false, false}, {KindLiteralInteger, false, false}, {KindLiteralString, false, false}}},
-	OpString:                          {Name: "String", Operands: []Operand{{KindIdResult, false, false}, {KindLiteralString, false, false}}},
-	OpLine:                            {Name: "Line", Operands: []Operand{{KindIdRef, false, false}, {KindLiteralInteger, false, false}, {KindLiteralInteger, false, false}}},
-	OpExtension:                       {Name: "Extension", Operands: []Operand{{KindLiteralString, false, false}}},
-	OpExtInstImport:                   {Name: "ExtInstImport", Operands: []Operand{{KindIdResult, false, false}, {KindLiteralString, false, false}}},
-	OpExtInst:                         {Name: "ExtInst", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}, {KindLiteralExtInstInteger, false, false}, {KindIdRef, true, true}}},
-	OpMemoryModel:                     {Name: "MemoryModel", Operands: []Operand{{KindAddressingModel, false, false}, {KindMemoryModel, false, false}}},
-	OpEntryPoint:                      {Name: "EntryPoint", Operands: []Operand{{KindExecutionModel, false, false}, {KindIdRef, false, false}, {KindLiteralString, false, false}, {KindIdRef, true, true}}},
-	OpExecutionMode:                   {Name: "ExecutionMode", Operands: []Operand{{KindIdRef, false, false}, {KindExecutionMode, false, false}}},
-	OpCapability:                      {Name: "Capability", Operands: []Operand{{KindCapability, false, false}}},
-	OpTypeVoid:                        {Name: "TypeVoid", Operands: []Operand{{KindIdResult, false, false}}},
-	OpTypeBool:                        {Name: "TypeBool", Operands: []Operand{{KindIdResult, false, false}}},
-	OpTypeInt:                         {Name: "TypeInt", Operands: []Operand{{KindIdResult, false, false}, {KindLiteralInteger, false, false}, {KindLiteralInteger, false, false}}},
-	OpTypeFloat:                       {Name: "TypeFloat", Operands: []Operand{{KindIdResult, false, false}, {KindLiteralInteger, false, false}}},
-	OpTypeVector:                      {Name: "TypeVector", Operands: []Operand{{KindIdResult, false, false}, {KindIdRef, false, false}, {KindLiteralInteger, false, false}}},
-	OpTypeImage:                       {Name: "TypeImage", Operands: []Operand{{KindIdResult, false, false}, {KindIdRef, false, false}, {KindDim, false, false}, {KindLiteralInteger, false, false}, {KindLiteralInteger, false, false}, {KindLiteralInteger, false, false}, {KindLiteralInteger, false, false}, {KindImageFormat, false, false}, {KindAccessQualifier, true, false}}},
-	OpTypeSampler:                     {Name: "TypeSampler", Operands: []Operand{{KindIdResult, false, false}}},
-	OpTypeSampledImage:                {Name: "TypeSampledImage", Operands: []Operand{{KindIdResult, false, false}, {KindIdRef, false, false}}},
-	OpTypeArray:                       {Name: "TypeArray", Operands: []Operand{{KindIdResult, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}}},
-	OpTypeStruct:                      {Name: "TypeStruct", Operands: []Operand{{KindIdResult, false, false}, {KindIdRef, true, true}}},
-	OpTypeOpaque:                      {Name: "TypeOpaque", Operands: []Operand{{KindIdResult, false, false}, {KindLiteralString, false, false}}, Capability: CapabilityKernel},
-	OpTypePointer:                     {Name: "TypePointer", Operands: []Operand{{KindIdResult, false, false}, {KindStorageClass, false, false}, {KindIdRef, false, false}}},
-	OpTypeFunction:                    {Name: "TypeFunction", Operands: []Operand{{KindIdResult, false, false}, {KindIdRef, false, false}, {KindIdRef, true, true}}},
-	OpTypeEvent:                       {Name: "TypeEvent", Operands: []Operand{{KindIdResult, false, false}}, Capability: CapabilityKernel},
-	OpTypeDeviceEvent:                 {Name: "TypeDeviceEvent", Operands: []Operand{{KindIdResult, false, false}}, Capability: CapabilityDeviceEnqueue},
-	OpTypeReserveId:                   {Name: "TypeReserveId", Operands: []Operand{{KindIdResult, false, false}}, Capability: CapabilityPipes},
-	OpTypeQueue:                       {Name: "TypeQueue", Operands: []Operand{{KindIdResult, false, false}}, Capability: CapabilityDeviceEnqueue},
-	OpTypePipe:                        {Name: "TypePipe", Operands: []Operand{{KindIdResult, false, false}, {KindAccessQualifier, false, false}}, Capability: CapabilityPipes},
-	OpTypeForwardPointer:              {Name: "TypeForwardPointer", Operands: []Operand{{KindIdRef, false, false}, {KindStorageClass, false, false}}, Capability: CapabilityAddresses},
-	OpConstantTrue:                    {Name: "ConstantTrue", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}}},
-	OpConstantFalse:                   {Name: "ConstantFalse", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}}},
-	OpConstant:                        {Name: "Constant", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindLiteralContextDependentNumber, false, false}}},
-	OpConstantComposite:               {Name: "ConstantComposite", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, true, true}}},
-	OpConstantSampler:                 {Name: "ConstantSampler", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindSamplerAddressingMode, false, false}, {KindLiteralInteger, false, false}, {KindSamplerFilterMode, false, false}}, Capability: CapabilityLiteralSampler},
-	OpConstantNull:                    {Name: "ConstantNull", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}}},
-	OpSpecConstantTrue:                {Name: "SpecConstantTrue", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}}},
-	OpSpecConstantFalse:               {Name: "SpecConstantFalse", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}}},
-	OpSpecConstant:                    {Name: "SpecConstant", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindLiteralContextDependentNumber, false, false}}},
-	OpSpecConstantComposite:           {Name: "SpecConstantComposite", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, true, true}}},
-	OpSpecConstantOp:                  {Name: "SpecConstantOp", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindLiteralSpecConstantOpInteger, false, false}}},
-	OpFunction:                        {Name: "Function", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindFunctionControl, false, false}, {KindIdRef, false, false}}},
-	OpFunctionParameter:               {Name: "FunctionParameter", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}}},
-	OpFunctionEnd:                     {Name: "FunctionEnd", Operands: []Operand{}},
-	OpFunctionCall:                    {Name: "FunctionCall", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}, {KindIdRef, true, true}}},
-	OpVariable:                        {Name: "Variable", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindStorageClass, false, false}, {KindIdRef, true, false}}},
-	OpImageTexelPointer:               {Name: "ImageTexelPointer", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}}},
-	OpLoad:                            {Name: "Load", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}, {KindMemoryAccess, true, false}}},
-	OpStore:                           {Name: "Store", Operands: []Operand{{KindIdRef, false, false}, {KindIdRef, false, false}, {KindMemoryAccess, true, false}}},
-	OpCopyMemory:                      {Name: "CopyMemory", Operands: []Operand{{KindIdRef, false, false}, {KindIdRef, false, false}, {KindMemoryAccess, true, false}, {KindMemoryAccess, true, false}}},
-	OpCopyMemorySized:                 {Name: "CopyMemorySized", Operands: []Operand{{KindIdRef, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}, {KindMemoryAccess, true, false}, {KindMemoryAccess, true, false}}, Capability: CapabilityAddresses},
-	OpAccessChain:                     {Name: "AccessChain", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}, {KindIdRef, true, true}}},
-	OpInBoundsAccessChain:             {Name: "InBoundsAccessChain", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}, {KindIdRef, true, true}}},
-	OpPtrAccessChain:                  {Name: "PtrAccessChain", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}, {KindIdRef, true, true}}, Capability: CapabilityAddresses},
-	OpGenericPtrMemSemantics:          {Name: "GenericPtrMemSemantics", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}}, Capability: CapabilityKernel},
-	OpInBoundsPtrAccessChain:          {Name: "InBoundsPtrAccessChain", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}, {KindIdRef, true, true}}, Capability: CapabilityAddresses},
-	OpDecorate:                        {Name: "Decorate", Operands: []Operand{{KindIdRef, false, false}, {KindDecoration, false, false}}},
-	OpMemberDecorate:                  {Name: "MemberDecorate", Operands: []Operand{{KindIdRef, false, false}, {KindLiteralInteger, false, false}, {KindDecoration, false, false}}},
-	OpDecorationGroup:                 {Name: "DecorationGroup", Operands: []Operand{{KindIdResult, false, false}}},
-	OpGroupDecorate:                   {Name: "GroupDecorate", Operands: []Operand{{KindIdRef, false, false}, {KindIdRef, true, true}}},
-	OpGroupMemberDecorate:             {Name: "GroupMemberDecorate", Operands: []Operand{{KindIdRef, false, false}, {KindPairIdRefLiteralInteger, true, true}}},
-	OpVectorExtractDynamic:            {Name: "VectorExtractDynamic", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}}},
-	OpVectorInsertDynamic:             {Name: "VectorInsertDynamic", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}}},
-	OpVectorShuffle:                   {Name: "VectorShuffle", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}, {KindLiteralInteger, true, true}}},
-	OpCompositeConstruct:              {Name: "CompositeConstruct", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, true, true}}},
-	OpCompositeExtract:                {Name: "CompositeExtract", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}, {KindLiteralInteger, true, true}}},
-	OpCompositeInsert:                 {Name: "CompositeInsert", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}, {KindLiteralInteger, true, true}}},
-	OpCopyObject:                      {Name: "CopyObject", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}}},
-	OpSampledImage:                    {Name: "SampledImage", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}}},
-	OpImageSampleExplicitLod:          {Name: "ImageSampleExplicitLod", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}, {KindImageOperands, false, false}}},
-	OpImageFetch:                      {Name: "ImageFetch", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}, {KindImageOperands, true, false}}},
-	OpImageRead:                       {Name: "ImageRead", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}, {KindImageOperands, true, false}}},
-	OpImageWrite:                      {Name: "ImageWrite", Operands: []Operand{{KindIdRef, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}, {KindImageOperands, true, false}}},
-	OpImage:                           {Name: "Image", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}}},
-	OpImageQueryFormat:                {Name: "ImageQueryFormat", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}}, Capability: CapabilityKernel},
-	OpImageQueryOrder:                 {Name: "ImageQueryOrder", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}}, Capability: CapabilityKernel},
-	OpImageQuerySizeLod:               {Name: "ImageQuerySizeLod", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}}, Capability: CapabilityKernel},
-	OpImageQuerySize:                  {Name: "ImageQuerySize", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}}, Capability: CapabilityKernel},
-	OpImageQueryLevels:                {Name: "ImageQueryLevels", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}}, Capability: CapabilityKernel},
-	OpImageQuerySamples:               {Name: "ImageQuerySamples", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}}, Capability: CapabilityKernel},
-	OpConvertFToU:                     {Name: "ConvertFToU", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}}},
-	OpConvertFToS:                     {Name: "ConvertFToS", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}}},
-	OpConvertSToF:                     {Name: "ConvertSToF", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}}},
-	OpConvertUToF:                     {Name: "ConvertUToF", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}}},
-	OpUConvert:                        {Name: "UConvert", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}}},
-	OpSConvert:                        {Name: "SConvert", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}}},
-	OpFConvert:                        {Name: "FConvert", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}}},
-	OpQuantizeToF16:                   {Name: "QuantizeToF16", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}}},
-	OpConvertPtrToU:                   {Name: "ConvertPtrToU", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}}, Capability: CapabilityAddresses},
-	OpSatConvertSToU:                  {Name: "SatConvertSToU", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}}, Capability: CapabilityKernel},
-	OpSatConvertUToS:                  {Name: "SatConvertUToS", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}}, Capability: CapabilityKernel},
-	OpConvertUToPtr:                   {Name: "ConvertUToPtr", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}}, Capability: CapabilityAddresses},
-	OpPtrCastToGeneric:                {Name: "PtrCastToGeneric", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}}, Capability: CapabilityKernel},
-	OpGenericCastToPtr:                {Name: "GenericCastToPtr", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}}, Capability: CapabilityKernel},
-	OpGenericCastToPtrExplicit:        {Name: "GenericCastToPtrExplicit", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}, {KindStorageClass, false, false}}, Capability: CapabilityKernel},
-	OpBitcast:                         {Name: "Bitcast", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}}},
-	OpSNegate:                         {Name: "SNegate", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}}},
-	OpFNegate:                         {Name: "FNegate", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}}},
-	OpIAdd:                            {Name: "IAdd", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}}},
-	OpFAdd:                            {Name: "FAdd", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}}},
-	OpISub:                            {Name: "ISub", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}}},
-	OpFSub:                            {Name: "FSub", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}}},
-	OpIMul:                            {Name: "IMul", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}}},
-	OpFMul:                            {Name: "FMul", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}}},
-	OpUDiv:                            {Name: "UDiv", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}}},
-	OpSDiv:                            {Name: "SDiv", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}}},
-	OpFDiv:                            {Name: "FDiv", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}}},
-	OpUMod:                            {Name: "UMod", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}}},
-	OpSRem:                            {Name: "SRem", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}}},
-	OpSMod:                            {Name: "SMod", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}}},
-	OpFRem:                            {Name: "FRem", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}}},
-	OpFMod:                            {Name: "FMod", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}}},
-	OpVectorTimesScalar:               {Name: "VectorTimesScalar", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}}},
-	OpDot:                             {Name: "Dot", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}}},
-	OpIAddCarry:                       {Name: "IAddCarry", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}}},
-	OpISubBorrow:                      {Name: "ISubBorrow", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}}},
-	OpUMulExtended:                    {Name: "UMulExtended", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}}},
-	OpSMulExtended:                    {Name: "SMulExtended", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}}},
-	OpAny:                             {Name: "Any", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}}},
-	OpAll:                             {Name: "All", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}}},
-	OpIsNan:                           {Name: "IsNan", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}}},
-	OpIsInf:                           {Name: "IsInf", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}}},
-	OpIsFinite:                        {Name: "IsFinite", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}}, Capability: CapabilityKernel},
-	OpIsNormal:                        {Name: "IsNormal", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}}, Capability: CapabilityKernel},
-	OpSignBitSet:                      {Name: "SignBitSet", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}}, Capability: CapabilityKernel},
-	OpLessOrGreater:                   {Name: "LessOrGreater", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}}, Capability: CapabilityKernel},
-	OpOrdered:                         {Name: "Ordered", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}}, Capability: CapabilityKernel},
-	OpUnordered:                       {Name: "Unordered", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}}, Capability: CapabilityKernel},
-	OpLogicalEqual:                    {Name: "LogicalEqual", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}}},
-	OpLogicalNotEqual:                 {Name: "LogicalNotEqual", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}}},
-	OpLogicalOr:                       {Name: "LogicalOr", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}}},
-	OpLogicalAnd:                      {Name: "LogicalAnd", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}}},
-	OpLogicalNot:                      {Name: "LogicalNot", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}}},
-	OpSelect:                          {Name: "Select", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}}},
-	OpIEqual:                          {Name: "IEqual", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}}},
-	OpINotEqual:                       {Name: "INotEqual", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}}},
-	OpUGreaterThan:                    {Name: "UGreaterThan", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}}},
-	OpSGreaterThan:                    {Name: "SGreaterThan", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}}},
-	OpUGreaterThanEqual:               {Name: "UGreaterThanEqual", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}}},
-	OpSGreaterThanEqual:               {Name: "SGreaterThanEqual", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}}},
-	OpULessThan:                       {Name: "ULessThan", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}}},
-	OpSLessThan:                       {Name: "SLessThan", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}}},
-	OpULessThanEqual:                  {Name: "ULessThanEqual", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}}},
-	OpSLessThanEqual:                  {Name: "SLessThanEqual", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}}},
-	OpFOrdEqual:                       {Name: "FOrdEqual", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}}},
-	OpFUnordEqual:                     {Name: "FUnordEqual", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}}},
-	OpFOrdNotEqual:                    {Name: "FOrdNotEqual", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}}},
-	OpFUnordNotEqual:                  {Name: "FUnordNotEqual", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}}},
-	OpFOrdLessThan:                    {Name: "FOrdLessThan", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}}},
-	OpFUnordLessThan:                  {Name: "FUnordLessThan", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}}},
-	OpFOrdGreaterThan:                 {Name: "FOrdGreaterThan", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}}},
-	OpFUnordGreaterThan:               {Name: "FUnordGreaterThan", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}}},
-	OpFOrdLessThanEqual:               {Name: "FOrdLessThanEqual", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}}},
-	OpFUnordLessThanEqual:             {Name: "FUnordLessThanEqual", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}}},
-	OpFOrdGreaterThanEqual:            {Name: "FOrdGreaterThanEqual", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}}},
-	OpFUnordGreaterThanEqual:          {Name: "FUnordGreaterThanEqual", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}}},
-	OpShiftRightLogical:               {Name: "ShiftRightLogical", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}}},
-	OpShiftRightArithmetic:            {Name: "ShiftRightArithmetic", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}}},
-	OpShiftLeftLogical:                {Name: "ShiftLeftLogical", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}}},
-	OpBitwiseOr:                       {Name: "BitwiseOr", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}}},
-	OpBitwiseXor:                      {Name: "BitwiseXor", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}}},
-	OpBitwiseAnd:                      {Name: "BitwiseAnd", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}}},
-	OpNot:                             {Name: "Not", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}}},
-	OpBitCount:                        {Name: "BitCount", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}}},
-	OpControlBarrier:                  {Name: "ControlBarrier", Operands: []Operand{{KindIdScope, false, false}, {KindIdScope, false, false}, {KindIdMemorySemantics, false, false}}},
-	OpMemoryBarrier:                   {Name: "MemoryBarrier", Operands: []Operand{{KindIdScope, false, false}, {KindIdMemorySemantics, false, false}}},
-	OpAtomicLoad:                      {Name: "AtomicLoad", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}, {KindIdScope, false, false}, {KindIdMemorySemantics, false, false}}},
-	OpAtomicStore:                     {Name: "AtomicStore", Operands: []Operand{{KindIdRef, false, false}, {KindIdScope, false, false}, {KindIdMemorySemantics, false, false}, {KindIdRef, false, false}}},
-	OpAtomicExchange:                  {Name: "AtomicExchange", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}, {KindIdScope, false, false}, {KindIdMemorySemantics, false, false}, {KindIdRef, false, false}}},
-	OpAtomicCompareExchange:           {Name: "AtomicCompareExchange", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}, {KindIdScope, false, false}, {KindIdMemorySemantics, false, false}, {KindIdMemorySemantics, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}}},
-	OpAtomicCompareExchangeWeak:       {Name: "AtomicCompareExchangeWeak", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}, {KindIdScope, false, false}, {KindIdMemorySemantics, false, false}, {KindIdMemorySemantics, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}}, Capability: CapabilityKernel},
-	OpAtomicIIncrement:                {Name: "AtomicIIncrement", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}, {KindIdScope, false, false}, {KindIdMemorySemantics, false, false}}},
-	OpAtomicIDecrement:                {Name: "AtomicIDecrement", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}, {KindIdScope, false, false}, {KindIdMemorySemantics, false, false}}},
-	OpAtomicIAdd:                      {Name: "AtomicIAdd", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}, {KindIdScope, false, false}, {KindIdMemorySemantics, false, false}, {KindIdRef, false, false}}},
-	OpAtomicISub:                      {Name: "AtomicISub", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}, {KindIdScope, false, false}, {KindIdMemorySemantics, false, false}, {KindIdRef, false, false}}},
-	OpAtomicSMin:                      {Name: "AtomicSMin", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}, {KindIdScope, false, false}, {KindIdMemorySemantics, false, false}, {KindIdRef, false, false}}},
-	OpAtomicUMin:                      {Name: "AtomicUMin", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}, {KindIdScope, false, false}, {KindIdMemorySemantics, false, false}, {KindIdRef, false, false}}},
-	OpAtomicSMax:                      {Name: "AtomicSMax", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}, {KindIdScope, false, false}, {KindIdMemorySemantics, false, false}, {KindIdRef, false, false}}},
-	OpAtomicUMax:                      {Name: "AtomicUMax", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}, {KindIdScope, false, false}, {KindIdMemorySemantics, false, false}, {KindIdRef, false, false}}},
-	OpAtomicAnd:                       {Name: "AtomicAnd", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}, {KindIdScope, false, false}, {KindIdMemorySemantics, false, false}, {KindIdRef, false, false}}},
-	OpAtomicOr:                        {Name: "AtomicOr", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}, {KindIdScope, false, false}, {KindIdMemorySemantics, false, false}, {KindIdRef, false, false}}},
-	OpAtomicXor:                       {Name: "AtomicXor", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}, {KindIdScope, false, false}, {KindIdMemorySemantics, false, false}, {KindIdRef, false, false}}},
-	OpPhi:                             {Name: "Phi", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindPairIdRefIdRef, true, true}}},
-	OpLoopMerge:                       {Name: "LoopMerge", Operands: []Operand{{KindIdRef, false, false}, {KindIdRef, false, false}, {KindLoopControl, false, false}}},
-	OpSelectionMerge:                  {Name: "SelectionMerge", Operands: []Operand{{KindIdRef, false, false}, {KindSelectionControl, false, false}}},
-	OpLabel:                           {Name: "Label", Operands: []Operand{{KindIdResult, false, false}}},
-	OpBranch:                          {Name: "Branch", Operands: []Operand{{KindIdRef, false, false}}},
-	OpBranchConditional:               {Name: "BranchConditional", Operands: []Operand{{KindIdRef, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}, {KindLiteralInteger, true, true}}},
-	OpSwitch:                          {Name: "Switch", Operands: []Operand{{KindIdRef, false, false}, {KindIdRef, false, false}, {KindPairLiteralIntegerIdRef, true, true}}},
-	OpReturn:                          {Name: "Return", Operands: []Operand{}},
-	OpReturnValue:                     {Name: "ReturnValue", Operands: []Operand{{KindIdRef, false, false}}},
-	OpUnreachable:                     {Name: "Unreachable", Operands: []Operand{}},
-	OpLifetimeStart:                   {Name: "LifetimeStart", Operands: []Operand{{KindIdRef, false, false}, {KindLiteralInteger, false, false}}, Capability: CapabilityKernel},
-	OpLifetimeStop:                    {Name: "LifetimeStop", Operands: []Operand{{KindIdRef, false, false}, {KindLiteralInteger, false, false}}, Capability: CapabilityKernel},
-	OpGroupAsyncCopy:                  {Name: "GroupAsyncCopy", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdScope, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}}, Capability: CapabilityKernel},
-	OpGroupWaitEvents:                 {Name: "GroupWaitEvents", Operands: []Operand{{KindIdScope, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}}, Capability: CapabilityKernel},
-	OpGroupAll:                        {Name: "GroupAll", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdScope, false, false}, {KindIdRef, false, false}}, Capability: CapabilityGroups},
-	OpGroupAny:                        {Name: "GroupAny", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdScope, false, false}, {KindIdRef, false, false}}, Capability: CapabilityGroups},
-	OpGroupBroadcast:                  {Name: "GroupBroadcast", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdScope, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}}, Capability: CapabilityGroups},
-	OpGroupIAdd:                       {Name: "GroupIAdd", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdScope, false, false}, {KindGroupOperation, false, false}, {KindIdRef, false, false}}, Capability: CapabilityGroups},
-	OpGroupFAdd:                       {Name: "GroupFAdd", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdScope, false, false}, {KindGroupOperation, false, false}, {KindIdRef, false, false}}, Capability: CapabilityGroups},
-	OpGroupFMin:                       {Name: "GroupFMin", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdScope, false, false}, {KindGroupOperation, false, false}, {KindIdRef, false, false}}, Capability: CapabilityGroups},
-	OpGroupUMin:                       {Name: "GroupUMin", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdScope, false, false}, {KindGroupOperation, false, false}, {KindIdRef, false, false}}, Capability: CapabilityGroups},
-	OpGroupSMin:                       {Name: "GroupSMin", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdScope, false, false}, {KindGroupOperation, false, false}, {KindIdRef, false, false}}, Capability: CapabilityGroups},
-	OpGroupFMax:                       {Name: "GroupFMax", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdScope, false, false}, {KindGroupOperation, false, false}, {KindIdRef, false, false}}, Capability: CapabilityGroups},
-	OpGroupUMax:                       {Name: "GroupUMax", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdScope, false, false}, {KindGroupOperation, false, false}, {KindIdRef, false, false}}, Capability: CapabilityGroups},
-	OpGroupSMax:                       {Name: "GroupSMax", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdScope, false, false}, {KindGroupOperation, false, false}, {KindIdRef, false, false}}, Capability: CapabilityGroups},
-	OpReadPipe:                        {Name: "ReadPipe", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}}, Capability: CapabilityPipes},
-	OpWritePipe:                       {Name: "WritePipe", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}}, Capability: CapabilityPipes},
-	OpReservedReadPipe:                {Name: "ReservedReadPipe", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}}, Capability: CapabilityPipes},
-	OpReservedWritePipe:               {Name: "ReservedWritePipe", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}}, Capability: CapabilityPipes},
-	OpReserveReadPipePackets:          {Name: "ReserveReadPipePackets", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}}, Capability: CapabilityPipes},
-	OpReserveWritePipePackets:         {Name: "ReserveWritePipePackets", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}}, Capability: CapabilityPipes},
-	OpCommitReadPipe:                  {Name: "CommitReadPipe", Operands: []Operand{{KindIdRef, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}}, Capability: CapabilityPipes},
-	OpCommitWritePipe:                 {Name: "CommitWritePipe", Operands: []Operand{{KindIdRef, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}}, Capability: CapabilityPipes},
-	OpIsValidReserveId:                {Name: "IsValidReserveId", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}}, Capability: CapabilityPipes},
-	OpGetNumPipePackets:               {Name: "GetNumPipePackets", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}}, Capability: CapabilityPipes},
-	OpGetMaxPipePackets:               {Name: "GetMaxPipePackets", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}}, Capability: CapabilityPipes},
-	OpGroupReserveReadPipePackets:     {Name: "GroupReserveReadPipePackets", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdScope, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}}, Capability: CapabilityPipes},
-	OpGroupReserveWritePipePackets:    {Name: "GroupReserveWritePipePackets", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdScope, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}}, Capability: CapabilityPipes},
-	OpGroupCommitReadPipe:             {Name: "GroupCommitReadPipe", Operands: []Operand{{KindIdScope, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}}, Capability: CapabilityPipes},
-	OpGroupCommitWritePipe:            {Name: "GroupCommitWritePipe", Operands: []Operand{{KindIdScope, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}}, Capability: CapabilityPipes},
-	OpEnqueueMarker:                   {Name: "EnqueueMarker", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}}, Capability: CapabilityDeviceEnqueue},
-	OpEnqueueKernel:                   {Name: "EnqueueKernel", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}, {KindIdRef, true, true}}, Capability: CapabilityDeviceEnqueue},
-	OpGetKernelNDrangeSubGroupCount:   {Name: "GetKernelNDrangeSubGroupCount", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}}, Capability: CapabilityDeviceEnqueue},
-	OpGetKernelNDrangeMaxSubGroupSize: {Name: "GetKernelNDrangeMaxSubGroupSize", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}}, Capability: CapabilityDeviceEnqueue},
-	OpGetKernelWorkGroupSize:          {Name: "GetKernelWorkGroupSize", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}}, Capability: CapabilityDeviceEnqueue},
-	OpGetKernelPreferredWorkGroupSizeMultiple: {Name: "GetKernelPreferredWorkGroupSizeMultiple", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}}, Capability: CapabilityDeviceEnqueue},
-	OpRetainEvent:                        {Name: "RetainEvent", Operands: []Operand{{KindIdRef, false, false}}, Capability: CapabilityDeviceEnqueue},
-	OpReleaseEvent:                       {Name: "ReleaseEvent", Operands: []Operand{{KindIdRef, false, false}}, Capability: CapabilityDeviceEnqueue},
-	OpCreateUserEvent:                    {Name: "CreateUserEvent", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}}, Capability: CapabilityDeviceEnqueue},
-	OpIsValidEvent:                       {Name: "IsValidEvent", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}}, Capability: CapabilityDeviceEnqueue},
-	OpSetUserEventStatus:                 {Name: "SetUserEventStatus", Operands: []Operand{{KindIdRef, false, false}, {KindIdRef, false, false}}, Capability: CapabilityDeviceEnqueue},
-	OpCaptureEventProfilingInfo:          {Name: "CaptureEventProfilingInfo", Operands: []Operand{{KindIdRef, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}}, Capability: CapabilityDeviceEnqueue},
-	OpGetDefaultQueue:                    {Name: "GetDefaultQueue", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}}, Capability: CapabilityDeviceEnqueue},
-	OpBuildNDRange:                       {Name: "BuildNDRange", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}}, Capability: CapabilityDeviceEnqueue},
-	OpNoLine:                             {Name: "NoLine", Operands: []Operand{}},
-	OpAtomicFlagTestAndSet:               {Name: "AtomicFlagTestAndSet", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}, {KindIdScope, false, false}, {KindIdMemorySemantics, false, false}}, Capability: CapabilityKernel},
-	OpAtomicFlagClear:                    {Name: "AtomicFlagClear", Operands: []Operand{{KindIdRef, false, false}, {KindIdScope, false, false}, {KindIdMemorySemantics, false, false}}, Capability: CapabilityKernel},
-	OpSizeOf:                             {Name: "SizeOf", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}}, Capability: CapabilityAddresses, Since: 1},
-	OpTypePipeStorage:                    {Name: "TypePipeStorage", Operands: []Operand{{KindIdResult, false, false}}, Capability: CapabilityPipeStorage, Since: 1},
-	OpConstantPipeStorage:                {Name: "ConstantPipeStorage", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindLiteralInteger, false, false}, {KindLiteralInteger, false, false}, {KindLiteralInteger, false, false}}, Capability: CapabilityPipeStorage, Since: 1},
-	OpCreatePipeFromPipeStorage:          {Name: "CreatePipeFromPipeStorage", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}}, Capability: CapabilityPipeStorage, Since: 1},
-	OpGetKernelLocalSizeForSubgroupCount: {Name: "GetKernelLocalSizeForSubgroupCount", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}}, Capability: CapabilitySubgroupDispatch, Since: 1},
-	OpGetKernelMaxNumSubgroups:           {Name: "GetKernelMaxNumSubgroups", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}}, Capability: CapabilitySubgroupDispatch, Since: 1},
-	OpTypeNamedBarrier:                   {Name: "TypeNamedBarrier", Operands: []Operand{{KindIdResult, false, false}}, Capability: CapabilityNamedBarrier, Since: 1},
-	OpNamedBarrierInitialize:             {Name: "NamedBarrierInitialize", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}}, Capability: CapabilityNamedBarrier, Since: 1},
-	OpMemoryNamedBarrier:                 {Name: "MemoryNamedBarrier", Operands: []Operand{{KindIdRef, false, false}, {KindIdScope, false, false}, {KindIdMemorySemantics, false, false}}, Capability: CapabilityNamedBarrier, Since: 1},
-	OpModuleProcessed:                    {Name: "ModuleProcessed", Operands: []Operand{{KindLiteralString, false, false}}, Since: 1},
-	OpExecutionModeId:                    {Name: "ExecutionModeId", Operands: []Operand{{KindIdRef, false, false}, {KindExecutionMode, false, false}}, Since: 2},
-	OpDecorateId:                         {Name: "DecorateId", Operands: []Operand{{KindIdRef, false, false}, {KindDecoration, false, false}}, Since: 2},
-	OpGroupNonUniformElect:               {Name: "GroupNonUniformElect", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdScope, false, false}}, Capability: CapabilityGroupNonUniform, Since: 3},
-	OpGroupNonUniformAll:                 {Name: "GroupNonUniformAll", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdScope, false, false}, {KindIdRef, false, false}}, Capability: CapabilityGroupNonUniformVote, Since: 3},
-	OpGroupNonUniformAny:                 {Name: "GroupNonUniformAny", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdScope, false, false}, {KindIdRef, false, false}}, Capability: CapabilityGroupNonUniformVote, Since: 3},
-	OpGroupNonUniformAllEqual:            {Name: "GroupNonUniformAllEqual", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdScope, false, false}, {KindIdRef, false, false}}, Capability: CapabilityGroupNonUniformVote, Since: 3},
-	OpGroupNonUniformBroadcast:           {Name: "GroupNonUniformBroadcast", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdScope, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}}, Capability: CapabilityGroupNonUniformBallot, Since: 3},
-	OpGroupNonUniformBroadcastFirst:      {Name: "GroupNonUniformBroadcastFirst", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdScope, false, false}, {KindIdRef, false, false}}, Capability: CapabilityGroupNonUniformBallot, Since: 3},
-	OpGroupNonUniformBallot:              {Name: "GroupNonUniformBallot", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdScope, false, false}, {KindIdRef, false, false}}, Capability: CapabilityGroupNonUniformBallot, Since: 3},
-	OpGroupNonUniformInverseBallot:       {Name: "GroupNonUniformInverseBallot", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdScope, false, false}, {KindIdRef, false, false}}, Capability: CapabilityGroupNonUniformBallot, Since: 3},
-	OpGroupNonUniformBallotBitExtract:    {Name: "GroupNonUniformBallotBitExtract", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdScope, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}}, Capability: CapabilityGroupNonUniformBallot, Since: 3},
-	OpGroupNonUniformBallotBitCount:      {Name: "GroupNonUniformBallotBitCount", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdScope, false, false}, {KindGroupOperation, false, false}, {KindIdRef, false, false}}, Capability: CapabilityGroupNonUniformBallot, Since: 3},
-	OpGroupNonUniformBallotFindLSB:       {Name: "GroupNonUniformBallotFindLSB", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdScope, false, false}, {KindIdRef, false, false}}, Capability: CapabilityGroupNonUniformBallot, Since: 3},
-	OpGroupNonUniformBallotFindMSB:       {Name: "GroupNonUniformBallotFindMSB", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdScope, false, false}, {KindIdRef, false, false}}, Capability: CapabilityGroupNonUniformBallot, Since: 3},
-	OpGroupNonUniformShuffle:             {Name: "GroupNonUniformShuffle", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdScope, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}}, Capability: CapabilityGroupNonUniformShuffle, Since: 3},
-	OpGroupNonUniformShuffleXor:          {Name: "GroupNonUniformShuffleXor", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdScope, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}}, Capability: CapabilityGroupNonUniformShuffle, Since: 3},
-	OpGroupNonUniformShuffleUp:           {Name: "GroupNonUniformShuffleUp", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdScope, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}}, Capability: CapabilityGroupNonUniformShuffleRelative, Since: 3},
-	OpGroupNonUniformShuffleDown:         {Name: "GroupNonUniformShuffleDown", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdScope, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}}, Capability: CapabilityGroupNonUniformShuffleRelative, Since: 3},
-	OpGroupNonUniformIAdd:                {Name: "GroupNonUniformIAdd", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdScope, false, false}, {KindGroupOperation, false, false}, {KindIdRef, false, false}, {KindIdRef, true, false}}, Capability: CapabilityGroupNonUniformArithmetic, Since: 3},
-	OpGroupNonUniformFAdd:                {Name: "GroupNonUniformFAdd", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdScope, false, false}, {KindGroupOperation, false, false}, {KindIdRef, false, false}, {KindIdRef, true, false}}, Capability: CapabilityGroupNonUniformArithmetic, Since: 3},
-	OpGroupNonUniformIMul:                {Name: "GroupNonUniformIMul", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdScope, false, false}, {KindGroupOperation, false, false}, {KindIdRef, false, false}, {KindIdRef, true, false}}, Capability: CapabilityGroupNonUniformArithmetic, Since: 3},
-	OpGroupNonUniformFMul:                {Name: "GroupNonUniformFMul", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdScope, false, false}, {KindGroupOperation, false, false}, {KindIdRef, false, false}, {KindIdRef, true, false}}, Capability: CapabilityGroupNonUniformArithmetic, Since: 3},
-	OpGroupNonUniformSMin:                {Name: "GroupNonUniformSMin", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdScope, false, false}, {KindGroupOperation, false, false}, {KindIdRef, false, false}, {KindIdRef, true, false}}, Capability: CapabilityGroupNonUniformArithmetic, Since: 3},
-	OpGroupNonUniformUMin:                {Name: "GroupNonUniformUMin", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdScope, false, false}, {KindGroupOperation, false, false}, {KindIdRef, false, false}, {KindIdRef, true, false}}, Capability: CapabilityGroupNonUniformArithmetic, Since: 3},
-	OpGroupNonUniformFMin:                {Name: "GroupNonUniformFMin", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdScope, false, false}, {KindGroupOperation, false, false}, {KindIdRef, false, false}, {KindIdRef, true, false}}, Capability: CapabilityGroupNonUniformArithmetic, Since: 3},
-	OpGroupNonUniformSMax:                {Name: "GroupNonUniformSMax", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdScope, false, false}, {KindGroupOperation, false, false}, {KindIdRef, false, false}, {KindIdRef, true, false}}, Capability: CapabilityGroupNonUniformArithmetic, Since: 3},
-	OpGroupNonUniformUMax:                {Name: "GroupNonUniformUMax", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdScope, false, false}, {KindGroupOperation, false, false}, {KindIdRef, false, false}, {KindIdRef, true, false}}, Capability: CapabilityGroupNonUniformArithmetic, Since: 3},
-	OpGroupNonUniformFMax:                {Name: "GroupNonUniformFMax", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdScope, false, false}, {KindGroupOperation, false, false}, {KindIdRef, false, false}, {KindIdRef, true, false}}, Capability: CapabilityGroupNonUniformArithmetic, Since: 3},
-	OpGroupNonUniformBitwiseAnd:          {Name: "GroupNonUniformBitwiseAnd", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdScope, false, false}, {KindGroupOperation, false, false}, {KindIdRef, false, false}, {KindIdRef, true, false}}, Capability: CapabilityGroupNonUniformArithmetic, Since: 3},
-	OpGroupNonUniformBitwiseOr:           {Name: "GroupNonUniformBitwiseOr", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdScope, false, false}, {KindGroupOperation, false, false}, {KindIdRef, false, false}, {KindIdRef, true, false}}, Capability: CapabilityGroupNonUniformArithmetic, Since: 3},
-	OpGroupNonUniformBitwiseXor:          {Name: "GroupNonUniformBitwiseXor", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdScope, false, false}, {KindGroupOperation, false, false}, {KindIdRef, false, false}, {KindIdRef, true, false}}, Capability: CapabilityGroupNonUniformArithmetic, Since: 3},
-	OpGroupNonUniformLogicalAnd:          {Name: "GroupNonUniformLogicalAnd", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdScope, false, false}, {KindGroupOperation, false, false}, {KindIdRef, false, false}, {KindIdRef, true, false}}, Capability: CapabilityGroupNonUniformArithmetic, Since: 3},
-	OpGroupNonUniformLogicalOr:           {Name: "GroupNonUniformLogicalOr", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdScope, false, false}, {KindGroupOperation, false, false}, {KindIdRef, false, false}, {KindIdRef, true, false}}, Capability: CapabilityGroupNonUniformArithmetic, Since: 3},
-	OpGroupNonUniformLogicalXor:          {Name: "GroupNonUniformLogicalXor", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdScope, false, false}, {KindGroupOperation, false, false}, {KindIdRef, false, false}, {KindIdRef, true, false}}, Capability: CapabilityGroupNonUniformArithmetic, Since: 3},
-	OpGroupNonUniformQuadBroadcast:       {Name: "GroupNonUniformQuadBroadcast", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdScope, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}}, Capability: CapabilityGroupNonUniformQuad, Since: 3},
-	OpGroupNonUniformQuadSwap:            {Name: "GroupNonUniformQuadSwap", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdScope, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}}, Capability: CapabilityGroupNonUniformQuad, Since: 3},
-	OpCopyLogical:                        {Name: "CopyLogical", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}}, Since: 4},
-	OpPtrEqual:                           {Name: "PtrEqual", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}}, Since: 4},
-	OpPtrNotEqual:                        {Name: "PtrNotEqual", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}}, Since: 4},
-	OpPtrDiff:                            {Name: "PtrDiff", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}}, Capability: CapabilityAddresses, Since: 4},
+// coreInstructions is indexed by Op.
+var coreInstructions = [...]Instruction{
+	OpNop:                             {Op: 0, Name: "Nop", Operands: []Operand{}},
+	OpUndef:                           {Op: 1, Name: "Undef", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}}},
+	OpSourceContinued:                 {Op: 2, Name: "SourceContinued", Operands: []Operand{{KindLiteralString, false, false}}},
+	OpSource:                          {Op: 3, Name: "Source", Operands: []Operand{{KindSourceLanguage, false, false}, {KindLiteralInteger, false, false}, {KindIdRef, true, false}, {KindLiteralString, true, false}}},
+	OpSourceExtension:                 {Op: 4, Name: "SourceExtension", Operands: []Operand{{KindLiteralString, false, false}}},
+	OpName:                            {Op: 5, Name: "Name", Operands: []Operand{{KindIdRef, false, false}, {KindLiteralString, false, false}}},
+	OpMemberName:                      {Op: 6, Name: "MemberName", Operands: []Operand{{KindIdRef, false, false}, {KindLiteralInteger, false, false}, {KindLiteralString, false, false}}},
+	OpString:                          {Op: 7, Name: "String", Operands: []Operand{{KindIdResult, false, false}, {KindLiteralString, false, false}}},
+	OpLine:                            {Op: 8, Name: "Line", Operands: []Operand{{KindIdRef, false, false}, {KindLiteralInteger, false, false}, {KindLiteralInteger, false, false}}},
+	OpExtension:                       {Op: 10, Name: "Extension", Operands: []Operand{{KindLiteralString, false, false}}},
+	OpExtInstImport:                   {Op: 11, Name: "ExtInstImport", Operands: []Operand{{KindIdResult, false, false}, {KindLiteralString, false, false}}},
+	OpExtInst:                         {Op: 12, Name: "ExtInst", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}, {KindLiteralExtInstInteger, false, false}, {KindIdRef, true, true}}},
+	OpMemoryModel:                     {Op: 14, Name: "MemoryModel", Operands: []Operand{{KindAddressingModel, false, false}, {KindMemoryModel, false, false}}},
+	OpEntryPoint:                      {Op: 15, Name: "EntryPoint", Operands: []Operand{{KindExecutionModel, false, false}, {KindIdRef, false, false}, {KindLiteralString, false, false}, {KindIdRef, true, true}}},
+	OpExecutionMode:                   {Op: 16, Name: "ExecutionMode", Operands: []Operand{{KindIdRef, false, false}, {KindExecutionMode, false, false}}},
+	OpCapability:                      {Op: 17, Name: "Capability", Operands: []Operand{{KindCapability, false, false}}},
+	OpTypeVoid:                        {Op: 19, Name: "TypeVoid", Operands: []Operand{{KindIdResult, false, false}}},
+	OpTypeBool:                        {Op: 20, Name: "TypeBool", Operands: []Operand{{KindIdResult, false, false}}},
+	OpTypeInt:                         {Op: 21, Name: "TypeInt", Operands: []Operand{{KindIdResult, false, false}, {KindLiteralInteger, false, false}, {KindLiteralInteger, false, false}}},
+	OpTypeFloat:                       {Op: 22, Name: "TypeFloat", Operands: []Operand{{KindIdResult, false, false}, {KindLiteralInteger, false, false}, {KindFPEncoding, true, false}}},
+	OpTypeVector:                      {Op: 23, Name: "TypeVector", Operands: []Operand{{KindIdResult, false, false}, {KindIdRef, false, false}, {KindLiteralInteger, false, false}}},
+	OpTypeImage:                       {Op: 25, Name: "TypeImage", Operands: []Operand{{KindIdResult, false, false}, {KindIdRef, false, false}, {KindDim, false, false}, {KindLiteralInteger, false, false}, {KindLiteralInteger, false, false}, {KindLiteralInteger, false, false}, {KindLiteralInteger, false, false}, {KindImageFormat, false, false}, {KindAccessQualifier, true, false}}},
+	OpTypeSampler:                     {Op: 26, Name: "TypeSampler", Operands: []Operand{{KindIdResult, false, false}}},
+	OpTypeSampledImage:                {Op: 27, Name: "TypeSampledImage", Operands: []Operand{{KindIdResult, false, false}, {KindIdRef, false, false}}},
+	OpTypeArray:                       {Op: 28, Name: "TypeArray", Operands: []Operand{{KindIdResult, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}}},
+	OpTypeStruct:                      {Op: 30, Name: "TypeStruct", Operands: []Operand{{KindIdResult, false, false}, {KindIdRef, true, true}}},
+	OpTypeOpaque:                      {Op: 31, Name: "TypeOpaque", Operands: []Operand{{KindIdResult, false, false}, {KindLiteralString, false, false}}, Capability: CapabilityKernel},
+	OpTypePointer:                     {Op: 32, Name: "TypePointer", Operands: []Operand{{KindIdResult, false, false}, {KindStorageClass, false, false}, {KindIdRef, false, false}}},
+	OpTypeFunction:                    {Op: 33, Name: "TypeFunction", Operands: []Operand{{KindIdResult, false, false}, {KindIdRef, false, false}, {KindIdRef, true, true}}},
+	OpTypeEvent:                       {Op: 34, Name: "TypeEvent", Operands: []Operand{{KindIdResult, false, false}}, Capability: CapabilityKernel},
+	OpTypeDeviceEvent:                 {Op: 35, Name: "TypeDeviceEvent", Operands: []Operand{{KindIdResult, false, false}}, Capability: CapabilityDeviceEnqueue},
+	OpTypeReserveId:                   {Op: 36, Name: "TypeReserveId", Operands: []Operand{{KindIdResult, false, false}}, Capability: CapabilityPipes},
+	OpTypeQueue:                       {Op: 37, Name: "TypeQueue", Operands: []Operand{{KindIdResult, false, false}}, Capability: CapabilityDeviceEnqueue},
+	OpTypePipe:                        {Op: 38, Name: "TypePipe", Operands: []Operand{{KindIdResult, false, false}, {KindAccessQualifier, false, false}}, Capability: CapabilityPipes},
+	OpTypeForwardPointer:              {Op: 39, Name: "TypeForwardPointer", Operands: []Operand{{KindIdRef, false, false}, {KindStorageClass, false, false}}, Capability: CapabilityAddresses},
+	OpConstantTrue:                    {Op: 41, Name: "ConstantTrue", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}}},
+	OpConstantFalse:                   {Op: 42, Name: "ConstantFalse", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}}},
+	OpConstant:                        {Op: 43, Name: "Constant", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindLiteralContextDependentNumber, false, false}}},
+	OpConstantComposite:               {Op: 44, Name: "ConstantComposite", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, true, true}}},
+	OpConstantSampler:                 {Op: 45, Name: "ConstantSampler", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindSamplerAddressingMode, false, false}, {KindLiteralInteger, false, false}, {KindSamplerFilterMode, false, false}}, Capability: CapabilityLiteralSampler},
+	OpConstantNull:                    {Op: 46, Name: "ConstantNull", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}}},
+	OpSpecConstantTrue:                {Op: 48, Name: "SpecConstantTrue", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}}},
+	OpSpecConstantFalse:               {Op: 49, Name: "SpecConstantFalse", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}}},
+	OpSpecConstant:                    {Op: 50, Name: "SpecConstant", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindLiteralContextDependentNumber, false, false}}},
+	OpSpecConstantComposite:           {Op: 51, Name: "SpecConstantComposite", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, true, true}}},
+	OpSpecConstantOp:                  {Op: 52, Name: "SpecConstantOp", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindLiteralSpecConstantOpInteger, false, false}}},
+	OpFunction:                        {Op: 54, Name: "Function", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindFunctionControl, false, false}, {KindIdRef, false, false}}},
+	OpFunctionParameter:               {Op: 55, Name: "FunctionParameter", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}}},
+	OpFunctionEnd:                     {Op: 56, Name: "FunctionEnd", Operands: []Operand{}},
+	OpFunctionCall:                    {Op: 57, Name: "FunctionCall", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}, {KindIdRef, true, true}}},
+	OpVariable:                        {Op: 59, Name: "Variable", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindStorageClass, false, false}, {KindIdRef, true, false}}},
+	OpImageTexelPointer:               {Op: 60, Name: "ImageTexelPointer", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}}},
+	OpLoad:                            {Op: 61, Name: "Load", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}, {KindMemoryAccess, true, false}}},
+	OpStore:                           {Op: 62, Name: "Store", Operands: []Operand{{KindIdRef, false, false}, {KindIdRef, false, false}, {KindMemoryAccess, true, false}}},
+	OpCopyMemory:                      {Op: 63, Name: "CopyMemory", Operands: []Operand{{KindIdRef, false, false}, {KindIdRef, false, false}, {KindMemoryAccess, true, false}, {KindMemoryAccess, true, false}}},
+	OpCopyMemorySized:                 {Op: 64, Name: "CopyMemorySized", Operands: []Operand{{KindIdRef, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}, {KindMemoryAccess, true, false}, {KindMemoryAccess, true, false}}, Capability: CapabilityAddresses},
+	OpAccessChain:                     {Op: 65, Name: "AccessChain", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}, {KindIdRef, true, true}}},
+	OpInBoundsAccessChain:             {Op: 66, Name: "InBoundsAccessChain", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}, {KindIdRef, true, true}}},
+	OpPtrAccessChain:                  {Op: 67, Name: "PtrAccessChain", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}, {KindIdRef, true, true}}, Capability: CapabilityAddresses},
+	OpGenericPtrMemSemantics:          {Op: 69, Name: "GenericPtrMemSemantics", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}}, Capability: CapabilityKernel},
+	OpInBoundsPtrAccessChain:          {Op: 70, Name: "InBoundsPtrAccessChain", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}, {KindIdRef, true, true}}, Capability: CapabilityAddresses},
+	OpDecorate:                        {Op: 71, Name: "Decorate", Operands: []Operand{{KindIdRef, false, false}, {KindDecoration, false, false}}},
+	OpMemberDecorate:                  {Op: 72, Name: "MemberDecorate", Operands: []Operand{{KindIdRef, false, false}, {KindLiteralInteger, false, false}, {KindDecoration, false, false}}},
+	OpDecorationGroup:                 {Op: 73, Name: "DecorationGroup", Operands: []Operand{{KindIdResult, false, false}}},
+	OpGroupDecorate:                   {Op: 74, Name: "GroupDecorate", Operands: []Operand{{KindIdRef, false, false}, {KindIdRef, true, true}}},
+	OpGroupMemberDecorate:             {Op: 75, Name: "GroupMemberDecorate", Operands: []Operand{{KindIdRef, false, false}, {KindPairIdRefLiteralInteger, true, true}}},
+	OpVectorExtractDynamic:            {Op: 77, Name: "VectorExtractDynamic", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}}},
+	OpVectorInsertDynamic:             {Op: 78, Name: "VectorInsertDynamic", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}}},
+	OpVectorShuffle:                   {Op: 79, Name: "VectorShuffle", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}, {KindLiteralInteger, true, true}}},
+	OpCompositeConstruct:              {Op: 80, Name: "CompositeConstruct", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, true, true}}},
+	OpCompositeExtract:                {Op: 81, Name: "CompositeExtract", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}, {KindLiteralInteger, true, true}}},
+	OpCompositeInsert:                 {Op: 82, Name: "CompositeInsert", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}, {KindLiteralInteger, true, true}}},
+	OpCopyObject:                      {Op: 83, Name: "CopyObject", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}}},
+	OpSampledImage:                    {Op: 86, Name: "SampledImage", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}}},
+	OpImageSampleExplicitLod:          {Op: 88, Name: "ImageSampleExplicitLod", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}, {KindImageOperands, false, false}}},
+	OpImageFetch:                      {Op: 95, Name: "ImageFetch", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}, {KindImageOperands, true, false}}},
+	OpImageRead:                       {Op: 98, Name: "ImageRead", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}, {KindImageOperands, true, false}}},
+	OpImageWrite:                      {Op: 99, Name: "ImageWrite", Operands: []Operand{{KindIdRef, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}, {KindImageOperands, true, false}}},
+	OpImage:                           {Op: 100, Name: "Image", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}}},
+	OpImageQueryFormat:                {Op: 101, Name: "ImageQueryFormat", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}}, Capability: CapabilityKernel},
+	OpImageQueryOrder:                 {Op: 102, Name: "ImageQueryOrder", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}}, Capability: CapabilityKernel},
+	OpImageQuerySizeLod:               {Op: 103, Name: "ImageQuerySizeLod", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}}, Capability: CapabilityKernel},
+	OpImageQuerySize:                  {Op: 104, Name: "ImageQuerySize", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}}, Capability: CapabilityKernel},
+	OpImageQueryLevels:                {Op: 106, Name: "ImageQueryLevels", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}}, Capability: CapabilityKernel},
+	OpImageQuerySamples:               {Op: 107, Name: "ImageQuerySamples", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}}, Capability: CapabilityKernel},
+	OpConvertFToU:                     {Op: 109, Name: "ConvertFToU", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}}},
+	OpConvertFToS:                     {Op: 110, Name: "ConvertFToS", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}}},
+	OpConvertSToF:                     {Op: 111, Name: "ConvertSToF", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}}},
+	OpConvertUToF:                     {Op: 112, Name: "ConvertUToF", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}}},
+	OpUConvert:                        {Op: 113, Name: "UConvert", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}}},
+	OpSConvert:                        {Op: 114, Name: "SConvert", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}}},
+	OpFConvert:                        {Op: 115, Name: "FConvert", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}}},
+	OpConvertPtrToU:                   {Op: 117, Name: "ConvertPtrToU", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}}, Capability: CapabilityAddresses},
+	OpSatConvertSToU:                  {Op: 118, Name: "SatConvertSToU", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}}, Capability: CapabilityKernel},
+	OpSatConvertUToS:                  {Op: 119, Name: "SatConvertUToS", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}}, Capability: CapabilityKernel},
+	OpConvertUToPtr:                   {Op: 120, Name: "ConvertUToPtr", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}}, Capability: CapabilityAddresses},
+	OpPtrCastToGeneric:                {Op: 121, Name: "PtrCastToGeneric", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}}, Capability: CapabilityKernel},
+	OpGenericCastToPtr:                {Op: 122, Name: "GenericCastToPtr", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}}, Capability: CapabilityKernel},
+	OpGenericCastToPtrExplicit:        {Op: 123, Name: "GenericCastToPtrExplicit", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}, {KindStorageClass, false, false}}, Capability: CapabilityKernel},
+	OpBitcast:                         {Op: 124, Name: "Bitcast", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}}},
+	OpSNegate:                         {Op: 126, Name: "SNegate", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}}},
+	OpFNegate:                         {Op: 127, Name: "FNegate", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}}},
+	OpIAdd:                            {Op: 128, Name: "IAdd", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}}},
+	OpFAdd:                            {Op: 129, Name: "FAdd", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}}},
+	OpISub:                            {Op: 130, Name: "ISub", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}}},
+	OpFSub:                            {Op: 131, Name: "FSub", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}}},
+	OpIMul:                            {Op: 132, Name: "IMul", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}}},
+	OpFMul:                            {Op: 133, Name: "FMul", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}}},
+	OpUDiv:                            {Op: 134, Name: "UDiv", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}}},
+	OpSDiv:                            {Op: 135, Name: "SDiv", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}}},
+	OpFDiv:                            {Op: 136, Name: "FDiv", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}}},
+	OpUMod:                            {Op: 137, Name: "UMod", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}}},
+	OpSRem:                            {Op: 138, Name: "SRem", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}}},
+	OpSMod:                            {Op: 139, Name: "SMod", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}}},
+	OpFRem:                            {Op: 140, Name: "FRem", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}}},
+	OpFMod:                            {Op: 141, Name: "FMod", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}}},
+	OpVectorTimesScalar:               {Op: 142, Name: "VectorTimesScalar", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}}},
+	OpDot:                             {Op: 148, Name: "Dot", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}}},
+	OpIAddCarry:                       {Op: 149, Name: "IAddCarry", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}}},
+	OpISubBorrow:                      {Op: 150, Name: "ISubBorrow", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}}},
+	OpUMulExtended:                    {Op: 151, Name: "UMulExtended", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}}},
+	OpSMulExtended:                    {Op: 152, Name: "SMulExtended", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}}},
+	OpAny:                             {Op: 154, Name: "Any", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}}},
+	OpAll:                             {Op: 155, Name: "All", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}}},
+	OpIsNan:                           {Op: 156, Name: "IsNan", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}}},
+	OpIsInf:                           {Op: 157, Name: "IsInf", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}}},
+	OpIsFinite:                        {Op: 158, Name: "IsFinite", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}}, Capability: CapabilityKernel},
+	OpIsNormal:                        {Op: 159, Name: "IsNormal", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}}, Capability: CapabilityKernel},
+	OpSignBitSet:                      {Op: 160, Name: "SignBitSet", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}}, Capability: CapabilityKernel},
+	OpLessOrGreater:                   {Op: 161, Name: "LessOrGreater", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}}, Capability: CapabilityKernel},
+	OpOrdered:                         {Op: 162, Name: "Ordered", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}}, Capability: CapabilityKernel},
+	OpUnordered:                       {Op: 163, Name: "Unordered", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}}, Capability: CapabilityKernel},
+	OpLogicalEqual:                    {Op: 164, Name: "LogicalEqual", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}}},
+	OpLogicalNotEqual:                 {Op: 165, Name: "LogicalNotEqual", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}}},
+	OpLogicalOr:                       {Op: 166, Name: "LogicalOr", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}}},
+	OpLogicalAnd:                      {Op: 167, Name: "LogicalAnd", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}}},
+	OpLogicalNot:                      {Op: 168, Name: "LogicalNot", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}}},
+	OpSelect:                          {Op: 169, Name: "Select", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}}},
+	OpIEqual:                          {Op: 170, Name: "IEqual", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}}},
+	OpINotEqual:                       {Op: 171, Name: "INotEqual", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}}},
+	OpUGreaterThan:                    {Op: 172, Name: "UGreaterThan", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}}},
+	OpSGreaterThan:                    {Op: 173, Name: "SGreaterThan", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}}},
+	OpUGreaterThanEqual:               {Op: 174, Name: "UGreaterThanEqual", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}}},
+	OpSGreaterThanEqual:               {Op: 175, Name: "SGreaterThanEqual", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}}},
+	OpULessThan:                       {Op: 176, Name: "ULessThan", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}}},
+	OpSLessThan:                       {Op: 177, Name: "SLessThan", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}}},
+	OpULessThanEqual:                  {Op: 178, Name: "ULessThanEqual", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}}},
+	OpSLessThanEqual:                  {Op: 179, Name: "SLessThanEqual", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}}},
+	OpFOrdEqual:                       {Op: 180, Name: "FOrdEqual", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}}},
+	OpFUnordEqual:                     {Op: 181, Name: "FUnordEqual", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}}},
+	OpFOrdNotEqual:                    {Op: 182, Name: "FOrdNotEqual", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}}},
+	OpFUnordNotEqual:                  {Op: 183, Name: "FUnordNotEqual", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}}},
+	OpFOrdLessThan:                    {Op: 184, Name: "FOrdLessThan", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}}},
+	OpFUnordLessThan:                  {Op: 185, Name: "FUnordLessThan", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}}},
+	OpFOrdGreaterThan:                 {Op: 186, Name: "FOrdGreaterThan", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}}},
+	OpFUnordGreaterThan:               {Op: 187, Name: "FUnordGreaterThan", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}}},
+	OpFOrdLessThanEqual:               {Op: 188, Name: "FOrdLessThanEqual", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}}},
+	OpFUnordLessThanEqual:             {Op: 189, Name: "FUnordLessThanEqual", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}}},
+	OpFOrdGreaterThanEqual:            {Op: 190, Name: "FOrdGreaterThanEqual", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}}},
+	OpFUnordGreaterThanEqual:          {Op: 191, Name: "FUnordGreaterThanEqual", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}}},
+	OpShiftRightLogical:               {Op: 194, Name: "ShiftRightLogical", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}}},
+	OpShiftRightArithmetic:            {Op: 195, Name: "ShiftRightArithmetic", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}}},
+	OpShiftLeftLogical:                {Op: 196, Name: "ShiftLeftLogical", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}}},
+	OpBitwiseOr:                       {Op: 197, Name: "BitwiseOr", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}}},
+	OpBitwiseXor:                      {Op: 198, Name: "BitwiseXor", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}}},
+	OpBitwiseAnd:                      {Op: 199, Name: "BitwiseAnd", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}}},
+	OpNot:                             {Op: 200, Name: "Not", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}}},
+	OpBitFieldInsert:                  {Op: 201, Name: "BitFieldInsert", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}}, Capability: CapabilityBitInstructions},
+	OpBitFieldSExtract:                {Op: 202, Name: "BitFieldSExtract", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}}, Capability: CapabilityBitInstructions},
+	OpBitFieldUExtract:                {Op: 203, Name: "BitFieldUExtract", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}}, Capability: CapabilityBitInstructions},
+	OpBitReverse:                      {Op: 204, Name: "BitReverse", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}}, Capability: CapabilityBitInstructions},
+	OpBitCount:                        {Op: 205, Name: "BitCount", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}}},
+	OpControlBarrier:                  {Op: 224, Name: "ControlBarrier", Operands: []Operand{{KindIdScope, false, false}, {KindIdScope, false, false}, {KindIdMemorySemantics, false, false}}},
+	OpMemoryBarrier:                   {Op: 225, Name: "MemoryBarrier", Operands: []Operand{{KindIdScope, false, false}, {KindIdMemorySemantics, false, false}}},
+	OpAtomicLoad:                      {Op: 227, Name: "AtomicLoad", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}, {KindIdScope, false, false}, {KindIdMemorySemantics, false, false}}},
+	OpAtomicStore:                     {Op: 228, Name: "AtomicStore", Operands: []Operand{{KindIdRef, false, false}, {KindIdScope, false, false}, {KindIdMemorySemantics, false, false}, {KindIdRef, false, false}}},
+	OpAtomicExchange:                  {Op: 229, Name: "AtomicExchange", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}, {KindIdScope, false, false}, {KindIdMemorySemantics, false, false}, {KindIdRef, false, false}}},
+	OpAtomicCompareExchange:           {Op: 230, Name: "AtomicCompareExchange", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}, {KindIdScope, false, false}, {KindIdMemorySemantics, false, false}, {KindIdMemorySemantics, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}}},
+	OpAtomicCompareExchangeWeak:       {Op: 231, Name: "AtomicCompareExchangeWeak", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}, {KindIdScope, false, false}, {KindIdMemorySemantics, false, false}, {KindIdMemorySemantics, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}}, Capability: CapabilityKernel},
+	OpAtomicIIncrement:                {Op: 232, Name: "AtomicIIncrement", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}, {KindIdScope, false, false}, {KindIdMemorySemantics, false, false}}},
+	OpAtomicIDecrement:                {Op: 233, Name: "AtomicIDecrement", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}, {KindIdScope, false, false}, {KindIdMemorySemantics, false, false}}},
+	OpAtomicIAdd:                      {Op: 234, Name: "AtomicIAdd", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}, {KindIdScope, false, false}, {KindIdMemorySemantics, false, false}, {KindIdRef, false, false}}},
+	OpAtomicISub:                      {Op: 235, Name: "AtomicISub", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}, {KindIdScope, false, false}, {KindIdMemorySemantics, false, false}, {KindIdRef, false, false}}},
+	OpAtomicSMin:                      {Op: 236, Name: "AtomicSMin", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}, {KindIdScope, false, false}, {KindIdMemorySemantics, false, false}, {KindIdRef, false, false}}},
+	OpAtomicUMin:                      {Op: 237, Name: "AtomicUMin", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}, {KindIdScope, false, false}, {KindIdMemorySemantics, false, false}, {KindIdRef, false, false}}},
+	OpAtomicSMax:                      {Op: 238, Name: "AtomicSMax", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}, {KindIdScope, false, false}, {KindIdMemorySemantics, false, false}, {KindIdRef, false, false}}},
+	OpAtomicUMax:                      {Op: 239, Name: "AtomicUMax", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}, {KindIdScope, false, false}, {KindIdMemorySemantics, false, false}, {KindIdRef, false, false}}},
+	OpAtomicAnd:                       {Op: 240, Name: "AtomicAnd", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}, {KindIdScope, false, false}, {KindIdMemorySemantics, false, false}, {KindIdRef, false, false}}},
+	OpAtomicOr:                        {Op: 241, Name: "AtomicOr", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}, {KindIdScope, false, false}, {KindIdMemorySemantics, false, false}, {KindIdRef, false, false}}},
+	OpAtomicXor:                       {Op: 242, Name: "AtomicXor", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}, {KindIdScope, false, false}, {KindIdMemorySemantics, false, false}, {KindIdRef, false, false}}},
+	OpPhi:                             {Op: 245, Name: "Phi", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindPairIdRefIdRef, true, true}}},
+	OpLoopMerge:                       {Op: 246, Name: "LoopMerge", Operands: []Operand{{KindIdRef, false, false}, {KindIdRef, false, false}, {KindLoopControl, false, false}}},
+	OpSelectionMerge:                  {Op: 247, Name: "SelectionMerge", Operands: []Operand{{KindIdRef, false, false}, {KindSelectionControl, false, false}}},
+	OpLabel:                           {Op: 248, Name: "Label", Operands: []Operand{{KindIdResult, false, false}}},
+	OpBranch:                          {Op: 249, Name: "Branch", Operands: []Operand{{KindIdRef, false, false}}},
+	OpBranchConditional:               {Op: 250, Name: "BranchConditional", Operands: []Operand{{KindIdRef, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}, {KindLiteralInteger, true, true}}},
+	OpSwitch:                          {Op: 251, Name: "Switch", Operands: []Operand{{KindIdRef, false, false}, {KindIdRef, false, false}, {KindPairLiteralIntegerIdRef, true, true}}},
+	OpReturn:                          {Op: 253, Name: "Return", Operands: []Operand{}},
+	OpReturnValue:                     {Op: 254, Name: "ReturnValue", Operands: []Operand{{KindIdRef, false, false}}},
+	OpUnreachable:                     {Op: 255, Name: "Unreachable", Operands: []Operand{}},
+	OpLifetimeStart:                   {Op: 256, Name: "LifetimeStart", Operands: []Operand{{KindIdRef, false, false}, {KindLiteralInteger, false, false}}, Capability: CapabilityKernel},
+	OpLifetimeStop:                    {Op: 257, Name: "LifetimeStop", Operands: []Operand{{KindIdRef, false, false}, {KindLiteralInteger, false, false}}, Capability: CapabilityKernel},
+	OpGroupAsyncCopy:                  {Op: 259, Name: "GroupAsyncCopy", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdScope, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}}, Capability: CapabilityKernel},
+	OpGroupWaitEvents:                 {Op: 260, Name: "GroupWaitEvents", Operands: []Operand{{KindIdScope, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}}, Capability: CapabilityKernel},
+	OpGroupAll:                        {Op: 261, Name: "GroupAll", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdScope, false, false}, {KindIdRef, false, false}}, Capability: CapabilityGroups},
+	OpGroupAny:                        {Op: 262, Name: "GroupAny", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdScope, false, false}, {KindIdRef, false, false}}, Capability: CapabilityGroups},
+	OpGroupBroadcast:                  {Op: 263, Name: "GroupBroadcast", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdScope, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}}, Capability: CapabilityGroups},
+	OpGroupIAdd:                       {Op: 264, Name: "GroupIAdd", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdScope, false, false}, {KindGroupOperation, false, false}, {KindIdRef, false, false}}, Capability: CapabilityGroups},
+	OpGroupFAdd:                       {Op: 265, Name: "GroupFAdd", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdScope, false, false}, {KindGroupOperation, false, false}, {KindIdRef, false, false}}, Capability: CapabilityGroups},
+	OpGroupFMin:                       {Op: 266, Name: "GroupFMin", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdScope, false, false}, {KindGroupOperation, false, false}, {KindIdRef, false, false}}, Capability: CapabilityGroups},
+	OpGroupUMin:                       {Op: 267, Name: "GroupUMin", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdScope, false, false}, {KindGroupOperation, false, false}, {KindIdRef, false, false}}, Capability: CapabilityGroups},
+	OpGroupSMin:                       {Op: 268, Name: "GroupSMin", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdScope, false, false}, {KindGroupOperation, false, false}, {KindIdRef, false, false}}, Capability: CapabilityGroups},
+	OpGroupFMax:                       {Op: 269, Name: "GroupFMax", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdScope, false, false}, {KindGroupOperation, false, false}, {KindIdRef, false, false}}, Capability: CapabilityGroups},
+	OpGroupUMax:                       {Op: 270, Name: "GroupUMax", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdScope, false, false}, {KindGroupOperation, false, false}, {KindIdRef, false, false}}, Capability: CapabilityGroups},
+	OpGroupSMax:                       {Op: 271, Name: "GroupSMax", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdScope, false, false}, {KindGroupOperation, false, false}, {KindIdRef, false, false}}, Capability: CapabilityGroups},
+	OpReadPipe:                        {Op: 274, Name: "ReadPipe", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}}, Capability: CapabilityPipes},
+	OpWritePipe:                       {Op: 275, Name: "WritePipe", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}}, Capability: CapabilityPipes},
+	OpReservedReadPipe:                {Op: 276, Name: "ReservedReadPipe", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}}, Capability: CapabilityPipes},
+	OpReservedWritePipe:               {Op: 277, Name: "ReservedWritePipe", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}}, Capability: CapabilityPipes},
+	OpReserveReadPipePackets:          {Op: 278, Name: "ReserveReadPipePackets", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}}, Capability: CapabilityPipes},
+	OpReserveWritePipePackets:         {Op: 279, Name: "ReserveWritePipePackets", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}}, Capability: CapabilityPipes},
+	OpCommitReadPipe:                  {Op: 280, Name: "CommitReadPipe", Operands: []Operand{{KindIdRef, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}}, Capability: CapabilityPipes},
+	OpCommitWritePipe:                 {Op: 281, Name: "CommitWritePipe", Operands: []Operand{{KindIdRef, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}}, Capability: CapabilityPipes},
+	OpIsValidReserveId:                {Op: 282, Name: "IsValidReserveId", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}}, Capability: CapabilityPipes},
+	OpGetNumPipePackets:               {Op: 283, Name: "GetNumPipePackets", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}}, Capability: CapabilityPipes},
+	OpGetMaxPipePackets:               {Op: 284, Name: "GetMaxPipePackets", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}}, Capability: CapabilityPipes},
+	OpGroupReserveReadPipePackets:     {Op: 285, Name: "GroupReserveReadPipePackets", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdScope, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}}, Capability: CapabilityPipes},
+	OpGroupReserveWritePipePackets:    {Op: 286, Name: "GroupReserveWritePipePackets", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdScope, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}}, Capability: CapabilityPipes},
+	OpGroupCommitReadPipe:             {Op: 287, Name: "GroupCommitReadPipe", Operands: []Operand{{KindIdScope, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}}, Capability: CapabilityPipes},
+	OpGroupCommitWritePipe:            {Op: 288, Name: "GroupCommitWritePipe", Operands: []Operand{{KindIdScope, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}}, Capability: CapabilityPipes},
+	OpEnqueueMarker:                   {Op: 291, Name: "EnqueueMarker", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}}, Capability: CapabilityDeviceEnqueue},
+	OpEnqueueKernel:                   {Op: 292, Name: "EnqueueKernel", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}, {KindIdRef, true, true}}, Capability: CapabilityDeviceEnqueue},
+	OpGetKernelNDrangeSubGroupCount:   {Op: 293, Name: "GetKernelNDrangeSubGroupCount", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}}, Capability: CapabilityDeviceEnqueue},
+	OpGetKernelNDrangeMaxSubGroupSize: {Op: 294, Name: "GetKernelNDrangeMaxSubGroupSize", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}}, Capability: CapabilityDeviceEnqueue},
+	OpGetKernelWorkGroupSize:          {Op: 295, Name: "GetKernelWorkGroupSize", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}}, Capability: CapabilityDeviceEnqueue},
+	OpGetKernelPreferredWorkGroupSizeMultiple: {Op: 296, Name: "GetKernelPreferredWorkGroupSizeMultiple", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}}, Capability: CapabilityDeviceEnqueue},
+	OpRetainEvent:                        {Op: 297, Name: "RetainEvent", Operands: []Operand{{KindIdRef, false, false}}, Capability: CapabilityDeviceEnqueue},
+	OpReleaseEvent:                       {Op: 298, Name: "ReleaseEvent", Operands: []Operand{{KindIdRef, false, false}}, Capability: CapabilityDeviceEnqueue},
+	OpCreateUserEvent:                    {Op: 299, Name: "CreateUserEvent", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}}, Capability: CapabilityDeviceEnqueue},
+	OpIsValidEvent:                       {Op: 300, Name: "IsValidEvent", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}}, Capability: CapabilityDeviceEnqueue},
+	OpSetUserEventStatus:                 {Op: 301, Name: "SetUserEventStatus", Operands: []Operand{{KindIdRef, false, false}, {KindIdRef, false, false}}, Capability: CapabilityDeviceEnqueue},
+	OpCaptureEventProfilingInfo:          {Op: 302, Name: "CaptureEventProfilingInfo", Operands: []Operand{{KindIdRef, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}}, Capability: CapabilityDeviceEnqueue},
+	OpGetDefaultQueue:                    {Op: 303, Name: "GetDefaultQueue", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}}, Capability: CapabilityDeviceEnqueue},
+	OpBuildNDRange:                       {Op: 304, Name: "BuildNDRange", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}}, Capability: CapabilityDeviceEnqueue},
+	OpNoLine:                             {Op: 317, Name: "NoLine", Operands: []Operand{}},
+	OpAtomicFlagTestAndSet:               {Op: 318, Name: "AtomicFlagTestAndSet", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}, {KindIdScope, false, false}, {KindIdMemorySemantics, false, false}}, Capability: CapabilityKernel},
+	OpAtomicFlagClear:                    {Op: 319, Name: "AtomicFlagClear", Operands: []Operand{{KindIdRef, false, false}, {KindIdScope, false, false}, {KindIdMemorySemantics, false, false}}, Capability: CapabilityKernel},
+	OpSizeOf:                             {Op: 321, Name: "SizeOf", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}}, Capability: CapabilityAddresses, Since: 1},
+	OpTypePipeStorage:                    {Op: 322, Name: "TypePipeStorage", Operands: []Operand{{KindIdResult, false, false}}, Capability: CapabilityPipeStorage, Since: 1},
+	OpConstantPipeStorage:                {Op: 323, Name: "ConstantPipeStorage", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindLiteralInteger, false, false}, {KindLiteralInteger, false, false}, {KindLiteralInteger, false, false}}, Capability: CapabilityPipeStorage, Since: 1},
+	OpCreatePipeFromPipeStorage:          {Op: 324, Name: "CreatePipeFromPipeStorage", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}}, Capability: CapabilityPipeStorage, Since: 1},
+	OpGetKernelLocalSizeForSubgroupCount: {Op: 325, Name: "GetKernelLocalSizeForSubgroupCount", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}}, Capability: CapabilitySubgroupDispatch, Since: 1},
+	OpGetKernelMaxNumSubgroups:           {Op: 326, Name: "GetKernelMaxNumSubgroups", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}}, Capability: CapabilitySubgroupDispatch, Since: 1},
+	OpTypeNamedBarrier:                   {Op: 327, Name: "TypeNamedBarrier", Operands: []Operand{{KindIdResult, false, false}}, Capability: CapabilityNamedBarrier, Since: 1},
+	OpNamedBarrierInitialize:             {Op: 328, Name: "NamedBarrierInitialize", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}}, Capability: CapabilityNamedBarrier, Since: 1},
+	OpMemoryNamedBarrier:                 {Op: 329, Name: "MemoryNamedBarrier", Operands: []Operand{{KindIdRef, false, false}, {KindIdScope, false, false}, {KindIdMemorySemantics, false, false}}, Capability: CapabilityNamedBarrier, Since: 1},
+	OpModuleProcessed:                    {Op: 330, Name: "ModuleProcessed", Operands: []Operand{{KindLiteralString, false, false}}, Since: 1},
+	OpExecutionModeId:                    {Op: 331, Name: "ExecutionModeId", Operands: []Operand{{KindIdRef, false, false}, {KindExecutionMode, false, false}}, Since: 2},
+	OpDecorateId:                         {Op: 332, Name: "DecorateId", Operands: []Operand{{KindIdRef, false, false}, {KindDecoration, false, false}}, Since: 2},
+	OpGroupNonUniformElect:               {Op: 333, Name: "GroupNonUniformElect", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdScope, false, false}}, Capability: CapabilityGroupNonUniform, Since: 3},
+	OpGroupNonUniformAll:                 {Op: 334, Name: "GroupNonUniformAll", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdScope, false, false}, {KindIdRef, false, false}}, Capability: CapabilityGroupNonUniformVote, Since: 3},
+	OpGroupNonUniformAny:                 {Op: 335, Name: "GroupNonUniformAny", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdScope, false, false}, {KindIdRef, false, false}}, Capability: CapabilityGroupNonUniformVote, Since: 3},
+	OpGroupNonUniformAllEqual:            {Op: 336, Name: "GroupNonUniformAllEqual", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdScope, false, false}, {KindIdRef, false, false}}, Capability: CapabilityGroupNonUniformVote, Since: 3},
+	OpGroupNonUniformBroadcast:           {Op: 337, Name: "GroupNonUniformBroadcast", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdScope, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}}, Capability: CapabilityGroupNonUniformBallot, Since: 3},
+	OpGroupNonUniformBroadcastFirst:      {Op: 338, Name: "GroupNonUniformBroadcastFirst", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdScope, false, false}, {KindIdRef, false, false}}, Capability: CapabilityGroupNonUniformBallot, Since: 3},
+	OpGroupNonUniformBallot:              {Op: 339, Name: "GroupNonUniformBallot", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdScope, false, false}, {KindIdRef, false, false}}, Capability: CapabilityGroupNonUniformBallot, Since: 3},
+	OpGroupNonUniformInverseBallot:       {Op: 340, Name: "GroupNonUniformInverseBallot", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdScope, false, false}, {KindIdRef, false, false}}, Capability: CapabilityGroupNonUniformBallot, Since: 3},
+	OpGroupNonUniformBallotBitExtract:    {Op: 341, Name: "GroupNonUniformBallotBitExtract", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdScope, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}}, Capability: CapabilityGroupNonUniformBallot, Since: 3},
+	OpGroupNonUniformBallotBitCount:      {Op: 342, Name: "GroupNonUniformBallotBitCount", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdScope, false, false}, {KindGroupOperation, false, false}, {KindIdRef, false, false}}, Capability: CapabilityGroupNonUniformBallot, Since: 3},
+	OpGroupNonUniformBallotFindLSB:       {Op: 343, Name: "GroupNonUniformBallotFindLSB", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdScope, false, false}, {KindIdRef, false, false}}, Capability: CapabilityGroupNonUniformBallot, Since: 3},
+	OpGroupNonUniformBallotFindMSB:       {Op: 344, Name: "GroupNonUniformBallotFindMSB", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdScope, false, false}, {KindIdRef, false, false}}, Capability: CapabilityGroupNonUniformBallot, Since: 3},
+	OpGroupNonUniformShuffle:             {Op: 345, Name: "GroupNonUniformShuffle", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdScope, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}}, Capability: CapabilityGroupNonUniformShuffle, Since: 3},
+	OpGroupNonUniformShuffleXor:          {Op: 346, Name: "GroupNonUniformShuffleXor", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdScope, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}}, Capability: CapabilityGroupNonUniformShuffle, Since: 3},
+	OpGroupNonUniformShuffleUp:           {Op: 347, Name: "GroupNonUniformShuffleUp", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdScope, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}}, Capability: CapabilityGroupNonUniformShuffleRelative, Since: 3},
+	OpGroupNonUniformShuffleDown:         {Op: 348, Name: "GroupNonUniformShuffleDown", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdScope, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}}, Capability: CapabilityGroupNonUniformShuffleRelative, Since: 3},
+	OpGroupNonUniformIAdd:                {Op: 349, Name: "GroupNonUniformIAdd", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdScope, false, false}, {KindGroupOperation, false, false}, {KindIdRef, false, false}, {KindIdRef, true, false}}, Capability: CapabilityGroupNonUniformArithmetic, Since: 3},
+	OpGroupNonUniformFAdd:                {Op: 350, Name: "GroupNonUniformFAdd", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdScope, false, false}, {KindGroupOperation, false, false}, {KindIdRef, false, false}, {KindIdRef, true, false}}, Capability: CapabilityGroupNonUniformArithmetic, Since: 3},
+	OpGroupNonUniformIMul:                {Op: 351, Name: "GroupNonUniformIMul", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdScope, false, false}, {KindGroupOperation, false, false}, {KindIdRef, false, false}, {KindIdRef, true, false}}, Capability: CapabilityGroupNonUniformArithmetic, Since: 3},
+	OpGroupNonUniformFMul:                {Op: 352, Name: "GroupNonUniformFMul", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdScope, false, false}, {KindGroupOperation, false, false}, {KindIdRef, false, false}, {KindIdRef, true, false}}, Capability: CapabilityGroupNonUniformArithmetic, Since: 3},
+	OpGroupNonUniformSMin:                {Op: 353, Name: "GroupNonUniformSMin", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdScope, false, false}, {KindGroupOperation, false, false}, {KindIdRef, false, false}, {KindIdRef, true, false}}, Capability: CapabilityGroupNonUniformArithmetic, Since: 3},
+	OpGroupNonUniformUMin:                {Op: 354, Name: "GroupNonUniformUMin", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdScope, false, false}, {KindGroupOperation, false, false}, {KindIdRef, false, false}, {KindIdRef, true, false}}, Capability: CapabilityGroupNonUniformArithmetic, Since: 3},
+	OpGroupNonUniformFMin:                {Op: 355, Name: "GroupNonUniformFMin", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdScope, false, false}, {KindGroupOperation, false, false}, {KindIdRef, false, false}, {KindIdRef, true, false}}, Capability: CapabilityGroupNonUniformArithmetic, Since: 3},
+	OpGroupNonUniformSMax:                {Op: 356, Name: "GroupNonUniformSMax", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdScope, false, false}, {KindGroupOperation, false, false}, {KindIdRef, false, false}, {KindIdRef, true, false}}, Capability: CapabilityGroupNonUniformArithmetic, Since: 3},
+	OpGroupNonUniformUMax:                {Op: 357, Name: "GroupNonUniformUMax", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdScope, false, false}, {KindGroupOperation, false, false}, {KindIdRef, false, false}, {KindIdRef, true, false}}, Capability: CapabilityGroupNonUniformArithmetic, Since: 3},
+	OpGroupNonUniformFMax:                {Op: 358, Name: "GroupNonUniformFMax", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdScope, false, false}, {KindGroupOperation, false, false}, {KindIdRef, false, false}, {KindIdRef, true, false}}, Capability: CapabilityGroupNonUniformArithmetic, Since: 3},
+	OpGroupNonUniformBitwiseAnd:          {Op: 359, Name: "GroupNonUniformBitwiseAnd", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdScope, false, false}, {KindGroupOperation, false, false}, {KindIdRef, false, false}, {KindIdRef, true, false}}, Capability: CapabilityGroupNonUniformArithmetic, Since: 3},
+	OpGroupNonUniformBitwiseOr:           {Op: 360, Name: "GroupNonUniformBitwiseOr", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdScope, false, false}, {KindGroupOperation, false, false}, {KindIdRef, false, false}, {KindIdRef, true, false}}, Capability: CapabilityGroupNonUniformArithmetic, Since: 3},
+	OpGroupNonUniformBitwiseXor:          {Op: 361, Name: "GroupNonUniformBitwiseXor", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdScope, false, false}, {KindGroupOperation, false, false}, {KindIdRef, false, false}, {KindIdRef, true, false}}, Capability: CapabilityGroupNonUniformArithmetic, Since: 3},
+	OpGroupNonUniformLogicalAnd:          {Op: 362, Name: "GroupNonUniformLogicalAnd", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdScope, false, false}, {KindGroupOperation, false, false}, {KindIdRef, false, false}, {KindIdRef, true, false}}, Capability: CapabilityGroupNonUniformArithmetic, Since: 3},
+	OpGroupNonUniformLogicalOr:           {Op: 363, Name: "GroupNonUniformLogicalOr", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdScope, false, false}, {KindGroupOperation, false, false}, {KindIdRef, false, false}, {KindIdRef, true, false}}, Capability: CapabilityGroupNonUniformArithmetic, Since: 3},
+	OpGroupNonUniformLogicalXor:          {Op: 364, Name: "GroupNonUniformLogicalXor", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdScope, false, false}, {KindGroupOperation, false, false}, {KindIdRef, false, false}, {KindIdRef, true, false}}, Capability: CapabilityGroupNonUniformArithmetic, Since: 3},
+	OpGroupNonUniformQuadBroadcast:       {Op: 365, Name: "GroupNonUniformQuadBroadcast", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdScope, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}}, Capability: CapabilityGroupNonUniformQuad, Since: 3},
+	OpGroupNonUniformQuadSwap:            {Op: 366, Name: "GroupNonUniformQuadSwap", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdScope, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}}, Capability: CapabilityGroupNonUniformQuad, Since: 3},
+	OpCopyLogical:                        {Op: 400, Name: "CopyLogical", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}}, Since: 4},
+	OpPtrEqual:                           {Op: 401, Name: "PtrEqual", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}}, Since: 4},
+	OpPtrNotEqual:                        {Op: 402, Name: "PtrNotEqual", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}}, Since: 4},
+	OpPtrDiff:                            {Op: 403, Name: "PtrDiff", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}}, Capability: CapabilityAddresses, Since: 4},
+}
+
+// extensionInstructions is sorted by Op.
+var extensionInstructions = [...]Instruction{
+	{Op: 4427, Name: "FmaKHR", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}}, Capability: CapabilityFMAKHR},
+	{Op: 4431, Name: "GroupNonUniformRotateKHR", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdScope, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}, {KindIdRef, true, false}}, Capability: CapabilityGroupNonUniformRotateKHR},
+	{Op: 4450, Name: "SDot", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}, {KindPackedVectorFormat, true, false}}, Capability: CapabilityDotProduct},
+	{Op: 4451, Name: "UDot", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}, {KindPackedVectorFormat, true, false}}, Capability: CapabilityDotProduct},
+	{Op: 4452, Name: "SUDot", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}, {KindPackedVectorFormat, true, false}}, Capability: CapabilityDotProduct},
+	{Op: 4453, Name: "SDotAccSat", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}, {KindPackedVectorFormat, true, false}}, Capability: CapabilityDotProduct},
+	{Op: 4454, Name: "UDotAccSat", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}, {KindPackedVectorFormat, true, false}}, Capability: CapabilityDotProduct},
+	{Op: 4455, Name: "SUDotAccSat", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}, {KindPackedVectorFormat, true, false}}, Capability: CapabilityDotProduct},
+	{Op: 4456, Name: "TypeCooperativeMatrixKHR", Operands: []Operand{{KindIdResult, false, false}, {KindIdRef, false, false}, {KindIdScope, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}}, Capability: CapabilityCooperativeMatrixKHR},
+	{Op: 4457, Name: "CooperativeMatrixLoadKHR", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}, {KindIdRef, true, false}, {KindMemoryAccess, true, false}}, Capability: CapabilityCooperativeMatrixKHR},
+	{Op: 4458, Name: "CooperativeMatrixStoreKHR", Operands: []Operand{{KindIdRef, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}, {KindIdRef, true, false}, {KindMemoryAccess, true, false}}, Capability: CapabilityCooperativeMatrixKHR},
+	{Op: 4459, Name: "CooperativeMatrixMulAddKHR", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}, {KindCooperativeMatrixOperands, true, false}}, Capability: CapabilityCooperativeMatrixKHR},
+	{Op: 4460, Name: "CooperativeMatrixLengthKHR", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}}, Capability: CapabilityCooperativeMatrixKHR},
+	{Op: 5056, Name: "ReadClockKHR", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdScope, false, false}}, Capability: CapabilityShaderClockKHR},
+	{Op: 5121, Name: "AbortKHR", Operands: []Operand{{KindIdRef, false, false}, {KindIdRef, false, false}}, Capability: CapabilityAbortKHR},
+	{Op: 5614, Name: "AtomicFMinEXT", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}, {KindIdScope, false, false}, {KindIdMemorySemantics, false, false}, {KindIdRef, false, false}}},
+	{Op: 5615, Name: "AtomicFMaxEXT", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}, {KindIdScope, false, false}, {KindIdMemorySemantics, false, false}, {KindIdRef, false, false}}},
+	{Op: 5630, Name: "AssumeTrueKHR", Operands: []Operand{{KindIdRef, false, false}}, Capability: CapabilityExpectAssumeKHR},
+	{Op: 5631, Name: "ExpectKHR", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}}, Capability: CapabilityExpectAssumeKHR},
+	{Op: 6035, Name: "AtomicFAddEXT", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}, {KindIdScope, false, false}, {KindIdMemorySemantics, false, false}, {KindIdRef, false, false}}},
+	{Op: 6116, Name: "ConvertFToBF16INTEL", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}}, Capability: CapabilityBFloat16ConversionINTEL},
+	{Op: 6117, Name: "ConvertBF16ToFINTEL", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}}, Capability: CapabilityBFloat16ConversionINTEL},
+	{Op: 6142, Name: "ControlBarrierArriveINTEL", Operands: []Operand{{KindIdScope, false, false}, {KindIdScope, false, false}, {KindIdMemorySemantics, false, false}}, Capability: CapabilitySplitBarrierINTEL},
+	{Op: 6143, Name: "ControlBarrierWaitINTEL", Operands: []Operand{{KindIdScope, false, false}, {KindIdScope, false, false}, {KindIdMemorySemantics, false, false}}, Capability: CapabilitySplitBarrierINTEL},
+	{Op: 6145, Name: "ArithmeticFenceEXT", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}}, Capability: CapabilityArithmeticFenceEXT},
+	{Op: 6242, Name: "BitwiseFunctionINTEL", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}}, Capability: CapabilityTernaryBitwiseFunctionINTEL},
+	{Op: 6401, Name: "GroupIMulKHR", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdScope, false, false}, {KindGroupOperation, false, false}, {KindIdRef, false, false}}, Capability: CapabilityGroupUniformArithmeticKHR},
+	{Op: 6402, Name: "GroupFMulKHR", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdScope, false, false}, {KindGroupOperation, false, false}, {KindIdRef, false, false}}, Capability: CapabilityGroupUniformArithmeticKHR},
+	{Op: 6403, Name: "GroupBitwiseAndKHR", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdScope, false, false}, {KindGroupOperation, false, false}, {KindIdRef, false, false}}, Capability: CapabilityGroupUniformArithmeticKHR},
+	{Op: 6404, Name: "GroupBitwiseOrKHR", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdScope, false, false}, {KindGroupOperation, false, false}, {KindIdRef, false, false}}, Capability: CapabilityGroupUniformArithmeticKHR},
+	{Op: 6405, Name: "GroupBitwiseXorKHR", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdScope, false, false}, {KindGroupOperation, false, false}, {KindIdRef, false, false}}, Capability: CapabilityGroupUniformArithmeticKHR},
+	{Op: 6406, Name: "GroupLogicalAndKHR", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdScope, false, false}, {KindGroupOperation, false, false}, {KindIdRef, false, false}}, Capability: CapabilityGroupUniformArithmeticKHR},
+	{Op: 6407, Name: "GroupLogicalOrKHR", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdScope, false, false}, {KindGroupOperation, false, false}, {KindIdRef, false, false}}, Capability: CapabilityGroupUniformArithmeticKHR},
+	{Op: 6408, Name: "GroupLogicalXorKHR", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdScope, false, false}, {KindGroupOperation, false, false}, {KindIdRef, false, false}}, Capability: CapabilityGroupUniformArithmeticKHR},
+	{Op: 6426, Name: "RoundFToTF32INTEL", Operands: []Operand{{KindIdResultType, false, false}, {KindIdResult, false, false}, {KindIdRef, false, false}}, Capability: CapabilityTensorFloat32RoundingINTEL},
 }
 
 // The values of Std.
@@ -695,6 +775,22 @@ const (
 	StdNativeSin     Std = 92
 	StdNativeSqrt    Std = 93
 	StdNativeTan     Std = 94
+	StdFclamp        Std = 95
+	StdDegrees       Std = 96
+	StdFmaxCommon    Std = 97
+	StdFminCommon    Std = 98
+	StdMix           Std = 99
+	StdRadians       Std = 100
+	StdStep          Std = 101
+	StdSmoothstep    Std = 102
+	StdSign          Std = 103
+	StdCross         Std = 104
+	StdDistance      Std = 105
+	StdLength        Std = 106
+	StdNormalize     Std = 107
+	StdFastDistance  Std = 108
+	StdFastLength    Std = 109
+	StdFastNormalize Std = 110
 	StdSAbs          Std = 141
 	StdSAbsDiff      Std = 142
 	StdSAddSat       Std = 143
@@ -725,28 +821,6 @@ const (
 	StdUMad24        Std = 168
 	StdSMul24        Std = 169
 	StdUMul24        Std = 170
-	StdUAbs          Std = 201
-	StdUAbsDiff      Std = 202
-	StdUMulHi        Std = 203
-	StdUMadHi        Std = 204
-	StdFclamp        Std = 95
-	StdDegrees       Std = 96
-	StdFmaxCommon    Std = 97
-	StdFminCommon    Std = 98
-	StdMix           Std = 99
-	StdRadians       Std = 100
-	StdStep          Std = 101
-	StdSmoothstep    Std = 102
-	StdSign          Std = 103
-	StdCross         Std = 104
-	StdDistance      Std = 105
-	StdLength        Std = 106
-	StdNormalize     Std = 107
-	StdFastDistance  Std = 108
-	StdFastLength    Std = 109
-	StdFastNormalize Std = 110
-	StdBitselect     Std = 186
-	StdSelect        Std = 187
 	StdVloadn        Std = 171
 	StdVstoren       Std = 172
 	StdVloadHalf     Std = 173
@@ -762,172 +836,178 @@ const (
 	StdShuffle2      Std = 183
 	StdPrintf        Std = 184
 	StdPrefetch      Std = 185
+	StdBitselect     Std = 186
+	StdSelect        Std = 187
+	StdUAbs          Std = 201
+	StdUAbsDiff      Std = 202
+	StdUMulHi        Std = 203
+	StdUMadHi        Std = 204
 )
 
 // StdInstructions is indexed by Std.
 var StdInstructions = [...]Instruction{
-	StdAcos:          {Name: "acos", Operands: []Operand{{KindIdRef, false, false}}},
-	StdAcosh:         {Name: "acosh", Operands: []Operand{{KindIdRef, false, false}}},
-	StdAcospi:        {Name: "acospi", Operands: []Operand{{KindIdRef, false, false}}},
-	StdAsin:          {Name: "asin", Operands: []Operand{{KindIdRef, false, false}}},
-	StdAsinh:         {Name: "asinh", Operands: []Operand{{KindIdRef, false, false}}},
-	StdAsinpi:        {Name: "asinpi", Operands: []Operand{{KindIdRef, false, false}}},
-	StdAtan:          {Name: "atan", Operands: []Operand{{KindIdRef, false, false}}},
-	StdAtan2:         {Name: "atan2", Operands: []Operand{{KindIdRef, false, false}, {KindIdRef, false, false}}},
-	StdAtanh:         {Name: "atanh", Operands: []Operand{{KindIdRef, false, false}}},
-	StdAtanpi:        {Name: "atanpi", Operands: []Operand{{KindIdRef, false, false}}},
-	StdAtan2pi:       {Name: "atan2pi", Operands: []Operand{{KindIdRef, false, false}, {KindIdRef, false, false}}},
-	StdCbrt:          {Name: "cbrt", Operands: []Operand{{KindIdRef, false, false}}},
-	StdCeil:          {Name: "ceil", Operands: []Operand{{KindIdRef, false, false}}},
-	StdCopysign:      {Name: "copysign", Operands: []Operand{{KindIdRef, false, false}, {KindIdRef, false, false}}},
-	StdCos:           {Name: "cos", Operands: []Operand{{KindIdRef, false, false}}},
-	StdCosh:          {Name: "cosh", Operands: []Operand{{KindIdRef, false, false}}},
-	StdCospi:         {Name: "cospi", Operands: []Operand{{KindIdRef, false, false}}},
-	StdErfc:          {Name: "erfc", Operands: []Operand{{KindIdRef, false, false}}},
-	StdErf:           {Name: "erf", Operands: []Operand{{KindIdRef, false, false}}},
-	StdExp:           {Name: "exp", Operands: []Operand{{KindIdRef, false, false}}},
-	StdExp2:          {Name: "exp2", Operands: []Operand{{KindIdRef, false, false}}},
-	StdExp10:         {Name: "exp10", Operands: []Operand{{KindIdRef, false, false}}},
-	StdExpm1:         {Name: "expm1", Operands: []Operand{{KindIdRef, false, false}}},
-	StdFabs:          {Name: "fabs", Operands: []Operand{{KindIdRef, false, false}}},
-	StdFdim:          {Name: "fdim", Operands: []Operand{{KindIdRef, false, false}, {KindIdRef, false, false}}},
-	StdFloor:         {Name: "floor", Operands: []Operand{{KindIdRef, false, false}}},
-	StdFma:           {Name: "fma", Operands: []Operand{{KindIdRef, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}}},
-	StdFmax:          {Name: "fmax", Operands: []Operand{{KindIdRef, false, false}, {KindIdRef, false, false}}},
-	StdFmin:          {Name: "fmin", Operands: []Operand{{KindIdRef, false, false}, {KindIdRef, false, false}}},
-	StdFmod:          {Name: "fmod", Operands: []Operand{{KindIdRef, false, false}, {KindIdRef, false, false}}},
-	StdFract:         {Name: "fract", Operands: []Operand{{KindIdRef, false, false}, {KindIdRef, false, false}}},
-	StdFrexp:         {Name: "frexp", Operands: []Operand{{KindIdRef, false, false}, {KindIdRef, false, false}}},
-	StdHypot:         {Name: "hypot", Operands: []Operand{{KindIdRef, false, false}, {KindIdRef, false, false}}},
-	StdIlogb:         {Name: "ilogb", Operands: []Operand{{KindIdRef, false, false}}},
-	StdLdexp:         {Name: "ldexp", Operands: []Operand{{KindIdRef, false, false}, {KindIdRef, false, false}}},
-	StdLgamma:        {Name: "lgamma", Operands: []Operand{{KindIdRef, false, false}}},
-	StdLgammaR:       {Name: "lgamma_r", Operands: []Operand{{KindIdRef, false, false}, {KindIdRef, false, false}}},
-	StdLog:           {Name: "log", Operands: []Operand{{KindIdRef, false, false}}},
-	StdLog2:          {Name: "log2", Operands: []Operand{{KindIdRef, false, false}}},
-	StdLog10:         {Name: "log10", Operands: []Operand{{KindIdRef, false, false}}},
-	StdLog1p:         {Name: "log1p", Operands: []Operand{{KindIdRef, false, false}}},
-	StdLogb:          {Name: "logb", Operands: []Operand{{KindIdRef, false, false}}},
-	StdMad:           {Name: "mad", Operands: []Operand{{KindIdRef, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}}},
-	StdMaxmag:        {Name: "maxmag", Operands: []Operand{{KindIdRef, false, false}, {KindIdRef, false, false}}},
-	StdMinmag:        {Name: "minmag", Operands: []Operand{{KindIdRef, false, false}, {KindIdRef, false, false}}},
-	StdModf:          {Name: "modf", Operands: []Operand{{KindIdRef, false, false}, {KindIdRef, false, false}}},
-	StdNan:           {Name: "nan", Operands: []Operand{{KindIdRef, false, false}}},
-	StdNextafter:     {Name: "nextafter", Operands: []Operand{{KindIdRef, false, false}, {KindIdRef, false, false}}},
-	StdPow:           {Name: "pow", Operands: []Operand{{KindIdRef, false, false}, {KindIdRef, false, false}}},
-	StdPown:          {Name: "pown", Operands: []Operand{{KindIdRef, false, false}, {KindIdRef, false, false}}},
-	StdPowr:          {Name: "powr", Operands: []Operand{{KindIdRef, false, false}, {KindIdRef, false, false}}},
-	StdRemainder:     {Name: "remainder", Operands: []Operand{{KindIdRef, false, false}, {KindIdRef, false, false}}},
-	StdRemquo:        {Name: "remquo", Operands: []Operand{{KindIdRef, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}}},
-	StdRint:          {Name: "rint", Operands: []Operand{{KindIdRef, false, false}}},
-	StdRootn:         {Name: "rootn", Operands: []Operand{{KindIdRef, false, false}, {KindIdRef, false, false}}},
-	StdRound:         {Name: "round", Operands: []Operand{{KindIdRef, false, false}}},
-	StdRsqrt:         {Name: "rsqrt", Operands: []Operand{{KindIdRef, false, false}}},
-	StdSin:           {Name: "sin", Operands: []Operand{{KindIdRef, false, false}}},
-	StdSincos:        {Name: "sincos", Operands: []Operand{{KindIdRef, false, false}, {KindIdRef, false, false}}},
-	StdSinh:          {Name: "sinh", Operands: []Operand{{KindIdRef, false, false}}},
-	StdSinpi:         {Name: "sinpi", Operands: []Operand{{KindIdRef, false, false}}},
-	StdSqrt:          {Name: "sqrt", Operands: []Operand{{KindIdRef, false, false}}},
-	StdTan:           {Name: "tan", Operands: []Operand{{KindIdRef, false, false}}},
-	StdTanh:          {Name: "tanh", Operands: []Operand{{KindIdRef, false, false}}},
-	StdTanpi:         {Name: "tanpi", Operands: []Operand{{KindIdRef, false, false}}},
-	StdTgamma:        {Name: "tgamma", Operands: []Operand{{KindIdRef, false, false}}},
-	StdTrunc:         {Name: "trunc", Operands: []Operand{{KindIdRef, false, false}}},
-	StdHalfCos:       {Name: "half_cos", Operands: []Operand{{KindIdRef, false, false}}},
-	StdHalfDivide:    {Name: "half_divide", Operands: []Operand{{KindIdRef, false, false}, {KindIdRef, false, false}}},
-	StdHalfExp:       {Name: "half_exp", Operands: []Operand{{KindIdRef, false, false}}},
-	StdHalfExp2:      {Name: "half_exp2", Operands: []Operand{{KindIdRef, false, false}}},
-	StdHalfExp10:     {Name: "half_exp10", Operands: []Operand{{KindIdRef, false, false}}},
-	StdHalfLog:       {Name: "half_log", Operands: []Operand{{KindIdRef, false, false}}},
-	StdHalfLog2:      {Name: "half_log2", Operands: []Operand{{KindIdRef, false, false}}},
-	StdHalfLog10:     {Name: "half_log10", Operands: []Operand{{KindIdRef, false, false}}},
-	StdHalfPowr:      {Name: "half_powr", Operands: []Operand{{KindIdRef, false, false}, {KindIdRef, false, false}}},
-	StdHalfRecip:     {Name: "half_recip", Operands: []Operand{{KindIdRef, false, false}}},
-	StdHalfRsqrt:     {Name: "half_rsqrt", Operands: []Operand{{KindIdRef, false, false}}},
-	StdHalfSin:       {Name: "half_sin", Operands: []Operand{{KindIdRef, false, false}}},
-	StdHalfSqrt:      {Name: "half_sqrt", Operands: []Operand{{KindIdRef, false, false}}},
-	StdHalfTan:       {Name: "half_tan", Operands: []Operand{{KindIdRef, false, false}}},
-	StdNativeCos:     {Name: "native_cos", Operands: []Operand{{KindIdRef, false, false}}},
-	StdNativeDivide:  {Name: "native_divide", Operands: []Operand{{KindIdRef, false, false}, {KindIdRef, false, false}}},
-	StdNativeExp:     {Name: "native_exp", Operands: []Operand{{KindIdRef, false, false}}},
-	StdNativeExp2:    {Name: "native_exp2", Operands: []Operand{{KindIdRef, false, false}}},
-	StdNativeExp10:   {Name: "native_exp10", Operands: []Operand{{KindIdRef, false, false}}},
-	StdNativeLog:     {Name: "native_log", Operands: []Operand{{KindIdRef, false, false}}},
-	StdNativeLog2:    {Name: "native_log2", Operands: []Operand{{KindIdRef, false, false}}},
-	StdNativeLog10:   {Name: "native_log10", Operands: []Operand{{KindIdRef, false, false}}},
-	StdNativePowr:    {Name: "native_powr", Operands: []Operand{{KindIdRef, false, false}, {KindIdRef, false, false}}},
-	StdNativeRecip:   {Name: "native_recip", Operands: []Operand{{KindIdRef, false, false}}},
-	StdNativeRsqrt:   {Name: "native_rsqrt", Operands: []Operand{{KindIdRef, false, false}}},
-	StdNativeSin:     {Name: "native_sin", Operands: []Operand{{KindIdRef, false, false}}},
-	StdNativeSqrt:    {Name: "native_sqrt", Operands: []Operand{{KindIdRef, false, false}}},
-	StdNativeTan:     {Name: "native_tan", Operands: []Operand{{KindIdRef, false, false}}},
-	StdSAbs:          {Name: "s_abs", Operands: []Operand{{KindIdRef, false, false}}},
-	StdSAbsDiff:      {Name: "s_abs_diff", Operands: []Operand{{KindIdRef, false, false}, {KindIdRef, false, false}}},
-	StdSAddSat:       {Name: "s_add_sat", Operands: []Operand{{KindIdRef, false, false}, {KindIdRef, false, false}}},
-	StdUAddSat:       {Name: "u_add_sat", Operands: []Operand{{KindIdRef, false, false}, {KindIdRef, false, false}}},
-	StdSHadd:         {Name: "s_hadd", Operands: []Operand{{KindIdRef, false, false}, {KindIdRef, false, false}}},
-	StdUHadd:         {Name: "u_hadd", Operands: []Operand{{KindIdRef, false, false}, {KindIdRef, false, false}}},
-	StdSRhadd:        {Name: "s_rhadd", Operands: []Operand{{KindIdRef, false, false}, {KindIdRef, false, false}}},
-	StdURhadd:        {Name: "u_rhadd", Operands: []Operand{{KindIdRef, false, false}, {KindIdRef, false, false}}},
-	StdSClamp:        {Name: "s_clamp", Operands: []Operand{{KindIdRef, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}}},
-	StdUClamp:        {Name: "u_clamp", Operands: []Operand{{KindIdRef, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}}},
-	StdClz:           {Name: "clz", Operands: []Operand{{KindIdRef, false, false}}},
-	StdCtz:           {Name: "ctz", Operands: []Operand{{KindIdRef, false, false}}},
-	StdSMadHi:        {Name: "s_mad_hi", Operands: []Operand{{KindIdRef, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}}},
-	StdUMadSat:       {Name: "u_mad_sat", Operands: []Operand{{KindIdRef, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}}},
-	StdSMadSat:       {Name: "s_mad_sat", Operands: []Operand{{KindIdRef, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}}},
-	StdSMax:          {Name: "s_max", Operands: []Operand{{KindIdRef, false, false}, {KindIdRef, false, false}}},
-	StdUMax:          {Name: "u_max", Operands: []Operand{{KindIdRef, false, false}, {KindIdRef, false, false}}},
-	StdSMin:          {Name: "s_min", Operands: []Operand{{KindIdRef, false, false}, {KindIdRef, false, false}}},
-	StdUMin:          {Name: "u_min", Operands: []Operand{{KindIdRef, false, false}, {KindIdRef, false, false}}},
-	StdSMulHi:        {Name: "s_mul_hi", Operands: []Operand{{KindIdRef, false, false}, {KindIdRef, false, false}}},
-	StdRotate:        {Name: "rotate", Operands: []Operand{{KindIdRef, false, false}, {KindIdRef, false, false}}},
-	StdSSubSat:       {Name: "s_sub_sat", Operands: []Operand{{KindIdRef, false, false}, {KindIdRef, false, false}}},
-	StdUSubSat:       {Name: "u_sub_sat", Operands: []Operand{{KindIdRef, false, false}, {KindIdRef, false, false}}},
-	StdUUpsample:     {Name: "u_upsample", Operands: []Operand{{KindIdRef, false, false}, {KindIdRef, false, false}}},
-	StdSUpsample:     {Name: "s_upsample", Operands: []Operand{{KindIdRef, false, false}, {KindIdRef, false, false}}},
-	StdPopcount:      {Name: "popcount", Operands: []Operand{{KindIdRef, false, false}}},
-	StdSMad24:        {Name: "s_mad24", Operands: []Operand{{KindIdRef, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}}},
-	StdUMad24:        {Name: "u_mad24", Operands: []Operand{{KindIdRef, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}}},
-	StdSMul24:        {Name: "s_mul24", Operands: []Operand{{KindIdRef, false, false}, {KindIdRef, false, false}}},
-	StdUMul24:        {Name: "u_mul24", Operands: []Operand{{KindIdRef, false, false}, {KindIdRef, false, false}}},
-	StdUAbs:          {Name: "u_abs", Operands: []Operand{{KindIdRef, false, false}}},
-	StdUAbsDiff:      {Name: "u_abs_diff", Operands: []Operand{{KindIdRef, false, false}, {KindIdRef, false, false}}},
-	StdUMulHi:        {Name: "u_mul_hi", Operands: []Operand{{KindIdRef, false, false}, {KindIdRef, false, false}}},
-	StdUMadHi:        {Name: "u_mad_hi", Operands: []Operand{{KindIdRef, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}}},
-	StdFclamp:        {Name: "fclamp", Operands: []Operand{{KindIdRef, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}}},
-	StdDegrees:       {Name: "degrees", Operands: []Operand{{KindIdRef, false, false}}},
-	StdFmaxCommon:    {Name: "fmax_common", Operands: []Operand{{KindIdRef, false, false}, {KindIdRef, false, false}}},
-	StdFminCommon:    {Name: "fmin_common", Operands: []Operand{{KindIdRef, false, false}, {KindIdRef, false, false}}},
-	StdMix:           {Name: "mix", Operands: []Operand{{KindIdRef, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}}},
-	StdRadians:       {Name: "radians", Operands: []Operand{{KindIdRef, false, false}}},
-	StdStep:          {Name: "step", Operands: []Operand{{KindIdRef, false, false}, {KindIdRef, false, false}}},
-	StdSmoothstep:    {Name: "smoothstep", Operands: []Operand{{KindIdRef, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}}},
-	StdSign:          {Name: "sign", Operands: []Operand{{KindIdRef, false, false}}},
-	StdCross:         {Name: "cross", Operands: []Operand{{KindIdRef, false, false}, {KindIdRef, false, false}}},
-	StdDistance:      {Name: "distance", Operands: []Operand{{KindIdRef, false, false}, {KindIdRef, false, false}}},
-	StdLength:        {Name: "length", Operands: []Operand{{KindIdRef, false, false}}},
-	StdNormalize:     {Name: "normalize", Operands: []Operand{{KindIdRef, false, false}}},
-	StdFastDistance:  {Name: "fast_distance", Operands: []Operand{{KindIdRef, false, false}, {KindIdRef, false, false}}},
-	StdFastLength:    {Name: "fast_length", Operands: []Operand{{KindIdRef, false, false}}},
-	StdFastNormalize: {Name: "fast_normalize", Operands: []Operand{{KindIdRef, false, false}}},
-	StdBitselect:     {Name: "bitselect", Operands: []Operand{{KindIdRef, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}}},
-	StdSelect:        {Name: "select", Operands: []Operand{{KindIdRef, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}}},
-	StdVloadn:        {Name: "vloadn", Operands: []Operand{{KindIdRef, false, false}, {KindIdRef, false, false}, {KindLiteralInteger, false, false}}},
-	StdVstoren:       {Name: "vstoren", Operands: []Operand{{KindIdRef, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}}},
-	StdVloadHalf:     {Name: "vload_half", Operands: []Operand{{KindIdRef, false, false}, {KindIdRef, false, false}}},
-	StdVloadHalfn:    {Name: "vload_halfn", Operands: []Operand{{KindIdRef, false, false}, {KindIdRef, false, false}, {KindLiteralInteger, false, false}}},
-	StdVstoreHalf:    {Name: "vstore_half", Operands: []Operand{{KindIdRef, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}}},
-	StdVstoreHalfR:   {Name: "vstore_half_r", Operands: []Operand{{KindIdRef, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}, {KindFPRoundingMode, false, false}}},
-	StdVstoreHalfn:   {Name: "vstore_halfn", Operands: []Operand{{KindIdRef, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}}},
-	StdVstoreHalfnR:  {Name: "vstore_halfn_r", Operands: []Operand{{KindIdRef, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}, {KindFPRoundingMode, false, false}}},
-	StdVloadaHalfn:   {Name: "vloada_halfn", Operands: []Operand{{KindIdRef, false, false}, {KindIdRef, false, false}, {KindLiteralInteger, false, false}}},
-	StdVstoreaHalfn:  {Name: "vstorea_halfn", Operands: []Operand{{KindIdRef, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}}},
-	StdVstoreaHalfnR: {Name: "vstorea_halfn_r", Operands: []Operand{{KindIdRef, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}, {KindFPRoundingMode, false, false}}},
-	StdShuffle:       {Name: "shuffle", Operands: []Operand{{KindIdRef, false, false}, {KindIdRef, false, false}}},
-	StdShuffle2:      {Name: "shuffle2", Operands: []Operand{{KindIdRef, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}}},
-	StdPrintf:        {Name: "printf", Operands: []Operand{{KindIdRef, false, false}, {KindIdRef, true, true}}},
-	StdPrefetch:      {Name: "prefetch", Operands: []Operand{{KindIdRef, false, false}, {KindIdRef, false, false}}},
+	StdAcos:          {Op: 0, Name: "acos", Operands: []Operand{{KindIdRef, false, false}}},
+	StdAcosh:         {Op: 1, Name: "acosh", Operands: []Operand{{KindIdRef, false, false}}},
+	StdAcospi:        {Op: 2, Name: "acospi", Operands: []Operand{{KindIdRef, false, false}}},
+	StdAsin:          {Op: 3, Name: "asin", Operands: []Operand{{KindIdRef, false, false}}},
+	StdAsinh:         {Op: 4, Name: "asinh", Operands: []Operand{{KindIdRef, false, false}}},
+	StdAsinpi:        {Op: 5, Name: "asinpi", Operands: []Operand{{KindIdRef, false, false}}},
+	StdAtan:          {Op: 6, Name: "atan", Operands: []Operand{{KindIdRef, false, false}}},
+	StdAtan2:         {Op: 7, Name: "atan2", Operands: []Operand{{KindIdRef, false, false}, {KindIdRef, false, false}}},
+	StdAtanh:         {Op: 8, Name: "atanh", Operands: []Operand{{KindIdRef, false, false}}},
+	StdAtanpi:        {Op: 9, Name: "atanpi", Operands: []Operand{{KindIdRef, false, false}}},
+	StdAtan2pi:       {Op: 10, Name: "atan2pi", Operands: []Operand{{KindIdRef, false, false}, {KindIdRef, false, false}}},
+	StdCbrt:          {Op: 11, Name: "cbrt", Operands: []Operand{{KindIdRef, false, false}}},
+	StdCeil:          {Op: 12, Name: "ceil", Operands: []Operand{{KindIdRef, false, false}}},
+	StdCopysign:      {Op: 13, Name: "copysign", Operands: []Operand{{KindIdRef, false, false}, {KindIdRef, false, false}}},
+	StdCos:           {Op: 14, Name: "cos", Operands: []Operand{{KindIdRef, false, false}}},
+	StdCosh:          {Op: 15, Name: "cosh", Operands: []Operand{{KindIdRef, false, false}}},
+	StdCospi:         {Op: 16, Name: "cospi", Operands: []Operand{{KindIdRef, false, false}}},
+	StdErfc:          {Op: 17, Name: "erfc", Operands: []Operand{{KindIdRef, false, false}}},
+	StdErf:           {Op: 18, Name: "erf", Operands: []Operand{{KindIdRef, false, false}}},
+	StdExp:           {Op: 19, Name: "exp", Operands: []Operand{{KindIdRef, false, false}}},
+	StdExp2:          {Op: 20, Name: "exp2", Operands: []Operand{{KindIdRef, false, false}}},
+	StdExp10:         {Op: 21, Name: "exp10", Operands: []Operand{{KindIdRef, false, false}}},
+	StdExpm1:         {Op: 22, Name: "expm1", Operands: []Operand{{KindIdRef, false, false}}},
+	StdFabs:          {Op: 23, Name: "fabs", Operands: []Operand{{KindIdRef, false, false}}},
+	StdFdim:          {Op: 24, Name: "fdim", Operands: []Operand{{KindIdRef, false, false}, {KindIdRef, false, false}}},
+	StdFloor:         {Op: 25, Name: "floor", Operands: []Operand{{KindIdRef, false, false}}},
+	StdFma:           {Op: 26, Name: "fma", Operands: []Operand{{KindIdRef, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}}},
+	StdFmax:          {Op: 27, Name: "fmax", Operands: []Operand{{KindIdRef, false, false}, {KindIdRef, false, false}}},
+	StdFmin:          {Op: 28, Name: "fmin", Operands: []Operand{{KindIdRef, false, false}, {KindIdRef, false, false}}},
+	StdFmod:          {Op: 29, Name: "fmod", Operands: []Operand{{KindIdRef, false, false}, {KindIdRef, false, false}}},
+	StdFract:         {Op: 30, Name: "fract", Operands: []Operand{{KindIdRef, false, false}, {KindIdRef, false, false}}},
+	StdFrexp:         {Op: 31, Name: "frexp", Operands: []Operand{{KindIdRef, false, false}, {KindIdRef, false, false}}},
+	StdHypot:         {Op: 32, Name: "hypot", Operands: []Operand{{KindIdRef, false, false}, {KindIdRef, false, false}}},
+	StdIlogb:         {Op: 33, Name: "ilogb", Operands: []Operand{{KindIdRef, false, false}}},
+	StdLdexp:         {Op: 34, Name: "ldexp", Operands: []Operand{{KindIdRef, false, false}, {KindIdRef, false, false}}},
+	StdLgamma:        {Op: 35, Name: "lgamma", Operands: []Operand{{KindIdRef, false, false}}},
+	StdLgammaR:       {Op: 36, Name: "lgamma_r", Operands: []Operand{{KindIdRef, false, false}, {KindIdRef, false, false}}},
+	StdLog:           {Op: 37, Name: "log", Operands: []Operand{{KindIdRef, false, false}}},
+	StdLog2:          {Op: 38, Name: "log2", Operands: []Operand{{KindIdRef, false, false}}},
+	StdLog10:         {Op: 39, Name: "log10", Operands: []Operand{{KindIdRef, false, false}}},
+	StdLog1p:         {Op: 40, Name: "log1p", Operands: []Operand{{KindIdRef, false, false}}},
+	StdLogb:          {Op: 41, Name: "logb", Operands: []Operand{{KindIdRef, false, false}}},
+	StdMad:           {Op: 42, Name: "mad", Operands: []Operand{{KindIdRef, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}}},
+	StdMaxmag:        {Op: 43, Name: "maxmag", Operands: []Operand{{KindIdRef, false, false}, {KindIdRef, false, false}}},
+	StdMinmag:        {Op: 44, Name: "minmag", Operands: []Operand{{KindIdRef, false, false}, {KindIdRef, false, false}}},
+	StdModf:          {Op: 45, Name: "modf", Operands: []Operand{{KindIdRef, false, false}, {KindIdRef, false, false}}},
+	StdNan:           {Op: 46, Name: "nan", Operands: []Operand{{KindIdRef, false, false}}},
+	StdNextafter:     {Op: 47, Name: "nextafter", Operands: []Operand{{KindIdRef, false, false}, {KindIdRef, false, false}}},
+	StdPow:           {Op: 48, Name: "pow", Operands: []Operand{{KindIdRef, false, false}, {KindIdRef, false, false}}},
+	StdPown:          {Op: 49, Name: "pown", Operands: []Operand{{KindIdRef, false, false}, {KindIdRef, false, false}}},
+	StdPowr:          {Op: 50, Name: "powr", Operands: []Operand{{KindIdRef, false, false}, {KindIdRef, false, false}}},
+	StdRemainder:     {Op: 51, Name: "remainder", Operands: []Operand{{KindIdRef, false, false}, {KindIdRef, false, false}}},
+	StdRemquo:        {Op: 52, Name: "remquo", Operands: []Operand{{KindIdRef, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}}},
+	StdRint:          {Op: 53, Name: "rint", Operands: []Operand{{KindIdRef, false, false}}},
+	StdRootn:         {Op: 54, Name: "rootn", Operands: []Operand{{KindIdRef, false, false}, {KindIdRef, false, false}}},
+	StdRound:         {Op: 55, Name: "round", Operands: []Operand{{KindIdRef, false, false}}},
+	StdRsqrt:         {Op: 56, Name: "rsqrt", Operands: []Operand{{KindIdRef, false, false}}},
+	StdSin:           {Op: 57, Name: "sin", Operands: []Operand{{KindIdRef, false, false}}},
+	StdSincos:        {Op: 58, Name: "sincos", Operands: []Operand{{KindIdRef, false, false}, {KindIdRef, false, false}}},
+	StdSinh:          {Op: 59, Name: "sinh", Operands: []Operand{{KindIdRef, false, false}}},
+	StdSinpi:         {Op: 60, Name: "sinpi", Operands: []Operand{{KindIdRef, false, false}}},
+	StdSqrt:          {Op: 61, Name: "sqrt", Operands: []Operand{{KindIdRef, false, false}}},
+	StdTan:           {Op: 62, Name: "tan", Operands: []Operand{{KindIdRef, false, false}}},
+	StdTanh:          {Op: 63, Name: "tanh", Operands: []Operand{{KindIdRef, false, false}}},
+	StdTanpi:         {Op: 64, Name: "tanpi", Operands: []Operand{{KindIdRef, false, false}}},
+	StdTgamma:        {Op: 65, Name: "tgamma", Operands: []Operand{{KindIdRef, false, false}}},
+	StdTrunc:         {Op: 66, Name: "trunc", Operands: []Operand{{KindIdRef, false, false}}},
+	StdHalfCos:       {Op: 67, Name: "half_cos", Operands: []Operand{{KindIdRef, false, false}}},
+	StdHalfDivide:    {Op: 68, Name: "half_divide", Operands: []Operand{{KindIdRef, false, false}, {KindIdRef, false, false}}},
+	StdHalfExp:       {Op: 69, Name: "half_exp", Operands: []Operand{{KindIdRef, false, false}}},
+	StdHalfExp2:      {Op: 70, Name: "half_exp2", Operands: []Operand{{KindIdRef, false, false}}},
+	StdHalfExp10:     {Op: 71, Name: "half_exp10", Operands: []Operand{{KindIdRef, false, false}}},
+	StdHalfLog:       {Op: 72, Name: "half_log", Operands: []Operand{{KindIdRef, false, false}}},
+	StdHalfLog2:      {Op: 73, Name: "half_log2", Operands: []Operand{{KindIdRef, false, false}}},
+	StdHalfLog10:     {Op: 74, Name: "half_log10", Operands: []Operand{{KindIdRef, false, false}}},
+	StdHalfPowr:      {Op: 75, Name: "half_powr", Operands: []Operand{{KindIdRef, false, false}, {KindIdRef, false, false}}},
+	StdHalfRecip:     {Op: 76, Name: "half_recip", Operands: []Operand{{KindIdRef, false, false}}},
+	StdHalfRsqrt:     {Op: 77, Name: "half_rsqrt", Operands: []Operand{{KindIdRef, false, false}}},
+	StdHalfSin:       {Op: 78, Name: "half_sin", Operands: []Operand{{KindIdRef, false, false}}},
+	StdHalfSqrt:      {Op: 79, Name: "half_sqrt", Operands: []Operand{{KindIdRef, false, false}}},
+	StdHalfTan:       {Op: 80, Name: "half_tan", Operands: []Operand{{KindIdRef, false, false}}},
+	StdNativeCos:     {Op: 81, Name: "native_cos", Operands: []Operand{{KindIdRef, false, false}}},
+	StdNativeDivide:  {Op: 82, Name: "native_divide", Operands: []Operand{{KindIdRef, false, false}, {KindIdRef, false, false}}},
+	StdNativeExp:     {Op: 83, Name: "native_exp", Operands: []Operand{{KindIdRef, false, false}}},
+	StdNativeExp2:    {Op: 84, Name: "native_exp2", Operands: []Operand{{KindIdRef, false, false}}},
+	StdNativeExp10:   {Op: 85, Name: "native_exp10", Operands: []Operand{{KindIdRef, false, false}}},
+	StdNativeLog:     {Op: 86, Name: "native_log", Operands: []Operand{{KindIdRef, false, false}}},
+	StdNativeLog2:    {Op: 87, Name: "native_log2", Operands: []Operand{{KindIdRef, false, false}}},
+	StdNativeLog10:   {Op: 88, Name: "native_log10", Operands: []Operand{{KindIdRef, false, false}}},
+	StdNativePowr:    {Op: 89, Name: "native_powr", Operands: []Operand{{KindIdRef, false, false}, {KindIdRef, false, false}}},
+	StdNativeRecip:   {Op: 90, Name: "native_recip", Operands: []Operand{{KindIdRef, false, false}}},
+	StdNativeRsqrt:   {Op: 91, Name: "native_rsqrt", Operands: []Operand{{KindIdRef, false, false}}},
+	StdNativeSin:     {Op: 92, Name: "native_sin", Operands: []Operand{{KindIdRef, false, false}}},
+	StdNativeSqrt:    {Op: 93, Name: "native_sqrt", Operands: []Operand{{KindIdRef, false, false}}},
+	StdNativeTan:     {Op: 94, Name: "native_tan", Operands: []Operand{{KindIdRef, false, false}}},
+	StdFclamp:        {Op: 95, Name: "fclamp", Operands: []Operand{{KindIdRef, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}}},
+	StdDegrees:       {Op: 96, Name: "degrees", Operands: []Operand{{KindIdRef, false, false}}},
+	StdFmaxCommon:    {Op: 97, Name: "fmax_common", Operands: []Operand{{KindIdRef, false, false}, {KindIdRef, false, false}}},
+	StdFminCommon:    {Op: 98, Name: "fmin_common", Operands: []Operand{{KindIdRef, false, false}, {KindIdRef, false, false}}},
+	StdMix:           {Op: 99, Name: "mix", Operands: []Operand{{KindIdRef, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}}},
+	StdRadians:       {Op: 100, Name: "radians", Operands: []Operand{{KindIdRef, false, false}}},
+	StdStep:          {Op: 101, Name: "step", Operands: []Operand{{KindIdRef, false, false}, {KindIdRef, false, false}}},
+	StdSmoothstep:    {Op: 102, Name: "smoothstep", Operands: []Operand{{KindIdRef, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}}},
+	StdSign:          {Op: 103, Name: "sign", Operands: []Operand{{KindIdRef, false, false}}},
+	StdCross:         {Op: 104, Name: "cross", Operands: []Operand{{KindIdRef, false, false}, {KindIdRef, false, false}}},
+	StdDistance:      {Op: 105, Name: "distance", Operands: []Operand{{KindIdRef, false, false}, {KindIdRef, false, false}}},
+	StdLength:        {Op: 106, Name: "length", Operands: []Operand{{KindIdRef, false, false}}},
+	StdNormalize:     {Op: 107, Name: "normalize", Operands: []Operand{{KindIdRef, false, false}}},
+	StdFastDistance:  {Op: 108, Name: "fast_distance", Operands: []Operand{{KindIdRef, false, false}, {KindIdRef, false, false}}},
+	StdFastLength:    {Op: 109, Name: "fast_length", Operands: []Operand{{KindIdRef, false, false}}},
+	StdFastNormalize: {Op: 110, Name: "fast_normalize", Operands: []Operand{{KindIdRef, false, false}}},
+	StdSAbs:          {Op: 141, Name: "s_abs", Operands: []Operand{{KindIdRef, false, false}}},
+	StdSAbsDiff:      {Op: 142, Name: "s_abs_diff", Operands: []Operand{{KindIdRef, false, false}, {KindIdRef, false, false}}},
+	StdSAddSat:       {Op: 143, Name: "s_add_sat", Operands: []Operand{{KindIdRef, false, false}, {KindIdRef, false, false}}},
+	StdUAddSat:       {Op: 144, Name: "u_add_sat", Operands: []Operand{{KindIdRef, false, false}, {KindIdRef, false, false}}},
+	StdSHadd:         {Op: 145, Name: "s_hadd", Operands: []Operand{{KindIdRef, false, false}, {KindIdRef, false, false}}},
+	StdUHadd:         {Op: 146, Name: "u_hadd", Operands: []Operand{{KindIdRef, false, false}, {KindIdRef, false, false}}},
+	StdSRhadd:        {Op: 147, Name: "s_rhadd", Operands: []Operand{{KindIdRef, false, false}, {KindIdRef, false, false}}},
+	StdURhadd:        {Op: 148, Name: "u_rhadd", Operands: []Operand{{KindIdRef, false, false}, {KindIdRef, false, false}}},
+	StdSClamp:        {Op: 149, Name: "s_clamp", Operands: []Operand{{KindIdRef, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}}},
+	StdUClamp:        {Op: 150, Name: "u_clamp", Operands: []Operand{{KindIdRef, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}}},
+	StdClz:           {Op: 151, Name: "clz", Operands: []Operand{{KindIdRef, false, false}}},
+	StdCtz:           {Op: 152, Name: "ctz", Operands: []Operand{{KindIdRef, false, false}}},
+	StdSMadHi:        {Op: 153, Name: "s_mad_hi", Operands: []Operand{{KindIdRef, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}}},
+	StdUMadSat:       {Op: 154, Name: "u_mad_sat", Operands: []Operand{{KindIdRef, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}}},
+	StdSMadSat:       {Op: 155, Name: "s_mad_sat", Operands: []Operand{{KindIdRef, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}}},
+	StdSMax:          {Op: 156, Name: "s_max", Operands: []Operand{{KindIdRef, false, false}, {KindIdRef, false, false}}},
+	StdUMax:          {Op: 157, Name: "u_max", Operands: []Operand{{KindIdRef, false, false}, {KindIdRef, false, false}}},
+	StdSMin:          {Op: 158, Name: "s_min", Operands: []Operand{{KindIdRef, false, false}, {KindIdRef, false, false}}},
+	StdUMin:          {Op: 159, Name: "u_min", Operands: []Operand{{KindIdRef, false, false}, {KindIdRef, false, false}}},
+	StdSMulHi:        {Op: 160, Name: "s_mul_hi", Operands: []Operand{{KindIdRef, false, false}, {KindIdRef, false, false}}},
+	StdRotate:        {Op: 161, Name: "rotate", Operands: []Operand{{KindIdRef, false, false}, {KindIdRef, false, false}}},
+	StdSSubSat:       {Op: 162, Name: "s_sub_sat", Operands: []Operand{{KindIdRef, false, false}, {KindIdRef, false, false}}},
+	StdUSubSat:       {Op: 163, Name: "u_sub_sat", Operands: []Operand{{KindIdRef, false, false}, {KindIdRef, false, false}}},
+	StdUUpsample:     {Op: 164, Name: "u_upsample", Operands: []Operand{{KindIdRef, false, false}, {KindIdRef, false, false}}},
+	StdSUpsample:     {Op: 165, Name: "s_upsample", Operands: []Operand{{KindIdRef, false, false}, {KindIdRef, false, false}}},
+	StdPopcount:      {Op: 166, Name: "popcount", Operands: []Operand{{KindIdRef, false, false}}},
+	StdSMad24:        {Op: 167, Name: "s_mad24", Operands: []Operand{{KindIdRef, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}}},
+	StdUMad24:        {Op: 168, Name: "u_mad24", Operands: []Operand{{KindIdRef, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}}},
+	StdSMul24:        {Op: 169, Name: "s_mul24", Operands: []Operand{{KindIdRef, false, false}, {KindIdRef, false, false}}},
+	StdUMul24:        {Op: 170, Name: "u_mul24", Operands: []Operand{{KindIdRef, false, false}, {KindIdRef, false, false}}},
+	StdVloadn:        {Op: 171, Name: "vloadn", Operands: []Operand{{KindIdRef, false, false}, {KindIdRef, false, false}, {KindLiteralInteger, false, false}}},
+	StdVstoren:       {Op: 172, Name: "vstoren", Operands: []Operand{{KindIdRef, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}}},
+	StdVloadHalf:     {Op: 173, Name: "vload_half", Operands: []Operand{{KindIdRef, false, false}, {KindIdRef, false, false}}},
+	StdVloadHalfn:    {Op: 174, Name: "vload_halfn", Operands: []Operand{{KindIdRef, false, false}, {KindIdRef, false, false}, {KindLiteralInteger, false, false}}},
+	StdVstoreHalf:    {Op: 175, Name: "vstore_half", Operands: []Operand{{KindIdRef, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}}},
+	StdVstoreHalfR:   {Op: 176, Name: "vstore_half_r", Operands: []Operand{{KindIdRef, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}, {KindFPRoundingMode, false, false}}},
+	StdVstoreHalfn:   {Op: 177, Name: "vstore_halfn", Operands: []Operand{{KindIdRef, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}}},
+	StdVstoreHalfnR:  {Op: 178, Name: "vstore_halfn_r", Operands: []Operand{{KindIdRef, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}, {KindFPRoundingMode, false, false}}},
+	StdVloadaHalfn:   {Op: 179, Name: "vloada_halfn", Operands: []Operand{{KindIdRef, false, false}, {KindIdRef, false, false}, {KindLiteralInteger, false, false}}},
+	StdVstoreaHalfn:  {Op: 180, Name: "vstorea_halfn", Operands: []Operand{{KindIdRef, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}}},
+	StdVstoreaHalfnR: {Op: 181, Name: "vstorea_halfn_r", Operands: []Operand{{KindIdRef, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}, {KindFPRoundingMode, false, false}}},
+	StdShuffle:       {Op: 182, Name: "shuffle", Operands: []Operand{{KindIdRef, false, false}, {KindIdRef, false, false}}},
+	StdShuffle2:      {Op: 183, Name: "shuffle2", Operands: []Operand{{KindIdRef, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}}},
+	StdPrintf:        {Op: 184, Name: "printf", Operands: []Operand{{KindIdRef, false, false}, {KindIdRef, true, true}}},
+	StdPrefetch:      {Op: 185, Name: "prefetch", Operands: []Operand{{KindIdRef, false, false}, {KindIdRef, false, false}}},
+	StdBitselect:     {Op: 186, Name: "bitselect", Operands: []Operand{{KindIdRef, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}}},
+	StdSelect:        {Op: 187, Name: "select", Operands: []Operand{{KindIdRef, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}}},
+	StdUAbs:          {Op: 201, Name: "u_abs", Operands: []Operand{{KindIdRef, false, false}}},
+	StdUAbsDiff:      {Op: 202, Name: "u_abs_diff", Operands: []Operand{{KindIdRef, false, false}, {KindIdRef, false, false}}},
+	StdUMulHi:        {Op: 203, Name: "u_mul_hi", Operands: []Operand{{KindIdRef, false, false}, {KindIdRef, false, false}}},
+	StdUMadHi:        {Op: 204, Name: "u_mad_hi", Operands: []Operand{{KindIdRef, false, false}, {KindIdRef, false, false}, {KindIdRef, false, false}}},
 }
 
 // The kinds of operand.
@@ -943,6 +1023,7 @@ const (
 	KindKernelProfilingInfo
 	KindRayFlags
 	KindFragmentShadingRate
+	KindRawAccessChainOperands
 	KindSourceLanguage
 	KindExecutionModel
 	KindAddressingModel
@@ -962,6 +1043,7 @@ const (
 	KindOverflowModes
 	KindLinkageType
 	KindAccessQualifier
+	KindHostAccessQualifier
 	KindFunctionParameterAttribute
 	KindDecoration
 	KindBuiltIn
@@ -973,6 +1055,20 @@ const (
 	KindRayQueryCommittedIntersectionType
 	KindRayQueryCandidateIntersectionType
 	KindPackedVectorFormat
+	KindCooperativeMatrixOperands
+	KindCooperativeMatrixLayout
+	KindCooperativeMatrixUse
+	KindCooperativeMatrixReduce
+	KindTensorClampMode
+	KindTensorAddressingOperands
+	KindInitializationModeQualifier
+	KindLoadCacheControl
+	KindStoreCacheControl
+	KindNamedMaximumNumberOfRegisters
+	KindMatrixMultiplyAccumulateOperands
+	KindFPEncoding
+	KindCooperativeVectorMatrixLayout
+	KindComponentType
 	KindIdResultType
 	KindIdResult
 	KindIdMemorySemantics
@@ -980,465 +1076,515 @@ const (
 	KindIdRef
 	KindLiteralInteger
 	KindLiteralString
+	KindLiteralFloat
 	KindLiteralContextDependentNumber
 	KindLiteralExtInstInteger
 	KindLiteralSpecConstantOpInteger
 	KindPairLiteralIntegerIdRef
 	KindPairIdRefLiteralInteger
 	KindPairIdRefIdRef
+	KindTensorOperands
 	numKinds
 )
 
 // The enumerants.
 const (
-	ImageOperandsNone                           = 0
-	ImageOperandsBias                           = 1
-	ImageOperandsLod                            = 2
-	ImageOperandsGrad                           = 4
-	ImageOperandsConstOffset                    = 8
-	ImageOperandsOffset                         = 16
-	ImageOperandsConstOffsets                   = 32
-	ImageOperandsSample                         = 64
-	ImageOperandsMinLod                         = 128
-	ImageOperandsMakeTexelAvailable             = 256
-	ImageOperandsMakeTexelVisible               = 512
-	ImageOperandsNonPrivateTexel                = 1024
-	ImageOperandsVolatileTexel                  = 2048
-	ImageOperandsSignExtend                     = 4096
-	ImageOperandsZeroExtend                     = 8192
-	ImageOperandsNontemporal                    = 16384
-	ImageOperandsOffsets                        = 65536
-	FPFastMathModeNone                          = 0
-	FPFastMathModeNotNaN                        = 1
-	FPFastMathModeNotInf                        = 2
-	FPFastMathModeNSZ                           = 4
-	FPFastMathModeAllowRecip                    = 8
-	FPFastMathModeFast                          = 16
-	SelectionControlNone                        = 0
-	SelectionControlFlatten                     = 1
-	SelectionControlDontFlatten                 = 2
-	LoopControlNone                             = 0
-	LoopControlUnroll                           = 1
-	LoopControlDontUnroll                       = 2
-	LoopControlDependencyInfinite               = 4
-	LoopControlDependencyLength                 = 8
-	LoopControlMinIterations                    = 16
-	LoopControlMaxIterations                    = 32
-	LoopControlIterationMultiple                = 64
-	LoopControlPeelCount                        = 128
-	LoopControlPartialCount                     = 256
-	FunctionControlNone                         = 0
-	FunctionControlInline                       = 1
-	FunctionControlDontInline                   = 2
-	FunctionControlPure                         = 4
-	FunctionControlConst                        = 8
-	MemorySemanticsRelaxed                      = 0
-	MemorySemanticsNone                         = 0
-	MemorySemanticsAcquire                      = 2
-	MemorySemanticsRelease                      = 4
-	MemorySemanticsAcquireRelease               = 8
-	MemorySemanticsSequentiallyConsistent       = 16
-	MemorySemanticsUniformMemory                = 64
-	MemorySemanticsSubgroupMemory               = 128
-	MemorySemanticsWorkgroupMemory              = 256
-	MemorySemanticsCrossWorkgroupMemory         = 512
-	MemorySemanticsAtomicCounterMemory          = 1024
-	MemorySemanticsImageMemory                  = 2048
-	MemorySemanticsOutputMemory                 = 4096
-	MemorySemanticsMakeAvailable                = 8192
-	MemorySemanticsMakeVisible                  = 16384
-	MemorySemanticsVolatile                     = 32768
-	MemoryAccessNone                            = 0
-	MemoryAccessVolatile                        = 1
-	MemoryAccessAligned                         = 2
-	MemoryAccessNontemporal                     = 4
-	MemoryAccessMakePointerAvailable            = 8
-	MemoryAccessMakePointerVisible              = 16
-	MemoryAccessNonPrivatePointer               = 32
-	MemoryAccessAliasScopeINTELMask             = 65536
-	MemoryAccessNoAliasINTELMask                = 131072
-	KernelProfilingInfoNone                     = 0
-	KernelProfilingInfoCmdExecTime              = 1
-	FragmentShadingRateVertical2Pixels          = 1
-	FragmentShadingRateVertical4Pixels          = 2
-	FragmentShadingRateHorizontal2Pixels        = 4
-	FragmentShadingRateHorizontal4Pixels        = 8
-	SourceLanguageUnknown                       = 0
-	SourceLanguageESSL                          = 1
-	SourceLanguageGLSL                          = 2
-	SourceLanguageOpenCL_C                      = 3
-	SourceLanguageOpenCL_CPP                    = 4
-	SourceLanguageHLSL                          = 5
-	SourceLanguageCPP_for_OpenCL                = 6
-	SourceLanguageSYCL                          = 7
-	ExecutionModelVertex                        = 0
-	ExecutionModelTessellationControl           = 1
-	ExecutionModelTessellationEvaluation        = 2
-	ExecutionModelGeometry                      = 3
-	ExecutionModelFragment                      = 4
-	ExecutionModelGLCompute                     = 5
-	ExecutionModelKernel                        = 6
-	AddressingModelLogical                      = 0
-	AddressingModelPhysical32                   = 1
-	AddressingModelPhysical64                   = 2
-	MemoryModelSimple                           = 0
-	MemoryModelGLSL450                          = 1
-	MemoryModelOpenCL                           = 2
-	MemoryModelVulkan                           = 3
-	ExecutionModeInvocations                    = 0
-	ExecutionModeSpacingEqual                   = 1
-	ExecutionModeSpacingFractionalEven          = 2
-	ExecutionModeSpacingFractionalOdd           = 3
-	ExecutionModeVertexOrderCw                  = 4
-	ExecutionModeVertexOrderCcw                 = 5
-	ExecutionModePixelCenterInteger             = 6
-	ExecutionModeOriginUpperLeft                = 7
-	ExecutionModeOriginLowerLeft                = 8
-	ExecutionModeEarlyFragmentTests             = 9
-	ExecutionModePointMode                      = 10
-	ExecutionModeXfb                            = 11
-	ExecutionModeDepthReplacing                 = 12
-	ExecutionModeDepthGreater                   = 14
-	ExecutionModeDepthLess                      = 15
-	ExecutionModeDepthUnchanged                 = 16
-	ExecutionModeLocalSize                      = 17
-	ExecutionModeLocalSizeHint                  = 18
-	ExecutionModeInputPoints                    = 19
-	ExecutionModeInputLines                     = 20
-	ExecutionModeInputLinesAdjacency            = 21
-	ExecutionModeTriangles                      = 22
-	ExecutionModeInputTrianglesAdjacency        = 23
-	ExecutionModeQuads                          = 24
-	ExecutionModeIsolines                       = 25
-	ExecutionModeOutputVertices                 = 26
-	ExecutionModeOutputPoints                   = 27
-	ExecutionModeOutputLineStrip                = 28
-	ExecutionModeOutputTriangleStrip            = 29
-	ExecutionModeVecTypeHint                    = 30
-	ExecutionModeContractionOff                 = 31
-	ExecutionModeInitializer                    = 33
-	ExecutionModeFinalizer                      = 34
-	ExecutionModeSubgroupSize                   = 35
-	ExecutionModeSubgroupsPerWorkgroup          = 36
-	ExecutionModeSubgroupsPerWorkgroupId        = 37
-	ExecutionModeLocalSizeId                    = 38
-	ExecutionModeLocalSizeHintId                = 39
-	StorageClassUniformConstant                 = 0
-	StorageClassInput                           = 1
-	StorageClassUniform                         = 2
-	StorageClassOutput                          = 3
-	StorageClassWorkgroup                       = 4
-	StorageClassCrossWorkgroup                  = 5
-	StorageClassPrivate                         = 6
-	StorageClassFunction                        = 7
-	StorageClassGeneric                         = 8
-	StorageClassPushConstant                    = 9
-	StorageClassAtomicCounter                   = 10
-	StorageClassImage                           = 11
-	StorageClassStorageBuffer                   = 12
-	Dim1D                                       = 0
-	Dim2D                                       = 1
-	Dim3D                                       = 2
-	DimCube                                     = 3
-	DimRect                                     = 4
-	DimBuffer                                   = 5
-	DimSubpassData                              = 6
-	SamplerAddressingModeNone                   = 0
-	SamplerAddressingModeClampToEdge            = 1
-	SamplerAddressingModeClamp                  = 2
-	SamplerAddressingModeRepeat                 = 3
-	SamplerAddressingModeRepeatMirrored         = 4
-	SamplerFilterModeNearest                    = 0
-	SamplerFilterModeLinear                     = 1
-	ImageFormatUnknown                          = 0
-	ImageFormatRgba32f                          = 1
-	ImageFormatRgba16f                          = 2
-	ImageFormatR32f                             = 3
-	ImageFormatRgba8                            = 4
-	ImageFormatRgba8Snorm                       = 5
-	ImageFormatRg32f                            = 6
-	ImageFormatRg16f                            = 7
-	ImageFormatR11fG11fB10f                     = 8
-	ImageFormatR16f                             = 9
-	ImageFormatRgba16                           = 10
-	ImageFormatRgb10A2                          = 11
-	ImageFormatRg16                             = 12
-	ImageFormatRg8                              = 13
-	ImageFormatR16                              = 14
-	ImageFormatR8                               = 15
-	ImageFormatRgba16Snorm                      = 16
-	ImageFormatRg16Snorm                        = 17
-	ImageFormatRg8Snorm                         = 18
-	ImageFormatR16Snorm                         = 19
-	ImageFormatR8Snorm                          = 20
-	ImageFormatRgba32i                          = 21
-	ImageFormatRgba16i                          = 22
-	ImageFormatRgba8i                           = 23
-	ImageFormatR32i                             = 24
-	ImageFormatRg32i                            = 25
-	ImageFormatRg16i                            = 26
-	ImageFormatRg8i                             = 27
-	ImageFormatR16i                             = 28
-	ImageFormatR8i                              = 29
-	ImageFormatRgba32ui                         = 30
-	ImageFormatRgba16ui                         = 31
-	ImageFormatRgba8ui                          = 32
-	ImageFormatR32ui                            = 33
-	ImageFormatRgb10a2ui                        = 34
-	ImageFormatRg32ui                           = 35
-	ImageFormatRg16ui                           = 36
-	ImageFormatRg8ui                            = 37
-	ImageFormatR16ui                            = 38
-	ImageFormatR8ui                             = 39
-	ImageFormatR64ui                            = 40
-	ImageFormatR64i                             = 41
-	ImageChannelOrderR                          = 0
-	ImageChannelOrderA                          = 1
-	ImageChannelOrderRG                         = 2
-	ImageChannelOrderRA                         = 3
-	ImageChannelOrderRGB                        = 4
-	ImageChannelOrderRGBA                       = 5
-	ImageChannelOrderBGRA                       = 6
-	ImageChannelOrderARGB                       = 7
-	ImageChannelOrderIntensity                  = 8
-	ImageChannelOrderLuminance                  = 9
-	ImageChannelOrderRx                         = 10
-	ImageChannelOrderRGx                        = 11
-	ImageChannelOrderRGBx                       = 12
-	ImageChannelOrderDepth                      = 13
-	ImageChannelOrderDepthStencil               = 14
-	ImageChannelOrdersRGB                       = 15
-	ImageChannelOrdersRGBx                      = 16
-	ImageChannelOrdersRGBA                      = 17
-	ImageChannelOrdersBGRA                      = 18
-	ImageChannelOrderABGR                       = 19
-	ImageChannelDataTypeSnormInt8               = 0
-	ImageChannelDataTypeSnormInt16              = 1
-	ImageChannelDataTypeUnormInt8               = 2
-	ImageChannelDataTypeUnormInt16              = 3
-	ImageChannelDataTypeUnormShort565           = 4
-	ImageChannelDataTypeUnormShort555           = 5
-	ImageChannelDataTypeUnormInt101010          = 6
-	ImageChannelDataTypeSignedInt8              = 7
-	ImageChannelDataTypeSignedInt16             = 8
-	ImageChannelDataTypeSignedInt32             = 9
-	ImageChannelDataTypeUnsignedInt8            = 10
-	ImageChannelDataTypeUnsignedInt16           = 11
-	ImageChannelDataTypeUnsignedInt32           = 12
-	ImageChannelDataTypeHalfFloat               = 13
-	ImageChannelDataTypeFloat                   = 14
-	ImageChannelDataTypeUnormInt24              = 15
-	ImageChannelDataTypeUnormInt101010_2        = 16
-	FPRoundingModeRTE                           = 0
-	FPRoundingModeRTZ                           = 1
-	FPRoundingModeRTP                           = 2
-	FPRoundingModeRTN                           = 3
-	FPDenormModePreserve                        = 0
-	FPDenormModeFlushToZero                     = 1
-	QuantizationModesTRN                        = 0
-	QuantizationModesTRN_ZERO                   = 1
-	QuantizationModesRND                        = 2
-	QuantizationModesRND_ZERO                   = 3
-	QuantizationModesRND_INF                    = 4
-	QuantizationModesRND_MIN_INF                = 5
-	QuantizationModesRND_CONV_ODD               = 7
-	FPOperationModeIEEE                         = 0
-	FPOperationModeALT                          = 1
-	OverflowModesWRAP                           = 0
-	OverflowModesSAT                            = 1
-	OverflowModesSAT_ZERO                       = 2
-	OverflowModesSAT_SYM                        = 3
-	LinkageTypeExport                           = 0
-	LinkageTypeImport                           = 1
-	LinkageTypeLinkOnceODR                      = 2
-	AccessQualifierReadOnly                     = 0
-	AccessQualifierWriteOnly                    = 1
-	AccessQualifierReadWrite                    = 2
-	FunctionParameterAttributeZext              = 0
-	FunctionParameterAttributeSext              = 1
-	FunctionParameterAttributeByVal             = 2
-	FunctionParameterAttributeSret              = 3
-	FunctionParameterAttributeNoAlias           = 4
-	FunctionParameterAttributeNoCapture         = 5
-	FunctionParameterAttributeNoWrite           = 6
-	FunctionParameterAttributeNoReadWrite       = 7
-	DecorationRelaxedPrecision                  = 0
-	DecorationSpecId                            = 1
-	DecorationBlock                             = 2
-	DecorationBufferBlock                       = 3
-	DecorationRowMajor                          = 4
-	DecorationColMajor                          = 5
-	DecorationArrayStride                       = 6
-	DecorationMatrixStride                      = 7
-	DecorationGLSLShared                        = 8
-	DecorationGLSLPacked                        = 9
-	DecorationCPacked                           = 10
-	DecorationBuiltIn                           = 11
-	DecorationNoPerspective                     = 13
-	DecorationFlat                              = 14
-	DecorationPatch                             = 15
-	DecorationCentroid                          = 16
-	DecorationSample                            = 17
-	DecorationInvariant                         = 18
-	DecorationRestrict                          = 19
-	DecorationAliased                           = 20
-	DecorationVolatile                          = 21
-	DecorationConstant                          = 22
-	DecorationCoherent                          = 23
-	DecorationNonWritable                       = 24
-	DecorationNonReadable                       = 25
-	DecorationUniform                           = 26
-	DecorationUniformId                         = 27
-	DecorationSaturatedConversion               = 28
-	DecorationStream                            = 29
-	DecorationLocation                          = 30
-	DecorationComponent                         = 31
-	DecorationIndex                             = 32
-	DecorationBinding                           = 33
-	DecorationDescriptorSet                     = 34
-	DecorationOffset                            = 35
-	DecorationXfbBuffer                         = 36
-	DecorationXfbStride                         = 37
-	DecorationFuncParamAttr                     = 38
-	DecorationFPRoundingMode                    = 39
-	DecorationFPFastMathMode                    = 40
-	DecorationLinkageAttributes                 = 41
-	DecorationNoContraction                     = 42
-	DecorationInputAttachmentIndex              = 43
-	DecorationAlignment                         = 44
-	DecorationMaxByteOffset                     = 45
-	DecorationAlignmentId                       = 46
-	DecorationMaxByteOffsetId                   = 47
-	BuiltInPosition                             = 0
-	BuiltInPointSize                            = 1
-	BuiltInClipDistance                         = 3
-	BuiltInCullDistance                         = 4
-	BuiltInVertexId                             = 5
-	BuiltInInstanceId                           = 6
-	BuiltInPrimitiveId                          = 7
-	BuiltInInvocationId                         = 8
-	BuiltInLayer                                = 9
-	BuiltInViewportIndex                        = 10
-	BuiltInTessLevelOuter                       = 11
-	BuiltInTessLevelInner                       = 12
-	BuiltInTessCoord                            = 13
-	BuiltInPatchVertices                        = 14
-	BuiltInFragCoord                            = 15
-	BuiltInPointCoord                           = 16
-	BuiltInFrontFacing                          = 17
-	BuiltInSampleId                             = 18
-	BuiltInSamplePosition                       = 19
-	BuiltInSampleMask                           = 20
-	BuiltInFragDepth                            = 22
-	BuiltInHelperInvocation                     = 23
-	BuiltInNumWorkgroups                        = 24
-	BuiltInWorkgroupSize                        = 25
-	BuiltInWorkgroupId                          = 26
-	BuiltInLocalInvocationId                    = 27
-	BuiltInGlobalInvocationId                   = 28
-	BuiltInLocalInvocationIndex                 = 29
-	BuiltInWorkDim                              = 30
-	BuiltInGlobalSize                           = 31
-	BuiltInEnqueuedWorkgroupSize                = 32
-	BuiltInGlobalOffset                         = 33
-	BuiltInGlobalLinearId                       = 34
-	BuiltInSubgroupSize                         = 36
-	BuiltInSubgroupMaxSize                      = 37
-	BuiltInNumSubgroups                         = 38
-	BuiltInNumEnqueuedSubgroups                 = 39
-	BuiltInSubgroupId                           = 40
-	BuiltInSubgroupLocalInvocationId            = 41
-	BuiltInVertexIndex                          = 42
-	BuiltInInstanceIndex                        = 43
-	BuiltInSubgroupEqMask                       = 4416
-	BuiltInSubgroupGeMask                       = 4417
-	BuiltInSubgroupGtMask                       = 4418
-	BuiltInSubgroupLeMask                       = 4419
-	BuiltInSubgroupLtMask                       = 4420
-	ScopeCrossDevice                            = 0
-	ScopeDevice                                 = 1
-	ScopeWorkgroup                              = 2
-	ScopeSubgroup                               = 3
-	ScopeInvocation                             = 4
-	ScopeQueueFamily                            = 5
-	GroupOperationReduce                        = 0
-	GroupOperationInclusiveScan                 = 1
-	GroupOperationExclusiveScan                 = 2
-	GroupOperationClusteredReduce               = 3
-	KernelEnqueueFlagsNoWait                    = 0
-	KernelEnqueueFlagsWaitKernel                = 1
-	KernelEnqueueFlagsWaitWorkGroup             = 2
-	CapabilityMatrix                            = 0
-	CapabilityShader                            = 1
-	CapabilityGeometry                          = 2
-	CapabilityTessellation                      = 3
-	CapabilityAddresses                         = 4
-	CapabilityLinkage                           = 5
-	CapabilityKernel                            = 6
-	CapabilityVector16                          = 7
-	CapabilityFloat16Buffer                     = 8
-	CapabilityFloat16                           = 9
-	CapabilityFloat64                           = 10
-	CapabilityInt64                             = 11
-	CapabilityInt64Atomics                      = 12
-	CapabilityImageBasic                        = 13
-	CapabilityImageReadWrite                    = 14
-	CapabilityImageMipmap                       = 15
-	CapabilityPipes                             = 17
-	CapabilityGroups                            = 18
-	CapabilityDeviceEnqueue                     = 19
-	CapabilityLiteralSampler                    = 20
-	CapabilityAtomicStorage                     = 21
-	CapabilityInt16                             = 22
-	CapabilityTessellationPointSize             = 23
-	CapabilityGeometryPointSize                 = 24
-	CapabilityImageGatherExtended               = 25
-	CapabilityStorageImageMultisample           = 27
-	CapabilityUniformBufferArrayDynamicIndexing = 28
-	CapabilitySampledImageArrayDynamicIndexing  = 29
-	CapabilityStorageBufferArrayDynamicIndexing = 30
-	CapabilityStorageImageArrayDynamicIndexing  = 31
-	CapabilityClipDistance                      = 32
-	CapabilityCullDistance                      = 33
-	CapabilityImageCubeArray                    = 34
-	CapabilitySampleRateShading                 = 35
-	CapabilityImageRect                         = 36
-	CapabilitySampledRect                       = 37
-	CapabilityGenericPointer                    = 38
-	CapabilityInt8                              = 39
-	CapabilityInputAttachment                   = 40
-	CapabilitySparseResidency                   = 41
-	CapabilityMinLod                            = 42
-	CapabilitySampled1D                         = 43
-	CapabilityImage1D                           = 44
-	CapabilitySampledCubeArray                  = 45
-	CapabilitySampledBuffer                     = 46
-	CapabilityImageBuffer                       = 47
-	CapabilityImageMSArray                      = 48
-	CapabilityStorageImageExtendedFormats       = 49
-	CapabilityImageQuery                        = 50
-	CapabilityDerivativeControl                 = 51
-	CapabilityInterpolationFunction             = 52
-	CapabilityTransformFeedback                 = 53
-	CapabilityGeometryStreams                   = 54
-	CapabilityStorageImageReadWithoutFormat     = 55
-	CapabilityStorageImageWriteWithoutFormat    = 56
-	CapabilityMultiViewport                     = 57
-	CapabilitySubgroupDispatch                  = 58
-	CapabilityNamedBarrier                      = 59
-	CapabilityPipeStorage                       = 60
-	CapabilityGroupNonUniform                   = 61
-	CapabilityGroupNonUniformVote               = 62
-	CapabilityGroupNonUniformArithmetic         = 63
-	CapabilityGroupNonUniformBallot             = 64
-	CapabilityGroupNonUniformShuffle            = 65
-	CapabilityGroupNonUniformShuffleRelative    = 66
-	CapabilityGroupNonUniformClustered          = 67
-	CapabilityGroupNonUniformQuad               = 68
-	CapabilityShaderLayer                       = 69
-	CapabilityShaderViewportIndex               = 70
-	CapabilityUniformDecoration                 = 71
-	PackedVectorFormatPackedVectorFormat4x8Bit  = 0
+	ImageOperandsNone                                        = 0
+	ImageOperandsBias                                        = 1
+	ImageOperandsLod                                         = 2
+	ImageOperandsGrad                                        = 4
+	ImageOperandsConstOffset                                 = 8
+	ImageOperandsOffset                                      = 16
+	ImageOperandsConstOffsets                                = 32
+	ImageOperandsSample                                      = 64
+	ImageOperandsMinLod                                      = 128
+	ImageOperandsMakeTexelAvailable                          = 256
+	ImageOperandsMakeTexelVisible                            = 512
+	ImageOperandsNonPrivateTexel                             = 1024
+	ImageOperandsVolatileTexel                               = 2048
+	ImageOperandsSignExtend                                  = 4096
+	ImageOperandsZeroExtend                                  = 8192
+	ImageOperandsNontemporal                                 = 16384
+	ImageOperandsOffsets                                     = 65536
+	FPFastMathModeNone                                       = 0
+	FPFastMathModeNotNaN                                     = 1
+	FPFastMathModeNotInf                                     = 2
+	FPFastMathModeNSZ                                        = 4
+	FPFastMathModeAllowRecip                                 = 8
+	FPFastMathModeFast                                       = 16
+	SelectionControlNone                                     = 0
+	SelectionControlFlatten                                  = 1
+	SelectionControlDontFlatten                              = 2
+	LoopControlNone                                          = 0
+	LoopControlUnroll                                        = 1
+	LoopControlDontUnroll                                    = 2
+	LoopControlDependencyInfinite                            = 4
+	LoopControlDependencyLength                              = 8
+	LoopControlMinIterations                                 = 16
+	LoopControlMaxIterations                                 = 32
+	LoopControlIterationMultiple                             = 64
+	LoopControlPeelCount                                     = 128
+	LoopControlPartialCount                                  = 256
+	FunctionControlNone                                      = 0
+	FunctionControlInline                                    = 1
+	FunctionControlDontInline                                = 2
+	FunctionControlPure                                      = 4
+	FunctionControlConst                                     = 8
+	MemorySemanticsRelaxed                                   = 0
+	MemorySemanticsAcquire                                   = 2
+	MemorySemanticsRelease                                   = 4
+	MemorySemanticsAcquireRelease                            = 8
+	MemorySemanticsSequentiallyConsistent                    = 16
+	MemorySemanticsUniformMemory                             = 64
+	MemorySemanticsSubgroupMemory                            = 128
+	MemorySemanticsWorkgroupMemory                           = 256
+	MemorySemanticsCrossWorkgroupMemory                      = 512
+	MemorySemanticsAtomicCounterMemory                       = 1024
+	MemorySemanticsImageMemory                               = 2048
+	MemorySemanticsOutputMemory                              = 4096
+	MemorySemanticsMakeAvailable                             = 8192
+	MemorySemanticsMakeVisible                               = 16384
+	MemorySemanticsVolatile                                  = 32768
+	MemoryAccessNone                                         = 0
+	MemoryAccessVolatile                                     = 1
+	MemoryAccessAligned                                      = 2
+	MemoryAccessNontemporal                                  = 4
+	MemoryAccessMakePointerAvailable                         = 8
+	MemoryAccessMakePointerVisible                           = 16
+	MemoryAccessNonPrivatePointer                            = 32
+	KernelProfilingInfoNone                                  = 0
+	KernelProfilingInfoCmdExecTime                           = 1
+	RawAccessChainOperandsNone                               = 0
+	SourceLanguageUnknown                                    = 0
+	SourceLanguageESSL                                       = 1
+	SourceLanguageGLSL                                       = 2
+	SourceLanguageOpenCL_C                                   = 3
+	SourceLanguageOpenCL_CPP                                 = 4
+	SourceLanguageHLSL                                       = 5
+	SourceLanguageCPP_for_OpenCL                             = 6
+	SourceLanguageSYCL                                       = 7
+	SourceLanguageHERO_C                                     = 8
+	SourceLanguageNZSL                                       = 9
+	SourceLanguageWGSL                                       = 10
+	SourceLanguageSlang                                      = 11
+	SourceLanguageZig                                        = 12
+	SourceLanguageRust                                       = 13
+	ExecutionModelVertex                                     = 0
+	ExecutionModelTessellationControl                        = 1
+	ExecutionModelTessellationEvaluation                     = 2
+	ExecutionModelGeometry                                   = 3
+	ExecutionModelFragment                                   = 4
+	ExecutionModelGLCompute                                  = 5
+	ExecutionModelKernel                                     = 6
+	AddressingModelLogical                                   = 0
+	AddressingModelPhysical32                                = 1
+	AddressingModelPhysical64                                = 2
+	MemoryModelSimple                                        = 0
+	MemoryModelGLSL450                                       = 1
+	MemoryModelOpenCL                                        = 2
+	MemoryModelVulkan                                        = 3
+	ExecutionModeInvocations                                 = 0
+	ExecutionModeSpacingEqual                                = 1
+	ExecutionModeSpacingFractionalEven                       = 2
+	ExecutionModeSpacingFractionalOdd                        = 3
+	ExecutionModeVertexOrderCw                               = 4
+	ExecutionModeVertexOrderCcw                              = 5
+	ExecutionModePixelCenterInteger                          = 6
+	ExecutionModeOriginUpperLeft                             = 7
+	ExecutionModeOriginLowerLeft                             = 8
+	ExecutionModeEarlyFragmentTests                          = 9
+	ExecutionModePointMode                                   = 10
+	ExecutionModeXfb                                         = 11
+	ExecutionModeDepthReplacing                              = 12
+	ExecutionModeDepthGreater                                = 14
+	ExecutionModeDepthLess                                   = 15
+	ExecutionModeDepthUnchanged                              = 16
+	ExecutionModeLocalSize                                   = 17
+	ExecutionModeLocalSizeHint                               = 18
+	ExecutionModeInputPoints                                 = 19
+	ExecutionModeInputLines                                  = 20
+	ExecutionModeInputLinesAdjacency                         = 21
+	ExecutionModeTriangles                                   = 22
+	ExecutionModeInputTrianglesAdjacency                     = 23
+	ExecutionModeQuads                                       = 24
+	ExecutionModeIsolines                                    = 25
+	ExecutionModeOutputVertices                              = 26
+	ExecutionModeOutputPoints                                = 27
+	ExecutionModeOutputLineStrip                             = 28
+	ExecutionModeOutputTriangleStrip                         = 29
+	ExecutionModeVecTypeHint                                 = 30
+	ExecutionModeContractionOff                              = 31
+	ExecutionModeInitializer                                 = 33
+	ExecutionModeFinalizer                                   = 34
+	ExecutionModeSubgroupSize                                = 35
+	ExecutionModeSubgroupsPerWorkgroup                       = 36
+	ExecutionModeSubgroupsPerWorkgroupId                     = 37
+	ExecutionModeLocalSizeId                                 = 38
+	ExecutionModeLocalSizeHintId                             = 39
+	ExecutionModeDenormPreserve                              = 4459
+	ExecutionModeDenormFlushToZero                           = 4460
+	ExecutionModeSignedZeroInfNanPreserve                    = 4461
+	ExecutionModeRoundingModeRTE                             = 4462
+	ExecutionModeRoundingModeRTZ                             = 4463
+	StorageClassUniformConstant                              = 0
+	StorageClassInput                                        = 1
+	StorageClassUniform                                      = 2
+	StorageClassOutput                                       = 3
+	StorageClassWorkgroup                                    = 4
+	StorageClassCrossWorkgroup                               = 5
+	StorageClassPrivate                                      = 6
+	StorageClassFunction                                     = 7
+	StorageClassGeneric                                      = 8
+	StorageClassPushConstant                                 = 9
+	StorageClassAtomicCounter                                = 10
+	StorageClassImage                                        = 11
+	StorageClassStorageBuffer                                = 12
+	Dim1D                                                    = 0
+	Dim2D                                                    = 1
+	Dim3D                                                    = 2
+	DimCube                                                  = 3
+	DimRect                                                  = 4
+	DimBuffer                                                = 5
+	DimSubpassData                                           = 6
+	SamplerAddressingModeNone                                = 0
+	SamplerAddressingModeClampToEdge                         = 1
+	SamplerAddressingModeClamp                               = 2
+	SamplerAddressingModeRepeat                              = 3
+	SamplerAddressingModeRepeatMirrored                      = 4
+	SamplerFilterModeNearest                                 = 0
+	SamplerFilterModeLinear                                  = 1
+	ImageFormatUnknown                                       = 0
+	ImageFormatRgba32f                                       = 1
+	ImageFormatRgba16f                                       = 2
+	ImageFormatR32f                                          = 3
+	ImageFormatRgba8                                         = 4
+	ImageFormatRgba8Snorm                                    = 5
+	ImageFormatRg32f                                         = 6
+	ImageFormatRg16f                                         = 7
+	ImageFormatR11fG11fB10f                                  = 8
+	ImageFormatR16f                                          = 9
+	ImageFormatRgba16                                        = 10
+	ImageFormatRgb10A2                                       = 11
+	ImageFormatRg16                                          = 12
+	ImageFormatRg8                                           = 13
+	ImageFormatR16                                           = 14
+	ImageFormatR8                                            = 15
+	ImageFormatRgba16Snorm                                   = 16
+	ImageFormatRg16Snorm                                     = 17
+	ImageFormatRg8Snorm                                      = 18
+	ImageFormatR16Snorm                                      = 19
+	ImageFormatR8Snorm                                       = 20
+	ImageFormatRgba32i                                       = 21
+	ImageFormatRgba16i                                       = 22
+	ImageFormatRgba8i                                        = 23
+	ImageFormatR32i                                          = 24
+	ImageFormatRg32i                                         = 25
+	ImageFormatRg16i                                         = 26
+	ImageFormatRg8i                                          = 27
+	ImageFormatR16i                                          = 28
+	ImageFormatR8i                                           = 29
+	ImageFormatRgba32ui                                      = 30
+	ImageFormatRgba16ui                                      = 31
+	ImageFormatRgba8ui                                       = 32
+	ImageFormatR32ui                                         = 33
+	ImageFormatRgb10a2ui                                     = 34
+	ImageFormatRg32ui                                        = 35
+	ImageFormatRg16ui                                        = 36
+	ImageFormatRg8ui                                         = 37
+	ImageFormatR16ui                                         = 38
+	ImageFormatR8ui                                          = 39
+	ImageFormatR64ui                                         = 40
+	ImageFormatR64i                                          = 41
+	ImageChannelOrderR                                       = 0
+	ImageChannelOrderA                                       = 1
+	ImageChannelOrderRG                                      = 2
+	ImageChannelOrderRA                                      = 3
+	ImageChannelOrderRGB                                     = 4
+	ImageChannelOrderRGBA                                    = 5
+	ImageChannelOrderBGRA                                    = 6
+	ImageChannelOrderARGB                                    = 7
+	ImageChannelOrderIntensity                               = 8
+	ImageChannelOrderLuminance                               = 9
+	ImageChannelOrderRx                                      = 10
+	ImageChannelOrderRGx                                     = 11
+	ImageChannelOrderRGBx                                    = 12
+	ImageChannelOrderDepth                                   = 13
+	ImageChannelOrderDepthStencil                            = 14
+	ImageChannelOrdersRGB                                    = 15
+	ImageChannelOrdersRGBx                                   = 16
+	ImageChannelOrdersRGBA                                   = 17
+	ImageChannelOrdersBGRA                                   = 18
+	ImageChannelOrderABGR                                    = 19
+	ImageChannelDataTypeSnormInt8                            = 0
+	ImageChannelDataTypeSnormInt16                           = 1
+	ImageChannelDataTypeUnormInt8                            = 2
+	ImageChannelDataTypeUnormInt16                           = 3
+	ImageChannelDataTypeUnormShort565                        = 4
+	ImageChannelDataTypeUnormShort555                        = 5
+	ImageChannelDataTypeUnormInt101010                       = 6
+	ImageChannelDataTypeSignedInt8                           = 7
+	ImageChannelDataTypeSignedInt16                          = 8
+	ImageChannelDataTypeSignedInt32                          = 9
+	ImageChannelDataTypeUnsignedInt8                         = 10
+	ImageChannelDataTypeUnsignedInt16                        = 11
+	ImageChannelDataTypeUnsignedInt32                        = 12
+	ImageChannelDataTypeHalfFloat                            = 13
+	ImageChannelDataTypeFloat                                = 14
+	ImageChannelDataTypeUnormInt24                           = 15
+	ImageChannelDataTypeUnormInt101010_2                     = 16
+	ImageChannelDataTypeUnormInt10X6EXT                      = 17
+	ImageChannelDataTypeUnsignedIntRaw10EXT                  = 19
+	ImageChannelDataTypeUnsignedIntRaw12EXT                  = 20
+	ImageChannelDataTypeUnormInt2_101010EXT                  = 21
+	ImageChannelDataTypeUnsignedInt10X6EXT                   = 22
+	ImageChannelDataTypeUnsignedInt12X4EXT                   = 23
+	ImageChannelDataTypeUnsignedInt14X2EXT                   = 24
+	ImageChannelDataTypeUnormInt12X4EXT                      = 25
+	ImageChannelDataTypeUnormInt14X2EXT                      = 26
+	FPRoundingModeRTE                                        = 0
+	FPRoundingModeRTZ                                        = 1
+	FPRoundingModeRTP                                        = 2
+	FPRoundingModeRTN                                        = 3
+	LinkageTypeExport                                        = 0
+	LinkageTypeImport                                        = 1
+	LinkageTypeLinkOnceODR                                   = 2
+	AccessQualifierReadOnly                                  = 0
+	AccessQualifierWriteOnly                                 = 1
+	AccessQualifierReadWrite                                 = 2
+	HostAccessQualifierNoneINTEL                             = 0
+	HostAccessQualifierReadINTEL                             = 1
+	HostAccessQualifierWriteINTEL                            = 2
+	HostAccessQualifierReadWriteINTEL                        = 3
+	FunctionParameterAttributeZext                           = 0
+	FunctionParameterAttributeSext                           = 1
+	FunctionParameterAttributeByVal                          = 2
+	FunctionParameterAttributeSret                           = 3
+	FunctionParameterAttributeNoAlias                        = 4
+	FunctionParameterAttributeNoCapture                      = 5
+	FunctionParameterAttributeNoWrite                        = 6
+	FunctionParameterAttributeNoReadWrite                    = 7
+	DecorationRelaxedPrecision                               = 0
+	DecorationSpecId                                         = 1
+	DecorationBlock                                          = 2
+	DecorationBufferBlock                                    = 3
+	DecorationRowMajor                                       = 4
+	DecorationColMajor                                       = 5
+	DecorationArrayStride                                    = 6
+	DecorationMatrixStride                                   = 7
+	DecorationGLSLShared                                     = 8
+	DecorationGLSLPacked                                     = 9
+	DecorationCPacked                                        = 10
+	DecorationBuiltIn                                        = 11
+	DecorationNoPerspective                                  = 13
+	DecorationFlat                                           = 14
+	DecorationPatch                                          = 15
+	DecorationCentroid                                       = 16
+	DecorationSample                                         = 17
+	DecorationInvariant                                      = 18
+	DecorationRestrict                                       = 19
+	DecorationAliased                                        = 20
+	DecorationVolatile                                       = 21
+	DecorationConstant                                       = 22
+	DecorationCoherent                                       = 23
+	DecorationNonWritable                                    = 24
+	DecorationNonReadable                                    = 25
+	DecorationUniform                                        = 26
+	DecorationUniformId                                      = 27
+	DecorationSaturatedConversion                            = 28
+	DecorationStream                                         = 29
+	DecorationLocation                                       = 30
+	DecorationComponent                                      = 31
+	DecorationIndex                                          = 32
+	DecorationBinding                                        = 33
+	DecorationDescriptorSet                                  = 34
+	DecorationOffset                                         = 35
+	DecorationXfbBuffer                                      = 36
+	DecorationXfbStride                                      = 37
+	DecorationFuncParamAttr                                  = 38
+	DecorationFPRoundingMode                                 = 39
+	DecorationFPFastMathMode                                 = 40
+	DecorationLinkageAttributes                              = 41
+	DecorationNoContraction                                  = 42
+	DecorationInputAttachmentIndex                           = 43
+	DecorationAlignment                                      = 44
+	DecorationMaxByteOffset                                  = 45
+	DecorationAlignmentId                                    = 46
+	DecorationMaxByteOffsetId                                = 47
+	DecorationHostAccessINTEL                                = 6188
+	BuiltInPosition                                          = 0
+	BuiltInPointSize                                         = 1
+	BuiltInClipDistance                                      = 3
+	BuiltInCullDistance                                      = 4
+	BuiltInVertexId                                          = 5
+	BuiltInInstanceId                                        = 6
+	BuiltInPrimitiveId                                       = 7
+	BuiltInInvocationId                                      = 8
+	BuiltInLayer                                             = 9
+	BuiltInViewportIndex                                     = 10
+	BuiltInTessLevelOuter                                    = 11
+	BuiltInTessLevelInner                                    = 12
+	BuiltInTessCoord                                         = 13
+	BuiltInPatchVertices                                     = 14
+	BuiltInFragCoord                                         = 15
+	BuiltInPointCoord                                        = 16
+	BuiltInFrontFacing                                       = 17
+	BuiltInSampleId                                          = 18
+	BuiltInSamplePosition                                    = 19
+	BuiltInSampleMask                                        = 20
+	BuiltInFragDepth                                         = 22
+	BuiltInHelperInvocation                                  = 23
+	BuiltInNumWorkgroups                                     = 24
+	BuiltInWorkgroupSize                                     = 25
+	BuiltInWorkgroupId                                       = 26
+	BuiltInLocalInvocationId                                 = 27
+	BuiltInGlobalInvocationId                                = 28
+	BuiltInLocalInvocationIndex                              = 29
+	BuiltInWorkDim                                           = 30
+	BuiltInGlobalSize                                        = 31
+	BuiltInEnqueuedWorkgroupSize                             = 32
+	BuiltInGlobalOffset                                      = 33
+	BuiltInGlobalLinearId                                    = 34
+	BuiltInSubgroupSize                                      = 36
+	BuiltInSubgroupMaxSize                                   = 37
+	BuiltInNumSubgroups                                      = 38
+	BuiltInNumEnqueuedSubgroups                              = 39
+	BuiltInSubgroupId                                        = 40
+	BuiltInSubgroupLocalInvocationId                         = 41
+	BuiltInVertexIndex                                       = 42
+	BuiltInInstanceIndex                                     = 43
+	BuiltInSubgroupEqMask                                    = 4416
+	BuiltInSubgroupGeMask                                    = 4417
+	BuiltInSubgroupGtMask                                    = 4418
+	BuiltInSubgroupLeMask                                    = 4419
+	BuiltInSubgroupLtMask                                    = 4420
+	ScopeCrossDevice                                         = 0
+	ScopeDevice                                              = 1
+	ScopeWorkgroup                                           = 2
+	ScopeSubgroup                                            = 3
+	ScopeInvocation                                          = 4
+	ScopeQueueFamily                                         = 5
+	GroupOperationReduce                                     = 0
+	GroupOperationInclusiveScan                              = 1
+	GroupOperationExclusiveScan                              = 2
+	GroupOperationClusteredReduce                            = 3
+	KernelEnqueueFlagsNoWait                                 = 0
+	KernelEnqueueFlagsWaitKernel                             = 1
+	KernelEnqueueFlagsWaitWorkGroup                          = 2
+	CapabilityMatrix                                         = 0
+	CapabilityShader                                         = 1
+	CapabilityGeometry                                       = 2
+	CapabilityTessellation                                   = 3
+	CapabilityAddresses                                      = 4
+	CapabilityLinkage                                        = 5
+	CapabilityKernel                                         = 6
+	CapabilityVector16                                       = 7
+	CapabilityFloat16Buffer                                  = 8
+	CapabilityFloat16                                        = 9
+	CapabilityFloat64                                        = 10
+	CapabilityInt64                                          = 11
+	CapabilityInt64Atomics                                   = 12
+	CapabilityImageBasic                                     = 13
+	CapabilityImageReadWrite                                 = 14
+	CapabilityImageMipmap                                    = 15
+	CapabilityPipes                                          = 17
+	CapabilityGroups                                         = 18
+	CapabilityDeviceEnqueue                                  = 19
+	CapabilityLiteralSampler                                 = 20
+	CapabilityAtomicStorage                                  = 21
+	CapabilityInt16                                          = 22
+	CapabilityTessellationPointSize                          = 23
+	CapabilityGeometryPointSize                              = 24
+	CapabilityImageGatherExtended                            = 25
+	CapabilityStorageImageMultisample                        = 27
+	CapabilityUniformBufferArrayDynamicIndexing              = 28
+	CapabilitySampledImageArrayDynamicIndexing               = 29
+	CapabilityStorageBufferArrayDynamicIndexing              = 30
+	CapabilityStorageImageArrayDynamicIndexing               = 31
+	CapabilityClipDistance                                   = 32
+	CapabilityCullDistance                                   = 33
+	CapabilityImageCubeArray                                 = 34
+	CapabilitySampleRateShading                              = 35
+	CapabilityImageRect                                      = 36
+	CapabilitySampledRect                                    = 37
+	CapabilityGenericPointer                                 = 38
+	CapabilityInt8                                           = 39
+	CapabilityInputAttachment                                = 40
+	CapabilitySparseResidency                                = 41
+	CapabilityMinLod                                         = 42
+	CapabilitySampled1D                                      = 43
+	CapabilityImage1D                                        = 44
+	CapabilitySampledCubeArray                               = 45
+	CapabilitySampledBuffer                                  = 46
+	CapabilityImageBuffer                                    = 47
+	CapabilityImageMSArray                                   = 48
+	CapabilityStorageImageExtendedFormats                    = 49
+	CapabilityImageQuery                                     = 50
+	CapabilityDerivativeControl                              = 51
+	CapabilityInterpolationFunction                          = 52
+	CapabilityTransformFeedback                              = 53
+	CapabilityGeometryStreams                                = 54
+	CapabilityStorageImageReadWithoutFormat                  = 55
+	CapabilityStorageImageWriteWithoutFormat                 = 56
+	CapabilityMultiViewport                                  = 57
+	CapabilitySubgroupDispatch                               = 58
+	CapabilityNamedBarrier                                   = 59
+	CapabilityPipeStorage                                    = 60
+	CapabilityGroupNonUniform                                = 61
+	CapabilityGroupNonUniformVote                            = 62
+	CapabilityGroupNonUniformArithmetic                      = 63
+	CapabilityGroupNonUniformBallot                          = 64
+	CapabilityGroupNonUniformShuffle                         = 65
+	CapabilityGroupNonUniformShuffleRelative                 = 66
+	CapabilityGroupNonUniformClustered                       = 67
+	CapabilityGroupNonUniformQuad                            = 68
+	CapabilityShaderLayer                                    = 69
+	CapabilityShaderViewportIndex                            = 70
+	CapabilityUniformDecoration                              = 71
+	CapabilityDenormPreserve                                 = 4464
+	CapabilityDenormFlushToZero                              = 4465
+	CapabilitySignedZeroInfNanPreserve                       = 4466
+	CapabilityRoundingModeRTE                                = 4467
+	CapabilityRoundingModeRTZ                                = 4468
+	CapabilityShaderClockKHR                                 = 5055
+	CapabilityBFloat16TypeKHR                                = 5116
+	CapabilityBFloat16DotProductKHR                          = 5117
+	CapabilityBFloat16CooperativeMatrixKHR                   = 5118
+	CapabilityAbortKHR                                       = 5120
+	CapabilityAtomicFloat32MinMaxEXT                         = 5612
+	CapabilityAtomicFloat64MinMaxEXT                         = 5613
+	CapabilityAtomicFloat16MinMaxEXT                         = 5616
+	CapabilityExpectAssumeKHR                                = 5629
+	CapabilityDotProductInputAll                             = 6016
+	CapabilityDotProductInput4x8Bit                          = 6017
+	CapabilityDotProductInput4x8BitPacked                    = 6018
+	CapabilityDotProduct                                     = 6019
+	CapabilityCooperativeMatrixKHR                           = 6022
+	CapabilityBitInstructions                                = 6025
+	CapabilityGroupNonUniformRotateKHR                       = 6026
+	CapabilityFMAKHR                                         = 6030
+	CapabilityAtomicFloat32AddEXT                            = 6033
+	CapabilityAtomicFloat64AddEXT                            = 6034
+	CapabilityAtomicFloat16AddEXT                            = 6095
+	CapabilityBFloat16ConversionINTEL                        = 6115
+	CapabilitySplitBarrierINTEL                              = 6141
+	CapabilityArithmeticFenceEXT                             = 6144
+	CapabilityGlobalVariableHostAccessINTEL                  = 6187
+	CapabilityTernaryBitwiseFunctionINTEL                    = 6241
+	CapabilityGroupUniformArithmeticKHR                      = 6400
+	CapabilityTensorFloat32RoundingINTEL                     = 6425
+	PackedVectorFormatPackedVectorFormat4x8Bit               = 0
+	CooperativeMatrixOperandsNoneKHR                         = 0
+	CooperativeMatrixOperandsMatrixASignedComponentsKHR      = 1
+	CooperativeMatrixOperandsMatrixBSignedComponentsKHR      = 2
+	CooperativeMatrixOperandsMatrixCSignedComponentsKHR      = 4
+	CooperativeMatrixOperandsMatrixResultSignedComponentsKHR = 8
+	CooperativeMatrixOperandsSaturatingAccumulationKHR       = 16
+	CooperativeMatrixLayoutRowMajorKHR                       = 0
+	CooperativeMatrixLayoutColumnMajorKHR                    = 1
+	CooperativeMatrixUseMatrixAKHR                           = 0
+	CooperativeMatrixUseMatrixBKHR                           = 1
+	CooperativeMatrixUseMatrixAccumulatorKHR                 = 2
+	FPEncodingBFloat16KHR                                    = 0
 )
 
 // Enums is indexed by Kind.
@@ -1496,7 +1642,6 @@ var Enums = [numKinds]Enum{
 	}},
 	KindMemorySemantics: {true, []Enumerant{
 		{"Relaxed", 0, nil},
-		{"None", 0, nil},
 		{"Acquire", 2, nil},
 		{"Release", 4, nil},
 		{"AcquireRelease", 8, nil},
@@ -1520,19 +1665,13 @@ var Enums = [numKinds]Enum{
 		{"MakePointerAvailable", 8, []Kind{KindIdScope}},
 		{"MakePointerVisible", 16, []Kind{KindIdScope}},
 		{"NonPrivatePointer", 32, nil},
-		{"AliasScopeINTELMask", 65536, []Kind{KindIdRef}},
-		{"NoAliasINTELMask", 131072, []Kind{KindIdRef}},
 	}},
 	KindKernelProfilingInfo: {true, []Enumerant{
 		{"None", 0, nil},
 		{"CmdExecTime", 1, nil},
 	}},
-	KindRayFlags: {true, []Enumerant{}},
-	KindFragmentShadingRate: {true, []Enumerant{
-		{"Vertical2Pixels", 1, nil},
-		{"Vertical4Pixels", 2, nil},
-		{"Horizontal2Pixels", 4, nil},
-		{"Horizontal4Pixels", 8, nil},
+	KindRawAccessChainOperands: {true, []Enumerant{
+		{"None", 0, nil},
 	}},
 	KindSourceLanguage: {false, []Enumerant{
 		{"Unknown", 0, nil},
@@ -1543,6 +1682,12 @@ var Enums = [numKinds]Enum{
 		{"HLSL", 5, nil},
 		{"CPP_for_OpenCL", 6, nil},
 		{"SYCL", 7, nil},
+		{"HERO_C", 8, nil},
+		{"NZSL", 9, nil},
+		{"WGSL", 10, nil},
+		{"Slang", 11, nil},
+		{"Zig", 12, nil},
+		{"Rust", 13, nil},
 	}},
 	KindExecutionModel: {false, []Enumerant{
 		{"Vertex", 0, nil},
@@ -1603,6 +1748,11 @@ var Enums = [numKinds]Enum{
 		{"SubgroupsPerWorkgroupId", 37, []Kind{KindIdRef}},
 		{"LocalSizeId", 38, []Kind{KindIdRef, KindIdRef, KindIdRef}},
 		{"LocalSizeHintId", 39, []Kind{KindIdRef, KindIdRef, KindIdRef}},
+		{"DenormPreserve", 4459, []Kind{KindLiteralInteger}},
+		{"DenormFlushToZero", 4460, []Kind{KindLiteralInteger}},
+		{"SignedZeroInfNanPreserve", 4461, []Kind{KindLiteralInteger}},
+		{"RoundingModeRTE", 4462, []Kind{KindLiteralInteger}},
+		{"RoundingModeRTZ", 4463, []Kind{KindLiteralInteger}},
 	}},
 	KindStorageClass: {false, []Enumerant{
 		{"UniformConstant", 0, nil},
@@ -1723,35 +1873,21 @@ var Enums = [numKinds]Enum{
 		{"Float", 14, nil},
 		{"UnormInt24", 15, nil},
 		{"UnormInt101010_2", 16, nil},
+		{"UnormInt10X6EXT", 17, nil},
+		{"UnsignedIntRaw10EXT", 19, nil},
+		{"UnsignedIntRaw12EXT", 20, nil},
+		{"UnormInt2_101010EXT", 21, nil},
+		{"UnsignedInt10X6EXT", 22, nil},
+		{"UnsignedInt12X4EXT", 23, nil},
+		{"UnsignedInt14X2EXT", 24, nil},
+		{"UnormInt12X4EXT", 25, nil},
+		{"UnormInt14X2EXT", 26, nil},
 	}},
 	KindFPRoundingMode: {false, []Enumerant{
 		{"RTE", 0, nil},
 		{"RTZ", 1, nil},
 		{"RTP", 2, nil},
 		{"RTN", 3, nil},
-	}},
-	KindFPDenormMode: {false, []Enumerant{
-		{"Preserve", 0, nil},
-		{"FlushToZero", 1, nil},
-	}},
-	KindQuantizationModes: {false, []Enumerant{
-		{"TRN", 0, nil},
-		{"TRN_ZERO", 1, nil},
-		{"RND", 2, nil},
-		{"RND_ZERO", 3, nil},
-		{"RND_INF", 4, nil},
-		{"RND_MIN_INF", 5, nil},
-		{"RND_CONV_ODD", 7, nil},
-	}},
-	KindFPOperationMode: {false, []Enumerant{
-		{"IEEE", 0, nil},
-		{"ALT", 1, nil},
-	}},
-	KindOverflowModes: {false, []Enumerant{
-		{"WRAP", 0, nil},
-		{"SAT", 1, nil},
-		{"SAT_ZERO", 2, nil},
-		{"SAT_SYM", 3, nil},
 	}},
 	KindLinkageType: {false, []Enumerant{
 		{"Export", 0, nil},
@@ -1762,6 +1898,12 @@ var Enums = [numKinds]Enum{
 		{"ReadOnly", 0, nil},
 		{"WriteOnly", 1, nil},
 		{"ReadWrite", 2, nil},
+	}},
+	KindHostAccessQualifier: {false, []Enumerant{
+		{"NoneINTEL", 0, nil},
+		{"ReadINTEL", 1, nil},
+		{"WriteINTEL", 2, nil},
+		{"ReadWriteINTEL", 3, nil},
 	}},
 	KindFunctionParameterAttribute: {false, []Enumerant{
 		{"Zext", 0, nil},
@@ -1821,6 +1963,7 @@ var Enums = [numKinds]Enum{
 		{"MaxByteOffset", 45, []Kind{KindLiteralInteger}},
 		{"AlignmentId", 46, []Kind{KindIdRef}},
 		{"MaxByteOffsetId", 47, []Kind{KindIdRef}},
+		{"HostAccessINTEL", 6188, []Kind{KindHostAccessQualifier, KindLiteralString}},
 	}},
 	KindBuiltIn: {false, []Enumerant{
 		{"Position", 0, nil},
@@ -1960,24 +2103,280 @@ var Enums = [numKinds]Enum{
 		{"ShaderLayer", 69, nil},
 		{"ShaderViewportIndex", 70, nil},
 		{"UniformDecoration", 71, nil},
+		{"DenormPreserve", 4464, nil},
+		{"DenormFlushToZero", 4465, nil},
+		{"SignedZeroInfNanPreserve", 4466, nil},
+		{"RoundingModeRTE", 4467, nil},
+		{"RoundingModeRTZ", 4468, nil},
+		{"ShaderClockKHR", 5055, nil},
+		{"BFloat16TypeKHR", 5116, nil},
+		{"BFloat16DotProductKHR", 5117, nil},
+		{"BFloat16CooperativeMatrixKHR", 5118, nil},
+		{"AbortKHR", 5120, nil},
+		{"AtomicFloat32MinMaxEXT", 5612, nil},
+		{"AtomicFloat64MinMaxEXT", 5613, nil},
+		{"AtomicFloat16MinMaxEXT", 5616, nil},
+		{"ExpectAssumeKHR", 5629, nil},
+		{"DotProductInputAll", 6016, nil},
+		{"DotProductInput4x8Bit", 6017, nil},
+		{"DotProductInput4x8BitPacked", 6018, nil},
+		{"DotProduct", 6019, nil},
+		{"CooperativeMatrixKHR", 6022, nil},
+		{"BitInstructions", 6025, nil},
+		{"GroupNonUniformRotateKHR", 6026, nil},
+		{"FMAKHR", 6030, nil},
+		{"AtomicFloat32AddEXT", 6033, nil},
+		{"AtomicFloat64AddEXT", 6034, nil},
+		{"AtomicFloat16AddEXT", 6095, nil},
+		{"BFloat16ConversionINTEL", 6115, nil},
+		{"SplitBarrierINTEL", 6141, nil},
+		{"ArithmeticFenceEXT", 6144, nil},
+		{"GlobalVariableHostAccessINTEL", 6187, nil},
+		{"TernaryBitwiseFunctionINTEL", 6241, nil},
+		{"GroupUniformArithmeticKHR", 6400, nil},
+		{"TensorFloat32RoundingINTEL", 6425, nil},
 	}},
-	KindRayQueryIntersection:              {false, []Enumerant{}},
-	KindRayQueryCommittedIntersectionType: {false, []Enumerant{}},
-	KindRayQueryCandidateIntersectionType: {false, []Enumerant{}},
 	KindPackedVectorFormat: {false, []Enumerant{
 		{"PackedVectorFormat4x8Bit", 0, nil},
 	}},
-	KindIdResultType:                  {false, []Enumerant{}},
-	KindIdResult:                      {false, []Enumerant{}},
-	KindIdMemorySemantics:             {false, []Enumerant{}},
-	KindIdScope:                       {false, []Enumerant{}},
-	KindIdRef:                         {false, []Enumerant{}},
-	KindLiteralInteger:                {false, []Enumerant{}},
-	KindLiteralString:                 {false, []Enumerant{}},
-	KindLiteralContextDependentNumber: {false, []Enumerant{}},
-	KindLiteralExtInstInteger:         {false, []Enumerant{}},
-	KindLiteralSpecConstantOpInteger:  {false, []Enumerant{}},
-	KindPairLiteralIntegerIdRef:       {false, []Enumerant{}},
-	KindPairIdRefLiteralInteger:       {false, []Enumerant{}},
-	KindPairIdRefIdRef:                {false, []Enumerant{}},
+	KindCooperativeMatrixOperands: {true, []Enumerant{
+		{"NoneKHR", 0, nil},
+		{"MatrixASignedComponentsKHR", 1, nil},
+		{"MatrixBSignedComponentsKHR", 2, nil},
+		{"MatrixCSignedComponentsKHR", 4, nil},
+		{"MatrixResultSignedComponentsKHR", 8, nil},
+		{"SaturatingAccumulationKHR", 16, nil},
+	}},
+	KindCooperativeMatrixLayout: {false, []Enumerant{
+		{"RowMajorKHR", 0, nil},
+		{"ColumnMajorKHR", 1, nil},
+	}},
+	KindCooperativeMatrixUse: {false, []Enumerant{
+		{"MatrixAKHR", 0, nil},
+		{"MatrixBKHR", 1, nil},
+		{"MatrixAccumulatorKHR", 2, nil},
+	}},
+	KindFPEncoding: {false, []Enumerant{
+		{"BFloat16KHR", 0, nil},
+	}},
+}
+
+var extensionCapabilities = [...]Origin{
+	{CapabilityDenormPreserve, "SPV_KHR_float_controls", 4},
+	{CapabilityDenormFlushToZero, "SPV_KHR_float_controls", 4},
+	{CapabilitySignedZeroInfNanPreserve, "SPV_KHR_float_controls", 4},
+	{CapabilityRoundingModeRTE, "SPV_KHR_float_controls", 4},
+	{CapabilityRoundingModeRTZ, "SPV_KHR_float_controls", 4},
+	{CapabilityShaderClockKHR, "SPV_KHR_shader_clock", 0},
+	{CapabilityBFloat16TypeKHR, "SPV_KHR_bfloat16", 0},
+	{CapabilityBFloat16DotProductKHR, "SPV_KHR_bfloat16", 0},
+	{CapabilityBFloat16CooperativeMatrixKHR, "SPV_KHR_bfloat16", 0},
+	{CapabilityAbortKHR, "SPV_KHR_abort", 0},
+	{CapabilityAtomicFloat32MinMaxEXT, "SPV_EXT_shader_atomic_float_min_max", 0},
+	{CapabilityAtomicFloat64MinMaxEXT, "SPV_EXT_shader_atomic_float_min_max", 0},
+	{CapabilityAtomicFloat16MinMaxEXT, "SPV_EXT_shader_atomic_float_min_max", 0},
+	{CapabilityExpectAssumeKHR, "SPV_KHR_expect_assume", 0},
+	{CapabilityDotProductInputAll, "SPV_KHR_integer_dot_product", 6},
+	{CapabilityDotProductInput4x8Bit, "SPV_KHR_integer_dot_product", 6},
+	{CapabilityDotProductInput4x8BitPacked, "SPV_KHR_integer_dot_product", 6},
+	{CapabilityDotProduct, "SPV_KHR_integer_dot_product", 6},
+	{CapabilityCooperativeMatrixKHR, "SPV_KHR_cooperative_matrix", 0},
+	{CapabilityBitInstructions, "SPV_KHR_bit_instructions", 0},
+	{CapabilityGroupNonUniformRotateKHR, "SPV_KHR_subgroup_rotate", 0},
+	{CapabilityFMAKHR, "SPV_KHR_fma", 0},
+	{CapabilityAtomicFloat32AddEXT, "SPV_EXT_shader_atomic_float_add", 0},
+	{CapabilityAtomicFloat64AddEXT, "SPV_EXT_shader_atomic_float_add", 0},
+	{CapabilityAtomicFloat16AddEXT, "SPV_EXT_shader_atomic_float16_add", 0},
+	{CapabilityBFloat16ConversionINTEL, "SPV_INTEL_bfloat16_conversion", 0},
+	{CapabilitySplitBarrierINTEL, "SPV_INTEL_split_barrier", 0},
+	{CapabilityArithmeticFenceEXT, "SPV_EXT_arithmetic_fence", 0},
+	{CapabilityGlobalVariableHostAccessINTEL, "SPV_INTEL_global_variable_host_access", 0},
+	{CapabilityTernaryBitwiseFunctionINTEL, "SPV_INTEL_ternary_bitwise_function", 0},
+	{CapabilityGroupUniformArithmeticKHR, "SPV_KHR_uniform_group_instructions", 0},
+	{CapabilityTensorFloat32RoundingINTEL, "SPV_INTEL_tensor_float32_conversion", 0},
+}
+
+// registeredExtensions is sorted.
+var registeredExtensions = [...]string{
+	"SPV_ALTERA_arbitrary_precision_fixed_point",
+	"SPV_ALTERA_arbitrary_precision_floating_point",
+	"SPV_ALTERA_arbitrary_precision_integers",
+	"SPV_ALTERA_blocking_pipes",
+	"SPV_ALTERA_fpga_argument_interfaces",
+	"SPV_ALTERA_fpga_buffer_location",
+	"SPV_ALTERA_fpga_cluster_attributes",
+	"SPV_ALTERA_fpga_dsp_control",
+	"SPV_ALTERA_fpga_invocation_pipelining_attributes",
+	"SPV_ALTERA_fpga_latency_control",
+	"SPV_ALTERA_fpga_loop_controls",
+	"SPV_ALTERA_fpga_memory_accesses",
+	"SPV_ALTERA_fpga_memory_attributes",
+	"SPV_ALTERA_fpga_reg",
+	"SPV_ALTERA_global_variable_fpga_decorations",
+	"SPV_ALTERA_io_pipes",
+	"SPV_ALTERA_loop_fuse",
+	"SPV_ALTERA_runtime_aligned",
+	"SPV_ALTERA_task_sequence",
+	"SPV_ALTERA_usm_storage_classes",
+	"SPV_AMDX_shader_enqueue",
+	"SPV_AMD_gpu_shader_half_float_fetch",
+	"SPV_AMD_shader_ballot",
+	"SPV_AMD_shader_early_and_late_fragment_tests",
+	"SPV_AMD_shader_explicit_vertex_parameter",
+	"SPV_AMD_shader_fragment_mask",
+	"SPV_AMD_shader_image_load_store_lod",
+	"SPV_AMD_texture_gather_bias_lod",
+	"SPV_ARM_cooperative_matrix_layouts",
+	"SPV_ARM_core_builtins",
+	"SPV_ARM_graph",
+	"SPV_ARM_tensors",
+	"SPV_EXT_arithmetic_fence",
+	"SPV_EXT_demote_to_helper_invocation",
+	"SPV_EXT_descriptor_heap",
+	"SPV_EXT_descriptor_indexing",
+	"SPV_EXT_float8",
+	"SPV_EXT_fragment_fully_covered",
+	"SPV_EXT_fragment_invocation_density",
+	"SPV_EXT_fragment_shader_interlock",
+	"SPV_EXT_long_vector",
+	"SPV_EXT_mesh_shader",
+	"SPV_EXT_opacity_micromap",
+	"SPV_EXT_optnone",
+	"SPV_EXT_physical_storage_buffer",
+	"SPV_EXT_replicated_composites",
+	"SPV_EXT_shader_64bit_indexing",
+	"SPV_EXT_shader_atomic_float16_add",
+	"SPV_EXT_shader_atomic_float_add",
+	"SPV_EXT_shader_atomic_float_min_max",
+	"SPV_EXT_shader_image_int64",
+	"SPV_EXT_shader_invocation_reorder",
+	"SPV_EXT_shader_stencil_export",
+	"SPV_EXT_shader_subgroup_partitioned",
+	"SPV_EXT_shader_tile_image",
+	"SPV_EXT_shader_viewport_index_layer",
+	"SPV_GOOGLE_hlsl_functionality1",
+	"SPV_GOOGLE_user_type",
+	"SPV_INTEL_2d_block_io",
+	"SPV_INTEL_arbitrary_precision_fixed_point",
+	"SPV_INTEL_arbitrary_precision_floating_point",
+	"SPV_INTEL_arbitrary_precision_integers",
+	"SPV_INTEL_bfloat16_conversion",
+	"SPV_INTEL_bindless_images",
+	"SPV_INTEL_blocking_pipes",
+	"SPV_INTEL_cache_controls",
+	"SPV_INTEL_debug_module",
+	"SPV_INTEL_device_side_avc_motion_estimation",
+	"SPV_INTEL_float_controls2",
+	"SPV_INTEL_fp_fast_math_mode",
+	"SPV_INTEL_fp_max_error",
+	"SPV_INTEL_fpga_argument_interfaces",
+	"SPV_INTEL_fpga_buffer_location",
+	"SPV_INTEL_fpga_cluster_attributes",
+	"SPV_INTEL_fpga_dsp_control",
+	"SPV_INTEL_fpga_invocation_pipelining_attributes",
+	"SPV_INTEL_fpga_latency_control",
+	"SPV_INTEL_fpga_loop_controls",
+	"SPV_INTEL_fpga_memory_accesses",
+	"SPV_INTEL_fpga_memory_attributes",
+	"SPV_INTEL_fpga_reg",
+	"SPV_INTEL_function_pointers",
+	"SPV_INTEL_function_variants",
+	"SPV_INTEL_global_variable_fpga_decorations",
+	"SPV_INTEL_global_variable_host_access",
+	"SPV_INTEL_inline_assembly",
+	"SPV_INTEL_int4",
+	"SPV_INTEL_io_pipes",
+	"SPV_INTEL_kernel_attributes",
+	"SPV_INTEL_long_composites",
+	"SPV_INTEL_loop_fuse",
+	"SPV_INTEL_masked_gather_scatter",
+	"SPV_INTEL_maximum_registers",
+	"SPV_INTEL_media_block_io",
+	"SPV_INTEL_memory_access_aliasing",
+	"SPV_INTEL_optnone",
+	"SPV_INTEL_runtime_aligned",
+	"SPV_INTEL_shader_integer_functions2",
+	"SPV_INTEL_split_barrier",
+	"SPV_INTEL_subgroup_buffer_prefetch",
+	"SPV_INTEL_subgroup_matrix_multiply_accumulate",
+	"SPV_INTEL_subgroups",
+	"SPV_INTEL_task_sequence",
+	"SPV_INTEL_tensor_float32_conversion",
+	"SPV_INTEL_ternary_bitwise_function",
+	"SPV_INTEL_unstructured_loop_controls",
+	"SPV_INTEL_usm_storage_classes",
+	"SPV_INTEL_variable_length_array",
+	"SPV_INTEL_vector_compute",
+	"SPV_KHR_16bit_storage",
+	"SPV_KHR_8bit_storage",
+	"SPV_KHR_abort",
+	"SPV_KHR_bfloat16",
+	"SPV_KHR_bit_instructions",
+	"SPV_KHR_compute_shader_derivatives",
+	"SPV_KHR_constant_data",
+	"SPV_KHR_cooperative_matrix",
+	"SPV_KHR_device_group",
+	"SPV_KHR_expect_assume",
+	"SPV_KHR_float_controls",
+	"SPV_KHR_float_controls2",
+	"SPV_KHR_fma",
+	"SPV_KHR_fragment_shader_barycentric",
+	"SPV_KHR_fragment_shading_rate",
+	"SPV_KHR_integer_dot_product",
+	"SPV_KHR_linkonce_odr",
+	"SPV_KHR_maximal_reconvergence",
+	"SPV_KHR_multiview",
+	"SPV_KHR_no_integer_wrap_decoration",
+	"SPV_KHR_physical_storage_buffer",
+	"SPV_KHR_poison_freeze",
+	"SPV_KHR_post_depth_coverage",
+	"SPV_KHR_quad_control",
+	"SPV_KHR_ray_cull_mask",
+	"SPV_KHR_ray_query",
+	"SPV_KHR_ray_tracing",
+	"SPV_KHR_ray_tracing_position_fetch",
+	"SPV_KHR_shader_atomic_counter_ops",
+	"SPV_KHR_shader_ballot",
+	"SPV_KHR_shader_clock",
+	"SPV_KHR_shader_draw_parameters",
+	"SPV_KHR_storage_buffer_storage_class",
+	"SPV_KHR_subgroup_rotate",
+	"SPV_KHR_subgroup_uniform_control_flow",
+	"SPV_KHR_subgroup_vote",
+	"SPV_KHR_uniform_group_instructions",
+	"SPV_KHR_untyped_pointers",
+	"SPV_KHR_variable_pointers",
+	"SPV_KHR_vulkan_memory_model",
+	"SPV_KHR_workgroup_memory_explicit_layout",
+	"SPV_NVX_multiview_per_view_attributes",
+	"SPV_NV_bindless_texture",
+	"SPV_NV_cluster_acceleration_structure",
+	"SPV_NV_compute_shader_derivatives",
+	"SPV_NV_cooperative_matrix",
+	"SPV_NV_cooperative_matrix2",
+	"SPV_NV_cooperative_vector",
+	"SPV_NV_displacement_micromap",
+	"SPV_NV_fragment_shader_barycentric",
+	"SPV_NV_geometry_shader_passthrough",
+	"SPV_NV_linear_swept_spheres",
+	"SPV_NV_mesh_shader",
+	"SPV_NV_push_constant_bank",
+	"SPV_NV_raw_access_chains",
+	"SPV_NV_ray_tracing",
+	"SPV_NV_ray_tracing_motion_blur",
+	"SPV_NV_sample_mask_override_coverage",
+	"SPV_NV_shader_atomic_fp16_vector",
+	"SPV_NV_shader_image_footprint",
+	"SPV_NV_shader_invocation_reorder",
+	"SPV_NV_shader_sm_builtins",
+	"SPV_NV_shader_subgroup_partitioned",
+	"SPV_NV_shading_rate",
+	"SPV_NV_stereo_view_rendering",
+	"SPV_NV_tensor_addressing",
+	"SPV_NV_viewport_array2",
+	"SPV_QCOM_cooperative_matrix_conversion",
+	"SPV_QCOM_image_processing",
+	"SPV_QCOM_image_processing2",
+	"SPV_QCOM_tile_shading",
+	"SPV_VALVE_mixed_float_dot_product",
 }
