@@ -12,6 +12,7 @@ import (
 	"github.com/wavec-dev/wavec/backends/amdgpu/hooks"
 	"github.com/wavec-dev/wavec/backends/amdgpu/isel"
 	"github.com/wavec-dev/wavec/backends/amdgpu/launch"
+	"github.com/wavec-dev/wavec/backends/amdgpu/ldstable"
 	"github.com/wavec-dev/wavec/backends/amdgpu/legalize"
 	"github.com/wavec-dev/wavec/backends/amdgpu/object"
 	"github.com/wavec-dev/wavec/backends/amdgpu/printf"
@@ -23,6 +24,7 @@ import (
 	"github.com/wavec-dev/wavec/lowering/addrspace"
 	"github.com/wavec-dev/wavec/lowering/alias"
 	"github.com/wavec-dev/wavec/lowering/expand"
+	"github.com/wavec-dev/wavec/lowering/variadic"
 )
 
 // Backend implements backends.Backend. Options that toolchain.Options has too mean the same.
@@ -44,9 +46,10 @@ type Backend struct {
 	// from several goroutines at once.
 	Unfolded func(*ir.Func, isel.Unfolded)
 
-	target    *target.Target
-	sanitizer sanitizer
-	plan      *legalize.Plan
+	target       *target.Target
+	sanitizer    sanitizer
+	plan         *legalize.Plan
+	hasUndefined bool // something used an undefined symbol before optimisation
 }
 
 // Target implements backends.Backend.
@@ -70,11 +73,13 @@ func (b *Backend) Pipeline(shared backends.Shared) []pass.Module {
 		{Name: "fold-controls", Run: b.foldControls},
 		{Name: "printf", Run: printf.Lower},
 		{Name: "expand-constrained", When: func() bool { return expand.HasConstrained(opt.Module) }, Each: expand.Constrained},
+		{Name: "lower-variadics", Run: variadic.Convention{}.Lower},
+		{Name: "copy-lds-tables", Run: ldstable.Lower},
 		{Name: "check-attributes", Run: b.checkAttributes},
 		{Name: "check-symbols", Run: b.checkSymbols},
 		{Name: "lower-constructors", Run: b.lowerConstructors},
 	}, opt.Required()...)
-	optimisations := opt.Passes(opt.Fold("fold-launch", launch.Fold))
+	optimisations := append(opt.Passes(opt.Fold("fold-launch", launch.Fold)), pass.Module{Name: "check-undefined", Run: b.checkUndefined})
 	spaces := append([]pass.Module{
 		{Name: "contract", When: func() bool { return b.FuseMultiplyAdd }, Each: contract},
 		{Name: "asan-prepare", When: b.sanitizes, Run: b.prepareSanitizer},

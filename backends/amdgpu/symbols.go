@@ -6,12 +6,13 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/cockroachdb/errors/hintdetail"
 	"github.com/wavec-dev/wavec/backends/amdgpu/target"
 	"github.com/wavec-dev/wavec/internal/ir"
+	"github.com/wavec-dev/wavec/lowering/globaldce"
 )
 
-// checkSymbols refuses globals that a code object has no place for, and code
-// that uses what neither a file nor a loader defines.
+// checkSymbols refuses globals that a code object has no place for.
 func (b *Backend) checkSymbols(m *ir.Module) error {
 	if version := inputVersion(m); version != 0 && version < 5 {
 		if err := checkHiddenArguments(m, version); err != nil {
@@ -24,9 +25,24 @@ func (b *Backend) checkSymbols(m *ir.Module) error {
 			WithHint("a function is in space 0; a variable in 0, 1 (global), 3 (LDS) or 4 (constant)")
 	}
 	if !b.Relocatable {
-		return checkUses(m, isMissing, undefined)
+		b.hasUndefined = checkUses(m, isMissing, undefined) != nil
+		return nil
 	}
 	return cmp.Or(b.checkLinkable(m), checkUses(m, func(g *ir.Global) bool { return g.Linkage == ir.ExternWeak }, undecided))
+}
+
+// checkUndefined refuses code that uses what neither a file nor a loader defines. As after
+// link-time optimisation, code that has been found dead does not count.
+func (b *Backend) checkUndefined(m *ir.Module) error {
+	if !b.hasUndefined {
+		return nil
+	}
+	globaldce.Run(m)
+	err := checkUses(m, isMissing, undefined)
+	if err != nil && b.Runner.O0 {
+		return hintdetail.WithHint(err, "if the use cannot run, -O2 may find that out")
+	}
+	return err
 }
 
 // checkUses reports the first use of a global that isMissing.

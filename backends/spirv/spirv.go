@@ -26,6 +26,7 @@ import (
 	"github.com/wavec-dev/wavec/internal/spirv/spec"
 	"github.com/wavec-dev/wavec/lowering/alias"
 	"github.com/wavec-dev/wavec/lowering/globaldce"
+	"github.com/wavec-dev/wavec/lowering/variadic"
 )
 
 // Backend implements backends.Backend.
@@ -92,6 +93,7 @@ func (b *Backend) Pipeline(shared backends.Shared) []pass.Module {
 	opt.OnlyInline = func(f *ir.Func) bool { return strings.HasPrefix(f.Name, front.KernelBodyPrefix) }
 	first := []pass.Module{
 		{Name: "lower-constructors", Run: backends.RefuseConstructors},
+		{Name: "lower-variadics", Run: variadic.Convention{AlignsNaturally: true, OnlyDefined: true}.Lower},
 		{Name: "keep-expectations", Run: func(m *ir.Module) error {
 			if b.env.Allows(spec.CapabilityExpectAssumeKHR) {
 				builtin.KeepExpectations(m)

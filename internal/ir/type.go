@@ -144,13 +144,17 @@ type Composite struct {
 // Types is a module's table of composite types. It is safe for concurrent
 // use; nothing written out may depend on the order of its entries.
 type Types struct {
-	all    atomic.Pointer[[]*Composite]
-	mu     sync.Mutex
-	byHash map[uint64][]Type
+	all         atomic.Pointer[[]*Composite]
+	mu          sync.Mutex
+	byHash      map[uint64][]Type
+	hasVariadic atomic.Bool
 }
 
 // Of describes the composite type t.
 func (ts *Types) Of(t Type) *Composite { return (*ts.all.Load())[t&indexMask] }
+
+// HasVariadic reports whether the type of any function or call has been variadic.
+func (ts *Types) HasVariadic() bool { return ts.hasVariadic.Load() }
 
 // Array returns the type of arrays of n elem.
 func (ts *Types) Array(elem Type, n uint64) Type {
@@ -193,6 +197,9 @@ func (ts *Types) add(c *Composite) Type {
 	c.extent = Extent{}.With(ts.Extent(c.Elem))
 	for _, field := range c.Fields {
 		c.extent = c.extent.With(ts.Extent(field))
+	}
+	if c.Variadic {
+		ts.hasVariadic.Store(true)
 	}
 	var all []*Composite
 	if old := ts.all.Load(); old != nil {

@@ -78,9 +78,6 @@ func (l *lowerer) legalSignature(result ir.Type, n int) (signature, legalResult 
 
 func (l *lowerer) receiveArgs() {
 	signature, old := l.Signature(), l.Params
-	if signature.Variadic {
-		l.fail("variadic functions are not supported")
-	}
 	var params []value
 	next := func() value {
 		params = append(params, l.New(ir.Inst{Op: ir.OpParam, Type: ir.I32, Aux: uint64(len(params))}))
@@ -143,9 +140,6 @@ func (l *lowerer) lowerCall(v value) {
 	}
 	callee = l.one(callee)
 	site, declared := l.SiteOf(v), l.checkCallee(callee)
-	if l.Module.Types.Of(in.AuxType()).Variadic {
-		l.fail("calls of variadic functions are not supported")
-	}
 	for _, arg := range args {
 		l.one(arg)
 	}

@@ -144,7 +144,6 @@ func TestRefusals(t *testing.T) {
 		function("%a = call double @llvm.exp.f64(double 1.0)"):                        "no llvm.exp for double",
 		function("call void @g()") + "declare void @g()":                              "@g, which is not defined",
 		function("call void @llvm.novel()") + "declare void @llvm.novel()":            "llvm.novel is not supported",
-		function("call void (...) %flat(i32 1)"):                                      "variadic",
 		function("store i8 0, ptr addrspace(3) @v") + "@v = addrspace(3) global i8 1": "cannot have an initialiser",
 
 		"@v = addrspace(3) global [65537 x i8] poison\ndefine amdgpu_kernel void @k() {\nstore i8 0, ptr addrspace(3) @v\nret void\n}": "needs 65537 bytes of LDS, and gfx1100 has 65536",

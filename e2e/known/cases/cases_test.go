@@ -1,4 +1,4 @@
-// Package cases_test runs small programs with known answers. It needs only Go.
+// Package cases_test runs small programs with known answers. Those in IR need only Go.
 //
 // A case is a file testdata/*/*.ll whose kernel k(out, n) is launched as one
 // workgroup of 64, with out a zeroed i32[64] and n = 3. Comments say the rest:
@@ -57,7 +57,7 @@ func checkCase(t *testing.T, ir []byte, target string, mode compiler.Mode) {
 
 // directive returns the numbers in the comments of that name.
 func directive(t *testing.T, ir []byte, name string) (numbers []int64) {
-	for _, match := range regexp.MustCompile(`(?m)^; `+name+`:(.*)`).FindAllSubmatch(ir, -1) {
+	for _, match := range regexp.MustCompile(`(?m)^(?:;|//) `+name+`:(.*)`).FindAllSubmatch(ir, -1) {
 		for word := range strings.FieldsSeq(string(match[1])) {
 			n, err := strconv.ParseInt(word, 0, 64)
 			if err != nil {

@@ -44,10 +44,10 @@ func (l *Linker) join(roots Roots) error {
 func (l *Linker) settleLinkage(g *ir.Global, roots Roots) {
 	fromLibrary := int(g.Symbol) >= l.inputs
 	switch {
-	case !g.IsDefined() || g.Linkage.IsLocal() || !fromLibrary && roots.keeps(g):
+	case !g.IsDefined() || g.Linkage.IsLocal() || !fromLibrary && roots.keeps(g) || slices.Contains(l.usedVariables, g):
 	case g.Func == nil && g.Linkage == ir.AvailableExternally && !g.Constant:
 		g.Linkage, g.Init = ir.External, ir.None // a copy would not see the real one's changes
-	case fromLibrary || g.Func != nil || g.Linkage == ir.AvailableExternally:
+	case fromLibrary || g.Func != nil || g.Constant && g.Visibility == ir.Hidden && g.Linkage.IsReplaceable() || g.Linkage == ir.AvailableExternally:
 		g.Linkage, g.Visibility = ir.Internal, ir.Default
 	}
 }

@@ -29,6 +29,8 @@ type Linker struct {
 	libraries []map[string]*ir.Global
 	deferred  []func() (File, error)
 	required  []string
+	// The libraries' llvm.used that are still to reach, and the variables that those have kept.
+	usedLists, usedVariables []*ir.Global
 
 	chosen []*ir.Global // by symbol: what a reached global resolves to
 	live   []*ir.Global

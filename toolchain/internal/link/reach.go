@@ -45,6 +45,9 @@ func (l *Linker) Finish(roots Roots, jobs int) error {
 	}
 	verifiers := make([]verify.Verifier, jobs)
 	for done := 0; done < len(l.live); {
+		if err := l.reachUsed(); err != nil {
+			return err
+		}
 		wave := l.live[done:]
 		done = len(l.live)
 		err := parallel.Each(jobs, len(wave), func(worker, i int) error {
@@ -58,6 +61,29 @@ func (l *Linker) Finish(roots Roots, jobs int) error {
 		}
 	}
 	return l.join(roots)
+}
+
+// reachUsed keeps the variables in llvm.used of each library that has supplied a symbol. A
+// host finds those by name, as OpenMP's does its device environment.
+func (l *Linker) reachUsed() error {
+	p := &l.Module.Inits
+	for ; len(l.usedLists) > 0; l.usedLists = l.usedLists[1:] {
+		for _, member := range p.Args(l.usedLists[0].Init) {
+			for p.Op(member).IsCast() {
+				member = p.Arg(member, 0)
+			}
+			if p.Op(member) != ir.OpGlobal {
+				continue
+			}
+			if g := l.Module.Globals[p.Inst(member).Aux]; g.Func == nil && isExported(g) {
+				l.usedVariables = append(l.usedVariables, g)
+				if err := l.reach(g); err != nil {
+					return err
+				}
+			}
+		}
+	}
+	return nil
 }
 
 func (l *Linker) reachRequired() error {
@@ -168,6 +194,10 @@ func (l *Linker) search(g *ir.Global) (*ir.Global, error) {
 			}
 		}
 		if found := l.libraries[i][g.Name]; found != nil && found.IsDefined() && !found.Linkage.IsLocal() {
+			if used := l.libraries[i]["llvm.used"]; used != nil && used.Init != ir.None {
+				l.usedLists = append(l.usedLists, used)
+				delete(l.libraries[i], used.Name)
+			}
 			return found, nil
 		}
 	}
