@@ -44,7 +44,7 @@ func linked(inputs []Input, opts Options) string {
 		if err := c.link(inputs, link.Exported); err != nil {
 			return nil, err
 		}
-		checkSymbols := slices.DeleteFunc(c.pipeline(), func(p pass.Module) bool { return p.Name != "check-symbols" })
+		checkSymbols := slices.DeleteFunc(c.pipeline(), func(p pass.Module) bool { return p.Name != "check-symbols" && p.Name != "check-undefined" })
 		return text.Print(c.module), c.runner.Run(c.module, checkSymbols...)
 	})
 	if e, ok := errors.AsType[*Error](err); ok && e.Kind != Internal {

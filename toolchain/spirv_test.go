@@ -71,10 +71,10 @@ func TestSPIRV(t *testing.T) {
 			has: []string{"a.ll:3:.*OpGroupNonUniformElect needs SPIR-V 1.3, but the version is 1.2"},
 		},
 		{name: "no such version", ir: kernel("", ""), opts: toolchain.Options{SPIRVVersion: "2.0"}, has: []string{"1.0 to 1.6"}},
-		{name: "unknown builtin", ir: "declare void @_Z4frobi(i32)\n" + kernel("", "call void @_Z4frobi(i32 1)"), has: []string{"a.ll:3:.*unknown builtin frob"}},
+		{name: "unknown builtin", ir: "declare void @_Z10intel_frobi(i32)\n" + kernel("", "call void @_Z10intel_frobi(i32 1)"), has: []string{"a.ll:3:.*unknown builtin intel_frob"}},
 		{name: "wrong form", ir: "declare i32 @_Z3sini(i32)\n" + kernel("", "call i32 @_Z3sini(i32 1)"), has: []string{"sin has no form"}},
 		{name: "operand's type", ir: "declare i1 @__spirv_IEqual(float, float)\n" + kernel("float %x", "call i1 @__spirv_IEqual(float %x, float %x)"), has: []string{"IEqual has no form"}},
-		{name: "shader's instruction", ir: "declare i32 @__spirv_BitReverse(i32)\n" + kernel("", "call i32 @__spirv_BitReverse(i32 1)"), has: []string{"unknown builtin"}},
+		{name: "shader's instruction", ir: "declare i32 @__spirv_DPdx(i32)\n" + kernel("", "call i32 @__spirv_DPdx(i32 1)"), has: []string{"unknown builtin"}},
 		{name: "booleans for numbers", ir: "declare i1 @__spirv_ocl_s_abs(i1)\n" + kernel("i1 %x", "call i1 @__spirv_ocl_s_abs(i1 %x)"), has: []string{"s_abs has no form"}},
 		{name: "scope", ir: barrier + kernel("", "call void @__spirv_ControlBarrier(i32 2, i32 9, i32 0)"), has: []string{"cannot have the scope 9"}},
 		{
@@ -212,7 +212,7 @@ func TestSPIRV(t *testing.T) {
 		{name: "AMDGPU's intrinsic", ir: kernel("", "call void @llvm.amdgcn.s.barrier()"), has: []string{"llvm.amdgcn.s.barrier has no form"}},
 		{name: "AMDGPU's option", ir: kernel("", ""), opts: toolchain.Options{MaxVGPRs: 32}, has: []string{"do not apply to SPIR-V"}},
 		{name: "recursion", ir: "define void @f() {\ncall void @f()\nret void\n}", has: []string{"recursive"}},
-		{name: "bfloat", ir: kernel("bfloat %x", ""), has: []string{"no type bfloat"}},
+		{name: "bfloat", ir: kernel("bfloat %x", ""), has: []string{"bfloat needs the extension SPV_KHR_bfloat16"}},
 		{name: "dynamic stack", ir: kernel("i32 %n", "%p = alloca i8, i32 %n\nstore volatile i8 0, ptr %p"), has: []string{"no dynamic stack"}},
 	} {
 		t.Run(test.name, func(t *testing.T) {

@@ -36,6 +36,8 @@ func TestPassOrder(t *testing.T) {
 	passOrder := []struct{ before, after string }{
 		{"fold-controls", "check-symbols"}, // a branch not taken may call what is undefined
 		{"printf", "check-symbols"},
+		{"printf", "lower-variadics"},
+		{"propagate", "check-undefined"}, // dead code may use what is undefined
 		{"expand-intrinsics", "asan-prepare"}, // masked accesses are checked like any others
 		{"promote", "simplify"},
 		{"branches", "inline"},       // callees are measured tidy
