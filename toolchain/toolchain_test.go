@@ -37,7 +37,7 @@ func TestPassOrder(t *testing.T) {
 		{"fold-controls", "check-symbols"}, // a branch not taken may call what is undefined
 		{"printf", "check-symbols"},
 		{"printf", "lower-variadics"},
-		{"propagate", "check-undefined"}, // dead code may use what is undefined
+		{"propagate", "check-undefined"},      // dead code may use what is undefined
 		{"expand-intrinsics", "asan-prepare"}, // masked accesses are checked like any others
 		{"promote", "simplify"},
 		{"branches", "inline"},       // callees are measured tidy

@@ -31,7 +31,6 @@ var extensionRows = []row{
 	{"intel_work_group_barrier_wait", "i|i", (*call).splitBarrier, spec.OpControlBarrierWaitINTEL, spec.MemorySemanticsAcquire},
 	{"intel_convert_as_bfloat16*", "n", (*call).direct, spec.OpConvertBF16ToFINTEL, 0},
 	{"intel_convert_bfloat16*", "f", (*call).direct, spec.OpConvertFToBF16INTEL, 0},
-	{"llvm.arithmetic.fence.*", "r", (*call).direct, spec.OpArithmeticFenceEXT, 0},
 	{"__spirv_AbortKHR", ".", (*call).direct, spec.OpAbortKHR, 0},
 }
 

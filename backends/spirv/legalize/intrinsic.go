@@ -24,6 +24,8 @@ func (l *Legalizer) intrinsic(v ir.Value, in ir.Inst, args []ir.Value) ir.Value 
 		return l.correctedRoot(args[0])
 	case std != 0 && !isOdd(t):
 		return l.b.Std(std, t, ir.Void, args[:len(spec.StdInstructions[std].Operands)]...)
+	case id == ir.ArithmeticFence && t.IsFloat() && machine.IsNative(t):
+		return l.b.Do(spec.OpArithmeticFenceEXT, t, args[0])
 	case id == ir.Assume && l.Environment.Allows(spec.CapabilityExpectAssumeKHR):
 		return l.b.Do(spec.OpAssumeTrueKHR, ir.Void, args[0])
 	case id.Is(ir.Hint) || id == ir.Stacksave || id == ir.Stackrestore || id == ir.Debugtrap:
