@@ -145,10 +145,17 @@ func loadsLeft(line string) (n int, waits bool) {
 
 var totalCycles = regexp.MustCompile(`Total Cycles: +(\d+)`)
 
+// llvm-mca 22 never ends on some loops in which MFMAs follow this instruction, its
+// only one of two micro-operations there. It is given the two multiplications instead.
+var wideProduct = regexp.MustCompile(`v_mad_[ui]64_[ui]32 v\[(\d+):(\d+)], [^,]+, ([^,]+, [^,]+),.*`)
+
 // Cycles is llvm-mca's estimate of one iteration of one wave, with no real memory.
 func (l Loop) Cycles(processor string) (int, error) {
 	const iterations = 4
 	body := strings.Join(slices.DeleteFunc(slices.Clone(l), labelOrBranch.MatchString), "\n")
+	if strings.Contains(body, "v_mfma") {
+		body = wideProduct.ReplaceAllString(body, "v_mul_lo_u32 v$1, $3\nv_mul_hi_u32 v$2, $3")
+	}
 	path, err := tools.RunCached([]byte(body), tools.MCA, "-mtriple=amdgcn-amd-amdhsa", "-mcpu="+processor,
 		"-iterations="+strconv.Itoa(iterations), "--all-views=0", "--summary-view")
 	if err != nil {
