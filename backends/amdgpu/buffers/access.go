@@ -32,6 +32,12 @@ func (r *rewriter) words(p ir.Value, from, to uint64) (words []ir.Value) {
 	return words
 }
 
+func (r *rewriter) changeOffset(op ir.Op, p, by ir.Value) ir.Value {
+	words := r.words(p, 0, leadingWords(r.Type(p))+4)
+	words[0] = r.Binary(op, words[0], by)
+	return r.Emit(ir.Inst{Op: ir.OpBuildVector, Type: r.Type(p)}, words...)
+}
+
 // widen casts p to a space with more words. Those that it lacks are zero.
 func (r *rewriter) widen(p ir.Value, t ir.Type) ir.Value {
 	words := []ir.Value{r.i32(0), r.i32(0)}[:leadingWords(t)]
@@ -84,12 +90,21 @@ func (r *rewriter) access(in ir.Inst, args []ir.Value) ir.Value {
 	case ir.OpStore:
 		return r.store(in, p, args[1], 0)
 	case ir.OpAtomicRMW:
-		return r.call("atomic.rmw", in, p, 0, args[1])
+		return r.atomic("atomic.rmw", in, p, args[1])
 	}
 	result := r.Poison(in.Type)
 	in.Order, in.Type = in.Order.Join(ir.Ordering(in.Aux)), r.Type(args[1])
-	old := r.call("atomic.cmpswap", in, args[0], 0, args[2], args[1])
+	old := r.atomic("atomic.cmpswap", in, args[0], args[2], args[1])
 	return r.insert(r.insert(result, old, 0), r.Compare(ir.EQ, old, args[1]), 1)
+}
+
+// atomic gives one on 8 or 16 bits the dword that holds them, and their position in it as a last operand.
+func (r *rewriter) atomic(name string, in ir.Inst, p ir.Value, data ...ir.Value) ir.Value {
+	if r.Module.BitsOf(in.Type) < 32 {
+		data = append(data, r.Binary(ir.OpShl, r.Binary(ir.OpAnd, r.words(p, 0, 1)[0], r.i32(3)), r.i32(3)))
+		p = r.changeOffset(ir.OpAnd, p, r.i32(1<<32-4))
+	}
+	return r.call(name, in, p, 0, data...)
 }
 
 func (r *rewriter) insert(aggregate, member ir.Value, i uint64) ir.Value {

@@ -18,6 +18,9 @@ var (
 	resourceWords  = ir.Vector(ir.I32, 4)
 )
 
+// maxLanes is the length of the longest vector of buffer pointers.
+const maxLanes = 64
+
 // Lower rewrites m, if it has such pointers.
 func Lower(m *ir.Module) error {
 	funcs := m.Funcs()
@@ -40,7 +43,7 @@ func Lower(m *ir.Module) error {
 
 func hasBufferPointers(f *ir.Func) bool {
 	for v := ir.None + 1; int(v) < f.NumValues(); v++ {
-		if isBuffer(f.Type(v)) {
+		if isBuffer(f.Type(v).Scalar()) {
 			return true
 		}
 	}
@@ -71,8 +74,8 @@ type rewriter struct {
 // retype recurses as deep as the readers let types nest.
 func (r *rewriter) retype(t ir.Type) ir.Type {
 	switch {
-	case isBuffer(t):
-		return ir.Vector(ir.I32, int(leadingWords(t))+4)
+	case isBuffer(t.Scalar()):
+		return ir.Vector(ir.I32, min(t.Lanes(), maxLanes)*int(leadingWords(t.Scalar())+4))
 	case !t.IsAggregate() && t.Kind() != ir.KindFunc:
 		return t
 	}
@@ -94,7 +97,13 @@ func (r *rewriter) retype(t ir.Type) ir.Type {
 // function rewrites while values still have their old types, and changes those last.
 func (r *rewriter) function(f *ir.Func) error {
 	r.Builder = ir.Builder{Func: f}
+	for v := ir.None + 1; int(v) < f.NumValues(); v++ {
+		if t := f.Type(v); isBufferVector(t) && t.Lanes() > maxLanes {
+			return r.Errorf(v, "a vector holds at most %d buffer pointers", maxLanes)
+		}
+	}
 	r.expandTransfers()
+	r.scalarise()
 	for b := range f.Blocks {
 		for _, v := range f.Blocks[b].Insts {
 			if err := r.check(v); err != nil {
@@ -102,17 +111,7 @@ func (r *rewriter) function(f *ir.Func) error {
 			}
 		}
 	}
-	for b := range f.Blocks {
-		for _, v := range r.Reopen(ir.Block(b)) {
-			r.Pos = f.Inst(v).Pos
-			if with := r.rewrite(v); with != ir.None {
-				f.Replace(v, with)
-			} else {
-				r.Keep(v)
-			}
-		}
-	}
-	f.Sweep()
+	r.replaceEach(r.rewrite)
 	for v := ir.None + 1; int(v) < f.NumValues(); v++ {
 		in := f.Inst(v)
 		if in.Type = r.retype(in.Type); in.Op == ir.OpCall {
@@ -122,14 +121,31 @@ func (r *rewriter) function(f *ir.Func) error {
 	return nil
 }
 
+// replaceEach replaces each instruction for which rewrite does not return None.
+func (r *rewriter) replaceEach(rewrite func(ir.Value) ir.Value) {
+	for b := range r.Blocks {
+		for _, v := range r.Reopen(ir.Block(b)) {
+			r.Pos = r.Inst(v).Pos
+			if with := rewrite(v); with != ir.None {
+				r.Replace(v, with)
+			} else {
+				r.Keep(v)
+			}
+		}
+	}
+	r.Sweep()
+}
+
+var pointerIntrinsics = []ir.Intrinsic{ir.AMDLoadToLds, ir.PtrMask, ir.LaunderInvariantGroup, ir.StripInvariantGroup}
+
 func (r *rewriter) check(v ir.Value) error {
 	in, args := r.Inst(v), r.Args(v)
 	for _, arg := range args {
-		if isBuffer(r.Type(arg)) && r.IsConstant(arg) && !r.Op(arg).IsConstant() {
+		if isBuffer(r.Type(arg).Scalar()) && r.IsConstant(arg) && (!r.Op(arg).IsConstant() || r.Op(arg) == ir.OpAggregate) {
 			return r.Errorf(v, "constant expressions of buffer pointers are not supported")
 		}
 	}
-	if len(args) == 0 || !isBuffer(r.Type(args[0])) && !isBuffer(in.Type) {
+	if len(args) == 0 || !isBuffer(r.Type(args[0]).Scalar()) && !isBuffer(in.Type.Scalar()) {
 		return nil
 	}
 	from := r.Type(args[0])
@@ -138,11 +154,11 @@ func (r *rewriter) check(v ir.Value) error {
 		in.Op == ir.OpGEP && !isPointer(in.Type),
 		in.Op >= ir.OpLoad && in.Op <= ir.OpCmpXchg && from == resource,
 		in.Op == ir.OpICmp && in.Pred() > ir.NE && from == resource,
-		in.Op == ir.OpIntrinsic && (in.Intrinsic() != ir.AMDLoadToLds || from == resource):
+		in.Op == ir.OpIntrinsic && (!slices.Contains(pointerIntrinsics, in.Intrinsic()) || !isPointer(from)):
 		return r.Errorf(v, "this use of a buffer pointer is not supported")
 	case (in.Op == ir.OpAtomicRMW || in.Op == ir.OpCmpXchg) && isPointer(from):
-		if bits := r.Module.BitsOf(r.Type(args[1])); bits != 32 && bits != 64 {
-			return r.Errorf(v, "an atomic on a buffer must have 32 or 64 bits")
+		if bits := r.Module.BitsOf(r.Type(args[1])); !slices.Contains([]int{8, 16, 32, 64}, bits) || 8*in.Align() < uint64(bits) {
+			return r.Errorf(v, "an atomic on a buffer must have 1, 2, 4 or 8 bytes, and be aligned to its size")
 		}
 	}
 	return nil
@@ -157,6 +173,10 @@ func (r *rewriter) rewrite(v ir.Value) ir.Value {
 	switch {
 	case in.Op == ir.OpIntToPtr && isBuffer(in.Type):
 		return r.Cast(ir.OpBitcast, r.resize(args[0], r.integerFor(in.Type), ir.OpZExt), in.Type)
+	case in.Op == ir.OpExtractElement && isBuffer(in.Type):
+		return r.extract(in.Type, args[0], args[1])
+	case in.Op == ir.OpBuildVector && isBufferVector(in.Type):
+		return r.concatenate(in.Type, args)
 	case len(args) == 0 || !isBuffer(r.Type(args[0])):
 	case in.Op == ir.OpPtrToInt:
 		return r.resize(r.asInteger(args[0]), in.Type, ir.OpZExt)
@@ -167,11 +187,13 @@ func (r *rewriter) rewrite(v ir.Value) ir.Value {
 	case in.Op == ir.OpAddrSpaceCast:
 		return r.widen(args[0], in.Type)
 	case in.Op == ir.OpGEP:
-		words := r.words(args[0], 0, leadingWords(in.Type)+4)
-		words[0] = r.Binary(ir.OpAdd, words[0], r.distance(v, args))
-		return r.Emit(ir.Inst{Op: ir.OpBuildVector, Type: in.Type}, words...)
-	case in.Op == ir.OpIntrinsic:
+		return r.changeOffset(ir.OpAdd, args[0], r.distance(v, args))
+	case in.Intrinsic() == ir.PtrMask:
+		return r.changeOffset(ir.OpAnd, args[0], r.resize(args[1], ir.I32, ir.OpSExt))
+	case in.Intrinsic() == ir.AMDLoadToLds:
 		return r.loadIntoLDS(in, args)
+	case in.Op == ir.OpIntrinsic: // launders or strips an invariant group
+		return args[0]
 	case in.Op >= ir.OpLoad && in.Op <= ir.OpCmpXchg:
 		return r.access(in, args)
 	}

@@ -6,7 +6,7 @@ import (
 	"github.com/wavec-dev/wavec/internal/ir"
 )
 
-// expandTransfers turns each memcpy and memset that has a buffer pointer into loops of loads and stores.
+// expandTransfers turns each memcpy, memmove and memset that has a buffer pointer into loops of loads and stores.
 func (r *rewriter) expandTransfers() {
 	for i := range len(r.Blocks) {
 		block := ir.Block(i)
@@ -24,10 +24,8 @@ func (r *rewriter) expandTransfers() {
 	}
 }
 
-// isTransfer leaves memmove out, as LLVM does: nothing says whether two resources overlap.
 func (r *rewriter) isTransfer(v ir.Value) bool {
-	id := r.Inst(v).Intrinsic()
-	return id.Is(ir.Transfer) && id != ir.Memmove && (isPointer(r.Type(r.Arg(v, 0))) || isPointer(r.Type(r.Arg(v, 1))))
+	return r.Inst(v).Intrinsic().Is(ir.Transfer) && (isPointer(r.Type(r.Arg(v, 0))) || isPointer(r.Type(r.Arg(v, 1))))
 }
 
 // transfer moves four words at a time, if both pointers are aligned to one, and then the remaining bytes.
@@ -46,6 +44,11 @@ func (r *rewriter) transfer(v ir.Value) {
 		}
 		r.Emit(store, r.step(to, at), fill)
 	}
+	if r.Inst(v).Intrinsic() == ir.Memmove { // byte by byte, from the end if the bytes move up
+		movesUp, last := r.Compare(ir.UGT, r.flatAddress(to), r.flatAddress(from)), r.Binary(ir.OpSub, size, r.i32(1))
+		r.loop(r.i32(0), size, 1, func(at ir.Value) { move(ir.I8, r.Select(movesUp, r.Binary(ir.OpSub, last, at), at), from) })
+		return
+	}
 	done := r.i32(0)
 	if r.isAligned(v, 0) && (!r.Type(from).IsPtr() || r.isAligned(v, 1)) {
 		fill := ir.None
@@ -58,6 +61,23 @@ func (r *rewriter) transfer(v ir.Value) {
 	}
 	access.AlignLog = 0
 	r.loop(done, size, 1, func(at ir.Value) { move(ir.I8, at, from) })
+}
+
+// flatAddress returns where p points, so that pointers from different resources compare.
+func (r *rewriter) flatAddress(p ir.Value) ir.Value {
+	if !isPointer(r.Type(p)) {
+		return r.Cast(ir.OpPtrToInt, p, ir.I64)
+	}
+	wide := func(x ir.Value) ir.Value { return r.Cast(ir.OpZExt, x, ir.I64) }
+	lane := func(i uint64) ir.Value { return r.words(p, i, i+1)[0] }
+	first := leadingWords(r.Type(p))
+	high := r.Binary(ir.OpShl, wide(r.Binary(ir.OpAnd, lane(first+1), r.i32(0xffff))), r.Const(ir.I64, 32))
+	address := r.Binary(ir.OpAdd, r.Binary(ir.OpOr, high, wide(lane(first))), wide(lane(0)))
+	if r.Type(p) == stridedPointer {
+		stride := r.Binary(ir.OpAnd, r.Binary(ir.OpLShr, lane(first+1), r.i32(16)), r.i32(0x3fff))
+		address = r.Binary(ir.OpAdd, address, r.Binary(ir.OpMul, wide(lane(1)), wide(stride)))
+	}
+	return address
 }
 
 func (r *rewriter) isAligned(call ir.Value, arg int) bool {

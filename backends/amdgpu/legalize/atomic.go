@@ -167,11 +167,16 @@ func (a *atomic) swapUntilDone(address value) value {
 		swap.Aux = uint64(failureOrdering(swap.Order))
 	}
 	swap.SetAlign(uint64(t.Bits() / 8))
-	others := a.not(a.binary(ir.OpShl, a.lowBits(t, a.width), shift))
-	last := a.repeat([]value{a.LoadFrom(t, address, swap.Align())}, func(state []value) value {
+	return a.swapLoop(a.LoadFrom(t, address, swap.Align()), shift, func(updated, guess value) value { return a.Emit(swap, address, guess, updated) })
+}
+
+// swapLoop updates the bits from shift on, until swap finds what it guessed. It returns what those bits were.
+func (a *atomic) swapLoop(firstGuess, shift value, swap func(updated, guess value) value) value {
+	others := a.not(a.binary(ir.OpShl, a.lowBits(a.Type(firstGuess), a.width), shift))
+	last := a.repeat([]value{firstGuess}, func(state []value) value {
 		guess := state[0]
 		updated := a.zeroExtend(a.update(a.binary(ir.OpLShr, guess, shift)), a.width)
-		state[0] = a.Emit(swap, address, guess, a.or(a.and(guess, others), a.binary(ir.OpShl, updated, shift)))
+		state[0] = swap(a.or(a.and(guess, others), a.binary(ir.OpShl, updated, shift)), guess)
 		return a.icmp(ir.NE, state[0], guess)
 	})[0]
 	return a.binary(ir.OpLShr, last, shift)

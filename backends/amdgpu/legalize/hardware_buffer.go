@@ -205,8 +205,10 @@ func (c *hardwareCall) bufferAtomicOp(op ir.RMW, t ir.Type) isa.Op {
 func (c *hardwareCall) bufferAtomic(suffixed string) {
 	name, _, _ := strings.Cut(suffixed, ".")
 	in := *c.Inst(c.v)
-	c.require(in.Type.Kind() <= ir.KindPtr && (c.Module.BitsOf(in.Type) == 32 || c.Module.BitsOf(in.Type) == 64))
+	c.require(in.Type.Kind() <= ir.KindPtr)
 	a := atomic{lowerer: c.lowerer, in: in, t: in.Type, width: c.Module.BitsOf(in.Type)}
+	isNarrow := a.width < 32 && in.Order != ir.NotAtomic // see package buffers
+	c.require(a.width == 32 || a.width == 64 || isNarrow)
 	data := func() []value {
 		arg := c.next()
 		if c.Type(arg) != a.t {
@@ -214,7 +216,7 @@ func (c *hardwareCall) bufferAtomic(suffixed string) {
 		}
 		return slices.Clone(c.scalars(arg))
 	}
-	swap, op := pick(a.width == 32, isa.BUFFER_ATOMIC_CMPSWAP_B32, isa.BUFFER_ATOMIC_CMPSWAP_B64), isa.Invalid
+	swap, op := pick(a.width <= 32, isa.BUFFER_ATOMIC_CMPSWAP_B32, isa.BUFFER_ATOMIC_CMPSWAP_B64), isa.Invalid
 	for rmw := range ir.NumRMWs {
 		if known := bufferAtomics[rmw].name; known != "" && strings.HasPrefix(suffixed+".", known+".") { // "sub.clamp" comes after "sub"
 			op = c.bufferAtomicOp(rmw, a.t)
@@ -224,22 +226,25 @@ func (c *hardwareCall) bufferAtomic(suffixed string) {
 	if isInstruction {
 		op = c.bufferAtomicOp(in.RMW(), a.t)
 	}
-	needsLoop := isInstruction && (op == isa.Invalid || !c.target.Supports(op) || !c.isNativeAtomic(&in, target.Global))
+	needsLoop := isNarrow || isInstruction && (op == isa.Invalid || !c.target.Supports(op) || !c.isNativeAtomic(&in, target.Global))
 	c.choose(pick(name == "cmpswap" || needsLoop, swap, op))
 	a.operands = data()
 	operands := []value{a.combine(a.operands)}
 	if name == "cmpswap" {
 		operands = append(operands, a.combine(data())) // the new value, then the expected one
 	}
+	t := ir.Int(max(a.width, 32))
+	shift := c.Zero(t)
+	if isNarrow {
+		if shift = c.sized(1); name == "cmpswap" {
+			a.in.Op, a.operands = ir.OpCmpXchg, []value{c.zeroExtend(c.defined(operands[1]), a.width), operands[0]}
+		}
+	}
 	c.bufferAddress(1)
 	var old value
 	if needsLoop {
 		// The first guess is zero, which also serves an address out of range.
-		old = c.repeat([]value{c.Zero(ir.Int(a.width))}, func(state []value) value {
-			guess := state[0]
-			state[0] = c.exchange(a.update(guess), guess)
-			return c.icmp(ir.NE, state[0], guess)
-		})[0]
+		old = a.swapLoop(c.Zero(t), shift, func(updated, guess value) value { return c.exchange(updated, guess) })
 	} else {
 		old = c.exchange(operands...)
 	}

@@ -146,7 +146,35 @@ func TestFatPointers(t *testing.T) {
 			add("", t, t, "%%r = atomicrmw %s ptr addrspace(7) %%p, `%s` syncscope(\"agent\") monotonic, !amdgpu.no.fine.grained.memory !0", op, t)
 		}
 	}
+	const inDword = "%%odd = and i32 %%lane, 2\n%%q = getelementptr i8, ptr addrspace(7) %%p, i32 %%odd\n"
+	for _, t := range []string{"i8", "i16"} {
+		for op := range strings.FieldsSeq("xchg add min uinc_wrap") {
+			add("", t, "", inDword+"%%r = atomicrmw %s ptr addrspace(7) %%q, `%s` monotonic", op, t)
+		}
+		add("", "{ "+t+", i1 }", "", inDword+"%%old = load %[1]s, ptr addrspace(7) %%q\n%%guess = or %[1]s %%old, 1\n%%r = cmpxchg ptr addrspace(7) %%q, %[1]s %%guess, `%[1]s` seq_cst acquire", t)
+	}
+	for _, t := range []string{"half", "bfloat"} {
+		add("", t, t, inDword+"%%r = atomicrmw fadd ptr addrspace(7) %%q, `%s` monotonic", t)
+	}
+	const load, pair = "\n%%r = load i32, ptr addrspace(7) %%q", "<2 x ptr addrspace(7)>"
+	add("", "i32", "", "%%q = call ptr addrspace(7) @llvm.ptrmask.p7.i32(ptr addrspace(7) %%p, i32 -128)"+load)
+	add("", "i32", "", "%%q = call ptr addrspace(7) @llvm.launder.invariant.group.p7(ptr addrspace(7) %%p)"+load)
+	const two = "%%odd = and i32 %%lane, 1\n%%v = getelementptr i32, ptr addrspace(7) %%p, <2 x i32> <i32 1, i32 5>\n"
+	add("", "i32", "", two+"%%q = extractelement %s %%v, i32 %%odd"+load, pair)
+	add("", "i32", "", two+"%%w = insertelement %[1]s %%v, ptr addrspace(7) %%fat, i32 %%odd\n%%q = extractelement %[1]s %%w, i32 1"+load, pair)
+	add("", "<2 x i1>", "", two+"%%w = shufflevector %[1]s %%v, %[1]s poison, <2 x i32> <i32 1, i32 1>\n%%r = icmp eq %[1]s %%v, %%w", pair)
+	add("", "<2 x i32>", "", two+"%%r = call <2 x i32> @llvm.masked.gather.v2i32.v2p7(%s align 4 %%v, <2 x i1> splat (i1 true), <2 x i32> poison)", pair)
 	compare(t, probes)
+}
+
+// overlappingMove moves six words between %p and %up, which is a word on but has the same offset in another resource.
+func overlappingMove(to, from string, readBack int) string {
+	return rawResource + fatPointer + fmt.Sprintf(`%%base = getelementptr i32, ptr addrspace(1) %%memory, i32 1
+		%%other = call ptr addrspace(7) @llvm.amdgcn.make.buffer.rsrc.p7.p1(ptr addrspace(1) %%base, i16 0, i64 3200, i32 RAW)
+		%%up = getelementptr i8, ptr addrspace(7) %%other, i32 %%offset
+		call void @llvm.memmove(ptr addrspace(7) %s, ptr addrspace(7) %s, i32 24, i1 false)
+		%%q = getelementptr i32, ptr addrspace(7) %%p, i32 %d
+		%%r = load i32, ptr addrspace(7) %%q`, to, from, readBack)
 }
 
 func TestKnownBufferResults(t *testing.T) {
@@ -169,6 +197,15 @@ func TestKnownBufferResults(t *testing.T) {
 			func(i uint32, m []uint32) uint32 { return within(i > 0 && i <= 50, m[max(16*i, 1)-1]) }),
 		known(rawResource+fatPointer+"%old = atomicrmw add ptr addrspace(7) %p, i32 %lane monotonic"+readBack,
 			func(i uint32, m []uint32) uint32 { return m[16*i] + within(i < 50, i) }),
+		// Pointers survive a trip through memory as a vector.
+		known(rawResource+fatPointer+`%v = getelementptr i32, ptr addrspace(7) %p, <2 x i32> <i32 1, i32 5>
+			%cell = alloca <2 x ptr addrspace(7)>, addrspace(5)
+			store volatile <2 x ptr addrspace(7)> %v, ptr addrspace(5) %cell
+			%w = load volatile <2 x ptr addrspace(7)>, ptr addrspace(5) %cell
+			%q = extractelement <2 x ptr addrspace(7)> %w, i32 1
+			%r = load i32, ptr addrspace(7) %q`, func(i uint32, m []uint32) uint32 { return within(i < 50, m[16*i+5]) }),
+		known(overlappingMove("%p", "%up", 4), func(i uint32, m []uint32) uint32 { return within(i < 50, m[16*i+5]) }),
+		known(overlappingMove("%up", "%p", 5), func(i uint32, m []uint32) uint32 { return within(i < 50, m[16*i+4]) }),
 		// A scalar load would miss the store.
 		known(rawResource+fatPointer+"store i32 77, ptr addrspace(7) %fat\n%r = load i32, ptr addrspace(1) %memory",
 			func(uint32, []uint32) uint32 { return 77 }),
