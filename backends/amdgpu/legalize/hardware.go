@@ -128,8 +128,6 @@ func (c *hardwareCall) finish(n int) {
 	c.emitWithOperands(c.v, in, operands)
 }
 
-func (c *hardwareCall) finishAsTabled() { c.finish(c.op.Info().Dst[0].Regs(c.target.Wave64)) }
-
 // cachePolicy takes the last argument of a buffer or image access.
 func (c *hardwareCall) cachePolicy() {
 	const volatile, sc1 = 1 << 31, 1 << 4
