@@ -5,6 +5,7 @@ package hip_test
 import (
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -77,6 +78,16 @@ func TestFaults(t *testing.T) {
 		wantFault(t, run("freed"), `is in no buffer|out of bounds`, where, store)
 		wantFault(t, run("assertion"), sourceOf(t, "the assertion")+".*threadIdx.x != n", `kernel \S*insist.*trapped`, `work-item \(5,0,0\)`)
 		wantFault(t, finish(t, under(t, b.target, "--max-steps=1000", "--", b.runtime(t), "scratch")), "the step limit")
+	})
+}
+
+func TestRaces(t *testing.T) {
+	eachBuild(t, builds(), func(t *testing.T, b build) {
+		checked := func(name string) *exec.Cmd { return under(t, b.target, "--races=report", b.runtime(t), name) }
+		wantFault(t, finish(t, checked("race")), `kernel \S*collide.*data race`, `work-item \(\d+,0,0\)`, sourceOf(t, "the race"))
+		wantOutput(t, under(t, b.target, b.runtime(t), "race"), "ok\n")
+		wantOutput(t, checked("crowd"), strings.Repeat(".", 16)+"ok\n")
+		wantOutput(t, checked("streams"), "ok\n")
 	})
 }
 

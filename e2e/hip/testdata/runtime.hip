@@ -255,6 +255,19 @@ static void heap() {
   EXPECT(download(x, 8) == counting(8, 10));
 }
 
+__global__ void churn() {
+  for (int round = 0; round < 3; round++) {
+    volatile int* block = (int*)malloc(32);
+    int* plain = (int*)block;
+    plain[1] = round;
+    if (block[1] != round || threadIdx.x % 64 == 0 && round == 0) printf(".");
+    free(plain);
+  }
+}
+
+// Many waves take turns at the same blocks of the heap, and the same packets of host calls.
+static void crowd() { churn<<<8, 128>>>(); }
+
 static void threads() {
   vector<std::thread> all;
   for (int i = 0; i < 4; i++) all.emplace_back(small);
@@ -321,5 +334,5 @@ int main(int, char** argv) {
   return runCase(argv, {CASE(small), CASE(devices), CASE(copies), CASE(streams), CASE(graphs), CASE(pinned), CASE(registered),
                         CASE(managed), CASE(symbols), CASE(modules), CASE(dynamicLDS), CASE(scratch), CASE(print), CASE(heap),
                         CASE(threads), CASE(children), CASE(launches), CASE(forever), CASE(stray), CASE(freed), CASE(assertion),
-                        CASE(race), CASE(cooperative)});
+                        CASE(crowd), CASE(race), CASE(cooperative)});
 }

@@ -68,6 +68,8 @@ type addressSpace struct {
 	File  *os.File
 	arena []byte
 	host  *os.File // the process's memory
+	// inHostCall is set from a wave's call of the host until no dispatch is under way.
+	inHostCall atomic.Bool
 
 	mu          sync.RWMutex
 	allocations []*allocation // by address
@@ -145,7 +147,7 @@ func (s *addressSpace) Allocate(r Request) (offset uint64, err error) {
 		a.pages, a.region.Shared = s.arena[a.offset:][:r.Size:r.Size], r.Kind != Device
 	}
 	if r.Kind == Device {
-		s.deviceBytes += r.Size
+		s.deviceBytes, a.region.Unordered = s.deviceBytes+r.Size, s.inHostCall.Load()
 	}
 	s.allocations = slices.Insert(s.allocations, i, a)
 	return a.offset, nil

@@ -1,0 +1,32 @@
+//go:build linux && amd64
+
+package gpu
+
+import (
+	"strings"
+
+	"github.com/wavec-dev/wavec/internal/hsaco"
+)
+
+// ROCm's own kernels, heap and host calls keep protocols that the race checker cannot follow,
+// partly because the host has a part in them. A user could mend nothing there, so they go unchecked.
+
+const heapKernel = "__amd_rocclr_initHeap"
+
+func isRuntimeKernel(k *hsaco.Kernel) bool {
+	return k.Symbol == "" || strings.HasPrefix(k.Name, "__amd_rocclr_")
+}
+
+// exemptRuntimeMemory finds the heap and the buffer of host calls among a dispatch's arguments.
+// The heap's later slabs are what is allocated during a host call.
+func (p *Process) exemptRuntimeMemory(k *hsaco.Kernel, kernargs uint64) {
+	for _, arg := range k.Args {
+		var pointer [8]byte
+		isRuntimes := k.Name == heapKernel || arg.ValueKind == hsaco.HiddenHeapV1 || arg.ValueKind == hsaco.HiddenHostcallBuffer
+		if isRuntimes && arg.Size == len(pointer) && p.read(kernargs+uint64(arg.Offset), pointer[:]) == nil {
+			if a := p.allocationAt(le.Uint64(pointer[:])); a != nil {
+				a.region.Unordered = true
+			}
+		}
+	}
+}
