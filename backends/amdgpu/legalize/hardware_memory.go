@@ -48,7 +48,8 @@ func (c *hardwareCall) sharedOffset() (rest int32) {
 func (l *lowerer) loadIntoLDS(v value) {
 	c := l.hardwareCallOf(v)
 	from := c.next()
-	if l.Type(from).Space() != target.Global {
+	// The builtin takes a generic pointer, which must be to global memory.
+	if space := l.Type(from).Space(); space != target.Global && space != target.Generic {
 		l.fail("%s can only load from global memory or a buffer", c.name)
 	}
 	c.ldsDestination(false)

@@ -131,6 +131,7 @@ var rules = []rule{
 	{parameter: "sorted_token_ids_ptr|token_indices.*", table: table(256, func(i int) int { return i ^ 5 })},
 	{parameter: "expert_ids_ptr|lora_ids|lora_token_start_loc", table: []int{0}},
 	{parameter: "num_tokens_p.*", table: []int{128}},
+	{module: "mx", parameter: "sa|sb", table: table(tableLength, func(i int) int { return 124 + i*i/3%7 })},
 	{parameter: "label", table: []int{label}},
 	{parameter: ".*", scalar: 16},
 }

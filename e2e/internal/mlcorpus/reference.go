@@ -42,6 +42,7 @@ func near(got, want []float64, tolerance float64) error {
 // references compute the start of each output in float64, by the kernel's name.
 var references = map[string]func(*Workload) map[string][]float64{
 	"gemm":          (*Workload).gemm,
+	"gemm_mx":       (*Workload).scaledGEMM,
 	"attention":     (*Workload).attention,
 	"cast":          (*Workload).cast,
 	"rmsnorm":       (*Workload).rmsNorm,
@@ -90,6 +91,31 @@ func (w *Workload) gemm() map[string][]float64 {
 	}
 	for i := range c {
 		c[i] = dot(a[i/rows*depth:], b[i%rows*columnStride:], depth, stride)
+	}
+	return map[string][]float64{"c": c}
+}
+
+// scaledGEMM gives the first tile. Each 32 elements have a power of two as their scale.
+func (w *Workload) scaledGEMM() map[string][]float64 {
+	scaled := func(name string) []float64 {
+		data, scales, x := w.given(name), w.given("s"+name), make([]float64, rows*depth)
+		for i := range x {
+			if w.Constants["FORMAT"] == "e2m1" {
+				bits := int(data[i/2]) >> (i % 2 * 4)
+				x[i] = [...]float64{0, 0.5, 1, 1.5, 2, 3, 4, 6}[bits&7] * float64(1-bits>>3&1*2)
+			} else {
+				x[i] = elements["fp8e4nv"].decode(uint64(data[i]))
+			}
+			x[i] = math.Ldexp(x[i], int(scales[i/32])-127)
+		}
+		return x
+	}
+	a, b, c := scaled("a"), scaled("b"), make([]float64, w.constant("BM")*rows)
+	copy(c, w.given("c"))
+	for i := range c {
+		if i%rows < w.constant("BN") {
+			c[i] = dot(a[i/rows*depth:], b[i%rows*depth:], depth, 1)
+		}
 	}
 	return map[string][]float64{"c": c}
 }

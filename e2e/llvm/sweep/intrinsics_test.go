@@ -237,7 +237,7 @@ define amdgpu_kernel void @k(ptr addrspace(1) %out, ptr addrspace(1) %in)` + att
 var incomparable = regexp.MustCompile(`image|buffer|\.dead$`)
 
 // illTyped matches the names and types that make no sense, though LLVM's verifier lets them by.
-var illTyped = regexp.MustCompile(`(powi|objectsize|cttz\.elts|convert\.\w+\.fp16) .*<|fp16 .*half|fptrunc\.round|cttz\.elts .*float|div\.scale half|amdgcn\.[if]cmp i16`)
+var illTyped = regexp.MustCompile(`(powi|objectsize|cttz\.elts|convert\.\w+\.fp16) .*<|fp16 .*half|fptrunc\.round|cttz\.elts .*float|ds\.(append|consume) .*\(5\)|div\.scale half|amdgcn\.[if]cmp i16`)
 
 func (in *intrinsic) calls() (calls []call) {
 	for column := range overloads["Any"] {

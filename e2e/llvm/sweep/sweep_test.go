@@ -73,7 +73,7 @@ func (t *tally) String() string {
 }
 
 func sweep(t *testing.T, callsFor func(t *testing.T, target string) []call) {
-	tools.Need(t, tools.LLC, tools.LLD)
+	tools.Need(t, tools.LLC, tools.LLD, tools.MC)
 	t.Setenv("LLVM_DISABLE_SYMBOLIZATION", "1") // llc often crashes to say no
 	exceptions, counts := readExceptions(t), &tally{}
 	tools.Each(t, sweptTargets(), func(t *testing.T, target string) {
@@ -121,8 +121,15 @@ func llcCompiles(t *testing.T, module, target string) bool {
 	if read(t, verdict) == "" {
 		return false
 	}
-	_, err = tools.LLVMCodeObjectFile([]byte(module), target)
-	return err == nil // else it calls a library, or cannot encode what it selected
+	if _, err = tools.LLVMCodeObjectFile([]byte(module), target); err != nil {
+		return false // it calls a library, or cannot encode what it selected
+	}
+	// llc may select another processor's instruction, which its own assembler refuses.
+	flags := tools.LLCFlags(target)
+	text, err := tools.RunCached([]byte(module), tools.LLC, flags...)
+	tools.Check(t, err)
+	_, err = tools.RunCached(nil, tools.MC, append(flags[1:], "-triple=amdgcn-amd-amdhsa", text)...)
+	return err == nil
 }
 
 // llcIsWrong matches the names and modes for which llc 22's code is no yardstick.
