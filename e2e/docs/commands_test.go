@@ -205,7 +205,7 @@ func (s *shell) try(b block) {
 	case "starlark":
 		s.findIn(b.text, "\n\n", "examples/consumer/*/BUILD.bazel")
 	case "text":
-		s.findIn(b.text, "\n", "internal/isa/table/*.txt", "lowering/simplify/rules.txt")
+		s.findIn(b.text, "\n", "internal/isa/table/*.txt", "internal/ir/intrinsics.txt", "lowering/simplify/rules.txt")
 	default:
 		s.t.Errorf("a block is sh, console, python, go, starlark or text, not %q", b.language)
 	}

@@ -26,6 +26,8 @@ type hardwareCall struct {
 	m0        value // where a load into LDS goes
 	flags     ir.Flags
 	hasEffect bool // though the instruction only loads
+
+	hasOneOffset bool // the call has no argument for a buffer's scalar offset
 }
 
 // lowerHardware lowers v if it calls such a function.

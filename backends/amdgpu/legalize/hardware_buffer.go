@@ -119,7 +119,11 @@ func (c *hardwareCall) bufferAddress(slot int) {
 	if len(address) > 0 {
 		c.src[slot] = c.vector(address...)
 	}
-	c.src[slot+2] = c.toInt(c.sized(1))
+	if c.hasOneOffset {
+		c.src[slot+2] = c.i32(0)
+	} else {
+		c.src[slot+2] = c.toInt(c.sized(1))
+	}
 	if c.op.Is(isa.Typed) {
 		const formats = 128
 		format := c.constant()

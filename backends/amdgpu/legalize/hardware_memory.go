@@ -121,6 +121,6 @@ func (c *hardwareCall) scalarBuffer(name string) {
 		return
 	}
 	c.require(strings.HasPrefix(name, "buffer.load") && len(c.args) == 3)
-	c.args, c.flags = []value{c.args[0], c.args[1], c.i32(0), c.args[2]}, ir.Invariant
+	c.flags, c.hasOneOffset = ir.Invariant, true
 	c.bufferLoad(&plainAccesses)
 }
