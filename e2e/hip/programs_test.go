@@ -173,3 +173,20 @@ func TestSuites(t *testing.T) {
 		}
 	})
 }
+
+func TestEveryProcessor(t *testing.T) {
+	library := filepath.Join(runtimeFolder(t), "libamdhip64.so")
+	for _, p := range tools.Sample(hsaco.Processors[:], 8) {
+		if p.Generic {
+			continue
+		}
+		t.Run(p.Name, func(t *testing.T) {
+			t.Parallel()
+			got := finish(t, under(t, p.Name, filepath.Join(built, "hipsuite"), "-library", library, "-suites", "random", "-seeds", "2"))
+			isNewer := slices.Contains([]string{"gfx950", "gfx1152", "gfx1153"}, p.Name) // than HIP 6.3.3
+			if passes := strings.HasPrefix(got.stdout, p.Name) && strings.Contains(got.stdout, "2 passed"); passes == isNewer {
+				t.Errorf("got %+v", got)
+			}
+		})
+	}
+}

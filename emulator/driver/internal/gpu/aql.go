@@ -41,7 +41,7 @@ type packet struct {
 
 // A signal is an amd_signal_t.
 type signal struct {
-	kind       uint64
+	_          uint64
 	value      atomic.Int64
 	mailbox    uint64
 	event, _   uint32

@@ -58,13 +58,13 @@ type infoArgs struct {
 
 // deviceInfo is the start of a struct drm_amdgpu_info_device. The rest is zero.
 type deviceInfo struct {
-	device, chipRevision, externalRevision, pciRevision, family uint32
-	engines, arraysPerEngine, counterKHz                        uint32
-	engineKHz, memoryKHz                                        uint64
-	computeUnits                                                uint32
-	_                                                           [21]uint32
-	flags, lowestAddress, highestAddress                        uint64
-	addressAlignment, fragmentSize, pageSize                    uint32
+	device, _, _, _, family                  uint32
+	engines, arraysPerEngine, counterKHz     uint32
+	engineKHz, memoryKHz                     uint64
+	computeUnits                             uint32
+	_                                        [21]uint32
+	_, lowestAddress, highestAddress         uint64
+	addressAlignment, fragmentSize, pageSize uint32
 }
 
 // families gives AMDGPU_FAMILY by the major version.

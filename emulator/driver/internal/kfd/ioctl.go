@@ -148,7 +148,7 @@ func (*process) apertures(call *seccomp.Call, args *aperturesArgs) error {
 type tilingArgs struct {
 	_                           [2]uint64
 	modes, macroModes           uint32
-	gpu                         uint32
+	_                           uint32
 	addressConfig, banks, ranks uint32
 }
 
@@ -179,8 +179,8 @@ func (p *process) setXNACK(_ *seccomp.Call, mode *int32) error {
 }
 
 type runtimeArgs struct {
-	rDebug             uint64
-	mode, capabilities uint32
+	rDebug          uint64
+	_, capabilities uint32
 }
 
 func (p *process) enableRuntime(_ *seccomp.Call, args *runtimeArgs) error {
@@ -229,8 +229,8 @@ func (p *process) allocate(_ *seccomp.Call, args *allocateArgs) (err error) {
 func (p *process) free(_ *seccomp.Call, handle *uint64) error { return p.Free(*handle) }
 
 type mapArgs struct {
-	handle, devices uint64
-	count, done     uint32
+	handle, _   uint64
+	count, done uint32
 }
 
 func mapping(mapped bool) func(*process, *seccomp.Call) error {
@@ -246,8 +246,8 @@ func (p *process) available(_ *seccomp.Call, bytes *uint64) error {
 }
 
 type queueArgs struct {
-	ring, writePointer, readPointer, doorbell     uint64
-	ringSize, gpu, kind, percentage, priority, id uint32
+	ring, writePointer, readPointer, doorbell uint64
+	ringSize, _, kind, _, _, id               uint32
 }
 
 func (p *process) createQueue(_ *seccomp.Call, args *queueArgs) (err error) {
@@ -264,8 +264,8 @@ func (p *process) createQueue(_ *seccomp.Call, args *queueArgs) (err error) {
 func (p *process) destroyQueue(_ *seccomp.Call, id *uint32) error { return p.DestroyQueue(*id) }
 
 type updateArgs struct {
-	ring                               uint64
-	id, ringSize, percentage, priority uint32
+	ring                        uint64
+	id, ringSize, percentage, _ uint32
 }
 
 func (p *process) updateQueue(_ *seccomp.Call, args *updateArgs) error {
@@ -282,8 +282,8 @@ func (*process) allocateGWS(_ *seccomp.Call, args *struct{ queue, count, first u
 }
 
 type eventArgs struct {
-	page                                     uint64
-	trigger, kind, autoReset, node, id, slot uint32
+	page                                  uint64
+	trigger, kind, autoReset, _, id, slot uint32
 }
 
 func (p *process) createEvent(_ *seccomp.Call, args *eventArgs) (err error) {

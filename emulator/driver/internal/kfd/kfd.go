@@ -7,6 +7,7 @@
 package kfd
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"path"
@@ -69,7 +70,7 @@ func (d *Driver) Finish() {
 		p.ReadLog()
 	}
 	if d.seen.Load() && !d.taken.Load() {
-		fmt.Fprintf(d.config.Warnings, "wavec: the program's release of ROCm does not know %s, and so has found no GPU\n", d.config.Target.Name)
+		d.warn(fmt.Sprintf("the program's release of ROCm does not know %s, and so has found no GPU", d.config.Target.Name))
 	}
 }
 
@@ -90,8 +91,11 @@ func (d *Driver) Serve(listener *seccomp.Listener) error {
 
 func (d *Driver) open(call *seccomp.Call) {
 	args, err := call.Open()
+	if errors.Is(err, unix.EPERM) {
+		d.warn("a process cannot use the emulated GPU, since Linux does not let wavec read its memory (see kernel.yama.ptrace_scope)")
+	}
 	if err != nil {
-		call.Continue() // and fail there
+		call.Continue()
 		return
 	}
 	name := absolute(call, args)
@@ -209,11 +213,15 @@ func (d *Driver) ioctl(call *seccomp.Call) {
 	}
 }
 
-// unimplemented tells the user once of what the driver lacks, and returns the error for the program.
-func (d *Driver) unimplemented(format string, args ...any) error {
-	what := fmt.Sprintf(format, args...)
-	if _, told := d.warned.LoadOrStore(what, true); !told {
-		fmt.Fprintf(d.config.Warnings, "wavec: the emulated driver does not implement %s\n", what)
+// warn tells the user of something, once.
+func (d *Driver) warn(text string) {
+	if _, told := d.warned.LoadOrStore(text, true); !told {
+		fmt.Fprintln(d.config.Warnings, "wavec:", text)
 	}
+}
+
+// unimplemented names what the driver lacks, and returns the error for the program.
+func (d *Driver) unimplemented(format string, args ...any) error {
+	d.warn("the emulated driver does not implement " + fmt.Sprintf(format, args...))
 	return unix.ENOSYS
 }
