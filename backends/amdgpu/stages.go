@@ -4,13 +4,13 @@ import (
 	"errors"
 
 	"github.com/wavec-dev/wavec/backends/amdgpu/accum"
-	"github.com/wavec-dev/wavec/backends/amdgpu/alias"
 	"github.com/wavec-dev/wavec/backends/amdgpu/emit"
 	"github.com/wavec-dev/wavec/backends/amdgpu/flow"
 	"github.com/wavec-dev/wavec/backends/amdgpu/hooks"
 	"github.com/wavec-dev/wavec/backends/amdgpu/isel"
 	"github.com/wavec-dev/wavec/backends/amdgpu/legalize"
 	"github.com/wavec-dev/wavec/backends/amdgpu/mir"
+	"github.com/wavec-dev/wavec/backends/amdgpu/noclobber"
 	"github.com/wavec-dev/wavec/backends/amdgpu/regalloc"
 	"github.com/wavec-dev/wavec/backends/amdgpu/sched"
 	"github.com/wavec-dev/wavec/backends/amdgpu/target"
@@ -72,7 +72,7 @@ type worker struct {
 	// crowded is set once the VGPRs have proved too few for the accumulators.
 	crowded bool
 
-	aliases    alias.Marker
+	aliases    noclobber.Marker
 	simplifier simplify.Simplifier
 	cleaner    branches.Cleaner
 	hoister    hoist.Hoister

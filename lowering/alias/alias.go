@@ -1,5 +1,7 @@
-// Package alias says which memory an instruction may touch, cheaply enough to
-// ask about every access, and in a form that sums over a loop or a function.
+// Package alias is the alias analysis. Like LLVM's BasicAA, it tells accesses
+// apart by their address spaces, their underlying objects, and constant offsets
+// from one base. It is cheap enough to ask about every access, and its answers
+// are sets that sum over a loop or a function.
 package alias
 
 import (
@@ -15,9 +17,9 @@ type Spaces struct {
 	// Local and Private overlap only themselves and Generic. Nothing writes
 	// Constant while a kernel runs.
 	Local, Private, Constant ir.Space
-	// Numbered says that addresses no longer show their objects. Instead each
-	// access has its object's number in Extra, or zero.
-	Numbered bool
+	// Marked says that addresses no longer show their objects, as in legal IR.
+	// Instead each access has its Object in Extra.
+	Marked bool
 }
 
 // Regions is a set of parts of memory. Each object falls in one, which it may
@@ -28,12 +30,9 @@ type Regions uint64
 const (
 	Everything Regions = 1<<64 - 1
 
-	// Global has a region for ordinary pointers, then those of noalias parameters.
 	Global  Regions = 1<<firstLocal - 1
 	Local   Regions = 1<<firstPrivate - 1<<firstLocal
 	Private Regions = Everything &^ (Global | Local)
-
-	ordinary Regions = 1
 )
 
 // The bits at which the regions of LDS and of private memory start.
@@ -78,7 +77,8 @@ func IsPlain(in *ir.Inst) bool {
 
 // PlaceOf returns what a load or store touches. A load of memory that nothing
 // writes before it has no regions.
-func (s Spaces) PlaceOf(f *ir.Func, access ir.Value) Place {
+func (a *Analysis) PlaceOf(access ir.Value) Place {
+	f := a.f
 	in, args := f.Inst(access), f.Args(access)
 	t := in.Type
 	if in.Op == ir.OpStore {
@@ -89,9 +89,9 @@ func (s Spaces) PlaceOf(f *ir.Func, access ir.Value) Place {
 		p.Base, p.Offset = Split(f, args[0])
 		p.Size = int32(size)
 	}
-	isConstant := f.Type(args[0]).Space() == s.Constant && s.Constant != s.Generic
+	isConstant := f.Type(args[0]).Space() == a.Constant && a.Constant != a.Generic
 	if in.Op == ir.OpStore || !isConstant && !in.Has(ir.Invariant) {
-		p.Regions = s.regionsOf(f, access)
+		p.Regions = a.regionsOf(access)
 	}
 	if in.Op == ir.OpLoad && in.Has(ir.NoClobber) && p.Regions&^Global == 0 { // it speaks of global memory alone
 		p.Regions = 0
@@ -101,11 +101,11 @@ func (s Spaces) PlaceOf(f *ir.Func, access ir.Value) Place {
 
 // Writes returns the regions whose contents may be different after v. That
 // includes the writes of other work-items, which v may wait for.
-func (s Spaces) Writes(f *ir.Func, v ir.Value) Regions {
-	switch in := f.Inst(v); {
+func (a *Analysis) Writes(v ir.Value) Regions {
+	switch in := a.f.Inst(v); {
 	case in.Op == ir.OpStore && IsPlain(in):
-		return s.regionsOf(f, v)
-	case in.Op.IsTerminator(), !f.HasEffect(v), in.Intrinsic().Is(ir.Hint):
+		return a.regionsOf(v)
+	case in.Op.IsTerminator(), !a.f.HasEffect(v), in.Intrinsic().Is(ir.Hint):
 		return 0
 	case in.Op == ir.OpFence, in.Intrinsic().Is(ir.Barrier):
 		return Global | Local
@@ -140,27 +140,24 @@ func Offset(f *ir.Func, gep ir.Value) (int64, bool) {
 	return offset, ok
 }
 
-func (s Spaces) regionsOf(f *ir.Func, access ir.Value) Regions {
-	p, regions := f.Arg(access, 0), Everything
-	if s.Numbered {
-		return s.regionsIn(f.Type(p).Space()).numbered(f.Inst(access).Extra)
+func (a *Analysis) regionsOf(access ir.Value) Regions {
+	f, p := a.f, a.f.Arg(access, 0)
+	regions := a.regionsIn(f.Type(p).Space())
+	if a.Marked {
+		return regions.numbered(f.Inst(access).Extra)
 	}
-	for range maxSteps {
-		in := f.Inst(p)
-		if regions == Everything {
-			regions = s.regionsIn(in.Type.Space())
-		}
-		if in.Op != ir.OpGEP && in.Op != ir.OpAddrSpaceCast {
-			return objectRegions(f, p, regions)
-		}
-		p = f.Arg(p, 0)
+	if a.Local == a.Generic {
+		return Everything
 	}
-	return regions
+	if regions == Everything {
+		regions = a.regionsIn(f.Type(a.rootOf(p)).Space())
+	}
+	return regions.numbered(a.ObjectOf(p))
 }
 
 // numbered picks one of a space's regions for an object.
-func (r Regions) numbered(object uint32) Regions {
-	if object == 0 || r == Everything {
+func (r Regions) numbered(object Object) Regions {
+	if object == AnyObject || r == Everything {
 		return r
 	}
 	return 1 << (bits.TrailingZeros64(uint64(r)) + int(object)%(bits.OnesCount64(uint64(r))-1))
@@ -179,20 +176,4 @@ func (s Spaces) regionsIn(space ir.Space) Regions {
 		return Everything
 	}
 	return Global
-}
-
-// objectRegions narrows the regions of a space to that of the object at p.
-func objectRegions(f *ir.Func, p ir.Value, regions Regions) Regions {
-	switch in, g := f.Inst(p), f.GlobalOf(p); {
-	case in.Op == ir.OpAlloca && regions == Private:
-		return 1 << (firstPrivate + p%16)
-	case g != nil && regions == Local && g.Init != ir.None && !g.IsAlias && f.Module.SizeOf(g.ValueType) > 0:
-		return 1 << (firstLocal + g.Symbol%16)
-	case regions != Global:
-	case in.Op == ir.OpParam && f.AttrsOf(int(in.Aux)).Has("noalias"):
-		return 2 << (in.Aux % (firstLocal - 1))
-	case in.Op == ir.OpParam, g != nil:
-		return ordinary
-	}
-	return regions
 }

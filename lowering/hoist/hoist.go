@@ -1,5 +1,6 @@
-// Package hoist moves what does not change in a loop to the block before it,
-// within a budget of registers. It makes no operation that was not there, so
+// Package hoist is loop-invariant code motion (LICM), within a budget of
+// registers. It visits blocks in reverse post-order, so an instruction's operands
+// have moved before it is looked at. It makes no operation that was not there, so
 // legal IR stays legal.
 package hoist
 
@@ -20,6 +21,7 @@ type Hoister struct {
 
 	*ir.Func
 	graph   cfg.Graph
+	aliases alias.Analysis
 	loops   []loopInfo
 	uses    []int32
 	hoisted []bool
@@ -50,6 +52,8 @@ func (h *Hoister) Run(f *ir.Func) {
 	if loops.Len() <= 1 {
 		return
 	}
+	h.aliases.Spaces = h.Spaces
+	h.aliases.Run(f, &h.graph)
 	h.surveyLoops()
 	for _, b := range h.graph.RPO() {
 		if loops.Of(b) == cfg.NoLoop {
@@ -88,7 +92,7 @@ func (h *Hoister) surveyLoops() {
 				h.uses[arg]++
 			}
 			if l != cfg.NoLoop && !h.Op(v).IsPure() {
-				h.loops[l].written |= h.Spaces.Writes(h.Func, v)
+				h.loops[l].written |= h.aliases.Writes(v)
 			}
 		}
 	}
@@ -155,7 +159,7 @@ func (h *Hoister) growth(v ir.Value) int {
 // canLoadEarly reports whether a load in block b gives the same before b's
 // loop, and cannot fault there unless it would have anyway.
 func (h *Hoister) canLoadEarly(load ir.Value, b, before ir.Block) bool {
-	loops, place := h.graph.Loops(), h.Spaces.PlaceOf(h.Func, load)
+	loops, place := h.graph.Loops(), h.aliases.PlaceOf(load)
 	l := loops.Of(b)
 	if place.Regions == 0 && h.Inst(place.Base).Intrinsic().Is(ir.Readable) {
 		return true

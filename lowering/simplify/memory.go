@@ -105,7 +105,7 @@ func (s *Simplifier) visitEffect(v ir.Value) ir.Value {
 		return ir.None
 	}
 	m.unread = m.unread[:0]
-	if regions := s.Spaces.Writes(f, v); regions != 0 {
+	if regions := s.aliases.Writes(v); regions != 0 {
 		m.add(alias.Place{Regions: regions}, ir.None)
 	} else if in.Op == ir.OpIntrinsic {
 		s.info(v).state = m.now
@@ -116,7 +116,7 @@ func (s *Simplifier) visitEffect(v ir.Value) ir.Value {
 
 func (s *Simplifier) visitLoad(v ir.Value) ir.Value {
 	f, m := s.f, &s.memory
-	t, place := f.Type(v), s.Spaces.PlaceOf(f, v)
+	t, place := f.Type(v), s.aliases.PlaceOf(v)
 	if place.Base != ir.None && f.Op(place.Base) == ir.OpGlobal && fold.IsNumber(t) {
 		if bits, ok := fold.Load(f.Module, f.GlobalOf(place.Base), place.Offset, int(place.Size)); ok {
 			return f.Const(t, bits)
@@ -142,7 +142,7 @@ func (s *Simplifier) visitLoad(v ir.Value) ir.Value {
 // visitStore removes the stores that v overwrites before anything reads them.
 func (s *Simplifier) visitStore(v ir.Value) {
 	f, m := s.f, &s.memory
-	place := s.Spaces.PlaceOf(f, v)
+	place := s.aliases.PlaceOf(v)
 	m.unread = slices.DeleteFunc(m.unread, func(u unreadStore) bool {
 		if place.Covers(u.Place) {
 			f.Remove(u.store)

@@ -1,7 +1,10 @@
-// Package simplify makes a function smaller in one walk down its dominator
-// tree. It folds constants, applies the identities of rules.txt, tracks known
-// bits, numbers values, forwards stores and removes repeated loads, settles
-// phis and branches that can go only one way, and then drops dead code.
+// Package simplify is instruction combining, global value numbering (GVN) and
+// dead code elimination, in one walk down the dominator tree. The numbering is
+// Briggs, Cooper and Simpson's dominator-based one (1997). A load is numbered with
+// the last write that may reach it, as in memory SSA, which gives store forwarding
+// and redundant load elimination. On the way the pass folds constants, applies the
+// identities of rules.txt, tracks known bits, and removes trivial phis, decided
+// branches and overwritten stores.
 //
 // It never turns an operation into poison, and reads an undefined operand of
 // arithmetic as zero, so one undefined part never spoils a value's other parts.
@@ -29,10 +32,11 @@ type Simplifier struct {
 	// Legal says that the IR has been legalised, and must stay so.
 	Legal bool
 
-	f     *ir.Func
-	mode  fold.Mode
-	graph cfg.Graph
-	dom   *cfg.Tree
+	f       *ir.Func
+	mode    fold.Mode
+	graph   cfg.Graph
+	aliases alias.Analysis
+	dom     *cfg.Tree
 
 	values  []valueInfo
 	blocks  []blockInfo
@@ -63,7 +67,7 @@ type valueInfo struct {
 }
 
 type blockInfo struct {
-	entries int32 // edges that lead here, other than from within its dominion
+	entries int32 // edges that lead here, other than from blocks that it dominates
 	visited bool
 	exit    state
 }
@@ -72,6 +76,8 @@ type blockInfo struct {
 func (s *Simplifier) Run(f *ir.Func) {
 	s.f, s.mode, s.cut = f, fold.ModeOf(f), false
 	s.dom = s.graph.Build(f).Dom()
+	s.aliases.Spaces = s.Spaces
+	s.aliases.Run(f, &s.graph)
 	s.survey()
 	for _, b := range s.dom.Preorder() {
 		s.visitBlock(b)
@@ -95,7 +101,7 @@ func (s *Simplifier) survey() {
 				s.values[arg].uses++
 			}
 			if !f.Op(v).IsPure() && len(f.Blocks) > 1 {
-				s.memory.written |= s.Spaces.Writes(f, v)
+				s.memory.written |= s.aliases.Writes(v)
 			}
 		}
 		for _, to := range s.graph.Succs(b) {

@@ -8,5 +8,5 @@ import (
 // Spaces and LegalSpaces describe memory to the optimiser, before and after legalisation.
 var (
 	Spaces      = alias.Spaces{Generic: target.Generic, Local: target.Local, Private: target.Private, Constant: target.Constant}
-	LegalSpaces = alias.Spaces{Generic: target.Generic, Local: target.Local, Private: target.Private, Constant: target.Constant, Numbered: true}
+	LegalSpaces = alias.Spaces{Generic: target.Generic, Local: target.Local, Private: target.Private, Constant: target.Constant, Marked: true}
 )

@@ -4,6 +4,7 @@ import (
 	"math/bits"
 	"slices"
 
+	"github.com/wavec-dev/wavec/dataflow/analysis"
 	"github.com/wavec-dev/wavec/internal/ir"
 	"github.com/wavec-dev/wavec/lowering/fold"
 )
@@ -14,6 +15,7 @@ type value = ir.Value
 // numbering. Its integers are i1, i32, i64 or wide (see wide.go).
 type builder struct {
 	ir.Builder
+	hooks   analysis.Target
 	recent  [1 << recentBits]value // pure instructions, by hash
 	earlier [window]value          // by value, in a ring: the one before it with the same hash
 	// These are set if the function flushes denormal floats, and denormal doubles.
@@ -172,26 +174,10 @@ func (b *builder) binary(op ir.Op, x, y value) value {
 	return b.pure(ir.Inst{Op: op, Type: t}, x, y)
 }
 
+// evaluate folds constants. A shift that goes too far may give anything.
 func evaluate(op ir.Op, x, y uint64, width int) uint64 {
-	switch op {
-	case ir.OpAdd:
-		return x + y
-	case ir.OpSub:
-		return x - y
-	case ir.OpMul:
-		return x * y
-	case ir.OpAnd:
-		return x & y
-	case ir.OpOr:
-		return x | y
-	case ir.OpXor:
-		return x ^ y
-	case ir.OpShl:
-		return x << y
-	case ir.OpLShr:
-		return x >> y
-	}
-	return uint64(ir.SignExtend(x, width) >> y)
+	result, _ := fold.Binary(op, width, x, y)
+	return result
 }
 
 // simplify returns something cheaper than "op x, c", or None.

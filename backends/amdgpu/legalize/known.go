@@ -3,7 +3,9 @@ package legalize
 import (
 	"math/bits"
 
+	"github.com/wavec-dev/wavec/dataflow/analysis"
 	"github.com/wavec-dev/wavec/internal/ir"
+	"github.com/wavec-dev/wavec/lattice"
 )
 
 // An integer narrower than its container has rubbish in the bits above it, and
@@ -66,46 +68,17 @@ func (b *builder) activeBits(x value) int { return b.width(x) - b.leadingZeros(x
 
 // leadingZeros returns how many top bits of x are known to be zero.
 func (b *builder) leadingZeros(x value, depth int) int {
-	in := b.Inst(x)
-	width := in.Type.Bits()
-	if in.Op == ir.OpInt {
-		return width - bits.Len64(in.Aux)
-	}
-	if depth == 0 || isWide(in.Type) {
+	if isWide(b.Type(x)) {
 		return 0
 	}
-	of := func(i int) int { return b.leadingZeros(b.Arg(x, i), depth-1) }
-	switch in.Op {
-	case ir.OpZExt:
-		return width - b.width(b.Arg(x, 0)) + of(0)
-	case ir.OpTrunc:
-		return max(of(0)-(b.width(b.Arg(x, 0))-width), 0)
-	case ir.OpAnd:
-		return max(of(0), of(1))
-	case ir.OpOr, ir.OpXor:
-		return min(of(0), of(1))
-	case ir.OpSelect:
-		return min(of(1), of(2))
-	case ir.OpAdd:
-		return max(min(of(0), of(1))-1, 0)
-	case ir.OpMul:
-		return max(of(0)+of(1)-width, 0)
-	case ir.OpLShr:
-		return min(of(0)+b.knownShift(x, 0), width)
-	case ir.OpShl:
-		return max(of(0)-b.knownShift(x, width), 0)
+	return b.width(x) - bits.Len64(b.knownBits(x, depth).Most(b.width(x)))
+}
+
+func (b *builder) knownBits(x value, depth int) lattice.KnownBits {
+	if depth == 0 && b.Op(x) != ir.OpInt || !b.Type(x).IsInt() || isWide(b.Type(x)) {
+		return lattice.KnownBits{}
 	}
-	switch in.Intrinsic() {
-	case ir.UMin:
-		return max(of(0), of(1))
-	case ir.UMax:
-		return min(of(0), of(1))
-	case ir.Ctpop:
-		return width - 6
-	case ir.AMDWorkitemIDX, ir.AMDWorkitemIDY, ir.AMDWorkitemIDZ:
-		return width - 10
-	}
-	return 0
+	return analysis.KnownBits(b.Func, x, b.hooks, func(arg value) lattice.KnownBits { return b.knownBits(arg, depth-1) })
 }
 
 // signBits returns how many top bits of x are known to be alike.
@@ -124,19 +97,11 @@ func (b *builder) signBits(x value, depth int) int {
 	case in.Op == ir.OpSExt:
 		return width - b.width(b.Arg(x, 0)) + of(0)
 	case in.Op == ir.OpAShr:
-		return min(of(0)+b.knownShift(x, 0), width)
+		return min(of(0)+int(b.knownBits(b.Arg(x, 1), 0).One), width)
 	case in.Op == ir.OpSelect:
 		return min(of(1), of(2))
 	case in.Op == ir.OpOr, in.Op == ir.OpXor, id == ir.SMin, id == ir.SMax:
 		return min(of(0), of(1))
 	}
 	return max(b.leadingZeros(x, depth), 1)
-}
-
-// knownShift returns the amount of the shift x if it is constant.
-func (b *builder) knownShift(x value, otherwise int) int {
-	if n, ok := b.Uint(b.Arg(x, 1)); ok {
-		return int(min(n, 64))
-	}
-	return otherwise
 }

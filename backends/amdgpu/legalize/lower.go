@@ -4,6 +4,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/wavec-dev/wavec/backends/amdgpu/hooks"
 	"github.com/wavec-dev/wavec/backends/amdgpu/target"
 	"github.com/wavec-dev/wavec/dataflow/cfg"
 	"github.com/wavec-dev/wavec/internal/dense"
@@ -64,6 +65,7 @@ func (l *lowerer) run(p *Plan, f *ir.Func) {
 
 func (l *lowerer) start(p *Plan, f *ir.Func) {
 	l.Builder, l.plan, l.target, l.kernel = ir.Builder{Func: f}, p, p.Target, p.Of(f).Kernel
+	l.hooks = hooks.For(p.Target)
 	l.attrs = target.AttributesOf(f)
 	l.flushF32, l.flushF64 = l.attrs.FlushF32, l.attrs.FlushF64
 	l.convertsBFloats = p.Target.Supports(isa.V_CVT_PK_BF16_F32)

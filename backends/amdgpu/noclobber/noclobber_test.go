@@ -1,4 +1,4 @@
-package alias
+package noclobber
 
 import (
 	"fmt"
@@ -8,6 +8,7 @@ import (
 	"github.com/wavec-dev/wavec/dataflow/cfg"
 	"github.com/wavec-dev/wavec/internal/ir"
 	"github.com/wavec-dev/wavec/internal/ir/text"
+	"github.com/wavec-dev/wavec/lowering/alias"
 )
 
 // module has a body in which G, L and P stand for global, LDS and private
@@ -106,7 +107,7 @@ func TestObjects(t *testing.T) {
 		body := fmt.Sprintf("%s; %%x = load i32, %s; %%y = atomicrmw add %s, i32 1 monotonic", test.before, test.x, test.y)
 		named := mark(t, &marker, test.convention, body)
 		x, y := named["x"].Extra, named["y"].Extra
-		if apart := x != y && x != anyObject && y != anyObject; apart != test.apart {
+		if apart := x != y && x != alias.AnyObject && y != alias.AnyObject; apart != test.apart {
 			t.Errorf("%s %s: objects %d and %d, want apart to be %t", test.convention, body, x, y, test.apart)
 		}
 	}

@@ -1,14 +1,47 @@
-package alias
+// Package noclobber marks each access with what the alias analysis knows of it,
+// before legalisation hides parameters and variables behind addresses. In a kernel
+// it also finds the global loads that no store can precede, which may be scalar.
+package noclobber
 
 import (
 	"slices"
 	"strings"
 
+	"github.com/wavec-dev/wavec/backends/amdgpu/hooks"
 	"github.com/wavec-dev/wavec/backends/amdgpu/target"
 	"github.com/wavec-dev/wavec/dataflow"
+	"github.com/wavec-dev/wavec/dataflow/cfg"
 	"github.com/wavec-dev/wavec/internal/ir"
 	"github.com/wavec-dev/wavec/lattice"
+	"github.com/wavec-dev/wavec/lowering/alias"
 )
+
+// Marker holds buffers that are reused from function to function.
+type Marker struct {
+	f       *ir.Func
+	g       *cfg.Graph
+	aliases alias.Analysis
+	writes  dataflow.Solver[lattice.Set]
+	// everWritten holds the objects that may change while the kernel runs.
+	everWritten lattice.Set
+}
+
+// Run sets Extra on each load, store and atomic of f to its alias.Object, and
+// flags loads as NoClobber or Invariant.
+func (m *Marker) Run(f *ir.Func, g *cfg.Graph) {
+	m.f, m.g, m.aliases.Spaces = f, g, hooks.Spaces
+	m.aliases.Run(f, g)
+	for b := range f.Blocks {
+		for _, v := range f.Blocks[b].Insts {
+			if in := f.Inst(v); in.Op >= ir.OpLoad && in.Op <= ir.OpCmpXchg {
+				in.Extra = m.aliases.ObjectOf(f.Arg(v, 0))
+			}
+		}
+	}
+	if f.IsKernel() {
+		m.markUnwritten()
+	}
+}
 
 const everything = ^lattice.Set(0)
 
@@ -129,13 +162,13 @@ func (m *Marker) reachedBy(p ir.Value) lattice.Set {
 	if space := m.f.Type(p).Space(); space == target.Local || space == target.Private {
 		return 0
 	}
-	if o := m.objectOf(p); o != anyObject {
+	if o := m.aliases.ObjectOf(p); o != alias.AnyObject {
 		return 1 << (o % 64) // objects that share a bit only lose precision
 	}
 	return everything
 }
 
-func (m *Marker) isReadOnly(o object) bool {
-	param := int(o) - int(firstParam)
+func (m *Marker) isReadOnly(o alias.Object) bool {
+	param := int(o) - int(alias.FirstParam)
 	return param >= 0 && param < len(m.f.Params) && m.f.AttrsOf(param).Has("readonly")
 }
