@@ -3,6 +3,7 @@
 // A [Problem] is a number of nodes and a function that computes one node's fact
 // from those of others. There are no edges to declare: the [Solver] sees which
 // facts each node reads, and visits it again only when one of them has grown.
+// That is Kildall's worklist algorithm (1973), with dependences found as it runs.
 // A node can be anything: a value, a block, a memory cell, a parameter.
 //
 // [Flow] states the classic kind, facts that travel along the edges of a

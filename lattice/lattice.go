@@ -4,6 +4,9 @@
 // for none, a higher fact for more, and joining two gives one that covers
 // both. Any comparable type with a Join method will do; those here are the
 // common ones, and Pair combines them.
+//
+// KnownBits, Interval, Int and Strided are abstract domains for integers, in the
+// sense of Cousot and Cousot (1977), and come with their transfer functions.
 package lattice
 
 import (

@@ -36,9 +36,31 @@ const (
 
 // SpaceFacts holds the address spaces of the pointers of a whole module.
 //
-// A function is analysed once for each context: each combination of spaces
+// It is a points-to analysis in the style of Andersen (1994): inclusion-based,
+// field-sensitive, and insensitive to the order of memory accesses. A pointer's
+// fact is a set of spaces, a few objects, and its offsets in them. It is also
+// context-sensitive: a function is analysed once for each combination of spaces
 // that it is called with. The nodes are the pointers in each context, and the
-// slots of the objects whose every access can be seen.
+// slots (fields) of the objects whose every access can be seen. For example:
+//
+//	define internal void @put(ptr %to) { store i32 0, ptr %to ... }
+//	define amdgpu_kernel void @k(ptr %arg, i1 %c) {
+//	  %box = alloca ptr, addrspace(5)
+//	  %tile = addrspacecast ptr addrspace(3) @lds to ptr
+//	  store ptr %tile, ptr addrspace(5) %box
+//	  %p = load ptr, ptr addrspace(5) %box
+//	  %q = select i1 %c, ptr %p, ptr %arg
+//	  call void @put(ptr %p)
+//	  call void @put(ptr %arg)
+//	  store i32 1, ptr %q
+//
+// Every fact starts empty. The target's hook gives %arg {global, null}, and the
+// cast gives %tile {local}. The address of %box does not escape, so its bytes 0
+// to 8 are a slot: the store raises that to {local}, and the load reads it into
+// %p. The select joins its arms, so %q is {global, local, null}. The two calls
+// pass different sets, which makes two contexts of @put, with %to {local} in one
+// and {global, null} in the other. So @put is cloned and neither copy's store is
+// generic, while the store through %q stays so.
 type SpaceFacts struct {
 	m        *ir.Module
 	target   Target
@@ -70,7 +92,7 @@ type owner struct {
 const (
 	// startNode enters the functions that are called from outside.
 	startNode dataflow.Node = iota
-	// stopWaiting is raised when calls are to stop waiting for their arguments.
+	// stopWaiting is raised at the first fixed point: calls then choose a context even if an argument has no fact.
 	stopWaiting
 	fixedNodes
 )

@@ -1,6 +1,7 @@
 // Package analysis finds facts about the values of the IR. Each analysis is a
 // lattice and a transfer function for the solver in package dataflow, and
-// learns about the machine only through a Target.
+// learns about the machine only through a Target. They are sparse: facts belong
+// to SSA values and travel along uses, as in Wegman and Zadeck's SCCP (1991).
 //
 // A result describes the function as it was; about a value made later it says
 // "unknown". Calling its Release method, which is optional, lets the next

@@ -19,7 +19,10 @@ type UniformityFacts struct {
 
 var uniformityPool = sync.Pool{New: func() any { return new(UniformityFacts) }}
 
-// Uniformity analyses f, which must have the form that shape.Structure gives.
+// Uniformity is divergence analysis (Coutinho and others, 2011): a value differs
+// between lanes if an operand does, or if it is a phi where a divergent branch joins.
+//
+// It analyses f, which must have the form that shape.Structure gives.
 // It holds when blocks run in order, each with all the lanes that reach it in
 // the same iterations of the loops around it.
 func Uniformity(f *ir.Func, g *cfg.Graph, target Target) *UniformityFacts {

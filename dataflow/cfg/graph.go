@@ -1,7 +1,8 @@
 // Package cfg answers questions about the shape of a program: edges, order,
 // dominators and loops of a control-flow graph, the users of a value, and who
-// calls whom. Every type's zero value is ready, and building it again reuses
-// its memory.
+// calls whom. Dominators are Lengauer and Tarjan's (1979), and strongly connected
+// components Tarjan's (1972). Every type's zero value is ready, and building it
+// again reuses its memory.
 package cfg
 
 import (

@@ -17,8 +17,8 @@ import (
 
 var update = flag.Bool("update", false, "rewrite testdata/api.txt")
 
-// TestPublicAPI makes each change to what is promised a deliberate one. After a
-// release, lines may only be added.
+// TestPublicAPI makes each change to what is exported a deliberate one. What a
+// release's manual shows must stay.
 func TestPublicAPI(t *testing.T) {
 	var api []string
 	for _, pkg := range []string{"dataflow", "emulator", "lattice", "toolchain", "toolchain/llir"} {
@@ -44,7 +44,7 @@ func TestPublicAPI(t *testing.T) {
 	}
 	for _, line := range api {
 		if !slices.Contains(promised, line) {
-			t.Errorf("%s is new: unexport it, or promise it for ever with -update", line)
+			t.Errorf("%s is new: unexport it, or list it with -update", line)
 		}
 	}
 }

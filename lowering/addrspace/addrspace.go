@@ -1,6 +1,8 @@
-// Package addrspace makes accesses through generic pointers name the address
-// space that they are in, and copies a function for callers that pass it
-// pointers into different spaces.
+// Package addrspace is address-space inference: it makes accesses through generic
+// pointers name the space that they are in. The facts come from
+// analysis.AddressSpaces, whose comment works through an example. Apply clones a
+// function for callers that pass it pointers into different spaces (procedure
+// cloning: Cooper, Hall and Kennedy, 1993), and then rebuilds each address in its space.
 package addrspace
 
 import (
@@ -72,13 +74,13 @@ func duplicate(f *ir.Func, suffix string) *ir.Func {
 	for n := 1; name == "" || m.Lookup(name) != nil; n++ {
 		name = f.Name + suffix + "." + strconv.Itoa(n)
 	}
-	twin := m.AddFunc(name, f.ValueType)
-	symbol := twin.Symbol
-	*twin.Global = *f.Global
-	twin.Symbol, twin.Name, twin.Func, twin.Site = symbol, name, twin, f.Site
-	twin.Linkage, twin.Visibility = ir.Internal, ir.Default
-	twin.CopyBody(f)
-	return twin
+	clone := m.AddFunc(name, f.ValueType)
+	symbol := clone.Symbol
+	*clone.Global = *f.Global
+	clone.Symbol, clone.Name, clone.Func, clone.Site = symbol, name, clone, f.Site
+	clone.Linkage, clone.Visibility = ir.Internal, ir.Default
+	clone.CopyBody(f)
+	return clone
 }
 
 // retype gives f, if all its callers are known, a signature that names the

@@ -5,9 +5,9 @@ import (
 	"github.com/wavec-dev/wavec/internal/ir"
 )
 
-// commit puts the twins into the blocks and makes the edits.
+// commit puts the clones into the blocks and makes the edits.
 func (r *rewriter) commit() {
-	changed := len(r.twins) > 1
+	changed := len(r.clones) > 1
 	for _, e := range r.edits {
 		if e.arg >= 0 {
 			r.SetArg(e.user, e.arg, e.to)
@@ -36,9 +36,9 @@ func (r *rewriter) refill(b *ir.Builder, block ir.Block) {
 	rest := b.Reopen(block)[len(phis):]
 	if block == ir.Entry {
 		for i, p := range r.Params {
-			if twin := r.sourceOf(p); twin != ir.None {
-				r.Params[i] = twin
-				r.becomeCast(b, p, twin)
+			if clone := r.sourceOf(p); clone != ir.None {
+				r.Params[i] = clone
+				r.becomeCast(b, p, clone)
 			}
 			r.keepConversions(b, p)
 		}
@@ -56,17 +56,17 @@ func (r *rewriter) refill(b *ir.Builder, block ir.Block) {
 }
 
 func (r *rewriter) sourceOf(v ir.Value) ir.Value {
-	for i := r.first[v]; i != 0; i = r.twins[i].next {
-		if r.twins[i].kind == source {
-			return r.twins[i].value
+	for i := r.first[v]; i != 0; i = r.clones[i].next {
+		if r.clones[i].kind == source {
+			return r.clones[i].value
 		}
 	}
 	return ir.None
 }
 
 func (r *rewriter) keepWithRebuilt(b *ir.Builder, v ir.Value) {
-	for i := r.first[v]; i != 0; i = r.twins[i].next {
-		if t := r.twins[i]; t.kind == rebuilt || t.kind == source {
+	for i := r.first[v]; i != 0; i = r.clones[i].next {
+		if t := r.clones[i]; t.kind == rebuilt || t.kind == source {
 			r.fitMask(b, t.value)
 			r.keep(b, t)
 		}
@@ -91,35 +91,35 @@ func (r *rewriter) fitMask(b *ir.Builder, v ir.Value) {
 }
 
 func (r *rewriter) keepCasts(b *ir.Builder, v ir.Value) {
-	if twin := r.sourceOf(v); twin != ir.None {
-		r.becomeCast(b, v, twin)
+	if clone := r.sourceOf(v); clone != ir.None {
+		r.becomeCast(b, v, clone)
 	}
 	r.keepConversions(b, v)
 }
 
 func (r *rewriter) keepConversions(b *ir.Builder, v ir.Value) {
-	for i := r.first[v]; i != 0; i = r.twins[i].next {
-		if r.twins[i].kind == converted {
-			r.keep(b, r.twins[i])
+	for i := r.first[v]; i != 0; i = r.clones[i].next {
+		if r.clones[i].kind == converted {
+			r.keep(b, r.clones[i])
 		}
 	}
 }
 
-func (r *rewriter) keep(b *ir.Builder, t twin) {
+func (r *rewriter) keep(b *ir.Builder, t clone) {
 	b.Keep(t.value)
 	if name := r.NameOf(t.of); name != "" {
 		r.SetName(t.value, name+"."+r.model.Names[r.Type(t.value).Space()])
 	}
 }
 
-// becomeCast turns v into the cast of its twin, which takes over its name.
-func (r *rewriter) becomeCast(b *ir.Builder, v, twin ir.Value) {
-	r.SetArgs(v, twin)
+// becomeCast turns v into the cast of its clone, which takes over its name.
+func (r *rewriter) becomeCast(b *ir.Builder, v, clone ir.Value) {
+	r.SetArgs(v, clone)
 	in := r.Inst(v)
 	in.Op, in.Flags, in.Aux, in.Extra = ir.OpAddrSpaceCast, 0, 0, 0
 	b.Keep(v)
 	if name := r.NameOf(v); name != "" {
-		r.SetName(twin, name)
+		r.SetName(clone, name)
 		r.SetName(v, name+"."+r.model.Names[r.model.Generic])
 	}
 }
@@ -127,8 +127,8 @@ func (r *rewriter) becomeCast(b *ir.Builder, v, twin ir.Value) {
 // removeUnused deletes the originals that no user is left for.
 func (r *rewriter) removeUnused() {
 	optional := func(v ir.Value) bool {
-		hasTwin := int(v) < len(r.first) && r.first[v] != 0
-		return r.Op(v) == ir.OpPtrToInt || hasTwin && r.Op(v) != ir.OpLoad && !r.HasEffect(v)
+		hasClone := int(v) < len(r.first) && r.first[v] != 0
+		return r.Op(v) == ir.OpPtrToInt || hasClone && r.Op(v) != ir.OpLoad && !r.HasEffect(v)
 	}
 	r.live = dense.Zeroed(r.live, r.NumValues())
 	for b := range r.Blocks {

@@ -8,8 +8,8 @@ import (
 	"github.com/wavec-dev/wavec/internal/ir"
 )
 
-// rewriter changes one function at a time. It gives a generic pointer a twin in
-// the space that a user wants: by doing the same operation on the twins of its
+// rewriter changes one function at a time. It gives a generic pointer a clone in
+// the space that a user wants: by doing the same operation on the clones of its
 // operands or, where that is not possible, by a cast. The original stays for
 // the users that want a generic pointer.
 type rewriter struct {
@@ -19,27 +19,27 @@ type rewriter struct {
 	copies  map[*analysis.Version]*ir.Func
 	version *analysis.Version
 
-	twins   []twin
-	first   []int32 // by original value: a list of its twins
-	unwired []int32 // twins whose arguments are still the original's
+	clones  []clone
+	first   []int32 // by original value: a list of its clones
+	unwired []int32 // clones whose arguments are still the original's
 	edits   []edit
 	live    []bool
 	stack   []ir.Value
 }
 
-type twin struct {
+type clone struct {
 	of, value ir.Value
-	kind      twinKind
+	kind      cloneKind
 	next      int32 // zero ends a list
 }
 
-type twinKind uint8
+type cloneKind uint8
 
 const (
-	elsewhere twinKind = iota // a constant, or a value that is already there
-	rebuilt                   // goes before the original
-	source                    // likewise, and the original becomes its cast
-	converted                 // a cast, which goes after the original
+	elsewhere cloneKind = iota // a constant, or a value that is already there
+	rebuilt                    // goes before the original
+	source                     // likewise, and the original becomes its cast
+	converted                  // a cast, which goes after the original
 )
 
 // edit is a change of an argument. It waits until the facts have all been read.
@@ -53,7 +53,7 @@ func (r *rewriter) isGeneric(t ir.Type) bool { return t == ir.Ptr(r.model.Generi
 
 func (r *rewriter) rewrite(f *ir.Func, version *analysis.Version) {
 	r.Func, r.version = f, version
-	r.twins, r.edits, r.first = append(r.twins[:0], twin{}), r.edits[:0], dense.Zeroed(r.first, f.NumValues())
+	r.clones, r.edits, r.first = append(r.clones[:0], clone{}), r.edits[:0], dense.Zeroed(r.first, f.NumValues())
 	r.retypeParams()
 	var calls []ir.Value
 	for b := range f.Blocks {
@@ -82,9 +82,9 @@ func (r *rewriter) rewrite(f *ir.Func, version *analysis.Version) {
 	r.commit()
 }
 
-func (r *rewriter) addTwin(of, value ir.Value, kind twinKind) ir.Value {
-	r.twins = append(r.twins, twin{of, value, kind, r.first[of]})
-	r.first[of] = int32(len(r.twins) - 1)
+func (r *rewriter) addClone(of, value ir.Value, kind cloneKind) ir.Value {
+	r.clones = append(r.clones, clone{of, value, kind, r.first[of]})
+	r.first[of] = int32(len(r.clones) - 1)
 	return value
 }
 
@@ -92,31 +92,31 @@ func (r *rewriter) addTwin(of, value ir.Value, kind twinKind) ir.Value {
 func (r *rewriter) clone(v ir.Value, t ir.Type) ir.Value {
 	in := *r.Inst(v)
 	in.Type = t
-	twin := r.New(in, r.Args(v)...)
+	clone := r.New(in, r.Args(v)...)
 	if in.Op == ir.OpPhi {
-		r.SetTargets(twin, r.Targets(v)...)
+		r.SetTargets(clone, r.Targets(v)...)
 	}
-	return twin
+	return clone
 }
 
 func (r *rewriter) retypeParams() {
 	for i, t := range r.Signature().Fields {
 		if old := r.Params[i]; r.Type(old) != t {
-			r.addTwin(old, r.clone(old, t), source)
+			r.addClone(old, r.clone(old, t), source)
 		}
 	}
 }
 
 func (r *rewriter) retypeResult(call ir.Value) {
 	if t := r.copies[r.version.Callee(call)].Signature().Elem; t != r.Type(call) {
-		r.addTwin(call, r.clone(call, t), source)
+		r.addClone(call, r.clone(call, t), source)
 	}
 }
 
 // redirect leads a call to the version of its callee that suits it.
 func (r *rewriter) redirect(call ir.Value) {
 	callee, now := r.copies[r.version.Callee(call)], call
-	if t := r.twins[r.first[call]]; t.kind == source {
+	if t := r.clones[r.first[call]]; t.kind == source {
 		now = t.value
 	}
 	for i, t := range callee.Signature().Fields {
@@ -252,30 +252,30 @@ func (r *rewriter) castSource(v ir.Value) ir.Value {
 	return v
 }
 
-// seesThrough reports whether v's twin would be more than a cast of it.
+// seesThrough reports whether v's clone would be more than a cast of it.
 func (r *rewriter) seesThrough(v ir.Value) bool {
 	_, end := r.pointerArgs(v)
-	return end > 0 || r.castSource(v) != v || r.twins[r.first[v]].kind == source
+	return end > 0 || r.castSource(v) != v || r.clones[r.first[v]].kind == source
 }
 
-// in returns the twin of the generic pointer v in a space.
+// in returns the clone of the generic pointer v in a space.
 func (r *rewriter) in(space ir.Space, v ir.Value) ir.Value {
 	for r.Op(v) == ir.OpIntToPtr && r.castSource(v) != v && r.isGeneric(r.Type(r.castSource(v))) {
 		v = r.castSource(v)
 	}
 	t := ir.Ptr(space)
-	for i := r.first[v]; i != 0; i = r.twins[i].next {
-		if r.Type(r.twins[i].value) == t {
-			return r.twins[i].value
+	for i := r.first[v]; i != 0; i = r.clones[i].next {
+		if r.Type(r.clones[i].value) == t {
+			return r.clones[i].value
 		}
 	}
 	from := r.castSource(v)
 	_, rebuildable := r.pointerArgs(v)
 	switch {
 	case r.Type(from) == t:
-		return r.addTwin(v, from, elsewhere)
+		return r.addClone(v, from, elsewhere)
 	case r.IsUndefined(v), r.Op(v) == ir.OpZero && r.model.Free.Has(int(space)):
-		return r.addTwin(v, r.Leaf(r.Op(v), t, 0), elsewhere)
+		return r.addClone(v, r.Leaf(r.Op(v), t, 0), elsewhere)
 	case rebuildable > 0 && r.liesIn(space, v):
 		return r.rebuild(space, v)
 	}
@@ -286,7 +286,7 @@ func (r *rewriter) in(space ir.Space, v ir.Value) ir.Value {
 	if !r.model.Free.Has(int(r.Type(from).Space())) || !r.model.Free.Has(int(space)) {
 		from = v
 	}
-	return r.addTwin(v, r.New(ir.Inst{Op: ir.OpAddrSpaceCast, Type: t, Pos: r.Inst(v).Pos}, from), kind)
+	return r.addClone(v, r.New(ir.Inst{Op: ir.OpAddrSpaceCast, Type: t, Pos: r.Inst(v).Pos}, from), kind)
 }
 
 func (r *rewriter) liesIn(space ir.Space, v ir.Value) bool {
@@ -295,8 +295,8 @@ func (r *rewriter) liesIn(space ir.Space, v ir.Value) bool {
 }
 
 func (r *rewriter) rebuild(space ir.Space, v ir.Value) ir.Value {
-	twin, kind := r.clone(v, ir.Ptr(space)), rebuilt
-	if in := r.Inst(twin); in.Op == ir.OpGEP && !in.Has(ir.InBounds) && !r.model.Free.Has(int(space)) {
+	clone, kind := r.clone(v, ir.Ptr(space)), rebuilt
+	if in := r.Inst(clone); in.Op == ir.OpGEP && !in.Has(ir.InBounds) && !r.model.Free.Has(int(space)) {
 		in.Flags &^= ir.NUW | ir.NUSW // outside its object it may wrap in a narrower space
 	}
 	if exact, ok := r.model.Exact(r.version.Of(v)); ok && exact == space {
@@ -305,14 +305,14 @@ func (r *rewriter) rebuild(space ir.Space, v ir.Value) ir.Value {
 	if r.IsConstant(v) {
 		kind = elsewhere
 	}
-	r.unwired = append(r.unwired, int32(len(r.twins)))
-	return r.addTwin(v, twin, kind)
+	r.unwired = append(r.unwired, int32(len(r.clones)))
+	return r.addClone(v, clone, kind)
 }
 
-// wire gives rebuilt twins the twins of their operands.
+// wire gives rebuilt clones the clones of their operands.
 func (r *rewriter) wire() {
 	for len(r.unwired) > 0 {
-		t := r.twins[dense.Pop(&r.unwired)]
+		t := r.clones[dense.Pop(&r.unwired)]
 		v, space := t.value, r.Type(t.value).Space()
 		first, end := r.pointerArgs(t.of)
 		for i := first; i < end; i++ {

@@ -1,6 +1,7 @@
-// Package branches removes control flow: it joins blocks that follow each
-// other, jumps past empty ones, and runs the cheap arms of a branch for all
-// lanes, with selects in place of phis. That keeps legal IR legal.
+// Package branches simplifies the control-flow graph. Run merges blocks, skips
+// empty ones, and does if-conversion (Allen and others, 1983): cheap arms run for
+// all lanes, with selects in place of phis. That keeps legal IR legal. Thread is
+// jump threading, and Rotate is loop rotation.
 package branches
 
 import (
@@ -23,7 +24,7 @@ type Cleaner struct {
 	demoter edit.Demoter
 	regions []int32
 	pinned  []bool // by block: it must not be threaded
-	twins   []ir.Value
+	clones  []ir.Value
 }
 
 // Run cleans up f, and reports whether it changed.
@@ -125,7 +126,7 @@ func (c *Cleaner) skipEmpty(b ir.Block) bool {
 		}
 		to := c.Succs(via)[0]
 		isDuplicate := len(c.Phis(to)) > 0 && slices.Contains(c.Succs(b), to)
-		if isDuplicate || c.isCrowded(to) || c.isHeader(to) { // loops keep their ways in and round
+		if isDuplicate || c.hasManyPreds(to) || c.isHeader(to) { // loops keep their ways in and round
 			continue
 		}
 		for _, phi := range c.Phis(to) {
@@ -145,7 +146,7 @@ func (c *Cleaner) skipEmpty(b ir.Block) bool {
 // maxEdges bounds the blocks that are rewired, since each edit takes time for every edge.
 const maxEdges = 256
 
-func (c *Cleaner) isCrowded(b ir.Block) bool { return c.entries[b] > maxEdges }
+func (c *Cleaner) hasManyPreds(b ir.Block) bool { return c.entries[b] > maxEdges }
 
 // isHeader reports whether an edge led back to b when the graph was built.
 func (c *Cleaner) isHeader(b ir.Block) bool {

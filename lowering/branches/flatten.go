@@ -29,7 +29,7 @@ func (c *Cleaner) flatten(b ir.Block) bool {
 		}
 	}
 	join := to[0]
-	if join != to[1] || c.isCrowded(join) || cost > budget || cost+c.selectCost(join, from) > budget {
+	if join != to[1] || c.hasManyPreds(join) || cost > budget || cost+c.selectCost(join, from) > budget {
 		return false
 	}
 	cond := c.reopen(b)
@@ -56,7 +56,7 @@ func (c *Cleaner) combine(b ir.Block) bool {
 		from, targets := [2]ir.Block{b, b}, [2]ir.Block(c.Succs(next))
 		from[side] = next
 		towards := slices.Index(targets[:], shared)
-		if towards < 0 || targets[0] == targets[1] || c.isCrowded(shared) ||
+		if towards < 0 || targets[0] == targets[1] || c.hasManyPreds(shared) ||
 			c.costOf(next)+c.selectCost(shared, from) > testBudget {
 			continue
 		}

@@ -62,7 +62,7 @@ func (c *Cleaner) rotate(l cfg.Loop) {
 	header := loops.Header(l)
 	guard, _ := edit.LoopEdges(&c.graph, l)
 	c.reopen(guard)
-	twinOf := c.copyFor(guard, header)
+	cloneOf := c.copyFor(guard, header)
 	edit.DropEdge(c.Func, guard, header)
 	targets := [2]ir.Block(c.Succs(header))
 	for i, to := range targets {
@@ -73,8 +73,8 @@ func (c *Cleaner) rotate(l cfg.Loop) {
 			targets[i] = from
 		}
 		for _, phi := range c.Phis(to) {
-			edit.AddIncoming(c.Func, phi, twinOf(c.Incoming(phi, header)), from)
+			edit.AddIncoming(c.Func, phi, cloneOf(c.Incoming(phi, header)), from)
 		}
 	}
-	c.CondBr(twinOf(c.Arg(c.Terminator(header), 0)), targets[0], targets[1])
+	c.CondBr(cloneOf(c.Arg(c.Terminator(header), 0)), targets[0], targets[1])
 }

@@ -154,10 +154,10 @@ func (c *Cleaner) threadThrough(b ir.Block) {
 			continue
 		}
 		c.Block, c.Pos = c.NewBlock(), c.Inst(c.Terminator(b)).Pos
-		twinOf := c.copyFor(pred, b)
+		cloneOf := c.copyFor(pred, b)
 		c.Br(to)
 		for _, phi := range c.Phis(to) {
-			edit.AddIncoming(c.Func, phi, twinOf(c.Incoming(phi, b)), c.Block)
+			edit.AddIncoming(c.Func, phi, cloneOf(c.Incoming(phi, b)), c.Block)
 		}
 		c.Succs(pred)[slices.Index(c.Succs(pred), b)] = c.Block
 		edit.DropEdge(c.Func, pred, b)
@@ -166,26 +166,26 @@ func (c *Cleaner) threadThrough(b ir.Block) {
 
 // copyFor emits what b does when entered from pred, and returns the map from b's values to the copies.
 func (c *Cleaner) copyFor(pred, b ir.Block) func(ir.Value) ir.Value {
-	for len(c.twins) < c.NumValues() {
-		c.twins = append(c.twins, ir.None)
+	for len(c.clones) < c.NumValues() {
+		c.clones = append(c.clones, ir.None)
 	}
-	twinOf := func(v ir.Value) ir.Value {
+	cloneOf := func(v ir.Value) ir.Value {
 		if c.Inst(v).Block == b {
-			return c.twins[v]
+			return c.clones[v]
 		}
 		return v
 	}
 	insts := c.Blocks[b].Insts
 	for _, v := range insts[:len(insts)-1] {
 		if c.Op(v) == ir.OpPhi {
-			c.twins[v] = c.Incoming(v, pred)
+			c.clones[v] = c.Incoming(v, pred)
 			continue
 		}
-		c.twins[v] = edit.Copy(c.Func, c.Func, v)
+		c.clones[v] = edit.Copy(c.Func, c.Func, v)
 		for i, arg := range c.Args(v) {
-			c.SetArg(c.twins[v], i, twinOf(arg))
+			c.SetArg(c.clones[v], i, cloneOf(arg))
 		}
-		c.Keep(c.twins[v])
+		c.Keep(c.clones[v])
 	}
-	return twinOf
+	return cloneOf
 }

@@ -1,6 +1,6 @@
-// Package inline puts the bodies of functions in place of their calls. A call
-// is dear on a GPU, and pins its pointer arguments in memory, so all but large
-// functions that are called from several places go.
+// Package inline is a bottom-up inliner over the strongly connected components of
+// the call graph. A call is dear on a GPU, and keeps what its pointer arguments
+// point to in memory, so only large functions with several callers stay.
 package inline
 
 import (
@@ -123,7 +123,7 @@ func canInline(f *ir.Func) bool {
 type Inliner struct {
 	ir.Builder
 	graph   cfg.Graph
-	twins   []ir.Value // by the callee's value
+	clones  []ir.Value // by the callee's value
 	slots   []ir.Value
 	results []ir.Value
 	returns []ir.Block
@@ -211,9 +211,9 @@ func (n *Inliner) isInAlloca(p ir.Value) bool {
 // expand emits g's body in place of a call, and goes on in the block where it returns.
 func (n *Inliner) expand(call ir.Value, g *ir.Func) {
 	n.Pos = n.Inst(call).Pos
-	n.twins = dense.Zeroed(n.twins, g.NumValues())
+	n.clones = dense.Zeroed(n.clones, g.NumValues())
 	for i, param := range g.Params {
-		n.twins[param] = n.argument(call, i, g)
+		n.clones[param] = n.argument(call, i, g)
 	}
 	// The callee's entry goes on the end of the current block.
 	entry, offset := n.Block, ir.Block(len(n.Blocks)-1)
@@ -233,12 +233,12 @@ func (n *Inliner) expand(call ir.Value, g *ir.Func) {
 			n.copyInst(g, v)
 		}
 	}
-	for twin, end := first, ir.Value(n.NumValues()); twin < end; twin++ {
-		for i, arg := range n.Args(twin) {
-			n.SetArg(twin, i, n.twin(g, arg))
+	for clone, end := first, ir.Value(n.NumValues()); clone < end; clone++ {
+		for i, arg := range n.Args(clone) {
+			n.SetArg(clone, i, n.clone(g, arg))
 		}
-		for i, to := range n.Targets(twin) {
-			n.Targets(twin)[i] = blockFor(to)
+		for i, to := range n.Targets(clone) {
+			n.Targets(clone)[i] = blockFor(to)
 		}
 	}
 	n.Replace(call, n.joinReturns(g))
@@ -271,9 +271,9 @@ func (n *Inliner) copyInst(g *ir.Func, v ir.Value) {
 		n.results, n.returns = append(n.results, g.Args(v)...), append(n.returns, n.Block)
 		return
 	}
-	twin := edit.Copy(n.Func, g, v)
-	n.twins[v] = twin
-	in := n.Inst(twin)
+	clone := edit.Copy(n.Func, g, v)
+	n.clones[v] = clone
+	in := n.Inst(clone)
 	if in.Pos != 0 || in.Op == ir.OpCall || in.Op == ir.OpIntrinsic { // a target may refuse these
 		var at ir.Position
 		if in.Pos != 0 {
@@ -283,23 +283,23 @@ func (n *Inliner) copyInst(g *ir.Func, v ir.Value) {
 		in.Pos = n.AddPosition(at)
 	}
 	if in.Op == ir.OpAlloca {
-		in.Block, n.slots = ir.Entry, append(n.slots, twin)
+		in.Block, n.slots = ir.Entry, append(n.slots, clone)
 	} else {
-		n.Keep(twin)
+		n.Keep(clone)
 	}
 }
 
-func (n *Inliner) twin(g *ir.Func, v ir.Value) ir.Value {
-	if n.twins[v] == ir.None {
-		n.twins[v] = n.Import(&g.Pool, v)
+func (n *Inliner) clone(g *ir.Func, v ir.Value) ir.Value {
+	if n.clones[v] == ir.None {
+		n.clones[v] = n.Import(&g.Pool, v)
 	}
-	return n.twins[v]
+	return n.clones[v]
 }
 
 // joinReturns leads the returns to one block, and returns the result.
 func (n *Inliner) joinReturns(g *ir.Func) ir.Value {
 	for i, result := range n.results {
-		n.results[i] = n.twin(g, result)
+		n.results[i] = n.clone(g, result)
 	}
 	if len(n.returns) == 1 {
 		n.Block = n.returns[0]

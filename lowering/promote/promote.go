@@ -1,6 +1,7 @@
-// Package promote turns allocas into SSA values. One that is always read and
-// written whole becomes a value at once; any other whose address goes nowhere
-// is first split into scalars of that kind.
+// Package promote is scalar replacement of aggregates (SROA) and mem2reg. An
+// alloca that is always read and written whole becomes an SSA value, with phis at
+// the iterated dominance frontier of its stores (Cytron and others, 1991). Any
+// other whose address does not escape is first split into scalars of that kind.
 package promote
 
 import (

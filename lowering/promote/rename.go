@@ -23,12 +23,12 @@ type renamer struct {
 
 type variable struct {
 	// home is the block of the first access, if that is a store that dominates
-	// all the others. No phi outside its dominion can matter.
-	home     ir.Block
-	seen     bool
-	wanders  bool // some access is not in the block of the first
-	current  ir.Value
-	lastSeen ir.Block
+	// all the others. Only the blocks that it dominates can need a phi.
+	home        ir.Block
+	seen        bool
+	spansBlocks bool // some access is not in the block of the first
+	current     ir.Value
+	lastSeen    ir.Block
 }
 
 // placed is a value of an object in a block: a phi, or what a store overwrote.
@@ -94,7 +94,7 @@ func (p *Promoter) findStores() {
 			if x.lastSeen == ir.NoBlock && op == ir.OpLoad || x.home != ir.NoBlock && !dom.Dominates(x.home, b) {
 				x.home = ir.NoBlock
 			}
-			if x.wanders = x.wanders || x.home != b; op == ir.OpStore && x.lastSeen != b {
+			if x.spansBlocks = x.spansBlocks || x.home != b; op == ir.OpStore && x.lastSeen != b {
 				x.lastSeen, r.placed = b, append(r.placed, placed{object: i, block: b})
 			}
 		}
@@ -109,7 +109,7 @@ func (p *Promoter) findStores() {
 	}
 }
 
-// findFrontiers lists, for each block, the joins where its dominion ends.
+// findFrontiers lists, for each block, its dominance frontier.
 func (p *Promoter) findFrontiers() {
 	r, dom := &p.renamer, p.graph.Dom()
 	each := func(visit func(b, join ir.Block)) {
@@ -136,7 +136,7 @@ func (p *Promoter) placePhis() {
 	r.phis.Reset(len(p.Blocks))
 	for i := range int32(len(r.variables)) {
 		x := &r.variables[i]
-		for r.work = append(r.work[:0], r.stores.Of(int(i))...); x.wanders && len(r.work) > 0; {
+		for r.work = append(r.work[:0], r.stores.Of(int(i))...); x.spansBlocks && len(r.work) > 0; {
 			for _, join := range r.frontiers.Of(int(dense.Pop(&r.work))) {
 				if r.marks[join] != i && (x.home == ir.NoBlock || x.home != join && dom.Dominates(x.home, join)) {
 					r.marks[join], r.work = i, append(r.work, join)

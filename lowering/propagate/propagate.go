@@ -1,5 +1,6 @@
-// Package propagate applies what the integer analysis proves round loops and
-// from the tests on the way: constants, and signs that allow cheaper operations.
+// Package propagate is constant and value-range propagation (Patterson, 1995). It
+// applies what the integer analysis proves round loops and from dominating tests:
+// constants, and signs that allow cheaper operations.
 package propagate
 
 import (

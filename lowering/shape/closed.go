@@ -9,7 +9,7 @@ import (
 	"github.com/wavec-dev/wavec/internal/ir"
 )
 
-// closer routes values out of loops through phis.
+// closer builds LCSSA form: it routes values out of loops through phis.
 type closer struct {
 	escapes  []use
 	pastLoop []bool    // by block: one of its dominators lies in a loop that has ended

@@ -45,7 +45,7 @@ func (s *shaper) dispatchEntries() {
 
 // dispatch leads the edges to a cycle's entries, natural back edges aside,
 // through one header that switches on where each was going. A block that
-// dominated another still does, so only the entries' phis need mending.
+// dominated another still does, so only the entries' phis need to change.
 func (s *shaper) dispatch(g *cfg.Graph, entries []ir.Block, outside func(ir.Block) bool) {
 	slices.Sort(entries)
 	var preds []ir.Block // two for each entry: from outside, and from inside

@@ -1,5 +1,8 @@
 // Package shape rewrites control flow into the regular form that running many
-// lanes under one mask needs. It never duplicates an instruction.
+// lanes under one mask needs: reducible, with one exit, with loops in LLVM's
+// simplified form and values in loop-closed SSA (LCSSA). A cycle with several
+// entries gets a header that dispatches on a selector, as in Erosa and Hendren's
+// goto elimination (1994), so no instruction is ever duplicated.
 package shape
 
 import (

@@ -34,9 +34,9 @@ type Unroller struct {
 	demoter edit.Demoter
 	counter counter
 
-	twins      []ir.Value
-	blockTwins []ir.Block
-	carried    []ir.Value
+	clones      []ir.Value
+	blockClones []ir.Block
+	carried     []ir.Value
 }
 
 // Run unrolls the innermost loops that pay, and reports whether there were any.
@@ -52,7 +52,7 @@ func (u *Unroller) Run(f *ir.Func) bool {
 		return false
 	}
 	u.demoter.Run(f, u.regions)
-	u.twins, u.blockTwins = dense.Zeroed(u.twins, f.NumValues()), dense.Zeroed(u.blockTwins, len(f.Blocks))
+	u.clones, u.blockClones = dense.Zeroed(u.clones, f.NumValues()), dense.Zeroed(u.blockClones, len(f.Blocks))
 	for l, trips := range u.trips {
 		if trips > 0 {
 			u.unroll(cfg.Loop(l), trips)
@@ -150,17 +150,17 @@ func (u *Unroller) unroll(l cfg.Loop, trips int) {
 	next := u.NewBlock()
 	u.Succs(preheader)[slices.Index(u.Succs(preheader), header)] = next
 	for range trips {
-		u.blockTwins[header] = next
+		u.blockClones[header] = next
 		for _, b := range blocks[1:] {
-			u.blockTwins[b] = u.NewBlock()
+			u.blockClones[b] = u.NewBlock()
 		}
 		next = u.NewBlock()
 		for i, phi := range phis {
-			u.twins[phi] = u.carried[i]
+			u.clones[phi] = u.carried[i]
 		}
 		u.copyBlocks(l, next)
 		for i, phi := range phis {
-			u.carried[i] = u.twin(l, u.Incoming(phi, latch))
+			u.carried[i] = u.clone(l, u.Incoming(phi, latch))
 		}
 	}
 	u.Append(next, u.New(ir.Inst{Op: ir.OpUnreachable}))
@@ -170,9 +170,9 @@ func (u *Unroller) holds(l cfg.Loop, b ir.Block) bool {
 	return b != ir.NoBlock && int(b) < len(u.regions) && u.regions[b] == int32(l)
 }
 
-func (u *Unroller) twin(l cfg.Loop, v ir.Value) ir.Value {
+func (u *Unroller) clone(l cfg.Loop, v ir.Value) ir.Value {
 	if u.holds(l, u.Inst(v).Block) {
-		return u.twins[v]
+		return u.clones[v]
 	}
 	return v
 }
@@ -182,23 +182,23 @@ func (u *Unroller) copyBlocks(l cfg.Loop, next ir.Block) {
 	blocks, first := u.blocks.Of(int(l)), ir.Value(u.NumValues())
 	header := blocks[0]
 	for _, b := range blocks {
-		u.Blocks[u.blockTwins[b]].Insts = make([]ir.Value, 0, len(u.Blocks[b].Insts))
+		u.Blocks[u.blockClones[b]].Insts = make([]ir.Value, 0, len(u.Blocks[b].Insts))
 		for _, v := range u.Blocks[b].Insts {
 			if b != header || u.Op(v) != ir.OpPhi {
-				u.twins[v] = edit.Copy(u.Func, u.Func, v)
-				u.Append(u.blockTwins[b], u.twins[v])
+				u.clones[v] = edit.Copy(u.Func, u.Func, v)
+				u.Append(u.blockClones[b], u.clones[v])
 			}
 		}
 	}
 	for v := first; int(v) < u.NumValues(); v++ {
 		for i, arg := range u.Args(v) {
-			u.SetArg(v, i, u.twin(l, arg))
+			u.SetArg(v, i, u.clone(l, arg))
 		}
 		for i, b := range u.Targets(v) {
 			if b == header && u.Op(v) != ir.OpPhi {
 				u.Targets(v)[i] = next
 			} else if u.holds(l, b) {
-				u.Targets(v)[i] = u.blockTwins[b]
+				u.Targets(v)[i] = u.blockClones[b]
 			}
 		}
 	}
@@ -208,7 +208,7 @@ func (u *Unroller) copyBlocks(l cfg.Loop, next ir.Block) {
 				continue
 			}
 			for _, phi := range u.Phis(to) {
-				edit.AddIncoming(u.Func, phi, u.twin(l, u.Incoming(phi, b)), u.blockTwins[b])
+				edit.AddIncoming(u.Func, phi, u.clone(l, u.Incoming(phi, b)), u.blockClones[b])
 			}
 		}
 	}

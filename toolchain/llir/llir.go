@@ -1,6 +1,6 @@
 // Package llir compiles modules built with github.com/llir/llvm.
 //
-// It mends two habits of that library, in the module itself: a float constant
+// It corrects two habits of that library, in the module itself: a float constant
 // is rounded to its type rather than truncated, and setting AddrSpace on a
 // global or an alloca also changes the type of its address.
 package llir
@@ -40,32 +40,32 @@ func Input(m *ir.Module) (input toolchain.Input, err error) {
 			err = &toolchain.Error{Kind: toolchain.BadInput, File: input.Name, Message: fmt.Sprint("llir cannot print the module: ", cause)}
 		}
 	}()
-	mend(m)
+	normalise(m)
 	input.Data = []byte(m.String())
 	return input, nil
 }
 
-// mend forgets the cached types of addresses, which llir then derives anew.
-func mend(m *ir.Module) {
+// normalise forgets the cached types of addresses, which llir then derives anew.
+func normalise(m *ir.Module) {
 	for _, g := range m.Globals {
 		if g.AddrSpace != 0 {
 			g.Typ = nil
 		}
-		mendValue(g.Init)
+		normaliseValue(g.Init)
 	}
 	for _, f := range m.Funcs {
 		for _, block := range f.Blocks {
 			for _, inst := range block.Insts {
-				mendInstruction(inst)
+				normaliseInstruction(inst)
 			}
 			if block.Term != nil {
-				mendOperands(block.Term)
+				normaliseOperands(block.Term)
 			}
 		}
 	}
 }
 
-func mendInstruction(inst ir.Instruction) {
+func normaliseInstruction(inst ir.Instruction) {
 	switch inst := inst.(type) {
 	case *ir.InstAlloca:
 		if inst.AddrSpace != 0 {
@@ -74,20 +74,20 @@ func mendInstruction(inst ir.Instruction) {
 	case *ir.InstGetElementPtr:
 		inst.Typ = nil
 	}
-	mendOperands(inst)
+	normaliseOperands(inst)
 }
 
-func mendOperands(user value.User) {
+func normaliseOperands(user value.User) {
 	for _, operand := range user.Operands() {
-		mendValue(*operand)
+		normaliseValue(*operand)
 	}
 }
 
-func mendValue(v value.Value) {
+func normaliseValue(v value.Value) {
 	var parts []constant.Constant
 	switch c := v.(type) {
 	case *ir.Arg:
-		mendValue(c.Value)
+		normaliseValue(c.Value)
 	case *constant.Float:
 		round(c)
 	case *constant.ExprGetElementPtr:
@@ -100,7 +100,7 @@ func mendValue(v value.Value) {
 		parts = c.Fields
 	}
 	for _, part := range parts {
-		mendValue(part)
+		normaliseValue(part)
 	}
 }
 
