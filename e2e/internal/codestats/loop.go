@@ -145,16 +145,24 @@ func loadsLeft(line string) (n int, waits bool) {
 
 var totalCycles = regexp.MustCompile(`Total Cycles: +(\d+)`)
 
-// llvm-mca 22 never ends on some loops in which MFMAs follow this instruction, its
-// only one of two micro-operations there. It is given the two multiplications instead.
-var wideProduct = regexp.MustCompile(`v_mad_[ui]64_[ui]32 v\[(\d+):(\d+)], [^,]+, ([^,]+, [^,]+),.*`)
+// llvm-mca 22 never ends on some loops that have MFMAs and these instructions of two
+// micro-operations. It is given two instructions of one in the place of each.
+var splits = []struct {
+	whole  *regexp.Regexp
+	halves string
+}{
+	{regexp.MustCompile(`v_mad_[ui]64_[ui]32 v\[(\d+):(\d+)], [^,]+, ([^,]+, [^,]+),.*`), "v_mul_lo_u32 v$1, $3\nv_mul_hi_u32 v$2, $3"},
+	{regexp.MustCompile(`v_(?:permlane\d+_)?swap_b32\w* (v\d+), (v\d+).*`), "v_mov_b32 $1, $2\nv_mov_b32 $2, $1"},
+}
 
 // Cycles is llvm-mca's estimate of one iteration of one wave, with no real memory.
 func (l Loop) Cycles(processor string) (int, error) {
 	const iterations = 4
 	body := strings.Join(slices.DeleteFunc(slices.Clone(l), labelOrBranch.MatchString), "\n")
 	if strings.Contains(body, "v_mfma") {
-		body = wideProduct.ReplaceAllString(body, "v_mul_lo_u32 v$1, $3\nv_mul_hi_u32 v$2, $3")
+		for _, split := range splits {
+			body = split.whole.ReplaceAllString(body, split.halves)
+		}
 	}
 	path, err := tools.RunCached([]byte(body), tools.MCA, "-mtriple=amdgcn-amd-amdhsa", "-mcpu="+processor,
 		"-iterations="+strconv.Itoa(iterations), "--all-views=0", "--summary-view")

@@ -13,12 +13,15 @@ package tools
 
 import (
 	"bytes"
+	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"os"
 	"os/exec"
 	"strings"
 	"testing"
+	"time"
 )
 
 // The LLVM programs that serve as the yardstick, by their Debian names.
@@ -96,13 +99,18 @@ func Run(stdin []byte, program string, args ...string) ([]byte, error) {
 	return runIn("", stdin, program, args...)
 }
 
+// timeLimits end the programs that spin for ever on some input, and otherwise take a second.
+var timeLimits = map[string]time.Duration{MCA: 2 * time.Minute}
+
 func runIn(dir string, stdin []byte, program string, args ...string) ([]byte, error) {
 	path, err := Find(program)
 	if err != nil {
 		return nil, err
 	}
 	var stdout, stderr bytes.Buffer
-	cmd := exec.Command(path, args...)
+	ctx, cancel := context.WithTimeout(context.Background(), cmp.Or(timeLimits[program], 24*time.Hour))
+	defer cancel()
+	cmd := exec.CommandContext(ctx, path, args...)
 	cmd.Dir, cmd.Stdin, cmd.Stdout, cmd.Stderr = dir, bytes.NewReader(stdin), &stdout, &stderr
 	if err := cmd.Run(); err != nil {
 		return stdout.Bytes(), fmt.Errorf("%s %s: %w\n%.4000s", program, strings.Join(args, " "), err, &stderr)
