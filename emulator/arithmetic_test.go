@@ -126,6 +126,7 @@ func TestCrossLane(t *testing.T) {
 		{"gfx1100", "v_mul_u32_u24 v2, 5, v0; v_subrev_nc_u32_dpp v1, v0, v2 quad_perm:[1,0,3,2]", func(l uint32) uint32 { return 5*(l^1) - l }},
 		{"gfx1030", "v_lshlrev_b32_dpp v1, v0, v0 quad_perm:[1,0,3,2]", func(l uint32) uint32 { return (l ^ 1) << l }},
 		{"gfx1100", "v_lshlrev_b32_dpp v1, v0, v0 quad_perm:[1,0,3,2]", func(l uint32) uint32 { return l << (l ^ 1) }},
+		{"gfx1100", "v_cvt_pk_u16_u32_e64_dpp v1, v0, v0 quad_perm:[1,0,3,2]", func(l uint32) uint32 { return l<<16 | l ^ 1 }},
 		{"gfx90a", "v_mov_b32_dpp v1, v0 wave_ror:1", func(l uint32) uint32 { return (l + 63) % 64 }},
 		{"gfx1100", "v_permlanex16_b32 v1, v0, -1, 0", func(l uint32) uint32 { return ^l&16 | choose[uint32](l&8 == 0, 15, 0) }},
 		{"gfx1100/64", "v_permlane64_b32 v1, v0", func(l uint32) uint32 { return l ^ 32 }},

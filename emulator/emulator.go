@@ -16,6 +16,7 @@ import (
 
 // A Launch describes one dispatch of a kernel.
 type Launch struct {
+	// Kernel is the symbol, or a C++ name such as fill<float> that fits one kernel.
 	Kernel string
 	// Grid is the size of the dispatch in work-items, and Block that of a
 	// workgroup. Trailing zeros leave dimensions out. Where Block does not
@@ -27,8 +28,8 @@ type Launch struct {
 	Args []Arg
 	// DynamicLDS is the number of bytes of LDS that follow the kernel's own.
 	DynamicLDS uint32
-	// DynamicStack is the number of bytes of scratch added for each work-item
-	// of a kernel with recursion or dynamic allocas. Zero means 16 KiB.
+	// DynamicStack is HIP's hipLimitStackSize. Each work-item of a kernel with recursion, indirect
+	// calls or dynamic allocas gets the larger of this and its fixed frame. Zero means 1 KiB.
 	DynamicStack uint32
 	// MaxSteps bounds the instructions executed, summed over waves. Zero means
 	// no bound on the sum, but 100 million without any workgroup finishing.
@@ -88,11 +89,12 @@ type Fault = fault.Fault
 
 // Causes of a Fault that callers may want to tell apart, with errors.Is.
 var (
-	ErrStepLimit   = fault.ErrStepLimit
-	ErrMemoryLimit = fault.ErrMemoryLimit
-	ErrDeadlock    = fault.ErrDeadlock
-	ErrTrap        = fault.ErrTrap
-	ErrSanitizer   = fault.ErrSanitizer
+	ErrStepLimit     = fault.ErrStepLimit
+	ErrMemoryLimit   = fault.ErrMemoryLimit
+	ErrStackOverflow = fault.ErrStackOverflow
+	ErrDeadlock      = fault.ErrDeadlock
+	ErrTrap          = fault.ErrTrap
+	ErrSanitizer     = fault.ErrSanitizer
 	// These three are found only with Launch.Races.
 	ErrRace             = fault.ErrRace
 	ErrDivergentBarrier = fault.ErrDivergentBarrier

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"strings"
 
 	"github.com/wavec-dev/wavec/emulator/internal/engine"
 	"github.com/wavec-dev/wavec/emulator/internal/fault"
@@ -19,17 +18,17 @@ import (
 const (
 	maxWorkgroupSize    = 1024
 	maxKernargSize      = 1 << 20
-	defaultDynamicStack = 16 << 10
-	maxHostcallWaves    = 2048 // as many as can be resident
+	defaultDynamicStack = 1 << 10 // HIP's hipLimitStackSize
+	maxHostcallWaves    = 2048    // as many as can be resident
 	dynamicLDSAlign     = 16
 )
 
 // Run dispatches a kernel and waits for it. An error of the running kernel is a
 // *Fault, and comes with the statistics up to that point.
 func (m *Module) Run(ctx context.Context, l Launch) (Stats, error) {
-	k := m.object.Kernel(l.Kernel)
-	if k == nil {
-		return Stats{}, fmt.Errorf("there is no kernel %q; the code object has: %s", l.Kernel, m.kernelNames())
+	k, err := m.findKernel(l.Kernel)
+	if err != nil {
+		return Stats{}, err
 	}
 	d := &dispatch{module: m, launch: l, Dispatch: engine.Dispatch{
 		Code: m.code, Kernel: k, Memory: space{m}, Queue: m.absentService(),
@@ -67,14 +66,6 @@ func (d *dispatch) run(ctx context.Context) (Stats, error) {
 		err = fmt.Errorf("kernel %s: %w", d.Kernel.Name, printErr)
 	}
 	return stats, err
-}
-
-func (m *Module) kernelNames() string {
-	var names []string
-	for _, k := range m.object.Kernels {
-		names = append(names, k.Name)
-	}
-	return cmp.Or(strings.Join(names, ", "), "none")
 }
 
 // checkMetadata refuses metadata that contradicts the descriptor.
@@ -239,12 +230,14 @@ func (d *dispatch) openHostcalls() uint64 {
 	return host.Addr
 }
 
+// sizeScratch follows HIP, which does not add its limit to the fixed frame but takes the larger.
 func (d *dispatch) sizeScratch() {
 	desc := &d.Kernel.Descriptor
-	d.Scratch = memory.AlignUp(uint64(desc.PrivateSegmentSize), 4)
+	size := desc.PrivateSegmentSize
 	if desc.UsesDynamicStack {
-		d.Scratch += memory.AlignUp(uint64(cmp.Or(d.launch.DynamicStack, defaultDynamicStack)), 4)
+		size = max(size, cmp.Or(d.launch.DynamicStack, defaultDynamicStack))
 	}
+	d.Scratch = memory.AlignUp(uint64(size), 4)
 }
 
 // writePacket builds the HSA kernel dispatch packet.

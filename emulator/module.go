@@ -52,6 +52,7 @@ func load(object *hsaco.Object) (*Module, error) {
 			return nil, err
 		}
 	}
+	m.linkManaged()
 	m.runtime = services.New(m.slots, nil)
 	m.runtime.Attach(m.code, services.SanitizerAndHeap)
 	if err := m.runConstructors(); err != nil {
@@ -114,9 +115,9 @@ func (m *Module) relocate(r hsaco.Reloc) error {
 	return nil
 }
 
-// Variable returns the memory of the global variable of that name, or nil.
+// Variable returns the memory of the global variable of that name, mangled or not, or nil.
 func (m *Module) Variable(name string) *Buffer {
-	s := m.object.Symbol(name)
+	s := m.findVariable(name)
 	if s == nil || s.Type != elf.STT_OBJECT {
 		return nil
 	}

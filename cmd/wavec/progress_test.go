@@ -33,7 +33,7 @@ func TestProgressOfALongRun(t *testing.T) {
 		t.Fatal(err)
 	}
 	var terminal strings.Builder
-	launch := emulator.Launch{Kernel: "k", Grid: [3]uint32{3}, Block: [3]uint32{1}, MaxSteps: 1_500_000, Stdout: &terminal, Stderr: &terminal}
+	launch := emulator.Launch{Kernel: "k", Grid: [3]uint32{3}, Block: [3]uint32{1}, MaxSteps: 1_500_000, Workers: 1, Stdout: &terminal, Stderr: &terminal}
 	line := showProgress(&launch, &terminal, time.Now())
 	if _, err := module.Run(context.Background(), launch); !errors.Is(err, emulator.ErrStepLimit) {
 		t.Fatalf("got %v, want the step limit", err)

@@ -1,54 +1,69 @@
 package main
 
 import (
-	"bufio"
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"math"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/cockroachdb/errors/hintdetail"
+
 	"github.com/wavec-dev/wavec/emulator"
-	"github.com/wavec-dev/wavec/internal/argspec"
+	"github.com/wavec-dev/wavec/emulator/kernelarg"
 	"github.com/wavec-dev/wavec/internal/diag"
 	"github.com/wavec-dev/wavec/internal/hsaco"
 )
 
 type runCommand struct {
-	File, Kernel, Target string
-	Grid, Block          []uint32
-	DynamicLDS           uint32
-	Arg                  []string
-	MaxSteps             uint64
+	File, Kernel, Target, Races string
+	Grid, Block                 []uint32
+	DynamicLDS, DynamicStack    uint32
+	Arg, Set, Save              []string
+	MaxSteps                    uint64
+	Stats                       bool
 }
 
-// maxBuffers leaves half of a cap of 1 GiB to the code object and the waves.
-const maxBuffers = 512 << 20
+const (
+	// maxBuffers leaves half of a cap of 1 GiB to the code object and the waves.
+	maxBuffers = 512 << 20
+	// shownOnTerminal bounds the elements of a buffer there.
+	shownOnTerminal = 64
+)
 
-func (c *runCommand) define(f *flagSet) {
+func (c *runCommand) define(f *flagSet) { c.defineWith(f, "ignore", "report") }
+
+// defineWith takes the choices of --races, the default first.
+func (c *runCommand) defineWith(f *flagSet, races ...string) {
+	bytes := func(size *uint32, name, help string) {
+		f.Func(name, help, func(value string) (err error) {
+			*size, err = parseSize(value)
+			return err
+		})
+	}
 	f.file(&c.File, "A code object or an offload bundle, or - for standard input.")
-	f.StringVar(&c.Kernel, "kernel", "", "The `NAME` of the kernel to run.")
+	f.StringVar(&c.Kernel, "kernel", "", "The `NAME` of the kernel to run, mangled or not.")
 	f.sizes(&c.Grid, "grid", "The number of workgroups, as `X[,Y,Z]`.")
 	f.sizes(&c.Block, "block", "The size of a workgroup, as `X[,Y,Z]`.")
 	f.require("kernel", "grid", "block")
-	f.Func("dynamic-lds", "The `BYTES` of LDS to add after the kernel's own.", func(value string) (err error) {
-		c.DynamicLDS, err = parseSize(value)
-		return err
-	})
-	f.repeated(&c.Arg, "arg", "The `SPEC` of the next argument: i32=3 (a value), i32[64] (a zeroed buffer), f32[]=1,2,3 or @data.npy.")
+	bytes(&c.DynamicLDS, "dynamic-lds", "The `BYTES` of LDS to add after the kernel's own.")
+	bytes(&c.DynamicStack, "dynamic-stack", "The `BYTES` of stack for a kernel that recurses, as HIP's hipLimitStackSize. By default 1024.")
+	f.repeated(&c.Arg, "arg", "The `SPEC` of the next argument: i32=3 (a value), i32[64] (a zeroed buffer), f32[]=1,2,3, @data.npy or {f32[8]; i32=8}.")
+	f.repeated(&c.Set, "set", "What a variable holds beforehand, as `VARIABLE=SPEC`.")
+	f.repeated(&c.Save, "save", "Write a buffer or a variable to a NumPy file afterwards, as `ARG=FILE`.")
+	f.choice(&c.Races, "races", "Whether races, divergent barriers and uninitialised memory are faults: `MODE` is "+races[0]+" (the default) or "+races[1]+".", races...)
+	f.BoolVar(&c.Stats, "stats", false, "Count the executed instructions, round trips and LDS bank conflicts.")
 	f.StringVar(&c.Target, "target", "", "The `TARGET` to run from a bundle. By default run takes the first, and test each in turn.")
 	f.Uint64Var(&c.MaxSteps, "max-steps", 0, "Stop after `N` instructions. By default, after 100 million in which no workgroup finishes.")
 }
 
 func (c *runCommand) Run(std *streams) error {
-	if err := checkBuffers(sum(c.Arg, bufferSize)); err != nil {
+	if err := checkBuffers(c.inputSize()); err != nil {
 		return err
 	}
-	launch, args, err := c.prepare(std)
+	in, err := c.prepare(std)
 	if err != nil {
 		return err
 	}
@@ -56,40 +71,112 @@ func (c *runCommand) Run(std *streams) error {
 	if err != nil {
 		return err
 	}
-	if err := c.execute(objects[0], launch, args); err != nil {
+	results, err := c.execute(objects[0], in)
+	if err != nil {
 		return err
 	}
-	return printBuffers(std.out, args)
-}
-
-// prepare reads the flags into a launch and the arguments that it is yet to be given.
-func (c *runCommand) prepare(std *streams) (emulator.Launch, []argspec.Arg, error) {
-	launch := emulator.Launch{Kernel: c.Kernel, DynamicLDS: c.DynamicLDS, MaxSteps: c.MaxSteps, Stdout: std.out, Stderr: std.err}
-	if err := c.shape(&launch); err != nil {
-		return launch, nil, err
+	saved, err := c.save(results, std, func(path string) string { return path })
+	if err != nil {
+		return err
 	}
-	args, err := c.readArgs()
-	return launch, args, err
+	if isTerminal(std.out) {
+		return results.Print(std.out, shownOnTerminal, saved...)
+	}
+	return results.Print(std.out, 0, saved...)
 }
 
-// execute runs the kernel, which changes the buffers among args.
-func (c *runCommand) execute(object codeObject, launch emulator.Launch, args []argspec.Arg) error {
+// runInput is a launch, and the arguments and variables that it is yet to be given.
+type runInput struct {
+	launch    emulator.Launch
+	args      []kernelarg.Arg
+	variables []namedArg
+}
+
+type namedArg struct {
+	name string
+	kernelarg.Arg
+}
+
+func (c *runCommand) prepare(std *streams) (in runInput, err error) {
+	in.launch = emulator.Launch{
+		Kernel: c.Kernel, DynamicLDS: c.DynamicLDS, DynamicStack: c.DynamicStack, MaxSteps: c.MaxSteps,
+		Races: c.Races == "report", BankConflicts: c.Stats, Stdout: std.out, Stderr: std.err,
+	}
+	if err := errors.Join(c.shape(&in.launch), c.checkSaves()); err != nil {
+		return in, diag.Usagef("%w", err)
+	}
+	in.args = make([]kernelarg.Arg, len(c.Arg))
+	for i, spec := range c.Arg {
+		if in.args[i], err = readArg(fmt.Sprint("arg", i), spec); err != nil {
+			return in, err
+		}
+	}
+	in.variables, err = readNamed("--set", c.Set)
+	return in, err
+}
+
+// runHints say what to do about some faults.
+var runHints = map[error]string{
+	emulator.ErrStepLimit:     "the kernel may never end; if it is only slow, allow more with --max-steps",
+	emulator.ErrStackOverflow: "raise the limit with --dynamic-stack, and on a GPU with hipDeviceSetLimit",
+	emulator.ErrRace:          "if both accesses are atomic, their instructions do not show it: pass --races=ignore",
+}
+
+// execute runs the kernel, which changes the buffers among the arguments.
+func (c *runCommand) execute(object codeObject, in runInput) (*kernelarg.Binding, error) {
 	module, err := emulator.Load(object.bytes)
 	if err != nil {
-		return fmt.Errorf("%s: %w", c.File, err)
+		return nil, fmt.Errorf("%s: %w", c.File, err)
 	}
-	if kernel := object.Kernel(c.Kernel); kernel != nil { // or else Run lists the kernels
-		if launch.Args, err = c.bind(module, kernel.ExplicitArgs(), args); err != nil {
+	b, err := kernelarg.Bind(module, c.Kernel, in.args)
+	for i := 0; i < len(in.variables) && err == nil; i++ {
+		err = b.Set(in.variables[i].name, in.variables[i].Arg)
+	}
+	if err != nil {
+		return nil, err
+	}
+	launch := in.launch
+	if launch.Args = b.Args; isTerminal(launch.Stderr) {
+		defer showProgress(&launch, launch.Stderr, time.Now().Add(progressDelay)).erase()
+	}
+	stats, err := module.Run(context.Background(), launch)
+	for cause, hint := range runHints {
+		if errors.Is(err, cause) {
+			err = hintdetail.WithHint(err, hint)
+		}
+	}
+	if err == nil && c.Stats {
+		_, err = fmt.Fprint(launch.Stderr, stats)
+	}
+	return b, err
+}
+
+func (c *runCommand) checkSaves() error {
+	for _, text := range c.Save {
+		_, path, _ := strings.Cut(text, "=")
+		if path == "" {
+			return fmt.Errorf("--save %s names no file: write it like 0=out.npy", text)
+		}
+		if err := checkNotAnInput(path, []string{c.File}); err != nil {
 			return err
 		}
 	}
-	if isTerminal(launch.Stderr) {
-		defer showProgress(&launch, launch.Stderr, time.Now().Add(progressDelay)).erase()
+	return nil
+}
+
+// save writes the files of --save where place puts them, and returns the names of what it saved.
+func (c *runCommand) save(results *kernelarg.Binding, std *streams, place func(path string) string) (names []string, err error) {
+	for _, text := range c.Save {
+		name, path, _ := strings.Cut(text, "=")
+		a, err := results.Result(name)
+		if err == nil {
+			err = writeOutput(place(path), a.NPY(), std.out)
+		}
+		if names = append(names, name); err != nil {
+			return nil, err
+		}
 	}
-	if _, err = module.Run(context.Background(), launch); errors.Is(err, emulator.ErrStepLimit) {
-		return hintdetail.WithHint(err, "the kernel may never end; if it is only slow, allow more with --max-steps")
-	}
-	return err
+	return names, nil
 }
 
 func (c *runCommand) shape(l *emulator.Launch) error {
@@ -106,22 +193,14 @@ func (c *runCommand) shape(l *emulator.Launch) error {
 	return nil
 }
 
-func (c *runCommand) readArgs() (args []argspec.Arg, err error) {
-	args = make([]argspec.Arg, len(c.Arg))
-	for i, spec := range c.Arg {
-		if args[i], err = readArg(fmt.Sprint("arg", i), spec); err != nil {
-			return nil, err
-		}
-	}
-	return args, nil
-}
+// inputSize returns what the zeroed buffers and the files will take, before they do.
+func (c *runCommand) inputSize() int64 { return sum(c.Arg, specSize) + sum(c.Set, namedSize) }
 
-// bufferSize returns what a zeroed buffer or a file will take, before it does.
-func bufferSize(spec string) int64 {
-	if path, isFile := strings.CutPrefix(spec, "@"); isFile {
-		return fileSize(path)
-	}
-	return int64(argspec.ZeroedSize(spec))
+func specSize(spec string) int64 { return kernelarg.Size(spec, fileSize) }
+
+func namedSize(text string) int64 {
+	_, spec, _ := strings.Cut(text, "=")
+	return specSize(spec)
 }
 
 func checkBuffers(total int64) error {
@@ -131,22 +210,30 @@ func checkBuffers(total int64) error {
 	return nil
 }
 
-func readArg(name, spec string) (arg argspec.Arg, err error) {
-	path, isFile := strings.CutPrefix(spec, "@")
-	if !isFile {
-		if arg, err = argspec.Parse(spec); err != nil {
-			return arg, diag.Usagef("%s: %w", name, err)
+func readArg(name, spec string) (kernelarg.Arg, error) {
+	arg, err := kernelarg.Parse(spec, func(path string) ([]byte, error) {
+		file, err := readFile(path)
+		if err != nil {
+			err = fileError("read", path, err)
 		}
-		return arg, nil
+		return file, err
+	})
+	if _, ok := errors.AsType[kernelarg.SyntaxError](err); ok {
+		err = diag.Usagef("%s: %w", name, err)
 	}
-	file, err := readFile(path)
-	if err != nil {
-		return arg, fileError("read", path, err)
+	return arg, err
+}
+
+// readNamed reads a flag's values of the form NAME=SPEC.
+func readNamed(flag string, values []string) (all []namedArg, err error) {
+	for _, text := range values {
+		name, spec, _ := strings.Cut(text, "=")
+		arg, err := readArg(flag+" "+name, spec)
+		if all = append(all, namedArg{name, arg}); err != nil {
+			return nil, err
+		}
 	}
-	if arg, err = argspec.ParseNPY(file); err != nil {
-		return arg, fmt.Errorf("%s: %w", path, err)
-	}
-	return arg, nil
+	return all, nil
 }
 
 // pickObjects returns the file's code objects, or those that --target names.
@@ -166,46 +253,4 @@ func (c *runCommand) pickObjects(std *streams) (picked []codeObject, err error) 
 		return nil, fmt.Errorf("%s has no code for %s, only for %s", c.File, c.Target, strings.Join(targets, ", "))
 	}
 	return picked, nil
-}
-
-// bind gives each parameter its argument. A buffer for a pointer to LDS only
-// gives the size, and stops being a buffer.
-func (c *runCommand) bind(m *emulator.Module, params []hsaco.Arg, args []argspec.Arg) ([]emulator.Arg, error) {
-	if len(args) != len(params) {
-		return nil, diag.Usagef("kernel %s takes %d arguments, not %d (see wavec inspect)", c.Kernel, len(params), len(args))
-	}
-	bound := make([]emulator.Arg, len(args))
-	for i, p := range params {
-		switch a := &args[i]; {
-		case p.ValueKind == hsaco.DynamicSharedPointer:
-			if !a.Buffer || slices.ContainsFunc(a.Data, func(b byte) bool { return b != 0 }) {
-				return nil, diag.Usagef("arg%d points at LDS, which has a size and no content: write it like f32[256]", i)
-			}
-			bound[i], a.Buffer = emulator.Local(uint32(min(uint64(len(a.Data)), math.MaxUint32))), false
-		case a.Buffer && p.ValueKind != hsaco.ByValue:
-			bound[i] = emulator.Pointer(m.NewBuffer(a.Data))
-		case !a.Buffer && len(a.Data) == p.Size:
-			bound[i] = emulator.Value(a.Data)
-		case p.ValueKind == hsaco.ByValue:
-			return nil, diag.Usagef("arg%d is a value of %d bytes, which %s is not", i, p.Size, c.Arg[i])
-		default:
-			return nil, diag.Usagef("arg%d is a buffer, which %s is not", i, c.Arg[i])
-		}
-	}
-	return bound, nil
-}
-
-func printBuffers(to io.Writer, args []argspec.Arg) error {
-	out := bufio.NewWriter(to) // which keeps its first error for Flush
-	for i, a := range args {
-		if !a.Buffer {
-			continue
-		}
-		_, _ = fmt.Fprintf(out, "arg%d:", i)
-		for element := range slices.Chunk(a.Data, a.Type.Size) {
-			_, _ = out.Write(a.Type.AppendElement(append(out.AvailableBuffer(), ' '), element))
-		}
-		_ = out.WriteByte('\n')
-	}
-	return out.Flush()
 }

@@ -4,68 +4,54 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"slices"
-	"strconv"
+	"os"
+	"path/filepath"
 	"strings"
 
 	"github.com/cockroachdb/errors/hintdetail"
-	"github.com/wavec-dev/wavec/internal/argspec"
+
+	"github.com/wavec-dev/wavec/emulator/kernelarg"
 	"github.com/wavec-dev/wavec/internal/diag"
-	"github.com/wavec-dev/wavec/internal/hsaco"
 )
 
 type testCommand struct {
 	runCommand
-	Expect                       []string
-	Tolerance, RelativeTolerance float64
+	Expect    []string
+	Tolerance kernelarg.Tolerance
 }
 
 func (c *testCommand) define(f *flagSet) {
-	c.runCommand.define(f)
-	f.repeated(&c.Expect, "expect", "What a buffer holds afterwards, as `ARG=SPEC`. ARG is its index or name, and SPEC is as for --arg.")
+	c.defineWith(f, "report", "ignore")
+	f.repeated(&c.Expect, "expect", "What a buffer or a variable holds afterwards, as `ARG=SPEC`. ARG is its index or name, and SPEC is as for --arg.")
 	f.require("expect")
-	f.Float64Var(&c.Tolerance, "tolerance", 0, "The `DISTANCE` that an element may be from the expected value.")
-	f.Float64Var(&c.RelativeTolerance, "relative-tolerance", 0, "How much further, as a `SHARE` of the expected value.")
+	f.Float64Var(&c.Tolerance.Absolute, "tolerance", 0, "The `DISTANCE` that an element may be from the expected value.")
+	f.Float64Var(&c.Tolerance.Relative, "relative-tolerance", 0, "How much further, as a `SHARE` of the expected value.")
 }
-
-// An expectation is the content that the buffer with that index or name should end with.
-type expectation struct {
-	name string
-	want argspec.Arg
-}
-
-// shownDifferences bounds the elements that a report lists for one buffer.
-const shownDifferences = 10
 
 func (c *testCommand) Run(std *streams) error {
 	objects, err := c.pickObjects(std)
 	if err != nil {
 		return err
 	}
-	if err := c.checkSizes(len(objects)); err != nil {
+	if err := c.checkLimits(len(objects)); err != nil {
 		return err
 	}
-	expectations, err := c.readExpectations()
+	expected, err := readNamed("--expect", c.Expect)
 	if err != nil {
 		return err
 	}
-	launch, initial, err := c.prepare(std)
+	initial, err := c.prepare(std)
 	if err != nil {
 		return err
-	}
-	args := initial
-	if len(objects) > 1 {
-		args = make([]argspec.Arg, len(initial))
 	}
 	var failures []error
+	var spare runInput
 	for _, object := range objects {
+		in, suffix := initial, ""
 		if len(objects) > 1 {
-			copyArgs(args, initial)
+			in, suffix = spare.copyFrom(initial), "."+strings.ReplaceAll(object.Target.String(), ":", "_")
 		}
-		if err = c.execute(object, launch, args); err == nil {
-			err = c.check(object.Kernel(c.Kernel).ExplicitArgs(), args, expectations)
-		}
-		if diag.IsUsage(err) {
+		if err := c.test(object, in, expected, std, suffix); diag.IsUsage(err) {
 			return err
 		} else if err != nil {
 			failures = append(failures, fmt.Errorf("%s on %v: %s", c.Kernel, object.Target, diag.Report(err)))
@@ -76,90 +62,57 @@ func (c *testCommand) Run(std *streams) error {
 	return errors.Join(failures...)
 }
 
-func (c *testCommand) checkSizes(targets int) error {
-	args := sum(c.Arg, bufferSize)
-	expected := sum(c.Expect, func(text string) int64 {
-		_, spec, _ := strings.Cut(text, "=")
-		return bufferSize(spec)
-	})
-	if err := checkBuffers(args + expected); err != nil || targets == 1 {
+// test puts suffix before the extension of the files that it saves.
+func (c *testCommand) test(object codeObject, in runInput, expected []namedArg, std *streams, suffix string) error {
+	results, err := c.execute(object, in)
+	if err != nil {
 		return err
 	}
-	if err := checkBuffers(2*args + expected); err != nil {
+	if _, err := c.save(results, std, func(path string) string {
+		if kept := os.Getenv("TEST_UNDECLARED_OUTPUTS_DIR"); kept != "" && filepath.IsLocal(path) { // Bazel drops all else
+			path = filepath.Join(kept, path)
+		}
+		return strings.TrimSuffix(path, filepath.Ext(path)) + suffix + filepath.Ext(path)
+	}); err != nil {
+		return err
+	}
+	var wrong []error
+	for _, e := range expected {
+		err := results.Check(e.name, e.Arg, c.Tolerance)
+		if wrong = append(wrong, err); diag.IsUsage(err) {
+			return err
+		}
+	}
+	return errors.Join(wrong...)
+}
+
+func (c *testCommand) checkLimits(targets int) error {
+	for _, tolerance := range []float64{c.Tolerance.Absolute, c.Tolerance.Relative} {
+		if tolerance < 0 || math.IsNaN(tolerance) || math.IsInf(tolerance, 0) {
+			return diag.Usagef("a tolerance is a finite number from 0 up, not %v", tolerance)
+		}
+	}
+	inputs, expected := c.inputSize(), sum(c.Expect, namedSize)
+	if err := checkBuffers(inputs + expected); err != nil || targets == 1 {
+		return err
+	}
+	if err := checkBuffers(2*inputs + expected); err != nil {
 		return hintdetail.WithHint(err, "several targets need a copy of the arguments; test one at a time, with --target")
 	}
 	return nil
 }
 
-// copyArgs reuses the memory that to has.
-func copyArgs(to, from []argspec.Arg) {
-	for i, a := range from {
-		a.Data = append(to[i].Data[:0], a.Data...)
-		to[i] = a
+// copyFrom makes in a copy of other, in the memory that its last copy took.
+func (in *runInput) copyFrom(other runInput) runInput {
+	if in.args == nil {
+		*in = runInput{other.launch, make([]kernelarg.Arg, len(other.args)), make([]namedArg, len(other.variables))}
 	}
-}
-
-func (c *testCommand) readExpectations() ([]expectation, error) {
-	for _, tolerance := range []float64{c.Tolerance, c.RelativeTolerance} {
-		if tolerance < 0 || math.IsNaN(tolerance) || math.IsInf(tolerance, 0) {
-			return nil, diag.Usagef("a tolerance is a finite number from 0 up, not %v", tolerance)
-		}
+	for i, a := range other.args {
+		in.args[i].CopyFrom(a)
 	}
-	var expectations []expectation
-	for _, text := range c.Expect {
-		name, spec, _ := strings.Cut(text, "=")
-		want, err := readArg("--expect "+name, spec)
-		if err != nil {
-			return nil, err
-		}
-		expectations = append(expectations, expectation{name, want})
+	for i, v := range other.variables {
+		in.variables[i].name = v.name
+		in.variables[i].CopyFrom(v.Arg)
 	}
-	return expectations, nil
-}
-
-func (c *testCommand) check(params []hsaco.Arg, args []argspec.Arg, expectations []expectation) error {
-	var wrong []error
-	for _, e := range expectations {
-		i := indexOfParam(params, e.name)
-		switch {
-		case i < 0:
-			return diag.Usagef("kernel %s has no argument %q: give an index below %d, or a name that wavec inspect shows", c.Kernel, e.name, len(params))
-		case !args[i].Buffer:
-			return diag.Usagef("arg%d is not a global buffer, so there is nothing to expect of it", i)
-		case args[i].Type != e.want.Type || args[i].Len() != e.want.Len():
-			return diag.Usagef("arg%d is %v[%d], but is expected to be %v[%d]", i, args[i].Type, args[i].Len(), e.want.Type, e.want.Len())
-		}
-		wrong = append(wrong, c.compare(i, args[i], e.want))
-	}
-	return errors.Join(wrong...)
-}
-
-// indexOfParam finds a parameter by its name, or its index as in "3" or "arg3". It returns -1 if there is none.
-func indexOfParam(params []hsaco.Arg, name string) int {
-	if i := slices.IndexFunc(params, func(p hsaco.Arg) bool { return p.Name == name }); i >= 0 && name != "" {
-		return i
-	}
-	if i, err := strconv.Atoi(strings.TrimPrefix(name, "arg")); err == nil && i >= 0 && i < len(params) {
-		return i
-	}
-	return -1
-}
-
-// compare returns an error that shows the first elements that differ, if any do.
-func (c *testCommand) compare(arg int, got, want argspec.Arg) error {
-	var shown []byte
-	count := 0
-	for i := range argspec.Differences(got, want, argspec.Tolerance{Absolute: c.Tolerance, Relative: c.RelativeTolerance}) {
-		if count++; count <= shownDifferences {
-			shown = got.Type.AppendElement(fmt.Appendf(shown, "\n  [%d] is ", i), got.Element(i))
-			shown = want.Type.AppendElement(append(shown, ", want "...), want.Element(i))
-		}
-	}
-	if count == 0 {
-		return nil
-	}
-	if count > shownDifferences {
-		shown = append(shown, "\n  ..."...)
-	}
-	return fmt.Errorf("arg%d differs in %d of %d elements:%s", arg, count, got.Len(), shown)
+	return *in
 }

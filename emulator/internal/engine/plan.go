@@ -81,6 +81,7 @@ func (b passBuilder) build(half uint8) pass {
 		p.dst = b.destination(half)
 	}
 	next := choose(s.Shape == alu.Paired, int(half), 0)
+	p.moved -= next // the high half of a pair starts at the second source
 	for i, letter := range []byte(s.Sources) {
 		p.src[i], next = b.input(letter, next, half, &p.dst)
 		p.src[i].toFloat = s.Floats != nil

@@ -1,8 +1,10 @@
 package engine
 
 import (
+	"fmt"
 	"math/bits"
 	"slices"
+	"strings"
 
 	"github.com/wavec-dev/wavec/emulator/internal/memory"
 	"github.com/wavec-dev/wavec/emulator/internal/simd"
@@ -123,4 +125,21 @@ func bankConflicts(a *memory.Access, banks int) (lost uint64) {
 		lost += max(slices.Max(cycles[:]), 1) - 1
 	}
 	return lost
+}
+
+// String returns a line for each count.
+func (s Stats) String() string {
+	var b strings.Builder
+	k := &s.ByKind
+	for _, row := range []struct {
+		name  string
+		count uint64
+	}{
+		{"waves", s.Waves}, {"instructions", s.Instructions}, {"  scalar", k.Scalar}, {"  vector", k.Vector}, {"  matrix", k.Matrix},
+		{"  scalar memory", k.ScalarMemory}, {"  vector memory", k.VectorMemory}, {"  LDS", k.LDS}, {"  branch", k.Branch}, {"  other", k.Other},
+		{"blocking waits", s.BlockingWaits}, {"round trips", s.RoundTrips}, {"LDS bank conflicts", s.BankConflicts},
+	} {
+		fmt.Fprintf(&b, "%-18s %12d\n", row.name, row.count)
+	}
+	return b.String()
 }

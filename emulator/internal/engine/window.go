@@ -147,6 +147,10 @@ func (w *wave) outsideScratch(addr int32, size int) error {
 	if !w.kernel.Descriptor.PrivateSegment {
 		return errors.New("scratch is used, but the descriptor does not enable it")
 	}
+	if desc := &w.kernel.Descriptor; desc.UsesDynamicStack && addr >= 0 {
+		return fmt.Errorf("%w: %d bytes at address %d of scratch, which has %d: the larger of the fixed frame (%d) and the stack limit (HIP's hipLimitStackSize)",
+			fault.ErrStackOverflow, size, addr, w.Scratch, desc.PrivateSegmentSize)
+	}
 	return fmt.Errorf("out of bounds: %d bytes at address %d of scratch, which has %d", size, addr, w.Scratch)
 }
 

@@ -14,6 +14,7 @@ import (
 var (
 	ErrStepLimit        = errors.New("the step limit is reached")
 	ErrMemoryLimit      = errors.New("the memory limit is reached")
+	ErrStackOverflow    = errors.New("stack overflow")
 	ErrDeadlock         = errors.New("barrier deadlock")
 	ErrTrap             = errors.New("the kernel trapped")
 	ErrSanitizer        = errors.New("address sanitizer")

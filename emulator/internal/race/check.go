@@ -63,15 +63,16 @@ type Moment struct {
 // Stamp returns the moment of the wave's next access to global memory. If stores reach the
 // shared cache by themselves, a wave that has none under way releases with any atomic write.
 func (t *Thread) Stamp(a *Access, writesThrough bool) Moment {
-	if a.Writes && a.Kind != Plain && writesThrough && !t.dirty {
-		t.Release()
+	releases := a.Writes && a.Kind != Plain && writesThrough && !t.dirty
+	if releases { // the write itself too, for the next one to the same flag
+		t.releaseEpoch()
 	}
 	if t.snapshot == nil {
 		c := t.clock
 		c.knows, t.snapshot = slices.Clone(c.knows), &c
 	}
 	m := Moment{t.snapshot, t.group.epoch}
-	if t.dirty = t.dirty || a.Writes && !a.Kind.IsAtomic(); a.Writes && a.Kind.IsAtomic() {
+	if t.dirty = t.dirty || a.Writes && !a.Kind.IsAtomic(); releases || a.Writes && a.Kind.IsAtomic() {
 		t.group.tick()
 	}
 	return m

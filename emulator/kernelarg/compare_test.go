@@ -1,4 +1,4 @@
-package argspec
+package kernelarg
 
 import (
 	"slices"
@@ -20,8 +20,8 @@ func TestDifferences(t *testing.T) {
 		{"i64[]=9007199254740993,9223372036854775807", "i64[]=9007199254740992,-9223372036854775808", Tolerance{}, []int{0, 1}},
 		{"u64[]=0,5", "u64[]=18446744073709551615,4", Tolerance{Absolute: 1}, []int{0}},
 	} {
-		got, _ := Parse(c.got)
-		want, _ := Parse(c.want)
+		got, _ := Parse(c.got, nil)
+		want, _ := Parse(c.want, nil)
 		if indexes := slices.Collect(Differences(got, want, c.tolerance)); !slices.Equal(indexes, c.indexes) {
 			t.Errorf("%s and %s within %v differ at %v, want %v", c.got, c.want, c.tolerance, indexes, c.indexes)
 		}

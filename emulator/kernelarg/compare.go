@@ -1,18 +1,13 @@
-package argspec
+package kernelarg
 
 import (
+	"fmt"
 	"iter"
 	"math"
 )
 
 // A Tolerance allows an element to be off by Absolute + Relative × |expected|.
 type Tolerance struct{ Absolute, Relative float64 }
-
-// Len returns the number of elements.
-func (a Arg) Len() int { return len(a.Data) / a.Type.Size }
-
-// Element returns the bytes of one element.
-func (a Arg) Element(i int) []byte { return a.Data[i*a.Type.Size:][:a.Type.Size] }
 
 // Differences yields the indexes at which got is further from want than the
 // tolerance. The two have one type and length. An infinity matches only
@@ -31,10 +26,10 @@ func Differences(got, want Arg, tolerance Tolerance) iter.Seq[int] {
 
 // distance returns |got - want|, or NaN where no tolerance would do, and |want|.
 func (t Type) distance(got, want uint64) (distance, size float64) {
-	switch t.Kind {
-	case 'u':
+	switch t.kind() {
+	case unsigned:
 		return float64(max(got, want) - min(got, want)), float64(want)
-	case 'i':
+	case signed:
 		x, y := t.signed(got), t.signed(want)
 		return float64(uint64(max(x, y)) - uint64(min(x, y))), math.Abs(float64(y))
 	}
@@ -46,4 +41,26 @@ func (t Type) distance(got, want uint64) (distance, size float64) {
 		return math.NaN(), 0
 	}
 	return math.Abs(x - y), math.Abs(y)
+}
+
+// shownDifferences bounds the elements that a report lists for one buffer.
+const shownDifferences = 10
+
+// compare returns an error that shows the first elements that differ, if any do.
+func compare(name string, got, want Arg, tolerance Tolerance) error {
+	var shown []byte
+	count := 0
+	for i := range Differences(got, want, tolerance) {
+		if count++; count <= shownDifferences {
+			shown = got.Type.AppendElement(fmt.Appendf(shown, "\n  [%d] is ", i), got.Element(i))
+			shown = want.Type.AppendElement(append(shown, ", want "...), want.Element(i))
+		}
+	}
+	if count == 0 {
+		return nil
+	}
+	if count > shownDifferences {
+		shown = append(shown, "\n  ..."...)
+	}
+	return fmt.Errorf("%s differs in %d of %d elements:%s", name, count, got.Len(), shown)
 }

@@ -1,4 +1,4 @@
-package argspec
+package kernelarg
 
 import (
 	"bytes"
@@ -12,8 +12,8 @@ import (
 )
 
 // ParseNPY reads a NumPy array of numbers as a buffer in C order, or as a value
-// if it has no dimensions. Booleans become u8, and complex numbers pairs of
-// floats. The result may refer to file, which it may change.
+// if it has no dimensions. Complex numbers become pairs of floats, and
+// untyped elements of two bytes bf16. The result may refer to file, which it may change.
 func ParseNPY(file []byte) (Arg, error) {
 	header, data, err := splitNPY(file)
 	if err != nil {
@@ -34,14 +34,14 @@ func ParseNPY(file []byte) (Arg, error) {
 		return Arg{}, fmt.Errorf("its %d bytes of data do not match the shape %s", len(data), dims)
 	}
 	if descr[0] == '>' {
-		for element := range slices.Chunk(data, t.Size) {
+		for element := range slices.Chunk(data, t.Size()) {
 			slices.Reverse(element)
 		}
 	}
 	if order == "True" {
 		data = toRowMajor(data, shape, itemSize)
 	}
-	return Arg{Type: t, Buffer: len(shape) > 0, Data: data}, nil
+	return Arg{Type: t, Buffer: len(shape) > 0, Data: data, npy: npyLayout{shape, descr[1] == 'c', descr[1:] == "V1"}}, nil
 }
 
 func splitNPY(file []byte) (header string, data []byte, err error) {
@@ -73,18 +73,47 @@ func headerField(header, key, value string) string {
 	return ""
 }
 
+// An npyLayout is what a file says of an array beyond its elements.
+type npyLayout struct {
+	shape            []int
+	complex, untyped bool
+}
+
+// otherDescrs are the types that Arg.NPY does not write so. The package ml_dtypes saves E5M2 as f1.
+var otherDescrs = map[string]Type{"V1": U8, "f1": F8E5M2, "c8": F32, "c16": F64}
+
 func npyType(descr string) (t Type, itemSize int, ok bool) {
 	if descr == "" {
-		return Type{}, 0, false
+		return 0, 0, false
 	}
-	itemSize, err := strconv.Atoi(descr[2:])
-	switch t = (Type{descr[1], itemSize}); t.Kind {
-	case 'b':
-		t.Kind = 'u'
-	case 'c':
-		t = Type{'f', itemSize / 2}
+	itemSize, _ = strconv.Atoi(descr[2:])
+	if t, ok = otherDescrs[descr[1:]]; ok {
+		return t, itemSize, true
 	}
-	return t, itemSize, err == nil && slices.Contains(types, t) && itemSize%t.Size == 0
+	for t := range numTypes {
+		if types[t].descr[1:] == descr[1:] {
+			return t, itemSize, true
+		}
+	}
+	return 0, 0, false
+}
+
+// NPY returns a NumPy file of the elements, in the shape of the file that they came from, if any.
+func (a Arg) NPY() []byte {
+	descr, shape := types[a.Type].descr, a.npy.shape
+	if a.npy.complex {
+		descr = fmt.Sprint("<c", 2*a.Type.Size())
+	} else if shape == nil && (a.Buffer || a.Len() != 1) {
+		shape = []int{a.Len()}
+	}
+	header := fmt.Sprintf("{'descr': '%s', 'fortran_order': False, 'shape': (", descr)
+	for _, n := range shape {
+		header += fmt.Sprint(n, ", ")
+	}
+	const magic, align = "\x93NUMPY\x01\x00", 64
+	header += "), }"
+	header += strings.Repeat(" ", align-1-(len(magic)+2+len(header))%align) + "\n"
+	return slices.Concat(binary.LittleEndian.AppendUint16([]byte(magic), uint16(len(header))), []byte(header), a.Data)
 }
 
 // npyShape reads a tuple of dimensions and reports whether their product is items.

@@ -1,0 +1,101 @@
+// Package races_test checks what race checking says of OpenCL kernels whose faults are
+// known, in wavec's code and in llc's.
+package races_test
+
+import (
+	"errors"
+	"os"
+	"regexp"
+	"slices"
+	"testing"
+
+	"github.com/wavec-dev/wavec/e2e/internal/compiler"
+	"github.com/wavec-dev/wavec/e2e/internal/device"
+	"github.com/wavec-dev/wavec/e2e/internal/tools"
+	"github.com/wavec-dev/wavec/emulator"
+)
+
+// compile returns both compilers' code for a file.
+func compile(t *testing.T, file, target string, more ...string) map[string]*device.Emulated {
+	t.Helper()
+	source, err := os.ReadFile("testdata/" + file)
+	tools.Check(t, err)
+	flags, err := tools.ClangFlags(target)
+	tools.Check(t, err)
+	path, err := tools.Bitcode(source, slices.Concat([]string{"-xcl", "-cl-std=CL2.0", "-O2", "-g", "-cl-kernel-arg-info"}, flags, more)...)
+	tools.Check(t, err)
+	ir, err := os.ReadFile(path)
+	tools.Check(t, err)
+	ours, err := compiler.O2.Emulate(ir, target)
+	tools.Check(t, err)
+	object, err := tools.LLVMCodeObject(ir, target)
+	tools.Check(t, err)
+	theirs, err := device.Emulate(object)
+	tools.Check(t, err)
+	return map[string]*device.Emulated{"wavec": ours, "llc": theirs}
+}
+
+func buffer() device.Arg { return device.BufferOf(make([]int32, 1024)...) }
+
+func TestWrongKernels(t *testing.T) {
+	floats := func() device.Arg { return device.BufferOf(slices.Repeat([]float32{1, 2, 3}, 342)...) }
+	tools.Each(t, tools.Generations, func(t *testing.T, target string) {
+		for name, program := range compile(t, "wrong.cl", target) {
+			for _, c := range []struct {
+				launch *device.Launch
+				cause  error
+				want   string
+			}{
+				{device.Linear("no_barrier", 1, 128, buffer()), emulator.ErrRace, `read at .*LDS\n.*: ds_.*\n  at .*:5:.*\nno barrier .* write .*\n.*: ds_.*\n  at .*:4:`},
+				{device.Linear("lost_update", 1000, 64, buffer()), emulator.ErrRace, `offset 0 of argument 0 "sum"\n  workgroup \(1,0,0\)(.*\n)*.*another workgroup:\n  workgroup \(0,0,0\)`},
+				{device.Linear("uninit", 1, 64, buffer(), device.ValueOf(int32(40))), emulator.ErrUninitialised, `reaches a store to global memory\n.*work-item \(40,0,0\)(.*\n)*.* 160 of .*LDS`},
+				{device.Linear("divergent_barrier", 1, 64, buffer()), emulator.ErrDivergentBarrier, `work-item \(16,0,0\) does not reach it`},
+				{
+					&device.Launch{Kernel: "matmul", Dims: 2, Global: [3]int{32, 32, 1}, Local: [3]int{16, 16, 1}, Args: []device.Arg{floats(), floats(), floats(), device.ValueOf(int32(32))}},
+					emulator.ErrRace, `(?s)LDS.*:27:.*no barrier orders.*:25:|LDS.*:25:.*no barrier orders.*:27:`,
+				},
+				{device.Linear("one_byte", 1, 128, buffer()), emulator.ErrRace, `write at offset 63 of argument 0 "out"\n.*work-item \(64,0,0\)(.*\n)*.*work-item \(63,0,0\)`},
+				{device.Linear("late_read", 1, 128, buffer()), emulator.ErrRace, `LDS`},
+				{device.Linear("early_count", 1, 128, buffer()), emulator.ErrRace, `LDS`},
+				{device.Linear("wave_returns", 1, 128, buffer()), emulator.ErrDivergentBarrier, `work-item \(64,0,0\) does not reach it`},
+				{device.Linear("uninit_index", 1, 64, buffer(), device.ValueOf(int32(15))), emulator.ErrUninitialised, `reaches an address(.*\n)*.*of private memory`},
+				{device.Linear("uninit_branch", 1, 64, buffer(), device.ValueOf(int32(40))), emulator.ErrUninitialised, `reaches a branch`},
+				{device.Linear("variable", 4, 64, buffer()), emulator.ErrRace, `offset 0 of variable "shared_total"`},
+			} {
+				if err := program.Run(c.launch); !errors.Is(err, c.cause) || !regexp.MustCompile(c.want).MatchString(err.Error()) {
+					t.Errorf("%s's %s: got %v\nwant %v: %s", name, c.launch.Kernel, err, c.cause, c.want)
+				}
+			}
+		}
+	})
+}
+
+func TestOrderedKernels(t *testing.T) {
+	tools.Each(t, tools.Generations, func(t *testing.T, target string) {
+		for name, program := range compile(t, "ordering.cl", target) {
+			for _, k := range program.Object.Kernels {
+				if err := program.Run(device.Linear(k.Name, 4, 128, buffer())); err != nil {
+					t.Errorf("%s's code: %v", name, err)
+				}
+			}
+		}
+	})
+}
+
+func TestOrderingThatIsTooWeak(t *testing.T) {
+	tools.Each(t, tools.Generations, func(t *testing.T, target string) {
+		for flag, kernels := range map[string][]string{
+			"-DRELEASE=memory_order_relaxed":  {"last_one", "lock"},
+			"-DACQUIRE=memory_order_relaxed":  {"message", "last_one", "lock"},
+			"-DSCOPE=memory_scope_work_group": {"message", "last_one", "lock"},
+		} {
+			for name, program := range compile(t, "ordering.cl", target, flag) {
+				for _, kernel := range kernels {
+					if err := program.Run(device.Linear(kernel, 4, 128, buffer())); !errors.Is(err, emulator.ErrRace) {
+						t.Errorf("%s's %s with %s: got %v, want a race", name, kernel, flag, err)
+					}
+				}
+			}
+		}
+	})
+}

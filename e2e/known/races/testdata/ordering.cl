@@ -1,0 +1,85 @@
+// Each kernel is right as it stands. The macros weaken the ordering of some.
+#ifndef RELEASE
+#define RELEASE memory_order_release
+#endif
+#ifndef ACQUIRE
+#define ACQUIRE memory_order_acquire
+#endif
+#ifndef SCOPE
+#define SCOPE memory_scope_device
+#endif
+#define LOAD(p, order) __opencl_atomic_load((global atomic_int*)(p), order, SCOPE)
+#define STORE(p, v, order) __opencl_atomic_store((global atomic_int*)(p), v, order, SCOPE)
+
+// The last workgroup writes data and raises a flag. The others wait for that.
+kernel void message(global int* out) {
+  int i = get_local_id(0), g = get_group_id(0);
+  if (g == get_num_groups(0) - 1) {
+    out[128 + i] = i;
+    barrier(CLK_GLOBAL_MEM_FENCE);
+    if (i == 0) STORE(out, 1, RELEASE);
+  } else {
+    if (i == 0) while (!LOAD(out, ACQUIRE)) {}
+    barrier(CLK_GLOBAL_MEM_FENCE);
+    out[256 + 128 * g + i] = out[255 - i];
+  }
+}
+
+// Whichever workgroup takes the last ticket adds up what all have left.
+kernel void last_one(global int* out) {
+  if (get_local_id(0) != 0) return;
+  int n = get_num_groups(0);
+  out[8 + get_group_id(0)] = 5;
+  if (__opencl_atomic_fetch_add((global atomic_int*)out, 1, RELEASE, SCOPE) != n - 1) return;
+  atomic_work_item_fence(CLK_GLOBAL_MEM_FENCE, ACQUIRE, SCOPE);
+  int sum = 0;
+  for (int k = get_local_id(1); k < n; k++) sum += out[8 + k];
+  out[1] = sum;
+}
+
+kernel void lock(global int* out) {
+  int i = get_local_id(0);
+  if (i % 64 != 0) return;
+  while (__opencl_atomic_exchange((global atomic_int*)out, 1, ACQUIRE, SCOPE)) {}
+  out[1 + (i & 1)] += i + 1;
+  STORE(out, 0, RELEASE);
+}
+
+// The last wave hands data to the first through LDS.
+kernel void local_flag(global int* out) {
+  local int data; local atomic_int flag; int i = get_local_id(0);
+  if (i == 0) __opencl_atomic_init(&flag, 0);
+  barrier(CLK_LOCAL_MEM_FENCE);
+  if (i == 127) { data = 7; __opencl_atomic_store(&flag, 1, memory_order_release, memory_scope_work_group); }
+  if (i == 0) {
+    while (!__opencl_atomic_load(&flag, memory_order_acquire, memory_scope_work_group)) {}
+    out[get_group_id(0)] = data;
+  }
+}
+
+kernel void one_value(global int* out) {
+  local int t;
+  t = 3; out[0] = 4;
+  barrier(CLK_LOCAL_MEM_FENCE);
+  out[1 + get_global_id(0)] = t;
+}
+
+kernel void neighbouring_bytes(global char* out) {
+  local char t[128]; int i = get_local_id(0), mixed = i % 64 * 2 + i / 64;
+  t[mixed] = i;
+  out[mixed + 128 * get_group_id(0)] = t[mixed];
+}
+
+kernel void float_sum(global int* out) {
+  int old = out[get_local_id(0) % 2], guess;
+  do { guess = old; } while ((old = atomic_cmpxchg(out + get_local_id(0) % 2, guess, as_int(as_float(guess) + 1))) != guess);
+}
+
+// Uninitialised bytes are loaded, but a select and a mask drop them.
+kernel void unused(global int* out) {
+  local int t[128]; int i = get_local_id(0);
+  if (i < 100) ((local char*)t)[4 * i] = i;
+  barrier(CLK_LOCAL_MEM_FENCE);
+  int word = ((volatile local int*)t)[i];
+  out[get_global_id(0)] = i < 100 ? word & 0xff : 0;
+}
