@@ -182,16 +182,31 @@ func (p *program) polls(load *op) bool {
 
 func comparesFirst(code isa.Op) bool { return strings.Contains(code.String(), "cmp") }
 
-// spins reports whether the loop from pc to the branch leaves the load's address alone,
-// and has no other access.
+// spins reports whether the loop from pc to the branch has no other access, and
+// computes the load's address from nothing that it carries from trip to trip.
 func (p *program) spins(pc uint64, load, branch *op) bool {
-	for o := p.at(pc); o.pc < branch.pc && o.Op != isa.Invalid; o = p.successor(o) {
-		changes := func(s isa.Operand) bool { return o.Dst[0].Overlaps(s) || o.Dst[1].Overlaps(s) }
-		if o != load && o.access != nil || slices.ContainsFunc(load.Src[:], changes) || o.Op == isa.S_BARRIER || o.Op == isa.S_BARRIER_WAIT {
-			return false
+	var body []*op
+	var varies [isa.NumRegs]bool
+	set := func(o *op, to bool) {
+		for _, dst := range o.Dst {
+			fill(varies[dst.Reg:][:dst.N], to)
 		}
 	}
-	return true
+	for o := p.at(pc); o.pc < branch.pc; o = p.successor(o) {
+		if o.Op == isa.Invalid || o != load && o.access != nil || o.Op == isa.S_BARRIER || o.Op == isa.S_BARRIER_WAIT {
+			return false
+		}
+		body = append(body, o)
+		set(o, true)
+	}
+	for _, o := range body {
+		reads := slices.ContainsFunc(o.Src[:], func(s isa.Operand) bool { return slices.Contains(varies[s.Reg:][:s.N], true) })
+		if o == load {
+			return !reads
+		}
+		set(o, reads || o.Op.Is(isa.Tied|isa.ReadsSCC))
+	}
+	return false
 }
 
 func (w *wave) describeAccess(o *op, win *window, stored []lanes) race.Access {

@@ -50,7 +50,7 @@ kernel void local_flag(global int* out) {
   local int data; local atomic_int flag; int i = get_local_id(0);
   if (i == 0) __opencl_atomic_init(&flag, 0);
   barrier(CLK_LOCAL_MEM_FENCE);
-  if (i == 127) { data = 7; __opencl_atomic_store(&flag, 1, memory_order_release, memory_scope_work_group); }
+  if (i == 127) { data = get_num_groups(0); __opencl_atomic_store(&flag, 1, memory_order_release, memory_scope_work_group); }
   if (i == 0) {
     while (!__opencl_atomic_load(&flag, memory_order_acquire, memory_scope_work_group)) {}
     out[get_group_id(0)] = data;
