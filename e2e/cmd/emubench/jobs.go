@@ -5,7 +5,6 @@ import (
 	"os"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/wavec-dev/wavec/e2e/internal/corpus"
 	"github.com/wavec-dev/wavec/e2e/internal/device"
@@ -28,17 +27,15 @@ type job struct {
 
 func (j *job) String() string { return j.module + " " + j.input.Kernel[:min(len(j.input.Kernel), 40)] }
 
-// run returns the arguments afterwards, and the wall time with that of loading.
-func (j *job) run(races bool) (*device.Launch, time.Duration, error) {
+// run returns the launch with its results.
+func (j *job) run(races bool) (*device.Launch, error) {
 	program, err := device.Emulate(j.object)
 	if err != nil {
-		return nil, 0, err
+		return nil, err
 	}
 	program.DynamicLDS, program.Races = j.lds, races
 	launch := j.input.Clone()
-	start := time.Now()
-	err = program.Run(launch)
-	return launch, time.Since(start), err
+	return launch, program.Run(launch)
 }
 
 // A compiler makes a code object of IR.

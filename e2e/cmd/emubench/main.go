@@ -10,20 +10,20 @@ package main
 import (
 	"flag"
 	"log"
-	"os"
 	"regexp"
-	"runtime/pprof"
 	"strings"
 
 	"github.com/wavec-dev/wavec/e2e/internal/opencl"
 )
 
 var (
-	targets = flag.String("target", "gfx1100,gfx942", "AMDGPU processors")
-	release = flag.String("release", "99682ec", "the `commit` whose emulator speed compares with, or none")
-	runs    = flag.Int("runs", 3, "timed runs of each kind, taken in turn; the quickest counts")
-	profile = flag.String("profile", "", "write a CPU profile to this `file`")
-	wanted  = regexp.MustCompile("")
+	targets  = flag.String("target", "gfx1100,gfx942", "AMDGPU processors")
+	release  = flag.String("release", "99682ec", "the `commit` whose emulator speed compares with, or empty for this tree's")
+	again    = flag.Int("again", 1, "launches that follow the first in each run")
+	checking = flag.Bool("checking", true, "time race checking too")
+	runs     = flag.Int("runs", 3, "timed runs of each kind, taken in turn; the quickest counts")
+	profile  = flag.String("profile", "", "write a CPU profile of this tree's emulator to this `file`")
+	wanted   = regexp.MustCompile("")
 )
 
 var parts = map[string]func(target string) error{"speed": speed, "native": native, "races": races, "barriers": barriers}
@@ -37,26 +37,9 @@ func main() {
 	if part == nil {
 		log.Fatal("usage: emubench [FLAG]... speed|native|races|barriers")
 	}
-	if err := run(part); err != nil {
-		log.Fatal(err)
-	}
-}
-
-func run(part func(target string) error) error {
-	if *profile != "" {
-		file, err := os.Create(*profile)
-		if err != nil {
-			return err
-		}
-		if err := pprof.StartCPUProfile(file); err != nil {
-			return err
-		}
-		defer pprof.StopCPUProfile()
-	}
 	for target := range strings.SplitSeq(*targets, ",") {
 		if err := part(target); err != nil {
-			return err
+			log.Fatal(err)
 		}
 	}
-	return nil
 }

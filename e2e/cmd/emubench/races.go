@@ -19,7 +19,7 @@ func races(target string) error {
 		jobs, reports := 0, 0
 		err := eachJob(target, c.compile, func(j *job) error {
 			jobs++
-			if _, _, err := j.run(true); err != nil {
+			if _, err := j.run(true); err != nil {
 				reports++
 				fmt.Printf("%s, %s, %s: %v\n", target, c.name, j.module, err)
 			}
@@ -37,7 +37,7 @@ func races(target string) error {
 func barriers(target string) error {
 	var kernels, all, reported, changing, missed int
 	err := eachJob(target, llc, func(j *job) error {
-		want, _, err := j.run(true)
+		want, err := j.run(true)
 		offsets, nop := barriersOf(j)
 		if err != nil || len(offsets) == 0 {
 			return nil
@@ -47,8 +47,8 @@ func barriers(target string) error {
 			broken := *j
 			broken.object = bytes.Clone(j.object)
 			copy(broken.object[at:], nop)
-			got, _, plainErr := broken.run(false)
-			_, _, err := broken.run(true)
+			got, plainErr := broken.run(false)
+			_, err := broken.run(true)
 			changes, found := plainErr != nil || !sameArgs(got.Args, want.Args), errors.Is(err, emulator.ErrRace)
 			all, reported, changing, missed = all+1, reported+count(found), changing+count(changes), missed+count(changes && !found)
 			if !found {

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	_ "embed"
 	"encoding/gob"
 	"errors"
@@ -12,35 +13,41 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/wavec-dev/wavec/e2e/internal/device"
 	"github.com/wavec-dev/wavec/e2e/internal/opencl"
 	"github.com/wavec-dev/wavec/e2e/internal/tools"
+	"github.com/wavec-dev/wavec/internal/hsaco"
 )
 
 //go:embed replay/main.go
 var replaySource []byte
 
-// A released is the emulator of an earlier commit, in a process of its own.
-type released struct {
+// A replayer is one tree's emulator, in a process of its own.
+type replayer struct {
 	cmd *exec.Cmd
 	in  io.WriteCloser
 	enc *gob.Encoder
 	dec *gob.Decoder
 }
 
-func startReleased() (*released, error) {
-	dir, err := tools.CacheDir("emulator-" + *release)
+// startReplayer builds the emulator of a commit, or of the working tree if that is empty.
+func startReplayer(commit string, args ...string) (*replayer, error) {
+	dir, err := tools.CacheDir("emulator-" + commit)
 	if err != nil {
 		return nil, err
 	}
-	const script = `test -f "$2/go.mod" || git -C "$(git rev-parse --show-toplevel)" archive "$1" | tar -x -C "$2"
-		mkdir -p "$2/e2e/replay" && cd "$2" && cat > e2e/replay/main.go && go build -o replay ./e2e/replay`
-	if _, err := tools.Run(replaySource, "sh", "-c", script, "sh", *release, dir); err != nil {
+	script := `go build -o "$2/replay" github.com/wavec-dev/wavec/e2e/cmd/emubench/replay`
+	if commit != "" {
+		script = `test -f "$2/go.mod" || git -C "$(git rev-parse --show-toplevel)" archive "$1" | tar -x -C "$2"
+			mkdir -p "$2/e2e/replay" && cd "$2" && cat > e2e/replay/main.go && go build -o replay ./e2e/replay`
+	}
+	if _, err := tools.Run(replaySource, "sh", "-c", script, "sh", commit, dir); err != nil {
 		return nil, err
 	}
-	r := &released{cmd: exec.Command(filepath.Join(dir, "replay"))}
+	r := &replayer{cmd: exec.Command(filepath.Join(dir, "replay"), args...)}
 	r.cmd.Stderr = os.Stderr
 	r.in, err = r.cmd.StdinPipe()
 	out, outErr := r.cmd.StdoutPipe()
@@ -48,9 +55,44 @@ func startReleased() (*released, error) {
 	return r, errors.Join(err, outErr, r.cmd.Start())
 }
 
-func (r *released) run(j *job) (args []device.Arg, wall time.Duration, err error) {
-	err = errors.Join(r.enc.Encode(j.object), r.enc.Encode(j.lds), r.enc.Encode(j.input), r.dec.Decode(&wall), r.dec.Decode(&args))
-	return args, wall, err
+func (r *replayer) stop() { _, _ = r.in.Close(), r.cmd.Wait() }
+
+// A timing has the quickest first launch, with loading and decoding, and the quickest later one.
+type timing struct {
+	First, Again time.Duration
+	Args         []device.Arg
+	Error        string
+}
+
+// improve times a job once more, and keeps what is quickest.
+func (r *replayer) improve(best *timing, j *job, races bool) error {
+	if best.First > time.Second { // too slow to repeat, and too slow to need it
+		return nil
+	}
+	object, err := hsaco.Read(j.object)
+	if err != nil {
+		return err
+	}
+	kernel, launch := object.Kernel(j.input.Kernel), *j.input
+	launch.Local = device.GroupSize(&launch, kernel)
+	var local []bool
+	for _, a := range kernel.ExplicitArgs() {
+		local = append(local, a.ValueKind == hsaco.DynamicSharedPointer)
+	}
+	var t timing
+	err = errors.Join(r.enc.Encode(struct {
+		Object []byte
+		LDS    uint32
+		Launch *device.Launch
+		Local  []bool
+		Races  bool
+		Again  int
+	}{j.object, j.lds, &launch, local, races, *again}), r.dec.Decode(&t))
+	if best.First != 0 {
+		t.First, t.Again = min(t.First, best.First), min(t.Again, best.Again)
+	}
+	*best = t
+	return err
 }
 
 func sameArgs(a, b []device.Arg) bool {
@@ -60,7 +102,10 @@ func sameArgs(a, b []device.Arg) bool {
 // ratios collects a ratio for each job of a row.
 type ratios map[string][]float64
 
-func (r ratios) add(row string, a, b time.Duration) { r[row] = append(r[row], a.Seconds()/b.Seconds()) }
+func (r ratios) add(row string, a, b time.Duration) float64 {
+	r[row] = append(r[row], a.Seconds()/b.Seconds())
+	return a.Seconds() / b.Seconds()
+}
 
 func (r ratios) print(target string) {
 	for _, row := range slices.Sorted(maps.Keys(r)) {
@@ -73,66 +118,61 @@ func (r ratios) print(target string) {
 	}
 }
 
-const never = time.Duration(math.MaxInt64)
-
-func speed(target string) (err error) {
-	var old *released
-	if *release != "none" {
-		if old, err = startReleased(); err != nil {
+func speed(target string) error {
+	current, err := startReplayer("", strings.Fields(*profile)...)
+	if err != nil {
+		return err
+	}
+	defer current.stop()
+	old := current
+	if *release != "" {
+		if old, err = startReplayer(*release); err != nil {
 			return err
 		}
-		defer func() { err = errors.Join(err, old.in.Close(), old.cmd.Wait()) }()
+		defer old.stop()
 	}
 	all := ratios{}
 	defer all.print(target)
-	return eachJob(target, llc, func(j *job) error {
-		if j.family() == "" {
-			return nil
+	return eachJob(target, llc, func(j *job) (err error) {
+		var before, now, checked timing
+		for i := 0; i < *runs && err == nil && j.family() != ""; i++ {
+			err = errors.Join(old.improve(&before, j, false), current.improve(&now, j, false), current.improve(&checked, j, *checking))
 		}
-		return j.timeAll(old, all)
+		if err == nil && j.family() != "" {
+			err = all.compare(j, before, now, checked)
+		}
+		return err
 	})
 }
 
-func (j *job) timeAll(old *released, all ratios) error {
-	before, now, checked := never, never, never
-	note := ""
-	for round := range *runs {
-		result, wall, err := j.run(false)
-		if now = min(now, wall); err != nil {
-			return fmt.Errorf("%v: %w", j, err)
-		}
-		if _, wall, err := j.run(true); err == nil {
-			checked = min(checked, wall)
-		}
-		if old == nil || round > 0 && before > time.Second {
-			continue
-		}
-		args, wall, err := old.run(j)
-		if before = min(before, wall); err != nil {
-			return fmt.Errorf("%v on the released emulator: %w", j, err)
-		}
-		if !sameArgs(args, result.Args) {
-			note = "  (another result)"
-		}
+func (r ratios) compare(j *job, before, now, checked timing) error {
+	if failure := cmp.Or(before.Error, now.Error); failure != "" {
+		return fmt.Errorf("%v: %s", j, failure)
 	}
-	fmt.Printf("%-75v %8.2f ms", j, now.Seconds()*1e3)
-	if old != nil {
-		all.add("speed-up on "+j.family(), before, now)
-		fmt.Printf(", %6.1f times as fast", before.Seconds()/now.Seconds())
+	fmt.Printf("%-70v first %7.3f ms, speed-up %5.1f; again %7.3f ms, speed-up %5.1f", j, now.First.Seconds()*1e3,
+		r.add(j.family()+": speed-up of the first launch", before.First, now.First), now.Again.Seconds()*1e3,
+		r.add(j.family()+": speed-up of a later launch", before.Again, now.Again))
+	if checked.Error == "" {
+		fmt.Printf("; checked %4.1f, %4.1f", r.add(j.family()+": cost of checking the first launch", checked.First, now.First),
+			r.add(j.family()+": cost of checking a later launch", checked.Again, now.Again))
 	}
-	if checked != never {
-		all.add("cost of race checking on "+j.family(), checked, now)
-		fmt.Printf(", checked in %.1f times as long", checked.Seconds()/now.Seconds())
+	if !sameArgs(before.Args, now.Args) {
+		fmt.Print(" (another result)")
 	}
-	fmt.Println(note)
+	fmt.Println()
 	return nil
 }
 
 // native runs the OpenCL workloads on PoCL too, from wavec's SPIR-V for the same source.
 // PoCL's first run, which compiles, does not count, nor does the trip to its process.
 func native(target string) error {
+	current, err := startReplayer("")
+	if err != nil {
+		return err
+	}
+	defer current.stop()
 	onPoCL := map[string]time.Duration{}
-	err := eachCorpusJob("spirv64", wavec, func(j *job) error {
+	err = eachCorpusJob("spirv64", wavec, func(j *job) error {
 		program := &opencl.Program{Module: j.object}
 		for range 1 + *runs {
 			if err := program.Run(j.input.Clone()); err != nil {
@@ -152,13 +192,13 @@ func native(target string) error {
 		if !ok {
 			return nil
 		}
-		ours := never
+		var t timing
 		for range *runs {
-			_, wall, err := j.run(false)
-			if ours = min(ours, wall); err != nil {
+			if err := current.improve(&t, j, false); err != nil {
 				return err
 			}
 		}
+		ours := t.Again
 		all.add("time as a multiple of PoCL's", ours, theirs)
 		fmt.Printf("%-75v %8.2f ms, PoCL %8.2f ms\n", j, ours.Seconds()*1e3, theirs.Seconds()*1e3)
 		return nil

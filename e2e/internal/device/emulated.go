@@ -19,7 +19,7 @@ type Emulated struct {
 	MaxSteps uint64         // of one run
 	// DynamicLDS is given to every run.
 	DynamicLDS uint32
-	// Races has every run checked for races, as it is at first.
+	// Races has every run checked for races.
 	Races bool
 	// Output is what the last run printed, on either stream.
 	Output bytes.Buffer
@@ -30,7 +30,7 @@ type Emulated struct {
 // Emulate prepares a code object. Each run gets a fresh copy of its memory.
 func Emulate(codeObject []byte) (*Emulated, error) {
 	object, err := hsaco.Read(codeObject)
-	return &Emulated{Object: object, MaxSteps: maxSteps, Races: true, code: codeObject}, err
+	return &Emulated{Object: object, MaxSteps: maxSteps, code: codeObject}, err
 }
 
 // Run implements [Program].

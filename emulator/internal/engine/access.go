@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"math"
 	"slices"
-	"strings"
 
 	"github.com/wavec-dev/wavec/emulator/internal/alu"
 	"github.com/wavec-dev/wavec/emulator/internal/fault"
@@ -71,7 +70,7 @@ func (p *program) planAccess(o *op) {
 	if p.gen.loadsWriteInOrder && a.queues == 1<<vectorMemory && o.Op.Format() != isa.FLAT {
 		a.follows = a.queues
 	}
-	words := strings.Split(o.Op.String(), "_")[1:]
+	words := traitsOf(o.Op).words
 	for _, word := range words {
 		if n, ok := alu.ParseNumber(word); ok {
 			a.element = n
@@ -86,7 +85,7 @@ func (p *program) planAccess(o *op) {
 	case slices.Contains(words, "tr"):
 		p.planTransposingLoad(o)
 	case o.Op.Is(isa.Atomic):
-		a.planAtomic(o, atomicStem(words), data, second)
+		a.planAtomic(o, atomicStem(slices.Clone(words)), data, second)
 	case a.writes:
 		o.run = (*wave).store
 		p.planPieces(o, words, data, second)

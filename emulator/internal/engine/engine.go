@@ -34,12 +34,12 @@ type Code struct {
 	Runtime []Function
 
 	mutex sync.Mutex
-	idle  map[*hsaco.Kernel][]*program // decoded by earlier dispatches
+	idle  map[*hsaco.Kernel][]*worker // with the code that earlier dispatches have decoded
 }
 
 // NewCode returns the code of an object that is loaded at base.
 func NewCode(object *hsaco.Object, base uint64) *Code {
-	return &Code{Object: object, Base: base, idle: map[*hsaco.Kernel][]*program{}}
+	return &Code{Object: object, Base: base, idle: map[*hsaco.Kernel][]*worker{}}
 }
 
 // Holds reports whether a region has any of the object's segments.

@@ -27,7 +27,9 @@ type pass struct {
 func (p *program) planArithmetic(o *op) {
 	if o.Op == isa.V_DUAL {
 		x, y := o.Halves()
-		o.passes = append(p.passesOf(&x), p.passesOf(&y)...)
+		o.passes = p.passSlab.take(2)
+		p.builder(&x).build(&o.passes[0], 0)
+		p.builder(&y).build(&o.passes[1], 0)
 	} else {
 		o.passes = p.passesOf(&o.Inst)
 	}
@@ -42,33 +44,39 @@ func (p *program) planArithmetic(o *op) {
 }
 
 func (p *program) passesOf(in *isa.Inst) []pass {
+	b := p.builder(in)
+	twice := b.s.Shape == alu.Packed || b.s.Shape == alu.Paired
+	passes := p.passSlab.take(choose(twice || b.s.Shape == alu.Swapped, 2, 1))
+	if b.build(&passes[0], 0); twice {
+		b.build(&passes[1], 1)
+	} else if b.s.Shape == alu.Swapped {
+		back := *in
+		back.Dst[0], back.Src[0] = in.Src[0], in.Dst[0]
+		back.OpSel = in.OpSel&1*isa.OpSelDst | in.OpSel/isa.OpSelDst
+		p.builder(&back).build(&passes[1], 0)
+	}
+	return passes
+}
+
+func (p *program) builder(in *isa.Inst) passBuilder {
 	s := alu.SemanticsOf(in.Op)
 	if s == nil {
 		fault.Raise(fault.ErrUnsupported)
 	}
-	b := passBuilder{in, s, p.gen}
-	switch s.Shape {
-	case alu.Packed, alu.Paired:
-		return []pass{b.build(0), b.build(1)}
-	case alu.Swapped:
-		back := *in
-		back.Dst[0], back.Src[0] = in.Src[0], in.Dst[0]
-		back.OpSel = in.OpSel&1*isa.OpSelDst | in.OpSel/isa.OpSelDst
-		return []pass{b.build(0), passBuilder{&back, s, p.gen}.build(0)}
-	}
-	return []pass{b.build(0)}
+	return passBuilder{in, s, p.gen, &p.sourceSlab}
 }
 
 type passBuilder struct {
 	*isa.Inst
-	s   *alu.Semantics
-	gen *generation
+	s       *alu.Semantics
+	gen     *generation
+	sources *slab[source]
 }
 
-// build returns the pass for the low (0) or the high (1) half of the result.
-func (b passBuilder) build(half uint8) pass {
+// build makes the pass for the low (0) or the high (1) half of the result.
+func (b passBuilder) build(p *pass, half uint8) {
 	s := b.s
-	p := pass{Semantics: s, ints: s.Ints, flag: s.Flag, moved: b.movedSource(), flagDst: b.Dst[1], src: make([]source, len(s.Sources))}
+	*p = pass{Semantics: s, ints: s.Ints, flag: s.Flag, moved: b.movedSource(), flagDst: b.Dst[1], src: b.sources.take(len(s.Sources))}
 	if s.Name == "max" && b.gen.maxSetsSCCOnTie && s.Flag != nil {
 		p.flag = func(_ alu.Number, a, b, _, _ int64) bool { return a >= b }
 	}
@@ -86,16 +94,18 @@ func (b passBuilder) build(half uint8) pass {
 		p.src[i], next = b.input(letter, next, half, &p.dst)
 		p.src[i].toFloat = s.Floats != nil
 	}
-	return p
 }
 
 // movedSource returns the source that DPP applies to. The manuals say the first, but
 // hardware exchanges the sources of a reversed integer subtraction before that, and
 // until GFX11 those of a reversed shift too (llvm-project#216835).
 func (b passBuilder) movedSource() int {
+	if b.DPP.Kind == isa.NoDPP {
+		return 0
+	}
 	name := b.s.Name
 	subtracts, shifts := strings.HasPrefix(name, "subrev") && !b.s.T.IsFloat(), name == "lshlrev" || name == "lshrrev" || name == "ashrrev"
-	if b.DPP.Kind == isa.NoDPP || !subtracts && (!shifts || !b.gen.reversesShiftDPP) {
+	if !subtracts && (!shifts || !b.gen.reversesShiftDPP) {
 		return 0
 	}
 	if second := b.Src[1]; second.Kind != isa.Register || second.Reg < isa.V0 {

@@ -4,6 +4,8 @@ import (
 	"debug/elf"
 	"errors"
 	"fmt"
+	"strings"
+	"sync/atomic"
 
 	"github.com/wavec-dev/wavec/emulator/internal/fault"
 	"github.com/wavec-dev/wavec/internal/hsaco"
@@ -36,7 +38,8 @@ type program struct {
 	gen      *generation
 	arch     isa.Arch
 	waveSize int
-	ops      map[uint64]*op
+	ops      map[uint64]*opPage // by address, in units of the page
+	slabs
 
 	sgprs, vgprs, agprs int // how many the descriptor grants
 }
@@ -45,7 +48,7 @@ func newProgram(c *Code, k *hsaco.Kernel) *program {
 	gen, d := &generations[c.Object.Target.Gen], &k.Descriptor
 	p := &program{
 		code: c, kernel: k, gen: gen, arch: isa.Arch{Gen: gen.id, Wave64: !d.Wave32}, waveSize: d.WaveSize(),
-		ops: map[uint64]*op{}, sgprs: int(isa.VCC), vgprs: min(d.VGPRs(gen.id), 256),
+		ops: map[uint64]*opPage{}, sgprs: int(isa.VCC), vgprs: min(d.VGPRs(gen.id), 256),
 	}
 	if gen.has(feature.SharedSGPRFile) {
 		p.sgprs = min(d.SGPRs()-gen.specialSGPRs, int(isa.FlatScratch))
@@ -55,23 +58,6 @@ func newProgram(c *Code, k *hsaco.Kernel) *program {
 		p.agprs = d.VGPRs(gen.id) - p.vgprs
 	}
 	return p
-}
-
-func (c *Code) takeProgram(k *hsaco.Kernel) *program {
-	c.mutex.Lock()
-	defer c.mutex.Unlock()
-	idle := c.idle[k]
-	if len(idle) == 0 {
-		return newProgram(c, k)
-	}
-	c.idle[k] = idle[:len(idle)-1]
-	return idle[len(idle)-1]
-}
-
-func (c *Code) returnProgram(p *program) {
-	c.mutex.Lock()
-	defer c.mutex.Unlock()
-	c.idle[p.kernel] = append(c.idle[p.kernel], p)
 }
 
 // textAt returns the instructions from pc to the end of their segment, or nil.
@@ -84,14 +70,62 @@ func (c *Code) textAt(pc uint64) []byte {
 	return nil
 }
 
+// An opPage has the decoded instructions of a stretch of code, by their first dword.
+type opPage [256]*op
+
+const opPageBytes = 4 * uint64(len(opPage{}))
+
 func (p *program) at(pc uint64) *op {
-	o := p.ops[pc]
-	if o == nil {
-		o = p.decode(pc)
-		p.code.hook(o)
-		p.ops[pc] = o
+	if pc%4 != 0 {
+		return p.decode(pc)
 	}
-	return o
+	page := p.ops[pc/opPageBytes]
+	if page == nil {
+		page = new(opPage)
+		p.ops[pc/opPageBytes] = page
+	}
+	o := &page[pc%opPageBytes/4]
+	if *o == nil {
+		*o = p.decode(pc)
+		p.code.hook(*o)
+	}
+	return *o
+}
+
+// slabs hand out the parts of ops in bulk. Allocating them singly is most of what a short kernel costs.
+type slabs struct {
+	opSlab     slab[op]
+	passSlab   slab[pass]
+	sourceSlab slab[source]
+}
+
+type slab[T any] []T
+
+func (s *slab[T]) take(n int) (items []T) {
+	const size = 48
+	if len(*s) < n {
+		*s = make([]T, max(size, n))
+	}
+	items, *s = (*s)[:n:n], (*s)[n:]
+	return items
+}
+
+// traits is what can be said of an operation without its operands.
+type traits struct {
+	special func(*wave, *op)
+	unit    unit
+	words   []string // of its mnemonic, but the first
+}
+
+var knownTraits [isa.NumOps]atomic.Pointer[traits]
+
+func traitsOf(code isa.Op) *traits {
+	t := knownTraits[code].Load()
+	if t == nil {
+		t = &traits{specialOps(code), unitOf(code), strings.Split(code.String(), "_")[1:]}
+		knownTraits[code].Store(t)
+	}
+	return t
 }
 
 func (p *program) successor(o *op) *op {
@@ -102,7 +136,8 @@ func (p *program) successor(o *op) *op {
 }
 
 func (p *program) decode(pc uint64) *op {
-	o := &op{pc: pc}
+	o := &p.opSlab.take(1)[0]
+	o.pc = pc
 	code := p.code.textAt(pc)
 	if code == nil {
 		return o.failing(errors.New("the program counter left the code"))
@@ -132,8 +167,8 @@ func (p *program) prepare(o *op) (prepared *op) {
 	for i := range o.Src {
 		p.place(&o.Src[i], false)
 	}
-	o.unit, o.touches = unitOf(o.Op), p.registersOf(&o.Inst)
-	o.run, o.watching = specialOps(o.Op), p.watchingOf(o)
+	o.unit, o.touches = traitsOf(o.Op).unit, p.registersOf(&o.Inst)
+	o.run, o.watching = traitsOf(o.Op).special, p.watchingOf(o)
 	switch format := o.Op.Format(); {
 	case o.run != nil:
 	case format == isa.MIMG:

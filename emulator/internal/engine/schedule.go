@@ -51,7 +51,7 @@ func newScheduler(ctx context.Context, d *Dispatch) (*scheduler, error) {
 
 func (s *scheduler) release() {
 	for _, k := range append(s.helpers, s.worker) {
-		s.Code.returnProgram(k.program)
+		k.release()
 	}
 }
 

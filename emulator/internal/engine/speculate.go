@@ -72,7 +72,7 @@ type arena struct {
 	used   int
 }
 
-const chunkRegs = 256
+const chunkRegs = 64
 
 func (a *arena) clone(regs []lanes) []lanes {
 	if a.used%chunkRegs+len(regs) > chunkRegs {

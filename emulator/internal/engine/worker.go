@@ -7,6 +7,7 @@ import (
 
 	"github.com/wavec-dev/wavec/emulator/internal/fault"
 	"github.com/wavec-dev/wavec/emulator/internal/memory"
+	"github.com/wavec-dev/wavec/internal/hsaco"
 	"github.com/wavec-dev/wavec/internal/isa"
 )
 
@@ -16,6 +17,7 @@ type worker struct {
 	*program
 	counters
 	current *wave
+	shape   groupShape
 	spare   []*workgroup
 	journal *journal // of the workgroup that runs ahead of its turn, or nil
 	arena   arena
@@ -24,8 +26,47 @@ type worker struct {
 	bench   workbench
 }
 
+// newWorker takes over what it can from one that an earlier dispatch has released.
 func (d *dispatch) newWorker() *worker {
-	return &worker{dispatch: d, program: d.Code.takeProgram(d.Kernel), views: map[*memory.Region]*view{}}
+	k := d.Code.takeWorker(d.Kernel)
+	if shape := (groupShape{d.LDS, d.Scratch, k.wavesIn(d.Block), d.Races}); shape != k.shape {
+		k.shape, k.spare = shape, nil
+	}
+	k.dispatch, k.counters = d, counters{}
+	return k
+}
+
+// A groupShape is what the memory of a workgroup depends on.
+type groupShape struct {
+	lds, scratch uint64
+	waves        int
+	checked      bool
+}
+
+func (c *Code) takeWorker(kernel *hsaco.Kernel) *worker {
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	idle := c.idle[kernel]
+	if len(idle) == 0 {
+		return &worker{program: newProgram(c, kernel), views: map[*memory.Region]*view{}}
+	}
+	c.idle[kernel] = idle[:len(idle)-1]
+	return idle[len(idle)-1]
+}
+
+// maxKept bounds the memory for waves, and that for journals, that an idle worker keeps.
+const maxKept = 2 << 20
+
+// release lets a later dispatch of the kernel have the worker.
+func (k *worker) release() {
+	c := k.Code
+	k.spare = slices.Clone(k.spare[:min(len(k.spare), int(bit(k.groupBytes() <= maxKept)))])
+	k.arena.chunks = slices.Clone(k.arena.chunks[:min(len(k.arena.chunks), maxKept/(chunkRegs*4*maxLanes))])
+	k.dispatch, k.current, k.recent, k.bench.window = nil, nil, nil, window{}
+	clear(k.views)
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	c.idle[k.kernel] = append(c.idle[k.kernel], k)
 }
 
 type workgroup struct {

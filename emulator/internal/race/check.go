@@ -63,16 +63,15 @@ type Moment struct {
 // Stamp returns the moment of the wave's next access to global memory. If stores reach the
 // shared cache by themselves, a wave that has none under way releases with any atomic write.
 func (t *Thread) Stamp(a *Access, writesThrough bool) Moment {
-	releases := a.Writes && a.Kind != Plain && writesThrough && !t.dirty
-	if releases { // the write itself too, for the next one to the same flag
-		t.releaseEpoch()
+	if a.Writes && a.Kind != Plain && writesThrough && !t.dirty {
+		t.Release()
 	}
 	if t.snapshot == nil {
 		c := t.clock
 		c.knows, t.snapshot = slices.Clone(c.knows), &c
 	}
 	m := Moment{t.snapshot, t.group.epoch}
-	if t.dirty = t.dirty || a.Writes && !a.Kind.IsAtomic(); releases || a.Writes && a.Kind.IsAtomic() {
+	if t.dirty = t.dirty || a.Writes && !a.Kind.IsAtomic(); a.Writes && a.Kind.IsAtomic() {
 		t.group.tick()
 	}
 	return m
@@ -322,6 +321,9 @@ func (c *checker) meet(h *history, i int, at, size uint64, self event, writes bo
 	}
 	if writes && c.Kind.IsAtomic() && (c.Reads || c.Kind == Update) && last.kind() != Plain {
 		c.synchronise(last)
+		if c.Kind == Flag && last.kind() == MaybeAtomic { // it was one, and the next store to the flag will be too
+			h[0][i] |= event(Flag) << kindShift
+		}
 	}
 }
 

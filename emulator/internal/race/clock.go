@@ -171,14 +171,10 @@ func (t *Thread) Drained() {
 
 // Release makes all that the wave is ordered after visible to the device.
 func (t *Thread) Release() {
-	t.releaseEpoch()
-	t.group.tick()
-}
-
-func (t *Thread) releaseEpoch() {
 	released := slices.Clone(t.clock.knows)
 	released[t.clock.wave] = t.group.epoch
 	t.clock.released, t.snapshot, t.dirty = released, nil, false
+	t.group.tick()
 }
 
 // Acquire notes that the wave has invalidated its caches.

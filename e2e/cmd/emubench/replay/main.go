@@ -1,32 +1,112 @@
-// Replay times launches on the emulator. Emubench builds it in two trees, so
-// it uses only what the released one has.
+// Replay times launches on the emulator. Emubench builds it in this tree and in
+// the release's, so it uses only what both have.
 //
-// It reads a code object, the bytes of dynamic LDS and a launch, all as gobs, and answers
-// with the wall time and the arguments afterwards, until its input ends.
+// It reads requests as gobs until its input ends, and answers each. An argument names a file for a CPU profile.
 package main
 
 import (
+	"context"
 	"encoding/gob"
-	"errors"
 	"log"
 	"os"
+	"reflect"
+	"runtime/pprof"
 	"time"
 
 	"github.com/wavec-dev/wavec/e2e/internal/device"
+	"github.com/wavec-dev/wavec/emulator"
 )
 
+type request struct {
+	Object []byte
+	LDS    uint32
+	Launch *device.Launch // with its workgroup size
+	Local  []bool         // the arguments that point at LDS
+	Races  bool
+	Again  int // how many launches follow the first
+}
+
+type response struct {
+	First, Again time.Duration // the first with loading, and the quickest of the others
+	Args         []device.Arg
+	Error        string
+}
+
 func main() {
-	in, out := gob.NewDecoder(os.Stdin), gob.NewEncoder(os.Stdout)
-	for object := []byte(nil); in.Decode(&object) == nil; {
-		var launch device.Launch
-		program, err := device.Emulate(object)
-		if err = errors.Join(err, in.Decode(&program.DynamicLDS), in.Decode(&launch)); err != nil {
-			log.Fatal(err)
+	if len(os.Args) > 1 {
+		file, err := os.Create(os.Args[1])
+		if err != nil || pprof.StartCPUProfile(file) != nil {
+			log.Fatal("cannot write the profile")
 		}
-		start := time.Now()
-		err = program.Run(&launch)
-		if err = errors.Join(err, out.Encode(time.Since(start)), out.Encode(launch.Args)); err != nil {
-			log.Fatal(err)
+		defer pprof.StopCPUProfile()
+	}
+	in, out := gob.NewDecoder(os.Stdin), gob.NewEncoder(os.Stdout)
+	for {
+		var r request
+		if in.Decode(&r) != nil {
+			return
+		}
+		reply, err := r.run()
+		if err != nil {
+			reply.Error = err.Error()
+		}
+		if out.Encode(reply) != nil {
+			return
 		}
 	}
+}
+
+func (r *request) run() (reply response, err error) {
+	reply.Args = r.Launch.Clone().Args
+	start := time.Now()
+	module, err := emulator.Load(r.Object)
+	if err != nil {
+		return reply, err
+	}
+	launch, err := r.bind(module, reply.Args)
+	if err != nil {
+		return reply, err
+	}
+	_, err = module.Run(context.Background(), launch)
+	reply.First = time.Since(start)
+	for i := 0; i < r.Again && err == nil; i++ {
+		for i, arg := range r.Launch.Args {
+			copy(reply.Args[i].Data, arg.Data)
+		}
+		start = time.Now()
+		_, err = module.Run(context.Background(), launch)
+		if took := time.Since(start); i == 0 || took < reply.Again {
+			reply.Again = took
+		}
+	}
+	return reply, err
+}
+
+func (r *request) bind(module *emulator.Module, args []device.Arg) (emulator.Launch, error) {
+	launch := emulator.Launch{Kernel: r.Launch.Kernel, DynamicLDS: r.LDS}
+	if r.Races {
+		reflect.ValueOf(&launch).Elem().FieldByName("Races").SetBool(true)
+	}
+	for d := range r.Launch.Dims {
+		launch.Grid[d], launch.Block[d] = uint32(r.Launch.Global[d]), uint32(r.Launch.Local[d])
+	}
+	for i, arg := range args {
+		bound := emulator.Pointer(nil)
+		switch {
+		case r.Local[i]:
+			bound = emulator.Local(uint32(len(arg.Data)))
+		case arg.Kind == device.Value:
+			bound = emulator.Value(arg.Data)
+		case arg.Kind == device.Buffer:
+			bound = emulator.Pointer(module.NewBuffer(arg.Data))
+		case arg.Kind == device.Texels:
+			image, err := module.NewImage(arg.Image, arg.Data)
+			if err != nil {
+				return launch, err
+			}
+			bound = emulator.Pointer(image)
+		}
+		launch.Args = append(launch.Args, bound)
+	}
+	return launch, nil
 }

@@ -41,7 +41,7 @@ kernel void lock(global int* out) {
   int i = get_local_id(0);
   if (i % 64 != 0) return;
   while (__opencl_atomic_exchange((global atomic_int*)out, 1, ACQUIRE, SCOPE)) {}
-  out[1 + (i & 1)] += i + 1;
+  out[1 + get_local_id(1)] += i + 1;
   STORE(out, 0, RELEASE);
 }
 
