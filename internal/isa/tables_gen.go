@@ -931,8 +931,8 @@ var infos = [NumOps]Info{
 	{"v_wmma_f32_16x16x16_bf8_fp8", EarlyClobber | MatrixOp | HasMods | ReadsExec, VOP3P, 1, 3, 0, 0, Invalid, dsts{{B256, classV, false, true}}, srcs{{B64, classV, false, true}, {B64, classV, false, true}, {B256, classW, true, true}}},
 	{"v_wmma_f32_16x16x16_bf8_bf8", EarlyClobber | MatrixOp | HasMods | ReadsExec, VOP3P, 1, 3, 0, 0, Invalid, dsts{{B256, classV, false, true}}, srcs{{B64, classV, false, true}, {B64, classV, false, true}, {B256, classW, true, true}}},
 	{"v_wmma_i32_16x16x32_iu4", EarlyClobber | MatrixOp | HasMods | HasClamp | ReadsExec, VOP3P, 1, 3, 0, 0, Invalid, dsts{{B256, classV, false, true}}, srcs{{B64, classV, true, true}, {B64, classV, true, true}, {B256, classW, false, true}}},
-	{"v_dot2_i32_i16", Commutes | HasClamp | ReadsExec, VOP3P, 1, 3, 0, 0, V_DOT2_I32_I16, dsts{{B32, classV, false, false}}, srcs{{Pk16, classX, false, false}, {Pk16, classX, false, false}, {B32, classX, false, false}}},
-	{"v_dot2_u32_u16", Commutes | HasClamp | ReadsExec, VOP3P, 1, 3, 0, 0, V_DOT2_U32_U16, dsts{{B32, classV, false, false}}, srcs{{Pk16, classX, false, false}, {Pk16, classX, false, false}, {B32, classX, false, false}}},
+	{"v_dot2_i32_i16", Commutes | HasClamp | HasOpSel | ReadsExec, VOP3P, 1, 3, 0, 0, V_DOT2_I32_I16, dsts{{B32, classV, false, false}}, srcs{{Pk16, classX, false, false}, {Pk16, classX, false, false}, {B32, classX, false, false}}},
+	{"v_dot2_u32_u16", Commutes | HasClamp | HasOpSel | ReadsExec, VOP3P, 1, 3, 0, 0, V_DOT2_U32_U16, dsts{{B32, classV, false, false}}, srcs{{Pk16, classX, false, false}, {Pk16, classX, false, false}, {B32, classX, false, false}}},
 	{"v_dot4_i32_i8", HasClamp | ReadsExec, VOP3P, 1, 3, 0, 0, Invalid, dsts{{B32, classV, false, false}}, srcs{{B32, classX, false, false}, {B32, classX, false, false}, {B32, classX, false, false}}},
 	{"v_dot8_i32_i4", HasClamp | ReadsExec, VOP3P, 1, 3, 0, 0, Invalid, dsts{{B32, classV, false, false}}, srcs{{B32, classX, false, false}, {B32, classX, false, false}, {B32, classX, false, false}}},
 	{"v_pk_fma_f32", Commutes | HasMods | HasClamp | HasOpSel | ReadsExec, VOP3P, 1, 3, 0, 0, V_PK_FMA_F32, dsts{{PkF32, classV, false, false}}, srcs{{PkF32, classX, true, false}, {PkF32, classX, true, false}, {PkF32, classX, true, false}}},
@@ -2400,8 +2400,8 @@ var columns = [NumOps][NumGens]column{
 	{{}, {}, {}, {}, {}, {}, {VOP3P, 72, 0, 0}},                                                                                                                 // v_wmma_f32_16x16x16_bf8_fp8
 	{{}, {}, {}, {}, {}, {}, {VOP3P, 73, 0, 0}},                                                                                                                 // v_wmma_f32_16x16x16_bf8_bf8
 	{{}, {}, {}, {}, {}, {}, {VOP3P, 74, 0, 0}},                                                                                                                 // v_wmma_i32_16x16x32_iu4
-	{{VOP3P, 38, 0, 0}, {VOP3P, 38, 0, 0}, {VOP3P, 38, 0, 0}, {VOP3P, 20, 0, 0}, {}, {}, {}},                                                                    // v_dot2_i32_i16
-	{{VOP3P, 39, 0, 0}, {VOP3P, 39, 0, 0}, {VOP3P, 39, 0, 0}, {VOP3P, 21, 0, 0}, {}, {}, {}},                                                                    // v_dot2_u32_u16
+	{{VOP3P, 38, 0, 0}, {VOP3P, 38, 0, HasOpSel}, {VOP3P, 38, 0, HasOpSel}, {VOP3P, 20, 0, 0}, {}, {}, {}},                                                      // v_dot2_i32_i16
+	{{VOP3P, 39, 0, 0}, {VOP3P, 39, 0, HasOpSel}, {VOP3P, 39, 0, HasOpSel}, {VOP3P, 21, 0, 0}, {}, {}, {}},                                                      // v_dot2_u32_u16
 	{{VOP3P, 40, 0, 0}, {VOP3P, 40, 0, 0}, {VOP3P, 40, 0, 0}, {VOP3P, 22, 0, 0}, {}, {}, {}},                                                                    // v_dot4_i32_i8
 	{{VOP3P, 42, 0, 0}, {VOP3P, 42, 0, 0}, {VOP3P, 42, 0, 0}, {VOP3P, 24, 0, 0}, {}, {}, {}},                                                                    // v_dot8_i32_i4
 	{{VOP3P, 48, 0, 0}, {VOP3P, 48, 0, 0}, {VOP3P, 48, 0, 0}, {}, {}, {}, {}},                                                                                   // v_pk_fma_f32

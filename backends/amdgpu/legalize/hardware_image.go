@@ -22,6 +22,7 @@ var imageOps = [...]struct {
 	{"sample", isa.IMAGE_SAMPLE, 0, 0}, {"sample.lz", isa.IMAGE_SAMPLE_LZ, 0, 0},
 	{"sample.l", isa.IMAGE_SAMPLE_L, 1, 0}, {"sample.b", isa.IMAGE_SAMPLE_B, 1, 0}, {"sample.d", isa.IMAGE_SAMPLE_D, 0, 2},
 	{"gather4", isa.IMAGE_GATHER4, 0, 0}, {"gather4.lz", isa.IMAGE_GATHER4_LZ, 0, 0}, {"gather4.l", isa.IMAGE_GATHER4_L, 1, 0},
+	{"gather4.b", isa.IMAGE_GATHER4_B, 1, 0},
 	{"atomic.swap", isa.IMAGE_ATOMIC_SWAP, 0, 0}, {"atomic.add", isa.IMAGE_ATOMIC_ADD, 0, 0}, {"atomic.sub", isa.IMAGE_ATOMIC_SUB, 0, 0},
 	{"atomic.smin", isa.IMAGE_ATOMIC_SMIN, 0, 0}, {"atomic.umin", isa.IMAGE_ATOMIC_UMIN, 0, 0},
 	{"atomic.smax", isa.IMAGE_ATOMIC_SMAX, 0, 0}, {"atomic.umax", isa.IMAGE_ATOMIC_UMAX, 0, 0},
@@ -87,7 +88,7 @@ func (c *hardwareCall) image(name string) {
 	}
 	element := c.Module.ScalarBits(texel)
 	c.require(texel.Kind() == ir.KindInt || texel.Kind() == ir.KindFloat)
-	c.require(element == 32 || element == 16 && !c.op.Is(isa.Atomic) || element == 64 && c.op.Is(isa.Atomic))
+	c.require(element == 32 || element == 16 && !c.op.Is(isa.Atomic) && c.op != isa.IMAGE_GET_RESINFO || element == 64 && c.op.Is(isa.Atomic))
 	image := &c.mods.Image
 	if image.DMask, image.D16 = uint8(ir.Mask(element/32)), element == 16; !c.op.Is(isa.Atomic) {
 		image.DMask = uint8(c.constant() & 15)
@@ -96,9 +97,14 @@ func (c *hardwareCall) image(name string) {
 	for !c.op.Is(isa.Atomic) && bits.OnesCount8(image.DMask) > texel.Lanes() {
 		image.DMask &^= 1 << (bits.Len8(image.DMask) - 1)
 	}
-	c.require(c.op.Is(isa.Atomic) || texel.Lanes() == pick(c.op.Is(isa.Gather), 4, bits.OnesCount8(image.DMask)))
+	// Elements without a channel are not stored, and are loaded as anything.
+	channels := bits.OnesCount8(image.DMask)
+	c.require(channels > 0 && (!c.op.Is(isa.Gather) || channels == 1))
+	regs := pick(c.op.Is(isa.Atomic), channels, (pick(c.op.Is(isa.Gather), 4, channels)*element+31)/32)
+	var texelBits bitString
 	if data != ir.None {
-		c.src[0] = c.asOperand(data)
+		c.pack(&texelBits, texel, c.scalars(data)...)
+		c.src[0] = c.sliceDwords(&texelBits, 0, regs)
 	}
 	c.src[slot] = c.imageAddress(addressWords)
 	c.source(slot + 1)
@@ -109,7 +115,14 @@ func (c *hardwareCall) image(name string) {
 	}
 	c.require(c.constant() == 0) // no report of failed fetches
 	c.cachePolicy()
-	c.finish(pick(c.op.Is(isa.Store), 0, c.registersFor(texel)))
+	if c.op.Is(isa.Store) {
+		c.finish(0)
+		return
+	}
+	c.require(c.Type(c.v) == texel)
+	in, operands := c.instruction(dwords(regs))
+	c.packDwords(texelBits.reset(), c.Emit(in, operands...))
+	c.unpack(&texelBits, 0, texel, c.define(c.v))
 }
 
 // imageAddress widens 16-bit coordinates, which are unsigned or half.

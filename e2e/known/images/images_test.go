@@ -224,3 +224,27 @@ func TestDepthImages(t *testing.T) {
 		})
 	}
 }
+
+// The channels that a mask names are the first elements of the value, however many it has.
+func TestChannelMasks(t *testing.T) {
+	const source = `float4 load(int, int, int8, int, int) __asm("llvm.amdgcn.image.load.1d.v4f32.i32.v8i32");
+		void store(float4, int, int, int8, int, int) __asm("llvm.amdgcn.image.store.1d.v4f32.i32.v8i32");
+		kernel void move(read_only image1d_t from, write_only image1d_t to) {
+			float4 greenAndAlpha = load(0xa, 0, *__builtin_astype(from, constant int8 *), 0, 0);
+			store(greenAndAlpha.yxxy, 0x3, 0, *__builtin_astype(to, constant int8 *), 0, 0);
+		}`
+	tools.Need(t, tools.Clang, tools.LLC, tools.LLD)
+	for _, target := range targets {
+		flags, err := tools.ClangFlags(target)
+		tools.Check(t, err)
+		path, err := tools.Bitcode([]byte(source), append(flags, "-xcl", "-O0")...)
+		tools.Check(t, err)
+		bitcode, err := os.ReadFile(path)
+		tools.Check(t, err)
+		eachProgram(t, bitcode, target, func(t *testing.T, program device.Program) {
+			from, to := emulator.Image{Width: 1, Channels: 4, Type: emulator.Float32}, emulator.Image{Width: 1, Channels: 2, Type: emulator.Float32}
+			args := run(t, program, "move", [3]int{1, 1, 1}, texels(from, []float32{1, 2, 3, 4}), texels(to, make([]float32, 2)))
+			expect(t, target, args[1], []float32{4, 2})
+		})
+	}
+}

@@ -142,8 +142,11 @@ func (in *intrinsic) types(column int) (types []string) {
 			chosen = append(chosen, choices[column])
 		}
 	}
-	for _, r := range slots {
-		if choices := overloads[r.VT.Def]; choices != nil {
+	descriptors := []string{"<8 x i32>", "<4 x i32>"} // of an image and its sampler
+	for i, r := range slots {
+		if r.VT.Def == "Any" && i > 0 && strings.Contains(in.name, ".image.") && len(descriptors) > 0 {
+			types, descriptors = append(types, descriptors[0]), descriptors[1:]
+		} else if choices := overloads[r.VT.Def]; choices != nil {
 			types = append(types, choices[column])
 		} else if r.VT.Def != "isVoid" { // which stands for variable arguments
 			types = append(types, typeOf(r, chosen))
@@ -237,7 +240,8 @@ define amdgpu_kernel void @k(ptr addrspace(1) %out, ptr addrspace(1) %in)` + att
 var incomparable = regexp.MustCompile(`image|buffer|\.dead$`)
 
 // illTyped matches the names and types that make no sense, though LLVM's verifier lets them by.
-var illTyped = regexp.MustCompile(`(powi|objectsize|cttz\.elts|convert\.\w+\.fp16) .*<|fp16 .*half|fptrunc\.round|cttz\.elts .*float|ds\.(append|consume) .*\(5\)|div\.scale half|amdgcn\.[if]cmp i16`)
+var illTyped = regexp.MustCompile(`(powi|objectsize|cttz\.elts|convert\.\w+\.fp16) .*<|fp16 .*half|fptrunc\.round|cttz\.elts .*float|ds\.(append|consume) .*\(5\)|div\.scale half|amdgcn\.[if]cmp i16|` +
+	`image\.(atomic|getresinfo)\S* (i16|half)|image\..*(i64|double|<4 x \w+>), <8`)
 
 func (in *intrinsic) calls() (calls []call) {
 	for column := range overloads["Any"] {
