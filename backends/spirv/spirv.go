@@ -139,7 +139,7 @@ func (b *Backend) Emit(m *ir.Module) ([]byte, error) {
 		return nil, err
 	}
 	funcs, builtins := m.Funcs(), builtin.Find(m, b.env.Version)
-	hasVariables := slices.ContainsFunc(m.Globals, legalize.IsBuiltInVariable)
+	hasVariables := slices.ContainsFunc(m.Globals, machine.IsBuiltInVariable)
 	workers := make([]worker, b.Runner.Jobs)
 	err := parallel.Each(len(workers), len(funcs), func(n, i int) error {
 		w := &workers[n]

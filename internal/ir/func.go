@@ -95,6 +95,17 @@ func (f *Func) Insert(b Block, i int, v Value) {
 	f.Blocks[b].Insts = slices.Insert(f.Blocks[b].Insts, i, v)
 }
 
+// Instructions yields those of each block in turn.
+func (f *Func) Instructions(yield func(Value) bool) {
+	for b := range f.Blocks {
+		for _, v := range f.Blocks[b].Insts {
+			if !yield(v) {
+				return
+			}
+		}
+	}
+}
+
 // Terminator returns the last instruction of b.
 func (f *Func) Terminator(b Block) Value {
 	insts := f.Blocks[b].Insts

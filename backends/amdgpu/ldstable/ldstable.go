@@ -69,11 +69,9 @@ func (c *copier) tableOf(v ir.Value) *ir.Global {
 
 func (c *copier) rewrite() {
 	var users []ir.Value
-	for _, block := range c.Blocks {
-		for _, v := range block.Insts {
-			if c.checkUses(v, v) {
-				users = append(users, v)
-			}
+	for v := range c.Instructions {
+		if c.checkUses(v, v) {
+			users = append(users, v)
 		}
 	}
 	if users == nil {

@@ -68,8 +68,8 @@ func (c *call) order(i int, memory uint64) ir.Value {
 		spec.MemorySemanticsAcquireRelease|memory, spec.MemorySemanticsSequentiallyConsistent|memory)
 }
 
-// fenced adds the memory that the first argument's flags name to an order.
-func (c *call) fenced(order ir.Value) ir.Value {
+// withFenceFlags adds the memory that the first argument's flags name to an order.
+func (c *call) withFenceFlags(order ir.Value) ir.Value {
 	var table [2 * imageFence]uint64
 	for flags := range uint64(len(table)) {
 		table[flags] = flags&(localFence|globalFence)<<fenceShift | pick[uint64](flags&imageFence != 0, spec.MemorySemanticsImageMemory, 0)
@@ -83,13 +83,13 @@ func (c *call) fenced(order ir.Value) ir.Value {
 }
 
 func (c *call) barrier() ir.Value {
-	semantics := c.fenced(c.Word(spec.MemorySemanticsSequentiallyConsistent))
+	semantics := c.withFenceFlags(c.Word(spec.MemorySemanticsSequentiallyConsistent))
 	return c.Do(spec.OpControlBarrier, ir.Void, c.Word(c.n), c.scope(1, c.n), semantics)
 }
 
 // fence has as its defaults the one scope and order that an OpenCL 1.2 device takes.
 func (c *call) fence() ir.Value {
-	return c.Do(spec.OpMemoryBarrier, ir.Void, c.scope(2, spec.ScopeWorkgroup), c.fenced(c.order(1, 0)))
+	return c.Do(spec.OpMemoryBarrier, ir.Void, c.scope(2, spec.ScopeWorkgroup), c.withFenceFlags(c.order(1, 0)))
 }
 
 func (c *call) initialise() ir.Value {
@@ -102,7 +102,7 @@ func (c *call) atomic() ir.Value {
 		return c.unknown()
 	}
 	if c.op == spec.OpAtomicFlagTestAndSet {
-		return c.answer(c.ordered(c.op, ir.I1, 0))
+		return c.fromBool(c.ordered(c.op, ir.I1, 0))
 	}
 	return c.ordered(c.op, c.result, int(c.n))
 }
@@ -256,5 +256,5 @@ func (c *call) compareExchange() ir.Value {
 	c.StoreTo(c.args[1], found, align)
 	c.Br(after)
 	c.Block = after
-	return c.answer(succeeded)
+	return c.fromBool(succeeded)
 }

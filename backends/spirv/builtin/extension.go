@@ -39,7 +39,7 @@ func (c *call) reverseBits() ir.Value {
 }
 
 func (c *call) splitBarrier() ir.Value {
-	return c.Do(c.op, ir.Void, c.Word(workgroup), c.scope(1, workgroup), c.fenced(c.Word(c.n)))
+	return c.Do(c.op, ir.Void, c.Word(workgroup), c.scope(1, workgroup), c.withFenceFlags(c.Word(c.n)))
 }
 
 // integerDot lowers cl_khr_integer_dot_product. A packed form's name spells the signs: ss, su, us or uu.
@@ -100,21 +100,19 @@ func (c *call) checkExtensionRelations(op spec.Op, name string) {
 // folds it away. It needs the extension to be on.
 func KeepExpectations(m *ir.Module) {
 	for _, f := range m.Funcs() {
-		for _, block := range f.Blocks {
-			for _, v := range block.Insts {
-				t := f.Type(v)
-				if f.Inst(v).Intrinsic() != ir.Expect || !machine.IsNative(t) {
-					continue
-				}
-				name := fmt.Sprintf("__spirv_ExpectKHR_Rv%di%d", t.Lanes(), t.Bits())
-				if m.Lookup(name) == nil {
-					m.AddFunc(name, m.Types.Func(t, t, t)).Attrs = ir.Attrs{{Key: "memory"}, {Key: "nounwind"}, {Key: "willreturn"}}
-				}
-				callee := m.Lookup(name)
-				f.SetArgs(v, f.Arg(v, 0), f.Arg(v, 1), f.Address(callee))
-				in := f.Inst(v)
-				in.Op, in.Aux, in.Extra = ir.OpCall, uint64(callee.ValueType), 0
+		for v := range f.Instructions {
+			t := f.Type(v)
+			if f.Inst(v).Intrinsic() != ir.Expect || !machine.IsNative(t) {
+				continue
 			}
+			name := fmt.Sprintf("__spirv_ExpectKHR_Rv%di%d", t.Lanes(), t.Bits())
+			if m.Lookup(name) == nil {
+				m.AddFunc(name, m.Types.Func(t, t, t)).Attrs = ir.Attrs{{Key: "memory"}, {Key: "nounwind"}, {Key: "willreturn"}}
+			}
+			callee := m.Lookup(name)
+			f.SetArgs(v, f.Arg(v, 0), f.Arg(v, 1), f.Address(callee))
+			in := f.Inst(v)
+			in.Op, in.Aux, in.Extra = ir.OpCall, uint64(callee.ValueType), 0
 		}
 	}
 }

@@ -45,9 +45,9 @@ func (c *call) inScope(t ir.Type, args ...ir.Value) ir.Value {
 }
 
 func (c *call) scoped() ir.Value { return c.inScope(c.result, c.args...) }
-func (c *call) test() ir.Value   { return c.answer(c.inScope(ir.I1, c.args...)) }
-func (c *call) vote() ir.Value   { return c.answer(c.inScope(ir.I1, c.truth(c.args[0]))) }
-func (c *call) ballot() ir.Value { return c.inScope(ir.Vector(ir.I32, 4), c.truth(c.args[0])) }
+func (c *call) test() ir.Value   { return c.fromBool(c.inScope(ir.I1, c.args...)) }
+func (c *call) vote() ir.Value   { return c.fromBool(c.inScope(ir.I1, c.toBool(c.args[0]))) }
+func (c *call) ballot() ir.Value { return c.inScope(ir.Vector(ir.I32, 4), c.toBool(c.args[0])) }
 
 func (c *call) countBits() ir.Value {
 	return c.Do(spec.OpGroupNonUniformBallotBitCount, ir.I32, c.Word(subgroup), c.Literal(c.n), c.args[0])
@@ -91,7 +91,7 @@ func (c *call) collective() ir.Value {
 	c.require(len(c.args) == pick(clustered, 2, 1))
 	x, logical := c.args[0], strings.HasPrefix(combiner, "logical_")
 	if logical {
-		x = c.truth(x)
+		x = c.toBool(x)
 	}
 	operands := []ir.Value{c.Word(c.n), c.Literal(uint64(step)), x}
 	if clustered {
@@ -99,7 +99,7 @@ func (c *call) collective() ir.Value {
 	}
 	v := c.Do(op, c.Type(x), operands...)
 	if logical {
-		return c.answer(v)
+		return c.fromBool(v)
 	}
 	return v
 }

@@ -1,7 +1,6 @@
 package builtin
 
 import (
-	"iter"
 	"slices"
 	"strings"
 
@@ -85,7 +84,7 @@ func TypeHandles(m *ir.Module) (err error) {
 		return nil
 	}
 	for _, f := range m.Funcs() {
-		for v := range instructions(f) {
+		for v := range f.Instructions {
 			u.flows(f, v, func(i int, to node) {
 				if i < 0 {
 					u.unify(nodeOf(f, v), to)
@@ -104,18 +103,6 @@ func TypeHandles(m *ir.Module) (err error) {
 		u.retypeBody(f)
 	}
 	return nil
-}
-
-func instructions(f *ir.Func) iter.Seq[ir.Value] {
-	return func(yield func(ir.Value) bool) {
-		for _, block := range f.Blocks {
-			for _, v := range block.Insts {
-				if !yield(v) {
-					return
-				}
-			}
-		}
-	}
 }
 
 // seed notes what the metadata of a kernel, or the name of a builtin, says.
@@ -224,7 +211,7 @@ func (u *unifier) retypeSignature(f *ir.Func) {
 
 func (u *unifier) retypeBody(f *ir.Func) {
 	const message = "an image, a sampler or an event can only be copied and passed, and this is used as one"
-	for v := range instructions(f) {
+	for v := range f.Instructions {
 		in, isCopy := f.Inst(v), false
 		var passed []int
 		u.flows(f, v, func(i int, _ node) { isCopy, passed = true, append(passed, i) })
@@ -251,7 +238,7 @@ func (u *unifier) retypeBody(f *ir.Func) {
 			f.SetArg(v, i, f.Zero(t))
 		})
 	}
-	for v := range instructions(f) {
+	for v := range f.Instructions {
 		if op := f.Op(v); f.Type(v).Kind() == ir.KindTarget && (op == ir.OpBitcast || op == ir.OpAddrSpaceCast) {
 			f.Replace(v, f.Arg(v, 0))
 		}

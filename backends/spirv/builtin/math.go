@@ -46,7 +46,7 @@ func (c *call) intrinsic() ir.Value { return c.stdOf(spec.Std(c.n)) }
 var anyStd = row{args: "*", lower: (*call).std}
 
 func (c *call) relation() ir.Value {
-	return c.answer(c.Do(c.op, c.Type(c.args[0]).WithScalar(ir.I1), c.args...))
+	return c.fromBool(c.Do(c.op, c.Type(c.args[0]).WithScalar(ir.I1), c.args...))
 }
 
 func (c *call) signs() ir.Value {
@@ -54,7 +54,7 @@ func (c *call) signs() ir.Value {
 	if c.Type(negative).IsVector() {
 		negative = c.Do(c.op, ir.I1, negative)
 	}
-	return c.answer(negative)
+	return c.fromBool(negative)
 }
 
 func (c *call) dot() ir.Value {
@@ -127,9 +127,9 @@ func (c *call) stdOf(std spec.Std) ir.Value {
 	}
 	if std == spec.StdShuffle || std == spec.StdShuffle2 {
 		for i, arg := range c.args {
-			c.args[i] = c.bitcast(arg, moved(c.Type(arg)))
+			c.args[i] = c.bitcast(arg, halvesAsIntegers(c.Type(arg)))
 		}
-		return c.bitcast(c.Std(std, moved(c.result), ir.Void, c.args...), c.result)
+		return c.bitcast(c.Std(std, halvesAsIntegers(c.result), ir.Void, c.args...), c.result)
 	}
 	pointee := c.result
 	if std == spec.StdFrexp || std == spec.StdLgammaR || std == spec.StdRemquo {

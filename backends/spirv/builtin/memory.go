@@ -87,8 +87,8 @@ func (c *call) element(base, index ir.Value, stride uint64) ir.Value {
 		c.Binary(ir.OpMul, index, c.Const(c.Type(index), stride)))
 }
 
-// moved returns the type as which t is merely moved: not every library has forms for half.
-func moved(t ir.Type) ir.Type { return pick(t.Scalar() == ir.F16, t.WithScalar(ir.I16), t) }
+// halvesAsIntegers returns the type in which to copy t: not every library has forms for half.
+func halvesAsIntegers(t ir.Type) ir.Type { return pick(t.Scalar() == ir.F16, t.WithScalar(ir.I16), t) }
 
 func (c *call) bitcast(x ir.Value, t ir.Type) ir.Value {
 	if c.Type(x) == t {
@@ -103,7 +103,7 @@ func (c *call) vload() ir.Value {
 	lanes := c.Literal(uint64(t.Lanes()))
 	switch {
 	case !half:
-		return c.bitcast(c.Std(spec.StdVloadn, moved(t), moved(t).Scalar(), index, base, lanes), t)
+		return c.bitcast(c.Std(spec.StdVloadn, halvesAsIntegers(t), halvesAsIntegers(t).Scalar(), index, base, lanes), t)
 	case !t.IsVector():
 		return c.Std(spec.StdVloadHalf, t, ir.F16, index, base)
 	case aligned && t.Lanes() == 3:
@@ -120,7 +120,7 @@ func (c *call) vstore() ir.Value {
 		c.Refuse("%s writes to constant memory", c.name)
 	}
 	if !half {
-		return c.Std(spec.StdVstoren, ir.Void, moved(t).Scalar(), c.bitcast(args[0], moved(t)), args[1], args[2])
+		return c.Std(spec.StdVstoren, ir.Void, halvesAsIntegers(t).Scalar(), c.bitcast(args[0], halvesAsIntegers(t)), args[1], args[2])
 	}
 	if aligned && t.Lanes() == 3 {
 		aligned, args[1], args[2] = false, c.Zero(c.Type(args[1])), c.element(args[2], args[1], 4)

@@ -50,7 +50,7 @@ func (e *emitter) constant(p *ir.Pool, v ir.Value, pointee ir.Type) id {
 	case in.Op == ir.OpInt || in.Op == ir.OpFloat:
 		return e.number(t, in.Aux)
 	// PoCL takes a path on which OpUndef reaches a builtin never to run, even
-	// if the result goes unused. Also, the bits above an odd integer must be zero.
+	// if the result goes unused. Also, the bits above a promoted integer must be zero.
 	case in.Op == ir.OpZero || p.IsUndefined(v):
 		return e.null(t, pointee)
 	case in.Op == ir.OpAggregate:
@@ -158,13 +158,13 @@ func (e *emitter) specOp(op spec.Op, t id, operands ...id) id {
 // expression returns an address or a constant expression, and what it points to.
 func (e *emitter) expression(p *ir.Pool, v ir.Value) (id, ir.Type) {
 	in, args := p.Inst(v), p.Args(v)
-	isOdd := func(v ir.Value) bool { return !machine.IsStorable(e.m, p.Type(v)) }
+	isIllegal := func(v ir.Value) bool { return !machine.IsStorable(e.m, p.Type(v)) }
 	switch {
 	case in.Op == ir.OpGlobal: // a variable is no constant, but a step from it is
 		g := e.m.Globals[in.Aux]
 		stay := e.number(machine.SizeType(e.m), 0)
 		return e.specOp(spec.OpInBoundsPtrAccessChain, e.pointerID(in.Type, g.ValueType), e.address(g), stay), g.ValueType
-	case isOdd(v) || slices.ContainsFunc(args, isOdd):
+	case isIllegal(v) || slices.ContainsFunc(args, isIllegal):
 	case in.Op == ir.OpGEP && len(args) > 1 && machine.IsStorable(e.m, in.AuxType()):
 		operands := []id{e.constant(p, args[0], in.AuxType())}
 		for _, index := range args[1:] {
@@ -215,7 +215,7 @@ func (e *emitter) variable(g *ir.Global) id {
 		e.refuse("the initialiser of @%s leads back to it, which SPIR-V cannot say", g.Name)
 	case e.depth > maxChain:
 		e.refuse("more than %d initialisers lead from one to the next", maxChain)
-	case g.Space == machine.Private || g.Space >= machine.Generic || g.Init == ir.None && isBuiltIn(g):
+	case g.Space == machine.Private || g.Space >= machine.Generic || machine.IsBuiltInVariable(g):
 		e.refuse("the builtin @%s can only be loaded from", g.Name)
 	}
 	user, at := e.user, e.at

@@ -189,7 +189,7 @@ func memoryAccess(in *ir.Inst) uint32 {
 	return mask
 }
 
-// resize writes trunc and zext. An odd integer has zeros above it.
+// resize writes trunc and zext. A promoted integer has zeros above it.
 func (e *emitter) resize(v, x ir.Value) {
 	from, to := e.f.Type(x), e.f.Type(v)
 	op := spec.OpUConvert

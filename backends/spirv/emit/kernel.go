@@ -17,8 +17,6 @@ type input struct {
 	id      id
 }
 
-func isBuiltIn(g *ir.Global) bool { return strings.HasPrefix(g.Name, machine.BuiltInPrefix) }
-
 // input returns a built-in variable that the current function reads.
 func (e *emitter) input(builtIn uint32, t ir.Type) id {
 	i := slices.IndexFunc(e.inputs, func(in input) bool { return in.builtIn == builtIn })

@@ -124,12 +124,12 @@ func (l *Legalizer) compareExchange(in ir.Inst, address, expected, desired ir.Va
 	return l.compose(in.Type, l.fromBits(found, t), l.compare(ir.EQ, found, want))
 }
 
-// update legalises atomicrmw: what neither core SPIR-V nor an extension that is on has is a loop.
-func (l *Legalizer) update(in ir.Inst, address, x ir.Value) ir.Value {
+// legaliseAtomicRMW legalises atomicrmw: what neither core SPIR-V nor an extension that is on has is a loop.
+func (l *Legalizer) legaliseAtomicRMW(in ir.Inst, address, x ir.Value) ir.Value {
 	t := in.Type
 	if l.isUnshared(address) {
 		old := l.read(plainAccess(in), t, address, 0)
-		l.write(plainAccess(in), l.updated(in.RMW(), old, x), address, 0)
+		l.write(plainAccess(in), l.applyRMW(in.RMW(), old, x), address, 0)
 		return old
 	}
 	if op := machine.Updates[in.RMW()]; op != 0 && !l.isNarrow(t) && (!t.IsVector() || in.RMW() == ir.RMWXchg) {
@@ -137,14 +137,14 @@ func (l *Legalizer) update(in ir.Inst, address, x ir.Value) ir.Value {
 	}
 	if op, _ := machine.FloatAtomic(in.RMW(), t); l.Environment.AllowsFloatAtomic(in.RMW(), t) {
 		if l.checkAtomicAlignment(in, t); in.RMW() == ir.RMWFSub {
-			x = l.put(ir.Inst{Op: ir.OpFNeg, Type: t}, x)
+			x = l.emit(ir.Inst{Op: ir.OpFNeg, Type: t}, x)
 		}
 		return l.b.Access(op, t, t, address, l.b.Scope(in.Scope), l.b.Semantics(in.Order), x)
 	}
-	return l.swapLoop(in, t, address, func(old ir.Value) ir.Value { return l.updated(in.RMW(), old, x) })
+	return l.swapLoop(in, t, address, func(old ir.Value) ir.Value { return l.applyRMW(in.RMW(), old, x) })
 }
 
-func (l *Legalizer) updated(rmw ir.RMW, old, x ir.Value) ir.Value {
+func (l *Legalizer) applyRMW(rmw ir.RMW, old, x ir.Value) ir.Value {
 	switch rmw {
 	case ir.RMWNand:
 		return l.not(l.and(old, x))

@@ -40,5 +40,5 @@ func (l *Legalizer) promoteBFloat(in ir.Inst, args []ir.Value) ir.Value {
 	if t.Scalar() == ir.BF16 {
 		in.Type = t.WithScalar(ir.F32)
 	}
-	return l.cast(ir.OpFPTrunc, l.put(in, promoted...), t)
+	return l.cast(ir.OpFPTrunc, l.emit(in, promoted...), t)
 }

@@ -32,7 +32,7 @@ func (l *Legalizer) binary(op ir.Op, x, y ir.Value) ir.Value {
 	case l.isZero(x) && (op == ir.OpAdd || op == ir.OpOr):
 		return y
 	}
-	return l.put(ir.Inst{Op: op, Type: l.typeOf(x)}, x, y)
+	return l.emit(ir.Inst{Op: op, Type: l.typeOf(x)}, x, y)
 }
 
 func (l *Legalizer) add(x, y ir.Value) ir.Value { return l.binary(ir.OpAdd, x, y) }
@@ -68,7 +68,7 @@ func (l *Legalizer) cast(op ir.Op, x ir.Value, t ir.Type) ir.Value {
 	if l.typeOf(x) == t {
 		return x
 	}
-	return l.put(ir.Inst{Op: op, Type: t}, x)
+	return l.emit(ir.Inst{Op: op, Type: t}, x)
 }
 
 // resize converts integers to another width.
@@ -112,17 +112,17 @@ func (l *Legalizer) compare(pred ir.Pred, x, y ir.Value) ir.Value {
 	if pred <= ir.FTrue {
 		op = ir.OpFCmp
 	}
-	return l.put(ir.Inst{Op: op, Sub: uint8(pred), Type: l.typeOf(x).WithScalar(ir.I1)}, x, y)
+	return l.emit(ir.Inst{Op: op, Sub: uint8(pred), Type: l.typeOf(x).WithScalar(ir.I1)}, x, y)
 }
 
 func (l *Legalizer) isNegative(x ir.Value) ir.Value { return l.compare(ir.SLT, x, l.like(x, 0)) }
 
 func (l *Legalizer) choose(cond, x, y ir.Value) ir.Value {
-	return l.put(ir.Inst{Op: ir.OpSelect, Type: l.typeOf(x)}, cond, x, y)
+	return l.emit(ir.Inst{Op: ir.OpSelect, Type: l.typeOf(x)}, cond, x, y)
 }
 
 func (l *Legalizer) call(id ir.Intrinsic, args ...ir.Value) ir.Value {
-	return l.put(ir.Inst{Op: ir.OpIntrinsic, Aux: uint64(id), Type: l.typeOf(args[0])}, args...)
+	return l.emit(ir.Inst{Op: ir.OpIntrinsic, Aux: uint64(id), Type: l.typeOf(args[0])}, args...)
 }
 
 // compose makes a vector, an aggregate or a wide integer of its parts.
@@ -138,7 +138,7 @@ func (l *Legalizer) member(x ir.Value, i int) ir.Value {
 	op, t := ir.OpExtractElement, l.m.Types.Member(l.typeOf(x), uint64(i))
 	switch l.b.Op(x) {
 	case ir.OpAggregate, ir.OpBuildVector:
-		return l.expand(l.b.Arg(x, i), l.put)
+		return l.expand(l.b.Arg(x, i), l.emit)
 	case ir.OpZero:
 		return l.b.Zero(t)
 	case ir.OpUndef, ir.OpPoison:

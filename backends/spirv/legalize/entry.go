@@ -51,7 +51,7 @@ func (l *Legalizer) kernelParams() {
 			f.Replace(old, l.b.Cast(ir.OpAddrSpaceCast, retype(ir.Ptr(machine.Private)), t))
 		case t == ir.Ptr(machine.Generic):
 			f.Replace(old, l.b.Cast(ir.OpAddrSpaceCast, retype(ir.Ptr(machine.Global)), t))
-		case isOdd(t) && !t.IsVector() && !machine.IsWide(t):
+		case isIllegalInt(t) && !t.IsVector() && !machine.IsWide(t):
 			f.Replace(old, l.b.Cast(ir.OpTrunc, retype(ir.Int(machine.Container(t.Bits()))), t))
 		case t.IsAggregate() || !machine.IsStorable(l.m, t):
 			f.ParamAttrs[i] = ir.Attrs{{Key: "byval", Type: t}}
@@ -59,12 +59,6 @@ func (l *Legalizer) kernelParams() {
 		}
 	}
 	f.ValueType = l.m.Types.Func(ir.Void, types...)
-}
-
-// IsBuiltInVariable reports whether g is a declaration such as
-// @__spirv_BuiltInGlobalInvocationId.
-func IsBuiltInVariable(g *ir.Global) bool {
-	return g.Func == nil && g.Init == ir.None && strings.HasPrefix(g.Name, machine.BuiltInPrefix)
 }
 
 // readVariables rewrites the loads from built-in variables, whose address space
@@ -93,7 +87,7 @@ func (l *Legalizer) readVariable(load ir.Value) bool {
 		steps = append(steps, root)
 	}
 	g := f.GlobalOf(root)
-	if g == nil || !IsBuiltInVariable(g) {
+	if g == nil || !machine.IsBuiltInVariable(g) {
 		return false
 	}
 	variable, _ := spec.KindBuiltIn.Named(strings.TrimPrefix(g.Name, machine.BuiltInPrefix))

@@ -73,7 +73,7 @@ func (l *Legalizer) exponent(n ir.Value, t ir.Type) ir.Value {
 func (l *Legalizer) frexp(x ir.Value) (fraction, exponent ir.Value) {
 	t := l.typeOf(x)
 	ints := t.WithScalar(ir.I32)
-	if isOddVector(t) {
+	if isIllegalVector(t) {
 		exponents := make([]ir.Value, t.Lanes())
 		fraction = l.gather(t, func(i int) (lane ir.Value) {
 			lane, exponents[i] = l.frexp(l.member(x, i))
@@ -83,7 +83,7 @@ func (l *Legalizer) frexp(x ir.Value) (fraction, exponent ir.Value) {
 	}
 	access := ir.Inst{Op: ir.OpAlloca, Type: ir.Ptr(machine.Private), Aux: uint64(ints)}
 	access.SetAlign(l.m.AlignOf(ints))
-	slot := l.put(access, l.b.Word(1))
+	slot := l.emit(access, l.b.Word(1))
 	return l.b.Std(spec.StdFrexp, t, ints, x, slot), l.read(access, ints, slot, 0)
 }
 

@@ -5,18 +5,16 @@ import (
 	"github.com/wavec-dev/wavec/internal/ir"
 )
 
-// Core SPIR-V has no freeze, and an undefined value may differ at each use. So
-// all that a freeze is computed from is given a value for any operands.
+// Core SPIR-V has no freeze, and an undefined value may differ at each use. So the backward
+// slice of each freeze is made unable to give poison, and the freeze is dropped.
 
-// findFrozen marks those instructions, and takes their promises away.
+// findFrozen marks those instructions, and drops their poison-generating flags.
 func (l *Legalizer) findFrozen() {
 	f := l.b.Func
 	l.frozen, l.stack = l.frozen[:0], l.stack[:0]
-	for b := range f.Blocks {
-		for _, v := range f.Blocks[b].Insts {
-			if f.Op(v) == ir.OpFreeze {
-				l.stack = append(l.stack, v)
-			}
+	for v := range f.Instructions {
+		if f.Op(v) == ir.OpFreeze {
+			l.stack = append(l.stack, v)
 		}
 	}
 	if len(l.stack) > 0 {
@@ -44,11 +42,11 @@ func (l *Legalizer) shiftsTooFar(v ir.Value) bool {
 	return fixed && count >= uint64(l.typeOf(v).Bits())
 }
 
-// total gives a shift or a conversion a value where its operand is out of range.
-func (l *Legalizer) total(v ir.Value) ir.Value {
+// defineOutOfRange gives a shift or a conversion a value where its operand is out of range.
+func (l *Legalizer) defineOutOfRange(v ir.Value) ir.Value {
 	switch in := *l.b.Inst(v); in.Op {
 	case ir.OpShl, ir.OpLShr, ir.OpAShr:
-		count := l.below(l.b.Arg(v, 1), in.Type.Bits())
+		count := l.clampBelow(l.b.Arg(v, 1), in.Type.Bits())
 		l.b.SetArg(v, 1, count)
 	case ir.OpFPToUI, ir.OpFPToSI:
 		return l.saturatedInteger(l.b.Arg(v, 0), in.Type, in.Op == ir.OpFPToSI)
@@ -56,8 +54,8 @@ func (l *Legalizer) total(v ir.Value) ir.Value {
 	return v
 }
 
-// below returns x if that is less than limit, and else some number that is.
-func (l *Legalizer) below(x ir.Value, limit int) ir.Value {
+// clampBelow returns x if that is less than limit, and else some number that is.
+func (l *Legalizer) clampBelow(x ir.Value, limit int) ir.Value {
 	switch n, ok := l.b.Uint(x); {
 	case ok && n < uint64(limit):
 		return x

@@ -22,7 +22,7 @@ func (l *Legalizer) intrinsic(v ir.Value, in ir.Inst, args []ir.Value) ir.Value 
 	switch std := standardOf(id); {
 	case id == ir.Sqrt && needsCorrecting(&in, rootULPs):
 		return l.correctedRoot(args[0])
-	case std != 0 && !isOdd(t):
+	case std != 0 && !isIllegalInt(t):
 		return l.b.Std(std, t, ir.Void, args[:len(spec.StdInstructions[std].Operands)]...)
 	case id == ir.ArithmeticFence && t.IsFloat() && machine.IsNative(t):
 		return l.b.Do(spec.OpArithmeticFenceEXT, t, args[0])
@@ -101,7 +101,7 @@ func (l *Legalizer) integerIntrinsic(id ir.Intrinsic, t ir.Type, args []ir.Value
 	return l.compose(t, result, overflows)
 }
 
-// count counts bits in an odd scalar, or in a vector of booleans.
+// count counts bits in an illegal scalar, or in a vector of booleans.
 func (l *Legalizer) count(id ir.Intrinsic, x ir.Value) ir.Value {
 	width, limbs := l.typeOf(x).Bits(), l.limbs(x, false)
 	total := l.like(limbs[0], 0)
@@ -133,7 +133,7 @@ func (l *Legalizer) reverse(x ir.Value, group int) ir.Value {
 		}
 		return l.join(t, l.arith().Shift(ir.OpLShr, reversed, l.b.Const(ir.I32, uint64(64*len(limbs)-t.Bits()))))
 	}
-	x = l.widen(x, false)
+	x = l.promote(x, false)
 	width := l.typeOf(x).Bits()
 	for n := group; n < width; n *= 2 {
 		low := l.like(x, ^uint64(0)/(1<<n+1)) // alternate runs of n ones and n zeros
@@ -153,7 +153,7 @@ func (l *Legalizer) funnel(left bool, high, low, amount ir.Value) ir.Value {
 	switch {
 	case width == 1 || fixed && n%width == 0:
 		return own
-	case high == low && left && !isOdd(t):
+	case high == low && left && !isIllegalInt(t):
 		return l.b.Std(spec.StdRotate, t, ir.Void, high, amount)
 	case fixed:
 		return l.or(l.shift(towards, own, int(n%width)), l.shift(away, other, int(width-n%width)))
@@ -171,9 +171,9 @@ func (l *Legalizer) checked(id ir.Intrinsic, x, y ir.Value) (result, overflows i
 	switch {
 	case 2*t.Bits() > ir.MaxIntBits:
 		l.b.Refuse("a checked product can have at most %d bits", ir.MaxIntBits/2)
-	case !isOdd(t) && signed:
+	case !isIllegalInt(t) && signed:
 		return result, l.compare(ir.NE, l.call(ir.SMulHi, x, y), l.shift(ir.OpAShr, result, t.Bits()-1))
-	case !isOdd(t):
+	case !isIllegalInt(t):
 		return result, l.compare(ir.NE, l.call(ir.UMulHi, x, y), l.like(x, 0))
 	}
 	double := func(v ir.Value) ir.Value { return l.resize(v, 2*t.Bits(), signed) }

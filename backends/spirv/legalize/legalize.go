@@ -1,11 +1,18 @@
-// Package legalize rewrites IR into what SPIR-V can say.
+// Package legalize rewrites IR into what SPIR-V can say, by type and operation legalisation
+// in the manner of LLVM's SelectionDAG, in one pass over the blocks in reverse post-order.
 //
-// Afterwards only native types (see machine.IsNative) are computed with. Any other
-// value stays one value, which is only moved, built and taken apart: an odd integer
-// by zext and trunc, a wide one by its 64-bit limbs as if it were a vector, an odd
-// vector by constant lanes. Memory holds only storable types. No intrinsic, atomic
-// or constant expression is left, accesses are aligned to their types, allocas start
-// the entry block, loops are reducible, and blocks are in reverse post-order.
+// Only legal types (see machine.IsNative) are computed with. A narrow integer of another
+// width is promoted, a wide one is expanded into 64-bit limbs, and an illegal vector is
+// scalarised. Unlike in LLVM, such a value stays one value, which is only moved, built and
+// taken apart: by zext and trunc, or by constant lanes. For example
+//
+//	%z = add i24 %x, %y
+//
+// becomes a zext of each operand to i32, an add, and a trunc that the emitter writes as a mask.
+//
+// Afterwards memory holds only storable types. No intrinsic, atomic or constant expression
+// is left, accesses are aligned to their types, allocas start the entry block, loops are
+// reducible, and blocks are in reverse post-order.
 package legalize
 
 import (
@@ -29,7 +36,7 @@ type Legalizer struct {
 	graph cfg.Graph
 
 	allocas, phis, stack []ir.Value
-	lastPart             []ir.Block // of each original block, which may be split
+	lastBlock            []ir.Block // of each original block, which may be split
 	live, frozen         []bool
 }
 
@@ -45,13 +52,13 @@ func (l *Legalizer) Run(f *ir.Func) (err error) {
 	l.readVariables()
 	l.findFrozen()
 	l.prepareEntry()
-	l.lastPart = dense.Zeroed(l.lastPart, len(f.Blocks))
+	l.lastBlock = dense.Zeroed(l.lastBlock, len(f.Blocks))
 	for _, b := range l.graph.Build(f).RPO() {
 		l.block(b)
 	}
 	for _, phi := range l.phis {
 		for i, pred := range f.Targets(phi) {
-			f.Targets(phi)[i] = max(pred, l.lastPart[pred])
+			f.Targets(phi)[i] = max(pred, l.lastBlock[pred])
 		}
 	}
 	for _, v := range l.allocas {
@@ -73,15 +80,15 @@ func (l *Legalizer) block(b ir.Block) {
 		}
 		for i, arg := range l.b.ResolveArgs(v) {
 			if l.isExpression(arg) {
-				arg = l.expand(arg, l.put)
+				arg = l.expand(arg, l.emit)
 				l.b.SetArg(v, i, arg)
 			}
 		}
-		if result := l.place(v); result != v {
+		if result := l.legalise(v); result != v {
 			l.b.Replace(v, result)
 		}
 	}
-	l.lastPart[b] = l.b.Block
+	l.lastBlock[b] = l.b.Block
 }
 
 func (l *Legalizer) isExpression(v ir.Value) bool {
@@ -101,14 +108,14 @@ func (l *Legalizer) expand(v ir.Value, emit func(ir.Inst, ...ir.Value) ir.Value)
 	return emit(*l.b.Inst(v), args...)
 }
 
-// put appends the legal form of a new instruction.
-func (l *Legalizer) put(in ir.Inst, args ...ir.Value) ir.Value {
+// emit appends the legal form of a new instruction.
+func (l *Legalizer) emit(in ir.Inst, args ...ir.Value) ir.Value {
 	in.Pos = l.b.Pos
-	return l.place(l.b.New(in, args...))
+	return l.legalise(l.b.New(in, args...))
 }
 
-// place appends v if it is legal, and otherwise what stands for it.
-func (l *Legalizer) place(v ir.Value) ir.Value {
+// legalise appends v if it is legal, and otherwise what stands for it.
+func (l *Legalizer) legalise(v ir.Value) ir.Value {
 	if l.b.Op(v) == ir.OpAlloca {
 		return l.alloca(v)
 	}
@@ -122,7 +129,7 @@ func (l *Legalizer) place(v ir.Value) ir.Value {
 // lower returns v if it is legal, perhaps after a change of its arguments.
 func (l *Legalizer) lower(v ir.Value) ir.Value {
 	if l.isFrozen(v) || l.shiftsTooFar(v) {
-		if result := l.total(v); result != v {
+		if result := l.defineOutOfRange(v); result != v {
 			return result
 		}
 	}
@@ -146,7 +153,7 @@ func (l *Legalizer) lower(v ir.Value) ir.Value {
 			return l.b.Const(in.Type, uint64(pred&1))
 		}
 	case ir.OpSelect:
-		return l.choice(v, args[0], args[1], args[2])
+		return l.legaliseSelect(v, args[0], args[1], args[2])
 	case ir.OpFDiv:
 		if needsCorrecting(in, divisionULPs) {
 			return l.correctedQuotient(args[0], args[1])
@@ -156,7 +163,7 @@ func (l *Legalizer) lower(v ir.Value) ir.Value {
 	case ir.OpFreeze:
 		return args[0]
 	case ir.OpGEP:
-		return l.address(v)
+		return l.legaliseGEP(v)
 	case ir.OpExtractElement, ir.OpInsertElement:
 		return l.element(v)
 	case ir.OpShuffle:
@@ -170,7 +177,7 @@ func (l *Legalizer) lower(v ir.Value) ir.Value {
 	case ir.OpStore:
 		return l.store(v, *in, args[0], args[1])
 	case ir.OpAtomicRMW:
-		return l.update(*in, args[0], args[1])
+		return l.legaliseAtomicRMW(*in, args[0], args[1])
 	case ir.OpCmpXchg:
 		return l.compareExchange(*in, args[0], args[1], args[2])
 	case ir.OpFence:
@@ -179,7 +186,7 @@ func (l *Legalizer) lower(v ir.Value) ir.Value {
 	case ir.OpIntrinsic:
 		return l.intrinsic(v, *in, args)
 	case ir.OpSwitch:
-		l.widenSwitch(v)
+		l.promoteSwitch(v)
 	case ir.OpCall:
 		l.checkCall(v)
 	case ir.OpMachine:
@@ -209,11 +216,9 @@ func (l *Legalizer) checkCall(v ir.Value) {
 func (l *Legalizer) dropDeadCode() {
 	f := l.b.Func
 	l.live, l.stack = dense.Zeroed(l.live, f.NumValues()), l.stack[:0]
-	for b := range f.Blocks {
-		for _, v := range f.Blocks[b].Insts {
-			if f.Op(v) != ir.OpReplaced && f.HasEffect(v) {
-				l.live[v], l.stack = true, append(l.stack, v)
-			}
+	for v := range f.Instructions {
+		if f.Op(v) != ir.OpReplaced && f.HasEffect(v) {
+			l.live[v], l.stack = true, append(l.stack, v)
 		}
 	}
 	for len(l.stack) > 0 {

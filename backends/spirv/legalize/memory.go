@@ -8,7 +8,7 @@ import (
 	"github.com/wavec-dev/wavec/internal/spirv/spec"
 )
 
-func (l *Legalizer) changeSpace(v, p ir.Value, to ir.Type) ir.Value {
+func (l *Legalizer) legaliseAddrSpaceCast(v, p ir.Value, to ir.Type) ir.Value {
 	from := l.typeOf(p).Space()
 	if l.b.Op(p) == ir.OpZero {
 		return l.b.Zero(to)
@@ -19,8 +19,8 @@ func (l *Legalizer) changeSpace(v, p ir.Value, to ir.Type) ir.Value {
 	return v
 }
 
-// address gives a GEP indices of one width, and a source type that is storable.
-func (l *Legalizer) address(v ir.Value) ir.Value {
+// legaliseGEP gives a GEP indices of one width, and a source type that is storable.
+func (l *Legalizer) legaliseGEP(v ir.Value) ir.Value {
 	in, args := *l.b.Inst(v), l.b.Args(v)
 	if len(args) == 1 {
 		return args[0]
@@ -76,13 +76,13 @@ func pieces(n, most uint64, visit func(t ir.Type, offset uint64)) {
 
 func (l *Legalizer) read(whole ir.Inst, t ir.Type, address ir.Value, offset uint64) ir.Value {
 	whole.Op = ir.OpLoad
-	return l.put(l.part(whole, t, address, offset))
+	return l.emit(l.part(whole, t, address, offset))
 }
 
 func (l *Legalizer) write(whole ir.Inst, x, address ir.Value, offset uint64) {
 	whole.Op = ir.OpStore
 	in, address := l.part(whole, ir.Void, address, offset)
-	l.put(in, address, x)
+	l.emit(in, address, x)
 }
 
 // isOneAccess reports whether OpLoad or OpStore will do. In OpenCL they need the
@@ -112,7 +112,7 @@ func (l *Legalizer) load(v ir.Value, in ir.Inst, address ir.Value) ir.Value {
 	}
 	width := max(l.m.BitsOf(t), 8)
 	if width > ir.MaxIntBits {
-		l.b.Refuse("an access of odd vectors can have at most %d bits", ir.MaxIntBits)
+		l.b.Refuse("an access of illegal vectors can have at most %d bits", ir.MaxIntBits)
 	}
 	whole := l.b.Zero(ir.Int(width))
 	pieces(l.m.StoreSize(t), min(in.Align(), 8), func(piece ir.Type, offset uint64) {
@@ -138,7 +138,7 @@ func (l *Legalizer) store(v ir.Value, in ir.Inst, address, x ir.Value) ir.Value 
 			l.write(in, l.member(x, i), address, l.offsetOf(t, i))
 		}
 	case l.m.BitsOf(t) > ir.MaxIntBits:
-		l.b.Refuse("an access of odd vectors can have at most %d bits", ir.MaxIntBits)
+		l.b.Refuse("an access of illegal vectors can have at most %d bits", ir.MaxIntBits)
 	default:
 		whole := l.word(x)
 		pieces(l.m.StoreSize(t), min(in.Align(), 8), func(piece ir.Type, offset uint64) {

@@ -2,7 +2,6 @@ package legalize
 
 import (
 	"encoding/binary"
-	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -37,7 +36,7 @@ func Module(m *ir.Module, env *machine.Environment) (*cfg.CallGraph, error) {
 	for _, g := range m.Globals {
 		if to := m.Aliasee(g); g.IsAlias && !g.Dead && to != nil && to.Func != nil && to.IsDefined() {
 			exportCopy(g, to.Func)
-		} else if g.Func == nil && !g.Dead && !IsBuiltInVariable(g) {
+		} else if g.Func == nil && !g.Dead && !machine.IsBuiltInVariable(g) {
 			if err := variable(m, g); err != nil {
 				return nil, err
 			}
@@ -100,16 +99,13 @@ const (
 )
 
 func variable(m *ir.Module, g *ir.Global) error {
-	refuse := func(format string, args ...any) error {
-		return &ir.Error{Global: g, Message: fmt.Sprintf(format, args...)}
-	}
 	inits := &m.Inits
 	blank := g.Init == ir.None || inits.IsUndefined(g.Init)
 	switch {
 	case g.Space != machine.Global && g.Space != machine.Constant && g.Space != machine.Local:
-		return refuse("@%s cannot be in address space %d: a variable is in 1 (global), 2 (constant) or 3 (local)", g.Name, g.Space)
+		return g.Errorf("@%s cannot be in address space %d: a variable is in 1 (global), 2 (constant) or 3 (local)", g.Name, g.Space)
 	case g.Space == machine.Local && !blank:
-		return refuse("@%s is in local memory, which cannot have an initialiser", g.Name)
+		return g.Errorf("@%s is in local memory, which cannot have an initialiser", g.Name)
 	}
 	if align := m.AlignOfVariable(g); align != m.AlignOf(g.ValueType) {
 		g.Align = align
@@ -124,7 +120,7 @@ func variable(m *ir.Module, g *ir.Global) error {
 		default:
 			bytes := make([]byte, min(m.SizeOf(t), maxFlattened))
 			if m.SizeOf(t) > maxFlattened || !flatten(m, g.Init, bytes) {
-				return refuse("@%s has a type that SPIR-V lacks, and an initialiser that cannot be written as bytes", g.Name)
+				return g.Errorf("@%s has a type that SPIR-V lacks, and an initialiser that cannot be written as bytes", g.Name)
 			}
 			g.Init = inits.NewData(ir.OpData, t, bytes)
 		}
@@ -156,13 +152,11 @@ func padForAtomics(m *ir.Module) {
 
 func hasNarrowAtomic(f *ir.Func) bool {
 	isNarrow := func(v ir.Value) bool { t := f.Type(v); return (t.IsInt() || t.IsFloat()) && f.Module.BitsOf(t) < 32 }
-	for _, block := range f.Blocks {
-		for _, v := range block.Insts {
-			callee := f.Callee(v)
-			isAtomic := f.Inst(v).Order != ir.NotAtomic || callee != nil && strings.Contains(strings.ToLower(callee.Name), "atomic")
-			if isAtomic && (isNarrow(v) || slices.ContainsFunc(f.Args(v), isNarrow)) {
-				return true
-			}
+	for v := range f.Instructions {
+		callee := f.Callee(v)
+		isAtomic := f.Inst(v).Order != ir.NotAtomic || callee != nil && strings.Contains(strings.ToLower(callee.Name), "atomic")
+		if isAtomic && (isNarrow(v) || slices.ContainsFunc(f.Args(v), isNarrow)) {
+			return true
 		}
 	}
 	return false

@@ -62,11 +62,9 @@ func readTables(f *ir.Func) error {
 		}
 		return nil
 	}
-	for _, block := range f.Blocks {
-		for _, v := range block.Insts {
-			if err := check(v, v); err != nil {
-				return err
-			}
+	for v := range f.Instructions {
+		if err := check(v, v); err != nil {
+			return err
 		}
 	}
 	for v := ir.Value(1); int(v) < f.NumValues(); v++ {

@@ -7,7 +7,7 @@ import (
 	"github.com/wavec-dev/wavec/internal/ir"
 )
 
-func isOddVector(t ir.Type) bool { return t.IsVector() && !machine.IsNative(t) }
+func isIllegalVector(t ir.Type) bool { return t.IsVector() && !machine.IsNative(t) }
 
 // needsScalars reports whether the instruction works lane by lane on a vector that SPIR-V lacks.
 func (l *Legalizer) needsScalars(in *ir.Inst, args []ir.Value) bool {
@@ -15,7 +15,7 @@ func (l *Legalizer) needsScalars(in *ir.Inst, args []ir.Value) bool {
 	if !in.Type.IsVector() || !lanewise && !in.Intrinsic().Is(ir.Lanewise) {
 		return false
 	}
-	return isOddVector(in.Type) || slices.ContainsFunc(args, func(arg ir.Value) bool { return isOddVector(l.typeOf(arg)) })
+	return isIllegalVector(in.Type) || slices.ContainsFunc(args, func(arg ir.Value) bool { return isIllegalVector(l.typeOf(arg)) })
 }
 
 func (l *Legalizer) scalarise(in ir.Inst, args []ir.Value) ir.Value {
@@ -27,7 +27,7 @@ func (l *Legalizer) scalarise(in ir.Inst, args []ir.Value) ir.Value {
 				scalars[i] = l.member(arg, lane)
 			}
 		}
-		return l.put(in, scalars...)
+		return l.emit(in, scalars...)
 	})
 }
 
@@ -47,7 +47,7 @@ func (l *Legalizer) element(v ir.Value) ir.Value {
 	}
 	index := l.resize(args[last], 32, false)
 	if machine.IsNative(t) {
-		index = l.below(index, t.Lanes()) // past the end is only poison in the IR, but undefined behaviour here
+		index = l.clampBelow(index, t.Lanes()) // past the end is only poison in the IR, but undefined behaviour here
 		l.b.SetArg(v, last, index)
 		return v
 	}
@@ -92,9 +92,9 @@ func (l *Legalizer) shuffle(v ir.Value) ir.Value {
 	})
 }
 
-// choice legalises select, which before 1.4 takes only scalars and vectors, with
+// legaliseSelect legalises select, which before 1.4 takes only scalars and vectors, with
 // a condition of the same shape.
-func (l *Legalizer) choice(v, cond, x, y ir.Value) ir.Value {
+func (l *Legalizer) legaliseSelect(v, cond, x, y ir.Value) ir.Value {
 	switch t := l.typeOf(v); {
 	case t.IsAggregate():
 		return l.gather(t, func(i int) ir.Value { return l.choose(cond, l.member(x, i), l.member(y, i)) })
@@ -109,8 +109,8 @@ func (l *Legalizer) choice(v, cond, x, y ir.Value) ir.Value {
 	return v
 }
 
-// reinterpret legalises a bitcast. Where a type is odd, it goes through an integer.
-func (l *Legalizer) reinterpret(v, x ir.Value, to ir.Type) ir.Value {
+// legaliseBitcast legalises a bitcast. Where a type is illegal, it goes through an integer.
+func (l *Legalizer) legaliseBitcast(v, x ir.Value, to ir.Type) ir.Value {
 	from := l.typeOf(x)
 	switch {
 	case from == to:
@@ -131,7 +131,7 @@ func (l *Legalizer) reinterpret(v, x ir.Value, to ir.Type) ir.Value {
 	}
 	total := l.m.BitsOf(from)
 	if total > ir.MaxIntBits {
-		l.b.Refuse("a bitcast of odd vectors can have at most %d bits", ir.MaxIntBits)
+		l.b.Refuse("a bitcast of illegal vectors can have at most %d bits", ir.MaxIntBits)
 	}
 	whole := l.b.Zero(ir.Int(total))
 	if !from.IsVector() {

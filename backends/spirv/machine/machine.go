@@ -9,6 +9,7 @@ package machine
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/wavec-dev/wavec/internal/ir"
 	"github.com/wavec-dev/wavec/internal/spirv/spec"
@@ -127,3 +128,8 @@ var Updates = [ir.NumRMWs]spec.Op{
 
 // UpdateOf returns the operation of an atomic instruction, or else an exchange.
 func UpdateOf(op spec.Op) ir.RMW { return ir.RMW(max(slices.Index(Updates[:], op), 0)) }
+
+// IsBuiltInVariable reports whether g is a declaration such as @__spirv_BuiltInGlobalInvocationId.
+func IsBuiltInVariable(g *ir.Global) bool {
+	return g.Func == nil && g.Init == ir.None && strings.HasPrefix(g.Name, BuiltInPrefix)
+}

@@ -1,5 +1,6 @@
-// Package pointee gives each opaque pointer the type that it points to, as SPIR-V
-// requires. Any answer is right, since a use that wants another type gets a cast;
+// Package pointee infers the type that each opaque pointer points to, as SPIR-V requires:
+// a sparse data-flow analysis on a flat lattice, for what Khronos's translator calls type
+// scavenging. Any answer is right, since a use that wants another type gets a cast;
 // the aim is few casts.
 //
 // Each pointer has two facts. Its demand flows back from its uses. Its type flows
@@ -35,16 +36,12 @@ func (a *Analysis) Run(f *ir.Func) {
 	for _, v := range f.Params {
 		a.number(v)
 	}
-	for b := range f.Blocks {
-		for _, v := range f.Blocks[b].Insts {
-			a.number(v)
-		}
+	for v := range f.Instructions {
+		a.number(v)
 	}
 	a.wanted = dense.Zeroed(a.wanted, len(a.pointers))
-	for b := range f.Blocks {
-		for _, v := range f.Blocks[b].Insts {
-			a.noteUses(v)
-		}
+	for v := range f.Instructions {
+		a.noteUses(v)
 	}
 	a.solver.Solve(dataflow.Problem[fact]{Nodes: 2 * len(a.pointers), Transfer: a.transfer})
 	if a.params == nil {

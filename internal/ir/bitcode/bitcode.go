@@ -1,5 +1,6 @@
 // Package bitcode reads LLVM's bitcode, from LLVM 9 on.
 //
+// The container is LLVM's bitstream, and loading is lazy, as with its materialisation.
 // Reading a module decodes its types, attributes and globals, and notes where
 // the rest lies. A body is decoded by its Func.Load, a constant when something
 // uses it, and a metadata node when something that wavec keeps refers to it.
@@ -65,12 +66,12 @@ type reader struct {
 	scopes   []string
 	kinds    map[uint64]metadataKind
 
-	symbols   []symbol // the first values
-	constants constantTable
-	nodes     []node
-	named     []node // the records that name metadata or attach it to a global
-	bodiless  []*ir.Func
-	inits     []initialiser
+	symbols      []symbol // the first values
+	constants    constantTable
+	nodes        []node
+	named        []node // the records that name metadata or attach it to a global
+	awaitingBody []*ir.Func
+	inits        []initialiser
 
 	loaders sync.Pool
 }

@@ -13,11 +13,11 @@ type loader struct {
 	pool *ir.Pool
 	b    ir.Builder
 
-	values  []ir.Value // by ID; None for a constant not yet built
-	shared  uint64     // how many of them are the module's
-	touched []uint32   // those of the module's that are built
-	early   map[uint64]ir.Value
-	forward bool // some value was used before its definition
+	values      []ir.Value // by ID; None for a constant not yet built
+	shared      uint64     // how many of them are the module's
+	touched     []uint32   // those of the module's that are built
+	forwardRefs map[uint64]ir.Value
+	forward     bool // some value was used before its definition
 
 	constants     constantTable
 	firstConstant uint64
@@ -44,7 +44,7 @@ func (r *reader) loader(pool *ir.Pool) *loader {
 		l = &loader{
 			r: r, stream: stream{data: r.data, standard: r.standard},
 			shared: uint64(len(r.symbols) + len(r.constants.records)), sites: make([]cachedSite, len(r.lists)+1),
-			early: map[uint64]ir.Value{}, extents: map[ir.Value]ir.Extent{},
+			forwardRefs: map[uint64]ir.Value{}, extents: map[ir.Value]ir.Extent{},
 			metas: map[uint64]ir.Meta{}, files: map[uint64]uint32{},
 		}
 		l.values = make([]ir.Value, l.shared)
@@ -82,7 +82,7 @@ func (r *reader) load(f *ir.Func, b block, start uint) (err error) {
 	for part := l.readBodyPart; l.next(&b, part); {
 		l.readBodyRecord(words)
 	}
-	if len(l.early) > 0 {
+	if len(l.forwardRefs) > 0 {
 		malformed("a value is used but never defined")
 	}
 	if len(f.Blocks) == 0 || int(l.b.Block) < len(f.Blocks) {
@@ -185,15 +185,15 @@ func (l *loader) define(v ir.Value) {
 		return
 	}
 	id := uint64(len(l.values))
-	if l.values = append(l.values, v); len(l.early) == 0 {
+	if l.values = append(l.values, v); len(l.forwardRefs) == 0 {
 		return
 	}
-	if early, used := l.early[id]; used {
-		if l.pool.Type(early) != in.Type {
+	if placeholder, used := l.forwardRefs[id]; used {
+		if l.pool.Type(placeholder) != in.Type {
 			malformed("a value is used with a type that it does not have")
 		}
-		l.b.Replace(early, v)
-		delete(l.early, id)
+		l.b.Replace(placeholder, v)
+		delete(l.forwardRefs, id)
 	}
 }
 
@@ -223,10 +223,10 @@ func (l *loader) valueAs(id uint64, t ir.Type) ir.Value {
 		}
 		return l.build(id)
 	}
-	v, used := l.early[id]
+	v, used := l.forwardRefs[id]
 	if !used {
 		v, l.forward = l.pool.New(ir.Inst{Type: t}), true
-		l.early[id] = v
+		l.forwardRefs[id] = v
 	}
 	return v
 }

@@ -24,8 +24,8 @@ func (r *reader) readModule(b *block) {
 		r.readModuleRecord()
 	}
 	r.setLayout()
-	if len(r.bodiless) > 0 {
-		malformed("the body of @%s is missing", r.bodiless[0].Name)
+	if len(r.awaitingBody) > 0 {
+		malformed("the body of @%s is missing", r.awaitingBody[0].Name)
 	}
 	l := r.loader(&r.m.Inits)
 	for _, init := range r.inits {
@@ -100,12 +100,12 @@ func (r *reader) readModulePart(b *block) {
 			r.scopes = append(r.scopes, r.restText())
 		}
 	case blockFunction:
-		if len(r.bodiless) == 0 {
+		if len(r.awaitingBody) == 0 {
 			malformed("a body belongs to no function")
 		}
 		start := r.pos
-		r.bodiless[0].Load = func(f *ir.Func) error { return r.load(f, *b, start) }
-		r.bodiless = r.bodiless[1:]
+		r.awaitingBody[0].Load = func(f *ir.Func) error { return r.load(f, *b, start) }
+		r.awaitingBody = r.awaitingBody[1:]
 	}
 }
 
@@ -213,6 +213,6 @@ func (r *reader) readFunction() {
 	f.DSOLocal, f.Space = r.optional() != 0, space(r.optional())
 	r.addSymbol(symbol{global: f.Global})
 	if defined {
-		r.bodiless = append(r.bodiless, f)
+		r.awaitingBody = append(r.awaitingBody, f)
 	}
 }

@@ -31,12 +31,10 @@ func UpgradeBody(f *ir.Func) {
 		}
 	}
 	f.Sweep()
-	for _, block := range f.Blocks {
-		for _, v := range block.Insts {
-			id := f.Inst(v).Intrinsic()
-			if (id == ir.LifetimeStart || id == ir.LifetimeEnd) && len(f.Args(v)) == 1 && f.Op(f.Arg(v, 0)) == ir.OpAddrSpaceCast {
-				f.SetArg(v, 0, f.Arg(f.Arg(v, 0), 0)) // a marker names the alloca itself
-			}
+	for v := range f.Instructions {
+		id := f.Inst(v).Intrinsic()
+		if (id == ir.LifetimeStart || id == ir.LifetimeEnd) && len(f.Args(v)) == 1 && f.Op(f.Arg(v, 0)) == ir.OpAddrSpaceCast {
+			f.SetArg(v, 0, f.Arg(f.Arg(v, 0), 0)) // a marker names the alloca itself
 		}
 	}
 }

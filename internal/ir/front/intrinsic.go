@@ -26,8 +26,8 @@ type Builtin struct {
 	exact bool
 }
 
-// retired lists the intrinsics whose name or form has changed.
-var retired = [...]struct {
+// upgrades lists the intrinsics whose name or form has changed, as LLVM's AutoUpgrade does.
+var upgrades = [...]struct {
 	name string
 	Builtin
 }{
@@ -76,9 +76,9 @@ var retired = [...]struct {
 
 // builtinExactly returns the builtin whose name, without suffixes, is this one, or nil.
 func builtinExactly(name string) *Builtin {
-	for i := range retired {
-		if retired[i].name == name {
-			return &retired[i].Builtin
+	for i := range upgrades {
+		if upgrades[i].name == name {
+			return &upgrades[i].Builtin
 		}
 	}
 	if id := ir.IntrinsicNamed(name); id != ir.NotIntrinsic {

@@ -1,6 +1,6 @@
 // Package text reads and prints LLVM IR's textual form.
 //
-// The reader first indexes the top-level entities of a file, so that types,
+// The reader is a recursive-descent parser. It first indexes the top-level entities of a file, so that types,
 // attribute groups and metadata are parsed where they are first used and no
 // global is ever referred to before it is declared.
 package text
@@ -239,16 +239,16 @@ func (p *parser) declare(e *entity) {
 	case p.acceptWord("attributes"):
 		p.seek(p.attrGroup().end)
 	default:
-		p.skimEntity(e)
+		p.skipEntity(e)
 	}
 	if e.resume == 0 {
 		p.finish(e)
 	}
 }
 
-// skimEntity passes over an entity that is read elsewhere or not at all,
+// skipEntity passes over an entity that is read elsewhere or not at all,
 // checking only that no stray word follows a metadata node.
-func (p *parser) skimEntity(e *entity) {
+func (p *parser) skipEntity(e *entity) {
 	if e.kind != '!' {
 		p.seek(e.limit)
 		return

@@ -126,11 +126,11 @@ func (p *parser) defineValue(name *token, v ir.Value) {
 	if l.block != ir.NoBlock {
 		p.failAt(l.usedAt, "a value is used as a label")
 	}
-	if early := l.value; early != ir.None {
-		if f.Type(early) != f.Type(v) {
-			p.failAt(l.usedAt, "the value has type %s, but %s is expected", p.typeName(f.Type(v)), p.typeName(f.Type(early)))
+	if placeholder := l.value; placeholder != ir.None {
+		if f.Type(placeholder) != f.Type(v) {
+			p.failAt(l.usedAt, "the value has type %s, but %s is expected", p.typeName(f.Type(v)), p.typeName(f.Type(placeholder)))
 		}
-		f.Replace(early, v)
+		f.Replace(placeholder, v)
 	}
 	if l.value = v; text != "" {
 		f.SetName(v, text)

@@ -119,12 +119,16 @@ func (p *parser) skipMetadata() {
 	}
 }
 
+func (p *parser) openNamedList() {
+	p.next()
+	for _, mark := range "=!{" {
+		p.expect(tokenKind(mark))
+	}
+}
+
 func (p *parser) readNamedMetadata() {
 	start, list := p.start, ir.NamedMetadata{Name: p.name()}
-	p.next()
-	p.expect('=')
-	p.expect('!')
-	p.expect('{')
+	p.openNamedList()
 	for i := 0; p.more(i, '}'); i++ {
 		if item, parts := p.readMetadata(); parts > 0 && item.IsTuple {
 			list.Items = append(list.Items, item)
@@ -136,10 +140,7 @@ func (p *parser) readNamedMetadata() {
 }
 
 func (p *parser) readExecutionModes() {
-	p.next()
-	p.expect('=')
-	p.expect('!')
-	p.expect('{')
+	p.openNamedList()
 	for i := 0; p.more(i, '}'); i++ {
 		n, after := p.nodeNumber(), p.token
 		p.seek(n.offset)
