@@ -47,6 +47,7 @@ var upgrades = [...]struct {
 	{"objectsize", Builtin{ID: ir.Objectsize, upgrade: padObjectsize}},
 	{"expect.with.probability", Builtin{ID: ir.Expect, upgrade: dropProbability}},
 	{"invariant.group.barrier", Builtin{ID: ir.LaunderInvariantGroup}},
+	{"returnaddress", Builtin{ID: ir.Returnaddress}}, // which LLVM 23 gives a suffix
 	{"read_volatile_register", Builtin{ID: ir.ReadRegister}},
 	{"convert.to.fp16", Builtin{upgrade: toHalf}},
 	{"convert.from.fp16", Builtin{upgrade: fromHalf}},

@@ -78,8 +78,8 @@ func TestIntrinsicNames(t *testing.T) {
 	for name, want := range map[string]ir.Intrinsic{
 		"fabs": ir.FAbs, "fabs.v2bf16": ir.FAbs, "memcpy.inline.p0.p0.i64": ir.MemcpyInline,
 		"amdgcn.sad.u8": ir.AMDSadU8, "amdgcn.s.sendmsg.rtn.i32": ir.AMDSSendmsgRtn,
-		"amdgcn.s.barrier.signal": ir.AMDSBarrierSignal, "amdgcn.rsq.clamp.f32": ir.NotIntrinsic,
-		"memset.pattern.p0.i32.i64": ir.NotIntrinsic, "exp2.float": ir.Exp2,
+		"amdgcn.s.barrier.signal": ir.AMDSBarrierSignal, "amdgcn.rsq.future.f32": ir.NotIntrinsic,
+		"memset.pattern.p0.i32.i64": ir.NotIntrinsic, "exp2.float": ir.Exp2, "returnaddress.p0": ir.Returnaddress,
 	} {
 		m, err := text.Parse("in.ll", []byte("define void @f() { call void @llvm."+name+"() ret void }"))
 		if err != nil {
