@@ -34,7 +34,6 @@ func shell(t *testing.T, src, line string) *exec.Cmd {
 	t.Helper()
 	cmd := exec.Command("sh", "-c", line)
 	cmd.Dir = t.TempDir()
-	cmd.Env = append(os.Environ(), "TMPDIR="+cmd.Dir) // where an unfinished output is
 	for name, content := range map[string]string{"in.ll": src, "out": "old"} {
 		if err := os.WriteFile(filepath.Join(cmd.Dir, name), []byte(content), 0o666); err != nil {
 			t.Fatal(err)

@@ -5,8 +5,6 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/google/renameio/v2/maybe"
-
 	"github.com/wavec-dev/wavec/internal/diag"
 )
 
@@ -35,8 +33,8 @@ func writeOutput(path string, data []byte, stdout io.Writer) (err error) {
 	return nil
 }
 
-// replaceFile is atomic, but on Windows. It writes through symbolic links,
-// and straight into devices and pipes.
+// replaceFile never leaves a part of data under the name. It writes through
+// symbolic links, and straight into devices and pipes.
 func replaceFile(path string, data []byte) error {
 	if info, err := os.Stat(path); err == nil {
 		if !info.Mode().IsRegular() {
@@ -46,5 +44,5 @@ func replaceFile(path string, data []byte) error {
 			return err
 		}
 	}
-	return maybe.WriteFile(path, data, 0o666)
+	return writeAtomically(path, data)
 }
