@@ -59,8 +59,8 @@ func TestRelease(t *testing.T) {
 	first, second := makeRelease(t, checkout, flags...), makeRelease(t, elsewhere.dir, flags...)
 
 	sums := readFile(t, filepath.Join(first.dir, "SHA256SUMS"))
-	if again := readFile(t, filepath.Join(second.dir, "SHA256SUMS")); again != sums || strings.Count(sums, "\n") != platforms {
-		t.Errorf("want the same %d checksums twice, got\n%s\n%s", platforms, sums, again)
+	if again := readFile(t, filepath.Join(second.dir, "SHA256SUMS")); again != sums || strings.Count(sums, "\n") != 2*platforms {
+		t.Errorf("want the same checksums of %d archives and wheels twice, got\n%s\n%s", platforms, sums, again)
 	}
 	for line := range strings.Lines(sums) {
 		sum, name, _ := strings.Cut(strings.TrimSpace(line), "  ")

@@ -94,6 +94,19 @@ func TestOpenCLWithArchives(t *testing.T) {
 		done`)
 }
 
+// TestOpenMPOffload has a stand-in for the device runtime, since no registry has clang 22's.
+// It serves a region without parallel parts. e2e/known/openmp runs the real one of clang 19.
+func TestOpenMPOffload(t *testing.T) {
+	s := newShell(t).withROCm().withWavec()
+	s.must(`echo 'int __kmpc_target_init(void* k, void* l) { return -1; } void __kmpc_target_deinit(void) {}' >runtime.c
+		clang-22 --target=amdgcn-amd-amdhsa -mcpu=gfx1100 -nogpulib -O2 -flto -c runtime.c && llvm-ar-22 rc libompdevice.a runtime.o
+		printf 'void f(int* x) {\n#pragma omp target map(x[0:1])\n*x += 7;\n}' >f.c
+		clang-22 $(wavec links links) -O2 -fopenmp --offload-arch=gfx1100 -Xoffload-linker -L. -shared -fPIC -nostdlib f.c -o f.so
+		if grep -q 'Linker: ' f.so; then exit 1; fi
+		llvm-offload-binary-22 f.so --image=file=f.hsaco,arch=gfx1100
+		wavec test f.hsaco --kernel "$(wavec inspect f.hsaco | sed -n 's/^kernel //p')" --grid 1 --block 1 --arg u64=0 --arg 'i32[]=1' --expect '1=i32[]=8'`)
+}
+
 func TestCMake(t *testing.T) {
 	s := newShell(t).withROCm().withWavec()
 	tools.Need(t, "cmake", "make")

@@ -1,5 +1,5 @@
-// Release builds wavec's release archives and their checksums, and prints how
-// a Bazel workspace pins them. Run it in the checkout:
+// Release builds wavec's release archives, its wheels and their checksums, and
+// prints how a Bazel workspace pins them. Run it in the checkout:
 //
 //	go run ./rules/release -version 1.2.0 -url https://example.com/wavec/1.2.0
 //
@@ -7,29 +7,34 @@
 package main
 
 import (
-	"archive/tar"
 	"bytes"
 	"compress/gzip"
 	"crypto/sha256"
 	"errors"
 	"flag"
 	"fmt"
+	"io"
+	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
-	"time"
+
+	"github.com/wavec-dev/wavec/rules/internal/archive"
 )
 
 const command = "github.com/wavec-dev/wavec/cmd/wavec"
 
-var allPlatforms = []string{"darwin_amd64", "darwin_arm64", "linux_amd64", "linux_arm64", "windows_amd64", "windows_arm64"}
+const noticesName = "NOTICES.txt"
+
+var allPlatforms = slices.Sorted(maps.Keys(wheelTags))
 
 type release struct {
 	version, url, dir string
 	platforms         []string
+	sums              []byte
 }
 
 func main() {
@@ -62,81 +67,104 @@ func (r *release) check() error {
 	return nil
 }
 
-func (r *release) write() error {
+func (r *release) write() (err error) {
 	if err := os.MkdirAll(r.dir, 0o777); err != nil {
 		return err
 	}
 	if r.url == "" {
-		dir, err := filepath.Abs(r.dir)
-		if err != nil {
+		if r.url, err = archive.FileURL(r.dir); err != nil {
 			return err
 		}
-		r.url = "file:///" + strings.TrimPrefix(filepath.ToSlash(dir), "/")
 	}
-	var sums, pins []byte
+	var pins []string
 	for _, platform := range r.platforms {
-		archive, err := buildArchive(platform, r.version)
+		sum, err := r.writeFor(platform)
 		if err != nil {
 			return fmt.Errorf("%s: %w", platform, err)
 		}
-		name, sum := fmt.Sprintf("wavec-%s-%s.tar.gz", r.version, platform), sha256.Sum256(archive)
-		if err := os.WriteFile(filepath.Join(r.dir, name), archive, 0o666); err != nil {
-			return err
-		}
-		sums = fmt.Appendf(sums, "%x  %s\n", sum, name)
-		pins = fmt.Appendf(pins, "        %q: \"%x\",\n", platform, sum)
+		pins = append(pins, fmt.Sprintf("%q: %q", platform, sum))
 	}
-	fmt.Printf(usage, fmt.Sprintf("    sha256 = {\n%s    },\n    urls = [%q],\n    version = %q,\n", pins, r.url, r.version))
-	return os.WriteFile(filepath.Join(r.dir, "SHA256SUMS"), sums, 0o666)
+	arguments := fmt.Sprintf("version = %q, urls = [%q], sha256 = {%s}", r.version, r.url, strings.Join(pins, ",\n    "))
+	fmt.Printf(usage, arguments)
+	return os.WriteFile(filepath.Join(r.dir, "SHA256SUMS"), r.sums, 0o666)
+}
+
+// writeFor writes a platform's archive and its wheel, and returns the archive's checksum.
+func (r *release) writeFor(platform string) (sum string, err error) {
+	b, err := buildFor(platform, r.version)
+	if err != nil {
+		return "", err
+	}
+	sources, err := pythonSources(platform)
+	if err != nil {
+		return "", err
+	}
+	name, files, err := wheel(b, r.version, sources)
+	if err != nil {
+		return "", err
+	}
+	if _, err := r.save(name, files.WriteZip); err != nil {
+		return "", err
+	}
+	return r.save(fmt.Sprintf("wavec-%s-%s.tar.gz", r.version, platform), func(w io.Writer) error {
+		return archive.Files{b.name: b.binary, noticesName: b.notices}.WriteTarGz(w, gzip.DefaultCompression)
+	})
+}
+
+func (r *release) save(name string, write func(io.Writer) error) (sum string, err error) {
+	var data bytes.Buffer
+	if err := write(&data); err != nil {
+		return "", err
+	}
+	sum = fmt.Sprintf("%x", sha256.Sum256(data.Bytes()))
+	r.sums = fmt.Appendf(r.sums, "%s  %s\n", sum, name)
+	return sum, os.WriteFile(filepath.Join(r.dir, name), data.Bytes(), 0o666)
 }
 
 const usage = `# MODULE.bazel
 wavec = use_extension("@rules_wavec//rules:extensions.bzl", "wavec")
-wavec.prebuilt(
-%[1]s)
+wavec.prebuilt(%[1]s)
 
 # WORKSPACE
 load("@rules_wavec//rules:repositories.bzl", "wavec_register_prebuilt")
-wavec_register_prebuilt(
-%[1]s)
+wavec_register_prebuilt(%[1]s)
 `
 
-func buildArchive(platform, version string) ([]byte, error) {
+// A build is wavec for one platform.
+type build struct {
+	platform, name  string
+	binary, notices archive.File
+}
+
+func buildFor(platform, version string) (*build, error) {
 	dir, err := os.MkdirTemp("", "wavec-release")
 	if err != nil {
 		return nil, err
 	}
 	defer os.RemoveAll(dir)
-	system, cpu, _ := strings.Cut(platform, "_")
-	name := "wavec"
-	if system == "windows" {
-		name += ".exe"
+	b := &build{platform: platform, name: "wavec", binary: archive.File{Executable: true}}
+	if strings.HasPrefix(platform, "windows") {
+		b.name += ".exe"
 	}
-	build := exec.Command("go", "build", "-trimpath", "-buildvcs=false", "-ldflags=-s -w -buildid= -X main.release="+version, "-o", filepath.Join(dir, name), command)
-	// An empty setting would fall back on the user's "go env -w", so each has a value.
-	build.Env = append(os.Environ(), "GOOS="+system, "GOARCH="+cpu, "CGO_ENABLED=0",
-		"GOAMD64=v1", "GOARM64=v8.0", "GOFLAGS=-mod=readonly", "GOFIPS140=off", "GOWORK=off")
-	build.Stderr = os.Stderr
-	if err := build.Run(); err != nil {
+	path := filepath.Join(dir, b.name)
+	if _, err := goFor(platform, "build", "-trimpath", "-buildvcs=false", "-ldflags=-s -w -buildid= -X main.release="+version, "-o", path, command); err != nil {
 		return nil, err
 	}
-	binary, err := os.ReadFile(filepath.Join(dir, name))
-	if err != nil {
+	if b.binary.Data, err = os.ReadFile(path); err != nil {
 		return nil, err
 	}
-	return pack(name, binary)
+	b.notices.Data, err = notices(platform)
+	return b, err
 }
 
-// pack makes a .tar.gz of one executable, with no time and no owner.
-func pack(name string, binary []byte) ([]byte, error) {
-	var out bytes.Buffer
-	compressed := gzip.NewWriter(&out)
-	archive := tar.NewWriter(compressed)
-	header := tar.Header{Name: name, Mode: 0o755, Size: int64(len(binary)), ModTime: time.Unix(0, 0), Format: tar.FormatUSTAR}
-	if err := archive.WriteHeader(&header); err != nil {
-		return nil, err
-	}
-	_, err := archive.Write(binary)
-	err = errors.Join(err, archive.Close(), compressed.Close())
-	return out.Bytes(), err
+// goFor runs the go command for a platform, and returns its output.
+func goFor(platform string, args ...string) (string, error) {
+	system, cpu, _ := strings.Cut(platform, "_")
+	cmd := exec.Command("go", args...)
+	// An empty setting would fall back on the user's "go env -w", so each has a value.
+	cmd.Env = append(os.Environ(), "GOOS="+system, "GOARCH="+cpu, "CGO_ENABLED=0",
+		"GOAMD64=v1", "GOARM64=v8.0", "GOFLAGS=-mod=readonly", "GOFIPS140=off", "GOWORK=off")
+	cmd.Stderr = os.Stderr
+	out, err := cmd.Output()
+	return string(out), err
 }

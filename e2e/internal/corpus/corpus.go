@@ -64,6 +64,9 @@ func Sample(target string) ([]*Module, error) {
 	return tools.Sample(modules, 11), err
 }
 
+// Source returns the module's text, and the flags with which clang compiles it.
+func (m *Module) Source() (text []byte, flags []string) { return m.source, m.flags }
+
 // With returns the module as clang builds it with more flags.
 func (m *Module) With(flags ...string) *Module {
 	return &Module{m.Name, m.source, slices.Concat(m.flags, flags)}

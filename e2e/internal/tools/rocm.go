@@ -9,6 +9,19 @@ import (
 // Triton is the conda-forge package of the version that the tests use.
 const Triton = "triton=3.6.0"
 
+// Python returns an interpreter that has Triton, NumPy and pytest.
+func Python() (string, error) {
+	prefix, err := Conda(Triton)
+	if err != nil {
+		return "", err
+	}
+	_, err = download("python-tests", "conda-forge's packages numpy and pytest", func(string) error {
+		_, err := Run(nil, "micromamba", "install", "-qy", "--freeze-installed", "-p", prefix, "-c", "conda-forge", "numpy", "pytest")
+		return err
+	})
+	return filepath.Join(prefix, "bin", "python"), err
+}
+
 // ROCm returns a folder that is laid out as an installation of ROCm, for clang's
 // --rocm-path. No registry has a whole one, so it is conda-forge's HIP runtime and
 // device libraries, the HIP headers that Triton ships, and Debian's LLVM.

@@ -1,6 +1,7 @@
 # Compiles Triton kernels for AMD targets, with no GPU: triton_kernels.py OUT [--small]
 import sys
-import triton, triton.language as tl
+import triton
+import triton.language as tl
 from triton.backends.compiler import GPUTarget
 from triton.compiler import ASTSource
 
