@@ -1,6 +1,6 @@
 """Chooses toolchains in a MODULE.bazel file. rules_wavec registers them, the root module's first."""
 
-load("//rules/private:fetch.bzl", "fetch_clang", "fetch_prebuilt", "fetch_source", "toolchains")
+load("//rules/private:fetch.bzl", "fetch_clang", "fetch_local_sdk", "fetch_prebuilt", "fetch_sdk", "fetch_source", "toolchains")
 
 _prebuilt = tag_class(
     doc = "The binaries of a release, which need no Go.",
@@ -19,10 +19,31 @@ _source = tag_class(
     },
 )
 
-_clang = tag_class(
-    doc = "A clang, so that `srcs` may be OpenCL C and HIP.",
+_COPTS = attr.string_list(doc = "Flags for every source.")
+
+_sdk = tag_class(
+    doc = "clang, the device libraries, HIP and the C++ headers, as `rules/sdk` packs them.",
     attrs = {
-        "copts": attr.string_list(doc = "Flags for every source."),
+        "copts": _COPTS,
+        "sha256": attr.string(mandatory = True, doc = "The archive's checksum."),
+        "urls": attr.string_list(mandatory = True, doc = "The archive."),
+    },
+)
+
+_local_sdk = tag_class(
+    doc = "The same from the ROCm that is installed on this machine, which is not hermetic.",
+    attrs = {
+        "clang": attr.string(doc = "The absolute path of a clang. By default ROCm's own."),
+        "copts": _COPTS,
+        "headers": attr.string_list(doc = "More folders under ROCm's `include`, such as `rocprim`."),
+        "rocm": attr.string(doc = "Its folder. By default `$ROCM_PATH`, and failing that `/opt/rocm`."),
+    },
+)
+
+_clang = tag_class(
+    doc = "A clang alone, as LLVM releases it. It serves all but `hip_library`, `hip_binary` and `hip_test`.",
+    attrs = {
+        "copts": _COPTS,
         "device_libs": attr.label_list(doc = "ROCm's device libraries."),
         "platform": attr.string(default = "linux_amd64", doc = "Where it runs."),
         "sha256": attr.string(mandatory = True, doc = "The archive's checksum."),
@@ -43,6 +64,10 @@ def _wavec_impl(mctx):
             declarations.extend(fetch_prebuilt(name("wavec"), tag.version, tag.urls, tag.sha256))
         for tag in module.tags.source:
             declarations.extend(fetch_source(name("source"), tag.rules_go, tag.go))
+        for tag in module.tags.sdk:
+            declarations.extend(fetch_sdk(name("sdk"), tag.urls, tag.sha256, tag.copts))
+        for tag in module.tags.local_sdk:
+            declarations.extend(fetch_local_sdk(name("local_sdk"), tag.rocm, tag.clang, tag.headers, tag.copts))
         for tag in module.tags.clang:
             declarations.extend(fetch_clang(name("clang"), tag.urls, tag.sha256, tag.strip_prefix, tag.platform, tag.device_libs, tag.copts))
     toolchains(name = "wavec_toolchains", declarations = declarations)
@@ -51,5 +76,5 @@ def _wavec_impl(mctx):
 wavec = module_extension(
     implementation = _wavec_impl,
     doc = "Chooses the toolchains.",
-    tag_classes = {"clang": _clang, "prebuilt": _prebuilt, "source": _source},
+    tag_classes = {"clang": _clang, "local_sdk": _local_sdk, "prebuilt": _prebuilt, "sdk": _sdk, "source": _source},
 )

@@ -178,7 +178,7 @@ func checkOtherReaders(w *workspace) {
 }
 
 // checkActions wants what remote execution needs: relative paths, no
-// environment, no shell, and no file on the command line that is not declared.
+// environment but the path of the SDK's libraries, no shell, and no file on the command line that is not declared.
 func checkActions(w *workspace, query string) {
 	text := w.bazel("aquery", "--output=text", "--include_commandline", "--include_param_files", `mnemonic("Gpu.*", `+query+")")
 	actions := strings.Split(text, "\naction '")
@@ -188,6 +188,7 @@ func checkActions(w *workspace, query string) {
 		return line
 	}
 	absolute, file := regexp.MustCompile(`(?m)(^|[\s\[='"]|-I)/\w`), regexp.MustCompile(`[\w./~+-]+/[\w.+-]+\.\w+(\.[\w.+-]+)?`)
+	sdkLibraries := regexp.MustCompile(`^(\[LD_LIBRARY_PATH=external/[^:,]*/lib\])?$`)
 	for _, action := range actions {
 		_, command, _ := strings.Cut(action, "Command Line: (exec ")
 		command, _, _ = strings.Cut(command, ")\n")
@@ -195,7 +196,7 @@ func checkActions(w *workspace, query string) {
 		if len(words) == 0 || !strings.Contains(declared, words[0]) || !strings.Contains(" wavec clang ", " "+filepath.Base(words[0])+" ") {
 			w.t.Fatalf("an action runs something other than a declared wavec or clang:\n%.2000s", action)
 		}
-		if absolute.MatchString(command+"\n"+declared) || field(action, "Environment") != "" {
+		if absolute.MatchString(command+"\n"+declared) || !sdkLibraries.MatchString(field(action, "Environment")) {
 			w.t.Errorf("an action has an absolute path or an environment:\n%.2000s", action)
 		}
 		for _, path := range file.FindAllString(regexp.MustCompile(`-cuid=\S+`).ReplaceAllString(command, ""), -1) {

@@ -38,6 +38,7 @@ func TestRulesKnowEachProcessor(t *testing.T) {
 // documented are the files whose rules, providers and extension make the reference, in its order.
 var documented = []string{
 	"rules/private:library.bzl", "rules/private:compile.bzl", "rules/private:embed.bzl", "rules/private:kernel_test.bzl",
+	"rules/private:hip.bzl", "rules:defs.bzl",
 	"rules/private:toolchain.bzl", "rules:extensions.bzl", "rules/private:providers.bzl",
 }
 
@@ -60,6 +61,8 @@ func checkReference(w *workspace) {
 	for _, path := range private {
 		files = append(files, "@rules_wavec//rules/private:"+filepath.Base(path))
 	}
+	// Bazel wants every file that these load, the stand-in of rules_cc too.
+	files = append(files, "@rules_cc//cc:defs.bzl", "@rules_cc//cc:native.bzl", "@rules_cc//cc:find_cc_toolchain.bzl")
 	args := []string{"build", "--nocheck_visibility"}
 	for i, file := range documented {
 		build += fmt.Sprintf("starlark_doc_extract(name = 'd%d', src = '@rules_wavec//%s', deps = ['%s'])\n", i, file, strings.Join(files, "', '"))
@@ -73,7 +76,7 @@ func checkReference(w *workspace) {
 	for i := range documented {
 		page += renderModule(parseMessage(w.read(fmt.Sprintf("bazel-bin/reference/d%d.textproto", i))))
 	}
-	for _, name := range regexp.MustCompile(`(?m)^(?:def )?(\w+)(?:\(| =)`).FindAllStringSubmatch(readFile(w.t, checkout+"/rules/defs.bzl"), -1) {
+	for _, name := range regexp.MustCompile(`(?m)^(?:def )?([^\W_]\w*)(?:\(| =)`).FindAllStringSubmatch(readFile(w.t, checkout+"/rules/defs.bzl"), -1) {
 		if name[1] != "load" {
 			wantContains(w.t, "the reference", page, "\n## "+name[1]+"\n")
 		}
@@ -115,8 +118,19 @@ func parseMessage(text string) *message {
 
 func renderModule(module *message) (text string) {
 	rules := module.children["rule_info"]
+	if strings.HasSuffix(module.values["file"], ":defs.bzl") { // its rules are those of the other files
+		rules = nil
+	}
 	for _, rule := range rules {
-		text += renderRule(rule.values["rule_name"], rule)
+		if rule.values["doc_string"] != "" {
+			text += renderRule(rule.values["rule_name"], rule)
+		}
+	}
+	for _, macro := range module.children["func_info"] {
+		if name := macro.values["function_name"]; name == "hip_binary" { // the one that is no rule's wrapper
+			about := strings.TrimSpace(macro.values["doc_string"])
+			text += fmt.Sprintf("\n## %s\n\n%s\n", name, about)
+		}
 	}
 	for _, extension := range module.children["module_extension_info"] {
 		for _, tag := range extension.children["tag_class"] {
@@ -138,7 +152,7 @@ func renderRule(name string, rule *message) string {
 	var rows []string
 	for _, attribute := range rule.children["attribute"] {
 		a := attribute.values
-		if a["type"] == "NAME" || a["type"] == "OUTPUT" { // the macros name the outputs
+		if a["type"] == "NAME" || a["doc_string"] == "" { // the macros set those that have no text
 			continue
 		}
 		value := "`" + a["default_value"] + "`"

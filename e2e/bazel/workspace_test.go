@@ -125,7 +125,7 @@ func (w *workspace) useStandIns() {
 		names += " rules_proto"
 	} else {
 		names += " rules_shell"
-		w.write("../stand_ins/rules_cc/cc/defs.bzl", "def cc_library(name, **_kw): native.filegroup(name = name)\ncc_test = cc_library\n")
+		w.write("../stand_ins/rules_cc/cc/defs.bzl", "def cc_library(name, **_kw): native.filegroup(name = name)\ncc_binary, cc_test, CcInfo, cc_common = cc_library, cc_library, provider(), None\n")
 	}
 	w.override(strings.Fields(names)...)
 }

@@ -30,6 +30,8 @@ var needs = []struct {
 	pattern string
 	prepare func(*shell)
 }{
+	{`import.* wavec`, (*shell).usePython},
+	{`/opt/rocm`, (*shell).useROCm},
 	{`(?m)^(import triton|zig |mlir-opt )|rustc |triton\.ll`, func(s *shell) { s.skipUnless(*frontends, "-frontends, which .ci/run frontends sets") }},
 	{`(?m)^(\w+=\S+ )*go |^\.ci/run gazelle`, func(s *shell) { s.skipUnless(tools.Full(), "WAVEC_E2E_FULL=1"); s.dir = checkout }},
 	{`(?m)^go generate |^\.ci/run gazelle`, func(s *shell) { s.dir = copyCheckout(s.t) }},
@@ -57,6 +59,8 @@ var shortened = [][2]string{
 	{`(go run \./e2e/cmd/randkernel .*?)(\d+)-\d+`, "$1$2"},
 	{`(go run \./e2e/cmd/hipsuite.*)`, "wavec exec --target gfx1100 -- $1 -stride 200"},
 	{`(go run \./e2e/cmd/bench.*)`, "$1 -runs 1 -target gfx1100 -sets science -match '" + smallModule + "|" + smallShape + "'"},
+	{`(go run \./rules/sdk.*)/opt/rocm(.*)`, `$1"$$ROCM_PATH"$2 -hip=false -o "$$SCRATCH/sdk.tar.gz"`},
+	{`(go test \./e2e/drivers .*-bench .*)`, "$1 -modules 1"},
 	{`(go run \./rules/release.*)`, `$1 -platforms linux_amd64 -o "$$SCRATCH"`},
 }
 
@@ -160,6 +164,16 @@ func (s *shell) useROCm() {
 	s.prelude += `clang++() { $HIPCXX $HIPFLAGS "$@"; }` + "\n"
 }
 
+// usePython has the package in the checkout call the wavec on PATH.
+func (s *shell) usePython() {
+	python, err := tools.Python()
+	tools.Check(s.t, err)
+	s.export("PYTHONPATH", filepath.Join(checkout, "toolchain/python"))
+	s.export("PYTHON", python)
+	s.export("WAVEC", "wavec")
+	s.prelude += `python() { "$PYTHON" -B "$@"; }; export TRITON_CACHE_DIR=$SCRATCH` + "\n"
+}
+
 func (s *shell) useDeviceLibs() {
 	dir, err := tools.DeviceLibs()
 	tools.Check(s.t, err)
@@ -203,7 +217,7 @@ func (s *shell) try(b block) {
 	case "go":
 		s.tryProgram(b.text)
 	case "starlark":
-		s.findIn(b.text, "\n\n", "examples/consumer/*/BUILD.bazel")
+		s.findIn(b.text, "\n\n", "examples/consumer/*/BUILD.bazel", "examples/hip/*.bazel")
 	case "text":
 		s.findIn(b.text, "\n", "internal/isa/table/*.txt", "internal/ir/intrinsics.txt", "lowering/simplify/rules.txt")
 	default:

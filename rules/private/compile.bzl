@@ -1,13 +1,11 @@
 """gpu_code_object and spirv_module, which link libraries and compile them."""
 
-load(":providers.bzl", "GpuCodeObjectInfo", "GpuLibraryInfo", "SettingInfo")
-load(":sources.bzl", "SOURCE_ATTRS", "collect")
+load(":providers.bzl", "GpuCodeObjectInfo", "SettingInfo")
+load(":sources.bzl", "LIBRARY_PROVIDERS", "SOURCE_ATTRS", "collect")
 load(":targets.bzl", "SPIRV_TARGETS", "check_targets", "file_suffix", "for_each_target", "for_spirv")
 load(":toolchain.bzl", "CLANG_GROUP", "WAVEC_TOOLCHAINS", "run_wavec", "wavec_args")
 
-_COMPILE_ATTRS = SOURCE_ATTRS | {
-    "wavec_opts": attr.string_list(doc = "More flags for `wavec compile`, such as `--lds=software`."),
-}
+WAVEC_OPTS = {"wavec_opts": attr.string_list(doc = "More flags for `wavec compile`, such as `--lds=software`.")}
 
 def _is_debug(ctx):
     return ctx.var["COMPILATION_MODE"] == "dbg"
@@ -28,18 +26,26 @@ def _run_on_program(ctx, program, command, flags, output, mnemonic):
     run_wavec(
         ctx,
         args,
-        inputs = depset(transitive = [program.ir, program.on_demand]),
+        inputs = depset(transitive = [program.ir, program.on_demand, getattr(program, "named_by_flags", depset())]),
         outputs = [output],
         mnemonic = mnemonic,
         progress_message = "Building %{output}",
     )
     return output
 
+def sanitizer_flags(ctx):
+    sanitize = ctx.attr._sanitize[SettingInfo].value
+    return [] if sanitize == "none" else ["--sanitize=" + sanitize]
+
+def compile_program(ctx, program, flags, output, mnemonic = "GpuCompile"):
+    """Declares an action of wavec compile, for a struct of a target, its ir, the libraries to take on_demand, and any files named_by_flags."""
+    flags = ["-O0" if _is_debug(ctx) else "-O2"] + flags + ctx.attr.wavec_opts + ["-o"]
+    return _run_on_program(ctx, program, "compile", flags, output, mnemonic)
+
 def _compile(ctx, program, stem, extension, flags):
     """Declares the binary and the texts for one target, and returns them by output group."""
-    flags = ["-O0" if _is_debug(ctx) else "-O2"] + flags + ctx.attr.wavec_opts
     return {
-        group: _run_on_program(ctx, program, "compile", flags + emit + ["-o"], ctx.actions.declare_file(stem + suffix), mnemonic)
+        group: compile_program(ctx, program, flags + emit, ctx.actions.declare_file(stem + suffix), mnemonic)
         for group, suffix, emit, mnemonic in [
             ("binary", extension, [], "GpuCompile"),
             ("asm", ".s", ["--emit=asm"], "GpuAssembly"),
@@ -71,8 +77,7 @@ def _gpu_code_object_impl(ctx):
     if ctx.attr.max_vgprs < 0:
         fail("max_vgprs cannot be negative")
 
-    sanitize = ctx.attr._sanitize[SettingInfo].value
-    flags = [] if sanitize == "none" else ["--sanitize=" + sanitize]
+    flags = sanitizer_flags(ctx)
     limits = []
     if not flags and not _is_debug(ctx):  # the limits are about the code that ships
         flags += ["--fail-on-flat"] if ctx.attr.fail_on_flat else []
@@ -105,13 +110,12 @@ gpu_code_object = rule(
     implementation = _gpu_code_object_impl,
     doc = """Links and compiles device code, in one action for each target. Gives `NAME.TARGET.hsaco` for each, and
 `NAME.hipfb`, the offload bundle of them all that `hipModuleLoad` takes.""",
-    attrs = _COMPILE_ATTRS | {
-        "deps": attr.label_list(doc = "Libraries, each built for each target.", providers = [GpuLibraryInfo], cfg = for_each_target),
+    attrs = SOURCE_ATTRS | WAVEC_OPTS | {
+        "deps": attr.label_list(doc = "Libraries, each built for each target. Of a `cc_library` only the headers count.", providers = LIBRARY_PROVIDERS, cfg = for_each_target),
         "fail_on_flat": attr.bool(doc = "Fail if an access stays generic (`flat_`), and say why it does."),
         "max_vgprs": attr.int(doc = "Fail if a kernel uses more vector registers, AGPRs included. Zero is no limit."),
         "no_scratch": attr.bool(doc = "Fail if a kernel uses scratch memory."),
         "targets": attr.string_list(doc = "Target IDs, such as `gfx1100` or `gfx90a:xnack-`. By default those of the `targets` flag."),
-        "_sanitize": attr.label(default = "//rules:sanitize"),
         "_targets": attr.label(default = "//rules:targets"),
     },
     exec_groups = CLANG_GROUP,
@@ -131,8 +135,8 @@ def _spirv_module_impl(ctx):
 spirv_module = rule(
     implementation = _spirv_module_impl,
     doc = "Links and compiles device code into `NAME.spv`, for OpenCL.",
-    attrs = _COMPILE_ATTRS | {
-        "deps": attr.label_list(doc = "Libraries.", providers = [GpuLibraryInfo], cfg = for_spirv),
+    attrs = SOURCE_ATTRS | WAVEC_OPTS | {
+        "deps": attr.label_list(doc = "Libraries. Of a `cc_library` only the headers count.", providers = LIBRARY_PROVIDERS, cfg = for_spirv),
         "target": attr.string(doc = "`spirv64` or `spirv32`.", default = "spirv64"),
     },
     exec_groups = CLANG_GROUP,

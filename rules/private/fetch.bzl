@@ -5,6 +5,7 @@ A toolchain is declared in a small repository apart from its files, so that Baze
 
 load("@bazel_tools//tools/build_defs/repo:http.bzl", "http_archive")
 load(":go_modules.bzl", "go_packages")
+load(":sdk.bzl", "local_sdk", "sdk_build_file")
 
 _OS = {"darwin": "@platforms//os:macos", "linux": "@platforms//os:linux", "windows": "@platforms//os:windows"}
 _CPU = {"amd64": "@platforms//cpu:x86_64", "arm64": "@platforms//cpu:aarch64"}
@@ -96,6 +97,17 @@ def fetch_clang(name, urls, sha256, strip_prefix, platform, device_libs, copts):
         ),
     )
     return [_declaration(name, "clang_toolchain_type", _constraints(platform))]
+
+def fetch_sdk(name, urls, sha256, copts):
+    """Declares the repository of an archive from rules/sdk, and returns the toolchain's declaration."""
+    _check_pinned("the SDK's archive", sha256)
+    http_archive(name = name, urls = urls, sha256 = sha256, build_file_content = sdk_build_file(copts))
+    return [_declaration(name, "clang_toolchain_type", _constraints("linux_amd64"))]
+
+def fetch_local_sdk(name, rocm, clang, headers, copts):
+    """Declares the repository of an installed ROCm, and returns the toolchain's declaration."""
+    local_sdk(name = name, rocm = rocm, clang = clang, headers = headers, copts = copts)
+    return [_declaration(name, "clang_toolchain_type", _constraints("linux_amd64"))]
 
 def _toolchains_impl(rctx):
     rctx.file("BUILD.bazel", "\n".join(rctx.attr.declarations))

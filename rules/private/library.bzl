@@ -1,14 +1,14 @@
 """gpu_library."""
 
 load(":providers.bzl", "GpuLibraryInfo", "SettingInfo")
-load(":sources.bzl", "SOURCE_ATTRS", "collect", "find_clang", "needs_clang")
+load(":sources.bzl", "LIBRARY_PROVIDERS", "SOURCE_ATTRS", "clang_for", "collect", "needs_clang")
 load(":targets.bzl", "check_targets")
 load(":toolchain.bzl", "CLANG_GROUP")
 
 def _gpu_library_impl(ctx):
     for src in ctx.files.srcs:
         if needs_clang(src):
-            find_clang(ctx, src)
+            clang_for(ctx, src)
 
     # Built on its own, a library has no target, and its sources are tried on the first of the flag's.
     target = ctx.attr._target[SettingInfo].value
@@ -24,7 +24,7 @@ gpu_library = rule(
     doc = """Device code for other rules to link. Nothing is linked here: the rule at the end links all its libraries
 once, and keeps their kernels and what those reach.""",
     attrs = SOURCE_ATTRS | {
-        "deps": attr.label_list(doc = "Other libraries.", providers = [GpuLibraryInfo]),
+        "deps": attr.label_list(doc = "Other libraries. Of a `cc_library` only the headers count.", providers = LIBRARY_PROVIDERS),
         "on_demand": attr.bool(
             doc = "Supply only what is otherwise undefined, as an archive does. For ROCm's device libraries and the like.",
         ),

@@ -8,6 +8,7 @@ GpuLibraryInfo = provider(
         "includes": "depset of strings: folders to search for headers.",
         "ir": "depset of Files: IR to link.",
         "on_demand": "depset of Files: IR that supplies only what is otherwise undefined.",
+        "quote_includes": "depset of strings: folders to search for headers named in quotes.",
     },
 )
 
@@ -16,6 +17,14 @@ GpuCodeObjectInfo = provider(
     fields = {
         "bundle": "File: the offload bundle.",
         "code_objects": "dict from target ID to File.",
+    },
+)
+
+HipInfo = provider(
+    doc = "What a hip_library hands on beside its CcInfo.",
+    fields = {
+        "targets": "list of strings: what it is built for.",
+        "unlinked": "depset of structs: the rdc sources whose device code is yet to be linked.",
     },
 )
 

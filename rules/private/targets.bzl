@@ -64,6 +64,13 @@ def check_targets(targets):
                 fail("the targets %s and %s overlap, so a loader could not choose between them" % (other, target))
         seen.append((target, processor, signs))
 
+def with_xnack(target):
+    """Returns a target ID with xnack+, or as it is if its processor has no such feature."""
+    processor, signs = _split(target)
+    if "xnack" not in PROCESSORS[processor]:
+        return target
+    return ":".join([processor] + [feature + sign for feature, sign in sorted((signs | {"xnack": "+"}).items())])
+
 def file_suffix(target):
     """Returns a target ID as part of a file's name, in which Windows allows no colon."""
     return target.replace(":", "_")
@@ -104,3 +111,9 @@ def _for_spirv_impl(_settings, attr):
     return _split_for([attr.target])
 
 for_spirv = transition(implementation = _for_spirv_impl, inputs = [], outputs = [_PROCESSOR, _TARGET])
+
+def _for_own_targets_impl(settings, attr):
+    return {_TARGETS: attr.targets or settings[_TARGETS]}
+
+# The libraries of a HIP program are built for its targets.
+for_own_targets = transition(implementation = _for_own_targets_impl, inputs = [_TARGETS], outputs = [_TARGETS])

@@ -1,5 +1,7 @@
 """The toolchains: wavec itself, and the optional clang that turns sources into IR."""
 
+load("@rules_cc//cc:defs.bzl", "CcInfo")
+
 WAVEC_TOOLCHAIN = Label("//rules:toolchain_type")
 CLANG_TOOLCHAIN = Label("//rules:clang_toolchain_type")
 
@@ -55,12 +57,22 @@ def _builtin_include(ctx):
     fail("builtin_headers lacks opencl-c-base.h; it should hold the files under lib/clang/VERSION/include")
 
 def _gpu_clang_toolchain_impl(ctx):
+    def located(folders):
+        return [f if f.startswith("/") else "/".join([part for part in [ctx.label.workspace_root, ctx.label.package, f] if part]) for f in folders]
+
+    library_path = ":".join({library.dirname: None for library in ctx.files.libraries})
     return [platform_common.ToolchainInfo(
         builtin_include = _builtin_include(ctx),
+        c_includes = located(ctx.attr.c_includes),
         clang = ctx.attr.clang[DefaultInfo].files_to_run,
         copts = ctx.attr.copts,
+        cxx_includes = located(ctx.attr.cxx_includes),
         device_libs = depset(ctx.files.device_libs),
-        files = depset(ctx.files.builtin_headers + ctx.files.data),
+        env = {"LD_LIBRARY_PATH": library_path} if library_path else {},
+        files = depset(ctx.files.builtin_headers + ctx.files.data + ctx.files.libraries),
+        hip_runtime = ctx.attr.hip_runtime[CcInfo] if ctx.attr.hip_runtime else None,
+        sanitizer_runtime = ctx.file.sanitizer_runtime,
+        system_headers = depset(ctx.files.system_headers),
     )]
 
 gpu_clang_toolchain = rule(
@@ -73,6 +85,7 @@ gpu_clang_toolchain = rule(
             allow_files = True,
             cfg = "exec",
         ),
+        "c_includes": attr.string_list(doc = "The folders of the C library's headers, for HIP: absolute, or relative to the package."),
         "clang": attr.label(
             doc = "The binary, for the execution platform.",
             mandatory = True,
@@ -81,10 +94,15 @@ gpu_clang_toolchain = rule(
             cfg = "exec",
         ),
         "copts": attr.string_list(doc = "Flags for every source."),
+        "cxx_includes": attr.string_list(doc = "Likewise those of the C++ library's."),
         "data": attr.label_list(doc = "What clang needs to run, such as its shared libraries.", allow_files = True, cfg = "exec"),
         "device_libs": attr.label_list(
             doc = "ROCm's `ocml.bc`, `ockl.bc`, `opencl.bc` and `hip.bc`, linked on demand into AMDGPU code made from sources.",
             allow_files = [".bc"],
         ),
+        "hip_runtime": attr.label(doc = "A `cc_library` of HIP's headers and runtime. `hip_library` needs it.", providers = [CcInfo]),
+        "libraries": attr.label_list(doc = "Shared libraries that clang finds by `LD_LIBRARY_PATH`.", allow_files = True, cfg = "exec"),
+        "sanitizer_runtime": attr.label(doc = "ROCm's `asanrtl.bc`, beside `device_libs`, for sanitizing a `hip_library`.", allow_single_file = [".bc"]),
+        "system_headers": attr.label_list(doc = "The files in the relative `c_includes` and `cxx_includes`.", allow_files = True),
     },
 )
