@@ -29,7 +29,7 @@ var faults = []struct{ name, file, right, wrong string }{
 	{"waits/forgets loads at joins", "backends/amdgpu/waits/scoreboard.go", "*scratch = append(joined, mine...)", "*scratch = joined"},
 	{"inference/joins stay uniform", "dataflow/analysis/uniformity.go", "s.Raise(u.nodes[phi], true)", "_ = phi"},
 	{"inference/ids are too small", "backends/amdgpu/hooks/hooks.go", "upTo(uint64(most))", "upTo(uint64(most / 2))"},
-	{"inference/stores are overlooked", "backends/amdgpu/alias/unwritten.go", "written |= m.writtenBy(v, in)", "_ = m.writtenBy"},
+	{"inference/stores are overlooked", "backends/amdgpu/noclobber/noclobber.go", "written |= m.writtenBy(v, in)", "_ = m.writtenBy"},
 	{"ml/products finish early", "backends/amdgpu/hazards/matrix.go", "m.passes + 3 + m.slower(t)", "m.passes + 2 + m.slower(t)"},
 	{"ml/DPP forgets the old value", "backends/amdgpu/isel/lanes.go", "dpp.RowMask&dpp.BankMask == 15", "dpp.RowMask == 15"},
 	{"ml/LDS loads pair across stores", "backends/amdgpu/isel/pairs.go", "if cb.hasEffect(earlier) || stores &&", "if stores && cb.hasEffect(earlier) || stores &&"},

@@ -16,7 +16,7 @@ import (
 // The sample does without vLLM's package.
 var sampled = map[string]*regexp.Regexp{
 	"gfx942":  regexp.MustCompile(`gemm-fp16-64x64|attn-fp16-d64|rmsnorm`),
-	"gfx950":  regexp.MustCompile(`gemm-i8|splitk|xent|mx-e4m3`),
+	"gfx950":  regexp.MustCompile(`mx-e4m3|attn-fp16-d64|xent`),
 	"gfx1100": regexp.MustCompile(`gemm-bf16|attn-fp16-d64|swiglu`),
 	"gfx1201": regexp.MustCompile(`gemm-fp8|attnbwd-d64|to-fp8`),
 }
