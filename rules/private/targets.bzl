@@ -67,9 +67,8 @@ def check_targets(targets):
 def with_xnack(target):
     """Returns a target ID with xnack+, or as it is if its processor has no such feature."""
     processor, signs = _split(target)
-    if "xnack" not in PROCESSORS[processor]:
-        return target
-    return ":".join([processor] + [feature + sign for feature, sign in sorted((signs | {"xnack": "+"}).items())])
+    signs |= {"xnack": "+"} if "xnack" in PROCESSORS[processor] else {}
+    return ":".join([processor] + [feature + sign for feature, sign in sorted(signs.items())])
 
 def file_suffix(target):
     """Returns a target ID as part of a file's name, in which Windows allows no colon."""
