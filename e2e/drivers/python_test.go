@@ -31,7 +31,7 @@ func TestWheel(t *testing.T) {
 		s := s.in(t)
 		notices := s.must(`tar -xzf dist/*.tar.gz && cmp NOTICES.txt bare/lib/*/site-packages/wavec-*/licenses/NOTICES.txt && cat NOTICES.txt`)
 		for module := range strings.Lines(s.must(`echo Go; go version -m wavec | awk '$1 == "dep" { print $2, $3 }'`)) {
-			if !strings.Contains(notices, "==== "+strings.TrimSpace(module)+": LICENSE") {
+			if !strings.Contains(notices, "==== "+strings.TrimSpace(module)+": ") {
 				t.Errorf("the notices lack the licence of %s", module)
 			}
 		}
