@@ -24,6 +24,8 @@ const (
 type token struct {
 	kind       tokenKind
 	quoted     bool
+	numeral    bool   // the text is all digits, and has at most 18
+	value      uint64 // of a numeral
 	text       []byte // without sigil, quotes or colon; escapes are still in it
 	start, end int
 }
@@ -34,13 +36,21 @@ type lexer struct {
 	file string
 	src  []byte
 	token
+	previousEnd int // of the token before
+	unclosed    int // where a bracket that is never closed lies, plus one
 }
 
 func isDigit(c byte) bool { return c-'0' < 10 }
 
-func isNameByte(c byte) bool {
-	return c|0x20-'a' < 26 || isDigit(c) || c == '.' || c == '_' || c == '-' || c == '$'
-}
+// nameBytes marks the bytes that an unquoted name may hold.
+var nameBytes = func() (marks [256]bool) {
+	for _, c := range []byte("abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._-$") {
+		marks[c] = true
+	}
+	return marks
+}()
+
+func isNameByte(c byte) bool { return nameBytes[c] }
 
 func isNumeral[S string | []byte](s S) bool {
 	for i := range len(s) {
@@ -88,12 +98,19 @@ func (l *lexer) seek(offset int) {
 }
 
 func (l *lexer) next() {
-	i := l.skipSpace(l.end)
-	l.token = token{start: i, end: i}
-	if i == len(l.src) {
+	i, src := l.end, l.src
+	if l.previousEnd = i; i < len(src) && src[i] == ' ' {
+		i++
+	}
+	if i < len(src) && (src[i] <= ' ' || src[i] == ';' || src[i] == '/') {
+		i = l.skipSpace(i)
+	}
+	l.start, l.quoted, l.numeral, l.text = i, false, false, l.text[:0]
+	if i >= len(src) {
+		l.kind, l.end = tokEOF, i
 		return
 	}
-	switch c := l.src[i]; c {
+	switch c := src[i]; c {
 	case '%', '@', '#', '$', '^', '!':
 		l.kind = tokenKind(c)
 		if l.byteAt(i+1) == '"' {
@@ -149,12 +166,18 @@ func (l *lexer) endOfLine(i int) int {
 	return len(l.src)
 }
 
+// scanName reads a name from an offset on, and its value if it is a numeral.
 func (l *lexer) scanName(from int) {
-	i, src := from, l.src
+	const mostDigits = 18
+	i, src, value := from, l.src, uint64(0)
+	for ; i < len(src) && isDigit(src[i]); i++ {
+		value = 10*value + uint64(src[i]-'0')
+	}
+	digits := i
 	for i < len(src) && (isNameByte(src[i]) || src[i] == '\\' && l.kind == '!') {
 		i++
 	}
-	l.text, l.end = src[from:i], i
+	l.text, l.end, l.value, l.numeral = src[from:i], i, value, i == digits && uint(i-from-1) < mostDigits
 }
 
 func (l *lexer) scanQuoted(quote int) {
@@ -166,21 +189,23 @@ func (l *lexer) scanQuoted(quote int) {
 }
 
 func (l *lexer) scanWord(i int) {
-	c := l.src[i]
-	switch {
-	case isDigit(c) || (c == '-' || c == '+') && isDigit(l.byteAt(i+1)):
-		l.kind = tokNumber
-		l.scanName(i + 1)
-		if l.byteAt(l.end) == '+' && (l.src[l.end-1]|0x20 == 'e' || l.src[l.end-1]|0x20 == 'p') {
-			l.scanName(l.end + 1)
-		}
-		l.text = l.src[i:l.end]
-	case isNameByte(c), c == '+' && isNameByte(l.byteAt(i+1)): // such as +inf
-		l.kind = tokWord
-		l.scanName(i + 1)
-		l.text = l.src[i:l.end]
-	default:
+	c, from := l.src[i], i
+	l.kind = tokWord
+	if c == '+' && isNameByte(l.byteAt(i+1)) { // such as +1 and +inf
+		from++
+	} else if !isNameByte(c) {
 		l.fail("unexpected character %q", bytes.Runes(l.src[i:min(i+4, len(l.src))])[0])
+	}
+	l.scanName(from)
+	if isDigit(c) || (c == '-' || c == '+') && isDigit(l.byteAt(i+1)) {
+		l.kind = tokNumber
+		if last := l.src[l.end-1] | 0x20; l.byteAt(l.end) == '+' && (last == 'e' || last == 'p') {
+			from = l.end + 1
+			l.scanName(from)
+		}
+	}
+	if from != i {
+		l.text, l.numeral = l.src[i:l.end], false
 	}
 	l.scanColon()
 }
@@ -195,16 +220,62 @@ func (l *lexer) scanColon() {
 // skipGroup moves past the bracket that closes the current one. If it is
 // missing, it stops at the next function, so that the fault is found later
 // and where it lies.
-func (l *lexer) skipGroup() {
+func (l *lexer) skipGroup() { l.skipGroupBy(l.nextMark) }
+
+// groupMarks are the bytes that skipGroup looks at.
+const groupMarks = "{}\";/()"
+
+var isGroupMark = func() (marks [256]bool) {
+	for _, c := range []byte(groupMarks) {
+		marks[c] = true
+	}
+	return marks
+}()
+
+func (l *lexer) nextMark(i int) int {
+	for src := l.src; i < len(src) && !isGroupMark[src[i]]; {
+		i++
+	}
+	return i
+}
+
+// A braceFinder serves for nextMark within braces, on one pass through a file. In a function's
+// body marks are far apart, so it pays to search for each with vector instructions.
+type braceFinder struct {
+	src  []byte
+	last int
+	next [len(groupMarks) - len("()")]int
+}
+
+func (f *braceFinder) nextMark(i int) int {
+	if i < f.last { // after a bracket that is never closed
+		clear(f.next[:])
+	}
+	f.last = i
+	first := len(f.src)
+	for m := range f.next {
+		if f.next[m] < i {
+			if f.next[m] = i + bytes.IndexByte(f.src[i:], groupMarks[m]); f.next[m] < i {
+				f.next[m] = len(f.src)
+			}
+		}
+		first = min(first, f.next[m])
+	}
+	return first
+}
+
+func (l *lexer) skipGroupBy(nextMark func(int) int) {
 	open, closing := byte(l.kind), byte('}')
 	if open == '(' {
 		closing = ')'
 	}
-	i, src := l.end, l.src
-	for depth := 1; depth > 0 && i < len(src); {
-		c := src[i]
-		i++
-		switch c {
+	i, depth := l.end, 1
+	for depth > 0 {
+		if i = nextMark(i); i == len(l.src) {
+			l.skipUnclosed()
+			return
+		}
+		switch i++; l.src[i-1] {
 		case open:
 			depth++
 		case closing:
@@ -215,13 +286,29 @@ func (l *lexer) skipGroup() {
 			i = l.endOfLine(i)
 		case '/':
 			i = max(i, l.skipSpace(i-1))
-		case '\n':
-			if bytes.HasPrefix(src[i:], []byte("define ")) || bytes.HasPrefix(src[i:], []byte("declare ")) {
-				depth = 0
-			}
 		}
 	}
 	l.seek(i)
+}
+
+// skipUnclosed recovers from a bracket that is never closed. Only the first may, or many would take quadratic time.
+func (l *lexer) skipUnclosed() {
+	if l.unclosed != 0 {
+		l.failAt(l.unclosed-1, "the bracket is never closed")
+	}
+	start := l.start
+	l.seek(l.nextFunction())
+	l.unclosed = start + 1
+}
+
+// nextFunction returns where the next line that starts a function begins, or the end of the file.
+func (l *lexer) nextFunction() int {
+	for i := l.skipPast(l.end, "\nde"); i < len(l.src); i = l.skipPast(i, "\nde") {
+		if bytes.HasPrefix(l.src[i:], []byte("fine ")) || bytes.HasPrefix(l.src[i:], []byte("clare ")) {
+			return i - len("de")
+		}
+	}
+	return len(l.src)
 }
 
 func (l *lexer) is(word string) bool { return l.kind == tokWord && string(l.text) == word }
@@ -284,6 +371,10 @@ func (l *lexer) commaBefore(fits func(byte) bool) bool {
 
 // number reads a decimal number of at most limit.
 func (l *lexer) number(limit uint64) uint64 {
+	if n := l.value; l.kind == tokNumber && l.numeral && n <= limit {
+		l.next()
+		return n
+	}
 	if l.kind != tokNumber || !isNumeral(l.text) {
 		l.expected("a number")
 	}
@@ -336,7 +427,7 @@ func (t *token) unescaped() []byte {
 }
 
 // isNumbered reports whether the token is an unnamed value's number.
-func (t *token) isNumbered() bool { return !t.quoted && isNumeral(t.text) }
+func (t *token) isNumbered() bool { return t.numeral || !t.quoted && isNumeral(t.text) }
 
 // key identifies what a name or label token refers to: %1 is not %"1".
 func (t *token) key() []byte {

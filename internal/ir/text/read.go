@@ -43,7 +43,7 @@ func Read(m *ir.Module, name string, src []byte) (err error) {
 	src = bytes.TrimPrefix(src, []byte("\xef\xbb\xbf"))
 	p := &parser{
 		lexer: lexer{file: name, src: src}, m: m, source: uint32(len(m.Sources)), pool: &m.Inits,
-		types: map[string]*namedType{}, groups: map[string]*attrGroup{}, nodes: map[string]*node{},
+		types: map[string]*namedType{}, groups: map[string]*attrGroup{}, nodes: map[uint64]*node{},
 		symbols: map[string]symbol{},
 	}
 	m.Sources = append(m.Sources, ir.Source{Name: name, Text: src})
@@ -71,10 +71,11 @@ type parser struct {
 	layout   front.DataLayout
 	hasBytes bool // a byte type, such as b32, has been read
 
-	types   map[string]*namedType
-	groups  map[string]*attrGroup
-	nodes   map[string]*node
-	symbols map[string]symbol
+	types       map[string]*namedType
+	groups      map[string]*attrGroup
+	nodes       map[uint64]*node
+	recentTypes typeCache
+	symbols     map[string]symbol
 
 	body
 }
@@ -135,11 +136,15 @@ func (p *parser) setLayout(offset int) {
 // index lists the entities and notes where the named ones are defined.
 func (p *parser) index() []entity {
 	var entities []entity
+	braces := braceFinder{src: p.src}
 	for p.next(); p.kind != tokEOF; {
 		first := p.token
-		if p.kind == '{' || p.kind == '(' {
+		switch {
+		case p.kind == '{' && p.byteAt(p.end) <= '\r': // most likely a body
+			p.skipGroupBy(braces.nextMark)
+		case p.kind == '{' || p.kind == '(':
 			p.skipGroup()
-		} else {
+		default:
 			p.next()
 		}
 		if startsEntity(&first, &p.token) {
@@ -176,7 +181,10 @@ func (p *parser) noteDefinition(first *token) {
 	case first.kind == '%':
 		define(p, p.types, first, &namedType{offset: p.end})
 	case first.kind == '!' && first.isNumbered():
-		define(p, p.nodes, first, &node{offset: p.end})
+		if p.nodes[first.value] != nil || !first.numeral {
+			p.failAt(first.start, "!%.40s is defined twice, or its number is too large", first.text)
+		}
+		p.nodes[first.value] = &node{offset: p.end}
 	case first.kind == tokWord && string(first.text) == "attributes" && p.kind == '#':
 		define(p, p.groups, &p.token, &attrGroup{offset: p.end})
 	}

@@ -3,7 +3,7 @@ package text
 import (
 	"bytes"
 	"maps"
-	"strconv"
+	"math"
 
 	"github.com/wavec-dev/wavec/internal/dense"
 	"github.com/wavec-dev/wavec/internal/ir"
@@ -99,11 +99,10 @@ func (p *parser) numberOf(name *token) uint64 {
 	if name.kind == tokEOF {
 		return p.nextNumber
 	}
-	n, err := strconv.ParseUint(string(name.text), 10, 32)
-	if err != nil {
+	if !name.numeral || name.value > math.MaxUint32 {
 		p.failAt(name.start, "the number is too large")
 	}
-	return n
+	return name.value
 }
 
 // defineLocal claims a name, and returns its entry and the text to keep.

@@ -23,8 +23,8 @@ func (p *parser) atNodeNumber() bool { return p.kind == '!' && p.isNumbered() }
 
 // nodeNumber reads a !number.
 func (p *parser) nodeNumber() *node {
-	n := p.nodes[string(p.text)]
-	if n == nil {
+	n := p.nodes[p.value]
+	if n == nil || !p.numeral {
 		p.fail("the metadata !%s is not defined", p.text)
 	}
 	p.next()

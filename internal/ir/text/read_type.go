@@ -1,6 +1,8 @@
 package text
 
 import (
+	"bytes"
+	"encoding/binary"
 	"math"
 	"strconv"
 
@@ -66,13 +68,42 @@ func (p *parser) readBaseType() ir.Type {
 	case '%':
 		return p.namedType()
 	case '[', '<', '{':
-		return p.readBracketType("")
+		return p.readCachedType()
 	}
 	p.expected("a type")
 	return ir.Void
 }
 
+// A typeCache remembers the text of recent vectors, arrays and structs. A line of Triton's IR
+// may spell out a struct of hundreds of fields, and the next line the same one.
+type typeCache [64][4]struct {
+	text []byte
+	t    ir.Type
+}
+
+func (p *parser) readCachedType() ir.Type {
+	rest := p.src[p.start:]
+	if len(rest) < 8 {
+		return p.readBracketType("")
+	}
+	set := &p.recentTypes[binary.LittleEndian.Uint64(rest)*0x9e3779b97f4a7c15>>58]
+	for i := range set {
+		if text := set[i].text; text != nil && bytes.HasPrefix(rest, text) {
+			p.seek(p.start + len(text))
+			return set[i].t
+		}
+	}
+	t := p.readBracketType("")
+	copy(set[1:], set[:])
+	set[0].text, set[0].t = p.src[len(p.src)-len(rest):p.previousEnd], t
+	return t
+}
+
 func (p *parser) readWordType() ir.Type {
+	if t := commonType(p.text); t != ir.Void {
+		p.next()
+		return t
+	}
 	start, word := p.start, p.text
 	switch {
 	case (word[0] == 'i' || word[0] == 'b') && isNumeral(word[1:]):
@@ -93,6 +124,20 @@ func (p *parser) readWordType() ir.Type {
 		}
 	}
 	p.expected("a type")
+	return ir.Void
+}
+
+func commonType(word []byte) ir.Type {
+	switch string(word) {
+	case "i32":
+		return ir.I32
+	case "i64":
+		return ir.I64
+	case "float":
+		return ir.F32
+	case "half":
+		return ir.F16
+	}
 	return ir.Void
 }
 

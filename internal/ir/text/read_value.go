@@ -227,6 +227,9 @@ func (p *parser) readNumber(t ir.Type) ir.Value {
 
 // integer reads an integer and returns its low bits, as LLVM does.
 func (p *parser) integer() uint64 {
+	if p.kind == tokNumber && p.numeral {
+		return p.number(math.MaxUint64)
+	}
 	if p.kind == tokNumber && len(p.text) < 19 {
 		if n, err := strconv.ParseInt(string(p.text), 10, 64); err == nil {
 			p.next()

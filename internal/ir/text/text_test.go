@@ -124,6 +124,13 @@ func TestFrontEndsOwnNamesArePassedOver(t *testing.T) {
 		!llvm.module.flags = !{!{i32 2, !"my-flag", i32 1}}`))
 }
 
+func TestBracesInStringsAndComments(t *testing.T) {
+	m := parse(t, []byte("define void @f() {\n; }\n/* } */ call void asm \"\n}\", \"\"()\n  ret void }\ndefine void @g() {\nret void\n}"))
+	if len(m.Funcs()) != 2 {
+		t.Errorf("got %d functions", len(m.Funcs()))
+	}
+}
+
 func TestErrors(t *testing.T) {
 	in := func(body string) string { return "define void @f(i32 %x) {\n" + body + "\nret void\n}" }
 	for _, c := range [][2]string{
@@ -157,6 +164,7 @@ func TestErrors(t *testing.T) {
 		{in("fneg float 1.0, !dbg !9"), "2:22: error: the metadata !9 is not defined"},
 		{"define void @f() {\nret void\ndefine void @g() {\nret void\n}", "3:1: error: expected an instruction, found 'define'"},
 		{"define void @f() {\nret void\n", "2:9: error: expected an instruction, found the end of the file"},
+		{"define void @f() {\nret void\ndefine void @g() {\nret void\n", "1:18: error: the bracket is never closed"},
 		{"@a = global i8 0\n@a = global i8 0", "2:1: error: @a is defined twice"},
 		{"@a = global i8 0 1", "1:18: error: expected a function, a global"},
 		{"@a = global [2 x i8] [i8 0]", "1:22: error: [2 x i8] has 2 members, not 1"},
