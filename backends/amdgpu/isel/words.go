@@ -251,7 +251,7 @@ func (vm *valueMap) source(op isa.Op, i int, arg ir.Value, mods *isa.Mods) mir.O
 	switch {
 	case op.Is(isa.MatrixOp) && i == 2 && info.Class&isa.MayInline != 0 && !slices.ContainsFunc(words, func(w word) bool { return defined(w) != zero }):
 		return zero
-	case info.Class&isa.MayVGPR == 0 && !(isConstant && info.Class&isa.MayInline != 0):
+	case info.Class&isa.MayVGPR == 0 && (!isConstant || info.Class&isa.MayInline == 0):
 		return vm.inBank(mir.SGPR, words...)
 	// Each operation on 16-bit floats has its own way to widen an inline constant to a pair.
 	case info.Class&isa.MaySGPR == 0, len(words) > 2, isConstant && (info.Type == isa.PkF16 || info.Type == isa.PkBF16 || info.Type == isa.BF16):
