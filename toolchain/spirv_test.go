@@ -172,6 +172,11 @@ func TestSPIRV(t *testing.T) {
 		{
 			name: "a choice of samplers",
 			ir:   "declare void @f(" + sampler + ")\n" + kernel(sampler+" %a, "+sampler+" %b, i1 %c", "%s = select i1 %c, "+sampler+" %a, "+sampler+" %b\ncall void @f("+sampler+" %s)"),
+			has:  []string{`(?s)OpBranchConditional.*OpFunctionCall.*OpFunctionCall`},
+		},
+		{
+			name: "a choice of samplers is returned",
+			ir:   "define " + sampler + " @f(" + sampler + " %a, " + sampler + " %b, i1 %c) {\n%s = select i1 %c, " + sampler + " %a, " + sampler + " %b\nret " + sampler + " %s\n}",
 			has:  []string{"cannot choose between images or samplers"},
 		},
 		{name: "an array of 3D images", ir: kernel(`target("spirv.Image", void, 2, 0, 1, 0, 0, 0, 0) %i`, ""), has: []string{"has no type"}},

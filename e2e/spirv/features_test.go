@@ -106,3 +106,10 @@ func TestBuiltinValues(t *testing.T) {
 func TestImages(t *testing.T) {
 	check(t, "values.cl", toolchain.O2, "mirror", 2, row(5, 6, 7, 8, 1, 2, 3, 4), row(0, 0, 0, 0, 0, 0, 0, 0), row(1, 2, 3, 4, 5, 6, 7, 8))
 }
+
+func TestChoiceOfImages(t *testing.T) {
+	for _, level := range []toolchain.Level{toolchain.O0, toolchain.O2} {
+		check(t, "choice.ll", level, "choose", 2, row(5, 6, 7, 8, 11, 12, 13, 14),
+			row(0, 0, 0, 0, 0, 0, 0, 0), row(1, 2, 3, 4, 5, 6, 7, 8), row(11, 12, 13, 14, 15, 16, 17, 18))
+	}
+}

@@ -62,6 +62,7 @@ type call struct {
 // Lower rewrites the calls in f.
 func (s *Set) Lower(f *ir.Func) (err error) {
 	defer ir.Catch(&err)
+	unmergeChoices(f)
 	c := &call{version: s.version}
 	c.Func = f
 	isBuiltIn := func(v ir.Value) bool { return s.callee(f, v) != nil }

@@ -116,12 +116,15 @@ func (u *unifier) seed(f *ir.Func) {
 	for i, t := range signature.Fields {
 		var name string
 		switch {
-		case f.IsKernel() && i < min(len(names), len(access)) && (t.IsPtr() || t == ir.I32 && names[i].Text == "sampler_t"):
+		case f.IsKernel() && i < min(len(names), len(access)) && strings.HasSuffix(names[i].Text, "_t") && (t.IsPtr() || t == ir.I32 && names[i].Text == "sampler_t"):
 			name = names[i].Text + "_" + access[i].Text
 		case bi != nil && i < len(bi.params) && t.IsPtr() && !bi.params[i].isPointer && strings.HasPrefix(bi.params[i].class, "ocl_"):
 			name = bi.params[i].class[len("ocl_"):]
 		}
-		if handle := handleNamed(u.m, name); handle != ir.Void && !strings.Contains(name, "*") {
+		if name == "" {
+			continue
+		}
+		if handle := handleNamed(u.m, name); handle != ir.Void {
 			u.unify(node{f, paramNode, i}, nodeOfType(handle))
 			if signature.Elem.IsPtr() && name == "event" { // an asynchronous copy
 				u.unify(node{f, resultNode, 0}, nodeOfType(handle))

@@ -182,7 +182,7 @@ func (e *emitter) planPhis() {
 func (e *emitter) phi(v ir.Value) {
 	if t := e.f.Type(v); t.Kind() == ir.KindTarget {
 		if name := e.m.Types.Of(t).Name; name == "spirv.Sampler" || strings.HasSuffix(name, "Image") {
-			e.refuse("SPIR-V cannot choose between images or samplers at run time")
+			e.refuse("SPIR-V cannot choose between images or samplers at run time, unless they are parameters or constants, and go straight to calls")
 		}
 	}
 	for i, pred := range e.f.Targets(v) {

@@ -11,10 +11,11 @@ import (
 // This file says what wavec may pass over. Nothing that could change a program's
 // meaning is dropped because wavec has not heard of it.
 //
-// Keyword attributes and instruction flags are closed sets, so a reader refuses any
-// that it does not know. Quoted attributes, metadata and module flags are open: front
-// ends add their own, which no back end reads. There only a name in a target's
-// namespace can carry meaning, and it must be listed here.
+// Keyword attributes and instruction flags are closed sets, so a reader refuses any that
+// it does not know. Those in AttrNames promise, permit or tune, but for the few that a back
+// end honours or refuses. Quoted attributes, metadata and module flags are open: front ends
+// add their own, which no back end reads. There a name in a target's namespace can carry
+// meaning, and must be listed here.
 
 // KnownVersions ends the note that names the producer of a file.
 const KnownVersions = "wavec knows the IR of LLVM 9 to 23"
@@ -48,6 +49,9 @@ var knownAttrs = nameSet{
 	"amdgpu-color-export", "amdgpu-depth-export", "amdgpu-git-ptr-high", "amdgpu-gds-size", "amdgpu-32bit-address-high-bits",
 	"amdgpu-cluster-dims", "amdgpu-dynamic-vgpr-block-size",
 }
+
+// callingAttrs are the quoted attributes outside a target's namespace that change what a program does.
+var callingAttrs = nameSet{"instrument-function-*", "trap-func-name"}
 
 // knownMetadata adds to Attachments.
 var knownMetadata = nameSet{
@@ -106,6 +110,9 @@ func unknown(what, name string) error {
 
 // CheckQuotedAttr refuses the key of a quoted attribute that cannot be passed over.
 func CheckQuotedAttr(key string) error {
+	if callingAttrs.has(key) {
+		return fmt.Errorf("the attribute %q, which makes LLVM add calls, is not supported", key)
+	}
 	if strings.HasPrefix(key, "amdgpu-") && !knownAttrs.has(key) {
 		return unknown("attribute", key)
 	}

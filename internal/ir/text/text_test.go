@@ -156,6 +156,7 @@ func TestErrors(t *testing.T) {
 		{in("fneg float +infinity"), "2:12: error: expected a value of type float"},
 		{in("fence acquire, !amdgpu.future !{}"), `2:16: error: the metadata "amdgpu.future" is unknown`},
 		{in("fptosi float 1.5 to i32, !spirv.Decorations !{!{i32 39, i32 0}}"), "can only hold hints"},
+		{`declare void @f() "instrument-function-entry"="g"`, "makes LLVM add calls"},
 		{`declare void @f() "amdgpu-future"`, `1:19: error: the attribute "amdgpu-future" is unknown`},
 		{`!llvm.module.flags = !{!{i32 1, !"future-abi", i32 1}}`, `the module flag "future-abi" is unknown`},
 		{`!llvm.module.flags = !{!{i32 7, !"amdgpu.future", i32 1}}`, `the module flag "amdgpu.future" is unknown`},
