@@ -25,6 +25,7 @@ import (
 	"github.com/wavec-dev/wavec/lowering/hoist"
 	"github.com/wavec-dev/wavec/lowering/shape"
 	"github.com/wavec-dev/wavec/lowering/simplify"
+	"github.com/wavec-dev/wavec/lowering/sink"
 )
 
 type stage = pass.Function[*worker]
@@ -37,6 +38,7 @@ var irStages = []stage{
 	{Name: "flatten", Need: pass.Optional, Run: (*worker).flatten, Check: (*worker).checkLegal},
 	{Name: "hoist", Need: pass.Optional, Run: (*worker).hoist, Check: (*worker).checkLegal},
 	{Name: "structure", Run: (*worker).structure, Check: (*worker).checkStructure},
+	{Name: "sink", Need: pass.Optional, Run: (*worker).sink, Check: (*worker).checkStructure},
 	{Name: "uniformity", Need: pass.Preferred, Run: (*worker).findUniformity},
 	{Name: "waterfall", Run: (*worker).addWaterfalls, Check: (*worker).checkStructure},
 	{Name: "integers", Need: pass.Optional, Run: (*worker).findIntegers},
@@ -47,16 +49,17 @@ var irStages = []stage{
 var machineStages = []stage{
 	{Name: "select", Run: (*worker).selectInstructions},
 	{Name: combineStage, Need: pass.Optional}, // a part of select
-	{Name: "schedule", Need: pass.Optional, Run: (*worker).schedule},
-	{Name: accumulatorStage, Need: pass.Optional, Run: (*worker).moveAccumulators},
+	{Name: scheduleStage, Need: pass.Optional, Run: (*worker).schedule},
+	{Name: "accumulators", Need: pass.Optional, Run: (*worker).moveAccumulators},
+	{Name: "spill", Need: pass.Optional, Run: (*worker).spill},
 	{Name: "allocate-vgprs", Run: (*worker).allocateVGPRs},
 	{Name: "linearize", Run: (*worker).linearize},
 	{Name: "allocate-sgprs", Run: (*worker).allocateSGPRs},
 }
 
 const (
-	combineStage     = "combine"
-	accumulatorStage = "accumulators"
+	scheduleStage = "schedule"
+	combineStage  = "combine"
 )
 
 // worker compiles one function after another, in the same memory.
@@ -69,13 +72,12 @@ type worker struct {
 	facts   facts
 	inputs  target.Inputs
 	machine mir.Func
-	// crowded is set once the VGPRs have proved too few for the accumulators.
-	crowded bool
 
 	aliases    noclobber.Marker
 	simplifier simplify.Simplifier
 	cleaner    branches.Cleaner
 	hoister    hoist.Hoister
+	sinker     sink.Sinker
 	selector   isel.Selector
 	scheduler  sched.Scheduler
 	allocator  regalloc.Allocator
@@ -90,7 +92,7 @@ func (w *worker) compile(f *ir.Func) (*emit.Code, error) {
 		f.Inherit(&w.f.Pool)
 	}
 	w.f, w.inputs, w.facts.f = f, w.plan.Of(f).Inputs, f
-	w.allocator.Check, w.allocator.LaneVGPRs, w.crowded = w.Runner.Check, 0, false
+	w.allocator.Check, w.allocator.LaneVGPRs, w.allocator.KeepsLimit = w.Runner.Check, 0, false
 	defer w.facts.release()
 	if err := pass.RunFunction(w.Runner, irStages, w, f, func() string { return text.FuncString(f) }); err != nil {
 		return nil, err
@@ -157,6 +159,13 @@ func (w *worker) structure() error {
 	return nil
 }
 
+func (w *worker) sink() error {
+	w.sinker.Near = target.Local
+	w.sinker.Run(w.f, &w.graph)
+	shed(w, &w.sinker)
+	return nil
+}
+
 func (w *worker) findUniformity() error {
 	w.facts.uniformity = analysis.Uniformity(w.f, &w.graph, w.hooks)
 	return nil
@@ -212,23 +221,48 @@ func (w *worker) provideScratch() error {
 }
 
 func (w *worker) schedule() error {
-	w.scheduler.Run(&w.machine)
+	w.scheduler.Run(&w.machine, w.allocator.LaneVGPRs)
+	shed(w, &w.scheduler)
+	return nil
+}
+
+// spill leaves the allocator more slack each time, until the function fits its
+// budget. Scheduling again lets reloads from memory issue early. AGPRs need no
+// such help, and the scheduler cannot move what names them.
+func (w *worker) spill() error {
+	const rounds = 3
+	m := &w.machine
+	step := max(m.MaxVGPRs/64, 1)
+	if m.Peak+rounds*step <= m.MaxVGPRs-w.allocator.LaneVGPRs || !regalloc.CanSpill(m) {
+		return nil
+	}
+	reorders := m.MaxAGPRs == 0 && w.Runner.Enabled(scheduleStage, w.f)
+	for slack := step; slack <= rounds*step && !w.allocator.Fits(m); slack += step {
+		if reorders {
+			w.scheduler.OrderForPressure(m)
+		}
+		if !w.allocator.Spill(m, slack) {
+			break
+		}
+		if reorders {
+			w.scheduler.Run(m, w.allocator.LaneVGPRs+slack)
+		}
+	}
 	shed(w, &w.scheduler)
 	return nil
 }
 
 func (w *worker) moveAccumulators() error {
-	if w.crowded {
-		accum.Run(&w.machine)
+	if m := &w.machine; m.WantsAGPRs(m.Peak) && accum.Wanted(m) {
+		accum.Run(m)
 	}
 	return nil
 }
 
 func (w *worker) allocateVGPRs() error {
-	m := &w.machine
-	err := w.allocator.Vector(m)
-	if err == nil && m.Used.SpilledVGPRs > 0 && !w.crowded && w.Runner.Enabled(accumulatorStage, w.f) && accum.Wanted(m) {
-		w.crowded = true
+	err := w.allocator.Vector(&w.machine)
+	if errors.Is(err, regalloc.ErrLimitTooLow) {
+		w.allocator.KeepsLimit = true
 		return errSelectAgain
 	}
 	return err

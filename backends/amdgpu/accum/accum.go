@@ -71,6 +71,7 @@ func Run(f *mir.Func) {
 	}
 	m.findCarried()
 	m.link()
+	m.preferLoops()
 	m.place()
 	m.refuseOverlaps()
 	m.rewrite()
@@ -136,6 +137,25 @@ func (m *mover) link() {
 				continues(phi.Dst, arg)
 			}
 		}
+	}
+}
+
+// preferLoops refuses the chains that no loop carries, if it carries others. They
+// are short-lived, and AGPRs for the whole kernel serve better as spill slots.
+func (m *mover) preferLoops() {
+	carried := make([]bool, len(m.refused))
+	for b, block := range m.f.Blocks {
+		for _, phi := range block.Phis {
+			if chain := m.chains.find(phi.Dst); block.Loop == int32(b) && m.carried[phi.Dst] {
+				carried[chain] = true
+			}
+		}
+	}
+	if !slices.Contains(carried, true) {
+		return
+	}
+	for chain := range carried {
+		m.refused[chain] = !carried[chain]
 	}
 }
 

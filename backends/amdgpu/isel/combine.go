@@ -103,10 +103,6 @@ func (cb *combiner) combine() {
 			if !isPlain(in) {
 				continue
 			}
-			if in.Mem.Spaces == mir.LocalMemory {
-				cb.pairAccess(i)
-				continue
-			}
 			if rewrite := rewrites[in.Op]; rewrite != nil && rewrite(cb, in) {
 				continue
 			}

@@ -106,8 +106,12 @@ func (s *Selector) Run(m *mir.Func, ctx Context) error {
 	s.starts = append(s.starts, int32(len(s.code)))
 	s.liveness.heads, s.constants.shared = s.phis.heads, s.constants.shared[:0]
 	s.liveness.findLive()
+	s.placer.rebasings = nil
 	if !ctx.NoCombine {
-		(&combiner{liveness: &s.liveness}).combine()
+		cb := combiner{liveness: &s.liveness}
+		cb.combine()
+		s.placer.rebasings = cb.rebase()
+		cb.pairAccesses()
 		s.vectoriser.run()
 		s.constants.shareConstants()
 	}

@@ -149,3 +149,9 @@ func (l *liveness) kill(in *mir.Inst) {
 		l.release(o)
 	}
 }
+
+// newReg returns a register with one use, whose definition is not to be looked at.
+func (l *liveness) newReg(bank mir.Bank) mir.Reg {
+	l.uses, l.defs = append(l.uses, 1), append(l.defs, 0)
+	return l.m.NewReg(bank)
+}

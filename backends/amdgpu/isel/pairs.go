@@ -1,6 +1,7 @@
 package isel
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/wavec-dev/wavec/backends/amdgpu/mir"
@@ -24,7 +25,18 @@ var ldsPairings = [...]ldsPairing{
 }
 
 // pairReach is how far apart the two may be, in instructions.
-const pairReach = 24
+const pairReach = 48
+
+func (cb *combiner) pairAccesses() {
+	for b := range cb.m.Blocks {
+		cb.blockStart = cb.starts[b]
+		for i := cb.starts[b]; i < cb.starts[b+1]; i++ {
+			if in := &cb.code[i]; cb.live[i] && in.Mem.Spaces == mir.LocalMemory && !in.IsPseudo() && isPlain(in) {
+				cb.pairAccess(i)
+			}
+		}
+	}
+}
 
 // pairAccess joins code[i] to an earlier access. A load rises past other loads
 // to its partner, and a store sinks past no access at all.
@@ -55,15 +67,12 @@ func (cb *combiner) mayPair(in *mir.Inst) bool {
 
 func (cb *combiner) joinAccesses(p *ldsPairing, i, j int32) bool {
 	first, second := &cb.code[i], &cb.code[j]
-	form, unit := 0, p.size
-	if max(first.Offset, second.Offset) > 255*unit {
-		form, unit = 1, 64*unit
-	}
-	if first.Offset == second.Offset || (first.Offset|second.Offset)%unit != 0 || max(first.Offset, second.Offset) > 255*unit {
+	form, offsets, ok := offsetsOfPair(p.size, first.Offset, second.Offset)
+	if !ok {
 		return false
 	}
 	pair, at := *first, i
-	pair.Op, pair.Offset = p.paired[form], first.Offset/unit|second.Offset/unit<<8
+	pair.Op, pair.Offset = p.paired[form], offsets
 	if first.Mem.Object != second.Mem.Object {
 		pair.Mem.Object = 0
 	}
@@ -87,4 +96,74 @@ func (cb *combiner) concatenate(x, y mir.Operand, def int32) mir.Operand {
 		}
 	}
 	return cb.m.Tuple(regs...)
+}
+
+// A rebasing adds a constant to an LDS address as soon as code[after] has made it.
+type rebasing struct {
+	after int32
+	add   mir.Inst
+}
+
+// baseUse sums up the accesses that have one register for their address.
+type baseUse struct {
+	accesses, least int32
+	previous        int32 // one more than the index of the last
+	gain            int   // pairs that only a smaller offset allows, weighted by loop depth
+}
+
+// rebase moves what the offsets from an address have in common into the address,
+// where that lets accesses pair. The address must have no other use, so that this
+// takes no register.
+func (cb *combiner) rebase() (added []rebasing) {
+	bases := map[word]*baseUse{}
+	for b := range cb.m.Blocks {
+		for i := cb.starts[b]; i < cb.starts[b+1]; i++ {
+			if in := &cb.code[i]; cb.live[i] && cb.isRebasable(in) {
+				use := cmp.Or(bases[in.Src[0]], &baseUse{least: in.Offset})
+				if use.previous > cb.starts[b] && pairsOnceRebased(&cb.code[use.previous-1], in) {
+					use.gain += 1 + loopWeight*int(cb.m.Blocks[b].Depth)
+				}
+				use.accesses, use.least, use.previous = use.accesses+1, min(use.least, in.Offset), i+1
+				bases[in.Src[0]] = use
+			}
+		}
+	}
+	for b := 0; b < len(cb.m.Blocks) && len(bases) > 0; b++ {
+		for i := cb.starts[b]; i < cb.starts[b+1]; i++ {
+			in := &cb.code[i]
+			if use := bases[in.Dst[0]]; use != nil && cb.live[i] && in.Op != mir.Input && in.Op != mir.Undef && in.Dst[1] == none && use.least > 0 && use.accesses == cb.uses[in.Dst[0].Val] && use.gain > 2+2*loopWeight*int(cb.m.Blocks[b].Depth) {
+				old := mir.Use(cb.newReg(mir.VGPR))
+				added = append(added, rebasing{i, mir.Inst{Op: isa.V_ADD_NC_U32, Dst: [2]mir.Operand{in.Dst[0]}, Src: mir.Sources{imm(use.least), old}, Pos: in.Pos}})
+				in.Dst[0], use.previous = old, 0
+			} else if use := bases[in.Src[0]]; use != nil && use.previous == 0 && cb.live[i] {
+				in.Offset -= use.least
+			}
+		}
+	}
+	return added
+}
+
+func (cb *combiner) isRebasable(in *mir.Inst) bool {
+	return in.Mem.Spaces == mir.LocalMemory && !in.IsPseudo() && in.Op.Format() == isa.DS && in.Op.Is(isa.Load|isa.Store) &&
+		!in.Op.Is(isa.TwoAddr) && in.Extra == 0 && cb.isVector(in.Src[0])
+}
+
+func pairsOnceRebased(first, second *mir.Inst) bool {
+	row := slices.IndexFunc(ldsPairings[:], func(p ldsPairing) bool { return p.single == first.Op })
+	if row < 0 || first.Op != second.Op {
+		return false
+	}
+	size := ldsPairings[row].size
+	_, _, pairsNow := offsetsOfPair(size, first.Offset, second.Offset)
+	_, _, pairsThen := offsetsOfPair(size, 0, max(first.Offset-second.Offset, second.Offset-first.Offset))
+	return pairsThen && !pairsNow
+}
+
+// offsetsOfPair returns the form and the offset field of an access to two elements.
+func offsetsOfPair(size, x, y int32) (form int, field int32, ok bool) {
+	unit := size
+	if max(x, y) > 255*unit {
+		form, unit = 1, 64*unit
+	}
+	return form, x/unit | y/unit<<8, x != y && (x|y)%unit == 0 && max(x, y) <= 255*unit
 }

@@ -14,6 +14,7 @@ import (
 type placer struct {
 	*liveness
 	constants *constantPool
+	rebasings []rebasing // in the order of the code
 	spare     []mir.Inst
 	scc       mir.Inst // the compare whose result SCC still holds
 }
@@ -31,6 +32,9 @@ func (pl *placer) finish() {
 			if in := &selected[from]; pl.live[from] && !pl.repeatsCompare(in) {
 				pl.constants.defineShared(ir.Block(b), in, from == to-1)
 				pl.place(in)
+			}
+			if len(pl.rebasings) > 0 && pl.rebasings[0].after == from {
+				pl.code, pl.rebasings = append(pl.code, pl.rebasings[0].add), pl.rebasings[1:]
 			}
 		}
 		pl.starts[b] = int32(len(pl.code)) // now its end

@@ -36,6 +36,8 @@ type Func struct {
 	// MaxVGPRs, MaxAGPRs and MaxSGPRs are the budget.
 	MaxVGPRs, MaxAGPRs, MaxSGPRs int
 	Frame                        Frame
+	// Peak is the most VGPRs that the scheduler expects to be live at once.
+	Peak int `text:"-"`
 	// Used is filled in by the allocator.
 	Used Usage
 }
@@ -93,6 +95,10 @@ func (f *Func) Reset(fn *ir.Func, t *target.Target) {
 func (f *Func) SetBudget(b target.Budget) {
 	f.MaxVGPRs, f.MaxAGPRs, f.MaxSGPRs = b.VGPRs, b.AGPRs, b.SGPRs
 }
+
+// WantsAGPRs reports whether so many live values call for the accumulators of matrix
+// instructions to be in AGPRs. For a small excess, spilling to those is cheaper.
+func (f *Func) WantsAGPRs(peak int) bool { return f.MaxAGPRs > 0 && peak > f.MaxVGPRs+f.MaxVGPRs/16 }
 
 // Terminator returns the block's last instruction.
 func (b *Block) Terminator() *Inst { return &b.Insts[len(b.Insts)-1] }

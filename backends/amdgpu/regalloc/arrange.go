@@ -210,6 +210,9 @@ func (a *arranger) easyWindow(in *inst, o *operand) reg {
 		return ok && displaced == 0
 	}
 	planned := a.plannedReg(o.site)
+	if o.n > 1 && a.onlyStraysIn(in, o, planned) && (o.is(isDef) || a.inPlace(o) == nowhere) {
+		return planned
+	}
 	if o.is(isDef) {
 		if suits(planned) {
 			return planned
@@ -226,6 +229,23 @@ func (a *arranger) easyWindow(in *inst, o *operand) reg {
 		return a.replanInFree(in, o)
 	}
 	return nowhere
+}
+
+// onlyStraysIn reports whether a tuple can have its planned window by displacing
+// single values that the plan does not put there. Moving the tuple instead would
+// upset the plan for all that follow.
+func (a *arranger) onlyStraysIn(in *inst, o *operand, at reg) bool {
+	if at == nowhere {
+		return false
+	}
+	for i, m := range a.membersOf(o) {
+		r := at + reg(i)
+		if v := a.holder[r]; v != m.value && a.survives(v, in) && a.plannedReg(int32(v)) == r && a.isTuple(a.bundleOf(v)) {
+			return false
+		}
+	}
+	_, _, ok := a.cost(in, o, at)
+	return ok
 }
 
 func (a *arranger) anyResident(o *operand) bool {
@@ -256,6 +276,10 @@ func (a *arranger) replanInFree(in *inst, o *operand) reg {
 		return nowhere
 	}
 	width, st := uint8(a.width(first)), &a.bundles[first]
+	if at := a.plan.longestHole(free, in.point); width == 1 && at != nowhere && a.bank == mir.VGPR {
+		a.replan(first, at)
+		return at
+	}
 	for r := range free.all {
 		if uint8(r)&st.align == st.phase && free.hasAll(r, width) {
 			a.replan(first, r)
@@ -310,7 +334,7 @@ func (a *arranger) relocate(p placement) {
 	free := usable.without(a.occupied)
 	to := a.plannedReg(int32(p.value))
 	if to == nowhere || !free.has(to) {
-		to = free.first()
+		to = a.plan.longestHole(free, a.now)
 	}
 	if to == nowhere {
 		for _, moved := range a.unplaced {

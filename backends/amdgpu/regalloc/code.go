@@ -26,8 +26,6 @@ type code struct {
 	current int32 // the block that a phase is at
 	spills  int   // how many values have a slot
 	peak    int32 // the most values alive at once
-	// demand adds to that what an instruction's copies could take.
-	demand int32
 
 	// Scratch space for each phase in turn.
 	queue       []uint64
@@ -111,6 +109,7 @@ const (
 	isInput
 	isUndef
 	clobbersEarly
+	mayReplay   // a vector load in a loop, on a target with XNACK
 	mayPair     // it may be half of a V_DUAL
 	accumulates // it has a shorter form if its last source is its destination
 )

@@ -27,7 +27,11 @@
 //
 // # Spilling
 //
-// A value that is evicted anywhere is stored once, after its definition, so an
+// Where a kernel needs more VGPRs than it may have, the spiller first takes whole
+// merge sets out of the way, by their cost in loops. The walker spills the rest:
+// SGPRs, and the VGPRs of code with calls.
+//
+// A value that it evicts anywhere is stored once, after its definition, so an
 // eviction takes no code. A constant is rematerialised instead of being reloaded.
 // With two registers:
 //

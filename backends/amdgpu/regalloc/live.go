@@ -21,6 +21,7 @@ type liveness struct {
 	liveRoom           int // lowers the limit on found, for tests
 	hasMemoryResidents bool
 	open               []mir.Reg // values with a segment whose start is not known yet
+	clauseEnd          int32     // the point up to which the sources of the instruction in hand should last
 	alive              int32
 }
 
@@ -131,7 +132,7 @@ func (lv *liveness) followBack(r mir.Reg) {
 // each value's bundle the ranges of points at which it is alive.
 func (lv *liveness) findSegments() {
 	lv.sets.reset(lv.code)
-	lv.peak, lv.demand = 0, 0
+	lv.peak = 0
 	for i := int32(len(lv.blocks)) - 1; i >= 0; i-- {
 		b := &lv.blocks[i]
 		lv.current = i
@@ -139,9 +140,9 @@ func (lv *liveness) findSegments() {
 		b.pressure = max(b.pressure, lv.alive)
 		insts := lv.instsOf(b)
 		for j := len(insts) - 1; j >= 0; j-- {
+			lv.followClause(insts[j:])
 			lv.stepBack(&insts[j])
 			b.pressure = max(b.pressure, lv.alive)
-			lv.noteDemand(&insts[j])
 		}
 		phis := lv.phisOf(b)
 		for j := range phis {
@@ -153,7 +154,7 @@ func (lv *liveness) findSegments() {
 				lv.closeSegment(r, b.start)
 			}
 		}
-		lv.peak, lv.demand = max(lv.peak, b.pressure), max(lv.demand, b.pressure)
+		lv.peak = max(lv.peak, b.pressure)
 		header := b.loop
 		if header == i {
 			header = b.outer
@@ -164,17 +165,14 @@ func (lv *liveness) findSegments() {
 	}
 }
 
-func (lv *liveness) noteDemand(in *inst) {
-	demand := lv.alive
-	if in.clobbers != 0 {
-		demand += int32(lv.clobbers[in.clobbers].count())
+// followClause keeps the address of a load in a loop from the results of the next few.
+// A run of loads may be replayed as one, and would otherwise need an s_nop to part it.
+func (lv *liveness) followClause(insts []inst) {
+	const longest = 4
+	lv.clauseEnd = 0
+	for i := 0; i < min(len(insts), longest) && insts[i].is(mayReplay) && insts[i].index == insts[0].index+int32(i); i++ {
+		lv.clauseEnd = insts[i].readPoint()
 	}
-	for _, o := range lv.operandsOf(in) {
-		if o.n > 1 || o.flags != 0 || o.tie >= 0 {
-			demand += int32(o.n)
-		}
-	}
-	lv.demand = max(lv.demand, demand)
 }
 
 func (lv *liveness) openLiveOuts(b int32) {
@@ -204,6 +202,9 @@ func (lv *liveness) openSegment(r mir.Reg, to int32) {
 func (lv *liveness) closeSegment(r mir.Reg, from int32) {
 	v := &lv.values[r]
 	lv.sets.prependSegment(int32(r), r, from, v.stamp)
+	if lv.f.Blocks[lv.current].Depth > 0 {
+		lv.sets.bundles[r].inLoop = true
+	}
 	v.first, v.last, v.stamp = from, max(v.last, v.stamp), -1
 	lv.alive--
 }
@@ -220,7 +221,7 @@ func (lv *liveness) stepBack(in *inst) {
 		}
 	}
 	for i := range uses {
-		to := in.readPoint()
+		to := max(in.readPoint(), lv.clauseEnd)
 		if uses[i].is(isPinned) {
 			to = in.point
 		}

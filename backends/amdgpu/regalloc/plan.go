@@ -1,6 +1,7 @@
 package regalloc
 
 import (
+	"cmp"
 	"math"
 	"math/bits"
 	"slices"
@@ -17,47 +18,75 @@ type planner struct {
 	*mergeSets
 	// taken has a bit for each point and register. The words of all registers
 	// for 64 points lie together, as a search goes across the registers.
-	taken    []uint64
-	stride   int
-	pairs    bool // heed the parity that dual issue asks for
-	bestPlan []reg
-	top      reg // the registers in use end here
+	taken                 []uint64
+	stride                int
+	loopsFirst            bool // sets that are live in a loop go before all others
+	keepsLimit, isLowered bool // see Allocator.KeepsLimit
+	pairs                 bool // heed the parity that dual issue asks for
+	top                   reg  // the registers in use end here
 	// clashes holds the word at which each register last turned a bundle away.
 	// Long bundles tend to clash at the same one, which spares a search for it.
 	clashes [maxRegs]int32
 }
 
-// plan tries one order of the merge sets after another, until one is good enough.
+// plan packs the merge sets. If the best packing costs waves that the values
+// themselves do not, it lowers the limit, and leaves sets outside loops to the walk.
 func (p *planner) plan() {
-	p.stride = int(p.limit)
-	if p.bank == mir.SGPR {
-		p.stride = int(vcc) + 2
-	}
+	p.reset()
 	if p.planWithoutSaving() {
 		return
 	}
-	best, enough := math.MaxInt, p.goodEnough()
-	for i, order := range packingOrders {
-		p.pairs = i == 0
-		cost := p.planIn(order)
+	limit, cost := p.limit, p.planBest()
+	if !p.lowerLimit(cost) {
+		return
+	}
+	if p.forgetPlan(); p.planBest() >= int(p.limit)+3*loopPenalty {
+		p.setLimit(limit, false)
+		p.forgetPlan()
+		p.planBest()
+	}
+}
+
+func (p *planner) reset() {
+	if p.stride, p.isLowered = int(p.limit), false; p.bank == mir.SGPR {
+		p.stride = int(vcc) + 2
+	}
+}
+
+func (p *planner) setLimit(limit reg, isLowered bool) {
+	p.limit, p.isLowered, p.allowed = limit, isLowered, below(limit).without(p.reserved)
+}
+
+// planBest tries one order after another until one is good enough, and returns the least cost.
+func (p *planner) planBest() int {
+	best, least, enough := 0, math.MaxInt, p.goodEnough()
+	for i := range packingOrders {
+		cost := p.planIn(i)
 		if cost <= enough || int(p.peak) > p.allowed.count() {
-			return
+			return cost
 		}
-		if cost < best {
-			best, p.bestPlan = cost, p.bestPlan[:0]
-			for s := range p.bundles {
-				p.bestPlan = append(p.bestPlan, p.bundles[s].planned)
-			}
+		if cost < least {
+			best, least = i, cost
 		}
 		p.forgetPlan()
 	}
-	if p.lowerLimit(best) {
-		p.planIn(packingOrders[0])
-		return
+	return p.planIn(best)
+}
+
+// longestHole returns the register, among some, that the plan leaves free for longest from a point on.
+func (p *planner) longestHole(among regSet, point int32) reg {
+	const farEnough = 8 // words
+	best, longest := among.first(), int32(-1)
+	for r := range among.and(below(reg(p.stride))).all {
+		end := point
+		for word := point / 64; word < point/64+farEnough && end/64 == word && int(word)*p.stride < len(p.taken); word++ {
+			end = 64*word + int32(bits.TrailingZeros64(p.taken[int(word)*p.stride+int(r)]>>(end%64)<<(end%64)))
+		}
+		if end > longest {
+			best, longest = r, end
+		}
 	}
-	for s, planned := range p.bestPlan {
-		p.bundles[s].planned = planned
-	}
+	return best
 }
 
 // planWithoutSaving plans a leaf function in the VGPRs that it need not preserve, if
@@ -71,7 +100,7 @@ func (p *planner) planWithoutSaving() bool {
 	if p.allowed = all.and(callClobbers(isa.V0, p.limit)); int(p.peak) > p.allowed.count() {
 		return false
 	}
-	if p.pairs = true; p.planIn(packingOrders[0]) <= int(p.limit) {
+	if p.planIn(0) <= int(p.limit) {
 		return true
 	}
 	p.forgetPlan()
@@ -92,23 +121,33 @@ func (p *planner) goodEnough() int {
 	return int(p.limit)
 }
 
-// lowerLimit lowers the limit, and reports that it did, if the best plan loses
-// waves that the walk can keep with moves alone.
+// lowerLimit reports whether it did.
 func (p *planner) lowerLimit(planned int) bool {
-	if p.bank != mir.VGPR || p.f.Frame.HasCalls || p.laneBudget > 0 || planned > int(p.limit) {
+	t := p.f.Target
+	if p.bank != mir.VGPR || p.keepsLimit || p.f.Frame.HasCalls || p.laneBudget > 0 || planned <= t.MostVGPRsLike(int(p.peak)) {
 		return false
 	}
-	most := p.f.Target.MostVGPRsLike(max(int(p.demand), p.pinnedAt.end()))
-	if most >= planned {
+	most := t.MostVGPRsLike(max(p.demand(), p.pinnedAt.end()))
+	if most >= min(planned, int(p.limit)) {
 		return false
 	}
-	p.limit = reg(most)
-	p.allowed = below(p.limit).without(p.reserved)
+	p.setLimit(reg(most), true)
 	return true
 }
 
-// planIn returns the registers that the plan takes, plus one for each merge set left out.
-func (p *planner) planIn(order packingOrder) int {
+// demand returns the most registers in use at once, with the copies that coalescing left.
+func (p *planner) demand() int {
+	var pressure, most int32
+	for _, change := range p.pressureChanges(p.points) {
+		pressure += change
+		most = max(most, pressure)
+	}
+	return int(most)
+}
+
+// planIn returns the registers that the plan takes, or the limit plus a penalty for each merge set left out.
+func (p *planner) planIn(order int) int {
+	p.pairs, p.loopsFirst = order == 0, p.isLowered || order > 0
 	p.taken = dense.Zeroed(p.taken, (int(p.points)/64+1)*p.stride)
 	p.top = 0
 	p.takeFixedRegs()
@@ -116,7 +155,7 @@ func (p *planner) planIn(order packingOrder) int {
 	if p.bank == mir.SGPR {
 		p.shareVCC()
 	}
-	if unplaced := p.pack(order); unplaced > 0 {
+	if unplaced := p.pack(packingOrders[order]); unplaced > 0 {
 		return int(p.limit) + unplaced
 	}
 	return int(p.top)
@@ -184,56 +223,73 @@ func (p *planner) shareVCC() {
 }
 
 // A packingOrder sorts merge sets into classes, of which the lowest go first. Within
-// a class they go in the order of their definitions.
-type packingOrder func(width, length int32) int
-
-const classes = 64
+// a class they go in the order of their starts, which is optimal for an interval graph.
+type packingOrder func(width, length, longest int32) int
 
 func shortness(length int32) int { return 31 - bits.Len32(uint32(length)) }
 
+func narrowness(width int32) int { return int(maxSetWidth - min(width, maxSetWidth)) }
+
 var packingOrders = [...]packingOrder{
 	// Allocate tuples first, then long live ranges.
-	func(width, length int32) int { return shortness(length) + 32*int(1/width) },
+	func(width, length, _ int32) int { return shortness(length) + 32*int(1/width) },
+	// Allocate what outlasts the longest loop's body first, then the widest tuples.
+	func(width, length, longest int32) int {
+		return narrowness(width) + 32*int(min(longest*width/(length+1), 1))
+	},
+	// Allocate the widest tuples first, and among single values the long.
+	func(width, length, _ int32) int { return narrowness(width) + shortness(length)*int(1/width) },
 	// Allocate long live ranges first, whatever their width.
-	func(width, length int32) int { return shortness(length / width) },
-	// Allocate in the order of definition, which is optimal for an interval graph.
-	func(_, _ int32) int { return 0 },
-	// Allocate the widest tuples first.
-	func(width, length int32) int { return 4*(16-int(min(width, 16))) + max(shortness(length)-23, 0)/3 },
+	func(width, length, _ int32) int { return shortness(length / width) },
+	// Allocate in the order of the code.
+	func(_, _, _ int32) int { return 0 },
 }
 
-// pack places the remaining merge sets, and returns how many fit nowhere.
+// pack places the remaining merge sets, and returns the penalties of those that fit nowhere.
 func (p *planner) pack(order packingOrder) (unplaced int) {
-	class := func(s int32) int {
-		length, width := int32(0), int32(0)
-		for ; s != 0; s = p.bundles[s].right {
-			length, width = length+p.bundles[s].length, width+1
+	longest := int32(0)
+	for b := range p.blocks {
+		if latch := p.blocks[b].latch; latch >= 0 {
+			longest = max(longest, p.blocks[latch].end-p.blocks[b].start)
 		}
-		return order(width, length)
 	}
-	var ends [classes + 1]int32
+	longest = cmp.Or(longest, p.points) * 7 / 8
+	const bundleBits, startBits = 28, 28
 	reset(&p.queue)
-	for s := int32(1); s < int32(len(p.bundles)); s++ {
-		if st := &p.bundles[s]; st.parent == 0 && st.left == 0 && st.planned == nowhere && st.head|st.right != 0 {
-			c := class(s)
-			ends[c+1]++
-			p.queue = append(p.queue, uint64(c)<<32|uint64(s))
+	for first := int32(1); first < int32(len(p.bundles)); first++ {
+		if b := &p.bundles[first]; b.parent != 0 || b.left != 0 || b.planned != nowhere || b.head|b.right == 0 {
+			continue
 		}
+		length, width, start := int32(0), int32(0), p.points
+		for s := first; s != 0; s = p.bundles[s].right {
+			if length, width = length+p.bundles[s].length, width+1; p.bundles[s].head != 0 {
+				start = min(start, p.segments[p.bundles[s].head].from)
+			}
+		}
+		class := uint64(order(width, length, longest))
+		if p.loopsFirst && !p.isInLoop(first) {
+			class += 128
+		}
+		p.queue = append(p.queue, (class<<startBits|uint64(start))<<bundleBits|uint64(first))
 	}
-	for c := range classes {
-		ends[c+1] += ends[c]
-	}
-	p.order = dense.Zeroed(p.order, len(p.queue))
+	slices.Sort(p.queue)
 	for _, key := range p.queue {
-		p.order[ends[key>>32]] = int32(key)
-		ends[key>>32]++
-	}
-	for _, s := range p.order {
+		s := int32(key & (1<<bundleBits - 1))
 		if !p.assignLowest(s) {
-			unplaced++
+			unplaced += p.penalty(s)
 		}
 	}
 	return unplaced
+}
+
+const loopPenalty = 1 << 10
+
+// penalty estimates the moves that the walk needs for a set without a plan.
+func (p *planner) penalty(s int32) int {
+	if width := int(p.width(s)); p.isInLoop(s) {
+		return loopPenalty * width * width
+	}
+	return int(p.width(s))
 }
 
 // assignLowest gives the merge set that starts with s the lowest registers that it fits.

@@ -14,6 +14,8 @@ type Allocator struct {
 	Check bool
 	// LaneVGPRs is how many VGPRs of the budget Vector leaves for spilled SGPRs.
 	LaneVGPRs int
+	// KeepsLimit stops Vector from trying to do with fewer VGPRs than its plan takes.
+	KeepsLimit bool
 
 	code
 	sets     mergeSets
@@ -22,6 +24,10 @@ type Allocator struct {
 	walker   walker
 	rewriter rewriter
 }
+
+// ErrLimitTooLow is Vector's error when it tried to do with fewer VGPRs, and had to
+// spill. The function must be selected again, and allocated with KeepsLimit.
+var ErrLimitTooLow = errors.New("the registers of the next step of occupancy are too few")
 
 // LaneShortage is Scalar's error when no VGPRs are left to spill SGPRs to.
 // The function must be selected again, and allocated with LaneVGPRs at VGPRs.
@@ -39,7 +45,7 @@ func (a *Allocator) Vector(f *mir.Func) error {
 	} else if err != nil {
 		return err
 	}
-	f.Used.VGPRs, f.Used.AGPRs, f.Used.SpilledVGPRs = a.touched.end(), f.Used.AGPRs+a.rewriter.agprSlots, a.spills
+	f.Used.VGPRs, f.Used.AGPRs, f.Used.SpilledVGPRs = a.touched.end(), f.Used.AGPRs+a.rewriter.agprSlots, f.Used.SpilledVGPRs+a.spills
 	f.Frame.Size = a.rewriter.frameEnd()
 	return nil
 }
@@ -62,16 +68,13 @@ func (a *Allocator) run(f *mir.Func, bank mir.Bank) error {
 	if a.Check {
 		original = snapshot(f)
 	}
-	a.connect()
-	a.open(f, bank, a.LaneVGPRs)
-	a.scan()
-	a.sizeFile()
-	a.live.findLiveIns()
-	a.live.findSegments()
-	(&coalescer{&a.code, &a.sets}).coalesce()
+	a.analyse(f, bank)
 	a.planner.plan()
 	if err := a.walker.walk(); err != nil {
 		return err
+	}
+	if a.planner.isLowered && a.spills > 0 {
+		return ErrLimitTooLow
 	}
 	(&resolver{&a.walker}).resolveEdges()
 	a.walker.storeSpilled()
@@ -85,12 +88,24 @@ func (a *Allocator) run(f *mir.Func, bank mir.Bank) error {
 	return nil
 }
 
+// analyse finds the live ranges and the merge sets.
+func (a *Allocator) analyse(f *mir.Func, bank mir.Bank) {
+	a.connect()
+	a.open(f, bank, a.LaneVGPRs)
+	a.scan()
+	a.sizeFile()
+	a.live.findLiveIns()
+	a.live.findSegments()
+	(&coalescer{&a.code, &a.sets}).coalesce()
+}
+
 // connect hands each phase the results that it reads.
 func (a *Allocator) connect() {
 	c, w := &a.code, &a.walker
 	a.live.code, a.live.sets = c, &a.sets
-	a.planner.code, a.planner.mergeSets = c, &a.sets
+	a.planner.code, a.planner.mergeSets, a.planner.keepsLimit = c, &a.sets, a.KeepsLimit
 	w.code, w.mergeSets, w.live, w.nextUses.code, w.mover.code, w.arranger.walker = c, &a.sets, &a.live, c, c, w
+	w.plan = &a.planner
 	a.rewriter.code, a.rewriter.mover, a.rewriter.tracksOrigins = c, &w.mover, a.Check
 }
 

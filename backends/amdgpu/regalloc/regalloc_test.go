@@ -17,11 +17,15 @@ var targets = []string{"gfx1100", "gfx942", "gfx90a:xnack-", "gfx1030", "gfx1200
 
 // allocate runs both banks as the driver does.
 func allocate(a *Allocator, build func() *mir.Func) (*mir.Func, error) {
-	for a.LaneVGPRs = 0; ; {
+	for a.LaneVGPRs, a.KeepsLimit = 0, false; ; {
 		f := build()
 		err := a.Vector(f)
 		if err == nil {
 			err = a.Scalar(f)
+		}
+		if errors.Is(err, ErrLimitTooLow) {
+			a.KeepsLimit = true
+			continue
 		}
 		var shortage *LaneShortage
 		if !errors.As(err, &shortage) {

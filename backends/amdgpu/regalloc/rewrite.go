@@ -177,11 +177,7 @@ func (rw *rewriter) accessSlots(steps []step) int {
 	first := &steps[0]
 	slot, reach := rw.values[first.value].bits, rw.scratchReach()
 	if int(slot) < rw.agprSlots {
-		if r, agpr := rw.physical(first.reg, 1), mir.Fixed(isa.A0+isa.Reg(rw.f.Used.AGPRs+int(slot)), 1); first.kind == load {
-			rw.emit(isa.V_ACCVGPR_READ_B32, r, agpr)
-		} else {
-			rw.emit(isa.V_ACCVGPR_WRITE_B32, agpr, r)
-		}
+		rw.put(agprAccess(first.kind, rw.physical(first.reg, 1), rw.f.Used.AGPRs+int(slot)))
 		return 1
 	}
 	n := 1
@@ -203,14 +199,30 @@ var (
 )
 
 func (rw *rewriter) accessScratch(kind stepKind, data, base mir.Operand, offset int) {
-	var none mir.Operand
-	var in *mir.Inst
+	rw.put(scratchAccess(kind, data, base, offset))
+}
+
+func (rw *rewriter) put(in mir.Inst) {
+	in.Pos = rw.pos
+	rw.out = append(rw.out, in)
+}
+
+func agprAccess(kind stepKind, data mir.Operand, number int) mir.Inst {
+	agpr := mir.Fixed(isa.A0+isa.Reg(number), 1)
 	if kind == load {
-		in = rw.emit(scratchLoads[data.N-1], data, none, base)
-	} else {
-		in = rw.emit(scratchStores[data.N-1], none, none, data, base)
+		return mir.Inst{Op: isa.V_ACCVGPR_READ_B32, Dst: [2]mir.Operand{data}, Src: mir.Sources{agpr}}
 	}
-	in.Offset, in.Mem = int32(offset), mir.Mem{Spaces: mir.PrivateMemory, Object: spillObject}
+	return mir.Inst{Op: isa.V_ACCVGPR_WRITE_B32, Dst: [2]mir.Operand{agpr}, Src: mir.Sources{data}}
+}
+
+func scratchAccess(kind stepKind, data, base mir.Operand, offset int) mir.Inst {
+	in := mir.Inst{Offset: int32(offset), Mem: mir.Mem{Spaces: mir.PrivateMemory, Object: spillObject}}
+	if kind == load {
+		in.Op, in.Dst[0], in.Src[1] = scratchLoads[data.N-1], data, base
+	} else {
+		in.Op, in.Src[1], in.Src[2] = scratchStores[data.N-1], data, base
+	}
+	return in
 }
 
 func (rw *rewriter) accessLane(kind stepKind, r reg, slot int) {

@@ -346,6 +346,9 @@ func (c *code) constrain(in *inst, source *mir.Inst) {
 		if accumulatesInPlace(t, source) && in.uses > 0 && c.usesOf(in)[in.uses-1].slot == 2 {
 			in.flags |= accumulates
 		}
+		if info.Format.IsVMEM() && len(defs) > 0 && t.MayReplay() && c.f.Blocks[c.current].Depth > 0 {
+			in.flags |= mayReplay
+		}
 		if mayIssueInPair(t, source) {
 			in.flags |= mayPair
 		}

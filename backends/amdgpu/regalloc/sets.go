@@ -33,6 +33,8 @@ type bundle struct {
 	hint, planned reg
 	// Its register is phase modulo align+1.
 	align, phase uint8
+	isMerged     bool // it has absorbed another
+	inLoop       bool // it is live in some loop
 }
 
 // segment is a range of points, both ends included, in which a bundle holds a value.
@@ -85,6 +87,30 @@ func (ms *mergeSets) leftmost(s int32) (first int32, offset reg) {
 		offset++
 	}
 	return s, offset
+}
+
+func (ms *mergeSets) isTuple(s int32) bool { return ms.bundles[s].left|ms.bundles[s].right != 0 }
+
+// isInLoop reports whether the merge set that starts with s is live in some loop.
+func (ms *mergeSets) isInLoop(s int32) bool {
+	for ; s != 0; s = ms.bundles[s].right {
+		if ms.bundles[s].inLoop {
+			return true
+		}
+	}
+	return false
+}
+
+// pressureChanges returns, for each point, how many more bundles are live than at the one before.
+func (ms *mergeSets) pressureChanges(points int32) []int32 {
+	changes := make([]int32, points+1)
+	for s := range ms.bundles {
+		for i := ms.bundles[s].head; i != 0 && ms.bundles[s].parent == 0; i = ms.segments[i].next {
+			changes[ms.segments[i].from]++
+			changes[ms.segments[i].to+1]--
+		}
+	}
+	return changes
 }
 
 // width counts the bundles from s on.
@@ -231,6 +257,7 @@ func (ms *mergeSets) absorb(x, y int32) {
 	if sx.hint == nowhere {
 		sx.hint = sy.hint
 	}
+	sx.inLoop, sx.isMerged = sx.inLoop || sy.inLoop, true
 	sx.partner = cmp.Or(sx.partner, sy.partner)
 	// p is the last segment merged so far; the rest of its list and q compete.
 	for q != 0 {

@@ -86,8 +86,8 @@ func (rw *rewriter) layOutScratch() {
 func (rw *rewriter) frameEnd() int { return rw.slotBase + 4*(rw.slots-rw.agprSlots) }
 
 // scratchReach returns the first offset that a scratch instruction cannot hold.
-func (rw *rewriter) scratchReach() int {
-	_, hi := rw.f.Target.Gen.OffsetRange(isa.SCRATCH_LOAD_B32)
+func (rf *file) scratchReach() int {
+	_, hi := rf.f.Target.Gen.OffsetRange(isa.SCRATCH_LOAD_B32)
 	return int(hi) + 1
 }
 

@@ -14,6 +14,7 @@ import (
 type walker struct {
 	*code
 	*mergeSets
+	plan *planner
 	live *liveness
 
 	holder   [maxRegs]mir.Reg

@@ -220,6 +220,8 @@ func (s *builder) describe(id int32, first, last *mir.Inst) {
 	u.needsForwarding = u.pipe == target.MatrixPipe || last.Op == op && last.Extra != 0 && s.f.Mods[last.Extra].DPP.Kind != isa.NoDPP
 	if slot, ok := s.f.TiedSource(last); ok && last.Src[slot].IsVirtual() {
 		u.overwrites = s.f.RegOf(last.Src[slot], 0)
+	} else if u.pipe == target.MatrixPipe {
+		u.isEarly = true
 	}
 }
 
@@ -272,7 +274,11 @@ func (s *builder) measure() {
 	for b := range blocks {
 		for _, p := range blocks[b].Phis {
 			for edge, r := range p.Args {
-				s.values[r].last = max(s.values[r].last, s.ends[blocks[b].Preds[edge]])
+				from := blocks[b].Preds[edge]
+				if edge := &blocks[from]; len(edge.Insts) == 1 && len(edge.Preds) == 1 && len(edge.Phis) == 0 {
+					from = edge.Preds[0] // the blocks that lie between are on other paths
+				}
+				s.values[r].last = max(s.values[r].last, s.ends[from])
 			}
 		}
 		if preds := blocks[b].Preds; blocks[b].Loop == int32(b) {

@@ -49,6 +49,7 @@ type unit struct {
 	phase                     int32
 	drains                    bool // it waits for the loads before it
 	isPacked, needsForwarding bool
+	isEarly                   bool // its result cannot take the registers of its sources
 	isSilent                  bool // it has no code
 
 	// The state of each pass in turn.
@@ -122,6 +123,14 @@ func (g *graph) growthAbove(r *region, u int32) (growth pressure) {
 		}
 	}
 	return growth
+}
+
+// surge returns the most VGPRs that u adds for a moment, before its sources are free.
+func (u *unit) surge() int32 {
+	if u.isEarly {
+		return u.end - u.defs
+	}
+	return 0
 }
 
 // placeAbove puts u next, and returns what that added to the pressure.

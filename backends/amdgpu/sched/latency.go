@@ -2,6 +2,7 @@ package sched
 
 import (
 	"cmp"
+	"math"
 	"math/bits"
 	"slices"
 
@@ -31,8 +32,9 @@ type lister struct {
 	model *target.Timings
 	// limit is the pressure that loads and matrix work may reach, and peak the most
 	// VGPRs that any region has needed so far.
-	limit pressure
-	peak  int32
+	limit   pressure
+	peak    int32
+	starved bool // a load of the last region found no room to issue early
 
 	now      int32
 	pipeFree [target.NumPipes]int32
@@ -67,6 +69,7 @@ func (l *lister) run(r *region) {
 	l.baseline = append(l.baseline[:0], l.orderOf(r)...)
 	l.buildProfiles()
 	l.setDeadlines()
+	l.starved = false
 	l.ready.reset(len(l.baseline))
 	for _, u := range l.baseline {
 		if l.units[u].waiting == 0 {
@@ -107,24 +110,37 @@ func (l *lister) buildProfiles() {
 		}
 		l.units[u].change = [2]int8{int8(change[0]), int8(change[1])}
 	}
-	for bank := range l.profiles {
-		l.profiles[bank].Reset(len(l.baseline), func(i int) int32 { return int32(l.units[l.baseline[i]].change[bank]) })
-	}
+	// A unit has two steps of the VGPR profile: up to its surge, and down from it.
+	l.profiles[mir.SGPR].Reset(len(l.baseline), func(i int) int32 { return int32(l.units[l.baseline[i]].change[mir.SGPR]) })
+	l.profiles[mir.VGPR].Reset(2*len(l.baseline), func(i int) int32 {
+		unit := &l.units[l.baseline[i/2]]
+		if i%2 == 0 {
+			return unit.surge()
+		}
+		return int32(unit.change[mir.VGPR]) - unit.surge()
+	})
 }
 
+// setDeadlines works back from the units' times in a baseline without stalls. Where
+// there are matrix instructions only they have such a time, as they bound the
+// region's speed. The rest is due when they need it, or at the end.
 func (l *lister) setDeadlines() {
 	var end, matrixFree int32
 	for _, u := range l.baseline {
 		unit := &l.units[u]
-		if unit.pipe == target.MatrixPipe {
-			end = max(end, matrixFree)
-			matrixFree = end + int32(unit.timing.Busy)
-		}
 		unit.deadline, unit.feedsLoad = end, unit.kind.isLoad()
 		end += unit.slots()
+		if unit.pipe == target.MatrixPipe {
+			unit.deadline, matrixFree = matrixFree, matrixFree+int32(unit.timing.Busy)
+		} else if l.region.hasMatrix {
+			unit.deadline = math.MaxInt32
+		}
 	}
+	end = max(end, matrixFree)
+	l.spread(matrixFree)
 	for _, u := range slices.Backward(l.baseline) {
 		unit := &l.units[u]
+		unit.deadline = min(unit.deadline, end)
 		if unit.kind.isLoad() { // a later region may need it at once
 			unit.deadline = min(unit.deadline, end-l.lead(unit, int32(unit.timing.Latency)))
 		}
@@ -145,6 +161,17 @@ func (l *lister) setDeadlines() {
 	})
 	for i, u := range l.byDeadline {
 		l.units[u].rank = int32(i)
+	}
+}
+
+// spread makes the units that iglp.opt names due at even steps through the matrix work.
+func (l *lister) spread(duration int32) {
+	if l.region.spreads == 0 || !l.region.hasMatrix {
+		return
+	}
+	members := slices.DeleteFunc(slices.Clone(l.baseline), func(u int32) bool { return !l.units[u].class().isIn(l.region.spreads) })
+	for i, u := range members {
+		l.units[u].deadline = int32(int(duration) * i / len(members))
 	}
 }
 
@@ -230,8 +257,12 @@ func (l *lister) mayRise(u int32) bool {
 	case !unit.feedsLoad && !l.region.hasMatrix:
 		limit[mir.VGPR] = min(limit[mir.VGPR], l.peak+1)
 	}
+	if unit.isEarly && l.live[mir.VGPR]+unit.surge() > limit[mir.VGPR] {
+		return false
+	}
 	for bank, growth := range l.growthAbove(l.region, u) {
-		if growth > 0 && l.live[bank]+growth+max(l.profiles[bank].Rise(l.head, int(unit.position)), 0) > limit[bank] {
+		if growth > 0 && l.live[bank]+growth+max(l.profiles[bank].Rise(l.head<<bank, int(unit.position)<<bank), 0) > limit[bank] {
+			l.starved = l.starved || unit.kind.isLoad()
 			return false
 		}
 	}
@@ -266,6 +297,9 @@ func (l *lister) place(u int32) {
 // leaveBaseline takes a unit that issues early out of the profiles. A value that
 // it was the last to read now dies at the reader before.
 func (l *lister) leaveBaseline(u int32) {
+	if unit := &l.units[u]; unit.isEarly {
+		l.profiles[mir.VGPR].Add(2*int(unit.position), 2*int(unit.position)+1, -unit.surge())
+	}
 	l.adjust(u, mir.SGPR, -l.units[u].change[mir.SGPR])
 	l.adjust(u, mir.VGPR, -l.units[u].change[mir.VGPR])
 	for _, reg := range l.usesOf(u) {
@@ -283,7 +317,7 @@ func (l *lister) leaveBaseline(u int32) {
 func (l *lister) adjust(u int32, bank mir.Bank, amount int8) {
 	if amount != 0 {
 		l.units[u].change[bank] += amount
-		l.profiles[bank].AddFrom(int(l.units[u].position), int32(amount))
+		l.profiles[bank].AddFrom(int(l.units[u].position)<<bank+int(bank), int32(amount))
 	}
 }
 

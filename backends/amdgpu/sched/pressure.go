@@ -195,6 +195,7 @@ func (s *orderer) raise(r *region) (peak pressure) {
 				break
 			}
 		}
+		peak[mir.VGPR] = max(peak[mir.VGPR], s.live[mir.VGPR]+s.units[u].surge())
 		s.live = s.live.plus(s.placeAbove(r, u))
 		order[i], peak = u, peak.max(s.live)
 		s.wakeAbove(r, u)

@@ -7,6 +7,9 @@
 package sched
 
 import (
+	"math"
+	"slices"
+
 	"github.com/wavec-dev/wavec/backends/amdgpu/mir"
 	"github.com/wavec-dev/wavec/backends/amdgpu/target"
 	"github.com/wavec-dev/wavec/internal/dense"
@@ -29,8 +32,16 @@ func (p pressure) plus(q pressure) pressure { return pressure{p[0] + q[0], p[1] 
 
 func (p pressure) max(q pressure) pressure { return pressure{max(p[0], q[0]), max(p[1], q[1])} }
 
-// Run reorders f, which is on the per-lane graph and has no registers yet.
-func (s *Scheduler) Run(f *mir.Func) {
+// OrderForPressure reorders f for few registers alone.
+func (s *Scheduler) OrderForPressure(f *mir.Func) {
+	s.findBaselines(f)
+	for i := range s.regions {
+		s.apply(&s.regions[i])
+	}
+}
+
+// findBaselines returns the most VGPRs that they need.
+func (s *Scheduler) findBaselines(f *mir.Func) int32 {
 	g := &s.graph
 	s.f, s.builder.graph, s.orderer.graph, s.grouper.graph, s.lister.graph = f, g, g, g, g
 	s.builder.build()
@@ -44,21 +55,96 @@ func (s *Scheduler) Run(f *mir.Func) {
 			s.grouper.run(r)
 		}
 	}
-	l := &s.lister
-	l.model, l.peak, l.now, l.pipeFree = f.Target.Timings(), peak[mir.VGPR], 0, [target.NumPipes]int32{}
-	l.limit = pressure{mir.SGPR: s.orderer.sgprs, mir.VGPR: s.affordable(peak[mir.VGPR])}
-	l.earlierReader = dense.Zeroed(l.earlierReader, len(s.regs))
-	for i := range s.regions {
-		l.run(&s.regions[i])
-		s.apply(&s.regions[i])
-	}
+	return peak[mir.VGPR]
 }
 
-// affordable returns the most VGPRs that cost no wave more than needed does,
-// less a margin for what the allocator cannot pack.
-func (s *Scheduler) affordable(needed int32) int32 {
-	most := int32(min(s.f.Target.MostVGPRsLike(int(needed)), s.f.MaxVGPRs))
-	return min(max(most-most/16-1, needed), most)
+// Run reorders f, which is on the per-lane graph and has no registers yet. It
+// hides no latency with the last slack VGPRs of the budget.
+func (s *Scheduler) Run(f *mir.Func, slack int) {
+	needed := s.findBaselines(f)
+	s.lister.model, s.lister.earlierReader = f.Target.Timings(), dense.Zeroed(s.lister.earlierReader, len(s.regs))
+	most := s.affordable(needed, slack)
+	if slices.ContainsFunc(s.regions, s.isMatrixLoop) {
+		most = s.tradeWaves(needed, most, slack)
+	}
+	s.list(needed, most, false)
+	for i := range s.regions {
+		s.apply(&s.regions[i])
+	}
+	f.Peak = int(s.lister.peak)
+}
+
+func (s *Scheduler) isInLoop(r *region) bool { return s.f.Blocks[r.block].Depth > 0 }
+
+func (s *Scheduler) isMatrixLoop(r region) bool { return r.hasMatrix && s.isInLoop(&r) }
+
+// list schedules with at most so many VGPRs. It returns the time that the loops take,
+// and whether more registers might shorten it. A trial leaves the order as it was.
+func (s *Scheduler) list(needed, most int32, isTrial bool) (time int32, starved bool) {
+	l := &s.lister
+	l.peak, l.now, l.pipeFree = needed, 0, [target.NumPipes]int32{}
+	for i := range s.units {
+		s.units[i].time = math.MinInt16
+	}
+	for i := range s.regions {
+		r, start := &s.regions[i], l.now
+		// The allocator packs loops first. Elsewhere it needs more room.
+		margin := most/10 + 1
+		if s.isInLoop(r) {
+			margin = most/32 + 1
+		} else if isTrial {
+			continue
+		}
+		l.limit = pressure{mir.SGPR: s.orderer.sgprs, mir.VGPR: most - margin}
+		if l.run(r); isTrial {
+			copy(s.orderOf(r), l.baseline)
+			time, starved = time+l.now-start, starved || l.starved
+		}
+	}
+	return time, starved
+}
+
+// tradeWaves returns more VGPRs than most, if a wave then gets through its loops so
+// much sooner that it makes up for the waves that are lost.
+func (s *Scheduler) tradeWaves(needed, most int32, slack int) int32 {
+	const steps = 2
+	t := s.f.Target
+	time, starved := s.list(needed, most, true)
+	best, bestCost := most, float64(time)
+	for step, vgprs := 0, most; step < steps && starved; step++ {
+		next := int32(min(t.MostVGPRsLike(int(vgprs)+1), s.f.MaxVGPRs-slack))
+		if next <= vgprs {
+			break
+		}
+		vgprs = next
+		time, starved = s.list(needed, vgprs, true)
+		if cost := float64(time) * float64(t.MostVGPRsLike(int(vgprs))) / float64(most); cost < bestCost {
+			best, bestCost = vgprs, cost
+		}
+	}
+	return best
+}
+
+// affordable returns the most VGPRs that cost no wave more than needed does.
+func (s *Scheduler) affordable(needed int32, slack int) int32 {
+	f := s.f
+	most := int32(min(f.Target.MostVGPRsLike(int(needed)), f.MaxVGPRs-slack))
+	if f.WantsAGPRs(int(needed)) {
+		most += min(int32(f.MaxAGPRs), s.accumulators())
+	}
+	return most
+}
+
+// accumulators counts the registers of the matrix results that a loop carries, which can move to AGPRs.
+func (s *Scheduler) accumulators() (n int32) {
+	for b, block := range s.f.Blocks {
+		for _, phi := range block.Phis {
+			if def := s.values[phi.Args[len(phi.Args)-1]].unit; block.Loop == int32(b) && def != noUnit && s.units[def].pipe == target.MatrixPipe {
+				n++
+			}
+		}
+	}
+	return n
 }
 
 // apply puts a region's instructions in the order of its units.

@@ -57,7 +57,7 @@ func (b *writer) store(address, data mir.Operand, offset int) *mir.Inst {
 // schedule returns a letter for each instruction in the new order.
 func (b *writer) schedule() string {
 	b.add(isa.S_ENDPGM, none)
-	new(Scheduler).Run(b.Func)
+	new(Scheduler).Run(b.Func, 0)
 	letters := map[isa.Op]string{
 		isa.GLOBAL_LOAD_B32: "L", isa.GLOBAL_STORE_B32: "S", isa.V_ADD_NC_U32: "a", isa.V_NOT_B32: "n",
 		isa.V_CMP_EQ_U32: "c", isa.V_CNDMASK_B32: "m", mir.Fence: "F",
@@ -221,7 +221,7 @@ func TestRandomBlocksKeepTheirResults(t *testing.T) {
 	for seed := range uint64(seeds) {
 		f := randomFunc(seed, 10+int(seed%40*(seed%17)))
 		before, want := f.String(), interpret(f)
-		s.Run(f)
+		s.Run(f, 0)
 		if got := interpret(f); !maps.Equal(got.regs, want.regs) || !maps.Equal(got.memory, want.memory) {
 			t.Fatalf("seed %d: the results differ\n%s\n%s", seed, before, f)
 		}
@@ -246,7 +246,7 @@ func BenchmarkHugeBlock(b *testing.B) {
 			}
 		}
 		b.StartTimer()
-		s.Run(f)
+		s.Run(f, 0)
 	}
 	b.ReportMetric(float64(b.Elapsed().Nanoseconds())/float64(b.N*size), "ns/inst")
 }

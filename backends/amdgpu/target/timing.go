@@ -1,6 +1,10 @@
 package target
 
-import "github.com/wavec-dev/wavec/internal/isa"
+import (
+	"strings"
+
+	"github.com/wavec-dev/wavec/internal/isa"
+)
 
 // A Pipe is the part of a SIMD that executes an instruction.
 type Pipe uint8
@@ -33,20 +37,22 @@ type Timings struct {
 	// Mask is the latency of a vector instruction's scalar result, and Forward that
 	// of its vector result to a matrix or DPP instruction.
 	Mask, Forward int16
+	// Slow is that of a full 32-bit multiplication, and Conversion that of a conversion.
+	Slow, Conversion int16
 	// PackedBlocksMatrix is set if packed arithmetic cannot overlap a matrix instruction.
 	PackedBlocksMatrix bool
 }
 
 var (
-	cdna2Timings = Timings{Mask: 1, Forward: 3, Pipes: [NumPipes]Timing{
+	cdna2Timings = Timings{Mask: 1, Forward: 3, Slow: 4, Conversion: 4, Pipes: [NumPipes]Timing{
 		ScalarPipe: {1, 1}, VectorPipe: {1, 1}, TranscendentalPipe: {1, 1},
 		LDSPipe: {1, 16}, ScalarMemoryPipe: {1, 32}, VectorMemoryPipe: {1, 100},
 	}}
-	cdna3Timings = Timings{Mask: 3, Forward: 3, PackedBlocksMatrix: true, Pipes: [NumPipes]Timing{
+	cdna3Timings = Timings{Mask: 3, Forward: 3, Slow: 4, Conversion: 4, PackedBlocksMatrix: true, Pipes: [NumPipes]Timing{
 		ScalarPipe: {1, 1}, VectorPipe: {1, 1}, TranscendentalPipe: {1, 4},
 		LDSPipe: {1, 16}, ScalarMemoryPipe: {1, 32}, VectorMemoryPipe: {1, 100},
 	}}
-	rdnaTimings = Timings{Mask: 5, Forward: 5, Pipes: [NumPipes]Timing{
+	rdnaTimings = Timings{Mask: 5, Forward: 5, Slow: 8, Conversion: 5, Pipes: [NumPipes]Timing{
 		ScalarPipe: {1, 2}, VectorPipe: {1, 5}, TranscendentalPipe: {1, 10}, MatrixPipe: {4, 16},
 		LDSPipe: {1, 40}, ScalarMemoryPipe: {1, 40}, VectorMemoryPipe: {1, 320},
 	}}
@@ -87,6 +93,10 @@ func (t *Target) TimingOf(op isa.Op) (Pipe, Timing) {
 	case pipe == MatrixPipe && timing == Timing{}:
 		_, passes := t.MFMA(op, isa.Matrix{})
 		timing = Timing{int16(passes), int16(passes + 4)}
+	case strings.HasPrefix(op.String(), "v_cvt_"):
+		timing.Latency = model.Conversion
+	case op == isa.V_MUL_LO_U32, op == isa.V_MUL_HI_U32, op == isa.V_MUL_HI_I32, op == isa.V_MAD_U64_U32, op == isa.V_MAD_I64_I32:
+		timing.Latency = model.Slow
 	case pipe == VectorPipe && op.Info().Dst[0].Class&isa.MayVGPR == 0:
 		timing.Latency = model.Mask
 	}
