@@ -29,7 +29,8 @@ func TestOptions(t *testing.T) {
 		"--lto-O0 -O2 -z defs --threads=3 --build-id --build-id=sha1":                 {Level: toolchain.O0, Jobs: 3},
 		"-mllvm -amdhsa-code-object-version=5 --mllvm=--fp-contract=fast -r":          {CodeObjectVersion: 5, FuseMultiplyAdd: true, Emit: toolchain.EmitObject},
 		"-mllvm -amdgpu-internalize-symbols -mllvm -amdgpu-internalize-symbols=false": {},
-		"--plugin-opt emit-asm -plugin LLVMgold.so":                                   {Emit: toolchain.EmitAssembly},
+		"--rocm-device-libs=folder":                 {DeviceLibs: "folder"},
+		"--plugin-opt emit-asm -plugin LLVMgold.so": {Emit: toolchain.EmitAssembly},
 	} {
 		if c, err := Parse(strings.Fields(line), nil); err != nil || !reflect.DeepEqual(c.options, want) {
 			t.Errorf("%s\ngives %+v, %v\nwant %+v", line, c, err, want)

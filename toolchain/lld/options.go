@@ -34,6 +34,7 @@ var options = [...]option{
 	{"lto-O*", func(c *Command, level string) error { return c.pluginOption("O" + level) }},
 	{"plugin-opt=", (*Command).pluginOption},
 	{"mllvm=", (*Command).llvmOption},
+	{"rocm-device-libs=", set(func(c *Command, folder string) { c.options.DeviceLibs = folder })}, // wavec's own
 	{"threads=", func(c *Command, n string) error { return number(&c.options.Jobs, "--threads", n) }},
 
 	{"whole-archive", set(func(c *Command, _ string) { c.wholeArchive = true })},

@@ -38,8 +38,10 @@ func Parse(name string, data []byte) (*ir.Module, error) {
 
 // Read adds the contents of a file to m, except for the bodies, which are read
 // from data on demand. An error, here or then, is a *diag.Error.
-func Read(m *ir.Module, name string, data []byte) (err error) {
-	r := &reader{m: m, file: name, source: uint32(len(m.Sources))}
+func Read(m *ir.Module, name string, data []byte) error { return new(reader).read(m, name, data) }
+
+func (r *reader) read(m *ir.Module, name string, data []byte) (err error) {
+	r.m, r.file, r.source = m, name, uint32(len(m.Sources))
 	m.Sources = append(m.Sources, ir.Source{Name: name})
 	defer r.report(&err, nil)
 	r.stream = stream{data: unwrap(data), pos: 8 * uint(len(magic)), standard: new([numBlockIDs][]abbrev)}
@@ -48,7 +50,7 @@ func Read(m *ir.Module, name string, data []byte) (err error) {
 }
 
 // A reader holds what a file says outside its bodies. Once Read returns it
-// does not change, and loaders share it.
+// does not change, unless it is a Library's, and loaders share it.
 type reader struct {
 	stream
 	m        *ir.Module
@@ -69,9 +71,14 @@ type reader struct {
 	symbols      []symbol // the first values
 	constants    constantTable
 	nodes        []node
-	named        []node // the records that name metadata or attach it to a global
-	awaitingBody []*ir.Func
+	named        []node   // the records that name metadata or attach it to a global
+	awaitingBody []uint32 // of symbols
 	inits        []initialiser
+
+	module    *block
+	isLibrary bool
+	postponed map[string]uint32 // a Library's functions, as indices of symbols
+	upgrade   func(*ir.Func)
 
 	loaders sync.Pool
 }

@@ -83,7 +83,7 @@ func (l *loader) recordOf(id uint64) (*constantTable, *constantRecord) {
 func (l *loader) build(id uint64) ir.Value {
 	var v ir.Value
 	if id < uint64(len(l.r.symbols)) {
-		if l.r.symbols[id].global == nil {
+		if l.r.globalOf(&l.r.symbols[id]) == nil {
 			malformed("an intrinsic has no address")
 		}
 		v = l.pool.Address(l.r.symbols[id].global)

@@ -188,7 +188,7 @@ func (l *loader) readNamedMetadata() {
 				l.r.m.Named = append(l.r.m.Named, list)
 			}
 		default:
-			if g := pick(l.r.symbols, s.take(), "global").global; g != nil {
+			if g := l.r.pickGlobal(s.take(), "global"); g != nil {
 				l.attachToGlobal(s, g)
 			}
 		}
@@ -199,7 +199,7 @@ func (l *loader) readExecutionMode(id uint64) {
 	tuple := l.open(l.recordNode(id))
 	function := l.open(l.recordNode(tuple.take() - 1))
 	function.take() // its type
-	g := pick(l.r.symbols, function.take(), "function of an execution mode").global
+	g := l.r.pickGlobal(function.take(), "function of an execution mode")
 	if function.code != metaValue || g == nil {
 		malformed("an execution mode names no function")
 	}

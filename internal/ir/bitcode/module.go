@@ -7,10 +7,11 @@ import (
 	"github.com/wavec-dev/wavec/internal/ir/front"
 )
 
-// A symbol is a global value; one field is set.
+// A symbol is a global value: a global, a builtin, or a function that has none yet.
 type symbol struct {
 	global  *ir.Global
 	builtin *front.Builtin
+	at      definition // of a function
 }
 
 type initialiser struct {
@@ -20,12 +21,15 @@ type initialiser struct {
 
 func (r *reader) readModule(b *block) {
 	firstGlobal := len(r.m.Globals)
+	r.module, r.upgrade = b, func(*ir.Func) {}
 	for r.next(b, r.readModulePart) {
 		r.readModuleRecord()
 	}
 	r.setLayout()
 	if len(r.awaitingBody) > 0 {
-		malformed("the body of @%s is missing", r.awaitingBody[0].Name)
+		r.pos = uint(r.symbols[r.awaitingBody[0]].at.record)
+		r.next(b, nil)
+		malformed("the body of @%s is missing", r.takeName())
 	}
 	l := r.loader(&r.m.Inits)
 	for _, init := range r.inits {
@@ -33,7 +37,7 @@ func (r *reader) readModule(b *block) {
 	}
 	l.readNamedMetadata()
 	l.release()
-	front.UpgradeTarget(r.m, r.m.Globals[firstGlobal:])
+	r.upgrade = front.UpgradeTarget(r.m, r.m.Globals[firstGlobal:])
 }
 
 func (r *reader) setLayout() {
@@ -103,10 +107,19 @@ func (r *reader) readModulePart(b *block) {
 		if len(r.awaitingBody) == 0 {
 			malformed("a body belongs to no function")
 		}
-		start := r.pos
-		r.awaitingBody[0].Load = func(f *ir.Func) error { return r.load(f, *b, start) }
+		if s := &r.symbols[r.awaitingBody[0]]; s.global != nil {
+			r.setBody(s.global.Func, b)
+		} else {
+			s.at.body = uint32(r.from)
+		}
 		r.awaitingBody = r.awaitingBody[1:]
 	}
+}
+
+// setBody has f load the block that the reader has just entered.
+func (r *reader) setBody(f *ir.Func, b *block) {
+	start := r.pos
+	f.Load = func(f *ir.Func) error { return r.load(f, *b, start) }
 }
 
 func (r *reader) takeName() string {
@@ -188,8 +201,12 @@ func (r *reader) readAlias() {
 	r.addSymbol(symbol{global: g})
 }
 
+func (r *reader) takeFunctionHead() (name string, t ir.Type, conv ir.Conv, defined bool) {
+	return r.takeName(), r.typeOf(r.take()), ir.Conv(r.take() & convMask), r.take() == 0
+}
+
 func (r *reader) readFunction() {
-	name, t, conv, defined := r.takeName(), r.typeOf(r.take()), ir.Conv(r.take()&convMask), r.take() == 0
+	name, t, conv, defined := r.takeFunctionHead()
 	if t.Kind() != ir.KindFunc || defined && strings.HasPrefix(name, "llvm.") {
 		malformed("@%s has a type or a body that it cannot have", name)
 	}
@@ -197,6 +214,18 @@ func (r *reader) readFunction() {
 		r.addSymbol(symbol{builtin: builtin})
 		return
 	}
+	if defined {
+		r.awaitingBody = append(r.awaitingBody, uint32(len(r.symbols)))
+	}
+	if defined && r.isLibrary {
+		r.postpone(name)
+	} else {
+		r.addSymbol(symbol{global: r.takeFunction(name, t, conv).Global, at: definition{record: uint32(r.from)}})
+	}
+}
+
+// takeFunction reads the rest of a function's record.
+func (r *reader) takeFunction(name string, t ir.Type, conv ir.Conv) *ir.Func {
 	f := &ir.Func{Module: r.m, Global: &ir.Global{Name: name, ValueType: t, Linkage: pick(linkages, r.take(), "linkage")}}
 	f.Func, f.Site = f, r.attrList(r.take())
 	f.Conv, f.Align, f.Section = conv, alignment(r.take()), r.takeSection()
@@ -211,8 +240,5 @@ func (r *reader) readFunction() {
 		unsupported("in @%s: gc, prologue, prefix and personality are not supported", name)
 	}
 	f.DSOLocal, f.Space = r.optional() != 0, space(r.optional())
-	r.addSymbol(symbol{global: f.Global})
-	if defined {
-		r.awaitingBody = append(r.awaitingBody, f)
-	}
+	return f
 }

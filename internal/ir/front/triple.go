@@ -50,7 +50,8 @@ func Processor(arch string) string {
 
 // UpgradeTarget moves what LLVM 23 says of the processor in the triple and in module
 // flags to where earlier versions have it: the attributes of the file's functions.
-func UpgradeTarget(m *ir.Module, globals []*ir.Global) {
+// It returns what does the same for a function that is declared later.
+func UpgradeTarget(m *ir.Module, globals []*ir.Global) (upgrade func(*ir.Func)) {
 	var processor, features string
 	if arch, _, _ := strings.Cut(m.Triple, "-"); strings.HasPrefix(arch, "amdgpu") {
 		processor, m.Triple = Processor(arch), "amdgcn"+m.Triple[len(arch):]
@@ -60,11 +61,7 @@ func UpgradeTarget(m *ir.Module, globals []*ir.Global) {
 			features += [...]string{",-", ",+"}[min(on, 1)] + name
 		}
 	}
-	for _, g := range globals {
-		f := g.Func
-		if f == nil || !f.IsDefined() {
-			continue
-		}
+	upgrade = func(f *ir.Func) {
 		if processor != "" && f.Attrs.Value("target-cpu") == "" {
 			f.Attrs = f.Attrs.With(ir.Attr{Key: "target-cpu", Quoted: true, Value: processor})
 		}
@@ -73,4 +70,10 @@ func UpgradeTarget(m *ir.Module, globals []*ir.Global) {
 			f.Attrs = f.Attrs.With(ir.Attr{Key: "target-features", Quoted: true, Value: all})
 		}
 	}
+	for _, g := range globals {
+		if g.Func != nil && g.IsDefined() {
+			upgrade(g.Func)
+		}
+	}
+	return upgrade
 }

@@ -6,7 +6,9 @@ import (
 	"slices"
 
 	"github.com/wavec-dev/wavec/internal/diag"
+	"github.com/wavec-dev/wavec/internal/filekind"
 	"github.com/wavec-dev/wavec/internal/ir"
+	"github.com/wavec-dev/wavec/internal/ir/bitcode"
 	"github.com/wavec-dev/wavec/internal/ir/front"
 )
 
@@ -18,15 +20,15 @@ type File struct {
 
 // A Linker gathers inputs, then libraries, and is then finished.
 type Linker struct {
-	// Module is where everything is read into. Until Finish it holds every
-	// global of every file, and Lookup finds none.
+	// Module is where everything is read into. Until Finish it holds the
+	// globals of every file, and Lookup finds none.
 	Module *ir.Module
 
 	triple    string // of the family that every file must belong to
 	setBy     string // who chose it
 	exports   map[string]*ir.Global
 	inputs    int // how many globals come from inputs
-	libraries []map[string]*ir.Global
+	libraries []contents
 	deferred  []func() (File, error)
 	required  []string
 	// The libraries' llvm.used that are still to reach, and the variables that those have kept.
@@ -54,22 +56,40 @@ func (l *Linker) Triple() string {
 	return l.triple
 }
 
-// read reads a file, and returns its globals by name. Only an input has a
+// The contents of a file are its globals by name, and for a library of bitcode the functions that it defines.
+type contents struct {
+	names     map[string]*ir.Global
+	functions *bitcode.Library
+}
+
+func (c contents) lookup(name string) (*ir.Global, error) {
+	if g := c.names[name]; g != nil || c.functions == nil {
+		return g, nil
+	}
+	return c.functions.Function(name)
+}
+
+// read reads a file, and returns its contents. Only an input has a
 // say in the module's header and metadata.
-func (l *Linker) read(file File, isInput bool) (map[string]*ir.Global, error) {
+func (l *Linker) read(file File, isInput bool) (c contents, err error) {
 	m := l.Module
 	name, triple, layout, named := m.SourceName, m.Triple, m.DataLayout, m.Named
 	m.SourceName, m.Triple, m.DataLayout, m.Named = "", "", "", nil
 	source := len(m.Sources)
-	if err := readFile(m, file); err != nil {
-		return nil, err
+	if !isInput && filekind.Of(file.Data) == filekind.Bitcode && len(file.Data) <= ir.MaxFileSize {
+		c.functions, err = bitcode.ReadLibrary(m, file.Name, file.Data)
+	} else {
+		err = readFile(m, file)
+	}
+	if err != nil {
+		return c, err
 	}
 	m.Sources[source].IsLibrary = !isInput
 	_, m.Sources[source].IsInstrumented = m.Flag("nosanitize_address")
 	if family := front.Family(m.Triple); l.triple == "" {
 		l.triple, l.setBy = family, file.Name
 	} else if family != "" && family != l.triple {
-		return nil, diag.Errorf(file.Name, "the module is for %s, but %s is for %s", m.Triple, l.setBy, l.triple)
+		return c, diag.Errorf(file.Name, "the module is for %s, but %s is for %s", m.Triple, l.setBy, l.triple)
 	}
 	if isInput {
 		named = mergeMetadata(named, m.Named)
@@ -83,7 +103,8 @@ func (l *Linker) read(file File, isInput bool) (map[string]*ir.Global, error) {
 	keep(&m.Triple, triple)
 	keep(&m.DataLayout, layout)
 	m.Named = named
-	return m.TakeNames(), nil
+	c.names = m.TakeNames()
+	return c, nil
 }
 
 // mergeMetadata concatenates lists of the same name. Of two module flags with
@@ -130,8 +151,8 @@ func (l *Linker) AddInput(file File) error {
 // AddLibrary adds a file that only supplies what is otherwise undefined. The
 // first library that defines a symbol wins.
 func (l *Linker) AddLibrary(file File) error {
-	names, err := l.read(file, false)
-	l.libraries = append(l.libraries, names)
+	library, err := l.read(file, false)
+	l.libraries = append(l.libraries, library)
 	return err
 }
 

@@ -50,6 +50,9 @@ func (l *Linker) Finish(roots Roots, jobs int) error {
 		}
 		wave := l.live[done:]
 		done = len(l.live)
+		if err := l.loadFromLibraries(wave); err != nil {
+			return err
+		}
 		err := parallel.Each(jobs, len(wave), func(worker, i int) error {
 			return diag.Guard("read", wave[i].Name, func() error { return load(m, wave[i], &verifiers[worker]) })
 		})
@@ -61,6 +64,18 @@ func (l *Linker) Finish(roots Roots, jobs int) error {
 		}
 	}
 	return l.join(roots)
+}
+
+// loadFromLibraries reads the bodies that cannot be read in parallel, since they declare their callees.
+func (l *Linker) loadFromLibraries(globals []*ir.Global) error {
+	for _, g := range globals {
+		if g.Func != nil && l.Module.Sources[g.Source].IsLibrary {
+			if err := diag.Guard("read", g.Name, g.Func.Materialize); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
 }
 
 // reachUsed keeps the variables in llvm.used of each library that has supplied a symbol. A
@@ -193,10 +208,14 @@ func (l *Linker) search(g *ir.Global) (*ir.Global, error) {
 				return nil, err
 			}
 		}
-		if found := l.libraries[i][g.Name]; found != nil && found.IsDefined() && !found.Linkage.IsLocal() {
-			if used := l.libraries[i]["llvm.used"]; used != nil && used.Init != ir.None {
+		found, err := l.libraries[i].lookup(g.Name)
+		if err != nil {
+			return nil, err
+		}
+		if found != nil && found.IsDefined() && !found.Linkage.IsLocal() {
+			if used := l.libraries[i].names["llvm.used"]; used != nil && used.Init != ir.None {
 				l.usedLists = append(l.usedLists, used)
-				delete(l.libraries[i], used.Name)
+				delete(l.libraries[i].names, used.Name)
 			}
 			return found, nil
 		}
