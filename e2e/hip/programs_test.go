@@ -190,3 +190,16 @@ func TestEveryProcessor(t *testing.T) {
 		})
 	}
 }
+
+func TestTritonGEMM(t *testing.T) {
+	python, err := tools.Python()
+	tools.Check(t, err)
+	plugIn, err := filepath.Abs("../../toolchain/python")
+	tools.Check(t, err)
+	library := filepath.Join(runtimeFolder(t), "libamdhip64.so")
+	tools.Each(t, tools.Sample([]string{"gfx942", "gfx90a", "gfx1100", "gfx1201"}, 4), func(t *testing.T, target string) {
+		cmd := under(t, target, python, "-B", "testdata/gemm.py", target, library)
+		cmd.Env = append(os.Environ(), "WAVEC="+wavec(t), "PYTHONPATH="+plugIn, "TRITON_CACHE_DIR="+t.TempDir())
+		wantOutput(t, cmd, "ok\n")
+	})
+}

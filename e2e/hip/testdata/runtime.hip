@@ -323,9 +323,9 @@ __global__ void insist(int n) { assert(threadIdx.x != n); }  // the assertion
 static void assertion() { insist<<<1, 8>>>(5); }
 
 __global__ void collide(int* x) {
-  __shared__ int cell;
-  cell = threadIdx.x;  // the race
-  x[threadIdx.x] = *(volatile int*)&cell;
+  __shared__ int cells[128];
+  cells[threadIdx.x] = threadIdx.x;
+  x[threadIdx.x] = cells[127 - threadIdx.x];  // the race
 }
 
 static void race() { collide<<<1, 128>>>(upload(vector<int>(128))); }
