@@ -182,15 +182,15 @@ func (m *Module) mapFixed(slot int, r *memory.Region) uint64 {
 
 func (d *dispatch) hiddenArg(kind hsaco.ValueKind) (uint64, bool) {
 	l := &d.launch
-	for i, axis := range [...]hsaco.ValueKind{"_x", "_y", "_z"} {
-		switch kind {
-		case "hidden_block_count" + axis:
+	if at := len(kind) - len("_x"); at > 0 && kind[at] == '_' && kind[at+1] >= 'x' && kind[at+1] <= 'z' {
+		switch i := kind[at+1] - 'x'; kind[:at] {
+		case "hidden_block_count":
 			return uint64(l.Grid[i] / l.Block[i]), true
-		case "hidden_group_size" + axis:
+		case "hidden_group_size":
 			return uint64(l.Block[i]), true
-		case "hidden_remainder" + axis:
+		case "hidden_remainder":
 			return uint64(l.Grid[i] % l.Block[i]), true
-		case "hidden_global_offset" + axis:
+		case "hidden_global_offset":
 			return l.Offset[i], true
 		}
 	}

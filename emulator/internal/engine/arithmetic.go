@@ -27,6 +27,7 @@ type workbench struct {
 	data                      [4]lanes
 	saved                     [5]lanes
 	compared                  [2][4]lanes
+	texture                   texture
 	planes                    [3][]float64  // of the operands of a matrix instruction
 	formats                   [5]alu.Format // for three sources, the operation and the result
 }
@@ -83,15 +84,20 @@ func (w *wave) runScalar(o *op) {
 	for i := range o.passes {
 		p, r := &o.passes[i], results[i]
 		if p.Exec != alu.KeepsExec {
-			wide := p.T.Bits == 64
-			old := w.scalar(isa.Exec, wide)
-			w.setScalar(isa.Exec, wide, uint64(r))
-			r = choose(p.Exec == alu.SavesExec, int64(old), r)
+			r = w.replaceExec(p, r)
 		}
 		if p.dst.present {
 			p.dst.storeScalar(w, r)
 		}
 	}
+}
+
+// replaceExec makes r the exec mask, and returns what the destination gets.
+func (w *wave) replaceExec(p *pass, r int64) int64 {
+	wide := p.T.Bits == 64
+	old := w.scalar(isa.Exec, wide)
+	w.setScalar(isa.Exec, wide, uint64(r))
+	return choose(p.Exec == alu.SavesExec, int64(old), r)
 }
 
 func (w *wave) computeScalar(p *pass) (r int64) {

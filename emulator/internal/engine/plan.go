@@ -36,7 +36,7 @@ func (p *program) planArithmetic(o *op) {
 	first := &o.passes[0]
 	onWords := len(o.passes) == 1 && o.DPP.Kind == isa.NoDPP && first.onWords()
 	if o.Op.Format().IsSALU() || first.dst.present && first.dst.reg < isa.V0 {
-		o.run = choose(onWords, (*wave).runScalarWords, (*wave).runScalar)
+		o.run = choose(len(o.passes) == 1 && first.onIntegers(), (*wave).runScalarIntegers, (*wave).runScalar)
 	} else {
 		o.byLane = choose(onWords, (*wave).runVectorWords, (*wave).runVector)
 		o.run = choose(simd.Host == simd.Portable, o.byLane, (*wave).runVectorized)

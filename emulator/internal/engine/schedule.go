@@ -50,6 +50,7 @@ func newScheduler(ctx context.Context, d *Dispatch) (*scheduler, error) {
 }
 
 func (s *scheduler) release() {
+	s.groupCost = s.cost() / max(s.next, 1)
 	for _, k := range append(s.helpers, s.worker) {
 		k.release()
 	}

@@ -26,9 +26,9 @@ import (
 // After that, speculation pauses for longer and longer.
 
 const (
-	batchSteps     = 1 << 17 // for each worker, so that starting them costs little
+	batchCost      = 1 << 17 // for each worker, so that starting them costs little
 	maxBatch       = 1 << 12
-	helpAfter      = 1 << 11 // instructions, within which a dispatch is not worth a second worker
+	helpAfter      = 1 << 15 // the cost below which a dispatch is not worth a second worker
 	maxJournalRegs = 1 << 17 // of a worker, which is 32 MiB
 	// The loads of a region that nothing has written are logged only up to here. If
 	// there are more, any store to the region is taken to meet them.
@@ -74,8 +74,8 @@ type arena struct {
 
 const chunkRegs = 64
 
-func (a *arena) clone(regs []lanes) []lanes {
-	if a.used%chunkRegs+len(regs) > chunkRegs {
+func (a *arena) take(n int) []lanes {
+	if a.used%chunkRegs+n > chunkRegs {
 		a.used += chunkRegs - a.used%chunkRegs
 	}
 	if a.used >= maxJournalRegs {
@@ -84,9 +84,9 @@ func (a *arena) clone(regs []lanes) []lanes {
 	if a.used/chunkRegs == len(a.chunks) {
 		a.chunks = append(a.chunks, make([]lanes, chunkRegs))
 	}
-	clone := a.chunks[a.used/chunkRegs][a.used%chunkRegs:][:len(regs)]
-	a.used += copy(clone, regs)
-	return clone
+	regs := a.chunks[a.used/chunkRegs][a.used%chunkRegs:][:n]
+	a.used += n
+	return regs
 }
 
 func (v *view) enter(j *journal) {
@@ -111,7 +111,7 @@ func (w *wave) logLoad(o *op, win *window) {
 func (w *wave) logStore(o *op, win *window) {
 	v := win.view
 	v.enter(w.journal)
-	w.log(o, win, w.arena.clone(win.Regs))
+	w.log(o, win, append(w.arena.take(len(win.Regs))[:0], win.Regs...))
 	v.stored = true
 	for start, end := range win.Ranges() {
 		v.buffered.Set(start, end)
@@ -127,7 +127,10 @@ func (w *wave) log(o *op, win *window, stored []lanes) {
 	} else {
 		e.moment = w.checks.thread.Stamp(&e.Access, !w.gen.writesBack)
 	}
-	e.At = &w.arena.clone([]lanes{*win.At})[0]
+	if e.At != &w.bench.noWords {
+		e.At = &w.arena.take(1)[0]
+		*e.At = *win.At
+	}
 	w.journal.entries = append(w.journal.entries, e)
 }
 
@@ -150,17 +153,18 @@ type batch struct {
 }
 
 // work runs workgroups of the batch until none is left. It calls between after each round of turns.
-func (k *worker) work(b *batch, between func(steps uint64)) {
+func (k *worker) work(b *batch, between func(done *counters)) {
 	own := k.counters
 	defer func() { k.counters, k.journal = own, nil }()
 	k.arena.used = 0
-	for steps := uint64(0); k.arena.used < maxJournalRegs/2; steps += k.steps {
+	var done, sum counters
+	for ; k.arena.used < maxJournalRegs/2; done.add(&k.counters) {
 		i := b.next.Add(1) - 1
 		if i >= b.failed.Load() {
 			return
 		}
 		k.counters, k.journal = counters{}, &b.journals[i]
-		if !k.runAhead(b, i, func() { between(steps + k.steps) }) {
+		if !k.runAhead(b, i, func() { sum = done; sum.add(&k.counters); between(&sum) }) {
 			for failed := b.failed.Load(); i < failed && !b.failed.CompareAndSwap(failed, i); {
 				failed = b.failed.Load()
 			}
@@ -208,13 +212,20 @@ type pace struct {
 	journals []journal
 }
 
+// maySpeculate is false where what is left is known to be short. If there are
+// many workgroups, the first one runs alone and shows that.
 func (s *scheduler) maySpeculate() bool {
-	return s.workers > 1 && s.next >= s.resumeAt && s.total-s.next > 1
+	left := s.total - s.next
+	if s.next > 0 {
+		s.groupCost = s.cost() / s.next
+	}
+	worthwhile := choose(s.groupCost == 0, left < uint64(8*s.workers), left > helpAfter/max(s.groupCost, 1))
+	return s.workers > 1 && s.next >= s.resumeAt && left > 1 && worthwhile
 }
 
 // speculate runs a batch of workgroups, and commits what it can. None is resident.
 func (s *scheduler) speculate() {
-	size, steps, least := min(s.size, s.total-s.next), s.steps, uint64(2*s.workers)
+	size, cost, least := min(s.size, s.total-s.next), s.cost(), uint64(2*s.workers)
 	b, done := s.runBatch(int(size)), uint64(0)
 	for ; done < size && s.commit(&b.journals[done]); done++ {
 		s.next++
@@ -225,7 +236,7 @@ func (s *scheduler) speculate() {
 		s.size, s.resumeAt = max(done, least), s.next+s.pause
 		return
 	}
-	perWorker := min(max(batchSteps*size/(s.steps-steps), 4), maxBatch)
+	perWorker := min(max(batchCost*size/(s.cost()-cost), 4), maxBatch)
 	s.size = min(perWorker*uint64(s.workers), 4*size)
 }
 
@@ -243,14 +254,14 @@ func (s *scheduler) runBatch(size int) *batch {
 	var group sync.WaitGroup
 	defer group.Wait()
 	before, helped := s.steps, false
-	between := func(steps uint64) {
-		if !helped && before+steps >= helpAfter {
+	between := func(done *counters) {
+		if !helped && (s.groupCost != 0 || done.cost() >= helpAfter/8) {
 			helped = true
 			s.startHelpers(b, &group)
 		}
-		s.report(before + steps)
+		s.report(before + done.steps)
 	}
-	between(0)
+	between(new(counters))
 	s.work(b, between)
 	return b
 }
@@ -261,7 +272,7 @@ func (s *scheduler) startHelpers(b *batch, group *sync.WaitGroup) {
 			s.helpers = append(s.helpers, s.newWorker())
 		}
 		helper := s.helpers[i]
-		group.Go(func() { helper.work(b, func(uint64) {}) })
+		group.Go(func() { helper.work(b, func(*counters) {}) })
 	}
 }
 

@@ -143,3 +143,8 @@ func (s Stats) String() string {
 	}
 	return b.String()
 }
+
+// cost estimates the host's time, in units of a simple instruction.
+func (c *counters) cost() uint64 {
+	return c.steps + 32*c.executed[matrixUnit] + 4*(c.executed[vectorMemoryUnit]+c.executed[ldsUnit])
+}

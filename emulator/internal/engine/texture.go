@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"math"
 	"math/bits"
-	"slices"
 	"strings"
 
 	"github.com/wavec-dev/wavec/emulator/internal/alu"
@@ -24,6 +23,14 @@ type texture struct {
 	size    [3]int // layers are last
 	axes    int    // coordinates other than the layer
 	layered bool
+	// The lanes' accesses are gathered, so that the checkers see them at once. A
+	// lane's nth texel goes in touched[n].
+	view    *view
+	touched [8]struct {
+		at    lanes
+		lanes uint64
+	}
+	next int // of the current lane
 }
 
 // A textureOp is the plan of an image instruction. Images have one level, so
@@ -81,7 +88,8 @@ func (w *wave) texture(o *op, resource isa.Reg) *texture {
 	if kind < texel.FirstImageType {
 		fault.Raisef("%s does not start an image resource", registerName(resource))
 	}
-	t := &texture{
+	t := &w.bench.texture
+	*t = texture{
 		View: texel.View{Format: layout.ImageFormat(layout.Format.Get(words)), Selects: texel.ChannelSelect.Get(words)},
 		w:    w, base: texel.ImageBase.Get(words) * memory.BufferAlign,
 		size: [3]int{int(layout.Width.Get(words)) + 1, int(texel.ImageHeight.Get(words)) + 1, int(texel.ImageDepth.Get(words)) + 1},
@@ -114,8 +122,11 @@ func (t *textureOp) run(w *wave, o *op) {
 				address[i] = reg[lane]
 			}
 		}
-		w.lane = int(lane)
+		w.lane, image.next = int(lane), 0
 		t.lane(t, w, o, image, address)
+	}
+	if image != nil && o.access.atomic == nil {
+		image.complete(o)
 	}
 	w.lane = -1
 	w.issue(o, o.access.queues)
@@ -139,35 +150,60 @@ func (t *textureOp) addressRegisters(w *wave, o *op, image *texture) (regs []*la
 	return regs[skipped:][:n]
 }
 
-// at returns the window of a texel, which is nowhere outside the image.
-func (t *texture) at(p [3]int, write bool) *window {
-	for i, n := range t.size {
-		if p[i] < 0 || p[i] >= n {
-			return t.outside()
-		}
+// at returns the memory of a texel that the current lane touches, or nil outside the image.
+func (t *texture) at(p [3]int, write bool) []byte {
+	if uint(p[0]) >= uint(t.size[0]) || uint(p[1]) >= uint(t.size[1]) || uint(p[2]) >= uint(t.size[2]) {
+		return nil
 	}
-	index := (uint64(p[2])*uint64(t.size[1])+uint64(p[1]))*uint64(t.size[0]) + uint64(p[0])
-	return t.w.laneWindow(t.base+index*uint64(t.Bytes()), t.Bytes(), write)
+	if t.view == nil {
+		t.view = t.w.viewAt(t.base)
+	}
+	addr := t.base + uint64((p[2]*t.size[1]+p[1])*t.size[0]+p[0])*uint64(t.Bytes())
+	b, touched := t.view.Bytes(addr, t.Bytes(), write), &t.touched[t.next]
+	if addr-t.base > math.MaxUint32 {
+		fault.Raise(fmt.Errorf("%w: an image of over 4 GiB", fault.ErrUnsupported))
+	}
+	touched.at[t.w.lane], touched.lanes = uint32(addr-t.base), touched.lanes|1<<t.w.lane
+	t.next++
+	return b
 }
 
-func (t *texture) outside() *window { return t.w.newWindow(nowhere, nil, t.Bytes(), 1<<t.w.lane) }
+// window returns the nth texels of some lanes.
+func (t *texture) window(n int, lanes uint64) *window {
+	win := t.w.newWindow(globalSpace, t.view.Data, t.Bytes(), lanes)
+	win.view, win.Start, win.At = t.view, t.base-t.view.Addr, &t.touched[n].at
+	return win
+}
 
-// fetch returns the texel in a window, or that of zeros.
-func (t *texture) fetch(win *window) texel.Texel {
-	if win.space != nowhere {
-		t.w.willRead(t.w.op, win)
+// complete shows the checkers what the lanes have loaded, or stores what they left in bench.data.
+func (t *texture) complete(o *op) {
+	for n := 0; n < len(t.touched) && t.touched[n].lanes != 0; n++ {
+		if win := t.window(n, t.touched[n].lanes); o.access.writes {
+			t.w.write(o, win, t.w.bench.data[:(win.Size+3)/4])
+		} else {
+			t.w.willRead(o, win)
+		}
 	}
-	return t.Read(win.bytes(uint(t.w.lane)))
+}
+
+// stageTexel encodes a lane's texel in bench.data.
+func (w *wave) stageTexel(lane uint, view *texel.View, t texel.Texel) {
+	var b [16]byte
+	view.Write(b[:view.Bytes()], t)
+	for i := range w.bench.data {
+		w.bench.data[i][lane] = le.Uint32(b[4*i:])
+	}
 }
 
 func (w *wave) writeTexel(o *op, win *window, lane uint, view *texel.View, t texel.Texel) {
-	var b [16]byte
-	view.Write(b[:win.Size], t)
-	w.writeBytes(o, win, lane, b[:win.Size])
+	one := *win
+	one.Lanes = 1 << lane
+	w.stageTexel(lane, view, t)
+	w.write(o, &one, w.bench.data[:(win.Size+3)/4])
 }
 
-// locate returns the window that integer coordinates name.
-func (t *textureOp) locate(image *texture, address [4]uint32, write bool) *window {
+// locate returns the memory that integer coordinates name, or nil.
+func (t *textureOp) locate(image *texture, address [4]uint32, write bool) []byte {
 	var p [3]int
 	for i := range image.axes {
 		p[i] = int(int32(address[i]))
@@ -176,13 +212,13 @@ func (t *textureOp) locate(image *texture, address [4]uint32, write bool) *windo
 		p[2] = int(int32(address[image.axes]))
 	}
 	if t.hasLevel && address[image.axes+int(bit(image.layered))] != 0 {
-		return image.outside()
+		return nil
 	}
 	return image.at(p, write)
 }
 
 func (t *textureOp) load(w *wave, o *op, image *texture, address [4]uint32) {
-	w.returnTexel(o, image, image.fetch(t.locate(image, address, false)), o.Image.DMask)
+	w.returnTexel(o, image, image.Read(t.locate(image, address, false)), o.Image.DMask)
 }
 
 func (t *textureOp) describe(w *wave, o *op, image *texture, address [4]uint32) {
@@ -236,14 +272,20 @@ func (w *wave) takeChannels(src isa.Operand, mask uint8, halves bool, view *texe
 
 func (t *textureOp) store(w *wave, o *op, image *texture, address [4]uint32) {
 	data := w.takeChannels(o.Src[0], o.Image.DMask, o.Image.D16, &image.View)
-	w.writeTexel(o, t.locate(image, address, true), uint(w.lane), &image.View, data)
+	if t.locate(image, address, true) != nil {
+		w.stageTexel(uint(w.lane), &image.View, data)
+	}
 }
 
 func (t *textureOp) modify(w *wave, o *op, image *texture, address [4]uint32) {
 	if size := image.Bytes(); size != o.access.pieces[0].size {
 		fault.Raisef("an atomic of %d bytes on texels of %d", o.access.pieces[0].size, size)
 	}
-	w.modify(o, t.locate(image, address, true), nil)
+	if t.locate(image, address, true) != nil {
+		w.modify(o, image.window(0, 1<<w.lane), nil)
+	} else {
+		w.modify(o, w.newWindow(nowhere, nil, image.Bytes(), 1<<w.lane), nil)
+	}
 }
 
 func wrap(mode uint64, i, size int) int {
@@ -285,7 +327,7 @@ func (t *textureOp) footprint(w *wave, o *op, image *texture, address [4]uint32)
 		}
 		fixed := alu.I32.Truncate(math.RoundToEven(x*subtexels)) - bit(linear)*subtexels/2
 		f.weight[axis] = float64(bit(linear)*fixed&(subtexels-1)) / subtexels
-		for side := range 2 {
+		for side := range 1 + int(bit(linear)) {
 			f.index[axis][side] = wrap(texel.SamplerClamps.Get(sampler)>>(3*axis)&7, int(fixed>>bits.TrailingZeros(subtexels))+side, size)
 		}
 	}
@@ -305,8 +347,8 @@ func (f *footprint) corner(image *texture, border texel.Texel, corner int) (texe
 		p[axis] = f.index[axis][side]
 		weight *= choose(side == 1, f.weight[axis], 1-f.weight[axis])
 	}
-	if win := image.at(p, false); win.space != nowhere {
-		return image.fetch(win), weight
+	if b := image.at(p, false); b != nil {
+		return image.Read(b), weight
 	}
 	return image.Selected(border), weight
 }
@@ -330,13 +372,28 @@ func (t *textureOp) sample(w *wave, o *op, image *texture, address [4]uint32) {
 	w.returnTexel(o, image, gathered, 0xf)
 }
 
+// filtered returns what the filter makes of a float that has all the weight: it flushes denormals and quiets NaNs.
+func filtered(bits uint32) uint32 {
+	const sign, infinity, quiet = 1 << 31, 0x7f800000, 1 << 22
+	switch {
+	case bits&infinity == 0:
+		return bits & sign
+	case bits&^sign > infinity:
+		return bits | quiet
+	}
+	return bits
+}
+
 func (f *footprint) blend(image *texture, border texel.Texel) texel.Texel {
-	if image.IsInteger() {
-		if slices.Max(f.weight[:]) != 0 {
-			fault.Raisef("an image of integers cannot be filtered")
-		}
+	if f.weight == [3]float64{} {
 		t, _ := f.corner(image, border, 0)
+		for i := 0; i < len(t) && !image.IsInteger(); i++ {
+			t[i] = filtered(t[i])
+		}
 		return t
+	}
+	if image.IsInteger() {
+		fault.Raisef("an image of integers cannot be filtered")
 	}
 	flushing := alu.Single
 	flushing.FlushIn, flushing.FlushOut = true, true

@@ -201,17 +201,15 @@ func (b *scoreboard) retire(list *loadList, q queue, n uint32) (blocked bool) {
 	return blocked
 }
 
-// count extracts a counter's field, whose bits need not be adjacent. The
+// count extracts a counter's field, which is one run of bits or two. The
 // greatest value waits for nothing.
 func count(imm int32, field uint16) int {
 	if field != 0 && uint16(imm)&field == field {
 		return noWait
 	}
-	n := 0
-	for ; field != 0; field &^= 1 << (bits.Len16(field) - 1) {
-		n = n<<1 | int(imm>>(bits.Len16(field)-1)&1)
-	}
-	return n
+	high := field & (field + field&-field)
+	low := field &^ high
+	return int(uint16(imm)&low>>bits.TrailingZeros16(low) | uint16(imm)&high>>bits.TrailingZeros16(high)<<bits.OnesCount16(low))
 }
 
 func waitOps(code isa.Op) func(*wave, *op) {

@@ -106,11 +106,6 @@ func (w *wave) globalWindow(low, high *lanes, bias uint64, size int, write bool,
 	return win
 }
 
-// laneWindow finds one address for the current lane.
-func (w *wave) laneWindow(addr uint64, size int, write bool) *window {
-	return w.globalWindow(&w.bench.noWords, &w.bench.noWords, addr, size, write, 1<<w.lane)
-}
-
 // localWindow finds the LDS addresses low + bias.
 func (w *wave) localWindow(low *lanes, bias uint32, size int, lanes uint64) *window {
 	lds := w.lds
@@ -164,16 +159,6 @@ func (w *wave) fillScratch(lanes uint64) {
 	if w.usesScratch |= lanes; w.checks != nil {
 		w.zeroScratch(lanes)
 	}
-}
-
-// writeBytes stores up to 16 bytes for one lane of the window.
-func (w *wave) writeBytes(o *op, win *window, lane uint, b []byte) {
-	one, regs := *win, w.bench.data[:(len(b)+3)/4]
-	for i := range regs {
-		regs[i][lane] = uint32(memory.ReadBits(b[4*i : min(4*i+4, len(b))]))
-	}
-	one.Lanes = 1 << lane
-	w.write(o, &one, regs)
 }
 
 // loadConstant reads through the scalar cache, which does not see stores.

@@ -29,18 +29,52 @@ func (s *source) extension() int64 {
 	return choose[int64](s.number.Kind == alu.Signed, -1, math.MaxUint32)
 }
 
-func (w *wave) runScalarWords(o *op) {
-	p := &o.passes[0]
-	var in [3]int64
+// onIntegers reports whether the pass takes whole integers, in scalar registers,
+// constants or SCC, to whole registers or only to SCC.
+func (p *pass) onIntegers() bool {
 	for i := range p.src {
-		s := &p.src[i]
-		in[i] = int64(int32(s.bits(w, 0))) & s.extension()
+		if s := &p.src[i]; s.number.IsFloat() || s.from > fromSCC || s.shift != 0 || s.part.Bits != 0 || s.abs|s.neg != 0 {
+			return false
+		}
 	}
-	r := p.ints(p.T, in[0], in[1], in[2])
+	return p.Floats == nil && !p.dst.clamp && (!p.dst.present || p.dst.width >= 32)
+}
+
+func (s *source) integer(w *wave) int64 {
+	v := s.constant
+	if s.from == fromScalar {
+		v = w.scalar(s.reg, s.wide)
+	} else if s.from == fromSCC && w.scc {
+		v = 1
+	}
+	return s.number.Extend(v)
+}
+
+func (w *wave) runScalarIntegers(o *op) {
+	p := &o.passes[0]
+	var a, b, c, r int64
+	switch len(p.src) {
+	case 3:
+		c = p.src[2].integer(w)
+		fallthrough
+	case 2:
+		b = p.src[1].integer(w)
+		fallthrough
+	case 1:
+		a = p.src[0].integer(w)
+	}
+	if p.ints != nil {
+		r = p.ints(p.T, a, b, c)
+	}
 	if p.flag != nil {
-		w.scc = p.flag(p.D, in[0], in[1], in[2], r)
+		w.scc = p.flag(p.D, a, b, c, r)
 	}
-	w.setScalar(p.dst.reg, false, uint64(r))
+	if p.Exec != alu.KeepsExec {
+		r = w.replaceExec(p, r)
+	}
+	if p.dst.present {
+		w.setScalar(p.dst.reg, p.dst.width == 64, uint64(r))
+	}
 }
 
 func (w *wave) runVectorWords(o *op) {

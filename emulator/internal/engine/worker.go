@@ -16,14 +16,15 @@ type worker struct {
 	*dispatch
 	*program
 	counters
-	current *wave
-	shape   groupShape
-	spare   []*workgroup
-	journal *journal // of the workgroup that runs ahead of its turn, or nil
-	arena   arena
-	views   map[*memory.Region]*view
-	recent  []*view // searched before the address space is
-	bench   workbench
+	current   *wave
+	groupCost uint64 // what a workgroup has cost so far, or in the last dispatch, or 0
+	shape     groupShape
+	spare     []*workgroup
+	journal   *journal // of the workgroup that runs ahead of its turn, or nil
+	arena     arena
+	views     map[*memory.Region]*view
+	recent    []*view // searched before the address space is
+	bench     workbench
 }
 
 // newWorker takes over what it can from one that an earlier dispatch has released.

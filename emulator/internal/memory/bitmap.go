@@ -4,7 +4,7 @@ package memory
 // bits that have been set.
 type Bitmap struct{ pages []*[pageWords]uint64 }
 
-const pageWords = 512
+const pageWords = 128
 
 // IsNew reports whether no bit has ever been set.
 func (b *Bitmap) IsNew() bool { return b.pages == nil }

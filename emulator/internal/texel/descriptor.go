@@ -3,17 +3,16 @@ package texel
 import "github.com/wavec-dev/wavec/internal/isa"
 
 // A BitRange is a field of a descriptor.
-type BitRange struct{ at, Width uint }
+type BitRange struct{ at, width uint }
 
-func (f BitRange) Get(words []uint32) (v uint64) {
-	for i := range f.Width {
-		v |= uint64(words[(f.at+i)/32]>>((f.at+i)%32)&1) << i
-	}
-	return v
+// Get returns the field, which lies within two words.
+func (f BitRange) Get(words []uint32) uint64 {
+	pair := uint64(words[(f.at+f.width-1)/32])<<32 | uint64(words[f.at/32])
+	return pair >> (f.at % 32) & (1<<f.width - 1)
 }
 
 func (f BitRange) Set(words []uint32, v uint64) {
-	for i := range f.Width {
+	for i := range f.width {
 		words[(f.at+i)/32] |= uint32(v>>i&1) << ((f.at + i) % 32)
 	}
 }

@@ -3,6 +3,7 @@
 package texel
 
 import (
+	"encoding/binary"
 	"fmt"
 	"math"
 
@@ -90,10 +91,16 @@ func (f Format) unit() float64 {
 func (f Format) One() uint32 { return choose(f.IsInteger(), 1, math.Float32bits(1)) }
 
 func (f Format) decode(b []byte) (t Texel) {
+	if f.Bits == 32 {
+		for i := range len(b) / 4 {
+			t[i] = binary.LittleEndian.Uint32(b[4*i:])
+		}
+		return t
+	}
 	size := int(f.Bits / 8)
 	for i := range len(b) / size {
 		switch v := f.Stored().Extend(memory.ReadBits(b[i*size:][:size])); {
-		case f.IsInteger() || f.Bits == 32:
+		case f.IsInteger():
 			t[i] = uint32(v)
 		case f.Kind == Floating:
 			t[i] = uint32(alu.Single.Narrow(alu.Half.Widen(uint64(v))))
@@ -106,11 +113,16 @@ func (f Format) decode(b []byte) (t Texel) {
 }
 
 func (f Format) encode(b []byte, t Texel) {
+	if f.Bits == 32 {
+		for i := range len(b) / 4 {
+			binary.LittleEndian.PutUint32(b[4*i:], t[i])
+		}
+		return
+	}
 	size := int(f.Bits / 8)
 	for i := range len(b) / size {
 		v, x := int64(t[i]), alu.Single.Widen(uint64(t[i]))
 		switch n := f.Stored(); {
-		case f.Bits == 32:
 		case f.IsInteger():
 			v = n.Saturate(alu.Number{Kind: n.Kind, Bits: 32}.Extend(uint64(v)))
 		case f.Kind == Floating:
@@ -124,8 +136,9 @@ func (f Format) encode(b []byte, t Texel) {
 
 // A channel select has three bits for each result: a constant or a stored channel.
 const (
-	selectOne = 1
-	selectRed = 4
+	selectOne   = 1
+	selectRed   = 4
+	allChannels = 0o7654 // each is itself
 )
 
 func IdentitySelect(channels int) (selects uint64) {
@@ -142,6 +155,9 @@ type View struct {
 }
 
 func (v *View) Selected(stored Texel) (t Texel) {
+	if v.Selects == allChannels {
+		return stored
+	}
 	for i := range t {
 		if s := v.Selects >> (3 * i) & 7; s >= selectRed {
 			t[i] = stored[s-selectRed]
