@@ -119,7 +119,7 @@ func (c *runCommand) prepare(std *streams) (in runInput, err error) {
 var runHints = map[error]string{
 	emulator.ErrStepLimit:     "the kernel may never end; if it is only slow, allow more with --max-steps",
 	emulator.ErrStackOverflow: "raise the limit with --dynamic-stack, and on a GPU with hipDeviceSetLimit",
-	emulator.ErrRace:          "if both accesses are atomic, their instructions do not show it: pass --races=ignore",
+	emulator.ErrRace:          "to test the results alone, pass --races=ignore",
 }
 
 // execute runs the kernel, which changes the buffers among the arguments.

@@ -25,6 +25,8 @@ type Code struct {
 	Bytes  []byte
 	Fixups []Fixup
 	Lines  []Line
+	// Atomics has the offsets of the atomic loads and stores.
+	Atomics []uint32
 
 	// Used and Frame are the function's own, without those of its callees.
 	Used  mir.Usage

@@ -23,12 +23,16 @@ type jump struct {
 
 func (e *Emitter) encode() error {
 	e.bytes, e.offsets, e.jumps = dense.Emptied(e.bytes, 8*e.f.Made()), e.offsets[:0], e.jumps[:0]
+	e.code.Atomics = nil
 	arch, pc := e.f.Target.Arch(), 0 // what the last S_GETPC_B64 gave
 	for b := range e.f.Blocks {
 		block := &e.f.Blocks[b]
 		e.offsets = append(e.offsets, len(e.bytes))
 		for _, in := range block.Insts {
 			e.markLine(in.Pos)
+			if in.Is(listing.AtomicMove) {
+				e.code.Atomics = append(e.code.Atomics, uint32(len(e.bytes)))
+			}
 			var err error
 			if e.bytes, err = isa.Encode(arch, e.bytes, &in.Inst); err != nil {
 				return fmt.Errorf("cannot encode %s: %w", in.Text(arch), err)

@@ -2,6 +2,7 @@ package legalize
 
 import (
 	"cmp"
+	"iter"
 	"slices"
 
 	"github.com/wavec-dev/wavec/internal/ir"
@@ -36,6 +37,11 @@ func (p *Plan) layOutLDS(kernels []reach) {
 					users[g.Symbol] = append(list, k)
 				}
 			}
+		}
+	}
+	for _, g := range shared {
+		for _, k := range users[g.Symbol] {
+			k.sharedLDS = append(k.sharedLDS, g)
 		}
 	}
 	static, dynamic := p.sortLDS(shared)
@@ -147,4 +153,21 @@ func (p *Plan) ldsAddress(g *ir.Global, k *Kernel) uint64 {
 		return cmp.Compare(at.variable.Symbol, s)
 	})
 	return k.lds[i].address
+}
+
+// LDSVariables yields the variables that a kernel can reach, with their addresses.
+func (p *Plan) LDSVariables(kernel *ir.Func) iter.Seq2[*ir.Global, uint64] {
+	return func(yield func(*ir.Global, uint64) bool) {
+		k := p.Of(kernel).Kernel
+		for _, at := range k.lds {
+			if !yield(at.variable, at.address) {
+				return
+			}
+		}
+		for _, g := range k.sharedLDS {
+			if !yield(g, p.sharedLDS[g.Symbol].address) {
+				return
+			}
+		}
+	}
 }

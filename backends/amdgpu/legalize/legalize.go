@@ -117,7 +117,8 @@ type Kernel struct {
 	LDSSize                      int             // padded to where dynamic LDS starts
 	DynamicLDS                   bool            // it reaches a variable that the launch sizes
 
-	lds []placement // of the variables that only kernels use, by symbol
+	lds       []placement  // of the variables that only kernels use, by symbol
+	sharedLDS []*ir.Global // the variables that it reaches and that some callee uses
 }
 
 // Arg is an explicit argument of a kernel.

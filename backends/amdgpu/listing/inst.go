@@ -76,6 +76,8 @@ const (
 	Clobberable
 	// LoadScope marks loads into LDS, and other accesses that none of those overlaps.
 	LoadScope
+	// AtomicMove marks an atomic load or store, which may be the same instruction as a plain one.
+	AtomicMove
 
 	Any = SALU | Control | VALU | SMEM | LDS | VMEM
 )

@@ -87,6 +87,9 @@ func atomic(s sync, in *listing.Inst, order ir.Ordering) {
 		s.spaces = mir.AnyMemory
 	}
 	access := accessOf(in)
+	if access != update {
+		in.Kind |= listing.AtomicMove
+	}
 	if in.Is(listing.VMEM) {
 		in.Cache |= s.scoped[access][s.level]
 	}

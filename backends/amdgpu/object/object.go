@@ -37,7 +37,7 @@ func Write(m *ir.Module, plan *legalize.Plan, codes []*emit.Code, assembly bool)
 	for _, code := range codes {
 		b.codes[code.Func.Symbol] = code
 	}
-	for _, step := range []func() error{b.declare, b.defineAliases, b.define, b.describeKernels} {
+	for _, step := range []func() error{b.declare, b.defineAliases, b.define, b.describeKernels, b.annotate} {
 		if err := step(); err != nil {
 			return nil, err
 		}

@@ -12,6 +12,9 @@ import (
 // maxSteps ends a kernel that a miscompilation has made endless.
 const maxSteps = 200_000_000
 
+// callStack is what a kernel that recurses gets on top of its fixed frame.
+const callStack = 16 << 10
+
 // Emulated is an AMDGPU code object on the emulator.
 type Emulated struct {
 	Object   *hsaco.Object
@@ -49,6 +52,7 @@ func (e *Emulated) Run(l *Launch) error {
 	}
 	e.Output.Reset()
 	launch := emulator.Launch{Kernel: l.Kernel, MaxSteps: e.MaxSteps, DynamicLDS: e.DynamicLDS, Races: e.Races, Stdout: &e.Output, Stderr: &e.Output}
+	launch.DynamicStack = uint32(kernel.PrivateSegmentSize) + callStack
 	local := GroupSize(l, kernel)
 	for d := range l.Dims {
 		launch.Grid[d], launch.Block[d], launch.Offset[d] = uint32(l.Global[d]), uint32(local[d]), uint64(l.Offset[d])

@@ -28,7 +28,7 @@ func (k *Kernel) Check(codeObject []byte) error {
 	if err != nil {
 		return err
 	}
-	program.MaxSteps = maxSteps
+	program.MaxSteps, program.Races = maxSteps, true
 	return k.CheckLoaded(program, program.Object)
 }
 

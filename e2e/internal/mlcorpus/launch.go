@@ -194,7 +194,7 @@ func (w *Workload) Run(codeObject []byte) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	program.DynamicLDS = w.LDS
+	program.DynamicLDS, program.Races = w.LDS, true
 	launch := w.input.Clone()
 	if err := program.Run(launch); err != nil {
 		return nil, err

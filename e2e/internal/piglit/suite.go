@@ -75,6 +75,9 @@ func (s *Suite) runFile(file *File, path string) error {
 	if err != nil {
 		return err
 	}
+	if emulated, ok := program.(*device.Emulated); ok {
+		emulated.Races = true
+	}
 	return file.Run(program)
 }
 

@@ -4,9 +4,11 @@ package races_test
 
 import (
 	"errors"
+	"fmt"
 	"os"
 	"regexp"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/wavec-dev/wavec/e2e/internal/compiler"
@@ -32,6 +34,7 @@ func compile(t *testing.T, file, target string, more ...string) map[string]*devi
 	tools.Check(t, err)
 	theirs, err := device.Emulate(object)
 	tools.Check(t, err)
+	ours.Races, theirs.Races = true, true
 	return map[string]*device.Emulated{"wavec": ours, "llc": theirs}
 }
 
@@ -96,6 +99,20 @@ func TestOrderingThatIsTooWeak(t *testing.T) {
 					}
 				}
 			}
+		}
+	})
+}
+
+// wavec's code says which loads and stores are atomic, and where the variables in LDS are.
+func TestWhatOnlyWavecRecords(t *testing.T) {
+	tools.Each(t, tools.Generations, func(t *testing.T, target string) {
+		program := compile(t, "relaxed.cl", target)["wavec"]
+		if err := program.Run(device.Linear("relaxed", 4, 128, buffer())); err != nil {
+			t.Error(err)
+		}
+		const want = `offset 8 of variable "named.second", in LDS`
+		if err := program.Run(device.Linear("named", 1, 128, buffer())); !strings.Contains(fmt.Sprint(err), want) {
+			t.Errorf("got %v, want a race at %s", err, want)
 		}
 	})
 }

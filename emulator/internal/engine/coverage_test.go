@@ -2,6 +2,7 @@ package engine
 
 import (
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 	"testing"
@@ -17,22 +18,24 @@ var unsupported = []string{
 	"image_get_lod", "ds_storexchg_2addr",
 }
 
-// Every operation in the tables has a meaning, and none of its forms crashes the emulator.
+// unsupportedForms holds the parts of the reasons for which a form of another operation is refused.
+var unsupportedForms = []string{"clamping a 64-bit integer", "DPP on a reversed operation", "on a conversion of small floats"}
+
+// Every operation in the tables has a meaning with any modifiers, and none of its forms crashes the emulator.
 func TestEveryOperationRuns(t *testing.T) {
 	for _, processor := range testProcessors {
 		w := newBareWave(t, processor, "")
-		for code := isa.Invalid + 1; code < isa.NumOps; code++ {
-			if !code.On(w.gen.id) || code == isa.V_DUAL {
-				continue
-			}
-			forms, refused := isatest.Legal(w.arch, code, choose(code.Is(isa.MatrixOp), 1, 6)), 0
-			for _, in := range forms {
-				// The registers hold garbage, so only a refusal before they are read counts.
-				refused += int(bit(errors.Is(w.try(in), fault.ErrUnsupported) && w.op.Op == isa.Invalid))
-			}
+		for _, code := range isatest.Ops(w.arch) {
 			listed := slices.ContainsFunc(unsupported, func(part string) bool { return strings.Contains(code.String(), part) })
-			if missing := refused == len(forms); missing != listed {
-				t.Errorf("%s: %v: unsupported is %t, want %t", processor, code, missing, listed)
+			for _, in := range isatest.Legal(w.arch, code, choose(code.Is(isa.MatrixOp), 3, 24)) {
+				// The registers hold garbage, so only a refusal that comes from the instruction alone counts.
+				err := w.try(in)
+				refused := errors.Is(err, fault.ErrUnsupported) && (w.op.Op == isa.Invalid || code.Format().IsVALU())
+				excused := slices.ContainsFunc(unsupportedForms, func(part string) bool { return strings.Contains(fmt.Sprint(err), part) })
+				if refused != listed && !excused && (refused || w.op.Op != isa.Invalid) {
+					t.Errorf("%s: %s: got %v, want unsupported to be %t", processor, in.Text(w.arch), err, listed)
+					break
+				}
 			}
 		}
 	}

@@ -33,13 +33,14 @@ type Code struct {
 	// Runtime lists the functions of device runtimes. It is set before the first dispatch.
 	Runtime []Function
 
-	mutex sync.Mutex
-	idle  map[*hsaco.Kernel][]*worker // with the code that earlier dispatches have decoded
+	atomics func() []uint64
+	mutex   sync.Mutex
+	idle    map[*hsaco.Kernel][]*worker // with the code that earlier dispatches have decoded
 }
 
 // NewCode returns the code of an object that is loaded at base.
 func NewCode(object *hsaco.Object, base uint64) *Code {
-	return &Code{Object: object, Base: base, idle: map[*hsaco.Kernel][]*worker{}}
+	return &Code{Object: object, Base: base, atomics: sync.OnceValue(object.Atomics), idle: map[*hsaco.Kernel][]*worker{}}
 }
 
 // Holds reports whether a region has any of the object's segments.

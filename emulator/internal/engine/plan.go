@@ -215,7 +215,7 @@ func (b passBuilder) destination(half uint8) destination {
 	d.scale = [...]float64{0, 2, 4, 0.5}[b.OMod&3]
 	d.clamp = (b.Clamp || s.Saturates) && (s.Floats != nil || !s.D.IsFloat())
 	if d.clamp && s.Floats == nil && d.width == 64 {
-		fault.Raise(fault.ErrUnsupported)
+		fault.Raise(fmt.Errorf("%w: clamping a 64-bit integer", fault.ErrUnsupported))
 	}
 	halves := s.Shape == alu.Packed || s.Shape == alu.Paired
 	switch {

@@ -127,7 +127,7 @@ func (p *program) isCoherent(in *isa.Inst) bool {
 }
 
 // kindOf says whether an access is atomic. An atomic load or store is an ordinary
-// instruction, and in LDS does not even have a cache policy.
+// instruction, and in LDS does not even have a cache policy. Only wavec lists them.
 func (p *program) kindOf(o *op, local bool) race.Kind {
 	if !o.classified {
 		o.classified, o.kind = true, p.classify(o)
@@ -145,6 +145,8 @@ func (p *program) classify(o *op) race.Kind {
 		return race.Update
 	case a.atomic != nil:
 		return choose(isSwap(o.Op), race.Flag, race.Update)
+	case slices.Contains(p.code.atomics(), o.pc):
+		return race.Flag
 	case format == isa.SMEM || len(a.pieces) != 1 || a.pieces[0].size > 8 || o.Op.Is(isa.ToLDS):
 		return choose(a.coherent, race.Flag, race.Plain)
 	case a.coherent || !a.writes && p.polls(o):
@@ -163,24 +165,26 @@ func isSwap(code isa.Op) bool {
 // polls reports whether a load is the only access of a loop that keeps its address, or
 // fetches the first guess for a compare-and-swap. Neither has a use but with atomics.
 func (p *program) polls(load *op) bool {
-	const reach = 64 // instructions
-	for o, n := load, 0; n < reach && o.Op != isa.Invalid; n++ {
+	const near, far = 64, 512 // instructions
+	alone := true
+	for o, n := load, 0; n < far && o.Op != isa.Invalid && (!o.Op.Is(isa.EndsBlock) || o.Op.Is(isa.Branch)); n++ {
 		o = p.successor(o)
+		alone = alone && n < near
 		switch target := o.end + uint64(4*int64(int16(o.Offset))); {
-		case isSwap(o.Op):
-			return (o.unit == ldsUnit) == (load.unit == ldsUnit) && comparesFirst(o.Op)
-		case o.Op == isa.S_BARRIER || o.Op == isa.S_BARRIER_WAIT || o.Op.Is(isa.Store|isa.Atomic):
+		case o.Op == isa.S_BARRIER || o.Op == isa.S_BARRIER_WAIT:
 			return false
-		case o.Op.Is(isa.Branch) && target <= load.pc:
-			return load.pc-target < 4*reach && p.spins(target, load, o)
-		case o.Op.Is(isa.EndsBlock):
-			return false
+		case o.Op.Is(isa.Atomic) && o.access != nil && o.unit == load.unit && strings.Contains(o.Op.String(), "cmp"):
+			if alone || o.Offset == load.Offset && o.access.base == load.access.base {
+				return true
+			}
+		case o.Op.Is(isa.Store | isa.Atomic):
+			alone = false
+		case o.Op.Is(isa.Branch) && target <= load.pc && alone && load.pc-target < 4*near && p.spins(target, load, o):
+			return true
 		}
 	}
 	return false
 }
-
-func comparesFirst(code isa.Op) bool { return strings.Contains(code.String(), "cmp") }
 
 // spins reports whether the loop from pc to the branch has no other access, and
 // computes the load's address from nothing that it carries from trip to trip.
@@ -251,9 +255,14 @@ func (k *worker) describeGlobal(r *memory.Region, offset uint64) string {
 	return fmt.Sprintf("offset %d of %s", offset, k.Describe(r))
 }
 
-// describeLDS names the argument that points at or below an address, if it is in dynamic LDS.
+// describeLDS names the variable or the argument that an address belongs to, if that is known.
 func (k *worker) describeLDS(addr uint64) string {
 	where, start := fmt.Sprintf("address %d of LDS", addr), uint64(0)
+	for _, v := range k.Code.Object.LDSVariables(k.Kernel.Name) {
+		if at := uint64(v.Address); at <= addr && (addr-at < uint64(v.Size) || v.Size == 0) {
+			where = fmt.Sprintf("offset %d of variable %s, in LDS", addr-at, fault.Quote(v.Name))
+		}
+	}
 	for i, a := range k.Kernel.ExplicitArgs() {
 		if at, ok := k.argument(a); ok && a.ValueKind == hsaco.DynamicSharedPointer && start <= at && at <= addr {
 			where, start = fmt.Sprintf("offset %d of %s, in LDS", addr-at, describeArgument(i, a)), at
