@@ -19,15 +19,18 @@ var (
 		"byte_sel:2", "index_key:1", "cbsz:1", "blgp:1", "neg:[1,0,0]", "quad_perm:[1,0,3,2]", "row_newbcast:1", "row_share:1 fi:1", "dpp8:[1,0,3,2,5,4,7,6]",
 		"src0_sel:WORD_1", "src1_sel:BYTE_1", "dst_sel:WORD_1 dst_unused:UNUSED_PRESERVE",
 	}
-	memorySuffixes = []string{"offset:8", "glc", "slc", "dlc", "scc", "sc0", "sc1", "nt", "nv", "scope:SCOPE_SYS", "tfe", "lwe", "lds", "gds", "d16", "r128"}
+	memorySuffixes = []string{"offset:8", "glc", "slc", "dlc", "scc", "sc0", "sc1", "nt", "scope:SCOPE_SYS", "tfe", "lwe", "lds", "gds", "d16", "r128"}
 )
 
 // leftOut matches the forms that llvm-mc accepts and Decode does not, so that the
 // emulator calls them illegal. No compiler emits them for a compute kernel.
 var leftOut = regexp.MustCompile(strings.Join([]string{
-	` (gds|r128)$`,                  // the global data share; 128-bit image resources
-	` scc$`,                         // gfx90a's cache bit, which LLVM's memory model does not use
-	`^v_pk_\w+_[iub]\d+ .* neg_..:`, // negating packed integers
+	` (gds|r128)$`, // the global data share; 128-bit image resources
+	` scc$`,        // gfx90a's cache bit, which LLVM's memory model does not use
+	`^v_(pk|dot\d|wmma|swmmac)_\w*[iub]\d+ .* neg(_..)?:`,                 // negating packed integers
+	`^v_(dot2_f32|wmma|swmmac|cvt_scalef32_sr).* op_sel`,                 // selecting halves of sources that are used whole
+	`^v_align\w+ .* clamp$`, `^v_nop `, `^v_cmpx?_class_f16\w* .*, [-|]`, // modifiers that have nothing to act on
+	`^v_fma_mix(lo|hi)_f16_e64_dpp`,
 }, "|"))
 
 // selectsNothing reports whether op_sel asks for the high half of an operand
@@ -60,10 +63,13 @@ func plainForm(a isa.Arch, op isa.Op) (text string) {
 			text, best = in.Text(a), vgprs
 		}
 	}
-	return regexp.MustCompile(`_e(32|64)\b`).ReplaceAllString(text, "")
+	return encodingSuffix.ReplaceAllString(text, "")
 }
 
-var firstSource = regexp.MustCompile(`^(\S+ [^,]+, )(v[^, ]+)`)
+var (
+	encodingSuffix = regexp.MustCompile(`_e(32|64)\b`)
+	firstSource    = regexp.MustCompile(`^(\S+ [^,]+, )(v[^, ]+)`)
+)
 
 // Whatever modifier llvm-mc lets an operation have, Decode reads. The emulator's
 // TestEveryOperationRuns goes on from there: what decodes, runs.

@@ -57,7 +57,8 @@ func launch(t *testing.T, code []byte, words int) ([]byte, error) {
 	module := must(emulator.Load(code))(t)
 	out := module.Alloc(4 * words)
 	_, err := module.Run(t.Context(), emulator.Launch{
-		Kernel: "k", Grid: [3]uint32{lanes}, Block: [3]uint32{lanes},
+		DynamicStack: 16 << 10,
+		Kernel:       "k", Grid: [3]uint32{lanes}, Block: [3]uint32{lanes},
 		Args: []emulator.Arg{emulator.Pointer(out), emulator.Value([]byte{5, 0, 0, 0})},
 	})
 	return out.Bytes(), err
