@@ -1,7 +1,9 @@
 package main
 
 import (
+	_ "embed"
 	"errors"
+	"math/rand/v2"
 	"os"
 	"slices"
 	"strings"
@@ -52,9 +54,52 @@ func wavec(ir []byte, target string, isML bool) ([]byte, error) {
 	return toolchain.Compile([]toolchain.Input{{Name: "module", Data: ir}}, toolchain.Options{Targets: []string{target}, FuseMultiplyAdd: isML})
 }
 
-// eachJob visits the workloads of the older corpus, and then those of the ML corpus.
+// eachJob visits the workloads of the older corpus, the large kernels and the ML corpus.
 func eachJob(target string, compile compiler, visit func(*job) error) error {
-	return errors.Join(eachCorpusJob(target, compile, visit), eachMLJob(target, compile, visit))
+	return errors.Join(eachOpenCLJob(target, compile, visit), eachMLJob(target, compile, visit))
+}
+
+func eachOpenCLJob(target string, compile compiler, visit func(*job) error) error {
+	return errors.Join(eachCorpusJob(target, compile, visit), eachLargeJob(target, compile, visit))
+}
+
+//go:embed large.cl
+var largeSource []byte
+
+const large = "large"
+
+func eachLargeJob(target string, compile compiler, visit func(*job) error) error {
+	flags, err := tools.ClangFlags(target)
+	if err != nil {
+		return err
+	}
+	path, err := tools.Bitcode(largeSource, append(flags, "-xcl", "-O2")...)
+	if err != nil {
+		return err
+	}
+	ir, err := os.ReadFile(path)
+	if err != nil {
+		return err
+	}
+	object, err := compile(ir, target, false)
+	const elements = 1 << 20
+	r, numbers := rand.New(rand.NewPCG(1, 2)), make([]float32, elements)
+	for i := range numbers {
+		numbers[i] = r.Float32()
+	}
+	data := device.BufferOf(numbers...)
+	for _, k := range []struct {
+		name     string
+		items, n int
+	}{
+		{"saxpy", elements, elements}, {"naive_product", 256 * 256, 256}, {"tiled_product", 256 * 256, 256}, {"stencil", elements, 1024},
+		{"reduce", elements, 0}, {"histogram", 1 << 14, elements}, {"attraction", 2048, 2048}, {"softmax", elements / 16, elements / 16},
+	} {
+		if err == nil && wanted.MatchString(large+"-"+k.name) {
+			err = visit(&job{module: large, object: object, input: device.Linear(k.name, k.items/256, 256, data, data, data, device.ValueOf(int32(k.n))).Clone()})
+		}
+	}
+	return err
 }
 
 func eachCorpusJob(target string, compile compiler, visit func(*job) error) error {
@@ -118,6 +163,8 @@ func visitML(m *mlcorpus.Module, compile compiler, visit func(*job) error) error
 // family returns the row of the summary that a job counts in, or "".
 func (j *job) family() string {
 	switch {
+	case j.module == large:
+		return "the large kernels"
 	case !j.isML:
 		return "the older corpus"
 	case strings.HasPrefix(j.module, "own-gemm"):

@@ -172,7 +172,7 @@ func native(target string) error {
 	}
 	defer current.stop()
 	onPoCL := map[string]time.Duration{}
-	err = eachCorpusJob("spirv64", wavec, func(j *job) error {
+	err = eachOpenCLJob("spirv64", wavec, func(j *job) error {
 		program := &opencl.Program{Module: j.object}
 		for range 1 + *runs {
 			if err := program.Run(j.input.Clone()); err != nil {
@@ -187,7 +187,7 @@ func native(target string) error {
 	})
 	all := ratios{}
 	defer all.print(target)
-	return errors.Join(err, eachCorpusJob(target, wavec, func(j *job) error {
+	return errors.Join(err, eachOpenCLJob(target, wavec, func(j *job) error {
 		theirs, ok := onPoCL[j.String()]
 		if !ok {
 			return nil
@@ -199,7 +199,7 @@ func native(target string) error {
 			}
 		}
 		ours := t.Again
-		all.add("time as a multiple of PoCL's", ours, theirs)
+		all.add(j.family()+": time as a multiple of PoCL's", ours, theirs)
 		fmt.Printf("%-75v %8.2f ms, PoCL %8.2f ms\n", j, ours.Seconds()*1e3, theirs.Seconds()*1e3)
 		return nil
 	}))

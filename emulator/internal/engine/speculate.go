@@ -60,10 +60,10 @@ type entry struct {
 
 // speculation is a view's state for the workgroup that runs ahead.
 type speculation struct {
-	owner    *journal
-	loads    int
-	stored   bool
-	buffered memory.Bitmap // the bytes that the journal stores
+	owner            *journal
+	loads            int
+	stored, unlogged bool
+	buffered         memory.Bitmap // the bytes that the journal stores
 }
 
 // An arena holds the registers that a worker's journals refer to.
@@ -91,7 +91,7 @@ func (a *arena) take(n int) []lanes {
 
 func (v *view) enter(j *journal) {
 	if v.owner != j {
-		v.owner, v.loads, v.stored = j, 0, false
+		v.owner, v.loads, v.stored, v.unlogged = j, 0, false, false
 	}
 }
 
@@ -100,11 +100,11 @@ func (w *wave) logLoad(o *op, win *window) {
 	if v.enter(j); v.stored && overlaps(&win.Access, &v.buffered) {
 		fault.Raise(errOutOfTurn)
 	}
-	switch v.loads++; {
-	case v.loads <= maxIdleLoads || w.checks != nil || !v.written.IsNew():
+	v.loads++
+	if v.loads <= maxIdleLoads && w.checks == nil || !v.written.IsNew() || w.checks != nil && !v.shadow.Ignores(&win.Access) {
 		w.log(o, win, nil)
-	case v.loads == maxIdleLoads+1:
-		j.unlogged = append(j.unlogged, v)
+	} else if !v.unlogged {
+		v.unlogged, j.unlogged = true, append(j.unlogged, v)
 	}
 }
 
@@ -176,6 +176,9 @@ func (k *worker) runAhead(b *batch, i int64, between func()) bool {
 	j, g := k.journal, k.startGroup(b.first+uint64(i))
 	defer func() {
 		k.spare = append(k.spare, g)
+		for _, v := range j.unlogged {
+			v.owner = nil
+		}
 		for i := range j.entries {
 			e := &j.entries[i]
 			if e.view.owner = nil; e.Writes {

@@ -22,15 +22,19 @@ type Access struct {
 // Offset returns where a lane's bytes start.
 func (a *Access) Offset(lane uint) uint64 { return a.Start + uint64(a.At[lane%simd.MaxLanes]) }
 
-// Ranges yields the start and end of the bytes, joined where neighbouring lanes' are adjacent.
+// Ranges yields the start and end of the bytes, joined where neighbouring lanes' are adjacent or the same.
 func (a *Access) Ranges() iter.Seq2[uint64, uint64] {
 	return func(yield func(uint64, uint64) bool) {
 		size, at := uint32(a.Size), a.At
 		for lanes := a.Lanes; lanes != 0; {
 			start := at[simd.First(lanes)]
 			end := start + size
-			for lanes &= lanes - 1; lanes != 0 && at[simd.First(lanes)] == end; lanes &= lanes - 1 {
-				end += size
+			for lanes &= lanes - 1; lanes != 0; lanes &= lanes - 1 {
+				if next := at[simd.First(lanes)]; next == end {
+					end += size
+				} else if next != end-size {
+					break
+				}
 			}
 			if !yield(a.Start+uint64(start), a.Start+uint64(end)) {
 				return

@@ -50,3 +50,15 @@ func (b *Bitmap) Any(at, end uint64) bool {
 	}
 	return false
 }
+
+// All reports whether every bit is set from at up to end.
+func (b *Bitmap) All(at, end uint64) bool {
+	for at < end {
+		page, index, mask, next := word(at, end)
+		if page >= uint64(len(b.pages)) || b.pages[page] == nil || b.pages[page][index]&mask != mask {
+			return false
+		}
+		at = next
+	}
+	return true
+}

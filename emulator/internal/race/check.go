@@ -80,6 +80,9 @@ func (t *Thread) Stamp(a *Access, writesThrough bool) Moment {
 // Check records an access to a region, whose bytes are still as they were before it.
 // t is the wave, which only an atomic needs.
 func (d *Detector) Check(s *Shadow, a *Access, m Moment, t *Thread, bytes []byte) *Race {
+	if s.written = s.written || a.Writes; s.Ignores(&a.Access) {
+		return nil
+	}
 	now := d.segment(m.clock.group, m.epoch)
 	if a.Writes && a.Kind != Plain {
 		m.clock.publish(now)
@@ -179,6 +182,7 @@ func (g *Group) recordDeferred() {
 type checker struct {
 	*Access
 	detector *Detector // nil for LDS
+	shadow   *Shadow
 	clock    *Clock
 	thread   *Thread
 	acquired uint32
@@ -240,13 +244,17 @@ func (c *checker) relate(e event) relation {
 }
 
 func (c *checker) check(s *Shadow, now uint32) *Race {
-	c.settled = max(c.settled, 1)
+	c.shadow, c.settled = s, max(c.settled, 1)
 	self := event(now)<<timeShift | event(c.Site)<<siteShift | event(c.Kind)<<kindShift | event(c.clock.wave)<<waveShift
-	size, number := uint64(c.Size), uint64(math.MaxUint64)
+	size, number, previous := uint64(c.Size), uint64(math.MaxUint64), uint64(math.MaxUint64)
 	var p *page
 	for lanes := c.Lanes; lanes != 0; lanes &= lanes - 1 {
 		lane := simd.First(lanes)
 		at := c.Offset(uint(lane))
+		if at == previous && !c.Writes {
+			continue
+		}
+		previous = at
 		alignment := uint8(bits.TrailingZeros64(at | size))
 		for end := at + size; at < end; at += 1 << (p.shift & 7) {
 			if at>>pageShift != number || p.shift > alignment {
@@ -287,6 +295,9 @@ func (c *checker) read(p *page, i int, at uint64, self event) {
 	if last := &p.reads[0][i]; *last < c.settled {
 		*last = self
 	} else {
+		if c.relation(*last, 0) == inOtherGroup && c.Kind == Plain && last.kind() == Plain {
+			c.shadow.shared.Set(at, at+1<<p.shift)
+		}
 		c.record(&p.reads, i, self, 0)
 	}
 }

@@ -1,6 +1,9 @@
 package race
 
-import "github.com/wavec-dev/wavec/emulator/internal/simd"
+import (
+	"github.com/wavec-dev/wavec/emulator/internal/memory"
+	"github.com/wavec-dev/wavec/emulator/internal/simd"
+)
 
 // A Kind says how an access takes part in synchronisation, as far as its instruction shows.
 type Kind uint8
@@ -51,6 +54,10 @@ func (e event) lane() int    { return int(e % simd.MaxLanes) }
 type Shadow struct {
 	directory []*[directorySize]*page
 	pages     []*page
+	// shared has the bytes that two workgroups have read concurrently. Any write to
+	// them is in a race with one of those, so that further reads tell nothing new.
+	shared  memory.Bitmap
+	written bool
 }
 
 const (
@@ -111,4 +118,17 @@ func (p *page) refine(shift uint8) {
 		}
 	}
 	p.shift = shift
+}
+
+// Ignores reports whether a load of these bytes need not be checked. It changes nothing.
+func (s *Shadow) Ignores(a *memory.Access) bool {
+	if s.written || s.shared.IsNew() {
+		return false
+	}
+	for start, end := range a.Ranges() {
+		if !s.shared.All(start, end) {
+			return false
+		}
+	}
+	return true
 }
