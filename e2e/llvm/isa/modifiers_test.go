@@ -27,7 +27,7 @@ var (
 var leftOut = regexp.MustCompile(strings.Join([]string{
 	` (gds|r128)$`, // the global data share; 128-bit image resources
 	` scc$`,        // gfx90a's cache bit, which LLVM's memory model does not use
-	`^v_(pk|dot\d|wmma|swmmac)_\w*[iub]\d+ .* neg(_..)?:`,                 // negating packed integers
+	`^v_(pk|dot\d|wmma|swmmac)_\w*[iub]\d+ .* neg(_..)?:`,                // negating packed integers
 	`^v_(dot2_f32|wmma|swmmac|cvt_scalef32_sr).* op_sel`,                 // selecting halves of sources that are used whole
 	`^v_align\w+ .* clamp$`, `^v_nop `, `^v_cmpx?_class_f16\w* .*, [-|]`, // modifiers that have nothing to act on
 	`^v_fma_mix(lo|hi)_f16_e64_dpp`,
