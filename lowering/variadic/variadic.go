@@ -30,7 +30,8 @@ var listType = ir.Ptr(0)
 // Lower rewrites the variadic functions of m, and their calls.
 func (c Convention) Lower(m *ir.Module) (err error) {
 	defer ir.Catch(&err)
-	if !m.Types.HasVariadic() {
+	// A function like vprintf uses a list, though nothing in its module need be variadic.
+	if !m.Types.HasVariadic() && !slices.ContainsFunc(m.Globals, func(g *ir.Global) bool { return strings.HasPrefix(g.Name, "llvm.va_") }) {
 		return nil
 	}
 	for _, f := range m.Funcs() {
