@@ -36,7 +36,7 @@ type DataLayout struct {
 type layoutSpec struct {
 	text  string
 	kind  byte
-	flags string // a pointer's
+	flags string // a pointer's, or the e of ve, which aligns vectors as their elements
 	n     [5]int // the fields; an absent one is zero
 }
 
@@ -77,7 +77,8 @@ func parseSpec(text string) layoutSpec {
 	rest := strings.TrimLeft(text[1:], "euzo")
 	spec := layoutSpec{text: text, kind: text[0], flags: text[1 : len(text)-len(rest)]}
 	for i, field := range strings.SplitN(rest, ":", len(spec.n)) {
-		spec.n[i], _ = strconv.Atoi(field)
+		number, _, _ := strings.Cut(field, "(") // p3(lds) names its space
+		spec.n[i], _ = strconv.Atoi(number)
 	}
 	return spec
 }
@@ -112,7 +113,7 @@ func (s *layoutSpec) covers(m *ir.Module, t ir.Type) bool {
 	case 'p':
 		return t.IsPtr() && (int(t.Space()) == s.n[0] || s.n[0] == 0) // the default for every space
 	case 'v':
-		return t.IsVector() && m.BitsOf(t) == s.n[0]
+		return t.IsVector() && (s.flags == "e" || m.BitsOf(t) == s.n[0])
 	case 'f':
 		return t.IsFloat() && !t.IsVector() && t.Bits() == s.n[0]
 	}

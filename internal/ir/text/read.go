@@ -215,8 +215,13 @@ func (p *parser) readHeader(e *entity) bool {
 		field = [...]*string{&p.m.Triple, &p.m.DataLayout}[p.oneOf([]string{"triple", "datalayout"}, "'triple' or 'datalayout'")]
 	case "module":
 		p.expectWord("asm")
-		if strings.TrimSpace(p.stringLiteral()) != "" {
-			p.failAt(e.start, "module-level assembly is not supported")
+		if p.kind == '(' { // its processor and features
+			p.skipGroup()
+		}
+		for first := true; first || p.kind == tokString; first = false {
+			if strings.TrimSpace(p.stringLiteral()) != "" {
+				p.failAt(e.start, "module-level assembly is not supported")
+			}
 		}
 		p.finish(e)
 		return true

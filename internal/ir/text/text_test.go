@@ -110,6 +110,8 @@ func TestDataLayoutCountsWhereItMatters(t *testing.T) {
 		{"i128:128", "{ i128, i128 }", true}, {"i128:128", "{ i64, i128 }", false}, {"i128:128", "{ [1 x i128], i8 }", false},
 		{"i128:128", "<{ i8, i128 }>", true}, {"i64:32", "i32", true}, {"i64:32", "i48", false},
 		{"v96:32", "<4 x float>", true}, {"v96:32", "<3 x float>", false}, {"f80:32", "double", true},
+		{"ve", "float", true}, {"ve", "<3 x float>", false},
+		{"p3(lds):32:32", "ptr addrspace(3)", true}, {"p3(lds):64:64", "ptr addrspace(3)", false},
 		{"a:64", "{ i64 }", true}, {"a:64", "{ i8 }", false}, {"s0:64:64", "i8", true},
 	} {
 		_, err := text.Parse("in.ll", []byte(`target datalayout = "`+c.spec+`" @g = external global `+c.uses))
@@ -237,6 +239,20 @@ func BenchmarkParse(b *testing.B) {
 	for b.Loop() {
 		if _, err := text.Parse("in.ll", src); err != nil {
 			b.Fatal(err)
+		}
+	}
+}
+
+func TestModuleAssemblyIsRefusedUnlessBlank(t *testing.T) {
+	for source, isBlank := range map[string]bool{
+		`module asm ""`:                                 true,
+		`module asm "s_nop 0"`:                          false,
+		`module asm(target_cpu: "gfx942") "" " "`:       true,
+		`module asm(target_cpu: "gfx942") "" "s_nop 0"`: false,
+	} {
+		_, err := text.Parse("in.ll", []byte(source))
+		if isBlank != (err == nil) || !isBlank && !strings.Contains(err.Error(), "module-level assembly") {
+			t.Errorf("%s: got %v", source, err)
 		}
 	}
 }
