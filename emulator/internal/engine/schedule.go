@@ -95,15 +95,37 @@ func (s *scheduler) isStalled() bool {
 	return steps > min(uint64(n*admitTurns*turn), s.MaxStall/admitShare)
 }
 
-// explain gives an error its place. If uninitialised memory came before it, that is the likelier cause.
+// explain gives an error its place. A race or uninitialised memory that came before it is the likelier cause.
 func (s *scheduler) explain(cause error) *fault.Fault {
 	if f, ok := errors.AsType[*fault.Fault](cause); ok {
 		return f
 	}
-	if c := s.current.group.checks; c != nil && c.undefinedUse != nil && !errors.Is(cause, fault.ErrDivergentBarrier) {
-		return c.undefinedUse
+	w := s.current
+	f := w.fault(cause)
+	if w.checks == nil || errors.Is(cause, fault.ErrDivergentBarrier) {
+		return f
 	}
-	return s.current.fault(cause)
+	undefinedUse := w.group.checks.undefinedUse
+	if errors.Is(cause, fault.ErrStepLimit) {
+		return cmp.Or(undefinedUse, f)
+	}
+	return cmp.Or(w.raceWithOthers(), undefinedUse, f)
+}
+
+// raceWithOthers runs the rest of a faulting wave's workgroup for a while: the wave may
+// have read what they were yet to write.
+func (w *wave) raceWithOthers() (race *fault.Fault) {
+	defer fault.Catch(func(err error) {
+		if errors.Is(err, fault.ErrRace) {
+			race, _ = errors.AsType[*fault.Fault](err)
+		}
+	})
+	for _, other := range w.group.waves {
+		if other != w {
+			other.advance(admitTurns * turn)
+		}
+	}
+	return nil
 }
 
 // runRound gives each resident wave a turn. In a long stall the oldest workgroup then
