@@ -182,7 +182,7 @@ var rules = [...]rule{
 }
 
 // DPPToDualGap is how many instructions must lie between a DPP instruction and a
-// V_DUAL that reads its result. The figure was found by trial on gfx1150.
+// V_DUAL that reads its result. ROCm/aotriton#183 found the figure by trial on gfx1150.
 const DPPToDualGap = 26
 
 // Names returns the name of every hazard and erratum that this package remedies.
