@@ -75,7 +75,7 @@ func TestMinimumGetsNoSignallingNaN(t *testing.T) {
 		%r = call float @llvm.minimumnum.f32(float %same, float 2.0)
 		ret float %r
 	}`
-	expect(t, assemblyOf(t, src, "gfx1100"), "v_mul_f32")
+	expect(t, assemblyOf(t, src, "gfx1100"), "v_max_f32_e32 v0, v0, v0") // which quiets it, as the product would have
 }
 
 func TestLargestGroupIsTheRequiredOne(t *testing.T) {

@@ -70,3 +70,26 @@ func TestTimePasses(t *testing.T) {
 		}
 	}
 }
+
+func TestSSAIsOptimisedToo(t *testing.T) {
+	const sum = `define i32 @sum() {
+entry:
+  br label %loop
+loop:
+  %i = phi i32 [0, %entry], [%next, %loop]
+  %sum = phi i32 [0, %entry], [%more, %loop]
+  %more = add i32 %sum, %i
+  %next = add i32 %i, 1
+  %again = icmp ult i32 %next, 4
+  br i1 %again, label %loop, label %end
+end:
+  ret i32 %more
+}`
+	for _, target := range []string{"gfx1100", "spirv64"} {
+		out, err := Compile(files('a', sum), Options{Targets: []string{target}, Emit: EmitLLVM})
+		if err != nil {
+			t.Fatal(err)
+		}
+		expect(t, string(out), "ret i32 6")
+	}
+}

@@ -128,7 +128,7 @@ define i32 @f(ptr %unknown, i64 %n, i1 %c) {
 		{"overwritten", "store i8", "store i8 1, ptr addrspace(5) %cell" + reload},
 		{"overwritten", "memset", "call void @llvm.memset.p5.i64(ptr addrspace(5) %cell, i8 0, i64 %n, i1 false)" + reload},
 		{"misaligned", "load ptr", "%q = getelementptr i8, ptr addrspace(5) %cell, i32 4\n%p = load ptr, ptr addrspace(5) %q"},
-		{"escape", "ptrtoint", "%bits = ptrtoint ptr addrspace(5) %cell to i32" + reload},
+		{"escape", "ptrtoint", "%bits = ptrtoint ptr addrspace(5) %cell to i32\nstore i32 %bits, ptr addrspace(1) @open" + reload},
 		{"typed", "@open", "%p = select i1 %c, ptr %lds, ptr addrspacecast (ptr addrspace(1) @open to ptr)"},
 	} {
 		report := explainJSON(t, strings.Replace(program, "BODY", test.body, 1))

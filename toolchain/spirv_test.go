@@ -85,13 +85,13 @@ func TestSPIRV(t *testing.T) {
 		{name: "barrier", ir: barrier + kernel("", "call void @__spirv_ControlBarrier(i32 2, i32 1, i32 784)"), has: []string{"OpControlBarrier"}},
 		{name: "constant atomic", ir: kernel("ptr addrspace(2) %p", "load atomic volatile i32, ptr addrspace(2) %p acquire, align 4"), has: []string{"a.ll:2:.*no atomics on constant"}},
 		{
-			name: "optimised callees stay, without generic pointers",
-			ir: "define internal void @f(ptr addrspace(4) %p) {\nstore i32 1, ptr addrspace(4) %p\nret void\n}\n" +
+			name: "callees that stay are without generic pointers",
+			ir: "define internal void @f(ptr addrspace(4) %p) noinline {\nstore i32 1, ptr addrspace(4) %p\nret void\n}\n" +
 				kernel("ptr addrspace(1) %p", "%g = addrspacecast ptr addrspace(1) %p to ptr addrspace(4)\ncall void @f(ptr addrspace(4) %g)"),
 			has: []string{"OpFunctionCall"}, lacks: []string{"Generic"},
 		},
 		{
-			name: "unoptimised callees go",
+			name: "a small callee goes",
 			ir: "define internal i32 @f(i32 %x) {\n%a = alloca i32\nstore i32 %x, ptr %a\n%y = load i32, ptr %a\nret i32 %y\n}\n" +
 				kernel("ptr addrspace(1) %p", "%y = call i32 @f(i32 1)\nstore i32 %y, ptr addrspace(1) %p"),
 			has: []string{"OpStore"}, lacks: []string{"OpFunctionCall"},

@@ -62,7 +62,6 @@ func Opt(inputs []Input, passes []string, opts Options) ([]byte, error) {
 	}
 	opts.Level = O2
 	c := &compilation{opts: opts, target: targets[0], linkOnly: len(passes) == 0}
-	c.optimiser.Asked = true
 	return c.guard(func() ([]byte, error) {
 		if err := c.link(inputs, link.Everything); err != nil {
 			return nil, err

@@ -84,7 +84,7 @@ func (b *Backend) Pipeline(shared backends.Shared) []pass.Module {
 		{Name: "contract", When: func() bool { return b.FuseMultiplyAdd }, Each: contract},
 		{Name: "asan-prepare", When: b.sanitizes, Run: b.prepareSanitizer},
 	}, shared.Spaces...)
-	inBounds := []pass.Module{{Name: "prove-inbounds", Need: pass.Optional, Each: b.proveInBounds}}
+	addresses := []pass.Module{{Name: "prove-inbounds", Need: pass.Optional, Each: b.proveInBounds}, opt.ReduceStrength()}
 	sanitizer := []pass.Module{
 		{Name: "asan-prove", Need: pass.Optional, When: b.sanitizes, Each: b.proveAccesses},
 		{Name: "asan-pad", When: b.sanitizes, Run: b.padVariables},
@@ -93,9 +93,9 @@ func (b *Backend) Pipeline(shared backends.Shared) []pass.Module {
 		{Name: "release-runtime", When: b.holdsRuntime, Run: b.releaseRuntime},
 	}
 	if b.sanitizes() { // it must see each access as the program wrote it
-		return slices.Concat(first, spaces, sanitizer, optimisations, inBounds)
+		return slices.Concat(first, spaces, sanitizer, optimisations, addresses)
 	}
-	return slices.Concat(first, optimisations, spaces, inBounds, sanitizer)
+	return slices.Concat(first, optimisations, spaces, addresses, sanitizer)
 }
 
 func (b *Backend) proveInBounds(f *ir.Func) error {

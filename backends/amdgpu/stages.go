@@ -146,7 +146,7 @@ func (w *worker) flatten() error {
 }
 
 func (w *worker) hoist() error {
-	w.hoister.Spaces = hooks.LegalSpaces
+	w.hoister.Spaces, w.hoister.Registers = hooks.LegalSpaces, 12
 	w.hoister.Run(w.f)
 	shed(w, &w.hoister)
 	return nil

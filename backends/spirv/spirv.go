@@ -89,8 +89,8 @@ func (b *Backend) Memory() alias.Spaces { return alias.Spaces{} }
 // Pipeline implements backends.Backend.
 func (b *Backend) Pipeline(shared backends.Shared) []pass.Module {
 	opt := shared.Optimiser
-	// The driver inlines; to inline what an optimiser has left would only make the module larger.
-	opt.OnlyInline = func(f *ir.Func) bool { return strings.HasPrefix(f.Name, front.KernelBodyPrefix) }
+	// The driver inlines too, and knows the device.
+	opt.Frugal = func(f *ir.Func) bool { return strings.HasPrefix(f.Name, front.KernelBodyPrefix) }
 	first := []pass.Module{
 		{Name: "lower-constructors", Run: backends.RefuseConstructors},
 		{Name: "lower-variadics", Run: variadic.Convention{AlignsNaturally: true, OnlyDefined: true}.Lower},

@@ -12,9 +12,10 @@ import (
 // UniformityFacts says which values may differ between the lanes of a wave.
 type UniformityFacts struct {
 	sparse
-	target Target
-	solver dataflow.Solver[lattice.Bool]
-	joins  joins
+	target    Target
+	solver    dataflow.Solver[lattice.Bool]
+	joins     joins
+	withJoins bool
 }
 
 var uniformityPool = sync.Pool{New: func() any { return new(UniformityFacts) }}
@@ -26,8 +27,17 @@ var uniformityPool = sync.Pool{New: func() any { return new(UniformityFacts) }}
 // It holds when blocks run in order, each with all the lanes that reach it in
 // the same iterations of the loops around it.
 func Uniformity(f *ir.Func, g *cfg.Graph, target Target) *UniformityFacts {
+	return solveUniformity(f, g, target, true)
+}
+
+// DataDivergence takes any control flow, and overlooks the divergence that branches cause. It is only fit to guess costs.
+func DataDivergence(f *ir.Func, g *cfg.Graph, target Target) *UniformityFacts {
+	return solveUniformity(f, g, target, false)
+}
+
+func solveUniformity(f *ir.Func, g *cfg.Graph, target Target, withJoins bool) *UniformityFacts {
 	u := uniformityPool.Get().(*UniformityFacts)
-	u.target = target
+	u.target, u.withJoins = target, withJoins
 	u.build(f, g, nil)
 	u.joins.reset(g)
 	u.solver.Solve(dataflow.Problem[lattice.Bool]{Nodes: len(u.places), Transfer: u.transfer})
@@ -58,7 +68,7 @@ func (u *UniformityFacts) transfer(s *dataflow.Solver[lattice.Bool], n dataflow.
 		if from := u.nodes[arg]; from == noNode || !s.Fact(from) {
 			continue
 		}
-		if in.Op == ir.OpCondBr {
+		if in.Op == ir.OpCondBr && u.withJoins {
 			for _, b := range u.joins.diverge(in.Block) {
 				for _, phi := range u.f.Phis(b) {
 					s.Raise(u.nodes[phi], true)

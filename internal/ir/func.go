@@ -315,3 +315,12 @@ func (f *Func) RenamePredecessor(from, to Block) {
 		}
 	}
 }
+
+// An UnrollCount is how many copies of its body a loop asks for, by !llvm.loop. Zero leaves the choice open.
+type UnrollCount = uint64
+
+// The counts that are not plain numbers.
+const (
+	NoUnrolling   UnrollCount = 1
+	FullUnrolling UnrollCount = 1 << 32
+)

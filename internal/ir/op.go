@@ -76,7 +76,7 @@ const (
 	OpIntrinsic // arguments; Aux: the Intrinsic; Site
 	OpMachine   // an instruction of the SPIR-V back end, which alone makes and reads it
 
-	OpBr          // Targets: the successor
+	OpBr          // Targets: the successor. Aux, here and in OpCondBr: the UnrollCount of the loop that it repeats
 	OpCondBr      // condition; Targets: if true, if false
 	OpSwitch      // value, case constants; Targets: the default, then one per case
 	OpRet         // the result, if any

@@ -143,7 +143,7 @@ func intrinsic(id ir.Intrinsic, width int, args [3]uint64) (uint64, bool) {
 	return 0, false
 }
 
-// A Folder evaluates a target's own intrinsics on integers of the given width. A back end's hooks may be one.
+// A Folder evaluates a target's own intrinsics on the bits of numbers of the given width. A back end's hooks may be one.
 type Folder interface {
 	Fold(id ir.Intrinsic, width int, args [3]uint64) (uint64, bool)
 }

@@ -14,10 +14,11 @@ import (
 	"github.com/wavec-dev/wavec/lowering/internal/edit"
 )
 
-// Hoister holds buffers that are reused from function to function. The zero
-// value is ready.
+// Hoister holds buffers that are reused from function to function.
 type Hoister struct {
 	Spaces alias.Spaces
+	// Registers is the most that hoisting may add to one loop.
+	Registers int
 
 	*ir.Func
 	graph   cfg.Graph
@@ -34,23 +35,19 @@ type loopInfo struct {
 	held int
 }
 
-const (
-	// maxHeld is the most registers that hoisting may add to one loop.
-	maxHeld = 12
-	// maxLevels bounds the loops that one instruction leaves.
-	maxLevels = 8
-)
+// maxLevels bounds the loops that one instruction leaves.
+const maxLevels = 8
 
-// Run hoists from the loops of f.
-func (h *Hoister) Run(f *ir.Func) {
+// Run hoists from the loops of f, and reports whether anything moved.
+func (h *Hoister) Run(f *ir.Func) bool {
 	if len(f.Blocks) == 1 {
-		return
+		return false
 	}
 	h.Func, h.moved = f, h.moved[:0]
 	defer func() { h.Func = nil }()
 	loops := h.graph.Build(f).Loops()
 	if loops.Len() <= 1 {
-		return
+		return false
 	}
 	h.aliases.Spaces = h.Spaces
 	h.aliases.Run(f, &h.graph)
@@ -60,15 +57,16 @@ func (h *Hoister) Run(f *ir.Func) {
 			continue
 		}
 		for _, v := range f.Blocks[b].Insts {
-			h.regroup(v)
+			h.reassociate(v)
 			h.hoist(v)
 		}
 	}
-	h.settle()
+	h.applyMoves()
+	return len(h.moved) > 0
 }
 
-// settle brings the blocks' lists up to date with the moves.
-func (h *Hoister) settle() {
+// applyMoves brings the blocks' lists up to date with the moves.
+func (h *Hoister) applyMoves() {
 	if len(h.moved) == 0 {
 		return
 	}
@@ -120,7 +118,7 @@ func (h *Hoister) hoist(v ir.Value) {
 			break
 		}
 		held := h.loops[l].held + h.growth(v)
-		if held > maxHeld {
+		if held > h.Registers {
 			break
 		}
 		to, h.loops[l].held = before, held
@@ -171,12 +169,12 @@ func (h *Hoister) canLoadEarly(load ir.Value, b, before ir.Block) bool {
 		h.loops[l].written&place.Regions == 0 && h.loops[l].written != alias.Everything
 }
 
-// regroup turns (x op a) op b, where only x changes in the loop, into
+// reassociate turns (x op a) op b, where only x changes in the loop, into
 // x op (a op b), and hoists the inner operation.
-func (h *Hoister) regroup(v ir.Value) {
+func (h *Hoister) reassociate(v ir.Value) {
 	in := h.Inst(v)
 	l := h.graph.Loops().Of(in.Block)
-	if !in.Op.IsCommutative() || !in.Type.IsInt() || h.loops[l].held+edit.Words(h.Module, in.Type) > maxHeld {
+	if !in.Op.IsCommutative() || !in.Type.IsInt() || h.loops[l].held+edit.Words(h.Module, in.Type) > h.Registers {
 		return
 	}
 	for side := range 4 {

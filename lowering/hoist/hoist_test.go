@@ -11,7 +11,9 @@ import (
 	"github.com/wavec-dev/wavec/lowering/simplify"
 )
 
-var hoister = hoist.Hoister{Spaces: passtest.Spaces}
+var hoister = hoist.Hoister{Spaces: passtest.Spaces, Registers: 12}
+
+func run(f *ir.Func) { hoister.Run(f) }
 
 func prepare(f *ir.Func) {
 	var cleaner branches.Cleaner
@@ -21,12 +23,12 @@ func prepare(f *ir.Func) {
 	cleaner.Run(f)
 }
 
-func TestGolden(t *testing.T) { passtest.Golden(t, passtest.Each(hoister.Run)) }
+func TestGolden(t *testing.T) { passtest.Golden(t, passtest.Each(run)) }
 
 func TestKeepsMeaning(t *testing.T) {
-	passtest.Preserves(t, 150, passtest.Each(prepare), passtest.Each(hoister.Run))
+	passtest.Preserves(t, 150, passtest.Each(prepare), passtest.Each(run))
 }
 
 func TestKeepsMeaningOnAnyGraph(t *testing.T) {
-	passtest.PreservesGraphs(t, 1500, hoister.Run)
+	passtest.PreservesGraphs(t, 1500, run)
 }

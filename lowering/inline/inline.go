@@ -15,8 +15,10 @@ import (
 // The limits, in instructions.
 const (
 	smallCallee = 400
-	// roughCopies bounds all the copies of a callee that no optimiser has yet chosen to keep.
-	roughCopies = 8000
+	// allCopies bounds the copies of a larger callee together.
+	allCopies = 8000
+	// tinyCallee is about as large as its call.
+	tinyCallee = 40
 	// freeingCallee applies where inlining may take an alloca out of memory.
 	freeingCallee = 6000
 	// largeCaller stops all inlining, so that nested calls cannot explode.
@@ -47,8 +49,8 @@ type callee struct {
 	wave  int
 }
 
-// NewPlan looks at who calls whom. isRough says which functions came unoptimised.
-func NewPlan(m *ir.Module, isRough func(*ir.Func) bool) *Plan {
+// NewPlan looks at who calls whom.
+func NewPlan(m *ir.Module) *Plan {
 	p := &Plan{funcs: make([]callee, len(m.Globals))}
 	if !slices.ContainsFunc(m.Funcs(), func(f *ir.Func) bool { return !f.IsKernel() }) {
 		return p
@@ -65,9 +67,7 @@ func NewPlan(m *ir.Module, isRough func(*ir.Func) bool) *Plan {
 			info.always = f.Attrs.Has("alwaysinline")
 			info.eligible = !graph.IsRecursive(f) && canInline(f) && (info.always || info.wave < longChain)
 			info.isLastCall = calls[f.Symbol] == 1 && f.Linkage.IsLocal() && !graph.AddressTaken(f)
-			if info.limit = smallCallee; isRough(f) {
-				info.limit = max(smallCallee, roughCopies/max(calls[f.Symbol], 1))
-			}
+			info.limit = max(smallCallee, allCopies/max(calls[f.Symbol], 1))
 			for len(p.Waves) < info.wave {
 				p.Waves = append(p.Waves, nil)
 			}
@@ -79,11 +79,13 @@ func NewPlan(m *ir.Module, isRough func(*ir.Func) bool) *Plan {
 	return p
 }
 
-// Restrict keeps the calls of the functions that wanted rejects, unless they are alwaysinline.
+// Restrict inlines a function that wanted rejects only where that makes the code no
+// larger, or may take an alloca out of memory.
 func (p *Plan) Restrict(m *ir.Module, wanted func(*ir.Func) bool) {
 	for _, f := range m.Funcs() {
-		info := &p.funcs[f.Symbol]
-		info.eligible = info.eligible && (info.always || wanted(f))
+		if !wanted(f) {
+			p.funcs[f.Symbol].limit = tinyCallee
+		}
 	}
 }
 

@@ -12,7 +12,7 @@ import (
 
 func run(m *ir.Module) {
 	var inliner inline.Inliner
-	plan := inline.NewPlan(m, func(*ir.Func) bool { return true })
+	plan := inline.NewPlan(m)
 	for _, wave := range plan.Waves {
 		for _, f := range wave {
 			inliner.Run(plan, f)

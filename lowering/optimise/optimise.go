@@ -14,37 +14,35 @@ import (
 	"github.com/wavec-dev/wavec/lowering/branches"
 	"github.com/wavec-dev/wavec/lowering/expand"
 	"github.com/wavec-dev/wavec/lowering/globaldce"
+	"github.com/wavec-dev/wavec/lowering/hoist"
 	"github.com/wavec-dev/wavec/lowering/inline"
 	"github.com/wavec-dev/wavec/lowering/promote"
 	"github.com/wavec-dev/wavec/lowering/propagate"
 	"github.com/wavec-dev/wavec/lowering/simplify"
+	"github.com/wavec-dev/wavec/lowering/strength"
 	"github.com/wavec-dev/wavec/lowering/unroll"
 )
 
 // The passes that ask the runner themselves whether they are enabled.
 const (
 	promotePass  = "promote"
+	splitPass    = "split-aggregates"
 	simplifyPass = "simplify"
 	threadPass   = "thread"
 	branchesPass = "branches"
 	inlinePass   = "inline"
 )
 
-// An Optimiser makes the passes for one compilation. IR that nobody optimised
-// shows by its allocas and calls: a function is rough once promote or inline has
-// changed it, and the other passes leave the rest alone.
+// An Optimiser makes the passes for one compilation.
 type Optimiser struct {
 	Runner *pass.Runner
 	Module *ir.Module
 	Target analysis.Target
 	Memory alias.Spaces
-	// OnlyInline, if set, names the callees to inline besides the rough ones.
-	OnlyInline func(*ir.Func) bool
-	// Asked is set if the user named the passes, which then skip nothing.
-	Asked bool
+	// Frugal, if set, keeps the calls whose inlining would make the module larger, but for the callees that it names.
+	Frugal func(*ir.Func) bool
 
-	idle  sync.Pool // of *worker
-	rough sync.Map  // of *ir.Func
+	idle sync.Pool // of *worker
 }
 
 // Required returns the passes that run at every level.
@@ -59,41 +57,46 @@ func (o *Optimiser) Required() []pass.Module {
 func (o *Optimiser) Passes(afterInlining ...pass.Module) []pass.Module {
 	return slices.Concat([]pass.Module{
 		o.pass(promotePass, (*worker).promote),
-		o.refine(simplifyPass, (*worker).simplify),
-		o.refine(threadPass, (*worker).thread),
-		o.refine(branchesPass, (*worker).settle),
+		o.pass(splitPass, (*worker).split),
+		o.pass(simplifyPass, (*worker).simplify),
+		o.pass(threadPass, func(w *worker, f *ir.Func) bool { return w.thread(f) && w.simplify(f) }),
+		o.pass(branchesPass, (*worker).settle),
 		{Name: inlinePass, Need: pass.Optional, Divisible: true, Run: o.inlineCalls},
 	}, afterInlining, []pass.Module{
-		o.refine("unroll", (*worker).unroll),
-		o.refine("rotate", (*worker).rotate),
-		o.refine("propagate", (*worker).propagate),
+		o.pass("unroll", (*worker).unroll),
+		o.pass("rotate", (*worker).rotate),
+		o.pass("propagate", (*worker).propagate),
 		o.pass("promote-arrays", (*worker).promoteArrays),
+		o.pass("licm", (*worker).hoist),
 	})
 }
 
 // Fold makes a pass of a rewrite that reports whether it left anything to simplify.
 func (o *Optimiser) Fold(name string, fold func(*ir.Func) bool) pass.Module {
-	return o.refine(name, func(w *worker, f *ir.Func) bool { return fold(f) && w.simplify(f) })
+	return o.pass(name, func(w *worker, f *ir.Func) bool { return fold(f) && w.simplify(f) })
+}
+
+// ReduceStrength returns a pass to run once address spaces are known.
+func (o *Optimiser) ReduceStrength() pass.Module {
+	return o.pass("reduce-strength", func(w *worker, f *ir.Func) bool { return w.reducer.Run(f, o.Target, o.Memory) && w.simplify(f) })
 }
 
 // A worker holds the buffers of the passes, for one function at a time.
 type worker struct {
 	*Optimiser
 	promoter   promote.Promoter
+	splitter   promote.Splitter
 	simplifier simplify.Simplifier
 	cleaner    branches.Cleaner
 	inliner    inline.Inliner
 	unroller   unroll.Unroller
+	hoister    hoist.Hoister
+	reducer    strength.Reducer
 	graph      cfg.Graph
 }
 
 // A step reports whether it changed the function.
 type step func(*worker, *ir.Func) bool
-
-func (o *Optimiser) isRough(f *ir.Func) bool {
-	_, rough := o.rough.Load(f)
-	return rough || o.Asked
-}
 
 func (o *Optimiser) withWorker(run step) func(*ir.Func) error {
 	return func(f *ir.Func) error {
@@ -101,9 +104,7 @@ func (o *Optimiser) withWorker(run step) func(*ir.Func) error {
 		if !ok {
 			w = &worker{Optimiser: o, simplifier: simplify.Simplifier{Target: o.Target, Spaces: o.Memory}}
 		}
-		if run(w, f) {
-			o.rough.Store(f, true)
-		}
+		run(w, f)
 		o.idle.Put(w)
 		return nil
 	}
@@ -113,13 +114,11 @@ func (o *Optimiser) pass(name string, run step) pass.Module {
 	return pass.Module{Name: name, Need: pass.Optional, Each: o.withWorker(run)}
 }
 
-func (o *Optimiser) refine(name string, run step) pass.Module {
-	return o.pass(name, func(w *worker, f *ir.Func) bool { return o.isRough(f) && run(w, f) })
-}
-
 func (w *worker) promote(f *ir.Func) bool {
 	return w.Runner.Enabled(promotePass, f) && w.promoter.Run(f)
 }
+
+func (w *worker) split(f *ir.Func) bool { return w.Runner.Enabled(splitPass, f) && w.splitter.Run(f) }
 
 func (w *worker) simplify(f *ir.Func) bool {
 	if w.Runner.Enabled(simplifyPass, f) {
@@ -155,6 +154,7 @@ func (w *worker) settle(f *ir.Func) bool {
 // tidy does what the first passes did, after one that made new code.
 func (w *worker) tidy(f *ir.Func) bool {
 	w.promote(f)
+	w.split(f)
 	w.simplify(f)
 	return w.settle(f)
 }
@@ -179,11 +179,19 @@ func (w *worker) promoteArrays(f *ir.Func) bool {
 	return promoted && w.simplify(f)
 }
 
+// hoistedRegisters is generous, since the back end can sink or rematerialise, but not hoist before legalisation.
+const hoistedRegisters = 96
+
+func (w *worker) hoist(f *ir.Func) bool {
+	w.hoister.Spaces, w.hoister.Registers = w.Memory, hoistedRegisters
+	return w.hoister.Run(f)
+}
+
 // inlineCalls works from the leaves up, so that each callee is tidied once.
 func (o *Optimiser) inlineCalls(m *ir.Module) error {
-	plan := inline.NewPlan(m, o.isRough)
-	if o.OnlyInline != nil {
-		plan.Restrict(m, func(f *ir.Func) bool { return o.isRough(f) || o.OnlyInline(f) })
+	plan := inline.NewPlan(m)
+	if o.Frugal != nil {
+		plan.Restrict(m, o.Frugal)
 	}
 	return o.inlineInWaves(m, plan, func(w *worker, f *ir.Func) bool {
 		return o.Runner.Enabled(inlinePass, f) && w.inliner.Run(plan, f) && w.tidy(f)
@@ -192,7 +200,7 @@ func (o *Optimiser) inlineCalls(m *ir.Module) error {
 
 // inlineDemanded is all that -O0 inlines.
 func (o *Optimiser) inlineDemanded(m *ir.Module) error {
-	plan := inline.NewPlan(m, o.isRough)
+	plan := inline.NewPlan(m)
 	plan.OnlyDemanded = true
 	return o.inlineInWaves(m, plan, func(w *worker, f *ir.Func) bool { return w.inliner.Run(plan, f) })
 }

@@ -26,7 +26,9 @@ func Run(f *ir.Func, g *cfg.Graph, target analysis.Target) (found bool) {
 			if n, ok := facts.Of(v).Constant(); ok {
 				constants = append(constants, [2]ir.Value{v, f.Const(t, n)})
 			} else if op := unsigned[f.Op(v)]; op != ir.OpInvalid && hasNoNegativeArg(f, facts, v) {
-				f.Inst(v).Op = op
+				if f.Inst(v).Op = op; op == ir.OpZExt {
+					f.Inst(v).Flags |= ir.NonNeg
+				}
 			}
 		}
 	}

@@ -47,6 +47,47 @@ func (s *Simplifier) onlyValue(phi ir.Value) ir.Value {
 	return ir.None
 }
 
+// selectAsPhi returns a phi of the block join for a select, if the two edges
+// into join are the outcomes of a branch on the select's condition.
+func (s *Simplifier) selectAsPhi(join ir.Block, cond ir.Value, arms [2]ir.Value) ir.Value {
+	f, fork := s.f, s.dom.Parent(join)
+	branch, preds := f.Terminator(fork), s.graph.Preds(join)
+	if f.Op(branch) != ir.OpCondBr || f.Arg(branch, 0) != cond || len(preds) != 2 || s.blocks[join].entries != 2 {
+		return ir.None
+	}
+	var from [2]ir.Block
+	for side, to := range f.Targets(branch) {
+		i := slices.IndexFunc(preds, func(pred ir.Block) bool {
+			return to == join && pred == fork || to != join && len(s.graph.Preds(to)) == 1 && s.dom.Dominates(to, pred)
+		})
+		if i < 0 {
+			return ir.None
+		}
+		switch in := f.Inst(arms[side]); {
+		case in.Block == join && in.Op == ir.OpPhi:
+			arms[side] = f.Resolve(f.Incoming(arms[side], preds[i]))
+		case in.Block != ir.NoBlock && !s.dom.Dominates(in.Block, fork):
+			return ir.None
+		}
+		from[side] = preds[i]
+	}
+	if from[0] == from[1] {
+		return ir.None
+	}
+	if from[0] > from[1] { // the usual order, so that value numbering finds an equal phi
+		slices.Reverse(from[:])
+		slices.Reverse(arms[:])
+	}
+	phi := f.New(ir.Inst{Op: ir.OpPhi, Type: f.Type(arms[0]), Pos: s.root.Pos}, arms[:]...)
+	f.SetTargets(phi, from[:]...)
+	if join == s.block {
+		f.Inst(phi).Block, s.out = join, slices.Insert(s.out, 0, phi)
+	} else {
+		f.Insert(join, 0, phi)
+	}
+	return phi
+}
+
 // revisitPhis settles the phis that values from round a loop made trivial.
 func (s *Simplifier) revisitPhis() {
 	const maxRounds = 4

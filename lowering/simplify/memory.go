@@ -117,9 +117,9 @@ func (s *Simplifier) visitEffect(v ir.Value) ir.Value {
 func (s *Simplifier) visitLoad(v ir.Value) ir.Value {
 	f, m := s.f, &s.memory
 	t, place := f.Type(v), s.aliases.PlaceOf(v)
-	if place.Base != ir.None && f.Op(place.Base) == ir.OpGlobal && fold.IsNumber(t) {
-		if bits, ok := fold.Load(f.Module, f.GlobalOf(place.Base), place.Offset, int(place.Size)); ok {
-			return f.Const(t, bits)
+	if place.Base != ir.None && f.Op(place.Base) == ir.OpGlobal {
+		if c := s.loadConstant(f.GlobalOf(place.Base), place.Offset, t); c != ir.None {
+			return c
 		}
 	}
 	last := m.lastWrite(place)
@@ -137,6 +137,29 @@ func (s *Simplifier) visitLoad(v ir.Value) ir.Value {
 		m.unread = slices.DeleteFunc(m.unread, func(u unreadStore) bool { return u.Overlaps(place) })
 	}
 	return earlier
+}
+
+// maxFoldedBytes is the size of the largest vector that is cheaper as a constant than as a load.
+const maxFoldedBytes = 16
+
+func (s *Simplifier) loadConstant(g *ir.Global, offset int64, t ir.Type) ir.Value {
+	f, elem := s.f, t.Scalar()
+	if !fold.IsNumber(elem) || t.IsVector() && (s.Legal || elem.Bits()%8 != 0 || f.Module.StoreSize(t) > maxFoldedBytes) {
+		return ir.None
+	}
+	size := int(f.Module.StoreSize(elem))
+	var elems [maxFoldedBytes]ir.Value
+	for i := range t.Lanes() {
+		bits, ok := fold.Load(f.Module, g, offset+int64(i*size), size)
+		if !ok {
+			return ir.None
+		}
+		elems[i] = f.Const(elem, bits)
+	}
+	if !t.IsVector() {
+		return elems[0]
+	}
+	return f.New(ir.Inst{Op: ir.OpAggregate, Type: t}, elems[:t.Lanes()]...)
 }
 
 // visitStore removes the stores that v overwrites before anything reads them.

@@ -85,6 +85,8 @@ func (s *Simplifier) rewrite(v ir.Value) ir.Value {
 			return s.rewriteFMA(v)
 		case ir.FMulAdd:
 			return s.rewriteFMulAdd(v)
+		case ir.Floor:
+			return s.rewriteFloor(v)
 		case ir.Canonicalize:
 			return s.rewriteCanonicalize(v)
 		}
@@ -562,7 +564,7 @@ func (s *Simplifier) rewriteOpShl(v ir.Value) ir.Value {
 				D := f.Inst(f.Arg(v1, 1)).Aux
 				x := f.Arg(v1, 0)
 				if m>>C&^D == 0 {
-					return s.fired(98, s.operation(ir.OpShl, 0, f.Type(x), x, f.Const(f.Type(x), C)))
+					return s.fired(99, s.operation(ir.OpShl, 0, f.Type(x), x, f.Const(f.Type(x), C)))
 				}
 			}
 		}
@@ -615,7 +617,7 @@ func (s *Simplifier) rewriteOpLShr(v ir.Value) ir.Value {
 				x := f.Arg(v1, i2)
 				y := f.Arg(v1, 1-i2)
 				if (m&^s.zeros(y))>>C == 0 {
-					return s.fired(97, s.operation(ir.OpLShr, 0, f.Type(x), x, f.Const(f.Type(x), C)))
+					return s.fired(98, s.operation(ir.OpLShr, 0, f.Type(x), x, f.Const(f.Type(x), C)))
 				}
 			}
 		}
@@ -628,7 +630,7 @@ func (s *Simplifier) rewriteOpLShr(v ir.Value) ir.Value {
 				D := f.Inst(f.Arg(v1, 1)).Aux
 				x := f.Arg(v1, 0)
 				if m<<C&m&^D == 0 {
-					return s.fired(99, s.operation(ir.OpLShr, 0, f.Type(x), x, f.Const(f.Type(x), C)))
+					return s.fired(100, s.operation(ir.OpLShr, 0, f.Type(x), x, f.Const(f.Type(x), C)))
 				}
 			}
 		}
@@ -831,7 +833,7 @@ func (s *Simplifier) rewriteOpOr(v ir.Value) ir.Value {
 			if s.isInt(f.Arg(v1, 1)) {
 				C := f.Inst(f.Arg(v1, 1)).Aux
 				x := f.Arg(v1, 0)
-				return s.fired(89, s.operation(ir.OpOr, 0, f.Type(x), x, f.Const(f.Type(x), C|D)))
+				return s.fired(90, s.operation(ir.OpOr, 0, f.Type(x), x, f.Const(f.Type(x), C|D)))
 			}
 		}
 	}
@@ -841,7 +843,7 @@ func (s *Simplifier) rewriteOpOr(v ir.Value) ir.Value {
 			if s.is(f.Arg(v2, 1), -1) {
 				x := f.Arg(v2, 0)
 				if x == args[1-i1] {
-					return s.fired(101, f.Const(f.Type(v), ^uint64(0)))
+					return s.fired(102, f.Const(f.Type(v), ^uint64(0)))
 				}
 			}
 		}
@@ -852,7 +854,7 @@ func (s *Simplifier) rewriteOpOr(v ir.Value) ir.Value {
 			for i3 := range 2 {
 				x := f.Arg(v2, i3)
 				if x == args[1-i1] {
-					return s.fired(103, x)
+					return s.fired(104, x)
 				}
 			}
 		}
@@ -863,7 +865,7 @@ func (s *Simplifier) rewriteOpOr(v ir.Value) ir.Value {
 			for i2 := range 2 {
 				x := f.Arg(a, i2)
 				if x == args[1-i1] {
-					return s.fired(105, a)
+					return s.fired(106, a)
 				}
 			}
 		}
@@ -878,7 +880,7 @@ func (s *Simplifier) rewriteOpOr(v ir.Value) ir.Value {
 					if s.isInt(f.Arg(v3, 1)) {
 						D := f.Inst(f.Arg(v3, 1)).Aux
 						if x == f.Arg(v3, 0) {
-							return s.fired(107, s.operation(ir.OpAnd, 0, f.Type(x), x, f.Const(f.Type(x), C|D)))
+							return s.fired(108, s.operation(ir.OpAnd, 0, f.Type(x), x, f.Const(f.Type(x), C|D)))
 						}
 					}
 				}
@@ -895,7 +897,7 @@ func (s *Simplifier) rewriteOpOr(v ir.Value) ir.Value {
 						if s.isSole(v3) {
 							if s.is(f.Arg(v3, 1), -1) {
 								y := f.Arg(v3, 0)
-								return s.fired(109, s.operation(ir.OpXor, 0, f.Type(x), s.operation(ir.OpAnd, 0, f.Type(x), x, y), f.Const(f.Type(x), ^uint64(0))))
+								return s.fired(110, s.operation(ir.OpXor, 0, f.Type(x), s.operation(ir.OpAnd, 0, f.Type(x), x, y), f.Const(f.Type(x), ^uint64(0))))
 							}
 						}
 					}
@@ -912,7 +914,7 @@ func (s *Simplifier) rewriteOpOr(v ir.Value) ir.Value {
 					if s.isSole(v3) {
 						b := f.Arg(v3, 0)
 						if s.isBool(a) && s.isBool(b) {
-							return s.fired(113, s.operation(ir.OpZExt, 0, f.Type(v), s.operation(ir.OpOr, 0, f.Type(a), a, b)))
+							return s.fired(114, s.operation(ir.OpZExt, 0, f.Type(v), s.operation(ir.OpOr, 0, f.Type(a), a, b)))
 						}
 					}
 				}
@@ -928,7 +930,7 @@ func (s *Simplifier) rewriteOpOr(v ir.Value) ir.Value {
 					if s.isSole(v3) {
 						b := f.Arg(v3, 0)
 						if s.isBool(a) && s.isBool(b) {
-							return s.fired(115, s.operation(ir.OpSExt, 0, f.Type(v), s.operation(ir.OpOr, 0, f.Type(a), a, b)))
+							return s.fired(116, s.operation(ir.OpSExt, 0, f.Type(v), s.operation(ir.OpOr, 0, f.Type(a), a, b)))
 						}
 					}
 				}
@@ -948,7 +950,7 @@ func (s *Simplifier) rewriteOpOr(v ir.Value) ir.Value {
 								if s.isFloat(f.Arg(v3, 1), 0.0) {
 									y := f.Arg(v3, 0)
 									if p == ir.FUNO && s.alike(x, y) {
-										return s.fired(116, s.compare(p, x, y))
+										return s.fired(117, s.compare(p, x, y))
 									}
 								}
 							}
@@ -1001,7 +1003,7 @@ func (s *Simplifier) rewriteOpAnd(v ir.Value) ir.Value {
 			if s.isInt(f.Arg(v1, 1)) {
 				C := f.Inst(f.Arg(v1, 1)).Aux
 				x := f.Arg(v1, 0)
-				return s.fired(88, s.operation(ir.OpAnd, 0, f.Type(x), x, f.Const(f.Type(x), C&D)))
+				return s.fired(89, s.operation(ir.OpAnd, 0, f.Type(x), x, f.Const(f.Type(x), C&D)))
 			}
 		}
 	}
@@ -1013,7 +1015,7 @@ func (s *Simplifier) rewriteOpAnd(v ir.Value) ir.Value {
 				x := f.Arg(v1, i2)
 				y := f.Arg(v1, 1-i2)
 				if C&^s.zeros(y) == 0 {
-					return s.fired(91, s.operation(ir.OpAnd, 0, f.Type(x), x, f.Const(f.Type(x), C)))
+					return s.fired(92, s.operation(ir.OpAnd, 0, f.Type(x), x, f.Const(f.Type(x), C)))
 				}
 			}
 		}
@@ -1026,7 +1028,7 @@ func (s *Simplifier) rewriteOpAnd(v ir.Value) ir.Value {
 				x := f.Arg(v1, i2)
 				y := f.Arg(v1, 1-i2)
 				if C&^s.zeros(y) == 0 {
-					return s.fired(92, s.operation(ir.OpAnd, 0, f.Type(x), x, f.Const(f.Type(x), C)))
+					return s.fired(93, s.operation(ir.OpAnd, 0, f.Type(x), x, f.Const(f.Type(x), C)))
 				}
 			}
 		}
@@ -1039,7 +1041,7 @@ func (s *Simplifier) rewriteOpAnd(v ir.Value) ir.Value {
 				x := f.Arg(v1, i2)
 				y := f.Arg(v1, 1-i2)
 				if upTo(C)&^s.zeros(y) == 0 {
-					return s.fired(93, s.operation(ir.OpAnd, 0, f.Type(x), x, f.Const(f.Type(x), C)))
+					return s.fired(94, s.operation(ir.OpAnd, 0, f.Type(x), x, f.Const(f.Type(x), C)))
 				}
 			}
 		}
@@ -1056,7 +1058,7 @@ func (s *Simplifier) rewriteOpAnd(v ir.Value) ir.Value {
 							x := f.Arg(v3, 0)
 							y := f.Arg(v1, 1-i2)
 							if upTo(C)&^D == 0 {
-								return s.fired(94, s.operation(ir.OpAnd, 0, f.Type(x), s.operation(ir.OpAdd, 0, f.Type(x), x, y), f.Const(f.Type(x), C)))
+								return s.fired(95, s.operation(ir.OpAnd, 0, f.Type(x), s.operation(ir.OpAdd, 0, f.Type(x), x, y), f.Const(f.Type(x), C)))
 							}
 						}
 					}
@@ -1071,7 +1073,7 @@ func (s *Simplifier) rewriteOpAnd(v ir.Value) ir.Value {
 			if s.isSole(v1) {
 				x := f.Arg(v1, 0)
 				if C>>s.width(x) == 0 {
-					return s.fired(95, s.operation(ir.OpAnd, 0, f.Type(v), s.operation(ir.OpZExt, 0, f.Type(v), x), f.Const(f.Type(v), C)))
+					return s.fired(96, s.operation(ir.OpAnd, 0, f.Type(v), s.operation(ir.OpZExt, 0, f.Type(v), x), f.Const(f.Type(v), C)))
 				}
 			}
 		}
@@ -1085,7 +1087,7 @@ func (s *Simplifier) rewriteOpAnd(v ir.Value) ir.Value {
 					D := f.Inst(f.Arg(v1, 1)).Aux
 					x := f.Arg(v1, 0)
 					if D < uint64(w) && C&^(m>>D) == 0 {
-						return s.fired(96, s.operation(ir.OpAnd, 0, f.Type(x), s.operation(ir.OpLShr, 0, f.Type(x), x, f.Const(f.Type(x), D)), f.Const(f.Type(x), C)))
+						return s.fired(97, s.operation(ir.OpAnd, 0, f.Type(x), s.operation(ir.OpLShr, 0, f.Type(x), x, f.Const(f.Type(x), D)), f.Const(f.Type(x), C)))
 					}
 				}
 			}
@@ -1097,7 +1099,7 @@ func (s *Simplifier) rewriteOpAnd(v ir.Value) ir.Value {
 			if s.is(f.Arg(v2, 1), -1) {
 				x := f.Arg(v2, 0)
 				if x == args[1-i1] {
-					return s.fired(100, f.Const(f.Type(v), 0))
+					return s.fired(101, f.Const(f.Type(v), 0))
 				}
 			}
 		}
@@ -1108,7 +1110,7 @@ func (s *Simplifier) rewriteOpAnd(v ir.Value) ir.Value {
 			for i3 := range 2 {
 				x := f.Arg(v2, i3)
 				if x == args[1-i1] {
-					return s.fired(102, x)
+					return s.fired(103, x)
 				}
 			}
 		}
@@ -1119,7 +1121,7 @@ func (s *Simplifier) rewriteOpAnd(v ir.Value) ir.Value {
 			for i2 := range 2 {
 				x := f.Arg(a, i2)
 				if x == args[1-i1] {
-					return s.fired(104, a)
+					return s.fired(105, a)
 				}
 			}
 		}
@@ -1134,7 +1136,7 @@ func (s *Simplifier) rewriteOpAnd(v ir.Value) ir.Value {
 						if s.isSole(v3) {
 							if s.is(f.Arg(v3, 1), -1) {
 								y := f.Arg(v3, 0)
-								return s.fired(108, s.operation(ir.OpXor, 0, f.Type(x), s.operation(ir.OpOr, 0, f.Type(x), x, y), f.Const(f.Type(x), ^uint64(0))))
+								return s.fired(109, s.operation(ir.OpXor, 0, f.Type(x), s.operation(ir.OpOr, 0, f.Type(x), x, y), f.Const(f.Type(x), ^uint64(0))))
 							}
 						}
 					}
@@ -1151,7 +1153,7 @@ func (s *Simplifier) rewriteOpAnd(v ir.Value) ir.Value {
 					if s.isSole(v3) {
 						b := f.Arg(v3, 0)
 						if s.isBool(a) && s.isBool(b) {
-							return s.fired(112, s.operation(ir.OpZExt, 0, f.Type(v), s.operation(ir.OpAnd, 0, f.Type(a), a, b)))
+							return s.fired(113, s.operation(ir.OpZExt, 0, f.Type(v), s.operation(ir.OpAnd, 0, f.Type(a), a, b)))
 						}
 					}
 				}
@@ -1167,7 +1169,7 @@ func (s *Simplifier) rewriteOpAnd(v ir.Value) ir.Value {
 					if s.isSole(v3) {
 						b := f.Arg(v3, 0)
 						if s.isBool(a) && s.isBool(b) {
-							return s.fired(114, s.operation(ir.OpSExt, 0, f.Type(v), s.operation(ir.OpAnd, 0, f.Type(a), a, b)))
+							return s.fired(115, s.operation(ir.OpSExt, 0, f.Type(v), s.operation(ir.OpAnd, 0, f.Type(a), a, b)))
 						}
 					}
 				}
@@ -1187,7 +1189,7 @@ func (s *Simplifier) rewriteOpAnd(v ir.Value) ir.Value {
 								if s.isFloat(f.Arg(v3, 1), 0.0) {
 									y := f.Arg(v3, 0)
 									if p == ir.FORD && s.alike(x, y) {
-										return s.fired(117, s.compare(p, x, y))
+										return s.fired(118, s.compare(p, x, y))
 									}
 								}
 							}
@@ -1204,7 +1206,7 @@ func (s *Simplifier) rewriteOpAnd(v ir.Value) ir.Value {
 				b := f.Arg(v2, 0)
 				x := args[1-i1]
 				if s.isBool(b) {
-					return s.fired(119, s.operation(ir.OpSelect, 0, f.Type(x), b, x, f.Const(f.Type(x), 0)))
+					return s.fired(120, s.operation(ir.OpSelect, 0, f.Type(x), b, x, f.Const(f.Type(x), 0)))
 				}
 			}
 		}
@@ -1229,6 +1231,14 @@ func (s *Simplifier) rewriteOpXor(v ir.Value) ir.Value {
 		x := args[0]
 		return s.fired(87, x)
 	}
+	// (xor x y) => (or x y) if s.zeros(x)|s.zeros(y) == m && !s.isBool(v)
+	for i1 := range 2 {
+		x := args[i1]
+		y := args[1-i1]
+		if s.zeros(x)|s.zeros(y) == m && !s.isBool(v) {
+			return s.fired(88, s.operation(ir.OpOr, 0, f.Type(x), x, y))
+		}
+	}
 	// (xor (xor x C) D) => (xor x [C ^ D])
 	if s.isInt(args[1]) {
 		D := f.Inst(args[1]).Aux
@@ -1236,7 +1246,7 @@ func (s *Simplifier) rewriteOpXor(v ir.Value) ir.Value {
 			if s.isInt(f.Arg(v1, 1)) {
 				C := f.Inst(f.Arg(v1, 1)).Aux
 				x := f.Arg(v1, 0)
-				return s.fired(90, s.operation(ir.OpXor, 0, f.Type(x), x, f.Const(f.Type(x), C^D)))
+				return s.fired(91, s.operation(ir.OpXor, 0, f.Type(x), x, f.Const(f.Type(x), C^D)))
 			}
 		}
 	}
@@ -1247,7 +1257,7 @@ func (s *Simplifier) rewriteOpXor(v ir.Value) ir.Value {
 				x := f.Arg(v2, i3)
 				y := f.Arg(v2, 1-i3)
 				if x == args[1-i1] {
-					return s.fired(106, y)
+					return s.fired(107, y)
 				}
 			}
 		}
@@ -1259,7 +1269,7 @@ func (s *Simplifier) rewriteOpXor(v ir.Value) ir.Value {
 			if s.isSole(v1) {
 				x := f.Arg(v1, 0)
 				y := f.Arg(v1, 1)
-				return s.fired(110, s.compare(p.Inverse(), x, y))
+				return s.fired(111, s.compare(p.Inverse(), x, y))
 			}
 		}
 	}
@@ -1270,7 +1280,7 @@ func (s *Simplifier) rewriteOpXor(v ir.Value) ir.Value {
 			if s.isSole(v1) {
 				x := f.Arg(v1, 0)
 				y := f.Arg(v1, 1)
-				return s.fired(111, s.compare(p.Inverse(), x, y))
+				return s.fired(112, s.compare(p.Inverse(), x, y))
 			}
 		}
 	}
@@ -1280,7 +1290,7 @@ func (s *Simplifier) rewriteOpXor(v ir.Value) ir.Value {
 			if s.isSole(v1) {
 				b := f.Arg(v1, 0)
 				if s.isBool(b) {
-					return s.fired(118, s.operation(ir.OpZExt, 0, f.Type(v), s.operation(ir.OpXor, 0, f.Type(b), b, f.Const(f.Type(b), ^uint64(0)))))
+					return s.fired(119, s.operation(ir.OpZExt, 0, f.Type(v), s.operation(ir.OpXor, 0, f.Type(b), b, f.Const(f.Type(b), ^uint64(0)))))
 				}
 			}
 		}
@@ -1297,21 +1307,21 @@ func (s *Simplifier) rewriteOpZExt(v ir.Value) ir.Value {
 	if v1 := args[0]; f.Op(v1) == ir.OpZExt {
 		x := f.Arg(v1, 0)
 		if s.converts(x, v) {
-			return s.fired(122, s.operation(ir.OpZExt, 0, f.Type(v), x))
+			return s.fired(123, s.operation(ir.OpZExt, 0, f.Type(v), x))
 		}
 	}
 	// (zext t=(trunc x)) => (resize x) if s.fitsUnsigned(x, s.width(t))
 	if t := args[0]; f.Op(t) == ir.OpTrunc {
 		x := f.Arg(t, 0)
 		if s.fitsUnsigned(x, s.width(t)) {
-			return s.fired(125, s.resize(x, f.Type(v), false))
+			return s.fired(126, s.resize(x, f.Type(v), false))
 		}
 	}
 	// (zext t=(trunc x)) => (and x [s.mask(t)]) if s.alike(x, v) && w <= 32
 	if t := args[0]; f.Op(t) == ir.OpTrunc {
 		x := f.Arg(t, 0)
 		if s.alike(x, v) && w <= 32 {
-			return s.fired(127, s.operation(ir.OpAnd, 0, f.Type(x), x, f.Const(f.Type(x), s.mask(t))))
+			return s.fired(128, s.operation(ir.OpAnd, 0, f.Type(x), x, f.Const(f.Type(x), s.mask(t))))
 		}
 	}
 	return ir.None
@@ -1326,21 +1336,21 @@ func (s *Simplifier) rewriteOpSExt(v ir.Value) ir.Value {
 	if v1 := args[0]; f.Op(v1) == ir.OpSExt {
 		x := f.Arg(v1, 0)
 		if s.converts(x, v) {
-			return s.fired(123, s.operation(ir.OpSExt, 0, f.Type(v), x))
+			return s.fired(124, s.operation(ir.OpSExt, 0, f.Type(v), x))
 		}
 	}
-	// (sext x) => (zext x) if s.isNonNegative(x)
+	// (sext x) => (zext.nneg x) if s.isNonNegative(x)
 	{
 		x := args[0]
 		if s.isNonNegative(x) {
-			return s.fired(124, s.operation(ir.OpZExt, 0, f.Type(v), x))
+			return s.fired(125, s.operation(ir.OpZExt, ir.NonNeg, f.Type(v), x))
 		}
 	}
 	// (sext t=(trunc x)) => (sresize x) if s.fitsSigned(x, s.width(t))
 	if t := args[0]; f.Op(t) == ir.OpTrunc {
 		x := f.Arg(t, 0)
 		if s.fitsSigned(x, s.width(t)) {
-			return s.fired(126, s.resize(x, f.Type(v), true))
+			return s.fired(127, s.resize(x, f.Type(v), true))
 		}
 	}
 	return ir.None
@@ -1355,21 +1365,21 @@ func (s *Simplifier) rewriteOpTrunc(v ir.Value) ir.Value {
 	if v1 := args[0]; f.Op(v1) == ir.OpTrunc {
 		x := f.Arg(v1, 0)
 		if s.converts(x, v) {
-			return s.fired(128, s.operation(ir.OpTrunc, 0, f.Type(v), x))
+			return s.fired(129, s.operation(ir.OpTrunc, 0, f.Type(v), x))
 		}
 	}
 	// (trunc (zext x)) => (resize x) if s.converts(x, v)
 	if v1 := args[0]; f.Op(v1) == ir.OpZExt {
 		x := f.Arg(v1, 0)
 		if s.converts(x, v) {
-			return s.fired(129, s.resize(x, f.Type(v), false))
+			return s.fired(130, s.resize(x, f.Type(v), false))
 		}
 	}
 	// (trunc (sext x)) => (sresize x) if s.converts(x, v)
 	if v1 := args[0]; f.Op(v1) == ir.OpSExt {
 		x := f.Arg(v1, 0)
 		if s.converts(x, v) {
-			return s.fired(130, s.resize(x, f.Type(v), true))
+			return s.fired(131, s.resize(x, f.Type(v), true))
 		}
 	}
 	// (trunc (and x C)) => (trunc x) if C&m == m
@@ -1378,7 +1388,7 @@ func (s *Simplifier) rewriteOpTrunc(v ir.Value) ir.Value {
 			C := f.Inst(f.Arg(v1, 1)).Aux
 			x := f.Arg(v1, 0)
 			if C&m == m {
-				return s.fired(131, s.operation(ir.OpTrunc, 0, f.Type(v), x))
+				return s.fired(132, s.operation(ir.OpTrunc, 0, f.Type(v), x))
 			}
 		}
 	}
@@ -1388,7 +1398,7 @@ func (s *Simplifier) rewriteOpTrunc(v ir.Value) ir.Value {
 			x := f.Arg(v1, i2)
 			y := f.Arg(v1, 1-i2)
 			if s.zeros(y)&m == m {
-				return s.fired(132, s.operation(ir.OpTrunc, 0, f.Type(v), x))
+				return s.fired(133, s.operation(ir.OpTrunc, 0, f.Type(v), x))
 			}
 		}
 	}
@@ -1398,7 +1408,7 @@ func (s *Simplifier) rewriteOpTrunc(v ir.Value) ir.Value {
 			x := f.Arg(v1, i2)
 			y := f.Arg(v1, 1-i2)
 			if s.zeros(y)&m == m {
-				return s.fired(133, s.operation(ir.OpTrunc, 0, f.Type(v), x))
+				return s.fired(134, s.operation(ir.OpTrunc, 0, f.Type(v), x))
 			}
 		}
 	}
@@ -1411,7 +1421,7 @@ func (s *Simplifier) rewriteOpTrunc(v ir.Value) ir.Value {
 					if C == f.Inst(f.Arg(v2, 1)).Aux {
 						x := f.Arg(v2, 0)
 						if C <= uint64(s.width(x)-w) {
-							return s.fired(134, s.operation(ir.OpTrunc, 0, f.Type(v), x))
+							return s.fired(135, s.operation(ir.OpTrunc, 0, f.Type(v), x))
 						}
 					}
 				}
@@ -1425,7 +1435,7 @@ func (s *Simplifier) rewriteOpTrunc(v ir.Value) ir.Value {
 				x := f.Arg(v1, i2)
 				y := f.Arg(v1, 1-i2)
 				if s.narrows(v, x, y) {
-					return s.fired(135, s.operation(ir.OpAdd, 0, f.Type(v), s.operation(ir.OpTrunc, 0, f.Type(v), x), s.operation(ir.OpTrunc, 0, f.Type(v), y)))
+					return s.fired(136, s.operation(ir.OpAdd, 0, f.Type(v), s.operation(ir.OpTrunc, 0, f.Type(v), x), s.operation(ir.OpTrunc, 0, f.Type(v), y)))
 				}
 			}
 		}
@@ -1436,7 +1446,7 @@ func (s *Simplifier) rewriteOpTrunc(v ir.Value) ir.Value {
 			x := f.Arg(v1, 0)
 			y := f.Arg(v1, 1)
 			if s.narrows(v, x, y) {
-				return s.fired(136, s.operation(ir.OpSub, 0, f.Type(v), s.operation(ir.OpTrunc, 0, f.Type(v), x), s.operation(ir.OpTrunc, 0, f.Type(v), y)))
+				return s.fired(137, s.operation(ir.OpSub, 0, f.Type(v), s.operation(ir.OpTrunc, 0, f.Type(v), x), s.operation(ir.OpTrunc, 0, f.Type(v), y)))
 			}
 		}
 	}
@@ -1447,7 +1457,7 @@ func (s *Simplifier) rewriteOpTrunc(v ir.Value) ir.Value {
 				x := f.Arg(v1, i2)
 				y := f.Arg(v1, 1-i2)
 				if s.narrows(v, x, y) {
-					return s.fired(137, s.operation(ir.OpMul, 0, f.Type(v), s.operation(ir.OpTrunc, 0, f.Type(v), x), s.operation(ir.OpTrunc, 0, f.Type(v), y)))
+					return s.fired(138, s.operation(ir.OpMul, 0, f.Type(v), s.operation(ir.OpTrunc, 0, f.Type(v), x), s.operation(ir.OpTrunc, 0, f.Type(v), y)))
 				}
 			}
 		}
@@ -1459,7 +1469,7 @@ func (s *Simplifier) rewriteOpTrunc(v ir.Value) ir.Value {
 				x := f.Arg(v1, i2)
 				y := f.Arg(v1, 1-i2)
 				if s.narrows(v, x, y) {
-					return s.fired(138, s.operation(ir.OpAnd, 0, f.Type(v), s.operation(ir.OpTrunc, 0, f.Type(v), x), s.operation(ir.OpTrunc, 0, f.Type(v), y)))
+					return s.fired(139, s.operation(ir.OpAnd, 0, f.Type(v), s.operation(ir.OpTrunc, 0, f.Type(v), x), s.operation(ir.OpTrunc, 0, f.Type(v), y)))
 				}
 			}
 		}
@@ -1471,7 +1481,7 @@ func (s *Simplifier) rewriteOpTrunc(v ir.Value) ir.Value {
 				x := f.Arg(v1, i2)
 				y := f.Arg(v1, 1-i2)
 				if s.narrows(v, x, y) {
-					return s.fired(139, s.operation(ir.OpOr, 0, f.Type(v), s.operation(ir.OpTrunc, 0, f.Type(v), x), s.operation(ir.OpTrunc, 0, f.Type(v), y)))
+					return s.fired(140, s.operation(ir.OpOr, 0, f.Type(v), s.operation(ir.OpTrunc, 0, f.Type(v), x), s.operation(ir.OpTrunc, 0, f.Type(v), y)))
 				}
 			}
 		}
@@ -1483,7 +1493,7 @@ func (s *Simplifier) rewriteOpTrunc(v ir.Value) ir.Value {
 				x := f.Arg(v1, i2)
 				y := f.Arg(v1, 1-i2)
 				if s.narrows(v, x, y) {
-					return s.fired(140, s.operation(ir.OpXor, 0, f.Type(v), s.operation(ir.OpTrunc, 0, f.Type(v), x), s.operation(ir.OpTrunc, 0, f.Type(v), y)))
+					return s.fired(141, s.operation(ir.OpXor, 0, f.Type(v), s.operation(ir.OpTrunc, 0, f.Type(v), x), s.operation(ir.OpTrunc, 0, f.Type(v), y)))
 				}
 			}
 		}
@@ -1495,7 +1505,7 @@ func (s *Simplifier) rewriteOpTrunc(v ir.Value) ir.Value {
 				C := f.Inst(f.Arg(v1, 1)).Aux
 				x := f.Arg(v1, 0)
 				if C < uint64(w) && s.narrows(v, x, x) {
-					return s.fired(141, s.operation(ir.OpShl, 0, f.Type(v), s.operation(ir.OpTrunc, 0, f.Type(v), x), f.Const(f.Type(v), C)))
+					return s.fired(142, s.operation(ir.OpShl, 0, f.Type(v), s.operation(ir.OpTrunc, 0, f.Type(v), x), f.Const(f.Type(v), C)))
 				}
 			}
 		}
@@ -1510,7 +1520,7 @@ func (s *Simplifier) rewriteOpTrunc(v ir.Value) ir.Value {
 						x := f.Arg(v2, i3)
 						y := f.Arg(v2, 1-i3)
 						if s.width(y) <= 64 && s.zeros(y)>>C&m == m {
-							return s.fired(142, s.operation(ir.OpTrunc, 0, f.Type(v), s.operation(ir.OpLShr, 0, f.Type(x), x, f.Const(f.Type(x), C))))
+							return s.fired(143, s.operation(ir.OpTrunc, 0, f.Type(v), s.operation(ir.OpLShr, 0, f.Type(x), x, f.Const(f.Type(x), C))))
 						}
 					}
 				}
@@ -1529,14 +1539,14 @@ func (s *Simplifier) rewriteOpSIToFP(v ir.Value) ir.Value {
 	if v1 := args[0]; f.Op(v1) == ir.OpSExt {
 		x := f.Arg(v1, 0)
 		if s.width(x) == 32 {
-			return s.fired(143, s.operation(ir.OpSIToFP, 0, f.Type(v), x))
+			return s.fired(144, s.operation(ir.OpSIToFP, 0, f.Type(v), x))
 		}
 	}
 	// (sitofp (zext x)) => (uitofp x) if s.width(x) == 32
 	if v1 := args[0]; f.Op(v1) == ir.OpZExt {
 		x := f.Arg(v1, 0)
 		if s.width(x) == 32 {
-			return s.fired(145, s.operation(ir.OpUIToFP, 0, f.Type(v), x))
+			return s.fired(146, s.operation(ir.OpUIToFP, 0, f.Type(v), x))
 		}
 	}
 	return ir.None
@@ -1551,7 +1561,7 @@ func (s *Simplifier) rewriteOpUIToFP(v ir.Value) ir.Value {
 	if v1 := args[0]; f.Op(v1) == ir.OpZExt {
 		x := f.Arg(v1, 0)
 		if s.width(x) == 32 {
-			return s.fired(144, s.operation(ir.OpUIToFP, 0, f.Type(v), x))
+			return s.fired(145, s.operation(ir.OpUIToFP, 0, f.Type(v), x))
 		}
 	}
 	return ir.None
@@ -1566,7 +1576,7 @@ func (s *Simplifier) rewriteOpFPTrunc(v ir.Value) ir.Value {
 	if v1 := args[0]; f.Op(v1) == ir.OpFPExt {
 		x := f.Arg(v1, 0)
 		if s.alike(x, v) && s.passesThrough(x) {
-			return s.fired(146, x)
+			return s.fired(147, x)
 		}
 	}
 	return ir.None
@@ -1582,7 +1592,7 @@ func (s *Simplifier) rewriteOpICmp(v ir.Value) ir.Value {
 		p := f.Inst(v).Pred()
 		x := args[0]
 		if x == args[1] {
-			return s.fired(149, f.Const(f.Type(v), truth(holds(p, 0, 0))))
+			return s.fired(150, f.Const(f.Type(v), truth(holds(p, 0, 0))))
 		}
 	}
 	// (uge x C) => (ugt x [C - 1]) if C != 0
@@ -1591,7 +1601,7 @@ func (s *Simplifier) rewriteOpICmp(v ir.Value) ir.Value {
 			C := f.Inst(args[1]).Aux
 			x := args[0]
 			if C != 0 {
-				return s.fired(150, s.compare(ir.UGT, x, f.Const(f.Type(x), C-1)))
+				return s.fired(151, s.compare(ir.UGT, x, f.Const(f.Type(x), C-1)))
 			}
 		}
 	}
@@ -1601,7 +1611,7 @@ func (s *Simplifier) rewriteOpICmp(v ir.Value) ir.Value {
 			C := f.Inst(args[1]).Aux
 			x := args[0]
 			if C != s.mask(x) {
-				return s.fired(151, s.compare(ir.ULT, x, f.Const(f.Type(x), C+1)))
+				return s.fired(152, s.compare(ir.ULT, x, f.Const(f.Type(x), C+1)))
 			}
 		}
 	}
@@ -1611,7 +1621,7 @@ func (s *Simplifier) rewriteOpICmp(v ir.Value) ir.Value {
 			C := f.Inst(args[1]).Aux
 			x := args[0]
 			if C != s.mask(x)>>1+1 {
-				return s.fired(152, s.compare(ir.SGT, x, f.Const(f.Type(x), C-1)))
+				return s.fired(153, s.compare(ir.SGT, x, f.Const(f.Type(x), C-1)))
 			}
 		}
 	}
@@ -1621,7 +1631,7 @@ func (s *Simplifier) rewriteOpICmp(v ir.Value) ir.Value {
 			C := f.Inst(args[1]).Aux
 			x := args[0]
 			if C != s.mask(x)>>1 {
-				return s.fired(153, s.compare(ir.SLT, x, f.Const(f.Type(x), C+1)))
+				return s.fired(154, s.compare(ir.SLT, x, f.Const(f.Type(x), C+1)))
 			}
 		}
 	}
@@ -1629,14 +1639,14 @@ func (s *Simplifier) rewriteOpICmp(v ir.Value) ir.Value {
 	if f.Inst(v).Pred() == ir.UGT {
 		if s.is(args[1], 0) {
 			x := args[0]
-			return s.fired(154, s.compare(ir.NE, x, f.Const(f.Type(x), 0)))
+			return s.fired(155, s.compare(ir.NE, x, f.Const(f.Type(x), 0)))
 		}
 	}
 	// (ult x 1) => (eq x 0)
 	if f.Inst(v).Pred() == ir.ULT {
 		if s.is(args[1], 1) {
 			x := args[0]
-			return s.fired(155, s.compare(ir.EQ, x, f.Const(f.Type(x), 0)))
+			return s.fired(156, s.compare(ir.EQ, x, f.Const(f.Type(x), 0)))
 		}
 	}
 	// (ne b 0) => b if s.isBool(b)
@@ -1644,7 +1654,7 @@ func (s *Simplifier) rewriteOpICmp(v ir.Value) ir.Value {
 		if s.is(args[1], 0) {
 			b := args[0]
 			if s.isBool(b) {
-				return s.fired(156, b)
+				return s.fired(157, b)
 			}
 		}
 	}
@@ -1653,7 +1663,7 @@ func (s *Simplifier) rewriteOpICmp(v ir.Value) ir.Value {
 		if s.is(args[1], 0) {
 			b := args[0]
 			if s.isBool(b) {
-				return s.fired(157, s.operation(ir.OpXor, 0, f.Type(b), b, f.Const(f.Type(b), ^uint64(0))))
+				return s.fired(158, s.operation(ir.OpXor, 0, f.Type(b), b, f.Const(f.Type(b), ^uint64(0))))
 			}
 		}
 	}
@@ -1663,7 +1673,7 @@ func (s *Simplifier) rewriteOpICmp(v ir.Value) ir.Value {
 		if v1 := args[0]; f.Op(v1) == ir.OpZExt {
 			b := f.Arg(v1, 0)
 			if s.isBool(b) {
-				return s.fired(158, s.operation(ir.OpSelect, 0, f.Type(v), b, f.Const(f.Type(v), truth(s.holds(v, 1, C))), f.Const(f.Type(v), truth(s.holds(v, 0, C)))))
+				return s.fired(159, s.operation(ir.OpSelect, 0, f.Type(v), b, f.Const(f.Type(v), truth(s.holds(v, 1, C))), f.Const(f.Type(v), truth(s.holds(v, 0, C)))))
 			}
 		}
 	}
@@ -1673,7 +1683,7 @@ func (s *Simplifier) rewriteOpICmp(v ir.Value) ir.Value {
 		if e := args[0]; f.Op(e) == ir.OpSExt {
 			b := f.Arg(e, 0)
 			if s.isBool(b) {
-				return s.fired(159, s.operation(ir.OpSelect, 0, f.Type(v), b, f.Const(f.Type(v), truth(s.holds(v, s.mask(e), C))), f.Const(f.Type(v), truth(s.holds(v, 0, C)))))
+				return s.fired(160, s.operation(ir.OpSelect, 0, f.Type(v), b, f.Const(f.Type(v), truth(s.holds(v, s.mask(e), C))), f.Const(f.Type(v), truth(s.holds(v, 0, C)))))
 			}
 		}
 	}
@@ -1686,7 +1696,7 @@ func (s *Simplifier) rewriteOpICmp(v ir.Value) ir.Value {
 				if s.isInt(f.Arg(v1, 2)) {
 					E := f.Inst(f.Arg(v1, 2)).Aux
 					b := f.Arg(v1, 0)
-					return s.fired(160, s.operation(ir.OpSelect, 0, f.Type(v), b, f.Const(f.Type(v), truth(s.holds(v, D, C))), f.Const(f.Type(v), truth(s.holds(v, E, C)))))
+					return s.fired(161, s.operation(ir.OpSelect, 0, f.Type(v), b, f.Const(f.Type(v), truth(s.holds(v, D, C))), f.Const(f.Type(v), truth(s.holds(v, E, C)))))
 				}
 			}
 		}
@@ -1699,7 +1709,7 @@ func (s *Simplifier) rewriteOpICmp(v ir.Value) ir.Value {
 			if v1 := args[0]; f.Op(v1) == ir.OpZExt {
 				x := f.Arg(v1, 0)
 				if !p.IsSigned() && C <= s.mask(x) && s.width(x) == 32 {
-					return s.fired(161, s.compare(p, x, f.Const(f.Type(x), C)))
+					return s.fired(162, s.compare(p, x, f.Const(f.Type(x), C)))
 				}
 			}
 		}
@@ -1712,7 +1722,7 @@ func (s *Simplifier) rewriteOpICmp(v ir.Value) ir.Value {
 			if v1 := args[0]; f.Op(v1) == ir.OpSExt {
 				x := f.Arg(v1, 0)
 				if s.width(x) == 32 && s.fitsSigned(args[1], 32) {
-					return s.fired(162, s.compare(p, x, f.Const(f.Type(x), C)))
+					return s.fired(163, s.compare(p, x, f.Const(f.Type(x), C)))
 				}
 			}
 		}
@@ -1725,7 +1735,7 @@ func (s *Simplifier) rewriteOpICmp(v ir.Value) ir.Value {
 			if v2 := args[1]; f.Op(v2) == ir.OpZExt {
 				y := f.Arg(v2, 0)
 				if !p.IsSigned() && s.alike(x, y) && s.width(x) == 32 {
-					return s.fired(163, s.compare(p, x, y))
+					return s.fired(164, s.compare(p, x, y))
 				}
 			}
 		}
@@ -1738,7 +1748,7 @@ func (s *Simplifier) rewriteOpICmp(v ir.Value) ir.Value {
 			if v2 := args[1]; f.Op(v2) == ir.OpSExt {
 				y := f.Arg(v2, 0)
 				if s.alike(x, y) && s.width(x) == 32 {
-					return s.fired(164, s.compare(p, x, y))
+					return s.fired(165, s.compare(p, x, y))
 				}
 			}
 		}
@@ -1754,7 +1764,7 @@ func (s *Simplifier) rewriteOpICmp(v ir.Value) ir.Value {
 						D := f.Inst(f.Arg(v1, 1)).Aux
 						x := f.Arg(v1, 0)
 						if p <= ir.NE && !s.isPhi(x) {
-							return s.fired(165, s.compare(p, x, f.Const(f.Type(x), C-D)))
+							return s.fired(166, s.compare(p, x, f.Const(f.Type(x), C-D)))
 						}
 					}
 				}
@@ -1772,7 +1782,7 @@ func (s *Simplifier) rewriteOpICmp(v ir.Value) ir.Value {
 						D := f.Inst(f.Arg(v1, 1)).Aux
 						x := f.Arg(v1, 0)
 						if p <= ir.NE {
-							return s.fired(166, s.compare(p, x, f.Const(f.Type(x), C^D)))
+							return s.fired(167, s.compare(p, x, f.Const(f.Type(x), C^D)))
 						}
 					}
 				}
@@ -1788,7 +1798,7 @@ func (s *Simplifier) rewriteOpICmp(v ir.Value) ir.Value {
 					x := f.Arg(v1, 0)
 					y := f.Arg(v1, 1)
 					if p <= ir.NE {
-						return s.fired(167, s.compare(p, x, y))
+						return s.fired(168, s.compare(p, x, y))
 					}
 				}
 			}
@@ -1804,7 +1814,7 @@ func (s *Simplifier) rewriteOpICmp(v ir.Value) ir.Value {
 						x := f.Arg(v1, i2)
 						y := f.Arg(v1, 1-i2)
 						if p <= ir.NE {
-							return s.fired(168, s.compare(p, x, y))
+							return s.fired(169, s.compare(p, x, y))
 						}
 					}
 				}
@@ -1823,7 +1833,7 @@ func (s *Simplifier) rewriteOpSelect(v ir.Value) ir.Value {
 	{
 		x := args[1]
 		if x == args[2] {
-			return s.fired(171, x)
+			return s.fired(172, x)
 		}
 	}
 	// (select (xor b -1) x y) => (select b y x)
@@ -1832,7 +1842,7 @@ func (s *Simplifier) rewriteOpSelect(v ir.Value) ir.Value {
 			b := f.Arg(v1, 0)
 			x := args[1]
 			y := args[2]
-			return s.fired(172, s.operation(ir.OpSelect, 0, f.Type(y), b, y, x))
+			return s.fired(173, s.operation(ir.OpSelect, 0, f.Type(y), b, y, x))
 		}
 	}
 	// (select b 1 0) => b if s.isBool(v)
@@ -1840,7 +1850,7 @@ func (s *Simplifier) rewriteOpSelect(v ir.Value) ir.Value {
 		if s.is(args[2], 0) {
 			b := args[0]
 			if s.isBool(v) {
-				return s.fired(173, b)
+				return s.fired(174, b)
 			}
 		}
 	}
@@ -1849,7 +1859,7 @@ func (s *Simplifier) rewriteOpSelect(v ir.Value) ir.Value {
 		if s.is(args[2], 1) {
 			b := args[0]
 			if s.isBool(v) {
-				return s.fired(174, s.operation(ir.OpXor, 0, f.Type(b), b, f.Const(f.Type(b), ^uint64(0))))
+				return s.fired(175, s.operation(ir.OpXor, 0, f.Type(b), b, f.Const(f.Type(b), ^uint64(0))))
 			}
 		}
 	}
@@ -1859,7 +1869,7 @@ func (s *Simplifier) rewriteOpSelect(v ir.Value) ir.Value {
 		x := f.Arg(v1, 1)
 		if b == args[0] {
 			z := args[2]
-			return s.fired(175, s.operation(ir.OpSelect, 0, f.Type(x), b, x, z))
+			return s.fired(176, s.operation(ir.OpSelect, 0, f.Type(x), b, x, z))
 		}
 	}
 	// (select b x (select b y z)) => (select b x z)
@@ -1868,7 +1878,7 @@ func (s *Simplifier) rewriteOpSelect(v ir.Value) ir.Value {
 		z := f.Arg(v1, 2)
 		if b == args[0] {
 			x := args[1]
-			return s.fired(176, s.operation(ir.OpSelect, 0, f.Type(x), b, x, z))
+			return s.fired(177, s.operation(ir.OpSelect, 0, f.Type(x), b, x, z))
 		}
 	}
 	// (select (eq x y) x y) => y if f.Type(v).IsInt()
@@ -1880,7 +1890,7 @@ func (s *Simplifier) rewriteOpSelect(v ir.Value) ir.Value {
 				if x == args[1] {
 					if y == args[2] {
 						if f.Type(v).IsInt() {
-							return s.fired(177, y)
+							return s.fired(178, y)
 						}
 					}
 				}
@@ -1896,7 +1906,7 @@ func (s *Simplifier) rewriteOpSelect(v ir.Value) ir.Value {
 				if x == args[1] {
 					if y == args[2] {
 						if f.Type(v).IsInt() {
-							return s.fired(178, x)
+							return s.fired(179, x)
 						}
 					}
 				}
@@ -1911,7 +1921,7 @@ func (s *Simplifier) rewriteOpSelect(v ir.Value) ir.Value {
 			if x == args[1] {
 				if y == args[2] {
 					if s.isWord(v) {
-						return s.fired(179, s.intrinsic(ir.SMin, x, y))
+						return s.fired(180, s.intrinsic(ir.SMin, x, y))
 					}
 				}
 			}
@@ -1925,7 +1935,7 @@ func (s *Simplifier) rewriteOpSelect(v ir.Value) ir.Value {
 			if x == args[1] {
 				if y == args[2] {
 					if s.isWord(v) {
-						return s.fired(180, s.intrinsic(ir.SMax, x, y))
+						return s.fired(181, s.intrinsic(ir.SMax, x, y))
 					}
 				}
 			}
@@ -1939,7 +1949,7 @@ func (s *Simplifier) rewriteOpSelect(v ir.Value) ir.Value {
 			if x == args[1] {
 				if y == args[2] {
 					if s.isWord(v) {
-						return s.fired(181, s.intrinsic(ir.UMin, x, y))
+						return s.fired(182, s.intrinsic(ir.UMin, x, y))
 					}
 				}
 			}
@@ -1953,7 +1963,7 @@ func (s *Simplifier) rewriteOpSelect(v ir.Value) ir.Value {
 			if x == args[1] {
 				if y == args[2] {
 					if s.isWord(v) {
-						return s.fired(182, s.intrinsic(ir.UMax, x, y))
+						return s.fired(183, s.intrinsic(ir.UMax, x, y))
 					}
 				}
 			}
@@ -1967,7 +1977,7 @@ func (s *Simplifier) rewriteOpSelect(v ir.Value) ir.Value {
 			if y == args[1] {
 				if x == args[2] {
 					if s.isWord(v) {
-						return s.fired(183, s.intrinsic(ir.SMax, x, y))
+						return s.fired(184, s.intrinsic(ir.SMax, x, y))
 					}
 				}
 			}
@@ -1981,7 +1991,7 @@ func (s *Simplifier) rewriteOpSelect(v ir.Value) ir.Value {
 			if y == args[1] {
 				if x == args[2] {
 					if s.isWord(v) {
-						return s.fired(184, s.intrinsic(ir.SMin, x, y))
+						return s.fired(185, s.intrinsic(ir.SMin, x, y))
 					}
 				}
 			}
@@ -1995,7 +2005,7 @@ func (s *Simplifier) rewriteOpSelect(v ir.Value) ir.Value {
 			if y == args[1] {
 				if x == args[2] {
 					if s.isWord(v) {
-						return s.fired(185, s.intrinsic(ir.UMax, x, y))
+						return s.fired(186, s.intrinsic(ir.UMax, x, y))
 					}
 				}
 			}
@@ -2009,7 +2019,7 @@ func (s *Simplifier) rewriteOpSelect(v ir.Value) ir.Value {
 			if y == args[1] {
 				if x == args[2] {
 					if s.isWord(v) {
-						return s.fired(186, s.intrinsic(ir.UMin, x, y))
+						return s.fired(187, s.intrinsic(ir.UMin, x, y))
 					}
 				}
 			}
@@ -2027,7 +2037,7 @@ func (s *Simplifier) rewriteSMin(v ir.Value) ir.Value {
 	for i1 := range 2 {
 		x := args[i1]
 		if x == args[1-i1] {
-			return s.fired(187, x)
+			return s.fired(188, x)
 		}
 	}
 	// (smin x y) => x if s.surely(ir.SLE, x, y)
@@ -2035,7 +2045,7 @@ func (s *Simplifier) rewriteSMin(v ir.Value) ir.Value {
 		x := args[i1]
 		y := args[1-i1]
 		if s.surely(ir.SLE, x, y) {
-			return s.fired(191, x)
+			return s.fired(192, x)
 		}
 	}
 	return ir.None
@@ -2050,7 +2060,7 @@ func (s *Simplifier) rewriteSMax(v ir.Value) ir.Value {
 	for i1 := range 2 {
 		x := args[i1]
 		if x == args[1-i1] {
-			return s.fired(188, x)
+			return s.fired(189, x)
 		}
 	}
 	// (smax x y) => x if s.surely(ir.SGE, x, y)
@@ -2058,7 +2068,7 @@ func (s *Simplifier) rewriteSMax(v ir.Value) ir.Value {
 		x := args[i1]
 		y := args[1-i1]
 		if s.surely(ir.SGE, x, y) {
-			return s.fired(192, x)
+			return s.fired(193, x)
 		}
 	}
 	return ir.None
@@ -2073,7 +2083,7 @@ func (s *Simplifier) rewriteUMin(v ir.Value) ir.Value {
 	for i1 := range 2 {
 		x := args[i1]
 		if x == args[1-i1] {
-			return s.fired(189, x)
+			return s.fired(190, x)
 		}
 	}
 	// (umin x y) => x if s.surely(ir.ULE, x, y)
@@ -2081,7 +2091,7 @@ func (s *Simplifier) rewriteUMin(v ir.Value) ir.Value {
 		x := args[i1]
 		y := args[1-i1]
 		if s.surely(ir.ULE, x, y) {
-			return s.fired(193, x)
+			return s.fired(194, x)
 		}
 	}
 	return ir.None
@@ -2096,7 +2106,7 @@ func (s *Simplifier) rewriteUMax(v ir.Value) ir.Value {
 	for i1 := range 2 {
 		x := args[i1]
 		if x == args[1-i1] {
-			return s.fired(190, x)
+			return s.fired(191, x)
 		}
 	}
 	// (umax x y) => x if s.surely(ir.UGE, x, y)
@@ -2104,7 +2114,7 @@ func (s *Simplifier) rewriteUMax(v ir.Value) ir.Value {
 		x := args[i1]
 		y := args[1-i1]
 		if s.surely(ir.UGE, x, y) {
-			return s.fired(194, x)
+			return s.fired(195, x)
 		}
 	}
 	return ir.None
@@ -2119,7 +2129,7 @@ func (s *Simplifier) rewriteAbs(v ir.Value) ir.Value {
 	{
 		x := args[0]
 		if s.isNonNegative(x) {
-			return s.fired(195, x)
+			return s.fired(196, x)
 		}
 	}
 	return ir.None
@@ -2135,7 +2145,7 @@ func (s *Simplifier) rewriteExpect(v ir.Value) ir.Value {
 		x := args[0]
 		y := args[1]
 		if s.alike(x, y) {
-			return s.fired(196, x)
+			return s.fired(197, x)
 		}
 	}
 	return ir.None
@@ -2149,7 +2159,7 @@ func (s *Simplifier) rewriteOpFNeg(v ir.Value) ir.Value {
 	// (fneg (fneg x)) => x
 	if v1 := args[0]; f.Op(v1) == ir.OpFNeg {
 		x := f.Arg(v1, 0)
-		return s.fired(199, x)
+		return s.fired(200, x)
 	}
 	return ir.None
 }
@@ -2162,11 +2172,11 @@ func (s *Simplifier) rewriteFAbs(v ir.Value) ir.Value {
 	// (fabs (fneg x)) => (fabs x)
 	if v1 := args[0]; f.Op(v1) == ir.OpFNeg {
 		x := f.Arg(v1, 0)
-		return s.fired(200, s.intrinsic(ir.FAbs, x))
+		return s.fired(201, s.intrinsic(ir.FAbs, x))
 	}
 	// (fabs a=(fabs x)) => a
 	if a := args[0]; f.Inst(a).Intrinsic() == ir.FAbs {
-		return s.fired(201, a)
+		return s.fired(202, a)
 	}
 	return ir.None
 }
@@ -2180,13 +2190,13 @@ func (s *Simplifier) rewriteCopySign(v ir.Value) ir.Value {
 	if v1 := args[0]; f.Op(v1) == ir.OpFNeg {
 		x := f.Arg(v1, 0)
 		y := args[1]
-		return s.fired(202, s.intrinsic(ir.CopySign, x, y))
+		return s.fired(203, s.intrinsic(ir.CopySign, x, y))
 	}
 	// (copysign (fabs x) y) => (copysign x y)
 	if v1 := args[0]; f.Inst(v1).Intrinsic() == ir.FAbs {
 		x := f.Arg(v1, 0)
 		y := args[1]
-		return s.fired(203, s.intrinsic(ir.CopySign, x, y))
+		return s.fired(204, s.intrinsic(ir.CopySign, x, y))
 	}
 	return ir.None
 }
@@ -2200,7 +2210,7 @@ func (s *Simplifier) rewriteOpFAdd(v ir.Value) ir.Value {
 	if s.isMinusZero(args[1]) {
 		x := args[0]
 		if s.passesThrough(x) {
-			return s.fired(204, x)
+			return s.fired(205, x)
 		}
 	}
 	// (fadd.nsz x 0.0) => x if s.passesThrough(x)
@@ -2208,7 +2218,7 @@ func (s *Simplifier) rewriteOpFAdd(v ir.Value) ir.Value {
 		if s.isFloat(args[1], 0.0) {
 			x := args[0]
 			if s.passesThrough(x) {
-				return s.fired(205, x)
+				return s.fired(206, x)
 			}
 		}
 	}
@@ -2224,14 +2234,14 @@ func (s *Simplifier) rewriteOpFSub(v ir.Value) ir.Value {
 	if s.isFloat(args[1], 0.0) {
 		x := args[0]
 		if s.passesThrough(x) {
-			return s.fired(206, x)
+			return s.fired(207, x)
 		}
 	}
 	// (fsub -0.0 x) => (fneg x) if s.passesThrough(x)
 	if s.isMinusZero(args[0]) {
 		x := args[1]
 		if s.passesThrough(x) {
-			return s.fired(207, s.operation(ir.OpFNeg, 0, f.Type(x), x))
+			return s.fired(208, s.operation(ir.OpFNeg, 0, f.Type(x), x))
 		}
 	}
 	return ir.None
@@ -2246,14 +2256,14 @@ func (s *Simplifier) rewriteOpFMul(v ir.Value) ir.Value {
 	if s.isFloat(args[1], 1.0) {
 		x := args[0]
 		if s.passesThrough(x) {
-			return s.fired(208, x)
+			return s.fired(209, x)
 		}
 	}
 	// (fmul x -1.0) => (fneg x) if s.passesThrough(x)
 	if s.isFloat(args[1], -1.0) {
 		x := args[0]
 		if s.passesThrough(x) {
-			return s.fired(209, s.operation(ir.OpFNeg, 0, f.Type(x), x))
+			return s.fired(210, s.operation(ir.OpFNeg, 0, f.Type(x), x))
 		}
 	}
 	return ir.None
@@ -2268,19 +2278,19 @@ func (s *Simplifier) rewriteFMA(v ir.Value) ir.Value {
 	if s.isFloat(args[1], 1.0) {
 		x := args[0]
 		y := args[2]
-		return s.fired(210, s.operation(ir.OpFAdd, 0, f.Type(x), x, y))
+		return s.fired(211, s.operation(ir.OpFAdd, 0, f.Type(x), x, y))
 	}
 	// (fma x -1.0 y) => (fsub y x)
 	if s.isFloat(args[1], -1.0) {
 		x := args[0]
 		y := args[2]
-		return s.fired(211, s.operation(ir.OpFSub, 0, f.Type(y), y, x))
+		return s.fired(212, s.operation(ir.OpFSub, 0, f.Type(y), y, x))
 	}
 	// (fma x y -0.0) => (fmul x y)
 	if s.isMinusZero(args[2]) {
 		x := args[0]
 		y := args[1]
-		return s.fired(212, s.operation(ir.OpFMul, 0, f.Type(x), x, y))
+		return s.fired(213, s.operation(ir.OpFMul, 0, f.Type(x), x, y))
 	}
 	return ir.None
 }
@@ -2294,19 +2304,35 @@ func (s *Simplifier) rewriteFMulAdd(v ir.Value) ir.Value {
 	if s.isFloat(args[1], 1.0) {
 		x := args[0]
 		y := args[2]
-		return s.fired(213, s.operation(ir.OpFAdd, 0, f.Type(x), x, y))
+		return s.fired(214, s.operation(ir.OpFAdd, 0, f.Type(x), x, y))
 	}
 	// (fmuladd x -1.0 y) => (fsub y x)
 	if s.isFloat(args[1], -1.0) {
 		x := args[0]
 		y := args[2]
-		return s.fired(214, s.operation(ir.OpFSub, 0, f.Type(y), y, x))
+		return s.fired(215, s.operation(ir.OpFSub, 0, f.Type(y), y, x))
 	}
 	// (fmuladd x y -0.0) => (fmul x y)
 	if s.isMinusZero(args[2]) {
 		x := args[0]
 		y := args[1]
-		return s.fired(215, s.operation(ir.OpFMul, 0, f.Type(x), x, y))
+		return s.fired(216, s.operation(ir.OpFMul, 0, f.Type(x), x, y))
+	}
+	return ir.None
+}
+
+func (s *Simplifier) rewriteFloor(v ir.Value) ir.Value {
+	f, args := s.f, s.f.Args(v)
+	w := f.Type(v).Bits()
+	m := ir.Mask(w)
+	_ = m
+	// (floor a=(sitofp x)) => a
+	if a := args[0]; f.Op(a) == ir.OpSIToFP {
+		return s.fired(217, a)
+	}
+	// (floor a=(uitofp x)) => a
+	if a := args[0]; f.Op(a) == ir.OpUIToFP {
+		return s.fired(218, a)
 	}
 	return ir.None
 }
@@ -2318,7 +2344,7 @@ func (s *Simplifier) rewriteCanonicalize(v ir.Value) ir.Value {
 	_ = m
 	// (canonicalize a=(canonicalize x)) => a
 	if a := args[0]; f.Inst(a).Intrinsic() == ir.Canonicalize {
-		return s.fired(216, a)
+		return s.fired(219, a)
 	}
 	return ir.None
 }

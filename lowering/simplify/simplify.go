@@ -233,7 +233,7 @@ func (s *Simplifier) constant(v ir.Value) ir.Value {
 		return ir.None
 	}
 	result, ok := s.mode.Scalar(f.Inst(v), f.Type(args[0]), bits)
-	if target, folds := s.Target.(fold.Folder); !ok && folds && isInteger(f.Type(args[0])) {
+	if target, folds := s.Target.(fold.Folder); !ok && folds && fold.IsNumber(f.Type(v)) {
 		result, ok = target.Fold(f.Inst(v).Intrinsic(), s.width(args[0]), bits)
 	}
 	if !ok {
@@ -298,7 +298,7 @@ func (s *Simplifier) removeDead() {
 	s.info(ir.Value(f.NumValues()))
 	for b := range f.Blocks {
 		for _, v := range f.Blocks[b].Insts {
-			if f.Op(v) != ir.OpReplaced && f.HasEffect(v) && !isIdle(f.Inst(v)) {
+			if f.Op(v) != ir.OpReplaced && f.HasEffect(v) && !s.isIdle(v) {
 				s.markLive(v)
 			}
 		}
@@ -313,8 +313,11 @@ func (s *Simplifier) removeDead() {
 	}
 }
 
-// isIdle reports whether in is a hint that no pass reads.
-func isIdle(in *ir.Inst) bool { return in.Intrinsic() == ir.Assume || in.Intrinsic() == ir.Donothing }
+// isIdle reports whether v is a hint that says nothing.
+func (s *Simplifier) isIdle(v ir.Value) bool {
+	id := s.f.Inst(v).Intrinsic()
+	return id == ir.Donothing || id == ir.Assume && s.f.IsConstant(s.f.Resolve(s.f.Arg(v, 0)))
+}
 
 func (s *Simplifier) markLive(v ir.Value) {
 	s.values[v].live = true

@@ -28,10 +28,20 @@ func (s *Simplifier) structure(v ir.Value) ir.Value {
 		if x := args[0]; f.Op(x) == ir.OpIntToPtr && s.alike(f.Arg(x, 0), v) && f.Module.BitsOf(f.Type(x)) == f.Module.BitsOf(f.Type(v)) {
 			return f.Arg(x, 0)
 		}
+	case ir.OpIntToPtr:
+		return s.splitSwizzle(v, 0)
 	case ir.OpGEP:
-		return s.step(v)
+		if with := s.step(v); with != ir.None || !s.isByteStep(v) {
+			return with
+		}
+		return s.splitSwizzle(v, 1)
 	case ir.OpICmp:
 		return s.comparePointers(f.Inst(v).Pred(), args[0], args[1])
+	case ir.OpIntrinsic:
+		const anyNaN = 3
+		if f.Inst(v).Intrinsic() == ir.IsFPClass && s.is(args[1], anyNaN) && f.Type(v) == ir.I1 {
+			return s.compare(ir.FUNO, args[0], args[0])
+		}
 	case ir.OpFDiv:
 		return s.divideExactly(v)
 	case ir.OpExtractElement:
@@ -53,6 +63,10 @@ func (s *Simplifier) choice(cond, x, y ir.Value) ir.Value {
 		return y
 	case ok, f.Op(y) == ir.OpPoison, f.Op(y) == ir.OpUndef && s.isDefined(x, 2):
 		return x
+	case f.Op(x) == ir.OpPhi:
+		return s.selectAsPhi(f.Inst(x).Block, cond, [2]ir.Value{x, y})
+	case f.Op(y) == ir.OpPhi:
+		return s.selectAsPhi(f.Inst(y).Block, cond, [2]ir.Value{x, y})
 	}
 	return ir.None
 }
@@ -125,6 +139,25 @@ func (s *Simplifier) step(gep ir.Value) ir.Value {
 		in.Flags = f.Inst(gep).Flags & f.Inst(base).Flags
 	}
 	return s.make(in, f.Arg(base, 0), f.Const(ir.Int(f.Module.ScalarBits(in.Type)), uint64(first+second)))
+}
+
+// splitSwizzle takes the bits of an xor's constant that only add out of a 32-bit
+// address, of which it is argument i. They become the access's offset, and the
+// addresses of a swizzled tile that differ only in them share one register.
+func (s *Simplifier) splitSwizzle(address ir.Value, i int) ir.Value {
+	f, index := s.f, s.f.Arg(address, i)
+	if !s.Legal || f.Op(index) != ir.OpXor || !s.isWord(index) || !s.isInt(f.Arg(index, 1)) || f.Module.BitsOf(f.Type(address)) != 32 {
+		return ir.None
+	}
+	const maxOffset = 1<<16 - 1
+	x, c := f.Arg(index, 0), f.Inst(f.Arg(index, 1)).Aux
+	added := c & s.zeros(x) & maxOffset
+	if added == 0 {
+		return ir.None
+	}
+	in, args := *f.Inst(address), slices.Clone(f.Args(address))
+	in.Flags, args[i] = 0, s.operation(ir.OpXor, 0, ir.I32, x, f.Const(ir.I32, c&^added))
+	return s.make(ir.Inst{Op: ir.OpGEP, Type: in.Type, Aux: uint64(ir.I8)}, s.make(in, args...), f.Const(ir.I32, added))
 }
 
 func (s *Simplifier) comparePointers(pred ir.Pred, x, y ir.Value) ir.Value {

@@ -27,22 +27,26 @@ const (
 )
 
 // countTrips returns how often l's header runs at most, or zero if that is not known or not few.
-func (u *Unroller) countTrips(l cfg.Loop) int {
+// With that comes the block whose test is known in every iteration and ends the last, or NoBlock.
+func (u *Unroller) countTrips(l cfg.Loop) (trips int, counted ir.Block) {
 	loops, c := u.graph.Loops(), &u.counter
 	preheader, latch := edit.LoopEdges(&u.graph, l)
-	// A loop that another leads straight into waits, as its entry may be copied.
-	if preheader == ir.NoBlock || loops.Left(preheader, loops.Header(l)) != cfg.NoLoop {
-		return 0
-	}
 	c.header, c.now = loops.Header(l), c.now[:0]
 	for _, phi := range u.Phis(c.header) {
 		if start, ok := u.Uint(u.Incoming(phi, preheader)); ok && len(c.now) < maxCounters {
 			c.now = append(c.now, count{phi, start})
 		}
 	}
-	for trips := 1; trips <= maxTrips+1 && len(c.now) > 0; trips++ {
-		if u.leaves(l, c.header) || u.leaves(l, latch) {
-			return trips
+	tests, always := [2]ir.Block{c.header, latch}, [2]bool{true, true}
+	for trips = 1; trips <= maxTrips+1 && (always[0] || always[1] || trips <= maxUnaskedTrips && u.mayDecideLater(tests)); trips++ {
+		for i, b := range tests {
+			leaves, known := u.leaves(l, b)
+			switch always[i] = always[i] && known; {
+			case leaves && always[i]:
+				return trips, b
+			case leaves:
+				return trips, ir.NoBlock
+			}
 		}
 		c.later = c.later[:0]
 		for _, counter := range c.now {
@@ -52,17 +56,25 @@ func (u *Unroller) countTrips(l cfg.Loop) int {
 		}
 		c.now, c.later = c.later, c.now
 	}
-	return 0
+	return 0, ir.NoBlock
 }
 
-// leaves reports whether b surely branches out of l in the current iteration.
-func (u *Unroller) leaves(l cfg.Loop, b ir.Block) bool {
-	end := u.Terminator(b)
-	if u.Op(end) != ir.OpCondBr {
-		return false
+// mayDecideLater reports whether a test is an && or ||, of which a counter may be one side.
+func (u *Unroller) mayDecideLater(tests [2]ir.Block) bool {
+	return len(u.counter.now) > 0 && slices.ContainsFunc(tests[:], func(b ir.Block) bool {
+		end := u.Terminator(b)
+		return u.Op(end) == ir.OpCondBr && u.Op(u.Arg(end, 0)) == ir.OpSelect
+	})
+}
+
+// leaves reports whether b branches out of l in the current iteration, if that is known.
+func (u *Unroller) leaves(l cfg.Loop, b ir.Block) (leaves, known bool) {
+	end, loops := u.Terminator(b), u.graph.Loops()
+	if u.Op(end) != ir.OpCondBr || loops.Contains(l, u.Targets(end)[0]) == loops.Contains(l, u.Targets(end)[1]) {
+		return false, false
 	}
 	cond, ok := u.evaluate(u.Arg(end, 0), maxDepth)
-	return ok && !u.graph.Loops().Contains(l, u.Targets(end)[1-cond])
+	return ok && !loops.Contains(l, u.Targets(end)[1-cond]), ok
 }
 
 func (u *Unroller) evaluate(v ir.Value, depth int) (uint64, bool) {

@@ -30,3 +30,15 @@ func TestKeepsMeaning(t *testing.T) {
 }
 
 func TestKeepsMeaningOnAnyGraph(t *testing.T) { passtest.PreservesGraphs(t, 1500, run) }
+
+func TestCountsKeepMeaning(t *testing.T) {
+	ask := func(f *ir.Func) {
+		for b := range ir.Block(len(f.Blocks)) {
+			if in := f.Inst(f.Terminator(b)); in.Op == ir.OpBr || in.Op == ir.OpCondBr {
+				in.Aux = 2 + uint64(b)%3
+			}
+		}
+	}
+	passtest.Preserves(t, 150, passtest.Each(promoted, simplifier.Run), passtest.Each(ask, run, promoted))
+	passtest.PreservesGraphs(t, 1000, func(f *ir.Func) { ask(f); run(f) })
+}

@@ -12,6 +12,9 @@ func (hooks) Fold(id ir.Intrinsic, width int, args [3]uint64) (uint64, bool) {
 		return uint64(width - bits.Len64(x)), x != 0
 	case ir.AMDFfbl:
 		return uint64(bits.TrailingZeros64(x)), x != 0
+	case ir.AMDRcp: // exact for a power of two
+		exponent := x >> 23 & 0xff
+		return x&(1<<31) | (254-exponent)<<23, width == 32 && x&(1<<23-1) == 0 && exponent > 0 && exponent < 254
 	case ir.AMDPerm:
 		return permute(x<<32|args[1], args[2]), true
 	}

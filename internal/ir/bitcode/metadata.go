@@ -119,6 +119,24 @@ func (l *loader) meta(id uint64) (ir.Meta, bool) {
 	return meta, ok
 }
 
+// items converts a tuple. Of a list, it keeps the items that ir.Meta holds even if there are others.
+func (l *loader) items(id uint64, isList bool) (items []ir.Meta) {
+	n := l.nodeOf(id)
+	if !isList || n.block == nil {
+		tuple, _ := l.meta(id)
+		return tuple.Items
+	}
+	if s := l.open(n); s.code == metaTuple || s.code == metaDistinct {
+		for _, ref := range s.ops[:min(len(s.ops), front.MaxListItems)] {
+			if ref != 0 && ref-1 != id {
+				item, _ := l.meta(ref - 1)
+				items = append(items, item)
+			}
+		}
+	}
+	return items
+}
+
 func (l *loader) convert(id uint64, depth int, budget *int) (ir.Meta, bool) {
 	if *budget--; *budget < 0 || depth > ir.MaxNesting/2 {
 		return ir.Meta{}, false
@@ -238,8 +256,7 @@ func (l *loader) readAttachments(b *block) {
 		v := pick(l.insts, l.take(), "instruction")
 		for l.left() > 0 {
 			if kind, id := l.r.kindOf(l.take()).attachment, l.take(); kind.Matters(l.b.Func, v) {
-				tuple, _ := l.meta(id)
-				check(kind.Apply(l.b.Func, v, tuple.Items))
+				check(kind.Apply(l.b.Func, v, l.items(id, kind.IsList)))
 			}
 		}
 	}

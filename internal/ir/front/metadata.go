@@ -13,11 +13,16 @@ import (
 // MaxMetaParts is the size past which metadata is dropped, not copied.
 const MaxMetaParts = 1 << 12
 
+// MaxListItems is how many items of an Attachment that IsList are read.
+const MaxListItems = 16
+
 // An Attachment is a kind of instruction metadata that wavec keeps.
 type Attachment struct {
 	Name string
 	Flag ir.Flags // if its presence is all that counts
-	read func(f *ir.Func, v ir.Value, items []ir.Meta)
+	// IsList says that the node may name itself and debug locations, and that only its other items count.
+	IsList bool
+	read   func(f *ir.Func, v ir.Value, items []ir.Meta)
 	// matters, if set, saves reading the tuple where it would be of no use.
 	matters func(f *ir.Func, v ir.Value) bool
 }
@@ -37,6 +42,7 @@ var Attachments = [...]Attachment{
 	{Name: "mmra", read: readMMRA},
 	{Name: "alias.scope", read: readAliasScope, matters: loadsIntoLDS},
 	{Name: "noalias", read: readNoAlias, matters: func(f *ir.Func, v ir.Value) bool { return f.LoadScope != "" && !loadsIntoLDS(f, v) }},
+	{Name: "llvm.loop", IsList: true, read: readLoop, matters: func(f *ir.Func, v ir.Value) bool { return f.Op(v) == ir.OpBr || f.Op(v) == ir.OpCondBr }},
 	{Name: Decorations},
 }
 
@@ -70,6 +76,19 @@ func (a *Attachment) Apply(f *ir.Func, v ir.Value, items []ir.Meta) error {
 func readRange(f *ir.Func, v ir.Value, items []ir.Meta) {
 	if len(items) == 2 && items[0].Type == f.Type(v) && items[1].Type == f.Type(v) && !items[0].IsPoison && !items[1].IsPoison {
 		setRange(f, v, ir.Range{Lo: items[0].Int, Hi: items[1].Int})
+	}
+}
+
+func readLoop(f *ir.Func, branch ir.Value, properties []ir.Meta) {
+	for _, property := range properties {
+		switch in := f.Inst(branch); OperandText(ir.Meta{Items: property.Items[:min(len(property.Items), 1)]}) {
+		case "llvm.loop.unroll.disable":
+			in.Aux = ir.NoUnrolling
+		case "llvm.loop.unroll.enable", "llvm.loop.unroll.full":
+			in.Aux = ir.FullUnrolling
+		case "llvm.loop.unroll.count":
+			in.Aux = min(property.Items[len(property.Items)-1].Int, ir.FullUnrolling)
+		}
 	}
 }
 

@@ -168,6 +168,27 @@ func (p *parser) readGlobalAttachment(g *ir.Global) {
 	}
 }
 
+// readItems reads a tuple. Of a list, it keeps the items that ir.Meta holds even if there are others.
+func (p *parser) readItems(isList bool) (items []ir.Meta) {
+	if !isList || !p.atNodeNumber() {
+		tuple, _ := p.readMetadata()
+		return tuple.Items
+	}
+	n := p.nodeNumber()
+	after := p.token
+	p.seek(n.offset)
+	if p.acceptWord("distinct"); p.kind == '!' && len(p.text) == 0 && !p.quoted {
+		p.next()
+		p.expect('{')
+		for i := 0; i < front.MaxListItems && p.more(i, '}'); i++ {
+			item, _ := p.readMetadata()
+			items = append(items, item)
+		}
+	}
+	p.token = after
+	return items
+}
+
 // readAttachments reads the metadata after an instruction; v may be None.
 func (p *parser) readAttachments(v ir.Value) {
 	for p.accept(',') {
@@ -179,8 +200,7 @@ func (p *parser) readAttachments(v ir.Value) {
 			place, at := p.readDebugNode(), &p.b.Positions[p.b.Pos-1]
 			at.File, at.Line, at.Column = place.File, place.Line, place.Column
 		} else if kind := front.AttachmentNamed(string(name)); kind.Matters(p.b.Func, v) {
-			tuple, _ := p.readMetadata()
-			p.check(start, kind.Apply(p.b.Func, v, tuple.Items))
+			p.check(start, kind.Apply(p.b.Func, v, p.readItems(kind.IsList)))
 		} else {
 			p.check(start, front.CheckMetadata(string(name)))
 			p.skipMetadata()

@@ -154,7 +154,7 @@ func float(in *ir.Inst, from ir.Type, args [3]lane) lane {
 		ir.OpFAdd: x + y, ir.OpFSub: x - y, ir.OpFMul: x * y, ir.OpFDiv: x / y, ir.OpFNeg: -x, ir.OpFPExt: x, ir.OpFPTrunc: x,
 		ir.OpUIToFP: float64(args[0].bits), ir.OpSIToFP: float64(ir.SignExtend(args[0].bits, min(from.Bits(), 64))),
 		ir.OpIntrinsic: map[ir.Intrinsic]float64{
-			ir.FAbs: math.Abs(x), ir.CopySign: math.Copysign(x, y), ir.Canonicalize: x,
+			ir.FAbs: math.Abs(x), ir.Floor: math.Floor(x), ir.CopySign: math.Copysign(x, y), ir.Canonicalize: x,
 			ir.FMA: math.FMA(x, y, xs[2]), ir.FMulAdd: math.FMA(x, y, xs[2]),
 		}[in.Intrinsic()],
 	}[in.Op]

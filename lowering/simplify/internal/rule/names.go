@@ -27,7 +27,7 @@ const (
 var intrinsics = map[string]ir.Intrinsic{
 	"Abs": ir.Abs, "SMin": ir.SMin, "SMax": ir.SMax, "UMin": ir.UMin, "UMax": ir.UMax,
 	"FShl": ir.FShl, "FShr": ir.FShr, "ByteSwap": ir.ByteSwap, "Expect": ir.Expect,
-	"FAbs": ir.FAbs, "FMA": ir.FMA, "FMulAdd": ir.FMulAdd, "Canonicalize": ir.Canonicalize,
+	"FAbs": ir.FAbs, "Floor": ir.Floor, "FMA": ir.FMA, "FMulAdd": ir.FMulAdd, "Canonicalize": ir.Canonicalize,
 	"MinNum": ir.MinNum, "MaxNum": ir.MaxNum, "CopySign": ir.CopySign,
 }
 
