@@ -50,7 +50,7 @@ func BenchmarkFromSource(b *testing.B) {
 		name        string
 		sets, flags []string
 	}{
-		{"OpenCL", []string{corpus.Science, corpus.Hashcat, corpus.Darktable}, append([]string{hipFlags[0], "-flto", "-nogpulib", "-Wl,--rocm-device-libs=" + libraries}, tools.Unoptimised...)},
+		{"OpenCL", []string{corpus.Science, corpus.Hashcat, corpus.Darktable}, append([]string{hipFlags[0], "-flto", "-nogpulib", "-Wl,-mllvm,-amdgpu-internalize-symbols,--rocm-device-libs=" + libraries}, tools.Unoptimised...)},
 		{"HIP", []string{corpus.HIP}, hipFlags},
 	} {
 		b.Run(language.name, func(b *testing.B) {
