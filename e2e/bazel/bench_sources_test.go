@@ -83,20 +83,31 @@ func BenchmarkSources(b *testing.B) {
 	}
 	w.write("corpus/BUILD.bazel", tree.build)
 	w.bazel(slices.Concat([]string{"build"}, languages[".cl.wavec"], languages[".hip.wavec"])...)
+	ways := []struct {
+		name, rules string
+		flags       []string
+	}{
+		{"clang", ".clang", nil},
+		{"default", ".wavec", nil},
+		{"local", ".wavec", []string{"-c", "opt", "--strategy=GpuClang=local"}},
+	}
 	wall := map[string][]float64{}
 	for b.Loop() {
-		for _, build := range []string{".cl.clang", ".cl.wavec", ".hip.clang", ".hip.wavec"} {
-			w.bazel("clean")
-			start := time.Now()
-			w.bazel(append([]string{"build"}, languages[build]...)...)
-			wall[build] = append(wall[build], time.Since(start).Seconds())
+		for _, language := range []string{".cl", ".hip"} {
+			for _, way := range ways {
+				w.bazel("clean")
+				start := time.Now()
+				w.bazel(slices.Concat([]string{"build"}, way.flags, languages[language+way.rules])...)
+				wall[language+way.name] = append(wall[language+way.name], time.Since(start).Seconds())
+			}
 		}
 	}
 	b.ReportMetric(0, "ns/op")
 	for _, language := range []string{"cl", "hip"} {
-		ours, theirs := slices.Min(wall["."+language+".wavec"]), slices.Min(wall["."+language+".clang"])
-		b.ReportMetric(ours, language+"-wavec-wall-s")
+		theirs := slices.Min(wall["."+language+ways[0].name])
 		b.ReportMetric(theirs, language+"-clang-wall-s")
-		b.ReportMetric(theirs/ours, language+"-wall-speedup")
+		for _, way := range ways[1:] {
+			b.ReportMetric(theirs/slices.Min(wall["."+language+way.name]), language+"-"+way.name+"-speedup")
+		}
 	}
 }

@@ -143,7 +143,7 @@ def _compile(ctx, clang, src, side, suffix, flags, headers, extra_inputs = [], *
     args.add_all(headers.includes, before_each = "-isystem").add_all(system, before_each = "-isystem")
     args.add_all(headers.defines, format_each = "-D%s")
     args.add_all(clang.copts + ctx.attr.copts + ["-c", src])
-    inputs = depset([overlay], transitive = [declared] + ([clang.system_headers] if is_hip else []))
+    inputs = depset([overlay], transitive = [declared] + ([clang.hip_headers] if is_hip else []))
     return _run(ctx, clang, args, inputs, _declare(ctx, src, side, suffix), **kwargs)
 
 # What each flag does to the controls of the device libraries, as in clang's driver.

@@ -56,10 +56,15 @@ def _builtin_include(ctx):
             return header.dirname
     fail("builtin_headers lacks opencl-c-base.h; it should hold the files under lib/clang/VERSION/include")
 
+# How the names start of the builtin headers that serve a device. Only HIP needs the hundreds
+# for other processors, and each costs a link in the sandbox.
+_PORTABLE_HEADERS = ("amdgpu", "builtins", "clang_spirv", "endian", "float", "gpu", "inttypes", "iso646", "limits", "opencl", "spirv", "std", "tgmath", "varargs")
+
 def _gpu_clang_toolchain_impl(ctx):
     def located(folders):
         return [f if f.startswith("/") else "/".join([part for part in [ctx.label.workspace_root, ctx.label.package, f] if part]) for f in folders]
 
+    portable = [header for header in ctx.files.builtin_headers if header.basename.lstrip("_").startswith(_PORTABLE_HEADERS)]
     library_path = ":".join({library.dirname: None for library in ctx.files.libraries})
     return [platform_common.ToolchainInfo(
         builtin_include = _builtin_include(ctx),
@@ -69,10 +74,10 @@ def _gpu_clang_toolchain_impl(ctx):
         cxx_includes = located(ctx.attr.cxx_includes),
         device_libs = depset(ctx.files.device_libs),
         env = {"LD_LIBRARY_PATH": library_path} if library_path else {},
-        files = depset(ctx.files.builtin_headers + ctx.files.data + ctx.files.libraries),
+        files = depset(portable + ctx.files.data + ctx.files.libraries),
+        hip_headers = depset(ctx.files.builtin_headers + ctx.files.system_headers),
         hip_runtime = ctx.attr.hip_runtime[CcInfo] if ctx.attr.hip_runtime else None,
         sanitizer_runtime = ctx.file.sanitizer_runtime,
-        system_headers = depset(ctx.files.system_headers),
     )]
 
 gpu_clang_toolchain = rule(
