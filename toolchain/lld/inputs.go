@@ -143,8 +143,8 @@ func extractNeeded(members []member, needed []string) {
 			offeredBy[name] = i
 		}
 	}
-	for next := 0; next < len(needed); next++ {
-		if i, isOffered := offeredBy[needed[next]]; isOffered && !isDefined[needed[next]] {
+	for ; len(needed) > 0; needed = needed[1:] {
+		if i, isOffered := offeredBy[needed[0]]; isOffered && !isDefined[needed[0]] {
 			extract(i)
 		}
 	}
