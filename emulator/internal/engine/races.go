@@ -279,9 +279,9 @@ func (k *worker) raceFault(r *race.Race, where string) *fault.Fault {
 		return f
 	}
 	verb := func(p race.Party) string { return choose(p.Writes, "write", "read") }
-	missing := "no barrier orders this %s after the %s by another wave:"
+	missing := "no barrier orders this %s after the %s by another wave"
 	if r.First.Group != r.Second.Group {
-		missing = "no release and acquire of the device's scope order this %s after the %s by another workgroup:"
+		missing = "no release and acquire of the device's scope order this %s after the %s by another workgroup"
 	}
 	f := place(r.Second, fmt.Errorf("%w: %s at %s", fault.ErrRace, verb(r.Second), where))
 	f.Earlier = place(r.First, fmt.Errorf(missing, verb(r.Second), verb(r.First)))

@@ -206,7 +206,7 @@ func (w *wave) reportUndefined(o *op, lanes uint64, use string) {
 		where = w.describeLDS(load.addr)
 	}
 	f := w.faultAt(o.pc, lane, fmt.Errorf("%w reaches %s", fault.ErrUninitialised, use))
-	f.Earlier = w.faultAt(load.pc, load.lane, fmt.Errorf("the last load of bytes that nothing had written was from %s:", where))
+	f.Earlier = w.faultAt(load.pc, load.lane, fmt.Errorf("the last load of bytes that nothing had written was from %s", where))
 	w.group.checks.undefinedUse = f
 	for _, other := range w.group.waves {
 		other.checks.twin = nil

@@ -29,7 +29,7 @@ func testWord(r *rand.Rand, kind int) uint32 {
 	case 4:
 		return choose(r.IntN(2) == 0, uint32(edgeFloat(r, &alu.Double)>>32), 0)
 	case 5:
-		return [...]uint32{0, 1 << 31, math.MaxUint32, 1, math.MaxInt32, 0x0c0d0407, 0x3f800000, 0x8000}[r.IntN(8)]
+		return [...]uint32{0, 1 << 31, math.MaxUint32, 1, math.MaxInt32, 0x0c0d0407, 0x3f800000, 0x8000, 0x7f817f81}[r.IntN(9)]
 	case 6:
 		return uint32(alu.Half.Narrow(r.NormFloat64())<<16 | alu.Half.Narrow(r.NormFloat64()))
 	}

@@ -45,7 +45,7 @@ type Fault struct {
 func (f *Fault) Error() string {
 	text := fmt.Sprintf("kernel %s: %v%s", f.Kernel, f.Err, f.place())
 	if f.Earlier != nil {
-		text += fmt.Sprintf("\n%v%s", f.Earlier.Err, f.Earlier.place())
+		text += fmt.Sprintf("\n%v:%s", f.Earlier.Err, f.Earlier.place())
 	}
 	return text
 }
