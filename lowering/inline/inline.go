@@ -4,6 +4,7 @@
 package inline
 
 import (
+	"iter"
 	"slices"
 
 	"github.com/wavec-dev/wavec/dataflow/cfg"
@@ -28,6 +29,10 @@ const (
 // longChain is the depth at which a call is kept, as each level copies all those below it.
 const longChain = 256
 
+// topDownDepth is the depth from which a function that is called once is left as it
+// is. Its calls are inlined where it has been, so a chain of them is copied once.
+const topDownDepth = 8
+
 // A Plan orders the inlining of a module.
 type Plan struct {
 	// Waves lists the functions that have calls. Those of a wave call only
@@ -36,7 +41,8 @@ type Plan struct {
 	// OnlyDemanded keeps every call that alwaysinline does not mark.
 	OnlyDemanded bool
 
-	funcs []callee // by symbol
+	funcs    []callee   // by symbol
+	deferred []*ir.Func // callees first
 }
 
 type callee struct {
@@ -47,6 +53,8 @@ type callee struct {
 	// limit is the size up to which it is inlined anywhere.
 	limit int
 	wave  int
+	// isDeferred says that it is in no wave, and isGone that its one call has been inlined.
+	isDeferred, isGone bool
 }
 
 // NewPlan looks at who calls whom.
@@ -60,14 +68,20 @@ func NewPlan(m *ir.Module) *Plan {
 		for _, f := range group {
 			info := &p.funcs[f.Symbol]
 			for _, g := range graph.Callees(f) {
-				if p.funcs[g.Symbol].eligible {
-					info.wave = max(info.wave, p.funcs[g.Symbol].wave+1)
+				if below := &p.funcs[g.Symbol]; below.isDeferred {
+					info.wave = max(info.wave, below.wave)
+				} else if below.eligible {
+					info.wave = max(info.wave, below.wave+1)
 				}
 			}
 			info.always = f.Attrs.Has("alwaysinline")
 			info.eligible = !graph.IsRecursive(f) && canInline(f) && (info.always || info.wave < longChain)
 			info.isLastCall = calls[f.Symbol] == 1 && f.Linkage.IsLocal() && !graph.AddressTaken(f)
 			info.limit = max(smallCallee, allCopies/max(calls[f.Symbol], 1))
+			if info.isDeferred = info.eligible && info.isLastCall && info.wave >= topDownDepth; info.isDeferred {
+				p.deferred = append(p.deferred, f)
+				continue
+			}
 			for len(p.Waves) < info.wave {
 				p.Waves = append(p.Waves, nil)
 			}
@@ -77,6 +91,17 @@ func NewPlan(m *ir.Module) *Plan {
 		}
 	}
 	return p
+}
+
+// Left yields, callers first, the functions of no wave whose call has stayed after all. Each needs a Run before the next.
+func (p *Plan) Left() iter.Seq[*ir.Func] {
+	return func(yield func(*ir.Func) bool) {
+		for _, f := range slices.Backward(p.deferred) {
+			if !p.funcs[f.Symbol].isGone && !yield(f) {
+				return
+			}
+		}
+	}
 }
 
 // Restrict inlines a function that wanted rejects only where that makes the code no
@@ -129,6 +154,7 @@ type Inliner struct {
 	slots   []ir.Value
 	results []ir.Value
 	returns []ir.Block
+	pending []ir.Block // whose calls are yet to be looked at
 }
 
 // Run inlines calls in f, once the earlier waves are done, and reports whether it did any.
@@ -136,13 +162,23 @@ func (n *Inliner) Run(p *Plan, f *ir.Func) (changed bool) {
 	n.Func, n.slots = f, n.slots[:0]
 	defer func() { n.Func = nil }()
 	room := largeCaller - size(f)
+	n.pending = n.pending[:0]
 	for b := range ir.Block(len(f.Blocks)) {
+		n.pending = append(n.pending, b)
+	}
+	for i := 0; i < len(n.pending); i++ {
+		b := n.pending[i]
 		if !slices.ContainsFunc(f.Blocks[b].Insts, func(v ir.Value) bool { return f.Callee(v) != nil }) {
 			continue
 		}
 		for _, v := range n.Reopen(b) {
 			if g := f.Callee(v); g != nil && n.pays(p, v, g, room) {
-				n.expand(v, g)
+				if info := &p.funcs[g.Symbol]; info.isDeferred {
+					info.isGone = true
+					n.expandApart(v, g)
+				} else {
+					n.expand(v, g)
+				}
 				room, changed = room-size(g), true
 			} else {
 				n.Keep(v)
@@ -244,6 +280,21 @@ func (n *Inliner) expand(call ir.Value, g *ir.Func) {
 		}
 	}
 	n.Replace(call, n.joinReturns(g))
+}
+
+// expandApart is expand with g's body in blocks of its own, which are then pending.
+func (n *Inliner) expandApart(call ir.Value, g *ir.Func) {
+	split := func() ir.Block {
+		next := n.NewBlock()
+		n.Br(next)
+		n.Block = next
+		return next
+	}
+	first := split()
+	n.expand(call, g)
+	for last := split(); first < last; first++ {
+		n.pending = append(n.pending, first)
+	}
 }
 
 // argument returns what parameter i of g is in a call: for byval, a copy.

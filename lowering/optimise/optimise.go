@@ -211,6 +211,11 @@ func (o *Optimiser) inlineInWaves(m *ir.Module, plan *inline.Plan, inlineInto st
 			return err
 		}
 	}
+	for f := range plan.Left() {
+		if err := o.Runner.Each([]*ir.Func{f}, o.withWorker(inlineInto)); err != nil {
+			return err
+		}
+	}
 	if len(plan.Waves) > 0 {
 		globaldce.Run(m)
 	}

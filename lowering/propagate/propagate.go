@@ -4,6 +4,8 @@
 package propagate
 
 import (
+	"slices"
+
 	"github.com/wavec-dev/wavec/dataflow/analysis"
 	"github.com/wavec-dev/wavec/dataflow/cfg"
 	"github.com/wavec-dev/wavec/internal/ir"
@@ -14,7 +16,11 @@ var unsigned = [ir.NumOps]ir.Op{ir.OpSDiv: ir.OpUDiv, ir.OpSRem: ir.OpURem, ir.O
 
 // Run improves f, and reports whether it found any constant, which package simplify should follow up.
 func Run(f *ir.Func, g *cfg.Graph, target analysis.Target) (found bool) {
-	facts := analysis.Integers(f, g.Build(f), target)
+	divides := func(v ir.Value) bool { return f.Op(v) == ir.OpSDiv || f.Op(v) == ir.OpSRem }
+	if g.Build(f).Loops().Len() <= 1 && !slices.ContainsFunc(f.Blocks, func(b ir.BlockData) bool { return slices.ContainsFunc(b.Insts, divides) }) {
+		return false // known bits find nearly all the rest, for much less
+	}
+	facts := analysis.Integers(f, g, target)
 	defer facts.Release()
 	var constants [][2]ir.Value
 	for _, b := range g.RPO() {

@@ -67,6 +67,9 @@ type Plan struct {
 	module *ir.Module
 	Target *target.Target
 	funcs  []FuncPlan // by symbol
+	// anyTaken is the callee of every call through a pointer, and itself calls each
+	// function whose address is taken. So the edges are their sum, not their product.
+	anyTaken *ir.Func
 
 	// sharedLDS is, by symbol, the address of each LDS variable that functions
 	// other than kernels use.
@@ -78,8 +81,7 @@ type FuncPlan struct {
 	// Inputs are those that the function or anything that it may call reads.
 	// They leave out what only scratch memory needs.
 	Inputs target.Inputs
-	// Callees are the functions that it may call: after a call through a
-	// pointer, every one whose address is taken.
+	// Callees are the functions that it may call.
 	Callees         []*ir.Func
 	CallsIndirectly bool
 	CallsOutside    bool    // it may call a function of another relocatable object
@@ -133,10 +135,12 @@ type Arg struct {
 // an alias, unless the object is relocatable) and loaded.
 func Module(m *ir.Module, t *target.Target) (p *Plan, err error) {
 	defer ir.Catch(&err)
-	p = &Plan{module: m, Target: t, funcs: make([]FuncPlan, len(m.Globals))}
+	p = &Plan{module: m, Target: t, funcs: make([]FuncPlan, len(m.Globals)+1)}
+	p.anyTaken = &ir.Func{Global: &ir.Global{Symbol: ir.Symbol(len(m.Globals))}}
 	funcs := m.Funcs()
 	p.scan(funcs)
 	p.spreadInputs(funcs)
+	taken := p.summariseTaken()
 	var kernels []reach
 	for _, f := range funcs {
 		if f.IsKernel() {
@@ -148,6 +152,7 @@ func Module(m *ir.Module, t *target.Target) (p *Plan, err error) {
 	}
 	p.layOutLDS(kernels)
 	p.shareRegisters(funcs, kernels)
+	p.passOnToTaken(taken)
 	return p, nil
 }
 

@@ -1,6 +1,8 @@
 package legalize
 
 import (
+	"cmp"
+	"math"
 	"slices"
 	"strings"
 
@@ -37,17 +39,41 @@ func (p *Plan) scan(funcs []*ir.Func) {
 		s.hideLDSUsers(funcs)
 		s.provideForLinker(funcs)
 	}
+	p.Of(p.anyTaken).Callees = s.taken
 	for _, f := range funcs {
 		if fp := p.Of(f); fp.CallsIndirectly {
-			direct := fp.Callees
-			for _, callee := range s.taken {
-				if !slices.Contains(direct, callee) {
-					fp.Callees = append(fp.Callees, callee)
-				}
-			}
+			fp.Callees = append(fp.Callees, p.anyTaken)
 		}
 	}
 }
+
+// summariseTaken makes anyTaken need all that the functions which it reaches do, and returns those.
+func (p *Plan) summariseTaken() reach {
+	all, reached := p.Of(p.anyTaken), p.reachOf(p.anyTaken)[1:]
+	for _, f := range reached {
+		fp := p.Of(f)
+		all.readsImplicit, all.services, all.lds = all.readsImplicit || fp.readsImplicit, all.services|fp.services, append(all.lds, fp.lds...)
+		if fp.reachedFrom = nil; fp.asmAGPRs > all.asmAGPRs {
+			all.asmAGPRs, p.anyTaken.Name = fp.asmAGPRs, f.Name
+		}
+		all.MinAGPRs = max(all.MinAGPRs, fp.asmAGPRs, target.AttributesOf(f).MinAGPRs)
+	}
+	all.Budget.VGPRs, all.Budget.SGPRs = math.MaxInt, math.MaxInt
+	return reached
+}
+
+// passOnToTaken gives the functions that anyTaken stands for what the kernels have decided for it.
+func (p *Plan) passOnToTaken(reached reach) {
+	all := p.Of(p.anyTaken)
+	for _, f := range reached {
+		fp := p.Of(f)
+		fp.KeepsNaN, fp.reachedFrom = fp.KeepsNaN || all.KeepsNaN, cmp.Or(fp.reachedFrom, all.reachedFrom)
+		fp.Budget.VGPRs, fp.Budget.SGPRs = min(fp.Budget.VGPRs, all.Budget.VGPRs), min(fp.Budget.SGPRs, all.Budget.SGPRs)
+	}
+}
+
+// Taken returns the functions whose address is taken.
+func (p *Plan) Taken() []*ir.Func { return p.Of(p.anyTaken).Callees }
 
 func (s *scanner) function(f *ir.Func) {
 	fp := s.Of(f)
@@ -175,11 +201,15 @@ func (s *scanner) constant(pool *ir.Pool, v ir.Value) {
 }
 
 // reach is the transitive closure of the call graph from one function, which comes first.
+// From a kernel, it stops at anyTaken.
 type reach []*ir.Func
 
 func (p *Plan) reachOf(kernel *ir.Func) reach {
 	reached := reach{kernel}
 	for i := 0; i < len(reached); i++ {
+		if i > 0 && reached[i] == p.anyTaken {
+			continue
+		}
 		for _, callee := range p.Of(reached[i]).Callees {
 			if to := p.Of(callee); to.reachedFrom != kernel && callee != kernel {
 				to.reachedFrom, reached = kernel, append(reached, callee)
@@ -199,6 +229,7 @@ func (p *Plan) spreadClampMode(reached reach) {
 
 // spreadInputs adds each function's inputs to those of its callers.
 func (p *Plan) spreadInputs(funcs []*ir.Func) {
+	funcs = append(slices.Clip(funcs), p.anyTaken)
 	callers := make([][]*ir.Func, len(p.funcs))
 	for _, f := range funcs {
 		for _, callee := range p.Of(f).Callees {

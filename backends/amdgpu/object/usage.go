@@ -1,8 +1,6 @@
 package object
 
 import (
-	"slices"
-
 	"github.com/wavec-dev/wavec/backends/amdgpu/emit"
 	"github.com/wavec-dev/wavec/backends/amdgpu/target"
 	"github.com/wavec-dev/wavec/dataflow/cfg"
@@ -43,10 +41,14 @@ func (b *builder) outsideUsage(agprs int) usage {
 // usages returns each function's usage, by symbol.
 func (b *builder) usages() []usage {
 	var nodes []ir.Block
-	callees := make([][]ir.Block, len(b.codes))
+	anyTaken := ir.Block(len(b.codes)) // the callee of every call through a pointer
+	callees := make([][]ir.Block, anyTaken+1)
+	callees[anyTaken] = b.symbols(b.plan.Taken())
 	for s, code := range b.codes {
 		if code != nil {
-			nodes, callees[s] = append(nodes, ir.Block(s)), b.callees(code)
+			if nodes, callees[s] = append(nodes, ir.Block(s)), b.symbols(code.Callees); code.CallsIndirectly {
+				callees[s] = append(callees[s], anyTaken)
+			}
 		}
 	}
 	graph := cfg.FromLists(new(cfg.Graph), len(callees), func(s ir.Block) []ir.Block { return callees[s] })
@@ -55,9 +57,12 @@ func (b *builder) usages() []usage {
 		var total usage
 		frames := 0 // of one pass through every member of a cycle
 		for _, s := range group {
-			own := ownUsage(b.codes[s])
-			if fp := b.plan.Of(b.codes[s].Func); fp.CallsOutside {
-				own.cover(b.outsideUsage(fp.MinAGPRs))
+			var own usage
+			if s != anyTaken {
+				own = ownUsage(b.codes[s])
+				if fp := b.plan.Of(b.codes[s].Func); fp.CallsOutside {
+					own.cover(b.outsideUsage(fp.MinAGPRs))
+				}
 			}
 			for _, callee := range callees[s] {
 				total.cover(usages[callee])
@@ -75,11 +80,7 @@ func (b *builder) usages() []usage {
 	return usages
 }
 
-func (b *builder) callees(code *emit.Code) (symbols []ir.Block) {
-	funcs := code.Callees
-	if code.CallsIndirectly {
-		funcs = slices.Concat(funcs, b.plan.Of(code.Func).Callees)
-	}
+func (b *builder) symbols(funcs []*ir.Func) (symbols []ir.Block) {
 	for _, f := range funcs {
 		if b.codes[f.Symbol] != nil {
 			symbols = append(symbols, ir.Block(f.Symbol))
