@@ -1,6 +1,7 @@
 package toolchain
 
 import (
+	"fmt"
 	"regexp"
 	"strings"
 	"testing"
@@ -91,5 +92,36 @@ end:
 			t.Fatal(err)
 		}
 		expect(t, string(out), "ret i32 6")
+	}
+}
+
+func TestHugeFunctionIsRefused(t *testing.T) {
+	source := "define void @f() {\n" + strings.Repeat("fence acquire\n", 1_000_000) + "ret void }"
+	_, err := Compile(files('a', source), Options{Targets: gfx1100})
+	wantError(t, err, BadInput, "@f has 1000001 instructions")
+}
+
+// Each level once kept a copy of all those below it.
+func TestLongChainIsInlined(t *testing.T) {
+	const levels = 600
+	var source strings.Builder
+	source.WriteString("define internal i32 @f0(i32 %x) { ret i32 %x }\n")
+	for i := 1; i <= levels; i++ {
+		site := map[int]string{300: "noinline"}[i]
+		fmt.Fprintf(&source, `define internal i32 @f%d(i32 %%x) {
+			entry: %%stop = icmp eq i32 %%x, 9999
+			br i1 %%stop, label %%early, label %%on
+			early: ret i32 0
+			on: %%y = call i32 @f%d(i32 %%x) %s
+			%%z = add i32 %%y, 1
+			ret i32 %%z }`+"\n", i, i-1, site)
+	}
+	fmt.Fprintf(&source, "define i32 @top() { %%r = call i32 @f%d(i32 5) ret i32 %%r }", levels)
+	out, err := Compile(files('a', source.String()), Options{Targets: gfx1100, Emit: EmitLLVM, Check: true})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if expect(t, string(out), "call i32 @f299(i32 5)", ", 301\n"); strings.Count(string(out), "define ") != 2 {
+		t.Errorf("want only @top and @f299 in:\n%s", out)
 	}
 }

@@ -52,7 +52,18 @@ func checkPlacement(g *ir.Global) error {
 	return nil
 }
 
+// maxInstructions bounds one function, each of whose instructions may take 3 KB to compile.
+const maxInstructions = 1_000_000
+
 func checkFunction(f *ir.Func) error {
+	size := 0
+	for _, block := range f.Blocks {
+		size += len(block.Insts)
+	}
+	if size > maxInstructions {
+		return f.Errorf(ir.None, "@%s has %d instructions, and the limit is %d", f.Name, size, maxInstructions).
+			WithHint("unroll less, or keep some calls with noinline")
+	}
 	if f.Attrs.Has("naked") {
 		return f.Errorf(ir.None, "naked functions are not supported")
 	}

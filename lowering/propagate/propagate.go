@@ -16,9 +16,8 @@ var unsigned = [ir.NumOps]ir.Op{ir.OpSDiv: ir.OpUDiv, ir.OpSRem: ir.OpURem, ir.O
 
 // Run improves f, and reports whether it found any constant, which package simplify should follow up.
 func Run(f *ir.Func, g *cfg.Graph, target analysis.Target) (found bool) {
-	divides := func(v ir.Value) bool { return f.Op(v) == ir.OpSDiv || f.Op(v) == ir.OpSRem }
-	if g.Build(f).Loops().Len() <= 1 && !slices.ContainsFunc(f.Blocks, func(b ir.BlockData) bool { return slices.ContainsFunc(b.Insts, divides) }) {
-		return false // known bits find nearly all the rest, for much less
+	if !mayPay(f, g.Build(f)) {
+		return false
 	}
 	facts := analysis.Integers(f, g, target)
 	defer facts.Release()
@@ -46,6 +45,17 @@ func Run(f *ir.Func, g *cfg.Graph, target analysis.Target) (found bool) {
 	}
 	f.Sweep()
 	return true
+}
+
+// mayPay looks for a signed division, or a sign extension in a loop. The analysis
+// is dear, and for the rest known bits find nearly as much.
+func mayPay(f *ir.Func, g *cfg.Graph) bool {
+	return slices.ContainsFunc(g.RPO(), func(b ir.Block) bool {
+		return slices.ContainsFunc(f.Blocks[b].Insts, func(v ir.Value) bool {
+			op := f.Op(v)
+			return op == ir.OpSDiv || op == ir.OpSRem || op == ir.OpSExt && g.Loops().Depth(b) > 0
+		})
+	})
 }
 
 func hasNoNegativeArg(f *ir.Func, facts *analysis.IntegerFacts, v ir.Value) bool {
