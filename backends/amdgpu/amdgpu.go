@@ -24,6 +24,7 @@ import (
 	"github.com/wavec-dev/wavec/lowering/addrspace"
 	"github.com/wavec-dev/wavec/lowering/alias"
 	"github.com/wavec-dev/wavec/lowering/expand"
+	"github.com/wavec-dev/wavec/lowering/slp"
 	"github.com/wavec-dev/wavec/lowering/variadic"
 )
 
@@ -84,7 +85,7 @@ func (b *Backend) Pipeline(shared backends.Shared) []pass.Module {
 		{Name: "contract", When: func() bool { return b.FuseMultiplyAdd }, Each: contract},
 		{Name: "asan-prepare", When: b.sanitizes, Run: b.prepareSanitizer},
 	}, shared.Spaces...)
-	addresses := []pass.Module{{Name: "prove-inbounds", Need: pass.Optional, Each: b.proveInBounds}, opt.ReduceStrength()}
+	late := []pass.Module{{Name: "prove-inbounds", Need: pass.Optional, Each: b.proveInBounds}, opt.ReduceStrength(), opt.Fold("pack-phis", slp.Run)}
 	sanitizer := []pass.Module{
 		{Name: "asan-prove", Need: pass.Optional, When: b.sanitizes, Each: b.proveAccesses},
 		{Name: "asan-pad", When: b.sanitizes, Run: b.padVariables},
@@ -93,9 +94,9 @@ func (b *Backend) Pipeline(shared backends.Shared) []pass.Module {
 		{Name: "release-runtime", When: b.holdsRuntime, Run: b.releaseRuntime},
 	}
 	if b.sanitizes() { // it must see each access as the program wrote it
-		return slices.Concat(first, spaces, sanitizer, optimisations, addresses)
+		return slices.Concat(first, spaces, sanitizer, optimisations, late)
 	}
-	return slices.Concat(first, optimisations, spaces, addresses, sanitizer)
+	return slices.Concat(first, optimisations, spaces, late, sanitizer)
 }
 
 func (b *Backend) proveInBounds(f *ir.Func) error {

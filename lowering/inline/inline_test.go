@@ -2,9 +2,11 @@ package inline_test
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 
 	"github.com/wavec-dev/wavec/internal/ir"
+	"github.com/wavec-dev/wavec/internal/ir/text"
 	"github.com/wavec-dev/wavec/lowering/globaldce"
 	"github.com/wavec-dev/wavec/lowering/inline"
 	"github.com/wavec-dev/wavec/lowering/internal/passtest"
@@ -26,14 +28,16 @@ func TestGolden(t *testing.T) { passtest.Golden(t, run) }
 func TestKeepsMeaning(t *testing.T) { passtest.Preserves(t, 100, run) }
 
 func TestLongChainKeepsSomeCalls(t *testing.T) {
-	for attrs, want := range map[string]int{"": 3, "alwaysinline": 1} {
+	// Only a chain whose levels are all needed is copied again and again.
+	for kind, wantCall := range map[[2]string]bool{{"", ""}: true, {"", "alwaysinline"}: false, {"internal", ""}: false} {
 		source := []byte("define internal void @f0() {\n ret void\n}\ndefine void @top() {\n call void @f600()\n ret void\n}\n")
 		for i := range 600 {
-			source = fmt.Appendf(source, "define internal void @f%d() %s {\n call void @f%d()\n ret void\n}\n", i+1, attrs, i)
+			source = fmt.Appendf(source, "define %s void @f%d() %s {\n call void @f%d()\n ret void\n}\n", kind[0], i+1, kind[1], i)
 		}
 		m := passtest.Parse(t, source)
-		if run(m); len(m.Funcs()) != want {
-			t.Errorf("with %q, %d functions are left, want %d", attrs, len(m.Funcs()), want)
+		run(m)
+		if top := text.FuncString(m.Lookup("top").Func); strings.Contains(top, "call ") != wantCall {
+			t.Errorf("with %q, a call should be left: %v\n%s", kind, wantCall, top)
 		}
 	}
 }

@@ -117,8 +117,12 @@ func (s *Simplifier) visitEffect(v ir.Value) ir.Value {
 func (s *Simplifier) visitLoad(v ir.Value) ir.Value {
 	f, m := s.f, &s.memory
 	t, place := f.Type(v), s.aliases.PlaceOf(v)
-	if place.Base != ir.None && f.Op(place.Base) == ir.OpGlobal {
-		if c := s.loadConstant(f.GlobalOf(place.Base), place.Offset, t); c != ir.None {
+	base := place.Base
+	if f.Op(base) == ir.OpAddrSpaceCast {
+		base = f.Arg(base, 0)
+	}
+	if f.Op(base) == ir.OpGlobal {
+		if c := s.loadConstant(f.GlobalOf(base), place.Offset, t); c != ir.None {
 			return c
 		}
 	}

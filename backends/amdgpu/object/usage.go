@@ -40,9 +40,8 @@ func (b *builder) outsideUsage(agprs int) usage {
 
 // usages returns each function's usage, by symbol.
 func (b *builder) usages() []usage {
-	var nodes []ir.Block
 	anyTaken := ir.Block(len(b.codes)) // the callee of every call through a pointer
-	callees := make([][]ir.Block, anyTaken+1)
+	nodes, callees := []ir.Block{anyTaken}, make([][]ir.Block, anyTaken+1)
 	callees[anyTaken] = b.symbols(b.plan.Taken())
 	for s, code := range b.codes {
 		if code != nil {
