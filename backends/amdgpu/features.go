@@ -28,9 +28,11 @@ func (b *Backend) applyFeatures(funcs []*ir.Func) error {
 			if err := b.forceWaveSize(funcs, (name == "wavefrontsize64") == (sign == "+")); err != nil {
 				return err
 			}
+		case name == "cumode": // CDNA has no other mode
+			t.CUMode = sign == "+" && t.Has(feature.WGPMode)
 		case item != flatScratchFeature:
 			return hintdetail.WithHint(diag.Usagef("the feature %q is not supported", item),
-				"wavec knows xnack, sramecc, wavefrontsize32, wavefrontsize64 and "+flatScratchFeature)
+				"wavec knows xnack, sramecc, cumode, wavefrontsize32, wavefrontsize64 and "+flatScratchFeature)
 		}
 	}
 	return nil

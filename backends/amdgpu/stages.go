@@ -4,6 +4,7 @@ import (
 	"errors"
 
 	"github.com/wavec-dev/wavec/backends/amdgpu/accum"
+	"github.com/wavec-dev/wavec/backends/amdgpu/atomics"
 	"github.com/wavec-dev/wavec/backends/amdgpu/emit"
 	"github.com/wavec-dev/wavec/backends/amdgpu/flow"
 	"github.com/wavec-dev/wavec/backends/amdgpu/hooks"
@@ -40,6 +41,7 @@ var irStages = []stage{
 	{Name: "structure", Run: (*worker).structure, Check: (*worker).checkStructure},
 	{Name: "sink", Need: pass.Optional, Run: (*worker).sink, Check: (*worker).checkStructure},
 	{Name: "uniformity", Need: pass.Preferred, Run: (*worker).findUniformity},
+	{Name: "combine-atomics", Need: pass.Optional, Run: (*worker).combineAtomics, Check: (*worker).checkStructure},
 	{Name: "waterfall", Run: (*worker).addWaterfalls, Check: (*worker).checkStructure},
 	{Name: "integers", Need: pass.Optional, Run: (*worker).findIntegers},
 }
@@ -171,10 +173,22 @@ func (w *worker) findUniformity() error {
 	return nil
 }
 
+func (w *worker) combineAtomics() error {
+	if !atomics.Combine(w.f, &w.graph, w.plan.Target, w.facts.Divergent) {
+		return nil
+	}
+	return w.restructure()
+}
+
 func (w *worker) addWaterfalls() error {
 	if fp := w.plan.Of(w.f); !fp.CallsIndirectly && len(fp.Mods) == 0 || !waterfall.Add(w.f, w.facts.Divergent) {
 		return nil
 	}
+	return w.restructure()
+}
+
+// restructure follows a pass that has added branches.
+func (w *worker) restructure() error {
 	shape.Structure(w.f)
 	w.graph.Build(w.f)
 	if w.facts.uniformity == nil {

@@ -84,7 +84,20 @@ func (b *Backend) Configure(m *ir.Module) (err error) {
 	if err := b.chooseWaveSize(funcs); err != nil {
 		return err
 	}
+	t.CUMode = t.Has(feature.WGPMode) && b.allAskForCUMode(funcs)
 	return b.applyFeatures(funcs)
+}
+
+// allAskForCUMode asks the functions that can be entered from outside. Code for WGP mode serves the rest of a mixed module.
+func (b *Backend) allAskForCUMode(funcs []*ir.Func) (all bool) {
+	for _, f := range funcs {
+		if f.IsKernel() || b.Relocatable {
+			if all = featureSign(f, "cumode") == "+"; !all {
+				break
+			}
+		}
+	}
+	return all
 }
 
 func (b *Backend) targetOfInput(funcs []*ir.Func) error {

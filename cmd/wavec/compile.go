@@ -26,7 +26,7 @@ func (c *compileCommand) define(f *flagSet) {
 	f.list(&c.SPIRVExtensions, "spirv-ext", "A `LIST` of the SPIR-V extensions that the driver has, as for llc: +NAME, -NAME or all.")
 	f.choice(&c.SPIRVTrap, "spirv-trap", "With `MODE` return, a trap in SPIR-V ends its work-item unnoticed; by default abort, which needs SPV_KHR_abort.", "abort", "return")
 	f.BoolVar(&c.FailOnFlat, "fail-on-flat", false, "Fail if any access stays generic (flat).")
-	f.list(&c.Features, "features", "A `LIST` as for llc's -mattr: xnack, sramecc, wavefrontsize32, wavefrontsize64, each after + or -.")
+	f.list(&c.Features, "features", "A `LIST` as for llc's -mattr: xnack, sramecc, cumode, wavefrontsize32, wavefrontsize64, each after + or -.")
 	f.list(&c.Disable, "disable", "Leave out a `LIST` of optional passes.")
 }
 

@@ -19,7 +19,7 @@ const (
 
 var (
 	cdnaFeatures = feature.Of(feature.PermutesWave64, feature.AGPRs, feature.AlignedVGPRs, feature.SharedSGPRFile, feature.PackedWorkItemID, feature.IEEEMode,
-		feature.XNACK, feature.SRAMECC, feature.ImageUnorm, feature.NegativeScratchFault, feature.ManualWaitStates, feature.Shift64Fault)
+		feature.KernargPreload, feature.XNACK, feature.SRAMECC, feature.ImageUnorm, feature.NegativeScratchFault, feature.ManualWaitStates, feature.Shift64Fault)
 	cdna3Features = cdnaFeatures.With(feature.SplitMFMAPipe, feature.ArchitectedScratch, feature.ScratchNoBase, feature.RemoteAtomics,
 		feature.SC1, feature.ForwardingHazards)
 

@@ -21,7 +21,7 @@ func TestOptions(t *testing.T) {
 		"-flavor gnu -m elf64_amdgpu --no-undefined -shared -plugin-opt=-amdgpu-internalize-symbols --lto-partitions=8 " +
 			"-plugin-opt=mcpu=gfx942 -plugin-opt=O3 --lto-CGO3 -plugin-opt=-mattr=-xnack,+cumode -save-temps " +
 			"-plugin-opt=-amdgpu-early-inline-all=true -plugin-opt=-amdgpu-function-calls=false --whole-archive -o out in --no-whole-archive": {
-			Targets: []string{"gfx942"}, Internalize: true, Features: []string{"-xnack"},
+			Targets: []string{"gfx942"}, Internalize: true, Features: []string{"-xnack", "+cumode"},
 		},
 		"--no-undefined -shared -plugin-opt=mcpu=gfx1100 -plugin-opt=O0 --lto-CGO0 in -plugin-opt=-mattr=+wavefrontsize64": {
 			Targets: []string{"gfx1100"}, Level: toolchain.O0, Features: []string{"+wavefrontsize64"},

@@ -139,8 +139,7 @@ func (c *Command) llvmOption(option string) error {
 		c.options.Targets = []string{value}
 	case name == "mattr":
 		for feature := range strings.SplitSeq(value, ",") {
-			// Code that is right when a workgroup spans two compute units is right when it has one.
-			if feature != "" && feature != "+cumode" && feature != "-cumode" && feature != "-tgsplit" {
+			if feature != "" && feature != "-tgsplit" {
 				c.options.Features = append(c.options.Features, feature)
 			}
 		}

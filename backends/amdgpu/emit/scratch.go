@@ -16,7 +16,7 @@ func (e *Emitter) setUpScratch() {
 		return
 	}
 	f, t := &e.f, e.src.Target
-	setup := t.KernelSetup(e.src.Inputs)
+	setup := t.KernelSetup(e.src.Inputs, &e.src.Attrs)
 	base, sum := setup.Reg[target.ScratchInit], isa.FlatScratch
 	if !t.Has(feature.SharedSGPRFile) {
 		sum = base

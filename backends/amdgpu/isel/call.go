@@ -14,6 +14,7 @@ type convention struct {
 	memory        *addresser
 	inputs        [target.NumInputs]mir.Operand
 	returnAddress mir.Operand // absent in a kernel
+	preloaded     []word      // the first dwords of a kernel's arguments
 }
 
 var (

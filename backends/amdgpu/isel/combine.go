@@ -113,6 +113,7 @@ func (cb *combiner) combine() {
 			}
 		}
 	}
+	cb.foldOperands()
 }
 
 func isPlain(in *mir.Inst) bool { return in.Neg|in.Abs == 0 && !in.Clamp && in.Extra == 0 }

@@ -12,7 +12,7 @@ const workItemIDBits = 10
 
 // enter defines what the function finds in registers.
 func (cc *convention) enter() {
-	cc.inputs, cc.returnAddress = [target.NumInputs]mir.Operand{}, none
+	cc.inputs, cc.returnAddress, cc.preloaded = [target.NumInputs]mir.Operand{}, none, cc.preloaded[:0]
 	if cc.f.IsKernel() {
 		cc.enterKernel()
 		return
@@ -36,7 +36,13 @@ func (cc *convention) input(bank mir.Bank, at isa.Reg, n int) mir.Operand {
 }
 
 func (cc *convention) enterKernel() {
-	setup := cc.t.KernelSetup(cc.m.Inputs)
+	setup := cc.t.KernelSetup(cc.m.Inputs, &cc.m.Attrs)
+	for at := 0; at < setup.Preloaded; at += 2 { // in pairs, for pointers to stay where they are
+		o := cc.input(mir.SGPR, setup.FirstPreloaded+isa.Reg(at), min(setup.Preloaded-at, 2))
+		for i := range int(o.N) {
+			cc.preloaded = append(cc.preloaded, cc.m.Part(o, i, 1))
+		}
+	}
 	for in := range target.WorkItemIDX {
 		if cc.m.Inputs.Has(in) && !cc.inTrapRegisters(in) {
 			cc.inputs[in] = cc.input(mir.SGPR, setup.Reg[in], in.Regs())
@@ -47,6 +53,16 @@ func (cc *convention) enterKernel() {
 			cc.inputs[in] = cc.input(mir.VGPR, isa.V0+isa.Reg(in-target.WorkItemIDX), 1)
 		}
 	}
+}
+
+// preloadedAt returns those of the n dwords at p that arrived in registers.
+func (cc *convention) preloadedAt(p ir.Value, n int) []word {
+	base, offset := cc.memory.withoutOffset(p)
+	if cc.f.Inst(base).Intrinsic() != ir.AMDKernargSegmentPtr || offset%4 != 0 || uint64(offset/4) >= uint64(len(cc.preloaded)) {
+		return nil
+	}
+	words := cc.preloaded[offset/4:]
+	return words[:min(n, len(words))]
 }
 
 func (cc *convention) inTrapRegisters(in target.Input) bool {

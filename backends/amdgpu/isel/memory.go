@@ -134,7 +134,7 @@ func (s *Selector) scalarLoad(v ir.Value, in *ir.Inst, mem mir.Mem) bool {
 		return false
 	}
 	var buffer [32]word
-	words := buffer[:0]
+	words := append(buffer[:0], s.abi.preloadedAt(p, size/4)...)
 	for len(words) < size/4 {
 		n := min(size/4-len(words), len(scalarLoads)-1)
 		for scalarLoads[n] == isa.Invalid || !s.t.Supports(scalarLoads[n]) {

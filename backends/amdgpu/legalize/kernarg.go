@@ -1,8 +1,11 @@
 package legalize
 
 import (
+	"strconv"
+
 	"github.com/wavec-dev/wavec/backends/amdgpu/target"
 	"github.com/wavec-dev/wavec/internal/ir"
+	"github.com/wavec-dev/wavec/internal/isa/feature"
 )
 
 const (
@@ -47,6 +50,21 @@ func (p *Plan) layOutArgs(f *ir.Func, reached reach) {
 	}
 	if k.KernargSize > 0 {
 		fp.Inputs = fp.Inputs.With(target.KernargPtr)
+	}
+	p.choosePreloaded(f, k)
+}
+
+// choosePreloaded asks, as llc does, for the leading arguments that are marked inreg.
+func (p *Plan) choosePreloaded(f *ir.Func, k *Kernel) {
+	end := 0
+	for i, arg := range k.Args {
+		if !p.Target.Optimize || !p.Target.Has(feature.KernargPreload) || !f.AttrsOf(i).Has("inreg") || arg.byRef {
+			break
+		}
+		end = arg.Offset + arg.Size
+	}
+	if f.Attrs = f.Attrs.Without(target.PreloadAttribute); end > 0 {
+		f.Attrs = f.Attrs.With(ir.Attr{Key: target.PreloadAttribute, Quoted: true, Value: strconv.Itoa((end + 3) / 4)})
 	}
 }
 

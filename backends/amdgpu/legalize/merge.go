@@ -5,10 +5,11 @@ import (
 	"math/bits"
 	"slices"
 
+	"github.com/wavec-dev/wavec/backends/amdgpu/target"
 	"github.com/wavec-dev/wavec/internal/ir"
 )
 
-// Accesses of a block to neighbouring dwords become one: loads at the place of
+// Accesses of a block to neighbouring bytes become one: loads at the place of
 // the first of them, and stores at that of the last. Loads and stores are done
 // in separate passes, so that the one kind stands still while the other moves.
 
@@ -103,7 +104,7 @@ func (l *lowerer) visitAccess(v value, index int) {
 		l.closeConflicting(base, object, a)
 	}
 	const farthest = 1 << 30 // keeps sums of offsets from wrapping
-	if in.Op != m.op || size < 4 || start < -farthest || start > farthest {
+	if in.Op != m.op || start < -farthest || start > farthest {
 		return
 	}
 	i := slices.IndexFunc(m.groups, func(g group) bool { return g.base == base && g.object == object && g.flags == in.Flags&mergeFlags })
@@ -182,9 +183,11 @@ func knownAlign(a access, members []access) uint64 {
 func (l *lowerer) longestRun(base value, accesses []access, align uint64) (n, size int) {
 	start, end := accesses[0].start, accesses[0].end
 	isKernarg := l.Inst(base).Intrinsic() == ir.AMDKernargSegmentPtr && l.merger.op == ir.OpLoad
-	n = 1
+	if n = 1; end-start < 4 && align < 4 && l.Type(base).Space() == target.Constant {
+		return n, 0 // the scalar unit may be able to load the parts, and not the whole
+	}
 	for i, a := range accesses[1:] {
-		if a.start > end+pick[int64](isKernarg, maxKernargGap, 0) || (a.start-start)%4 != 0 || a.end-start > 64 {
+		if a.start > end+pick[int64](isKernarg, maxKernargGap, 0) || (a.start-start)%min(a.end-a.start, 4) != 0 || a.end-start > 64 {
 			break
 		}
 		if isKernarg && start%8 != 0 && a.end-a.start > 4 {
@@ -226,23 +229,30 @@ func (l *lowerer) applyMerge(m *merge, in ir.Inst) {
 	s := l.bits.reset()
 	if in.Op == ir.OpStore {
 		for _, a := range members {
-			if x := l.Arg(a.v, 1); l.Type(x).IsVector() {
+			switch x, bits := l.Resolve(l.Arg(a.v, 1)), 8*int(a.end-a.start); {
+			case l.Type(x).IsVector():
 				l.packDwords(s, x)
-			} else {
+			case bits >= 32:
 				l.pack(s, l.Type(x), x)
+			case l.Op(x) == ir.OpTrunc && l.Type(l.Arg(x, 0)) == ir.I32:
+				s.addWord(l.Resolve(l.Arg(x, 0)), bits)
+			default:
+				s.addWord(l.zext(x, ir.I32), bits)
 			}
 			l.Remove(a.v)
 		}
-		l.Emit(in, address, l.sliceDwords(s, 0, m.size/4))
+		l.storeBytes(s, in, address)
 		return
 	}
-	in.Type = dwords(m.size / 4)
-	l.packDwords(s, l.Emit(in, address))
+	l.loadBytes(s, in, address, m.size)
 	for _, a := range members {
 		var x [1]value
-		if t, at := l.Type(a.v), 8*int(a.start-start); t.IsVector() {
+		switch t, at := l.Type(a.v), 8*int(a.start-start); {
+		case t.IsVector():
 			x[0] = l.sliceDwords(s, at, t.Lanes())
-		} else {
+		case a.end-a.start < 4:
+			x[0] = l.carrier(l.slice(s, at, t.Bits()), t)
+		default:
 			l.unpack(s, at, t, x[:])
 		}
 		l.Replace(a.v, x[0])

@@ -1,6 +1,6 @@
 // Package memmodel gives accesses and fences the cache bits, waits, write-backs
-// and invalidations that the AMDGPU memory model asks for. RDNA kernels run in
-// WGP mode and CDNA kernels without tgsplit, and the rows assume so.
+// and invalidations that the AMDGPU memory model asks for. The rows are for
+// WGP mode on RDNA, and for CDNA without tgsplit.
 package memmodel
 
 import (
@@ -39,15 +39,25 @@ type sync struct {
 	spaces mir.Spaces // that it orders
 	// crosses is set if LDS must be ordered against global memory. Among
 	// themselves, LDS operations are in order already.
-	crosses bool
+	crosses  bool
+	releases bool
 }
 
 func newSync(f *listing.Func, mem mir.Mem) sync {
-	s := sync{f, &models[f.Target.Gen], levels[mem.Scope&^ir.OneAS], mem.Spaces, mem.Scope&ir.OneAS == 0}
+	s := sync{f, &models[f.Target.Gen], levels[mem.Scope&^ir.OneAS], mem.Spaces, mem.Scope&ir.OneAS == 0, mem.Order.Releases()}
 	if s.spaces == 0 {
 		s.spaces = mir.AnyMemory
 	}
 	return s
+}
+
+// cacheLevel returns the level for cache bits and invalidations. In CU mode a workgroup's
+// waves share their first cache, and only a release has to wait for accesses to reach it.
+func (s sync) cacheLevel() level {
+	if s.level == workgroup && s.Target.CUMode {
+		return wave
+	}
+	return s.level
 }
 
 // Fence puts the code of a fence.
@@ -91,7 +101,7 @@ func atomic(s sync, in *listing.Inst, order ir.Ordering) {
 		in.Kind |= listing.AtomicMove
 	}
 	if in.Is(listing.VMEM) {
-		in.Cache |= s.scoped[access][s.level]
+		in.Cache |= s.scoped[access][s.cacheLevel()]
 	}
 	switch {
 	case access != load && order.Releases():
@@ -149,7 +159,7 @@ func (s sync) release() {
 }
 
 func (s sync) acquire() {
-	for _, op := range s.invalidate[s.level] {
+	for _, op := range s.invalidate[s.cacheLevel()] {
 		s.maintain(op)
 	}
 }
@@ -165,7 +175,7 @@ func (s sync) maintain(op cacheOp) {
 // wait waits for the operations on spaces, of which global counts those on global memory.
 func (s sync) wait(spaces mir.Spaces, global listing.Counters) {
 	var counters listing.Counters
-	if spaces&mir.GlobalMemory != 0 && s.level >= s.unorderedFrom {
+	if spaces&mir.GlobalMemory != 0 && (s.cacheLevel() >= s.unorderedFrom || s.releases && s.level >= s.unorderedFrom) {
 		counters = global
 	}
 	if spaces&mir.LocalMemory != 0 && s.level >= workgroup && s.crosses {

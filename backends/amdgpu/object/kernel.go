@@ -90,16 +90,16 @@ func denormMode(flush bool) uint8 {
 // descriptor also enters the resources into meta.
 func (b *builder) descriptor(code *emit.Code, meta *hsaco.KernelMetadata, u usage) hsaco.Descriptor {
 	t, has, wgp := b.t, code.Inputs.Has, b.t.Has(feature.WGPMode)
-	setup := t.KernelSetup(code.Inputs)
+	setup := t.KernelSetup(code.Inputs, &code.Attrs)
 	meta.PrivateSegmentSize, meta.UsesDynamicStack = int(ir.AlignUp(uint64(u.stack), 4)), u.unbounded
 	d := hsaco.Descriptor{
 		GroupSegmentSize: uint32(meta.GroupSegmentSize), PrivateSegmentSize: uint32(meta.PrivateSegmentSize), KernargSize: uint32(meta.KernargSegmentSize),
 		Denorm32: denormMode(code.Attrs.FlushF32), Denorm16And64: denormMode(code.Attrs.FlushF64),
 		DX10Clamp: !b.plan.Of(code.Func).KeepsNaN, IEEEMode: code.Func.Attrs.Value("amdgpu-ieee") != "false",
-		WGPMode: wgp, MemOrdered: wgp, ForwardProgress: wgp, Wave32: !t.Wave64,
+		WGPMode: wgp && !t.CUMode, MemOrdered: wgp, ForwardProgress: wgp, Wave32: !t.Wave64,
 
 		PrivateSegment: u.stack > 0 || u.unbounded || has(target.ScratchWaveOffset), UsesDynamicStack: u.unbounded,
-		UserSGPRCount:        uint8(setup.UserSGPRs),
+		UserSGPRCount: uint8(setup.UserSGPRs), PreloadLength: uint8(setup.Preloaded),
 		PrivateSegmentBuffer: has(target.ScratchResource), FlatScratchInit: has(target.ScratchInit),
 		DispatchPtr: has(target.DispatchPtr), QueuePtr: has(target.QueuePtr), KernargPtr: has(target.KernargPtr), DispatchID: has(target.DispatchID),
 		WorkgroupID: [3]bool{has(target.WorkgroupIDX), has(target.WorkgroupIDY), has(target.WorkgroupIDZ)},
@@ -123,6 +123,9 @@ func (b *builder) descriptor(code *emit.Code, meta *hsaco.KernelMetadata, u usag
 	}
 	if wgp {
 		meta.WorkgroupProcessorMode = new(1)
+	}
+	if t.CUMode {
+		meta.WorkgroupProcessorMode = new(0)
 	}
 	if t.Has(feature.AGPRs) {
 		meta.AGPRCount = &u.agprs

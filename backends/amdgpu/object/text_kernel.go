@@ -35,6 +35,7 @@ func (p *printer) descriptor(def *hsaco.Def) {
 		{"user_sgpr_kernarg_segment_ptr", d.KernargPtr, true},
 		{"user_sgpr_dispatch_id", d.DispatchID, true},
 		{"user_sgpr_flat_scratch_init", d.FlatScratchInit, !architected},
+		{"user_sgpr_kernarg_preload_length", d.PreloadLength, d.PreloadLength > 0},
 		{"wavefront_size32", d.Wave32, gen.Has(feature.Wave32)},
 		{"uses_dynamic_stack", d.UsesDynamicStack, true},
 		{"enable_private_segment", d.PrivateSegment, architected},

@@ -61,10 +61,15 @@ type Setup struct {
 	Reg       [NumInputs]isa.Reg // of each scalar input that is enabled
 	UserSGPRs int
 	SGPRs     int // user and system
+	// The first Preloaded dwords of the arguments are the last user SGPRs.
+	FirstPreloaded isa.Reg
+	Preloaded      int
 }
 
+const maxUserSGPRs = 16
+
 // KernelSetup lays out the registers of a kernel that has the given inputs.
-func (t *Target) KernelSetup(inputs Inputs) Setup {
+func (t *Target) KernelSetup(inputs Inputs, a *Attributes) Setup {
 	var s Setup
 	place := func(first, last Input) {
 		for in := first; in <= last; in++ {
@@ -75,6 +80,8 @@ func (t *Target) KernelSetup(inputs Inputs) Setup {
 		}
 	}
 	place(ScratchResource, ScratchInit)
+	s.FirstPreloaded, s.Preloaded = isa.S0+isa.Reg(s.SGPRs), min(a.PreloadWords, maxUserSGPRs-s.SGPRs)
+	s.SGPRs += s.Preloaded
 	if t.Has(feature.UserSGPRFault) && !t.Wave64 {
 		const initialised = 16
 		padded := initialised

@@ -23,7 +23,11 @@ type Attributes struct {
 	MinWaves               int    // for each SIMD, from amdgpu-waves-per-eu
 	NumVGPRs, NumSGPRs     int    // from amdgpu-num-vgpr and amdgpu-num-sgpr
 	MinAGPRs, MaxAGPRs     int    // from amdgpu-agpr-alloc
+	PreloadWords           int    // of a kernel's leading inreg arguments
 }
+
+// PreloadAttribute holds PreloadWords once legalisation has laid the arguments out.
+const PreloadAttribute = "wavec-preload-words"
 
 // AttributesOf reads the attributes of f.
 func AttributesOf(f *ir.Func) Attributes {
@@ -45,6 +49,9 @@ func AttributesOf(f *ir.Func) Attributes {
 		}
 		a.MaxWorkgroupSize = lower(a.MaxWorkgroupSize, a.RequiredSize[0]*a.RequiredSize[1]*a.RequiredSize[2])
 		a.MinWorkgroupSize = a.MaxWorkgroupSize
+	}
+	if f.IsKernel() {
+		a.PreloadWords, _ = numbers(f, PreloadAttribute)
 	}
 	a.MinWaves, _ = numbers(f, "amdgpu-waves-per-eu")
 	a.NumVGPRs, _ = numbers(f, "amdgpu-num-vgpr")

@@ -57,19 +57,24 @@ func lower(budget int, limits ...int) int {
 	return budget
 }
 
-// A workgroup has the SIMDs of one CDNA compute unit or RDNA workgroup processor.
-const simds = 4
+// simds returns how many SIMDs a workgroup has: those of one compute unit or RDNA workgroup processor.
+func (t *Target) simds() int {
+	if t.CUMode {
+		return 2
+	}
+	return 4
+}
 
 // LargestWorkgroup returns how many work-items fit on the chip together, if each has so many vector registers.
 func (t *Target) LargestWorkgroup(vectors int) int {
 	total, granule := t.VGPRFile(t.WaveSize())
 	granules := max((vectors+granule-1)/granule, 1)
-	return min(total/granule/granules*simds*t.WaveSize(), MaxWorkgroupSize)
+	return min(total/granule/granules*t.simds()*t.WaveSize(), MaxWorkgroupSize)
 }
 
 // wavesOfGroup returns how many waves the largest workgroup puts on one SIMD.
 func (t *Target) wavesOfGroup(a *Attributes) int {
-	return max((a.MaxWorkgroupSize+t.WaveSize()*simds-1)/(t.WaveSize()*simds), 1)
+	return max((a.MaxWorkgroupSize+t.WaveSize()*t.simds()-1)/(t.WaveSize()*t.simds()), 1)
 }
 
 // vectorShare returns the vector registers that each of so many waves can have.

@@ -32,7 +32,8 @@ var Layout = ir.Layout{
 type Target struct {
 	hsaco.Target
 	Wave64  bool
-	Version int // of the code object: 5 or 6
+	CUMode  bool // on RDNA, a workgroup keeps to one compute unit
+	Version int  // of the code object: 5 or 6
 	// Optimize is set at -O2.
 	Optimize bool
 	// Relocatable is set if the output is for a linker, which supplies what is undefined.

@@ -141,12 +141,14 @@ func TestMemoryModel(t *testing.T) {
 			%s
 			ret void }`+"\n", i, a.space, a.ir, use)
 	}
-	for _, id := range everyTarget() {
-		tg := listingtest.Target(t, id)
-		functions := functionsOf(llcText(t, id, module.String(), "-O0", "-mattr=+enable-flat-scratch"))
+	for _, id := range slices.Concat(everyTarget(), []string{"gfx1030,+cumode", "gfx1100,+cumode", "gfx1200,+cumode"}) {
+		name, mode, isCUMode := strings.Cut(id, ",")
+		tg := *listingtest.Target(t, name)
+		tg.CUMode = isCUMode
+		functions := functionsOf(llcText(t, name, module.String(), "-O0", "-mattr=+enable-flat-scratch,"+mode))
 		for i, a := range matrix {
 			lines := functions[i][slices.Index(functions[i], "s_nop 1"):slices.Index(functions[i], "s_nop 2")]
-			got, want := steps(t, tg, modelled(t, tg, a, lines)), steps(t, tg, lines)
+			got, want := steps(t, &tg, modelled(t, &tg, a, lines)), steps(t, &tg, lines)
 			if last := len(want) - 1; a.mem.Flags&mir.Volatile != 0 {
 				want[last] = strings.TrimSuffix(want[last], "+samplecnt") // a load that does not sample need not wait for it
 			}

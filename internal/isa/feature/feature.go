@@ -26,6 +26,7 @@ const (
 	WideCycleCounter                 // two hardware registers count cycles, not 20 bits of one
 	PermutesWave64                   // ds_permute and ds_bpermute cross the halves of a wave64
 	SplitTrapStatus                  // arithmetic exceptions gather in EXCP_FLAG_USER, not TRAPSTS
+	KernargPreload                   // the first arguments of a kernel can arrive in SGPRs
 	SplitBarrier                     // a barrier is a signal and then a wait
 	FastCompareToExec                // V_CMPX is as quick as V_CMP
 
