@@ -123,7 +123,7 @@ func (b *builder) splitIndex(index value, t ir.Type) (variable value, constant i
 }
 
 // peel takes the constant terms off x. Under an extension, a sum must carry the
-// flag noWrap for that, or have operands too small to wrap.
+// flag noWrap for that, or lead from one number without a sign bit to another.
 func (b *builder) peel(x value, noWrap ir.Flags, depth int) (rest value, constant int64) {
 	in := *b.Inst(x)
 	if depth == 0 || in.Block == ir.NoBlock {
@@ -132,10 +132,11 @@ func (b *builder) peel(x value, noWrap ir.Flags, depth int) (rest value, constan
 	switch in.Op {
 	case ir.OpAdd, ir.OpOr:
 		c, ok := b.Int(b.Arg(x, 1))
-		if !ok || !pick(in.Op == ir.OpOr, in.Has(ir.Disjoint), in.Has(noWrap) || b.leadingZeros(x, knownDepth) > 0) {
+		isFlagged := in.Has(pick(in.Op == ir.OpOr, ir.Disjoint, noWrap))
+		if !ok || !isFlagged && (in.Op == ir.OpOr || b.leadingZeros(x, knownDepth) == 0 || b.leadingZeros(b.Arg(x, 0), knownDepth) == 0) {
 			break
 		}
-		if noWrap == ir.NUW {
+		if isFlagged && noWrap == ir.NUW {
 			c = int64(uint32(c))
 		}
 		rest, constant = b.peel(b.Arg(x, 0), noWrap, depth-1)

@@ -81,6 +81,20 @@ func TestNarrowAccessesMerge(t *testing.T) {
 	})
 }
 
+// TestConstantsLeaveIndices has sums that wrap, though their results are known to be small.
+func TestConstantsLeaveIndices(t *testing.T) {
+	load := func(set, add int64, extend string) probe {
+		return probe{on: all, result: "i32", body: fmt.Sprintf(`%%low = and i32 %%lane, 127
+			%%x = or i32 %%low, %d
+			%%sum = add i32 %%x, %d
+			%%index = %s i32 %%sum to i64
+			%%p = getelementptr i32, ptr addrspace(1) %%memory, i64 %%index
+			%%r = load i32, ptr addrspace(1) %%p`, set, add, extend),
+			want: func(lane uint32, memory []uint32) uint32 { return memory[lane+uint32(set+add)] }}
+	}
+	checkKnown(t, []probe{load(128, -26, "zext"), load(128, -26, "sext"), load(-1<<31, -1<<31+256, "sext"), load(-256, 512, "zext")})
+}
+
 func TestDPPFoldsIntoItsReader(t *testing.T) {
 	const move, rowShr1, swap = "v_mov_b32\\w*_dpp", 0x111, 0xb1
 	moved := func(old string, control, rows int, bound bool, then string) string {
