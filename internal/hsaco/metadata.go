@@ -153,11 +153,5 @@ const (
 
 // ExplicitArgs returns the arguments that the caller supplies.
 func (k *KernelMetadata) ExplicitArgs() []Arg {
-	var args []Arg
-	for _, a := range k.Args {
-		if !a.ValueKind.Hidden() {
-			args = append(args, a)
-		}
-	}
-	return args
+	return slices.DeleteFunc(slices.Clone(k.Args), func(a Arg) bool { return a.ValueKind.Hidden() })
 }

@@ -22,10 +22,38 @@ type Access struct {
 // Offset returns where a lane's bytes start.
 func (a *Access) Offset(lane uint) uint64 { return a.Start + uint64(a.At[lane%simd.MaxLanes]) }
 
+// strides has the offsets of contiguous lanes from the first, by the size of an item.
+var strides = func() (table [17]simd.Lanes) {
+	for size := range table {
+		for lane := range table[size] {
+			table[size][lane] = uint32(size * lane)
+		}
+	}
+	return table
+}()
+
+// contiguous returns n if the access is by a whole wave of n lanes, each just after the last, and else 0.
+func (a *Access) contiguous() int {
+	n := bits.Len64(a.Lanes)
+	if n%32 != 0 || a.Lanes&(a.Lanes+1) != 0 || a.Size >= len(strides) {
+		return 0
+	}
+	var relative simd.Lanes
+	simd.Offsets(&relative, a.At, -a.At[0], 0, a.Lanes)
+	if n == simd.MaxLanes && relative == strides[a.Size] || n == 32 && [32]uint32(relative[:]) == [32]uint32(strides[a.Size][:]) {
+		return n
+	}
+	return 0
+}
+
 // Ranges yields the start and end of the bytes, joined where neighbouring lanes' are adjacent or the same.
 func (a *Access) Ranges() iter.Seq2[uint64, uint64] {
 	return func(yield func(uint64, uint64) bool) {
 		size, at := uint32(a.Size), a.At
+		if n := a.contiguous(); n > 0 {
+			yield(a.Offset(0), a.Offset(0)+uint64(n*a.Size))
+			return
+		}
 		for lanes := a.Lanes; lanes != 0; {
 			start := at[simd.First(lanes)]
 			end := start + size
@@ -80,6 +108,13 @@ func (a *Access) Load(memory []byte) {
 // Store copies from the registers to memory. Where lanes overlap, the last one wins.
 func (a *Access) Store(memory []byte) {
 	memory, at := memory[a.Start:], a.At
+	if a.Size == 4 {
+		reg := &a.Regs[0]
+		for lane := range simd.Each(a.Lanes) {
+			le.PutUint32(memory[at[lane]:], reg[lane])
+		}
+		return
+	}
 	for lanes := a.Lanes; lanes != 0; lanes &= lanes - 1 {
 		lane := bits.TrailingZeros64(lanes) % simd.MaxLanes
 		b, regs := memory[at[lane]:][:a.Size], a.Regs
