@@ -99,7 +99,7 @@ func (cb *combiner) foldSDWA(in *mir.Inst) {
 	for i, o := range in.Src[:in.Op.Info().NumSrc] {
 		whole, part, signed := cb.partOf(o)
 		switch {
-		case part != isa.Dword && !(signed && in.Op.Info().Src[i].Mods): // a float's modifiers have the place of sext
+		case part != isa.Dword && (!signed || !in.Op.Info().Src[i].Mods): // a float's modifiers have the place of sext
 			folded.Src[i], sdwa.Src[i], sdwa.On = whole, part, true
 			sdwa.Sext |= uint8(index(signed)) << i
 		case o.Kind == mir.Virtual, o.Kind == mir.Constant && o.Val <= 64:
