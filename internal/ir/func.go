@@ -303,7 +303,7 @@ func (f *Func) CopyBody(from *Func) {
 	}
 }
 
-// RenamePredecessor mends the phis after a block has been split, so that its terminator is now in to.
+// RenamePredecessor updates the phis after a block has been split, so that its terminator is now in to.
 func (f *Func) RenamePredecessor(from, to Block) {
 	for _, succ := range f.Succs(to) {
 		for _, phi := range f.Phis(succ) {

@@ -35,7 +35,7 @@ const (
 	Private Regions = Everything &^ (Global | Local)
 )
 
-// The bits at which the regions of LDS and of private memory start.
+// The bits at which the regions of local and of private memory start.
 const (
 	firstLocal   = 32
 	firstPrivate = 48

@@ -89,7 +89,7 @@ func (a *Analysis) factOf(p ir.Value) lattice.Flat[Object] {
 		return a.objects.Fact(a.nodeOf[root] - 1)
 	case in.Op == ir.OpAlloca:
 		return lattice.Exactly(local + 2*Object(root))
-	case in.Op == ir.OpGlobal && a.hasOwnLDS(f.GlobalOf(root)): // by symbol: an alias leaves a second value for one address
+	case in.Op == ir.OpGlobal && a.isStaticLocal(f.GlobalOf(root)): // by symbol: an alias leaves a second value for one address
 		return lattice.Exactly(local + 2*Object(in.Aux) + 1)
 	case in.Op == ir.OpParam && (a.regionsIn(space) == Global || f.IsKernel() && space != a.Local):
 		if f.AttrsOf(int(in.Aux)).Has("noalias") {
@@ -102,7 +102,7 @@ func (a *Analysis) factOf(p ir.Value) lattice.Flat[Object] {
 	return lattice.Any[Object]()
 }
 
-// hasOwnLDS leaves out the variables that all start where static LDS ends.
-func (a *Analysis) hasOwnLDS(g *ir.Global) bool {
+// isStaticLocal leaves out the local variables that a launch sizes, which all start at one address.
+func (a *Analysis) isStaticLocal(g *ir.Global) bool {
 	return g.Space == a.Local && g.Init != ir.None && !g.IsAlias && a.f.Module.SizeOf(g.ValueType) > 0
 }

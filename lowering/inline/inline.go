@@ -35,9 +35,9 @@ const topDownDepth = 8
 
 // A Plan orders the inlining of a module.
 type Plan struct {
-	// Waves lists the functions that have calls. Those of a wave call only
-	// functions of earlier waves, or recursive ones, and may be done in parallel.
-	Waves [][]*ir.Func
+	// Levels lists the functions that have calls. Those of a level call only
+	// functions of earlier levels, or recursive ones, and may be done in parallel.
+	Levels [][]*ir.Func
 	// OnlyDemanded keeps every call that alwaysinline does not mark.
 	OnlyDemanded bool
 
@@ -52,8 +52,8 @@ type callee struct {
 	isLastCall bool
 	// limit is the size up to which it is inlined anywhere.
 	limit int
-	wave  int
-	// isDeferred says that it is in no wave, and isGone that its one call has been inlined.
+	level int
+	// isDeferred says that it is in no level, and isGone that its one call has been inlined.
 	isDeferred, isGone bool
 }
 
@@ -69,31 +69,31 @@ func NewPlan(m *ir.Module) *Plan {
 			info := &p.funcs[f.Symbol]
 			for _, g := range graph.Callees(f) {
 				if below := &p.funcs[g.Symbol]; below.isDeferred {
-					info.wave = max(info.wave, below.wave)
+					info.level = max(info.level, below.level)
 				} else if below.eligible {
-					info.wave = max(info.wave, below.wave+1)
+					info.level = max(info.level, below.level+1)
 				}
 			}
 			info.always = f.Attrs.Has("alwaysinline")
-			info.eligible = !graph.IsRecursive(f) && canInline(f) && (info.always || info.wave < longChain)
+			info.eligible = !graph.IsRecursive(f) && canInline(f) && (info.always || info.level < longChain)
 			info.isLastCall = calls[f.Symbol] == 1 && f.Linkage.IsLocal() && !graph.AddressTaken(f)
 			info.limit = max(smallCallee, allCopies/max(calls[f.Symbol], 1))
-			if info.isDeferred = info.eligible && info.isLastCall && info.wave >= topDownDepth; info.isDeferred {
+			if info.isDeferred = info.eligible && info.isLastCall && info.level >= topDownDepth; info.isDeferred {
 				p.deferred = append(p.deferred, f)
 				continue
 			}
-			for len(p.Waves) < info.wave {
-				p.Waves = append(p.Waves, nil)
+			for len(p.Levels) < info.level {
+				p.Levels = append(p.Levels, nil)
 			}
-			if info.wave > 0 {
-				p.Waves[info.wave-1] = append(p.Waves[info.wave-1], f)
+			if info.level > 0 {
+				p.Levels[info.level-1] = append(p.Levels[info.level-1], f)
 			}
 		}
 	}
 	return p
 }
 
-// Left yields, callers first, the functions of no wave whose call has stayed after all. Each needs a Run before the next.
+// Left yields, callers first, the functions of no level whose call has stayed after all. Each needs a Run before the next.
 func (p *Plan) Left() iter.Seq[*ir.Func] {
 	return func(yield func(*ir.Func) bool) {
 		for _, f := range slices.Backward(p.deferred) {
@@ -157,7 +157,7 @@ type Inliner struct {
 	pending []ir.Block // whose calls are yet to be looked at
 }
 
-// Run inlines calls in f, once the earlier waves are done, and reports whether it did any.
+// Run inlines calls in f, once the earlier levels are done, and reports whether it did any.
 func (n *Inliner) Run(p *Plan, f *ir.Func) (changed bool) {
 	n.Func, n.slots = f, n.slots[:0]
 	defer func() { n.Func = nil }()

@@ -15,8 +15,8 @@ import (
 func run(m *ir.Module) {
 	var inliner inline.Inliner
 	plan := inline.NewPlan(m)
-	for _, wave := range plan.Waves {
-		for _, f := range wave {
+	for _, level := range plan.Levels {
+		for _, f := range level {
 			inliner.Run(plan, f)
 		}
 	}

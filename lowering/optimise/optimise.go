@@ -193,7 +193,7 @@ func (o *Optimiser) inlineCalls(m *ir.Module) error {
 	if o.Frugal != nil {
 		plan.Restrict(m, o.Frugal)
 	}
-	return o.inlineInWaves(m, plan, func(w *worker, f *ir.Func) bool {
+	return o.inlineByLevel(m, plan, func(w *worker, f *ir.Func) bool {
 		return o.Runner.Enabled(inlinePass, f) && w.inliner.Run(plan, f) && w.tidy(f)
 	})
 }
@@ -202,12 +202,12 @@ func (o *Optimiser) inlineCalls(m *ir.Module) error {
 func (o *Optimiser) inlineDemanded(m *ir.Module) error {
 	plan := inline.NewPlan(m)
 	plan.OnlyDemanded = true
-	return o.inlineInWaves(m, plan, func(w *worker, f *ir.Func) bool { return w.inliner.Run(plan, f) })
+	return o.inlineByLevel(m, plan, func(w *worker, f *ir.Func) bool { return w.inliner.Run(plan, f) })
 }
 
-func (o *Optimiser) inlineInWaves(m *ir.Module, plan *inline.Plan, inlineInto step) error {
-	for _, wave := range plan.Waves {
-		if err := o.Runner.Each(wave, o.withWorker(inlineInto)); err != nil {
+func (o *Optimiser) inlineByLevel(m *ir.Module, plan *inline.Plan, inlineInto step) error {
+	for _, level := range plan.Levels {
+		if err := o.Runner.Each(level, o.withWorker(inlineInto)); err != nil {
 			return err
 		}
 	}
@@ -216,7 +216,7 @@ func (o *Optimiser) inlineInWaves(m *ir.Module, plan *inline.Plan, inlineInto st
 			return err
 		}
 	}
-	if len(plan.Waves) > 0 {
+	if len(plan.Levels) > 0 {
 		globaldce.Run(m)
 	}
 	return nil

@@ -8,6 +8,7 @@ import (
 	"github.com/wavec-dev/wavec/dataflow/cfg"
 	"github.com/wavec-dev/wavec/internal/dense"
 	"github.com/wavec-dev/wavec/internal/ir"
+	"github.com/wavec-dev/wavec/lattice"
 	"github.com/wavec-dev/wavec/lowering/alias"
 	"github.com/wavec-dev/wavec/lowering/internal/edit"
 )
@@ -166,7 +167,7 @@ func (p *Promoter) followStep(gep ir.Value, at pointer) bool {
 			if p.mayWrap(gep) { // on to any multiple of the power of two in unit
 				unit &= -unit
 			}
-			stride = gcd(stride, unit)
+			stride = lattice.GCD(stride, unit)
 		}
 	}
 	if !ok || max(offset, -offset) > maxObjectSize {
@@ -184,13 +185,6 @@ func (p *Promoter) constantIndex(index ir.Value) (int64, bool) {
 		return 1, true
 	}
 	return p.Int(index)
-}
-
-func gcd(a, b int64) int64 {
-	for b != 0 {
-		a, b = b, a%b
-	}
-	return a
 }
 
 func (p *Promoter) addAccess(at pointer, t ir.Type, size uint64) bool {

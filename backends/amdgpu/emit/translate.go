@@ -1,14 +1,13 @@
 package emit
 
 import (
-	"fmt"
-
 	"github.com/wavec-dev/wavec/backends/amdgpu/listing"
 	"github.com/wavec-dev/wavec/backends/amdgpu/memmodel"
 	"github.com/wavec-dev/wavec/backends/amdgpu/mir"
 	"github.com/wavec-dev/wavec/backends/amdgpu/target"
 	"github.com/wavec-dev/wavec/backends/amdgpu/tighten"
 	"github.com/wavec-dev/wavec/internal/dense"
+	"github.com/wavec-dev/wavec/internal/diag"
 	"github.com/wavec-dev/wavec/internal/ir"
 	"github.com/wavec-dev/wavec/internal/isa"
 )
@@ -163,7 +162,7 @@ func (e *Emitter) pseudo(in *mir.Inst) error {
 	case mir.Asm:
 		return e.inlineAsm(in)
 	default:
-		return fmt.Errorf("%s is left after register allocation", e.src.InstString(in))
+		return diag.Bugf("%s is left after register allocation", e.src.InstString(in))
 	}
 	return nil
 }

@@ -1,6 +1,8 @@
 // Package launch folds what a kernel's attributes say of how it is launched.
 // The device libraries ask the implicit arguments whether this is the last,
 // partial workgroup; an optimising front end has settled that already.
+//
+// It also finds which of the runtime's services a function can reach through them.
 package launch
 
 import (

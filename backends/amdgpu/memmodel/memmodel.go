@@ -1,6 +1,6 @@
 // Package memmodel gives accesses and fences the cache bits, waits, write-backs
 // and invalidations that the AMDGPU memory model asks for. The rows are for
-// WGP mode on RDNA, and for CDNA without tgsplit.
+// CDNA without tgsplit and for WGP mode on RDNA, which CU mode only relaxes.
 package memmodel
 
 import (

@@ -3,6 +3,7 @@ package emit
 import (
 	"github.com/wavec-dev/wavec/backends/spirv/machine"
 	"github.com/wavec-dev/wavec/backends/spirv/pointee"
+	"github.com/wavec-dev/wavec/internal/diag"
 	"github.com/wavec-dev/wavec/internal/ir"
 	"github.com/wavec-dev/wavec/internal/spirv/spec"
 )
@@ -149,7 +150,7 @@ func (e *emitter) arithmetic(v ir.Value, in *ir.Inst, args []ir.Value) {
 	case in.Type.Scalar() == ir.I1 && logical[in.Op] != 0:
 		e.plain(logical[in.Op], v, args)
 	case opcodes[in.Op] == 0:
-		panic("legalisation left " + in.Op.String())
+		panic(diag.Bugf("legalisation left %v", in.Op))
 	default:
 		e.plain(opcodes[in.Op], v, args)
 	}

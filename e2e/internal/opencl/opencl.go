@@ -20,8 +20,8 @@ import (
 const (
 	vendors = "OCL_ICD_VENDORS"
 	serving = "WAVEC_E2E_OPENCL_WORKER"
-	// patience ends a kernel that a miscompilation has made endless.
-	patience = 5 * time.Minute
+	// timeout ends a kernel that a miscompilation has made endless.
+	timeout = 5 * time.Minute
 )
 
 type request struct {
@@ -165,7 +165,7 @@ func (p *Program) Run(l *device.Launch) (err error) {
 	}
 	since, _ := w.log.Seek(0, 1)
 	var reply response
-	err = errors.Join(w.pipe.SetReadDeadline(time.Now().Add(patience)), w.requests.Encode(r), w.responses.Decode(&reply))
+	err = errors.Join(w.pipe.SetReadDeadline(time.Now().Add(timeout)), w.requests.Encode(r), w.responses.Decode(&reply))
 	if p.Output = w.printed(since); err != nil || reply.Error != "" {
 		w.stop()
 		if err != nil {

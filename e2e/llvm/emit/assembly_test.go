@@ -59,7 +59,7 @@ func count(f *checker.Function, matches func(*isa.Inst) bool) (n int) {
 	return n
 }
 
-// TestStaleVCCZ compares with llc's pass for waits, which is where it mends this hazard.
+// TestStaleVCCZ compares with llc's pass for waits, which is where it remedies this hazard.
 func TestStaleVCCZ(t *testing.T) {
 	rows := []struct {
 		code  string

@@ -119,15 +119,15 @@ func TestHazardsAcrossCalls(t *testing.T) {
 				if len(strictly(t, tg, false, lines)) == 0 {
 					t.Errorf("%s: the checker passes %q", id, lines)
 				}
-				if mended := mend(t, tg, false, lines); len(strictly(t, tg, false, mended)) > 0 {
-					t.Errorf("%s: %q: %v", id, mended, strictly(t, tg, false, mended))
+				if remedied := insertRemedies(t, tg, false, lines); len(strictly(t, tg, false, remedied)) > 0 {
+					t.Errorf("%s: %q: %v", id, remedied, strictly(t, tg, false, remedied))
 				}
 			}
 		}
 	}
 }
 
-func mend(t *testing.T, tg *target.Target, kernel bool, lines []string) []string {
+func insertRemedies(t *testing.T, tg *target.Target, kernel bool, lines []string) []string {
 	f := listingtest.Parse(t, tg, kernel, lines)
 	hazards.AvoidErrata(f)
 	f.LayOut(len(lines)*4, 0)
@@ -147,14 +147,14 @@ func TestGenericRemedies(t *testing.T) {
 			if slices.ContainsFunc(lines, func(line string) bool { return !assembles(generic, line) }) {
 				continue
 			}
-			mended := mend(t, generic, true, lines)
+			remedied := insertRemedies(t, generic, true, lines)
 			for _, member := range generic.Members() {
-				if again := mend(t, listingtest.Target(t, member.Name), true, mended); len(again) > len(mended)+strings.Count(p.name, "VOPDInterlock") {
-					t.Errorf("%s has %q, but %s needs %q", generic.Name, mended, member.Name, again)
+				if again := insertRemedies(t, listingtest.Target(t, member.Name), true, remedied); len(again) > len(remedied)+strings.Count(p.name, "VOPDInterlock") {
+					t.Errorf("%s has %q, but %s needs %q", generic.Name, remedied, member.Name, again)
 				}
 			}
-			if found := strictly(t, generic, true, mended); len(found) > 0 {
-				t.Errorf("%s: %q: %v", generic.Name, mended, found)
+			if found := strictly(t, generic, true, remedied); len(found) > 0 {
+				t.Errorf("%s: %q: %v", generic.Name, remedied, found)
 			}
 		}
 	}

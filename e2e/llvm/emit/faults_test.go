@@ -36,7 +36,7 @@ func TestShiftFault(t *testing.T) {
 			}
 		}
 		if moved != faulty {
-			t.Errorf("%s: llc mends %d shifts, want %d", id, moved, faulty)
+			t.Errorf("%s: llc rewrites %d shifts, want %d", id, moved, faulty)
 		}
 	}
 }

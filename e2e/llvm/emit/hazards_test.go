@@ -146,7 +146,7 @@ const maskReader = "v_add_nc_u32_e32 v50, vcc_hi, v0"
 
 var maskWait = regexp.MustCompile(`sa_sdst|va_sdst|va_vcc`)
 
-// compareHazards has llc and wavec mend each sequence, and reports for each whether llc found a hazard.
+// compareHazards has llc and wavec remedy each sequence, and reports for each whether llc found a hazard.
 func compareHazards(t *testing.T, id string, sequences [][]string, agree func(got, want remedies) bool) (found []bool) {
 	t.Helper()
 	tg := listingtest.Target(t, id)

@@ -9,7 +9,7 @@ import (
 )
 
 // ROCm's own kernels, heap and host calls keep protocols that the race checker cannot follow,
-// partly because the host has a part in them. A user could mend nothing there, so they go unchecked.
+// partly because the host has a part in them. A user could fix nothing there, so they go unchecked.
 
 const heapKernel = "__amd_rocclr_initHeap"
 
