@@ -142,7 +142,9 @@ func (w *wave) issue(o *op, queues queueSet) {
 		if len(list.loads) == cap(list.loads) {
 			b.compact(list)
 		}
-		list.loads = append(list.loads, queuedLoad{b.serial, b.issued[q], b.trips[q], dst.Reg, dst.N})
+		list.loads = list.loads[:len(list.loads)+1]
+		l := &list.loads[len(list.loads)-1] // filled in place: a copy would stall on its narrow fields
+		l.serial, l.ticket, l.trips, l.reg, l.n = b.serial, b.issued[q], b.trips[q], dst.Reg, dst.N
 	}
 }
 

@@ -40,7 +40,7 @@ func (a *Access) contiguous() int {
 	}
 	var relative simd.Lanes
 	simd.Offsets(&relative, a.At, -a.At[0], 0, a.Lanes)
-	if n == simd.MaxLanes && relative == strides[a.Size] || n == 32 && [32]uint32(relative[:]) == [32]uint32(strides[a.Size][:]) {
+	if n == simd.MaxLanes && relative == strides[a.Size] || n == 32 && *(*[32]uint32)(relative[:]) == *(*[32]uint32)(strides[a.Size][:]) {
 		return n
 	}
 	return 0
