@@ -16,3 +16,13 @@ func TestGolden(t *testing.T) {
 		return a.Scalar(f)
 	})
 }
+
+func TestSpillerGolden(t *testing.T) {
+	mirtest.Golden(t, "testdata/spiller/*.mir", func(t *testing.T, input string) string {
+		f, a := mirtest.Parse(t, input), new(Allocator)
+		if a.Fits(f) || !a.Spill(f, 0) {
+			t.Fatal("nothing was spilled")
+		}
+		return f.String()
+	})
+}
