@@ -274,7 +274,7 @@ func has(listing, op string) bool { return regexp.MustCompile(`\b` + op + `\b`).
 
 func TestPatterns(t *testing.T) {
 	r := rand.New(rand.NewPCG(1, 2))
-	for _, p := range patterns {
+	for _, p := range append(packedPatterns, patterns...) {
 		t.Run(p.op, func(t *testing.T) {
 			listing, want := selected(t, p.source()), p.op
 			if p.shows != "" {
