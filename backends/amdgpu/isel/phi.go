@@ -39,6 +39,9 @@ type phiInfo struct {
 	only   mir.Operand
 }
 
+// mostEarlyPhis is how many VGPRs a uniform branch fills for the sake of an empty edge.
+const mostEarlyPhis = 16
+
 type join struct {
 	// declares lists, through next, the blocks whose variables come into
 	// being at the end of this one. The entry block ends the list.
@@ -153,7 +156,11 @@ func (ph *phiLowering) feedSuccessors(divergentBranch bool) {
 		}
 		// Feeding the join from here leaves the edge block empty. Lanes that go
 		// the other way assign the variables again before they arrive.
-		if join := ph.f.Succs(succ)[0]; join != taken && (!ph.isHeader(join) || !ph.gathersMask(succ)) {
+		join := ph.f.Succs(succ)[0]
+		if !divergentBranch && len(ph.m.Blocks[join].Phis) > mostEarlyPhis {
+			continue
+		}
+		if join != taken && (!ph.isHeader(join) || !ph.gathersMask(succ)) {
 			ph.feed(succ, join)
 			ph.joins[succ].fed, taken = true, join
 		}

@@ -239,6 +239,28 @@ func (s *builder) findNextValues() {
 	}
 }
 
+// usePhiArgs makes the values that an edge passes to phis last until it. An edge of few
+// instructions counts as part of its branch, since the blocks between are on other paths.
+func (s *builder) usePhiArgs(to *mir.Block, edge int) {
+	const fewInstructions = 8
+	if len(to.Phis) == 0 {
+		return
+	}
+	from := to.Preds[edge]
+	block, branch := &s.f.Blocks[from], from
+	isWork := func(in mir.Inst) bool { return in.Op != mir.Copy }
+	if len(block.Preds) == 1 && len(block.Phis) == 0 && !slices.ContainsFunc(block.Insts[min(fewInstructions, len(block.Insts)-1):len(block.Insts)-1], isWork) {
+		branch = block.Preds[0]
+	}
+	for _, phi := range to.Phis {
+		if v := &s.values[phi.Args[edge]]; v.defBlock == from {
+			v.last = max(v.last, s.ends[from])
+		} else {
+			v.last = max(v.last, s.ends[branch])
+		}
+	}
+}
+
 func (s *builder) forRegs(operands []mir.Operand, visit func(mir.Reg, *value)) {
 	for _, o := range operands {
 		for i := 0; o.IsVirtual() && i < int(o.N); i++ {
@@ -272,14 +294,8 @@ func (s *builder) measure() {
 	blocks := s.f.Blocks
 	s.latches, s.outer = dense.Zeroed(s.latches, len(blocks)), dense.Filled(s.outer, len(blocks), -1)
 	for b := range blocks {
-		for _, p := range blocks[b].Phis {
-			for edge, r := range p.Args {
-				from := blocks[b].Preds[edge]
-				if edge := &blocks[from]; len(edge.Insts) == 1 && len(edge.Preds) == 1 && len(edge.Phis) == 0 {
-					from = edge.Preds[0] // the blocks that lie between are on other paths
-				}
-				s.values[r].last = max(s.values[r].last, s.ends[from])
-			}
+		for edge := range blocks[b].Preds {
+			s.usePhiArgs(&blocks[b], edge)
 		}
 		if preds := blocks[b].Preds; blocks[b].Loop == int32(b) {
 			s.latches[b] = slices.Max(preds)

@@ -110,7 +110,7 @@ func (s *Scheduler) tradeWaves(needed, most int32, slack int) int32 {
 	const steps = 2
 	t := s.f.Target
 	time, starved := s.list(needed, most, true)
-	best, bestCost := most, float64(time)
+	best, bestCost := most, float64(time)/s.lister.model.WaveWorth
 	for step, vgprs := 0, most; step < steps && starved; step++ {
 		next := int32(min(t.MostVGPRsLike(int(vgprs)+1), s.f.MaxVGPRs-slack))
 		if next <= vgprs {

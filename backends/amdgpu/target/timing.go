@@ -41,26 +41,34 @@ type Timings struct {
 	Slow, Conversion int16
 	// PackedBlocksMatrix is set if packed arithmetic cannot overlap a matrix instruction.
 	PackedBlocksMatrix bool
+	// WaveWorth is the factor by which a matrix loop must gain, beyond what its lost waves
+	// did, to take their registers. It is high where other waves hide a stall well.
+	WaveWorth float64
 }
 
 var (
-	cdna2Timings = Timings{Mask: 1, Forward: 3, Slow: 4, Conversion: 4, Pipes: [NumPipes]Timing{
+	cdna2Timings = Timings{Mask: 1, Forward: 3, Slow: 4, Conversion: 4, WaveWorth: 1, Pipes: [NumPipes]Timing{
 		ScalarPipe: {1, 1}, VectorPipe: {1, 1}, TranscendentalPipe: {1, 1},
 		LDSPipe: {1, 16}, ScalarMemoryPipe: {1, 32}, VectorMemoryPipe: {1, 100},
 	}}
-	cdna3Timings = Timings{Mask: 3, Forward: 3, Slow: 4, Conversion: 4, PackedBlocksMatrix: true, Pipes: [NumPipes]Timing{
+	cdna3Timings = Timings{Mask: 3, Forward: 3, Slow: 4, Conversion: 4, PackedBlocksMatrix: true, WaveWorth: 0.9, Pipes: [NumPipes]Timing{
 		ScalarPipe: {1, 1}, VectorPipe: {1, 1}, TranscendentalPipe: {1, 4},
 		LDSPipe: {1, 16}, ScalarMemoryPipe: {1, 32}, VectorMemoryPipe: {1, 100},
 	}}
-	rdnaTimings = Timings{Mask: 5, Forward: 5, Slow: 8, Conversion: 5, Pipes: [NumPipes]Timing{
+	rdnaTimings = Timings{Mask: 5, Forward: 5, Slow: 8, Conversion: 5, WaveWorth: 2, Pipes: [NumPipes]Timing{
 		ScalarPipe: {1, 2}, VectorPipe: {1, 5}, TranscendentalPipe: {1, 10}, MatrixPipe: {4, 16},
 		LDSPipe: {1, 40}, ScalarMemoryPipe: {1, 40}, VectorMemoryPipe: {1, 320},
 	}}
 )
 
 var timings = [isa.NumGens]*Timings{
-	isa.GFX90A: &cdna2Timings, isa.GFX942: &cdna3Timings, isa.GFX950: &cdna3Timings,
+	isa.GFX90A: &cdna2Timings, isa.GFX942: &cdna3Timings, isa.GFX950: cdna3Timings.withWaveWorth(1.125),
 	isa.GFX103: &rdnaTimings, isa.GFX11: &rdnaTimings, isa.GFX115: &rdnaTimings, isa.GFX12: &rdnaTimings,
+}
+
+func (m Timings) withWaveWorth(worth float64) *Timings {
+	m.WaveWorth = worth
+	return &m
 }
 
 // Timings returns the model of the target's generation.
