@@ -60,7 +60,7 @@ func (c *compilation) link(inputs []Input, roots link.Roots) error {
 	}
 	l := link.New(familyOf(c.target))
 	c.module = l.Module
-	return c.runner.Run(c.module, pass.Module{Name: linkPass, Unverified: true, Run: func(m *ir.Module) error {
+	return c.runner.Run(c.module, pass.Module{Name: linkPass, Run: func(m *ir.Module) error {
 		for _, input := range inputs {
 			if err := l.AddInput(link.File(input)); err != nil {
 				return err

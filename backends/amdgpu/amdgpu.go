@@ -107,8 +107,8 @@ func (b *Backend) proveInBounds(f *ir.Func) error {
 // moduleStages come before those that each function goes through.
 func (b *Backend) moduleStages() []pass.Module {
 	return []pass.Module{
-		{Name: "buffers", Unverified: true, Run: buffers.Lower},
-		{Name: "plan", Unverified: true, Run: func(m *ir.Module) (err error) {
+		{Name: "buffers", InDialect: true, Run: buffers.Lower},
+		{Name: "plan", InDialect: true, Run: func(m *ir.Module) (err error) {
 			b.plan, err = legalize.Module(m, b.target)
 			return err
 		}},

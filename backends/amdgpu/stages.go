@@ -49,14 +49,14 @@ var irStages = []stage{
 // machineStages may run again, if allocation finds that it needed something
 // that must be set aside from the start. The passes of package emit follow them.
 var machineStages = []stage{
-	{Name: "select", Run: (*worker).selectInstructions},
+	{Name: "select", Run: (*worker).selectInstructions, Check: (*worker).checkUses},
 	{Name: combineStage, Need: pass.Optional}, // a part of select
-	{Name: scheduleStage, Need: pass.Optional, Run: (*worker).schedule},
-	{Name: "accumulators", Need: pass.Optional, Run: (*worker).moveAccumulators},
-	{Name: "spill", Need: pass.Optional, Run: (*worker).spill},
-	{Name: "allocate-vgprs", Run: (*worker).allocateVGPRs},
-	{Name: "linearize", Run: (*worker).linearize},
-	{Name: "allocate-sgprs", Run: (*worker).allocateSGPRs},
+	{Name: scheduleStage, Need: pass.Optional, Run: (*worker).schedule, Check: (*worker).checkUses},
+	{Name: "accumulators", Need: pass.Optional, Run: (*worker).moveAccumulators, Check: (*worker).checkUses},
+	{Name: "spill", Need: pass.Optional, Run: (*worker).spill, Check: (*worker).checkUses},
+	{Name: "allocate-vgprs", Run: (*worker).allocateVGPRs, Check: (*worker).checkGraph},
+	{Name: "linearize", Run: (*worker).linearize, Check: (*worker).checkGraph},
+	{Name: "allocate-sgprs", Run: (*worker).allocateSGPRs, Check: (*worker).checkGraph},
 }
 
 const (
@@ -132,6 +132,8 @@ func (w *worker) markAliases() error {
 
 func (w *worker) legalize() error       { return w.plan.Function(w.f) }
 func (w *worker) checkLegal() error     { return legalize.Check(w.f, w.plan.Target) }
+func (w *worker) checkUses() error      { return w.machine.VerifyUses() }
+func (w *worker) checkGraph() error     { return w.machine.Verify() }
 func (w *worker) checkStructure() error { return shape.Check(w.f) }
 
 func (w *worker) simplify() error {

@@ -106,8 +106,8 @@ func (b *Backend) Pipeline(shared backends.Shared) []pass.Module {
 
 func (b *Backend) moduleStages() []pass.Module {
 	return []pass.Module{
-		{Name: "type-handles", Unverified: true, Run: builtin.TypeHandles},
-		{Name: "plan", Unverified: true, Run: func(m *ir.Module) (err error) {
+		{Name: "type-handles", InDialect: true, Run: builtin.TypeHandles},
+		{Name: "plan", InDialect: true, Run: func(m *ir.Module) (err error) {
 			b.calls, err = legalize.Module(m, &b.env)
 			return err
 		}},
@@ -122,9 +122,11 @@ type worker struct {
 }
 
 var stages = []pass.Function[*worker]{
-	{Name: "builtins", Run: func(w *worker) error { return w.builtins.Lower(w.f) }},
-	{Name: "legalize", Run: func(w *worker) error { return w.legalizer.Run(w.f) }},
+	{Name: "builtins", Run: func(w *worker) error { return w.builtins.Lower(w.f) }, Check: (*worker).check},
+	{Name: "legalize", Run: func(w *worker) error { return w.legalizer.Run(w.f) }, Check: (*worker).check},
 }
+
+func (w *worker) check() error { return pass.Verify(w.f, true) }
 
 const emitStage = "emit"
 
@@ -151,7 +153,7 @@ func (b *Backend) Emit(m *ir.Module) ([]byte, error) {
 		return nil, err
 	}
 	var words []uint32
-	err = b.Runner.Run(m, pass.Module{Name: emitStage, Unverified: true, Run: func(m *ir.Module) (err error) {
+	err = b.Runner.Run(m, pass.Module{Name: emitStage, InDialect: true, Run: func(m *ir.Module) (err error) {
 		words, err = emit.Module(m, b.calls, &b.env)
 		return err
 	}})

@@ -39,8 +39,8 @@ type Module struct {
 	Each func(*ir.Func) error // on all functions, in parallel
 	// Divisible says that Run asks Runner.Enabled about each function.
 	Divisible bool
-	// Unverified says that the result is in a back end's own dialect of the IR.
-	Unverified bool
+	// InDialect says that the result is in a back end's own dialect of the IR, of which only the SSA form can be checked.
+	InDialect bool
 }
 
 // Function is a pass over one function, whose current form is held in a state S.
@@ -128,9 +128,9 @@ func (r *Runner) Run(m *ir.Module, passes ...Module) error {
 				return err
 			}
 		}
-		if check := r.Check && ran && !p.Unverified; check || p.Name == r.DumpAfter {
+		if check := r.Check && ran; check || p.Name == r.DumpAfter {
 			if err := r.Each(m.Funcs(), func(f *ir.Func) error {
-				return r.inspect(p.Name, f, func() string { return text.FuncString(f) }, check, func() error { return Verify(f) })
+				return r.inspect(p.Name, f, func() string { return text.FuncString(f) }, check, func() error { return Verify(f, p.InDialect) })
 			}); err != nil {
 				return err
 			}
@@ -183,9 +183,13 @@ func (r *Runner) inspect(name string, f *ir.Func, listing func() string, checked
 	})
 }
 
-// Verify is the check for a pass that leaves ordinary IR.
-func Verify(f *ir.Func) error {
-	if fault, ok := errors.AsType[*ir.Error](verify.Func(f)); ok {
+// Verify is the check for a pass that leaves IR.
+func Verify(f *ir.Func, inDialect bool) error {
+	check := verify.Func
+	if inDialect {
+		check = verify.SSA
+	}
+	if fault, ok := errors.AsType[*ir.Error](check(f)); ok {
 		return fmt.Errorf("it left invalid IR: %s: %s", fault.Message, text.InstString(f, fault.Value))
 	}
 	return nil

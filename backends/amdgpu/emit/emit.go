@@ -4,6 +4,7 @@ package emit
 import (
 	"cmp"
 	"errors"
+	"fmt"
 
 	"github.com/wavec-dev/wavec/backends/amdgpu/hazards"
 	"github.com/wavec-dev/wavec/backends/amdgpu/listing"
@@ -93,20 +94,33 @@ func (e *Emitter) Function(f *mir.Func) (*Code, error) {
 
 // Passes take a function from machine IR, through a listing, to bytes.
 var Passes = []pass.Function[*Emitter]{
-	{Name: "translate", Run: (*Emitter).translate},
-	{Name: "errata", Run: func(e *Emitter) error { hazards.AvoidErrata(&e.f); return nil }},
-	{Name: "drop-repeats", Need: pass.Optional, When: optimises, Run: func(e *Emitter) error { tighten.DropRepeats(&e.f); return nil }},
-	{Name: "hoist-m0", Need: pass.Optional, When: optimises, Run: func(e *Emitter) error { tighten.HoistM0(&e.f); return nil }},
-	{Name: "dual-issue", Need: pass.Optional, When: optimises, Run: func(e *Emitter) error { tighten.Pair(&e.f); return nil }},
-	{Name: "waits", Run: (*Emitter).insertWaits},
+	{Name: "translate", Run: (*Emitter).translate, Check: encodable},
+	{Name: "errata", Run: func(e *Emitter) error { hazards.AvoidErrata(&e.f); return nil }, Check: encodable},
+	{Name: "drop-repeats", Need: pass.Optional, When: optimises, Run: func(e *Emitter) error { tighten.DropRepeats(&e.f); return nil }, Check: encodable},
+	{Name: "hoist-m0", Need: pass.Optional, When: optimises, Run: func(e *Emitter) error { tighten.HoistM0(&e.f); return nil }, Check: encodable},
+	{Name: "dual-issue", Need: pass.Optional, When: optimises, Run: func(e *Emitter) error { tighten.Pair(&e.f); return nil }, Check: encodable},
+	{Name: "waits", Run: (*Emitter).insertWaits, Check: encodable},
 	{Name: mergePass, Need: pass.Optional}, // a part of waits
-	{Name: "layout", Run: func(e *Emitter) error { e.f.LayOut(e.reach, e.src.Used.Spare); return nil }},
-	{Name: "hazards", Run: func(e *Emitter) error { e.hazards.Run(&e.f); return nil }},
-	{Name: "hints", Need: pass.Optional, When: optimises, Run: func(e *Emitter) error { e.hints.Run(&e.f); return nil }},
+	{Name: "layout", Run: func(e *Emitter) error { e.f.LayOut(e.reach, e.src.Used.Spare); return nil }, Check: encodable},
+	{Name: "hazards", Run: func(e *Emitter) error { e.hazards.Run(&e.f); return nil }, Check: encodable},
+	{Name: "hints", Need: pass.Optional, When: optimises, Run: func(e *Emitter) error { e.hints.Run(&e.f); return nil }, Check: encodable},
 	{Name: "emit", Run: func(e *Emitter) error { e.countRegisters(); return e.encode() }},
 }
 
 const mergePass = "merge-waits"
+
+// encodable checks that every instruction of the listing has an encoding.
+func encodable(e *Emitter) error {
+	arch := e.f.Target.Arch()
+	for _, block := range e.f.Blocks {
+		for _, in := range block.Insts {
+			if _, err := isa.Encode(arch, e.bytes[:0], &in.Inst); err != nil && !in.Is(listing.SoftWait) {
+				return fmt.Errorf("cannot encode %s: %w", in.Text(arch), err)
+			}
+		}
+	}
+	return nil
+}
 
 func optimises(e *Emitter) bool { return e.src.Target.Optimize }
 

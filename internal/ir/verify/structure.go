@@ -108,7 +108,7 @@ func (v *Verifier) checkUse(arg ir.Value, b ir.Block, place int32) {
 	switch {
 	case in.Block == b && v.place[arg] < place && v.place[arg] != 0:
 	case in.Block == ir.NoBlock:
-		v.require(in.Op.IsPure() && in.Op != ir.OpPhi, "an operand is an instruction that is in no block")
+		v.require(in.Op.IsPure() && in.Op != ir.OpPhi || in.Op == ir.OpMachine, "an operand is an instruction that is in no block")
 	case v.place[arg] == 0:
 		v.fail("an operand is missing from the list of its block")
 	case !v.graph.reachable(b):

@@ -55,6 +55,15 @@ func Module(m *ir.Module) error {
 // Func checks one function, whose body must be loaded.
 func Func(f *ir.Func) error { return new(Verifier).Global(f.Module, f.Global) }
 
+// SSA checks only a function's blocks, phis and dominance, which hold in a back end's dialect of the IR too.
+func SSA(f *ir.Func) (err error) {
+	defer ir.Catch(&err)
+	var v Verifier
+	v.start(f.Module, f.Global)
+	v.checkStructure()
+	return nil
+}
+
 // Global checks a variable, an alias or a function.
 func (v *Verifier) Global(m *ir.Module, g *ir.Global) (err error) {
 	defer ir.Catch(&err)
