@@ -101,7 +101,8 @@ func (b *Backend) Pipeline(shared backends.Shared) []pass.Module {
 			return nil
 		}},
 	}
-	return slices.Concat(first, opt.Required(), opt.Passes(), shared.Spaces)
+	leftToDriver := func(p pass.Module) bool { return p.Name == "propagate" || p.Name == "licm" }
+	return slices.Concat(first, opt.Required(), slices.DeleteFunc(opt.Passes(), leftToDriver), shared.Spaces)
 }
 
 func (b *Backend) moduleStages() []pass.Module {

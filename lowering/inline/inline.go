@@ -50,9 +50,9 @@ type callee struct {
 	always   bool
 	// isLastCall says that inlining its one call does away with it.
 	isLastCall bool
-	// limit is the size up to which it is inlined anywhere.
-	limit int
-	level int
+	// limit is the size up to which it is inlined anywhere, and freeingLimit where it is given an alloca.
+	limit, freeingLimit int
+	level               int
 	// isDeferred says that it is in no level, and isGone that its one call has been inlined.
 	isDeferred, isGone bool
 }
@@ -77,7 +77,7 @@ func NewPlan(m *ir.Module) *Plan {
 			info.always = f.Attrs.Has("alwaysinline")
 			info.eligible = !graph.IsRecursive(f) && canInline(f) && (info.always || info.level < longChain)
 			info.isLastCall = calls[f.Symbol] == 1 && f.Linkage.IsLocal() && !graph.AddressTaken(f)
-			info.limit = max(smallCallee, allCopies/max(calls[f.Symbol], 1))
+			info.limit, info.freeingLimit = max(smallCallee, allCopies/max(calls[f.Symbol], 1)), freeingCallee
 			if info.isDeferred = info.eligible && info.isLastCall && info.level >= topDownDepth; info.isDeferred {
 				p.deferred = append(p.deferred, f)
 				continue
@@ -105,11 +105,11 @@ func (p *Plan) Left() iter.Seq[*ir.Func] {
 }
 
 // Restrict inlines a function that wanted rejects only where that makes the code no
-// larger, or may take an alloca out of memory.
+// larger, or where it is small and may take an alloca out of memory.
 func (p *Plan) Restrict(m *ir.Module, wanted func(*ir.Func) bool) {
 	for _, f := range m.Funcs() {
 		if !wanted(f) {
-			p.funcs[f.Symbol].limit = tinyCallee
+			p.funcs[f.Symbol].limit, p.funcs[f.Symbol].freeingLimit = tinyCallee, smallCallee
 		}
 	}
 }
@@ -222,7 +222,7 @@ func (n *Inliner) pays(p *Plan, call ir.Value, g *ir.Func, room int) bool {
 	case info.isLastCall:
 		limit = room
 	case slices.ContainsFunc(n.Args(call), n.isInAlloca):
-		limit = max(limit, freeingCallee)
+		limit = max(limit, info.freeingLimit)
 	}
 	return size(g) <= min(limit, room)
 }

@@ -39,7 +39,8 @@ type Optimiser struct {
 	Module *ir.Module
 	Target analysis.Target
 	Memory alias.Spaces
-	// Frugal, if set, keeps the calls whose inlining would make the module larger, but for the callees that it names.
+	// Frugal, if set, keeps the calls whose inlining would make the module larger, but for the
+	// callees that it names, and unrolls loops partially only if they ask.
 	Frugal func(*ir.Func) bool
 
 	idle sync.Pool // of *worker
@@ -160,6 +161,7 @@ func (w *worker) tidy(f *ir.Func) bool {
 }
 
 func (w *worker) unroll(f *ir.Func) bool {
+	w.unroller.Frugal = w.Frugal != nil
 	for round := 0; round < maxRounds && w.unroller.Run(f); round++ {
 		w.tidy(f)
 	}

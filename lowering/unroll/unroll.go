@@ -31,6 +31,9 @@ const (
 // Unroller holds buffers that are reused from function to function. The zero
 // value is ready.
 type Unroller struct {
+	// Frugal unrolls no loop partially unless its metadata asks.
+	Frugal bool
+
 	*ir.Func
 	graph   cfg.Graph
 	blocks  dense.Lists[ir.Block] // by loop: its own and its inner loops', in reverse post-order
@@ -124,7 +127,7 @@ func (u *Unroller) plan(l cfg.Loop, room int) plan {
 		return plan{copies: trips, counted: ir.NoBlock}
 	}
 	copies := int(asked % ir.FullUnrolling)
-	if asked == 0 && counted != ir.NoBlock && len(blocks) <= 2 { // fewer branches, and more loads in flight
+	if asked == 0 && !u.Frugal && counted != ir.NoBlock && len(blocks) <= 2 { // fewer branches, and more loads in flight
 		bodies := trips
 		if counted != latch && len(u.Blocks[latch].Insts) > 1 { // the last trip only tests
 			bodies--

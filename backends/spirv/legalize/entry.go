@@ -21,6 +21,9 @@ func (l *Legalizer) prepareEntry() {
 	for b := 1; b < len(f.Blocks); b++ {
 		for _, phi := range f.Phis(ir.Block(b)) {
 			for i, arg := range f.Args(phi) {
+				if l.isExpression(arg) { // two edges from one block must agree
+					arg = f.Arg(phi, slices.Index(f.Targets(phi), f.Targets(phi)[i]))
+				}
 				arg = l.expand(arg, l.b.Emit)
 				f.SetArg(phi, i, arg)
 			}

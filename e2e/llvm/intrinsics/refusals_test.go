@@ -52,7 +52,7 @@ func TestMalformedCalls(t *testing.T) {
 		{"gfx942", probe{body: "call void @llvm.amdgcn.global.load.lds(ptr addrspace(1) %in, ptr addrspace(3) @lds, i32 16, i32 0, i32 0)"}, "gfx942 has no instruction"},
 		{"gfx950", probe{body: "call void @llvm.amdgcn.global.load.lds(ptr addrspace(1) %in, ptr addrspace(3) @lds, i32 8, i32 0, i32 0)"}, "loads 1, 2, 4, 12 or 16 bytes, not 8"},
 		{"gfx1100", fat("%r = atomicrmw add ptr addrspace(7) %p, i16 1 monotonic, align 1"), "be aligned to its size"},
-		{"gfx1100", fat("%r = addrspacecast ptr addrspace(7) %p to ptr"), "this use of a buffer pointer is not supported"},
+		{"gfx1100", fat("%r = addrspacecast ptr addrspace(7) %p to ptr\nstore i32 0, ptr %r"), "this use of a buffer pointer is not supported"},
 	} {
 		if got := refusal(t, c.probe, c.target); !strings.Contains(got, c.want) {
 			t.Errorf("%s\ngives %s\nwant %s", c.body, got, c.want)
