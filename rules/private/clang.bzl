@@ -25,6 +25,8 @@ _HERMETIC_FLAGS = [
 _DEVICE_MODES = {"dbg": ["-O0", "-g"], "fastbuild": ["-O2", "-gline-tables-only"], "opt": ["-O2", "-DNDEBUG"]}
 _HOST_MODES = {"dbg": ["-g"], "fastbuild": [], "opt": ["-O2", "-DNDEBUG"]}
 
+_RUNTIME_WRAPPER = "__clang_hip_runtime_wrapper.h"
+
 _FREESTANDING_FLAGS = ["-ffreestanding", "-fno-exceptions", "-fconvergent-functions", "-fvisibility=hidden"]
 
 def find_clang(ctx, why):
@@ -131,14 +133,16 @@ def _compile(ctx, clang, src, side, suffix, flags, headers, extra_inputs = [], *
     if is_hip and clang.hip_runtime:
         headers = merge_headers([headers, headers_of(clang.hip_runtime)])
         system = clang.cxx_includes + system + clang.c_includes
-        flags = flags + ["-include", "__clang_hip_runtime_wrapper.h"]
+        flags = flags + ["-include", _RUNTIME_WRAPPER]
     declared = depset([src] + extra_inputs, transitive = [headers.headers])
     overlay = _declare(ctx, src, side, ".files/overlay.json")
     _write_overlay(ctx, overlay, system, declared.to_list())
 
     args = ctx.actions.args().add_all(flags + _HERMETIC_FLAGS).add("-ivfsoverlay", overlay)
     args.add_all(include_folders(ctx, "") + headers.quote_includes.to_list(), before_each = "-iquote", uniquify = True)
-    if is_hip:  # these give the C++ library's <complex>, <new> and others their device side, so they come first
+
+    # These give the C++ library's <complex>, <new> and others their device side, so they come first. They need the wrapper's macros.
+    if is_hip and _RUNTIME_WRAPPER in str(flags + clang.copts + ctx.attr.copts):
         args.add("-isystem", clang.builtin_include + "/cuda_wrappers")
     args.add_all(headers.includes, before_each = "-isystem").add_all(system, before_each = "-isystem")
     args.add_all(headers.defines, format_each = "-D%s")
