@@ -63,6 +63,7 @@ func TestWrongKernels(t *testing.T) {
 				{device.Linear("wave_returns", 1, 128, buffer()), emulator.ErrDivergentBarrier, `work-item \(64,0,0\) does not reach it`},
 				{device.Linear("uninit_index", 1, 64, buffer(), device.ValueOf(int32(15))), emulator.ErrUninitialised, `reaches an address(.*\n)*.*of private memory`},
 				{device.Linear("uninit_branch", 1, 64, buffer(), device.ValueOf(int32(40))), emulator.ErrUninitialised, `reaches a branch`},
+				{device.Linear("counter", 2, 1, buffer()), emulator.ErrRace, `read at offset 0 of argument 0 "out"(.*\n)*.*write by another workgroup`},
 				{device.Linear("variable", 4, 64, buffer()), emulator.ErrRace, `offset 0 of variable "shared_total"`},
 			} {
 				if err := program.Run(c.launch); !errors.Is(err, c.cause) || !regexp.MustCompile(c.want).MatchString(err.Error()) {

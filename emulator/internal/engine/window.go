@@ -178,13 +178,13 @@ func (w *wave) loadConstant(o *op, addr uint64, out []byte) {
 	if v.ReadOnly {
 		return
 	}
+	win := w.newWindow(globalSpace, v.Data, n, 1<<simd.First(w.exec()))
+	win.view, win.Start, win.At = v, at, &w.bench.noWords
+	w.willRead(o, win) // first, since a race is the better explanation
 	if v.written.Any(at, at+uint64(n)) {
 		for !v.written.Any(at, at+1) {
 			at++
 		}
 		fault.Raisef("scalar load of offset %d of %s, which this dispatch wrote: the scalar cache may be stale", at, v.Name)
 	}
-	win := w.newWindow(globalSpace, v.Data, n, 1<<simd.First(w.exec()))
-	win.view, win.Start, win.At = v, at, &w.bench.noWords
-	w.willRead(o, win)
 }

@@ -68,3 +68,6 @@ global int shared_total;
 kernel void variable(global int* out) {        // every workgroup stores its own number
   shared_total = get_group_id(0);
 }
+kernel void counter(global int* out) {         // the load is a scalar one
+  *out += 1;
+}
