@@ -75,6 +75,7 @@ func TestFaults(t *testing.T) {
 		store := sourceOf(t, "the stray store")
 		wantFault(t, run("stray", "100"), `kernel \S*store.* at offset 400 of device memory at \S+ which has 400`, where, store)
 		wantFault(t, run("stray", "-1"), `at offset -4 of device memory`, where, store)
+		wantFault(t, run("strayRegistered"), `at offset 404 of registered host memory`, where, store)
 		wantFault(t, run("freed"), `is in no buffer|out of bounds`, where, store)
 		wantFault(t, run("assertion"), sourceOf(t, "the assertion")+".*threadIdx.x != n", `kernel \S*insist.*trapped`, `work-item \(5,0,0\)`)
 		wantFault(t, finish(t, under(t, b.target, "--max-steps=1000", "--", b.runtime(t), "scratch")), "the step limit")
@@ -87,6 +88,8 @@ func TestRaces(t *testing.T) {
 		wantFault(t, finish(t, checked("race")), `kernel \S*collide.*data race`, `work-item \(\d+,0,0\)`, sourceOf(t, "the race"))
 		wantOutput(t, under(t, b.target, b.runtime(t), "race"), "ok\n")
 		wantOutput(t, checked("crowd"), strings.Repeat(".", 16)+"ok\n")
+		wantOutput(t, checked("heap"), "ok\n")
+		wantFault(t, finish(t, checked("raceAfterHostCall")), `data race`, sourceOf(t, "the lost update"))
 		wantOutput(t, checked("streams"), "ok\n")
 	})
 }

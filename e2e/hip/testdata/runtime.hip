@@ -312,6 +312,14 @@ __global__ void store(int* x, int at) {
 
 static void stray() { store<<<2, 8>>>(upload(vector<int>(100)), atoi(operand)); }
 
+static void strayRegistered() {
+  alignas(4096) static int host[200];
+  int* device;
+  HIP(hipHostRegister(host + 1, 100 * sizeof(int), hipHostRegisterMapped));
+  HIP(hipHostGetDevicePointer((void**)&device, host + 1, 0));
+  store<<<2, 8>>>(device, 100);
+}
+
 static void freed() {
   int* x = upload(vector<int>(100));
   HIP(hipFree(x));
@@ -330,9 +338,30 @@ __global__ void collide(int* x) {
 
 static void race() { collide<<<1, 128>>>(upload(vector<int>(128))); }
 
+__global__ void loseUpdates(int* x) { ++*x; }  // the lost update
+
+__global__ void greetAndWait(volatile int* flags) {
+  printf("%s", "");
+  flags[0] = 1;
+  while (!flags[1]) __builtin_amdgcn_s_sleep(1);
+}
+
+// What the program allocates beside a kernel that calls the host is no part of the device's heap.
+static void raceAfterHostCall() {
+  volatile int* flags;
+  HIP(hipHostMalloc((void**)&flags, 2 * sizeof(int), hipHostMallocCoherent));
+  flags[0] = flags[1] = 0;
+  greetAndWait<<<1, 1>>>(flags);
+  while (!flags[0]) std::this_thread::yield();
+  int* x;
+  HIP(hipMalloc(&x, sizeof(int)));
+  flags[1] = 1;
+  loseUpdates<<<2, 1>>>(x);
+}
+
 int main(int, char** argv) {
   return runCase(argv, {CASE(small), CASE(devices), CASE(copies), CASE(streams), CASE(graphs), CASE(pinned), CASE(registered),
                         CASE(managed), CASE(symbols), CASE(modules), CASE(dynamicLDS), CASE(scratch), CASE(print), CASE(heap),
                         CASE(threads), CASE(children), CASE(launches), CASE(forever), CASE(stray), CASE(freed), CASE(assertion),
-                        CASE(crowd), CASE(race), CASE(cooperative)});
+                        CASE(crowd), CASE(race), CASE(cooperative), CASE(strayRegistered), CASE(raceAfterHostCall)});
 }

@@ -39,6 +39,26 @@ const (
 	payloadSize     = simd.MaxLanes * lanePayloadSize
 )
 
+// AwaitsMemory reports whether a buffer that ROCm's runtime serves has an unanswered call for device memory.
+func AwaitsMemory(read func(addr uint64, data []byte) error, buffer uint64) bool {
+	const deviceMemoryService, mostPackets = 3, 1 << 16
+	var fields [hostPayloadsField + 8]byte
+	if read(buffer, fields[:]) != nil {
+		return false
+	}
+	start, end := le.Uint64(fields[hostHeadersField:]), le.Uint64(fields[hostPayloadsField:])
+	headers := make([]byte, min((end-start)/headerSize, mostPackets)*headerSize)
+	if read(start, headers) != nil {
+		return false
+	}
+	for header := range slices.Chunk(headers, headerSize) {
+		if header[headerControl]&1 != 0 && le.Uint32(header[headerService:]) == deviceMemoryService {
+			return true
+		}
+	}
+	return false
+}
+
 // hostServices serve one lane, and leave their answer at the start of its payload.
 var hostServices = [...]func(h *Hostcalls, payload []byte) error{
 	2: (*Hostcalls).servePrintf,

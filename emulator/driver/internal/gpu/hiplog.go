@@ -24,6 +24,10 @@ var allocationLine = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`Allocate hsa (?:device|host) memory (0x[0-9a-f]+), size (0x[0-9a-f]+)`)
 })
 
+var registrationLine = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`Locking to pool \S+ size (0x[0-9a-f]+), HostPtr = \S+ DevPtr = (0x[0-9a-f]+)`)
+})
+
 // A hipLog is a file in memory that HIP writes, a line at a time.
 type hipLog struct {
 	sync.Mutex
@@ -55,17 +59,24 @@ func (p *Process) ReadLog() {
 	text = text[:bytes.LastIndexByte(text[:n], '\n')+1]
 	for line := range bytes.Lines(text) {
 		if match := allocationLine().FindSubmatch(line); match != nil {
-			address, _ := strconv.ParseUint(string(match[1]), 0, 64)
-			size, _ := strconv.ParseUint(string(match[2]), 0, 64)
-			if a := p.allocationAt(address); a != nil && a.Address == address && a.Kind != Registered && size < a.Size {
-				a.asked.Store(size)
-			}
+			p.noteAsked(match[1], match[2], false)
+		} else if match := registrationLine().FindSubmatch(line); match != nil {
+			p.noteAsked(match[2], match[1], true)
 		} else if bytes.HasPrefix(line, []byte(":0:")) { // a last word, which HIP would have put on standard error
 			fmt.Fprintf(p.config.Warnings, "%s", line)
 		}
 	}
 	l.read += int64(len(text))
 	_ = discard(l.file, 0, uint64(l.read))
+}
+
+// noteAsked ends an allocation with a logged buffer. Only a registered one may start within a page.
+func (p *Process) noteAsked(addressText, sizeText []byte, registered bool) {
+	address, _ := strconv.ParseUint(string(addressText), 0, 64)
+	size, _ := strconv.ParseUint(string(sizeText), 0, 64)
+	if a := p.allocationAt(address); a != nil && registered == (a.Kind == Registered) && (registered || a.Address == address) {
+		a.asked.Store(min(max(address-a.Address+size, a.asked.Load()), a.Size))
+	}
 }
 
 func (l *hipLog) close() {

@@ -52,7 +52,7 @@ type allocation struct {
 	offset uint64 // in the file
 	pages  []byte // nil if it is registered
 	mapped atomic.Bool
-	asked  atomic.Uint64 // the bytes that the program asked for, if they are known and fewer
+	asked  atomic.Uint64 // where the bytes that the program asked for end, if that is known
 
 	region memory.Region // what kernels see
 	sized  sync.Once
@@ -68,8 +68,8 @@ type addressSpace struct {
 	File  *os.File
 	arena []byte
 	host  *os.File // the process's memory
-	// inHostCall is set from a wave's call of the host until no dispatch is under way.
-	inHostCall atomic.Bool
+	// hostcalls has the addresses of the queues' buffers for host calls, if races are checked.
+	hostcalls sync.Map
 
 	mu          sync.RWMutex
 	allocations []*allocation // by address
@@ -123,6 +123,7 @@ func sizeClass(size uint64) int { return bits.Len64(size - 1) }
 
 // Allocate adds an allocation, whose address is its handle, and returns its offset in the file.
 func (s *addressSpace) Allocate(r Request) (offset uint64, err error) {
+	forHeap := r.Kind == Device && s.isHeapGrowing()
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	i, a := s.search(r.Address), &allocation{Request: r}
@@ -147,7 +148,7 @@ func (s *addressSpace) Allocate(r Request) (offset uint64, err error) {
 		a.pages, a.region.Shared = s.arena[a.offset:][:r.Size:r.Size], r.Kind != Device
 	}
 	if r.Kind == Device {
-		s.deviceBytes, a.region.Unordered = s.deviceBytes+r.Size, s.inHostCall.Load()
+		s.deviceBytes, a.region.Unordered = s.deviceBytes+r.Size, forHeap
 	}
 	s.allocations = slices.Insert(s.allocations, i, a)
 	return a.offset, nil

@@ -39,7 +39,7 @@ func (m *mirrors) Find(address uint64) *memory.Region {
 		m.mu.Lock()
 		defer m.mu.Unlock()
 		if a.twin == nil {
-			twin := make([]byte, a.Size)
+			twin := make([]byte, cmp.Or(a.asked.Load(), a.Size))
 			if m.space.read(a.Address, twin) != nil {
 				return nil
 			}
@@ -76,9 +76,10 @@ func (m *mirrors) exchange() error {
 }
 
 func (m *mirrors) exchangeOne(a *allocation) error {
-	host := make([]byte, min(a.Size, 64*pageSize))
-	for at := uint64(0); at < a.Size; at += uint64(len(host)) {
-		host = host[:min(uint64(len(host)), a.Size-at)]
+	size := uint64(len(a.twin))
+	host := make([]byte, min(size, 64*pageSize))
+	for at := uint64(0); at < size; at += uint64(len(host)) {
+		host = host[:min(uint64(len(host)), size-at)]
 		if err := m.space.read(a.Address+at, host); err != nil {
 			return err
 		}

@@ -60,7 +60,7 @@ func (q *queue) dispatch(ctx context.Context, p *kernelPacket, address, id uint6
 	d := &engine.Dispatch{
 		Code: code, Kernel: kernel, Memory: s.runtime, Grid: p.grid, LDS: uint64(p.lds), Scratch: uint64(p.scratch),
 		Kernargs: p.kernargs, Packet: address, Queue: q.layout.ReadPointer - queueAt, ID: id,
-		Races: q.config.Races && !isRuntimeKernel(kernel), MaxSteps: q.config.MaxSteps, Interrupt: q.callHost, Yield: s.yield,
+		Races: q.config.Races && !isRuntimeKernel(kernel), MaxSteps: q.config.MaxSteps, Interrupt: q.Events.interrupt, Yield: s.yield,
 	}
 	for i := range d.Block {
 		if d.Block[i] = uint32(p.block[i]); d.Block[i] == 0 || d.Grid[i] == 0 {
@@ -80,14 +80,8 @@ func (q *queue) dispatch(ctx context.Context, p *kernelPacket, address, id uint6
 	}
 	if s.dispatches == 0 {
 		s.forget()
-		q.inHostCall.Store(false)
 	}
 	return nil
-}
-
-func (p *Process) callHost(message uint32) {
-	p.inHostCall.Store(true)
-	p.Events.interrupt(message)
 }
 
 func (s *shader) yield(idle bool) error {
