@@ -211,6 +211,8 @@ func (c *codec) selectable(halves uint8) uint8 {
 		return 4
 	case c.form == VOP3P:
 		return 1<<c.info.NumSrc - 1
+	case c.Op == V_CVT_PK_F32_FP8 || c.Op == V_CVT_PK_F32_BF8: // llc also selects a constant's half
+		return 1
 	case c.Op == V_CNDMASK_B16: // assembly text can select halves of its VGPRs only
 		return uint8(bit(c.Src[0].isVGPR())|bit(c.Src[1].isVGPR())<<1) | OpSelDst
 	}
