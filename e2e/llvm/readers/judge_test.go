@@ -68,7 +68,8 @@ func canonicalLine(line string, definitions map[string]string) string {
 	var kept []string
 	line = attachment.ReplaceAllStringFunc(line, func(text string) string {
 		kind := attachment.FindStringSubmatch(text)[1]
-		if isInstruction && front.AttachmentNamed(kind) != nil || !isInstruction && kind != "dbg" {
+		isHint := kind == "llvm.loop" || kind == "alias.scope" || kind == "noalias" // read for the optimiser, and not printed
+		if isInstruction && front.AttachmentNamed(kind) != nil && !isHint || !isInstruction && kind != "dbg" {
 			kept = append(kept, text)
 		}
 		return ""

@@ -134,3 +134,21 @@ func TestClangVersions(t *testing.T) {
 		}
 	}
 }
+
+// Loop metadata names itself and debug locations, which other metadata may not.
+func TestUnrollPragmas(t *testing.T) {
+	for pragma, want := range map[string]ir.UnrollCount{"nounroll": ir.NoUnrolling, "unroll 3": 3, "unroll": ir.FullUnrolling} {
+		source := []byte("void f(volatile int *p, int n) {\n#pragma " + pragma + "\nfor (int i = 0; i < n; i++) *p = i; }")
+		for _, form := range []string{"-c", "-S"} {
+			m := parse(t, load(t)(tools.RunCached(source, "clang-22", "-xc", "--target=amdgcn-amd-amdhsa", "-nogpulib", "-O2", "-g",
+				"-Xclang", "-disable-llvm-passes", "-emit-llvm", form, "-", "-o", "-")))
+			f, got := m.Lookup("f").Func, ir.UnrollCount(0)
+			for b := range ir.Block(len(f.Blocks)) {
+				got = max(got, f.Inst(f.Terminator(b)).Aux)
+			}
+			if got != want {
+				t.Errorf("#pragma %s from clang %s gives %d, want %d", pragma, form, got, want)
+			}
+		}
+	}
+}
