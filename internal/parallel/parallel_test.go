@@ -1,8 +1,9 @@
 package parallel
 
 import (
-	"strings"
 	"testing"
+
+	"github.com/wavec-dev/wavec/internal/diag"
 )
 
 func TestLowestFailureWins(t *testing.T) {
@@ -14,7 +15,7 @@ func TestLowestFailureWins(t *testing.T) {
 			}
 			return nil
 		})
-		if err == nil || !strings.HasSuffix(err.Error(), ": 40") {
+		if !diag.IsBug(err) || err.Error() != "40" {
 			t.Fatalf("with %d jobs: %v", jobs, err)
 		}
 		for i := range 40 {
