@@ -77,6 +77,14 @@ def test_every_form_of_input_gives_the_commands_bytes(tmp_path, monkeypatch, axp
         assert wavec.compile(ir, "gfx942") == axpy
 
 
+def test_paths_in_flags_follow_the_working_folder(tmp_path, monkeypatch):
+    for name in "first", "second":
+        (tmp_path / name).mkdir()
+        monkeypatch.chdir(tmp_path / name)
+        (tmp_path / name / "more.ll").write_text(named(name))
+        assert f"kernel_{name}_".encode() in wavec.compile(AXPY, "gfx942", flags=["more.ll"])
+
+
 def test_options_reach_the_compiler():
     assert b"v_fma" not in wavec.compile(AXPY, "gfx942", emit="asm")
     assert b"v_fma" in wavec.compile(AXPY, "gfx942", emit="asm", flags=["--fp-contract=fast"])

@@ -43,8 +43,8 @@ class _Worker:
     One of the waiting callers reads for all (the leader/followers pattern).
     """
 
-    def __init__(self, program: str) -> None:
-        self.program = program
+    def __init__(self, program: str, folder: str | None) -> None:
+        self.program, self.folder = program, folder
         # Unbuffered pipes have no lock or data for a fork to copy. Its own session spares it the terminal's Ctrl-C.
         pipe = subprocess.PIPE
         command = [program, "--persistent_worker"]
@@ -114,20 +114,29 @@ _lock = threading.Lock()
 _worker: _Worker | None = None
 
 
+def _working_folder() -> str | None:
+    try:
+        return str(Path.cwd())
+    except FileNotFoundError:  # it has been removed
+        return None
+
+
 def _current() -> _Worker:
+    """Return the worker. It must share our working folder, since flags may hold relative paths."""
     global _worker
-    program = binary()
+    program, folder = binary(), _working_folder()
     with _lock:
-        if _worker is None or _worker.program != program or _worker.process.poll() is not None:
+        is_ours = _worker is not None and (_worker.program, _worker.folder) == (program, folder)
+        if _worker is None or not is_ours or _worker.process.poll() is not None:
             try:
-                _worker = _Worker(program)
+                _worker = _Worker(program, folder)
             except OSError as error:
                 raise Error(f"cannot start {program}: {error}") from error
         return _worker
 
 
 def call(arguments: Sequence[str]) -> str:
-    """Run a command of wavec, whose paths must be absolute, and return what it printed."""
+    """Run a command of wavec, and return what it printed."""
     for _attempt in range(2):
         worker = _current()
         try:
