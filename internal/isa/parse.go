@@ -113,13 +113,16 @@ func (p *parser) mnemonic(prefix string) {
 	}
 }
 
-// aliases are the mnemonics that llvm-mc takes and that no generation prints.
+// aliases are the mnemonics that llvm-mc takes and that no generation prints. It also takes
+// v_dot4_i32_i8 and v_dot8_i32_i4 from RDNA 3 on, but makes them unsigned, so those are refused.
 var aliases = [...]struct {
 	name string
 	op   Op
 }{
 	{"v_accvgpr_read", V_ACCVGPR_READ_B32}, {"v_accvgpr_write", V_ACCVGPR_WRITE_B32}, {"v_mul_lo_i32", V_MUL_LO_U32},
-	{"s_add_u64", S_ADD_NC_U64}, {"s_sub_u64", S_SUB_NC_U64},
+	{"s_add_u64", S_ADD_NC_U64}, {"s_sub_u64", S_SUB_NC_U64}, {"v_add3_nc_u32", V_ADD3_U32}, {"v_xor_add_u32", V_XAD_U32},
+	{"ds_subrev_u32", DS_RSUB_U32}, {"ds_subrev_u64", DS_RSUB_U64}, {"ds_subrev_rtn_u32", DS_RSUB_RTN_U32}, {"ds_subrev_rtn_u64", DS_RSUB_RTN_U64},
+	{"flat_atomic_csub_u32", FLAT_ATOMIC_SUB_CLAMP_U32},
 }
 
 // squeezed spells a matrix operation as gfx90a would: without underscores in
@@ -311,6 +314,9 @@ func (p *parser) registers(s slot) {
 			}
 			return
 		}
+	}
+	if index, ok := strings.CutPrefix(name, "acc"); ok {
+		name = "a" + index
 	}
 	for _, file := range &registerFiles {
 		index, ok := strings.CutPrefix(name, file.prefix)

@@ -60,5 +60,8 @@ func TestShortAccumulatorMnemonics(t *testing.T) {
 		on: cdna, result: "i32", want: func(lane uint32, _ []uint32) uint32 { return lane },
 		body: `%a = call i32 asm "v_accvgpr_write $0, $1", "=a,v"(i32 %lane)
 			%r = call i32 asm "s_nop 4\0Av_accvgpr_read $0, $1", "=v,a"(i32 %a)`,
+	}, {
+		on: cdna, result: "i32", want: func(lane uint32, _ []uint32) uint32 { return lane },
+		body: `%r = call i32 asm "v_accvgpr_write acc3, $1\0As_nop 4\0Av_accvgpr_read $0, acc[3]", "=v,v,~{a3}"(i32 %lane)`,
 	}})
 }

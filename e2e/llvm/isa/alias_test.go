@@ -23,7 +23,7 @@ func spellings(op isa.Op, g isa.Gen) (names []string) {
 		names = append(names, m[1]+m[2], m[1]+strings.ReplaceAll(m[2], "_", ""))
 	}
 	names = append(names, strings.TrimSuffix(own, "_b32"), strings.Replace(own, "_nc_", "_", 1), strings.Replace(own, "_num_", "_", 1),
-		strings.Replace(own, "_lo_u32", "_lo_i32", 1))
+		strings.NewReplacer("_lo_u32", "_lo_i32", "_add3_", "_add3_nc_", "_xad_", "_xor_add_", "_rsub_", "_subrev_", "_sub_clamp_", "_csub_").Replace(own))
 	slices.Sort(names)
 	return slices.DeleteFunc(slices.Compact(names), func(name string) bool { return name == own })
 }
