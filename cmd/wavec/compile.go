@@ -23,7 +23,7 @@ func (c *compileCommand) define(f *flagSet) {
 	f.choice(&c.Contract, "fp-contract", "With `MODE` fast, fuse multiplies and adds that the IR does not mark; by default on.", "on", "fast")
 	f.StringVar(&c.Triple, "triple", "", "")
 	f.StringVar(&c.SPIRVVersion, "spirv-version", "", "A `VERSION` from 1.0 to 1.6. By default the lowest that the module needs.")
-	f.list(&c.SPIRVExtensions, "spirv-ext", "A `LIST` of the SPIR-V extensions that the driver has, as for llc: +NAME, -NAME or all.")
+	f.list(&c.SPIRVExtensions, "spirv-ext", "A `LIST` of the SPIR-V extensions that the driver has, as for llc: +NAME, -NAME, khr or all.")
 	f.choice(&c.SPIRVTrap, "spirv-trap", "With `MODE` return, a trap in SPIR-V ends its work-item unnoticed; by default abort, which needs SPV_KHR_abort.", "abort", "return")
 	f.BoolVar(&c.FailOnFlat, "fail-on-flat", false, "Fail if any access stays generic (flat).")
 	f.list(&c.Features, "features", "A `LIST` as for llc's -mattr: xnack, sramecc, cumode, wavefrontsize32, wavefrontsize64, each after + or -.")

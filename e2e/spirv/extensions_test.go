@@ -110,6 +110,9 @@ func TestExtensionsAreNamedAsForLLC(t *testing.T) {
 	for item, want := range map[string]string{"SPV_KHR_abort": "!+NAME", "+SPV_KHR_abrot": "!no SPIR-V extension", "+SPV_KHR_non_semantic_info": "OpReturn"} {
 		checkVerdicts(t, toolchain.Options{SPIRVExtensions: []string{item}}, []verdict{{emptyKernel, want}})
 	}
+	checkVerdicts(t, toolchain.Options{SPIRVExtensions: []string{"khr"}}, []verdict{
+		{calling("void", "llvm.trap"), "OpAbortKHR"}, {calling("float", "llvm.arithmetic.fence.f32", "float"), "!SPV_EXT_arithmetic_fence"},
+	})
 }
 
 func TestTrapIsRefusedByDefault(t *testing.T) {

@@ -18,6 +18,7 @@ type Environment struct {
 	TrapReturns bool
 
 	allExtensions bool
+	allOfKHR      bool
 	extensions    map[string]bool // those that are named, on or off
 }
 
@@ -27,8 +28,8 @@ const (
 	RelaxedPrintf = "SPV_EXT_relaxed_printf_string_address_space"
 )
 
-// SetExtensions takes the items of llc's --spirv-ext: all, +NAME or -NAME. One that is
-// named overrides all.
+// SetExtensions takes the items of llc's --spirv-ext: all, khr, +NAME or -NAME. One that is
+// named overrides the first two.
 func (e *Environment) SetExtensions(items []string) error {
 	e.extensions = map[string]bool{}
 	for _, item := range items {
@@ -36,8 +37,10 @@ func (e *Environment) SetExtensions(items []string) error {
 		switch {
 		case name == "all" && item[0] != '-':
 			e.allExtensions = true
+		case strings.EqualFold(item, "khr"):
+			e.allOfKHR = true
 		case len(item) != len(name)+1:
-			return fmt.Errorf("a SPIR-V extension is given as +NAME, -NAME or all, not as %q", item)
+			return fmt.Errorf("a SPIR-V extension is given as +NAME, -NAME, khr or all, not as %q", item)
 		case !isExtension(name):
 			return fmt.Errorf("there is no SPIR-V extension %q", name)
 		default:
@@ -58,7 +61,7 @@ func isExtension(name string) bool {
 // Has reports whether an extension is on.
 func (e *Environment) Has(extension string) bool {
 	on, named := e.extensions[extension]
-	return on || !named && e.allExtensions
+	return on || !named && (e.allExtensions || e.allOfKHR && strings.HasPrefix(extension, "SPV_KHR_"))
 }
 
 // Allows reports whether a module may declare a capability.
