@@ -73,7 +73,7 @@ func (b *Backend) Pipeline(shared backends.Shared) []pass.Module {
 	first := append([]pass.Module{
 		{Name: "fold-controls", Run: b.foldControls},
 		{Name: "printf", Run: printf.Lower},
-		{Name: "expand-constrained", When: func() bool { return expand.HasConstrained(opt.Module) }, Each: expand.Constrained},
+		{Name: "expand-constrained", When: func() bool { return expand.HasConstrained(opt.Module) }, Run: expandConstrained},
 		{Name: "lower-variadics", Run: variadic.Convention{}.Lower},
 		{Name: "copy-lds-tables", Run: ldstable.Lower},
 		{Name: "check-attributes", Run: b.checkAttributes},

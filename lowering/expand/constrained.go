@@ -14,6 +14,25 @@ func HasConstrained(m *ir.Module) bool {
 	return slices.ContainsFunc(m.Globals, func(g *ir.Global) bool { return !g.Dead && strings.HasPrefix(g.Name, constrainedPrefix) })
 }
 
+// RoundingOf returns the operation that a call of a constrained intrinsic does, and the mode
+// that it states, such as "fdiv" and "dynamic". The mode is empty if v states none.
+func RoundingOf(f *ir.Func, v ir.Value) (name, mode string) {
+	callee := f.Callee(v)
+	if callee == nil || !strings.HasPrefix(callee.Name, constrainedPrefix) {
+		return "", ""
+	}
+	name, _, _ = strings.Cut(callee.Name[len(constrainedPrefix):], ".")
+	for _, arg := range f.Args(v) {
+		if f.Op(arg) != ir.OpMetadata {
+			continue
+		}
+		if mode, ok := strings.CutPrefix(string(f.Data(arg)), "round."); ok {
+			return name, mode
+		}
+	}
+	return name, ""
+}
+
 // Constrained turns each llvm.experimental.constrained.* in f into the plain
 // operation between arithmetic fences. Those are effects, so the operation is
 // neither folded nor moved past a change of the rounding mode. It suits a machine

@@ -121,6 +121,24 @@ func TestRoundingModes(t *testing.T) {
 	checkKnown(t, probes)
 }
 
+// These take steps that assume rounding to nearest.
+func TestOperationsThatIgnoreTheModeAreRefused(t *testing.T) {
+	for _, c := range []struct{ result, call string }{
+		{"float", "sqrt(`float`"}, {"double", "fdiv(`double`, `double`"}, {"float", "rint(`float`"},
+		{"float", "sitofp(`i64`"}, {"bfloat", "fptrunc(`float`"}, {"bfloat", "fadd(`bfloat`, `bfloat`"},
+	} {
+		for before, mode := range map[string]string{
+			"": "upward", "call void @llvm.set.rounding(i32 2)\n": "dynamic", `call void asm sideeffect "s_round_mode 5", ""()` + "\n": "dynamic",
+		} {
+			p := probe{result: c.result, body: fmt.Sprintf(`%s%%r = call %s @llvm.experimental.constrained.%s, metadata !"round.%s", metadata !"fpexcept.strict") strictfp`,
+				before, c.result, c.call, mode)}
+			if got := refusal(t, p, tools.Primary); !strings.Contains(got, "can only round to nearest") {
+				t.Errorf("%s: %s", p.body, got)
+			}
+		}
+	}
+}
+
 func TestEnvironmentIsRestored(t *testing.T) {
 	checkKnown(t, []probe{{
 		on: all, result: "i32",
