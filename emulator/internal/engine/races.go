@@ -147,7 +147,9 @@ func (p *program) classify(o *op) race.Kind {
 		return choose(isSwap(o.Op), race.Flag, race.Update)
 	case slices.Contains(p.code.atomics(), o.pc):
 		return race.Flag
-	case format == isa.SMEM || len(a.pieces) != 1 || a.pieces[0].size > 8 || o.Op.Is(isa.ToLDS):
+	case format == isa.SMEM:
+		return choose(a.pieces[0].size <= 8 && p.polls(o), race.Flag, race.Plain)
+	case len(a.pieces) != 1 || a.pieces[0].size > 8 || o.Op.Is(isa.ToLDS):
 		return choose(a.coherent, race.Flag, race.Plain)
 	case a.coherent || !a.writes && p.polls(o):
 		return race.Flag
@@ -164,17 +166,19 @@ func isSwap(code isa.Op) bool {
 
 // polls reports whether a load is the only access of a loop that keeps its address, or
 // fetches the first guess for a compare-and-swap. Neither has a use but with atomics.
+// A scalar load can only be a guess, and must name the same address.
 func (p *program) polls(load *op) bool {
 	const near, far = 64, 512 // instructions
-	alone := true
+	scalar := load.unit == scalarMemoryUnit
+	alone := !scalar
 	for o, n := load, 0; n < far && o.Op != isa.Invalid && (!o.Op.Is(isa.EndsBlock) || o.Op.Is(isa.Branch)); n++ {
 		o = p.successor(o)
 		alone = alone && n < near
 		switch target := o.end + uint64(4*int64(int16(o.Offset))); {
 		case o.Op == isa.S_BARRIER || o.Op == isa.S_BARRIER_WAIT:
 			return false
-		case o.Op.Is(isa.Atomic) && o.access != nil && o.unit == load.unit && strings.Contains(o.Op.String(), "cmp"):
-			if alone || o.Offset == load.Offset && o.access.base == load.access.base {
+		case o.Op.Is(isa.Atomic) && o.access != nil && o.unit == choose(scalar, vectorMemoryUnit, load.unit) && strings.Contains(o.Op.String(), "cmp"):
+			if alone || o.Offset == load.Offset && o.access.base == choose(scalar, load.access.data[0], load.access.base) {
 				return true
 			}
 		case o.Op.Is(isa.Store | isa.Atomic):

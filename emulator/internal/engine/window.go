@@ -181,7 +181,8 @@ func (w *wave) loadConstant(o *op, addr uint64, out []byte) {
 	win := w.newWindow(globalSpace, v.Data, n, 1<<simd.First(w.exec()))
 	win.view, win.Start, win.At = v, at, &w.bench.noWords
 	w.willRead(o, win) // first, since a race is the better explanation
-	if v.written.Any(at, at+uint64(n)) {
+	// A stale guess costs a compare-and-swap only a retry.
+	if v.written.Any(at, at+uint64(n)) && !w.kindOf(o, false).IsAtomic() {
 		for !v.written.Any(at, at+1) {
 			at++
 		}

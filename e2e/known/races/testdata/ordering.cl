@@ -75,6 +75,12 @@ kernel void float_sum(global int* out) {
   do { guess = old; } while ((old = atomic_cmpxchg(out + get_local_id(0) % 2, guess, as_int(as_float(guess) + 1))) != guess);
 }
 
+// The address is uniform, so the first guess is a scalar load.
+kernel void float_total(global int* out) {
+  int old = out[1], guess;
+  do { guess = old; } while ((old = atomic_cmpxchg(out + 1, guess, as_int(as_float(guess) + get_local_id(0)))) != guess);
+}
+
 // Uninitialised bytes are loaded, but a select and a mask drop them.
 kernel void unused(global int* out) {
   local int t[128]; int i = get_local_id(0);
