@@ -166,8 +166,8 @@ func (n *Inliner) Run(p *Plan, f *ir.Func) (changed bool) {
 	for b := range ir.Block(len(f.Blocks)) {
 		n.pending = append(n.pending, b)
 	}
-	for i := 0; i < len(n.pending); i++ {
-		b := n.pending[i]
+	for ; len(n.pending) > 0; n.pending = n.pending[1:] {
+		b := n.pending[0]
 		if !slices.ContainsFunc(f.Blocks[b].Insts, func(v ir.Value) bool { return f.Callee(v) != nil }) {
 			continue
 		}

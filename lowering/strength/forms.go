@@ -225,10 +225,10 @@ func (r *Reducer) emit(form lattice.Linear, t ir.Type) ir.Value {
 }
 
 func (r *Reducer) resize(x operand, t ir.Type) ir.Value {
-	switch from := r.Type(x.Value); {
-	case from == t:
+	switch r.Type(x.Value) {
+	case t:
 		return x.Value
-	case from == ir.I64:
+	case ir.I64:
 		return r.Cast(ir.OpTrunc, x.Value, t)
 	}
 	return r.Cast(x.cast, x.Value, t)
