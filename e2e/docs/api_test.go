@@ -21,7 +21,7 @@ var update = flag.Bool("update", false, "rewrite testdata/api.txt")
 // release's manual shows must stay.
 func TestPublicAPI(t *testing.T) {
 	var api []string
-	for _, pkg := range []string{"dataflow", "emulator", "lattice", "toolchain", "toolchain/llir"} {
+	for _, pkg := range []string{"dataflow", "emulator", "emulator/kernelarg", "lattice", "toolchain", "toolchain/llir"} {
 		sources, _ := filepath.Glob(filepath.Join(checkout, pkg, "*.go"))
 		for _, source := range slices.DeleteFunc(sources, func(name string) bool { return strings.HasSuffix(name, "_test.go") }) {
 			file, err := parser.ParseFile(token.NewFileSet(), source, nil, parser.SkipObjectResolution)

@@ -87,7 +87,8 @@ func (r *replayer) improve(best *timing, j *job, races bool) error {
 		Local  []bool
 		Races  bool
 		Again  int
-	}{j.object, j.lds, &launch, local, races, *again}), r.dec.Decode(&t))
+		CPU    bool
+	}{j.object, j.lds, &launch, local, races, *again, *cpu}), r.dec.Decode(&t))
 	if best.First != 0 {
 		t.First, t.Again = min(t.First, best.First), min(t.Again, best.Again)
 	}

@@ -11,6 +11,7 @@ import (
 	"os"
 	"reflect"
 	"runtime/pprof"
+	"syscall"
 	"time"
 
 	"github.com/wavec-dev/wavec/e2e/internal/device"
@@ -23,7 +24,21 @@ type request struct {
 	Launch *device.Launch // with its workgroup size
 	Local  []bool         // the arguments that point at LDS
 	Races  bool
-	Again  int // how many launches follow the first
+	Again  int  // how many launches follow the first
+	CPU    bool // times are the process's on all cores, not the wall's
+}
+
+var began = time.Now()
+
+func (r *request) clock() time.Duration {
+	var usage syscall.Rusage
+	if !r.CPU {
+		return time.Since(began)
+	}
+	if err := syscall.Getrusage(syscall.RUSAGE_SELF, &usage); err != nil {
+		log.Fatal(err)
+	}
+	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
 }
 
 type response struct {
@@ -58,7 +73,7 @@ func main() {
 
 func (r *request) run() (reply response, err error) {
 	reply.Args = r.Launch.Clone().Args
-	start := time.Now()
+	start := r.clock()
 	module, err := emulator.Load(r.Object)
 	if err != nil {
 		return reply, err
@@ -68,14 +83,14 @@ func (r *request) run() (reply response, err error) {
 		return reply, err
 	}
 	_, err = module.Run(context.Background(), launch)
-	reply.First = time.Since(start)
+	reply.First = r.clock() - start
 	for i := 0; i < r.Again && err == nil; i++ {
 		for i, arg := range r.Launch.Args {
 			copy(reply.Args[i].Data, arg.Data)
 		}
-		start = time.Now()
+		start = r.clock()
 		_, err = module.Run(context.Background(), launch)
-		if took := time.Since(start); i == 0 || took < reply.Again {
+		if took := r.clock() - start; i == 0 || took < reply.Again {
 			reply.Again = took
 		}
 	}
