@@ -7,6 +7,8 @@
 package lld
 
 import (
+	"cmp"
+	"errors"
 	"strings"
 
 	"github.com/cockroachdb/errors/hintdetail"
@@ -48,25 +50,27 @@ func Parse(args []string, read ReadFile) (*Command, error) {
 	if err != nil {
 		return nil, err
 	}
-	// An unknown option is reported last: in a link for the host it is not the cause.
-	var unknown error
+	// Other faults are reported last: in a link for the host they are not the cause.
+	var first error
 	for len(args) > 0 {
 		o, value, rest := match(args)
+		var err error
 		switch {
 		case !strings.HasPrefix(args[0], "-"):
 			c.addOperand(args[0], false)
-		case o == nil && unknown == nil:
-			unknown = unsupported(args[0])
-		case o != nil && o.takesValue() && value == "":
-			return nil, diag.Usagef("the linker option %s needs a value", args[0])
-		case o != nil && o.apply != nil:
-			if err := o.apply(c, value); err != nil {
-				return nil, err
-			}
+		case o == nil:
+			err = unsupported(args[0])
+		case o.takesValue() && value == "":
+			err = diag.Usagef("the linker option %s needs a value", args[0])
+		case o.apply != nil:
+			err = o.apply(c, value)
 		}
-		args = rest
+		if errors.Is(err, errHost) {
+			return nil, err
+		}
+		first, args = cmp.Or(first, err), rest
 	}
-	return c, unknown
+	return c, first
 }
 
 // expandResponseFiles replaces each @FILE by its words, which are quoted as for a shell.
@@ -85,7 +89,7 @@ func (c *Command) expandResponseFiles(args []string, depth int) (expanded []stri
 		if err != nil {
 			return nil, diag.Usagef("%w", err)
 		}
-		words, err := shlex.Split(strings.TrimPrefix(string(text), "\ufeff"))
+		words, err := splitWords(string(text))
 		if err != nil {
 			return nil, diag.Usagef("in the response file %s: %v", path, err)
 		}
@@ -95,6 +99,15 @@ func (c *Command) expandResponseFiles(args []string, depth int) (expanded []stri
 		expanded = append(expanded, words...)
 	}
 	return expanded, nil
+}
+
+// splitWords hides each # from the lexer, since for lld it starts no comment. No argument can hold a NUL.
+func splitWords(text string) ([]string, error) {
+	words, err := shlex.Split(strings.ReplaceAll(strings.TrimPrefix(text, "\ufeff"), "#", "\x00"))
+	for i, word := range words {
+		words[i] = strings.ReplaceAll(word, "\x00", "#")
+	}
+	return words, err
 }
 
 func (c *Command) addOperand(name string, isLibrary bool) {
@@ -129,8 +142,10 @@ func (c *Command) Link() (output []byte, paths []string, err error) {
 	return output, paths, err
 }
 
+var errHost = errors.New("this is a link for the host")
+
 func forHost(evidence string) error {
-	return hintdetail.WithHint(diag.Usagef("this is a link for the host (%s), and wavec links only AMDGPU code", evidence),
+	return hintdetail.WithHint(diag.Usagef("%w (%s), and wavec links only AMDGPU code", errHost, evidence),
 		"name the host's linker to clang, with --ld-path=/path/to/the/real/ld.lld or -fuse-ld=bfd")
 }
 

@@ -73,6 +73,8 @@ func writeFiles(t *testing.T) {
 		"with space.ll": kernel("spaced", "f"),
 		"outer.rsp":     "\ufeff\"main.ll\"\r\n@inner.rsp\r\n",
 		"inner.rsp":     `with\ space.ll`,
+		"hash.rsp":      "main.ll #f.ll",
+		"#f.ll":         kernel("hashed", "f"),
 		"bad.rsp":       `'bad member.a'`,
 		"loop.rsp":      "@loop.rsp",
 		"host.o":        elfFor(62),
@@ -105,6 +107,7 @@ func run(line string) ([]byte, error) {
 func TestWhichMembersAreLinked(t *testing.T) {
 	writeFiles(t)
 	for line, want := range map[string]string{
+		"@hash.rsp":                                              "hashed main",
 		"main.ll first/libk.a":                                   "main of_f of_g",
 		"first/libk.a empty.a main.ll":                           "main of_f of_g",
 		"main.ll first/libk.a -u unused":                         "main of_f of_g of_unused",
@@ -142,6 +145,7 @@ func TestRefusals(t *testing.T) {
 	writeFiles(t)
 	for line, want := range map[string]string{
 		"--pie -m elf_x86_64 host.o":                "for the host (-m elf_x86_64), and wavec links only AMDGPU code\nhint: name the host's linker",
+		"-plugin-opt=lto-wrapper -m elf_x86_64":     "for the host",
 		"-flavor link":                              "for the host",
 		"host.o":                                    "for the host (host.o is not for AMDGPU)",
 		"-shared finished.o":                        "finished.o is a finished object, and wavec links only LLVM IR\nhint: compile it with -foffload-lto",
