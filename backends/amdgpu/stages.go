@@ -247,9 +247,10 @@ func (w *worker) schedule() error {
 // such help, and the scheduler cannot move what names them.
 func (w *worker) spill() error {
 	const rounds = 3
+	const mostRegs = 1 << 18 // beyond that its memory costs too much, and the allocator spills alone
 	m := &w.machine
 	step := max(m.MaxVGPRs/64, 1)
-	if m.Peak+rounds*step <= m.MaxVGPRs-w.allocator.LaneVGPRs || !regalloc.CanSpill(m) {
+	if m.Peak+rounds*step <= m.MaxVGPRs-w.allocator.LaneVGPRs || len(m.Regs) > mostRegs || !regalloc.CanSpill(m) {
 		return nil
 	}
 	reorders := m.MaxAGPRs == 0 && w.Runner.Enabled(scheduleStage, w.f)
