@@ -60,6 +60,10 @@ _SOURCE_FIELDS = ["GoFiles", "SFiles", "HFiles", "IgnoredGoFiles", "IgnoredOther
 def _is_source(name):
     return name.rpartition(".")[2] in ["go", "s", "h"] and not name.endswith("_test.go")
 
+def _uses_cgo(rctx, file):
+    """Such a file, even one that the platform ignores, makes rules_go drop its package's assembly."""
+    return file.basename.endswith(".go") and '\nimport "C"' in rctx.read(file, watch = "no")
+
 def _list_packages(rctx, roots):
     """Returns the packages outside the standard library that roots need, by import path."""
     packages = {}
@@ -79,6 +83,7 @@ def _go_packages_impl(rctx):
     for path, package in packages.items():
         folder = rctx.path(package["Dir"])
         srcs = sorted([name for field in _SOURCE_FIELDS for name in package.get(field, []) if _is_source(name)])
+        srcs = [name for name in srcs if not _uses_cgo(rctx, folder.get_child(name))]
         embedsrcs = package.get("EmbedFiles", [])
         if package["Module"].get("Main"):  # unlike the module cache, a checkout may change
             folder.readdir(watch = "yes")
