@@ -167,7 +167,9 @@ func (a *atomic) swapUntilDone(address value) value {
 		swap.Aux = uint64(failureOrdering(swap.Order))
 	}
 	swap.SetAlign(uint64(t.Bits() / 8))
-	return a.swapLoop(a.LoadFrom(t, address, swap.Align()), shift, func(updated, guess value) value { return a.Emit(swap, address, guess, updated) })
+	// The first guess races with others' swaps, so it is atomic. It may be stale.
+	load := ir.Inst{Op: ir.OpLoad, Type: t, Order: ir.Monotonic, Scope: ir.SingleThread, AlignLog: swap.AlignLog}
+	return a.swapLoop(a.Emit(load, address), shift, func(updated, guess value) value { return a.Emit(swap, address, guess, updated) })
 }
 
 // swapLoop updates the bits from shift on, until swap finds what it guessed. It returns what those bits were.
