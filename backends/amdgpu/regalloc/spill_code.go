@@ -238,6 +238,9 @@ func (w *spillWriter) access(kind stepKind, v, r mir.Reg) {
 		if last.kind != kind && max(last.offset-added.offset, added.offset-last.offset) < 4*widestAccess || last.offset == added.offset {
 			break // it may be to one of the same slots
 		}
+		if kind == store && last.offset < added.offset && last.offset+4*len(last.regs) > added.offset-4*(widestAccess-1) {
+			break // an earlier store that sank to join this one would pass an access to its slots
+		}
 	}
 	w.accesses = append(w.accesses, added)
 }
