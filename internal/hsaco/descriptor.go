@@ -119,7 +119,7 @@ func (d *Descriptor) code(c fieldCoder, gen isa.Gen) {
 	field(c, &d.PrivateSegmentSize, 32, 32)
 	field(c, &d.KernargSize, 64, 32)
 
-	if gen.Has(feature.AGPRs) {
+	if gen.Has(feature.UnifiedVGPRFile) {
 		field(c, &d.AccumOffset, rsrc3, 6)
 		c.flag(&d.TGSplit, rsrc3+16)
 	}
@@ -200,7 +200,7 @@ func (d *Descriptor) SetPrefetch(gen isa.Gen, codeBytes int) {
 const sgprGranule = 8
 
 func (d *Descriptor) vgprGranule(gen isa.Gen) int {
-	if gen.Has(feature.AGPRs) || d.Wave32 {
+	if gen.Has(feature.UnifiedVGPRFile) || d.Wave32 {
 		return 8
 	}
 	return 4
@@ -212,16 +212,17 @@ func (d *Descriptor) SetRegisters(gen isa.Gen, sgprs, vgprs, agprs int) {
 	if gen.Has(feature.SharedSGPRFile) {
 		d.SGPRBlocks = uint8((max(sgprs, 1) - 1) / sgprGranule)
 	}
-	if gen.Has(feature.AGPRs) {
+	if gen.Has(feature.UnifiedVGPRFile) {
 		d.AccumOffset = uint8((max(vgprs, 1) - 1) / 4)
 		if agprs > 0 {
 			vgprs = d.FirstAGPR() + agprs
 		}
 	}
-	d.VGPRBlocks = uint8((max(vgprs, 1) - 1) / d.vgprGranule(gen))
+	d.VGPRBlocks = uint8((max(vgprs, agprs, 1) - 1) / d.vgprGranule(gen))
 }
 
-// VGPRs returns how many vector registers, AGPRs included, a wave may use.
+// VGPRs returns how many vector registers a wave may use: with the AGPRs if they
+// share a file, and otherwise of each kind.
 func (d *Descriptor) VGPRs(gen isa.Gen) int {
 	return (int(d.VGPRBlocks) + 1) * d.vgprGranule(gen)
 }
@@ -230,5 +231,5 @@ func (d *Descriptor) VGPRs(gen isa.Gen) int {
 // wave may use. An RDNA wave always has them all.
 func (d *Descriptor) SGPRs() int { return (int(d.SGPRBlocks) + 1) * sgprGranule }
 
-// FirstAGPR returns where the AGPRs start in a CDNA wave's vector registers.
+// FirstAGPR returns where the AGPRs start in a unified file.
 func (d *Descriptor) FirstAGPR() int { return (int(d.AccumOffset) + 1) * 4 }

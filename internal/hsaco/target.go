@@ -93,6 +93,7 @@ type computeUnit struct {
 }
 
 var units = [isa.NumGens]computeUnit{
+	isa.GFX908: {4, 10, 256, 4, 800, 64, 512, 1024 * (1<<13 - 1), 0, Padding{nopWord, 4, 0}},
 	isa.GFX90A: {4, 8, 512, 8, 800, 64, 512, 1024 * (1<<13 - 1), 0, Padding{nopWord, 64, 16 * 64}},
 	isa.GFX942: {4, 8, 512, 8, 800, 64, 512, 1024 * (1<<13 - 1), 0, Padding{nopWord, 64, 16 * 64}},
 	isa.GFX950: {4, 8, 512, 8, 800, 160, 1280, 1024 * (1<<13 - 1), 0, Padding{nopWord, 64, 16 * 64}},

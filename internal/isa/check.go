@@ -1,5 +1,7 @@
 package isa
 
+import "github.com/wavec-dev/wavec/internal/isa/feature"
+
 // check refuses what the fields could hold but the hardware would get wrong.
 func (c *codec) check() {
 	for i := range c.Dst {
@@ -77,7 +79,7 @@ func (c *codec) checkRegister(s slot) {
 	case r.IsAGPR():
 		class, end = MayAGPR, NumRegs*Reg(bit(c.Gen.isGFX9()))
 	}
-	if c.Gen.isGFX9() && !r.IsScalar() && n > 1 && c.Op != DS_READ_B96_TR_B6 {
+	if n > 1 && !r.IsScalar() && c.Gen.Has(feature.AlignedVGPRs) && c.Op != DS_READ_B96_TR_B6 {
 		align = 2
 	}
 	switch {
@@ -264,7 +266,7 @@ func (c *codec) checkCache() {
 		c.require(names[hint] != "" && (!c.is(Atomic) || hint != 3 || scope != ScopeSystem), errField)
 	case c.info.NumSrc == 0:
 		c.require(c.Cache&NT == 0, errField)
-	case c.Gen == GFX90A:
+	case c.Gen <= GFX90A:
 		c.require(c.Cache&SC1 == 0, errField)
 	case c.Gen == GFX103 && c.form == MUBUF && c.is(Atomic):
 		c.require(c.Cache&DLC == 0, errField)
@@ -274,6 +276,9 @@ func (c *codec) checkCache() {
 func (c *codec) checkVector() {
 	if c.is(WritesExec) {
 		c.require(c.writesOnlyExec() == (c.Dst[0].Kind == Absent), errOperand)
+	}
+	if c.Op == V_ACCVGPR_WRITE_B32 && !c.Gen.Has(feature.UnifiedVGPRFile) {
+		c.require(!c.Src[0].isScalar(), errOperand)
 	}
 	var bus constantBus
 	if c.is(ReadsVCC) {

@@ -7,7 +7,8 @@ type Gen uint8
 
 // The generations. Only this package may rely on their order; all else asks [Gen.Has].
 const (
-	GFX90A Gen = iota
+	GFX908 Gen = iota
+	GFX90A
 	GFX942
 	GFX950
 	GFX103
@@ -18,9 +19,11 @@ const (
 )
 
 var (
-	cdnaFeatures = feature.Of(feature.PermutesWave64, feature.AGPRs, feature.AlignedVGPRs, feature.SharedSGPRFile, feature.PackedWorkItemID, feature.IEEEMode,
-		feature.KernargPreload, feature.XNACK, feature.SRAMECC, feature.ImageUnorm, feature.NegativeScratchFault, feature.ManualWaitStates, feature.Shift64Fault)
-	cdna3Features = cdnaFeatures.With(feature.SplitMFMAPipe, feature.ArchitectedScratch, feature.ScratchNoBase, feature.RemoteAtomics,
+	cdnaFeatures = feature.Of(feature.PermutesWave64, feature.AGPRs, feature.SharedSGPRFile, feature.IEEEMode,
+		feature.XNACK, feature.SRAMECC, feature.ImageUnorm, feature.NegativeScratchFault, feature.ManualWaitStates)
+	cdna2Features = cdnaFeatures.With(feature.UnifiedVGPRFile, feature.AlignedVGPRs, feature.PackedWorkItemID, feature.KernargPreload,
+		feature.Shift64Fault, feature.SharedMFMAHazards)
+	cdna3Features = cdna2Features.With(feature.SplitMFMAPipe, feature.ArchitectedScratch, feature.ScratchNoBase, feature.RemoteAtomics,
 		feature.SC1, feature.ForwardingHazards)
 
 	rdnaFeatures   = feature.Of(feature.NullRegister, feature.Wave32, feature.WGPMode, feature.ScratchNoBase, feature.ImageDim)
@@ -36,7 +39,8 @@ var generations = [NumGens]struct {
 	// The widths of offset fields, without their sign bits.
 	smemOffset, flatOffset, bufferOffset uint8
 }{
-	GFX90A: {"gfx90a", cdnaFeatures.With(feature.FlushingAtomicAdd, feature.DGEMMWaitFault), 20, 12, 12},
+	GFX908: {"gfx908", cdnaFeatures.With(feature.FlushingAtomicAdd, feature.BlockingBarrier, feature.SeparateMFMAHazards), 20, 12, 12},
+	GFX90A: {"gfx90a", cdna2Features.With(feature.FlushingAtomicAdd, feature.DGEMMWaitFault), 20, 12, 12},
 	GFX942: {"gfx942", cdna3Features.With(feature.ByteConversionFault), 20, 12, 12},
 	GFX950: {"gfx950", cdna3Features.With(feature.SlowMFMAResults), 20, 12, 12},
 	GFX103: {"gfx1030", rdnaFeatures.With(rdna23Features...).With(feature.ReservedAtomicDLC, feature.NegativeScratchFault, feature.DenormModeHazard), 20, 11, 12},

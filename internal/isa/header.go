@@ -11,7 +11,7 @@ const (
 	numFamilies
 )
 
-var families = [NumGens]family{gfx9, gfx9, gfx9, gfx10, gfx11, gfx11, gfx12}
+var families = [NumGens]family{gfx9, gfx9, gfx9, gfx9, gfx10, gfx11, gfx11, gfx12}
 
 func (g Gen) family() family { return families[g] }
 
@@ -41,7 +41,7 @@ func (g Gen) extensionBit(f Format) field {
 	switch {
 	case f == MUBUF && g < GFX11:
 		return bitAt(16) // LDS
-	case f == GLOBAL && (g == GFX90A || g == GFX103):
+	case f == GLOBAL && g < GFX11 && !g.hasSC():
 		return bitAt(13) // LDS
 	case f == formatTyped && g == GFX103:
 		return bitAt(53) // the top bit of the opcode

@@ -83,11 +83,15 @@ func (c *codec) image() {
 	if !c.Gen.isGFX9() {
 		c.number(l.dim, (*uint8)(&im.Dim))
 	}
-	positions := [...]uint8{l.unorm, l.a16, l.d16, l.tfe, l.lwe, l.da}
+	tfe := l.tfe
+	if c.Gen == GFX908 {
+		tfe = 16 // later the bit for AGPRs
+	}
+	positions := [...]uint8{l.unorm, l.a16, l.d16, tfe, l.lwe, l.da}
 	for i, flag := range [...]*bool{&im.Unorm, &im.A16, &im.D16, &im.TFE, &im.LWE, &im.DA} {
 		c.flag(field{positions[i], min(positions[i], 1)}, flag)
 	}
-	address := c.data(l.data, c.cdnaBit(16), returns)
+	address := c.data(l.data, c.agprBit(16), returns)
 	c.imageAddress(l, c.src(address))
 	c.tuple(l.resource, c.src(address+1), 2)
 	if c.hasSampler() {

@@ -1,5 +1,7 @@
 package isa
 
+import "github.com/wavec-dev/wavec/internal/isa/feature"
+
 // Matrix holds the broadcast controls of an MFMA instruction. In a sparse product
 // CBSZ and ABID choose a set of indices. Where the sources are Small, CBSZ is
 // the SmallFormat of the first and BLGP that of the second.
@@ -52,13 +54,25 @@ func (c *codec) mfma() {
 	}
 	c.longSources()
 	c.vector(bitsAt(7, 0), c.dst(0))
-	if c.isSparse() {
+	switch {
+	case !c.Gen.Has(feature.UnifiedVGPRFile):
+		c.alwaysAGPR(&c.Dst[0])
+		c.alwaysAGPR(&c.Src[2]) // a constant would be misread
+	case c.isSparse():
 		c.accumulators(bitAt(15), &c.Dst[0])
-	} else {
+	default:
 		c.accumulators(bitAt(15), &c.Dst[0], &c.Src[2])
 	}
 	c.accumulators(bitAt(59), &c.Src[0])
 	c.accumulators(bitAt(60), &c.Src[1])
+}
+
+// alwaysAGPR accounts for an operand whose field names an AGPR by a VGPR's code.
+func (c *codec) alwaysAGPR(o *Operand) {
+	if c.decoding && o.isVGPR() {
+		o.Reg += A0 - V0
+	}
+	c.require(o.isAGPR(), errOperand)
 }
 
 func (c *codec) scales() {

@@ -1,5 +1,7 @@
 package isa
 
+import "github.com/wavec-dev/wavec/internal/isa/feature"
+
 // A cacheLayout gives the positions of a format's cache bits, or 0 for those
 // it lacks. GFX12 has two fields instead.
 type cacheLayout struct {
@@ -27,13 +29,15 @@ func (c *codec) cache(l *cacheLayout) (returns bool) {
 		}
 	}
 	returns = c.is(Atomic) && v&1 != 0
-	c.require(returns || !c.is(mustReturn), errReturn)
+	c.require(returns && !c.is(NoReturn) || !returns && !c.is(mustReturn), errReturn)
 	c.Cache = Cache(v &^ bit(returns))
 	return returns
 }
 
-// cdnaBit returns a one-bit field that only CDNA has.
-func (c *codec) cdnaBit(pos uint8) field { return field{pos, uint8(bit(c.Gen.isGFX9()))} }
+// agprBit returns the bit that puts the data of an access in AGPRs, where they can be there.
+func (c *codec) agprBit(pos uint8) field {
+	return field{pos, uint8(bit(c.Gen.Has(feature.UnifiedVGPRFile)))}
+}
 
 func (c *codec) ds() {
 	c.offset(bitsAt(15, 0), false)
@@ -43,11 +47,11 @@ func (c *codec) ds() {
 	for i := range int(c.info.NumSrc) {
 		c.vector(field{uint8(32 + 8*i), 8}, c.src(c.textOrder(i)))
 	}
-	c.accumulators(c.cdnaBit(25), &c.Dst[0], &c.Src[1], &c.Src[2])
+	c.accumulators(c.agprBit(25), &c.Dst[0], &c.Src[1], &c.Src[2])
 	if c.is(GWS) {
 		gds := bitAt(17 - uint8(bit(c.Gen.isGFX9())))
 		c.require(c.move(gds, 1) == 1, errUnknown)
-		c.require(!c.Gen.isGFX9() || c.Src[0].Reg%2 == 0, errAlignment) // it reads 64 bits
+		c.require(!c.Gen.Has(feature.AlignedVGPRs) || c.Src[0].Reg%2 == 0, errAlignment) // it reads 64 bits
 	}
 }
 
@@ -89,7 +93,7 @@ func (c *codec) flat() {
 	if c.is(Store|Atomic) && !c.is(ToLDS) {
 		c.vector(l.data, c.src(1))
 	}
-	c.accumulators(c.cdnaBit(55), &c.Dst[0], &c.Src[1])
+	c.accumulators(c.agprBit(55), &c.Dst[0], &c.Src[1])
 }
 
 // flatBase moves the scalar base, and reports whether there is a vector address.
@@ -148,7 +152,7 @@ func (c *codec) buffer() {
 	c.offset(l.offset, false)
 	c.flag(bitAt(l.offEn), &c.OffEn)
 	c.flag(bitAt(l.idxEn), &c.IdxEn)
-	address := c.data(l.data, c.cdnaBit(55), returns)
+	address := c.data(l.data, c.agprBit(55), returns)
 	if c.OffEn || c.IdxEn {
 		c.vector(l.address, c.src(address))
 	}

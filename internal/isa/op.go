@@ -69,10 +69,11 @@ const (
 	MatrixOp  // WMMA or MFMA; a sparse one is Tied
 	Load
 	Store
-	Atomic // neither Load nor Store is set
-	ToLDS  // loads into LDS, at M0 plus Offset plus the lane's share; both Load and Store are set
-	Typed  // a buffer access that has its own Mods.Format
-	GWS    // global wave sync
+	Atomic   // neither Load nor Store is set
+	NoReturn // an atomic that cannot return the old value
+	ToLDS    // loads into LDS, at M0 plus Offset plus the lane's share; both Load and Store are set
+	Typed    // a buffer access that has its own Mods.Format
+	GWS      // global wave sync
 	Prefetch
 	TwoAddr
 	Branch // Offset is a distance

@@ -125,6 +125,7 @@ func (c *codec) setCode(s slot, code uint32) {
 	}
 	if value, ok := inlineValue(code, c.constantType(s)); ok {
 		*s.Operand = C(value)
+		c.require(!c.needsLiteral(s), errField) // half of 1/(2π), as a 16-bit integer
 		return
 	}
 	if code == codeLiteral {

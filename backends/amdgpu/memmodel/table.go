@@ -30,6 +30,13 @@ type model struct {
 }
 
 var models = [isa.NumGens]model{
+	isa.GFX908: {
+		unorderedFrom: agent,
+		scoped:        [numAccesses][numLevels]isa.Cache{load: {agent: isa.GLC, system: isa.GLC}},
+		invalidate:    [numLevels][]cacheOp{agent: {{op: isa.BUFFER_WBINVL1_VOL}}, system: {{op: isa.BUFFER_WBINVL1_VOL}}},
+		volatile:      [update]isa.Cache{load: isa.GLC},
+		nonTemporal:   [update]isa.Cache{isa.GLC | isa.SLC, isa.GLC | isa.SLC},
+	},
 	isa.GFX90A: {
 		unorderedFrom: agent,
 		scoped:        [numAccesses][numLevels]isa.Cache{load: {agent: isa.GLC, system: isa.GLC}},

@@ -116,9 +116,9 @@ func (b *builder) descriptor(code *emit.Code, meta *hsaco.KernelMetadata, u usag
 	if !t.Has(feature.PackedWorkItemID) {
 		vgprs = max(vgprs, int(d.WorkitemIDs)+1)
 	}
-	meta.SGPRCount, meta.VGPRCount = max(u.sgprs, setup.SGPRs)+specialSGPRs(t.Gen, u.vcc), vgprs
+	meta.SGPRCount, meta.VGPRCount = max(u.sgprs, setup.SGPRs)+specialSGPRs(t.Gen, u.vcc), max(vgprs, u.agprs)
 	d.SetRegisters(t.Gen, meta.SGPRCount, vgprs, u.agprs)
-	if u.agprs > 0 {
+	if u.agprs > 0 && t.Has(feature.UnifiedVGPRFile) {
 		meta.VGPRCount = d.FirstAGPR() + u.agprs
 	}
 	if wgp {

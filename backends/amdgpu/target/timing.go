@@ -62,7 +62,7 @@ var (
 )
 
 var timings = [isa.NumGens]*Timings{
-	isa.GFX90A: &cdna2Timings, isa.GFX942: &cdna3Timings, isa.GFX950: cdna3Timings.withWaveWorth(1.2),
+	isa.GFX908: &cdna2Timings, isa.GFX90A: &cdna2Timings, isa.GFX942: &cdna3Timings, isa.GFX950: cdna3Timings.withWaveWorth(1.2),
 	isa.GFX103: &rdnaTimings, isa.GFX11: &rdnaTimings, isa.GFX115: &rdnaTimings, isa.GFX12: &rdnaTimings,
 }
 

@@ -39,7 +39,7 @@ var (
 		most:    counts{62, 62, 62, 30, 62}, flatInOrder: true, split: true,
 	}
 	counterModels = [isa.NumGens]*counterModel{
-		isa.GFX90A: &cdna, isa.GFX942: &cdna, isa.GFX950: &cdna,
+		isa.GFX908: &cdna, isa.GFX90A: &cdna, isa.GFX942: &cdna, isa.GFX950: &cdna,
 		isa.GFX103: &rdna, isa.GFX11: &rdna, isa.GFX115: &rdna, isa.GFX12: &rdna4,
 	}
 )

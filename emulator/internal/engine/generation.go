@@ -48,6 +48,10 @@ type generation struct {
 type waitcntLayout struct{ vm, lgkm uint16 }
 
 var generations = [isa.NumGens]generation{
+	isa.GFX908: {
+		id: isa.GFX908, reversesShiftDPP: true, zeroesHighHalf: true, permutesWave64: true, flushesAtomicAdd: true,
+		storesCountAsLoads: true, loadsWriteInOrder: true, waitcnt: waitcntLayout{0xc00f, 0x0f00},
+	},
 	isa.GFX90A: {
 		id: isa.GFX90A, reversesShiftDPP: true, packedIDs: true, zeroesHighHalf: true, permutesWave64: true, flushesAtomicAdd: true,
 		storesCountAsLoads: true, loadsWriteInOrder: true, waitcnt: waitcntLayout{0xc00f, 0x0f00},

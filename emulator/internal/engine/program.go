@@ -54,6 +54,9 @@ func newProgram(c *Code, k *hsaco.Kernel) *program {
 		p.sgprs = min(d.SGPRs()-gen.specialSGPRs, int(isa.FlatScratch))
 	}
 	if gen.has(feature.AGPRs) {
+		p.agprs = p.vgprs
+	}
+	if gen.has(feature.UnifiedVGPRFile) {
 		p.vgprs = min(d.FirstAGPR(), p.vgprs)
 		p.agprs = d.VGPRs(gen.id) - p.vgprs
 	}

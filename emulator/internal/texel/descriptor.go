@@ -48,6 +48,7 @@ type Layout struct {
 }
 
 var Layouts = [isa.NumGens]Layout{
+	isa.GFX908: {BitRange{52, 10}, BitRange{64, 14}, BitRange{108, 7}, 0},
 	isa.GFX90A: {BitRange{52, 10}, BitRange{64, 14}, BitRange{108, 7}, 0},
 	isa.GFX942: {bufferFormat: BitRange{108, 7}},
 	isa.GFX950: {bufferFormat: BitRange{108, 7}},

@@ -13,6 +13,7 @@ type Feature uint8
 const (
 	// Registers and waves.
 	AGPRs             Feature = iota // accumulation registers, which MFMA can use
+	UnifiedVGPRFile                  // the AGPRs are the top of the VGPRs' file, and MFMA and memory take either kind
 	AlignedVGPRs                     // VGPR tuples start at even registers
 	SharedSGPRFile                   // waves share a file of SGPRs, which also holds VCC, FLAT_SCRATCH and XNACK_MASK
 	NullRegister                     // a scalar result can be thrown away
@@ -64,6 +65,9 @@ const (
 	DualInterlockFault   // VOPD may read a stale VGPR if both halves read one parity through one port
 	ManualWaitStates     // the hardware leaves many dependences to S_NOP
 	ForwardingHazards    // and also those on scalar, partial and transcendental results
+	SeparateMFMAHazards  // the wait states of a matrix core that has its own registers
+	SharedMFMAHazards    // those of one that shares them with the VALU
+	BlockingBarrier      // a wave must not enter a barrier with memory operations unfinished
 	SlowMFMAResults      // XDL takes one more wait state, and the larger DGEMM twice as many
 	DGEMMWaitFault       // a DGEMM cancels the wait between a VALU result and a memory access
 	DenormModeHazard     // S_DENORM_MODE can overtake a float atomic

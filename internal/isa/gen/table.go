@@ -18,7 +18,7 @@ type generation struct {
 
 // generations is in the order of isa.Gen.
 var generations = []generation{
-	{"90a", "", 0x140}, {"942", "90a", 0x140}, {"950", "942", 0x140},
+	{"908", "90a", 0x140}, {"90a", "", 0x140}, {"942", "90a", 0x140}, {"950", "942", 0x140},
 	{"103", "", 0x180}, {"11", "103", 0x180}, {"115", "11", 0x180}, {"12", "115", 0x180},
 }
 
@@ -60,7 +60,7 @@ var (
 		"load": "Load", "store": "Store", "atomic": "Atomic", "2addr": "TwoAddr",
 		"branch": "Branch", "call": "Call", "ends": "EndsBlock", "simm": "SignedImm", "uimm": "UnsignedImm",
 		"gather": "Gather", "lod": "imageLOD", "bias": "imageBias", "gradients": "imageGradients",
-		"nocoords": "imageNoCoords", "swapdata": "swapsData", "returns": "mustReturn", "dual": "pairsAsDual",
+		"nocoords": "imageNoCoords", "swapdata": "swapsData", "returns": "mustReturn", "noreturn": "NoReturn", "dual": "pairsAsDual",
 	}
 	classNames = map[string]string{
 		"s": "MaySGPR", "v": "MayVGPR", "a": "MayAGPR", "k": "MayLiteral",
