@@ -1,11 +1,14 @@
 // Package dense holds side tables indexed by small numbers, made so that
-// their memory is reused from one function to the next.
+// their memory is reused from one pass, and one function, to the next.
 package dense
 
 // Zeroed returns n zero elements, in s's memory if they fit.
 func Zeroed[T any](s []T, n int) []T {
 	if cap(s) < n {
-		return make([]T, n, n+n/8)
+		var isZero bool
+		if s, isZero = exchange(s, n); isZero {
+			return s
+		}
 	}
 	s = s[:n]
 	clear(s)
@@ -15,7 +18,7 @@ func Zeroed[T any](s []T, n int) []T {
 // Filled returns n copies of x, in s's memory if they fit.
 func Filled[T any](s []T, n int, x T) []T {
 	if cap(s) < n {
-		s = make([]T, n, n+n/8)
+		s, _ = exchange(s, n)
 	}
 	s = s[:n]
 	for i := range s {
@@ -30,13 +33,15 @@ func Roomy[T any](s []T) []T {
 	if len(s) < cap(s) {
 		return s
 	}
-	return append(make([]T, 0, 2*len(s)+8), s...)
+	return doubled(s)
 }
+
+func doubled[T any](s []T) []T { return append(Emptied[T](nil, 2*len(s)+8), s...) }
 
 // Emptied returns an empty list with room for n elements, in s's memory if they fit.
 func Emptied[T any](s []T, n int) []T {
 	if cap(s) < n {
-		return make([]T, 0, n)
+		s, _ = exchange(s, n)
 	}
 	return s[:0]
 }
@@ -62,6 +67,12 @@ type Lists[T any] struct {
 
 // Reset starts over with the given number of keys.
 func (l *Lists[T]) Reset(keys int) { l.ends = Zeroed(l.ends, keys+2) }
+
+// Recycle gives up the lists' memory.
+func (l *Lists[T]) Recycle() {
+	Recycle(&l.ends)
+	Recycle(&l.items)
+}
 
 // Count announces one item.
 func (l *Lists[T]) Count(key int) { l.ends[key+2]++ }

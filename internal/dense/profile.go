@@ -32,6 +32,9 @@ func (p *Profile) Reset(n int, difference func(i int) int32) {
 	}
 }
 
+// Recycle gives up the row's memory.
+func (p *Profile) Recycle() { Recycle(&p.nodes) }
+
 // AddFrom adds to every number from index i on.
 func (p *Profile) AddFrom(i int, amount int32) {
 	i += len(p.nodes) / 2
