@@ -116,10 +116,12 @@ func (c *runCommand) prepare(std *streams) (in runInput, err error) {
 }
 
 // runHints say what to do about some faults.
-var runHints = map[error]string{
-	emulator.ErrStepLimit:     "the kernel may never end; if it is only slow, allow more with --max-steps",
-	emulator.ErrStackOverflow: "raise the limit with --dynamic-stack, and on a GPU with hipDeviceSetLimit",
-	emulator.ErrRace:          "to test the results alone, pass --races=ignore",
+func runHints() map[error]string {
+	return map[error]string{
+		emulator.ErrStepLimit:     "the kernel may never end; if it is only slow, allow more with --max-steps",
+		emulator.ErrStackOverflow: "raise the limit with --dynamic-stack, and on a GPU with hipDeviceSetLimit",
+		emulator.ErrRace:          "to test the results alone, pass --races=ignore",
+	}
 }
 
 // execute runs the kernel, which changes the buffers among the arguments.
@@ -140,7 +142,7 @@ func (c *runCommand) execute(object codeObject, in runInput) (*kernelarg.Binding
 		defer showProgress(&launch, launch.Stderr, time.Now().Add(progressDelay)).erase()
 	}
 	stats, err := module.Run(context.Background(), launch)
-	for cause, hint := range runHints {
+	for cause, hint := range runHints() {
 		if errors.Is(err, cause) {
 			err = hintdetail.WithHint(err, hint)
 		}

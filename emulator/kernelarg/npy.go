@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/wavec-dev/wavec/internal/assoc"
 )
 
 // ParseNPY reads a NumPy array of numbers as a buffer in C order, or as a value
@@ -80,14 +82,14 @@ type npyLayout struct {
 }
 
 // otherDescrs are the types that Arg.NPY does not write so. The package ml_dtypes saves E5M2 as f1.
-var otherDescrs = map[string]Type{"V1": U8, "f1": F8E5M2, "c8": F32, "c16": F64}
+var otherDescrs = assoc.List[string, Type]{{"V1", U8}, {"f1", F8E5M2}, {"c8", F32}, {"c16", F64}}
 
 func npyType(descr string) (t Type, itemSize int, ok bool) {
 	if descr == "" {
 		return 0, 0, false
 	}
 	itemSize, _ = strconv.Atoi(descr[2:])
-	if t, ok = otherDescrs[descr[1:]]; ok {
+	if t, ok = otherDescrs.Lookup(descr[1:]); ok {
 		return t, itemSize, true
 	}
 	for t := range numTypes {

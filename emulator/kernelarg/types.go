@@ -10,6 +10,7 @@ import (
 
 	"github.com/wavec-dev/wavec/emulator/internal/alu"
 	"github.com/wavec-dev/wavec/emulator/internal/memory"
+	"github.com/wavec-dev/wavec/internal/assoc"
 )
 
 // A Type is the type of an argument's elements.
@@ -178,9 +179,9 @@ func appendFloat(text []byte, x float64, bits int) []byte {
 }
 
 // cTypes has the scalar types of OpenCL C and C++. An integer's sign is not checked.
-var cTypes = map[string]Type{
-	"bool": I8, "char": I8, "uchar": I8, "short": I16, "ushort": I16, "int": I32, "uint": I32, "long": I64, "ulong": I64, "long long": I64,
-	"half": F16, "_Float16": F16, "__half": F16, "float": F32, "double": F64, "__hip_bfloat16": BF16, "hip_bfloat16": BF16, "std::bfloat16_t": BF16,
+var cTypes = assoc.List[string, Type]{
+	{"bool", I8}, {"char", I8}, {"uchar", I8}, {"short", I16}, {"ushort", I16}, {"int", I32}, {"uint", I32}, {"long", I64}, {"ulong", I64}, {"long long", I64},
+	{"half", F16}, {"_Float16", F16}, {"__half", F16}, {"float", F32}, {"double", F64}, {"__hip_bfloat16", BF16}, {"hip_bfloat16", BF16}, {"std::bfloat16_t", BF16},
 }
 
 // declaredType returns the elements of a number, a vector or a pointer to one, if they are known.
@@ -189,9 +190,9 @@ func declaredType(name string) (Type, bool) {
 		return slices.Contains([]string{"const", "volatile", "restrict", "signed", "unsigned"}, word)
 	})
 	name = strings.Join(words, " ")
-	t, ok := cTypes[name]
+	t, ok := cTypes.Lookup(name)
 	if !ok {
-		t, ok = cTypes[strings.TrimRight(name, "0123456789")]
+		t, ok = cTypes.Lookup(strings.TrimRight(name, "0123456789"))
 	}
 	return t, ok
 }

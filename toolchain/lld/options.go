@@ -17,31 +17,27 @@ type option struct {
 	apply     func(c *Command, value string) error // nil if it cannot change what the code does
 }
 
-func set(change func(c *Command, value string)) func(*Command, string) error {
-	return func(c *Command, value string) error { change(c, value); return nil }
-}
-
 var options = [...]option{
 	{"flavor=", func(_ *Command, flavor string) error { return wantDevice("-flavor", flavor, "gnu") }},
 	{"m=", func(_ *Command, machine string) error { return wantDevice("-m", machine, "elf64_amdgpu") }},
 	{"dynamic-linker=", func(*Command, string) error { return forHost("-dynamic-linker") }},
-	{"v V version", set(func(c *Command, _ string) { c.WantsVersion = true })},
+	{"v V version", func(c *Command, _ string) error { c.WantsVersion = true; return nil }},
 
-	{"o= output=", set(func(c *Command, path string) { c.Output = path })},
-	{"shared Bshareable", set(func(c *Command, _ string) { c.shared = true })},
-	{"r relocatable", set(func(c *Command, _ string) { c.options.Emit = toolchain.EmitObject })},
+	{"o= output=", func(c *Command, path string) error { c.Output = path; return nil }},
+	{"shared Bshareable", func(c *Command, _ string) error { c.shared = true; return nil }},
+	{"r relocatable", func(c *Command, _ string) error { c.options.Emit = toolchain.EmitObject; return nil }},
 	{"lto-emit-asm", func(c *Command, _ string) error { return c.pluginOption("emit-asm") }},
 	{"lto-O*", func(c *Command, level string) error { return c.pluginOption("O" + level) }},
 	{"plugin-opt=", (*Command).pluginOption},
 	{"mllvm=", (*Command).llvmOption},
-	{"rocm-device-libs=", set(func(c *Command, folder string) { c.options.DeviceLibs = folder })}, // wavec's own
+	{"rocm-device-libs=", func(c *Command, folder string) error { c.options.DeviceLibs = folder; return nil }}, // wavec's own
 	{"threads=", func(c *Command, n string) error { return number(&c.options.Jobs, "--threads", n) }},
 
-	{"whole-archive", set(func(c *Command, _ string) { c.wholeArchive = true })},
-	{"no-whole-archive", set(func(c *Command, _ string) { c.wholeArchive = false })},
-	{"start-lib", set(func(c *Command, _ string) { c.inLib = true })},
-	{"end-lib", set(func(c *Command, _ string) { c.inLib = false })},
-	{"u= undefined=", set(func(c *Command, name string) { c.undefined = append(c.undefined, name) })},
+	{"whole-archive", func(c *Command, _ string) error { c.wholeArchive = true; return nil }},
+	{"no-whole-archive", func(c *Command, _ string) error { c.wholeArchive = false; return nil }},
+	{"start-lib", func(c *Command, _ string) error { c.inLib = true; return nil }},
+	{"end-lib", func(c *Command, _ string) error { c.inLib = false; return nil }},
+	{"u= undefined=", func(c *Command, name string) error { c.undefined = append(c.undefined, name); return nil }},
 
 	// wavec refuses every undefined symbol, and binds each of the others within the code object.
 	{"no-undefined allow-shlib-undefined no-allow-shlib-undefined Bsymbolic Bsymbolic-functions Bstatic Bdynamic static", nil},
@@ -54,8 +50,8 @@ var options = [...]option{
 	}},
 
 	// Last, since -lNAME would take every long option that starts with l.
-	{"L* library-path=", set(func(c *Command, folder string) { c.folders = append(c.folders, folder) })},
-	{"library= l*", set(func(c *Command, name string) { c.addOperand(name, true) })},
+	{"L* library-path=", func(c *Command, folder string) error { c.folders = append(c.folders, folder); return nil }},
+	{"library= l*", func(c *Command, name string) error { c.addOperand(name, true); return nil }},
 }
 
 func (o *option) takesValue() bool { return strings.ContainsAny(o.spellings, "=*") }

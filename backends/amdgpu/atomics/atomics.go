@@ -16,15 +16,16 @@ import (
 
 	"github.com/wavec-dev/wavec/backends/amdgpu/target"
 	"github.com/wavec-dev/wavec/dataflow/cfg"
+	"github.com/wavec-dev/wavec/internal/assoc"
 	"github.com/wavec-dev/wavec/internal/ir"
 	"github.com/wavec-dev/wavec/internal/isa"
 	"github.com/wavec-dev/wavec/lowering/arith"
 )
 
 // identities has the operations that can be combined.
-var identities = map[ir.RMW]uint64{
-	ir.RMWAdd: 0, ir.RMWSub: 0, ir.RMWOr: 0, ir.RMWXor: 0, ir.RMWAnd: math.MaxUint64,
-	ir.RMWUMax: 0, ir.RMWUMin: math.MaxUint32, ir.RMWMax: 1 << 31, ir.RMWMin: math.MaxInt32,
+var identities = assoc.List[ir.RMW, uint64]{
+	{ir.RMWAdd, 0}, {ir.RMWSub, 0}, {ir.RMWOr, 0}, {ir.RMWXor, 0}, {ir.RMWAnd, math.MaxUint64},
+	{ir.RMWUMax, 0}, {ir.RMWUMin, math.MaxUint32}, {ir.RMWMax, 1 << 31}, {ir.RMWMin, math.MaxInt32},
 }
 
 // A site is what is known of an atomic before the function changes.
@@ -89,7 +90,7 @@ func findSites(f *ir.Func, g *cfg.Graph, divergent func(ir.Value) bool) map[ir.V
 
 func canCombine(f *ir.Func, v ir.Value) bool {
 	in := f.Inst(v)
-	_, ok := identities[in.RMW()]
+	_, ok := identities.Lookup(in.RMW())
 	return ok && !in.Has(ir.Volatile) && (in.Type == ir.I32 || in.Type == ir.I64 && arith.Updates[in.RMW()].ID == ir.NotIntrinsic)
 }
 
@@ -205,7 +206,7 @@ func (c *combiner) repeated(op ir.RMW, x, n ir.Value) ir.Value {
 }
 
 func (c *combiner) identity(op ir.RMW, t ir.Type) ir.Value {
-	return c.Const(t, identities[op]&ir.Mask(t.Bits()))
+	return c.Const(t, identities.Get(op)&ir.Mask(t.Bits()))
 }
 
 func (c *combiner) apply(op ir.RMW, x, y ir.Value) ir.Value {

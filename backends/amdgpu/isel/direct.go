@@ -4,6 +4,7 @@ import (
 	"github.com/wavec-dev/wavec/backends/amdgpu/intrinsic"
 	"github.com/wavec-dev/wavec/backends/amdgpu/mir"
 	"github.com/wavec-dev/wavec/backends/amdgpu/target"
+	"github.com/wavec-dev/wavec/internal/assoc"
 	"github.com/wavec-dev/wavec/internal/ir"
 	"github.com/wavec-dev/wavec/internal/isa"
 )
@@ -35,14 +36,14 @@ func (s *Selector) transposingLoad(v ir.Value, in *ir.Inst) {
 	s.setResult(v, s.memory.vectorLoad(op, s.numWords(in.Type), s.memory.addressOf(p, op), mem))
 }
 
-var scalarBufferLoads = map[isa.Op]isa.Op{
-	isa.BUFFER_LOAD_B32: isa.S_BUFFER_LOAD_B32, isa.BUFFER_LOAD_B64: isa.S_BUFFER_LOAD_B64,
-	isa.BUFFER_LOAD_B96: isa.S_BUFFER_LOAD_B96, isa.BUFFER_LOAD_B128: isa.S_BUFFER_LOAD_B128,
+var scalarBufferLoads = assoc.List[isa.Op, isa.Op]{
+	{isa.BUFFER_LOAD_B32, isa.S_BUFFER_LOAD_B32}, {isa.BUFFER_LOAD_B64, isa.S_BUFFER_LOAD_B64},
+	{isa.BUFFER_LOAD_B96, isa.S_BUFFER_LOAD_B96}, {isa.BUFFER_LOAD_B128, isa.S_BUFFER_LOAD_B128},
 }
 
 // scalarBufferLoad moves a part of an s.buffer.load to the scalar unit, and reports whether it could.
 func (s *Selector) scalarBufferLoad(v ir.Value, vector isa.Op, mods isa.Mods) bool {
-	op, offset := scalarBufferLoads[vector], none
+	op, offset := scalarBufferLoads.Get(vector), none
 	if mods.OffEn {
 		offset = s.word(s.f.Arg(v, 2))
 	}

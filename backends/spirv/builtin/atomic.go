@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"github.com/wavec-dev/wavec/backends/spirv/machine"
+	"github.com/wavec-dev/wavec/internal/assoc"
 	"github.com/wavec-dev/wavec/internal/ir"
 	"github.com/wavec-dev/wavec/internal/spirv/spec"
 )
@@ -176,13 +177,13 @@ func (c *call) fetch() ir.Value {
 	if !c.result.IsFloat() {
 		return c.ordered(op, c.result, 1)
 	}
-	rmw, ok := floatUpdates[op]
+	rmw, ok := floatUpdates.Lookup(op)
 	c.require(ok)
 	return c.Emit(c.access(rmw, c.result, c.scope(3, spec.ScopeDevice), c.order(2, machine.AllMemory)), c.args[0], c.args[1])
 }
 
-var floatUpdates = map[spec.Op]ir.RMW{
-	spec.OpAtomicIAdd: ir.RMWFAdd, spec.OpAtomicISub: ir.RMWFSub, spec.OpAtomicSMin: ir.RMWFMin, spec.OpAtomicSMax: ir.RMWFMax,
+var floatUpdates = assoc.List[spec.Op, ir.RMW]{
+	{spec.OpAtomicIAdd, ir.RMWFAdd}, {spec.OpAtomicISub, ir.RMWFSub}, {spec.OpAtomicSMin, ir.RMWFMin}, {spec.OpAtomicSMax, ir.RMWFMax},
 }
 
 // access returns the IR's atomicrmw for SPIR-V's operands, so that the legaliser can make

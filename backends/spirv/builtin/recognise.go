@@ -42,8 +42,12 @@ var (
 	// unsupported starts the names of builtins that no row has. To import one would only put the error off.
 	unsupported = []string{"llvm.", "__builtin_spirv_", "__enqueue_kernel", "__get_kernel_", "enqueue_marker", "ndrange_", "intel_", "amd_", "arm_"}
 	// suffixWords, with numbers of elements, make up the names of OpenCL C's families.
-	suffixWords = strings.Fields(`a half char uchar short ushort int uint long ulong float double sat rte rtz rtp rtn ss su us uu as
-		explicit strong weak add sub mul and or xor min max xchg inc dec cmpxchg logical reduce scan inclusive exclusive non uniform clustered`)
+	suffixWords = []string{
+		"a", "half", "char", "uchar", "short", "ushort", "int", "uint", "long", "ulong", "float", "double",
+		"sat", "rte", "rtz", "rtp", "rtn", "ss", "su", "us", "uu", "as",
+		"explicit", "strong", "weak", "add", "sub", "mul", "and", "or", "xor", "min", "max", "xchg", "inc", "dec", "cmpxchg",
+		"logical", "reduce", "scan", "inclusive", "exclusive", "non", "uniform", "clustered",
+	}
 )
 
 func isOpenCLSuffix(suffix string) bool {

@@ -3,6 +3,7 @@ package emit
 import (
 	"slices"
 
+	"github.com/wavec-dev/wavec/internal/assoc"
 	"github.com/wavec-dev/wavec/internal/ir"
 	"github.com/wavec-dev/wavec/internal/ir/front"
 	"github.com/wavec-dev/wavec/internal/spirv/spec"
@@ -12,16 +13,16 @@ import (
 type executionMode []uint32
 
 // kernelModes has the execution modes that a kernel can have, and the version that brought each.
-var kernelModes = map[uint32]spec.Version{
-	spec.ExecutionModeLocalSize: 0, spec.ExecutionModeLocalSizeHint: 0, spec.ExecutionModeVecTypeHint: 0, spec.ExecutionModeContractionOff: 0,
-	spec.ExecutionModeInitializer: 1, spec.ExecutionModeFinalizer: 1, spec.ExecutionModeSubgroupSize: 1, spec.ExecutionModeSubgroupsPerWorkgroup: 1,
+var kernelModes = assoc.List[uint32, spec.Version]{
+	{spec.ExecutionModeLocalSize, 0}, {spec.ExecutionModeLocalSizeHint, 0}, {spec.ExecutionModeVecTypeHint, 0}, {spec.ExecutionModeContractionOff, 0},
+	{spec.ExecutionModeInitializer, 1}, {spec.ExecutionModeFinalizer, 1}, {spec.ExecutionModeSubgroupSize, 1}, {spec.ExecutionModeSubgroupsPerWorkgroup, 1},
 }
 
 // floatControls has the modes of SPV_KHR_float_controls, whose operand is the width of the floats.
-var floatControls = map[uint32]spec.Capability{
-	spec.ExecutionModeDenormPreserve: spec.CapabilityDenormPreserve, spec.ExecutionModeDenormFlushToZero: spec.CapabilityDenormFlushToZero,
-	spec.ExecutionModeRoundingModeRTE: spec.CapabilityRoundingModeRTE, spec.ExecutionModeRoundingModeRTZ: spec.CapabilityRoundingModeRTZ,
-	spec.ExecutionModeSignedZeroInfNanPreserve: spec.CapabilitySignedZeroInfNanPreserve,
+var floatControls = assoc.List[uint32, spec.Capability]{
+	{spec.ExecutionModeDenormPreserve, spec.CapabilityDenormPreserve}, {spec.ExecutionModeDenormFlushToZero, spec.CapabilityDenormFlushToZero},
+	{spec.ExecutionModeRoundingModeRTE, spec.CapabilityRoundingModeRTE}, {spec.ExecutionModeRoundingModeRTZ, spec.CapabilityRoundingModeRTZ},
+	{spec.ExecutionModeSignedZeroInfNanPreserve, spec.CapabilitySignedZeroInfNanPreserve},
 }
 
 // executionModes writes those of a kernel's modes that no earlier one settles.
@@ -31,9 +32,9 @@ func (e *emitter) executionModes(f *ir.Func, kernel id) {
 		if slices.ContainsFunc(written, mode.conflicts) {
 			continue
 		}
-		since, ok := kernelModes[mode[0]]
+		since, ok := kernelModes.Lookup(mode[0])
 		enumerant := spec.KindExecutionMode.Find(mode[0])
-		if capability, isControl := floatControls[mode[0]]; isControl {
+		if capability, isControl := floatControls.Lookup(mode[0]); isControl {
 			e.requireFor(capability, "the execution mode "+enumerant.Name)
 			ok = true
 		}
@@ -54,7 +55,7 @@ func (e *emitter) executionModes(f *ir.Func, kernel id) {
 }
 
 func (m executionMode) conflicts(other executionMode) bool {
-	if _, isControl := floatControls[m[0]]; isControl {
+	if _, isControl := floatControls.Lookup(m[0]); isControl {
 		return slices.Equal(m, other)
 	}
 	return m[0] == other[0] || m[0] == spec.ExecutionModeLocalSizeHint && other[0] == spec.ExecutionModeLocalSize

@@ -7,6 +7,7 @@ import (
 
 	"github.com/wavec-dev/wavec/emulator/internal/fault"
 	"github.com/wavec-dev/wavec/emulator/internal/simd"
+	"github.com/wavec-dev/wavec/internal/assoc"
 	"github.com/wavec-dev/wavec/internal/isa"
 )
 
@@ -111,13 +112,13 @@ func (in *incomingBytes) check(w *wave, win *window) {
 // its emulator, rocjitsu.
 type transposition struct{ group, elementBits, bytes int }
 
-var transpositions = map[isa.Op]transposition{
-	isa.DS_READ_B64_TR_B4: {16, 4, 8}, isa.DS_READ_B96_TR_B6: {16, 6, 12}, isa.DS_READ_B64_TR_B8: {16, 8, 8}, isa.DS_READ_B64_TR_B16: {16, 16, 8},
-	isa.GLOBAL_LOAD_TR_B64: {8, 8, 8}, isa.GLOBAL_LOAD_TR_B128: {8, 16, 16},
+var transpositions = assoc.List[isa.Op, transposition]{
+	{isa.DS_READ_B64_TR_B4, transposition{16, 4, 8}}, {isa.DS_READ_B96_TR_B6, transposition{16, 6, 12}}, {isa.DS_READ_B64_TR_B8, transposition{16, 8, 8}}, {isa.DS_READ_B64_TR_B16, transposition{16, 16, 8}},
+	{isa.GLOBAL_LOAD_TR_B64, transposition{8, 8, 8}}, {isa.GLOBAL_LOAD_TR_B128, transposition{8, 16, 16}},
 }
 
 func (p *program) planTransposingLoad(o *op) {
-	t := transpositions[o.Op]
+	t := transpositions.Get(o.Op)
 	o.access.pieces = []piece{{skip: wholeSkip(o), size: t.bytes}}
 	o.run = func(w *wave, o *op) { w.loadTransposed(o, t) }
 }

@@ -47,7 +47,7 @@ type segment struct {
 func (d *Detector) segment(group *identity, epoch uint32) uint32 {
 	if n := len(d.segments); n == 0 || d.segments[n-1] != (segment{group, epoch}) {
 		if n == maxEpoch {
-			fault.Raise(errTooLong)
+			fault.Raise(tooLong())
 		}
 		d.segments = append(d.segments, segment{group, epoch})
 	}

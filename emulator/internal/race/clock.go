@@ -111,11 +111,13 @@ func (g *Group) Start(number uint64, waves int) {
 
 func (g *Group) tick() {
 	if g.epoch++; g.epoch > maxEpoch {
-		fault.Raise(errTooLong)
+		fault.Raise(tooLong())
 	}
 }
 
-var errTooLong = fmt.Errorf("%w: race checking follows at most %d barriers, fences and atomics", fault.ErrMemoryLimit, maxEpoch)
+func tooLong() error {
+	return fmt.Errorf("%w: race checking follows at most %d barriers, fences and atomics", fault.ErrMemoryLimit, maxEpoch)
+}
 
 // Signal notes that the wave has reached the barrier.
 func (t *Thread) Signal() {

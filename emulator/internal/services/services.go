@@ -12,6 +12,7 @@ import (
 	"github.com/wavec-dev/wavec/emulator/internal/engine"
 	"github.com/wavec-dev/wavec/emulator/internal/fault"
 	"github.com/wavec-dev/wavec/emulator/internal/memory"
+	"github.com/wavec-dev/wavec/internal/assoc"
 )
 
 var le = binary.LittleEndian
@@ -69,16 +70,16 @@ type service struct {
 	replaces bool // the function's own code does not run
 }
 
-var services = map[string]service{
-	"__ockl_dm_alloc":         {(*Runtime).allocate, true},
-	"__ockl_dm_dealloc":       {(*Runtime).free, true},
-	"__asan_malloc_impl":      {(*Runtime).allocate, true},
-	"__asan_free_impl":        {(*Runtime).free, true},
-	"__asan_host_report":      {func(rt *Runtime, c engine.Call) { fault.Raise(rt.badAccess(c, c.Arg(0), c.Arg(1), c.Arg(2) != 0)) }, true},
-	"__ockl_sanitizer_report": {func(rt *Runtime, c engine.Call) { fault.Raise(rt.badAccess(c, c.Arg(0), c.Arg(7), c.Arg(6) != 0)) }, true},
-	"__asan_report_private":   {(*Runtime).reportPrivate, true},
-	"__asan_poison_region":    {(*Runtime).notePoisoned, false},
-	"__asan_register_globals": {(*Runtime).noteGlobals, false},
+var services = assoc.List[string, service]{
+	{"__ockl_dm_alloc", service{(*Runtime).allocate, true}},
+	{"__ockl_dm_dealloc", service{(*Runtime).free, true}},
+	{"__asan_malloc_impl", service{(*Runtime).allocate, true}},
+	{"__asan_free_impl", service{(*Runtime).free, true}},
+	{"__asan_host_report", service{func(rt *Runtime, c engine.Call) { fault.Raise(rt.badAccess(c, c.Arg(0), c.Arg(1), c.Arg(2) != 0)) }, true}},
+	{"__ockl_sanitizer_report", service{func(rt *Runtime, c engine.Call) { fault.Raise(rt.badAccess(c, c.Arg(0), c.Arg(7), c.Arg(6) != 0)) }, true}},
+	{"__asan_report_private", service{(*Runtime).reportPrivate, true}},
+	{"__asan_poison_region", service{(*Runtime).notePoisoned, false}},
+	{"__asan_register_globals", service{(*Runtime).noteGlobals, false}},
 }
 
 // Attach has the runtime serve the code's calls, from its first dispatch on.
@@ -86,7 +87,7 @@ func (rt *Runtime) Attach(code *engine.Code, scope Scope) {
 	rt.mutex.Lock()
 	defer rt.mutex.Unlock()
 	for _, s := range code.Object.Symbols {
-		known, sanitizes := services[s.Name], strings.HasPrefix(s.Name, "__asan_")
+		known, sanitizes := services.Get(s.Name), strings.HasPrefix(s.Name, "__asan_")
 		if s.Type != elf.STT_FUNC || !sanitizes && known.serve == nil || scope == SanitizerOnly && strings.HasPrefix(s.Name, "__ockl_dm_") {
 			continue
 		}

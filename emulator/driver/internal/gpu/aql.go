@@ -147,7 +147,7 @@ func (q *queue) vendor(ctx context.Context, p *packet) error {
 	}
 }
 
-var pm4Names = map[uint8]string{
+var pm4Names = [256]string{
 	0x1e: "ATOMIC_MEM", 0x23: "PRED_EXEC", 0x37: "WRITE_DATA", 0x3c: "WAIT_REG_MEM", 0x3f: "INDIRECT_BUFFER",
 	0x40: "COPY_DATA", 0x46: "EVENT_WRITE", 0x49: "RELEASE_MEM", 0x50: "DMA_DATA",
 }

@@ -7,7 +7,6 @@ import (
 	"debug/elf"
 	"fmt"
 	"io"
-	"net/url"
 	"os"
 	"strconv"
 	"strings"
@@ -101,7 +100,8 @@ func (p *Process) readURI(uri string) []byte {
 	place, fragment, _ := strings.Cut(uri, "#")
 	var source io.ReaderAt = p.host
 	if escaped, isFile := strings.CutPrefix(place, "file://"); isFile {
-		path, _ := url.PathUnescape(escaped)
+		// All is escaped but for letters, digits and /_.~-. Package net/url would slow the start of every command.
+		path, _ := strconv.Unquote(`"` + strings.ReplaceAll(escaped, "%", `\x`) + `"`)
 		f, err := os.Open(path)
 		if err != nil {
 			return nil
@@ -109,12 +109,8 @@ func (p *Process) readURI(uri string) []byte {
 		defer f.Close()
 		source = f
 	}
-	fields, _ := url.ParseQuery(fragment)
-	offset, _ := strconv.ParseInt(fields.Get("offset"), 0, 64)
-	size, err := strconv.ParseInt(fields.Get("size"), 0, 64)
-	if err != nil {
-		size = largest
-	}
+	offset, size := int64(0), int64(largest)
+	_, _ = fmt.Sscanf(fragment, "offset=%v&size=%v", &offset, &size) // a whole file has neither
 	data, _ := io.ReadAll(io.NewSectionReader(source, offset, min(size, largest)))
 	return data
 }

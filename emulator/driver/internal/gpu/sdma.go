@@ -10,6 +10,7 @@ import (
 	"sync/atomic"
 
 	"github.com/wavec-dev/wavec/emulator/internal/fault"
+	"github.com/wavec-dev/wavec/internal/assoc"
 	"github.com/wavec-dev/wavec/internal/isa/feature"
 )
 
@@ -22,25 +23,27 @@ func (c command) field(word int, at, width uint) uint64 {
 	return uint64(c[word]) >> at & (1<<width - 1)
 }
 
-// sdmaPackets are those that the runtime sends its copy engines, by operation and sub-operation.
-var sdmaPackets = map[[2]uint8]struct {
+type sdmaPacket struct {
 	name  string
 	words int
 	run   func(*queue, context.Context, command) error
-}{
-	{0, 0}:  {"NOP", 1, (*queue).nothing},
-	{1, 0}:  {"COPY_LINEAR", 7, (*queue).copyLinear},
-	{1, 1}:  {name: "COPY_TILED"},
-	{1, 4}:  {"COPY_LINEAR_RECT", 13, (*queue).copyRectangle},
-	{2, 0}:  {name: "WRITE_LINEAR"},
-	{4, 0}:  {name: "INDIRECT"},
-	{5, 0}:  {"FENCE", 4, (*queue).fence},
-	{6, 0}:  {"TRAP", 2, (*queue).trap},
-	{8, 0}:  {"POLL_REGMEM", 6, (*queue).pollMemory},
-	{10, 0}: {"ATOMIC", 8, (*queue).atomicAdd},
-	{11, 0}: {"CONSTANT_FILL", 5, (*queue).fill},
-	{13, 2}: {"TIMESTAMP_GET_GLOBAL", 3, (*queue).timestamp},
-	{17, 1}: {"GCR", 5, (*queue).nothing}, // it flushes caches
+}
+
+// sdmaPackets are those that the runtime sends its copy engines, by operation and sub-operation.
+var sdmaPackets = assoc.List[[2]uint8, sdmaPacket]{
+	{[2]uint8{0, 0}, sdmaPacket{"NOP", 1, (*queue).nothing}},
+	{[2]uint8{1, 0}, sdmaPacket{"COPY_LINEAR", 7, (*queue).copyLinear}},
+	{[2]uint8{1, 1}, sdmaPacket{name: "COPY_TILED"}},
+	{[2]uint8{1, 4}, sdmaPacket{"COPY_LINEAR_RECT", 13, (*queue).copyRectangle}},
+	{[2]uint8{2, 0}, sdmaPacket{name: "WRITE_LINEAR"}},
+	{[2]uint8{4, 0}, sdmaPacket{name: "INDIRECT"}},
+	{[2]uint8{5, 0}, sdmaPacket{"FENCE", 4, (*queue).fence}},
+	{[2]uint8{6, 0}, sdmaPacket{"TRAP", 2, (*queue).trap}},
+	{[2]uint8{8, 0}, sdmaPacket{"POLL_REGMEM", 6, (*queue).pollMemory}},
+	{[2]uint8{10, 0}, sdmaPacket{"ATOMIC", 8, (*queue).atomicAdd}},
+	{[2]uint8{11, 0}, sdmaPacket{"CONSTANT_FILL", 5, (*queue).fill}},
+	{[2]uint8{13, 2}, sdmaPacket{"TIMESTAMP_GET_GLOBAL", 3, (*queue).timestamp}},
+	{[2]uint8{17, 1}, sdmaPacket{"GCR", 5, (*queue).nothing}}, // it flushes caches
 }
 
 // runSDMA runs the packet at that byte of the ring, and returns where the next starts.
@@ -48,7 +51,7 @@ func (q *queue) runSDMA(ctx context.Context, at uint64) (uint64, error) {
 	word := func(i int) uint32 { return le.Uint32(q.ring[(at&^3+4*uint64(i))%q.layout.Size:]) }
 	header := word(0)
 	key := [2]uint8{uint8(header), uint8(header >> 8)}
-	known := sdmaPackets[key]
+	known := sdmaPackets.Get(key)
 	if known.run == nil {
 		return 0, fmt.Errorf("%w: the SDMA packet %s", fault.ErrUnsupported, cmp.Or(known.name, fmt.Sprint(key)))
 	}

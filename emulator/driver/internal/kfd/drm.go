@@ -7,23 +7,26 @@ import (
 
 	"github.com/wavec-dev/wavec/emulator/driver/internal/gpu"
 	"github.com/wavec-dev/wavec/emulator/driver/internal/seccomp"
+	"github.com/wavec-dev/wavec/internal/assoc"
 )
 
 // The runtime opens the render node through libdrm, to learn the GPU's name and its clock's rate.
-var drmIoctls = [256]ioctl{
-	0x00: {"VERSION", with((*process).drmVersion)},
-	0x05: {"GET_CLIENT", with((*process).drmClient)},
-	0x09: {name: "GEM_CLOSE"},
-	0x0c: {name: "GET_CAP"},
-	0x2d: {name: "PRIME_HANDLE_TO_FD"},
-	0x2e: {name: "PRIME_FD_TO_HANDLE"},
-	0x40: {name: "AMDGPU_GEM_CREATE"},
-	0x41: {name: "AMDGPU_GEM_MMAP"},
-	0x42: {name: "AMDGPU_CTX"},
-	0x44: {name: "AMDGPU_CS"},
-	0x45: {"AMDGPU_INFO", with((*process).info)},
-	0x46: {name: "AMDGPU_GEM_METADATA"},
-	0x48: {name: "AMDGPU_GEM_VA"},
+func drmIoctls() *[256]ioctl {
+	return &[256]ioctl{
+		0x00: {"VERSION", with((*process).drmVersion)},
+		0x05: {"GET_CLIENT", with((*process).drmClient)},
+		0x09: {name: "GEM_CLOSE"},
+		0x0c: {name: "GET_CAP"},
+		0x2d: {name: "PRIME_HANDLE_TO_FD"},
+		0x2e: {name: "PRIME_FD_TO_HANDLE"},
+		0x40: {name: "AMDGPU_GEM_CREATE"},
+		0x41: {name: "AMDGPU_GEM_MMAP"},
+		0x42: {name: "AMDGPU_CTX"},
+		0x44: {name: "AMDGPU_CS"},
+		0x45: {"AMDGPU_INFO", with((*process).info)},
+		0x46: {name: "AMDGPU_GEM_METADATA"},
+		0x48: {name: "AMDGPU_GEM_VA"},
+	}
 }
 
 type drmVersionArgs struct {
@@ -68,7 +71,7 @@ type deviceInfo struct {
 }
 
 // families gives AMDGPU_FAMILY by the major version.
-var families = map[int]uint32{9: 141, 10: 143, 11: 145, 12: 152}
+var families = assoc.List[int, uint32]{{9, 141}, {10, 143}, {11, 145}, {12, 152}}
 
 func (p *process) info(call *seccomp.Call, args *infoArgs) error {
 	const accelerationWorks, readRegister, device = 0x00, 0x15, 0x16
@@ -80,7 +83,7 @@ func (p *process) info(call *seccomp.Call, args *infoArgs) error {
 	case args.query == readRegister && args.register == addressConfig:
 	case args.query == device:
 		copy(result, seccomp.Bytes(&deviceInfo{
-			device: deviceID, family: families[major], engines: 1, arraysPerEngine: 1, counterKHz: gpu.ClockHz / 1000,
+			device: deviceID, family: families.Get(major), engines: 1, arraysPerEngine: 1, counterKHz: gpu.ClockHz / 1000,
 			engineKHz: 1000 * clockMHz, memoryKHz: 1000 * clockMHz, computeUnits: computeUnits,
 			lowestAddress: 1 << 16, highestAddress: 1 << 47, addressAlignment: 1 << 12, fragmentSize: 1 << 21, pageSize: 1 << 12,
 		}))

@@ -12,6 +12,7 @@ import (
 	"github.com/wavec-dev/wavec/emulator/driver/internal/gpu"
 	"github.com/wavec-dev/wavec/emulator/driver/internal/seccomp"
 	"github.com/wavec-dev/wavec/emulator/internal/memory"
+	"github.com/wavec-dev/wavec/internal/assoc"
 	"github.com/wavec-dev/wavec/internal/hsaco"
 )
 
@@ -23,46 +24,48 @@ type ioctl struct {
 
 // Requests by number. Those that accept have no effect that a program could see: all memory is
 // coherent, scratch is the emulator's, and every queue has all of the GPU in turn.
-var kfdIoctls = [256]ioctl{
-	0x01:       {"GET_VERSION", with((*process).version)},
-	0x02:       {"CREATE_QUEUE", with((*process).createQueue)},
-	0x03:       {"DESTROY_QUEUE", with((*process).destroyQueue)},
-	0x04:       {"SET_MEMORY_POLICY", accept},
-	0x05:       {"GET_CLOCK_COUNTERS", with((*process).clocks)},
-	0x06:       {name: "GET_PROCESS_APERTURES"},
-	0x07:       {"UPDATE_QUEUE", with((*process).updateQueue)},
-	0x08:       {"CREATE_EVENT", with((*process).createEvent)},
-	0x09:       {"DESTROY_EVENT", onEvent((*gpu.Events).Destroy)},
-	0x0a:       {"SET_EVENT", onEvent((*gpu.Events).Set)},
-	0x0b:       {"RESET_EVENT", onEvent((*gpu.Events).Reset)},
-	waitEvents: {"WAIT_EVENTS", with((*process).waitEvents)},
-	0x11:       {"SET_SCRATCH_BACKING_VA", accept},
-	0x12:       {"GET_TILE_CONFIG", with((*process).tiling)},
-	0x13:       {"SET_TRAP_HANDLER", (*process).setTrapHandler},
-	0x14:       {"GET_PROCESS_APERTURES_NEW", with((*process).apertures)},
-	0x15:       {"ACQUIRE_VM", accept},
-	0x16:       {"ALLOC_MEMORY_OF_GPU", with((*process).allocate)},
-	0x17:       {"FREE_MEMORY_OF_GPU", with((*process).free)},
-	0x18:       {"MAP_MEMORY_TO_GPU", mapping(true)},
-	0x19:       {"UNMAP_MEMORY_FROM_GPU", mapping(false)},
-	0x1a:       {"SET_CU_MASK", accept},
-	0x1b:       {name: "GET_QUEUE_WAVE_STATE"},
-	0x1c:       {name: "GET_DMABUF_INFO"},
-	0x1d:       {name: "IMPORT_DMABUF"},
-	0x1e:       {"ALLOC_QUEUE_GWS", with((*process).allocateGWS)},
-	0x1f:       {name: "SMI_EVENTS"},
-	0x20:       {name: "SVM"},
-	0x21:       {"SET_XNACK_MODE", with((*process).setXNACK)},
-	0x22:       {name: "CRIU_OP"},
-	0x23:       {"AVAILABLE_MEMORY", with((*process).available)},
-	0x24:       {name: "EXPORT_DMABUF"},
-	0x25:       {"RUNTIME_ENABLE", with((*process).enableRuntime)},
-	0x26:       {name: "DBG_TRAP"},
-	0x80:       {name: "IPC_IMPORT_HANDLE"},
-	0x81:       {name: "IPC_EXPORT_HANDLE"},
-	0x83:       {name: "CROSS_MEMORY_COPY"},
-	0x84:       {name: "RLC_SPM"},
-	0x85:       {name: "PC_SAMPLE"},
+func kfdIoctls() *[256]ioctl {
+	return &[256]ioctl{
+		0x01:       {"GET_VERSION", with((*process).version)},
+		0x02:       {"CREATE_QUEUE", with((*process).createQueue)},
+		0x03:       {"DESTROY_QUEUE", with((*process).destroyQueue)},
+		0x04:       {"SET_MEMORY_POLICY", accept},
+		0x05:       {"GET_CLOCK_COUNTERS", with((*process).clocks)},
+		0x06:       {name: "GET_PROCESS_APERTURES"},
+		0x07:       {"UPDATE_QUEUE", with((*process).updateQueue)},
+		0x08:       {"CREATE_EVENT", with((*process).createEvent)},
+		0x09:       {"DESTROY_EVENT", onEvent((*gpu.Events).Destroy)},
+		0x0a:       {"SET_EVENT", onEvent((*gpu.Events).Set)},
+		0x0b:       {"RESET_EVENT", onEvent((*gpu.Events).Reset)},
+		waitEvents: {"WAIT_EVENTS", with((*process).waitEvents)},
+		0x11:       {"SET_SCRATCH_BACKING_VA", accept},
+		0x12:       {"GET_TILE_CONFIG", with((*process).tiling)},
+		0x13:       {"SET_TRAP_HANDLER", (*process).setTrapHandler},
+		0x14:       {"GET_PROCESS_APERTURES_NEW", with((*process).apertures)},
+		0x15:       {"ACQUIRE_VM", accept},
+		0x16:       {"ALLOC_MEMORY_OF_GPU", with((*process).allocate)},
+		0x17:       {"FREE_MEMORY_OF_GPU", with((*process).free)},
+		0x18:       {"MAP_MEMORY_TO_GPU", mapping(true)},
+		0x19:       {"UNMAP_MEMORY_FROM_GPU", mapping(false)},
+		0x1a:       {"SET_CU_MASK", accept},
+		0x1b:       {name: "GET_QUEUE_WAVE_STATE"},
+		0x1c:       {name: "GET_DMABUF_INFO"},
+		0x1d:       {name: "IMPORT_DMABUF"},
+		0x1e:       {"ALLOC_QUEUE_GWS", with((*process).allocateGWS)},
+		0x1f:       {name: "SMI_EVENTS"},
+		0x20:       {name: "SVM"},
+		0x21:       {"SET_XNACK_MODE", with((*process).setXNACK)},
+		0x22:       {name: "CRIU_OP"},
+		0x23:       {"AVAILABLE_MEMORY", with((*process).available)},
+		0x24:       {name: "EXPORT_DMABUF"},
+		0x25:       {"RUNTIME_ENABLE", with((*process).enableRuntime)},
+		0x26:       {name: "DBG_TRAP"},
+		0x80:       {name: "IPC_IMPORT_HANDLE"},
+		0x81:       {name: "IPC_EXPORT_HANDLE"},
+		0x83:       {name: "CROSS_MEMORY_COPY"},
+		0x84:       {name: "RLC_SPM"},
+		0x85:       {name: "PC_SAMPLE"},
+	}
 }
 
 const waitEvents = 0x0c
@@ -79,9 +82,9 @@ func (r request) hasResult() bool { return r>>31 != 0 }
 
 func (p *process) serve(call *seccomp.Call) {
 	r := request(call.Args[1])
-	prefix, known := "AMDKFD_IOC_", kfdIoctls[r.number()]
+	prefix, known := "AMDKFD_IOC_", p.driver.kfd[r.number()]
 	if r.kind() == drmType {
-		prefix, known = "DRM_IOCTL_", drmIoctls[r.number()]
+		prefix, known = "DRM_IOCTL_", p.driver.drm[r.number()]
 	}
 	switch {
 	case known.name == "":
@@ -201,9 +204,9 @@ const (
 	allocWritable = 1 << 31
 )
 
-var allocKindOf = map[uint32]gpu.Kind{
-	allocVRAM: gpu.Device, allocGTT: gpu.Host, allocUserptr: gpu.Registered, allocDoorbell: gpu.Doorbells,
-	allocMMIO: gpu.Host, // its registers flush caches, and there are none
+var allocKindOf = assoc.List[uint32, gpu.Kind]{
+	{allocVRAM, gpu.Device}, {allocGTT, gpu.Host}, {allocUserptr, gpu.Registered}, {allocDoorbell, gpu.Doorbells},
+	{allocMMIO, gpu.Host}, // its registers flush caches, and there are none
 }
 
 type allocateArgs struct {
@@ -212,7 +215,7 @@ type allocateArgs struct {
 }
 
 func (p *process) allocate(_ *seccomp.Call, args *allocateArgs) (err error) {
-	kind, known := allocKindOf[args.flags&allocKinds]
+	kind, known := allocKindOf.Lookup(args.flags & allocKinds)
 	switch {
 	case !known || args.gpu != gpuID:
 		return unix.EINVAL

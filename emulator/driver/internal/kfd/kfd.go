@@ -36,9 +36,10 @@ var RequestTypes = []byte{kfdType, drmType}
 
 // A Driver serves one GPU to any number of processes.
 type Driver struct {
-	config gpu.Config
-	sysfs  string // the directory that stands for /sys/devices/virtual/kfd
-	warned sync.Map
+	config   gpu.Config
+	sysfs    string // the directory that stands for /sys/devices/virtual/kfd
+	warned   sync.Map
+	kfd, drm *[256]ioctl // by number
 	// A runtime has seen the GPU, and one has taken it.
 	seen, taken atomic.Bool
 
@@ -58,7 +59,7 @@ type process struct {
 
 // New returns a driver, whose topology it writes into the directory sysfs.
 func New(config gpu.Config, sysfs string) (*Driver, error) {
-	d := &Driver{config: config, sysfs: sysfs, processes: map[fileID]*process{}}
+	d := &Driver{config: config, sysfs: sysfs, kfd: kfdIoctls(), drm: drmIoctls(), processes: map[fileID]*process{}}
 	return d, writeTopology(sysfs, config.Target)
 }
 
