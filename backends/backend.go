@@ -37,7 +37,6 @@ type Backend interface {
 // Options are the choices that every back end takes.
 type Options struct {
 	Runner   *pass.Runner
-	Jobs     int
 	Assembly bool // emit text
 	// Whole says that nothing more will be linked with the module.
 	Whole bool

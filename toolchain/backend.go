@@ -50,7 +50,7 @@ func checkTargets(ids []string) error {
 // newBackend chooses the back end for a triple, and refuses the options that are for another.
 func (c *compilation) newBackend(triple string, whole bool) (backends.Backend, error) {
 	o := &c.opts
-	common := backends.Options{Runner: &c.runner, Jobs: o.Jobs, Assembly: o.Emit == EmitAssembly, Whole: whole}
+	common := backends.Options{Runner: &c.runner, Assembly: o.Emit == EmitAssembly, Whole: whole}
 	switch {
 	case triple == front.AMDGPU && o.SPIRVVersion != "":
 		return nil, diag.Usagef("a SPIR-V version does not apply to AMDGPU")

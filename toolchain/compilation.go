@@ -56,7 +56,7 @@ func (c *compilation) link(inputs []Input, roots link.Roots) error {
 	o := &c.opts
 	c.runner = pass.Runner{
 		O0: o.Level == O0, Disabled: o.Disable, Check: o.Check, DumpAfter: o.DumpAfter, Timed: o.TimePasses, Only: o.Function,
-		Jobs: o.quickJobsFor(inputs),
+		Jobs: o.Jobs, JobsBySize: o.jobsChosen,
 	}
 	l := link.New(familyOf(c.target))
 	c.module = l.Module
@@ -72,7 +72,7 @@ func (c *compilation) link(inputs []Input, roots link.Roots) error {
 		if err := c.addLibraries(l); err != nil {
 			return err
 		}
-		if err := l.Finish(roots, c.runner.Jobs); err != nil {
+		if err := l.Finish(roots, o.readingJobs(inputs)); err != nil {
 			return err
 		}
 		c.backend.Linked(m)

@@ -38,7 +38,7 @@ type Options struct {
 	Targets []string
 	Level   Level
 	Emit    Emit
-	// Jobs bounds the goroutines at work; zero means GOMAXPROCS.
+	// Jobs bounds the goroutines at work; zero means GOMAXPROCS, or fewer for small input.
 	Jobs int
 
 	// Internalize keeps only the kernels, the variables that are protected or
@@ -137,9 +137,9 @@ func (o *Options) validate(inputs []Input) ([]string, error) {
 	return o.Targets, err
 }
 
-// quickJobsFor leaves out the goroutines that would cost more to start than they save.
-func (o *Options) quickJobsFor(inputs []Input) int {
-	const bytesPerJob = 64 << 10
+// readingJobs leaves out the goroutines that would cost more to start than they save.
+func (o *Options) readingJobs(inputs []Input) int {
+	const bytesPerJob = 256 << 10
 	if !o.jobsChosen {
 		return o.Jobs
 	}

@@ -127,7 +127,7 @@ func (b *Backend) Emit(m *ir.Module) (out []byte, err error) {
 	}
 	funcs := m.Funcs()
 	codes := make([]*emit.Code, len(funcs))
-	workers := make([]*worker, max(min(b.Jobs, len(funcs)), 1))
+	workers := make([]*worker, b.Runner.Workers(funcs))
 	order := largestFirst(funcs)
 	err = parallel.Each(len(workers), len(funcs), func(w, i int) (err error) {
 		if workers[w] == nil {

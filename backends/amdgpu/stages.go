@@ -108,7 +108,7 @@ func (w *worker) compile(f *ir.Func) (*emit.Code, error) {
 	}
 	w.facts.release()
 	shed(w, &w.graph)
-	shed(w, &w.allocator)
+	defer w.machine.Recycle()
 	return w.emitter.Function(&w.machine)
 }
 
@@ -221,7 +221,6 @@ func (w *worker) selectInstructions() error {
 	if err := w.selector.Run(&w.machine, ctx); err != nil {
 		return err
 	}
-	shed(w, &w.selector)
 	return w.provideScratch()
 }
 
@@ -238,7 +237,6 @@ func (w *worker) provideScratch() error {
 
 func (w *worker) schedule() error {
 	w.scheduler.Run(&w.machine, w.allocator.LaneVGPRs)
-	shed(w, &w.scheduler)
 	return nil
 }
 
@@ -265,7 +263,6 @@ func (w *worker) spill() error {
 			w.scheduler.Run(m, w.allocator.LaneVGPRs+slack)
 		}
 	}
-	shed(w, &w.scheduler)
 	return nil
 }
 
@@ -287,7 +284,6 @@ func (w *worker) allocateVGPRs() error {
 
 func (w *worker) linearize() error {
 	w.linearizer.Run(&w.machine)
-	shed(w, &w.linearizer)
 	return nil
 }
 

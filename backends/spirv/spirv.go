@@ -143,7 +143,7 @@ func (b *Backend) Emit(m *ir.Module) ([]byte, error) {
 	}
 	funcs, builtins := m.Funcs(), builtin.Find(m, b.env.Version)
 	hasVariables := slices.ContainsFunc(m.Globals, machine.IsBuiltInVariable)
-	workers := make([]worker, b.Runner.Jobs)
+	workers := make([]worker, b.Runner.Workers(funcs))
 	err := parallel.Each(len(workers), len(funcs), func(n, i int) error {
 		w := &workers[n]
 		w.f, w.builtins = funcs[i], builtins

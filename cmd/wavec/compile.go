@@ -40,7 +40,7 @@ type pipelineFlags struct {
 func (p *pipelineFlags) define(f *flagSet) {
 	f.inputs(&p.Inputs, "LLVM IR as text or bitcode; - is standard input. @FILE stands for the arguments in FILE, one on each line.")
 	f.list(&p.Targets, "target", "A `LIST` of target IDs, such as gfx1100 or gfx90a:xnack-; or spirv64 or spirv32. By default the input's own.")
-	f.IntVar(&p.Jobs, "j", 0, "Compile `N` functions at a time. By default one for each CPU.")
+	f.IntVar(&p.Jobs, "j", 0, "Compile `N` functions at a time. By default up to one for each CPU.")
 	f.IntVar(&p.CodeObjectVersion, "code-object-version", 0, "`N` is 5 or 6. By default the input's, and failing that 6.")
 	f.IntVar(&p.MaxVGPRs, "max-vgprs", 0, "Use at most `N` vector registers.")
 	f.IntVar(&p.MaxSGPRs, "max-sgprs", 0, "Use at most `N` scalar registers.")

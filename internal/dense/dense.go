@@ -4,23 +4,14 @@ package dense
 
 // Zeroed returns n zero elements, in s's memory if they fit.
 func Zeroed[T any](s []T, n int) []T {
-	if cap(s) < n {
-		var isZero bool
-		if s, isZero = exchange(s, n); isZero {
-			return s
-		}
-	}
-	s = s[:n]
-	clear(s)
+	s = Emptied(s, n)[:n]
+	clear(s) // even fresh memory: a page that is first read and then written faults twice
 	return s
 }
 
 // Filled returns n copies of x, in s's memory if they fit.
 func Filled[T any](s []T, n int, x T) []T {
-	if cap(s) < n {
-		s, _ = exchange(s, n)
-	}
-	s = s[:n]
+	s = Emptied(s, n)[:n]
 	for i := range s {
 		s[i] = x
 	}
@@ -33,15 +24,23 @@ func Roomy[T any](s []T) []T {
 	if len(s) < cap(s) {
 		return s
 	}
-	return doubled(s)
+	return doubled(s, 0)
 }
 
-func doubled[T any](s []T) []T { return append(Emptied[T](nil, 2*len(s)+8), s...) }
+// Append is append, but it grows s as Roomy does.
+func Append[T any](s []T, more ...T) []T {
+	if len(s)+len(more) > cap(s) {
+		s = doubled(s, len(more))
+	}
+	return append(s, more...)
+}
+
+func doubled[T any](s []T, more int) []T { return append(Emptied[T](nil, 2*len(s)+more+8), s...) }
 
 // Emptied returns an empty list with room for n elements, in s's memory if they fit.
 func Emptied[T any](s []T, n int) []T {
 	if cap(s) < n {
-		s, _ = exchange(s, n)
+		return exchange(s, n)
 	}
 	return s[:0]
 }

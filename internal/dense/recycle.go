@@ -38,21 +38,21 @@ func Recycle[T any](table *[]T) {
 	}
 }
 
-// exchange recycles s for n elements, and reports whether they are known to be zero.
-func exchange[T any](s []T, n int) (_ []T, isZero bool) {
+// exchange recycles s for an empty list with room for n elements.
+func exchange[T any](s []T, n int) []T {
 	element := unsafe.Sizeof(*new(T))
 	if uintptr(n)*element < leastRecycled || !isPlain[T]() {
-		return make([]T, n, n+n/8), true
+		return make([]T, 0, n+n/8)
 	}
 	Recycle(&s)
 	least := classOf(uintptr(n)*element-1) + 1
 	for class := least; class < least+classesTried; class++ {
 		if block, ok := freeLists[class].Get().(unsafe.Pointer); ok {
-			return unsafe.Slice((*T)(block), *(*uintptr)(block)/element)[:n], false
+			return unsafe.Slice((*T)(block), *(*uintptr)(block)/element)[:0]
 		}
 	}
 	// Each use rounds a block down to whole elements. The slack keeps it in its class.
-	return make([]T, n, (leastIn(least)+leastRecycled/4)/element+1), true
+	return make([]T, 0, (leastIn(least)+leastRecycled/4)/element+1)
 }
 
 var plainTypes sync.Map // from reflect.Type to bool

@@ -84,7 +84,9 @@ type Runner struct {
 	// Only, if set, names the one function that is checked, dumped and timed,
 	// and for which passes are disabled.
 	Only string
-	Jobs int // for Each
+	// Jobs is the most goroutines. With JobsBySize, small modules get fewer.
+	Jobs       int
+	JobsBySize bool
 
 	mu    sync.Mutex
 	dumps []dump
@@ -112,9 +114,23 @@ func (r *Runner) Step(name string, f *ir.Func, work func() error) error {
 	return diag.Guard(name, f.Name, work)
 }
 
+// Workers returns how many goroutines should share the functions. Each needs
+// memory of its own, which costs more than a few milliseconds of work save.
+func (r *Runner) Workers(funcs []*ir.Func) int {
+	const valuesPerWorker = 1 << 14
+	workers, size := min(r.Jobs, len(funcs)), 0
+	if r.JobsBySize && workers > 1 {
+		for _, f := range funcs {
+			size += f.NumValues()
+		}
+		workers = min(workers, 1+size/valuesPerWorker)
+	}
+	return max(workers, 1)
+}
+
 // Each runs work on the functions in parallel.
 func (r *Runner) Each(funcs []*ir.Func, work func(*ir.Func) error) error {
-	return parallel.Each(max(r.Jobs, 1), len(funcs), func(_, i int) error {
+	return parallel.Each(r.Workers(funcs), len(funcs), func(_, i int) error {
 		return diag.Guard("", funcs[i].Name, func() error { return work(funcs[i]) })
 	})
 }

@@ -84,6 +84,7 @@ const shortReach = 128 << 10 / 10
 // inline assembly is an *ir.Error; any other error is the compiler's.
 func (e *Emitter) Function(f *mir.Func) (*Code, error) {
 	e.src, e.Runner = f, cmp.Or(e.Runner, new(pass.Runner))
+	defer e.f.Recycle()
 	for e.reach = shortReach; ; e.reach /= 2 {
 		e.code = &Code{Func: f.IR, Attrs: f.Attrs, Inputs: f.Inputs, Used: f.Used, Frame: f.Frame}
 		if err := pass.RunFunction(e.Runner, Passes, e, f.IR, e.f.String); !errors.Is(err, errTooFar) || e.reach == 0 {

@@ -15,11 +15,8 @@ import (
 // translate builds the listing. Its first block is not the source's, so that
 // no branch leads back to what the function does on entry.
 func (e *Emitter) translate() error {
-	src, size := e.src, 0
-	for b := range src.Blocks {
-		size += len(src.Blocks[b].Insts)
-	}
-	e.f.Reset(src.Target, src.IR.IsKernel(), len(src.Blocks)+1, size)
+	src := e.src
+	e.f.Reset(src.Target, src.IR.IsKernel(), len(src.Blocks)+1, src.NumInsts())
 	e.firstBlock, e.lastBlock, e.nextIsVerbatim, e.asmCount = dense.Emptied(e.firstBlock, len(src.Blocks)), dense.Emptied(e.lastBlock, len(src.Blocks)), false, 0
 	e.setUpScratch()
 	e.endBlock(1, listing.NoBlock)

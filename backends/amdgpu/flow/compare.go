@@ -35,8 +35,11 @@ const compareReach = 8
 // compareIntoExec lets the compare that makes cond, which has no other reader,
 // write EXEC itself at the end of the block. It reports whether it could.
 func (l *Linearizer) compareIntoExec(cond mir.Operand, side int) bool {
-	insts := l.current().Insts
-	insts = insts[max(len(insts)-compareReach, 0):]
+	start := 0
+	if len(l.ends) > 0 {
+		start = int(l.ends[len(l.ends)-1])
+	}
+	insts := l.code[max(len(l.code)-compareReach, start):]
 	at := slices.IndexFunc(insts, func(in mir.Inst) bool {
 		return in.Dst[0].Kind == mir.Virtual && l.f.RegOf(in.Dst[0], 0) == l.f.RegOf(cond, 0)
 	})

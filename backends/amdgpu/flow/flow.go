@@ -35,6 +35,9 @@ type Linearizer struct {
 	f     *mir.Func
 	nodes []node
 	out   []mir.Block
+	code  []mir.Inst // of all blocks in out
+	ends  []int32    // of each of them in code
+	edges []int32    // the memory of their Succs and Preds
 	sets
 }
 
@@ -83,4 +86,6 @@ func (l *Linearizer) Run(f *mir.Func) {
 	for l.plan() {
 	}
 	l.rewrite()
+	dense.Recycle(&l.nodes)
+	dense.Recycle(&l.tries)
 }

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/wavec-dev/wavec/backends/amdgpu/mir"
+	"github.com/wavec-dev/wavec/internal/dense"
 	"github.com/wavec-dev/wavec/internal/isa"
 )
 
@@ -13,7 +14,7 @@ var (
 	saveAndKeep = [2]mir.MaskOp{mir.SaveExecAnd, mir.SaveExecAndNot}
 )
 
-// maskCode is how many instructions usually end a block.
+// maskCode is how many instructions a block usually gains.
 const maskCode = 2
 
 // Until link, an edge names a node, or else the next block of the output.
@@ -21,6 +22,7 @@ const toBody = -1
 
 func (l *Linearizer) rewrite() {
 	l.out = make([]mir.Block, 0, len(l.nodes)+len(l.nodes)/4)
+	l.code, l.ends, l.edges = dense.Emptied[mir.Inst](nil, l.f.NumInsts()+maskCode*len(l.nodes)), l.ends[:0], make([]int32, 0, 3*len(l.nodes))
 	if last := len(l.nodes) - 1; l.f.Blocks[last].Insts[0].Op == isa.S_ENDPGM {
 		// The program ends whatever the mask is.
 		l.nodes[last].saved, l.nodes[last].parked = true, false
@@ -47,13 +49,8 @@ func (l *Linearizer) rewriteBlock(b int32) {
 		l.end(mir.Inst{Op: isa.S_CBRANCH_EXECZ}, l.first(n.waiting), toBody)
 		l.out = append(l.out, mir.Block{Loop: block.Loop, Depth: block.Depth})
 	}
-	last, body := *block.Terminator(), block.Insts[:len(block.Insts)-1]
-	if current := l.current(); len(current.Insts) == 0 {
-		current.Insts = block.Insts[:len(body):len(block.Insts)]
-	} else {
-		current.Insts = append(slices.Grow(current.Insts, len(body)+maskCode), body...)
-	}
-	l.leave(n, last)
+	l.code = dense.Append(l.code, block.Insts[:len(block.Insts)-1]...)
+	l.leave(n, *block.Terminator())
 }
 
 // open starts a block of the output for b, or goes on with the last one if
@@ -62,7 +59,7 @@ func (l *Linearizer) open(b int32) {
 	n, block := &l.nodes[b], &l.f.Blocks[b]
 	if b > 0 && n.edges == 1 {
 		if previous := l.current(); len(previous.Succs) == 1 && previous.Succs[0] == b && previous.Loop == block.Loop {
-			previous.Insts, previous.Succs = previous.Insts[:len(previous.Insts)-1], nil
+			l.code, l.ends, previous.Succs = l.code[:len(l.code)-1], l.ends[:len(l.ends)-1], nil
 			return
 		}
 	}
@@ -182,13 +179,13 @@ func (l *Linearizer) current() *mir.Block { return &l.out[len(l.out)-1] }
 func (l *Linearizer) emit(op mir.MaskOp, dst mir.Operand, src ...mir.Operand) {
 	in := mir.Inst{Op: l.f.ForMask(op), Dst: [2]mir.Operand{dst}}
 	copy(in.Src[:], src)
-	l.current().Insts = append(l.current().Insts, in)
+	l.code = append(dense.Roomy(l.code), in)
 }
 
 func (l *Linearizer) end(last mir.Inst, succs ...int32) {
-	block := l.current()
-	block.Insts = append(block.Insts, last)
-	block.Succs = append(block.Succs, succs...)
+	l.code = append(dense.Roomy(l.code), last)
+	l.ends, l.edges = append(l.ends, int32(len(l.code))), append(l.edges, succs...)
+	l.current().Succs = slices.Clip(l.edges[len(l.edges)-len(succs):])
 }
 
 // link numbers the edges and loops of the output, and puts it in place.
@@ -207,5 +204,7 @@ func (l *Linearizer) link() {
 			l.out[s].Preds = append(l.out[s].Preds, int32(i))
 		}
 	}
-	l.f.Blocks, l.out = l.out, nil
+	l.f.Blocks = l.out
+	l.f.SetCode(l.code, l.ends)
+	l.out, l.code = nil, nil
 }

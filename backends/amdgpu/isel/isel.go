@@ -86,15 +86,15 @@ func (s *Selector) connect() {
 	s.constants.liveness, s.placer.liveness, s.placer.constants = &s.liveness, &s.liveness, &s.constants
 }
 
-// Run selects m.IR into m, which is freshly reset and has its Inputs. The
-// result uses the selector's memory until the next Run.
+// Run selects m.IR into m, which is freshly reset and has its Inputs.
 func (s *Selector) Run(m *mir.Func, ctx Context) error {
 	s.Context, s.f, s.m, s.t, s.err = ctx, m.IR, m, m.Target, nil
 	s.connect()
+	defer s.recycle()
 	s.values = dense.Zeroed(s.values, s.f.NumValues())
 	size := s.survey()
 	s.words, s.code = dense.Emptied(s.words, 2*size), dense.Emptied(s.code, size+size/4+32)
-	s.starts, m.Regs = s.starts[:0], slices.Grow(m.Regs, 2*size)
+	s.starts, m.Regs = s.starts[:0], append(dense.Emptied[mir.RegInfo](nil, 2*size), m.Regs...)
 	s.copyGraph()
 	s.phis.planPhis()
 	for b := range s.f.Blocks {
@@ -117,6 +117,15 @@ func (s *Selector) Run(m *mir.Func, ctx Context) error {
 	}
 	s.placer.finish()
 	return nil
+}
+
+func (s *Selector) recycle() {
+	dense.Recycle(&s.values)
+	dense.Recycle(&s.words)
+	dense.Recycle(&s.code)
+	dense.Recycle(&s.liveness.uses)
+	dense.Recycle(&s.liveness.defs)
+	dense.Recycle(&s.liveness.earlier)
 }
 
 // survey counts uses, finds calls and guesses at banks. It returns the number of instructions.

@@ -15,15 +15,14 @@ type placer struct {
 	*liveness
 	constants *constantPool
 	rebasings []rebasing // in the order of the code
-	spare     []mir.Inst
-	scc       mir.Inst // the compare whose result SCC still holds
+	scc       mir.Inst   // the compare whose result SCC still holds
 }
 
 // finish drops dead code, puts each source where its instruction can read it,
 // and hands the blocks their instructions.
 func (pl *placer) finish() {
 	selected := pl.code
-	pl.code, pl.spare = dense.Emptied(pl.spare, len(selected)+len(selected)/8), selected
+	pl.code = dense.Emptied[mir.Inst](nil, len(selected)+len(selected)/8)
 	from := int32(0)
 	for b := range pl.m.Blocks {
 		pl.copies.forget(len(pl.code))
@@ -39,10 +38,10 @@ func (pl *placer) finish() {
 		}
 		pl.starts[b] = int32(len(pl.code)) // now its end
 	}
-	start := int32(0)
+	pl.m.SetCode(pl.code, pl.starts)
+	pl.code = selected
 	for b := range pl.m.Blocks {
-		block, end := &pl.m.Blocks[b], pl.starts[b]
-		block.Insts, start = pl.code[start:end:end], end
+		block := &pl.m.Blocks[b]
 		block.Phis = slices.DeleteFunc(block.Phis, func(phi mir.Phi) bool { return pl.uses[phi.Dst] == 0 })
 	}
 }

@@ -61,6 +61,10 @@ func (l *lowerer) run(p *Plan, f *ir.Func) {
 		l.mergeAccesses()
 	}
 	l.Func, l.plan, l.kernel = nil, nil, nil
+	dense.Recycle(&l.uses)
+	dense.Recycle(&l.lowered)
+	dense.Recycle(&l.lists)
+	dense.Recycle(&l.retired)
 }
 
 func (l *lowerer) start(p *Plan, f *ir.Func) {
@@ -114,7 +118,7 @@ func (l *lowerer) block(b ir.Block) {
 		if l.isLegal(v) {
 			l.keep(v)
 		} else {
-			l.retired = append(l.retired, v)
+			l.retired = append(dense.Roomy(l.retired), v)
 			l.lower(v)
 		}
 		if l.Op(v) == ir.OpPhi && l.Op(insts[i+1]) != ir.OpPhi {

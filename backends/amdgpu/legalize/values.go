@@ -64,7 +64,7 @@ func (l *lowerer) define(v value) []value {
 	if !isList(t) {
 		return l.lowered[v : v+1]
 	}
-	l.lists = append(l.lists, value(n))
+	l.lists = append(dense.Roomy(l.lists), value(n))
 	l.lowered[v] = value(len(l.lists))
 	l.lists = append(l.lists, make([]value, n)...)
 	return l.lists[l.lowered[v]:]

@@ -44,7 +44,8 @@ type Func struct {
 	Kinds Kind
 	Named RegSet
 
-	chunks []*[chunkSize]Inst
+	chunks [][]Inst // the memory of the instructions, which never move
+	chunk  int      // the least size of the next one
 	made   int
 	lists  []*Inst // the memory of every Block.Insts
 	open   int     // where the list being built starts
@@ -54,8 +55,6 @@ type Func struct {
 	layout  layout
 }
 
-const chunkSize = 128
-
 // Reset empties f for a function of about so many blocks and instructions.
 func (f *Func) Reset(t *target.Target, kernel bool, blocks, size int) {
 	if f.Target != t {
@@ -63,7 +62,17 @@ func (f *Func) Reset(t *target.Target, kernel bool, blocks, size int) {
 	}
 	const rewrites = 6
 	f.Target, f.Kernel, f.Blocks, f.Kinds, f.Named = t, kernel, dense.Emptied(f.Blocks, blocks), 0, RegSet{}
-	f.made, f.lists, f.open = 0, slices.Grow(f.lists[:0], rewrites*size), 0
+	f.Recycle()
+	// Several chunks fit the memory that earlier passes have left, where one would not.
+	f.made, f.chunk, f.lists, f.open = 0, size/8+32, slices.Grow(f.lists[:0], rewrites*size), 0
+}
+
+// Recycle gives up the memory of the instructions.
+func (f *Func) Recycle() {
+	for i := range f.chunks {
+		dense.Recycle(&f.chunks[i])
+	}
+	f.chunks, f.Blocks = f.chunks[:0], f.Blocks[:0]
 }
 
 // Made returns how many instructions have been made, those since dropped included.
@@ -71,11 +80,12 @@ func (f *Func) Made() int { return f.made }
 
 // Blank returns an instruction for the caller to fill and then to Describe.
 func (f *Func) Blank(op isa.Op) *Inst {
-	chunk := f.made / chunkSize
-	if chunk == len(f.chunks) {
-		f.chunks = append(f.chunks, new([chunkSize]Inst))
+	if n := len(f.chunks); n == 0 || len(f.chunks[n-1]) == cap(f.chunks[n-1]) {
+		f.chunks = append(f.chunks, dense.Emptied[Inst](nil, f.chunk))
 	}
-	in := &f.chunks[chunk][f.made%chunkSize]
+	chunk := &f.chunks[len(f.chunks)-1]
+	*chunk = (*chunk)[:len(*chunk)+1]
+	in := &(*chunk)[len(*chunk)-1]
 	f.made++
 	*in = Inst{}
 	in.Op = op

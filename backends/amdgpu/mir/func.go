@@ -14,6 +14,7 @@ package mir
 
 import (
 	"github.com/wavec-dev/wavec/backends/amdgpu/target"
+	"github.com/wavec-dev/wavec/internal/dense"
 	"github.com/wavec-dev/wavec/internal/ir"
 	"github.com/wavec-dev/wavec/internal/isa"
 )
@@ -30,6 +31,8 @@ type Func struct {
 	Tuples []Reg     `text:"-"`
 	Wide   []uint64  `text:"-"`
 	Groups []Group   `text:"-"`
+	// code is the memory of the blocks' instructions, but for those that have outgrown it.
+	code []Inst `text:"-"`
 	// Mods holds the modifiers that Inst has no room for. Entry zero has none.
 	Mods []isa.Mods `text:"-"`
 
@@ -83,12 +86,40 @@ type Phi struct {
 
 // Reset empties f for another function, and keeps its buffers.
 func (f *Func) Reset(fn *ir.Func, t *target.Target) {
+	f.Recycle()
 	*f = Func{
 		IR: fn, Target: t, Attrs: target.AttributesOf(fn),
 		Regs: append(f.Regs[:0], RegInfo{}), Tuples: f.Tuples[:0], Wide: f.Wide[:0],
 		Mods: append(f.Mods[:0], isa.Mods{}),
 	}
 	f.SetBudget(t.Budget(&f.Attrs))
+}
+
+// Recycle gives up the memory of f's instructions and registers.
+func (f *Func) Recycle() {
+	f.Blocks = nil
+	dense.Recycle(&f.code)
+	dense.Recycle(&f.Regs)
+	dense.Recycle(&f.Tuples)
+}
+
+// NumInsts counts the instructions.
+func (f *Func) NumInsts() (n int) {
+	for b := range f.Blocks {
+		n += len(f.Blocks[b].Insts)
+	}
+	return n
+}
+
+// SetCode gives each block its instructions, which lie in code up to its entry in
+// ends. The memory of code is then f's, and that of the old instructions is recycled.
+func (f *Func) SetCode(code []Inst, ends []int32) {
+	start := int32(0)
+	for b := range f.Blocks {
+		f.Blocks[b].Insts, start = code[start:ends[b]:ends[b]], ends[b]
+	}
+	dense.Recycle(&f.code)
+	f.code = code
 }
 
 // SetBudget replaces the budget that the function's own attributes give.

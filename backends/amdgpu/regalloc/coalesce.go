@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/wavec-dev/wavec/backends/amdgpu/mir"
+	"github.com/wavec-dev/wavec/internal/dense"
 	"github.com/wavec-dev/wavec/internal/isa/feature"
 )
 
@@ -135,7 +136,7 @@ func (co *coalescer) newSite(o *operand, point int32) int32 {
 	site, align := int32(len(co.bundles)), uint8(co.alignment(o.n)-1)
 	for i, m := range co.membersOf(o) {
 		s := site + int32(i)
-		co.bundles = append(co.bundles, bundle{hint: nowhere, planned: nowhere, align: align, phase: uint8(i) & align})
+		co.bundles = append(dense.Roomy(co.bundles), bundle{hint: nowhere, planned: nowhere, align: align, phase: uint8(i) & align})
 		if m.value != mir.NoReg || o.is(isDef) {
 			co.prependSegment(s, m.value, point, point)
 		}

@@ -22,6 +22,7 @@ type code struct {
 	clobbers []regSet
 	points   int32
 	mentions []mention
+	changes  []opChange
 
 	current int32 // the block that a phase is at
 	spills  int   // how many values have a slot

@@ -20,6 +20,7 @@ type planner struct {
 	// for 64 points lie together, as a search goes across the registers.
 	taken                 []uint64
 	stride                int
+	cost                  int  // of the plan, as planIn gives it
 	loopsFirst            bool // sets that are live in a loop go before all others
 	keepsLimit, isLowered bool // see Allocator.KeepsLimit
 	pairs                 bool // heed the parity that dual issue asks for
@@ -29,27 +30,27 @@ type planner struct {
 	clashes [maxRegs]int32
 }
 
-// plan packs the merge sets. If the best packing costs waves that the values
-// themselves do not, it lowers the limit, and leaves sets outside loops to the walk.
+// plan packs the merge sets.
 func (p *planner) plan() {
-	p.reset()
-	if p.planWithoutSaving() {
-		return
+	if p.stride, p.isLowered, p.cost = int(p.limit), false, 0; p.bank == mir.SGPR {
+		p.stride = int(vcc) + 2
 	}
-	limit, cost := p.limit, p.planBest()
-	if !p.lowerLimit(cost) {
+	if !p.planWithoutSaving() {
+		p.cost = p.planBest()
+	}
+}
+
+// saveWaves lowers the limit if the plan costs waves that the values themselves
+// do not, and then leaves sets outside loops to the walk.
+func (p *planner) saveWaves() {
+	limit := p.limit
+	if !p.lowerLimit(p.cost) {
 		return
 	}
 	if p.forgetPlan(); p.planBest() >= int(p.limit)+3*loopPenalty {
 		p.setLimit(limit, false)
 		p.forgetPlan()
 		p.planBest()
-	}
-}
-
-func (p *planner) reset() {
-	if p.stride, p.isLowered = int(p.limit), false; p.bank == mir.SGPR {
-		p.stride = int(vcc) + 2
 	}
 }
 
@@ -138,7 +139,9 @@ func (p *planner) lowerLimit(planned int) bool {
 // demand returns the most registers in use at once, with the copies that coalescing left.
 func (p *planner) demand() int {
 	var pressure, most int32
-	for _, change := range p.pressureChanges(p.points) {
+	changes := p.pressureChanges(p.points)
+	defer dense.Recycle(&changes)
+	for _, change := range changes {
 		pressure += change
 		most = max(most, pressure)
 	}

@@ -17,6 +17,8 @@ type Allocator struct {
 	// KeepsLimit stops Vector from trying to do with fewer VGPRs than its plan takes.
 	KeepsLimit bool
 
+	isPlanned bool // Fits has left its analysis and plan for Vector
+
 	code
 	sets     mergeSets
 	live     liveness
@@ -68,8 +70,15 @@ func (a *Allocator) run(f *mir.Func, bank mir.Bank) error {
 	if a.Check {
 		original = snapshot(f)
 	}
-	a.analyse(f, bank)
-	a.planner.plan()
+	defer a.recycle()
+	if !a.isPlanned {
+		a.analyse(f, bank)
+		a.planner.plan()
+	}
+	a.planner.saveWaves()
+	for _, change := range a.changes {
+		f.Blocks[change.block].Insts[change.index].Op = change.op
+	}
 	if err := a.walker.walk(); err != nil {
 		return err
 	}
@@ -97,6 +106,23 @@ func (a *Allocator) analyse(f *mir.Func, bank mir.Bank) {
 	a.live.findLiveIns()
 	a.live.findSegments()
 	(&coalescer{&a.code, &a.sets}).coalesce()
+}
+
+func (a *Allocator) recycle() {
+	a.isPlanned = false
+	dense.Recycle(&a.values)
+	dense.Recycle(&a.blocks)
+	dense.Recycle(&a.insts)
+	dense.Recycle(&a.operands)
+	dense.Recycle(&a.members)
+	dense.Recycle(&a.mentions)
+	dense.Recycle(&a.queue)
+	dense.Recycle(&a.sets.bundles)
+	dense.Recycle(&a.sets.segments)
+	dense.Recycle(&a.live.found)
+	dense.Recycle(&a.planner.taken)
+	dense.Recycle(&a.walker.placements)
+	a.live.liveIn.Recycle()
 }
 
 // connect hands each phase the results that it reads.

@@ -16,13 +16,14 @@ var cheapOps = [...]isa.Op{isa.V_ADD_NC_U32, isa.V_OR_B32, isa.V_XOR_B32, isa.V_
 const rematerialCost = 0.25
 
 // findRematerialisable notes the definitions of such values, and keeps their bases in registers.
-func (s *spiller) findRematerialisable(f *mir.Func) {
+func (s *spiller) findRematerialisable() {
 	const fewestSharing = 3
-	byBase := map[mir.Reg][]mir.Inst{}
+	f, byBase := s.f, map[mir.Reg][]*mir.Inst{}
 	var bases []mir.Reg
 	for b := range f.Blocks {
-		for _, in := range f.Blocks[b].Insts {
-			if base, ok := s.soleVectorSource(f, &in); ok && f.Blocks[b].Depth == 0 && s.isAlone(mir.Reg(in.Dst[0].Val)) {
+		for i := 0; i < len(f.Blocks[b].Insts) && f.Blocks[b].Depth == 0; i++ {
+			in := &f.Blocks[b].Insts[i]
+			if base, ok := s.soleVectorSource(f, in); ok && s.isAlone(mir.Reg(in.Dst[0].Val)) {
 				if byBase[base] = append(byBase[base], in); len(byBase[base]) == fewestSharing {
 					bases = append(bases, base)
 				}
@@ -32,7 +33,8 @@ func (s *spiller) findRematerialisable(f *mir.Func) {
 	for _, base := range bases {
 		for _, in := range byBase[base] {
 			c := s.candidateOf(mir.Reg(in.Dst[0].Val))
-			c.definition, c.cost = &in, c.cost*rematerialCost
+			s.definitions = append(s.definitions, *in)
+			c.definition, c.cost = int32(len(s.definitions)), c.cost*rematerialCost
 		}
 		s.candidateOf(base).isBarred = true
 	}

@@ -38,20 +38,22 @@ func (rw *rewriter) rewrite() {
 		}
 		return cmp.Compare(2*x.index+int32(x.phase), 2*y.index+int32(y.phase))
 	})
-	rw.origins = rw.origins[:0]
-	steps := rw.steps
+	steps, ends := rw.steps, rw.work[:0]
+	rw.origins, rw.out = rw.origins[:0], dense.Emptied[mir.Inst](nil, rw.f.NumInsts()+len(steps)+len(rw.setUp))
 	for b := range int32(len(rw.f.Blocks)) {
 		n := 0
 		for n < len(steps) && steps[n].block == b {
 			n++
 		}
 		rw.rewriteBlock(b, steps[:n])
-		steps = steps[n:]
+		steps, ends = steps[n:], append(ends, int32(len(rw.out)))
 	}
+	rw.f.SetCode(rw.out, ends)
+	rw.out, rw.work = nil, ends[:0]
 }
 
 func (rw *rewriter) rewriteBlock(b int32, steps []step) {
-	block := &rw.f.Blocks[b]
+	block, start := &rw.f.Blocks[b], len(rw.out)
 	if len(block.Phis) > 0 {
 		block.Phis = slices.DeleteFunc(block.Phis, func(p mir.Phi) bool { return rw.f.Regs[p.Dst].Bank == rw.bank })
 	}
@@ -61,32 +63,29 @@ func (rw *rewriter) rewriteBlock(b int32, steps []step) {
 	}
 	if rw.tracksOrigins {
 		rw.origins = append(rw.origins, nil)
-	} else if len(steps)+len(setUp) == 0 {
-		block.Insts = slices.DeleteFunc(block.Insts, func(in mir.Inst) bool { return in.Op == dropped })
-		return
 	}
 	preamble := 0
 	if b == 0 {
 		preamble = rw.preamble(block.Insts)
 	}
-	rw.out = dense.Emptied(rw.out, len(block.Insts)+len(steps))
 	for i := range block.Insts {
 		in := &block.Insts[i]
 		rw.pos = in.Pos
+		if i == preamble {
+			rw.out = append(rw.out, setUp...)
+		}
 		if i >= preamble {
-			rw.out, setUp = append(rw.out, setUp...), nil
 			for len(steps) > 0 && int(steps[0].index) <= i {
 				steps = steps[rw.lower(steps):]
 			}
 		}
 		if rw.tracksOrigins {
-			rw.origins[b] = append(rw.origins[b], origin{index: len(rw.out), kept: in.Op != dropped})
+			rw.origins[b] = append(rw.origins[b], origin{index: len(rw.out) - start, kept: in.Op != dropped})
 		}
 		if in.Op != dropped {
 			rw.out = append(rw.out, *in)
 		}
 	}
-	rw.install(block)
 }
 
 // preamble returns how many instructions must come before any that is added:
@@ -98,15 +97,6 @@ func (rw *rewriter) preamble(entry []mir.Inst) (n int) {
 		}
 	}
 	return n
-}
-
-// install makes the output the block's code. Spare capacity is not the block's to use.
-func (rw *rewriter) install(block *mir.Block) {
-	if len(rw.out) > len(block.Insts) {
-		block.Insts = slices.Clone(rw.out)
-	} else {
-		block.Insts = append(block.Insts[:0], rw.out...)
-	}
 }
 
 func (rw *rewriter) emit(op isa.Op, dst mir.Operand, src ...mir.Operand) *mir.Inst {

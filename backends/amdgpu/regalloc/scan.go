@@ -19,15 +19,10 @@ func (c *code) scan() {
 	c.blocks = dense.Zeroed(c.blocks, len(c.f.Blocks))
 	c.clobbers = append(c.clobbers[:0], regSet{}, callClobbers(c.base, c.size))
 	c.mentions = append(c.mentions[:0], mention{})
-	size := 0
-	for i := range c.f.Blocks {
-		size += len(c.f.Blocks[i].Insts)
-	}
-	if c.bank == mir.SGPR {
-		size /= 2 // fewer name SGPRs, so the lists made for the VGPRs will mostly do
-	}
+	size := c.f.NumInsts()
 	c.insts, c.operands, c.members = dense.Emptied(c.insts, size), dense.Emptied(c.operands, 3*size), dense.Emptied(c.members, 3*size)
 	reset(&c.phis)
+	reset(&c.changes)
 	c.points = 0
 	for i := range c.f.Blocks {
 		b, insts := &c.blocks[i], c.f.Blocks[i].Insts
@@ -76,11 +71,9 @@ func (c *code) alias(r, original mir.Reg) {
 
 func (c *code) scanInst(source *mir.Inst, index int32) {
 	in := inst{index: index, point: c.points, operands: int32(len(c.operands))}
-	if source.Op == mir.Copy && !c.scanCopy(&in, source) {
-		return
-	}
 	switch source.Op {
 	case mir.Copy:
+		c.scanCopy(&in, source)
 	case mir.Undef:
 		c.scanUndef(&in, source)
 	case mir.Input:
@@ -96,15 +89,27 @@ func (c *code) scanInst(source *mir.Inst, index int32) {
 	}
 }
 
-// scanCopy reports whether the Copy, or the move that it became, is left to scan.
-func (c *code) scanCopy(in *inst, source *mir.Inst) bool {
+// An opChange is put off until allocation begins, so that the analysis leaves the function alone.
+type opChange struct {
+	block, index int32
+	op           isa.Op
+}
+
+func (c *code) change(in *inst, op isa.Op) {
+	c.changes = append(dense.Roomy(c.changes), opChange{c.current, in.index, op})
+}
+
+func (c *code) scanCopy(in *inst, source *mir.Inst) {
 	f, dst, src := c.f, source.Dst[0], source.Src[0]
 	if f.BankOf(dst) != c.bank {
-		return false
+		return
 	}
 	if dst.Kind == mir.Physical || c.bank == mir.SGPR && src.Kind == mir.Physical && dst.N == 2 {
-		source.Op = moveOp(c.bank, dst.N)
-		return true
+		move := *source
+		move.Op = moveOp(c.bank, dst.N)
+		c.change(in, move.Op)
+		c.scanOperands(in, &move)
+		return
 	}
 	plain := dst.Kind == mir.Virtual && src.Kind != mir.Pinned
 	within := src.IsVirtual() && c.owns(src, c.bank)
@@ -112,8 +117,8 @@ func (c *code) scanCopy(in *inst, source *mir.Inst) bool {
 		for i := range int(dst.N) {
 			c.alias(f.RegOf(dst, i), f.RegOf(src, i))
 		}
-		source.Op = dropped
-		return false
+		c.change(in, dropped)
+		return
 	}
 	in.flags |= isCopy
 	if c.bank == mir.VGPR && issuesPairs(f.Target) {
@@ -135,7 +140,6 @@ func (c *code) scanCopy(in *inst, source *mir.Inst) bool {
 			c.values[r].bits = bits
 		}
 	}
-	return true
 }
 
 // constantIn returns register i of a Copy's source, if that is a constant of the bank.
@@ -163,7 +167,8 @@ func (c *code) scanUndef(in *inst, source *mir.Inst) {
 	if c.f.BankOf(dst) != c.bank {
 		return
 	}
-	source.Op, in.flags = dropped, isUndef
+	in.flags = isUndef
+	c.change(in, dropped)
 	for i := range int(dst.N) {
 		if r := c.f.RegOf(dst, i); c.f.Regs[r].Mutable {
 			c.addOperand(in, mir.Use(r), i, isDef|mayBeNull)
@@ -178,7 +183,8 @@ func (c *code) scanInput(in *inst, source *mir.Inst) bool {
 	if !c.owns(source.Dst[0], c.bank) {
 		return false
 	}
-	source.Op, in.flags = dropped, isInput
+	in.flags = isInput
+	c.change(in, dropped)
 	joins := len(c.insts) > 0 && c.insts[0].is(isInput)
 	if joins {
 		c.insts[0].index = in.index

@@ -50,8 +50,9 @@ var emptyBundle = bundle{hint: nowhere, planned: nowhere}
 
 func (ms *mergeSets) reset(c *code) {
 	ms.file = &c.file
-	ms.bundles = dense.Filled(ms.bundles, len(c.values), emptyBundle)
-	ms.segments = append(slices.Grow(ms.segments[:0], len(c.values)), segment{})
+	room := len(c.values) + len(c.values)/2 // tuples and blocks add some
+	ms.bundles = dense.Filled(dense.Emptied(ms.bundles, room), len(c.values), emptyBundle)
+	ms.segments = append(dense.Emptied(ms.segments, room), segment{})
 }
 
 func (ms *mergeSets) prependSegment(s int32, r mir.Reg, from, to int32) {
@@ -103,7 +104,7 @@ func (ms *mergeSets) isInLoop(s int32) bool {
 
 // pressureChanges returns, for each point, how many more bundles are live than at the one before.
 func (ms *mergeSets) pressureChanges(points int32) []int32 {
-	changes := make([]int32, points+1)
+	changes := dense.Zeroed[int32](nil, int(points)+1)
 	for s := range ms.bundles {
 		for i := ms.bundles[s].head; i != 0 && ms.bundles[s].parent == 0; i = ms.segments[i].next {
 			changes[ms.segments[i].from]++

@@ -25,6 +25,9 @@ type spiller struct {
 
 	candidates []spillCandidate
 	setOf      []int32 // by bundle: its index in candidates, plus one
+	// needed lists, by bundle that starts a set, the points at which an instruction needs one of its registers.
+	needed      dense.Lists[int32]
+	definitions []mir.Inst
 	// isKept is indexed like code.members: that use needs no reload.
 	isKept []bool
 	// isStored is indexed by value: some use reads its slot.
@@ -33,14 +36,13 @@ type spiller struct {
 
 // A spillCandidate is a merge set.
 type spillCandidate struct {
-	first      int32   // bundle
-	points     []int32 // at which an instruction needs one of its registers
 	cost       float64
 	benefit    float64
-	from, to   int32     // points that enclose its use of its slots
-	offset     int       // of its slots in the frame
-	definition *mir.Inst // if it is one value that can be rematerialised
-	isInAGPRs  bool      // its slots are, and offset counts from the first
+	offset     int   // of its slots in the frame
+	first      int32 // bundle
+	from, to   int32 // points that enclose its use of its slots
+	definition int32 // if it is one value that can be rematerialised: its index in definitions, plus one
+	isInAGPRs  bool  // its slots are, and offset counts from the first
 	isSpilled  bool
 	isBarred   bool
 }
@@ -51,35 +53,48 @@ func CanSpill(f *mir.Func) bool {
 }
 
 // Fits reports whether f's VGPRs can be allocated with no spill, and few moves in
-// loops for want of room.
+// loops for want of room. If so, Vector must come next, as it takes over the plan.
 func (a *Allocator) Fits(f *mir.Func) bool {
 	const fewStrays = 4
-	a.analyse(snapshot(f), mir.VGPR)
-	a.planner.reset()
-	return a.planner.demand() <= a.allowed.count() && a.planner.planBest() < int(a.limit)+fewStrays*loopPenalty
+	if a.analyse(f, mir.VGPR); a.planner.demand() <= a.allowed.count() {
+		a.planner.plan()
+		a.isPlanned = a.planner.cost < int(a.limit)+fewStrays*loopPenalty
+	}
+	if !a.isPlanned {
+		a.recycle()
+	}
+	return a.isPlanned
 }
 
 // Spill adds the code that keeps f's pressure on VGPRs slack below its budget.
 // It reports false if the function is too large for that.
 func (a *Allocator) Spill(f *mir.Func, slack int) bool {
-	if a.analyse(snapshot(f), mir.VGPR); a.live.hasMemoryResidents {
+	defer a.recycle()
+	if a.analyse(f, mir.VGPR); a.live.hasMemoryResidents {
 		return false
 	}
 	s := spiller{code: &a.code, mergeSets: &a.sets, limit: int32(a.allowed.count() - slack)}
 	s.findCandidates()
-	s.findRematerialisable(f)
+	s.findRematerialisable()
 	s.choose()
 	s.keepBetweenUses()
-	(&spillWriter{spiller: &s, out: f}).run()
+	(&spillWriter{spiller: &s}).run()
+	s.pressure.Recycle()
+	s.needed.Recycle()
+	dense.Recycle(&s.candidates)
+	dense.Recycle(&s.setOf)
 	return true
 }
 
 // changesExec reports whether some code runs for other lanes than its block's.
 func changesExec(f *mir.Func) bool {
 	return slices.ContainsFunc(f.Blocks, func(b mir.Block) bool {
-		return slices.ContainsFunc(b.Insts, func(in mir.Inst) bool {
-			return f.Flags(&in)&isa.WritesExec != 0 || in.Dst[0].Kind == mir.Physical && in.Dst[0].At == isa.Exec
-		})
+		for i := range b.Insts {
+			if in := &b.Insts[i]; f.Flags(in)&isa.WritesExec != 0 || in.Dst[0].Kind == mir.Physical && in.Dst[0].At == isa.Exec {
+				return true
+			}
+		}
+		return false
 	})
 }
 
@@ -110,7 +125,7 @@ func (ms *mergeSets) eachSegment(first int32, visit func(from, to int32)) {
 }
 
 func (s *spiller) findCandidates() {
-	s.setOf = make([]int32, len(s.bundles))
+	s.setOf = dense.Zeroed(s.setOf, len(s.bundles))
 	changes := s.pressureChanges(s.points)
 	for first := int32(1); first < int32(len(s.bundles)); first++ {
 		if b := &s.bundles[first]; b.parent != 0 || b.left != 0 || b.head|b.right == 0 {
@@ -118,16 +133,24 @@ func (s *spiller) findCandidates() {
 		}
 		c := spillCandidate{first: first, from: s.points}
 		s.eachSegment(first, func(from, to int32) { c.from, c.to = min(c.from, from), max(c.to, to) })
-		s.candidates = append(s.candidates, c)
+		s.candidates = append(dense.Roomy(s.candidates), c)
 		for b := first; b != 0; b = s.bundles[b].right {
 			s.setOf[b] = int32(len(s.candidates))
 		}
 	}
 	s.pressure.Reset(len(changes), func(i int) int32 { return changes[i] })
+	s.needed.Reset(len(s.bundles))
+	for _, m := range s.members {
+		if c := s.candidateOf(m.value); c != nil {
+			s.needed.Count(int(c.first))
+		}
+	}
+	s.needed.Allocate()
 	for b := range int32(len(s.blocks)) {
 		s.countAccesses(b)
 	}
 	s.weighExcess(changes)
+	dense.Recycle(&changes)
 }
 
 // countAccesses adds the loads and stores that block b would need to each set's cost.
@@ -140,7 +163,8 @@ func (s *spiller) countAccesses(b int32) {
 			}
 			for _, m := range s.membersOf(&o) {
 				if c := s.candidateOf(m.value); c != nil {
-					c.points, c.cost = append(c.points, point), c.cost+s.frequency(b)/float64(min(o.n, widestAccess))
+					s.needed.Add(int(c.first), point)
+					c.cost += s.frequency(b) / float64(min(o.n, widestAccess))
 				}
 			}
 		}
@@ -174,7 +198,7 @@ func (s *spiller) weighExcess(changes []int32) {
 	for i := range s.candidates {
 		c := &s.candidates[i]
 		s.eachSegment(c.first, func(from, to int32) { c.benefit += before[to+1] - before[from] })
-		for _, p := range c.points {
+		for _, p := range s.needed.Of(int(c.first)) {
 			c.benefit -= before[p+1] - before[p]
 		}
 	}
@@ -217,7 +241,7 @@ func (s *spiller) move(c *spillCandidate, toMemory bool) {
 		change = -1
 	}
 	s.eachSegment(c.first, func(from, to int32) { s.pressure.Add(int(from), int(to)+1, change) })
-	for _, p := range c.points {
+	for _, p := range s.needed.Of(int(c.first)) {
 		s.pressure.Add(int(p), int(p)+1, -change)
 	}
 }

@@ -6,15 +6,15 @@ import (
 	"sort"
 
 	"github.com/wavec-dev/wavec/backends/amdgpu/mir"
+	"github.com/wavec-dev/wavec/internal/dense"
 	"github.com/wavec-dev/wavec/internal/isa/feature"
 )
 
-// A spillWriter adds the spiller's stores and reloads to the function, of which the
-// spiller has analysed a copy. Each reload defines a new register, so the code stays in SSA.
+// A spillWriter adds the spiller's stores and reloads to the function.
+// Each reload defines a new register, so the code stays in SSA.
 type spillWriter struct {
 	*spiller
-	out *mir.Func
-
+	out      []mir.Inst // the blocks so far
 	block    []mir.Inst
 	current  []mir.Reg // by spilled value: the register that last held it
 	accesses []slotAccess
@@ -38,17 +38,22 @@ const (
 func (w *spillWriter) run() {
 	w.layOutSlots()
 	w.current = make([]mir.Reg, len(w.values))
-	for b := range w.out.Blocks {
+	size, ends := w.f.NumInsts(), make([]int32, len(w.f.Blocks))
+	w.out = dense.Emptied(w.out, size+size/2)
+	for b := range w.f.Blocks {
 		w.rewriteBlock(int32(b))
+		ends[b] = int32(len(w.out))
 	}
-	for b := range w.out.Blocks {
-		block := &w.out.Blocks[b]
+	w.f.SetCode(w.out, ends)
+	dense.Recycle(&w.block)
+	for b := range w.f.Blocks {
+		block := &w.f.Blocks[b]
 		block.Phis = slices.DeleteFunc(block.Phis, func(p mir.Phi) bool { return w.isSpilled(p.Dst) || w.isAliasOfValue(p.Dst) })
 	}
 }
 
 func (w *spillWriter) isRematerialised(r mir.Reg) bool {
-	return w.isSpilled(r) && w.candidateOf(r).definition != nil
+	return w.isSpilled(r) && w.candidateOf(r).definition != 0
 }
 
 func (w *spillWriter) isAliasOfValue(r mir.Reg) bool {
@@ -59,15 +64,15 @@ func (w *spillWriter) isAliasOfValue(r mir.Reg) bool {
 func (w *spillWriter) layOutSlots() {
 	var spilled []*spillCandidate
 	for i := range w.candidates {
-		if c := &w.candidates[i]; c.isSpilled && c.definition == nil {
+		if c := &w.candidates[i]; c.isSpilled && c.definition == 0 {
 			spilled = append(spilled, c)
 		}
 	}
 	slices.SortStableFunc(spilled, func(x, y *spillCandidate) int {
 		return cmp.Compare(y.cost/float64(w.width(y.first)), x.cost/float64(w.width(x.first)))
 	})
-	used, frame := &w.out.Used, &w.out.Frame
-	inAGPRs := sort.Search(len(spilled), func(n int) bool { return w.shareSlots(spilled[:n+1], 4*used.AGPRs) > 4*w.out.MaxAGPRs })
+	used, frame := &w.f.Used, &w.f.Frame
+	inAGPRs := sort.Search(len(spilled), func(n int) bool { return w.shareSlots(spilled[:n+1], 4*used.AGPRs) > 4*w.f.MaxAGPRs })
 	for _, c := range spilled[:inAGPRs] {
 		c.isInAGPRs = true
 	}
@@ -99,13 +104,13 @@ func (w *spillWriter) shareSlots(sets []*spillCandidate, end int) int {
 }
 
 func (w *spillWriter) rewriteBlock(b int32) {
-	block, insts := &w.out.Blocks[b], w.instsOf(&w.blocks[b])
-	w.block, w.accesses = w.block[:0], w.accesses[:0]
+	block, insts := &w.f.Blocks[b], w.instsOf(&w.blocks[b])
+	w.block, w.accesses = dense.Emptied(w.block, len(block.Insts)*5/4), w.accesses[:0]
 	for i, source := range block.Insts {
 		if i == len(block.Insts)-1 {
 			w.feedPhis(b)
 		}
-		if dst := source.Dst[0]; source.Op == mir.Copy && dst.Kind == mir.Virtual && w.values[w.out.RegOf(dst, 0)].is(isAlias) {
+		if dst := source.Dst[0]; source.Op == mir.Copy && dst.Kind == mir.Virtual && w.values[w.f.RegOf(dst, 0)].is(isAlias) {
 			continue
 		}
 		if len(insts) == 0 || int(insts[0].index) != i {
@@ -116,8 +121,8 @@ func (w *spillWriter) rewriteBlock(b int32) {
 		insts = insts[1:]
 	}
 	// What stores an input must follow all the inputs.
-	if block.Insts = w.splice(); b == 0 {
-		slices.SortStableFunc(block.Insts, func(x, y mir.Inst) int { return cmp.Compare(inputsFirst(&x), inputsFirst(&y)) })
+	if w.splice(); b == 0 {
+		slices.SortStableFunc(w.out, func(x, y mir.Inst) int { return cmp.Compare(inputsFirst(&x), inputsFirst(&y)) })
 	}
 }
 
@@ -130,16 +135,17 @@ func inputsFirst(in *mir.Inst) int {
 
 func (w *spillWriter) rewriteInst(source mir.Inst, in *inst) {
 	for _, o := range w.usesOf(in) {
-		regs := make([]mir.Reg, o.n)
+		var buffer [32]mir.Reg
+		regs := buffer[:0]
 		for j, m := range w.membersOf(&o) {
-			if regs[j] = m.value; w.isSpilled(m.value) {
+			if regs = append(regs, m.value); w.isSpilled(m.value) {
 				if !w.isKept[int(o.members)+j] || w.current[m.value] == mir.NoReg {
 					w.current[m.value] = w.reload(m.value)
 				}
 				regs[j] = w.current[m.value]
 			}
 		}
-		source.Src[o.slot].Val = w.out.Tuple(regs...).Val
+		source.Src[o.slot].Val = w.f.Tuple(regs...).Val
 	}
 	if defs := w.defsOf(in); len(defs) == 1 && w.isRematerialised(w.members[defs[0].members].value) {
 		return
@@ -157,13 +163,13 @@ func (w *spillWriter) rewriteInst(source mir.Inst, in *inst) {
 // feedPhis moves the arguments that block b passes between registers and slots.
 // As phis take their values at once, a slot that is both read and written is read first.
 func (w *spillWriter) feedPhis(b int32) {
-	for side, succ := range w.out.Blocks[b].Succs {
-		edge, phis := w.blocks[b].edges[side], w.out.Blocks[succ].Phis
+	for side, succ := range w.f.Blocks[b].Succs {
+		edge, phis := w.blocks[b].edges[side], w.f.Blocks[succ].Phis
 		var moved []*mir.Phi
 		written := map[int32]bool{}
 		for i := range phis {
 			p := &phis[i]
-			if w.values[p.Dst].is(isAlias) || w.out.Regs[p.Dst].Bank != mir.VGPR {
+			if w.values[p.Dst].is(isAlias) || w.f.Regs[p.Dst].Bank != mir.VGPR {
 				continue
 			}
 			if p.Args[edge] = w.resolve(p.Args[edge]); w.bundleOf(p.Args[edge]) != w.bundleOf(p.Dst) && p.Args[edge] != mir.NoReg {
@@ -196,7 +202,7 @@ func (w *spillWriter) fetch(r mir.Reg) mir.Reg {
 }
 
 func (w *spillWriter) copyOf(bank mir.Bank, bits uint32) mir.Reg {
-	r := w.out.NewReg(bank)
+	r := w.f.NewReg(bank)
 	w.block = append(w.block, mir.Inst{Op: mir.Copy, Dst: [2]mir.Operand{mir.Use(r)}, Src: mir.Sources{mir.Imm(bits)}})
 	return r
 }
@@ -206,9 +212,9 @@ func (w *spillWriter) reload(v mir.Reg) mir.Reg {
 	if w.values[v].is(isConstant) {
 		return w.copyOf(mir.VGPR, w.values[v].bits)
 	}
-	r := w.out.NewReg(mir.VGPR)
-	if definition := w.candidateOf(v).definition; definition != nil {
-		w.block = append(w.block, *definition)
+	r := w.f.NewReg(mir.VGPR)
+	if definition := w.candidateOf(v).definition; definition != 0 {
+		w.block = append(w.block, w.definitions[definition-1])
 		w.block[len(w.block)-1].Dst[0] = mir.Use(r)
 	} else {
 		w.access(load, v, r)
@@ -251,9 +257,9 @@ func (w *spillWriter) canJoin(first, second *slotAccess) bool {
 	return first.set == second.set && first.kind == second.kind && n > 0 && n < widestAccess && first.offset+4*n == second.offset && isAligned
 }
 
-// splice returns the block with its accesses.
-func (w *spillWriter) splice() []mir.Inst {
-	out, accesses := make([]mir.Inst, 0, len(w.block)+len(w.accesses)), w.accesses
+// splice puts out the block with its accesses.
+func (w *spillWriter) splice() {
+	out, accesses := w.out, w.accesses
 	reach := w.scratchReach()
 	for i, in := range w.block {
 		for ; len(accesses) > 0 && accesses[0].before <= i; accesses = accesses[1:] {
@@ -263,12 +269,12 @@ func (w *spillWriter) splice() []mir.Inst {
 			}
 			var base mir.Operand
 			if a.offset >= reach || !w.f.Target.Has(feature.ScratchNoBase) {
-				base = mir.Use(w.out.NewReg(mir.SGPR))
+				base = mir.Use(w.f.NewReg(mir.SGPR))
 				out = append(out, mir.Inst{Op: mir.Copy, Dst: [2]mir.Operand{base}, Src: mir.Sources{mir.Imm(uint32(a.offset / reach * reach))}})
 			}
-			out = append(out, scratchAccess(a.kind, w.out.Tuple(a.regs...), base, a.offset%reach))
+			out = append(out, scratchAccess(a.kind, w.f.Tuple(a.regs...), base, a.offset%reach))
 		}
-		out = append(out, in)
+		out = append(dense.Roomy(out), in)
 	}
-	return out
+	w.out = out
 }

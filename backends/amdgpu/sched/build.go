@@ -20,13 +20,10 @@ type builder struct {
 }
 
 func (s *builder) build() {
-	size := 0
-	for b := range s.f.Blocks {
-		size += len(s.f.Blocks[b].Insts) + 1
-	}
+	size := s.f.NumInsts() + len(s.f.Blocks)
 	s.regions, s.units = dense.Emptied(s.regions, len(s.f.Blocks)), dense.Emptied(s.units, size)
 	s.preds, s.regs = dense.Emptied(s.preds, 2*size), dense.Emptied(s.regs, 4*size)
-	s.values = dense.Zeroed(s.values, len(s.f.Regs))
+	s.values = dense.Emptied(s.values, len(s.f.Regs))[:len(s.f.Regs)]
 	for r, info := range s.f.Regs {
 		s.values[r] = value{unit: noUnit, defBlock: -1, last: noUnit, bank: info.Bank, variable: info.Mutable}
 	}

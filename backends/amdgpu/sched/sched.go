@@ -22,7 +22,6 @@ type Scheduler struct {
 	orderer orderer
 	grouper grouper
 	lister  lister
-	scratch []mir.Inst
 }
 
 // pressure counts the registers of each bank.
@@ -35,9 +34,24 @@ func (p pressure) max(q pressure) pressure { return pressure{max(p[0], q[0]), ma
 // OrderForPressure reorders f for few registers alone.
 func (s *Scheduler) OrderForPressure(f *mir.Func) {
 	s.findBaselines(f)
+	s.finish()
+}
+
+// finish puts the instructions in the order of their units.
+func (s *Scheduler) finish() {
 	for i := range s.regions {
 		s.apply(&s.regions[i])
 	}
+	dense.Recycle(&s.units)
+	dense.Recycle(&s.preds)
+	dense.Recycle(&s.regs)
+	dense.Recycle(&s.values)
+	dense.Recycle(&s.order)
+	dense.Recycle(&s.pressures)
+	dense.Recycle(&s.lister.earlierReader)
+	s.succs.Recycle()
+	s.lister.profiles[mir.SGPR].Recycle()
+	s.lister.profiles[mir.VGPR].Recycle()
 }
 
 // findBaselines returns the most VGPRs that they need.
@@ -68,9 +82,7 @@ func (s *Scheduler) Run(f *mir.Func, slack int) {
 		most = s.tradeWaves(needed, most, slack)
 	}
 	s.list(needed, most, false)
-	for i := range s.regions {
-		s.apply(&s.regions[i])
-	}
+	s.finish()
 	f.Peak = int(s.lister.peak)
 }
 
@@ -147,19 +159,26 @@ func (s *Scheduler) accumulators() (n int32) {
 	return n
 }
 
-// apply puts a region's instructions in the order of its units.
+// apply puts a region's instructions in the order of its units, by following
+// the cycles of that permutation.
 func (s *Scheduler) apply(r *region) {
-	order, first := s.orderOf(r), r.units.from
-	for len(order) > 0 && order[0] == first {
-		order, first = order[1:], first+1
+	first, insts := s.units[r.units.from].insts.from, s.f.Blocks[r.block].Insts
+	from := s.preds[:0] // for each place, the instruction that belongs there
+	for _, u := range s.orderOf(r) {
+		for i := s.units[u].insts.from; i < s.units[u].insts.to; i++ {
+			from = append(from, i-first)
+		}
 	}
-	if len(order) == 0 {
-		return
+	insts = insts[first:]
+	for start := range int32(len(from)) {
+		if from[start] == start {
+			continue
+		}
+		held, at := insts[start], start
+		for from[at] != start {
+			next := from[at]
+			insts[at], from[at], at = insts[next], at, next
+		}
+		insts[at], from[at] = held, at
 	}
-	insts := s.f.Blocks[r.block].Insts
-	s.scratch = dense.Emptied(s.scratch, len(insts))
-	for _, u := range order {
-		s.scratch = append(s.scratch, insts[s.units[u].insts.from:s.units[u].insts.to]...)
-	}
-	copy(insts[s.units[first].insts.from:], s.scratch)
 }
