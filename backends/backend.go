@@ -52,9 +52,15 @@ type Shared struct {
 // Libraries are files of IR for the linker to search, in order.
 type Libraries struct {
 	// Files are opened only when a symbol is missing from all before them.
-	Files []func() (name string, data []byte, err error)
+	Files []Library
 	// Required are definitions to keep, for the calls that a pass will add.
 	Required []string
+}
+
+// A Library is a file of IR that the back end makes or, without Data, the one at the path Name.
+type Library struct {
+	Name string
+	Data func() []byte
 }
 
 // A Processor is a target that a back end lists.

@@ -1,9 +1,14 @@
 package toolchain
 
 import (
+	"bytes"
+
 	"github.com/wavec-dev/wavec/backends"
+	"github.com/wavec-dev/wavec/internal/diag"
+	"github.com/wavec-dev/wavec/internal/filekind"
 	"github.com/wavec-dev/wavec/internal/ir"
 	"github.com/wavec-dev/wavec/internal/ir/text"
+	"github.com/wavec-dev/wavec/internal/mapping"
 	"github.com/wavec-dev/wavec/internal/pass"
 	"github.com/wavec-dev/wavec/lowering/optimise"
 	"github.com/wavec-dev/wavec/toolchain/internal/link"
@@ -69,7 +74,9 @@ func (c *compilation) link(inputs []Input, roots link.Roots) error {
 		if err := c.chooseBackend(l.Triple(), roots); err != nil {
 			return err
 		}
-		if err := c.addLibraries(l); err != nil {
+		var files mapping.Files
+		defer files.Close()
+		if err := c.addLibraries(l, &files); err != nil {
 			return err
 		}
 		if err := l.Finish(roots, o.readingJobs(inputs)); err != nil {
@@ -92,7 +99,7 @@ func (c *compilation) chooseBackend(triple string, roots link.Roots) (err error)
 }
 
 // addLibraries gives the linker the user's libraries, and then the back end's.
-func (c *compilation) addLibraries(l *link.Linker) error {
+func (c *compilation) addLibraries(l *link.Linker, files *mapping.Files) error {
 	for _, lib := range c.opts.Libs {
 		if err := l.AddLibrary(link.File(lib)); err != nil {
 			return err
@@ -100,11 +107,22 @@ func (c *compilation) addLibraries(l *link.Linker) error {
 	}
 	libs, err := c.backend.Libraries(c.module)
 	l.Require(libs.Required...)
-	for _, open := range libs.Files {
-		l.DeferLibrary(func() (file link.File, err error) {
-			file.Name, file.Data, err = open()
-			return file, err
-		})
+	for _, lib := range libs.Files {
+		l.DeferLibrary(func() (link.File, error) { return openLibrary(lib, files) })
 	}
 	return err
+}
+
+func openLibrary(lib backends.Library, files *mapping.Files) (link.File, error) {
+	if lib.Data != nil {
+		return link.File{Name: lib.Name, Data: lib.Data()}, nil
+	}
+	data, err := files.Open(lib.Name)
+	if err != nil {
+		return link.File{}, &diag.Error{Message: err.Error()}
+	}
+	if filekind.Of(data) != filekind.Bitcode { // the module keeps text, which must outlive the mapping
+		data = bytes.Clone(data)
+	}
+	return link.File{Name: lib.Name, Data: data}, nil
 }

@@ -24,26 +24,18 @@ var deviceLibs = [...]string{"ocml.bc", "ockl.bc", "hip.bc", "opencl.bc"}
 // Libraries offers the __oclc_* controls, ROCm's device libraries and wavec's own runtimes.
 func (b *Backend) Libraries(m *ir.Module) (libs backends.Libraries, err error) {
 	if b.target != nil {
-		libs.Files = append(libs.Files, func() (string, []byte, error) { return "<controls>", b.controlLibrary(), nil })
+		libs.Files = append(libs.Files, backends.Library{Name: "<controls>", Data: b.controlLibrary})
 	}
 	for i := 0; b.DeviceLibs != "" && i < len(deviceLibs); i++ {
 		path := filepath.Join(b.DeviceLibs, deviceLibs[i])
 		if _, err := os.Stat(path); err != nil && i == 0 {
 			return libs, hintdetail.WithHint(diag.Usagef("%s holds no device libraries: %v", b.DeviceLibs, err), "ROCm keeps them in amdgcn/bitcode")
 		} else if err == nil {
-			libs.Files = append(libs.Files, func() (string, []byte, error) { return readLibrary(path) })
+			libs.Files = append(libs.Files, backends.Library{Name: path})
 		}
 	}
 	err = b.addRuntimes(m, &libs)
 	return libs, err
-}
-
-func readLibrary(path string) (string, []byte, error) {
-	data, err := os.ReadFile(path)
-	if err != nil {
-		return "", nil, &diag.Error{Message: err.Error()}
-	}
-	return path, data, nil
 }
 
 // controlLibrary returns, as IR, the constants by which the device libraries adapt

@@ -48,10 +48,10 @@ func (b *Backend) addRuntimes(m *ir.Module, libs *backends.Libraries) error {
 	}
 	if b.sanitizer.on || instrumented {
 		b.addROCmSanitizer(libs)
-		libs.Files = append(libs.Files, func() (string, []byte, error) { return "<sanitizer runtime>", asan.Runtime(), nil })
+		libs.Files = append(libs.Files, backends.Library{Name: "<sanitizer runtime>", Data: asan.Runtime})
 	}
 	if b.movesLDS() {
-		libs.Files = append(libs.Files, func() (string, []byte, error) { return "<device heap>", swlds.Runtime, nil })
+		libs.Files = append(libs.Files, backends.Library{Name: "<device heap>", Data: func() []byte { return swlds.Runtime }})
 	}
 	return nil
 }
@@ -64,8 +64,8 @@ func (b *Backend) addROCmSanitizer(libs *backends.Libraries) {
 	}
 	if _, err := os.Stat(path); err == nil {
 		libs.Files = slices.Insert(libs.Files, 1, // after the controls
-			func() (string, []byte, error) { return "<sanitizer heap>", asan.Heap, nil },
-			func() (string, []byte, error) { return readLibrary(path) })
+			backends.Library{Name: "<sanitizer heap>", Data: func() []byte { return asan.Heap }},
+			backends.Library{Name: path})
 	}
 }
 

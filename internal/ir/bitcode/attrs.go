@@ -13,8 +13,15 @@ import (
 // An attrGroup is the attributes of one slot: the result (0), a parameter
 // (from 1) or the function.
 type attrGroup struct {
+	at    uint // where its record lies, until that is decoded
 	slot  uint32
 	attrs ir.Attrs
+}
+
+// An attrList is where a record of groups lies, and once that is decoded what it says.
+type attrList struct {
+	at   uint
+	site *ir.Site
 }
 
 const (
@@ -35,45 +42,57 @@ const (
 	attrRanges  = 8
 )
 
-func (r *reader) readAttrGroups(b *block) {
-	r.groups = map[uint64]attrGroup{}
-	var attrs ir.Attrs
+func (r *reader) indexAttrGroups(b *block) {
+	r.groupBlock, r.groups, r.skims = b, map[uint64]*attrGroup{}, true
 	for r.next(b, nil) {
-		id, group := r.take(), attrGroup{slot: uint32(r.take())}
-		for attrs = attrs[:0]; r.left() > 0; {
-			if a := r.takeAttr(); a.Key != "" || a.Quoted {
-				attrs = append(attrs, a)
-			}
-		}
-		group.attrs = append(ir.Attrs(nil), attrs...)
-		if group.slot == functionSlot {
-			group.attrs = front.UpgradeFuncAttrs(group.attrs)
-		} else if group.slot > maxParams {
-			unsupported("a function has more than %d parameters", maxParams)
-		}
-		group.attrs = slices.Clip(group.attrs)
-		r.groups[id] = group
+		r.groups[r.take()] = &attrGroup{at: r.from}
 	}
 }
 
-func (r *reader) takeCString() string {
-	text := r.takeText(uint64(slices.Index(r.ops[r.at:], 0)))
-	r.take()
+func (r *reader) attrGroup(id uint64) *attrGroup {
+	group, s := r.groups[id], &r.groupOps
+	if group == nil {
+		return &attrGroup{}
+	} else if group.at == 0 {
+		return group
+	}
+	s.data = r.data
+	s.seek(r.groupBlock, group.at)
+	s.take()
+	var buffer [24]ir.Attr
+	attrs := ir.Attrs(buffer[:0])
+	for group.at, group.slot = 0, uint32(s.take()); s.left() > 0; {
+		if a := r.takeAttr(s); a.Key != "" || a.Quoted {
+			attrs = append(attrs, a)
+		}
+	}
+	if group.attrs = append(group.attrs, attrs...); group.slot == functionSlot {
+		group.attrs = front.UpgradeFuncAttrs(group.attrs)
+	} else if group.slot > maxParams {
+		unsupported("a function has more than %d parameters", maxParams)
+	}
+	group.attrs = slices.Clip(group.attrs)
+	return group
+}
+
+func (s *stream) takeCString() string {
+	text := s.takeText(uint64(slices.Index(s.ops[s.at:], 0)))
+	s.take()
 	return text
 }
 
 // takeAttr returns an attribute without a key for one that is dropped: a
 // promise that the IR cannot hold.
-func (r *reader) takeAttr() (a ir.Attr) {
-	form := r.take()
+func (r *reader) takeAttr(s *stream) (a ir.Attr) {
+	form := s.take()
 	if form == attrKey || form == attrPair {
-		if a = (ir.Attr{Key: r.takeCString(), Quoted: true}); form == attrPair {
-			a.Value = r.takeCString()
+		if a = (ir.Attr{Key: s.takeCString(), Quoted: true}); form == attrPair {
+			a.Value = s.takeCString()
 		}
 		check(front.CheckQuotedAttr(a.Key))
 		return a
 	}
-	kind := r.take()
+	kind := s.take()
 	if kind >= uint64(len(front.AttrNames)) {
 		unsupported("attribute number %d is unknown, and to ignore it could change the program's meaning", kind)
 	}
@@ -81,19 +100,19 @@ func (r *reader) takeAttr() (a ir.Attr) {
 	switch form {
 	case attrKeyword, attrNoType:
 	case attrInteger:
-		a = integerAttr(a.Key, r.take())
+		a = integerAttr(a.Key, s.take())
 	case attrType:
-		a.Type = r.typeOf(r.take())
+		a.Type = r.typeOf(s.take())
 	case attrRange:
-		bits := r.take()
-		if a.Range = r.takeRange(bits); bits == 0 || bits > 64 {
+		bits := s.take()
+		if a.Range = s.takeRange(bits); bits == 0 || bits > 64 {
 			return ir.Attr{}
 		}
 		a.Type = ir.Int(int(bits))
 	case attrRanges:
 		var ranges []string
-		for n, bits := r.take(), r.take(); n > 0; n-- {
-			span := r.takeRange(bits)
+		for n, bits := s.take(), s.take(); n > 0; n-- {
+			span := s.takeRange(bits)
 			ranges = append(ranges, fmt.Sprintf("(%d, %d)", int64(span.Lo), int64(span.Hi)))
 		}
 		a.Value = strings.Join(ranges, ", ")
@@ -177,21 +196,10 @@ func bitNames(bits uint64, names ...string) string {
 	return strings.Join(set, ",")
 }
 
-func (r *reader) readAttrLists(b *block) {
+func (r *reader) indexAttrLists(b *block) {
+	r.listBlock, r.lists, r.skims = b, nil, true
 	for r.next(b, nil) {
-		var site ir.Site
-		for _, id := range r.ops {
-			switch group := r.groups[id]; group.slot {
-			case functionSlot:
-				site.Attrs = joinAttrs(site.Attrs, group.attrs)
-			case 0:
-				site.ResultAttrs = joinAttrs(site.ResultAttrs, group.attrs)
-			default:
-				site.ParamAttrs = append(site.ParamAttrs, make([]ir.Attrs, max(0, int(group.slot)-len(site.ParamAttrs)))...)
-				site.ParamAttrs[group.slot-1] = joinAttrs(site.ParamAttrs[group.slot-1], group.attrs)
-			}
-		}
-		r.lists = append(r.lists, site)
+		r.lists = append(r.lists, attrList{at: r.from})
 	}
 }
 
@@ -202,9 +210,29 @@ func joinAttrs(a, b ir.Attrs) ir.Attrs {
 	return slices.Concat(a, b)
 }
 
-func (r *reader) attrList(id uint64) ir.Site {
+var noAttrs ir.Site
+
+// attrList returns the list with an ID, which counts from one. It is shared.
+func (r *reader) attrList(id uint64) *ir.Site {
 	if id == 0 {
-		return ir.Site{}
+		return &noAttrs
 	}
-	return pick(r.lists, id-1, "attribute list")
+	list := pick(r.lists, id-1, "attribute list")
+	if list.site != nil {
+		return list.site
+	}
+	site := new(ir.Site)
+	for _, id := range r.open(r.listBlock, list.at).ops {
+		switch group := r.attrGroup(id); group.slot {
+		case functionSlot:
+			site.Attrs = joinAttrs(site.Attrs, group.attrs)
+		case 0:
+			site.ResultAttrs = joinAttrs(site.ResultAttrs, group.attrs)
+		default:
+			site.ParamAttrs = append(site.ParamAttrs, make([]ir.Attrs, max(0, int(group.slot)-len(site.ParamAttrs)))...)
+			site.ParamAttrs[group.slot-1] = joinAttrs(site.ParamAttrs[group.slot-1], group.attrs)
+		}
+	}
+	r.lists[id-1].site = site
+	return site
 }

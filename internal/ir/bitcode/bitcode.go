@@ -1,9 +1,10 @@
 // Package bitcode reads LLVM's bitcode, from LLVM 9 on.
 //
 // The container is LLVM's bitstream, and loading is lazy, as with its materialisation.
-// Reading a module decodes its types, attributes and globals, and notes where
-// the rest lies. A body is decoded by its Func.Load, a constant when something
-// uses it, and a metadata node when something that wavec keeps refers to it.
+// Reading a module notes where its types, attributes and globals lie, and then
+// decodes them all, or in a Library only those that are used. A body is decoded by
+// its Func.Load, a constant when something uses it, and a metadata node when
+// something that wavec keeps refers to it.
 package bitcode
 
 import (
@@ -57,28 +58,33 @@ type reader struct {
 	file     string
 	source   uint32
 	producer string
-	strings  string
+	strings  []byte
 	layout   front.DataLayout
 	hasBytes bool // some type is a byte type, such as b32
 
-	types    []typeEntry
-	groups   map[uint64]attrGroup
-	lists    []ir.Site
-	sections []string
-	scopes   []string
-	kinds    map[uint64]metadataKind
+	module, typeBlock, groupBlock, listBlock *block
 
-	symbols      []symbol // the first values
-	constants    constantTable
-	nodes        []node
-	named        []node   // the records that name metadata or attach it to a global
-	awaitingBody []uint32 // of symbols
-	inits        []initialiser
+	types      []typeEntry
+	typeErrors map[uint64]error // why a type cannot be used; some writers list types that nothing uses
+	i32        uint32           // its ID, which a block of constants starts with
+	groups     map[uint64]*attrGroup
+	lists      []attrList
+	groupOps   stream // of the group being decoded
+	sections   []string
+	scopes     []string
+	kinds      map[uint64]metadataKind
 
-	module    *block
-	isLibrary bool
-	postponed map[string]uint32 // a Library's functions, as indices of symbols
-	upgrade   func(*ir.Func)
+	symbols   []symbol // the first values
+	meanings  []meaning
+	bodiless  int    // the symbols before this one have found their bodies
+	bodyIndex uint64 // where the table of the bodies lies, in words, if there is one
+	constants constantTable
+	nodes     []node
+	named     []node        // the records that name metadata or attach it to a global
+	inits     []initialiser // that are still to build
+
+	library *Library // nil in an input
+	upgrade func(*ir.Func)
 
 	loaders sync.Pool
 }
@@ -141,7 +147,7 @@ func (r *reader) readFile() {
 				module, start = b, r.pos
 			case blockStrings:
 				for r.next(b, nil) {
-					r.strings = string(r.blob)
+					r.strings = r.blob
 				}
 			}
 		})

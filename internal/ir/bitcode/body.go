@@ -66,12 +66,13 @@ func (l *loader) release() {
 	l.r.loaders.Put(l)
 }
 
-func (r *reader) load(f *ir.Func, b block, start uint) (err error) {
+func (r *reader) load(f *ir.Func, at uint) (err error) {
 	defer r.report(&err, f)
 	l := r.loader(&f.Pool)
-	l.b, l.pos = ir.Builder{Func: f}, start
+	l.b = ir.Builder{Func: f}
+	b := l.enterAt(at, r.module.width, blockFunction)
 	// An instruction takes about a word, and little else is in the block.
-	words := int(b.end-min(start, b.end)) / 32
+	words := int(b.end-min(l.pos, b.end)) / 32
 	f.Reserve(words+len(f.Signature().Fields), 2*words)
 	l.arena = make([]ir.Value, 0, words)
 	f.AddParams()
@@ -96,6 +97,7 @@ func (r *reader) load(f *ir.Func, b block, start uint) (err error) {
 		front.UpgradeBody(f)
 	}
 	l.release()
+	r.buildInitialisers()
 	return nil
 }
 

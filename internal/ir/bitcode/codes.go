@@ -30,6 +30,7 @@ const (
 	moduleSection    = 5
 	moduleVariable   = 7
 	moduleFunction   = 8
+	moduleBodyIndex  = 13
 	moduleAlias      = 14
 	moduleSourceName = 16
 	moduleIFunc      = 18

@@ -27,7 +27,7 @@ func (t *constantTable) operands(c *constantRecord) stream {
 }
 
 func (s *stream) readConstants(b *block, r *reader, table *constantTable) {
-	typeID := r.defaultConstantType()
+	typeID := r.i32
 	for s.next(b, nil) {
 		if s.code == constSetType {
 			typeID = uint32(min(s.take(), math.MaxUint32))
@@ -41,16 +41,6 @@ func (s *stream) readConstants(b *block, r *reader, table *constantTable) {
 			code: uint32(min(s.code, math.MaxUint32)), typeID: typeID, from: uint32(from), to: uint32(len(table.ops)),
 		})
 	}
-}
-
-// defaultConstantType returns the ID of i32, which a block of constants starts with.
-func (r *reader) defaultConstantType() uint32 {
-	for id := range r.types {
-		if r.types[id].t == ir.I32 {
-			return uint32(id)
-		}
-	}
-	return math.MaxUint32
 }
 
 // registerAsm enters the table's inline assembly into the module.
@@ -83,10 +73,11 @@ func (l *loader) recordOf(id uint64) (*constantTable, *constantRecord) {
 func (l *loader) build(id uint64) ir.Value {
 	var v ir.Value
 	if id < uint64(len(l.r.symbols)) {
-		if l.r.globalOf(&l.r.symbols[id]) == nil {
+		g := l.r.globalOf(id, "value")
+		if g == nil {
 			malformed("an intrinsic has no address")
 		}
-		v = l.pool.Address(l.r.symbols[id].global)
+		v = l.pool.Address(g)
 	} else {
 		table, c := l.recordOf(id)
 		s, t := table.operands(c), l.r.typeOf(uint64(c.typeID))

@@ -294,15 +294,15 @@ func (l *loader) readCall() ir.Value {
 	l.takeArguments(signature)
 	v := l.emitCall(in, callee, builtin)
 	if list != 0 {
-		front.NoteRange(l.b.Func, v, l.r.lists[list-1].ResultAttrs)
+		front.NoteRange(l.b.Func, v, l.r.attrList(list).ResultAttrs)
 	}
 	return v
 }
 
 func (l *loader) takeCallee() (ir.Value, *front.Builtin) {
 	id := l.takeID()
-	if id < uint64(len(l.r.symbols)) && l.r.symbols[id].builtin != nil {
-		return ir.None, l.r.symbols[id].builtin
+	if id < uint64(len(l.r.symbols)) && l.r.globalOf(id, "value") == nil {
+		return ir.None, l.r.meanings[id].builtin
 	}
 	return l.typedValue(id), nil
 }
@@ -342,7 +342,7 @@ func (l *loader) site(list uint64, conv ir.Conv) uint32 {
 	if cached := pick(l.sites, list, "attribute list"); cached.conv == conv && (cached.index != 0 || list == 0) {
 		return cached.index
 	}
-	site := l.r.attrList(list)
+	site := *l.r.attrList(list)
 	site.Conv = conv
 	l.sites[list] = cachedSite{conv, l.r.m.Sites.Add(site)}
 	return l.sites[list].index

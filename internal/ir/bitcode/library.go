@@ -1,78 +1,57 @@
 package bitcode
 
 import (
-	"slices"
+	"bytes"
+	"hash/maphash"
 
+	"github.com/wavec-dev/wavec/internal/dense"
 	"github.com/wavec-dev/wavec/internal/ir"
 )
 
-// A Library is a file whose function definitions join the module only when
-// something names them. A kernel uses a handful of opencl.bc's 12,000, and
+// A Library is a file whose globals, types and attributes join the module only when
+// something names them. A kernel uses a handful of opencl.bc's 13,000 globals, and
 // declaring them all would take longer than compiling it.
 //
-// Loading one of its bodies may declare functions in the module, so nothing else may
-// use the module meanwhile.
-type Library struct{ r *reader }
-
-// A definition is where a function lies in the file, in bits.
-type definition struct {
-	record, body uint32
-	symbol       ir.Symbol // kept for it, so that the module has the file's order
+// Loading one of its bodies may add to the module, so nothing else may use the
+// module meanwhile.
+type Library struct {
+	r       *reader
+	seed    maphash.Seed
+	buckets []uint32 // each the ID plus one of the first symbol in a chain
 }
 
-// vacancy holds a function's place among the module's globals.
-var vacancy = &ir.Global{Dead: true}
-
-// ReadLibrary is Read, but leaves out the functions that the file defines.
-// They never get into the module's table of names.
+// ReadLibrary is Read, but leaves out the file's globals. They never get into the module's table of names.
+// The module keeps no part of data but for the bodies that are not loaded.
 func ReadLibrary(m *ir.Module, name string, data []byte) (*Library, error) {
-	r := &reader{isLibrary: true}
-	return &Library{r}, r.read(m, name, data)
+	l := &Library{r: new(reader), seed: maphash.MakeSeed()}
+	l.r.library = l
+	return l, l.r.read(m, name, data)
 }
 
-// Function returns the function that the library defines under a name, or nil.
-func (l *Library) Function(name string) (g *ir.Global, err error) {
-	defer l.r.report(&err, nil)
-	if id, ok := l.r.postponed[name]; ok && name != "" {
-		g = l.r.globalOf(&l.r.symbols[id])
+// Lookup returns the library's global of a name, or nil.
+func (l *Library) Lookup(name string) (g *ir.Global, err error) {
+	r, wanted := l.r, []byte(name)
+	defer r.report(&err, nil)
+	for next := *l.bucket(wanted); next != 0; next = r.symbols[next-1].sameHash {
+		if r.seek(r.module, uint(r.symbols[next-1].record)); !bytes.Equal(r.takeName(), wanted) {
+			continue
+		}
+		if g != nil {
+			malformed("@%s is defined twice", name)
+		}
+		g = r.globalOf(uint64(next-1), "global")
 	}
+	r.buildInitialisers()
 	return g, nil
 }
 
-// postpone notes the current record, which defines a function.
-func (r *reader) postpone(name string) {
-	if r.postponed == nil {
-		const bytesPerName = 24 // a little under what mangled names take
-		r.postponed, r.symbols = make(map[string]uint32, len(r.strings)/bytesPerName), slices.Grow(r.symbols, len(r.strings)/bytesPerName)
-	}
-	before := len(r.postponed)
-	if r.postponed[name] = uint32(len(r.symbols)); name != "" && (len(r.postponed) == before || r.m.Lookup(name) != nil) {
-		malformed("@%s is defined twice", name)
-	}
-	r.addSymbol(symbol{at: definition{record: uint32(r.from), symbol: ir.Symbol(len(r.m.Globals))}})
-	r.m.Globals = append(r.m.Globals, vacancy)
+// reserve sizes the tables by the string table.
+func (l *Library) reserve() {
+	const bytesPerName = 24 // a little under what mangled names take
+	names := len(l.r.strings) / bytesPerName
+	l.r.symbols, l.buckets = make([]symbol, 0, names), make([]uint32, names/2+64)
 }
 
-// pickGlobal is globalOf for an index that may be out of range.
-func (r *reader) pickGlobal(id uint64, what string) *ir.Global {
-	pick(r.symbols, id, what)
-	return r.globalOf(&r.symbols[id])
-}
-
-// globalOf returns a symbol's global, or nil for a builtin. It declares a postponed function.
-func (r *reader) globalOf(s *symbol) *ir.Global {
-	if s.global != nil || s.builtin != nil {
-		return s.global
-	}
-	r.pos = uint(s.at.record)
-	r.next(r.module, nil)
-	name, t, conv, _ := r.takeFunctionHead()
-	f := r.takeFunction(name, t, conv)
-	r.pos = uint(s.at.body) + r.module.width
-	body := r.enter()
-	r.setBody(f, &body)
-	f.Source, f.Symbol = r.source, s.at.symbol
-	r.m.Globals[f.Symbol], s.global = f.Global, f.Global
-	r.upgrade(f)
-	return f.Global
+func (l *Library) bucket(name []byte) *uint32 {
+	return &l.buckets[dense.Slot(maphash.Bytes(l.seed, name), len(l.buckets))]
 }

@@ -99,11 +99,7 @@ func (l *loader) nodeOf(id uint64) node {
 func (l *loader) stringOf(n node) string { return string(l.data[n.at/8:][:n.size]) }
 
 // open returns a stream whose current record is n, which is not a string.
-func (l *loader) open(n node) *stream {
-	s := &stream{data: l.data, pos: min(n.at, n.block.end)}
-	s.readRecord(n.block, s.fixed(n.block.width))
-	return s
-}
+func (l *loader) open(n node) *stream { return l.stream.open(n.block, n.at) }
 
 // meta converts a node, or reports false for what ir.Meta does not hold: debug
 // information, cycles, addresses and huge trees.
@@ -206,7 +202,7 @@ func (l *loader) readNamedMetadata() {
 				l.r.m.Named = append(l.r.m.Named, list)
 			}
 		default:
-			if g := l.r.pickGlobal(s.take(), "global"); g != nil {
+			if g := l.r.globalOf(s.take(), "global"); g != nil {
 				l.attachToGlobal(s, g)
 			}
 		}
@@ -217,7 +213,7 @@ func (l *loader) readExecutionMode(id uint64) {
 	tuple := l.open(l.recordNode(id))
 	function := l.open(l.recordNode(tuple.take() - 1))
 	function.take() // its type
-	g := l.r.pickGlobal(function.take(), "function of an execution mode")
+	g := l.r.globalOf(function.take(), "function of an execution mode")
 	if function.code != metaValue || g == nil {
 		malformed("an execution mode names no function")
 	}

@@ -3,15 +3,21 @@ package bitcode
 import (
 	"strings"
 
+	"github.com/wavec-dev/wavec/internal/dense"
 	"github.com/wavec-dev/wavec/internal/ir"
 	"github.com/wavec-dev/wavec/internal/ir/front"
 )
 
-// A symbol is a global value: a global, a builtin, or a function that has none yet.
+// A symbol is where a global value lies in the file, in bits.
 type symbol struct {
+	record, body uint32
+	sameHash     uint32 // in a Library, the ID plus one of the next symbol in its bucket
+}
+
+// A meaning is what a symbol stands for once it is declared.
+type meaning struct {
 	global  *ir.Global
 	builtin *front.Builtin
-	at      definition // of a function
 }
 
 type initialiser struct {
@@ -21,36 +27,59 @@ type initialiser struct {
 
 func (r *reader) readModule(b *block) {
 	firstGlobal := len(r.m.Globals)
-	r.module, r.upgrade = b, func(*ir.Func) {}
-	for r.next(b, r.readModulePart) {
+	r.module, r.upgrade, r.skims = b, func(*ir.Func) {}, true
+	if r.library != nil {
+		r.library.reserve()
+	}
+	for part := r.readModulePart; r.next(b, part); {
 		r.readModuleRecord()
 	}
-	r.setLayout()
-	if len(r.awaitingBody) > 0 {
-		r.pos = uint(r.symbols[r.awaitingBody[0]].at.record)
-		r.next(b, nil)
-		malformed("the body of @%s is missing", r.takeName())
+	var err error
+	r.layout, err = front.SetLayout(r.m)
+	check(err)
+	if r.meanings = make([]meaning, len(r.symbols)); r.library == nil {
+		r.declareAll()
 	}
 	l := r.loader(&r.m.Inits)
-	for _, init := range r.inits {
-		init.global.Init = l.value(init.value)
-	}
 	l.readNamedMetadata()
 	l.release()
+	r.buildInitialisers()
 	r.upgrade = front.UpgradeTarget(r.m, r.m.Globals[firstGlobal:])
 }
 
-func (r *reader) setLayout() {
-	layout, err := front.SetLayout(r.m)
-	check(err)
-	r.layout = layout
-	for i := 0; i < len(r.types) && layout.Differs(); i++ {
-		check(layout.Check(r.types[i].t))
+// declareAll leaves the loaders nothing to change, so that they can run in parallel.
+func (r *reader) declareAll() {
+	for id := range uint64(len(r.types)) {
+		_, _ = r.resolveType(id, 0) // an error counts when the type is used
+	}
+	for id := range uint64(len(r.lists)) {
+		r.attrList(id + 1)
+	}
+	for id := range uint64(len(r.symbols)) {
+		r.globalOf(id, "global")
 	}
 }
 
+// buildInitialisers builds those of the globals declared so far, which may declare more.
+func (r *reader) buildInitialisers() {
+	if len(r.inits) == 0 {
+		return
+	}
+	l := r.loader(&r.m.Inits)
+	for ; len(r.inits) > 0; r.inits = r.inits[1:] {
+		init := r.inits[0]
+		init.global.Init = l.value(init.value)
+	}
+	l.release()
+}
+
 func (r *reader) readModuleRecord() {
-	switch r.code {
+	if r.code == moduleFunction || r.code == moduleVariable || r.code == moduleAlias {
+		r.addSymbol(r.from, r.takeName())
+		r.skimFunctions()
+		return
+	}
+	switch r.seek(r.module, r.from); r.code {
 	case moduleVersion:
 		if version := r.take(); version != 2 {
 			unsupported("bitcode of version %d is not supported", version)
@@ -63,16 +92,12 @@ func (r *reader) readModuleRecord() {
 		r.m.SourceName = r.restText()
 	case moduleSection:
 		r.sections = append(r.sections, r.restText())
+	case moduleBodyIndex:
+		r.bodyIndex = r.take()
 	case moduleAsm:
 		if strings.TrimSpace(r.restText()) != "" {
 			unsupported("module-level assembly is not supported")
 		}
-	case moduleVariable:
-		r.readVariable()
-	case moduleFunction:
-		r.readFunction()
-	case moduleAlias:
-		r.readAlias()
 	case moduleIFunc:
 		unsupported("the ifunc @%s is not supported", r.takeName())
 	default:
@@ -83,15 +108,15 @@ func (r *reader) readModuleRecord() {
 }
 
 func (r *reader) readModulePart(b *block) {
-	switch b.id {
+	switch r.skims = false; b.id {
 	case blockInfo:
 		r.readBlockInfo(b)
 	case blockTypes:
-		r.readTypes(b)
+		r.indexTypes(b)
 	case blockAttrGroups:
-		r.readAttrGroups(b)
+		r.indexAttrGroups(b)
 	case blockAttrLists:
-		r.readAttrLists(b)
+		r.indexAttrLists(b)
 	case blockConstants:
 		r.readConstants(b, r, &r.constants)
 		r.constants.registerAsm(r.m)
@@ -104,26 +129,47 @@ func (r *reader) readModulePart(b *block) {
 			r.scopes = append(r.scopes, r.restText())
 		}
 	case blockFunction:
-		if len(r.awaitingBody) == 0 {
-			malformed("a body belongs to no function")
-		}
-		if s := &r.symbols[r.awaitingBody[0]]; s.global != nil {
-			r.setBody(s.global.Func, b)
+		if r.library != nil && r.bodyIndex != 0 {
+			b.end = r.readBodyIndex()
 		} else {
-			s.at.body = uint32(r.from)
+			r.nextBodiless().body = uint32(r.from)
 		}
-		r.awaitingBody = r.awaitingBody[1:]
 	}
+	r.skims = true
 }
 
-// setBody has f load the block that the reader has just entered.
-func (r *reader) setBody(f *ir.Func, b *block) {
-	start := r.pos
-	f.Load = func(f *ir.Func) error { return r.load(f, *b, start) }
+// readBodyIndex finds the bodies by the symbol table that follows them, and returns where that ends.
+func (r *reader) readBodyIndex() uint {
+	const functionEntry = 3
+	if r.bodyIndex > uint64(r.module.end/32) || 32*uint(r.bodyIndex) < r.pos {
+		malformed("the symbol table lies outside the module")
+	}
+	b := r.enterAt(32*uint(r.bodyIndex), r.module.width, blockNames)
+	for r.next(&b, nil) {
+		if r.code == functionEntry && len(r.ops) >= 2 && r.ops[0] < uint64(len(r.symbols)) {
+			r.symbols[r.ops[0]].body = uint32(32 * r.ops[1])
+		}
+	}
+	return b.end
 }
 
-func (r *reader) takeName() string {
-	offset, size := r.take(), r.take()
+// nextBodiless returns the first defined function whose body has not been found.
+func (r *reader) nextBodiless() *symbol {
+	const isDeclaration = 4 // an operand's index
+	for record := (stream{data: r.data, ops: r.ops}); r.bodiless < len(r.symbols); {
+		s := &r.symbols[r.bodiless]
+		r.bodiless++
+		if record.seek(r.module, uint(s.record)); record.code == moduleFunction && len(record.ops) > isDeclaration && record.ops[isDeclaration] == 0 {
+			return s
+		}
+	}
+	malformed("a body belongs to no function")
+	return nil
+}
+
+func (r *reader) takeName() []byte { return r.nameAt(r.take(), r.take()) }
+
+func (r *reader) nameAt(offset, size uint64) []byte {
 	if offset > uint64(len(r.strings)) || size > uint64(len(r.strings))-offset {
 		malformed("a name lies outside the string table")
 	}
@@ -154,23 +200,65 @@ func space(n uint64) ir.Space {
 
 func (r *reader) skip(n int) { r.at = min(r.at+n, len(r.ops)) }
 
-func (r *reader) addSymbol(s symbol) {
+// skimFunctions is the module's loop for a run of unabbreviated functions, which is most of a library's.
+func (r *reader) skimFunctions() {
+	const mostOps = 1 << 8
+	width := r.module.width + 6
+	var head [3]uint64 // the number of operands, and the name's two
+	for from := r.pos; from < r.module.end && r.peek()&(1<<width-1) == moduleFunction<<r.module.width|unabbreviated; from = r.pos {
+		r.pos += width
+		if r.readVBR6(head[:]); head[0] < 2 || head[0] > mostOps {
+			r.pos = from
+			return
+		}
+		r.skipVBR6(int(head[0] - 2))
+		r.addSymbol(from, r.nameAt(head[1], head[2]))
+	}
+}
+
+func (r *reader) addSymbol(record uint, name []byte) {
 	if len(r.constants.records) > 0 {
 		malformed("a global follows the constants")
 	}
-	if g := s.global; g != nil {
-		if r.m.Lookup(g.Name) != nil {
-			malformed("@%s is defined twice", g.Name)
-		}
-		g.Source = r.source
-		r.m.Add(g)
+	s := symbol{record: uint32(record)}
+	if r.library != nil && len(name) > 0 {
+		bucket := r.library.bucket(name)
+		s.sameHash, *bucket = *bucket, uint32(len(r.symbols)+1)
 	}
-	r.symbols = append(r.symbols, s)
+	r.symbols = append(dense.Roomy(r.symbols), s)
 }
 
-func (r *reader) readVariable() {
+// globalOf returns a symbol's global, or nil for a builtin. The first time, it declares it.
+func (r *reader) globalOf(id uint64, what string) *ir.Global {
+	if known := pick(r.meanings, id, what); known != (meaning{}) {
+		return known.global
+	}
+	s, m := r.symbols[id], &r.meanings[id]
+	r.seek(r.module, uint(s.record))
+	switch name := string(r.takeName()); r.code {
+	case moduleVariable:
+		m.global = r.takeVariable(name)
+	case moduleAlias:
+		m.global = r.takeAlias(name)
+	default:
+		if *m = r.takeFunction(name, uint(s.body)); m.global == nil {
+			return nil
+		}
+	}
+	g := m.global
+	if g.Source = r.source; r.library != nil {
+		g.Symbol, r.m.Globals = ir.Symbol(len(r.m.Globals)), append(r.m.Globals, g)
+		return g
+	}
+	if r.m.Lookup(g.Name) != nil {
+		malformed("@%s is defined twice", g.Name)
+	}
+	return r.m.Add(g)
+}
+
+func (r *reader) takeVariable(name string) *ir.Global {
 	const isConstant, explicitType = 1, 2
-	g := &ir.Global{Name: r.takeName(), ValueType: r.typeOf(r.take())}
+	g := &ir.Global{Name: name, ValueType: r.typeOf(r.take())}
 	flags := r.take()
 	if flags&explicitType == 0 {
 		malformed("@%s has no type", g.Name)
@@ -189,45 +277,31 @@ func (r *reader) readVariable() {
 	g.DSOLocal = r.optional() != 0
 	r.skip(2) // partition
 	g.NoSanitizeAddress = r.optional()&1 != 0
-	r.addSymbol(symbol{global: g})
+	return g
 }
 
-func (r *reader) readAlias() {
-	g := &ir.Global{IsAlias: true, Name: r.takeName(), ValueType: r.typeOf(r.take()), Space: space(r.take())}
+func (r *reader) takeAlias(name string) *ir.Global {
+	g := &ir.Global{IsAlias: true, Name: name, ValueType: r.typeOf(r.take()), Space: space(r.take())}
 	r.inits = append(r.inits, initialiser{g, r.take()})
 	g.Linkage, g.Visibility = pick(linkages, r.take(), "linkage"), pick(visibilities, r.optional(), "visibility")
 	r.skip(2) // DLL storage, thread locality
 	g.Unnamed, g.DSOLocal = pick(unnamedAddrs, r.optional(), "kind of unnamed_addr"), r.optional() != 0
-	r.addSymbol(symbol{global: g})
+	return g
 }
 
-func (r *reader) takeFunctionHead() (name string, t ir.Type, conv ir.Conv, defined bool) {
-	return r.takeName(), r.typeOf(r.take()), ir.Conv(r.take() & convMask), r.take() == 0
-}
-
-func (r *reader) readFunction() {
-	name, t, conv, defined := r.takeFunctionHead()
+func (r *reader) takeFunction(name string, body uint) meaning {
+	t, conv, defined := r.typeOf(r.take()), ir.Conv(r.take()&convMask), r.take() == 0
 	if t.Kind() != ir.KindFunc || defined && strings.HasPrefix(name, "llvm.") {
 		malformed("@%s has a type or a body that it cannot have", name)
 	}
+	if defined && body == 0 {
+		malformed("the body of @%s is missing", name)
+	}
 	if builtin := front.BuiltinNamed(name); builtin != nil {
-		r.addSymbol(symbol{builtin: builtin})
-		return
+		return meaning{builtin: builtin}
 	}
-	if defined {
-		r.awaitingBody = append(r.awaitingBody, uint32(len(r.symbols)))
-	}
-	if defined && r.isLibrary {
-		r.postpone(name)
-	} else {
-		r.addSymbol(symbol{global: r.takeFunction(name, t, conv).Global, at: definition{record: uint32(r.from)}})
-	}
-}
-
-// takeFunction reads the rest of a function's record.
-func (r *reader) takeFunction(name string, t ir.Type, conv ir.Conv) *ir.Func {
 	f := &ir.Func{Module: r.m, Global: &ir.Global{Name: name, ValueType: t, Linkage: pick(linkages, r.take(), "linkage")}}
-	f.Func, f.Site = f, r.attrList(r.take())
+	f.Func, f.Site = f, *r.attrList(r.take())
 	f.Conv, f.Align, f.Section = conv, alignment(r.take()), r.takeSection()
 	f.Visibility = pick(visibilities, r.optional(), "visibility")
 	exotic := r.optional() // a garbage collector
@@ -240,5 +314,9 @@ func (r *reader) takeFunction(name string, t ir.Type, conv ir.Conv) *ir.Func {
 		unsupported("in @%s: gc, prologue, prefix and personality are not supported", name)
 	}
 	f.DSOLocal, f.Space = r.optional() != 0, space(r.optional())
-	return f
+	if defined {
+		f.Load = func(f *ir.Func) error { return r.load(f, body) }
+		r.upgrade(f)
+	}
+	return meaning{global: f.Global}
 }

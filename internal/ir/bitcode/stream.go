@@ -3,6 +3,7 @@ package bitcode
 import (
 	"encoding/binary"
 	"fmt"
+	"math/bits"
 	"slices"
 	"strings"
 )
@@ -56,6 +57,8 @@ type stream struct {
 	pos  uint   // in bits
 	// standard holds the abbreviations that BLOCKINFO gives, by block ID.
 	standard *[numBlockIDs][]abbrev
+	// skims says that only the first headOps operands of a record are needed.
+	skims bool
 
 	// The current record.
 	code uint64
@@ -64,6 +67,8 @@ type stream struct {
 	at   int  // how many of ops have been taken
 	from uint // where it started
 }
+
+const headOps = 2
 
 // peek returns at least 56 bits. Those past the end are zero, and next finds
 // out that they were read.
@@ -80,15 +85,16 @@ func (s *stream) fixed(width uint) uint64 {
 
 func (s *stream) vbr(width uint) (x uint64) {
 	more := uint64(1) << ((width - 1) & 63)
-	if word := s.peek(); word&more == 0 {
-		s.pos += width
-		return word & (more - 1)
-	}
+	word, held := s.peek(), uint(56)
 	for shift := uint(0); shift < 64; shift += width - 1 {
-		chunk := s.fixed(width)
-		if x |= chunk & (more - 1) << shift; chunk&more == 0 {
+		if held < width {
+			word, held = s.peek(), 56
+		}
+		s.pos += width
+		if x |= word & (more - 1) << shift; word&more == 0 {
 			return x
 		}
+		word, held = word>>(width&63), held-width
 	}
 	malformed("a number has more than 64 bits")
 	return 0
@@ -123,6 +129,17 @@ func (s *stream) enter() block {
 	return b
 }
 
+// enterAt enters the block that must start at a position, within one whose abbreviation IDs have a width.
+func (s *stream) enterAt(at, width uint, id uint64) block {
+	if s.pos = at; s.fixed(width) == enterBlock {
+		if b := s.enter(); b.id == id {
+			return b
+		}
+	}
+	malformed("a block is not where the file says")
+	return block{}
+}
+
 // next reads b's next record, and reports false at its end. It hands a nested
 // block to nested, which may be nil and need not read all of it.
 func (s *stream) next(b *block, nested func(*block)) bool {
@@ -147,11 +164,10 @@ func (s *stream) next(b *block, nested func(*block)) bool {
 
 func (s *stream) visit(nested func(*block)) {
 	inner := s.enter()
-	end := inner.end
 	if nested != nil {
 		nested(&inner)
 	}
-	s.pos = end
+	s.pos = inner.end
 }
 
 // readAbbrev returns nil for one that no record can use. Zig defines such.
@@ -200,20 +216,28 @@ func (s *stream) readRecord(b *block, id uint64) {
 	s.at, s.blob = 0, nil
 	if id == unabbreviated {
 		s.code = s.vbr(6)
-		n := s.count(6)
+		n, skipped := s.count(6), 0
+		if s.skims && n > headOps {
+			n, skipped = headOps, n-headOps
+		}
 		s.ops = slices.Grow(s.ops[:0], n)[:n]
 		s.readVBR6(s.ops)
+		s.skipVBR6(skipped)
 		return
 	}
 	if id-firstAbbrev >= uint64(len(b.abbrevs)) || b.abbrevs[id-firstAbbrev] == nil {
 		malformed("a record uses an undefined or invalid abbreviation")
 	}
 	a, ops := b.abbrevs[id-firstAbbrev], s.ops[:0]
-	s.code = s.scalar(a[0])
+	if s.code = a[0].value; a[0].encoding != literal {
+		s.code = s.scalar(a[0])
+	}
 	for i := 1; i < len(a); i++ {
 		switch op := a[i]; op.encoding {
 		case fixed:
 			ops = append(ops, s.fixed(uint(op.value)))
+		case vbr:
+			ops = append(ops, s.vbr(uint(op.value)))
 		case array:
 			i++
 			for range s.count(1) {
@@ -228,21 +252,56 @@ func (s *stream) readRecord(b *block, id uint64) {
 	s.ops = ops
 }
 
-// readVBR6 reads the operands of an unabbreviated record. Most take one chunk
-// or two, so one load serves several.
+// seek makes the record of b that starts at a position the current one, whole.
+func (s *stream) seek(b *block, at uint) {
+	skims := s.skims
+	s.from, s.pos, s.skims = at, min(at, b.end), false
+	s.readRecord(b, s.fixed(b.width))
+	s.skims = skims
+}
+
+// open returns a stream whose current record is that of b at a position.
+func (s *stream) open(b *block, at uint) *stream {
+	record := &stream{data: s.data}
+	record.seek(b, at)
+	return record
+}
+
+// continuations has the top bit of each of nine 6-bit chunks. Where it is clear, a number ends.
+const continuations, chunkBits = 0x20820820820820, 54
+
+// readVBR6 reads the operands of an unabbreviated record. Most take few
+// chunks, so one load serves several.
 func (s *stream) readVBR6(ops []uint64) {
 	for i := 0; i < len(ops); {
-		word, used := s.peek(), uint(0)
-		for ; i < len(ops) && used <= 56-12 && word&0x820 != 0x820; i++ {
-			second := word >> 5 & 1
-			ops[i] = word&31 | word>>1&(31<<5)&-second
-			width := 6 + 6*uint(second)
-			word, used = word>>(width&63), used+width
+		word, from := s.peek(), uint(0)
+		for ends := ^word & continuations; ends != 0 && i < len(ops); ends &= ends - 1 {
+			to := uint(bits.TrailingZeros64(ends)) + 1
+			if to-from > 4*6 {
+				break
+			}
+			x := word & (ends ^ (ends - 1)) >> (from & 63)
+			ops[i], from = x&31|x>>1&(31<<5)|x>>2&(31<<10)|x>>3&(31<<15), to
+			i++
 		}
-		if s.pos += used; used == 0 {
+		if s.pos += from; from == 0 {
 			ops[i] = s.vbr(6)
 			i++
 		}
+	}
+}
+
+func (s *stream) skipVBR6(n int) {
+	for n > 0 {
+		ends := ^s.peek() & continuations
+		if count := bits.OnesCount64(ends); count < n {
+			s.pos, n = s.pos+chunkBits, n-count
+			continue
+		}
+		for ; n > 1; n-- {
+			ends &= ends - 1
+		}
+		s.pos, n = s.pos+uint(bits.TrailingZeros64(ends))+1, 0
 	}
 }
 

@@ -1,27 +1,38 @@
 package bitcode
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
-	"slices"
+	"math"
 	"strconv"
 
 	"github.com/wavec-dev/wavec/internal/ir"
 	"github.com/wavec-dev/wavec/internal/ir/front"
 )
 
-// A typeEntry is a type, or the reason why it cannot be used. Some writers
-// list types that nothing uses.
+// A typeEntry is where a type's record lies, and then the type.
 type typeEntry struct {
-	t   ir.Type
-	err error
+	t       ir.Type
+	at      uint32
+	name    uint32 // where the record of its name lies, or else its number among the unnamed
+	hasName bool
+	state   typeState
 }
+
+type typeState uint8
+
+const (
+	unresolved typeState = iota
+	resolving
+	resolved
+	unusable
+)
 
 type typeRecord struct {
 	code uint64
 	name string
 	ops  []uint64
-	seen bool
 }
 
 var (
@@ -30,66 +41,90 @@ var (
 )
 
 func (r *reader) typeOf(id uint64) ir.Type {
-	if id >= uint64(len(r.types)) || r.types[id].err != nil {
-		check(pick(r.types, id, "type").err)
+	if id >= uint64(len(r.types)) || r.types[id].state != resolved {
+		pick(r.types, id, "type")
+		_, err := r.resolveType(id, 0)
+		check(err)
 	}
 	return r.types[id].t
 }
 
-// readTypes reads all the records first: where pointers are typed, a struct
-// may come after a type that contains it.
-func (r *reader) readTypes(b *block) {
-	if r.types != nil {
+// indexTypes builds none: where pointers are typed, a struct may come after a type that contains it.
+func (r *reader) indexTypes(b *block) {
+	if r.typeBlock != nil {
 		malformed("there are two type tables")
 	}
-	var records []typeRecord
-	name, unnamed := "", 0
+	r.typeBlock, r.typeErrors, r.i32, r.skims = b, map[uint64]error{}, math.MaxUint32, true
+	var name, unnamed uint32
 	for r.next(b, nil) {
-		record := typeRecord{code: r.code, ops: slices.Clone(r.ops)}
+		entry := typeEntry{at: uint32(r.from)}
 		switch r.code {
 		case typeCount:
+			r.types = append(make([]typeEntry, 0, min(r.optional(), uint64(b.end-min(r.pos, b.end))/8)), r.types...)
 			continue
 		case typeName:
-			name = r.restText()
+			if name = 0; len(r.ops) > 0 {
+				name = entry.at
+			}
 			continue
 		case typeNamedStruct, typeOpaque, typeTarget:
-			if record.name, name = name, ""; record.name == "" {
-				record.name = strconv.Itoa(unnamed)
+			if entry.name, entry.hasName, name = name, name != 0, 0; !entry.hasName {
+				entry.name = unnamed
 				unnamed++
 			}
+		case typeInteger, typeByte:
+			if r.hasBytes = r.hasBytes || r.code == typeByte; r.optional() == 32 {
+				r.i32 = min(r.i32, uint32(len(r.types)))
+			}
 		}
-		records = append(records, record)
-	}
-	r.types = make([]typeEntry, len(records))
-	for id := range records {
-		r.resolveType(records, uint64(id), 0)
+		r.types = append(r.types, entry)
 	}
 }
 
-func (r *reader) resolveType(records []typeRecord, id uint64, depth int) typeEntry {
-	switch {
-	case id >= uint64(len(records)):
-		return typeEntry{err: errTypeRecord}
-	case records[id].seen:
-		return r.types[id]
-	case depth > ir.MaxNesting:
-		return typeEntry{err: front.ErrTooComplex}
+func (r *reader) recordOfType(entry *typeEntry) typeRecord {
+	s := stream{data: r.data}
+	var name string
+	if entry.hasName {
+		s.seek(r.typeBlock, uint(entry.name))
+		name = s.restText()
 	}
-	records[id].seen, r.types[id].err = true, errTypeCycle
+	s.seek(r.typeBlock, uint(entry.at))
+	if !entry.hasName && (s.code == typeNamedStruct || s.code == typeOpaque || s.code == typeTarget) {
+		name = strconv.Itoa(int(entry.name))
+	}
+	return typeRecord{s.code, name, s.ops}
+}
+
+func (r *reader) resolveType(id uint64, depth int) (ir.Type, error) {
+	if id >= uint64(len(r.types)) {
+		return 0, errTypeRecord
+	}
+	entry := &r.types[id]
+	switch {
+	case entry.state == resolving:
+		return 0, errTypeCycle
+	case entry.state != unresolved:
+		return entry.t, r.typeErrors[id]
+	case depth > ir.MaxNesting:
+		return 0, front.ErrTooComplex
+	}
+	entry.state = resolving
 	var inner error
-	t, err := r.buildType(&records[id], func(id uint64) ir.Type {
-		member := r.resolveType(records, id, depth+1)
-		if member.err != nil {
-			inner = member.err
+	record := r.recordOfType(entry)
+	t, err := r.buildType(&record, func(id uint64) ir.Type {
+		member, err := r.resolveType(id, depth+1)
+		if err != nil {
+			inner = err
 			return ir.I8
 		}
-		return member.t
+		return member
 	})
-	if inner != nil {
-		err = inner
+	if entry.t, entry.state, err = t, resolved, cmp.Or(inner, err); err != nil {
+		entry.state, r.typeErrors[id] = unusable, err
+	} else if r.layout.Differs() {
+		check(r.layout.Check(t))
 	}
-	r.types[id] = typeEntry{t, err}
-	return r.types[id]
+	return t, err
 }
 
 func (r *reader) buildType(record *typeRecord, member func(uint64) ir.Type) (ir.Type, error) {
@@ -100,7 +135,6 @@ func (r *reader) buildType(record *typeRecord, member func(uint64) ir.Type) (ir.
 	case code < uint64(len(simpleTypes)) && simpleTypes[code] != ir.Void:
 		return simpleTypes[code], nil
 	case (code == typeInteger || code == typeByte) && len(ops) == 1:
-		r.hasBytes = r.hasBytes || code == typeByte
 		return front.IntType(ops[0])
 	case code == typePointer && len(ops) == 1, code == typeTypedPointer && len(ops) == 2:
 		return ir.Ptr(space(ops[len(ops)-1])), nil

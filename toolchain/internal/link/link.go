@@ -56,17 +56,18 @@ func (l *Linker) Triple() string {
 	return l.triple
 }
 
-// The contents of a file are its globals by name, and for a library of bitcode the functions that it defines.
+// The contents of a file are its globals by name or, for a library of bitcode, that library.
 type contents struct {
-	names     map[string]*ir.Global
-	functions *bitcode.Library
+	names    map[string]*ir.Global
+	lazy     *bitcode.Library
+	supplied bool // some symbol
 }
 
-func (c contents) lookup(name string) (*ir.Global, error) {
-	if g := c.names[name]; g != nil || c.functions == nil {
-		return g, nil
+func (c *contents) lookup(name string) (*ir.Global, error) {
+	if c.lazy == nil {
+		return c.names[name], nil
 	}
-	return c.functions.Function(name)
+	return c.lazy.Lookup(name)
 }
 
 // read reads a file, and returns its contents. Only an input has a
@@ -77,7 +78,7 @@ func (l *Linker) read(file File, isInput bool) (c contents, err error) {
 	m.SourceName, m.Triple, m.DataLayout, m.Named = "", "", "", nil
 	source := len(m.Sources)
 	if !isInput && filekind.Of(file.Data) == filekind.Bitcode && len(file.Data) <= ir.MaxFileSize {
-		c.functions, err = bitcode.ReadLibrary(m, file.Name, file.Data)
+		c.lazy, err = bitcode.ReadLibrary(m, file.Name, file.Data)
 	} else {
 		err = readFile(m, file)
 	}

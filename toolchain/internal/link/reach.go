@@ -213,14 +213,23 @@ func (l *Linker) search(g *ir.Global) (*ir.Global, error) {
 			return nil, err
 		}
 		if found != nil && found.IsDefined() && !found.Linkage.IsLocal() {
-			if used := l.libraries[i].names["llvm.used"]; used != nil && used.Init != ir.None {
-				l.usedLists = append(l.usedLists, used)
-				delete(l.libraries[i].names, used.Name)
-			}
-			return found, nil
+			return found, l.noteSupplier(&l.libraries[i])
 		}
 	}
 	return nil, nil
+}
+
+// noteSupplier queues a library's llvm.used, the first time that it supplies a symbol.
+func (l *Linker) noteSupplier(library *contents) error {
+	if library.supplied {
+		return nil
+	}
+	library.supplied = true
+	used, err := library.lookup("llvm.used")
+	if used != nil && used.Init != ir.None {
+		l.usedLists = append(l.usedLists, used)
+	}
+	return err
 }
 
 // reachFrom reaches every global that g mentions.
