@@ -53,6 +53,7 @@ var machineStages = []stage{
 	{Name: combineStage, Need: pass.Optional}, // a part of select
 	{Name: scheduleStage, Need: pass.Optional, Run: (*worker).schedule, Check: (*worker).checkUses},
 	{Name: "accumulators", Need: pass.Optional, Run: (*worker).moveAccumulators, Check: (*worker).checkUses},
+	{Name: "copy-products", When: separatesAGPRs, Run: func(w *worker) error { accum.Copy(&w.machine); return nil }, Check: (*worker).checkUses},
 	{Name: "spill", Need: pass.Optional, Run: (*worker).spill, Check: (*worker).checkUses},
 	{Name: "allocate-vgprs", Run: (*worker).allocateVGPRs, Check: (*worker).checkGraph},
 	{Name: "linearize", Run: (*worker).linearize, Check: (*worker).checkGraph},
@@ -267,11 +268,13 @@ func (w *worker) spill() error {
 }
 
 func (w *worker) moveAccumulators() error {
-	if m := &w.machine; m.WantsAGPRs(m.Peak) && accum.Wanted(m) {
-		accum.Run(m)
+	if accum.Wanted(&w.machine) {
+		accum.Run(&w.machine)
 	}
 	return nil
 }
+
+func separatesAGPRs(w *worker) bool { return w.target.SeparatesAGPRs() }
 
 func (w *worker) allocateVGPRs() error {
 	err := w.allocator.Vector(&w.machine)

@@ -31,7 +31,6 @@ var foreignProcessors = [...]Processor{
 	{Name: "gfx902", Mach: 0x2d, Gen: isa.GFX908, foreign: &gcn},
 	{Name: "gfx904", Mach: 0x2e, Gen: isa.GFX908, foreign: &gcn},
 	{Name: "gfx906", Mach: 0x2f, Gen: isa.GFX908, foreign: &gcn},
-	{Name: "gfx908", Mach: 0x30, Gen: isa.GFX908, foreign: &gcn},
 	{Name: "gfx909", Mach: 0x31, Gen: isa.GFX908, foreign: &gcn},
 	{Name: "gfx90c", Mach: 0x32, Gen: isa.GFX908, foreign: &gcn},
 	{Name: "gfx9-generic", Mach: 0x51, Gen: isa.GFX908, Generic: true, foreign: &gcn},

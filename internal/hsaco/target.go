@@ -28,6 +28,7 @@ type Processor struct {
 
 // Processors lists what wavec knows, oldest first.
 var Processors = [...]Processor{
+	{Name: "gfx908", Mach: 0x30, Gen: isa.GFX908},
 	{Name: "gfx90a", Mach: 0x3f, Gen: isa.GFX90A},
 	{Name: "gfx942", Mach: 0x4c, Gen: isa.GFX942},
 	{Name: "gfx950", Mach: 0x4f, Gen: isa.GFX950},

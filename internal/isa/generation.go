@@ -39,7 +39,7 @@ var generations = [NumGens]struct {
 	// The widths of offset fields, without their sign bits.
 	smemOffset, flatOffset, bufferOffset uint8
 }{
-	GFX908: {"gfx908", cdnaFeatures.With(feature.FlushingAtomicAdd, feature.BlockingBarrier, feature.SeparateMFMAHazards), 20, 12, 12},
+	GFX908: {"gfx908", cdnaFeatures.With(feature.FlushingAtomicAdd, feature.Gather16Fault, feature.SeparateMFMAHazards), 20, 12, 12},
 	GFX90A: {"gfx90a", cdna2Features.With(feature.FlushingAtomicAdd, feature.DGEMMWaitFault), 20, 12, 12},
 	GFX942: {"gfx942", cdna3Features.With(feature.ByteConversionFault), 20, 12, 12},
 	GFX950: {"gfx950", cdna3Features.With(feature.SlowMFMAResults), 20, 12, 12},

@@ -27,6 +27,7 @@ PROCESSORS = {
     "gfx1200": [],
     "gfx1201": [],
     "gfx9-4-generic": _CDNA,
+    "gfx908": _CDNA,
     "gfx90a": _CDNA,
     "gfx942": _CDNA,
     "gfx950": _CDNA,

@@ -1,10 +1,12 @@
 // Package accum moves the accumulators of MFMA instructions into AGPRs, ahead
-// of the allocator, for kernels that would otherwise spill.
+// of the allocator. Where both kinds share a file, that is for kernels that would
+// otherwise spill. Where the AGPRs are a file of their own, MFMA can write nothing else.
 //
 // An accumulator is a chain of MFMAs and phis that each update the last one's
-// result. It gets a range of AGPRs for the whole kernel. Values enter it by
+// result. It gets a range of AGPRs for as long as it lives. Values enter it by
 // v_accvgpr_write, and other instructions get theirs by v_accvgpr_read. A chain
-// stays in VGPRs if one of its values is still needed after the next replaces it.
+// stays in VGPRs if one of its values is still needed after the next replaces it,
+// or after a call. If it must, [Copy] then takes each of its MFMAs through AGPRs.
 package accum
 
 import (
@@ -40,18 +42,20 @@ func (s sets) join(a, b mir.Reg) { s[s.find(a)] = s.find(b) }
 type mover struct {
 	f        *mir.Func
 	products []*mir.Inst
-	carried  []bool        // by register: the result of an MFMA, or a phi of one
-	constant []mir.Operand // by register, if it is a copy of one
-	words    sets          // registers that must have the same AGPR
-	chains   sets          // registers that move together or not at all
-	home     []isa.Reg     // by word; zero for none
-	refused  []bool        // by chain
+	carried  []bool              // by register: the result of an MFMA, or a phi of one
+	constant []mir.Operand       // by register, if it is a copy of one
+	words    sets                // registers that must have the same AGPR
+	chains   sets                // registers that move together or not at all
+	home     []isa.Reg           // by word; zero for none
+	refused  []bool              // by chain
+	spans    []span              // by chain
+	fetched  map[mir.Reg]mir.Reg // the VGPRs into which this block has read accumulators
 }
 
-// Wanted reports whether f has MFMAs and the AGPRs to itself: it is a kernel
-// without calls or inline assembly.
+// Wanted reports whether f has MFMAs whose accumulators belong in AGPRs. In a
+// unified file it must have those to itself: be a kernel without calls or inline assembly.
 func Wanted(f *mir.Func) bool {
-	return f.MaxAGPRs > 0 && len(f.Groups) == 0 &&
+	return (f.Target.SeparatesAGPRs() || f.WantsAGPRs(f.Peak) && len(f.Groups) == 0) &&
 		slices.ContainsFunc(f.Blocks, func(b mir.Block) bool {
 			return slices.ContainsFunc(b.Insts, func(in mir.Inst) bool { return isProduct(&in) })
 		})
@@ -71,10 +75,34 @@ func Run(f *mir.Func) {
 	}
 	m.findCarried()
 	m.link()
-	m.preferLoops()
-	m.place()
-	m.refuseOverlaps()
+	if f.Target.SeparatesAGPRs() {
+		m.placeAll()
+	} else {
+		m.preferLoops()
+		m.place(f.MaxAGPRs)
+	}
 	m.rewrite()
+}
+
+// placeAll lets chains share AGPRs over time. If some stay in VGPRs, it leaves room for Copy.
+func (m *mover) placeAll() {
+	m.findSpans()
+	m.fetched = map[mir.Reg]mir.Reg{}
+	for room := 0; ; {
+		m.place(m.f.MaxAGPRs - room)
+		widest := 0
+		for _, in := range m.products {
+			if m.homeOf(m.f.RegOf(in.Dst[0], 0)) == 0 {
+				widest = max(widest, int(in.Dst[0].N))
+			}
+		}
+		if widest <= room {
+			return
+		}
+		room = widest
+		clear(m.home)
+		clear(m.refused)
+	}
 }
 
 func (m *mover) findCarried() {
@@ -159,29 +187,40 @@ func (m *mover) preferLoops() {
 	}
 }
 
-// place gives each chain its AGPRs, unless they run out or its MFMAs disagree
-// about the order of its words.
-func (m *mover) place() {
-	next := isa.A0
+// place gives each chain the first free AGPRs, unless so many are too few, its MFMAs
+// disagree about the order of its words, or its values overlap.
+func (m *mover) place(agprs int) {
+	var freeFrom [isa.NumRegs - isa.A0]int32
 	for _, in := range m.products {
 		result := in.Dst[0]
 		first := m.f.RegOf(result, 0)
 		refused := &m.refused[m.chains.find(first)]
 		start := m.home[m.words.find(first)]
-		fresh := start == 0
+		fresh, span := start == 0, m.spanOf(first)
 		if fresh {
-			start = next
+			start = isa.A0 + isa.Reg(firstFit(freeFrom[:], int(result.N), span.start))
 		}
-		*refused = *refused || start%2 != 0 || int(start-isa.A0)+int(result.N) > m.f.MaxAGPRs
+		*refused = *refused || start%2 != 0 || int(start-isa.A0)+int(result.N) > agprs
 		for i := 0; i < int(result.N) && !*refused; i++ {
 			home := &m.home[m.words.find(m.f.RegOf(result, i))]
 			if fresh && *home == 0 {
 				*home = start + isa.Reg(i)
-				next = *home + 1
+				freeFrom[*home-isa.A0] = span.end
 			}
 			*refused = *home != start+isa.Reg(i)
 		}
 	}
+	m.refuseOverlaps()
+}
+
+// firstFit returns the first of n registers that are free from a position on, or the end of the file.
+func firstFit(freeFrom []int32, n int, position int32) int {
+	for at := 0; at+n <= len(freeFrom); at += 2 {
+		if slices.Max(freeFrom[at:at+n]) <= position {
+			return at
+		}
+	}
+	return len(freeFrom)
 }
 
 // homeOf returns r's AGPR, or zero.

@@ -2,6 +2,7 @@ package accum
 
 import (
 	"cmp"
+	"slices"
 
 	"github.com/wavec-dev/wavec/backends/amdgpu/mir"
 	"github.com/wavec-dev/wavec/internal/isa"
@@ -59,10 +60,9 @@ func (m *mover) follow(b int, held *contents, lost []mir.Reg) []mir.Reg {
 	}
 	for i := range f.Blocks[b].Insts {
 		in := &f.Blocks[b].Insts[i]
-		for _, o := range in.Src {
-			for j := 0; o.IsVirtual() && j < int(o.N); j++ {
-				need(f.RegOf(o, j), mir.Use(f.RegOf(o, j)))
-			}
+		eachReg(f, f.Uses(in), func(r mir.Reg) { need(r, mir.Use(r)) })
+		if clobbersAGPRs(f, in) {
+			*held = contents{}
 		}
 		for j := 0; isProduct(in) && j < int(in.Dst[0].N); j++ {
 			define(f.RegOf(in.Dst[0], j), mir.Use(f.RegOf(in.Dst[0], j)))
@@ -75,4 +75,13 @@ func (m *mover) follow(b int, held *contents, lost []mir.Reg) []mir.Reg {
 	})
 	m.eachPhiArg(b, func(dst, arg mir.Reg) { need(dst, m.incoming(arg)) })
 	return lost
+}
+
+// clobbersAGPRs holds for calls, which keep none where they are a file of their own.
+func clobbersAGPRs(f *mir.Func, in *mir.Inst) bool {
+	if in.Op != mir.Asm {
+		return in.Op == mir.Call
+	}
+	g := &f.Groups[in.Extra]
+	return slices.ContainsFunc(g.AGPRs, isa.Reg.IsAGPR) || slices.ContainsFunc(g.Clobbers, isa.Reg.IsAGPR)
 }

@@ -147,3 +147,41 @@ func readsAcrossMatrix(p pair) int {
 	}
 	return 0
 }
+
+func feedsMatrixCore(p pair) int {
+	return p.when(!p.first.Is(listing.Matrix|listing.AGPRWrite) && feeds(p.first, p.second, false))
+}
+
+func agprAfterMatrix(p pair) int {
+	passes, second := mfmaOf(p.first, p.fixer.f.Target).passes, p.second
+	switch {
+	case second.Is(listing.AGPRRead) && p.writes(second.Src[0]):
+		return passes + 2
+	case second.Is(listing.AGPRWrite) && p.writes(second.Dst[0]):
+		return passes - 1
+	case second.Is(listing.AGPRWrite) && second.Dst[0].Overlaps(accumulator(p.first)):
+		return passes - 3
+	case !second.Is(listing.Matrix):
+	case p.feedsFactor():
+		return 4
+	case p.writes(accumulator(second)) && (p.first.Dst[0] != accumulator(second) || passes != mfmaOf(second, p.fixer.f.Target).passes):
+		return 2
+	}
+	return 0
+}
+
+func agprAfterWrite(p pair) int {
+	switch {
+	case !p.second.Is(listing.Matrix):
+		return touchesResult(p)
+	case p.feedsFactor():
+		return 3
+	case p.writes(accumulator(p.second)):
+		return 1
+	}
+	return 0
+}
+
+// readsAcrossMove holds because a move of an AGPR makes CDNA 1 forget the wait
+// state that it would put between a VALU result and a memory instruction.
+func readsAcrossMove(p pair) int { return p.when(p.marks > 0 && feeds(p.first, p.second, false)) }

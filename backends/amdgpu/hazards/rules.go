@@ -54,6 +54,7 @@ const (
 
 const (
 	valu, vmem, lds = listing.VALU, listing.VMEM, listing.LDS
+	agprMove        = listing.AGPRRead | listing.AGPRWrite
 	// leaves are the instructions after which another function runs.
 	leaves = listing.Call | listing.Return
 )
@@ -113,7 +114,7 @@ var rules = [...]rule{
 		name: "ByteConversionForwarding", source: "CDNA 3 and 4 manuals, on 8-bit floats", on: feature.ForwardingHazards,
 		first: listing.PacksBytes, second: listing.PacksBytes, longest: 1, gap: touchesResult,
 	}, {
-		name: "DotResult", source: matrixTable + "; checkMAIVALUHazards", on: feature.ManualWaitStates,
+		name: "DotResult", source: matrixTable + "; checkMAIVALUHazards", on: feature.SharedMFMAHazards,
 		first: listing.Dot, second: valu | vmem | lds, longest: 3, gap: usesDot,
 	},
 
@@ -142,16 +143,38 @@ var rules = [...]rule{
 		first: listing.SetsWaveState, second: listing.GetsMode, longest: 1, gap: always,
 	},
 
-	// MFMA.
+	// MFMA and the moves of CDNA 1, whose matrix core has its own registers.
 	{
-		name: "VALUWriteVGPRMFMARead", source: matrixTable + "; checkMAIHazards90A", on: feature.ManualWaitStates,
+		name: "VALUWriteExecAGPRWrite", source: matrixTable + "; checkMAIHazards908", on: feature.SeparateMFMAHazards,
+		first: listing.VALUToExec, second: listing.AGPRWrite, longest: 4, gap: always,
+	}, {
+		name: "VALUWriteVGPRMatrixCoreRead", source: matrixTable + "; checkMAIHazards908", on: feature.SeparateMFMAHazards,
+		first: valu, second: listing.Matrix | listing.AGPRWrite, longest: 2, gap: feedsMatrixCore,
+	}, {
+		name: "AGPRAfterMFMA", source: matrixTable + "; checkMAIHazards908", on: feature.SeparateMFMAHazards,
+		first: listing.Matrix, second: listing.Matrix | agprMove, longest: 18, gap: agprAfterMatrix,
+	}, {
+		name: "AGPRAfterWrite", source: matrixTable + "; checkMAIHazards908", on: feature.SeparateMFMAHazards,
+		first: listing.AGPRWrite, second: listing.Matrix | agprMove, longest: 3, gap: agprAfterWrite,
+	}, {
+		name: "AGPRReadMemoryRead", source: "checkMAILdStHazards", on: feature.SeparateMFMAHazards,
+		first: listing.AGPRRead, second: vmem | lds, longest: 2, gap: readsVector,
+	}, {
+		name: "AGPRMoveHidesVALUWrite", source: "checkMAILdStHazards", on: feature.SeparateMFMAHazards,
+		first: valu, second: vmem | lds, longest: 2, marks: agprMove, gap: readsAcrossMove,
+		atCalls: nobody, // the jump would have to be the move
+	},
+
+	// MFMA from CDNA 2 on.
+	{
+		name: "VALUWriteVGPRMFMARead", source: matrixTable + "; checkMAIHazards90A", on: feature.SharedMFMAHazards,
 		first: valu, second: listing.Matrix, longest: 2, gap: feedsMatrix,
 	}, {
-		name: "MFMAAfterMFMA", source: matrixTable + "; getMFMAReadWaitStates, #218363", on: feature.ManualWaitStates,
+		name: "MFMAAfterMFMA", source: matrixTable + "; getMFMAReadWaitStates, #218363", on: feature.SharedMFMAHazards,
 		first: listing.Matrix, second: listing.Matrix, longest: longestMatrixGap, gap: matrixAfterMatrix,
 		atCalls: nobody, // the next rule waits at least as long
 	}, {
-		name: "AccessAfterMFMA", source: matrixTable + "; checkMAIVALUHazards, #222040", on: feature.ManualWaitStates,
+		name: "AccessAfterMFMA", source: matrixTable + "; checkMAIVALUHazards, #222040", on: feature.SharedMFMAHazards,
 		first: listing.Matrix, second: valu | vmem | lds | leaves, longest: longestMatrixGap, gap: otherAfterMatrix,
 	}, {
 		name: "DGEMMHidesVALUWrite", source: "checkMAIVALUHazards", on: feature.DGEMMWaitFault,

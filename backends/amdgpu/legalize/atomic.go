@@ -28,11 +28,11 @@ var partialAtomics = [...]struct {
 	{ir.RMWUSubSat, ir.I32, isa.GLOBAL_ATOMIC_CSUB_U32, isa.FLAT_ATOMIC_SUB_CLAMP_U32, isa.DS_SUB_CLAMP_U32},
 }
 
-// isNativeAtomic reports whether an atomicrmw is one instruction. Across PCIe
+// isNative reports whether an atomicrmw is one instruction. Across PCIe
 // only add, exchange and compare-and-swap work, so the others need a promise
 // about where the memory is.
-func (l *lowerer) isNativeAtomic(in *ir.Inst, space ir.Space) bool {
-	op, t := in.RMW(), in.Type
+func (a *atomic) isNative(in *ir.Inst, space ir.Space) bool {
+	l, op, t := a.lowerer, in.RMW(), in.Type
 	hasRemote := l.target.Has(feature.RemoteAtomics)
 	isNear := in.Flags&(ir.NoFineGrainedMemory|ir.NoRemoteMemory) != 0 || hasRemote && in.Scope&^ir.OneAS != ir.System
 	if op <= ir.RMWUMin && op != ir.RMWNand || op == ir.RMWUIncWrap || op == ir.RMWUDecWrap {
@@ -45,10 +45,15 @@ func (l *lowerer) isNativeAtomic(in *ir.Inst, space ir.Space) bool {
 	for _, row := range partialAtomics {
 		if row.op == op && row.t == t {
 			inMemory := pick(space == target.Global, row.global, row.generic)
-			return pick(space == target.Local, l.target.Supports(row.lds), l.target.Supports(inMemory) && isReachable)
+			return pick(space == target.Local, l.target.Supports(row.lds), a.canBe(inMemory) && isReachable)
 		}
 	}
 	return false
+}
+
+// canBe reports whether the target has the instruction, in a form that returns the old value if that is used.
+func (a *atomic) canBe(op isa.Op) bool {
+	return a.target.Supports(op) && (!a.isUsed || op.FlagsOn(a.target.Gen)&isa.NoReturn == 0)
 }
 
 // An atomic is an atomicrmw or cmpxchg. It works on the bits of its operands.
@@ -57,12 +62,13 @@ type atomic struct {
 	in       ir.Inst
 	t        ir.Type // of the value in memory
 	width    int
+	isUsed   bool
 	operands []value // an atomicrmw's scalars; the bits that a cmpxchg expects and stores
 }
 
 func (l *lowerer) lowerAtomic(v value) {
 	args := l.Args(v)
-	a := atomic{lowerer: l, t: l.Type(args[1]), operands: slices.Clone(l.scalars(args[1]))}
+	a := atomic{lowerer: l, t: l.Type(args[1]), isUsed: l.uses[v] > 0, operands: slices.Clone(l.scalars(args[1]))}
 	in, address := l.checkAccess(v, a.t)
 	a.in, a.width = in, l.Module.BitsOf(a.t)
 	if in.Op == ir.OpCmpXchg {
@@ -144,7 +150,7 @@ func (a *atomic) shared(address value) value {
 	switch {
 	case in.Op == ir.OpCmpXchg && a.width >= 32:
 		return a.Emit(in, address, a.operands[0], a.operands[1])
-	case in.Op == ir.OpAtomicRMW && a.isNativeAtomic(&in, a.Type(address).Space()):
+	case in.Op == ir.OpAtomicRMW && a.isNative(&in, a.Type(address).Space()):
 		if in.Type.IsVector() {
 			in.Type, in.Aux = ir.I32, uint64(a.t.Scalar())
 		}

@@ -210,7 +210,7 @@ func (c *hardwareCall) bufferAtomic(suffixed string) {
 	name, _, _ := strings.Cut(suffixed, ".")
 	in := *c.Inst(c.v)
 	c.require(in.Type.Kind() <= ir.KindPtr)
-	a := atomic{lowerer: c.lowerer, in: in, t: in.Type, width: c.Module.BitsOf(in.Type)}
+	a := atomic{lowerer: c.lowerer, in: in, t: in.Type, isUsed: c.uses[c.v] > 0, width: c.Module.BitsOf(in.Type)}
 	isNarrow := a.width < 32 && in.Order != ir.NotAtomic // see package buffers
 	c.require(a.width == 32 || a.width == 64 || isNarrow)
 	data := func() []value {
@@ -230,7 +230,7 @@ func (c *hardwareCall) bufferAtomic(suffixed string) {
 	if isInstruction {
 		op = c.bufferAtomicOp(in.RMW(), a.t)
 	}
-	needsLoop := isNarrow || isInstruction && (op == isa.Invalid || !c.target.Supports(op) || !c.isNativeAtomic(&in, target.Global))
+	needsLoop := isNarrow || c.target.Supports(op) && !a.canBe(op) || isInstruction && (!c.target.Supports(op) || !a.isNative(&in, target.Global))
 	c.choose(pick(name == "cmpswap" || needsLoop, swap, op))
 	a.operands = data()
 	operands := []value{a.combine(a.operands)}

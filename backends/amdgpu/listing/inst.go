@@ -34,6 +34,8 @@ const (
 	NonNopVALU // a VALU instruction other than V_NOP
 	Trans
 	Matrix
+	AGPRRead
+	AGPRWrite
 	Dot
 	DPP
 	Dual
@@ -276,6 +278,7 @@ var familyKinds = [...]struct {
 	{"v_cvt_scalef32_pk_fp8", PacksBytes | PartialWrite}, {"v_cvt_scalef32_pk_bf8", PacksBytes | PartialWrite},
 	{"v_cvt_scalef32_sr_fp8", PacksBytes}, {"v_cvt_scalef32_sr_bf8", PacksBytes},
 	{"v_cvt_scalef32_pk_fp4", PacksBytes | PartialWrite}, {"v_cvt_scalef32_sr_pk_fp4", PacksBytes | PartialWrite},
+	{"v_accvgpr_read", AGPRRead}, {"v_accvgpr_write", AGPRWrite},
 	{"v_readlane", Lane}, {"v_readfirstlane", Lane}, {"v_writelane", Lane}, {"v_div_fmas", ReadsMask},
 	{"s_setreg", SetsMode}, {"s_denorm_mode", SetsMode}, {"s_round_mode", SetsMode}, {"s_set_gpr_idx", SetsMode},
 	{"s_setprio", SetsWaveState}, {"s_sethalt", SetsWaveState},

@@ -140,6 +140,10 @@ func (s *Scheduler) tradeWaves(needed, most int32, slack int) int32 {
 // affordable returns the most VGPRs that cost no wave more than needed does.
 func (s *Scheduler) affordable(needed int32, slack int) int32 {
 	f := s.f
+	if f.Target.SeparatesAGPRs() { // the fuller file sets the occupancy
+		agprs := min(int32(f.MaxAGPRs), s.accumulators())
+		return agprs + int32(min(f.Target.MostVGPRsLike(int(max(needed-agprs, agprs))), f.MaxVGPRs-slack))
+	}
 	most := int32(min(f.Target.MostVGPRsLike(int(needed)), f.MaxVGPRs-slack))
 	if f.WantsAGPRs(int(needed)) {
 		most += min(int32(f.MaxAGPRs), s.accumulators())

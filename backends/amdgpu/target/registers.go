@@ -16,7 +16,7 @@ const (
 type Budget struct{ VGPRs, AGPRs, SGPRs int }
 
 // Budget returns few enough registers for a function's largest workgroup to fit
-// on the chip, and no more than was asked for. On CDNA one file holds both
+// on the chip, and no more than was asked for. From CDNA 2 on, one file holds both
 // VGPRs and AGPRs: the VGPRs leave room for MinAGPRs, and the AGPRs get the rest.
 func (t *Target) Budget(a *Attributes) Budget {
 	waves := max(t.wavesOfGroup(a), min(a.MinWaves, t.MaxWaves()))
@@ -30,6 +30,10 @@ func (t *Target) Budget(a *Attributes) Budget {
 		return b
 	}
 	reserved := roundAGPRs(min(a.MinAGPRs, fileSize))
+	if t.SeparatesAGPRs() {
+		b.AGPRs = max(min(t.vectorShare(waves), lower(max(a.MaxAGPRs, 1), a.NumVGPRs, t.MaxVGPRs)), reserved)
+		return b
+	}
 	if reserved > 0 {
 		b.VGPRs = min(b.VGPRs, max(vectors-reserved, fewestVGPRs)&^(agprGranule-1))
 	}
@@ -37,11 +41,19 @@ func (t *Target) Budget(a *Attributes) Budget {
 	return b
 }
 
+// SeparatesAGPRs reports whether the AGPRs are a file of their own, which holds the result of every MFMA.
+func (t *Target) SeparatesAGPRs() bool {
+	return t.Has(feature.AGPRs) && !t.Has(feature.UnifiedVGPRFile)
+}
+
 // fewestVGPRs is what AGPRs must leave of a wave's share.
 const fewestVGPRs = 32
 
 // MostAGPRs returns how many AGPRs a kernel can have and still be launched.
 func (t *Target) MostAGPRs(a *Attributes) int {
+	if t.SeparatesAGPRs() {
+		return t.vectorShare(t.wavesOfGroup(a))
+	}
 	return min(t.vectorShare(t.wavesOfGroup(a))-fewestVGPRs, fileSize)
 }
 

@@ -19,13 +19,18 @@ type counterModel struct {
 	// counter gives the hardware counter that stands for each of GFX12's.
 	counter [numCounters]listing.Counter
 	// most is the greatest count that still waits.
-	most           counts
-	flatInOrder    bool // a flat access keeps its place on both of its counters
-	loadsOverwrite bool // loads write their registers in the order of issue
-	split          bool // each counter has its own instruction
+	most            counts
+	flatInOrder     bool // a flat access keeps its place on both of its counters
+	loadsOverwrite  bool // loads write their registers in the order of issue
+	blocksAtBarrier bool // a wave cannot leave a barrier to handle a fault of an unfinished access
+	split           bool // each counter has its own instruction
 }
 
 var (
+	cdna1 = counterModel{
+		counter: [...]listing.Counter{loadCount, loadCount, ldsCount, ldsCount, loadCount},
+		most:    counts{loadCount: 62, ldsCount: 14}, loadsOverwrite: true, blocksAtBarrier: true,
+	}
 	cdna = counterModel{
 		counter: [...]listing.Counter{loadCount, loadCount, ldsCount, ldsCount, loadCount},
 		most:    counts{loadCount: 62, ldsCount: 14}, loadsOverwrite: true,
@@ -39,7 +44,7 @@ var (
 		most:    counts{62, 62, 62, 30, 62}, flatInOrder: true, split: true,
 	}
 	counterModels = [isa.NumGens]*counterModel{
-		isa.GFX908: &cdna, isa.GFX90A: &cdna, isa.GFX942: &cdna, isa.GFX950: &cdna,
+		isa.GFX908: &cdna1, isa.GFX90A: &cdna, isa.GFX942: &cdna, isa.GFX950: &cdna,
 		isa.GFX103: &rdna, isa.GFX11: &rdna, isa.GFX115: &rdna, isa.GFX12: &rdna4,
 	}
 )

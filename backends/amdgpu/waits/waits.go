@@ -126,6 +126,8 @@ func (s *scoreboard) needs(w *counts, in *listing.Inst) {
 	case in.Is(listing.Return), in.Is(listing.ReadsM0) && in.Is(listing.VALU|listing.SALU), in.Op == isa.S_SET_GPR_IDX_ON:
 		// The caller may read any register, and so may an indexed move.
 		s.drain(w, 1<<storeCount-1)
+	case in.Op == isa.S_BARRIER && s.blocksAtBarrier:
+		s.drain(w, 1<<numCounters-1)
 	case in.Is(listing.VMEM) && s.followsLoads(in):
 		s.require(w, in.Reads(), loadCount)
 		s.require(w, in.Writes(), loadCount+1)

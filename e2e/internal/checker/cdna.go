@@ -9,7 +9,9 @@ import (
 )
 
 var (
-	cdna      = on(isa.GFX90A, isa.GFX942, isa.GFX950)
+	cdna1     = on(isa.GFX908)
+	fromCDNA2 = on(isa.GFX90A, isa.GFX942, isa.GFX950)
+	cdna      = on(isa.GFX908, isa.GFX90A, isa.GFX942, isa.GFX950)
 	fromCDNA3 = on(isa.GFX942, isa.GFX950)
 )
 
@@ -79,7 +81,7 @@ var cdnaRules = []rule{
 	{"SALUWriteM0Read: M0 was just set", cdna, spaced(1, func(in *inst) bool { return in.salu() && in.writes.overlap(m0) }, func(_, b *inst) bool {
 		return b.named("s_movrel") || b.is(isa.S_SENDMSG, isa.S_SENDMSGHALT) || b.vmem() && b.reads.overlap(m0) || b.named("ds_gws")
 	})},
-	{"WideStoreData: a wide store's data is overwritten", on(isa.GFX90A), spaced(1, storesWide, overwritesData)},
+	{"WideStoreData: a wide store's data is overwritten", on(isa.GFX908, isa.GFX90A), spaced(1, storesWide, overwritesData)},
 	{"WideStoreData: a wide store's data is overwritten", fromCDNA3, spaced(2, storesWide, overwritesData)},
 	{"TransForwarding: a transcendental result is forwarded", fromCDNA3, spaced(1, (*inst).trans, func(a, b *inst) bool {
 		return b.valu() && !b.trans() && a.writes.meet(b.reads)

@@ -31,7 +31,7 @@ type rule struct {
 }
 
 var (
-	hazardRules = slices.Concat(cdnaRules, matrixRules, rdnaRules)
+	hazardRules = slices.Concat(cdnaRules, matrixRules, cdna1Rules, rdnaRules)
 	rules       = slices.Concat(counterRules, hazardRules)
 	allRules    = slices.Concat(rules, strictRules)
 )
@@ -49,6 +49,7 @@ var strictRules = []rule{
 	{"WideStoreData: a buffer store's data is overwritten", fromCDNA3, spaced(1, storesWideAtAnyOffset, overwritesData)},
 	{"Shift64HighReg: a 64-bit shift takes its amount from the last allocated VGPR", fromCDNA3, shiftByLastVGPR},
 	{"MFMAAfterMFMA: a different MFMA goes on with the accumulator", fromCDNA3, spacedBy(18, (*inst).matrix, changeOfMFMA)},
+	{"AGPRAfterMFMA: an MFMA of another length goes on with the accumulator", cdna1, spaced(2, (*inst).matrix, changesPasses)},
 	{"VOPDInterlock: a pair reads two VGPRs of one parity through one port", rdna3, lostInterlock},
 	{"VOPDReadsDPP: a pair reads the result of DPP", rdna3, pairAfterDPP},
 	{"WaveStateRead: the wave's state was just set", on(isa.GFX12), spaced(1, setsWaveState, func(_, b *inst) bool { return b.Op == isa.S_GETREG_B32 })},

@@ -19,6 +19,7 @@ var counterRules = []rule{
 	{"an LDS access is not waited for", always, ldsCounter.victim},
 	{"a scalar load is not waited for", always, scalarCounter.victim},
 	{"the SCC of a barrier's signal is not waited for", on(isa.GFX12), earlySCC},
+	{"a barrier is entered with an access unfinished", cdna1, blockedBarrier},
 	{"global wave sync is not waited for at once", always, unawaitedGWS},
 }
 
@@ -28,7 +29,7 @@ func (in *inst) samples() bool {
 
 // sharesVMCnt reports whether stores count with loads, and flat accesses end in any order.
 func sharesVMCnt(gen isa.Gen) bool {
-	return gen == isa.GFX90A || gen == isa.GFX942 || gen == isa.GFX950
+	return gen == isa.GFX908 || gen == isa.GFX90A || gen == isa.GFX942 || gen == isa.GFX950
 }
 
 // counts reports whether the counter goes up for an instruction.

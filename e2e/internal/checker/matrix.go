@@ -7,13 +7,13 @@ import (
 )
 
 var matrixRules = []rule{
-	{"VALUWriteVGPRMFMARead: an MFMA reads a new VGPR", cdna, spaced(2, func(in *inst) bool { return in.valu() && !in.matrix() && !isDot(in) },
+	{"VALUWriteVGPRMFMARead: an MFMA reads a new VGPR", fromCDNA2, spaced(2, func(in *inst) bool { return in.valu() && !in.matrix() && !isDot(in) },
 		func(a, b *inst) bool { return b.matrix() && a.writes.meet(b.reads) })},
 	{"VALUWriteExecMFMA: an MFMA follows a vector write of EXEC", cdna, spaced(4, valuWritesExec, func(_, b *inst) bool { return b.matrix() })},
-	{"DotResult: a dot product is not finished", cdna, spaced(3, isDot, needsDot)},
-	{"MFMAAfterMFMA: an MFMA is not finished", cdna, spacedBy(20, (*inst).matrix, betweenMFMAs)},
-	{"AccessAfterMFMA: an MFMA is not finished", cdna, spacedBy(20, (*inst).matrix, afterMFMA)},
-	{"DGEMMHidesVALUWrite: a double MFMA hides a VGPR's write from a memory access", on(isa.GFX90A), hiddenWrite},
+	{"DotResult: a dot product is not finished", fromCDNA2, spaced(3, isDot, needsDot)},
+	{"MFMAAfterMFMA: an MFMA is not finished", fromCDNA2, spacedBy(20, (*inst).matrix, betweenMFMAs)},
+	{"AccessAfterMFMA: an MFMA is not finished", fromCDNA2, spacedBy(20, (*inst).matrix, afterMFMA)},
+	{"DGEMMHidesVALUWrite: a double MFMA hides a VGPR's write from a memory access", on(isa.GFX90A), hiddenBy(isDGEMM)},
 }
 
 func isDot(in *inst) bool { return in.named("v_dot") }
@@ -154,15 +154,19 @@ func (m mfma) untilAccumulated(g isa.Gen, next mfma, whole bool) int {
 	return m.passes + 1
 }
 
-// hiddenWrite finds a memory access to a new VGPR with just a double MFMA between.
-func hiddenWrite(f *Function, first *inst) *inst {
-	if !valuWritesVector(first) {
-		return nil
-	}
-	return follow(f, first, false, func(in *inst, hidden bool) (bool, verdict) {
-		if hidden {
-			return true, judge((in.vmem() || in.lds()) && first.writes.meetIn(vectors, in.reads), true)
+// hiddenBy makes the rule that no memory access reads a new VGPR with just such an instruction between.
+func hiddenBy(hides func(*inst) bool) func(*Function, *inst) *inst {
+	return func(f *Function, first *inst) *inst {
+		if !valuWritesVector(first) {
+			return nil
 		}
-		return true, judge(false, !in.matrix() || !mfmaOf(isa.GFX90A, in).double)
-	})
+		return follow(f, first, false, func(in *inst, hidden bool) (bool, verdict) {
+			if hidden {
+				return true, judge(accessesResult(first, in), true)
+			}
+			return true, judge(false, !hides(in))
+		})
+	}
 }
+
+func isDGEMM(in *inst) bool { return in.matrix() && mfmaOf(isa.GFX90A, in).double }

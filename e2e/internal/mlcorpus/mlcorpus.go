@@ -26,6 +26,8 @@ var (
 	Sets = []string{Own, VLLM, Heavy}
 	// Targets are the processors that the recipe is written for.
 	Targets = []string{"gfx942", "gfx950", "gfx1100", "gfx1201"}
+	// AllTargets adds those that the benchmarks leave out unless asked.
+	AllTargets = []string{"gfx908", "gfx942", "gfx950", "gfx1100", "gfx1201"}
 )
 
 //go:embed recipe/*.py
@@ -38,10 +40,10 @@ type Module struct {
 	stem   string
 }
 
-// Modules returns the modules of the sets for one of [Targets].
+// Modules returns the modules of the sets for one of [AllTargets].
 func Modules(target string, sets ...string) (all []*Module, err error) {
 	for _, set := range sets {
-		if !slices.Contains(Sets, set) || !slices.Contains(Targets, target) {
+		if !slices.Contains(Sets, set) || !slices.Contains(AllTargets, target) {
 			return nil, fmt.Errorf("the ML corpus has no set %q for %s", set, target)
 		}
 		dir, err := tools.Derived("ml-"+set+"-"+target, recipe, func(dir string) error { return generate(dir, set, target) })

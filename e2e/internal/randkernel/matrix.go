@@ -70,6 +70,9 @@ func (m *machine) repeatsFactors() bool { return m.is("gfx11") }
 
 func (m *machine) products() []product {
 	switch {
+	case m.is("gfx908"):
+		isLater := func(p product) bool { return strings.HasSuffix(p.name, ".1k") || p.factor == f64 }
+		return slices.DeleteFunc(slices.Concat(cdnaProducts, cdna2Products), isLater)
 	case m.is("gfx90a"):
 		return slices.Concat(cdnaProducts, cdna2Products)
 	case m.is("gfx950"):

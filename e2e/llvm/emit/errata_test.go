@@ -20,10 +20,11 @@ import (
 )
 
 const (
-	xdl16 = "v_mfma_f32_16x16x16_f16 v[0:3], v[4:5], v[4:5], v[0:3]; "
-	first = "v_readfirstlane_b32 s0, v0; "
-	cmpx  = "v_cmpx_eq_u32 vcc, v0, v1; "
-	dpp   = "v_mov_b32_dpp v4, v5 row_shr:1; "
+	xdl16   = "v_mfma_f32_16x16x16_f16 v[0:3], v[4:5], v[4:5], v[0:3]; "
+	inAGPRs = "v_mfma_f32_16x16x16_f16 a[0:3], v[4:5], v[4:5], a[0:3]; "
+	first   = "v_readfirstlane_b32 s0, v0; "
+	cmpx    = "v_cmpx_eq_u32 vcc, v0, v1; "
+	dpp     = "v_mov_b32_dpp v4, v5 row_shr:1; "
 )
 
 // provocations has code that runs into each hazard, under the name of its row.
@@ -35,7 +36,7 @@ var provocations = []struct{ name, targets, code string }{
 	{"VALUWriteMaskZeroFlagRead", cdna, "v_cmp_eq_u32 vcc, v0, v1; v_mov_b32 v0, src_vccz"},
 	{"VALUWriteSGPRVALURead", cdna3, first + "v_mov_b32 v1, s0"},
 	{"VALUWriteExecDPP", cdna, cmpx + dpp},
-	{"VALUWriteExecMFMA", cdna, cmpx + xdl16},
+	{"VALUWriteExecMFMA", cdna2, cmpx + xdl16},
 	{"VALUWriteExecLaneAccess", cdna3, cmpx + first},
 	{"WriteVGPRDPPRead", cdna, "v_mov_b32 v5, 0; " + dpp},
 	{"VALUWriteVGPRReadlane", cdna3, "v_mov_b32 v0, 0; " + first},
@@ -43,7 +44,7 @@ var provocations = []struct{ name, targets, code string }{
 	{"TransForwarding", cdna3, "v_rcp_f32 v0, v0; v_mov_b32 v1, v0"},
 	{"DstSelForwarding", cdna3, "v_fma_mixlo_f16 v0, v1, v2, v3; v_mov_b32 v1, v0"},
 	{"ByteConversionForwarding", cdna3, "v_cvt_pk_fp8_f32 v4, v0, v1; v_cvt_pk_fp8_f32 v4, v2, v3"},
-	{"DotResult", cdna, "v_dot2_f32_f16 v0, v1, v2, v3; v_mov_b32 v1, v0"},
+	{"DotResult", cdna2, "v_dot2_f32_f16 v0, v1, v2, v3; v_mov_b32 v1, v0"},
 	{"WideStoreData", cdna, "global_store_dwordx4 v0, v[4:7], s[0:1]; v_mov_b32 v4, 0"},
 	{"WideStoreData", cdna3, "buffer_store_dwordx4 v[4:7], off, s[0:3], s4; v_mov_b32 v4, 0"},
 	{"SetregAccess", cdna, "s_setreg_b32 hwreg(1), s0; s_getreg_b32 s1, hwreg(1)"},
@@ -51,17 +52,25 @@ var provocations = []struct{ name, targets, code string }{
 	{"StaleVCCZ", cdna, "s_mov_b32 vcc_lo, 0; s_cbranch_vccz a; s_mov_b32 s0, 0; a:"},
 	{"FPAtomicToDenormMode", "gfx1030", "global_atomic_fmax v0, v1, s[0:1]; s_denorm_mode 0"},
 	{"WaveStateRead", "gfx1200", "s_setprio 1; s_getreg_b32 s0, hwreg(4)"},
-	{"VALUWriteVGPRMFMARead", cdna, "v_mov_b32 v4, 0; " + xdl16},
-	{"MFMAAfterMFMA", cdna, xdl16 + "v_mfma_f32_16x16x16_f16 v[8:11], v[0:1], v[4:5], 0"},
+	{"VALUWriteVGPRMFMARead", cdna2, "v_mov_b32 v4, 0; " + xdl16},
+	{"MFMAAfterMFMA", cdna2, xdl16 + "v_mfma_f32_16x16x16_f16 v[8:11], v[0:1], v[4:5], 0"},
 	{"MFMAAfterMFMA", cdna3, xdl16 + "v_mfma_i32_16x16x32_i8 v[0:3], v[4:5], v[4:5], v[0:3]"},
-	{"AccessAfterMFMA", cdna, xdl16 + "v_mov_b32 v8, v0"},
+	{"AccessAfterMFMA", cdna2, xdl16 + "v_mov_b32 v8, v0"},
 	{"AccessAfterMFMA", "gfx950 gfx9-4-generic", xdl16 + "s_nop 6; v_mov_b32 v8, v0"},
 	{"AccessAfterMFMA", "gfx950 gfx9-4-generic", "v_mfma_f64_16x16x4_f64 v[0:7], v[8:9], v[8:9], 0; s_nop 15; s_nop 1; v_mov_b32 v8, v0"},
+	{"VALUWriteExecMFMA", "gfx908", cmpx + inAGPRs},
+	{"VALUWriteExecAGPRWrite", "gfx908", cmpx + "v_accvgpr_write_b32 a0, 0"},
+	{"VALUWriteVGPRMatrixCoreRead", "gfx908", "v_mov_b32 v4, 0; " + inAGPRs},
+	{"AGPRAfterMFMA", "gfx908", inAGPRs + "s_nop 8; v_accvgpr_read_b32 v0, a0"},
+	{"AGPRAfterMFMA", "gfx908", inAGPRs + "v_mfma_f32_4x4x4f16 a[0:3], v[4:5], v[4:5], a[0:3]"},
+	{"AGPRAfterWrite", "gfx908", "v_accvgpr_write_b32 a0, 0; " + inAGPRs},
+	{"AGPRReadMemoryRead", "gfx908", "v_accvgpr_read_b32 v0, a0; ds_write_b32 v1, v0"},
+	{"AGPRMoveHidesVALUWrite", "gfx908", "v_mov_b32 v0, 0; v_accvgpr_read_b32 v2, a0; ds_write_b32 v1, v0"},
 	{"DGEMMHidesVALUWrite", "gfx90a", "v_mov_b32 v1, 0; v_mfma_f64_4x4x4f64 v[4:5], v[8:9], v[8:9], 0; global_store_dword v0, v1, s[0:1]"},
 	{"SoftClause", cdna, "s_load_dword s4, s[0:1], 0; s_load_dword s0, s[2:3], 0"},
-	{"Shift64HighReg", cdna + " gfx9-4-generic", "v_lshlrev_b64 v[0:1], v7, v[2:3]"},
-	{"Shift64HighReg", cdna, "v_ashrrev_i64 v[0:1], v7, v[0:1]"},
-	{"Shift64HighReg", cdna, "v_lshrrev_b64 v[6:7], v7, v[6:7]"},
+	{"Shift64HighReg", cdna2 + " gfx9-4-generic", "v_lshlrev_b64 v[0:1], v7, v[2:3]"},
+	{"Shift64HighReg", cdna2, "v_ashrrev_i64 v[0:1], v7, v[0:1]"},
+	{"Shift64HighReg", cdna2, "v_lshrrev_b64 v[6:7], v7, v[6:7]"},
 	{"CvtFP8VOP1", "gfx942", "v_cvt_f32_fp8 v0, v1"},
 	{"CvtFP8VOP1", "gfx942", "v_cvt_f32_bf8 v0, 0x1234"},
 	{"VcmpxPermlane", "gfx1100 gfx1200", "v_cmpx_eq_u32 v0, v1; v_permlane16_b32 v0, v1, 0, 0"},
@@ -107,7 +116,7 @@ func TestEveryHazardHasARule(t *testing.T) {
 func TestHazardsAcrossCalls(t *testing.T) {
 	const entry = "s_waitcnt 0; "
 	for _, c := range [][2]string{
-		{cdna, first}, {cdna, cmpx}, {cdna, xdl16}, {cdna, "v_dot2_f32_f16 v0, v1, v2, v3; "},
+		{cdna, first}, {cdna, cmpx}, {cdna2, xdl16}, {"gfx908", inAGPRs}, {cdna2, "v_dot2_f32_f16 v0, v1, v2, v3; "},
 		{"gfx1100", "v_rcp_f32 v0, v0; "}, {"gfx1150", dpp}, {rdna3w64, "v_mov_b32 v0, 0; "},
 		{"gfx1100", "v_wmma_f32_16x16x16_f16 v[0:7], v[8:15], v[8:15], 0; "},
 		{"gfx1100", "v_permlane16_b32 v0, v1, 0, 0; "},

@@ -18,7 +18,8 @@ import (
 )
 
 const (
-	cdna      = "gfx90a gfx942 gfx950"
+	cdna      = "gfx908 " + cdna2
+	cdna2     = "gfx90a gfx942 gfx950"
 	cdna3     = "gfx942 gfx950"
 	rdna3w64  = "gfx1100/64 gfx1150/64"
 	scalarGap = "smov s90 0"
@@ -39,7 +40,7 @@ var hazardRows = []struct{ name, targets, provoke, gap, miss string }{
 	{"div_fmas reads VCC", cdna, "cmp vcc v0 v1 | fmas v4", scalarGap, ""},
 	{"VALU reads SGPR", cdna3, "cmp s[0:1] v0 v1 | select v4 s[0:1]", scalarGap, ""},
 	{"DPP reads EXEC", cdna, "cmpx | dpp v4 v5", scalarGap, ""},
-	{"MFMA reads EXEC", cdna, "cmpx | " + mfma + " v[4:7] v8 v[4:7]", scalarGap, ""},
+	{"MFMA reads EXEC", cdna2, "cmpx | " + mfma + " v[4:7] v8 v[4:7]", scalarGap, ""},
 	{"lane reads EXEC", cdna3, "cmpx | writelane v4 1", scalarGap, ""},
 	{"lane swap reads EXEC", "gfx950", "cmpx | laneswap v4 v5", scalarGap, ""},
 	{"DPP reads VGPR", cdna, "mov v5 0 | dpp v4 v5", scalarGap, ""},
@@ -50,8 +51,8 @@ var hazardRows = []struct{ name, targets, provoke, gap, miss string }{
 	{"op_sel forwarding", cdna3, "high v5 | mov v6 v5", scalarGap, ""},
 	{"FP8 forwarding", cdna3, "tofp8 v5 | mov v6 v5", scalarGap, ""},
 	{"packed forwarding", cdna3, "packed v5 v0 | mov v6 v5", scalarGap, ""},
-	{"dot result", cdna, "dot v5 v0 v1 | mov v6 v5", scalarGap, ""},
-	{"dot chain", cdna, "dot v5 v0 v1; dot v6 v5 v1", "", "dot v5 v0 v1; dot v6 v0 v5"},
+	{"dot result", cdna2, "dot v5 v0 v1 | mov v6 v5", scalarGap, ""},
+	{"dot chain", cdna2, "dot v5 v0 v1; dot v6 v5 v1", "", "dot v5 v0 v1; dot v6 v0 v5"},
 	{"wide store", cdna, "store4 v[4:7] | mov v6 0", scalarGap, ""},
 	{"wide buffer store", cdna, "bufferstore4 v[4:7] | mov v6 0", scalarGap, ""},
 	{"wide atomic", cdna, "swap64 v[4:7] | mov v6 0", scalarGap, ""},
@@ -61,12 +62,17 @@ var hazardRows = []struct{ name, targets, provoke, gap, miss string }{
 	{"movrel reads M0", cdna, "smov m0 0 | movrel", scalarGap, ""},
 	{"scalar clause", cdna, "sload s[0:1] s[2:3]; sload s[2:3] s[4:5]", "", "sload s[0:1] s[2:3]; sload s[6:7] s[4:5]"},
 	{"vector clause", cdna, "load v1 s[0:1] v2 | store v5", scalarGap, ""},
-	{"MFMA reads VGPR", cdna, "mov v8 0 | " + mfma + " v[4:7] v8 v[4:7]", scalarGap, ""},
+	{"MFMA reads VGPR", cdna2, "mov v8 0 | " + mfma + " v[4:7] v8 v[4:7]", scalarGap, ""},
 	{"MFMA reads AGPR", cdna, "accwrite a4 v0 | " + agprMFMA + " a[4:7] v8 a[4:7]", scalarGap, ""},
 	{"AGPR read after MFMA", cdna, agprMFMA + " a[4:7] v8 a[4:7] | accread v0 a5", scalarGap, ""},
 	{"AGPR written after MFMA", cdna, agprMFMA + " a[4:7] v8 a[4:7] | accwrite a5 v0", scalarGap, ""},
+	{"MFMA into AGPRs reads EXEC", "gfx908", "cmpx | " + agprMFMA + " a[4:7] v8 a[4:7]", scalarGap, ""},
+	{"MFMA into AGPRs reads VGPR", "gfx908", "mov v8 0 | " + agprMFMA + " a[4:7] v8 a[4:7]", scalarGap, ""},
+	{"AGPR write reads EXEC", "gfx908", "cmpx | accwrite a4 v8", scalarGap, ""},
+	{"memory reads an AGPR's value", "gfx908", "accread v5 a0 | store v5", scalarGap, ""},
+	{"AGPR move hides a wait", "gfx908", "mov v5 0; accread v6 a0 | store v5", scalarGap, ""},
 	{"DGEMM hides a wait", "gfx90a", "mov v1 0; " + dgemm + " v[4:5] v[8:9] v[4:5] | store v1", scalarGap, ""},
-	{"FMA after DGEMM", cdna, dgemm + " v[4:5] v[8:9] v[4:5] | fma64", scalarGap, ""},
+	{"FMA after DGEMM", cdna2, dgemm + " v[4:5] v[8:9] v[4:5] | fma64", scalarGap, ""},
 	{"across a branch", cdna, "first s0 v0 | skip; smov s91 0; load v1 s[0:1] v2", scalarGap, ""},
 	{"around a loop", cdna, "loop; load v1 s[0:1] v2 | first s0 v0 |", scalarGap, ""},
 	{"denormal mode", "gfx1030", "fmax | denorm", scalarGap, ""},
@@ -207,7 +213,7 @@ func TestHazardRows(t *testing.T) {
 
 // TestMatrixHazards follows each MFMA with each use of its registers.
 func TestMatrixHazards(t *testing.T) {
-	for id := range strings.FieldsSeq(cdna) {
+	for id := range strings.FieldsSeq(cdna2) {
 		names, ops := mfmaNames(listingtest.Target(t, id))
 		line := func(i, dst, factor, sum int) string {
 			regs := func(first int, o isa.OperandInfo) string {
@@ -254,7 +260,11 @@ func TestRandomHazards(t *testing.T) {
 		if tg.Has(feature.ManualWaitStates) {
 			pool = common + "smov64 exec -1; cmpx; sdwa V V; smov m0 0; sendmsg"
 		}
+		if tg.SeparatesAGPRs() {
+			pool += "; accread V A; accwrite A V; " + agprMFMA + " T V T; " + agprMFMA + " T A T; V_MFMA_F32_16X16X1F32_e64 a[16:31] A a[0:15]"
+		}
 		choices := map[string][]string{
+			"A": {"a0", "a3", "a5", "a17"}, "T": {"a[0:3]", "a[2:5]", "a[16:19]"},
 			"S": {"s0", "s1", "s2", "s3"}, "V": {"v0", "v1", "v2", "v3"}, "P": {"s[0:1]", "s[2:3]"}, "M": {"s0", "s2", "vcc_lo"},
 		}
 		if tg.Wave64 {

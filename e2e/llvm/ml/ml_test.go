@@ -21,6 +21,13 @@ var sampled = map[string]*regexp.Regexp{
 	"gfx1201": regexp.MustCompile(`gemm-fp8|attnbwd-d64|to-fp8`),
 }
 
+func targets() []string {
+	if tools.Full() {
+		return mlcorpus.AllTargets
+	}
+	return mlcorpus.Targets
+}
+
 func modules(t *testing.T, target string) []*mlcorpus.Module {
 	sets := []string{mlcorpus.Own}
 	if tools.Full() {
@@ -37,7 +44,7 @@ func modules(t *testing.T, target string) []*mlcorpus.Module {
 
 func TestModules(t *testing.T) {
 	tools.Need(t, tools.LLC, tools.LLD)
-	tools.Each(t, mlcorpus.Targets, func(t *testing.T, target string) {
+	tools.Each(t, targets(), func(t *testing.T, target string) {
 		for _, module := range modules(t, target) {
 			t.Run(module.Name, func(t *testing.T) {
 				t.Parallel()

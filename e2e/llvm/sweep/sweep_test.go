@@ -52,7 +52,7 @@ const (
 
 func sweptTargets() []string {
 	if tools.Full() {
-		return []string{"gfx90a", "gfx942", "gfx950", "gfx1030", "gfx1100", "gfx1150", "gfx1200", "gfx1200" + tools.Wave64}
+		return []string{"gfx908", "gfx90a", "gfx942", "gfx950", "gfx1030", "gfx1100", "gfx1150", "gfx1200", "gfx1200" + tools.Wave64}
 	}
 	return []string{"gfx950", "gfx1200"}
 }

@@ -67,7 +67,7 @@ const (
 	ForwardingHazards    // and also those on scalar, partial and transcendental results
 	SeparateMFMAHazards  // the wait states of a matrix core that has its own registers
 	SharedMFMAHazards    // those of one that shares them with the VALU
-	BlockingBarrier      // a wave must not enter a barrier with memory operations unfinished
+	Gather16Fault        // a gather of halves is taken to write four registers, which the wave may lack
 	SlowMFMAResults      // XDL takes one more wait state, and the larger DGEMM twice as many
 	DGEMMWaitFault       // a DGEMM cancels the wait between a VALU result and a memory access
 	DenormModeHazard     // S_DENORM_MODE can overtake a float atomic
