@@ -88,7 +88,7 @@ func builds() (all []build) {
 	if !tools.Full() {
 		return []build{{"gfx942", "wavec"}, {"gfx1100", "clang"}}
 	}
-	for _, target := range []string{"gfx90a", "gfx942", "gfx1030", "gfx1100", "gfx1201"} {
+	for _, target := range []string{"gfx908", "gfx90a", "gfx942", "gfx1030", "gfx1100", "gfx1201"} {
 		all = append(all, build{target, "clang"}, build{target, "wavec"})
 	}
 	return all

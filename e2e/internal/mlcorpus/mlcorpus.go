@@ -24,10 +24,8 @@ const (
 var (
 	// Sets lists them all.
 	Sets = []string{Own, VLLM, Heavy}
-	// Targets are the processors that the recipe is written for.
+	// Targets are the processors that the suites and benchmarks take by default. The recipe also serves others that Triton knows.
 	Targets = []string{"gfx942", "gfx950", "gfx1100", "gfx1201"}
-	// AllTargets adds those that the benchmarks leave out unless asked.
-	AllTargets = []string{"gfx908", "gfx942", "gfx950", "gfx1100", "gfx1201"}
 )
 
 //go:embed recipe/*.py
@@ -40,10 +38,10 @@ type Module struct {
 	stem   string
 }
 
-// Modules returns the modules of the sets for one of [AllTargets].
+// Modules returns the modules of the sets for a processor.
 func Modules(target string, sets ...string) (all []*Module, err error) {
 	for _, set := range sets {
-		if !slices.Contains(Sets, set) || !slices.Contains(AllTargets, target) {
+		if !slices.Contains(Sets, set) {
 			return nil, fmt.Errorf("the ML corpus has no set %q for %s", set, target)
 		}
 		dir, err := tools.Derived("ml-"+set+"-"+target, recipe, func(dir string) error { return generate(dir, set, target) })

@@ -16,10 +16,18 @@ const Wave64 = "+wave64"
 
 var (
 	// Generations has a processor of each main generation.
-	Generations = []string{Primary, "gfx90a", "gfx942", "gfx1030", "gfx1200"}
+	Generations = append([]string{Primary, "gfx90a", "gfx942", "gfx1030", "gfx1200"}, IfFull("gfx908")...)
 	// Targets adds the other wave size.
 	Targets = append(slices.Clip(Generations), "gfx1100"+Wave64, "gfx1030"+Wave64, "gfx1200"+Wave64)
 )
+
+// IfFull returns the targets, unless the suites run only their samples.
+func IfFull(targets ...string) []string {
+	if Full() {
+		return targets
+	}
+	return nil
+}
 
 // Relatives returns the processors and target IDs that Targets leaves out.
 func Relatives() []string {

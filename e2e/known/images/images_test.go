@@ -18,7 +18,7 @@ import (
 	"github.com/wavec-dev/wavec/emulator"
 )
 
-var targets = []string{"gfx1100", "gfx90a", "gfx1030", "gfx1200"}
+var targets = []string{"gfx1100", "gfx908", "gfx90a", "gfx1030", "gfx1200"}
 
 // eachProgram runs test on the code that each compiler makes of the bitcode.
 func eachProgram(t *testing.T, bitcode []byte, target string, test func(*testing.T, device.Program)) {

@@ -10,7 +10,7 @@ import (
 
 func TestEveryModuleCompilesForEveryTarget(t *testing.T) {
 	tools.Need(t, tools.Clang)
-	for i, target := range []string{"gfx1100", "gfx942", "gfx90a", "gfx1030", "gfx1200"} {
+	for i, target := range append([]string{"gfx1100", "gfx942", "gfx90a", "gfx1030", "gfx1200"}, tools.IfFull("gfx908")...) {
 		modules, err := corpus.Modules(target, corpus.Science, corpus.Hashcat, corpus.HIP, corpus.Darktable)
 		tools.Check(t, err)
 		if len(modules) != 66 {

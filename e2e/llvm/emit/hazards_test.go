@@ -261,7 +261,7 @@ func TestRandomHazards(t *testing.T) {
 			pool = common + "smov64 exec -1; cmpx; sdwa V V; smov m0 0; sendmsg"
 		}
 		if tg.SeparatesAGPRs() {
-			pool += "; accread V A; accwrite A V; " + agprMFMA + " T V T; " + agprMFMA + " T A T; V_MFMA_F32_16X16X1F32_e64 a[16:31] A a[0:15]"
+			pool += "; accread V A; accwrite A V; " + agprMFMA + " T V T; " + agprMFMA + " T a40 T; accwrite a40 V; V_MFMA_F32_16X16X1F32_e64 a[16:31] V a[0:15]"
 		}
 		choices := map[string][]string{
 			"A": {"a0", "a3", "a5", "a17"}, "T": {"a[0:3]", "a[2:5]", "a[16:19]"},

@@ -98,6 +98,9 @@ func settings(d hsaco.Descriptor) hsaco.Descriptor {
 
 // padding describes the end of the code.
 func padding(t *testing.T, object []byte, gen isa.Gen) string {
+	if gen == isa.GFX908 { // it has none, as TestStartAndEndBesideLLVM shows
+		return ""
+	}
 	text := must[[]byte](t)(must[*elf.File](t)(elf.NewFile(bytes.NewReader(object))).Section(".text").Data())
 	size := map[bool]int{true: 1024, false: 384}[gen.Has(feature.AGPRs)]
 	if gen == isa.GFX103 {

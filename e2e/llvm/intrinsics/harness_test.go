@@ -24,12 +24,13 @@ import (
 )
 
 // A machines is a set of the targets.
-type machines uint8
+type machines uint16
 
-var targets = [...]string{"gfx90a", "gfx942", "gfx950", "gfx1030", "gfx1100", "gfx1200", "gfx1100" + tools.Wave64, "gfx1200" + tools.Wave64}
+var targets = [...]string{"gfx908", "gfx90a", "gfx942", "gfx950", "gfx1030", "gfx1100", "gfx1200", "gfx1100" + tools.Wave64, "gfx1200" + tools.Wave64}
 
 const (
-	gfx90a machines = 1 << iota
+	gfx908 machines = 1 << iota
+	gfx90a
 	gfx942
 	gfx950
 	gfx1030
@@ -39,7 +40,8 @@ const (
 	gfx1200w64
 
 	cdna3 = gfx942 | gfx950
-	cdna  = gfx90a | cdna3
+	cdna2 = gfx90a | cdna3
+	cdna  = gfx908 | cdna2
 	rdna3 = gfx1100 | gfx1100w64
 	rdna4 = gfx1200 | gfx1200w64
 	rdna  = gfx1030 | rdna3 | rdna4

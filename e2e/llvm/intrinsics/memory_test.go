@@ -293,7 +293,7 @@ func TestCountersAndControls(t *testing.T) {
 		void(gws, "ds_gws", "ds.gws.sema.release.all(i32 0)"),
 		void(all, "s_dcache", "s.dcache.inv()"),
 		void(cdna, "s_dcache", "s.dcache.inv.vol()", "s.dcache.wb()", "s.dcache.wb.vol()"),
-		void(gfx90a, "buffer_wb", "buffer.wbinvl1()", "buffer.wbinvl1.vol()"),
+		void(gfx908|gfx90a, "buffer_wb", "buffer.wbinvl1()", "buffer.wbinvl1.vol()"),
 		void(rdna4, "s_.*prefetch_data", "s.prefetch.data.p1(ptr addrspace(1) %memory, i32 3)", "s.prefetch.data.p1(ptr addrspace(1) %memory, `same i32`)",
 			"s.buffer.prefetch.data(ptr addrspace(8) %b, i32 128, i32 31)"),
 		{on: gfx1200, keeps: "s_barrier", result: "i32", want: func(uint32, []uint32) uint32 { return 32 }, body: `store i32 0, ptr addrspace(3) @tile

@@ -33,7 +33,7 @@ func TestAliases(t *testing.T) {
 	for _, a := range isatest.Archs() {
 		var lines []string
 		var codes [][]byte
-		for _, in := range instructions(a, 1) {
+		for _, in := range instructions(a, 4) {
 			code, _ := isa.Encode(a, nil, &in)
 			for _, name := range spellings(in.Op, a.Gen) {
 				lines, codes = append(lines, strings.Replace(in.Text(a), in.Op.NameOn(a.Gen), name, 1)), append(codes, code)

@@ -31,6 +31,7 @@ var leftOut = regexp.MustCompile(strings.Join([]string{
 	`^v_(dot2_f32|wmma|swmmac|cvt_scalef32_sr).* op_sel`,                 // selecting halves of sources that are used whole
 	`^v_align\w+ .* clamp$`, `^v_nop `, `^v_cmpx?_class_f16\w* .*, [-|]`, // modifiers that have nothing to act on
 	`^v_fma_mix(lo|hi)_f16_e64_dpp`,
+	`^v_cvt_f64_\w+_dpp .* quad_perm`, // gfx908's manual has no DPP for doubles
 }, "|"))
 
 // selectsNothing reports whether op_sel asks for the high half of an operand
@@ -48,7 +49,7 @@ func selectsNothing(op isa.Op, text string) bool {
 // plainForm returns the text of an operation with registers for operands and no modifiers.
 func plainForm(a isa.Arch, op isa.Op) (text string) {
 	best := -1
-	for _, in := range isatest.Legal(a, op, 12) {
+	for _, in := range isatest.Legal(a, op, 32) {
 		in.Mods = isa.Mods{OffEn: in.OffEn, IdxEn: in.IdxEn, Image: in.Image}
 		if op.Format() == isa.VOP3P && !op.Is(isa.MatrixOp) {
 			in.OpSelHi = 1<<op.Info().NumSrc - 1

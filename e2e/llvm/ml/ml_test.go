@@ -21,13 +21,6 @@ var sampled = map[string]*regexp.Regexp{
 	"gfx1201": regexp.MustCompile(`gemm-fp8|attnbwd-d64|to-fp8`),
 }
 
-func targets() []string {
-	if tools.Full() {
-		return mlcorpus.AllTargets
-	}
-	return mlcorpus.Targets
-}
-
 func modules(t *testing.T, target string) []*mlcorpus.Module {
 	sets := []string{mlcorpus.Own}
 	if tools.Full() {
@@ -44,7 +37,7 @@ func modules(t *testing.T, target string) []*mlcorpus.Module {
 
 func TestModules(t *testing.T) {
 	tools.Need(t, tools.LLC, tools.LLD)
-	tools.Each(t, targets(), func(t *testing.T, target string) {
+	tools.Each(t, append(tools.IfFull("gfx908"), mlcorpus.Targets...), func(t *testing.T, target string) {
 		for _, module := range modules(t, target) {
 			t.Run(module.Name, func(t *testing.T) {
 				t.Parallel()

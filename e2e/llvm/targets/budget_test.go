@@ -87,7 +87,9 @@ func TestBudgetsMatchLLVM(t *testing.T) {
 			theirs, err := hsaco.Read(object)
 			tools.Check(t, err)
 			got, _ := theirs.Target.Occupancy(kernelOf(ours).Usage())
-			if want, _ := theirs.Target.Occupancy(theirs.Kernel("k").Usage()); got != want {
+			want, _ := theirs.Target.Occupancy(theirs.Kernel("k").Usage())
+			const slack = 12 // that spilling may leave of a budget, which can happen to admit another wave
+			if got < want || got > want && kernelOf(ours).VGPRCount < theirs.Kernel("k").VGPRCount-slack {
 				t.Errorf("%s: %d waves with %d registers, but llc has %d with %d", attrs, got, kernelOf(ours).VGPRCount, want, theirs.Kernel("k").VGPRCount)
 			}
 		}

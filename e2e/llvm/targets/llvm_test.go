@@ -73,7 +73,7 @@ func TestAtomicsBesideLLVM(t *testing.T) {
 		fmt.Fprintf(&ir, "define %s @f%d(%s %%p, %[1]s %%v, %[1]s %%w) {\n%[4]s\nret %[1]s %%x\n}\n", c[1], i, c[0], c[2])
 	}
 	ir.WriteString(kernel("", "")) // which tells the wave size
-	tools.Each(t, tools.Generations, func(t *testing.T, target string) {
+	tools.Each(t, slices.Compact(append(slices.Clip(tools.Generations), "gfx908")), func(t *testing.T, target string) {
 		stepsOf := func(object []byte) map[string][]string {
 			functions, err := checker.Functions(object)
 			tools.Check(t, err)
@@ -101,7 +101,7 @@ func TestAtomicsBesideLLVM(t *testing.T) {
 // startUp is what no emulator shows of a kernel's start and end.
 type startUp struct {
 	paddedSGPRs bool
-	padding     string // the text's last 128 bytes
+	padding     string // its last 128 bytes
 	lines       int    // whole 64-byte lines of it
 }
 
@@ -112,8 +112,8 @@ func startUpOf(t *testing.T, file []byte) startUp {
 	tools.Check(t, err)
 	text, err := parsed.Section(".text").Data()
 	tools.Check(t, err)
-	size := int(object.Symbol("k").Size)
-	return startUp{object.Kernel("k").Descriptor.UserSGPRCount >= 13, string(text[len(text)-128:]), len(text[size:]) / 64}
+	padding := text[object.Symbol("k").Size:]
+	return startUp{object.Kernel("k").Descriptor.UserSGPRCount >= 13, string(padding[max(len(padding)-128, 0):]), len(padding) / 64}
 }
 
 func TestStartAndEndBesideLLVM(t *testing.T) {

@@ -84,7 +84,7 @@ define amdgpu_kernel void @indirect(ptr %f) #0 {
   ret void
 }
 
-attributes #0 = { "amdgpu-no-implicitarg-ptr" }
+attributes #0 = { "amdgpu-no-implicitarg-ptr" "amdgpu-flat-work-group-size"="1,512" }
 attributes #1 = { "amdgpu-no-implicitarg-ptr" "amdgpu-flat-work-group-size"="64,64" "uniform-work-group-size"="true"
   "denormal-fp-math-f32"="preserve-sign,preserve-sign" "amdgpu-max-num-workgroups"="7,1,4294967295" }
 
