@@ -164,6 +164,10 @@ func (o *op) failing(err error) *op {
 func (p *program) prepare(o *op) (prepared *op) {
 	defer fault.Catch(func(err error) { prepared = o.failing(err) })
 	o.Inst = o.original
+	if data := &o.Src[0]; o.Op == isa.IMAGE_STORE && data.Reg.IsVGPR() {
+		// For a depth image llc names four channels, and has a register only for the first.
+		data.N = uint8(max(min(int(data.N), p.vgprs-int(data.Reg-isa.V0)), 1))
+	}
 	for i := range o.Dst {
 		p.place(&o.Dst[i], true)
 	}

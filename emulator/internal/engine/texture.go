@@ -256,11 +256,11 @@ func (w *wave) returnChannels(dst isa.Operand, mask uint8, halves bool, view *te
 }
 
 func (w *wave) takeChannels(src isa.Operand, mask uint8, halves bool, view *texel.View) (data texel.Texel) {
-	n := isa.Reg(0)
+	n, last := isa.Reg(0), isa.Reg(src.N-1)
 	for i := range simd.Each(uint64(mask)) {
 		if !halves {
-			data[i] = w.vector(src.Reg + n)[w.lane]
-		} else if v := uint64(uint16(w.vector(src.Reg + n/2)[w.lane] >> (n % 2 * 16))); view.IsInteger() {
+			data[i] = w.vector(src.Reg + min(n, last))[w.lane]
+		} else if v := uint64(uint16(w.vector(src.Reg + min(n/2, last))[w.lane] >> (n % 2 * 16))); view.IsInteger() {
 			data[i] = uint32(alu.Number{Kind: view.Stored().Kind, Bits: 16}.Extend(v))
 		} else {
 			data[i] = uint32(alu.Single.Narrow(alu.Half.Widen(v)))
