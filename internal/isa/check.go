@@ -4,6 +4,10 @@ import "github.com/wavec-dev/wavec/internal/isa/feature"
 
 // check refuses what the fields could hold but the hardware would get wrong.
 func (c *codec) check() {
+	if c.form == VOPD {
+		c.checkDual()
+		return
+	}
 	for i := range c.Dst {
 		if !isPlain(&c.Dst[i], &c.info.Dst[i]) {
 			c.checkOperand(c.dst(i))
@@ -13,10 +17,6 @@ func (c *codec) check() {
 		if !isPlain(&c.Src[i], &c.info.Src[i]) {
 			c.checkOperand(c.src(i))
 		}
-	}
-	if c.form == VOPD {
-		c.checkDual()
-		return
 	}
 	if c.Offset != 0 {
 		c.checkOffset()
@@ -29,7 +29,7 @@ func (c *codec) check() {
 		c.checkVector()
 	case c.form == SMEM || c.form.IsVMEM():
 		c.checkMemory()
-	case c.Op == S_BARRIER_SIGNAL || c.Op == S_BARRIER_SIGNAL_ISFIRST || c.Op == S_GET_BARRIER_STATE:
+	case c.form == SOP1 && c.info.Src[0].Class == MaySGPR|MayInline: // names a barrier
 		c.require(c.Src[0].Kind == Constant || c.Src[0].Reg == M0, errOperand)
 	case c.Op >= S_WAITCNT_VSCNT && c.Op <= S_WAITCNT_LGKMCNT:
 		c.require(c.Gen < GFX11 || c.Src[0].Reg == Null, errOperand)
@@ -41,7 +41,7 @@ func isPlain(o *Operand, info *OperandInfo) bool {
 	if o.Kind == Absent {
 		return info.Type == NoType
 	}
-	return o.isVGPR() && o.N == 1 && info.Class&MayVGPR != 0 && info.Type <= Mix
+	return o.Kind == Register && o.Reg-V0 < BankSize && o.N == 1 && info.Class&MayVGPR != 0 && info.Type <= Mix
 }
 
 func (c *codec) checkOperand(s slot) {
@@ -69,17 +69,17 @@ func (c *codec) takesLiteral() bool {
 
 func (c *codec) checkRegister(s slot) {
 	r, n := s.Reg, Reg(s.N)
-	class, end, align := MayVGPR, A0, Reg(1)
+	class, end, align := MayVGPR, V0+Reg(c.Gen.MaxVGPRs()), Reg(1)
 	switch {
 	case r.IsScalar():
 		class, end, align = MaySGPR, c.Gen.scalarRunEnd(r, n), min(n, 2)+2*Reg(bit(n > 2))
-		if r >= SharedBase || r == Null {
+		if r >= ScratchBase || r == Null {
 			align = 1
 		}
 	case r.IsAGPR():
 		class, end = MayAGPR, NumRegs*Reg(bit(c.Gen.isGFX9()))
 	}
-	if n > 1 && !r.IsScalar() && c.Gen.Has(feature.AlignedVGPRs) && c.Op != DS_READ_B96_TR_B6 {
+	if n > 1 && !r.IsScalar() && c.Gen.Has(feature.AlignedVGPRs) && !c.loadsSixBits(s) {
 		align = 2
 	}
 	switch {
@@ -91,9 +91,14 @@ func (c *codec) checkRegister(s slot) {
 		c.fail(errRegister)
 	case r&(align-1) != 0:
 		c.fail(errAlignment)
-	case r >= SharedBase && r.IsScalar() && (s.Class&MayInline == 0 || s.Class&MaySGPR == 0):
+	case r >= ScratchBase && r.IsScalar() && (s.Class&MayInline == 0 || s.Class&MaySGPR == 0):
 		c.fail(errOperand) // like constants, these can only be read
 	}
+}
+
+// loadsSixBits reports whether the slot is the result of a transposed load of 6-bit floats, which may start at any register.
+func (c *codec) loadsSixBits(s slot) bool {
+	return s.Type == B96 && (c.Op == DS_READ_B96_TR_B6 || c.Op == DS_LOAD_TR6_B96 || c.Op == GLOBAL_LOAD_TR6_B96)
 }
 
 // scalarRunEnd returns where the group of scalar registers that holds r ends,
@@ -118,7 +123,11 @@ func (g Gen) scalarRunEnd(r, n Reg) Reg {
 		return Exec
 	case r == Exec || r == ExecHi:
 		return ExecHi + 1
-	case r == Null || r >= SharedBase && r <= PrivateLimit || r == SCC || g < GFX11 && (r == VCCZ || r == ExecZ):
+	case r == ScratchBase || r == ScratchBaseHi && n == 1:
+		return (r + n) * Reg(bit(g.Has(feature.SharedScratch)))
+	case r == PrivateBase || r == PrivateLimit:
+		return (r + n) * Reg(bit(!g.Has(feature.SharedScratch)))
+	case r == Null || r == SharedBase || r == SharedLimit || r == SCC || g < GFX11 && (r == VCCZ || r == ExecZ):
 		return r + n
 	}
 	return 0
@@ -144,6 +153,8 @@ func (c *codec) checkOffset() {
 // checkModifiers refuses every modifier that the encoding would drop or misread.
 func (c *codec) checkModifiers() {
 	allowed := Mods{Offset: c.Offset, Literal: c.Literal, SignedLiteral: c.SignedLiteral}
+	allowed.WideLiteral = c.WideLiteral && (c.hasWideLiteral(0) || c.hasWideLiteral(1))
+	allowed.ScaleOffset = c.ScaleOffset && c.scalesOffset()
 	switch {
 	case c.form.IsVALU():
 		c.allowVectorModifiers(&allowed)
@@ -154,13 +165,29 @@ func (c *codec) checkModifiers() {
 		allowed.Format = c.Format * uint8(bit(c.is(Typed)))
 	case c.form == MIMG:
 		allowed.Cache, allowed.Image = c.Cache, c.Image
-	case c.form.IsFlat() || c.form == MUBUF && c.Gen.hasSC():
+	case c.form.IsFlat() || c.form == TENSOR || c.form == MUBUF && c.Gen.hasSC():
 		allowed.Cache = c.Cache
 	}
 	c.require(c.Mods == allowed, errModifier)
 	for i := range c.Src {
 		c.require(c.Literal>>i&1 == 0 || c.Src[i].Kind == Constant && c.Abs>>i&1 == 0, errModifier)
+		if c.Literal>>i&1 != 0 && c.Gen.Has(feature.Literal64) && constantBits(c.info.Src[i].Type) == 64 {
+			c.require(c.WideLiteral, errModifier) // assembly text cannot spell a narrow one
+		}
 	}
+}
+
+func (c *codec) hasWideLiteral(i int) bool { return c.mayBeWide(c.src(i)) && c.needsLiteral(c.src(i)) }
+
+// scalesOffset reports whether the access has an offset in a register that ScaleOffset can multiply.
+func (c *codec) scalesOffset() bool {
+	switch {
+	case !c.Gen.Has(feature.ScaledOffset) || !c.is(Load|Store|Atomic):
+		return false
+	case c.form == SMEM:
+		return c.Src[0].N == 2 && c.Src[1].Kind != Absent && c.Src[1].Reg != Null
+	}
+	return c.form.IsFlat() && c.Src[0].N == 1
 }
 
 func (c *codec) allowVectorModifiers(m *Mods) {
@@ -248,6 +275,10 @@ func (c *codec) checkMemory() {
 	}
 	c.checkCache()
 	switch {
+	case c.form == FLAT:
+		c.require(c.Gen >= GFX125 || c.Src[c.info.NumSrc-1].Kind == Absent, errOperand)
+	case c.form == TENSOR:
+		c.require(c.Src[2].Kind == c.Src[3].Kind, errOperand)
 	case c.form == SMEM:
 		c.require(c.Dst[0].Reg <= Null, errOperand)
 	case c.form == MUBUF && c.info.NumSrc > 0:
@@ -295,6 +326,9 @@ func (c *codec) checkVector() {
 		if s.Type == F64 && (c.Neg|c.Abs)&s.bit != 0 && c.needsLiteral(s) {
 			c.require(s.Bits>>52&0x7ff != 0x7ff, errModifier) // assembly text cannot spell it
 		}
+		if s.Type == PkF32 && s.isScalar() && c.Gen.Has(feature.ScalarPairRepeats) {
+			c.require((c.OpSel|c.OpSelHi)&s.bit == 0, errModifier)
+		}
 		c.require(!c.is(EarlyClobber) || !c.clobbers(i), errOverlap)
 	}
 	if c.Dst[0].isScalar() && c.info.Dst[0].Type != Mask {
@@ -309,7 +343,7 @@ func (c *codec) clobbers(i int) bool {
 	switch {
 	case i == 2 && c.is(MatrixOp) && src == c.Dst[0]:
 		return false
-	case c.isScaled(): // llc 22 does not keep them apart, and its code must decode
+	case c.isScaled() && (i > 2 || c.Gen < GFX125): // llc 22 does not keep them apart, and its code must decode
 		return false
 	case c.info.Src[1].Type == B512 && src.Reg == c.Dst[0].Reg: // as llc has it: a conversion's writes trail its reads
 		return false

@@ -1,6 +1,10 @@
 package isa
 
-import "encoding/binary"
+import (
+	"encoding/binary"
+
+	"github.com/wavec-dev/wavec/internal/isa/feature"
+)
 
 // Error says why an instruction cannot be encoded or decoded.
 type Error string
@@ -27,6 +31,7 @@ const (
 	errOverlap     Error = "the destination overlaps a source"
 	errMixedAGPR   Error = "operands must be all VGPRs or all AGPRs"
 	errReturn      Error = "the atomic's destination does not match its data or cache bits"
+	errBanks       Error = "the VGPRs lie in banks that no setting reaches together"
 	errPair        Error = "the operations cannot be issued as a pair"
 )
 
@@ -50,14 +55,14 @@ type codec struct {
 	flags Flags
 	form  Format // of the encoding in use
 
-	decoding   bool
-	halfRegs   bool // bit 7 of a 16-bit VGPR operand selects the high half
-	hasLiteral bool
-	size       int // in words, without the literal
-	literal    uint32
-	words      [MaxSize/4 + 1]uint32
-	seen       [MaxSize/4 + 1]uint32 // the bits that decoding has accounted for
-	err        error
+	decoding    bool
+	halfRegs    bool // bit 7 of a 16-bit VGPR operand selects the high half
+	size        int  // in words, without the literal
+	literalSize int  // in words
+	literal     uint64
+	words       [MaxSize/4 + 1]uint32
+	seen        [MaxSize/4 + 1]uint32 // the bits that decoding has accounted for
+	err         error
 }
 
 // Encode appends the shortest encoding of in to dst, exchanging its sources if
@@ -71,8 +76,8 @@ func Encode(a Arch, dst []byte, in *Inst) ([]byte, error) {
 	for _, w := range c.words[:c.size] {
 		dst = binary.LittleEndian.AppendUint32(dst, w)
 	}
-	if c.hasLiteral {
-		dst = binary.LittleEndian.AppendUint32(dst, c.literal)
+	for i := range c.literalSize {
+		dst = binary.LittleEndian.AppendUint32(dst, uint32(c.literal>>(32*i)))
 	}
 	return dst, nil
 }
@@ -114,6 +119,10 @@ func (c *codec) encode() {
 	}
 	c.setOp(c.Op)
 	c.chooseForm()
+	if c.Gen.Has(feature.HighVGPRs) {
+		_, ok := c.Banks()
+		c.require(ok, errBanks)
+	}
 	if c.check(); c.err == nil {
 		c.putHeader()
 		if c.fields(); c.isScaled() {
@@ -140,12 +149,7 @@ func (c *codec) setOp(op Op) { c.Op, c.info, c.flags = op, op.Info(), op.FlagsOn
 
 func (c *codec) is(f Flags) bool { return c.flags&f != 0 }
 
-func (c *codec) bytes() int {
-	if c.hasLiteral {
-		return 4*c.size + 4
-	}
-	return 4 * c.size
-}
+func (c *codec) bytes() int { return 4 * (c.size + c.literalSize) }
 
 func (c *codec) fail(err error) {
 	if c.err == nil {
@@ -180,6 +184,8 @@ func (c *codec) fields() {
 		c.ds()
 	case FLAT, GLOBAL, SCRATCH:
 		c.flat()
+	case TENSOR:
+		c.tensor()
 	case MUBUF:
 		c.buffer()
 	case MIMG:

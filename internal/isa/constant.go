@@ -2,10 +2,11 @@ package isa
 
 // Codes of constants in a source operand field.
 const (
-	codeZero     = 128 // to 192 for 64
-	codeMinusOne = 193 // to 208 for -16
-	codeHalf     = 240 // the first of inlineFloats
-	codeLiteral  = 255
+	codeZero      = 128 // to 192 for 64
+	codeMinusOne  = 193 // to 208 for -16
+	codeHalf      = 240 // the first of inlineFloats
+	codeLiteral64 = 254
+	codeLiteral   = 255
 )
 
 // The inline floats: 0.5, -0.5, 1, -1, 2, -2, 4, -4 and 1/(2π).

@@ -15,6 +15,7 @@ const (
 	GFX11
 	GFX115
 	GFX12
+	GFX125
 	NumGens
 )
 
@@ -26,11 +27,13 @@ var (
 	cdna3Features = cdna2Features.With(feature.SplitMFMAPipe, feature.ArchitectedScratch, feature.ScratchNoBase, feature.RemoteAtomics,
 		feature.SC1, feature.ForwardingHazards)
 
-	rdnaFeatures   = feature.Of(feature.NullRegister, feature.Wave32, feature.WGPMode, feature.ScratchNoBase, feature.ImageDim)
-	rdna23Features = []feature.Feature{feature.SharedVGPRs, feature.IEEEMode, feature.DLC, feature.ImageUnorm}
-	rdna34Features = rdnaFeatures.With(feature.DeallocVGPRs, feature.PackedWorkItemID, feature.FastCompareToExec, feature.DualIssue,
-		feature.ArchitectedScratch, feature.PermlaneHazard, feature.WMMAHazard)
-	rdna3Features = rdna34Features.With(rdna23Features...).With(feature.DualInterlockFault, feature.PartialForwardHazard, feature.MaskWriteHazard)
+	rdnaFeatures   = feature.Of(feature.NullRegister, feature.Wave32, feature.ScratchNoBase)
+	rdna23Features = []feature.Feature{feature.WGPMode, feature.ImageDim, feature.SharedVGPRs, feature.IEEEMode, feature.DLC, feature.ImageUnorm}
+	rdna34Only     = []feature.Feature{feature.WGPMode, feature.ImageDim, feature.DeallocVGPRs, feature.WMMAHazard}
+	gfx11Features  = rdnaFeatures.With(feature.PackedWorkItemID, feature.FastCompareToExec, feature.DualIssue, feature.ArchitectedScratch, feature.PermlaneHazard)
+	rdna3Features  = gfx11Features.With(rdna23Features...).With(rdna34Only...).With(feature.DualInterlockFault, feature.PartialForwardHazard, feature.MaskWriteHazard)
+	gfx12Features  = gfx11Features.With(feature.ArchitectedSGPRs, feature.SplitBarrier, feature.SignedScratchBase, feature.RemoteAtomics,
+		feature.ScopedCachePolicy, feature.WideCopyRectangles, feature.RestrictedSOffset, feature.WaveStateReadHazard, feature.SplitTrapStatus)
 )
 
 var generations = [NumGens]struct {
@@ -46,9 +49,11 @@ var generations = [NumGens]struct {
 	GFX103: {"gfx1030", rdnaFeatures.With(rdna23Features...).With(feature.ReservedAtomicDLC, feature.NegativeScratchFault, feature.DenormModeHazard), 20, 11, 12},
 	GFX11:  {"gfx1100", rdna3Features.With(feature.IgnoredTrapFault, feature.TransUseHazard), 20, 12, 12},
 	GFX115: {"gfx1150", rdna3Features, 20, 12, 12},
-	GFX12: {"gfx1200", rdna34Features.With(feature.LargeVGPRFile, feature.ArchitectedSGPRs, feature.WideCycleCounter, feature.SplitBarrier,
-		feature.SignedScratchBase, feature.RemoteAtomics, feature.ScopedCachePolicy, feature.WideCopyRectangles, feature.RestrictedSOffset,
-		feature.ZeroExtendedPC, feature.SGPRReadHazard, feature.WaveStateReadHazard, feature.SplitTrapStatus, feature.PermutesWave64), 23, 23, 23},
+	GFX12: {"gfx1200", gfx12Features.With(rdna34Only...).With(feature.LargeVGPRFile, feature.WideCycleCounter, feature.ZeroExtendedPC,
+		feature.SGPRReadHazard, feature.PermutesWave64), 23, 23, 23},
+	GFX125: {"gfx1250", gfx12Features.With(feature.NoWave64, feature.HighVGPRs, feature.AlignedVGPRs, feature.Clusters, feature.DualIssue3,
+		feature.Literal64, feature.ScaledOffset, feature.SharedScratch, feature.WideBufferSize, feature.SignedGlobalOffset, feature.ScalarPairRepeats,
+		feature.KernargPreload, feature.XNACK, feature.SRAMECC), 23, 23, 23},
 }
 
 // Has reports whether every processor of the generation has the feature.

@@ -1,5 +1,7 @@
 package isa
 
+import "slices"
+
 // A family is a group of generations that share the layout of every format.
 type family uint8
 
@@ -11,7 +13,7 @@ const (
 	numFamilies
 )
 
-var families = [NumGens]family{gfx9, gfx9, gfx9, gfx9, gfx10, gfx11, gfx11, gfx12}
+var families = [NumGens]family{gfx9, gfx9, gfx9, gfx9, gfx10, gfx11, gfx11, gfx12, gfx12}
 
 func (g Gen) family() family { return families[g] }
 
@@ -28,6 +30,7 @@ type header struct {
 const (
 	formatSample = numFormats + iota // GFX12's image operations that take a sampler
 	formatTyped                      // MTBUF
+	formatDual3                      // VOPD3
 )
 
 // What the table adds to an opcode.
@@ -50,7 +53,7 @@ func (g Gen) extensionBit(f Format) field {
 }
 
 // headers has an entry for each family that brought or changed a format.
-var headers = [formatTyped + 1][numFamilies]header{
+var headers = [formatDual3 + 1][numFamilies]header{
 	SOP1: {gfx9: {0xff800000, 0xbe800000, field{8, 8}, 1}},
 	SOP2: {gfx9: {0xc0000000, 0x80000000, field{23, 7}, 1}},
 	SOPK: {gfx9: {0xf0000000, 0xb0000000, field{23, 5}, 1}},
@@ -71,6 +74,7 @@ var headers = [formatTyped + 1][numFamilies]header{
 	VOP3P: {
 		gfx9:  {0xff800000, 0xd3800000, field{16, 7}, 2},
 		gfx10: {0xff800000, 0xcc000000, field{16, 7}, 2},
+		gfx12: {0xff000000, 0xcc000000, field{16, 8}, 2},
 	},
 	VOPD: {gfx11: {0xfc000000, 0xc8000000, field{}, 2}},
 	DS: {
@@ -92,6 +96,7 @@ var headers = [formatTyped + 1][numFamilies]header{
 		gfx11: {0xfc030000, 0xdc010000, field{18, 7}, 2},
 		gfx12: {0xff000000, 0xed000000, field{14, 8}, 3},
 	},
+	TENSOR: {gfx12: {0xfc300000, 0xd0300000, field{14, 8}, 3}},
 	MUBUF: {
 		gfx9:  {0xfc000000, 0xe0000000, field{18, 7}, 2},
 		gfx10: {0xfc000000, 0xe0000000, field{18, 8}, 2},
@@ -103,6 +108,7 @@ var headers = [formatTyped + 1][numFamilies]header{
 		gfx12: {0xfc000000, 0xd0000000, field{14, 8}, 3},
 	},
 	formatSample: {gfx12: {0xfc000000, 0xe4000000, field{14, 8}, 3}},
+	formatDual3:  {gfx12: {0xff000000, 0xcf000000, field{}, 3}},
 	formatTyped: {
 		gfx9:  {0xfc000000, 0xe8000000, field{15, 4}, 2},
 		gfx10: {0xfc000000, 0xe8000000, field{16, 3}, 2},
@@ -112,7 +118,8 @@ var headers = [formatTyped + 1][numFamilies]header{
 
 // decodeOrder lists each format before those whose header is a prefix of its own.
 var decodeOrder = [...]Format{
-	VOP1, VOPC, VOP2, VOP3P, VOP3, SOP1, SOPC, SOPP, SOPK, SOP2, VOPD, SMEM, DS, GLOBAL, FLAT, SCRATCH, MUBUF, MIMG, formatSample, formatTyped,
+	VOP1, VOPC, VOP2, VOP3P, VOP3, SOP1, SOPC, SOPP, SOPK, SOP2, VOPD, SMEM, DS, GLOBAL, FLAT, SCRATCH, MUBUF, TENSOR, MIMG,
+	formatSample, formatTyped, formatDual3,
 }
 
 // hasSampler reports whether the operation is an image operation that takes a sampler.
@@ -130,6 +137,8 @@ func (g Gen) header(f Format) *header {
 // headerFormat returns the row of headers for the encoding in use.
 func (c *codec) headerFormat() Format {
 	switch {
+	case c.form == VOPD && c.Long:
+		return formatDual3
 	case c.form < MUBUF:
 	case c.Gen >= GFX12 && c.hasSampler():
 		return formatSample
@@ -141,10 +150,12 @@ func (c *codec) headerFormat() Format {
 
 // putHeader starts the encoding.
 func (c *codec) putHeader() {
-	f, opcode := c.headerFormat(), c.opcode()-scaledOpcode*bit(c.isScaled())
+	f, opcode := c.headerFormat(), c.opcode()
 	h := c.Gen.header(f)
 	c.words[0], c.size = h.match, int(h.words)
-	if c.form >= GLOBAL {
+	if c.isScaled() {
+		opcode %= scaledOpcode
+	} else if c.form >= GLOBAL {
 		c.put(c.Gen.extensionBit(f), opcode/extendedOpcode&1)
 		opcode %= extendedOpcode
 	}
@@ -167,8 +178,8 @@ func (c *codec) opcode() uint32 {
 
 // identify reads the header, and reports whether it names an operation.
 func (c *codec) identify() bool {
-	isScaled := c.words[0]>>16 == scalePrefix && V_MFMA_SCALE_F32_32X32X64_F8F6F4.On(c.Gen)
-	if isScaled {
+	prefix := uint32(slices.Index(scalePrefixes[c.Gen], c.words[0]>>16) + 1)
+	if prefix != 0 {
 		c.swapPrefix()
 	}
 	for _, f := range decodeOrder {
@@ -177,16 +188,19 @@ func (c *codec) identify() bool {
 			continue
 		}
 		c.form, c.size, c.seen[0] = min(f, MIMG), int(h.words), h.mask
-		op, added := V_DUAL, scaledOpcode*bit(isScaled)+extendedOpcode*c.get(c.Gen.extensionBit(f))
-		if f == formatTyped {
+		op, added := V_DUAL, scaledOpcode*prefix+extendedOpcode*c.get(c.Gen.extensionBit(f))
+		switch f {
+		case formatTyped:
 			c.form, added = MUBUF, added+typedOpcode
+		case formatDual3:
+			c.form = VOPD
 		}
-		if f != VOPD {
+		if c.form != VOPD {
 			op = c.Gen.lookup(c.form, c.get(h.opcode)+added)
 		}
 		c.setOp(op)
-		c.Long = f == VOP3 && op.FormatOn(c.Gen) != VOP3
-		return op != Invalid && c.headerFormat() == f && c.isScaled() == isScaled
+		c.Long = f == formatDual3 || f == VOP3 && op.FormatOn(c.Gen) != VOP3
+		return op != Invalid && c.headerFormat() == f && c.isScaled() == (prefix != 0)
 	}
 	return false
 }

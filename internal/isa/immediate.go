@@ -136,21 +136,21 @@ type dppControl struct {
 }
 
 var dppControls = [...]dppControl{
-	{"quad_perm", 0, 0xff, 0, GFX908, GFX12},
-	{"row_shl", DPPRowShl + 1, DPPRowShl + 15, 1, GFX908, GFX12},
-	{"row_shr", DPPRowShr + 1, DPPRowShr + 15, 1, GFX908, GFX12},
-	{"row_ror", DPPRowRor + 1, DPPRowRor + 15, 1, GFX908, GFX12},
+	{"quad_perm", 0, 0xff, 0, GFX908, GFX125},
+	{"row_shl", DPPRowShl + 1, DPPRowShl + 15, 1, GFX908, GFX125},
+	{"row_shr", DPPRowShr + 1, DPPRowShr + 15, 1, GFX908, GFX125},
+	{"row_ror", DPPRowRor + 1, DPPRowRor + 15, 1, GFX908, GFX125},
 	{"wave_shl", DPPWaveShl1, DPPWaveShl1, 1, GFX908, GFX950},
 	{"wave_rol", DPPWaveRol1, DPPWaveRol1, 1, GFX908, GFX950},
 	{"wave_shr", DPPWaveShr1, DPPWaveShr1, 1, GFX908, GFX950},
 	{"wave_ror", DPPWaveRor1, DPPWaveRor1, 1, GFX908, GFX950},
-	{"row_mirror", DPPRowMirror, DPPRowMirror, -1, GFX908, GFX12},
-	{"row_half_mirror", DPPRowHalfMirror, DPPRowHalfMirror, -1, GFX908, GFX12},
+	{"row_mirror", DPPRowMirror, DPPRowMirror, -1, GFX908, GFX125},
+	{"row_half_mirror", DPPRowHalfMirror, DPPRowHalfMirror, -1, GFX908, GFX125},
 	{"row_bcast", DPPRowBcast15, DPPRowBcast15, 15, GFX908, GFX950},
 	{"row_bcast", DPPRowBcast31, DPPRowBcast31, 31, GFX908, GFX950},
 	{"row_newbcast", DPPRowShare, DPPRowShare + 15, 0, GFX90A, GFX950},
-	{"row_share", DPPRowShare, DPPRowShare + 15, 0, GFX103, GFX12},
-	{"row_xmask", DPPRowXmask, DPPRowXmask + 15, 0, GFX103, GFX12},
+	{"row_share", DPPRowShare, DPPRowShare + 15, 0, GFX103, GFX125},
+	{"row_xmask", DPPRowXmask, DPPRowXmask + 15, 0, GFX103, GFX125},
 }
 
 // dppControlOf returns the range that holds ctrl on g, or nil.

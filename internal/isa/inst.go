@@ -17,26 +17,31 @@ type Reg uint16
 
 // Registers. A scalar register is S0+n, a vector register V0+n.
 const (
-	S0           Reg = 0
-	FlatScratch  Reg = 102 // before GFX103, where the SGPRs end at s101
-	VCC          Reg = 106
-	VCCHi        Reg = 107
-	TTMP0        Reg = 108
-	Null         Reg = 124
-	M0           Reg = 125
-	Exec         Reg = 126
-	ExecHi       Reg = 127
-	SharedBase   Reg = 235
-	SharedLimit  Reg = 236
-	PrivateBase  Reg = 237
-	PrivateLimit Reg = 238
-	VCCZ         Reg = 251
-	ExecZ        Reg = 252
-	SCC          Reg = 253
-	V0           Reg = 256
-	A0           Reg = 512
-	NumRegs          = 768
+	S0            Reg = 0
+	FlatScratch   Reg = 102 // before GFX103, where the SGPRs end at s101
+	VCC           Reg = 106
+	VCCHi         Reg = 107
+	TTMP0         Reg = 108
+	Null          Reg = 124
+	M0            Reg = 125
+	Exec          Reg = 126
+	ExecHi        Reg = 127
+	ScratchBase   Reg = 230 // GFX125's generic address of the wave's private memory, of 64 bits
+	ScratchBaseHi Reg = 231
+	SharedBase    Reg = 235
+	SharedLimit   Reg = 236
+	PrivateBase   Reg = 237
+	PrivateLimit  Reg = 238
+	VCCZ          Reg = 251
+	ExecZ         Reg = 252
+	SCC           Reg = 253
+	V0            Reg = 256
+	A0            Reg = V0 + 1024
+	NumRegs           = 1536
 )
+
+// BankSize is how many VGPRs, or AGPRs, a field of an instruction can name. See [Banks].
+const BankSize = 256
 
 // OperandKind tells what an Operand holds.
 type OperandKind uint8
@@ -105,6 +110,7 @@ const (
 	ScopeDevice Cache = 2 << 3
 	ScopeSystem Cache = 3 << 3
 	ScopeMask         = ScopeSystem
+	NonVolatile Cache = 1 << 5 // GFX125: fences need not touch the line
 )
 
 // OpSelDst is the bit of Mods.OpSel that selects the destination's high half.
@@ -125,13 +131,17 @@ type Mods struct {
 	OMod                            uint8 // 1 doubles, 2 quadruples, 3 halves
 	Cache                           Cache
 	// Literal has a bit for each constant source that must be a literal even
-	// if it could be inline. A literal is its instruction's last four bytes.
+	// if it could be inline. A literal is its instruction's last bytes.
 	Literal uint8
 	// SignedLiteral fills the unread half of a 16-bit literal with its sign. It
 	// changes no result: it lets llc's code encode to the bytes it came from.
 	SignedLiteral bool
-	// Long forces the VOP3 encoding on an operation that has a shorter one.
+	// WideLiteral makes the literal one of 64 bits even if 32 would do.
+	WideLiteral bool
+	// Long forces the VOP3 encoding on an operation that has a shorter one. On a V_DUAL it means VOPD3.
 	Long bool
+	// ScaleOffset multiplies the offset in a register by the size of the access.
+	ScaleOffset bool
 	// OffEn and IdxEn tell what a buffer instruction's address holds.
 	OffEn, IdxEn bool
 	// Format is a typed buffer access's. On CDNA it is the data format plus 16 times the number format.
@@ -142,6 +152,8 @@ type Mods struct {
 	Image  Image
 	// Dual holds the two operations of a V_DUAL. See Pair and Inst.Halves.
 	Dual [2]Op
+	// Third holds the first register of each half's third source, in VOPD3.
+	Third [2]Reg
 }
 
 // SDWA selects parts of the operands of a VOP1, VOP2 or VOPC instruction.
@@ -227,9 +239,10 @@ const MaxSources = 5
 //
 //	s_load       Dst: data    Src: base, [offset]
 //	ds           Dst: [data]  Src: address, data0, data1
-//	flat         Dst: [data]  Src: address, data
 //	global load  Dst: data    Src: address, [base]
 //	global store Dst: [data]  Src: address, data, [base]  (atomics too)
+//	flat         as global, with a base only on GFX125
+//	asynchronous              Src: address, address in LDS, [base]
 //	scratch      as global, and the address is optional too
 //	buffer load  Dst: data    Src: [address], resource, offset
 //	buffer store Dst: [data]  Src: data, [address], resource, offset

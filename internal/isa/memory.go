@@ -5,11 +5,11 @@ import "github.com/wavec-dev/wavec/internal/isa/feature"
 // A cacheLayout gives the positions of a format's cache bits, or 0 for those
 // it lacks. GFX12 has two fields instead.
 type cacheLayout struct {
-	glc, slc, dlc, sc1 uint8
-	th, scope          field
+	glc, slc, dlc, sc1, nv uint8
+	th, scope              field
 }
 
-var gfx12Cache = cacheLayout{th: field{52, 3}, scope: field{50, 2}}
+var gfx12Cache = cacheLayout{th: field{52, 3}, scope: field{50, 2}, nv: 7}
 
 // cachePolicy returns Cache with the bit that makes an atomic return.
 func (c *codec) cachePolicy() Cache {
@@ -21,7 +21,7 @@ func (c *codec) cache(l *cacheLayout) (returns bool) {
 	c.require(!c.is(Atomic) || c.Cache&1 == 0, errReturn)
 	v := uint32(c.cachePolicy())
 	if c.Gen >= GFX12 {
-		v = c.move(l.th, v&7) | c.move(l.scope, v>>3)<<3
+		v = c.move(l.th, v&7) | c.move(l.scope, v>>3&3)<<3 | c.move(field{l.nv, uint8(bit(c.Gen >= GFX125))}, v>>5)<<5
 	} else {
 		c.require(v < 16, errField)
 		for i, pos := range [...]uint8{l.glc, l.slc, l.dlc, l.sc1} {
@@ -57,10 +57,20 @@ func (c *codec) ds() {
 
 // textOrder returns which source comes i-th in the encoding and in assembly text.
 func (c *codec) textOrder(i int) int {
-	if c.is(swapsData) && i > 0 {
+	switch {
+	case c.is(swapsData) && i > 0:
 		return 3 - i
+	case c.loadsAsync() && i < 2:
+		return 1 - i
 	}
 	return i
+}
+
+// loadsAsync reports whether the address in LDS takes the place of a load's result.
+func (c *codec) loadsAsync() bool { return c.is(Async) && c.is(Load) && c.info.Format == GLOBAL }
+
+func (c *codec) scaleOffset(pos uint8) {
+	c.flag(field{pos, uint8(bit(c.Gen.Has(feature.ScaledOffset)))}, &c.ScaleOffset)
 }
 
 var flatLayouts = [numFamilies]struct {
@@ -75,7 +85,7 @@ var flatLayouts = [numFamilies]struct {
 
 // scratchAddressBit tells whether a scratch access has a vector address.
 // Generations without the bit take either that or a base.
-var scratchAddressBit = [NumGens]field{GFX942: {13, 1}, GFX950: {13, 1}, GFX11: {55, 1}, GFX115: {55, 1}, GFX12: {49, 1}}
+var scratchAddressBit = [NumGens]field{GFX942: {13, 1}, GFX950: {13, 1}, GFX11: {55, 1}, GFX115: {55, 1}, GFX12: {49, 1}, GFX125: {49, 1}}
 
 // noBase is CDNA's code for an absent base, and GFX103's for a scratch access with no register at all.
 const noBase = 0x7f
@@ -87,7 +97,9 @@ func (c *codec) flat() {
 	if c.flatBase(l.base) {
 		c.vector(l.address, c.src(0))
 	}
-	if c.is(Load) && !c.is(ToLDS) || returns {
+	if c.scaleOffset(48); c.loadsAsync() {
+		c.vector(l.dst, c.src(1))
+	} else if c.is(Load) && !c.is(ToLDS) || returns {
 		c.vector(l.dst, c.dst(0))
 	}
 	if c.is(Store|Atomic) && !c.is(ToLDS) {
@@ -99,7 +111,7 @@ func (c *codec) flat() {
 // flatBase moves the scalar base, and reports whether there is a vector address.
 func (c *codec) flatBase(f field) (hasAddress bool) {
 	off := c.Gen.scalarCode(Null)
-	if c.form == FLAT || c.info.NumSrc == 0 {
+	if c.form == FLAT && c.Gen < GFX125 || c.info.NumSrc == 0 {
 		c.filler(f, off*bit(!c.Gen.isGFX9()))
 		return c.form == FLAT
 	}
@@ -116,13 +128,24 @@ func (c *codec) flatBase(f field) (hasAddress bool) {
 	}
 	c.optional(f, base, off)
 	switch enable := scratchAddressBit[c.Gen]; {
-	case c.form == GLOBAL:
+	case c.form != SCRATCH:
 		return true
 	case enable.width != 0:
 		return c.move(enable, bit(hasAddress)) != 0
 	}
 	c.require(c.decoding || hasAddress == (base.Kind == Absent), errNoEncoding)
 	return base.Kind == Absent
+}
+
+// tensor moves an instruction of the tensor data mover, which has an image instruction's layout and SGPRs for its addresses.
+func (c *codec) tensor() {
+	c.cache(&gfx12Cache)
+	c.filler(bitsAt(2, 0), 1)
+	c.filler(bitsAt(25, 22), 1)
+	c.filler(bitsAt(63, 56), uint32(Null))
+	for i := range uint8(4) {
+		c.optional(field{64 + 8*i, 8}, c.src(int(i)), uint32(Null))
+	}
 }
 
 var bufferLayouts = [numFamilies]struct {

@@ -25,6 +25,7 @@ const (
 	FLAT
 	GLOBAL
 	SCRATCH
+	TENSOR
 	MUBUF
 	MIMG
 	numFormats
@@ -39,7 +40,7 @@ func (f Format) IsVALU() bool { return f >= VOP1 && f <= VOPD }
 // IsFlat reports whether f is FLAT, GLOBAL or SCRATCH.
 func (f Format) IsFlat() bool { return f >= FLAT && f <= SCRATCH }
 
-// IsVMEM reports whether f is a flat, global, scratch, buffer or image access.
+// IsVMEM reports whether f is a flat, global, scratch, tensor, buffer or image access.
 func (f Format) IsVMEM() bool { return f >= FLAT }
 
 // Flags are the properties of an operation.
@@ -72,8 +73,11 @@ const (
 	Atomic   // neither Load nor Store is set
 	NoReturn // an atomic that cannot return the old value
 	ToLDS    // loads into LDS, at M0 plus Offset plus the lane's share; both Load and Store are set
-	Typed    // a buffer access that has its own Mods.Format
-	GWS      // global wave sync
+	// Async is between global memory and LDS, in the direction that Load or Store gives for global
+	// memory. It has a counter of its own, and only the program waits for that.
+	Async
+	Typed // a buffer access that has its own Mods.Format
+	GWS   // global wave sync
 	Prefetch
 	TwoAddr
 	Branch // Offset is a distance
@@ -117,18 +121,19 @@ const (
 	B256
 	B512
 	B1024
-	Mask  // a bit for each lane
-	Addr  // a vector address whose length depends on the rest of the instruction
-	Texel // image data, whose length depends on Mods.Image
-	Small // 32 floats of the SmallFormat that Mods.Matrix names
+	Mask    // a bit for each lane
+	Addr    // a vector address whose length depends on the rest of the instruction
+	Texel   // image data, whose length depends on Mods.Image
+	Small   // 32 floats of the SmallFormat that Mods.Matrix names
+	Small64 // 64 of them
 )
 
 var typeBits = [...]uint16{
 	B16: 16, F16: 16, BF16: 16, B32: 32, F32: 32, Pk16: 32, PkF16: 32, PkBF16: 32, Mix: 32,
-	B64: 64, I64: 64, F64: 64, PkF32: 64, B96: 96, B128: 128, B192: 192, B256: 256, B512: 512, B1024: 1024, Small: 0,
+	B64: 64, I64: 64, F64: 64, PkF32: 64, B96: 96, B128: 128, B192: 192, B256: 256, B512: 512, B1024: 1024, Small64: 0,
 }
 
-// Bits returns the type's width, or 0 for Mask, Addr, Texel and Small.
+// Bits returns the type's width, or 0 for Mask and the types after it.
 func (t Type) Bits() int { return int(typeBits[t]) }
 
 // Class is the set of things that an operand may be.
@@ -153,7 +158,7 @@ type OperandInfo struct {
 	halve bool // half as many registers in wave64
 }
 
-// Regs returns the operand's length in registers, or 0 for Addr, Texel and Small.
+// Regs returns the operand's length in registers, or 0 for Addr and the types after it.
 func (o OperandInfo) Regs(wave64 bool) int {
 	n := (o.Type.Bits() + 31) / 32
 	switch {

@@ -1,6 +1,12 @@
 package isa
 
-import "math/bits"
+import (
+	"math"
+	"math/bits"
+	"strings"
+
+	"github.com/wavec-dev/wavec/internal/isa/feature"
+)
 
 // A slot is an operand of the instruction in hand, with its description.
 type slot struct {
@@ -15,6 +21,9 @@ func (c *codec) src(i int) slot {
 	s := slot{&c.Src[i], c.info.Src[i], 1 << i}
 	if s.Type == Mix && c.OpSelHi&s.bit != 0 {
 		s.Type = PkF16
+		if c.Op >= V_FMA_MIX_F32_BF16 && c.Op <= V_FMA_MIXHI_BF16 {
+			s.Type = PkBF16
+		}
 	}
 	return s
 }
@@ -29,7 +38,7 @@ func (s slot) signsLiteral() bool { return s.Type == B16 || s.Type == F16 && s.C
 
 // constantType returns the type that rules the slot's constants.
 func (c *codec) constantType(s slot) Type {
-	if !c.is(MatrixOp) {
+	if !c.is(MatrixOp) || s.bit > 4 {
 		return s.Type
 	}
 	switch c.Op {
@@ -37,8 +46,11 @@ func (c *codec) constantType(s slot) Type {
 		return F64
 	case V_WMMA_F16_16X16X16_F16, V_WMMA_F16_16X16X16_F16_GFX12:
 		return F16
-	case V_WMMA_BF16_16X16X16_BF16, V_WMMA_BF16_16X16X16_BF16_GFX12:
+	case V_WMMA_BF16_16X16X16_BF16, V_WMMA_BF16_16X16X16_BF16_GFX12, V_WMMA_BF16_16X16X32_BF16:
 		return B16
+	}
+	if c.Gen >= GFX125 && strings.HasPrefix(c.info.Name, "v_wmma_f16") {
+		return F16
 	}
 	return B32
 }
@@ -53,8 +65,8 @@ func (c *codec) regs(s slot) int {
 	switch {
 	case s.Type < Addr:
 		return s.Regs(c.Wave64)
-	case s.Type == Small:
-		return c.Matrix.Format(int(s.bit >> 1)).Bits()
+	case s.Type >= Small:
+		return c.Matrix.Format(int(s.bit>>1)).Bits() << (s.Type - Small)
 	case s.Type == Texel:
 		return c.texelRegs()
 	case c.info.Format == MIMG && (c.Image.NumMore > 0 || c.Gen.isGFX9()):
@@ -98,7 +110,7 @@ func (c *codec) code(s slot) uint32 {
 	case s.Reg.IsScalar():
 		return c.Gen.scalarCode(s.Reg)
 	case c.halfRegs && s.Type.is16() && c.OpSel&s.bit != 0:
-		return uint32(s.Reg) | 128
+		return uint32(V0 | s.Reg&255 | 128)
 	}
 	return uint32(V0 | s.Reg&255)
 }
@@ -108,14 +120,47 @@ func (c *codec) constantCode(s slot) uint32 {
 		code, _ := inlineCode(s.Bits, c.constantType(s))
 		return code
 	}
+	if c.isWideLiteral(s) {
+		return c.useLiteral(s.Bits, 2)
+	}
 	word, fits := literalWord(s.Bits, s.Type)
 	if c.SignedLiteral && s.signsLiteral() {
 		word = uint32(int16(word))
 	}
 	c.require(fits, errLiteral)
-	c.require(!c.hasLiteral || c.literal == word, errLiterals)
-	c.literal, c.hasLiteral = word, true
-	return codeLiteral
+	return c.useLiteral(uint64(word), 1)
+}
+
+// useLiteral takes note of a literal of so many words, and returns its code.
+func (c *codec) useLiteral(bits uint64, words int) uint32 {
+	c.require(c.literalSize == 0 || c.literal == bits && c.literalSize == words, errLiterals)
+	c.literal, c.literalSize = bits, words
+	return codeLiteral + 1 - uint32(words)
+}
+
+// mayBeWide reports whether the encoding can give the slot a literal of 64 bits.
+func (c *codec) mayBeWide(s slot) bool {
+	return c.form < VOP3 && constantBits(s.Type) == 64 && c.Gen.Has(feature.Literal64)
+}
+
+// isWideLiteral reports whether the slot's literal has 64 bits. As in LLVM,
+// an integer's has 32 only if it does not matter how they are extended.
+func (c *codec) isWideLiteral(s slot) bool {
+	if !c.mayBeWide(s) {
+		return false
+	}
+	return c.WideLiteral || c.is(ShortOnly) || s.Type == F64 && uint32(s.Bits) != 0 || s.Type != F64 && s.Bits > math.MaxInt32
+}
+
+// setWideLiteral decodes a literal of 64 bits.
+func (c *codec) setWideLiteral(s slot) {
+	c.require(c.mayBeWide(s), errOperand)
+	c.useLiteral(uint64(c.words[c.size])|uint64(c.words[c.size+1])<<32, 2)
+	*s.Operand = C(c.literal)
+	if !c.needsLiteral(s) {
+		c.Literal |= s.bit
+	}
+	c.WideLiteral = c.WideLiteral || c.Literal&s.bit != 0 || !c.isWideLiteral(s)
 }
 
 // setCode is the inverse of code. It does nothing when encoding.
@@ -128,9 +173,13 @@ func (c *codec) setCode(s slot, code uint32) {
 		c.require(!c.needsLiteral(s), errField) // half of 1/(2π), as a 16-bit integer
 		return
 	}
+	if code == codeLiteral64 {
+		c.setWideLiteral(s)
+		return
+	}
 	if code == codeLiteral {
-		c.literal, c.hasLiteral = c.words[c.size], true
-		*s.Operand = C(literalValue(c.literal, s.Type))
+		c.useLiteral(uint64(c.words[c.size]), 1)
+		*s.Operand = C(literalValue(uint32(c.literal), s.Type))
 		c.require(s.Type != F16 || s.signsLiteral() || !c.is(ShortOnly) || c.literal>>16 == 0, errLiterals) // the other literal would be signed
 		c.SignedLiteral = c.SignedLiteral || s.signsLiteral() && c.literal>>15 == 0x1ffff
 		if !c.needsLiteral(s) {
@@ -181,7 +230,7 @@ func (c *codec) optional(f field, s slot, off uint32) {
 // trailing moves a slot that is always a literal, and so has no field.
 func (c *codec) trailing(s slot) {
 	if c.decoding {
-		c.setCode(s, codeLiteral)
+		c.setCode(s, codeLiteral-bit(s.Type == F64))
 	} else {
 		c.code(s)
 	}

@@ -45,20 +45,25 @@ func parsePair(a Arch, xText, yText string) (Inst, error) {
 	if err := cmp.Or(x.syntax, y.syntax); err != nil {
 		return Inst{}, err
 	}
-	pair, ok := join(&x.Inst, &y.Inst)
-	x.Literal, y.Literal = 0, 0
-	if !ok || !fitsHalf(a.Gen, &x.Inst) || !fitsHalf(a.Gen, &y.Inst) {
-		return Inst{}, errPair
+	var pair Inst
+	var err error = errPair
+	for _, long := range [...]bool{false, true} {
+		if err != nil && fitsHalf(a.Gen, &x.Inst, long) && fitsHalf(a.Gen, &y.Inst, long) && (long || !x.namesMask && !y.namesMask || a.Gen < GFX125) {
+			var ok bool
+			if pair, ok = join(&x.Inst, &y.Inst, long); ok {
+				_, err = Size(a, &pair)
+			}
+		}
 	}
-	_, err := Size(a, &pair)
 	return pair, err
 }
 
 type parser struct {
 	codec
 	scanner
-	short bool // the mnemonic demands a 32-bit encoding
-	label string
+	short     bool // the mnemonic demands a 32-bit encoding
+	namesMask bool // the line spells out a mask that it could leave out
+	label     string
 }
 
 // parseLine parses one operation. Vector mnemonics start with prefix.
@@ -84,6 +89,9 @@ func (p *parser) mnemonic(prefix string) {
 	name := strings.ToLower(written)
 	if rest, ok := strings.CutPrefix(name, prefix); ok {
 		name = "v_" + rest
+	}
+	if name == bitop2Name && prefix != "v_" {
+		name, p.Src[2] = V_BITOP3_B32.String(), C(0)
 	}
 	name, dpp := strings.CutSuffix(name, "_dpp")
 	name, sdwa := strings.CutSuffix(name, "_sdwa")
@@ -169,7 +177,7 @@ func (p *parser) operands() {
 	}
 	for _, s := range p.writtenSlots() {
 		switch {
-		case p.is(Prefetch) && s.Class&MayBeAbsent != 0:
+		case p.is(Prefetch) && p.form == SMEM && s.Class&MayBeAbsent != 0:
 			p.Offset = int32(p.integer(math.MinInt32, math.MaxInt32))
 			p.expect(",")
 			if !p.accept("null") {
@@ -202,11 +210,20 @@ func (p *parser) writtenSlots() []slot {
 	for i := range int(p.info.NumSrc) {
 		slots = append(slots, p.src(p.textOrder(i)))
 	}
-	if p.operandCount() >= len(slots) {
-		return slots
+	written := p.operandCount()
+	if p.form == FLAT && !p.endsInScalar() {
+		slots = slots[:len(slots)-1]
 	}
-	if p.form.IsFlat() && p.is(Atomic) {
+	switch {
+	case written >= len(slots):
+		p.namesMask = p.info.Src[2].Type == Mask
+		return slots
+	case p.form.IsFlat() && p.is(Atomic):
 		return slots[1:]
+	case p.form == TENSOR:
+		return slots[:2]
+	case p.Src[2].Kind == Constant: // a bitop2
+		return slots[:3]
 	}
 	return slices.DeleteFunc(slots, func(s slot) bool {
 		if s.Type == Mask {
@@ -214,6 +231,12 @@ func (p *parser) writtenSlots() []slot {
 		}
 		return s.Type == Mask
 	})
+}
+
+// endsInScalar reports whether the last of several operands is not a vector register.
+func (p *parser) endsInScalar() bool {
+	last := strings.TrimSpace(p.rest[strings.LastIndexByte(p.rest, ',')+1:])
+	return strings.HasPrefix(last, "vcc") || !strings.HasPrefix(last, "v") && !strings.HasPrefix(last, "a")
 }
 
 // source parses an operand inside its modifiers.
@@ -233,6 +256,9 @@ func (p *parser) source(s slot) {
 	wrap("abs(", ")", &p.Abs)
 	wrap("sext(", ")", &p.SDWA.Sext)
 	wrap("lit(", ")", &p.Literal)
+	var wide uint8
+	wrap("lit64(", ")", &wide)
+	p.WideLiteral = p.WideLiteral || wide != 0
 	if p.atNumber() {
 		*s.Operand = C(p.constant(s))
 	} else {
@@ -243,6 +269,9 @@ func (p *parser) source(s slot) {
 	}
 	if p.SDWA.Sext != 0 {
 		p.useSDWA()
+	}
+	if wide != 0 && !p.needsLiteral(s) {
+		p.Literal |= wide
 	}
 	if s.Class == MayLiteral {
 		p.Literal &^= s.bit
@@ -260,7 +289,7 @@ func (p *parser) constant(s slot) uint64 {
 		return p.float(text, t)
 	case !fitsWidth(uint64(v), t):
 		p.errorf("%s does not fit in %d bits", text, constantBits(t))
-	case v == int64(uint32(v)) && (p.Literal&s.bit != 0 || !IsInline(uint64(v), t)):
+	case v == int64(uint32(v)) && !p.WideLiteral && (t != I64 || p.Long || !p.mayBeWide(s)) && (p.Literal&s.bit != 0 || !IsInline(uint64(v), t)):
 		return literalValue(uint32(v), t) // what is written is the literal itself
 	}
 	p.SignedLiteral = p.SignedLiteral || s.signsLiteral() && v < 0 && (v < -16 || p.Literal&s.bit != 0 || t == F16)
@@ -321,10 +350,13 @@ func (p *parser) registers(s slot) {
 	for _, file := range &registerFiles {
 		index, ok := strings.CutPrefix(name, file.prefix)
 		limit := int64(file.end - file.first - 1)
-		if file.first == S0 {
+		switch file.first {
+		case S0:
 			limit = int64(p.Gen.scalarRunEnd(S0, 1) - 1)
+		case V0:
+			limit = int64(p.Gen.MaxVGPRs() - 1)
 		}
-		if n, err := strconv.ParseUint(index, 10, 8); ok && err == nil && int64(n) <= limit {
+		if n, err := strconv.ParseUint(index, 10, 16); ok && err == nil && int64(n) <= limit {
 			*s.Operand = R(file.first+Reg(n), 1)
 			return
 		}

@@ -15,18 +15,20 @@ type namedValue struct {
 
 // hwRegisters are the hardware registers that compute code has use for.
 var hwRegisters = [...]namedValue{
-	{"HW_REG_MODE", 1, GFX908, GFX12}, {"HW_REG_STATUS", 2, GFX908, GFX12}, {"HW_REG_TRAPSTS", 3, GFX908, GFX115},
-	{"HW_REG_HW_ID", 4, GFX908, GFX950}, {"HW_REG_GPR_ALLOC", 5, GFX908, GFX12}, {"HW_REG_LDS_ALLOC", 6, GFX908, GFX12},
-	{"HW_REG_IB_STS", 7, GFX908, GFX12}, {"HW_REG_SH_MEM_BASES", 15, GFX908, GFX115}, {"HW_REG_XCC_ID", 20, GFX942, GFX950},
+	{"HW_REG_MODE", 1, GFX908, GFX125}, {"HW_REG_STATUS", 2, GFX908, GFX125}, {"HW_REG_TRAPSTS", 3, GFX908, GFX115},
+	{"HW_REG_HW_ID", 4, GFX908, GFX950}, {"HW_REG_GPR_ALLOC", 5, GFX908, GFX125}, {"HW_REG_LDS_ALLOC", 6, GFX908, GFX125},
+	{"HW_REG_IB_STS", 7, GFX908, GFX125}, {"HW_REG_SH_MEM_BASES", 15, GFX908, GFX115}, {"HW_REG_XCC_ID", 20, GFX942, GFX950},
 	{"HW_REG_FLAT_SCR_LO", 20, GFX103, GFX115}, {"HW_REG_FLAT_SCR_HI", 21, GFX103, GFX115},
-	{"HW_REG_HW_ID1", 23, GFX103, GFX12}, {"HW_REG_HW_ID2", 24, GFX103, GFX12}, {"HW_REG_SHADER_CYCLES", 29, GFX103, GFX115},
-	{"HW_REG_SHADER_CYCLES_LO", 29, GFX12, GFX12}, {"HW_REG_SHADER_CYCLES_HI", 30, GFX12, GFX12},
+	{"HW_REG_HW_ID1", 23, GFX103, GFX125}, {"HW_REG_HW_ID2", 24, GFX103, GFX125}, {"HW_REG_SHADER_CYCLES", 29, GFX103, GFX115},
+	{"HW_REG_SHADER_CYCLES_LO", 29, GFX12, GFX125}, {"HW_REG_SHADER_CYCLES_HI", 30, GFX12, GFX125},
+	{"HW_REG_IB_STS2", 28, GFX125, GFX125}, {"HW_REG_SCHED_MODE", 26, GFX12, GFX125},
 }
 
 // messages are those that take no further fields.
 var messages = [...]namedValue{
-	{"MSG_INTERRUPT", 1, GFX908, GFX12}, {"MSG_DEALLOC_VGPRS", 3, GFX11, GFX12}, {"MSG_GET_DOORBELL", 10, GFX908, GFX103},
-	{"MSG_RTN_GET_DOORBELL", 128, GFX11, GFX12}, {"MSG_RTN_GET_REALTIME", 131, GFX11, GFX12},
+	{"MSG_INTERRUPT", 1, GFX908, GFX125}, {"MSG_DEALLOC_VGPRS", 3, GFX11, GFX125}, {"MSG_GET_DOORBELL", 10, GFX908, GFX103},
+	{"MSG_RTN_GET_DOORBELL", 128, GFX11, GFX125}, {"MSG_RTN_GET_REALTIME", 131, GFX11, GFX125},
+	{"MSG_RTN_GET_CLUSTER_BARRIER_STATE", 136, GFX125, GFX125},
 }
 
 // symbol parses a name from the table or a number up to limit.
@@ -150,7 +152,7 @@ func (p *parser) modifiers() {
 			p.flagModifier(name)
 		case name == "th":
 			hint = p.word()
-		case !p.memoryModifier(name) && !p.vectorModifier(name) && !p.dppModifier(name):
+		case !p.memoryModifier(name) && !p.vectorModifier(name) && !p.wmmaModifier(name) && !p.dppModifier(name):
 			p.errorf("unknown modifier %q", name)
 		}
 	}
@@ -178,10 +180,14 @@ func (p *parser) needGen(ok bool, name string) {
 
 func (p *parser) flagModifier(name string) {
 	im := &p.Image
-	flags := [...]*bool{&p.Clamp, &p.OffEn, &p.IdxEn, &im.Unorm, &im.A16, &im.D16, &im.TFE, &im.LWE, &im.DA}
+	flags := [...]*bool{&p.Clamp, &p.OffEn, &p.IdxEn, &im.Unorm, &im.A16, &im.D16, &im.TFE, &im.LWE, &im.DA, &p.ScaleOffset}
 	cacheNames := p.cacheNames()
-	if i := slices.Index([]string{"clamp", "offen", "idxen", "unorm", "a16", "d16", "tfe", "lwe", "da"}, name); i >= 0 {
+	if i := slices.Index([]string{"clamp", "offen", "idxen", "unorm", "a16", "d16", "tfe", "lwe", "da", "scale_offset"}, name); i >= 0 {
 		*flags[i] = true
+	} else if i := slices.Index(reuseNames[:], name); i >= 0 {
+		p.Matrix.Reuse |= 1 << i
+	} else if name == "nv" {
+		p.Cache |= NonVolatile
 	} else if i := slices.Index(cacheNames[:], name); i >= 0 {
 		p.Cache |= 1 << i
 		p.needGen(p.Gen < GFX12, name)
@@ -288,12 +294,12 @@ func (p *parser) vectorModifier(name string) bool {
 		p.OpSel = p.byte()
 		return p.isSparse()
 	case "byte_sel":
-		if p.OpSel = uint8(p.integer(0, 3)); p.info.NumSrc == 1 {
-			p.OpSel = p.ByteSel()
-		} else {
-			p.OpSel <<= 2
-		}
-		return p.hasByteSel()
+		sel := Mods{OpSel: uint8(p.integer(0, 3))}
+		p.OpSel |= (sel.ByteSel() | sel.OpSel<<2) & p.byteSelBits()
+		return p.byteSelBits() != 0
+	case "scale_sel":
+		p.OpSel = p.byte()
+		return p.hasScaleSel()
 	case "op_sel_hi":
 		p.OpSelHi = p.bitList()
 	case "neg_lo":
@@ -322,6 +328,24 @@ func (p *parser) vectorModifier(name string) bool {
 		return false
 	}
 	return true
+}
+
+// wmmaModifier takes the modifiers of a factor, such as matrix_a_fmt.
+func (p *parser) wmmaModifier(name string) bool {
+	for i, factor := range factorNames {
+		switch name {
+		case factor + "_fmt":
+			*[...]*uint8{&p.Matrix.CBSZ, &p.Matrix.BLGP}[i] = p.oneOf("MATRIX_FMT_", smallFormatNames[:])
+		case factor + "_scale":
+			p.OpSel |= p.oneOf("MATRIX_SCALE_", []string{"ROW0", "ROW1"}) << i
+		case factor + "_scale_fmt":
+			p.Matrix.Scales[i] = ScaleFormat(p.oneOf("MATRIX_SCALE_FMT_", scaleFormatNames[:]))
+		default:
+			continue
+		}
+		return p.is(MatrixOp) && p.Gen >= GFX125
+	}
+	return false
 }
 
 // opSel takes an op_sel list, where in VOP3 the destination follows the last source.

@@ -22,9 +22,9 @@ func AppendSymbolic(a Arch, dst []byte, in *Inst, symbol string) []byte {
 	p := printer{codec: codec{Arch: a, Inst: *in}, out: dst, symbol: symbol}
 	if in.Op == V_DUAL {
 		x, y := in.Halves()
-		p.half(&x)
+		p.half(&x, in.Long)
 		p.text(" :: ")
-		p.half(&y)
+		p.half(&y, in.Long)
 		return p.out
 	}
 	p.setOp(min(in.Op, NumOps-1))
@@ -72,15 +72,22 @@ func (p *printer) next() {
 	p.started = true
 }
 
-func (p *printer) half(in *Inst) {
+func (p *printer) half(in *Inst, long bool) {
 	p.Inst, p.form, p.started = *in, VOPD, false
 	p.setOp(in.Op)
-	p.text("v_dual_", p.Op.NameOn(p.Gen)[len("v_"):])
+	name, sources := p.Op.NameOn(p.Gen), int(p.info.NumSrc)
+	if p.Op == V_BITOP3_B32 {
+		name, sources = bitop2Name, 2
+	}
+	p.text("v_dual_", name[len("v_"):])
 	p.plainOperand(p.dst(0))
-	for i := range int(p.info.NumSrc) {
-		if s := p.src(i); s.Type != Mask {
-			p.plainOperand(s)
+	for i := range sources {
+		if s := p.src(i); s.Type != Mask || long {
+			p.source(s)
 		}
+	}
+	if p.Offset != 0 {
+		p.hex(" bitop3:", int64(p.Offset))
 	}
 }
 
@@ -124,6 +131,7 @@ func (p *printer) operands() {
 				length := cmp.Or(*s.Operand, R(Null, 1))
 				p.plainOperand(slot{Operand: &length, OperandInfo: s.OperandInfo})
 			}
+		case s.Kind == Absent && (p.form == FLAT || p.form == TENSOR):
 		case p.form == MIMG && s.Type == Addr && (p.Image.NumMore > 0 || p.Gen >= GFX12 && s.N > 1):
 			p.addressList()
 		case p.form == MUBUF && p.Gen >= GFX12 && s.Kind == Constant && s.Bits == 0:
@@ -193,6 +201,7 @@ var specialRegisters = [...]struct {
 	{"exec", Exec, 2}, {"exec_lo", Exec, 1}, {"exec_hi", ExecHi, 1},
 	{"flat_scratch", FlatScratch, 2}, {"flat_scratch_lo", FlatScratch, 1}, {"flat_scratch_hi", FlatScratch + 1, 1},
 	{"m0", M0, 1}, {"null", Null, 0}, {"src_scc", SCC, 0}, {"src_vccz", VCCZ, 0}, {"src_execz", ExecZ, 0},
+	{"src_flat_scratch_base_lo", ScratchBase, 0}, {"src_flat_scratch_base_hi", ScratchBaseHi, 1},
 	{"src_shared_base", SharedBase, 0}, {"src_shared_limit", SharedLimit, 0},
 	{"src_private_base", PrivateBase, 0}, {"src_private_limit", PrivateLimit, 0},
 }
@@ -223,16 +232,28 @@ func (p *printer) registers(r Reg, n int) {
 		if r < file.first {
 			continue
 		}
-		if i := int64(r - file.first); n == 1 {
-			p.decimal(file.prefix, i)
-		} else {
-			p.text(file.prefix)
-			p.decimal("[", i)
-			p.decimal(":", i+int64(n)-1)
-			p.text("]")
+		i := int64(r - file.first)
+		if i < BankSize || p.info == nil {
+			p.run(file.prefix, i, n)
+			return
 		}
+		p.run(file.prefix, i%BankSize, n) // as LLVM writes it: what the field holds, and then what that means
+		p.text(" /*")
+		p.run(file.prefix, i, n)
+		p.text("*/")
 		return
 	}
+}
+
+func (p *printer) run(prefix string, first int64, n int) {
+	if n == 1 {
+		p.decimal(prefix, first)
+		return
+	}
+	p.text(prefix)
+	p.decimal("[", first)
+	p.decimal(":", first+int64(n)-1)
+	p.text("]")
 }
 
 var inlineFloatNames = [9]string{"0.5", "-0.5", "1.0", "-1.0", "2.0", "-2.0", "4.0", "-4.0", "0.15915494"}
@@ -251,7 +272,9 @@ func (p *printer) constant(s slot) {
 		if code == codeHalf+8 && constantBits(t) == 64 {
 			p.text("309189532")
 		}
-	case !fits:
+	case p.isWideLiteral(s) && (inline || s.Bits>>32 == 0 || p.WideLiteral):
+		p.out = append(strconv.AppendUint(append(p.out, "lit64(0x"...), s.Bits, 16), ')')
+	case !fits || p.isWideLiteral(s):
 		p.out = strconv.AppendUint(append(p.out, "0x"...), s.Bits, 16)
 	case p.SignedLiteral && s.signsLiteral() && signed(s.Bits, t) < 0:
 		p.when(inline && t == B16, "lit(")

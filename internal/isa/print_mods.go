@@ -6,6 +6,11 @@ var (
 	selNames    = [...]string{"BYTE_0", "BYTE_1", "BYTE_2", "BYTE_3", "WORD_0", "WORD_1", "DWORD", "?"}
 	unusedNames = [...]string{"UNUSED_PAD", "UNUSED_SEXT", "UNUSED_PRESERVE", "?"}
 	scopeNames  = [...]string{"SCOPE_CU", "SCOPE_SE", "SCOPE_DEV", "SCOPE_SYS"}
+
+	factorNames      = [...]string{"matrix_a", "matrix_b"}
+	reuseNames       = [...]string{"matrix_a_reuse", "matrix_b_reuse"}
+	smallFormatNames = [...]string{"FP8", "BF8", "FP6", "BF6", "FP4", "?", "?", "?"}
+	scaleFormatNames = [...]string{"E8", "E5M3", "E4M3", "?"}
 )
 
 // cacheNames returns the names of the bits of a Cache before GFX12.
@@ -37,7 +42,7 @@ func (p *printer) modifiers() {
 	switch {
 	case p.form.IsVALU():
 		p.vectorModifiers()
-	case p.is(Prefetch):
+	case p.is(Prefetch) && p.form == SMEM:
 	case p.form == SMEM:
 		if p.Src[1].Kind != Absent && (p.Offset != 0 || p.Long || !p.Gen.isGFX9()) {
 			p.hex(" offset:", int64(p.Offset))
@@ -95,6 +100,7 @@ func (p *printer) bitList(prefix string, v, usual uint8, n int) {
 
 func (p *printer) cacheBits() {
 	v := p.cachePolicy()
+	p.when(p.ScaleOffset, " scale_offset")
 	if p.Gen < GFX12 {
 		for i, name := range p.cacheNames() {
 			if v>>i&1 != 0 {
@@ -110,6 +116,7 @@ func (p *printer) cacheBits() {
 	if v&ScopeMask != 0 {
 		p.text(" scope:", scopeNames[v&ScopeMask>>3])
 	}
+	p.when(v&NonVolatile != 0, " nv")
 }
 
 func (p *printer) imageModifiers() {
@@ -129,7 +136,7 @@ func (p *printer) imageModifiers() {
 
 // opSelSources returns how many entries of a VOP3 op_sel list come before the destination's.
 func (c *codec) opSelSources() int {
-	if c.Op == V_FMAC_F16 || c.info.parts&4 != 0 {
+	if c.Op == V_FMAC_F16 || c.info.parts&^c.byteSelBits()&4 != 0 {
 		return 3
 	}
 	return int(c.info.NumSrc)
@@ -137,11 +144,13 @@ func (c *codec) opSelSources() int {
 
 func (p *printer) vectorModifiers() {
 	switch n := p.opSelSources(); {
+	case p.is(MatrixOp) && p.Gen >= GFX125:
+		p.wmmaModifiers()
 	case p.form == VOP3P:
 		p.packedModifiers()
 	case p.form != VOP3 || p.Op == V_CNDMASK_B16:
-	case p.hasByteSel():
-		p.nonzero(" byte_sel:", int32(p.ByteSel()|p.OpSel>>2))
+	case p.hasScaleSel():
+		p.nonzero(" scale_sel:", int32(p.OpSel))
 	case p.is(WritesSrc) && p.permutesLanes():
 		p.when(p.OpSel&2 != 0, " bound_ctrl:1")
 		p.when(p.OpSel&1 != 0, " fi:1")
@@ -151,8 +160,10 @@ func (p *printer) vectorModifiers() {
 		if p.is(UnsignedImm) && p.Offset != 0 {
 			p.hex(" bitop3:", int64(p.Offset))
 		}
-		dst := p.OpSel >> 3
-		p.bitList(" op_sel:", p.OpSel&7|dst<<n|dst*uint8(bit(p.Op == V_FMAC_F16))<<2, 0, n+1)
+		bytes, halves := Mods{OpSel: p.OpSel & p.byteSelBits()}, p.OpSel&^p.byteSelBits()
+		dst := halves >> 3
+		p.bitList(" op_sel:", halves&7|dst<<n|dst*uint8(bit(p.Op == V_FMAC_F16))<<2, 0, n+1)
+		p.nonzero(" byte_sel:", int32(bytes.ByteSel()|bytes.OpSel>>2))
 	}
 	p.when(p.Clamp, " clamp")
 	if p.OMod != 0 {
@@ -174,7 +185,7 @@ func (p *printer) vectorModifiers() {
 
 // usualOpSelHi returns the OpSelHi of a VOP3P instruction whose text names none.
 func (c *codec) usualOpSelHi() uint8 {
-	if c.info.Src[0].Type == Mix || c.is(MatrixOp) && c.Gen.isGFX9() {
+	if c.info.Src[0].Type == Mix || c.is(MatrixOp) && (c.Gen.isGFX9() || c.Gen >= GFX125) {
 		return 0
 	}
 	return 1<<c.info.NumSrc - 1
@@ -203,6 +214,26 @@ func (p *printer) packedModifiers() {
 	} else {
 		p.nonzero(" blgp:", int32(p.Matrix.BLGP))
 	}
+}
+
+func (p *printer) wmmaModifiers() {
+	// each writes a modifier for each factor whose value is not zero.
+	each := func(suffix string, names []string, a, b uint8) {
+		for i, v := range [...]uint8{a, b} {
+			p.when(v != 0, " "+factorNames[i]+suffix+names[int(v)%len(names)])
+		}
+	}
+	m := &p.Matrix
+	each("_fmt:MATRIX_FMT_", smallFormatNames[:], m.CBSZ, m.BLGP)
+	if p.isScaled() {
+		each("_scale:MATRIX_SCALE_", []string{"ROW1"}, p.OpSel&1, p.OpSel&2)
+	} else {
+		p.nonzero(" index_key:", int32(p.OpSel))
+	}
+	each("_scale_fmt:MATRIX_SCALE_FMT_", scaleFormatNames[:], uint8(m.Scales[0]), uint8(m.Scales[1]))
+	each("_reuse", []string{""}, m.Reuse&1, m.Reuse&2)
+	p.bitList(" neg_lo:", p.Neg, 0, 3)
+	p.bitList(" neg_hi:", p.NegHi, 0, 3)
 }
 
 func (p *printer) sdwaModifiers() {

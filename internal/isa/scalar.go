@@ -41,7 +41,7 @@ var smemLayouts = [numFamilies]struct {
 	gfx9:  {field{32, 21}, cacheLayout{glc: 16}},
 	gfx10: {field{32, 21}, cacheLayout{glc: 16, dlc: 14}},
 	gfx11: {field{32, 21}, cacheLayout{glc: 14, dlc: 13}},
-	gfx12: {field{32, 24}, cacheLayout{th: field{23, 2}, scope: field{21, 2}}},
+	gfx12: {field{32, 24}, cacheLayout{th: field{23, 2}, scope: field{21, 2}, nv: 20}},
 }
 
 func (c *codec) smem() {
@@ -62,6 +62,7 @@ func (c *codec) smem() {
 	c.tuple(bitsAt(5, 0), c.src(0), 1)
 	if !c.Gen.isGFX9() {
 		c.offset(l.offset, true)
+		c.scaleOffset(56)
 		c.optional(bitsAt(63, 57), c.src(1), c.Gen.scalarCode(Null))
 		return
 	}

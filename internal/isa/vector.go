@@ -72,7 +72,7 @@ func (c *codec) fitsShortField(s slot) bool {
 	case s.Type == Mask:
 		return s.Kind == Absent || s.Reg == VCC
 	case c.Gen >= GFX11 && s.Type.is16() && s.isVGPR():
-		return s.Reg < V0+128 && (c.OpSel&s.bit == 0 || c.namesHalves())
+		return s.Reg&128 == 0 && (c.OpSel&s.bit == 0 || c.namesHalves())
 	}
 	return c.OpSel&s.bit == 0
 }
@@ -175,9 +175,9 @@ func (c *codec) sdwa() {
 		c.require(!c.Clamp, errModifier)
 		return
 	}
-	c.require(!c.widensBytes() || c.decoding || c.SDWA.Dst == Dword && c.SDWA.Unused == 0, errField)
 	c.number(bitsAt(42, 40), (*uint8)(&c.SDWA.Dst))
 	c.number(bitsAt(44, 43), &c.SDWA.Unused)
+	c.require(!c.widensBytes() || c.SDWA.Dst == Dword && c.SDWA.Unused == 0, errField)
 	c.flag(bitAt(45), &c.Clamp)
 	c.number(bitsAt(47, 46), &c.OMod)
 }
@@ -239,6 +239,10 @@ func (c *codec) vop3p() {
 		c.mfma()
 		return
 	}
+	if c.is(MatrixOp) && c.Gen >= GFX125 {
+		c.wmma()
+		return
+	}
 	c.opSelHi()
 	c.longSources()
 	c.vector(bitsAt(7, 0), c.dst(0))
@@ -269,10 +273,21 @@ func (c *codec) opSelHi() {
 // ByteSel returns which byte of its source a conversion from an 8-bit float takes without SDWA.
 func (m *Mods) ByteSel() uint8 { return m.OpSel&1<<1 | m.OpSel>>1&1 }
 
-// hasByteSel reports whether assembly text spells OpSel as byte_sel.
-func (c *codec) hasByteSel() bool {
-	return c.Gen >= GFX12 && c.is(HasOpSel) && c.info.parts != 0 && (c.info.NumSrc == 1 || c.info.parts == 12)
+// byteSelBits returns the bits of OpSel that assembly text spells as byte_sel: those of the source's byte, or of the result's.
+func (c *codec) byteSelBits() uint8 {
+	switch {
+	case c.Gen < GFX12 || !c.is(HasOpSel) || c.hasScaleSel():
+		return 0
+	case c.info.NumSrc == 1 && !c.is(Tied):
+		return c.info.parts & 3
+	case c.info.parts&12 == 12:
+		return 12
+	}
+	return 0
 }
+
+// hasScaleSel reports whether OpSel is the number scale_sel.
+func (c *codec) hasScaleSel() bool { return c.info.parts == 15 }
 
 // widensBytes reports whether the operation is a conversion from 8-bit floats, whose SDWA only selects the source.
 func (c *codec) widensBytes() bool {

@@ -75,7 +75,7 @@ func putWithSDWA(f *listing.Func, in *listing.Inst) {
 func shiftsByLastVGPR(f *listing.Func, in *listing.Inst) bool {
 	r := in.Src[0].Reg
 	return (in.Op == isa.V_LSHLREV_B64 || in.Op == isa.V_LSHRREV_B64 || in.Op == isa.V_ASHRREV_I64) &&
-		r.IsVGPR() && r%8 == 7 && (r+1 == isa.A0 || !f.Named.Has(r+1))
+		r.IsVGPR() && r%8 == 7 && !f.Named.Has(r+1)
 }
 
 func putShift(f *listing.Func, in *listing.Inst) {

@@ -181,9 +181,12 @@ func (in *Inst) noteReads(flags isa.Flags, mask int) {
 	}
 	if in.Op == isa.V_DUAL {
 		for half, op := range in.Dual {
-			if op.Is(isa.Tied) {
+			switch {
+			case op.Is(isa.Tied):
 				in.note(in.Dst[half])
-			} else if op == isa.V_CNDMASK_B32 {
+			case in.Long:
+				in.note(in.ThirdSource(half))
+			case op == isa.V_CNDMASK_B32:
 				in.note(isa.R(isa.VCC, 1))
 			}
 		}
@@ -258,7 +261,7 @@ var formatKinds = [...]Kind{
 	isa.DS:     LDS | DrainsVALU,
 	isa.FLAT:   VMEM | DrainsVALU | MayBeScratch | Generic,
 	isa.GLOBAL: VMEM | DrainsVALU, isa.SCRATCH: VMEM | DrainsVALU | MayBeScratch,
-	isa.MUBUF: VMEM | DrainsVALU, isa.MIMG: VMEM | DrainsVALU,
+	isa.TENSOR: VMEM, isa.MUBUF: VMEM | DrainsVALU, isa.MIMG: VMEM | DrainsVALU,
 }
 
 var flagKinds = [...]struct {

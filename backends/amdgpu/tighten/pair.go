@@ -21,7 +21,7 @@ type pairer struct {
 	f   *listing.Func
 	now int // counts instructions
 	// settled is when each VGPR that a DPP instruction wrote becomes safe for a V_DUAL to read.
-	settled [isa.A0 - isa.V0]int
+	settled [isa.BankSize]int
 }
 
 // Pair joins independent VALU instructions that lie close together into V_DUAL.
@@ -49,7 +49,7 @@ func Pair(f *listing.Func) {
 // canPair leaves an instruction single if the pair would have to wait for DPP.
 func (p *pairer) canPair(in *listing.Inst) bool {
 	return in.Op.CanPair(p.f.Target.Gen) && !in.Is(listing.Verbatim) && in.Mods == isa.Mods{} &&
-		!slices.ContainsFunc(in.Reads(), func(run listing.Run) bool { return run.First.IsVGPR() && p.settled[run.First-isa.V0] > p.now })
+		!slices.ContainsFunc(in.Reads(), func(run listing.Run) bool { return run.First.IsVGPR() && p.settled[run.First%isa.BankSize] > p.now })
 }
 
 // pairFirst finds a partner for insts[0], and leaves nil in the place of one of the two.

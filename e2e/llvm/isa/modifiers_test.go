@@ -30,8 +30,8 @@ var leftOut = regexp.MustCompile(strings.Join([]string{
 	`^v_(pk|dot\d|wmma|swmmac)_\w*[iub]\d+ .* neg(_..)?:`,                // negating packed integers
 	`^v_(dot2_f32|wmma|swmmac|cvt_scalef32_sr).* op_sel`,                 // selecting halves of sources that are used whole
 	`^v_align\w+ .* clamp$`, `^v_nop `, `^v_cmpx?_class_f16\w* .*, [-|]`, // modifiers that have nothing to act on
-	`^v_fma_mix(lo|hi)_f16_e64_dpp`,
 	`^v_cvt_f64_\w+_dpp .* quad_perm`, // gfx908's manual has no DPP for doubles
+	`^v_fma_mix(lo|hi)_b?f16_e64_dpp`,
 }, "|"))
 
 // selectsNothing reports whether op_sel asks for the high half of an operand
@@ -42,7 +42,8 @@ func selectsNothing(op isa.Op, text string) bool {
 	if !ok || i >= int(info.NumSrc) {
 		return ok && info.Dst[0].Type.Bits() != 16
 	}
-	source := strings.Split(text, ", ")[int(info.NumDst)+i]
+	operands := strings.Split(text[strings.IndexByte(text, ' ')+1:], ", ")
+	source := operands[len(operands)-int(info.NumSrc)+i]
 	return info.Src[i].Type.Bits() != 16 && op.Format() != isa.VOP3P || !strings.HasPrefix(source, "v")
 }
 

@@ -29,10 +29,14 @@ const (
 	SplitTrapStatus                  // arithmetic exceptions gather in EXCP_FLAG_USER, not TRAPSTS
 	KernargPreload                   // the first arguments of a kernel can arrive in SGPRs
 	SplitBarrier                     // a barrier is a signal and then a wait
+	HighVGPRs                        // a wave can have 1024 VGPRs, whose numbers S_SET_VGPR_MSB completes
+	Clusters                         // workgroups can be launched in clusters, and then TTMP7 and TTMP9 number those
 	FastCompareToExec                // V_CMPX is as quick as V_CMP
 
 	// Arithmetic.
 	DualIssue     // VOPD, in wave32
+	DualIssue3    // VOPD3, with three sources for each half
+	Literal64     // a literal in a short encoding can have 64 bits
 	IEEEMode      // the IEEE and DX10_CLAMP mode bits
 	SplitMFMAPipe // single-precision MFMA runs apart from XDL, which takes half as many passes
 
@@ -46,6 +50,9 @@ const (
 	DLC                // the cache policy has the bit DLC
 	SC1                // the cache policy is SC0, SC1 and NT
 	ScopedCachePolicy  // the cache policy is a scope and a temporal hint
+	ScaledOffset       // the offset in a register can count elements instead of bytes
+	SharedScratch      // a generic address names the lane and wave whose private memory it is in
+	WideBufferSize     // a buffer resource has 57 bits of base and 45 of size, in bytes
 	ImageDim           // an image instruction names the image's shape
 	ImageUnorm         // an image access without a sampler sets UNORM
 	WideCopyRectangles // the copy engine has 16 bits for a coordinate
@@ -53,6 +60,9 @@ const (
 	// Faults and restrictions. A generic processor has those of any of its members.
 
 	NoSmallFloats        // what the table has for FP8, BF8 and XF32 is missing
+	NoWave64             // every wave has 32 lanes
+	SignedGlobalOffset   // a VGPR that is added to a scalar base is sign-extended
+	ScalarPairRepeats    // packed arithmetic on floats reads only the first of two SGPRs
 	RestrictedSOffset    // a buffer's scalar offset cannot be a constant
 	ReservedAtomicDLC    // an atomic must not set DLC
 	ZeroExtendedPC       // S_GETPC_B64 does not extend the sign of the address

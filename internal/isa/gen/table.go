@@ -19,7 +19,7 @@ type generation struct {
 // generations is in the order of isa.Gen.
 var generations = []generation{
 	{"908", "90a", 0x140}, {"90a", "", 0x140}, {"942", "90a", 0x140}, {"950", "942", 0x140},
-	{"103", "", 0x180}, {"11", "103", 0x180}, {"115", "11", 0x180}, {"12", "115", 0x180},
+	{"103", "", 0x180}, {"11", "103", 0x180}, {"115", "11", 0x180}, {"12", "115", 0x180}, {"125", "12", 0x180},
 }
 
 // encodingLimits gives the generations that have an optional encoding at all.
@@ -56,7 +56,7 @@ var (
 		"tied": "Tied", "wsrc": "WritesSrc", "early": "EarlyClobber", "commutes": "Commutes",
 		"mods": "HasMods", "clamp": "HasClamp", "omod": "HasOMod", "opsel": "HasOpSel",
 		"dpp": "HasDPP", "sdwa": "HasSDWA", "noe64": "ShortOnly", "trans": "Trans", "matrix": "MatrixOp",
-		"tolds": "ToLDS", "typed": "Typed", "gws": "GWS", "prefetch": "Prefetch",
+		"tolds": "ToLDS", "async": "Async", "typed": "Typed", "gws": "GWS", "prefetch": "Prefetch",
 		"load": "Load", "store": "Store", "atomic": "Atomic", "2addr": "TwoAddr",
 		"branch": "Branch", "call": "Call", "ends": "EndsBlock", "simm": "SignedImm", "uimm": "UnsignedImm",
 		"gather": "Gather", "lod": "imageLOD", "bias": "imageBias", "gradients": "imageGradients",
@@ -65,10 +65,10 @@ var (
 	classNames = map[string]string{
 		"s": "MaySGPR", "v": "MayVGPR", "a": "MayAGPR", "k": "MayLiteral",
 		"i": "MaySGPR|MayInline", "c": "MaySGPR|MayInline|MayLiteral", "x": "MaySGPR|MayVGPR|MayInline|MayLiteral",
-		"y": "MaySGPR|MayVGPR|MayInline", "d": "MayVGPR|MayAGPR", "w": "MayVGPR|MayAGPR|MayInline",
+		"y": "MaySGPR|MayVGPR|MayInline", "z": "MaySGPR|MayVGPR|MayLiteral", "d": "MayVGPR|MayAGPR", "w": "MayVGPR|MayAGPR|MayInline",
 	}
 	typeNames = strings.Fields(`B16 F16 BF16 B32 F32 Pk16 PkF16 PkBF16 Mix B64 I64 F64 PkF32
-		B96 B128 B192 B256 B512 B1024 Mask Addr Texel Small`)
+		B96 B128 B192 B256 B512 B1024 Mask Addr Texel Small Small64`)
 )
 
 // row is one operation. Its strings, names aside, are Go expressions.

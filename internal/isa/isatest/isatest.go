@@ -15,7 +15,9 @@ func Archs() []isa.Arch {
 		if g.Has(feature.Wave32) {
 			archs = append(archs, isa.Arch{Gen: g})
 		}
-		archs = append(archs, isa.Arch{Gen: g, Wave64: true})
+		if !g.Has(feature.NoWave64) {
+			archs = append(archs, isa.Arch{Gen: g, Wave64: true})
+		}
 	}
 	return archs
 }
@@ -95,9 +97,12 @@ func (m *maker) inst(op isa.Op) isa.Inst {
 func (m *maker) half() isa.Inst {
 	var in isa.Inst
 	for !in.Op.CanPair(m.Gen) {
-		in.Op = isa.V_NOP + isa.Op(m.IntN(int(isa.V_CMP_F_F16-isa.V_NOP)))
+		in.Op = isa.V_NOP + isa.Op(m.IntN(int(isa.V_DUAL-isa.V_NOP)))
 	}
 	m.operands(&in)
+	if m.Gen.Has(feature.DualIssue3) {
+		in.Neg = m.rarely(3)
+	}
 	return in
 }
 
@@ -138,6 +143,11 @@ func (m *maker) vectorModifiers(in *isa.Inst) {
 			in.OpSel, in.OpSelHi = m.rarely(2), m.rarely(2)
 		}
 	}
+	if in.Op.Is(isa.MatrixOp) && m.Gen.Has(feature.HighVGPRs) {
+		scales := [2]isa.ScaleFormat{isa.ScaleFormat(m.rarely(2)), isa.ScaleFormat(m.rarely(2))}
+		in.OpSelHi, in.Matrix = 0, isa.Matrix{CBSZ: m.rarely(3), BLGP: m.rarely(3), Reuse: m.rarely(2), Scales: scales}
+	}
+	in.WideLiteral = m.Gen.Has(feature.Literal64) && m.oneIn(8)
 	switch m.IntN(5) {
 	case 0:
 		in.DPP = isa.DPP{
@@ -157,6 +167,9 @@ func (m *maker) memoryModifiers(in *isa.Inst) {
 	in.Offset = pick(m, 0, 0, lo, hi, lo+m.Int32N(hi-lo+1))
 	if m.oneIn(2) {
 		in.Cache = isa.Cache(m.IntN(32) & m.IntN(32))
+	}
+	if m.Gen.Has(feature.ScaledOffset) {
+		in.ScaleOffset, in.Cache = m.oneIn(4), in.Cache|isa.NonVolatile*isa.Cache(m.rarely(1))
 	}
 	switch in.Op.Format() {
 	case isa.MUBUF:
@@ -214,8 +227,8 @@ func (m *maker) operand(in *isa.Inst, o isa.OperandInfo, agprs bool) isa.Operand
 		n = 1 + m.IntN(2)
 	case o.Type == isa.Texel:
 		n = 1 + m.IntN(5)
-	case o.Type == isa.Small:
-		n = in.Matrix.Format(m.IntN(2)).Bits()
+	case o.Type >= isa.Small:
+		n = in.Matrix.Format(m.IntN(2)).Bits() << (o.Type - isa.Small)
 	}
 	for {
 		switch o.Class & pick(m, isa.MayVGPR|isa.MayAGPR, isa.MayVGPR, isa.MayVGPR, isa.MaySGPR, isa.MayInline, isa.MayLiteral, isa.MayBeAbsent) {
@@ -251,7 +264,7 @@ func (m *maker) scalar(t isa.Type, n int) isa.Operand {
 	case t == isa.Mask && !m.oneIn(3):
 		return isa.R(isa.VCC, n)
 	case m.oneIn(4):
-		return isa.R(pick(m, isa.VCC, isa.VCCHi, isa.TTMP0+4, isa.Null, isa.M0, isa.Exec, isa.ExecHi, isa.SharedBase, isa.PrivateLimit, isa.SCC), n)
+		return isa.R(pick(m, isa.VCC, isa.VCCHi, isa.TTMP0+4, isa.Null, isa.M0, isa.Exec, isa.ExecHi, isa.SharedBase, isa.PrivateLimit, isa.ScratchBase, isa.SCC), n)
 	case n == 1 || m.oneIn(4):
 		return isa.R(isa.Reg(m.IntN(106)), n)
 	}
@@ -276,6 +289,8 @@ func (m *maker) inline(t isa.Type) uint64 {
 func (m *maker) literal(t isa.Type) uint64 {
 	word := pick(m, 0x12345678, 0x12345678, m.Uint32(), 65, 0xffffffef)
 	switch {
+	case t.Bits() == 64 && t != isa.PkF32 && m.Gen.Has(feature.Literal64) && m.oneIn(2):
+		return m.Uint64()
 	case t == isa.F64:
 		return uint64(word) << 32
 	case t == isa.I64:
