@@ -44,8 +44,8 @@ type piece struct {
 }
 
 func (p *program) planAccess(o *op) {
-	a := &access{writes: !o.Op.Is(isa.Load), queues: 1 << vectorMemory}
-	o.access = a
+	a := p.accessSlab.one()
+	o.access, a.writes, a.queues = a, !o.Op.Is(isa.Load), 1<<vectorMemory
 	data, second := o.Src[1], o.Src[2]
 	base := o.Src[choose(a.writes, 2, 1)]
 	a.vaddr = o.Src[0]

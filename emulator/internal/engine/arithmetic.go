@@ -16,10 +16,9 @@ type workbench struct {
 	inputs  [3]column
 	results [2]column
 	zeros   column
-	moved   [2]lanes // after a move across lanes
 	words   [3]lanes
 	noWords lanes
-	builder simd.Builder
+	fuser   fuser
 	window  window
 	// These hold the parts of addresses, and data on its way to or from memory.
 	offsets, low, high, spare lanes

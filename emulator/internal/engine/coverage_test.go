@@ -45,7 +45,7 @@ func (w bareWave) try(in isa.Inst) (err error) {
 	defer fault.Catch(func(cause error) { err = cause })
 	w.setMask(isa.Exec, 0x8000_0001_8000_0001)
 	w.loads.forget()
-	w.op = w.prepare(&op{original: in})
+	w.op = w.prepare(&op{Inst: in})
 	w.op.run(w.wave, w.op)
 	return nil
 }

@@ -161,7 +161,7 @@ func permuteQuad(selectors, lane uint) uint { return lane&^3 | selectors>>(lane&
 // applyDPP returns a source after DPP has moved it, and the lanes to write.
 func (w *wave) applyDPP(o *op, exec uint64) (moved []lanes, written uint64) {
 	dpp, src := &o.DPP, o.Src[o.movedSource()]
-	moved = w.bench.moved[:src.N]
+	moved = w.file[movedSource:][:src.N]
 	boundCtrl := dpp.BoundCtrl || dpp.Kind == isa.DPP8
 	for lane := range simd.Each(exec) {
 		if dpp.Kind == isa.DPP16 && dpp.RowMask>>(lane/rowSize)&(dpp.BankMask>>(lane/4%4))&1 == 0 {

@@ -28,5 +28,5 @@ func newBareWave(t testing.TB, processor, text string) bareWave {
 
 func (w bareWave) run() {
 	w.next, w.state = w.first, running
-	w.advance(1 << 20)
+	w.advance(1<<20, 1<<20)
 }

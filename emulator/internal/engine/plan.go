@@ -25,28 +25,26 @@ type pass struct {
 
 // planArithmetic works out once what an arithmetic instruction reads and writes.
 func (p *program) planArithmetic(o *op) {
-	if o.Op == isa.V_DUAL {
-		x, y := o.Halves()
-		o.passes = p.passSlab.take(2)
-		p.builder(&x).build(&o.passes[0], 0)
-		p.builder(&y).build(&o.passes[1], 0)
-	} else {
-		o.passes = p.passesOf(&o.Inst)
-	}
+	o.passes = p.passesOf(&o.Inst)
 	first := &o.passes[0]
-	onWords := len(o.passes) == 1 && o.DPP.Kind == isa.NoDPP && first.onWords()
-	if o.Op.Format().IsSALU() || first.dst.present && first.dst.reg < isa.V0 {
-		o.run = choose(len(o.passes) == 1 && first.onIntegers(), (*wave).runScalarIntegers, (*wave).runScalar)
-	} else {
-		o.byLane = choose(onWords, (*wave).runVectorWords, (*wave).runVector)
-		o.run = choose(simd.Host == simd.Portable, o.byLane, (*wave).runVectorized)
+	if o.Op.Format().IsSALU() || first.isScalar() {
+		o.run = (*wave).runScalar
+		return
 	}
+	o.byLane = choose(len(o.passes) == 1 && o.DPP.Kind == isa.NoDPP && first.onWords(), (*wave).runVectorWords, (*wave).runVector)
+	o.run = choose(simd.Host == simd.Portable, o.byLane, (*wave).runVectorized)
 }
 
+func (p *pass) isScalar() bool { return p.dst.present && p.dst.reg < isa.V0 }
+
 func (p *program) passesOf(in *isa.Inst) []pass {
+	if in.Op == isa.V_DUAL {
+		x, y := in.Halves()
+		return append(p.passesOf(&x), p.passesOf(&y)...)
+	}
 	b := p.builder(in)
 	twice := b.s.Shape == alu.Packed || b.s.Shape == alu.Paired
-	passes := p.passSlab.take(choose(twice || b.s.Shape == alu.Swapped, 2, 1))
+	passes := make([]pass, choose(twice || b.s.Shape == alu.Swapped, 2, 1))
 	if b.build(&passes[0], 0); twice {
 		b.build(&passes[1], 1)
 	} else if b.s.Shape == alu.Swapped {
@@ -63,20 +61,19 @@ func (p *program) builder(in *isa.Inst) passBuilder {
 	if s == nil {
 		fault.Raise(fault.ErrUnsupported)
 	}
-	return passBuilder{in, s, p.gen, &p.sourceSlab}
+	return passBuilder{in, s, p.gen}
 }
 
 type passBuilder struct {
 	*isa.Inst
-	s       *alu.Semantics
-	gen     *generation
-	sources *slab[source]
+	s   *alu.Semantics
+	gen *generation
 }
 
 // build makes the pass for the low (0) or the high (1) half of the result.
 func (b passBuilder) build(p *pass, half uint8) {
 	s := b.s
-	*p = pass{Semantics: s, ints: s.Ints, flag: s.Flag, moved: b.movedSource(), flagDst: b.Dst[1], src: b.sources.take(len(s.Sources))}
+	*p = pass{Semantics: s, ints: s.Ints, flag: s.Flag, moved: b.movedSource(), flagDst: b.Dst[1], src: make([]source, len(s.Sources))}
 	if s.Name == "max" && b.gen.maxSetsSCCOnTie && s.Flag != nil {
 		p.flag = func(_ alu.Number, a, b, _, _ int64) bool { return a >= b }
 	}

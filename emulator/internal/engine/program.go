@@ -4,10 +4,12 @@ import (
 	"debug/elf"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"sync/atomic"
 
 	"github.com/wavec-dev/wavec/emulator/internal/fault"
+	"github.com/wavec-dev/wavec/emulator/internal/simd"
 	"github.com/wavec-dev/wavec/internal/hsaco"
 	"github.com/wavec-dev/wavec/internal/isa"
 	"github.com/wavec-dev/wavec/internal/isa/feature"
@@ -17,28 +19,33 @@ import (
 type op struct {
 	run          func(*wave, *op)
 	next, target *op // found when first needed
+	fused        *superinstruction
 	touches      registerSet
 	unit         unit
-	vectorized
+	// fusible is set in an instruction that can start a superinstruction. It has only
+	// been decoded, and target is its prepared copy.
+	fusible bool
 	watching
-	passes []pass
-	access *access
-	// Inst is original with AGPRs renumbered to their place among the VGPRs.
+	access  *access
+	pc, end uint64
+	// Inst has AGPRs renumbered to their place among the VGPRs, once it is prepared.
 	isa.Inst
-	original isa.Inst
-	pc, end  uint64
+	byLane   func(*wave, *op) // runs vector arithmetic without the host's vector unit
+	passes   []pass
 	variants map[uint32]*op // by M0, for relative addressing
 }
 
 // A program is a kernel's code, decoded as far as its waves have gone. Each
 // worker has its own, so decoding needs no lock.
 type program struct {
-	code     *Code
-	kernel   *hsaco.Kernel
-	gen      *generation
-	arch     isa.Arch
-	waveSize int
-	ops      map[uint64]*opPage // by address, in units of the page
+	code       *Code
+	kernel     *hsaco.Kernel
+	gen        *generation
+	arch       isa.Arch
+	waveSize   int
+	ops        map[uint64]*opPage // by address, in units of the page
+	page       *opPage            // the last that was used
+	pageNumber uint64
 	slabs
 
 	sgprs, vgprs, agprs int // how many the descriptor grants
@@ -78,56 +85,106 @@ type opPage [256]*op
 
 const opPageBytes = 4 * uint64(len(opPage{}))
 
-func (p *program) at(pc uint64) *op {
+// placeOf returns where the op at pc is kept.
+func (p *program) placeOf(pc uint64) **op {
 	if pc%4 != 0 {
-		return p.decode(pc)
+		return new(*op)
 	}
-	page := p.ops[pc/opPageBytes]
-	if page == nil {
-		page = new(opPage)
-		p.ops[pc/opPageBytes] = page
+	if number := pc / opPageBytes; p.page == nil || p.pageNumber != number {
+		if p.page, p.pageNumber = p.ops[number], number; p.page == nil {
+			p.page = new(opPage)
+			p.ops[number] = p.page
+		}
 	}
-	o := &page[pc%opPageBytes/4]
-	if *o == nil {
-		*o = p.decode(pc)
-		p.code.hook(*o)
+	return &p.page[pc%opPageBytes/4]
+}
+
+func (p *program) at(pc uint64) *op {
+	place := p.placeOf(pc)
+	if *place != nil {
+		return *place
 	}
-	return *o
+	o := p.opSlab.one()
+	return p.install(place, o, p.decode(o, pc))
+}
+
+// install makes an op of what decode has left in o.
+func (p *program) install(place **op, o *op, err error) *op {
+	*place = o
+	f := p.code.runtimeAt(o.pc)
+	switch t, hooked := traitsOf(o.Op), f != nil && f.Start == o.pc; {
+	case err != nil:
+		o.failing(err)
+	case hooked:
+		p.code.hook(p.prepare(o), f)
+	case t.fusible:
+		o.fusible, o.unit = true, t.unit
+	default:
+		p.prepare(o)
+	}
+	return o
+}
+
+// single returns o as it runs on its own.
+func (p *program) single(o *op) *op {
+	if !o.fusible {
+		return o
+	}
+	if o.target == nil {
+		o.target = p.prepare(&op{pc: o.pc, end: o.end, Inst: o.Inst})
+	}
+	return o.target
 }
 
 // slabs hand out the parts of ops in bulk. Allocating them singly is most of what a short kernel costs.
 type slabs struct {
 	opSlab     slab[op]
-	passSlab   slab[pass]
-	sourceSlab slab[source]
+	accessSlab slab[access]
+	fusedSlab  slab[superinstruction]
+	stepSlab   slab[simd.Step]
+	scalarSlab slab[scalarStep]
 }
 
-type slab[T any] []T
+// A slab takes memory in chunks that grow with what it has given out.
+type slab[T any] struct {
+	free  []T
+	given int
+}
 
 func (s *slab[T]) take(n int) (items []T) {
-	const size = 48
-	if len(*s) < n {
-		*s = make([]T, max(size, n))
+	if s.given += n; len(s.free) < n {
+		s.free = slices.Grow([]T(nil), max(n, s.given/4+4))
+		s.free = s.free[:cap(s.free)]
 	}
-	items, *s = (*s)[:n:n], (*s)[n:]
+	items, s.free = s.free[:n:n], s.free[n:]
 	return items
 }
+
+func (s *slab[T]) one() *T { return &s.take(1)[0] }
+
+func (s *slab[T]) copyOf(items []T) []T { return append(s.take(len(items))[:0], items...) }
 
 // traits is what can be said of an operation without its operands.
 type traits struct {
 	special func(*wave, *op)
 	unit    unit
+	fusible bool     // it is arithmetic, or does nothing
 	words   []string // of its mnemonic, but the first
 }
 
 var knownTraits [isa.NumOps]atomic.Pointer[traits]
 
 func traitsOf(code isa.Op) *traits {
-	t := knownTraits[code].Load()
-	if t == nil {
-		t = &traits{specialOps(code), unitOf(code), strings.Split(code.String(), "_")[1:]}
-		knownTraits[code].Store(t)
+	if t := knownTraits[code].Load(); t != nil {
+		return t
 	}
+	return findTraits(code)
+}
+
+func findTraits(code isa.Op) *traits {
+	t := &traits{special: specialOps(code), unit: unitOf(code), words: strings.Split(code.String(), "_")[1:]}
+	t.fusible = t.special == nil && t.unit <= vectorUnit || t.unit == hintUnit || code == isa.S_NOP || code == isa.S_WAITCNT_DEPCTR
+	knownTraits[code].Store(t)
 	return t
 }
 
@@ -138,24 +195,24 @@ func (p *program) successor(o *op) *op {
 	return o.next
 }
 
-func (p *program) decode(pc uint64) *op {
-	o := &p.opSlab.take(1)[0]
-	o.pc = pc
+// decode sets only o's instruction and its addresses.
+func (p *program) decode(o *op, pc uint64) error {
+	o.pc, o.end = pc, 0
 	code := p.code.textAt(pc)
 	if code == nil {
-		return o.failing(errors.New("the program counter left the code"))
+		return errors.New("the program counter left the code")
 	}
-	size, err := isa.Decode(p.arch, code, &o.original)
+	size, err := isa.Decode(p.arch, code, &o.Inst)
 	if err != nil {
-		o.original = isa.Inst{}
-		return o.failing(fmt.Errorf("illegal instruction (% x): %w", code[:min(len(code), 8)], err))
+		return fmt.Errorf("illegal instruction (% x): %w", code[:min(len(code), 8)], err)
 	}
 	o.end = pc + uint64(size)
-	return p.prepare(o)
+	return nil
 }
 
 // failing makes o an instruction that faults if it runs.
 func (o *op) failing(err error) *op {
+	o.unit = choose(o.end == 0, otherUnit, traitsOf(o.Op).unit)
 	o.Inst, o.run = isa.Inst{}, func(*wave, *op) { fault.Raise(err) }
 	return o
 }
@@ -163,11 +220,11 @@ func (o *op) failing(err error) *op {
 // prepare checks o's registers and chooses how to run it.
 func (p *program) prepare(o *op) (prepared *op) {
 	defer fault.Catch(func(err error) { prepared = o.failing(err) })
-	o.Inst = o.original
 	if data := &o.Src[0]; o.Op == isa.IMAGE_STORE && data.Reg.IsVGPR() {
 		// For a depth image llc names four channels, and has a register only for the first.
 		data.N = uint8(max(min(int(data.N), p.vgprs-int(data.Reg-isa.V0)), 1))
 	}
+	o.fusible, o.fused, o.target = false, nil, nil
 	for i := range o.Dst {
 		p.place(&o.Dst[i], true)
 	}
@@ -197,27 +254,56 @@ func (p *program) place(o *isa.Operand, written bool) {
 	if o.Kind != isa.Register {
 		return
 	}
-	within := func(file isa.Reg, have int, kind string) {
-		if int(o.Reg-file)+int(o.N) > have {
-			fault.Raisef("%s is beyond the %d %s that the descriptor grants", registerName(o.Reg+isa.Reg(o.N)-1), have, kind)
-		}
+	if err := p.checkPlace(o, written); err != nil {
+		fault.Raise(err)
 	}
-	if o.Reg >= isa.V0 && p.gen.has(feature.AlignedVGPRs) && o.N > 1 && o.Reg%2 != 0 || o.Reg < isa.VCC && int(o.Reg)%int(choose(o.N > 2, 4, o.N)) != 0 {
-		fault.Raisef("the tuple at %s is misaligned", registerName(o.Reg))
+	o.Reg = p.renumber(o.Reg)
+}
+
+func (p *program) checkPlace(o *isa.Operand, written bool) error {
+	if o.N > 1 && (o.Reg >= isa.V0 && o.Reg%2 != 0 && p.gen.has(feature.AlignedVGPRs) || o.Reg < isa.VCC && o.Reg&choose[isa.Reg](o.N > 2, 3, 1) != 0) {
+		return fmt.Errorf("the tuple at %s is misaligned", registerName(o.Reg))
 	}
 	switch {
 	case o.Reg >= isa.A0:
-		within(isa.A0, p.agprs, "AGPRs")
-		o.Reg += isa.V0 + isa.Reg(p.vgprs) - isa.A0
+		return within(o, isa.A0, p.agprs, "AGPRs")
 	case o.Reg >= isa.V0:
-		within(isa.V0, p.vgprs, "VGPRs")
-	case o.Reg < choose(p.gen.has(feature.SharedSGPRFile), isa.FlatScratch, isa.VCC):
-		within(isa.S0, p.sgprs, "SGPRs")
+		return within(o, isa.V0, p.vgprs, "VGPRs")
+	case o.Reg < isa.FlatScratch || o.Reg < isa.VCC && !p.gen.has(feature.SharedSGPRFile):
+		return within(o, isa.S0, p.sgprs, "SGPRs")
 	case written && (o.Reg >= isa.TTMP0 && o.Reg < isa.Null || o.Reg > isa.ExecHi):
-		fault.Raisef("a kernel cannot write %s", registerName(o.Reg))
+		return fmt.Errorf("a kernel cannot write %s", registerName(o.Reg))
 	case o.Reg <= isa.ExecHi && o.Reg+isa.Reg(o.N) > isa.ExecHi+1:
-		fault.Raisef("the tuple at %s runs past the scalar registers", registerName(o.Reg))
+		return fmt.Errorf("the tuple at %s runs past the scalar registers", registerName(o.Reg))
 	}
+	return nil
+}
+
+func within(o *isa.Operand, file isa.Reg, have int, kind string) error {
+	if int(o.Reg-file)+int(o.N) > have {
+		return fmt.Errorf("%s is beyond the %d %s that the descriptor grants", registerName(o.Reg+isa.Reg(o.N)-1), have, kind)
+	}
+	return nil
+}
+
+func (p *program) renumber(r isa.Reg) isa.Reg {
+	return choose(r >= isa.A0, r-isa.A0+isa.V0+isa.Reg(p.vgprs), r)
+}
+
+// originalNumber undoes renumber.
+func (p *program) originalNumber(r isa.Reg) isa.Reg {
+	first := isa.V0 + isa.Reg(p.vgprs)
+	return choose(r >= first, r-first+isa.A0, r)
+}
+
+// original returns a prepared op's instruction as it was decoded.
+func (p *program) original(o *op) isa.Inst {
+	in := o.Inst
+	for i := range immediate {
+		operand := operandOf(&in, i)
+		operand.Reg = p.originalNumber(operand.Reg)
+	}
+	return in
 }
 
 func registerName(r isa.Reg) string {
@@ -241,8 +327,8 @@ func (w *wave) variant(o *op, change func(in *isa.Inst, m0 uint32)) *op {
 	m0 := w.s[isa.M0]
 	v := o.variants[m0]
 	if v == nil {
-		v = &op{pc: o.pc, end: o.end, original: o.original}
-		change(&v.original, m0)
+		v = &op{pc: o.pc, end: o.end, Inst: w.original(o)}
+		change(&v.Inst, m0)
 		if o.variants == nil {
 			o.variants = map[uint32]*op{}
 		}

@@ -59,12 +59,9 @@ func (c *Code) runtimeAt(pc uint64) *Function {
 	return nil
 }
 
-// hook adds the emulator's part to o, if it starts a function of the runtime.
-func (c *Code) hook(o *op) {
-	f, run := c.runtimeAt(o.pc), o.run
-	if f == nil || f.Start != o.pc {
-		return
-	}
+// hook adds the emulator's part to o, which starts a function of the runtime.
+func (c *Code) hook(o *op, f *Function) {
+	run := o.run
 	o.served = f.Serve != nil
 	o.run = func(w *wave, o *op) {
 		back := w.scalar(returnAddress, true) - c.Base

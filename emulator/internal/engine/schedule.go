@@ -122,7 +122,7 @@ func (w *wave) raceWithOthers() (race *fault.Fault) {
 	})
 	for _, other := range w.group.waves {
 		if other != w {
-			other.advance(admitTurns * turn)
+			other.advance(admitTurns*turn, admitTurns*turn)
 		}
 	}
 	return nil

@@ -62,7 +62,7 @@ func (w *wave) start(g *workgroup, index int) {
 	for i := range w.v {
 		junk.FillWords(w.v[i][:w.waveSize])
 	}
-	w.scc = w.s[isa.Null]&1 != 0
+	w.scc, w.s[isa.Null] = w.s[isa.Null]&1 != 0, 0
 	w.flatScratch = choose(w.gen.architectedScratch, w.scratchBase(), w.scalar(isa.TTMP0, true))
 	w.mode = alu.NewFloatMode(initialMode(desc), w.gen.fixedNaNRules)
 

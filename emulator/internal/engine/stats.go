@@ -42,15 +42,15 @@ type InstructionCounts struct {
 type unit uint8
 
 const (
-	otherUnit unit = iota
-	scalarUnit
+	scalarUnit unit = iota
 	vectorUnit
+	hintUnit
+	otherUnit // a superinstruction has only those up to here
 	matrixUnit
 	scalarMemoryUnit
 	vectorMemoryUnit
 	ldsUnit
 	branchUnit
-	hintUnit
 	numUnits
 )
 

@@ -142,7 +142,7 @@ func (t *textureOp) addressRegisters(w *wave, o *op, image *texture) (regs []*la
 	}
 	n = choose(o.Image.A16, (n+1)/2, n)
 	for i := range max(skipped+n, int(o.Image.NumMore)+1) {
-		reg := isa.R(o.original.ImageAddress(i), 1)
+		reg := isa.R(o.ImageAddress(i), 1)
 		w.place(&reg, false)
 		w.checkArrived(&reg, nil, "read")
 		regs = append(regs, w.vector(reg.Reg))

@@ -142,6 +142,13 @@ func (w *wave) runWithTwin(o *op) {
 	}
 }
 
+func (w *wave) runFusedOnTwin(s *superinstruction) {
+	t := w.checks.twin
+	if s.run(t); t.exec() != w.exec() {
+		w.reportUndefined(w.at(s.last), t.exec()^w.exec(), "a branch")
+	}
+}
+
 func (w *wave) runOnTwin(o *op, next *op) (faulted bool) {
 	defer fault.Catch(func(error) { faulted = true })
 	t := w.checks.twin

@@ -15,49 +15,26 @@ const (
 	firstVGPR   = movedSource + 2
 )
 
-// vectorized is how a vector instruction runs on the host's vector unit.
-type vectorized struct {
-	program *simd.Program // nil if there is no recipe
-	mode    uint32        // the MODE register that program is for
-	runs    uint8         // up to 2, since an instruction that runs once is not worth a program
-	byLane  func(*wave, *op)
-}
-
-func (w *wave) runVectorized(o *op) {
-	if o.runs < 2 || o.mode != w.mode.Register {
-		if o.runs = min(o.runs+1, 2); o.runs == 2 {
-			o.program, o.mode = w.vectorize(o), w.mode.Register
-		}
-	}
-	exec := w.exec()
-	if o.program != nil && o.DPP.Kind != isa.NoDPP {
-		var moved []lanes
-		moved, exec = w.applyDPP(o, exec)
-		copy(w.file[movedSource:], moved)
-	}
-	if o.program == nil || !o.program.Run(w.file, w.s[:], exec, w.waveSize) {
-		o.byLane(w, o)
-	}
-}
-
 // A vectorizer does with recipes what runVector does with values.
 type vectorizer struct {
 	*simd.Builder
-	w *wave
+	w    *wave
+	dual bool
 }
 
 func fileIndex(r isa.Reg) int { return firstVGPR + int(r-isa.V0) }
 
-func (w *wave) vectorize(o *op) *simd.Program {
-	v := vectorizer{&w.bench.builder, w}
+// vectorize returns the steps of an instruction whose operands are markers, or nil.
+func (w *wave) vectorize(in *isa.Inst, passes []pass) simd.Template {
+	v := vectorizer{new(simd.Builder), w, in.Op == isa.V_DUAL}
 	var merged simd.Value // what the first pass leaves in a register that both write
-	for i := range o.passes {
-		p := &o.passes[i]
-		result := v.compute(p, o)
+	for i := range passes {
+		p := &passes[i]
+		result := v.compute(p, in)
 		if !p.dst.present {
 			continue
 		}
-		dst, old := fileIndex(p.dst.reg), merged
+		dst, old := slotOf(p.dst.reg), merged
 		if p.dst.width == 64 {
 			low, high := v.Halves(result)
 			v.Store(dst, low)
@@ -67,7 +44,7 @@ func (w *wave) vectorize(o *op) *simd.Program {
 		if old == (simd.Value{}) {
 			old = v.Register(dst)
 		}
-		if result = v.merge(&p.dst, old, result); i+1 < len(o.passes) && o.passes[i+1].dst.reg == p.dst.reg {
+		if result = v.merge(&p.dst, old, result); i+1 < len(passes) && passes[i+1].dst.reg == p.dst.reg {
 			merged = result
 		} else {
 			v.Store(dst, result)
@@ -90,32 +67,32 @@ func classOf(n alu.Number) string {
 }
 
 // compute returns the bits of a pass's result, and stores its mask.
-func (v vectorizer) compute(p *pass, o *op) (result simd.Value) {
+func (v vectorizer) compute(p *pass, in *isa.Inst) (result simd.Value) {
 	var storage [3]simd.Value
 	args := storage[:len(p.src)]
 	for i := range args {
-		args[i] = v.source(p, &p.src[i], i == p.moved && o.DPP.Kind != isa.NoDPP)
+		args[i] = v.source(p, &p.src[i])
 	}
 	class := classOf(p.T)
 	if d := classOf(p.D); d != class {
 		class += ">" + d
 	}
 	if p.UnderVCC != nil {
-		v.Apply(class, "never", v.Mask(int(isa.VCC)))
+		v.Apply(class, "never", v.Mask(slotOf(isa.VCC)))
 	}
 	if named := p.flagDst.Kind == isa.Register && p.flagDst.Reg != isa.Null; named || p.Exec != alu.KeepsExec {
 		flag := v.Apply(class, p.Name+".flag", args...)
 		if named {
-			v.StoreMask(int(p.flagDst.Reg), flag)
+			v.StoreMask(slotOf(p.flagDst.Reg), v.w.arch.Wave64, flag)
 		}
 		if p.Exec != alu.KeepsExec {
-			v.StoreMask(int(isa.Exec), flag)
+			v.StoreMask(slotOf(isa.Exec), v.w.arch.Wave64, flag)
 		}
 	}
 	switch {
 	case !p.dst.present:
 	case p.Name == "bitop3":
-		result = v.truthTable(uint8(o.Offset), args)
+		result = v.truthTable(uint8(in.Offset), args)
 	case p.Floats != nil && p.D.IsFloat():
 		result = v.round(p, v.Apply(class, p.Name, args...))
 	case p.dst.clamp || p.Floats != nil && p.D.Bits < 32: // both saturate
@@ -139,17 +116,17 @@ func (v vectorizer) truthTable(table uint8, args []simd.Value) simd.Value {
 }
 
 // words returns the registers or constant of a source. high is unset unless it has 64 bits.
-func (v vectorizer) words(s *source, moved bool) (low, high simd.Value) {
+func (v vectorizer) words(s *source) (low, high simd.Value) {
 	word := func(i int) simd.Value {
 		switch {
-		case s.from == fromConstant:
-			return v.Constant(uint32(s.constant >> (32 * i)))
-		case i == 1 && !s.wide:
+		case s.from == fromConstant && s.reg != isa.Null && v.dual:
+			return v.Uniform(slotOf(marker(immediate)))
+		case s.from == fromConstant || i == 1 && !s.wide:
 			return v.Constant(0)
 		case s.from == fromScalar:
-			return v.Scalar(int(s.reg) + i)
+			return v.Uniform(slotOf(s.reg) + simd.Slot(i))
 		case s.from == fromVector:
-			return v.Register(choose(moved, movedSource, fileIndex(s.reg)) + i)
+			return v.Register(slotOf(s.reg) + simd.Slot(i))
 		}
 		v.Fail()
 		return simd.Value{}
@@ -161,12 +138,12 @@ func (v vectorizer) words(s *source, moved bool) (low, high simd.Value) {
 }
 
 // source is source.value for all lanes.
-func (v vectorizer) source(p *pass, s *source, moved bool) simd.Value {
+func (v vectorizer) source(p *pass, s *source) simd.Value {
 	if s.from == fromMask {
-		return choose(s.reg == isa.Null, v.Constant(0), v.Mask(int(s.reg)))
+		return choose(s.reg == isa.Null, v.Constant(0), v.Mask(slotOf(s.reg)))
 	}
 	n := s.number
-	x, high := v.words(s, moved)
+	x, high := v.words(s)
 	if n.Bits == 64 {
 		x = v.Pair(x, v.changeSign(high, uint32(s.abs>>32), uint32(s.neg>>32)))
 	} else {

@@ -62,7 +62,7 @@ func TestHostAgreesWithPortable(t *testing.T) {
 			}
 			matrix := code.Is(isa.MatrixOp)
 			for _, in := range isatest.Legal(w.arch, code, choose(code == isa.V_DUAL, 200, choose(matrix, 2, 5))) {
-				o := w.prepare(&op{original: in})
+				o := w.prepare(&op{Inst: in})
 				if o.byLane == nil && (!matrix || o.Op == isa.Invalid) {
 					continue
 				}
@@ -73,7 +73,7 @@ func TestHostAgreesWithPortable(t *testing.T) {
 						t.Errorf("%s: %s in mode %#x: %s", processor, in.Text(w.arch), w.mode.Register, diff)
 						break
 					}
-					vectorized += int(bit(o.program != nil))
+					vectorized += int(bit(o.fused != nil && o.fused.leads))
 				}
 			}
 		}
@@ -97,6 +97,7 @@ func vectorOperands(o *op) (regs []isa.Reg) {
 // scramble gives o new inputs, and all lanes, some lanes or few.
 func (w bareWave) scramble(r *rand.Rand, o *op, pool []uint32) {
 	copy(w.s[:], pool[r.IntN(len(pool)-len(w.s)):])
+	w.s[isa.Null] = 0
 	for _, reg := range vectorOperands(o) {
 		copy(w.vector(reg)[:], pool[r.IntN(len(pool)-maxLanes):])
 	}
@@ -122,7 +123,7 @@ func (w bareWave) compareLevels(o *op, level simd.Level) string {
 	for i, reg := range regs {
 		*w.vector(reg) = before[i]
 	}
-	w.s, simd.Host, o.runs = scalars, level, max(o.runs, 1)
+	w.s, simd.Host = scalars, level
 	o.run(w.wave, o)
 	for i, got := range snapshot() {
 		for lane := range w.waveSize {
@@ -142,11 +143,11 @@ func (w bareWave) compareLevels(o *op, level simd.Level) string {
 func TestSeriesAgreeWithPortable(t *testing.T) {
 	r := rand.New(rand.NewPCG(7, 8))
 	w := newBareWave(t, "gfx942", "v_exp_f32 v1, v2; v_log_f32 v1, v2")
-	for _, o := range []*op{w.first, w.successor(w.first)} {
+	for _, o := range []*op{w.single(w.first), w.single(w.successor(w.first))} {
 		for range 4000 {
 			for lane := range maxLanes {
 				x := r.NormFloat64() * float64(lane)
-				w.v[2][lane] = math.Float32bits(float32(choose(o == w.first, x, math.Exp2(x/4))))
+				w.v[2][lane] = math.Float32bits(float32(choose(o.pc == w.first.pc, x, math.Exp2(x/4))))
 			}
 			if diff := w.compareLevels(o, simd.Host); diff != "" {
 				t.Fatalf("%v: %s", o.Op, diff)

@@ -269,10 +269,7 @@ func (w *wave) checkArrived(o *isa.Operand, a *access, verb string) {
 	}
 	for r := o.Reg; r < o.Reg+isa.Reg(o.N); r++ {
 		if load := &w.loads.pending[r]; load.queues != 0 && (a == nil || load.queues&^a.follows != 0 || load.sampled != a.samples) {
-			if agpr := int(r) - int(isa.V0) - w.vgprs; agpr >= 0 {
-				r = isa.A0 + isa.Reg(agpr)
-			}
-			fault.Raisef("missing wait: %s is %s before the load at pc %#x is known to have written it", registerName(r), verb, load.pc)
+			fault.Raisef("missing wait: %s is %s before the load at pc %#x is known to have written it", registerName(w.originalNumber(r)), verb, load.pc)
 		}
 	}
 }

@@ -36,7 +36,7 @@ type wave struct {
 	next  *op // nil for the one that follows op
 	lane  int // the lane that is accessing memory, or -1
 
-	s    [isa.ExecHi + 2]uint32 // the spare lets a pair start at any register
+	s    [isa.ExecHi + 2]uint32 // the null register is zero, and the spare lets a pair start at any register
 	v    []lanes                // from v0; AGPRs follow where the program puts them
 	file []lanes                // v, after the registers that simd programs use
 	scc  bool
@@ -89,14 +89,19 @@ func (w *wave) exec() uint64 { return w.scalar(isa.Exec, true) & w.allLanes }
 // registers returns n vector registers from r on.
 func (w *wave) registers(r isa.Reg, n int) []lanes { return w.v[r-isa.V0:][:n] }
 
-// advance runs the wave for at most n instructions.
-func (w *wave) advance(n uint64) {
-	for k := w.worker; n > 0 && w.state == running; n-- {
+// advance runs the wave for at most so many instructions, and for no longer than to
+// the first branch after a turn's worth.
+func (w *wave) advance(turn, most uint64) {
+	k := w.worker
+	for turnEnd, limit := k.steps+turn, k.steps+most; k.steps < limit && w.state == running; {
 		o := w.next
 		if o == nil {
 			o = w.successor(w.op)
 		}
-		w.op, w.next = o, o.next
+		if w.op = o; o.fusible && !w.gprIndexing && w.runFused(o, limit-k.steps) {
+			continue
+		}
+		w.next, o = o.next, w.single(o)
 		k.steps++
 		k.executed[o.unit]++
 		if w.gprIndexing {
@@ -109,6 +114,9 @@ func (w *wave) advance(n uint64) {
 			w.runChecked(o)
 		} else {
 			o.run(w, o)
+		}
+		if k.steps >= turnEnd && o.unit == branchUnit {
+			return
 		}
 	}
 }
@@ -134,8 +142,8 @@ func (k *worker) describeCode(pc uint64, err error) *fault.Fault {
 	if file, line, column := object.SourceOf(pc); line != 0 {
 		f.Source = fmt.Sprintf("%s:%d:%d", file, line, column)
 	}
-	if o := k.at(pc); o.original.Op != isa.Invalid {
-		f.Instruction = o.original.Text(k.arch)
+	if o := new(op); k.decode(o, pc) == nil {
+		f.Instruction = o.Text(k.arch)
 	}
 	return f
 }

@@ -29,54 +29,6 @@ func (s *source) extension() int64 {
 	return choose[int64](s.number.Kind == alu.Signed, -1, math.MaxUint32)
 }
 
-// onIntegers reports whether the pass takes whole integers, in scalar registers,
-// constants or SCC, to whole registers or only to SCC.
-func (p *pass) onIntegers() bool {
-	for i := range p.src {
-		if s := &p.src[i]; s.number.IsFloat() || s.from > fromSCC || s.shift != 0 || s.part.Bits != 0 || s.abs|s.neg != 0 {
-			return false
-		}
-	}
-	return p.Floats == nil && !p.dst.clamp && (!p.dst.present || p.dst.width >= 32)
-}
-
-func (s *source) integer(w *wave) int64 {
-	v := s.constant
-	if s.from == fromScalar {
-		v = w.scalar(s.reg, s.wide)
-	} else if s.from == fromSCC && w.scc {
-		v = 1
-	}
-	return s.number.Extend(v)
-}
-
-func (w *wave) runScalarIntegers(o *op) {
-	p := &o.passes[0]
-	var a, b, c, r int64
-	switch len(p.src) {
-	case 3:
-		c = p.src[2].integer(w)
-		fallthrough
-	case 2:
-		b = p.src[1].integer(w)
-		fallthrough
-	case 1:
-		a = p.src[0].integer(w)
-	}
-	if p.ints != nil {
-		r = p.ints(p.T, a, b, c)
-	}
-	if p.flag != nil {
-		w.scc = p.flag(p.D, a, b, c, r)
-	}
-	if p.Exec != alu.KeepsExec {
-		r = w.replaceExec(p, r)
-	}
-	if p.dst.present {
-		w.setScalar(p.dst.reg, p.dst.width == 64, uint64(r))
-	}
-}
-
 func (w *wave) runVectorWords(o *op) {
 	p := &o.passes[0]
 	// A source that is the same in all lanes lies in lane 0, and its index mask is 0.

@@ -133,7 +133,7 @@ func (k *worker) newWave() *wave {
 	return w
 }
 
-// turn is how many instructions a wave runs before the next one does.
+// turn is about how many instructions a wave runs before the next one does.
 const turn = 4096
 
 // runTurns gives each wave of a workgroup a turn, within a limit on the worker's
@@ -151,7 +151,7 @@ func (k *worker) runTurns(g *workgroup, limit uint64) (idle bool) {
 		if k.steps >= limit {
 			fault.Raise(k.stepLimit(g))
 		}
-		w.advance(min(turn, limit-k.steps))
+		w.advance(turn, limit-k.steps)
 		idle = idle && w.state == asleep
 	}
 	if g.live == 0 && g.checks != nil && g.checks.undefinedUse != nil {

@@ -13,21 +13,16 @@ func detect() Level {
 	return AVX2
 }
 
-// The addresses of the steps' code.
-var (
-	kernelCode  [len(kernels)]uintptr
-	controlCode [numOpcodes - constant]uintptr
-)
-
-func codeOf(op opcode) uintptr {
-	if op < constant {
-		return kernelCode[op]
-	}
-	return controlCode[op-constant]
-}
-
 //go:noescape
-func run(steps *step, file *Lanes, scalars *uint32, exec uint64, lanes int) bool
+func run(steps *Step, file *Lanes, scalars *uint32, exec uint64) (declined int)
+
+// Only assembly jumps to these.
+func constantStep()
+func loadMaskStep()
+func requireStep()
+func storeMaskStep()
+func storeWideMaskStep()
+func finishStep()
 
 //go:noescape
 func offsets(out, low *Lanes, bias, last uint32, n int) uint64

@@ -89,7 +89,7 @@ func parseConstant(text string) (bits uint64, width uint8) {
 }
 
 // Apply returns the result of the recipe with that name for a class of types.
-// If there is none, Finish returns no program.
+// If there is none, Finish returns no template.
 func (b *Builder) Apply(class, name string, args ...Value) Value {
 	var params [3]Value
 	copy(params[:], args)
@@ -107,7 +107,10 @@ func (b *Builder) evaluate(e *expr, class string, params *[3]Value) Value {
 	case e.constant == 32:
 		return b.Constant(uint32(e.bits))
 	case e.constant == 64:
-		half := b.add(node{op: constant, imm: e.bits})
+		half := b.Constant(uint32(e.bits))[0]
+		if e.bits>>32 != e.bits&math.MaxUint32 {
+			half = b.add(node{op: constant, imm: e.bits})
+		}
 		return Value{half, half}
 	}
 	var args [3]Value
@@ -125,7 +128,7 @@ func (b *Builder) evaluate(e *expr, class string, params *[3]Value) Value {
 		if args[0].isWide() {
 			args[0], _ = b.Halves(args[0])
 		}
-		b.add(node{op: require, args: [3]ref{args[0][0]}})
+		b.add(node{op: require, args: [3]ref{b.computed(args[0][0], uniform)}})
 		return args[1]
 	case e.kernel != 0:
 		return b.call(opcode(e.kernel-1), &args)

@@ -1,133 +1,116 @@
 #include "textflag.h"
+#include "step_amd64.h"
 
-// A program is direct-threaded code: each step ends with a jump to the next. Throughout,
-//
-//	SI   is the step: the address of its code, and then four 32-bit operands
-//	DI   is the register file, and R10 the end of the first register's lanes
-//	R8   is the scalar registers
-//	R9   is the exec mask
+// EXPAND gives each of eight lanes of Y0 all ones or zeros, by its bit of the word that is in all of Y1.
+#define EXPAND(at) VPSLLVD toSigns<>+at(SB), Y1, Y0; VPSRAD $31, Y0, Y0; WHOLE(at)
+#define EXPAND_WORD EXPAND(0); EXPAND(32); EXPAND(64); EXPAND(96)
 
-#define NEXT ADDQ $24, SI; MOVQ (SI), AX; JMP AX
-
-// EXPAND gives each of the eight lanes of Y0 its bit of AX as a sign, and moves AX on.
-#define EXPAND VMOVD AX, X0; VPBROADCASTD X0, Y0; VPSLLVD toSigns<>(SB), Y0, Y0; SHRQ $8, AX
-
-// SIGNS gathers the signs of the first argument's lanes in AX.
+// SIGNS gathers the active lanes' signs of the first argument in AX.
 #define SIGNS \
-	MOVL 12(SI), R12; XORL AX, AX; MOVQ R10, CX \
+	MOVL OPERAND(1), R12; XORL AX, AX; MOVQ R10, CX; VMOVDQU packedOrder<>(SB), Y2 \
 signs: \
-	SUBQ $32, CX; VMOVDQU (CX)(R12*1), Y0; VMOVMSKPS Y0, DX; SHLQ $8, AX; ORQ DX, AX \
-	CMPQ CX, DI; JA signs
+	VMOVDQU -128(CX)(R12*1), Y0; VPACKSSDW -96(CX)(R12*1), Y0, Y0 \
+	VMOVDQU -64(CX)(R12*1), Y1; VPACKSSDW -32(CX)(R12*1), Y1, Y1 \
+	VPACKSSWB Y1, Y0, Y0; VPERMD Y0, Y2, Y0; VPMOVMSKB Y0, DX; SHLQ $32, AX; ORQ DX, AX \
+	ADDQ $-128, CX; CMPQ CX, DI; JA signs \
+	ANDQ R9, AX
 
-// FILL sets the whole destination to Y0.
-#define FILL \
-	MOVL 8(SI), R11; MOVQ DI, CX \
-fill: \
-	VMOVDQU Y0, (CX)(R11*1); VMOVDQU Y0, 32(CX)(R11*1); VMOVDQU Y0, 64(CX)(R11*1); VMOVDQU Y0, 96(CX)(R11*1) \
-	ADDQ $128, CX; CMPQ CX, R10; JB fill
-
-// func run(steps *step, file *Lanes, scalars *uint32, exec uint64, lanes int) bool
-TEXT ·run(SB), NOSPLIT, $0-41
+// func run(steps *Step, file *Lanes, scalars *uint32, exec uint64) (declined int)
+TEXT ·run(SB), NOSPLIT, $0-40
 	MOVQ steps+0(FP), SI
 	MOVQ file+8(FP), DI
 	MOVQ scalars+16(FP), R8
 	MOVQ exec+24(FP), R9
-	MOVQ lanes+32(FP), R10
-	LEAQ (DI)(R10*4), R10
-	MOVQ (SI), AX
-	CALL AX
+	LEAQ ·code(SB), R14
+	LEAQ 128(DI), R10
+	MOVL $-2, BX
+	MOVL $0xffffffff, AX
+	CMPQ R9, AX
+	JEQ  start
+	JB   partial
+	LEAQ 256(DI), R10
+	CMPQ R9, $-1
+	JEQ  start
+
+partial:
+	MOVL         $-1, BX
+	XORL         R11, R11
+	MOVQ         DI, CX
+	VPBROADCASTD exec+24(FP), Y1
+	EXPAND_WORD
+	CMPQ         R9, AX
+	JB           start
+	SUBQ         $-128, CX
+	VMOVQ        R9, X1
+	VPSRLQ       $32, X1, X1
+	VPBROADCASTD X1, Y1
+	EXPAND_WORD
+
+start:
+	MOVWLZX 20(SI), AX
+	ANDL    BX, AX
+	CALL    (R14)(AX*8)
 	VZEROUPPER
-	MOVB AX, ret+40(FP)
+	SUBQ    steps+0(FP), SI
+	ORQ     AX, SI
+	MOVQ    SI, declined+32(FP)
 	RET
 
-TEXT constant<>(SB), NOSPLIT|NOFRAME, $0
-	VPBROADCASTQ 12(SI), Y0
-	FILL
-	NEXT
+TEXT ·constantStep(SB), NOSPLIT|NOFRAME, $0-0
+	VPBROADCASTQ OPERAND(1), Y0
+	STEP(NONE_START, NONE_START, NONE_START, NONE, NONE, NONE, NOP, WHOLE)
 
-TEXT scalar<>(SB), NOSPLIT|NOFRAME, $0
-	MOVL         12(SI), AX
-	VPBROADCASTD (R8)(AX*4), Y0
-	FILL
-	NEXT
-
-TEXT loadMask<>(SB), NOSPLIT|NOFRAME, $0
-	MOVL 8(SI), R11
-	MOVL 12(SI), DX
-	MOVL (R8)(DX*4), AX
-	MOVL 4(R8)(DX*4), DX
-	SHLQ $32, DX
-	ORQ  DX, AX
-	MOVQ DI, CX
+TEXT ·loadMaskStep(SB), NOSPLIT|NOFRAME, $0-0
+	MOVL    OPERAND(0), R11
+	MOVBLZX SCALAR(1), DX
+	MOVQ    DI, CX
 
 loop:
-	EXPAND
-	VPSRAD  $31, Y0, Y0
-	VMOVDQU Y0, (CX)(R11*1)
-	ADDQ    $32, CX
-	CMPQ    CX, R10
-	JB      loop
+	VPBROADCASTD (R8)(DX*4), Y1
+	EXPAND_WORD
+	INCL         DX
+	SUBQ         $-128, CX
+	CMPQ         CX, R10
+	JB           loop
 	NEXT
 
-TEXT require<>(SB), NOSPLIT|NOFRAME, $0
+TEXT ·requireStep(SB), NOSPLIT|NOFRAME, $0-0
 	SIGNS
-	NOTQ  AX
-	TESTQ R9, AX
-	JNE   decline
+	CMPQ AX, R9
+	JNE  decline
 	NEXT
 
 decline:
 	XORL AX, AX
 	RET
 
-TEXT store<>(SB), NOSPLIT|NOFRAME, $0
-	MOVL 8(SI), R11
-	MOVL 12(SI), R12
-	MOVQ R9, AX
-	MOVQ DI, CX
-
-loop:
-	EXPAND
-	VMOVDQU   (CX)(R11*1), Y1
-	VBLENDVPS Y0, (CX)(R12*1), Y1, Y1
-	VMOVDQU   Y1, (CX)(R11*1)
-	ADDQ      $32, CX
-	CMPQ      CX, R10
-	JB        loop
-	NEXT
-
-TEXT storeMask<>(SB), NOSPLIT|NOFRAME, $0
+TEXT ·storeMaskStep(SB), NOSPLIT|NOFRAME, $0-0
 	SIGNS
-	ANDQ R9, AX
-	MOVL 8(SI), DX
-	MOVL AX, (R8)(DX*4)
-	LEAQ 128(DI), CX
-	CMPQ CX, R10
-	JEQ  done
-	SHRQ $32, AX
-	MOVL AX, 4(R8)(DX*4)
-
-done:
+	MOVBLZX SCALAR(0), DX
+	MOVL    AX, (R8)(DX*4)
 	NEXT
 
-TEXT finish<>(SB), NOSPLIT|NOFRAME, $0
-	MOVL $1, AX
+TEXT ·storeWideMaskStep(SB), NOSPLIT|NOFRAME, $0-0
+	SIGNS
+	MOVBLZX SCALAR(0), DX
+	MOVQ    AX, (R8)(DX*4)
+	NEXT
+
+TEXT ·finishStep(SB), NOSPLIT|NOFRAME, $0-0
+	MOVQ $-1, AX
 	RET
 
-DATA ·controlCode+0(SB)/8, $constant<>(SB)
-DATA ·controlCode+8(SB)/8, $scalar<>(SB)
-DATA ·controlCode+16(SB)/8, $loadMask<>(SB)
-DATA ·controlCode+24(SB)/8, $require<>(SB)
-DATA ·controlCode+32(SB)/8, $store<>(SB)
-DATA ·controlCode+40(SB)/8, $storeMask<>(SB)
-DATA ·controlCode+48(SB)/8, $finish<>(SB)
-GLOBL ·controlCode(SB), RODATA|NOPTR, $56
+#define SHIFTS(i) DATA toSigns<>+(8*i)(SB)/8, $((30-2*i)<<32|(31-2*i))
+SHIFTS(0); SHIFTS(1); SHIFTS(2); SHIFTS(3); SHIFTS(4); SHIFTS(5); SHIFTS(6); SHIFTS(7)
+SHIFTS(8); SHIFTS(9); SHIFTS(10); SHIFTS(11); SHIFTS(12); SHIFTS(13); SHIFTS(14); SHIFTS(15)
+GLOBL toSigns<>(SB), RODATA|NOPTR, $128
 
-DATA toSigns<>+0(SB)/8, $0x1e0000001f
-DATA toSigns<>+8(SB)/8, $0x1c0000001d
-DATA toSigns<>+16(SB)/8, $0x1a0000001b
-DATA toSigns<>+24(SB)/8, $0x1800000019
-GLOBL toSigns<>(SB), RODATA|NOPTR, $32
+// packedOrder undoes the interleaving of two packs.
+DATA packedOrder<>+0(SB)/8, $0x400000000
+DATA packedOrder<>+8(SB)/8, $0x500000001
+DATA packedOrder<>+16(SB)/8, $0x600000002
+DATA packedOrder<>+24(SB)/8, $0x700000003
+GLOBL packedOrder<>(SB), RODATA|NOPTR, $32
 
 DATA ·dwordStarts+0(SB)/8, $0x0404040400000000
 DATA ·dwordStarts+8(SB)/8, $0x0c0c0c0c08080808
