@@ -3,6 +3,7 @@ package emulator
 import (
 	"encoding/binary"
 	"fmt"
+	"strconv"
 
 	"github.com/wavec-dev/wavec/emulator/internal/fault"
 	"github.com/wavec-dev/wavec/emulator/internal/memory"
@@ -42,7 +43,7 @@ func (b *Buffer) Address() uint64 { return b.addr }
 func (m *Module) NewBuffer(data []byte) *Buffer { return m.newBuffer(data, false) }
 
 func (m *Module) newBuffer(data []byte, readOnly bool) *Buffer {
-	r := m.slots.Map(m.slots.Reserve(), &memory.Region{Name: fmt.Sprint("buffer ", m.buffers), Data: data, ReadOnly: readOnly})
+	r := m.slots.Map(m.slots.Reserve(), &memory.Region{Name: "buffer " + strconv.Itoa(m.buffers), Data: data, ReadOnly: readOnly})
 	m.buffers++
 	return &Buffer{m, r.Addr, data}
 }

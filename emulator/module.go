@@ -1,11 +1,13 @@
 package emulator
 
 import (
+	"bytes"
 	"context"
 	"debug/elf"
 	"errors"
 	"fmt"
 	"slices"
+	"strconv"
 
 	"github.com/wavec-dev/wavec/emulator/internal/engine"
 	"github.com/wavec-dev/wavec/emulator/internal/memory"
@@ -31,13 +33,14 @@ type Module struct {
 // Load maps a code object, applies its relocations and runs its global
 // constructors. The object's segments may take up to 256 MiB.
 func Load(codeObject []byte) (*Module, error) {
-	object, err := hsaco.Read(codeObject)
+	object, err := hsaco.Open(bytes.Clone(codeObject))
 	if err != nil {
 		return nil, err
 	}
 	return load(object)
 }
 
+// load takes over the object's read-only segments.
 func load(object *hsaco.Object) (*Module, error) {
 	loaded := *object
 	m := &Module{object: &loaded, slots: memory.NewSlots(firstSlotAt)}
@@ -77,11 +80,12 @@ func (m *Module) mapSegments() error {
 	var regions []*memory.Region
 	for i := range m.object.Segments {
 		s := &m.object.Segments[i]
-		data := make([]byte, s.Size)
-		copy(data, s.Data)
-		s.Data = data
+		readOnly := s.Flags&elf.PF_W == 0
+		if !readOnly || s.Size != uint64(len(s.Data)) {
+			s.Data = append(make([]byte, 0, s.Size), s.Data...)[:s.Size]
+		}
 		regions = append(regions, &memory.Region{
-			Name: fmt.Sprintf("the code object's segment at %#x", s.Addr), Addr: m.code.Base + s.Addr, Data: data, ReadOnly: s.Flags&elf.PF_W == 0,
+			Name: "the code object's segment at 0x" + strconv.FormatUint(s.Addr, 16), Addr: m.code.Base + s.Addr, Data: s.Data, ReadOnly: readOnly,
 		})
 	}
 	m.slots.Set(imageSlot, regions...)

@@ -34,7 +34,7 @@ func withoutSpaces(name string) string { return strings.ReplaceAll(name, " ", ""
 
 func (m *Module) findKernel(name string) (*hsaco.Kernel, error) {
 	if k := m.object.Kernel(name); k != nil {
-		return k, nil
+		return k, k.Complete()
 	}
 	var found *hsaco.Kernel
 	var all, matching []string
@@ -48,7 +48,7 @@ func (m *Module) findKernel(name string) (*hsaco.Kernel, error) {
 	case 0:
 		return nil, fmt.Errorf("there is no kernel %q; the code object has: %s", name, cmp.Or(strings.Join(all, ", "), "none"))
 	case 1:
-		return found, nil
+		return found, found.Complete()
 	}
 	return nil, fmt.Errorf("several kernels are named %q: %s", name, strings.Join(matching, ", "))
 }

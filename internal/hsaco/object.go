@@ -27,6 +27,8 @@ type Kernel struct {
 	*KernelMetadata
 	Descriptor Descriptor
 	Entry      uint64 // the address of its first instruction
+
+	encoded string // the metadata, until it is complete
 }
 
 // A Segment is a run of memory that the loader maps.

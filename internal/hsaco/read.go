@@ -7,17 +7,19 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"reflect"
 	"slices"
-
-	"github.com/vmihailenco/msgpack/v5"
-	"github.com/vmihailenco/msgpack/v5/msgpcode"
 
 	"github.com/wavec-dev/wavec/internal/filekind"
 )
 
 // Read parses a code object that can be loaded. The result refers to data.
-func Read(data []byte) (*Object, error) {
-	o, err := Inspect(data)
+func Read(data []byte) (*Object, error) { return completed(Open(data)) }
+
+// Open is Read for a loader, which has use for few of the kernels. Of each one's
+// metadata it gives only Name, Symbol and Kind, until [Kernel.Complete] is called.
+func Open(data []byte) (*Object, error) {
+	o, err := outline(data)
 	switch {
 	case err != nil:
 		return nil, err
@@ -31,18 +33,42 @@ func Read(data []byte) (*Object, error) {
 
 // Inspect is Read for any code object. One that is not linked has only its
 // target, metadata and kernels, and those have no Entry.
-func Inspect(data []byte) (*Object, error) {
+func Inspect(data []byte) (*Object, error) { return completed(outline(data)) }
+
+func completed(o *Object, err error) (*Object, error) {
+	for i := 0; err == nil && i < len(o.Kernels); i++ {
+		err = o.Kernels[i].Complete()
+	}
+	if err != nil {
+		return nil, err
+	}
+	return o, nil
+}
+
+// Complete reads the rest of the kernel's metadata, if that has not been done.
+func (k *Kernel) Complete() error {
+	if k.encoded == "" {
+		return nil
+	}
+	u := unpacker{rest: k.encoded}
+	if u.fields(reflect.ValueOf(k.KernelMetadata).Elem(), keys().kernel); u.err != nil {
+		return fmt.Errorf("damaged metadata note: %w", u.err)
+	}
+	k.encoded = ""
+	return nil
+}
+
+func outline(data []byte) (*Object, error) {
 	if !bytes.HasPrefix(data, []byte(elf.ELFMAG)) {
 		return nil, notAnObject(data)
 	}
-	f, err := elf.NewFile(bytes.NewReader(data))
-	if err != nil {
-		return nil, fmt.Errorf("damaged ELF file: %w", err)
+	r := &reader{elfFile: elfFile{data: data}}
+	if err := r.header(); err != nil {
+		return nil, err
 	}
-	r := reader{data: data, file: f}
-	steps := []func() error{r.header, r.segments, r.symbols, r.relocs, r.kernels}
-	if r.unlinked = f.Type == elf.ET_REL; r.unlinked {
-		steps = []func() error{r.header, r.noteSections, r.unlinkedKernels}
+	steps := []func() error{r.readSections, r.segments, r.symbols, r.relocs, r.kernels}
+	if r.unlinked {
+		steps = []func() error{r.readSections, r.noteSections, r.kernels}
 	}
 	for _, step := range steps {
 		if err := step(); err != nil {
@@ -73,48 +99,55 @@ func notAnObject(data []byte) error {
 
 type reader struct {
 	Object
-	data    []byte
-	file    *elf.File
-	dynamic []elf.Symbol
+	elfFile
+	dynamic symbolReader
+	encoded []string // each kernel's part of the note
 }
 
 func (r *reader) header() (err error) {
-	f := r.file
-	r.Version = int(f.ABIVersion) + 2
+	if len(r.data) < fileHeaderBytes {
+		return errCutShort
+	}
+	h := record(r.data)
+	kind, machine := elf.Type(h.half(16)), elf.Machine(h.half(18))
+	if elf.Data(h[elf.EI_DATA]) == elf.ELFDATA2MSB {
+		machine = elf.Machine(binary.BigEndian.Uint16(h[18:]))
+	}
+	r.Version, r.unlinked = int(h[elf.EI_ABIVERSION])+2, kind == elf.ET_REL
 	switch {
-	case f.Machine != elf.EM_AMDGPU || f.Class != elf.ELFCLASS64 || f.Data != elf.ELFDATA2LSB:
-		return fmt.Errorf("not an AMDGPU code object: it is an ELF file for %v", f.Machine)
-	case f.OSABI != osABI:
-		return fmt.Errorf("the code object is for OS ABI %d, not for amdhsa", f.OSABI)
-	case f.Type != elf.ET_DYN && f.Type != elf.ET_REL:
-		return fmt.Errorf("not a code object: it is %v, not ET_DYN or ET_REL", f.Type)
+	case elf.Version(h[elf.EI_VERSION]) != elf.EV_CURRENT:
+		return fmt.Errorf("damaged ELF file: its version is %d", h[elf.EI_VERSION])
+	case machine != elf.EM_AMDGPU || elf.Class(h[elf.EI_CLASS]) != elf.ELFCLASS64 || elf.Data(h[elf.EI_DATA]) != elf.ELFDATA2LSB:
+		return fmt.Errorf("not an AMDGPU code object: it is an ELF file for %v", machine)
+	case h[elf.EI_OSABI] != osABI:
+		return fmt.Errorf("the code object is for OS ABI %d, not for amdhsa", h[elf.EI_OSABI])
+	case kind != elf.ET_DYN && kind != elf.ET_REL:
+		return fmt.Errorf("not a code object: it is %v, not ET_DYN or ET_REL", kind)
 	case r.Version < 4 || r.Version > 6:
 		return fmt.Errorf("code object version %d is not supported, only 4 to 6", r.Version)
 	}
-	const flagsAt = 48 // debug/elf does not expose e_flags
-	r.Target, err = TargetOf(binary.LittleEndian.Uint32(r.data[flagsAt:]))
+	r.Target, err = TargetOf(h.word(48))
 	return err
 }
 
-func (r *reader) slice(offset, size uint64) ([]byte, error) {
-	if n := uint64(len(r.data)); offset > n || size > n-offset {
-		return nil, errors.New("damaged ELF file: it is cut short")
-	}
-	return r.data[offset : offset+size], nil
-}
-
 func (r *reader) segments() error {
-	for _, p := range r.file.Progs {
-		data, err := r.slice(p.Off, p.Filesz)
+	h := record(r.data)
+	table, size, err := r.headers(h.xword(32), uint64(h.half(56)), h.half(54), programHeaderBytes)
+	if err != nil {
+		return err
+	}
+	for p := range records(table, size) {
+		data, err := r.slice(p.xword(8), p.xword(32))
 		if err != nil {
 			return err
 		}
-		switch p.Type {
+		switch elf.ProgType(p.word(0)) {
 		case elf.PT_LOAD:
-			if p.Filesz > p.Memsz || p.Vaddr+p.Memsz < p.Vaddr {
+			s := Segment{p.xword(16), p.xword(40), data, elf.ProgFlag(p.word(4))}
+			if uint64(len(data)) > s.Size || s.Addr+s.Size < s.Addr {
 				return errors.New("damaged ELF file: a segment has an impossible size")
 			}
-			r.Segments = append(r.Segments, Segment{p.Vaddr, p.Memsz, data, p.Flags})
+			r.Segments = append(r.Segments, s)
 		case elf.PT_NOTE:
 			if err := r.notes(data); err != nil {
 				return err
@@ -125,11 +158,11 @@ func (r *reader) segments() error {
 }
 
 func (r *reader) noteSections() error {
-	for _, s := range r.file.Sections {
-		if s.Type != elf.SHT_NOTE {
+	for _, s := range r.sections {
+		if s.Type != uint32(elf.SHT_NOTE) {
 			continue
 		}
-		data, err := r.slice(s.Offset, s.FileSize)
+		data, err := r.slice(s.Off, s.Size)
 		if err == nil {
 			err = r.notes(data)
 		}
@@ -151,153 +184,118 @@ func (r *reader) notes(b []byte) error {
 			return errors.New("damaged ELF file: a note is cut short")
 		}
 		if word(2) == noteTypeMetadata && string(b[headerSize:headerSize+word(0)]) == noteOwner+"\x00" {
-			m, err := decodeMetadata(b[descAt:end])
-			if err != nil {
+			if err := r.note(string(b[descAt:end])); err != nil {
 				return fmt.Errorf("damaged metadata note: %w", err)
 			}
-			m.Kernels = append(r.Metadata.Kernels, m.Kernels...)
-			m.Printf = append(r.Metadata.Printf, m.Printf...)
-			r.Metadata = m
 		}
 		b = b[min((end+3)&^3, uint64(len(b))):]
 	}
 	return nil
 }
 
-func decodeMetadata(note []byte) (m Metadata, err error) {
-	const maxDepth = 16
-	if err := skipValue(msgpack.NewDecoder(bytes.NewReader(note)), maxDepth); err != nil {
-		return m, err
+func (r *reader) note(encoded string) error {
+	m, earlier := &r.Metadata, r.Metadata
+	*m = Metadata{}
+	u := unpacker{rest: encoded}
+	if u.fields(reflect.ValueOf(m).Elem(), keys().note); len(u.kernels) != len(m.Kernels) {
+		u.fail("it lists its kernels twice")
 	}
-	err = msgpack.Unmarshal(note, &m)
-	return m, err
-}
-
-// skipValue checks that a value is all there and not too deep. The library
-// would allocate whatever an array's header claims, and recurse without limit.
-func skipValue(d *msgpack.Decoder, depth int) error {
-	var items int
-	code, err := d.PeekCode()
-	switch {
-	case err != nil:
-	case depth == 0:
-		err = errors.New("it is nested too deeply")
-	case msgpcode.IsFixedArray(code) || code == msgpcode.Array16 || code == msgpcode.Array32:
-		items, err = d.DecodeArrayLen()
-	case msgpcode.IsFixedMap(code) || code == msgpcode.Map16 || code == msgpcode.Map32:
-		items, err = d.DecodeMapLen()
-		items *= 2
-	default:
-		err = d.Skip()
+	if len(earlier.Kernels)+len(earlier.Printf) > 0 {
+		m.Kernels, m.Printf = append(earlier.Kernels, m.Kernels...), append(earlier.Printf, m.Printf...)
 	}
-	for ; items > 0 && err == nil; items-- {
-		err = skipValue(d, depth-1)
-	}
-	return err
+	r.encoded = append(r.encoded, u.kernels...)
+	return u.err
 }
 
 func (r *reader) symbols() error {
-	static, err := r.file.Symbols()
-	if err == nil || errors.Is(err, elf.ErrNoSymbols) {
-		r.dynamic, err = r.file.DynamicSymbols()
+	static, err := r.symbolsOf(elf.SHT_SYMTAB)
+	if err == nil {
+		r.dynamic, err = r.symbolsOf(elf.SHT_DYNSYM)
 	}
-	if err != nil && !errors.Is(err, elf.ErrNoSymbols) {
-		return fmt.Errorf("damaged symbol table: %w", err)
-	}
-	for _, s := range slices.Concat(static, r.dynamic) {
-		t := elf.ST_TYPE(s.Info)
-		if s.Section != elf.SHN_UNDEF && s.Section < elf.SHN_LORESERVE && (t == elf.STT_FUNC || t == elf.STT_OBJECT) {
-			r.Symbols = append(r.Symbols, Symbol{s.Name, s.Value, s.Size, t})
-		}
-	}
-	slices.SortFunc(r.Symbols, func(a, b Symbol) int {
-		return cmp.Or(cmp.Compare(a.Addr, b.Addr), cmp.Compare(a.Name, b.Name))
-	})
-	r.Symbols = slices.Compact(r.Symbols)
-	return nil
-}
-
-func (r *reader) relocs() error {
-	for _, s := range r.file.Sections {
-		if s.Type != elf.SHT_RELA || s.Flags&elf.SHF_ALLOC == 0 {
-			continue
-		}
-		data, err := r.slice(s.Offset, s.FileSize)
-		if err != nil {
-			return err
-		}
-		entries := make([]elf.Rela64, len(data)/binary.Size(elf.Rela64{}))
-		if _, err := binary.Decode(data, binary.LittleEndian, entries); err != nil {
-			return fmt.Errorf("damaged relocations: %w", err)
-		}
-		for _, e := range entries {
-			if err := r.reloc(e); err != nil {
-				return err
+	r.Symbols = slices.Grow(r.Symbols, 2*r.dynamic.len())
+	for _, table := range [...]*symbolReader{&static, &r.dynamic} {
+		for i := range table.len() {
+			s := table.at(i)
+			t, section := elf.ST_TYPE(s.Info), elf.SectionIndex(s.Shndx)
+			if section != elf.SHN_UNDEF && section < elf.SHN_LORESERVE && (t == elf.STT_FUNC || t == elf.STT_OBJECT) {
+				r.Symbols = append(r.Symbols, Symbol{table.name(s), s.Value, s.Size, t})
 			}
 		}
 	}
+	slices.SortFunc(r.Symbols, func(a, b Symbol) int {
+		if a.Addr == b.Addr {
+			return cmp.Compare(a.Name, b.Name)
+		}
+		return cmp.Compare(a.Addr, b.Addr)
+	})
+	r.Symbols = slices.Compact(r.Symbols)
+	return err
+}
+
+func (r *reader) relocs() error {
+	for _, s := range r.sections {
+		if s.Type != uint32(elf.SHT_RELA) || s.Flags&uint64(elf.SHF_ALLOC) == 0 {
+			continue
+		}
+		table, err := r.slice(s.Off, s.Size)
+		for entry := range records(table, relocationBytes) {
+			err = cmp.Or(err, r.reloc(entry))
+		}
+		if err != nil {
+			return err
+		}
+	}
 	return nil
 }
 
-func (r *reader) reloc(e elf.Rela64) error {
-	rel := Reloc{Addr: e.Off, Type: RelocType(elf.R_TYPE64(e.Info)), Value: uint64(e.Addend)}
-	if i := int(elf.R_SYM64(e.Info)); i > len(r.dynamic) {
+func (r *reader) reloc(e record) error {
+	rel := Reloc{Addr: e.xword(0), Type: RelocType(elf.R_TYPE64(e.xword(8))), Value: e.xword(16)}
+	if i := elf.R_SYM64(e.xword(8)); i > 0 && int64(i) >= int64(r.dynamic.len()) {
 		return fmt.Errorf("damaged relocations: there is no symbol %d", i)
 	} else if i > 0 {
-		s := r.dynamic[i-1] // debug/elf drops the null symbol
+		s := r.dynamic.at(int(i))
 		rel.Value += s.Value
-		if s.Section == elf.SHN_UNDEF {
-			rel.Undefined, rel.Weak = s.Name, elf.ST_BIND(s.Info) == elf.STB_WEAK
+		if s.Shndx == uint16(elf.SHN_UNDEF) {
+			rel.Undefined, rel.Weak = r.dynamic.name(s), elf.ST_BIND(s.Info) == elf.STB_WEAK
 		}
 	}
 	r.Relocs = append(r.Relocs, rel)
 	return nil
 }
 
-// kernels finds descriptors as a runtime does, through the dynamic symbols.
-func (r *reader) kernels() error {
-	exported := make(map[string]uint64, len(r.dynamic))
-	for _, s := range r.dynamic {
-		if s.Section != elf.SHN_UNDEF {
-			exported[s.Name] = s.Value
-		}
-	}
-	for i := range r.Metadata.Kernels {
-		m := &r.Metadata.Kernels[i]
-		addr, ok := exported[m.Symbol]
-		b := r.Bytes(addr, DescriptorSize)
-		if !ok || b == nil || addr%DescriptorSize != 0 {
-			return fmt.Errorf("kernel %q: %q is not an exported, aligned descriptor", m.Name, m.Symbol)
-		}
-		d := UnpackDescriptor([DescriptorSize]byte(b), r.Target.Gen)
-		r.Kernels = append(r.Kernels, Kernel{m, d, addr + uint64(d.EntryOffset)})
-	}
-	return nil
-}
-
-// unlinkedKernels finds each descriptor in the section that its symbol names.
-func (r *reader) unlinkedKernels() error {
-	symbols, err := r.file.Symbols()
-	if err != nil && !errors.Is(err, elf.ErrNoSymbols) {
-		return fmt.Errorf("damaged symbol table: %w", err)
-	}
-	defined := make(map[string]elf.Symbol, len(symbols))
-	for _, s := range symbols {
-		if s.Section != elf.SHN_UNDEF && int(s.Section) < len(r.file.Sections) {
-			defined[s.Name] = s
-		}
-	}
-	for i := range r.Metadata.Kernels {
-		m := &r.Metadata.Kernels[i]
-		s, ok := defined[m.Symbol]
-		if !ok {
-			return fmt.Errorf("kernel %q: its descriptor %q is not defined", m.Name, m.Symbol)
-		}
-		b, err := r.slice(r.file.Sections[s.Section].Offset+s.Value, DescriptorSize)
-		if err != nil {
+// kernels finds descriptors as a runtime does, through the dynamic symbols. Before
+// linking, each is in the section that its symbol names.
+func (r *reader) kernels() (err error) {
+	table := r.dynamic
+	if r.unlinked {
+		if table, err = r.symbolsOf(elf.SHT_SYMTAB); err != nil {
 			return err
 		}
-		r.Kernels = append(r.Kernels, Kernel{KernelMetadata: m, Descriptor: UnpackDescriptor([DescriptorSize]byte(b), r.Target.Gen)})
+	}
+	defined := table.defined()
+	r.Kernels = slices.Grow(r.Kernels, len(r.encoded))
+	for i, encoded := range r.encoded {
+		k := Kernel{KernelMetadata: &r.Metadata.Kernels[i], encoded: encoded}
+		var s elf.Sym64
+		index, ok := defined[k.Symbol]
+		if ok {
+			s = table.at(index)
+		}
+		b := r.Bytes(s.Value, DescriptorSize)
+		switch {
+		case !r.unlinked && (!ok || b == nil || s.Value%DescriptorSize != 0):
+			return fmt.Errorf("kernel %q: %q is not an exported, aligned descriptor", k.Name, k.Symbol)
+		case r.unlinked && (!ok || int(s.Shndx) >= len(r.sections)):
+			return fmt.Errorf("kernel %q: its descriptor %q is not defined", k.Name, k.Symbol)
+		case r.unlinked:
+			if b, err = r.slice(r.sections[s.Shndx].Off+s.Value, DescriptorSize); err != nil {
+				return err
+			}
+		}
+		if k.Descriptor = UnpackDescriptor([DescriptorSize]byte(b), r.Target.Gen); !r.unlinked {
+			k.Entry = s.Value + uint64(k.Descriptor.EntryOffset)
+		}
+		r.Kernels = append(r.Kernels, k)
 	}
 	return nil
 }

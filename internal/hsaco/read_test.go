@@ -76,7 +76,7 @@ func TestReadRefuses(t *testing.T) {
 		"version 3":             patched(8, "\x01"),
 		"unsupported processor": patched(48, "\x2c"),
 		"damaged metadata":      patched(kernels, "\xdd\x7f\xff\xff\xff"),
-		"nested too deeply":     patched(kernels, strings.Repeat("\x91", 40)),
+		"has the wrong type":    patched(kernels, strings.Repeat("\x91", 40)),
 		"not an exported":       patched(bytes.Index(file, []byte("saxpy.kd")), "z"),
 	} {
 		if _, err := Read(damaged); err == nil || !strings.Contains(err.Error(), want) {
