@@ -34,6 +34,9 @@ type lister struct {
 	// VGPRs that any region has needed so far.
 	limit   pressure
 	peak    int32
+	// earned is the most that the baseline or an early load has needed. Arithmetic may rise
+	// within that: its stalls are short, and other waves fill them.
+	earned int32
 	starved bool // a load of the last region found no room to issue early
 
 	now      int32
@@ -254,8 +257,8 @@ func (l *lister) mayRise(u int32) bool {
 	switch {
 	case unit.kind == vectorLoad && l.region.hasMatrix:
 		limit[mir.VGPR] -= operandReserve
-	case !unit.feedsLoad && !l.region.hasMatrix:
-		limit[mir.VGPR] = min(limit[mir.VGPR], l.peak+1)
+	case !l.region.hasMatrix && !unit.kind.isLoad() && !(unit.feedsLoad && l.waitsForMemory()):
+		limit[mir.VGPR] = min(limit[mir.VGPR], l.earned)
 	}
 	if unit.isEarly && l.live[mir.VGPR]+unit.surge() > limit[mir.VGPR] {
 		return false
@@ -267,6 +270,12 @@ func (l *lister) mayRise(u int32) bool {
 		}
 	}
 	return true
+}
+
+// waitsForMemory reports whether the baseline would now stall for longer than arithmetic takes.
+func (l *lister) waitsForMemory() bool {
+	const longestALU = 11
+	return l.start(&l.units[l.baseline[l.head]])-l.now > longestALU
 }
 
 // wouldCopy reports whether u belongs in the register of a value that others have yet to read.
@@ -282,7 +291,9 @@ func (l *lister) place(u int32) {
 		l.leaveBaseline(u)
 	}
 	l.live = l.live.plus(l.placeAbove(l.region, u))
-	l.peak = max(l.peak, l.live[mir.VGPR])
+	if l.peak = max(l.peak, l.live[mir.VGPR]); unit.kind.isLoad() {
+		l.earned = max(l.earned, l.live[mir.VGPR])
+	}
 	l.ready.remove(unit.rank)
 	unit.time = l.start(unit) + max(unit.slots()-1, 0)
 	l.now = unit.time + min(unit.slots(), 1)

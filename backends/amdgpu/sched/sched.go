@@ -94,7 +94,7 @@ func (s *Scheduler) isMatrixLoop(r region) bool { return r.hasMatrix && s.isInLo
 // and whether more registers might shorten it. A trial leaves the order as it was.
 func (s *Scheduler) list(needed, most int32, isTrial bool) (time int32, starved bool) {
 	l := &s.lister
-	l.peak, l.now, l.pipeFree = needed, 0, [target.NumPipes]int32{}
+	l.peak, l.earned, l.now, l.pipeFree = needed, needed, 0, [target.NumPipes]int32{}
 	for i := range s.units {
 		s.units[i].time = math.MinInt16
 	}
