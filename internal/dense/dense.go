@@ -83,7 +83,7 @@ func (l *Lists[T]) Allocate() {
 		total += n
 		l.ends[i] = total
 	}
-	l.items = Zeroed(l.items, int(total))
+	l.items = Emptied(l.items, int(total))[:total]
 }
 
 // Add appends an announced item to its key's list.
@@ -94,6 +94,9 @@ func (l *Lists[T]) Add(key int, item T) {
 
 // Of returns a key's items in the order in which they were added.
 func (l *Lists[T]) Of(key int) []T { return l.items[l.ends[key]:l.ends[key+1]:l.ends[key+1]] }
+
+// All returns the items of all keys in turn, so they have been through a stable counting sort.
+func (l *Lists[T]) All() []T { return l.items }
 
 // Len returns the number of keys.
 func (l *Lists[T]) Len() int { return len(l.ends) - 2 }

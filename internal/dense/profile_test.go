@@ -8,15 +8,15 @@ import (
 
 func TestProfileMatchesASlice(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
-	for _, n := range []int{1, 2, 7, 64, 100} {
+	for _, n := range []int{1, 2, 7, 64, 100, 1001} {
 		var p Profile
 		row, sum := make([]int32, n), int32(0)
-		p.Reset(n, func(i int) int32 {
-			d := random.Int32N(9) - 4
-			sum += d
+		differences := p.Reset(n)
+		for i := range differences {
+			differences[i] = random.Int32N(9) - 4
+			sum += differences[i]
 			row[i] = sum
-			return d
-		})
+		}
 		for range 500 {
 			from := random.IntN(n)
 			to, amount := from+1+random.IntN(n-from), random.Int32N(9)-4

@@ -28,6 +28,17 @@ type planner struct {
 	// clashes holds the word at which each register last turned a bundle away.
 	// Long bundles tend to clash at the same one, which spares a search for it.
 	clashes [maxRegs]int32
+	// clash is where the last merge set was turned away. The next registers are often taken there too.
+	clash probe
+
+	packables []packable // code.order has their indexes, by their starts
+	sorter    dense.Lists[int32]
+}
+
+// A probe asks about some points of a merge set. For one that starts at register r, they are in taken[at+r].
+type probe struct {
+	at   int
+	mask uint64
 }
 
 // plan packs the merge sets.
@@ -35,6 +46,7 @@ func (p *planner) plan() {
 	if p.stride, p.isLowered, p.cost = int(p.limit), false, 0; p.bank == mir.SGPR {
 		p.stride = int(vcc) + 2
 	}
+	p.listPackables()
 	if !p.planWithoutSaving() {
 		p.cost = p.planBest()
 	}
@@ -151,7 +163,7 @@ func (p *planner) demand() int {
 // planIn returns the registers that the plan takes, or the limit plus a penalty for each merge set left out.
 func (p *planner) planIn(order int) int {
 	p.pairs, p.loopsFirst = order == 0, p.isLowered || order > 0
-	p.taken = dense.Zeroed(p.taken, (int(p.points)/64+1)*p.stride)
+	p.taken = dense.Zeroed(p.taken, (int(p.points)/64+2)*p.stride) // a probe may look past its row
 	p.top = 0
 	p.takeFixedRegs()
 	p.followHints()
@@ -248,6 +260,38 @@ var packingOrders = [...]packingOrder{
 	func(_, _, _ int32) int { return 0 },
 }
 
+// A packable is a merge set, with what the orders ask about it.
+type packable struct {
+	first, start, length, width int32
+	class                       uint8
+}
+
+// listPackables sorts the merge sets by their starts.
+func (p *planner) listPackables() {
+	p.packables = dense.Emptied(p.packables, len(p.bundles))
+	for first := int32(1); first < int32(len(p.bundles)); first++ {
+		if b := &p.bundles[first]; b.parent != 0 || b.left != 0 || b.head|b.right == 0 {
+			continue
+		}
+		set := packable{first: first, start: p.points}
+		for s := first; s != 0; s = p.bundles[s].right {
+			if set.length, set.width = set.length+p.bundles[s].length, set.width+1; p.bundles[s].head != 0 {
+				set.start = min(set.start, p.segments[p.bundles[s].head].from)
+			}
+		}
+		p.packables = append(p.packables, set)
+	}
+	p.sorter.Reset(int(p.points) + 1)
+	for i := range p.packables {
+		p.sorter.Count(int(p.packables[i].start))
+	}
+	p.sorter.Allocate()
+	for i := range p.packables {
+		p.sorter.Add(int(p.packables[i].start), int32(i))
+	}
+	p.order = append(p.order[:0], p.sorter.All()...)
+}
+
 // pack places the remaining merge sets, and returns the penalties of those that fit nowhere.
 func (p *planner) pack(order packingOrder) (unplaced int) {
 	longest := int32(0)
@@ -257,28 +301,21 @@ func (p *planner) pack(order packingOrder) (unplaced int) {
 		}
 	}
 	longest = cmp.Or(longest, p.points) * 7 / 8
-	const bundleBits, startBits = 28, 28
-	reset(&p.queue)
-	for first := int32(1); first < int32(len(p.bundles)); first++ {
-		if b := &p.bundles[first]; b.parent != 0 || b.left != 0 || b.planned != nowhere || b.head|b.right == 0 {
-			continue
+	const classes = 64
+	p.sorter.Reset(2 * classes)
+	for i := range p.packables {
+		set := &p.packables[i]
+		if set.class = uint8(order(set.width, set.length, longest)); p.loopsFirst && !p.isInLoop(set.first) {
+			set.class += classes
 		}
-		length, width, start := int32(0), int32(0), p.points
-		for s := first; s != 0; s = p.bundles[s].right {
-			if length, width = length+p.bundles[s].length, width+1; p.bundles[s].head != 0 {
-				start = min(start, p.segments[p.bundles[s].head].from)
-			}
-		}
-		class := uint64(order(width, length, longest))
-		if p.loopsFirst && !p.isInLoop(first) {
-			class += 128
-		}
-		p.queue = append(p.queue, (class<<startBits|uint64(start))<<bundleBits|uint64(first))
+		p.sorter.Count(int(set.class))
 	}
-	slices.Sort(p.queue)
-	for _, key := range p.queue {
-		s := int32(key & (1<<bundleBits - 1))
-		if !p.assignLowest(s) {
+	p.sorter.Allocate()
+	for _, i := range p.order {
+		p.sorter.Add(int(p.packables[i].class), p.packables[i].first)
+	}
+	for _, s := range p.sorter.All() {
+		if p.bundles[s].planned == nowhere && !p.assignLowest(s) {
 			unplaced += p.penalty(s)
 		}
 	}
@@ -315,8 +352,9 @@ func (p *planner) assignAmong(s int32, first, step, end reg) bool {
 		mask = wordMask(seg.from, seg.to, seg.from/64)
 	}
 	row := p.taken[int(seg.from/64)*p.stride:][:end]
+	p.clash = probe{}
 	for r := int(first); r < len(row); r += int(step) {
-		if row[r]&mask == 0 && p.assignAt(s, reg(r)) {
+		if row[r]&mask == 0 && p.taken[p.clash.at+r]&p.clash.mask == 0 && p.assignAt(s, reg(r)) {
 			return true
 		}
 	}
@@ -324,13 +362,17 @@ func (p *planner) assignAmong(s int32, first, step, end reg) bool {
 }
 
 func (p *planner) assignAt(first int32, base reg) bool {
-	if !p.mayStartAt(first, base) {
-		return false
-	}
 	for s, r := first, base; s != 0; s, r = p.bundles[s].right, r+1 {
-		if !p.isFree(s, r) {
+		if r < 0 || int(r) >= p.stride {
 			return false
 		}
+		if word, mask := p.firstClash(s, r); mask != 0 {
+			p.clash = probe{int(word)*p.stride + int(r-base), mask}
+			return false
+		}
+	}
+	if !p.mayStartAt(first, base) {
+		return false
 	}
 	for s, r := first, base; s != 0; s, r = p.bundles[s].right, r+1 {
 		p.bundles[s].planned = r
@@ -347,20 +389,21 @@ func (p *planner) assignAt(first int32, base reg) bool {
 	return true
 }
 
-func (p *planner) isFree(s int32, r reg) bool {
+// firstClash returns points of bundle s, in one word, at some of which register r is taken. If it is free there are none.
+func (p *planner) firstClash(s int32, r reg) (word int32, mask uint64) {
 	for i := p.bundles[s].head; i != 0; i = p.segments[i].next {
 		seg := &p.segments[i]
 		if word := p.clashes[r]; seg.from/64 < word && word < seg.to/64 && p.taken[int(word)*p.stride+int(r)] != 0 {
-			return false
+			return word, ^uint64(0)
 		}
 		for word := seg.from / 64; word <= seg.to/64; word++ {
-			if p.taken[int(word)*p.stride+int(r)]&wordMask(seg.from, seg.to, word) != 0 {
+			if taken := p.taken[int(word)*p.stride+int(r)]; taken != 0 && taken&wordMask(seg.from, seg.to, word) != 0 {
 				p.clashes[r] = word
-				return false
+				return word, wordMask(seg.from, seg.to, word)
 			}
 		}
 	}
-	return true
+	return 0, 0
 }
 
 // wordMask returns the bits of a word that stand for the points from..to.

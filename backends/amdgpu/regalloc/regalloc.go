@@ -122,6 +122,8 @@ func (a *Allocator) recycle() {
 	dense.Recycle(&a.live.found)
 	dense.Recycle(&a.planner.taken)
 	dense.Recycle(&a.walker.placements)
+	dense.Recycle(&a.planner.packables)
+	a.planner.sorter.Recycle()
 	a.live.liveIn.Recycle()
 }
 

@@ -138,7 +138,7 @@ func (s *spiller) findCandidates() {
 			s.setOf[b] = int32(len(s.candidates))
 		}
 	}
-	s.pressure.Reset(len(changes), func(i int) int32 { return changes[i] })
+	copy(s.pressure.Reset(len(changes)), changes)
 	s.needed.Reset(len(s.bundles))
 	for _, m := range s.members {
 		if c := s.candidateOf(m.value); c != nil {

@@ -1,7 +1,6 @@
 package sched
 
 import (
-	"cmp"
 	"math"
 	"math/bits"
 	"slices"
@@ -32,11 +31,11 @@ type lister struct {
 	model *target.Timings
 	// limit is the pressure that loads and matrix work may reach, and peak the most
 	// VGPRs that any region has needed so far.
-	limit   pressure
-	peak    int32
+	limit pressure
+	peak  int32
 	// earned is the most that the baseline or an early load has needed. Arithmetic may rise
 	// within that: its stalls are short, and other waves fill them.
-	earned int32
+	earned  int32
 	starved bool // a load of the last region found no room to issue early
 
 	now      int32
@@ -45,13 +44,19 @@ type lister struct {
 	region   *region
 	live     pressure
 	baseline []int32
-	head     int // the first unit of the baseline that is not placed
+	head     int   // the first unit of the baseline that is not placed
+	stall    int32 // how long that would wait
 	profiles [2]dense.Profile
+	nearest  [2]obstacle // the last that this step has met, which stands in the way of later units too
 	// earlierReader links the uses of each value, backwards through the baseline.
 	earlierReader []reader
+	keys          []int64 // to sort by deadline and position
 	byDeadline    []int32
 	ready         bitSet // indexed like byDeadline
 }
+
+// An obstacle is a rise in pressure before a position in the baseline.
+type obstacle struct{ position, rise int32 }
 
 // A reader is a unit, and where graph.regs has its use of a value.
 type reader struct{ unit, use int32 }
@@ -62,6 +67,8 @@ const (
 	// eagerness stretches the latency of loads that matrix instructions wait for.
 	// Memory is slower than the model when every wave of a tile reads at once.
 	eagerness = 2
+	// longestALU is the stall beyond which the baseline must be waiting for memory.
+	longestALU = 11
 	// operandReserve is the VGPRs that prefetches leave for loads from LDS.
 	operandReserve = 16
 )
@@ -69,7 +76,7 @@ const (
 // run reorders the region, whose order is its baseline.
 func (l *lister) run(r *region) {
 	l.region, l.live, l.head = r, r.entry, 0
-	l.baseline = append(l.baseline[:0], l.orderOf(r)...)
+	l.baseline = append(dense.Emptied(l.baseline, len(l.orderOf(r))), l.orderOf(r)...)
 	l.buildProfiles()
 	l.setDeadlines()
 	l.starved = false
@@ -99,7 +106,9 @@ func (l *lister) buildProfiles() {
 			l.earlierReader[use], v.lastReader = v.lastReader, reader{u, use}
 		}
 	}
-	for _, u := range l.baseline {
+	// A unit has two steps of the VGPR profile: up to its surge, and down from it.
+	scalars, vectors := l.profiles[mir.SGPR].Reset(len(l.baseline)), l.profiles[mir.VGPR].Reset(2*len(l.baseline))
+	for i, u := range l.baseline {
 		var change pressure
 		for _, reg := range l.usesOf(u) {
 			if v := &l.values[reg]; v.lastReader.unit == u && !v.outlives(l.region) {
@@ -111,17 +120,10 @@ func (l *lister) buildProfiles() {
 				change[v.bank]++
 			}
 		}
-		l.units[u].change = [2]int8{int8(change[0]), int8(change[1])}
+		unit := &l.units[u]
+		unit.change = [2]int8{int8(change[0]), int8(change[1])}
+		scalars[i], vectors[2*i], vectors[2*i+1] = change[mir.SGPR], unit.surge(), change[mir.VGPR]-unit.surge()
 	}
-	// A unit has two steps of the VGPR profile: up to its surge, and down from it.
-	l.profiles[mir.SGPR].Reset(len(l.baseline), func(i int) int32 { return int32(l.units[l.baseline[i]].change[mir.SGPR]) })
-	l.profiles[mir.VGPR].Reset(2*len(l.baseline), func(i int) int32 {
-		unit := &l.units[l.baseline[i/2]]
-		if i%2 == 0 {
-			return unit.surge()
-		}
-		return int32(unit.change[mir.VGPR]) - unit.surge()
-	})
 }
 
 // setDeadlines works back from the units' times in a baseline without stalls. Where
@@ -158,12 +160,15 @@ func (l *lister) setDeadlines() {
 			}
 		})
 	}
-	l.byDeadline = append(l.byDeadline[:0], l.baseline...)
-	slices.SortFunc(l.byDeadline, func(x, y int32) int {
-		return cmp.Or(cmp.Compare(l.units[x].deadline, l.units[y].deadline), cmp.Compare(l.units[x].position, l.units[y].position))
-	})
-	for i, u := range l.byDeadline {
-		l.units[u].rank = int32(i)
+	l.keys = dense.Emptied(l.keys, len(l.baseline))
+	for i, u := range l.baseline {
+		l.keys = append(l.keys, int64(l.units[u].deadline)<<32|int64(i))
+	}
+	slices.Sort(l.keys)
+	l.byDeadline = dense.Emptied(l.byDeadline, len(l.baseline))
+	for rank, key := range l.keys {
+		u := l.baseline[int32(key)]
+		l.units[u].rank, l.byDeadline = int32(rank), append(l.byDeadline, u)
 	}
 }
 
@@ -234,6 +239,7 @@ func (l *lister) choose() int32 {
 	}
 	best := l.baseline[l.head] // which is ready, and fits
 	bestStart := l.start(&l.units[best])
+	l.stall, l.nearest = bestStart-l.now, [2]obstacle{}
 	for n, rank := 0, l.ready.next(0); n < window && rank >= 0; n, rank = n+1, l.ready.next(rank+1) {
 		u := l.byDeadline[rank]
 		if bestStart == l.now && rank >= l.units[best].rank {
@@ -257,14 +263,14 @@ func (l *lister) mayRise(u int32) bool {
 	switch {
 	case unit.kind == vectorLoad && l.region.hasMatrix:
 		limit[mir.VGPR] -= operandReserve
-	case !l.region.hasMatrix && !unit.kind.isLoad() && !(unit.feedsLoad && l.waitsForMemory()):
+	case !l.region.hasMatrix && !unit.kind.isLoad() && (!unit.feedsLoad || l.stall <= longestALU):
 		limit[mir.VGPR] = min(limit[mir.VGPR], l.earned)
 	}
 	if unit.isEarly && l.live[mir.VGPR]+unit.surge() > limit[mir.VGPR] {
 		return false
 	}
 	for bank, growth := range l.growthAbove(l.region, u) {
-		if growth > 0 && l.live[bank]+growth+max(l.profiles[bank].Rise(l.head<<bank, int(unit.position)<<bank), 0) > limit[bank] {
+		if growth > 0 && l.exceeds(bank, unit.position, limit[bank]-l.live[bank]-growth) {
 			l.starved = l.starved || unit.kind.isLoad()
 			return false
 		}
@@ -272,10 +278,17 @@ func (l *lister) mayRise(u int32) bool {
 	return true
 }
 
-// waitsForMemory reports whether the baseline would now stall for longer than arithmetic takes.
-func (l *lister) waitsForMemory() bool {
-	const longestALU = 11
-	return l.start(&l.units[l.baseline[l.head]])-l.now > longestALU
+// exceeds reports whether the baseline's pressure rises by more than room between its head and a position.
+func (l *lister) exceeds(bank int, position, room int32) bool {
+	known := &l.nearest[bank]
+	if room < 0 || position >= known.position && known.rise > room {
+		return true
+	}
+	rise := l.profiles[bank].Rise(l.head<<bank, int(position)<<bank)
+	if rise > room {
+		*known = obstacle{position, rise}
+	}
+	return rise > room
 }
 
 // wouldCopy reports whether u belongs in the register of a value that others have yet to read.

@@ -49,6 +49,7 @@ func (s *Scheduler) finish() {
 	dense.Recycle(&s.order)
 	dense.Recycle(&s.pressures)
 	dense.Recycle(&s.lister.earlierReader)
+	dense.Recycle(&s.lister.keys)
 	s.succs.Recycle()
 	s.lister.profiles[mir.SGPR].Recycle()
 	s.lister.profiles[mir.VGPR].Recycle()
@@ -137,14 +138,22 @@ func (s *Scheduler) tradeWaves(needed, most int32, slack int) int32 {
 	return best
 }
 
-// affordable returns the most VGPRs that cost no wave more than needed does.
+// affordable returns the most VGPRs that cost no wave more than needed does, or
+// that leave as many waves as the function wants at most.
 func (s *Scheduler) affordable(needed int32, slack int) int32 {
 	f := s.f
+	share := func(needed int32) int32 {
+		most := f.Target.MostVGPRsLike(int(needed))
+		if waves := f.Attrs.MaxWaves; waves > 0 {
+			most = max(most, f.Target.VectorShare(waves))
+		}
+		return int32(min(most, f.MaxVGPRs-slack))
+	}
 	if f.Target.SeparatesAGPRs() { // the fuller file sets the occupancy
 		agprs := min(int32(f.MaxAGPRs), s.accumulators())
-		return agprs + int32(min(f.Target.MostVGPRsLike(int(max(needed-agprs, agprs))), f.MaxVGPRs-slack))
+		return agprs + share(max(needed-agprs, agprs))
 	}
-	most := int32(min(f.Target.MostVGPRsLike(int(needed)), f.MaxVGPRs-slack))
+	most := share(needed)
 	if f.WantsAGPRs(int(needed)) {
 		most += min(int32(f.MaxAGPRs), s.accumulators())
 	}

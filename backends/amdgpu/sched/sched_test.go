@@ -101,6 +101,11 @@ func TestOrders(t *testing.T) {
 			}
 			b.store(b.id, total, 0)
 		}},
+		{"arithmetic takes no register to hide its own latency", "gfx1100", "nSnSnS", func(b *writer) {
+			for range 3 {
+				b.store(b.id, b.def(isa.V_NOT_B32, mir.VGPR, b.id), 0)
+			}
+		}},
 		{"cheap definitions sink", "gfx90a", "nSnSnS", func(b *writer) {
 			var values []mir.Operand
 			for range 3 {
@@ -122,6 +127,22 @@ func TestOrders(t *testing.T) {
 		test.build(b)
 		if got := b.schedule(); got != test.want {
 			t.Errorf("%s: got %s, want %s", test.name, got, test.want)
+		}
+	}
+}
+
+func TestFewWavesLeaveRegistersForLoads(t *testing.T) {
+	const loads = 100
+	for maxWaves, allFirst := range map[int]bool{0: false, 8: false, 2: true} {
+		b := newWriter("gfx90a")
+		b.Attrs.MaxWaves = maxWaves
+		total := b.base
+		for i := range loads {
+			total = b.sum(total, b.load(b.id, 4*i))
+		}
+		b.store(b.id, total, 0)
+		if got := b.schedule(); strings.HasPrefix(got, strings.Repeat("L", loads)) != allFirst {
+			t.Errorf("at most %d waves: got %s", maxWaves, got)
 		}
 	}
 }
