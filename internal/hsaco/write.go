@@ -142,7 +142,13 @@ func alignUp(n, align uint64) uint64 { return (n + align - 1) &^ (align - 1) }
 
 // Pack returns the metadata as MessagePack.
 func (m *Metadata) Pack() ([]byte, error) {
+	const bytesPerArg, bytesPerKernel = 96, 512
 	var packed bytes.Buffer
+	size := 0
+	for i := range m.Kernels {
+		size += bytesPerKernel + bytesPerArg*len(m.Kernels[i].Args)
+	}
+	packed.Grow(size)
 	encoder := msgpack.NewEncoder(&packed)
 	encoder.UseCompactInts(true)
 	err := encoder.Encode(m)

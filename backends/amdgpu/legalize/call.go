@@ -224,6 +224,9 @@ func (l *lowerer) asOperand(v value) value {
 	if !isList(t) && !isWide(t) {
 		return l.one(v)
 	}
+	if l.whole[v] != ir.None {
+		return l.whole[v]
+	}
 	if t.IsAggregate() || l.Module.BitsOf(t) > 32*maxDwords {
 		l.fail("an operand must be a scalar or a vector of at most %d bits", 32*maxDwords)
 	}

@@ -60,6 +60,11 @@ func (l *lowerer) passOn(v value) {
 	for _, arg := range l.Args(v) {
 		operands = append(operands, l.asOperand(arg))
 	}
+	if takesWholeVectors(&in) && l.staysWhole(v) {
+		in.Type = dwords(l.Module.BitsOf(in.Type) / 32)
+		l.whole[v] = l.Emit(in, operands...)
+		return
+	}
 	l.emitWithOperands(v, in, operands)
 	if r, ok := l.Ranges[v]; ok && isWord(in.Type) {
 		l.Ranges[l.one(v)] = r

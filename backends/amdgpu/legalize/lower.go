@@ -63,6 +63,7 @@ func (l *lowerer) run(p *Plan, f *ir.Func) {
 	l.Func, l.plan, l.kernel = nil, nil, nil
 	dense.Recycle(&l.uses)
 	dense.Recycle(&l.lowered)
+	dense.Recycle(&l.whole)
 	dense.Recycle(&l.lists)
 	dense.Recycle(&l.retired)
 }
@@ -88,8 +89,10 @@ func (l *lowerer) start(p *Plan, f *ir.Func) {
 	for b := range f.Blocks {
 		size += len(f.Blocks[b].Insts)
 		for _, v := range f.Blocks[b].Insts {
+			needsLanes := !takesWholeVectors(f.Inst(v))
 			for _, arg := range f.Args(v) {
 				l.uses[arg]++
+				l.needsLanes[arg] = l.needsLanes[arg] || needsLanes
 			}
 		}
 	}

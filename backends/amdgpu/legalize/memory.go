@@ -68,6 +68,11 @@ func (l *lowerer) checkAccess(v value, t ir.Type) (in ir.Inst, address value) {
 
 func (l *lowerer) lowerLoad(v value) {
 	in, address := l.checkAccess(v, l.Type(v))
+	if space := l.Type(address).Space(); space != target.Constant && l.staysWhole(v) {
+		l.loadBytes(l.bits.reset(), in, address, int(l.Module.StoreSize(in.Type)))
+		l.whole[v] = l.sliceDwords(&l.bits, 0, l.bits.length/32)
+		return
+	}
 	out := l.define(v)
 	l.loadValue(in, in.Type, address, out)
 	if r, ok := l.Ranges[v]; ok && isWord(in.Type) && l.Op(out[0]) == ir.OpLoad {

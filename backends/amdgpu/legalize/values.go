@@ -15,6 +15,9 @@ type values struct {
 	// lists, where the list's length comes just before it.
 	lowered []value
 	lists   []value
+	// whole has the dwords of a vector that has not been taken apart. See whole.go.
+	whole      []value
+	needsLanes []bool
 	// expressions are the constants that took instructions to make, and so only
 	// hold in the current block.
 	expressions []value
@@ -25,6 +28,7 @@ const maxScalars = 1 << 16
 
 func (vs *values) resetValues(n int) {
 	vs.lowered, vs.lists, vs.expressions = dense.Zeroed(vs.lowered, n), vs.lists[:0], vs.expressions[:0]
+	vs.whole, vs.needsLanes = dense.Zeroed(vs.whole, n), dense.Zeroed(vs.needsLanes, n)
 }
 
 func (vs *values) isLowered(v value) bool {
@@ -159,6 +163,9 @@ func (l *lowerer) lowerConstant(v value) {
 	case ir.OpAsm, ir.OpMetadata:
 		l.checkScalar(ir.Metadata)
 	default:
+		if l.whole[v] != ir.None {
+			panic("the lanes of a whole vector are needed")
+		}
 		l.lower(v)
 	}
 	if !l.allConstant(l.scalars(v)) {
