@@ -157,19 +157,7 @@ func (w *wave) store(o *op) { w.eachWindow(o, (*wave).storePiece) }
 func (w *wave) loadPiece(o *op, win *window, p *piece) {
 	a, dst := o.access, w.registers(p.reg, (p.size+3)/4)
 	merges := p.size < 4 && (a.part.width < 32 || a.element.Kind == alu.Signed)
-	win.Regs = choose(merges, w.bench.data[:1], dst)
-	if win.space != nowhere {
-		w.checkIncoming(win)
-		w.willRead(o, win)
-		win.Load(win.data)
-	} else {
-		for i := range win.Regs {
-			for lane := range simd.Each(win.Lanes) {
-				win.Regs[i][lane] = 0
-			}
-		}
-	}
-	if merges {
+	if w.loadInto(o, win, choose(merges, w.bench.data[:1], dst)); merges {
 		a.mergeLoaded(&dst[0], &win.Regs[0], win.Lanes)
 	}
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/wavec-dev/wavec/emulator/internal/alu"
 	"github.com/wavec-dev/wavec/emulator/internal/simd"
+	"github.com/wavec-dev/wavec/emulator/internal/texel"
 	"github.com/wavec-dev/wavec/internal/hsaco"
 	"github.com/wavec-dev/wavec/internal/isa"
 )
@@ -23,7 +24,7 @@ type workbench struct {
 	// These hold the parts of addresses, and data on its way to or from memory.
 	offsets, low, high, spare lanes
 	address                   [2]lanes
-	data                      [4]lanes
+	data                      texel.Texels
 	saved                     [5]lanes
 	compared                  [2][4]lanes
 	texture                   texture

@@ -31,6 +31,7 @@ func (w *wave) end(*op) {
 		w.checkEnd()
 	}
 	w.state = ended
+	w.releaseFile()
 	g.live--
 	if w.signalled > g.phase {
 		g.arrived--

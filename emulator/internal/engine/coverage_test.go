@@ -46,6 +46,6 @@ func (w bareWave) try(in isa.Inst) (err error) {
 	w.setMask(isa.Exec, 0x8000_0001_8000_0001)
 	w.loads.forget()
 	w.op = w.prepare(&op{Inst: in})
-	w.op.run(w.wave, w.op)
+	w.keepingFile(func() { w.op.run(w.wave, w.op) })
 	return nil
 }

@@ -31,12 +31,8 @@ func (w *wave) loadAside(o *op, data []lanes, active uint64) {
 	for _, p := range pieces {
 		for left := active; left != 0; {
 			win := a.locate(w, o, p.skip, p.size, left)
-			if left &^= win.Lanes; win.space != nowhere {
-				win.Regs = data[p.reg:][:(p.size+3)/4]
-				w.checkIncoming(win)
-				w.willRead(o, win)
-				win.Load(win.data)
-			}
+			left &^= win.Lanes
+			w.loadInto(o, win, data[p.reg:][:(p.size+3)/4])
 		}
 	}
 	w.lane = -1
@@ -52,8 +48,7 @@ type incomingBytes struct {
 // loadIntoLDS gives each lane a dword of LDS or, if it loads more, four. What is out of a buffer's range is zero.
 func (w *wave) loadIntoLDS(o *op) {
 	const offsetBits = 1<<18 - 4 // of M0
-	var data [4]lanes
-	var addresses lanes
+	data, addresses := &w.bench.data, &w.bench.spare
 	a, exec := o.access, w.exec()
 	size := max(a.pieces[0].size, 4)
 	w.loadAside(o, data[:], exec)
@@ -65,7 +60,7 @@ func (w *wave) loadIntoLDS(o *op) {
 		addresses[lane] = uint32(lane) * stride
 	}
 	if exec != 0 {
-		w.write(o, w.localWindow(&addresses, start, size, exec), data[:size/4])
+		w.write(o, w.localWindow(addresses, start, size, exec), data[:size/4])
 	}
 	w.issue(o, 1<<vectorMemory)
 	b := &w.loads
@@ -130,7 +125,7 @@ func (w *wave) loadTransposed(o *op, t transposition) {
 	if exec != 0 && bits.OnesCount64(exec) != w.waveSize {
 		fault.Raisef("a transposing load needs all lanes to be active")
 	}
-	var data [4]lanes
+	data := &w.bench.data
 	dst := w.registers(o.Dst[0].Reg, int(o.Dst[0].N))
 	loaded, kept := 8*t.bytes/t.elementBits, 32*len(dst)/t.elementBits
 	loaders := w.waveSize * kept / loaded

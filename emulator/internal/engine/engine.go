@@ -35,12 +35,12 @@ type Code struct {
 
 	atomics func() []uint64
 	mutex   sync.Mutex
-	idle    map[*hsaco.Kernel][]*worker // with the code that earlier dispatches have decoded
+	idle    map[*hsaco.Kernel][]*program // with the code that earlier dispatches have decoded
 }
 
 // NewCode returns the code of an object that is loaded at base.
 func NewCode(object *hsaco.Object, base uint64) *Code {
-	return &Code{Object: object, Base: base, atomics: sync.OnceValue(object.Atomics), idle: map[*hsaco.Kernel][]*worker{}}
+	return &Code{Object: object, Base: base, atomics: sync.OnceValue(object.Atomics), idle: map[*hsaco.Kernel][]*program{}}
 }
 
 // Holds reports whether a region has any of the object's segments.

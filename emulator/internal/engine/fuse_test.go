@@ -93,7 +93,7 @@ func (w bareWave) snapshot() waveSnapshot {
 func (w bareWave) finalState(from waveSnapshot, run func()) waveSnapshot {
 	w.counters, w.s, w.scc, w.next, w.state, w.group.live = from.counters, from.s, from.scc, w.first, running, 1
 	copy(w.v, from.v)
-	run()
+	w.keepingFile(run)
 	return w.snapshot()
 }
 

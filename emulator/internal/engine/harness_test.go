@@ -23,10 +23,18 @@ func newBareWave(t testing.TB, processor, text string) bareWave {
 		k.sgprs, k.vgprs, k.agprs = int(isa.VCC), 256, 256
 	}
 	w := k.startGroup(0).waves[0]
+	w.takeFile()
 	return bareWave{w, k.successor(k.successor(w.op))}
 }
 
 func (w bareWave) run() {
 	w.next, w.state = w.first, running
-	w.advance(1<<20, 1<<20)
+	w.keepingFile(func() { w.advance(1<<20, 1<<20) })
+}
+
+// keepingFile lets a test go on with the registers of a wave that has ended.
+func (w bareWave) keepingFile(run func()) {
+	if run(); w.file == nil {
+		w.registerFile = pop(&w.files)
+	}
 }

@@ -8,6 +8,21 @@ import (
 // Every access to memory goes through the methods of this file, which let the
 // checkers and the journal see it.
 
+// loadInto reads the window into registers. What is nowhere reads zero.
+func (w *wave) loadInto(o *op, win *window, regs []lanes) {
+	if win.Regs = regs; win.space == nowhere {
+		for i := range regs {
+			regs[i].Merge(&w.bench.noWords, win.Lanes)
+		}
+		return
+	}
+	if w.loads.loadsIntoLDS {
+		w.checkIncoming(win)
+	}
+	w.willRead(o, win)
+	win.Load(win.data)
+}
+
 // willRead comes before the window's bytes are read.
 func (w *wave) willRead(o *op, win *window) {
 	if win.space != globalSpace {

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"sync/atomic"
 
+	"github.com/wavec-dev/wavec/emulator/internal/alu"
 	"github.com/wavec-dev/wavec/emulator/internal/fault"
 	"github.com/wavec-dev/wavec/emulator/internal/simd"
 	"github.com/wavec-dev/wavec/internal/hsaco"
@@ -47,6 +48,8 @@ type program struct {
 	page       *opPage            // the last that was used
 	pageNumber uint64
 	slabs
+	firstMode alu.FloatMode // that a wave starts in
+	groupCost uint64        // what a workgroup has cost so far, or in the last dispatch, or 0
 
 	sgprs, vgprs, agprs int // how many the descriptor grants
 }
@@ -57,6 +60,7 @@ func newProgram(c *Code, k *hsaco.Kernel) *program {
 		code: c, kernel: k, gen: gen, arch: isa.Arch{Gen: gen.id, Wave64: !d.Wave32}, waveSize: d.WaveSize(),
 		ops: map[uint64]*opPage{}, sgprs: int(isa.VCC), vgprs: min(d.VGPRs(gen.id), 256),
 	}
+	p.firstMode = alu.NewFloatMode(initialMode(d), gen.fixedNaNRules)
 	if gen.has(feature.SharedSGPRFile) {
 		p.sgprs = min(d.SGPRs()-gen.specialSGPRs, int(isa.FlatScratch))
 	}

@@ -20,6 +20,7 @@ import (
 // groupChecks is the checkers' state for a workgroup.
 type groupChecks struct {
 	race.Group
+	waves        []checks
 	zeroedLDS    []byte
 	undefinedUse *fault.Fault // the first. It waits until the workgroup ends, since a race may explain it
 }
@@ -33,17 +34,17 @@ type checks struct {
 }
 
 func (k *worker) startChecks(g *workgroup, number uint64) {
-	if g.checks == nil {
-		g.checks = &groupChecks{zeroedLDS: make([]byte, len(g.lds))}
+	if g.kept == nil {
+		g.kept = new(groupChecks)
 	}
+	g.checks = g.kept
 	g.checks.Start(number, len(g.waves))
-	g.checks.undefinedUse = nil
+	g.checks.undefinedUse, g.checks.zeroedLDS = nil, resized(g.checks.zeroedLDS, len(g.lds))
+	g.checks.waves = resized(g.checks.waves, len(g.waves))
 	clear(g.checks.zeroedLDS)
 	for i, w := range g.waves {
-		if w.checks == nil {
-			w.checks = new(checks)
-		}
-		c := w.checks
+		c := &g.checks.waves[i]
+		w.checks = c
 		c.thread, c.launched, c.skipped, c.twin, c.readUndefined = &g.checks.Threads[i], w.exec(), 0, nil, false
 	}
 }

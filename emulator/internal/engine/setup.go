@@ -3,6 +3,7 @@ package engine
 import (
 	"math"
 	"math/bits"
+	"unsafe"
 
 	"github.com/wavec-dev/wavec/emulator/internal/alu"
 	"github.com/wavec-dev/wavec/emulator/internal/memory"
@@ -56,22 +57,40 @@ func (w *wave) start(g *workgroup, index int) {
 	desc, junk := &w.kernel.Descriptor, &g.garbage
 	w.group, w.index, w.state, w.lane = g, index, running, -1
 	w.gprIndexing, w.signalled, w.usesScratch = false, 0, 0
-	w.lds = g.lds
+	w.lds, w.checks, w.allLanes, w.loads.loadsIntoLDS = g.lds, nil, math.MaxUint64>>(maxLanes-w.waveSize), false
+	w.releaseFile()
 	w.loads.forget()
 	junk.FillWords(w.s[:])
-	for i := range w.v {
-		junk.FillWords(w.v[i][:w.waveSize])
-	}
 	w.scc, w.s[isa.Null] = w.s[isa.Null]&1 != 0, 0
 	w.flatScratch = choose(w.gen.architectedScratch, w.scratchBase(), w.scalar(isa.TTMP0, true))
-	w.mode = alu.NewFloatMode(initialMode(desc), w.gen.fixedNaNRules)
+	w.mode = w.firstMode
 
 	// Firmware that preloads arguments skips the code that would load them.
 	w.op = w.at(w.kernel.Entry + choose[uint64](desc.PreloadLength != 0, hsaco.EntryAlign, 0))
 	w.next = w.op
 	copy(w.s[:], w.userData)
 	w.setSystemSGPRs()
+	w.setMask(isa.Exec, math.MaxUint64>>(maxLanes-w.launched()))
+}
+
+// launched returns how many lanes have a work-item.
+func (w *wave) launched() int {
+	size := w.group.size
+	return min(int(size[0]*size[1]*size[2])-w.index*w.waveSize, w.waveSize)
+}
+
+func (w *wave) takeFile() {
+	w.registerFile = pop(&w.files)
+	w.file = resized(w.file, firstVGPR+w.vgprs+w.agprs)
+	w.v = w.file[firstVGPR:]
+	w.group.garbage.FillWords(unsafe.Slice(&w.v[0][0], len(w.v)*maxLanes))
 	w.setWorkItemIDs()
+}
+
+func (w *wave) releaseFile() {
+	if w.file != nil {
+		w.files, w.registerFile = append(w.files, w.registerFile), registerFile{}
+	}
 }
 
 func initialMode(d *hsaco.Descriptor) uint32 {
@@ -101,25 +120,22 @@ func (w *wave) setSystemSGPRs() {
 	}
 }
 
+// setWorkItemIDs goes row by row.
 func (w *wave) setWorkItemIDs() {
-	size, axes := w.group.size, w.kernel.Descriptor.WorkitemIDs
-	active := min(int(size[0]*size[1]*size[2])-w.index*w.waveSize, w.waveSize)
-	w.setMask(isa.Exec, math.MaxUint64>>(maxLanes-active))
-	id := w.workItem(0)
-	for lane := range active {
-		w.v[0][lane] = id[0]
-		for i := 1; i <= int(axes); i++ {
-			if w.gen.packedIDs {
-				w.v[0][lane] |= id[i] << (10 * i)
+	axes, packed := int(w.kernel.Descriptor.WorkitemIDs), w.gen.packedIDs
+	for lane, active := 0, w.launched(); lane < active; {
+		id := w.workItem(lane)
+		x, end := id[0], min(lane+int(w.group.size[0]-id[0]), active)
+		for i := 1; i <= axes; i++ {
+			if packed {
+				x |= id[i] << (10 * i)
 			} else {
-				w.v[i][lane] = id[i]
+				fill(w.v[i][lane:end], id[i])
 			}
 		}
-		for i := range id {
-			if id[i]++; id[i] < size[i] {
-				break
-			}
-			id[i] = 0
+		for i, row := 0, w.v[0][lane:end]; i < len(row); i++ {
+			row[i] = x + uint32(i)
 		}
+		lane = end
 	}
 }

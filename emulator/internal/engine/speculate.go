@@ -192,9 +192,9 @@ func (k *worker) runAhead(b *batch, i int64, between func()) bool {
 		if !k.tryTurns(g, b.budget) || i >= b.failed.Load() || k.ctx.Err() != nil {
 			return false
 		}
+		j.counters, j.complete = k.counters, g.live == 0
 		between()
 	}
-	j.counters, j.complete = k.counters, true
 	return true
 }
 
@@ -212,7 +212,6 @@ type pace struct {
 	size     uint64 // of the next batch
 	resumeAt uint64 // the workgroup
 	pause    uint64 // workgroups, after the next failure
-	journals []journal
 }
 
 // maySpeculate is false where what is left is known to be short. If there are
@@ -230,7 +229,7 @@ func (s *scheduler) maySpeculate() bool {
 func (s *scheduler) speculate() {
 	size, cost, least := min(s.size, s.total-s.next), s.cost(), uint64(2*s.workers)
 	b, done := s.runBatch(int(size)), uint64(0)
-	for ; done < size && s.commit(&b.journals[done]); done++ {
+	for size = uint64(len(b.journals)); done < size && s.commit(&b.journals[done]); done++ {
 		s.next++
 	}
 	s.lastFinish, s.lastChange = s.steps, s.steps
@@ -261,6 +260,9 @@ func (s *scheduler) runBatch(size int) *batch {
 		if !helped && (s.groupCost != 0 || done.cost() >= helpAfter/8) {
 			helped = true
 			s.startHelpers(b, &group)
+		} else if !helped && b.journals[0].complete { // it was short, so the others may do better in their turn
+			b.journals = b.journals[:1]
+			b.failed.Store(1)
 		}
 		s.report(before + done.steps)
 	}

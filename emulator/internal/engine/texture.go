@@ -2,7 +2,7 @@ package engine
 
 import (
 	"fmt"
-	"math"
+	"iter"
 	"math/bits"
 	"strings"
 
@@ -18,25 +18,19 @@ import (
 // A texture is an image resource as an instruction uses it.
 type texture struct {
 	texel.View
-	w       *wave
 	base    uint64
 	size    [3]int // layers are last
 	axes    int    // coordinates other than the layer
 	layered bool
-	// The lanes' accesses are gathered, so that the checkers see them at once. A
-	// lane's nth texel goes in touched[n].
-	view    *view
-	touched [8]struct {
-		at    lanes
-		lanes uint64
-	}
-	next int // of the current lane
+	address [4]*lanes // the coordinates, and then the level
+	halves  [4]lanes  // what address points at, if it has 16 bits
+	footprint
 }
 
 // A textureOp is the plan of an image instruction. Images have one level, so
 // levels, biases and gradients do not affect sampling.
 type textureOp struct {
-	lane     func(t *textureOp, w *wave, o *op, image *texture, address [4]uint32)
+	apply    func(t *textureOp, w *wave, o *op, image *texture, exec uint64)
 	resource isa.Reg
 	sampler  isa.Reg
 	hasLevel bool // the coordinates are followed by a level that must be 0
@@ -55,16 +49,16 @@ func (p *program) planTexture(o *op) {
 	case o.Op == isa.IMAGE_GET_LOD:
 		fault.Raise(fault.ErrUnsupported)
 	case o.Op == isa.IMAGE_GET_RESINFO:
-		t.lane = (*textureOp).describe
+		t.apply = (*textureOp).describe
 	case o.Op.Is(isa.Atomic):
-		t.lane = (*textureOp).modify
+		t.apply = (*textureOp).modify
 		a.planImageAtomic(o, strings.TrimPrefix(name, "image_atomic_"))
 	case a.writes:
-		t.lane = (*textureOp).store
+		t.apply = (*textureOp).store
 	case strings.HasPrefix(name, "image_load"):
-		t.lane = (*textureOp).load
+		t.apply = (*textureOp).load
 	default:
-		t.lane, a.samples = (*textureOp).sample, true
+		t.apply, a.samples = (*textureOp).sample, true
 		a.queues = 1 << choose(p.gen.countsSamples, sampling, vectorMemory)
 	}
 	if p.gen.loadsWriteInOrder && o.Op.Is(isa.Load) {
@@ -89,11 +83,9 @@ func (w *wave) texture(o *op, resource isa.Reg) *texture {
 		fault.Raisef("%s does not start an image resource", registerName(resource))
 	}
 	t := &w.bench.texture
-	*t = texture{
-		View: texel.View{Format: layout.ImageFormat(layout.Format.Get(words)), Selects: texel.ChannelSelect.Get(words)},
-		w:    w, base: texel.ImageBase.Get(words) * memory.BufferAlign,
-		size: [3]int{int(layout.Width.Get(words)) + 1, int(texel.ImageHeight.Get(words)) + 1, int(texel.ImageDepth.Get(words)) + 1},
-	}
+	t.View = texel.View{Format: layout.ImageFormat(layout.Format.Get(words)), Selects: texel.ChannelSelect.Get(words)}
+	t.base, t.layered = texel.ImageBase.Get(words)*memory.BufferAlign, false
+	t.size = [3]int{int(layout.Width.Get(words)) + 1, int(texel.ImageHeight.Get(words)) + 1, int(texel.ImageDepth.Get(words)) + 1}
 	// CDNA's instructions do not give the shape.
 	switch dim := choose(w.gen.has(feature.ImageDim), o.Image.Dim, isa.Dim(kind-texel.FirstImageType)); dim {
 	case isa.Dim1D, isa.Dim2D, isa.Dim3D:
@@ -107,325 +99,184 @@ func (w *wave) texture(o *op, resource isa.Reg) *texture {
 }
 
 func (t *textureOp) run(w *wave, o *op) {
-	var image *texture
-	var regs []*lanes
-	if w.exec() != 0 {
-		image = w.texture(o, t.resource)
-		regs = t.addressRegisters(w, o, image)
-	}
-	for lane := range simd.Each(w.exec()) {
-		var address [4]uint32
-		for i, reg := range regs {
-			if o.Image.A16 {
-				address[2*i], address[2*i+1] = reg[lane]&0xffff, reg[lane]>>16
-			} else {
-				address[i] = reg[lane]
-			}
-		}
-		w.lane, image.next = int(lane), 0
-		t.lane(t, w, o, image, address)
-	}
-	if image != nil && o.access.atomic == nil {
-		image.complete(o)
+	if exec := w.exec(); exec != 0 {
+		image := w.texture(o, t.resource)
+		t.findAddress(w, o, image)
+		t.apply(t, w, o, image, exec)
 	}
 	w.lane = -1
 	w.issue(o, o.access.queues)
 }
 
-// addressRegisters returns those of the coordinates and the level. It checks
-// them here because the instruction's operand may name only the first.
-func (t *textureOp) addressRegisters(w *wave, o *op, image *texture) (regs []*lanes) {
+// findAddress checks the address's registers, because the instruction's operand may name only the first.
+func (t *textureOp) findAddress(w *wave, o *op, image *texture) {
 	skipped := int(bit(t.hasBias)) + int(bit(t.hasGradients))*2*image.axes
-	n := image.axes + int(bit(image.layered)+bit(t.hasLevel))
-	if o.Op == isa.IMAGE_GET_RESINFO {
-		n = 1
-	}
-	n = choose(o.Image.A16, (n+1)/2, n)
-	for i := range max(skipped+n, int(o.Image.NumMore)+1) {
+	n := choose(o.Op == isa.IMAGE_GET_RESINFO, 1, image.axes+int(bit(image.layered)+bit(t.hasLevel)))
+	regs := choose(o.Image.A16, (n+1)/2, n)
+	for i := range max(skipped+regs, int(o.Image.NumMore)+1) {
 		reg := isa.R(o.ImageAddress(i), 1)
 		w.place(&reg, false)
-		w.checkArrived(&reg, nil, "read")
-		regs = append(regs, w.vector(reg.Reg))
+		if w.checkArrived(&reg, nil, "read"); uint(i-skipped) < uint(regs) {
+			image.address[i-skipped] = w.vector(reg.Reg)
+		}
 	}
-	return regs[skipped:][:n]
+	for i := n - 1; i >= 0 && o.Image.A16; i-- {
+		for lane, v := range image.address[i/2] {
+			image.halves[i][lane] = v >> (i % 2 * 16) & 0xffff
+		}
+		image.address[i] = &image.halves[i]
+	}
 }
 
-// at returns the memory of a texel that the current lane touches, or nil outside the image.
-func (t *texture) at(p [3]int, write bool) []byte {
-	if uint(p[0]) >= uint(t.size[0]) || uint(p[1]) >= uint(t.size[1]) || uint(p[2]) >= uint(t.size[2]) {
-		return nil
-	}
-	if t.view == nil {
-		t.view = t.w.viewAt(t.base)
-	}
-	addr := t.base + uint64((p[2]*t.size[1]+p[1])*t.size[0]+p[0])*uint64(t.Bytes())
-	b, touched := t.view.Bytes(addr, t.Bytes(), write), &t.touched[t.next]
-	if addr-t.base > math.MaxUint32 {
-		fault.Raise(fmt.Errorf("%w: an image of over 4 GiB", fault.ErrUnsupported))
-	}
-	touched.at[t.w.lane], touched.lanes = uint32(addr-t.base), touched.lanes|1<<t.w.lane
-	t.next++
-	return b
-}
+// A position is the indexes of each lane's texel, with the layer last.
+type position [3]*lanes
 
-// window returns the nth texels of some lanes.
-func (t *texture) window(n int, lanes uint64) *window {
-	win := t.w.newWindow(globalSpace, t.view.Data, t.Bytes(), lanes)
-	win.view, win.Start, win.At = t.view, t.base-t.view.Addr, &t.touched[n].at
-	return win
-}
-
-// complete shows the checkers what the lanes have loaded, or stores what they left in bench.data.
-func (t *texture) complete(o *op) {
-	for n := 0; n < len(t.touched) && t.touched[n].lanes != 0; n++ {
-		if win := t.window(n, t.touched[n].lanes); o.access.writes {
-			t.w.write(o, win, t.w.bench.data[:(win.Size+3)/4])
-		} else {
-			t.w.willRead(o, win)
+// windows yields the memory of the lanes' texels. The lanes that are outside the image come last, as nowhere.
+func (w *wave) windows(image *texture, p position, lanes uint64, write bool) iter.Seq[*window] {
+	return func(yield func(*window) bool) {
+		inside, low, high := lanes, &w.bench.low, &w.bench.high
+		for axis, indexes := range p {
+			inside = simd.Offsets(low, indexes, 0, uint32(image.size[axis]-1), inside)
+		}
+		width, height, bytes := uint64(image.size[0]), uint64(image.size[1]), uint64(image.Bytes())
+		for lane := range simd.Each(inside) {
+			at := ((uint64(p[2][lane])*height+uint64(p[1][lane]))*width + uint64(p[0][lane])) * bytes
+			low[lane], high[lane] = uint32(at), uint32(at>>32)
+		}
+		for left := inside; left != 0; {
+			win := w.globalWindow(low, high, image.base, int(bytes), write, left)
+			if left &^= win.Lanes; !yield(win) {
+				return
+			}
+		}
+		if inside != lanes {
+			yield(w.newWindow(nowhere, nil, int(bytes), lanes&^inside))
 		}
 	}
 }
 
-// stageTexel encodes a lane's texel in bench.data.
-func (w *wave) stageTexel(lane uint, view *texel.View, t texel.Texel) {
-	var b [16]byte
-	view.Write(b[:view.Bytes()], t)
-	for i := range w.bench.data {
-		w.bench.data[i][lane] = le.Uint32(b[4*i:])
-	}
-}
-
-func (w *wave) writeTexel(o *op, win *window, lane uint, view *texel.View, t texel.Texel) {
-	one := *win
-	one.Lanes = 1 << lane
-	w.stageTexel(lane, view, t)
-	w.write(o, &one, w.bench.data[:(win.Size+3)/4])
-}
-
-// locate returns the memory that integer coordinates name, or nil.
-func (t *textureOp) locate(image *texture, address [4]uint32, write bool) []byte {
-	var p [3]int
-	for i := range image.axes {
-		p[i] = int(int32(address[i]))
-	}
-	if image.layered {
-		p[2] = int(int32(address[image.axes]))
-	}
-	if t.hasLevel && address[image.axes+int(bit(image.layered))] != 0 {
-		return nil
-	}
-	return image.at(p, write)
-}
-
-func (t *textureOp) load(w *wave, o *op, image *texture, address [4]uint32) {
-	w.returnTexel(o, image, image.Read(t.locate(image, address, false)), o.Image.DMask)
-}
-
-func (t *textureOp) describe(w *wave, o *op, image *texture, address [4]uint32) {
-	const levels = 1
-	info := texel.Texel{3: levels}
-	if address[0] < levels {
-		info = texel.Texel{uint32(image.size[0]), uint32(image.size[1]), uint32(image.size[2]), levels}
-	}
-	w.returnTexel(o, image, info, o.Image.DMask)
-}
-
-// returnTexel packs the channels in mask into the destination. Any register
-// after them is the status of a partially resident image, and gets zero.
-func (w *wave) returnTexel(o *op, image *texture, t texel.Texel, mask uint8) {
-	w.returnChannels(o.Dst[0], mask, o.Image.D16, &image.View, t)
-}
-
-func (w *wave) returnChannels(dst isa.Operand, mask uint8, halves bool, view *texel.View, t texel.Texel) {
-	var out [5]uint32
-	n := 0
-	for i := range simd.Each(uint64(max(mask, 1))) {
-		switch v := t[i]; {
-		case !halves:
-			out[n] = v
-		case view.IsInteger():
-			out[n/2] |= v & 0xffff << (n % 2 * 16)
-		default:
-			out[n/2] |= uint32(alu.Half.Narrow(alu.Single.Widen(uint64(v)))) << (n % 2 * 16)
+// fetch leaves texels in bench.data. Outside the image they have the stored channels of border.
+func (w *wave) fetch(o *op, image *texture, p position, lanes uint64, border *[4]uint32) *texel.Texels {
+	data, outside := &w.bench.data, uint64(0)
+	for win := range w.windows(image, p, lanes, false) {
+		if w.loadInto(o, win, data[:(win.Size+3)/4]); win.space == nowhere {
+			outside = win.Lanes
 		}
-		n++
 	}
-	for i := range isa.Reg(dst.N) {
-		w.vector(dst.Reg + i)[w.lane] = out[i]
+	image.Decode(data, lanes)
+	for lane := range simd.Each(outside) {
+		data[0][lane], data[1][lane], data[2][lane], data[3][lane] = border[0], border[1], border[2], border[3]
 	}
-}
-
-func (w *wave) takeChannels(src isa.Operand, mask uint8, halves bool, view *texel.View) (data texel.Texel) {
-	n, last := isa.Reg(0), isa.Reg(src.N-1)
-	for i := range simd.Each(uint64(mask)) {
-		if !halves {
-			data[i] = w.vector(src.Reg + min(n, last))[w.lane]
-		} else if v := uint64(uint16(w.vector(src.Reg + min(n/2, last))[w.lane] >> (n % 2 * 16))); view.IsInteger() {
-			data[i] = uint32(alu.Number{Kind: view.Stored().Kind, Bits: 16}.Extend(v))
-		} else {
-			data[i] = uint32(alu.Single.Narrow(alu.Half.Widen(v)))
-		}
-		n++
-	}
+	image.Select(data)
 	return data
 }
 
-func (t *textureOp) store(w *wave, o *op, image *texture, address [4]uint32) {
-	data := w.takeChannels(o.Src[0], o.Image.DMask, o.Image.D16, &image.View)
-	if t.locate(image, address, true) != nil {
-		w.stageTexel(uint(w.lane), &image.View, data)
+// position returns what integer coordinates name. A level other than 0 puts a lane outside the image.
+func (t *textureOp) position(w *wave, image *texture) position {
+	p := position{&w.bench.noWords, &w.bench.noWords, &w.bench.noWords}
+	if copy(p[:], image.address[:image.axes]); image.layered {
+		p[2] = image.address[image.axes]
+	}
+	if t.hasLevel {
+		for lane, level := range image.address[image.axes+int(bit(image.layered))] {
+			w.bench.spare[lane] = choose(level == 0, p[0][lane], ^uint32(0))
+		}
+		p[0] = &w.bench.spare
+	}
+	return p
+}
+
+func (t *textureOp) load(w *wave, o *op, image *texture, exec uint64) {
+	data := w.fetch(o, image, t.position(w, image), exec, &[4]uint32{})
+	w.returnChannels(o.Dst[0], o.Image.DMask, o.Image.D16, &image.View, data, exec)
+}
+
+func (t *textureOp) describe(w *wave, o *op, image *texture, exec uint64) {
+	const levels = 1
+	info := &w.bench.data
+	for lane, level := range image.address[0] {
+		for axis, size := range image.size {
+			info[axis][lane] = choose(level < levels, uint32(size), 0)
+		}
+	}
+	info[3].Fill(levels)
+	w.returnChannels(o.Dst[0], o.Image.DMask, o.Image.D16, &image.View, info, exec)
+}
+
+// returnChannels packs the channels in mask into the destination. Any register
+// after them is the status of a partially resident image, and gets zero.
+func (w *wave) returnChannels(dst isa.Operand, mask uint8, halves bool, view *texel.View, t *texel.Texels, lanes uint64) {
+	regs, n := w.registers(dst.Reg, int(dst.N)), 0
+	for i := range simd.Each(uint64(max(mask, 1))) {
+		if !halves {
+			regs[n].Merge(&t[i], lanes)
+		}
+		for lane := range simd.Each(choose(halves, lanes, 0)) {
+			v := t[i][lane]
+			if !view.IsInteger() {
+				v = uint32(alu.Half.Narrow(alu.Single.Widen(uint64(v))))
+			}
+			regs[n/2][lane] = choose(n%2 == 0, v&0xffff, regs[n/2][lane]|v<<16)
+		}
+		n++
+	}
+	for i := choose(halves, (n+1)/2, n); i < len(regs); i++ {
+		regs[i].Merge(&w.bench.noWords, lanes)
 	}
 }
 
-func (t *textureOp) modify(w *wave, o *op, image *texture, address [4]uint32) {
+// takeChannels leaves the bytes of the channels in mask in bench.data, and returns its registers that they fill.
+func (w *wave) takeChannels(src isa.Operand, mask uint8, halves bool, view *texel.View, active uint64) []lanes {
+	regs, data, n := w.registers(src.Reg, int(src.N)), &w.bench.data, 0
+	for i := range data {
+		if mask>>i&1 == 0 {
+			data[i] = lanes{}
+			continue
+		}
+		data[i] = regs[min(choose(halves, n/2, n), len(regs)-1)]
+		for lane := range simd.Each(choose(halves, active, 0)) {
+			if v := uint64(uint16(data[i][lane] >> (n % 2 * 16))); view.IsInteger() {
+				data[i][lane] = uint32(alu.Number{Kind: view.Stored().Kind, Bits: 16}.Extend(v))
+			} else {
+				data[i][lane] = uint32(alu.Single.Narrow(alu.Half.Widen(v)))
+			}
+		}
+		n++
+	}
+	view.Encode(data, active)
+	return data[:(view.Bytes()+3)/4]
+}
+
+func (t *textureOp) store(w *wave, o *op, image *texture, exec uint64) {
+	data := w.takeChannels(o.Src[0], o.Image.DMask, o.Image.D16, &image.View, exec)
+	for win := range w.windows(image, t.position(w, image), exec, true) {
+		w.write(o, win, data)
+	}
+}
+
+func (t *textureOp) modify(w *wave, o *op, image *texture, exec uint64) {
 	if size := image.Bytes(); size != o.access.pieces[0].size {
 		fault.Raisef("an atomic of %d bytes on texels of %d", o.access.pieces[0].size, size)
 	}
-	if t.locate(image, address, true) != nil {
-		w.modify(o, image.window(0, 1<<w.lane), nil)
-	} else {
-		w.modify(o, w.newWindow(nowhere, nil, image.Bytes(), 1<<w.lane), nil)
+	for win := range w.windows(image, t.position(w, image), exec, true) {
+		w.modify(o, win, nil)
 	}
-}
-
-func wrap(mode uint64, i, size int) int {
-	switch mode {
-	case texel.ClampWrap:
-		return (i%size + size) % size
-	case texel.ClampMirror:
-		i = wrap(texel.ClampWrap, i, 2*size)
-		return min(i, 2*size-1-i)
-	case texel.ClampLastTexel:
-		return min(max(i, 0), size-1)
-	case texel.ClampBorder:
-		return i
-	}
-	fault.Raise(fmt.Errorf("%w: the clamp mode %d", fault.ErrUnsupported, mode))
-	return 0
-}
-
-// A footprint is the two texels on each axis that a sample falls between.
-type footprint struct {
-	index  [3][2]int
-	weight [3]float64 // of the second
-}
-
-// subtexels is the precision of a coordinate, the least that Direct3D allows.
-const subtexels = 256
-
-func (t *textureOp) footprint(w *wave, o *op, image *texture, address [4]uint32) (f footprint) {
-	sampler := w.s[t.sampler:]
-	coordinate := func(i int) float64 { return choose(o.Image.A16, &alu.Half, &alu.Single).Widen(uint64(address[i])) }
-	for axis := range image.axes {
-		x, size := coordinate(axis), image.size[axis]
-		if !o.Image.Unorm && texel.SamplerUnnormalized.Get(sampler) == 0 {
-			x *= float64(size)
-		}
-		linear := texel.SamplerMagFilter.Get(sampler)&1 != 0 || o.Op.Is(isa.Gather)
-		if z := texel.SamplerZFilter.Get(sampler); axis == 2 && z != 0 {
-			linear = z == 2
-		}
-		fixed := alu.I32.Truncate(math.RoundToEven(x*subtexels)) - bit(linear)*subtexels/2
-		f.weight[axis] = float64(bit(linear)*fixed&(subtexels-1)) / subtexels
-		for side := range 1 + int(bit(linear)) {
-			f.index[axis][side] = wrap(texel.SamplerClamps.Get(sampler)>>(3*axis)&7, int(fixed>>bits.TrailingZeros(subtexels))+side, size)
-		}
-	}
-	if image.layered {
-		f.index[2][0] = wrap(texel.ClampLastTexel, int(alu.I32.Truncate(math.RoundToEven(coordinate(image.axes)))), image.size[2])
-	}
-	return f
-}
-
-// corner returns a texel of the footprint, which has a bit of corner for each
-// axis, and its weight.
-func (f *footprint) corner(image *texture, border texel.Texel, corner int) (texel.Texel, float64) {
-	var p [3]int
-	weight := 1.0
-	for axis := range p {
-		side := corner >> axis & 1
-		p[axis] = f.index[axis][side]
-		weight *= choose(side == 1, f.weight[axis], 1-f.weight[axis])
-	}
-	if b := image.at(p, false); b != nil {
-		return image.Read(b), weight
-	}
-	return image.Selected(border), weight
-}
-
-func (t *textureOp) sample(w *wave, o *op, image *texture, address [4]uint32) {
-	sampler, one := w.s[t.sampler:], image.One()
-	borders := []texel.Texel{{}, {3: one}, {one, one, one, one}}
-	if int(texel.SamplerBorder.Get(sampler)) >= len(borders) || texel.SamplerBlend.Get(sampler) != 0 {
-		fault.Raise(fmt.Errorf("%w: a sampler with its own border colour, or a minimum or maximum filter", fault.ErrUnsupported))
-	}
-	f, border := t.footprint(w, o, image, address), borders[texel.SamplerBorder.Get(sampler)]
-	if !o.Op.Is(isa.Gather) {
-		w.returnTexel(o, image, f.blend(image, border), o.Image.DMask)
-		return
-	}
-	var gathered texel.Texel
-	for i, corner := range [...]int{2, 3, 1, 0} { // anticlockwise from the lower left
-		whole, _ := f.corner(image, border, corner)
-		gathered[i] = whole[bits.TrailingZeros8(o.Image.DMask)]
-	}
-	w.returnTexel(o, image, gathered, 0xf)
-}
-
-// filtered returns what the filter makes of a float that has all the weight: it flushes denormals and quiets NaNs.
-func filtered(bits uint32) uint32 {
-	const sign, infinity, quiet = 1 << 31, 0x7f800000, 1 << 22
-	switch {
-	case bits&infinity == 0:
-		return bits & sign
-	case bits&^sign > infinity:
-		return bits | quiet
-	}
-	return bits
-}
-
-func (f *footprint) blend(image *texture, border texel.Texel) texel.Texel {
-	if f.weight == [3]float64{} {
-		t, _ := f.corner(image, border, 0)
-		for i := 0; i < len(t) && !image.IsInteger(); i++ {
-			t[i] = filtered(t[i])
-		}
-		return t
-	}
-	if image.IsInteger() {
-		fault.Raisef("an image of integers cannot be filtered")
-	}
-	flushing := alu.Single
-	flushing.FlushIn, flushing.FlushOut = true, true
-	negativeZero := math.Copysign(0, -1) // adding to it changes nothing
-	sums := [4]float64{negativeZero, negativeZero, negativeZero, negativeZero}
-	for corner := range 1 << image.axes {
-		if t, weight := f.corner(image, border, corner); weight != 0 {
-			for i := range sums {
-				sums[i] += float64(weight * flushing.Widen(uint64(t[i])))
-			}
-		}
-	}
-	var t texel.Texel
-	for i, sum := range sums {
-		t[i] = uint32(flushing.Narrow(sum))
-	}
-	return t
 }
 
 // accessFormatted runs a buffer load or store that converts by the resource's format.
 func (w *wave) accessFormatted(o *op) {
-	a := o.access
+	a, data := o.access, &w.bench.data
 	for lanes := w.exec(); lanes != 0; {
 		view := w.bufferView(o)
 		win := a.locate(w, o, 0, view.Bytes(), lanes)
-		if !a.writes && win.space != nowhere {
-			w.willRead(o, win)
+		if lanes &^= win.Lanes; a.writes {
+			w.write(o, win, w.takeChannels(o.Src[0], a.channels, a.halves, &view, win.Lanes))
+			continue
 		}
-		for lane := range simd.Each(win.Lanes) {
-			w.moveFormatted(o, win, lane, &view)
-		}
-		lanes &^= win.Lanes
+		w.loadInto(o, win, data[:(win.Size+3)/4])
+		view.Decode(data, win.Lanes)
+		view.Select(data)
+		w.returnChannels(o.Dst[0], a.channels, a.halves, &view, data, win.Lanes)
 	}
 	w.lane = -1
 	w.issue(o, a.queues)
@@ -436,14 +287,4 @@ func (w *wave) bufferView(o *op) texel.View {
 		return texel.Layouts[w.gen.id].TypedView(o.Format)
 	}
 	return texel.Layouts[w.gen.id].BufferView(w.s[o.access.resource:])
-}
-
-func (w *wave) moveFormatted(o *op, win *window, lane uint, view *texel.View) {
-	a := o.access
-	if w.lane = int(lane); !a.writes {
-		w.returnChannels(o.Dst[0], a.channels, a.halves, view, view.Read(win.bytes(lane)))
-		return
-	}
-	t := w.takeChannels(o.Src[0], a.channels, a.halves, view)
-	w.writeTexel(o, win, lane, view, t)
 }

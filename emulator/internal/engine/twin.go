@@ -21,7 +21,8 @@ import (
 
 // undefinedState is a wave's part in that.
 type undefinedState struct {
-	twin          *wave
+	twin          *wave // kept, or nil
+	kept          wave
 	readUndefined bool // the running instruction has, and there is no twin yet
 	zeroedScratch []byte
 	sources       [maxLanes]undefinedLoad // each lane's last
@@ -44,9 +45,7 @@ func (w *wave) zeroed(s space) []byte {
 
 func (w *wave) zeroScratch(lanes uint64) {
 	c := w.checks
-	if c.zeroedScratch == nil {
-		c.zeroedScratch = make([]byte, len(w.scratch))
-	}
+	c.zeroedScratch = resized(c.zeroedScratch, len(w.scratch))
 	for lane := range simd.Each(lanes) {
 		clear(c.zeroedScratch[uint64(lane)*w.Scratch:][:w.Scratch])
 	}
@@ -109,8 +108,9 @@ func (w *wave) runChecked(o *op) {
 }
 
 func (w *wave) newTwin() *wave {
-	t := w.newWave()
-	copy(t.v, w.v)
+	t := &w.checks.kept
+	t.worker, t.allLanes, t.file = w.worker, w.allLanes, append(t.file[:0], w.file...)
+	t.v = t.file[firstVGPR:]
 	t.real, t.group, t.index, t.lds, t.usesScratch = w, w.group, w.index, w.group.checks.zeroedLDS, math.MaxUint64
 	t.s, t.scc, t.mode, t.flatScratch = w.s, w.scc, w.mode, w.flatScratch
 	return t

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"iter"
 	"math/bits"
 	"slices"
 
@@ -27,21 +28,16 @@ const (
 // A queueSet has a bit for each queue.
 type queueSet uint8
 
-// A pendingLoad is the load that a register is waiting for.
-type pendingLoad struct {
-	serial  uint32
-	queues  queueSet // those that still have to be waited for
-	sampled bool
-	pc      uint64
-}
-
 // A queuedLoad is a load on one queue.
 type queuedLoad struct {
-	serial uint32
-	ticket uint32 // the accesses issued on the queue, up to and with this one
-	trips  uint32 // made before it
-	reg    isa.Reg
-	n      uint8
+	pc      uint64
+	serial  uint32
+	ticket  uint32 // the accesses issued on the queue, up to and with this one
+	trips   uint32 // made before it
+	regs    uint32 // a bit for each register from reg on, but those that later loads have taken
+	reg     isa.Reg
+	shared  bool // it is on another queue too
+	sampled bool
 }
 
 // A loadList holds loads, the oldest first.
@@ -54,12 +50,13 @@ type scoreboard struct {
 	busy          [16]uint64        // a bit for each register with a pending load
 	issued, trips [numQueues]uint32 // issued counts the accesses that complete in order
 	serial        uint32
-	pending       []pendingLoad // by register
-	// A count above zero can prove only an ordered load complete.
-	ordered, unordered [numQueues]loadList
-	incoming           []incomingBytes // loads into LDS, the oldest first
-	loadsIntoLDS       bool            // the wave has made one
-	gws                gwsWait
+	// Each queue has a list of its ordered loads, and then one of the others. A
+	// count above zero can prove only an ordered load complete.
+	lists        [2 * numQueues]loadList
+	filled       uint64          // a bit for each list that is not empty
+	incoming     []incomingBytes // loads into LDS, the oldest first
+	loadsIntoLDS bool            // the wave has made one
+	gws          gwsWait
 }
 
 // A registerSet is the registers of an instruction, as bits of scoreboard.busy.
@@ -71,7 +68,7 @@ type registerSet struct {
 }
 
 func (s *registerSet) add(o isa.Operand) {
-	for r := o.Reg; o.Kind == isa.Register && r < o.Reg+isa.Reg(o.N); r++ {
+	for r, end := o.Reg, o.Reg+isa.Reg(o.N); r < end; r = r | 63 + 1 {
 		i := 0
 		for i < len(s.bits) && s.bits[i] != 0 && s.words[i] != uint8(r/64) {
 			i++
@@ -81,7 +78,7 @@ func (s *registerSet) add(o isa.Operand) {
 			return
 		}
 		s.words[i] = uint8(r / 64)
-		s.bits[i] |= 1 << (r % 64)
+		s.bits[i] |= (1<<(end-r) - 1) << (r % 64)
 	}
 }
 
@@ -133,74 +130,140 @@ func (w *wave) issue(o *op, queues queueSet) {
 		return
 	}
 	b.serial++
-	for r := dst.Reg; r < dst.Reg+isa.Reg(dst.N); r++ {
-		b.pending[r] = pendingLoad{b.serial, queues, sampled, o.pc}
-		b.busy[r/64%16] |= 1 << (r % 64)
+	regs := uint32(1)<<dst.N - 1
+	if b.mark(dst.Reg, regs) {
+		b.takeOver(dst)
 	}
 	for q := range simd.Each(uint64(queues)) {
-		list := choose(ordered && queue(q) != scalarMemory, &b.ordered[q], &b.unordered[q])
-		if len(list.loads) == cap(list.loads) {
-			b.compact(list)
+		i := 2*q + uint(bit(!ordered || queue(q) == scalarMemory))
+		list := &b.lists[i]
+		if b.filled |= 1 << i; len(list.loads) == cap(list.loads) {
+			list.compact()
 		}
 		list.loads = list.loads[:len(list.loads)+1]
 		l := &list.loads[len(list.loads)-1] // filled in place: a copy would stall on its narrow fields
-		l.serial, l.ticket, l.trips, l.reg, l.n = b.serial, b.issued[q], b.trips[q], dst.Reg, dst.N
+		l.pc, l.serial, l.ticket, l.trips, l.regs, l.reg = o.pc, b.serial, b.issued[q], b.trips[q], regs, dst.Reg
+		l.shared, l.sampled = queues&(queues-1) != 0, sampled
+	}
+}
+
+// words returns the two words of busy that have the registers from r on, and their bits there.
+func (b *scoreboard) words(r isa.Reg, regs uint32) (first, second *uint64, low, high uint64) {
+	i := uint(r / 64)
+	return &b.busy[i%uint(len(b.busy))], &b.busy[(i+1)%uint(len(b.busy))], uint64(regs) << (r % 64), uint64(regs) >> 1 >> (63 - r%64)
+}
+
+// mark makes registers busy, and reports whether any was.
+func (b *scoreboard) mark(r isa.Reg, regs uint32) bool {
+	first, second, low, high := b.words(r, regs)
+	was := *first&low | *second&high
+	*first, *second = *first|low, *second|high
+	return was != 0
+}
+
+// queued yields the loads that are pending, with their queues.
+func (b *scoreboard) queued() iter.Seq2[queue, *queuedLoad] {
+	return func(yield func(queue, *queuedLoad) bool) {
+		for i := range simd.Each(b.filled) {
+			for list, at := &b.lists[i], b.lists[i].head; at < len(list.loads); at++ {
+				if !yield(queue(i/2), &list.loads[at]) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// takeOver takes a new load's registers from the earlier ones.
+func (b *scoreboard) takeOver(dst *isa.Operand) {
+	for _, l := range b.queued() {
+		if regs := uint32(1)<<dst.N - 1; dst.Reg >= l.reg {
+			l.regs &^= regs << (dst.Reg - l.reg)
+		} else {
+			l.regs &^= regs >> (l.reg - dst.Reg)
+		}
 	}
 }
 
 // compact drops the loads that are complete, or whose registers later ones have taken.
-func (b *scoreboard) compact(list *loadList) {
-	kept := list.loads[:0]
-	for _, l := range list.loads[list.head:] {
-		if slices.ContainsFunc(b.pending[l.reg:][:l.n], func(p pendingLoad) bool { return p.serial == l.serial }) {
-			kept = append(kept, l)
-		}
-	}
+func (list *loadList) compact() {
+	kept := slices.DeleteFunc(slices.Delete(list.loads, 0, list.head), func(l queuedLoad) bool { return l.regs == 0 })
 	list.loads, list.head = slices.Grow(kept, len(kept)+8), 0
 }
 
 const noWait = -1
 
-// wait retires the loads that are certain to be complete once at most
-// counts[q] accesses are outstanding on each queue q.
-func (w *wave) wait(counts [numQueues]int) {
-	b := &w.loads
-	blocked, trips := false, b.trips
-	for q, n := range counts {
-		if n != noWait && len(b.ordered[q].loads) > 0 {
-			blocked = b.retire(&b.ordered[q], queue(q), uint32(n)) || blocked
-		}
-		if n == 0 && len(b.unordered[q].loads) > 0 {
-			blocked = b.retire(&b.unordered[q], queue(q), 0) || blocked
-		}
+// An outcome says what a wait has found.
+type outcome uint8
+
+const (
+	blocks     outcome = 1 << iota // a load was outstanding
+	roundTrips                     // and had been issued since the last trip to its memory
+)
+
+func (w *wave) waited(o outcome) {
+	w.blockingWaits += uint64(o & blocks)
+	w.roundTrips += uint64(o / roundTrips)
+}
+
+// wait retires the loads that are certain to be complete once at most n accesses are outstanding on a queue.
+func (b *scoreboard) wait(q queue, n int) outcome {
+	if n == noWait || b.filled>>(2*q)&3|uint64(len(b.incoming)) == 0 {
+		return 0
 	}
-	for n := counts[vectorMemory]; n != noWait && len(b.incoming) > 0 && b.issued[vectorMemory]-b.incoming[0].ticket >= uint32(n); {
-		blocked, b.trips[vectorMemory] = true, max(b.trips[vectorMemory], b.incoming[0].trips+1)
-		b.incoming = b.incoming[1:]
+	return b.waitForSome(q, uint32(n))
+}
+
+func (b *scoreboard) waitForSome(q queue, n uint32) (o outcome) {
+	if b.filled>>(2*q)&1 != 0 {
+		o = b.retire(2*uint(q), n)
 	}
-	w.blockingWaits += uint64(bit(blocked))
-	w.roundTrips += uint64(bit(b.trips != trips))
+	if b.filled>>(2*q)&2 != 0 && n == 0 {
+		o |= b.retire(2*uint(q)+1, 0)
+	}
+	for ; q == vectorMemory && len(b.incoming) > 0 && b.issued[q]-b.incoming[0].ticket >= n; b.incoming = b.incoming[1:] {
+		o |= b.arrived(q, b.incoming[0].trips)
+	}
+	return o
+}
+
+// arrived counts a load that was issued after so many trips.
+func (b *scoreboard) arrived(q queue, trips uint32) outcome {
+	if trips < b.trips[q] {
+		return blocks
+	}
+	b.trips[q] = trips + 1
+	return blocks | roundTrips
 }
 
 // retire takes off a list the loads that at least n accesses have followed: were
-// such a load outstanding, they would be too. It reports whether any was pending.
-func (b *scoreboard) retire(list *loadList, q queue, n uint32) (blocked bool) {
+// such a load outstanding, they would be too.
+func (b *scoreboard) retire(i uint, n uint32) (o outcome) {
+	list, q := &b.lists[i], queue(i/2)
 	for ; list.head < len(list.loads); list.head++ {
 		l := &list.loads[list.head]
 		if b.issued[q]-l.ticket < n {
-			return blocked
+			return o
 		}
-		for r := l.reg; r < l.reg+isa.Reg(l.n); r++ {
-			if p := &b.pending[r]; p.serial == l.serial {
-				if p.queues &^= 1 << q; p.queues == 0 {
-					b.busy[r/64%16] &^= 1 << (r % 64)
-				}
-				blocked, b.trips[q] = true, max(b.trips[q], l.trips+1)
-			}
+		if l.regs != 0 {
+			o |= b.arrived(q, l.trips)
+		}
+		if !l.shared || !b.isElsewhere(l) {
+			first, second, low, high := b.words(l.reg, l.regs)
+			*first, *second = *first&^low, *second&^high
 		}
 	}
-	list.loads, list.head = list.loads[:0], 0
-	return blocked
+	list.loads, list.head, b.filled = list.loads[:0], 0, b.filled&^(1<<i)
+	return o
+}
+
+func (b *scoreboard) isElsewhere(load *queuedLoad) bool {
+	for _, l := range b.queued() {
+		if l != load && l.serial == load.serial {
+			return true
+		}
+	}
+	return false
 }
 
 // count extracts a counter's field, which is one run of bits or two. The
@@ -216,36 +279,39 @@ func count(imm int32, field uint16) int {
 
 func waitOps(code isa.Op) func(*wave, *op) {
 	const low, high = 0x3f, 0x3f00
-	type counts = [numQueues]int
 	switch code {
 	case isa.S_WAITCNT:
 		return func(w *wave, o *op) {
-			lgkm := count(o.Offset, w.gen.waitcnt.lgkm)
-			w.wait(counts{count(o.Offset, w.gen.waitcnt.vm), lgkm, lgkm, lgkm})
+			b, lgkm := &w.loads, count(o.Offset, w.gen.waitcnt.lgkm)
+			w.waited(b.wait(vectorMemory, count(o.Offset, w.gen.waitcnt.vm)) | b.wait(localMemory, lgkm) | b.wait(sampling, lgkm) | b.wait(scalarMemory, lgkm))
 		}
 	case isa.S_WAIT_IDLE:
-		return func(w *wave, _ *op) { w.wait(counts{}) }
+		return func(w *wave, _ *op) { w.waited(w.loads.waitForAll()) }
 	case isa.S_WAITCNT_VMCNT, isa.S_WAIT_LOADCNT:
-		return func(w *wave, o *op) { w.wait(only(vectorMemory, w.waitCount(o))) }
+		return func(w *wave, o *op) { w.waited(w.loads.wait(vectorMemory, w.waitCount(o))) }
 	case isa.S_WAITCNT_LGKMCNT:
-		return func(w *wave, o *op) { w.wait(counts{noWait, w.waitCount(o), noWait, w.waitCount(o)}) }
+		return func(w *wave, o *op) {
+			w.waited(w.loads.wait(localMemory, w.waitCount(o)) | w.loads.wait(scalarMemory, w.waitCount(o)))
+		}
 	case isa.S_WAIT_DSCNT, isa.S_WAIT_STORECNT_DSCNT:
-		return func(w *wave, o *op) { w.wait(only(localMemory, count(o.Offset, low))) }
+		return func(w *wave, o *op) { w.waited(w.loads.wait(localMemory, count(o.Offset, low))) }
 	case isa.S_WAIT_LOADCNT_DSCNT:
-		return func(w *wave, o *op) { w.wait(counts{count(o.Offset, high), count(o.Offset, low), noWait, noWait}) }
+		return func(w *wave, o *op) {
+			w.waited(w.loads.wait(vectorMemory, count(o.Offset, high)) | w.loads.wait(localMemory, count(o.Offset, low)))
+		}
 	case isa.S_WAIT_SAMPLECNT:
-		return func(w *wave, o *op) { w.wait(only(sampling, count(o.Offset, low))) }
+		return func(w *wave, o *op) { w.waited(w.loads.wait(sampling, count(o.Offset, low))) }
 	case isa.S_WAIT_KMCNT:
-		return func(w *wave, o *op) { w.wait(only(scalarMemory, count(o.Offset, 0x1f))) }
+		return func(w *wave, o *op) { w.waited(w.loads.wait(scalarMemory, count(o.Offset, 0x1f))) }
 	}
 	return nil
 }
 
-// only returns the counts of a wait on one queue.
-func only(q queue, n int) [numQueues]int {
-	counts := [numQueues]int{noWait, noWait, noWait, noWait}
-	counts[q] = n
-	return counts
+func (b *scoreboard) waitForAll() (o outcome) {
+	for q := range numQueues {
+		o |= b.wait(q, 0)
+	}
+	return o
 }
 
 // waitCount returns the count of a wait for one counter, to which a register may add.
@@ -268,8 +334,13 @@ func (w *wave) checkArrived(o *isa.Operand, a *access, verb string) {
 		return
 	}
 	for r := o.Reg; r < o.Reg+isa.Reg(o.N); r++ {
-		if load := &w.loads.pending[r]; load.queues != 0 && (a == nil || load.queues&^a.follows != 0 || load.sampled != a.samples) {
-			fault.Raisef("missing wait: %s is %s before the load at pc %#x is known to have written it", registerName(w.originalNumber(r)), verb, load.pc)
+		if first, _, busy, _ := w.loads.words(r, 1); *first&busy == 0 {
+			continue
+		}
+		for q, l := range w.loads.queued() {
+			if l.regs>>(r-l.reg)&1 != 0 && (a == nil || a.follows>>q&1 == 0 || l.sampled != a.samples) {
+				fault.Raisef("missing wait: %s is %s before the load at pc %#x is known to have written it", registerName(w.originalNumber(r)), verb, l.pc)
+			}
 		}
 	}
 }
@@ -277,8 +348,5 @@ func (w *wave) checkArrived(o *isa.Operand, a *access, verb string) {
 // forget takes all loads for complete.
 func (b *scoreboard) forget() {
 	b.incoming, b.gws = nil, gwsWait{}
-	for q := range numQueues {
-		b.retire(&b.ordered[q], q, 0)
-		b.retire(&b.unordered[q], q, 0)
-	}
+	b.waitForAll()
 }

@@ -36,9 +36,9 @@ type wave struct {
 	next  *op // nil for the one that follows op
 	lane  int // the lane that is accessing memory, or -1
 
-	s    [isa.ExecHi + 2]uint32 // the null register is zero, and the spare lets a pair start at any register
-	v    []lanes                // from v0; AGPRs follow where the program puts them
-	file []lanes                // v, after the registers that simd programs use
+	s [isa.ExecHi + 2]uint32 // the null register is zero, and the spare lets a pair start at any register
+	v []lanes                // from v0; AGPRs follow where the program puts them
+	registerFile
 	scc  bool
 	mode alu.FloatMode
 
@@ -50,10 +50,16 @@ type wave struct {
 
 	lds         []byte
 	flatScratch uint64 // where no SGPRs hold it
-	scratch     []byte // lane after lane
 	usesScratch uint64 // the lanes whose part has been filled with garbage
 	loads       scoreboard
 	runtimeCall uint64 // where the program last called a device runtime
+}
+
+// A registerFile is the large part of a wave's state. A wave takes one at its first
+// turn and gives it up at its end, so that waves which meet no barrier share one.
+type registerFile struct {
+	file    []lanes // the registers that simd programs use, and then the wave's; or nil
+	scratch []byte  // lane after lane
 }
 
 func (w *wave) vector(r isa.Reg) *lanes { return &w.v[r-isa.V0] }
@@ -93,6 +99,9 @@ func (w *wave) registers(r isa.Reg, n int) []lanes { return w.v[r-isa.V0:][:n] }
 // the first branch after a turn's worth.
 func (w *wave) advance(turn, most uint64) {
 	k := w.worker
+	if w.file == nil && w.state == running {
+		w.takeFile()
+	}
 	for turnEnd, limit := k.steps+turn, k.steps+most; k.steps < limit && w.state == running; {
 		o := w.next
 		if o == nil {

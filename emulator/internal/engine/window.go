@@ -150,9 +150,7 @@ func (w *wave) outsideScratch(addr int32, size int) error {
 }
 
 func (w *wave) fillScratch(lanes uint64) {
-	if w.scratch == nil {
-		w.scratch = make([]byte, w.Scratch*uint64(w.waveSize))
-	}
+	w.scratch = resized(w.scratch, int(w.Scratch)*w.waveSize)
 	for lane := range simd.Each(lanes) {
 		w.group.garbage.Fill(w.scratch[uint64(lane)*w.Scratch:][:w.Scratch])
 	}

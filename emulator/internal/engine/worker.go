@@ -2,13 +2,12 @@ package engine
 
 import (
 	"fmt"
-	"math"
 	"slices"
+	"sync"
 
 	"github.com/wavec-dev/wavec/emulator/internal/fault"
 	"github.com/wavec-dev/wavec/emulator/internal/memory"
 	"github.com/wavec-dev/wavec/internal/hsaco"
-	"github.com/wavec-dev/wavec/internal/isa"
 )
 
 // A worker runs workgroups on one goroutine.
@@ -16,58 +15,54 @@ type worker struct {
 	*dispatch
 	*program
 	counters
-	current   *wave
-	groupCost uint64 // what a workgroup has cost so far, or in the last dispatch, or 0
-	shape     groupShape
-	spare     []*workgroup
-	journal   *journal // of the workgroup that runs ahead of its turn, or nil
-	arena     arena
-	views     map[*memory.Region]*view
-	recent    []*view // searched before the address space is
-	bench     workbench
+	current  *wave
+	spare    []*workgroup
+	files    []registerFile // that no wave has
+	journal  *journal       // of the workgroup that runs ahead of its turn, or nil
+	journals []journal
+	arena    arena
+	views    map[*memory.Region]*view
+	recent   []*view // searched before the address space is
+	bench    workbench
 }
 
-// newWorker takes over what it can from one that an earlier dispatch has released.
+// idleWorkers keeps the memory of workers for later dispatches. Fresh pages would be most of what a short one costs.
+var idleWorkers sync.Pool
+
 func (d *dispatch) newWorker() *worker {
-	k := d.Code.takeWorker(d.Kernel)
-	if shape := (groupShape{d.LDS, d.Scratch, k.wavesIn(d.Block), d.Races}); shape != k.shape {
-		k.shape, k.spare = shape, nil
+	k, ok := idleWorkers.Get().(*worker)
+	if !ok {
+		k = &worker{views: map[*memory.Region]*view{}}
 	}
-	k.dispatch, k.counters = d, counters{}
+	k.dispatch, k.program, k.counters = d, d.Code.takeProgram(d.Kernel), counters{}
 	return k
 }
 
-// A groupShape is what the memory of a workgroup depends on.
-type groupShape struct {
-	lds, scratch uint64
-	waves        int
-	checked      bool
-}
-
-func (c *Code) takeWorker(kernel *hsaco.Kernel) *worker {
+func (c *Code) takeProgram(kernel *hsaco.Kernel) *program {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
-	idle := c.idle[kernel]
-	if len(idle) == 0 {
-		return &worker{program: newProgram(c, kernel), views: map[*memory.Region]*view{}}
+	if idle := c.idle[kernel]; len(idle) > 0 {
+		c.idle[kernel] = idle[:len(idle)-1]
+		return idle[len(idle)-1]
 	}
-	c.idle[kernel] = idle[:len(idle)-1]
-	return idle[len(idle)-1]
+	return newProgram(c, kernel)
 }
 
-// maxKept bounds the memory for waves, and that for journals, that an idle worker keeps.
-const maxKept = 2 << 20
+// maxSpare bounds the workgroups that an idle worker keeps.
+const maxSpare = 4
 
-// release lets a later dispatch of the kernel have the worker.
+// release lets a later dispatch have the worker, and one of the kernel its program.
 func (k *worker) release() {
-	c := k.Code
-	k.spare = slices.Clone(k.spare[:min(len(k.spare), int(bit(k.groupBytes() <= maxKept)))])
-	k.arena.chunks = slices.Clone(k.arena.chunks[:min(len(k.arena.chunks), maxKept/(chunkRegs*4*maxLanes))])
-	k.dispatch, k.current, k.recent, k.bench.window = nil, nil, nil, window{}
+	c, p := k.Code, k.program
+	if len(k.spare) > maxSpare {
+		k.spare, k.files = slices.Clone(k.spare[:maxSpare]), nil
+	}
+	k.dispatch, k.program, k.current, k.recent = nil, nil, nil, k.recent[:0]
 	clear(k.views)
+	idleWorkers.Put(k)
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
-	c.idle[k.kernel] = append(c.idle[k.kernel], k)
+	c.idle[p.kernel] = append(c.idle[p.kernel], p)
 }
 
 type workgroup struct {
@@ -76,6 +71,7 @@ type workgroup struct {
 	lds      []byte
 	garbage  memory.Garbage
 	checks   *groupChecks // nil unless races are checked
+	kept     *groupChecks // for the next workgroup that is
 	// communicates is set once the workgroup may be waiting for another.
 	communicates bool
 	live         int    // waves that have not ended
@@ -97,18 +93,20 @@ func (d *dispatch) position(number uint64) (id, size [3]uint32) {
 }
 
 func (k *worker) startGroup(number uint64) *workgroup {
-	if len(k.spare) == 0 {
-		k.spare = append(k.spare, k.newGroup())
+	g := pop(&k.spare)
+	if g == nil {
+		g = new(workgroup)
 	}
-	g := k.spare[len(k.spare)-1]
-	k.spare = k.spare[:len(k.spare)-1]
-	*g = workgroup{waves: g.waves, lds: g.lds, checks: g.checks, garbage: memory.NewGarbage(number)}
+	*g = workgroup{waves: g.waves, lds: resized(g.lds, int(k.LDS)), kept: g.kept, garbage: memory.NewGarbage(number)}
 	g.id, g.size = k.position(number)
 	g.live = k.wavesIn(g.size)
-	g.waves = g.waves[:g.live]
+	g.waves = slices.Grow(g.waves[:cap(g.waves)], max(g.live-cap(g.waves), 0))[:g.live]
 	g.garbage.Fill(g.lds)
-	for i, w := range g.waves {
-		w.start(g, i)
+	for i := range g.waves {
+		if g.waves[i] == nil {
+			g.waves[i] = &wave{worker: k}
+		}
+		g.waves[i].start(g, i)
 	}
 	if k.Races {
 		k.startChecks(g, number)
@@ -117,20 +115,20 @@ func (k *worker) startGroup(number uint64) *workgroup {
 	return g
 }
 
-func (k *worker) newGroup() *workgroup {
-	g := &workgroup{lds: make([]byte, k.LDS), waves: make([]*wave, k.wavesIn(k.Block))}
-	for i := range g.waves {
-		g.waves[i] = k.newWave()
+// pop returns the last item, or the zero value.
+func pop[T any](items *[]T) (last T) {
+	if n := len(*items); n > 0 {
+		last, *items = (*items)[n-1], (*items)[:n-1]
 	}
-	return g
+	return last
 }
 
-func (k *worker) newWave() *wave {
-	regs := k.vgprs + k.agprs
-	w := &wave{worker: k, file: make([]lanes, firstVGPR+regs), allLanes: math.MaxUint64 >> (maxLanes - k.waveSize)}
-	w.v = w.file[firstVGPR:]
-	w.loads.pending = make([]pendingLoad, int(isa.V0)+regs)
-	return w
+// resized returns n items of any content, in the same memory if they fit.
+func resized[T any](items []T, n int) []T {
+	if cap(items) < n {
+		return make([]T, n)
+	}
+	return items[:n]
 }
 
 // turn is about how many instructions a wave runs before the next one does.

@@ -32,6 +32,24 @@ const MaxLanes = 64
 // Lanes is one vector register.
 type Lanes [MaxLanes]uint32
 
+// Fill gives all lanes one value.
+func (l *Lanes) Fill(v uint32) {
+	for lane := range l {
+		l[lane] = v
+	}
+}
+
+// Merge copies some lanes of another register.
+func (l *Lanes) Merge(from *Lanes, lanes uint64) {
+	if lanes&(lanes+1) == 0 {
+		copy(l[:bits.Len64(lanes)], from[:])
+		return
+	}
+	for lane := range Each(lanes) {
+		l[lane] = from[lane]
+	}
+}
+
 // Each yields the numbers of a mask's set bits, lowest first.
 func Each(mask uint64) iter.Seq[uint] {
 	return func(yield func(uint) bool) {

@@ -3,18 +3,18 @@
 package texel
 
 import (
-	"encoding/binary"
 	"fmt"
+	"iter"
 	"math"
 
 	"github.com/wavec-dev/wavec/emulator/internal/alu"
 	"github.com/wavec-dev/wavec/emulator/internal/fault"
-	"github.com/wavec-dev/wavec/emulator/internal/memory"
+	"github.com/wavec-dev/wavec/emulator/internal/simd"
 )
 
-// A Texel is the red, green, blue and alpha of an element as registers hold
-// them: integers for an integer format, floats for the others.
-type Texel [4]uint32
+// Texels has an element for each lane. That is its bytes as memory holds them, or its red, green,
+// blue and alpha as registers do: integers for an integer format, floats for the others.
+type Texels [4]simd.Lanes
 
 // A Format has channels of equal width. Packed formats are not supported.
 type Format struct {
@@ -42,35 +42,44 @@ var dataFormats = [...]Format{
 	10: {4, 8, 0}, 11: {2, 32, 0}, 12: {4, 16, 0}, 13: {3, 32, 0}, 14: {4, 32, 0},
 }
 
-// eachFormat calls visit with every supported format and its code in an image resource.
+// formats yields every supported format with its code in an image resource.
 // RDNA numbers the same formats consecutively, but for a gap of packed ones.
-func (l *Layout) eachFormat(visit func(code uint64, f Format)) {
-	next := uint64(1)
-	for data, f := range dataFormats {
-		if data == 10 {
-			next = l.wideFormats
-		}
-		for _, f.Kind = range [...]ChannelKind{Unorm, Snorm, Uscaled, Sscaled, Uint, Sint, Floating} {
-			if f.Bits == 0 || f.Bits == 8 && f.Kind == Floating || f.Bits == 32 && f.Kind < Uint {
-				continue
+func (l *Layout) formats() iter.Seq2[uint64, Format] {
+	return func(yield func(uint64, Format) bool) {
+		next := uint64(1)
+		for data, f := range &dataFormats {
+			if data == 10 {
+				next = l.wideFormats
 			}
-			visit(choose(l.wideFormats == 0, uint64(f.Kind)<<6|uint64(data), next), f)
-			next++
+			for kinds := kindsOf[f.Bits/8]; kinds != 0; kinds, next = kinds&(kinds-1), next+1 {
+				if f.Kind = ChannelKind(simd.First(kinds)); !yield(choose(l.wideFormats == 0, uint64(f.Kind)<<6|uint64(data), next), f) {
+					return
+				}
+			}
 		}
 	}
 }
 
-func (l *Layout) ImageFormatCode(format Format) (code uint64) {
-	l.eachFormat(func(c uint64, f Format) { code = choose(f == format, c, code) })
-	return code
+// kindsOf has a bit for each kind that a channel of so many bytes can be.
+var kindsOf = [...]uint64{1: 2<<Sint - 1, 2: 2<<Sint - 1 | 1<<Floating, 4: 1<<Uint | 1<<Sint | 1<<Floating}
+
+func (l *Layout) ImageFormatCode(format Format) uint64 {
+	for code, f := range l.formats() {
+		if f == format {
+			return code
+		}
+	}
+	return 0
 }
 
-func (l *Layout) ImageFormat(code uint64) (format Format) {
-	l.eachFormat(func(c uint64, f Format) { format = choose(c == code, f, format) })
-	if format.Bits == 0 {
-		fault.Raise(fmt.Errorf("%w: the data format %d", fault.ErrUnsupported, code))
+func (l *Layout) ImageFormat(code uint64) Format {
+	for c, f := range l.formats() {
+		if c == code {
+			return f
+		}
 	}
-	return format
+	fault.Raise(fmt.Errorf("%w: the data format %d", fault.ErrUnsupported, code))
+	return Format{}
 }
 
 func (f Format) Bytes() int { return f.Channels * int(f.Bits) / 8 }
@@ -90,47 +99,41 @@ func (f Format) unit() float64 {
 
 func (f Format) One() uint32 { return choose(f.IsInteger(), 1, math.Float32bits(1)) }
 
-func (f Format) decode(b []byte) (t Texel) {
-	if f.Bits == 32 {
-		for i := range len(b) / 4 {
-			t[i] = binary.LittleEndian.Uint32(b[4*i:])
-		}
-		return t
-	}
-	size := int(f.Bits / 8)
-	for i := range len(b) / size {
-		switch v := f.Stored().Extend(memory.ReadBits(b[i*size:][:size])); {
-		case f.IsInteger():
-			t[i] = uint32(v)
-		case f.Kind == Floating:
-			t[i] = uint32(alu.Single.Narrow(alu.Half.Widen(uint64(v))))
-		default:
-			x := float64(v) / f.unit()
-			t[i] = math.Float32bits(float32(choose(f.Kind == Snorm, max(x, -1), x)))
+// Decode turns bytes into channels, in the order in which they are stored.
+func (f Format) Decode(t *Texels, lanes uint64) {
+	clear(t[f.Channels:])
+	n, unit := f.Stored(), f.unit()
+	for i := f.Channels - 1; i >= 0 && f.Bits < 32; i-- { // downwards, since a channel lies in an earlier register
+		at := i * int(f.Bits)
+		for lane := range simd.Each(lanes) {
+			switch v := n.Extend(uint64(t[at/32][lane] >> (at % 32))); {
+			case f.IsInteger():
+				t[i][lane] = uint32(v)
+			case f.Kind == Floating:
+				t[i][lane] = uint32(alu.Single.Narrow(alu.Half.Widen(uint64(v))))
+			default:
+				t[i][lane] = math.Float32bits(float32(choose(f.Kind == Snorm && float64(v) < -unit, -1, float64(v)/unit)))
+			}
 		}
 	}
-	return t
 }
 
-func (f Format) encode(b []byte, t Texel) {
-	if f.Bits == 32 {
-		for i := range len(b) / 4 {
-			binary.LittleEndian.PutUint32(b[4*i:], t[i])
+func (f Format) encode(t *Texels, lanes uint64) {
+	n, unit := f.Stored(), f.unit()
+	for i := 0; i < f.Channels && f.Bits < 32; i++ {
+		at := i * int(f.Bits)
+		for lane := range simd.Each(lanes) {
+			var v int64
+			switch x := alu.Single.Widen(uint64(t[i][lane])); {
+			case f.IsInteger():
+				v = n.Saturate(alu.Number{Kind: n.Kind, Bits: 32}.Extend(uint64(t[i][lane])))
+			case f.Kind == Floating:
+				v = int64(alu.Half.Narrow(x))
+			default:
+				v = n.Truncate(math.RoundToEven(choose(f.Kind == Snorm, max(x, -1), x) * unit))
+			}
+			t[at/32][lane] = t[at/32][lane]&(1<<(at%32)-1) | uint32(v)<<(at%32)
 		}
-		return
-	}
-	size := int(f.Bits / 8)
-	for i := range len(b) / size {
-		v, x := int64(t[i]), alu.Single.Widen(uint64(t[i]))
-		switch n := f.Stored(); {
-		case f.IsInteger():
-			v = n.Saturate(alu.Number{Kind: n.Kind, Bits: 32}.Extend(uint64(v)))
-		case f.Kind == Floating:
-			v = int64(alu.Half.Narrow(x))
-		default:
-			v = n.Truncate(math.RoundToEven(choose(f.Kind == Snorm, max(x, -1), x) * f.unit()))
-		}
-		memory.WriteBits(b[i*size:][:size], uint64(v))
 	}
 }
 
@@ -154,31 +157,33 @@ type View struct {
 	Selects uint64
 }
 
-func (v *View) Selected(stored Texel) (t Texel) {
+// Select turns stored channels into those that a kernel sees.
+func (v *View) Select(t *Texels) {
 	if v.Selects == allChannels {
-		return stored
+		return
 	}
+	stored := *t
 	for i := range t {
 		if s := v.Selects >> (3 * i) & 7; s >= selectRed {
 			t[i] = stored[s-selectRed]
-		} else if s == selectOne {
-			t[i] = v.One()
+		} else {
+			t[i].Fill(choose(s == selectOne, v.One(), 0))
 		}
 	}
-	return t
 }
 
-// Read returns the texel in b, or that of zeros if b is nil.
-func (v *View) Read(b []byte) Texel { return v.Selected(v.decode(b)) }
-
-func (v *View) Write(b []byte, t Texel) {
-	var stored Texel
-	for i := range t {
-		if s := v.Selects >> (3 * i) & 7; s >= selectRed {
-			stored[s-selectRed] = t[i]
+// Encode turns the channels that a kernel gives into bytes.
+func (v *View) Encode(t *Texels, lanes uint64) {
+	if v.Selects != allChannels {
+		given := *t
+		*t = Texels{}
+		for i := range given {
+			if s := v.Selects >> (3 * i) & 7; s >= selectRed {
+				t[s-selectRed] = given[i]
+			}
 		}
 	}
-	v.encode(b, stored)
+	v.encode(t, lanes)
 }
 
 // BufferView reads a buffer resource.
