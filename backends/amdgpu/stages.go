@@ -54,7 +54,7 @@ var machineStages = []stage{
 	{Name: scheduleStage, Need: pass.Optional, Run: (*worker).schedule, Check: (*worker).checkUses},
 	{Name: "accumulators", Need: pass.Optional, Run: (*worker).moveAccumulators, Check: (*worker).checkUses},
 	{Name: "copy-products", When: separatesAGPRs, Run: func(w *worker) error { accum.Copy(&w.machine); return nil }, Check: (*worker).checkUses},
-	{Name: "spill", Need: pass.Optional, Run: (*worker).spill, Check: (*worker).checkUses},
+	{Name: spillStage, Need: pass.Optional, Run: (*worker).spill, Check: (*worker).checkUses},
 	{Name: "allocate-vgprs", Run: (*worker).allocateVGPRs, Check: (*worker).checkGraph},
 	{Name: "linearize", Run: (*worker).linearize, Check: (*worker).checkGraph},
 	{Name: "allocate-sgprs", Run: (*worker).allocateSGPRs, Check: (*worker).checkGraph},
@@ -234,37 +234,6 @@ func (w *worker) provideScratch() error {
 	}
 	w.inputs = w.inputs.With(target.ScratchInit).With(target.ScratchWaveOffset)
 	return errSelectAgain
-}
-
-func (w *worker) schedule() error {
-	w.scheduler.Run(&w.machine, w.allocator.LaneVGPRs)
-	return nil
-}
-
-// spill leaves the allocator more slack each time, until the function fits its
-// budget. Scheduling again lets reloads from memory issue early. AGPRs need no
-// such help, and the scheduler cannot move what names them.
-func (w *worker) spill() error {
-	const rounds = 3
-	const mostRegs = 1 << 18 // beyond that its memory costs too much, and the allocator spills alone
-	m := &w.machine
-	step := max(m.MaxVGPRs/64, 1)
-	if m.Peak+rounds*step <= m.MaxVGPRs-w.allocator.LaneVGPRs || len(m.Regs) > mostRegs || !regalloc.CanSpill(m) {
-		return nil
-	}
-	reorders := m.MaxAGPRs == 0 && w.Runner.Enabled(scheduleStage, w.f)
-	for slack := step; slack <= rounds*step && !w.allocator.Fits(m); slack += step {
-		if reorders {
-			w.scheduler.OrderForPressure(m)
-		}
-		if !w.allocator.Spill(m, slack) {
-			break
-		}
-		if reorders {
-			w.scheduler.Run(m, w.allocator.LaneVGPRs+slack)
-		}
-	}
-	return nil
 }
 
 func (w *worker) moveAccumulators() error {

@@ -39,8 +39,8 @@ type Func struct {
 	// MaxVGPRs, MaxAGPRs and MaxSGPRs are the budget.
 	MaxVGPRs, MaxAGPRs, MaxSGPRs int
 	Frame                        Frame
-	// Peak is the most VGPRs that the scheduler expects to be live at once.
-	Peak int `text:"-"`
+	// Peak and ScalarPeak are the most VGPRs and SGPRs that the scheduler expects to be live at once.
+	Peak, ScalarPeak int `text:"-"`
 	// Used is filled in by the allocator.
 	Used Usage
 }

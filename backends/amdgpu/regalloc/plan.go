@@ -74,16 +74,18 @@ func (p *planner) setLimit(limit reg, isLowered bool) {
 func (p *planner) planBest() int {
 	best, least, enough := 0, math.MaxInt, p.goodEnough()
 	for i := range packingOrders {
-		cost := p.planIn(i)
+		cost := p.planIn(i, least)
 		if cost <= enough || int(p.peak) > p.allowed.count() {
 			return cost
 		}
 		if cost < least {
-			best, least = i, cost
+			if best, least = i, cost; i == len(packingOrders)-1 {
+				return cost
+			}
 		}
 		p.forgetPlan()
 	}
-	return p.planIn(best)
+	return p.planIn(best, math.MaxInt)
 }
 
 // longestHole returns the register, among some, that the plan leaves free for longest from a point on.
@@ -113,7 +115,7 @@ func (p *planner) planWithoutSaving() bool {
 	if p.allowed = all.and(callClobbers(isa.V0, p.limit)); int(p.peak) > p.allowed.count() {
 		return false
 	}
-	if p.planIn(0) <= int(p.limit) {
+	if p.planIn(0, math.MaxInt) <= int(p.limit) {
 		return true
 	}
 	p.forgetPlan()
@@ -161,7 +163,8 @@ func (p *planner) demand() int {
 }
 
 // planIn returns the registers that the plan takes, or the limit plus a penalty for each merge set left out.
-func (p *planner) planIn(order int) int {
+// It may give up once that reaches bound.
+func (p *planner) planIn(order, bound int) int {
 	p.pairs, p.loopsFirst = order == 0, p.isLowered || order > 0
 	p.taken = dense.Zeroed(p.taken, (int(p.points)/64+2)*p.stride) // a probe may look past its row
 	p.top = 0
@@ -170,7 +173,7 @@ func (p *planner) planIn(order int) int {
 	if p.bank == mir.SGPR {
 		p.shareVCC()
 	}
-	if unplaced := p.pack(packingOrders[order]); unplaced > 0 {
+	if unplaced := p.pack(packingOrders[order], bound); unplaced > 0 {
 		return int(p.limit) + unplaced
 	}
 	return int(p.top)
@@ -293,7 +296,7 @@ func (p *planner) listPackables() {
 }
 
 // pack places the remaining merge sets, and returns the penalties of those that fit nowhere.
-func (p *planner) pack(order packingOrder) (unplaced int) {
+func (p *planner) pack(order packingOrder, bound int) (unplaced int) {
 	longest := int32(0)
 	for b := range p.blocks {
 		if latch := p.blocks[b].latch; latch >= 0 {
@@ -317,6 +320,9 @@ func (p *planner) pack(order packingOrder) (unplaced int) {
 	for _, s := range p.sorter.All() {
 		if p.bundles[s].planned == nowhere && !p.assignLowest(s) {
 			unplaced += p.penalty(s)
+		}
+		if int(p.top) >= bound || unplaced > 0 && int(p.limit)+unplaced >= bound {
+			break
 		}
 	}
 	return unplaced

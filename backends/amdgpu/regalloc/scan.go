@@ -20,7 +20,7 @@ func (c *code) scan() {
 	c.clobbers = append(c.clobbers[:0], regSet{}, callClobbers(c.base, c.size))
 	c.mentions = append(c.mentions[:0], mention{})
 	size := c.f.NumInsts()
-	c.insts, c.operands, c.members = dense.Emptied(c.insts, size), dense.Emptied(c.operands, 3*size), dense.Emptied(c.members, 3*size)
+	c.insts, c.operands, c.members = dense.Emptied(c.insts, size), dense.Emptied(c.operands, 3*size), dense.Emptied(c.members, 4*size)
 	reset(&c.phis)
 	reset(&c.changes)
 	c.points = 0

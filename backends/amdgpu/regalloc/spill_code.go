@@ -24,10 +24,11 @@ type spillWriter struct {
 // instruction of the block.
 type slotAccess struct {
 	kind   stepKind
+	n      int // of regs
 	before int
 	offset int
-	set    *spillCandidate
-	regs   []mir.Reg
+	first  int32 // the bundle that starts its set
+	regs   [widestAccess]mir.Reg
 }
 
 const (
@@ -38,18 +39,29 @@ const (
 func (w *spillWriter) run() {
 	w.layOutSlots()
 	w.current = make([]mir.Reg, len(w.values))
-	size, ends := w.f.NumInsts(), make([]int32, len(w.f.Blocks))
-	w.out = dense.Emptied(w.out, size+size/2)
+	ends := make([]int32, len(w.f.Blocks))
+	w.out = dense.Emptied(w.out, w.f.NumInsts()+w.mostAccesses())
 	for b := range w.f.Blocks {
 		w.rewriteBlock(int32(b))
 		ends[b] = int32(len(w.out))
 	}
 	w.f.SetCode(w.out, ends)
 	dense.Recycle(&w.block)
+	dense.Recycle(&w.accesses)
 	for b := range w.f.Blocks {
 		block := &w.f.Blocks[b]
 		block.Phis = slices.DeleteFunc(block.Phis, func(p mir.Phi) bool { return w.isSpilled(p.Dst) || w.isAliasOfValue(p.Dst) })
 	}
+}
+
+// mostAccesses bounds the loads and stores that the instructions' operands need.
+func (w *spillWriter) mostAccesses() (n int) {
+	for i, m := range w.members {
+		if !w.isKept[i] && w.isSpilled(m.value) {
+			n++
+		}
+	}
+	return n
 }
 
 func (w *spillWriter) isRematerialised(r mir.Reg) bool {
@@ -231,30 +243,30 @@ func (w *spillWriter) access(kind stepKind, v, r mir.Reg) {
 		w.block = append(w.block, agprAccess(kind, mir.Use(r), set.offset/4+int(index)))
 		return
 	}
-	added := slotAccess{kind, len(w.block), set.offset + 4*int(index), set, []mir.Reg{r}}
+	added := slotAccess{kind, 1, len(w.block), set.offset + 4*int(index), set.first, [widestAccess]mir.Reg{r}}
 	for i := len(w.accesses) - 1; i >= max(len(w.accesses)-mergeReach, 0) && added.before-w.accesses[i].before <= mergeReach; i-- {
 		last := &w.accesses[i]
-		if w.canJoin(last, &added) {
-			if last.regs = append(last.regs, r); kind == load {
+		if w.canJoin(set, last, &added) {
+			if last.regs[last.n], last.n = r, last.n+1; kind == load {
 				return
 			}
-			added.offset, added.regs, last.regs = last.offset, last.regs, nil
+			added.offset, added.regs, added.n, last.n = last.offset, last.regs, last.n, 0
 			break
 		}
 		if last.kind != kind && max(last.offset-added.offset, added.offset-last.offset) < 4*widestAccess || last.offset == added.offset {
 			break // it may be to one of the same slots
 		}
-		if kind == store && last.offset < added.offset && last.offset+4*len(last.regs) > added.offset-4*(widestAccess-1) {
+		if kind == store && last.offset < added.offset && last.offset+4*last.n > added.offset-4*(widestAccess-1) {
 			break // an earlier store that sank to join this one would pass an access to its slots
 		}
 	}
-	w.accesses = append(w.accesses, added)
+	w.accesses = append(dense.Roomy(w.accesses), added)
 }
 
-func (w *spillWriter) canJoin(first, second *slotAccess) bool {
-	n, index := len(first.regs), (first.offset-first.set.offset)/4
-	isAligned := !w.alignsVGPRs() || (index+int(w.bundles[first.set.first].phase))%2 == 0
-	return first.set == second.set && first.kind == second.kind && n > 0 && n < widestAccess && first.offset+4*n == second.offset && isAligned
+func (w *spillWriter) canJoin(set *spillCandidate, first, second *slotAccess) bool {
+	n, index := first.n, (first.offset-set.offset)/4
+	isAligned := !w.alignsVGPRs() || (index+int(w.bundles[set.first].phase))%2 == 0
+	return first.first == second.first && first.kind == second.kind && n > 0 && n < widestAccess && first.offset+4*n == second.offset && isAligned
 }
 
 // splice puts out the block with its accesses.
@@ -264,7 +276,7 @@ func (w *spillWriter) splice() {
 	for i, in := range w.block {
 		for ; len(accesses) > 0 && accesses[0].before <= i; accesses = accesses[1:] {
 			a := &accesses[0]
-			if len(a.regs) == 0 {
+			if a.n == 0 {
 				continue
 			}
 			var base mir.Operand
@@ -272,7 +284,7 @@ func (w *spillWriter) splice() {
 				base = mir.Use(w.f.NewReg(mir.SGPR))
 				out = append(out, mir.Inst{Op: mir.Copy, Dst: [2]mir.Operand{base}, Src: mir.Sources{mir.Imm(uint32(a.offset / reach * reach))}})
 			}
-			out = append(out, scratchAccess(a.kind, w.f.Tuple(a.regs...), base, a.offset%reach))
+			out = append(out, scratchAccess(a.kind, w.f.Tuple(a.regs[:a.n]...), base, a.offset%reach))
 		}
 		out = append(dense.Roomy(out), in)
 	}

@@ -9,7 +9,7 @@ import (
 
 func TestGolden(t *testing.T) {
 	mirtest.Pass(t, func(f *mir.Func) error {
-		new(Scheduler).Run(f, 0)
+		new(Scheduler).Run(f, 0, nil)
 		return nil
 	})
 }

@@ -44,7 +44,7 @@ func (s *orderer) run(r *region) pressure {
 type watch struct{ unit, next int32 }
 
 func (s *orderer) watch(v *value, u int32) {
-	s.watches = append(s.watches, watch{u, v.watchers})
+	s.watches = append(dense.Roomy(s.watches), watch{u, v.watchers})
 	v.watchers = int32(len(s.watches) - 1)
 }
 

@@ -50,6 +50,7 @@ func (s *Scheduler) finish() {
 	dense.Recycle(&s.pressures)
 	dense.Recycle(&s.lister.earlierReader)
 	dense.Recycle(&s.lister.keys)
+	dense.Recycle(&s.orderer.watches)
 	s.succs.Recycle()
 	s.lister.profiles[mir.SGPR].Recycle()
 	s.lister.profiles[mir.VGPR].Recycle()
@@ -70,17 +71,26 @@ func (s *Scheduler) findBaselines(f *mir.Func) int32 {
 			s.grouper.run(r)
 		}
 	}
+	f.Peak, f.ScalarPeak = int(peak[mir.VGPR]), int(peak[mir.SGPR])
 	return peak[mir.VGPR]
 }
 
 // Run reorders f, which is on the per-lane graph and has no registers yet. It
-// hides no latency with the last slack VGPRs of the budget.
-func (s *Scheduler) Run(f *mir.Func, slack int) {
+// hides no latency with the last slack VGPRs of the budget, and none at all if
+// isPremature says so, once f has the peaks of the order for few registers.
+func (s *Scheduler) Run(f *mir.Func, slack int, isPremature func() bool) {
 	needed := s.findBaselines(f)
+	if isPremature != nil && isPremature() {
+		s.finish()
+		return
+	}
 	s.lister.model, s.lister.earlierReader = f.Target.Timings(), dense.Zeroed(s.lister.earlierReader, len(s.regs))
 	most := s.affordable(needed, slack)
 	if slices.ContainsFunc(s.regions, s.isMatrixLoop) {
 		most = s.tradeWaves(needed, most, slack)
+	}
+	if f.Attrs.MaxWaves > 0 {
+		most = s.dropUnwantedWaves(needed, most, slack)
 	}
 	s.list(needed, most, false)
 	s.finish()
@@ -138,17 +148,25 @@ func (s *Scheduler) tradeWaves(needed, most int32, slack int) int32 {
 	return best
 }
 
-// affordable returns the most VGPRs that cost no wave more than needed does, or
-// that leave as many waves as the function wants at most.
+// dropUnwantedWaves returns the VGPRs that each wave has if there are only as many as
+// the function wants at most, provided that its loops gain by them.
+func (s *Scheduler) dropUnwantedWaves(needed, most int32, slack int) int32 {
+	const leastGain = 1.1
+	wanted := int32(min(s.f.Target.VectorShare(s.f.Attrs.MaxWaves), s.f.MaxVGPRs-slack))
+	if wanted <= most {
+		return most
+	}
+	before, _ := s.list(needed, most, true)
+	if after, _ := s.list(needed, wanted, true); leastGain*float64(after) < float64(before) {
+		return wanted
+	}
+	return most
+}
+
+// affordable returns the most VGPRs that cost no wave more than needed does.
 func (s *Scheduler) affordable(needed int32, slack int) int32 {
 	f := s.f
-	share := func(needed int32) int32 {
-		most := f.Target.MostVGPRsLike(int(needed))
-		if waves := f.Attrs.MaxWaves; waves > 0 {
-			most = max(most, f.Target.VectorShare(waves))
-		}
-		return int32(min(most, f.MaxVGPRs-slack))
-	}
+	share := func(needed int32) int32 { return int32(min(f.Target.MostVGPRsLike(int(needed)), f.MaxVGPRs-slack)) }
 	if f.Target.SeparatesAGPRs() { // the fuller file sets the occupancy
 		agprs := min(int32(f.MaxAGPRs), s.accumulators())
 		return agprs + share(max(needed-agprs, agprs))

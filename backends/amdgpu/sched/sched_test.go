@@ -57,7 +57,7 @@ func (b *writer) store(address, data mir.Operand, offset int) *mir.Inst {
 // schedule returns a letter for each instruction in the new order.
 func (b *writer) schedule() string {
 	b.add(isa.S_ENDPGM, none)
-	new(Scheduler).Run(b.Func, 0)
+	new(Scheduler).Run(b.Func, 0, nil)
 	letters := map[isa.Op]string{
 		isa.GLOBAL_LOAD_B32: "L", isa.GLOBAL_STORE_B32: "S", isa.V_ADD_NC_U32: "a", isa.V_NOT_B32: "n",
 		isa.V_CMP_EQ_U32: "c", isa.V_CNDMASK_B32: "m", mir.Fence: "F",
@@ -135,7 +135,7 @@ func TestFewWavesLeaveRegistersForLoads(t *testing.T) {
 	const loads = 100
 	for maxWaves, allFirst := range map[int]bool{0: false, 8: false, 2: true} {
 		b := newWriter("gfx90a")
-		b.Attrs.MaxWaves = maxWaves
+		b.Attrs.MaxWaves, b.Blocks[0].Depth = maxWaves, 1
 		total := b.base
 		for i := range loads {
 			total = b.sum(total, b.load(b.id, 4*i))
@@ -242,7 +242,7 @@ func TestRandomBlocksKeepTheirResults(t *testing.T) {
 	for seed := range uint64(seeds) {
 		f := randomFunc(seed, 10+int(seed%40*(seed%17)))
 		before, want := f.String(), interpret(f)
-		s.Run(f, 0)
+		s.Run(f, 0, nil)
 		if got := interpret(f); !maps.Equal(got.regs, want.regs) || !maps.Equal(got.memory, want.memory) {
 			t.Fatalf("seed %d: the results differ\n%s\n%s", seed, before, f)
 		}
@@ -267,7 +267,7 @@ func BenchmarkHugeBlock(b *testing.B) {
 			}
 		}
 		b.StartTimer()
-		s.Run(f, 0)
+		s.Run(f, 0, nil)
 	}
 	b.ReportMetric(float64(b.Elapsed().Nanoseconds())/float64(b.N*size), "ns/inst")
 }
