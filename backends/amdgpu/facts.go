@@ -2,6 +2,7 @@ package amdgpu
 
 import (
 	"github.com/wavec-dev/wavec/dataflow/analysis"
+	"github.com/wavec-dev/wavec/dataflow/cfg"
 	"github.com/wavec-dev/wavec/internal/ir"
 )
 
@@ -12,6 +13,8 @@ type facts struct {
 	uniformity *analysis.UniformityFacts
 	integers   *analysis.IntegerFacts
 	bounds     *analysis.BoundsFacts // made on demand
+	// These tell which analyses have been released.
+	hadUniformity, hadIntegers bool
 }
 
 func (a *facts) Divergent(v ir.Value) bool {
@@ -42,12 +45,24 @@ func (a *facts) SameObject(gep ir.Value) bool {
 	return a.bounds.SameObject(gep)
 }
 
+// release gives the analyses' memory to the stages after selection.
 func (a *facts) release() {
 	if a.uniformity != nil {
 		a.uniformity.Release()
+		a.uniformity, a.hadUniformity = nil, true
 	}
 	if a.integers != nil {
 		a.integers.Release()
+		a.integers, a.bounds, a.hadIntegers = nil, nil, true
 	}
-	*a = facts{}
+}
+
+// restore repeats the analyses for a function that is selected again.
+func (a *facts) restore(graph *cfg.Graph, hooks analysis.Target) {
+	if a.hadUniformity {
+		a.uniformity = analysis.Uniformity(a.f, graph, hooks)
+	}
+	if a.hadIntegers {
+		a.integers = analysis.Integers(a.f, graph, hooks)
+	}
 }

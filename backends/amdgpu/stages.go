@@ -94,7 +94,7 @@ func (w *worker) compile(f *ir.Func) (*emit.Code, error) {
 	if w.f != nil {
 		f.Inherit(&w.f.Pool)
 	}
-	w.f, w.inputs, w.facts.f = f, w.plan.Of(f).Inputs, f
+	w.f, w.inputs, w.facts = f, w.plan.Of(f).Inputs, facts{f: f}
 	w.allocator.Check, w.allocator.LaneVGPRs, w.allocator.KeepsLimit = w.Runner.Check, 0, false
 	defer w.facts.release()
 	if err := pass.RunFunction(w.Runner, irStages, w, f, func() string { return text.FuncString(f) }); err != nil {
@@ -107,7 +107,6 @@ func (w *worker) compile(f *ir.Func) (*emit.Code, error) {
 	if err != nil {
 		return nil, err
 	}
-	w.facts.release()
 	shed(w, &w.graph)
 	defer w.machine.Recycle()
 	return w.emitter.Function(&w.machine)
@@ -207,6 +206,8 @@ func (w *worker) findIntegers() error {
 }
 
 func (w *worker) selectInstructions() error {
+	w.facts.restore(&w.graph, w.hooks)
+	defer w.facts.release()
 	w.machine.Reset(w.f, w.target)
 	w.machine.Inputs = w.inputs
 	fp := w.plan.Of(w.f)

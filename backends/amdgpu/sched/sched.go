@@ -89,9 +89,6 @@ func (s *Scheduler) Run(f *mir.Func, slack int, isPremature func() bool) {
 	if slices.ContainsFunc(s.regions, s.isMatrixLoop) {
 		most = s.tradeWaves(needed, most, slack)
 	}
-	if f.Attrs.MaxWaves > 0 {
-		most = s.dropUnwantedWaves(needed, most, slack)
-	}
 	s.list(needed, most, false)
 	s.finish()
 	f.Peak = int(s.lister.peak)
@@ -146,21 +143,6 @@ func (s *Scheduler) tradeWaves(needed, most int32, slack int) int32 {
 		}
 	}
 	return best
-}
-
-// dropUnwantedWaves returns the VGPRs that each wave has if there are only as many as
-// the function wants at most, provided that its loops gain by them.
-func (s *Scheduler) dropUnwantedWaves(needed, most int32, slack int) int32 {
-	const leastGain = 1.1
-	wanted := int32(min(s.f.Target.VectorShare(s.f.Attrs.MaxWaves), s.f.MaxVGPRs-slack))
-	if wanted <= most {
-		return most
-	}
-	before, _ := s.list(needed, most, true)
-	if after, _ := s.list(needed, wanted, true); leastGain*float64(after) < float64(before) {
-		return wanted
-	}
-	return most
 }
 
 // affordable returns the most VGPRs that cost no wave more than needed does.

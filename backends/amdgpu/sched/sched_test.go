@@ -131,22 +131,6 @@ func TestOrders(t *testing.T) {
 	}
 }
 
-func TestFewWavesLeaveRegistersForLoads(t *testing.T) {
-	const loads = 100
-	for maxWaves, allFirst := range map[int]bool{0: false, 8: false, 2: true} {
-		b := newWriter("gfx90a")
-		b.Attrs.MaxWaves, b.Blocks[0].Depth = maxWaves, 1
-		total := b.base
-		for i := range loads {
-			total = b.sum(total, b.load(b.id, 4*i))
-		}
-		b.store(b.id, total, 0)
-		if got := b.schedule(); strings.HasPrefix(got, strings.Repeat("L", loads)) != allFirst {
-			t.Errorf("at most %d waves: got %s", maxWaves, got)
-		}
-	}
-}
-
 // state is what a model of the machine holds. Each result is a hash of the sources.
 type state struct {
 	regs    map[mir.Reg]uint32

@@ -20,7 +20,7 @@ type Attributes struct {
 	MinWorkgroupSize       int // from amdgpu-flat-work-group-size or reqd_work_group_size
 	MaxWorkgroupSize       int
 	RequiredSize           [3]int // zero unless a kernel has reqd_work_group_size
-	MinWaves, MaxWaves     int    // for each SIMD, from amdgpu-waves-per-eu
+	MinWaves               int    // for each SIMD, from amdgpu-waves-per-eu
 	NumVGPRs, NumSGPRs     int    // from amdgpu-num-vgpr and amdgpu-num-sgpr
 	MinAGPRs, MaxAGPRs     int    // from amdgpu-agpr-alloc
 	PreloadWords           int    // of a kernel's leading inreg arguments
@@ -53,7 +53,7 @@ func AttributesOf(f *ir.Func) Attributes {
 	if f.IsKernel() {
 		a.PreloadWords, _ = numbers(f, PreloadAttribute)
 	}
-	a.MinWaves, a.MaxWaves = numbers(f, "amdgpu-waves-per-eu")
+	a.MinWaves, _ = numbers(f, "amdgpu-waves-per-eu")
 	a.NumVGPRs, _ = numbers(f, "amdgpu-num-vgpr")
 	a.NumSGPRs, _ = numbers(f, "amdgpu-num-sgpr")
 	a.MinAGPRs, a.MaxAGPRs = numbers(f, "amdgpu-agpr-alloc")

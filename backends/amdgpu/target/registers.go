@@ -20,7 +20,7 @@ type Budget struct{ VGPRs, AGPRs, SGPRs int }
 // VGPRs and AGPRs: the VGPRs leave room for MinAGPRs, and the AGPRs get the rest.
 func (t *Target) Budget(a *Attributes) Budget {
 	waves := max(t.wavesOfGroup(a), min(a.MinWaves, t.MaxWaves()))
-	vectors := lower(t.VectorShare(waves), a.NumVGPRs, t.MaxVGPRs)
+	vectors := lower(t.vectorShare(waves), a.NumVGPRs, t.MaxVGPRs)
 	b := Budget{VGPRs: min(vectors, fileSize), SGPRs: lower(t.NumSGPRs(), a.NumSGPRs, t.MaxSGPRs)}
 	if t.Has(feature.SharedSGPRFile) {
 		const sgprFile, specialSGPRs = 800, 6
@@ -31,7 +31,7 @@ func (t *Target) Budget(a *Attributes) Budget {
 	}
 	reserved := roundAGPRs(min(a.MinAGPRs, fileSize))
 	if t.SeparatesAGPRs() {
-		b.AGPRs = max(min(t.VectorShare(waves), lower(max(a.MaxAGPRs, 1), a.NumVGPRs, t.MaxVGPRs)), reserved)
+		b.AGPRs = max(min(t.vectorShare(waves), lower(max(a.MaxAGPRs, 1), a.NumVGPRs, t.MaxVGPRs)), reserved)
 		return b
 	}
 	if reserved > 0 {
@@ -52,9 +52,9 @@ const fewestVGPRs = 32
 // MostAGPRs returns how many AGPRs a kernel can have and still be launched.
 func (t *Target) MostAGPRs(a *Attributes) int {
 	if t.SeparatesAGPRs() {
-		return t.VectorShare(t.wavesOfGroup(a))
+		return t.vectorShare(t.wavesOfGroup(a))
 	}
-	return min(t.VectorShare(t.wavesOfGroup(a))-fewestVGPRs, fileSize)
+	return min(t.vectorShare(t.wavesOfGroup(a))-fewestVGPRs, fileSize)
 }
 
 func roundAGPRs(n int) int { return (n + agprGranule - 1) &^ (agprGranule - 1) }
@@ -89,8 +89,8 @@ func (t *Target) wavesOfGroup(a *Attributes) int {
 	return max((a.MaxWorkgroupSize+t.WaveSize()*t.simds()-1)/(t.WaveSize()*t.simds()), 1)
 }
 
-// VectorShare returns the vector registers that each of so many waves can have.
-func (t *Target) VectorShare(waves int) int {
+// vectorShare returns the vector registers that each of so many waves can have.
+func (t *Target) vectorShare(waves int) int {
 	total, granule := t.VGPRFile(t.WaveSize())
 	return total / waves / granule * granule
 }
@@ -99,7 +99,7 @@ func (t *Target) VectorShare(waves int) int {
 func (t *Target) MostVGPRsLike(n int) int {
 	total, granule := t.VGPRFile(t.WaveSize())
 	granules := max((n+granule-1)/granule, 1)
-	return t.VectorShare(min(max(total/(granules*granule), 1), t.MaxWaves()))
+	return t.vectorShare(min(max(total/(granules*granule), 1), t.MaxWaves()))
 }
 
 // NamedAGPRs returns where the AGPRs end that inline assembly names in its
