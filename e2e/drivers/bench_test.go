@@ -31,6 +31,8 @@ func (c *cost) add(t testing.TB, command ...string) {
 	c.cpu += (cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()).Seconds()
 }
 
+func (c cost) plus(other cost) cost { return cost{c.wall + other.wall, c.cpu + other.cpu} }
+
 func report(b *testing.B, name string, ours, theirs cost) {
 	b.ReportMetric(0, "ns/op")
 	b.ReportMetric(theirs.wall, "llvm-wall-s")
@@ -38,40 +40,91 @@ func report(b *testing.B, name string, ours, theirs cost) {
 	b.ReportMetric(theirs.cpu/ours.cpu, name+"-cpu-speedup")
 }
 
-// BenchmarkFromSource takes each module of the corpus from source to code object in three ways,
-// turn about: clang -O2 alone; clang's driver with wavec as its lld; clang's front end, and then wavec.
+// fromSource holds the costs of three ways from source to code object.
+type fromSource struct {
+	alone  cost // clang -O2 all the way
+	driver cost // clang's driver, with wavec as its lld
+	steps  cost // clang's front end, and then wavec
+}
+
+// A builder compiles modules of the corpus in each of those ways, turn about.
+type builder struct {
+	*shell
+	libraries   string
+	driverFlags []string
+}
+
+// clang runs it once for each way. In its arguments, WAY stands for a file of that way's own.
+func (s builder) clang(costs *fromSource, args ...string) {
+	run := func(c *cost, way string, flags ...string) {
+		command := slices.Concat([]string{tools.Clang, "-O2", "-w"}, flags)
+		for _, arg := range args {
+			command = append(command, strings.Replace(arg, "WAY.", s.path(way+"."), 1))
+		}
+		c.add(s.t, command...)
+	}
+	run(&costs.alone, "alone")
+	run(&costs.driver, "driver", s.driverFlags...)
+	run(&costs.steps, "steps", slices.Concat(tools.Unoptimised, []string{"-nogpulib", "-emit-llvm", "-c"})...)
+}
+
+func (s builder) compile(costs *fromSource, m *corpus.Module, more ...string) {
+	source, flags := m.Source()
+	tools.Check(s.t, os.WriteFile(s.path("source"), source, 0o666))
+	s.clang(costs, slices.Concat(flags, more, []string{s.path("source"), "-o", "WAY.out"})...)
+	costs.steps.add(s.t, s.path("bin/wavec"), "compile", "--internalize", "--rocm-device-libs", s.libraries, s.path("steps.out"), "-o", s.path("code"))
+}
+
+// precompile takes the header that every HIP module starts with, as the manual does.
+func (s builder) precompile(costs *fromSource, m *corpus.Module) {
+	_, flags := m.Source()
+	tools.Check(s.t, os.WriteFile(s.path("prefix"), []byte(`#include "compat.h"`), 0o666))
+	s.clang(costs, slices.Concat(flags, []string{"-c", "-emit-llvm", "-Xclang", "-emit-pch", "-fpch-instantiate-templates", s.path("prefix"), "-o", "WAY.pch"})...)
+}
+
+func (c *fromSource) report(b *testing.B, prefix string) {
+	report(b, prefix+"driver", c.driver, c.alone)
+	report(b, prefix+"steps", c.steps, c.alone)
+}
+
+// BenchmarkFromSource compiles the corpus. HIP is also compiled with a precompiled header: "both" gives one to clang alone too, and
+// leaves out the time to make it; "made" and "kept" are against clang without one, and the first counts that time.
 func BenchmarkFromSource(b *testing.B) {
-	const target = "gfx1100"
 	s := newShell(b).withWavec()
-	hipFlags := strings.Fields(s.must("wavec links links"))
+	linkFlags := strings.Fields(s.must("wavec links links"))
 	libraries, err := tools.DeviceLibs()
 	tools.Check(b, err)
-	for _, language := range []struct {
-		name        string
-		sets, flags []string
-	}{
-		{"OpenCL", []string{corpus.Science, corpus.Hashcat, corpus.Darktable}, append([]string{hipFlags[0], "-flto", "-nogpulib", "-Wl,-mllvm,-amdgpu-internalize-symbols,--rocm-device-libs=" + libraries}, tools.Unoptimised...)},
-		{"HIP", []string{corpus.HIP}, hipFlags},
-	} {
-		b.Run(language.name, func(b *testing.B) {
-			modules, err := corpus.Modules(target, language.sets...)
-			tools.Check(b, err)
-			var alone, driver, steps cost
-			for b.Loop() {
-				for _, m := range modules[:min(len(modules), *benchModules)] {
-					source, flags := m.Source()
-					tools.Check(b, os.WriteFile(s.path("source"), source, 0o666))
-					clang := slices.Concat([]string{tools.Clang}, flags, []string{"-O2", "-w", s.path("source"), "-o", s.path("out")})
-					alone.add(b, clang...)
-					driver.add(b, slices.Concat(clang, language.flags)...)
-					steps.add(b, slices.Concat(clang, tools.Unoptimised, []string{"-nogpulib", "-emit-llvm", "-c"})...)
-					steps.add(b, s.path("bin/wavec"), "compile", "--internalize", "--rocm-device-libs", libraries, s.path("out"), "-o", s.path("code"))
-				}
-			}
-			report(b, "driver", driver, alone)
-			report(b, "steps", steps, alone)
-		})
+	modules := func(b *testing.B, sets ...string) []*corpus.Module {
+		all, err := corpus.Modules("gfx1100", sets...)
+		tools.Check(b, err)
+		return all[:min(len(all), *benchModules)]
 	}
+	b.Run("OpenCL", func(b *testing.B) {
+		flags := []string{linkFlags[0], "-flto", "-nogpulib", "-Wl,-mllvm,-amdgpu-internalize-symbols,--rocm-device-libs=" + libraries}
+		build, all := builder{s.in(b), libraries, append(flags, tools.Unoptimised...)}, modules(b, corpus.Science, corpus.Hashcat, corpus.Darktable)
+		var costs fromSource
+		for b.Loop() {
+			for _, m := range all {
+				build.compile(&costs, m)
+			}
+		}
+		costs.report(b, "")
+	})
+	b.Run("HIP", func(b *testing.B) {
+		build, all := builder{s.in(b), libraries, linkFlags}, modules(b, corpus.HIP)
+		var plain, header, precompiled fromSource
+		for b.Loop() {
+			build.precompile(&header, all[0])
+			for _, m := range all {
+				build.compile(&plain, m)
+				build.compile(&precompiled, m, "-Xclang", "-include-pch", "-Xclang", "WAY.pch")
+			}
+		}
+		precompiled.report(b, "both-")
+		report(b, "kept-driver", precompiled.driver, plain.alone)
+		report(b, "made-driver", precompiled.driver.plus(header.driver), plain.alone)
+		plain.report(b, "")
+	})
 }
 
 // BenchmarkTriton times all of triton.compile for the ML corpus, with the plug-in and without, turn about.
@@ -95,7 +148,7 @@ func BenchmarkTriton(b *testing.B) {
 						var with, without cost
 						_, err := fmt.Sscan(row, &name, &with.wall, &with.cpu, &without.wall, &without.cpu)
 						tools.Check(b, err)
-						ours, theirs = cost{ours.wall + with.wall, ours.cpu + with.cpu}, cost{theirs.wall + without.wall, theirs.cpu + without.cpu}
+						ours, theirs = ours.plus(with), theirs.plus(without)
 					}
 					b.Log(rows)
 				}
