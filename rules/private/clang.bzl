@@ -104,20 +104,26 @@ def stem_of(ctx, src, side):
 def _declare(ctx, src, side, suffix):
     return ctx.actions.declare_file(stem_of(ctx, src, side) + suffix)
 
-def _write_overlay(ctx, overlay, folders, files):
-    """Writes a virtual file system that shows clang the declared files and no others, with or without a sandbox."""
-    roots = [("directory-remap", folder) for folder in folders] + [("directory-remap" if f.is_directory else "file", f.path) for f in files]
-    ctx.actions.write(overlay, json.encode({
-        "redirecting-with": "redirect-only",
-        "roots": [{"external-contents": path, "name": path, "type": kind} for kind, path in roots],
-        "use-external-names": False,
-        "version": 0,
-    }))
+def _overlay_root(path, kind):
+    return json.encode({"external-contents": path, "name": path, "type": kind}) + ","
 
-def _run(ctx, clang, args, inputs, output, **kwargs):
+def _overlay_file(file):
+    return _overlay_root(file.path, "directory-remap" if file.is_directory else "file")
+
+def _overlay(ctx, folders, files):
+    """Returns a virtual file system that shows clang the declared files and no others, with or without a sandbox.
+
+    It is YAML in a parameter file, which takes no action of its own, and is not spelled out until clang runs.
+    """
+    args = ctx.actions.args().use_param_file("-ivfsoverlay%s", use_always = True).set_param_file_format("multiline")
+    args.add('{"version": 0, "redirecting-with": "redirect-only", "use-external-names": false, "roots": [')
+    args.add_all([_overlay_root(folder, "directory-remap") for folder in folders])
+    return args.add_all(files, map_each = _overlay_file, expand_directories = False).add("]}")
+
+def _run(ctx, clang, arguments, inputs, output, **kwargs):
     ctx.actions.run(
         executable = clang.clang,
-        arguments = [args.add("-o", output)],
+        arguments = arguments + [ctx.actions.args().add("-o", output)],
         inputs = depset(transitive = [inputs, clang.files]),
         outputs = [output],
         env = clang.env,
@@ -135,10 +141,8 @@ def _compile(ctx, clang, src, side, suffix, flags, headers, extra_inputs = [], *
         system = clang.cxx_includes + system + clang.c_includes
         flags = flags + ["-include", _RUNTIME_WRAPPER]
     declared = depset([src] + extra_inputs, transitive = [headers.headers])
-    overlay = _declare(ctx, src, side, ".files/overlay.json")
-    _write_overlay(ctx, overlay, system, declared.to_list())
 
-    args = ctx.actions.args().add_all(flags + _HERMETIC_FLAGS).add("-ivfsoverlay", overlay)
+    args = ctx.actions.args().add_all(flags + _HERMETIC_FLAGS)
     args.add_all(include_folders(ctx, "") + headers.quote_includes.to_list(), before_each = "-iquote", uniquify = True)
 
     # These give the C++ library's <complex>, <new> and others their device side, so they come first. They need the wrapper's macros.
@@ -147,8 +151,8 @@ def _compile(ctx, clang, src, side, suffix, flags, headers, extra_inputs = [], *
     args.add_all(headers.includes, before_each = "-isystem").add_all(system, before_each = "-isystem")
     args.add_all(headers.defines, format_each = "-D%s")
     args.add_all(clang.copts + ctx.attr.copts + ["-c", src])
-    inputs = depset([overlay], transitive = [declared] + ([clang.hip_headers] if is_hip else []))
-    return _run(ctx, clang, args, inputs, _declare(ctx, src, side, suffix), **kwargs)
+    inputs = depset(transitive = [declared] + ([clang.hip_headers] if is_hip else []))
+    return _run(ctx, clang, [_overlay(ctx, system, declared), args], inputs, _declare(ctx, src, side, suffix), **kwargs)
 
 # What each flag does to the controls of the device libraries, as in clang's driver.
 _FAST = {"correctly_rounded_sqrt32": 0, "finite_only_opt": 1, "unsafe_math_opt": 1}
@@ -182,7 +186,7 @@ def _relaxed_libraries(ctx, clang, src, target):
     text = _declare(ctx, src, target, ".files/controls.ll")
     ctx.actions.write(text, "".join(["@__oclc_%s = linkonce_odr hidden addrspace(4) constant i8 %d\n" % item for item in controls.items()]))
     args = ctx.actions.args().add_all(["--no-default-config", "--target=amdgcn-amd-amdhsa", "-nogpulib", "-w", "-emit-llvm", "-Xclang", "-disable-llvm-passes", "-c", text])
-    bitcode = _run(ctx, clang, args, depset([text]), _declare(ctx, src, target, ".files/controls.bc"), mnemonic = "GpuMathControls")
+    bitcode = _run(ctx, clang, [args], depset([text]), _declare(ctx, src, target, ".files/controls.bc"), mnemonic = "GpuMathControls")
     return [lib for name in ["opencl.bc", "ocml.bc"] for lib in clang.device_libs.to_list() if lib.basename == name] + [bitcode]
 
 def compile_device(ctx, clang, src, target, flags, headers):
