@@ -17,7 +17,7 @@ func (c *bundleCommand) Run(std *streams) error {
 	if err := checkNotAnInput(c.Output, c.Inputs); err != nil {
 		return err
 	}
-	objects, err := readInputs(c.Inputs, std.in)
+	objects, err := std.readInputs(c.Inputs)
 	if err != nil {
 		return err
 	}

@@ -101,7 +101,7 @@ func (c *compileCommand) Run(std *streams) error {
 func (p *pipelineFlags) load(std *streams) (inputs []toolchain.Input, opts toolchain.Options, err error) {
 	opts = p.Options
 	opts.Dump, opts.SoftwareLDS, opts.SanitizeAddress = std.err, p.LDS == "software", p.Sanitize == "address"
-	files, err := readInputs(append(p.Inputs, p.LibFiles...), std.in)
+	files, err := std.readInputs(p.Inputs, p.LibFiles...)
 	if err != nil {
 		return nil, opts, err
 	}

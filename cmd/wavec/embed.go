@@ -37,7 +37,7 @@ func (c *embedCommand) Run(std *streams) error {
 	if fileSize(c.File) > maxEmbedded {
 		return fmt.Errorf("%s is larger than the limit of %d MiB for an array", c.File, maxEmbedded>>20)
 	}
-	inputs, err := readInputs([]string{c.File}, std.in)
+	inputs, err := std.readInputs([]string{c.File})
 	if err != nil {
 		return err
 	}

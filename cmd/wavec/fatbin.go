@@ -27,7 +27,7 @@ func (c *fatbinCommand) Run(std *streams) error {
 	if err := checkNotAnInput(c.Output, paths); err != nil {
 		return err
 	}
-	files, err := readInputs(paths, std.in)
+	files, err := std.readInputs(paths)
 	if err != nil {
 		return err
 	}

@@ -41,7 +41,9 @@ func expandResponseFiles(args []string) ([]string, error) {
 	return expanded, nil
 }
 
-func readInputs(paths []string, stdin io.Reader) ([]toolchain.Input, error) {
+// readInputs returns the files, and then the libraries. It maps those, since little of one is used.
+func (std *streams) readInputs(files []string, libraries ...string) ([]toolchain.Input, error) {
+	paths := slices.Concat(files, libraries)
 	if first := slices.Index(paths, standard); first >= 0 && slices.Contains(paths[first+1:], standard) {
 		return nil, diag.Usagef("standard input can be read only once")
 	}
@@ -51,11 +53,13 @@ func readInputs(paths []string, stdin io.Reader) ([]toolchain.Input, error) {
 	inputs := make([]toolchain.Input, len(paths))
 	for i, path := range paths {
 		var err error
-		if path == standard {
+		switch inputs[i].Name = path; {
+		case path == standard:
 			inputs[i].Name = "<stdin>"
-			inputs[i].Data, err = readAll(stdin)
-		} else {
-			inputs[i].Name = path
+			inputs[i].Data, err = readAll(std.in)
+		case i >= len(files) && fileSize(path) > 0:
+			inputs[i].Data, err = std.mapped.Open(path)
+		default:
 			inputs[i].Data, err = readFile(path)
 		}
 		if err != nil {

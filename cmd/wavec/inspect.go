@@ -28,7 +28,7 @@ type codeObject struct {
 }
 
 func readCodeObjects(path string, std *streams, read func([]byte) (*hsaco.Object, error)) (objects []codeObject, err error) {
-	inputs, err := readInputs([]string{path}, std.in)
+	inputs, err := std.readInputs([]string{path})
 	if err != nil {
 		return nil, err
 	}

@@ -13,6 +13,7 @@ import (
 	"os"
 
 	"github.com/wavec-dev/wavec/internal/diag"
+	"github.com/wavec-dev/wavec/internal/mapping"
 	"github.com/wavec-dev/wavec/internal/parallel"
 	"github.com/wavec-dev/wavec/toolchain"
 	"github.com/wavec-dev/wavec/toolchain/lld"
@@ -26,10 +27,11 @@ const (
 	exitBug      = 70 // wavec is (EX_SOFTWARE)
 )
 
-// streams are the standard files of the process.
+// streams are the standard files of a command, and the libraries that it has mapped.
 type streams struct {
 	in       io.Reader
 	out, err io.Writer
+	mapped   mapping.Files
 }
 
 func main() {
@@ -39,7 +41,7 @@ func main() {
 	if lld.IsName(os.Args[0]) {
 		program = linkAsLLD
 	}
-	os.Exit(run(program, os.Args[1:], &streams{os.Stdin, os.Stdout, os.Stderr}))
+	os.Exit(run(program, os.Args[1:], &streams{in: os.Stdin, out: os.Stdout, err: os.Stderr}))
 }
 
 // run returns the exit status of a program, whose error it prints.

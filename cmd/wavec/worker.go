@@ -9,6 +9,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/wavec-dev/wavec/internal/parallel"
 	"golang.org/x/sync/errgroup"
 )
 
@@ -33,6 +34,8 @@ func serve(std *streams) error {
 	requests, responses := json.NewDecoder(std.in), json.NewEncoder(std.out)
 	// Between requests almost nothing is live, and the collector would run at every few megabytes.
 	defer runtime.KeepAlive(make([]byte, firstCollection/2))
+	idle := newIdleRelease()
+	defer idle.timer.Stop()
 	var responding sync.Mutex
 	var running errgroup.Group
 	running.SetLimit(runtime.GOMAXPROCS(0))
@@ -45,7 +48,12 @@ func serve(std *streams) error {
 		}
 		answer := func() error {
 			var printed strings.Builder
-			status := run(dispatch, request.Arguments, &streams{strings.NewReader(""), &printed, &printed})
+			own := &streams{in: strings.NewReader(""), out: &printed, err: &printed}
+			defer own.mapped.Close()
+			idle.beginWork()
+			defer idle.endWork()
+			parallel.GrowStack()
+			status := run(dispatch, request.Arguments, own)
 			responding.Lock()
 			defer responding.Unlock()
 			return responses.Encode(workResponse{status, printed.String(), request.ID})
