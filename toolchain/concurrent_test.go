@@ -3,6 +3,7 @@ package toolchain
 import (
 	"bytes"
 	"os"
+	"strings"
 	"sync"
 	"testing"
 )
@@ -26,7 +27,9 @@ func TestConcurrentCalls(t *testing.T) {
 	}
 	var running sync.WaitGroup
 	for name, call := range map[string]func(Options) ([]byte, error){
-		"bundle":    compile(amdgpu, func(o *Options) { o.Targets = []string{"gfx90a", "gfx1200"} }),
+		"bundle": compile(amdgpu, func(o *Options) { o.Targets = []string{"gfx90a", "gfx1200"} }),
+		"targets at once": compile(append(files('c', strings.Repeat("; large enough\n", 2000)), amdgpu...),
+			func(o *Options) { o.Targets = []string{"gfx90a", "gfx942", "gfx1030", "gfx1100", "gfx1200"} }),
 		"assembly":  compile(amdgpu, func(o *Options) { o.Emit = EmitAssembly }),
 		"object":    compile(amdgpu, func(o *Options) { o.Emit = EmitObject }),
 		"sanitizer": compile(amdgpu, func(o *Options) { o.SanitizeAddress = true }),

@@ -143,9 +143,22 @@ func (o *Options) readingJobs(inputs []Input) int {
 	if !o.jobsChosen {
 		return o.Jobs
 	}
-	size := 0
+	return min(o.Jobs, 1+sizeOf(inputs)/bytesPerJob)
+}
+
+// targetsAtOnce returns how many targets to compile side by side, which is how a module of one kernel can use more than
+// one core. Each takes memory of its own. What the caller sees of a compilation, it sees of one target after another.
+func (o *Options) targetsAtOnce(inputs []Input) int {
+	const most, leastBytes, mostBytes = 4, 16 << 10, 4 << 20
+	if size := sizeOf(inputs); size < leastBytes || size > mostBytes || o.AssumeSpace != nil || o.DumpAfter != "" || o.TimePasses {
+		return 1
+	}
+	return min(o.Jobs, most)
+}
+
+func sizeOf(inputs []Input) (size int) {
 	for _, input := range inputs {
 		size += len(input.Data)
 	}
-	return min(o.Jobs, 1+size/bytesPerJob)
+	return size
 }

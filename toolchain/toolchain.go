@@ -11,6 +11,7 @@ import (
 	"github.com/wavec-dev/wavec/internal/diag"
 	"github.com/wavec-dev/wavec/internal/hsaco"
 	"github.com/wavec-dev/wavec/internal/ir/text"
+	"github.com/wavec-dev/wavec/internal/parallel"
 	"github.com/wavec-dev/wavec/internal/pass"
 	"github.com/wavec-dev/wavec/toolchain/internal/link"
 )
@@ -31,16 +32,24 @@ func Compile(inputs []Input, opts Options) ([]byte, error) {
 		return nil, classify(diag.Usagef("text or a relocatable object needs a single target"))
 	}
 	entries := make([]hsaco.BundleEntry, len(targets))
-	for i, t := range targets {
-		c := &compilation{opts: opts, target: t}
-		if entries[i].Data, err = c.guard(func() ([]byte, error) { return c.compile(inputs) }); err != nil {
-			return nil, err
+	atOnce := opts.targetsAtOnce(inputs)
+	for done := 0; done < len(targets); done += atOnce {
+		batch, own := entries[done:min(done+atOnce, len(targets))], opts
+		own.Jobs /= len(batch)
+		err := parallel.Each(len(batch), len(batch), func(_, i int) (err error) {
+			c := &compilation{opts: own, target: targets[done+i]}
+			if batch[i].Data, err = c.guard(func() ([]byte, error) { return c.compile(inputs) }); err == nil {
+				batch[i].Target = c.backend.Target()
+			}
+			return err
+		})
+		if err != nil {
+			return nil, classify(err)
 		}
 		if len(targets) == 1 {
 			return entries[0].Data, nil
 		}
-		entries[i].Target = c.backend.Target()
-		if err := checkBundleSize(entries[:i+1]); err != nil {
+		if err := checkBundleSize(entries[:done+len(batch)]); err != nil {
 			return nil, err
 		}
 	}

@@ -63,7 +63,7 @@ func (s *sourceTree) add(m *corpus.Module, extension string) {
 // Each figure is the least over -benchtime rounds.
 func BenchmarkSources(b *testing.B) {
 	needBazel(b)
-	w := newWorkspace(b, bzlmod7)
+	w := newWorkspace(b, bzlmod7).withUsualJVM()
 	w.use(makeRelease(b, checkout, "-platforms", "linux_amd64"))
 	s, _ := makeSDK(b)
 	w.appendTo("MODULE.bazel", s.tag)
@@ -82,32 +82,26 @@ func BenchmarkSources(b *testing.B) {
 		}
 	}
 	w.write("corpus/BUILD.bazel", tree.build)
-	w.bazel(slices.Concat([]string{"build"}, languages[".cl.wavec"], languages[".hip.wavec"])...)
-	ways := []struct {
-		name, rules string
-		flags       []string
-	}{
-		{"clang", ".clang", nil},
-		{"default", ".wavec", nil},
-		{"local", ".wavec", []string{"-c", "opt", "--strategy=GpuClang=local"}},
+	build := func(labels []string) (seconds float64) {
+		w.bazel("clean")
+		start := time.Now()
+		w.bazel(append([]string{"build"}, labels...)...)
+		return time.Since(start).Seconds()
+	}
+	const warmUps = 3 // the first also fetches the SDK
+	for range warmUps {
+		build(slices.Concat(languages[".cl.wavec"], languages[".hip.wavec"], languages[".cl.clang"][:1]))
 	}
 	wall := map[string][]float64{}
 	for b.Loop() {
-		for _, language := range []string{".cl", ".hip"} {
-			for _, way := range ways {
-				w.bazel("clean")
-				start := time.Now()
-				w.bazel(slices.Concat([]string{"build"}, way.flags, languages[language+way.rules])...)
-				wall[language+way.name] = append(wall[language+way.name], time.Since(start).Seconds())
-			}
+		for _, name := range []string{".cl.clang", ".cl.wavec", ".hip.clang", ".hip.wavec"} {
+			wall[name] = append(wall[name], build(languages[name]))
 		}
 	}
 	b.ReportMetric(0, "ns/op")
 	for _, language := range []string{"cl", "hip"} {
-		theirs := slices.Min(wall["."+language+ways[0].name])
+		theirs := slices.Min(wall["."+language+".clang"])
 		b.ReportMetric(theirs, language+"-clang-wall-s")
-		for _, way := range ways[1:] {
-			b.ReportMetric(theirs/slices.Min(wall["."+language+way.name]), language+"-"+way.name+"-speedup")
-		}
+		b.ReportMetric(theirs/slices.Min(wall["."+language+".wavec"]), language+"-wall-speedup")
 	}
 }

@@ -77,7 +77,7 @@ func newWorkspace(t testing.TB, s setup) *workspace {
 	w.command = []string{
 		filepath.Join(prefix, "bin/bazel-real"), "--nosystem_rc", "--nohome_rc", "--bazelrc=" + filepath.Join(w.root, "bazelrc"),
 		"--install_base=" + bases[0], "--server_javabase=" + filepath.Join(prefix, "lib/jvm"),
-		"--output_user_root=" + filepath.Join(w.root, "output"), "--max_idle_secs=300", "--host_jvm_args=-XX:TieredStopAtLevel=1",
+		"--output_user_root=" + filepath.Join(w.root, "output"), "--max_idle_secs=300", shortLivedJVM,
 	}
 	w.env = []string{"PATH=" + barePath(t)}
 	w.flags("common", "--repository_disable_download", "--color=no", "--curses=no", "--noshow_progress")
@@ -87,6 +87,15 @@ func newWorkspace(t testing.TB, s setup) *workspace {
 		w.shutdown()
 		_ = exec.Command("chmod", "-R", "u+w", w.root).Run() // Bazel's outputs are read-only
 	})
+	return w
+}
+
+// shortLivedJVM spares the tests the optimising compiler.
+const shortLivedJVM = "--host_jvm_args=-XX:TieredStopAtLevel=1"
+
+// withUsualJVM runs Bazel as users do. Only the optimising compiler has the processor's SHA instructions, with which an SDK is hashed.
+func (w *workspace) withUsualJVM() *workspace {
+	w.command = slices.DeleteFunc(w.command, func(flag string) bool { return flag == shortLivedJVM })
 	return w
 }
 

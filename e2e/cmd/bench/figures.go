@@ -43,6 +43,9 @@ func (f *figures) adder(target string) func(row string, show notation, measured 
 
 // print writes Markdown.
 func (f *figures) print(w io.Writer) {
+	if len(f.rows) == 0 {
+		return
+	}
 	fmt.Fprintf(w, "\n| Figure | %s |\n|---|%s\n", strings.Join(f.targets, " | "), strings.Repeat("---|", len(f.targets)))
 	for _, row := range f.rows {
 		fmt.Fprint(w, "| ", row, " |")

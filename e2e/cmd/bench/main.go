@@ -23,7 +23,7 @@ import (
 
 var (
 	targets   = flag.String("target", "", "AMDGPU processors; by default gfx1100 and gfx942, and four for the ML corpus")
-	chosen    = flag.String("parts", "corpus,unoptimised,ml,worker,startup,link,scale,spirv,sanitizer", "what to measure")
+	chosen    = flag.String("parts", "corpus,unoptimised,ml,worker,startup,ways,link,scale,spirv,sanitizer", "what to measure")
 	sets      = flag.String("sets", strings.Join(slices.Concat(corpus.Imageless, []string{corpus.Darktable}, mlcorpus.Sets), ","), "the sets of both corpora")
 	cflags    = flag.String("cflags", "", "more flags for clang, such as -fno-inline")
 	quick     = flag.Bool("quick", false, "do not time: compile in this process, and take llc's code from the cache")
@@ -62,6 +62,7 @@ var parts = []part{
 	{name: "ml", run: (*bench).ml, targets: mlcorpus.Targets},
 	{name: "worker", run: (*bench).worker, onlyTimes: true},
 	{name: "startup", run: (*bench).startUp, onlyTimes: true},
+	{name: "ways", run: (*bench).waysIn, onlyTimes: true, targets: []string{"gfx1201"}, fixed: true},
 	{name: "link", run: (*bench).link, onlyTimes: true},
 	{name: "scale", run: (*bench).scale, onlyTimes: true},
 	{name: "spirv", run: (*bench).spirv, onlyTimes: true, targets: []string{"spirv64"}, fixed: true},
