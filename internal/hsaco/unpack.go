@@ -20,22 +20,23 @@ type unpacker struct {
 
 var outlineKeys = [...]string{".name", ".symbol", ".kind"}
 
-// keys has the key of each field of the structures.
-var keys = sync.OnceValue(func() (k struct{ note, outline, kernel, arg []string }) {
-	of := func(t reflect.Type) (keys []string) {
+// A key names a field of a structure.
+type key struct {
+	name  string
+	field int
+}
+
+// keys has those of each structure, in the order in which notes list them.
+var keys = sync.OnceValue(func() *struct{ note, outline, kernel, arg []key } {
+	of := func(t reflect.Type) (keys []key) {
 		for field := range t.Fields() {
-			keys = append(keys, strings.TrimSuffix(field.Tag.Get("msgpack"), ",omitempty"))
+			keys = append(keys, key{strings.TrimSuffix(field.Tag.Get("msgpack"), ",omitempty"), len(keys)})
 		}
 		return keys
 	}
-	k.note, k.kernel, k.arg = of(reflect.TypeFor[Metadata]()), of(reflect.TypeFor[KernelMetadata]()), of(reflect.TypeFor[Arg]())
-	for _, key := range k.kernel {
-		if !slices.Contains(outlineKeys[:], key) {
-			key = ""
-		}
-		k.outline = append(k.outline, key)
-	}
-	return k
+	kernel := of(reflect.TypeFor[KernelMetadata]())
+	outline := slices.DeleteFunc(slices.Clone(kernel), func(k key) bool { return !slices.Contains(outlineKeys[:], k.name) })
+	return &struct{ note, outline, kernel, arg []key }{of(reflect.TypeFor[Metadata]()), outline, kernel, of(reflect.TypeFor[Arg]())}
 })
 
 // A family is a group of MessagePack's formats.
@@ -67,6 +68,9 @@ var formats = [32]struct {
 	{arrayFamily, 2, 0}, {arrayFamily, 4, 0}, {mapFamily, 2, 0}, {mapFamily, 4, 0},
 }
 
+// shortString starts a string of up to 31 bytes.
+const shortString = 0xa0
+
 func (u *unpacker) fail(why string) { u.err, u.rest = cmp.Or(u.err, errors.New(why)), "" }
 
 func (u *unpacker) take(n uint64) (bytes string) {
@@ -81,22 +85,22 @@ func (u *unpacker) take(n uint64) (bytes string) {
 // head reads the start of a value: a number, or a length.
 func (u *unpacker) head() (f family, n uint64) {
 	const unused = 0xc1
-	first := u.take(1)
-	if first == "" || first[0] == unused {
-		u.fail("it is no MessagePack")
+	if u.rest == "" || u.rest[0] == unused {
+		u.fail("it is cut short, or no MessagePack")
 		return nilFamily, 0
 	}
-	switch b := first[0]; {
+	b := u.rest[0]
+	switch u.rest = u.rest[1:]; {
 	case b < 0x80 || b >= 0xe0:
 		return intFamily, uint64(int8(b))
 	case b < 0x90:
 		return mapFamily, uint64(b & 15)
-	case b < 0xa0:
+	case b < shortString:
 		return arrayFamily, uint64(b & 15)
 	case b < 0xc0:
 		return stringFamily, uint64(b & 31)
 	}
-	format := formats[first[0]%32]
+	format := formats[b%32]
 	for _, b := range []byte(u.take(uint64(format.size))) {
 		n = n<<8 | uint64(b)
 	}
@@ -111,7 +115,7 @@ func (u *unpacker) skip() {
 		// Most of a note is short strings and small numbers.
 		at, rest := 0, u.rest
 		for ; values > 1 && at+32 < len(rest); values-- {
-			if b := rest[at]; b&0xe0 == 0xa0 {
+			if b := rest[at]; b&0xe0 == shortString {
 				at += int(b&31) + 1
 			} else if b < 0x80 {
 				at++
@@ -132,14 +136,8 @@ func (u *unpacker) skip() {
 const wrongType = "a value has the wrong type"
 
 func (u *unpacker) value(v reflect.Value) {
-	switch v.Type() {
-	case reflect.TypeFor[Arg]():
-		u.fields(v, keys().arg)
-		return
-	case reflect.TypeFor[KernelMetadata]():
-		start := u.rest
-		u.fields(v, keys().outline)
-		u.kernels = append(u.kernels, start[:len(start)-len(u.rest)])
+	if v.Kind() == reflect.Struct {
+		u.structure(v)
 		return
 	}
 	f, n := u.head()
@@ -167,21 +165,53 @@ func (u *unpacker) value(v reflect.Value) {
 	}
 }
 
+func (u *unpacker) structure(v reflect.Value) {
+	if v.Type() == reflect.TypeFor[Arg]() {
+		u.fields(v, keys().arg)
+		return
+	}
+	start := u.rest
+	u.fields(v, keys().outline)
+	u.kernels = append(u.kernels, start[:len(start)-len(u.rest)])
+}
+
 // fields reads a map into a structure, and skips the keys that are not listed.
-func (u *unpacker) fields(v reflect.Value, keys []string) {
+func (u *unpacker) fields(v reflect.Value, keys []key) {
 	f, n := u.head()
-	for ; f == mapFamily && n > 0 && u.err == nil; n-- {
-		of, size := u.head()
-		if of != stringFamily {
-			u.fail(wrongType)
-		}
-		if i := slices.Index(keys, u.take(size)); i >= 0 && size > 0 {
-			u.value(v.Field(i))
+	if f != mapFamily {
+		u.fail(wrongType)
+	}
+	for next := 0; n > 0 && u.err == nil; n-- {
+		if i := find(keys, u.key(), next); i >= 0 {
+			u.value(v.Field(keys[i].field))
+			next = i + 1
 		} else {
 			u.skip()
 		}
 	}
-	if f != mapFamily {
+}
+
+func (u *unpacker) key() (name string) {
+	if rest := u.rest; len(rest) > 32 && rest[0]&0xe0 == shortString {
+		name, u.rest = rest[1:1+rest[0]&31], rest[1+rest[0]&31:]
+		return name
+	}
+	f, size := u.head()
+	if f != stringFamily {
 		u.fail(wrongType)
 	}
+	return u.take(size)
+}
+
+// find looks from the likeliest place on.
+func find(keys []key, name string, from int) int {
+	for i := range keys {
+		if i += from; i >= len(keys) {
+			i -= len(keys)
+		}
+		if keys[i].name == name {
+			return i
+		}
+	}
+	return -1
 }

@@ -8,12 +8,16 @@ func (c *codec) check() {
 		c.checkDual()
 		return
 	}
-	for i := range c.Dst {
+	dsts, srcs := len(c.Dst), len(c.Src)
+	if c.decoding { // it sets no others
+		dsts, srcs = int(c.info.NumDst), int(c.info.NumSrc)
+	}
+	for i := range c.Dst[:dsts] {
 		if !isPlain(&c.Dst[i], &c.info.Dst[i]) {
 			c.checkOperand(c.dst(i))
 		}
 	}
-	for i := range c.Src {
+	for i := range c.Src[:srcs] {
 		if !isPlain(&c.Src[i], &c.info.Src[i]) {
 			c.checkOperand(c.src(i))
 		}
@@ -319,6 +323,9 @@ func (c *codec) checkVector() {
 		bus.register(R(M0, 1))
 	}
 	for i := range int(c.info.NumSrc) {
+		if c.Src[i].isVGPR() && !c.is(EarlyClobber) {
+			continue
+		}
 		s := c.src(i)
 		if c.Op != V_WRITELANE_B32 || i == 0 || s.Reg != M0 {
 			c.useBus(&bus, s)

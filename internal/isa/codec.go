@@ -98,8 +98,14 @@ func Decode(a Arch, code []byte, in *Inst) (int, error) {
 		return 0, errTruncated
 	}
 	c := codec{Arch: a, decoding: true}
-	for i := range min(len(code)/4, len(c.words)) {
-		c.words[i] = binary.LittleEndian.Uint32(code[4*i:])
+	var last [4 * len(c.words)]byte
+	whole := code
+	if len(code) < len(last) {
+		copy(last[:], code)
+		whole = last[:]
+	}
+	for i, bytes := 0, (*[len(last)]byte)(whole); i < len(c.words); i++ {
+		c.words[i] = binary.LittleEndian.Uint32(bytes[4*i:])
 	}
 	c.decode()
 	if c.bytes() > len(code) {

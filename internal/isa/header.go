@@ -1,6 +1,10 @@
 package isa
 
-import "slices"
+import (
+	"math/bits"
+	"slices"
+	"sync"
+)
 
 // A family is a group of generations that share the layout of every format.
 type family uint8
@@ -126,8 +130,9 @@ var decodeOrder = [...]Format{
 func (c *codec) hasSampler() bool { return c.info.Format == MIMG && c.is(Load) && c.info.NumSrc == 3 }
 
 // header returns the header of format f, whose mask is zero if g lacks it.
-func (g Gen) header(f Format) *header {
-	i := g.family()
+func (g Gen) header(f Format) *header { return g.family().header(f) }
+
+func (i family) header(f Format) *header {
 	for i > 0 && headers[f][i].mask == 0 {
 		i--
 	}
@@ -176,15 +181,32 @@ func (c *codec) opcode() uint32 {
 	return uint32(col.opcode) + 0x180
 }
 
+const candidateShift = 26
+
+// candidates has, for the top bits of an instruction, a bit for each entry of decodeOrder that they allow.
+var candidates = sync.OnceValue(func() *[numFamilies][1 << (32 - candidateShift)]uint32 {
+	table := new([numFamilies][1 << (32 - candidateShift)]uint32)
+	for family := range numFamilies {
+		for i, f := range decodeOrder {
+			h := family.header(f)
+			for top := h.match >> candidateShift; h.mask != 0 && top <= (h.match|^h.mask)>>candidateShift; top++ {
+				table[family][top] |= 1 << i
+			}
+		}
+	}
+	return table
+})
+
 // identify reads the header, and reports whether it names an operation.
 func (c *codec) identify() bool {
 	prefix := uint32(slices.Index(scalePrefixes[c.Gen], c.words[0]>>16) + 1)
 	if prefix != 0 {
 		c.swapPrefix()
 	}
-	for _, f := range decodeOrder {
+	for formats := candidates()[c.Gen.family()][c.words[0]>>candidateShift]; formats != 0; formats &= formats - 1 {
+		f := decodeOrder[bits.TrailingZeros32(formats)]
 		h := c.Gen.header(f)
-		if h.mask == 0 || c.words[0]&h.mask != h.match {
+		if c.words[0]&h.mask != h.match {
 			continue
 		}
 		c.form, c.size, c.seen[0] = min(f, MIMG), int(h.words), h.mask

@@ -211,7 +211,8 @@ type DPP struct {
 	Kind              DPPKind
 	RowMask, BankMask uint8
 	BoundCtrl, Fetch  bool
-	Ctrl              uint32 // dpp_ctrl, or the eight lane selectors of DPP8
+	padding           [3]uint8 // has a name so that Mods compares as plain memory
+	Ctrl              uint32   // dpp_ctrl, or the eight lane selectors of DPP8
 }
 
 // DPPKind tells which form of DPP an instruction uses.

@@ -168,6 +168,10 @@ func (c *codec) setCode(s slot, code uint32) {
 	if !c.decoding {
 		return
 	}
+	if code >= uint32(V0) && s.Class&MayVGPR != 0 && s.Type >= B32 && s.Type <= Mix { // the commonest
+		*s.Operand = R(Reg(code), 1)
+		return
+	}
 	if value, ok := inlineValue(code, c.constantType(s)); ok {
 		*s.Operand = C(value)
 		c.require(!c.needsLiteral(s), errField) // half of 1/(2π), as a 16-bit integer
@@ -199,10 +203,22 @@ func (c *codec) setCode(s slot, code uint32) {
 }
 
 // operand moves a slot through a field that holds a code.
-func (c *codec) operand(f field, s slot) { c.setCode(s, c.move(f, c.code(s))) }
+func (c *codec) operand(f field, s slot) {
+	if c.decoding {
+		c.setCode(s, c.get(f))
+	} else {
+		c.put(f, c.code(s))
+	}
+}
 
 // vector moves a slot through a field that holds a vector register's number.
-func (c *codec) vector(f field, s slot) { c.setCode(s, c.move(f, c.code(s)&255)|uint32(V0)) }
+func (c *codec) vector(f field, s slot) {
+	if c.decoding {
+		c.setCode(s, c.get(f)|uint32(V0))
+	} else {
+		c.put(f, c.code(s)&255)
+	}
+}
 
 // register moves a slot that is always a vector or always a scalar register.
 func (c *codec) register(f field, s slot) {

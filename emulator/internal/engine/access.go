@@ -71,11 +71,7 @@ func (p *program) planAccess(o *op) {
 		a.follows = a.queues
 	}
 	words := traitsOf(o.Op).words
-	for _, word := range words {
-		if n, ok := alu.ParseNumber(word); ok {
-			a.element = n
-		}
-	}
+	a.element = traitsOf(o.Op).element
 	switch {
 	case slices.Contains(words, "format"):
 		o.run = (*wave).accessFormatted

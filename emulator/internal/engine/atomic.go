@@ -97,6 +97,10 @@ func (w *wave) modify(o *op, win *window, _ *piece) {
 			return
 		}
 	}
+	if w.modifiesWords(o, win, base) {
+		w.didUpdate(win)
+		return
+	}
 	for lane := range simd.Each(win.Lanes) {
 		w.lane = int(lane)
 		if addr := base + win.Offset(lane); win.space != nowhere && addr&uint64(win.Size-1) != 0 {
@@ -118,6 +122,32 @@ func (w *wave) modify(o *op, win *window, _ *piece) {
 		}
 	}
 	w.didUpdate(win)
+}
+
+// modifiesWords is the same for the commonest atomics: those of one aligned 32-bit integer, in memory that is not shared.
+func (w *wave) modifiesWords(o *op, win *window, base uint64) bool {
+	a, n := o.access, o.access.element
+	if n.Bits != 32 || n.IsFloat() || a.data[1].from != fromConstant || win.space == nowhere || win.view != nil && win.view.Shared {
+		return false
+	}
+	misaligned := uint32(base + win.Start)
+	for lane := range simd.Each(win.Lanes) {
+		misaligned |= win.At[lane]
+	}
+	if misaligned%4 != 0 {
+		return false
+	}
+	operands, olds, data := w.vector(a.data[0].reg), &w.bench.spare, win.data[win.Start:]
+	if o.Dst[0].Kind == isa.Register {
+		olds = w.vector(o.Dst[0].Reg)
+	}
+	for lane := range simd.Each(win.Lanes) {
+		word := data[win.At[lane]:][:4]
+		old := le.Uint32(word)
+		le.PutUint32(word, uint32(a.atomic.ints(n, n.Extend(uint64(old)), n.Extend(uint64(operands[lane])), 0)))
+		olds[lane] = old
+	}
+	return true
 }
 
 // atomicFormat returns how an atomic of floats treats denormals.

@@ -41,7 +41,7 @@ func laneOps(code isa.Op) func(*wave, *op) {
 	case isa.DS_BPERMUTE_B32, isa.DS_BPERMUTE_FI_B32:
 		return func(w *wave, o *op) {
 			rule := choose(o.Op == isa.DS_BPERMUTE_FI_B32, fetchInactive, zeroInactive)
-			w.gather(o, o.Src[1], rule, func(lane uint) uint { return w.addressedLane(o, lane) })
+			w.gatherFrom(o, o.Src[1], rule, w.addressedLanes(o))
 			w.issue(o, 1<<localMemory)
 		}
 	case isa.DS_PERMUTE_B32:
@@ -72,9 +72,16 @@ func inactiveRuleOf(fetch, boundCtrl bool) inactiveRule {
 
 // gather gives each active lane the value of src in the lane that from names.
 func (w *wave) gather(o *op, src isa.Operand, rule inactiveRule, from func(lane uint) uint) {
+	for lane := range simd.Each(w.exec()) {
+		w.bench.spare[lane] = uint32(from(lane))
+	}
+	w.gatherFrom(o, src, rule, &w.bench.spare)
+}
+
+func (w *wave) gatherFrom(o *op, src isa.Operand, rule inactiveRule, from *lanes) {
 	exec, old, dst := w.exec(), *w.vector(src.Reg), w.vector(o.Dst[0].Reg)
 	for lane := range simd.Each(exec) {
-		if other := from(lane); exec>>other&1 != 0 || rule == fetchInactive {
+		if other := from[lane] % maxLanes; exec>>other&1 != 0 || rule == fetchInactive {
 			dst[lane] = old[other]
 		} else if rule == zeroInactive {
 			dst[lane] = 0
@@ -108,20 +115,22 @@ func (w *wave) swapRows(o *op, n uint) {
 	}
 }
 
-// addressedLane returns the lane that a ds_permute's address names.
-func (w *wave) addressedLane(o *op, lane uint) uint {
-	reach := uint(choose(w.gen.permutesWave64, w.waveSize, 32)) - 1
-	return lane&^reach | uint(w.vector(o.Src[0].Reg)[lane]+uint32(o.Offset))/4&reach
+// addressedLanes returns the lanes that a ds_permute's addresses name.
+func (w *wave) addressedLanes(o *op) *lanes {
+	reach, offset, named := uint32(choose(w.gen.permutesWave64, w.waveSize, 32))-1, uint32(o.Offset), &w.bench.spare
+	for lane, address := range w.vector(o.Src[0].Reg)[:w.waveSize] {
+		named[lane] = uint32(lane)&^reach | (address+offset)/4&reach
+	}
+	return named
 }
 
 func (w *wave) scatter(o *op) {
 	var moved lanes
+	to := w.addressedLanes(o)
 	for lane := range simd.Each(w.exec()) {
-		moved[w.addressedLane(o, lane)] = w.vector(o.Src[1].Reg)[lane]
+		moved[to[lane]] = w.vector(o.Src[1].Reg)[lane]
 	}
-	for lane := range simd.Each(w.exec()) {
-		w.vector(o.Dst[0].Reg)[lane] = moved[lane]
-	}
+	w.vector(o.Dst[0].Reg).Merge(&moved, w.exec())
 	w.issue(o, 1<<localMemory)
 }
 
@@ -158,23 +167,42 @@ func swizzle(pattern, lane uint) uint {
 
 func permuteQuad(selectors, lane uint) uint { return lane&^3 | selectors>>(lane&3*2)&3 }
 
+// laneMoves is what an instruction's DPP does, whatever the exec mask.
+type laneMoves struct {
+	from            [maxLanes]uint8
+	enabled, exists uint64
+}
+
+func movesOf(dpp *isa.DPP, waveSize int) *laneMoves {
+	m := new(laneMoves)
+	for lane := range uint(waveSize) {
+		other, exists := dppSource(dpp, lane)
+		m.from[lane], m.exists = uint8(other%maxLanes), m.exists|uint64(bit(exists))<<lane
+		m.enabled |= uint64(bit(dpp.Kind != isa.DPP16 || dpp.RowMask>>(lane/rowSize)&(dpp.BankMask>>(lane/4%4))&1 != 0)) << lane
+	}
+	return m
+}
+
 // applyDPP returns a source after DPP has moved it, and the lanes to write.
 func (w *wave) applyDPP(o *op, exec uint64) (moved []lanes, written uint64) {
-	dpp, src := &o.DPP, o.Src[o.movedSource()]
-	moved = w.file[movedSource:][:src.N]
-	boundCtrl := dpp.BoundCtrl || dpp.Kind == isa.DPP8
-	for lane := range simd.Each(exec) {
-		if dpp.Kind == isa.DPP16 && dpp.RowMask>>(lane/rowSize)&(dpp.BankMask>>(lane/4%4))&1 == 0 {
-			continue
-		}
-		other, exists := dppSource(dpp, lane)
-		valid := exists && (dpp.Fetch || exec>>other&1 != 0)
-		for i := range moved {
-			moved[i][lane] = choose(valid, w.vector(src.Reg + isa.Reg(i))[other%maxLanes], 0)
-		}
-		written |= uint64(bit(valid || boundCtrl)) << lane
+	if o.moves == nil {
+		o.moves = movesOf(&o.DPP, w.waveSize)
 	}
-	return moved, written
+	m, src := o.moves, &o.Src[o.movedSource()]
+	written = exec & m.enabled
+	valid := written & m.exists
+	for lane := range simd.Each(choose(o.DPP.Fetch || exec == w.allLanes, 0, valid)) {
+		valid &^= ^exec >> (m.from[lane] % maxLanes) & 1 << lane
+	}
+	moved = w.file[movedSource:][:src.N]
+	for i := range moved {
+		to, from := &moved[i], w.vector(src.Reg+isa.Reg(i))
+		for lane, other := range m.from[:w.waveSize] {
+			to[lane] = from[other%maxLanes]
+		}
+		to.Merge(&w.bench.noWords, written&^valid)
+	}
+	return moved, choose(o.DPP.BoundCtrl || o.DPP.Kind == isa.DPP8, written, valid)
 }
 
 // dppSource returns the lane that a lane reads, and whether there is one.

@@ -64,7 +64,7 @@ func (w *wave) loadIntoLDS(o *op) {
 	}
 	w.issue(o, 1<<vectorMemory)
 	b := &w.loads
-	b.loadsIntoLDS = true
+	b.loadsIntoLDS, b.filled = true, b.filled|1<<(2*vectorMemory)
 	b.incoming = append(b.incoming, incomingBytes{b.issued[vectorMemory], b.trips[vectorMemory], start, stride, uint32(size), exec, o.pc})
 	if most := 64; len(b.incoming) > most { // the counter holds no more
 		b.incoming = b.incoming[1:]

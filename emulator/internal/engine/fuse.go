@@ -1,6 +1,8 @@
 package engine
 
 import (
+	"math/bits"
+
 	"github.com/wavec-dev/wavec/emulator/internal/alu"
 	"github.com/wavec-dev/wavec/emulator/internal/simd"
 	"github.com/wavec-dev/wavec/internal/isa"
@@ -27,42 +29,39 @@ type superinstruction struct {
 // maxFused bounds the instructions that run singly before the step limit.
 const maxFused = 512
 
-// A scalarStep is a scalar instruction on integers.
+// A scalarStep is a scalar instruction on integers. A third input is SCC.
 type scalarStep struct {
 	*pass
-	inputs [3]scalarInput
-	dst    isa.Reg
-	then   uint32 // where the vector steps after it start, plus one; or zero
+	a, b scalarInput
+	dst  isa.Reg
+	then uint32 // where the vector steps after it start, plus one; or zero
 }
 
 // A scalarInput is a constant ORed with two registers, any of which may be zero.
 type scalarInput struct {
 	constant  uint64
+	sign      uint32 // the bit to extend
 	low, high uint8
-	scc       bool
-	number    alu.Number
 }
 
 func (s *scalarInput) value(w *wave) int64 {
-	return s.number.Extend(s.constant | uint64(w.s[s.low%128]) | uint64(w.s[s.high%128])<<32)
+	return int64(s.constant|uint64(w.s[s.low%128]^s.sign)|uint64(w.s[s.high%128])<<32) - int64(s.sign)
 }
 
 func (s *scalarStep) run(w *wave) {
-	a, b, c := s.inputs[0].value(w), s.inputs[1].value(w), s.inputs[2].value(w)
-	if s.inputs[2].scc {
-		c = bit(w.scc)
-	}
+	p := s.pass
+	a, b, c := s.a.value(w), s.b.value(w), bit(w.scc)&bit(len(p.src) > 2)
 	var r int64
-	if s.ints != nil {
-		r = s.ints(s.T, a, b, c)
+	if p.ints != nil {
+		r = p.ints(p.T, a, b, c)
 	}
-	if s.flag != nil {
-		w.scc = s.flag(s.D, a, b, c, r)
+	if p.flag != nil {
+		w.scc = p.flag(p.D, a, b, c, r)
 	}
-	if s.Exec != alu.KeepsExec {
-		r = w.replaceExec(s.pass, r)
+	if p.Exec != alu.KeepsExec {
+		r = w.replaceExec(p, r)
 	}
-	w.setScalar(s.dst, s.pass.dst.width == 64, uint64(r))
+	w.setScalar(s.dst, p.dst.width == 64, uint64(r))
 }
 
 // runFused runs the superinstruction that starts at head, unless that has to go one
@@ -74,18 +73,15 @@ func (w *wave) runFused(head *op, most uint64) bool {
 			return false
 		}
 	}
-	var blocked uint64
-	for i := range simd.Each(uint64(s.words)) {
-		blocked |= w.loads.busy[i%uint(len(s.touches))] & s.touches[i%uint(len(s.touches))]
-	}
-	if blocked != 0 || uint64(s.length) >= most {
+	if uint64(s.length) >= most || w.loads.filled != 0 && s.isBlocked(&w.loads) {
 		return false
 	}
 	k := w.worker
 	k.steps += uint64(s.length)
-	for u, n := range s.counts {
-		k.executed[u] += uint64(n)
-	}
+	k.executed[scalarUnit] += uint64(len(s.scalars))
+	k.executed[vectorUnit] += uint64(s.counts[vectorUnit])
+	k.executed[hintUnit] += uint64(s.counts[hintUnit])
+	k.executed[otherUnit] += uint64(s.counts[otherUnit])
 	w.next = s.next
 	if s.run(w); w.checks != nil && w.checks.twin != nil {
 		w.runFusedOnTwin(s)
@@ -93,26 +89,36 @@ func (w *wave) runFused(head *op, most uint64) bool {
 	return true
 }
 
+func (s *superinstruction) isBlocked(b *scoreboard) bool {
+	for words := s.words; words != 0; words &= words - 1 {
+		if i := uint(bits.TrailingZeros32(words)) % uint(len(s.touches)); b.busy[i]&s.touches[i] != 0 {
+			return true
+		}
+	}
+	return false
+}
+
 func (s *superinstruction) run(w *wave) {
-	exec := w.exec()
 	if s.leads {
-		s.runSteps(w, s.steps, exec)
+		s.runSteps(w, s.steps)
 	}
 	for i := range s.scalars {
 		step := &s.scalars[i]
 		if step.run(w); step.then != 0 {
-			s.runSteps(w, s.steps[step.then-1:], exec)
+			s.runSteps(w, s.steps[step.then-1:])
 		}
 	}
 }
 
-func (s *superinstruction) runSteps(w *wave, steps simd.Program, exec uint64) {
+func (s *superinstruction) runSteps(w *wave, steps simd.Program) {
 	for {
-		var declined uint32
-		if declined, steps = steps.Run(w.file, w.s[:], exec); steps == nil {
+		at := steps.Run(&w.file[0], &w.s[0], w.exec())
+		if at < 0 {
 			return
 		}
-		o := w.single(w.at(s.pc + uint64(declined)))
+		var offset uint32
+		offset, steps = steps.Skip(at)
+		o := w.single(w.at(s.pc + uint64(offset)))
 		o.byLane(w, o)
 	}
 }
@@ -136,7 +142,7 @@ func (w *wave) fusedFor(head *op) *superinstruction {
 // fuse decodes from head on, as far as instructions can join it.
 func (w *wave) fuse(head *op) *superinstruction {
 	f := w.startFusing(head.pc)
-	if !f.add(&head.Inst, head.pc) {
+	if !f.add(&head.Inst, head.pc, head.unit) {
 		return nil
 	}
 	var o *op // serves for one instruction after another, and stays with the first that is left out
@@ -149,9 +155,10 @@ func (w *wave) fuse(head *op) *superinstruction {
 		if o == nil {
 			o = w.opSlab.one()
 		}
-		if err := w.decode(o, pc); err != nil || !traitsOf(o.Op).fusible {
+		err := w.decode(o, pc)
+		if t := traitsOf(o.Op); err != nil || !t.fusible {
 			f.next = w.install(place, o, err)
-		} else if !f.add(&o.Inst, pc) {
+		} else if !f.add(&o.Inst, pc, t.unit) {
 			*place, f.next = o, w.prepare(o)
 		}
 	}
@@ -178,9 +185,6 @@ func (w *wave) startFusing(pc uint64) *fuser {
 
 func (f *fuser) finish() *superinstruction {
 	f.endSteps()
-	for i, word := range f.touches {
-		f.words |= uint32(bit(word != 0)) << i
-	}
 	s := f.w.fusedSlab.one()
 	*s = f.superinstruction
 	s.steps, s.scalars = f.w.stepSlab.copyOf(f.steps), f.w.scalarSlab.copyOf(f.scalars)
@@ -194,8 +198,7 @@ func (f *fuser) endSteps() {
 }
 
 // add reports whether the instruction can join, and then appends it.
-func (f *fuser) add(in *isa.Inst, pc uint64) bool {
-	unit := traitsOf(in.Op).unit
+func (f *fuser) add(in *isa.Inst, pc uint64, unit unit) bool {
 	if unit == scalarUnit || unit == vectorUnit {
 		t := f.bind(in)
 		if t == nil || in.DPP.Kind != isa.NoDPP {
@@ -229,9 +232,13 @@ func (f *fuser) append(t *template, in *isa.Inst) {
 }
 
 func (f *fuser) touch(r isa.Reg, n int) {
-	last := r + isa.Reg(n-1) // n is 1 or 2
-	f.touches[int(r/64)%len(f.touches)] |= 1 << (r % 64)
-	f.touches[int(last/64)%len(f.touches)] |= 1 << (last % 64)
+	f.touchOne(r)
+	f.touchOne(r + isa.Reg(n-1)) // n is 1 or 2
+}
+
+func (f *fuser) touchOne(r isa.Reg) {
+	f.touches[uint(r/64)%uint(len(f.touches))] |= 1 << (r % 64)
+	f.words |= 1 << (r / 64 % 32)
 }
 
 // runVectorized runs one vector instruction that is no part of a superinstruction.
@@ -252,7 +259,7 @@ func (w *wave) runVectorized(o *op) {
 		if o.DPP.Kind != isa.NoDPP {
 			_, exec = w.applyDPP(o, exec)
 		}
-		if _, declined := o.fused.steps.Run(w.file, w.s[:], exec); declined == nil {
+		if o.fused.steps.Run(&w.file[0], &w.s[0], exec) < 0 {
 			return
 		}
 	}

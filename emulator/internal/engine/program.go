@@ -27,12 +27,14 @@ type op struct {
 	// been decoded, and target is its prepared copy.
 	fusible bool
 	watching
+	counting
 	access  *access
 	pc, end uint64
 	// Inst has AGPRs renumbered to their place among the VGPRs, once it is prepared.
 	isa.Inst
 	byLane   func(*wave, *op) // runs vector arithmetic without the host's vector unit
 	passes   []pass
+	moves    *laneMoves     // of DPP
 	variants map[uint32]*op // by M0, for relative addressing
 }
 
@@ -172,8 +174,9 @@ func (s *slab[T]) copyOf(items []T) []T { return append(s.take(len(items))[:0], 
 type traits struct {
 	special func(*wave, *op)
 	unit    unit
-	fusible bool     // it is arithmetic, or does nothing
-	words   []string // of its mnemonic, but the first
+	fusible bool       // it is arithmetic, or does nothing
+	words   []string   // of its mnemonic, but the first
+	element alu.Number // the last type that they name
 }
 
 var knownTraits [isa.NumOps]atomic.Pointer[traits]
@@ -188,6 +191,11 @@ func traitsOf(code isa.Op) *traits {
 func findTraits(code isa.Op) *traits {
 	t := &traits{special: specialOps(code), unit: unitOf(code), words: strings.Split(code.String(), "_")[1:]}
 	t.fusible = t.special == nil && t.unit <= vectorUnit || t.unit == hintUnit || code == isa.S_NOP || code == isa.S_WAITCNT_DEPCTR
+	for _, word := range t.words {
+		if n, ok := alu.ParseNumber(word); ok {
+			t.element = n
+		}
+	}
 	knownTraits[code].Store(t)
 	return t
 }
@@ -250,6 +258,7 @@ func (p *program) prepare(o *op) (prepared *op) {
 	default:
 		fault.Raise(fault.ErrUnsupported)
 	}
+	o.counting = p.countingOf(o)
 	return o
 }
 

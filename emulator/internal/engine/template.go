@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"math/bits"
 	"sync/atomic"
 
 	"github.com/wavec-dev/wavec/emulator/internal/alu"
@@ -60,10 +61,16 @@ func slotOf(r isa.Reg) simd.Slot {
 func (f *fuser) bind(in *isa.Inst) *template {
 	s := shape{op: in.Op, arch: f.w.arch, mode: f.mode, mods: in.Mods}
 	var all operandKind
-	for i := range immediate {
-		if o := operandOf(in, i); o.Kind != isa.Absent {
+	info, vgprs := in.Op.Info(), isa.Reg(f.w.vgprs)
+	for operands := 1<<info.NumDst - 1 | (1<<info.NumSrc-1)<<len(in.Dst); operands != 0; operands &= operands - 1 {
+		i := bits.TrailingZeros(uint(operands))
+		if o := operandOf(in, i); o.N == 1 && o.Reg-isa.V0 < vgprs { // the commonest
+			f.touchOne(o.Reg)
+			f.bindings.Vector(simd.FirstSlot+simd.Slot(marker(i)), fileIndex(o.Reg))
+			s.kinds |= uint32(vectorOperand) << (2 * i % 32)
+		} else if o.Kind != isa.Absent {
 			kind := f.bindOperand(in, i, o)
-			s.kinds, all = s.kinds|uint32(kind)<<(2*i), all|kind
+			s.kinds, all = s.kinds|uint32(kind)<<(2*i%32), all|kind
 		}
 	}
 	if all >= unfitOperand {
@@ -103,7 +110,6 @@ func (f *fuser) bindOperand(in *isa.Inst, i int, o *isa.Operand) operandKind {
 		b.Constant(slot, uint32(o.Bits))
 		b.Constant(slot+1, uint32(o.Bits>>32))
 		return choose(in.Op.Info().Src[i-len(in.Dst)].Type == isa.Mask, unfitOperand, uniformOperand)
-	case o.N == 1 && o.Reg-isa.V0 < isa.Reg(p.vgprs): // the commonest
 	case o.Reg == isa.Null:
 		return nullOperand
 	case o.N > 2 || o.Reg > isa.ExecHi && o.Reg < isa.V0 || p.checkPlace(o, i < len(in.Dst)) != nil:
@@ -150,7 +156,7 @@ func (w *wave) newTemplate(s *shape, like *isa.Inst) (t *template) {
 // onIntegers reports whether the pass takes whole integers to whole registers, or only to SCC.
 func (p *pass) onIntegers() bool {
 	for i := range p.src {
-		if s := &p.src[i]; s.number.IsFloat() || s.from == fromSCC && i != 2 || s.shift != 0 {
+		if s := &p.src[i]; s.number.IsFloat() || (s.from == fromSCC) != (i == 2) || s.shift != 0 || s.from == fromScalar && s.number.Bits < 32 {
 			return false
 		}
 	}
@@ -159,25 +165,30 @@ func (p *pass) onIntegers() bool {
 
 // bind replaces the markers of the step's pass.
 func (s *scalarStep) bind(in *isa.Inst) {
-	const null = uint8(isa.Null)
 	s.dst = choose(s.pass.dst.present, in.Dst[0].Reg, isa.Null)
-	for i := range s.inputs {
-		s.inputs[i].low, s.inputs[i].high = null, null
+	s.a.bind(s.pass, 0, in)
+	s.b.bind(s.pass, 1, in)
+}
+
+func (s *scalarInput) bind(p *pass, i int, in *isa.Inst) {
+	if s.low, s.high = uint8(isa.Null), uint8(isa.Null); i >= len(p.src) {
+		return
 	}
-	for i := range s.src {
-		from, to := &s.src[i], &s.inputs[i]
-		to.number, to.scc = from.number, from.from == fromSCC
-		var o isa.Operand
-		switch {
-		case s.Sources[i] == 'k':
-			o = isa.C(uint64(in.Offset))
-		case from.from == fromScalar && from.reg == isa.Exec:
-			o = isa.R(isa.Exec, 2)
-		case from.from == fromScalar:
-			o = *operandOf(in, int(from.reg/2))
-		}
-		if to.constant = o.Bits; o.Kind == isa.Register {
-			to.low, to.high = uint8(o.Reg), choose(o.N > 1, uint8(o.Reg+1), null)
-		}
+	var o isa.Operand
+	from := &p.src[i]
+	switch {
+	case p.Sources[i] == 'k':
+		o = isa.C(uint64(in.Offset))
+	case from.from == fromScalar && from.reg == isa.Exec:
+		o = isa.R(isa.Exec, 2)
+	case from.from == fromScalar:
+		o = *operandOf(in, int(from.reg/2))
+	}
+	if o.Kind != isa.Register {
+		s.constant = uint64(from.number.Extend(o.Bits))
+	} else if s.low = uint8(o.Reg); from.number == alu.I32 {
+		s.sign = 1 << 31
+	} else if from.number.Bits == 64 && o.N > 1 {
+		s.high = s.low + 1
 	}
 }

@@ -18,12 +18,13 @@ import (
 // A texture is an image resource as an instruction uses it.
 type texture struct {
 	texel.View
-	base    uint64
-	size    [3]int // layers are last
-	axes    int    // coordinates other than the layer
-	layered bool
-	address [4]*lanes // the coordinates, and then the level
-	halves  [4]lanes  // what address points at, if it has 16 bits
+	layout     *texel.Layout // and code, from which the format was last found
+	code, base uint64
+	size       [3]int // layers are last
+	axes       int    // coordinates other than the layer
+	layered    bool
+	address    [4]*lanes // the coordinates, and then the level
+	halves     [4]lanes  // what address points at, if it has 16 bits
 	footprint
 }
 
@@ -83,7 +84,10 @@ func (w *wave) texture(o *op, resource isa.Reg) *texture {
 		fault.Raisef("%s does not start an image resource", registerName(resource))
 	}
 	t := &w.bench.texture
-	t.View = texel.View{Format: layout.ImageFormat(layout.Format.Get(words)), Selects: texel.ChannelSelect.Get(words)}
+	if code := layout.Format.Get(words); t.layout != layout || t.code != code {
+		t.Format, t.layout, t.code = layout.ImageFormat(code), layout, code
+	}
+	t.Selects = texel.ChannelSelect.Get(words)
 	t.base, t.layered = texel.ImageBase.Get(words)*memory.BufferAlign, false
 	t.size = [3]int{int(layout.Width.Get(words)) + 1, int(texel.ImageHeight.Get(words)) + 1, int(texel.ImageDepth.Get(words)) + 1}
 	// CDNA's instructions do not give the shape.

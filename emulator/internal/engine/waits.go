@@ -53,7 +53,7 @@ type scoreboard struct {
 	// Each queue has a list of its ordered loads, and then one of the others. A
 	// count above zero can prove only an ordered load complete.
 	lists        [2 * numQueues]loadList
-	filled       uint64          // a bit for each list that is not empty
+	filled       uint64          // a bit for each list that may have loads; the first stands for incoming too
 	incoming     []incomingBytes // loads into LDS, the oldest first
 	loadsIntoLDS bool            // the wave has made one
 	gws          gwsWait
@@ -105,37 +105,51 @@ func (b *scoreboard) blocks(o *op) bool {
 	return b.busy[s.words[0]%16]&s.bits[0]|b.busy[s.words[1]%16]&s.bits[1]|b.busy[s.words[2]%16]&s.bits[2] != 0 || s.all
 }
 
+// counting is what the counters know of an instruction.
+type counting struct {
+	counted  queueSet // the queues on which it takes a ticket
+	ordered  bool
+	vm, lgkm int8 // the counts of an s_waitcnt
+}
+
+func (p *program) countingOf(o *op) (c counting) {
+	format := o.Op.Format()
+	switch c.ordered = format != isa.FLAT || p.gen.flatInOrder; {
+	case o.Op == isa.S_WAITCNT:
+		c.vm, c.lgkm = int8(count(o.Offset, p.gen.waitcnt.vm)), int8(count(o.Offset, p.gen.waitcnt.lgkm))
+	case o.access != nil && o.access.samples:
+		c.ordered = p.gen.storesCountAsLoads || p.gen.countsSamples || p.kernel.Descriptor.MemOrdered
+		c.counted = choose(c.ordered, o.access.queues, 0)
+	case c.ordered:
+		if format.IsVMEM() && (o.Dst[0].Kind == isa.Register || p.gen.storesCountAsLoads || o.Op.Is(isa.ToLDS)) {
+			c.counted = 1 << vectorMemory
+		}
+		if format == isa.DS || format == isa.FLAT {
+			c.counted |= 1 << localMemory
+		}
+	}
+	return c
+}
+
 // issue records an access on the given queues. Its destination, if any, becomes pending.
 func (w *wave) issue(o *op, queues queueSet) {
 	if w.isTwin() {
 		return
 	}
-	b := &w.loads
-	dst, format := &o.Dst[0], o.Op.Format()
-	ordered, sampled := format != isa.FLAT || w.gen.flatInOrder, o.access != nil && o.access.samples
-	if sampled {
-		ordered = w.gen.storesCountAsLoads || w.gen.countsSamples || w.kernel.Descriptor.MemOrdered
-	}
-	if queues == 1<<sampling {
-		b.issued[sampling]++
-	} else if ordered {
-		if format.IsVMEM() && (dst.Kind == isa.Register || w.gen.storesCountAsLoads || o.Op.Is(isa.ToLDS)) {
-			b.issued[vectorMemory]++
-		}
-		if format == isa.DS || format == isa.FLAT {
-			b.issued[localMemory]++
-		}
+	b, dst := &w.loads, &o.Dst[0]
+	for q := range simd.Each(uint64(o.counted)) {
+		b.issued[q]++
 	}
 	if dst.Kind != isa.Register || dst.Reg == isa.Null {
 		return
 	}
 	b.serial++
-	regs := uint32(1)<<dst.N - 1
+	regs := uint32(uint64(1)<<(dst.N%64) - 1)
 	if b.mark(dst.Reg, regs) {
 		b.takeOver(dst)
 	}
 	for q := range simd.Each(uint64(queues)) {
-		i := 2*q + uint(bit(!ordered || queue(q) == scalarMemory))
+		i := 2*q + uint(bit(!o.ordered || queue(q) == scalarMemory))
 		list := &b.lists[i]
 		if b.filled |= 1 << i; len(list.loads) == cap(list.loads) {
 			list.compact()
@@ -143,7 +157,7 @@ func (w *wave) issue(o *op, queues queueSet) {
 		list.loads = list.loads[:len(list.loads)+1]
 		l := &list.loads[len(list.loads)-1] // filled in place: a copy would stall on its narrow fields
 		l.pc, l.serial, l.ticket, l.trips, l.regs, l.reg = o.pc, b.serial, b.issued[q], b.trips[q], regs, dst.Reg
-		l.shared, l.sampled = queues&(queues-1) != 0, sampled
+		l.shared, l.sampled = queues&(queues-1) != 0, o.access != nil && o.access.samples
 	}
 }
 
@@ -208,13 +222,16 @@ func (w *wave) waited(o outcome) {
 
 // wait retires the loads that are certain to be complete once at most n accesses are outstanding on a queue.
 func (b *scoreboard) wait(q queue, n int) outcome {
-	if n == noWait || b.filled>>(2*q)&3|uint64(len(b.incoming)) == 0 {
+	if b.filled&(3<<(2*q)) == 0 {
 		return 0
 	}
 	return b.waitForSome(q, uint32(n))
 }
 
 func (b *scoreboard) waitForSome(q queue, n uint32) (o outcome) {
+	if int32(n) == noWait {
+		return 0
+	}
 	if b.filled>>(2*q)&1 != 0 {
 		o = b.retire(2*uint(q), n)
 	}
@@ -224,6 +241,7 @@ func (b *scoreboard) waitForSome(q queue, n uint32) (o outcome) {
 	for ; q == vectorMemory && len(b.incoming) > 0 && b.issued[q]-b.incoming[0].ticket >= n; b.incoming = b.incoming[1:] {
 		o |= b.arrived(q, b.incoming[0].trips)
 	}
+	b.filled |= uint64(bit(len(b.incoming) > 0)) << (2 * vectorMemory)
 	return o
 }
 
@@ -282,8 +300,8 @@ func waitOps(code isa.Op) func(*wave, *op) {
 	switch code {
 	case isa.S_WAITCNT:
 		return func(w *wave, o *op) {
-			b, lgkm := &w.loads, count(o.Offset, w.gen.waitcnt.lgkm)
-			w.waited(b.wait(vectorMemory, count(o.Offset, w.gen.waitcnt.vm)) | b.wait(localMemory, lgkm) | b.wait(sampling, lgkm) | b.wait(scalarMemory, lgkm))
+			b, lgkm := &w.loads, int(o.lgkm)
+			w.waited(b.wait(vectorMemory, int(o.vm)) | b.wait(localMemory, lgkm) | b.wait(sampling, lgkm) | b.wait(scalarMemory, lgkm))
 		}
 	case isa.S_WAIT_IDLE:
 		return func(w *wave, _ *op) { w.waited(w.loads.waitForAll()) }

@@ -107,16 +107,18 @@ func (w *wave) advance(turn, most uint64) {
 		if o == nil {
 			o = w.successor(w.op)
 		}
-		if w.op = o; o.fusible && !w.gprIndexing && w.runFused(o, limit-k.steps) {
-			continue
+		if w.op, w.next = o, o.next; o.fusible {
+			if !w.gprIndexing && w.runFused(o, limit-k.steps) {
+				continue
+			}
+			o = w.single(o)
 		}
-		w.next, o = o.next, w.single(o)
 		k.steps++
 		k.executed[o.unit]++
 		if w.gprIndexing {
 			o = w.indexed(o)
 		}
-		if w.loads.blocks(o) {
+		if w.loads.filled != 0 && w.loads.blocks(o) {
 			w.checkWaits(o)
 		}
 		if c := w.checks; c != nil && (o.watched || c.twin != nil) {

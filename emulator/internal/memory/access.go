@@ -91,6 +91,9 @@ func (a *Access) Load(memory []byte) {
 		return
 	}
 	lanes := simd.Load(regs, memory, at, a.Lanes)
+	if lanes == 0 {
+		return
+	}
 	for ; len(regs) >= 2; regs = regs[2:] {
 		for lane := range simd.Each(lanes) {
 			pair := le.Uint64(memory[at[lane]:])
@@ -108,14 +111,7 @@ func (a *Access) Load(memory []byte) {
 // Store copies from the registers to memory. Where lanes overlap, the last one wins.
 func (a *Access) Store(memory []byte) {
 	memory, at := memory[a.Start:], a.At
-	if a.Size == 4 {
-		reg := &a.Regs[0]
-		for lane := range simd.Each(a.Lanes) {
-			le.PutUint32(memory[at[lane]:], reg[lane])
-		}
-		return
-	}
-	for lanes := a.Lanes; lanes != 0; lanes &= lanes - 1 {
+	for lanes := simd.Store(a.Regs, memory, at, a.Size, a.Lanes); lanes != 0; lanes &= lanes - 1 {
 		lane := bits.TrailingZeros64(lanes) % simd.MaxLanes
 		b, regs := memory[at[lane]:][:a.Size], a.Regs
 		for ; len(b) >= 8; b, regs = b[8:], regs[2:] {

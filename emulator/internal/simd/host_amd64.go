@@ -5,7 +5,7 @@ import "golang.org/x/sys/cpu"
 // detect takes F16C for granted: every processor with AVX2 and FMA has it.
 func detect() Level {
 	switch {
-	case !cpu.X86.HasAVX2 || !cpu.X86.HasFMA:
+	case !cpu.X86.HasAVX2 || !cpu.X86.HasFMA || !cpu.X86.HasBMI1:
 		return Portable
 	case cpu.X86.HasAVX512F:
 		return AVX512
@@ -32,6 +32,12 @@ func wideOffsets(out, low, high *Lanes, bias uint64, last uint32, n int) uint64
 
 //go:noescape
 func loadDwords(regs *Lanes, memory *byte, at *Lanes, n int)
+
+//go:noescape
+func loadSome(reg *Lanes, memory *byte, at *Lanes, lanes uint64)
+
+//go:noescape
+func store(regs *Lanes, memory *byte, at *Lanes, lanes uint64, size int)
 
 //go:noescape
 func loadPairs(regs *Lanes, memory *byte, at *Lanes, n int)

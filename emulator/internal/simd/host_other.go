@@ -12,6 +12,8 @@ func run(steps *Step, file *Lanes, scalars *uint32, exec uint64) (declined int) 
 func offsets(out, low *Lanes, bias, last uint32, n int) uint64                    { panic(noAssembly) }
 func wideOffsets(out, low, high *Lanes, bias uint64, last uint32, n int) uint64   { panic(noAssembly) }
 func loadDwords(regs *Lanes, memory *byte, at *Lanes, n int)                      { panic(noAssembly) }
+func loadSome(reg *Lanes, memory *byte, at *Lanes, lanes uint64)                  { panic(noAssembly) }
+func store(regs *Lanes, memory *byte, at *Lanes, lanes uint64, size int)          { panic(noAssembly) }
 func loadPairs(regs *Lanes, memory *byte, at *Lanes, n int)                       { panic(noAssembly) }
 func loadQuads(regs *Lanes, memory *byte, at *Lanes, n int)                       { panic(noAssembly) }
 func tileOf16Doubles(d *float64, rows *int32, factors, b *float64, depth []int32) { panic(noAssembly) }

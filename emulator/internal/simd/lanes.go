@@ -95,15 +95,18 @@ func WideOffsets(out, low, high *Lanes, bias uint64, last uint32, lanes uint64) 
 // span returns the least multiple of eight lanes, from lane 0, that holds a mask.
 func span(lanes uint64) int { return (bits.Len64(lanes|1) + 7) &^ 7 }
 
-// Load reads a dword for each register from memory at each lane's offset, which
-// the caller has checked. It does whole groups of eight lanes from lane 0 on, and
-// returns the lanes that are left.
+// Load reads a dword for each register from memory at each lane's offset, which the
+// caller has checked. It returns the lanes that it has left undone.
 func Load(regs []Lanes, memory []byte, at *Lanes, lanes uint64) (left uint64) {
-	n := bits.TrailingZeros64(^lanes) &^ 7
-	if Host == Portable || n == 0 {
+	if Host == Portable {
 		return lanes
 	}
-	for i := 0; i < len(regs); {
+	n := bits.TrailingZeros64(^lanes) &^ 7 // the first groups of eight lanes that are all active
+	if len(regs) == 1 && lanes>>n != 0 {
+		loadSome(&regs[0], &memory[0], at, lanes>>n<<n)
+		lanes = 0
+	}
+	for i := 0; i < len(regs) && n > 0; {
 		switch rest := len(regs) - i; {
 		case rest >= 4:
 			loadQuads(&regs[i], &memory[4*i], at, n)
@@ -117,4 +120,13 @@ func Load(regs []Lanes, memory []byte, at *Lanes, lanes uint64) (left uint64) {
 		}
 	}
 	return lanes >> n << n
+}
+
+// Store is the reverse of Load, for items of a size. It goes from the lowest lane up.
+func Store(regs []Lanes, memory []byte, at *Lanes, size int, lanes uint64) (left uint64) {
+	if Host == Portable || lanes == 0 || size%4 != 0 || size == 12 || size > 16 {
+		return lanes
+	}
+	store(&regs[:size/4][0], &memory[0], at, lanes, size)
+	return 0
 }

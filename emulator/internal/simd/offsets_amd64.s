@@ -158,3 +158,34 @@ loop:
 	JG          loop
 	VZEROUPPER
 	RET
+
+// EACH_LANE repeats its body with a lane in CX and that lane's offset in AX. There is at least one.
+#define EACH_LANE(label, body) label: TZCNTQ R9, CX; MOVL (BX)(CX*4), AX; body; BLSRQ R9, R9; JNE label; RET
+
+#define LOAD_DWORD MOVL (SI)(AX*1), DX; MOVL DX, (DI)(CX*4)
+#define STORE_DWORD MOVL (DI)(CX*4), DX; MOVL DX, (SI)(AX*1)
+#define STORE_PAIR VMOVD (DI)(CX*4), X0; VPINSRD $1, 256(DI)(CX*4), X0, X0; VMOVQ X0, (SI)(AX*1)
+#define STORE_QUAD \
+	VMOVD (DI)(CX*4), X0; VPINSRD $1, 256(DI)(CX*4), X0, X0; VPINSRD $2, 512(DI)(CX*4), X0, X0; VPINSRD $3, 768(DI)(CX*4), X0, X0 \
+	VMOVDQU X0, (SI)(AX*1)
+
+// func loadSome(reg *Lanes, memory *byte, at *Lanes, lanes uint64)
+TEXT ·loadSome(SB), NOSPLIT, $0-32
+	MOVQ reg+0(FP), DI
+	MOVQ memory+8(FP), SI
+	MOVQ at+16(FP), BX
+	MOVQ lanes+24(FP), R9
+	EACH_LANE(dwords, LOAD_DWORD)
+
+// func store(regs *Lanes, memory *byte, at *Lanes, lanes uint64, size int)
+TEXT ·store(SB), NOSPLIT, $0-40
+	MOVQ regs+0(FP), DI
+	MOVQ memory+8(FP), SI
+	MOVQ at+16(FP), BX
+	MOVQ lanes+24(FP), R9
+	CMPQ size+32(FP), $8
+	JEQ  pairs
+	JA   quads
+	EACH_LANE(dwords, STORE_DWORD)
+	EACH_LANE(pairs, STORE_PAIR)
+	EACH_LANE(quads, STORE_QUAD)

@@ -41,7 +41,7 @@ type Slot uint8
 // The engine numbers its slots from FirstSlot on.
 const (
 	noSlot  Slot = iota
-	TagSlot      // is bound to a constant that Run returns if the instruction declines
+	TagSlot      // is bound to a constant that Skip returns if the instruction declines
 	FirstSlot
 )
 
@@ -78,14 +78,15 @@ func (p Program) Append(t Template, b *Bindings) Program {
 func (p Program) End() Program { return append(p, Step{code: finish.code()}) }
 
 // Run runs the program on a wave whose vector registers follow the temporaries in file,
-// and whose null register is zero. An instruction may decline because of an active
-// lane's values. It has then changed no register, and Run returns its tag and what follows it.
-func (p Program) Run(file []Lanes, scalars []uint32, exec uint64) (tag uint32, rest Program) {
-	at := run(&p[0], &file[0], &scalars[0], exec)
-	if at < 0 {
-		return 0, nil
-	}
-	p = p[uintptr(at)/unsafe.Sizeof(Step{}):]
+// and whose null register is zero. Its result is negative unless an instruction declines
+// because of an active lane's values. That one has then changed no register.
+func (p Program) Run(file *Lanes, scalars *uint32, exec uint64) (declined int) {
+	return run(unsafe.SliceData(p), file, scalars, exec)
+}
+
+// Skip returns the tag of the instruction that has declined, and what follows it.
+func (p Program) Skip(declined int) (tag uint32, rest Program) {
+	p = p[uintptr(declined)/unsafe.Sizeof(Step{}):]
 	return p[0].operands[tagOperand], p[p[0].operands[lengthOperand]:]
 }
 
