@@ -8,18 +8,32 @@ import (
 	"time"
 )
 
-// firstCollection is the heap size below which collecting garbage is a waste
-// in a process that is about to end. Most compilations never reach it.
-const firstCollection = 32 << 20
+// leastGrowth is how much is allocated between two collections. Most compilations never reach it.
+const leastGrowth = 32 << 20
 
-// delayFirstCollection raises the first heap goal alone, unless GOGC is set.
-func delayFirstCollection() {
-	if os.Getenv("GOGC") != "" {
-		return
+// gcPercent lets a heap grow by leastGrowth or by a quarter, whichever is more. Little of it
+// holds pointers, so a collection is cheap, and the default of doubling would waste memory.
+func gcPercent(live uint64) int {
+	const smallestHeap = 4 << 20 // the runtime's first goal, which it scales by the percentage too
+	return int(max(25, 100*leastGrowth/max(live, smallestHeap)))
+}
+
+// paceCollector sets gcPercent now and after each collection, unless GOGC is set.
+func paceCollector() {
+	if os.Getenv("GOGC") == "" {
+		pace(0)
 	}
-	const defaultGoal = 4 << 20 // at 100 percent
-	usual := debug.SetGCPercent(100 * firstCollection / defaultGoal)
-	runtime.AddCleanup(new(*byte), func(percent int) { debug.SetGCPercent(percent) }, usual)
+}
+
+func pace(live uint64) {
+	percent := gcPercent(live)
+	debug.SetGCPercent(percent)
+	runtime.AddCleanup(new(*byte), func(percent int) {
+		// The goal tells what is live. Package runtime/metrics would say so outright, but is slow to start.
+		var stats runtime.MemStats
+		runtime.ReadMemStats(&stats)
+		pace(stats.NextGC / uint64(100+percent) * 100)
+	}, percent)
 }
 
 // idleDelay outlasts the pauses within a build or an autotuner's search, which reuse the memory.

@@ -35,7 +35,7 @@ type streams struct {
 }
 
 func main() {
-	delayFirstCollection()
+	paceCollector()
 	parallel.GrowStack()
 	program := dispatch
 	if lld.IsName(os.Args[0]) {

@@ -32,8 +32,6 @@ type workResponse struct {
 // Requests that have an ID are multiplexed: they overlap, and end in any order.
 func serve(std *streams) error {
 	requests, responses := json.NewDecoder(std.in), json.NewEncoder(std.out)
-	// Between requests almost nothing is live, and the collector would run at every few megabytes.
-	defer runtime.KeepAlive(make([]byte, firstCollection/2))
 	idle := newIdleRelease()
 	defer idle.timer.Stop()
 	var responding sync.Mutex

@@ -51,9 +51,16 @@ func TestWorkerKeepsMemoryOnlyWhileBusy(t *testing.T) {
 		}
 		time.Sleep(idleDelay)
 		synctest.Wait()
-		const ballast = firstCollection / 2 // which is never touched
-		if idle, _ := heldHeap(); idle > ballast+8<<20 || busy < ballast+16<<20 {
+		if idle, _ := heldHeap(); idle > 8<<20 || busy < 16<<20 {
 			t.Errorf("the heap has %d MiB when busy, and %d when idle", busy>>20, idle>>20)
 		}
 	})
+}
+
+func TestHeapGrowsByAQuarterOrLeastGrowth(t *testing.T) {
+	for _, c := range []struct{ liveMiB, percent int }{{0, 800}, {4, 800}, {32, 100}, {64, 50}, {128, 25}, {900, 25}} {
+		if got := gcPercent(uint64(c.liveMiB) << 20); got != c.percent {
+			t.Errorf("with %d MiB live, GOGC is %d, want %d", c.liveMiB, got, c.percent)
+		}
+	}
 }
