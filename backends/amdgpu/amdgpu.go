@@ -19,6 +19,7 @@ import (
 	"github.com/wavec-dev/wavec/backends/amdgpu/target"
 	"github.com/wavec-dev/wavec/dataflow/analysis"
 	"github.com/wavec-dev/wavec/internal/ir"
+	"github.com/wavec-dev/wavec/internal/isa/feature"
 	"github.com/wavec-dev/wavec/internal/parallel"
 	"github.com/wavec-dev/wavec/internal/pass"
 	"github.com/wavec-dev/wavec/lowering/addrspace"
@@ -107,7 +108,7 @@ func (b *Backend) proveInBounds(f *ir.Func) error {
 // moduleStages come before those that each function goes through.
 func (b *Backend) moduleStages() []pass.Module {
 	return []pass.Module{
-		{Name: "buffers", InDialect: true, Run: buffers.Lower},
+		{Name: "buffers", InDialect: true, Run: func(m *ir.Module) error { return buffers.Lower(m, b.target.Has(feature.WideBufferSize)) }},
 		{Name: "plan", InDialect: true, Run: func(m *ir.Module) (err error) {
 			b.plan, err = legalize.Module(m, b.target)
 			return err

@@ -42,6 +42,9 @@ func (b *Backend) forceWaveSize(funcs []*ir.Func, wave64 bool) error {
 	if !wave64 && !b.target.Has(feature.Wave32) {
 		return diag.Usagef("%s has no waves of 32 lanes", b.target.Name)
 	}
+	if wave64 && b.target.Has(feature.NoWave64) {
+		return diag.Usagef("%s has no waves of 64 lanes", b.target.Name)
+	}
 	other := "wavefrontsize64"
 	if b.target.Wave64 = wave64; wave64 {
 		other = "wavefrontsize32"

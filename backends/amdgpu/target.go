@@ -166,9 +166,13 @@ func (b *Backend) chooseWaveSize(funcs []*ir.Func) error {
 		wave32, wave64 := featureSign(f, "wavefrontsize32") == "+", featureSign(f, "wavefrontsize64") == "+"
 		switch {
 		case wave32 == wave64:
-		case wave32 && !b.target.Has(feature.Wave32):
-			f = preferKernel(funcs, f, "wavefrontsize32")
-			return f.Errorf(ir.None, "@%s was made for waves of 32 lanes, which %s does not have", f.Name, b.target.Name).
+		case wave32 && !b.target.Has(feature.Wave32), wave64 && b.target.Has(feature.NoWave64):
+			lanes := "32"
+			if wave64 {
+				lanes = "64"
+			}
+			f = preferKernel(funcs, f, "wavefrontsize"+lanes)
+			return f.Errorf(ir.None, "@%s was made for waves of %s lanes, which %s does not have", f.Name, lanes, b.target.Name).
 				WithHint("make the IR again with -mcpu=" + b.target.Name)
 		case first == nil:
 			first, b.target.Wave64 = f, wave64

@@ -62,6 +62,7 @@ type Descriptor struct {
 	TGSplit          bool  // CDNA
 	SharedVGPRBlocks uint8 // GFX10 and GFX11
 	InstPrefetch     uint8 // GFX11 on, in units of 128 bytes
+	NamedBarriers    uint8 // CDNA 5, in units of four
 
 	// The user SGPRs, in the order in which they are set up.
 	PrivateSegmentBuffer   bool
@@ -126,6 +127,9 @@ func (d *Descriptor) code(c fieldCoder, gen isa.Gen) {
 	if gen.Has(feature.SharedVGPRs) {
 		field(c, &d.SharedVGPRBlocks, rsrc3, 4)
 	}
+	if gen.Has(feature.Clusters) {
+		field(c, &d.NamedBarriers, rsrc3+14, 3)
+	}
 	field(c, &d.InstPrefetch, rsrc3+4, units[gen].prefetchBits)
 
 	field(c, &d.VGPRBlocks, rsrc1, 6)
@@ -146,7 +150,11 @@ func (d *Descriptor) code(c fieldCoder, gen isa.Gen) {
 	c.flag(&d.ForwardProgress, rsrc1+31)
 
 	c.flag(&d.PrivateSegment, rsrc2)
-	field(c, &d.UserSGPRCount, rsrc2+1, 5)
+	if gen.Has(feature.FirmwarePreloads) {
+		field(c, &d.UserSGPRCount, rsrc2+1, 6)
+	} else {
+		field(c, &d.UserSGPRCount, rsrc2+1, 5)
+	}
 	c.flag(&d.WorkgroupID[0], rsrc2+7)
 	c.flag(&d.WorkgroupID[1], rsrc2+8)
 	c.flag(&d.WorkgroupID[2], rsrc2+9)
@@ -200,7 +208,10 @@ func (d *Descriptor) SetPrefetch(gen isa.Gen, codeBytes int) {
 const sgprGranule = 8
 
 func (d *Descriptor) vgprGranule(gen isa.Gen) int {
-	if gen.Has(feature.UnifiedVGPRFile) || d.Wave32 {
+	switch {
+	case gen.Has(feature.HighVGPRs):
+		return 16
+	case gen.Has(feature.UnifiedVGPRFile) || d.Wave32:
 		return 8
 	}
 	return 4

@@ -7,10 +7,9 @@ import (
 
 // The units of the generations that wavec does not compile for, as far as occupancy depends on them.
 var (
-	gfx7   = computeUnit{simds: 4, waves: 10, vgprs: 256, granule: 4, sgprs: 512, ldsKiB: 64, ldsGranule: 512}
-	gcn    = computeUnit{simds: 4, waves: 10, vgprs: 256, granule: 4, sgprs: 800, ldsKiB: 64, ldsGranule: 512}
-	rdna1  = computeUnit{simds: 2, waves: 20, vgprs: 512, granule: 4, ldsKiB: 64, ldsGranule: 512}
-	gfx125 = computeUnit{simds: 4, waves: 16, vgprs: 512, granule: 8, ldsKiB: 320, ldsGranule: 512}
+	gfx7  = computeUnit{simds: 4, waves: 10, vgprs: 256, granule: 4, sgprs: 512, ldsKiB: 64, ldsGranule: 512}
+	gcn   = computeUnit{simds: 4, waves: 10, vgprs: 256, granule: 4, sgprs: 800, ldsKiB: 64, ldsGranule: 512}
+	rdna1 = computeUnit{simds: 2, waves: 20, vgprs: 512, granule: 4, ldsKiB: 64, ldsGranule: 512}
 )
 
 // foreignProcessors are found in bundles beside the targets. Gen is the
@@ -39,8 +38,6 @@ var foreignProcessors = [...]Processor{
 	{Name: "gfx1012", Mach: 0x35, Gen: isa.GFX103, foreign: &rdna1},
 	{Name: "gfx1013", Mach: 0x42, Gen: isa.GFX103, foreign: &rdna1},
 	{Name: "gfx10-1-generic", Mach: 0x52, Gen: isa.GFX103, Generic: true, foreign: &rdna1},
-	{Name: "gfx1250", Mach: 0x49, Gen: isa.GFX12, foreign: &gfx125},
-	{Name: "gfx1251", Mach: 0x5a, Gen: isa.GFX12, foreign: &gfx125},
 }
 
 // SplitVGPRs returns how many VGPRs and AGPRs a kernel uses. gfx908 has a file

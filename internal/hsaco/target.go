@@ -53,6 +53,8 @@ var Processors = [...]Processor{
 	{Name: "gfx1200", Mach: 0x48, Gen: isa.GFX12},
 	{Name: "gfx1201", Mach: 0x4e, Gen: isa.GFX12},
 	{Name: "gfx12-generic", Mach: 0x59, Gen: isa.GFX12, Generic: true, members: []string{"gfx120"}},
+	{Name: "gfx1250", Mach: 0x49, Gen: isa.GFX125},
+	{Name: "gfx1251", Mach: 0x5a, Gen: isa.GFX125, extra: feature.Of(feature.SlowWMMA)},
 }
 
 // ProcessorNamed returns the processor of that name, or nil.
@@ -102,6 +104,7 @@ var units = [isa.NumGens]computeUnit{
 	isa.GFX11:  {2, 16, 512, 8, 0, 64, 512, 256 * (1<<15 - 1), 6, Padding{codeEndWord, 128, 3 * 128}},
 	isa.GFX115: {2, 16, 512, 8, 0, 64, 512, 256 * (1<<15 - 1), 6, Padding{codeEndWord, 128, 3 * 128}},
 	isa.GFX12:  {2, 16, 512, 8, 0, 64, 512, 256 * (1<<18 - 1), 8, Padding{codeEndWord, 128, 3 * 128}},
+	isa.GFX125: {4, 16, 512, 8, 0, 320, 2048, 256 * (1<<18 - 1), 8, Padding{codeEndWord, 128, 3 * 128}},
 }
 
 func (p *Processor) unit() *computeUnit { return cmp.Or(p.foreign, &units[p.Gen]) }
@@ -163,7 +166,7 @@ func (t *Target) Set(name string) bool {
 	default:
 		return false
 	}
-	if *setting != Any {
+	if *setting != Any || setting == &t.XNACK && t.Has(feature.FixedXNACK) {
 		return false
 	}
 	*setting = value

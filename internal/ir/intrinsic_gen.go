@@ -483,6 +483,7 @@ const (
 	AMDRcpIFlag                              // the reciprocal that integer division uses
 	AMDApertureShared                        // the high half of a generic pointer into LDS
 	AMDAperturePrivate                       // llvm.wavec.aperture.private
+	AMDScratchBase                           // on CDNA 5, the generic address of the first lane's private memory
 	AMDDivScaled                             // the first result of amdgcn.div.scale
 	AMDDivScaleFlag                          // its second; the argument is the first
 	AMDRead                                  // llvm.wavec.read
@@ -989,6 +990,7 @@ var intrinsics = [NumIntrinsics]intrinsicInfo{
 	{"wavec.rcp.iflag", "", []Slot{SlotFloat, SlotFloat}, Lanewise, LikeOperands},
 	{"wavec.aperture.shared", "", []Slot{Slot(I32)}, 0, LikeOperands},
 	{"wavec.aperture.private", "", []Slot{Slot(I32)}, 0, LikeOperands},
+	{"wavec.scratch.base", "", []Slot{Slot(I64)}, 0, LikeOperands},
 	{"wavec.div.scaled", "r", []Slot{SlotFloat, SlotFloat, SlotFloat, Slot(I1) | Immediate}, Lanewise | Pinned, LikeOperands},
 	{"wavec.div.scale.flag", "0", []Slot{Slot(I1), SlotFloat}, Lanewise | Pinned, LikeOperands},
 	{"wavec.read", "r", nil, Reads, Divergent},
@@ -1512,6 +1514,7 @@ var intrinsicsByName = [...]Intrinsic{
 	PackedUSubSat,
 	AMDRcpIFlag,
 	AMDRead,
+	AMDScratchBase,
 	AMDSignalAsFirst,
 	SMulHi,
 	UMulHi,

@@ -29,10 +29,10 @@ var (
 
 	rdnaFeatures   = feature.Of(feature.NullRegister, feature.Wave32, feature.ScratchNoBase)
 	rdna23Features = []feature.Feature{feature.WGPMode, feature.ImageDim, feature.SharedVGPRs, feature.IEEEMode, feature.DLC, feature.ImageUnorm}
-	rdna34Only     = []feature.Feature{feature.WGPMode, feature.ImageDim, feature.DeallocVGPRs, feature.WMMAHazard}
-	gfx11Features  = rdnaFeatures.With(feature.PackedWorkItemID, feature.FastCompareToExec, feature.DualIssue, feature.ArchitectedScratch, feature.PermlaneHazard)
-	rdna3Features  = gfx11Features.With(rdna23Features...).With(rdna34Only...).With(feature.DualInterlockFault, feature.PartialForwardHazard, feature.MaskWriteHazard)
-	gfx12Features  = gfx11Features.With(feature.ArchitectedSGPRs, feature.SplitBarrier, feature.SignedScratchBase, feature.RemoteAtomics,
+	gfx11Features  = rdnaFeatures.With(feature.PackedWorkItemID, feature.FastCompareToExec, feature.DualIssue, feature.ArchitectedScratch,
+		feature.DeallocVGPRs, feature.PermlaneHazard, feature.WMMAHazard)
+	rdna3Features = gfx11Features.With(rdna23Features...).With(feature.DualInterlockFault, feature.PartialForwardHazard, feature.MaskWriteHazard)
+	gfx12Features = gfx11Features.With(feature.ArchitectedSGPRs, feature.SplitBarrier, feature.SignedScratchBase, feature.RemoteAtomics,
 		feature.ScopedCachePolicy, feature.WideCopyRectangles, feature.RestrictedSOffset, feature.WaveStateReadHazard, feature.SplitTrapStatus)
 )
 
@@ -49,11 +49,13 @@ var generations = [NumGens]struct {
 	GFX103: {"gfx1030", rdnaFeatures.With(rdna23Features...).With(feature.ReservedAtomicDLC, feature.NegativeScratchFault, feature.DenormModeHazard), 20, 11, 12},
 	GFX11:  {"gfx1100", rdna3Features.With(feature.IgnoredTrapFault, feature.TransUseHazard), 20, 12, 12},
 	GFX115: {"gfx1150", rdna3Features, 20, 12, 12},
-	GFX12: {"gfx1200", gfx12Features.With(rdna34Only...).With(feature.LargeVGPRFile, feature.WideCycleCounter, feature.ZeroExtendedPC,
+	GFX12: {"gfx1200", gfx12Features.With(feature.WGPMode, feature.ImageDim, feature.LargeVGPRFile, feature.WideCycleCounter, feature.ZeroExtendedPC,
 		feature.SGPRReadHazard, feature.PermutesWave64), 23, 23, 23},
 	GFX125: {"gfx1250", gfx12Features.With(feature.NoWave64, feature.HighVGPRs, feature.AlignedVGPRs, feature.Clusters, feature.DualIssue3,
 		feature.Literal64, feature.ScaledOffset, feature.SharedScratch, feature.WideBufferSize, feature.SignedGlobalOffset, feature.ScalarPairRepeats,
-		feature.KernargPreload, feature.XNACK, feature.SRAMECC), 23, 23, 23},
+		feature.KernargPreload, feature.FirmwarePreloads, feature.XNACK, feature.FixedXNACK, feature.TranslationCounter, feature.SRAMECC,
+		feature.CoexecutionHazards, feature.TransHalfHazard, feature.HardwareRegisterHazards, feature.ScratchBaseHazard, feature.LookupHazard,
+		feature.AsyncArriveFault, feature.TensorQueueFault, feature.FirstAccessFault, feature.BFloatConstantFault), 23, 23, 23},
 }
 
 // Has reports whether every processor of the generation has the feature.

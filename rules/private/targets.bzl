@@ -26,6 +26,8 @@ PROCESSORS = {
     "gfx12-generic": [],
     "gfx1200": [],
     "gfx1201": [],
+    "gfx1250": ["sramecc"],
+    "gfx1251": ["sramecc"],
     "gfx9-4-generic": _CDNA,
     "gfx908": _CDNA,
     "gfx90a": _CDNA,

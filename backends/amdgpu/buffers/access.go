@@ -59,12 +59,23 @@ func (r *rewriter) isMakeResource(call ir.Value) bool {
 		isScalar(0, ir.KindPtr) && isScalar(1, ir.KindInt) && isScalar(2, ir.KindInt) && isScalar(3, ir.KindInt)
 }
 
-// makeResource packs a 48-bit base, a stride, a number of records and flags.
+// makeResource packs a 48-bit base, a stride, a number of records and flags. With a wide size there
+// are 57 bits of base, 45 of records, 6 spare, 16 of stride and 4 of flags.
 func (r *rewriter) makeResource(t ir.Type, args []ir.Value) ir.Value {
 	word := func(x ir.Value) ir.Value { return r.resize(x, ir.I32, ir.OpZExt) }
 	base := r.Cast(ir.OpPtrToInt, args[0], ir.I64)
 	high := r.Binary(ir.OpAnd, word(r.Binary(ir.OpLShr, base, r.Const(ir.I64, 32))), r.i32(0xffff))
 	words := []ir.Value{word(base), r.Binary(ir.OpOr, high, r.Binary(ir.OpShl, word(args[1]), r.i32(16))), word(args[2]), word(args[3])}
+	if r.wideSize {
+		shl := func(x ir.Value, n uint64) ir.Value { return r.Binary(ir.OpShl, word(x), r.Const(ir.I32, n)) }
+		bits := func(x ir.Value, at uint64, width uint) ir.Value {
+			return r.Binary(ir.OpAnd, word(r.Binary(ir.OpLShr, x, r.Const(ir.I64, at))), r.Const(ir.I32, 1<<width-1))
+		}
+		records := r.resize(args[2], ir.I64, ir.OpZExt)
+		words[1] = r.Binary(ir.OpOr, bits(base, 32, 25), shl(records, 25))
+		words[2] = bits(records, 7, 32)
+		words[3] = r.Binary(ir.OpOr, bits(records, 39, 6), r.Binary(ir.OpOr, shl(args[1], 12), shl(args[3], 28)))
+	}
 	return r.Emit(ir.Inst{Op: ir.OpBuildVector, Type: t}, append([]ir.Value{r.i32(0), r.i32(0)}[:leadingWords(t)], words...)...)
 }
 

@@ -21,13 +21,13 @@ var (
 // maxLanes is the length of the longest vector of buffer pointers.
 const maxLanes = 64
 
-// Lower rewrites m, if it has such pointers.
-func Lower(m *ir.Module) error {
+// Lower rewrites m, if it has such pointers. wideSize selects the resources of feature.WideBufferSize.
+func Lower(m *ir.Module, wideSize bool) error {
 	funcs := m.Funcs()
 	if !slices.ContainsFunc(funcs, hasBufferPointers) {
 		return nil
 	}
-	r := rewriter{types: &m.Types, retyped: map[ir.Type]ir.Type{}}
+	r := rewriter{types: &m.Types, retyped: map[ir.Type]ir.Type{}, wideSize: wideSize}
 	for _, f := range funcs {
 		if err := r.function(f); err != nil {
 			return err
@@ -66,6 +66,7 @@ func leadingWords(t ir.Type) uint64 {
 }
 
 type rewriter struct {
+	wideSize bool
 	ir.Builder
 	types   *ir.Types
 	retyped map[ir.Type]ir.Type

@@ -209,6 +209,9 @@ func (a *assembler) instruction(text, target string) error {
 	if t := a.f.Target; !t.Supports(parsed.Op) {
 		return fmt.Errorf("%s does not have the instruction, and @%s uses it", t.Name, a.src.IR.Origin(asmCall(a.src.IR, a.at)).Name)
 	}
+	if parsed.Op == isa.S_SET_VGPR_MSB {
+		return errors.New("the compiler sets the high bits of VGPRs' numbers: write the whole number, such as v300")
+	}
 	in := a.f.Blank(parsed.Op)
 	in.Inst, in.Kind = parsed, listing.Verbatim
 	if in.Op == isa.S_BRANCH {

@@ -104,6 +104,7 @@ var Passes = []pass.Function[*Emitter]{
 	{Name: mergePass, Need: pass.Optional}, // a part of waits
 	{Name: "layout", Run: func(e *Emitter) error { e.f.LayOut(e.reach, e.src.Used.Spare); return nil }, Check: encodable},
 	{Name: "hazards", Run: func(e *Emitter) error { e.hazards.Run(&e.f); return nil }, Check: encodable},
+	{Name: "banks", When: needsBanks, Run: (*Emitter).setBanks, Check: encodable},
 	{Name: "hints", Need: pass.Optional, When: optimises, Run: func(e *Emitter) error { e.hints.Run(&e.f); return nil }, Check: encodable},
 	{Name: "emit", Run: func(e *Emitter) error { e.countRegisters(); return e.encode() }},
 }
@@ -115,7 +116,7 @@ func encodable(e *Emitter) error {
 	arch := e.f.Target.Arch()
 	for _, block := range e.f.Blocks {
 		for _, in := range block.Insts {
-			if _, err := isa.Encode(arch, e.bytes[:0], &in.Inst); err != nil && !in.Is(listing.SoftWait) {
+			if _, err := isa.Encode(arch, e.bytes[:0], &in.Inst); err != nil && !in.Is(listing.SoftWait) && !hazards.AwaitsErratum(in) {
 				return fmt.Errorf("cannot encode %s: %w", in.Text(arch), err)
 			}
 		}

@@ -24,7 +24,7 @@ type jump struct {
 func (e *Emitter) encode() error {
 	e.bytes, e.offsets, e.jumps = dense.Emptied(e.bytes, 8*e.f.Made()), e.offsets[:0], e.jumps[:0]
 	e.code.Atomics = nil
-	if err := e.encodePreloadPrologue(); err != nil {
+	if err := e.encodeEntry(); err != nil {
 		return err
 	}
 	arch, pc := e.f.Target.Arch(), 0 // what the last S_GETPC_B64 gave

@@ -20,6 +20,14 @@ var errata = [...]erratum{
 	{"Shift64HighReg", "fixShift64HighRegBug, #183839", feature.Shift64Fault, shiftsByLastVGPR, putShift},
 	{"CvtFP8VOP1", "FeatureCvtFP8VOP1Bug in LLVM's GCNFeatures.td", feature.ByteConversionFault, widensWithoutSDWA, putWithSDWA},
 	{"VOPDInterlock", "#220348", feature.DualInterlockFault, mayLoseInterlock, putDrained},
+	{"SetRegMode", "fixSetRegMode", feature.HardwareRegisterHazards, setsModeRegister, putAfterIdling},
+	{"GetRegIdle", "CDNA 5 manual, Specific Dependency Cases; fixGetRegWaitIdle", feature.HardwareRegisterHazards, readsStatus, putAfterALUs},
+	{"ScratchBaseForwarding", "fixScratchBaseForwardingHazard", feature.ScratchBaseHazard, readsScratchBase, putAfterALUs},
+	{"PermPk16", "fixVPermPk16Hazard, #214406", feature.LookupHazard, looksUp, putBeforeIdling},
+	{"AsyncBarrierArrive", "fixDsAtomicAsyncBarrierArriveB64", feature.AsyncArriveFault, arrivesAsync, putAlone},
+	{"TensorDrain", "fixTDM", feature.TensorQueueFault, movesTensor, putAfterTensors},
+	{"BFloatInlineConstant", "CDNA 5 manual, Inline Constants with Packed Math", feature.BFloatConstantFault, hasInlineBFloat, putWithLiteral},
+	{"ScaleBank", "CDNA 5 manual, Waves with up to 1024 VGPRs", feature.HighVGPRs, hasHighScale, putWithLowScales},
 }
 
 // AvoidErrata rewrites the instructions that the target gets wrong. It may touch

@@ -40,7 +40,7 @@ type state struct {
 
 // A fix is what one instruction needs around it.
 type fix struct {
-	nops          uint8
+	nops, idles   uint8
 	remedies      remedy
 	before, after waitSet
 }
@@ -62,7 +62,7 @@ type Fixer struct {
 // Run inserts the remedies into a function that has been laid out.
 func (p *Fixer) Run(f *listing.Func) {
 	p.reset(f)
-	if len(p.rules) == 0 && !p.tracksSGPRs && !f.Target.MayReplay() {
+	if len(p.rules) == 0 && !p.tracksSGPRs && !p.breaksClauses() {
 		return
 	}
 	n := len(f.Blocks)
@@ -93,6 +93,11 @@ func (p *Fixer) reset(f *listing.Func) {
 		}
 	}
 	p.tracksSGPRs = t.Has(feature.SGPRReadHazard) || t.Has(feature.MaskWriteHazard) && t.Wave64
+}
+
+// breaksClauses reports whether accesses may be replayed, with no counter to guard their sources.
+func (p *Fixer) breaksClauses() bool {
+	return p.f.Target.MayReplay() && !p.f.Target.Has(feature.TranslationCounter)
 }
 
 // arrive adds the windows that another function may have left open.
@@ -152,11 +157,18 @@ func (p *Fixer) check(in *listing.Inst) (x fix) {
 		if !in.Is(w.rule.second | leaves) {
 			continue
 		}
-		if short := (pair{p, w, in}).gap() - int(w.age); short > 0 && w.rule.remedy == nops {
+		switch short := (pair{p, w, in}).gap() - int(w.age); {
+		case short <= 0:
+		case w.rule.remedy == nops:
 			x.nops = max(x.nops, uint8(short))
-		} else if short > 0 {
+		case w.rule.remedy == idleVALU:
+			x.idles = max(x.idles, uint8(short))
+		default:
 			x.remedies |= w.rule.remedy
 		}
+	}
+	for range x.idles {
+		p.pass(valu, 1)
 	}
 	if x.nops > 0 {
 		p.pass(listing.Control, int(x.nops))
@@ -222,7 +234,7 @@ func (p *Fixer) pass(kind listing.Kind, ticks int) {
 
 func (p *Fixer) rewrite(b int) {
 	f, block, fixes := p.f, &p.f.Blocks[b], p.fixes[p.starts[b]:]
-	replays := f.Target.MayReplay()
+	replays := p.breaksClauses()
 	for i, in := range block.Insts {
 		x := fixes[i]
 		if replays && p.clause.mustBreak(in, x.nops > 0) {
@@ -243,7 +255,7 @@ func (p *Fixer) putRemedies(x fix, in *listing.Inst) {
 		f.Put(f.Immediate(isa.S_NOP, min(left, longestNop)-1))
 	}
 	p.putWait(x.before)
-	if x.remedies&idleVALU != 0 {
+	for range x.idles {
 		f.Put(f.Immediate(isa.V_NOP, 0))
 	}
 	if x.remedies&moveSource != 0 {

@@ -202,6 +202,18 @@ var rules = [...]rule{
 		name: "VOPDReadsDPP", source: "ROCm/aotriton#183", on: feature.DualInterlockFault,
 		first: listing.DPP, second: listing.Dual, longest: DPPToDualGap, ends: listing.DrainsVALU, gap: readsVector, remedy: drainVALU,
 	},
+
+	// CDNA 5.
+	{
+		name: "TransCoexecution", source: "CDNA 5 manual, Specific Dependency Cases; fixVALUTransCoexecutionHazards", on: feature.CoexecutionHazards,
+		first: listing.Trans, second: valu | vmem, clock: valu, longest: 1, gap: disturbsTrans, remedy: idleVALU,
+	}, {
+		name: "WMMACoexecution", source: "checkWMMACoexecutionHazards, #183573, #222932", on: feature.CoexecutionHazards,
+		first: listing.Matrix, second: valu | leaves, clock: valu, longest: 17, gap: disturbsWMMA, remedy: idleVALU,
+	}, {
+		name: "TransHalfOverwrite", source: "fixTransF16ToPartialVGPRWriteHazard", on: feature.TransHalfHazard,
+		first: listing.Trans, second: valu, clock: valu, longest: 4, gap: overwritesHalf, remedy: drainVALU,
+	},
 }
 
 // DPPToDualGap is how many instructions must lie between a DPP instruction and a
@@ -210,7 +222,7 @@ const DPPToDualGap = 26
 
 // Names returns the name of every hazard and erratum that this package remedies.
 func Names() []string {
-	names := []string{"VALUMaskWrite", "VALUReadSGPR", "SoftClause"} // sgprs.go and clause.go
+	names := []string{"VALUMaskWrite", "VALUReadSGPR", "SoftClause", "UnclausedFirstAccess", "VOPDLastVGPR"} // sgprs.go, clause.go, emit and isa.Pair
 	for i := range rules {
 		names = append(names, rules[i].name)
 	}
@@ -313,6 +325,34 @@ func wroteHalfOfVCC(p pair) int {
 func setsDenormMode(p pair) int { return p.when(p.second.Op == isa.S_DENORM_MODE) }
 
 func multipliesResult(p pair) int { return p.when(p.feedsFactor()) }
+
+// disturbsTrans takes an asynchronous access for the VALU instruction that starts it.
+func disturbsTrans(p pair) int {
+	first, second := p.first, p.second
+	coexecutes := second.Is(valu) && !second.Is(listing.Trans) || second.Op.Is(isa.Async)
+	return p.when(coexecutes && (listing.Overlap(first.Writes(), second.Reads()) || listing.Overlap(first.Reads(), second.Writes())))
+}
+
+// disturbsWMMA lets another product add to the result at once.
+func disturbsWMMA(p pair) int {
+	first, second := p.first, p.second
+	isProduct := second.Is(listing.Matrix)
+	switch {
+	case isProduct && p.feedsFactor():
+		return p.fixer.f.Target.CoexecutionSlots(first.Op, first.Matrix) + 1
+	case isProduct && second.Op != isa.V_WMMA_F32_16X16X4_F32:
+	case second.Is(leaves):
+		return p.fixer.f.Target.CoexecutionSlots(first.Op, first.Matrix) + 1
+	case listing.Overlap(first.Writes(), second.Reads()), listing.Overlap(first.Touches(), second.Writes()):
+		return p.fixer.f.Target.CoexecutionSlots(first.Op, first.Matrix)
+	}
+	return 0
+}
+
+func overwritesHalf(p pair) int {
+	result := p.first.Dst[0]
+	return p.when(p.first.Op.Info().Dst[0].Type.Bits() == 16 && result.Reg.IsVGPR() && listing.RunOf(result).In(p.second.Writes()))
+}
 
 // readsAcrossExec finds an instruction with one source from before a scalar
 // write of EXEC and another from after it, written at most two VALU

@@ -372,6 +372,7 @@ var rows = [ir.NumIntrinsics]Row{
 	ir.AMDRcpIFlag:                    {Ops: []isa.Op{isa.V_RCP_IFLAG_F32}, Roles: []Role{{Source, "0"}}, Legal: true},
 	ir.AMDApertureShared:              {Legal: true},
 	ir.AMDAperturePrivate:             {Legal: true},
+	ir.AMDScratchBase:                 {Legal: true},
 	ir.AMDDivScaled:                   {Legal: true},
 	ir.AMDDivScaleFlag:                {Legal: true},
 	ir.AMDRead:                        {Legal: true},

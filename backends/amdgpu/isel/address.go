@@ -71,7 +71,7 @@ func (ad *addresser) globalAddressFrom(base ir.Value, offset int64, op isa.Op) a
 		step := ad.f.Arg(base, 1)
 		start, index := ad.pair(ad.f.Arg(base, 0)), ad.pair(step)
 		switch {
-		case index[1] != zero || !ad.allScalar(start[:]...):
+		case !ad.allScalar(start[:]...) || !ad.fitsIndex(step, isScalar):
 		case !isScalar && (ad.isVector(index[0]) || ad.values[base].uses == 1):
 			return address{ad.inBank(mir.SGPR, start[:]...), ad.inBank(mir.VGPR, index[0]), int32(offset)}
 		case isScalar && !ad.isVector(index[0]) && ad.Facts.Zeros(step)&3 == 3:
@@ -85,6 +85,14 @@ func (ad *addresser) globalAddressFrom(base ir.Value, offset int64, op isa.Op) a
 		return address{ad.inBank(mir.SGPR, whole[:]...), ad.inBank(mir.VGPR, zero), int32(offset)}
 	}
 	return address{index: ad.inBank(mir.VGPR, whole[:]...), offset: int32(offset)}
+}
+
+// fitsIndex reports whether an access can take the low word of a distance for all of it.
+func (ad *addresser) fitsIndex(distance ir.Value, isScalar bool) bool {
+	if !isScalar && ad.t.Has(feature.SignedGlobalOffset) {
+		return ad.fitsSigned(distance, 32)
+	}
+	return ad.pair(distance)[1] == zero
 }
 
 // flatAddress folds a constant only within one object: the hardware chooses

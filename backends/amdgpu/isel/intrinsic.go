@@ -120,6 +120,10 @@ func (s *Selector) aperture(v ir.Value, in *ir.Inst) {
 	s.set(v, s.halves(s.op(isa.S_MOV_B64, mir.Fixed(base, 2)))[1])
 }
 
+func (s *Selector) scratchBase(v ir.Value, _ *ir.Inst) {
+	s.setResult(v, s.op(isa.S_MOV_B64, mir.Fixed(isa.ScratchBase, 2)))
+}
+
 func (s *Selector) readReturnAddress(v ir.Value, _ *ir.Inst) { s.setResult(v, s.abi.returnAddress) }
 
 // fenceValue copies registers, so that no fusion looks through it.

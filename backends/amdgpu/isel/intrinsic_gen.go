@@ -81,6 +81,8 @@ func selectorOf(id ir.Intrinsic) (none func(*Selector, ir.Value, *ir.Inst)) {
 		return (*Selector).transposingLoad
 	case ir.AMDApertureShared, ir.AMDAperturePrivate:
 		return (*Selector).aperture
+	case ir.AMDScratchBase:
+		return (*Selector).scratchBase
 	case ir.AMDDivScaled:
 		return (*Selector).divScaled
 	case ir.AMDDivScaleFlag:

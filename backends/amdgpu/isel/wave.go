@@ -62,6 +62,10 @@ func (s *Selector) readClock(v ir.Value, _ *ir.Inst) {
 		s.setResult(v, s.inOrder(isa.S_MEMTIME, 0, none))
 		return
 	}
+	if s.t.Supports(isa.S_GET_SHADER_CYCLES_U64) {
+		s.setResult(v, s.inOrder(isa.S_GET_SHADER_CYCLES_U64, 0, none))
+		return
+	}
 	read := func(register, bits int) word { return s.inOrder(isa.S_GETREG_B32, isa.HWReg(register, 0, bits), none) }
 	if !s.t.Has(feature.WideCycleCounter) {
 		s.set(v, read(shaderCycles, 20), zero)
@@ -93,7 +97,10 @@ func (s *Selector) schedulingHint(v ir.Value, _ *ir.Inst) {
 // readPC extends the sign of the 48-bit address, which GFX12 leaves undone.
 func (s *Selector) readPC(v ir.Value, _ *ir.Inst) {
 	pc := s.halves(s.op(isa.S_GETPC_B64))
-	s.set(v, pc[0], s.field(pc[1], 0, 16, true))
+	if s.t.Has(feature.ZeroExtendedPC) {
+		pc[1] = s.field(pc[1], 0, 16, true)
+	}
+	s.set(v, pc[:]...)
 }
 
 func (s *Selector) waveID(v ir.Value, _ *ir.Inst) {

@@ -167,8 +167,39 @@ func (b *builder) aperture(space ir.Space) value {
 	return b.call(pick(space == target.Local, ir.AMDApertureShared, ir.AMDAperturePrivate), ir.I32)
 }
 
+// With feature.SharedScratch, the generic address of private memory is the wave's base, plus the offset, plus
+// the lane's number from bit 52 on. Its top six bits tell it from other addresses.
+const laneShift, apertureShift = 52, 58
+
+func (b *builder) sharesScratch(space ir.Space) bool {
+	return space == target.Private && b.hasSharedScratch
+}
+
+func (b *builder) scratchBase() value { return b.call(ir.AMDScratchBase, ir.I64) }
+
+// inSegment returns the offset in a segment of a generic address that lies in it.
+func (b *builder) inSegment(space ir.Space, address value) value {
+	if b.sharesScratch(space) {
+		return b.sub(b.low(address), b.low(b.scratchBase()))
+	}
+	return b.low(address)
+}
+
+// inAperture is the inverse of inSegment, and returns the halves.
+func (b *builder) inAperture(space ir.Space, offset value) (low, high value) {
+	if !b.sharesScratch(space) {
+		return offset, b.aperture(space)
+	}
+	lane := b.call(ir.AMDMbcntLo, ir.I32, b.i32(-1), b.i32(0))
+	address := b.add(b.scratchBase(), b.join(offset, b.shl(lane, laneShift-32)))
+	return b.low(address), b.high(address)
+}
+
 // isIn tests whether the generic pointer p lies in a segment.
 func (b *builder) isIn(space ir.Space, p value) value {
+	if b.sharesScratch(space) {
+		return b.icmp(ir.ULT, b.xor(b.high(b.toInt(p)), b.high(b.scratchBase())), b.i32(1<<(apertureShift-32)))
+	}
 	return b.icmp(ir.EQ, b.high(b.toInt(p)), b.aperture(space))
 }
 
@@ -186,7 +217,7 @@ func (b *builder) castSpace(p value, to ir.Space, nonNull bool) value {
 		return b.offsetPtr(b.cast(ir.OpAddrSpaceCast, base, t), offset, flags)
 	case from == target.Generic:
 		address := b.toInt(p)
-		return b.fromInt(b.choose(b.or(b.Bool(nonNull), b.isNonZero(address)), b.low(address), b.i32(-1)), t)
+		return b.fromInt(b.choose(b.or(b.Bool(nonNull), b.isNonZero(address)), b.inSegment(to, address), b.i32(-1)), t)
 	case to != target.Generic:
 		return b.Poison(t) // the two spaces share no address
 	}
@@ -194,7 +225,8 @@ func (b *builder) castSpace(p value, to ir.Space, nonNull bool) value {
 	if !nonNull && !b.isInAlloca(p) {
 		isValid = b.icmp(ir.NE, offset, b.i32(-1))
 	}
-	return b.fromInt(b.join(b.choose(isValid, offset, b.i32(0)), b.choose(isValid, b.aperture(from), b.i32(0))), t)
+	low, high := b.inAperture(from, offset)
+	return b.fromInt(b.join(b.choose(isValid, low, b.i32(0)), b.choose(isValid, high, b.i32(0))), t)
 }
 
 func (b *builder) isInAlloca(p value) bool {

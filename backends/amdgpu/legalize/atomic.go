@@ -76,9 +76,11 @@ func (l *lowerer) lowerAtomic(v value) {
 	}
 	var old value
 	switch space := l.Type(address).Space(); {
+	case l.sharesScratch(space): // other work-items may reach it
+		old = a.shared(l.castSpace(address, target.Generic, true))
 	case space == target.Private:
 		old = a.unshared(address)
-	case space == target.Generic && a.width == 64 && !in.Has(ir.NotPrivate):
+	case space == target.Generic && a.width == 64 && !in.Has(ir.NotPrivate) && !l.sharesScratch(target.Private):
 		// The hardware drops a 64-bit atomic that lands in private memory.
 		a.in.Flags |= ir.NotPrivate
 		old = l.branch(l.isIn(target.Private, address),

@@ -22,6 +22,7 @@ type builder struct {
 	flushF32, flushF64 bool
 	// These are set if it must be right whether they are flushed or not.
 	dynamicF32, dynamicF64 bool
+	hasSharedScratch       bool // see laneShift
 	convertsBFloats        bool // the target has an instruction for it
 }
 

@@ -10,6 +10,7 @@ import (
 	"github.com/wavec-dev/wavec/internal/dense"
 	"github.com/wavec-dev/wavec/internal/ir"
 	"github.com/wavec-dev/wavec/internal/isa"
+	"github.com/wavec-dev/wavec/internal/isa/feature"
 )
 
 // A lowerer rewrites one function, block by block in reverse post-order. Each
@@ -73,6 +74,7 @@ func (l *lowerer) start(p *Plan, f *ir.Func) {
 	l.hooks = hooks.For(p.Target)
 	l.attrs = target.AttributesOf(f)
 	l.flushF32, l.flushF64 = l.attrs.FlushF32, l.attrs.FlushF64
+	l.hasSharedScratch = p.Target.Has(feature.SharedScratch)
 	l.convertsBFloats = p.Target.Supports(isa.V_CVT_PK_BF16_F32)
 	l.dynamicF32, l.dynamicF64 = l.attrs.DynamicF32, l.attrs.DynamicF64
 	if order := l.graph.Build(f).RPO(); len(order) < len(f.Blocks) {

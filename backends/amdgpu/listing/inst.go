@@ -80,6 +80,8 @@ const (
 	LoadScope
 	// AtomicMove marks an atomic load or store, which may be the same instruction as a plain one.
 	AtomicMove
+	// Volatile marks an access that must not be repeated.
+	Volatile
 
 	Any = SALU | Control | VALU | SMEM | LDS | VMEM
 )
@@ -245,6 +247,13 @@ func scalarWriteKind(r isa.Reg, byVALU bool) (k Kind) {
 		k |= VALUToScalar
 	}
 	return k
+}
+
+// SetsModeRegister reports whether in is an S_SETREG of MODE.
+func (in *Inst) SetsModeRegister() bool {
+	const mode = 1
+	id, _, _ := isa.UnpackHWReg(in.Offset)
+	return (in.Op == isa.S_SETREG_B32 || in.Op == isa.S_SETREG_IMM32_B32) && id == mode
 }
 
 // StoredData returns the operand that a VMEM store or atomic writes to memory.

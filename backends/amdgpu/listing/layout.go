@@ -103,6 +103,9 @@ func (l *layout) isFar(from, to int32) bool {
 func (f *Func) placeJump(from, to int32) {
 	var jump *Inst
 	if l := &f.layout; l.isFar(from, to) {
+		if f.Target.Supports(isa.S_WAIT_XCNT) { // the waits are in already, and an access may have the pair for its base
+			f.Put(f.Immediate(isa.S_WAIT_XCNT, 0))
+		}
 		f.PutAddress(l.spare, ToBlock, 0)
 		jump = f.New(isa.S_SETPC_B64, isa.Operand{}, isa.R(l.spare, 2))
 	} else {

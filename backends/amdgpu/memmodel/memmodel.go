@@ -8,6 +8,7 @@ import (
 	"github.com/wavec-dev/wavec/backends/amdgpu/mir"
 	"github.com/wavec-dev/wavec/internal/ir"
 	"github.com/wavec-dev/wavec/internal/isa"
+	"github.com/wavec-dev/wavec/internal/isa/feature"
 )
 
 // A level is a scope, as far as caches tell scopes apart.
@@ -18,11 +19,12 @@ const (
 	workgroup
 	agent
 	system
+	cluster // between workgroup and agent, on the generation that has clusters
 	numLevels
 )
 
 var levels = [...]level{
-	ir.System: system, ir.Agent: agent, ir.Cluster: agent, ir.Workgroup: workgroup, ir.Wavefront: wave, ir.SingleThread: wave,
+	ir.System: system, ir.Agent: agent, ir.Cluster: cluster, ir.Workgroup: workgroup, ir.Wavefront: wave, ir.SingleThread: wave,
 }
 
 const (
@@ -45,6 +47,9 @@ type sync struct {
 
 func newSync(f *listing.Func, mem mir.Mem) sync {
 	s := sync{f, &models[f.Target.Gen], levels[mem.Scope&^ir.OneAS], mem.Spaces, mem.Scope&ir.OneAS == 0, mem.Order.Releases()}
+	if s.level == cluster && !f.Target.Has(feature.Clusters) {
+		s.level = agent
+	}
 	if s.spaces == 0 {
 		s.spaces = mir.AnyMemory
 	}
@@ -76,7 +81,7 @@ func Fence(f *listing.Func, mem mir.Mem) {
 // Access puts a memory instruction, with the code that mem asks for around it.
 func Access(f *listing.Func, in *listing.Inst, mem mir.Mem) {
 	switch {
-	case mem.Order >= ir.Monotonic && in.Is(listing.VMEM|listing.LDS) && in.Op.Format() != isa.SCRATCH:
+	case mem.Order >= ir.Monotonic && in.Is(listing.VMEM|listing.LDS) && (in.Op.Format() != isa.SCRATCH || f.Target.Has(feature.SharedScratch)):
 		atomic(newSync(f, mem), in, mem.Order)
 	case mem.Order <= ir.Unordered && in.Is(listing.VMEM) && in.Op.Is(isa.Load|isa.Store):
 		plain(f, in, mem.Flags)
@@ -122,7 +127,7 @@ func plain(f *listing.Func, in *listing.Inst, flags mir.MemFlags) {
 		in.Cache |= m.nonTemporal[access]
 	}
 	if volatile {
-		in.Cache |= m.volatile[access]
+		in.Cache, in.Kind = in.Cache|m.volatile[access], in.Kind|listing.Volatile
 	}
 	if access == store && m.drainsForSystemStore && in.Cache&isa.ScopeMask == isa.ScopeSystem {
 		putWait(f, all|1<<listing.ScalarCount)
@@ -151,6 +156,9 @@ func completion(in *listing.Inst) listing.Counters {
 }
 
 func (s sync) release() {
+	if s.isolatesMaintenance() {
+		s.wait(s.spaces&mir.GlobalMemory, all)
+	}
 	s.maintain(s.writeBack[s.level])
 	s.wait(s.spaces, all)
 	if s.spaces&mir.LocalMemory != 0 && s.level >= workgroup {
@@ -162,6 +170,13 @@ func (s sync) acquire() {
 	for _, op := range s.invalidate[s.cacheLevel()] {
 		s.maintain(op)
 	}
+	if s.isolatesMaintenance() {
+		s.wait(s.spaces&mir.GlobalMemory, loads)
+	}
+}
+
+func (s sync) isolatesMaintenance() bool {
+	return s.maintainsOutOfOrder && (s.level == agent || s.level == system)
 }
 
 func (s sync) maintain(op cacheOp) {

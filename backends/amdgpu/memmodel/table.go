@@ -27,6 +27,9 @@ type model struct {
 	volatile, nonTemporal [update]isa.Cache
 	separateHints         bool // an access can be both volatile and non-temporal
 	drainsForSystemStore  bool // a plain store of system scope waits for all before it
+	// maintainsOutOfOrder is set if the second-level cache keeps no order between accesses
+	// and a write-back or an invalidation. LLVM waits for that from version 23 on.
+	maintainsOutOfOrder bool
 }
 
 var models = [isa.NumGens]model{
@@ -73,10 +76,25 @@ var models = [isa.NumGens]model{
 		separateHints:        true,
 		drainsForSystemStore: true,
 	},
+	isa.GFX125: {
+		unorderedFrom: workgroup, // its waves share a cache, but through two queues
+		scoped:        [numAccesses][numLevels]isa.Cache{cdna5Scopes, cdna5Scopes, cdna5Scopes},
+		writeBack:     [numLevels]cacheOp{agent: {isa.GLOBAL_WB, isa.ScopeDevice}, system: {isa.GLOBAL_WB, isa.ScopeSystem}},
+		invalidate: [numLevels][]cacheOp{
+			cluster: {{isa.GLOBAL_INV, isa.ScopeSE}},
+			agent:   {{isa.GLOBAL_INV, isa.ScopeDevice}},
+			system:  {{isa.GLOBAL_INV, isa.ScopeSystem}},
+		},
+		volatile:            [update]isa.Cache{isa.ScopeSystem, isa.ScopeSystem},
+		nonTemporal:         [update]isa.Cache{isa.THNT, isa.THNT},
+		separateHints:       true,
+		maintainsOutOfOrder: true,
+	},
 }
 
 var (
 	cdna3Scopes = [numLevels]isa.Cache{0, isa.SC0, isa.SC1, isa.SC0 | isa.SC1}
+	cdna5Scopes = [numLevels]isa.Cache{cluster: isa.ScopeSE, agent: isa.ScopeDevice, system: isa.ScopeSystem}
 	gfx12Scopes = [numLevels]isa.Cache{isa.ScopeCU, isa.ScopeSE, isa.ScopeDevice, isa.ScopeSystem}
 
 	// The outer cache goes first, or the inner one could refill from it.

@@ -96,7 +96,7 @@ func (b *builder) descriptor(code *emit.Code, meta *hsaco.KernelMetadata, u usag
 		GroupSegmentSize: uint32(meta.GroupSegmentSize), PrivateSegmentSize: uint32(meta.PrivateSegmentSize), KernargSize: uint32(meta.KernargSegmentSize),
 		Denorm32: denormMode(code.Attrs.FlushF32), Denorm16And64: denormMode(code.Attrs.FlushF64),
 		DX10Clamp: !b.plan.Of(code.Func).KeepsNaN, IEEEMode: code.Func.Attrs.Value("amdgpu-ieee") != "false",
-		WGPMode: wgp && !t.CUMode, MemOrdered: wgp, ForwardProgress: wgp, Wave32: !t.Wave64,
+		WGPMode: wgp && !t.CUMode, MemOrdered: t.Has(feature.Wave32), ForwardProgress: t.Has(feature.Wave32), Wave32: !t.Wave64,
 
 		PrivateSegment: u.stack > 0 || u.unbounded || has(target.ScratchWaveOffset), UsesDynamicStack: u.unbounded,
 		UserSGPRCount: uint8(setup.UserSGPRs), PreloadLength: uint8(setup.Preloaded),

@@ -66,7 +66,12 @@ type Setup struct {
 	Preloaded      int
 }
 
-const maxUserSGPRs = 16
+func (t *Target) maxUserSGPRs() int {
+	if t.Has(feature.FirmwarePreloads) {
+		return 32
+	}
+	return 16
+}
 
 // KernelSetup lays out the registers of a kernel that has the given inputs.
 func (t *Target) KernelSetup(inputs Inputs, a *Attributes) Setup {
@@ -80,7 +85,7 @@ func (t *Target) KernelSetup(inputs Inputs, a *Attributes) Setup {
 		}
 	}
 	place(ScratchResource, ScratchInit)
-	s.FirstPreloaded, s.Preloaded = isa.S0+isa.Reg(s.SGPRs), min(a.PreloadWords, maxUserSGPRs-s.SGPRs)
+	s.FirstPreloaded, s.Preloaded = isa.S0+isa.Reg(s.SGPRs), min(a.PreloadWords, t.maxUserSGPRs()-s.SGPRs)
 	s.SGPRs += s.Preloaded
 	if t.Has(feature.UserSGPRFault) && !t.Wave64 {
 		const initialised = 16
@@ -115,7 +120,7 @@ func CalleeSaved(r isa.Reg) bool {
 	case r >= isa.A0:
 		return r >= isa.A0+32
 	case r >= isa.V0:
-		return r >= isa.V0+40 && (r-isa.V0)&8 != 0
+		return r >= isa.V0+40 && r < isa.V0+isa.BankSize && (r-isa.V0)&8 != 0
 	}
 	// AMDGPUUsage still lists every SGPR from s32 on, but LLVM 22 keeps stripes of eight.
 	return r >= StackPointer && r < isa.VCC && (r&8 == 0 || r >= isa.S0+96)

@@ -51,3 +51,29 @@ func hasEightBitFactor(op isa.Op, controls isa.Matrix) bool {
 	const fp6 = 2
 	return min(controls.CBSZ, controls.BLGP) < fp6 && strings.HasSuffix(op.String(), "f8f6f4")
 }
+
+// CoexecutionSlots returns how many VALU instructions can issue while a WMMA of CDNA 5
+// runs. None of them may touch its registers. The counts are the greater of LLVM 22's and
+// those of its main branch, which has fewer for some of the 8-bit and 4-bit floats.
+func (t *Target) CoexecutionSlots(op isa.Op, controls isa.Matrix) int {
+	name, slow := op.String(), t.Has(feature.SlowWMMA)
+	isInteger := strings.HasSuffix(name, "iu8")
+	hasFormats := op.Info().Src[0].Type == isa.Small64
+	widest := max(controls.Format(0).Bits(), controls.Format(1).Bits())
+	switch {
+	case op == isa.V_WMMA_F32_16X16X4_F32: // it runs on the VALU itself
+		return 0
+	case slow && (isInteger || !op.Is(isa.Tied) && strings.Contains(name, "x128") && (!hasFormats || widest > 4)):
+		return 16
+	case slow:
+		return 8
+	}
+	slots := 4
+	if isInteger || hasFormats && widest == 8 {
+		slots = 8
+	}
+	if op.Is(isa.Tied) { // sparse
+		slots /= 2
+	}
+	return slots
+}

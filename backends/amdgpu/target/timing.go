@@ -59,11 +59,15 @@ var (
 		ScalarPipe: {1, 2}, VectorPipe: {1, 5}, TranscendentalPipe: {1, 10}, MatrixPipe: {4, 16},
 		LDSPipe: {1, 40}, ScalarMemoryPipe: {1, 40}, VectorMemoryPipe: {1, 320},
 	}}
+	cdna5Timings = Timings{Mask: 5, Forward: 5, Slow: 8, Conversion: 5, WaveWorth: 2, Pipes: [NumPipes]Timing{
+		ScalarPipe: {1, 2}, VectorPipe: {1, 5}, TranscendentalPipe: {1, 8}, MatrixPipe: {8, 16},
+		LDSPipe: {1, 40}, ScalarMemoryPipe: {1, 40}, VectorMemoryPipe: {1, 320},
+	}}
 )
 
 var timings = [isa.NumGens]*Timings{
 	isa.GFX908: &cdna2Timings, isa.GFX90A: &cdna2Timings, isa.GFX942: &cdna3Timings, isa.GFX950: cdna3Timings.withWaveWorth(1.2),
-	isa.GFX103: &rdnaTimings, isa.GFX11: &rdnaTimings, isa.GFX115: &rdnaTimings, isa.GFX12: &rdnaTimings,
+	isa.GFX103: &rdnaTimings, isa.GFX11: &rdnaTimings, isa.GFX115: &rdnaTimings, isa.GFX12: &rdnaTimings, isa.GFX125: &cdna5Timings,
 }
 
 func (m Timings) withWaveWorth(worth float64) *Timings {

@@ -67,7 +67,7 @@ func (h *Hinter) Run(f *listing.Func) {
 func clauseLength(insts []*listing.Inst) int {
 	format, n := insts[0].Op.Format(), 0
 	for _, in := range insts[:min(len(insts), longestClause)] {
-		if in.Op.Format() != format || format == isa.MIMG || !in.Op.Is(isa.Load) || in.Is(listing.Verbatim|listing.ToLDS) {
+		if in.Op.Format() != format || format == isa.MIMG || !in.Op.Is(isa.Load) || in.Op.Is(isa.Async) || in.Is(listing.Verbatim|listing.ToLDS) {
 			break
 		}
 		n++
@@ -80,7 +80,9 @@ func (h *Hinter) step(f *listing.Func, in *listing.Inst) {
 	if in.Is(alu) && !in.Is(listing.Verbatim) {
 		h.delay(f, in)
 	}
-	h.since++
+	if h.since++; in.Op == isa.S_SET_VGPR_MSB {
+		h.last = nil // it issues with its neighbour, so a skip cannot count it
+	}
 	h.now.cycle++
 	switch {
 	case in.Is(listing.DrainsVALU | listing.ToBlock | listing.Call):

@@ -18,8 +18,9 @@ const immovable = listing.Verbatim | listing.Control | listing.SetsMode | listin
 
 // A pairer finds the pairs of one function.
 type pairer struct {
-	f   *listing.Func
-	now int // counts instructions
+	f         *listing.Func
+	now       int  // counts instructions
+	anyParity bool // the two results need not be one even and one odd
 	// settled is when each VGPR that a DPP instruction wrote becomes safe for a V_DUAL to read.
 	settled [isa.BankSize]int
 }
@@ -29,7 +30,7 @@ func Pair(f *listing.Func) {
 	if f.Target.Wave64 || !f.Target.Has(feature.DualIssue) {
 		return
 	}
-	p := pairer{f: f}
+	p := pairer{f: f, anyParity: f.Target.Has(feature.DualIssue3)}
 	for b := range f.Blocks {
 		insts := f.Blocks[b].Insts
 		for i, in := range insts {
@@ -48,7 +49,7 @@ func Pair(f *listing.Func) {
 
 // canPair leaves an instruction single if the pair would have to wait for DPP.
 func (p *pairer) canPair(in *listing.Inst) bool {
-	return in.Op.CanPair(p.f.Target.Gen) && !in.Is(listing.Verbatim) && in.Mods == isa.Mods{} &&
+	return in.Op.CanPair(p.f.Target.Gen) && !in.Is(listing.Verbatim) && (p.anyParity || in.Mods == isa.Mods{}) &&
 		!slices.ContainsFunc(in.Reads(), func(run listing.Run) bool { return run.First.IsVGPR() && p.settled[run.First%isa.BankSize] > p.now })
 }
 
@@ -64,7 +65,7 @@ func (p *pairer) pairFirst(insts []*listing.Inst) {
 		case second.Is(immovable):
 			return
 		}
-		if (first.Dst[0].Reg^second.Dst[0].Reg)&1 != 0 && p.canPair(second) && !first.Writes()[0].In(second.Reads()) {
+		if (p.anyParity || (first.Dst[0].Reg^second.Dst[0].Reg)&1 != 0) && p.canPair(second) && !first.Writes()[0].In(second.Reads()) {
 			hoistsSecond := canHoist(second, insts[1:i])
 			if (hoistsSecond || sinksFirst) && join(p.f, first, second) {
 				if insts[i] = nil; !hoistsSecond {

@@ -43,9 +43,13 @@ var (
 		counter: [...]listing.Counter{loadCount, sampleCount, ldsCount, scalarCount, storeCount},
 		most:    counts{62, 62, 62, 30, 62}, flatInOrder: true, split: true,
 	}
+	cdna5 = counterModel{
+		counter: [...]listing.Counter{loadCount, loadCount, ldsCount, scalarCount, storeCount},
+		most:    counts{62, 0, 62, 30, 62}, flatInOrder: true, split: true,
+	}
 	counterModels = [isa.NumGens]*counterModel{
 		isa.GFX908: &cdna1, isa.GFX90A: &cdna, isa.GFX942: &cdna, isa.GFX950: &cdna,
-		isa.GFX103: &rdna, isa.GFX11: &rdna, isa.GFX115: &rdna, isa.GFX12: &rdna4,
+		isa.GFX103: &rdna, isa.GFX11: &rdna, isa.GFX115: &rdna, isa.GFX12: &rdna4, isa.GFX125: &cdna5,
 	}
 )
 
@@ -109,11 +113,14 @@ func putSplit(f *listing.Func, w counts) {
 
 // putEntry puts the wait with which a function takes over from its caller.
 func (m *counterModel) putEntry(f *listing.Func) {
-	if m.split {
+	switch {
+	case !m.split:
+		f.Put(f.Immediate(isa.S_WAITCNT, 0))
+	case f.Target.Supports(isa.S_WAIT_EXPCNT):
 		putSplit(f, counts{storeCount: isa.NoWait})
 		f.Put(f.Immediate(isa.S_WAIT_EXPCNT, 0))
-	} else {
-		f.Put(f.Immediate(isa.S_WAITCNT, 0))
+	default:
+		putSplit(f, counts{sampleCount: isa.NoWait, storeCount: isa.NoWait})
 	}
 }
 

@@ -148,7 +148,12 @@ func (s *scoreboard) count(c listing.Counter, e events, writes []listing.Run) {
 	c = s.counter[c]
 	s.pending[c] |= e
 	s.issued[c]++
-	for _, run := range writes {
+	s.mark(c, writes)
+}
+
+// mark gives registers the score of the last operation on a hardware counter.
+func (s *scoreboard) mark(c listing.Counter, runs []listing.Run) {
+	for _, run := range runs {
 		s.awaited.Add(run)
 		for r := run.First; r < run.End; r++ {
 			s.score[r][c] = s.issued[c]
@@ -159,13 +164,13 @@ func (s *scoreboard) count(c listing.Counter, e events, writes []listing.Run) {
 // issue accounts for what in starts.
 func (s *scoreboard) issue(in *listing.Inst) {
 	switch {
+	case in.Op.Is(isa.Prefetch | isa.Async):
 	case in.Is(listing.VMEM):
 		s.issueVector(in)
 	case in.Is(listing.LDS) && in.Op != isa.DS_NOP:
 		s.count(ldsCount, ldsEvents(in), in.Writes())
 	case in.Is(listing.Clobberable):
 		s.count(scalarCount, loadedScalar|loadedClobberable, in.Writes())
-	case in.Op.Is(isa.Prefetch):
 	case in.Is(listing.SMEM), in.Op == isa.S_GET_BARRIER_STATE:
 		s.count(scalarCount, loadedScalar, in.Writes())
 	case in.Is(listing.Call):

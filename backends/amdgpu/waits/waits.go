@@ -21,6 +21,7 @@ import (
 	"github.com/wavec-dev/wavec/backends/amdgpu/listing"
 	"github.com/wavec-dev/wavec/internal/dense"
 	"github.com/wavec-dev/wavec/internal/isa"
+	"github.com/wavec-dev/wavec/internal/isa/feature"
 )
 
 // An Inserter holds the working memory of the pass.
@@ -48,6 +49,9 @@ func (p *Inserter) Run(f *listing.Func, freeVGPRs bool) {
 	f.Solve(p.visit, func(to int32) bool { return p.entries[to].join(&p.exit, &p.scratch) })
 	for b := range f.Blocks {
 		p.rewrite(b, freeVGPRs && p.frees[b])
+	}
+	if f.Target.Has(feature.TranslationCounter) {
+		p.guardReplays()
 	}
 }
 

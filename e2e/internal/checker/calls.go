@@ -50,6 +50,10 @@ func reach(f *Function, in *inst) (states, vectorInsts int) {
 	need(on(isa.GFX11)(f) && in.trans(), &vectorInsts, 6)
 	need(rdna3Wave64(f) && valuWritesVector(in), &vectorInsts, 3)
 	need(in.matrix(), &vectorInsts, 1)
+	if cdna5(f) {
+		need(in.trans(), &vectorInsts, 1)
+		need(in.matrix(), &vectorInsts, coexecuting(f, in)+1)
+	}
 	need(rdna3(f) && in.DPP.Kind != isa.NoDPP, &states, dppSettles)
 	return states, vectorInsts
 }

@@ -174,7 +174,9 @@ func shiftByLastVGPR(f *Function, in *inst) *inst {
 	return in
 }
 
-func replays(f *Function) bool { return f.Target.XNACK == hsaco.Any || f.Target.XNACK == hsaco.On }
+func replays(f *Function) bool {
+	return !cdna5(f) && f.Target.XNACK == hsaco.Any || f.Target.XNACK == hsaco.On
+}
 
 // inputs returns what a memory instruction needs in order to run again.
 func inputs(in *inst) registers {

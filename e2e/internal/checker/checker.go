@@ -31,9 +31,9 @@ type rule struct {
 }
 
 var (
-	hazardRules = slices.Concat(cdnaRules, matrixRules, cdna1Rules, rdnaRules)
+	hazardRules = slices.Concat(cdnaRules, matrixRules, cdna1Rules, rdnaRules, cdna5Rules)
 	rules       = slices.Concat(counterRules, hazardRules)
-	allRules    = slices.Concat(rules, strictRules)
+	allRules    = slices.Concat(rules, strictRules, strictCDNA5Rules)
 )
 
 // strictRules are those that the code of LLVM 22 breaks now and then.
@@ -52,7 +52,7 @@ var strictRules = []rule{
 	{"AGPRAfterMFMA: an MFMA of another length goes on with the accumulator", cdna1, spaced(2, (*inst).matrix, changesPasses)},
 	{"VOPDInterlock: a pair reads two VGPRs of one parity through one port", rdna3, lostInterlock},
 	{"VOPDReadsDPP: a pair reads the result of DPP", rdna3, pairAfterDPP},
-	{"WaveStateRead: the wave's state was just set", on(isa.GFX12), spaced(1, setsWaveState, func(_, b *inst) bool { return b.Op == isa.S_GETREG_B32 })},
+	{"WaveStateRead: the wave's state was just set", fromGFX12, spaced(1, setsWaveState, func(_, b *inst) bool { return b.Op == isa.S_GETREG_B32 })},
 	{"VcmpxPermlane: v_permlane may follow another function's v_cmpx", fromRDNA3, permuteOnArrival},
 	{"another function may run into a hazard", always, openAtJump},
 }

@@ -18,7 +18,8 @@ var counterRules = []rule{
 	{"a sample is not waited for", on(isa.GFX12), sampleCounter.victim},
 	{"an LDS access is not waited for", always, ldsCounter.victim},
 	{"a scalar load is not waited for", always, scalarCounter.victim},
-	{"the SCC of a barrier's signal is not waited for", on(isa.GFX12), earlySCC},
+	{"the SCC of a barrier's signal is not waited for", fromGFX12, earlySCC},
+	{"a source is overwritten while its access may be replayed", cdna5, replayedSource(false)},
 	{"a barrier is entered with an access unfinished", cdna1, blockedBarrier},
 	{"global wave sync is not waited for at once", always, unawaitedGWS},
 }
@@ -34,6 +35,9 @@ func sharesVMCnt(gen isa.Gen) bool {
 
 // counts reports whether the counter goes up for an instruction.
 func (c counter) counts(gen isa.Gen, in *inst) bool {
+	if in.Op.Is(isa.Async) {
+		return false
+	}
 	switch c {
 	case ldsCounter:
 		return in.lds() && in.Op != isa.DS_NOP || in.Op.Format() == isa.FLAT
@@ -112,7 +116,7 @@ func (c counter) victim(f *Function, load *inst) *inst {
 // first loads, and the hardware writes them in that order.
 func overwritesInTurn(gen isa.Gen, first, second *inst) bool {
 	switch {
-	case gen == isa.GFX12, !first.vmem(), !second.vmem(), second.Op.Format() == isa.FLAT, first.samples() != second.samples():
+	case gen == isa.GFX12, gen == isa.GFX125, !first.vmem(), !second.vmem(), second.Op.Format() == isa.FLAT, first.samples() != second.samples():
 		return false
 	case gen == isa.GFX115 && first.samples(): // a point sample may overtake
 		return false

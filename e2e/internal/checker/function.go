@@ -43,6 +43,7 @@ func (f *Function) Decode(address uint64, code []byte) error {
 		if err != nil {
 			return fmt.Errorf("at %#x: %w", address, err)
 		}
+		in.size = uint64(size)
 		in.findOperands(f.arch())
 		if last := f.code[len(f.code)-1]; !last.Op.Is(isa.EndsBlock) {
 			last.next = append(last.next, in)
@@ -58,6 +59,10 @@ func (f *Function) Decode(address uint64, code []byte) error {
 				return fmt.Errorf("%s leads to no instruction", f.describe(in))
 			}
 			in.next, to.join = append(in.next, to), true
+		case in.Op == isa.S_ADD_PC_I64:
+			if to := at[in.address+in.size+in.Src[0].Bits]; to != nil {
+				in.next, to.join = append(in.next, to), true
+			}
 		case in.Op == isa.S_SETPC_B64:
 			if to := at[f.computedTarget(i)]; to != nil && to != f.code[1] {
 				in.next, to.join = append(in.next, to), true
@@ -66,6 +71,9 @@ func (f *Function) Decode(address uint64, code []byte) error {
 	}
 	if f.Target.Gen == isa.GFX12 {
 		f.markVectorReadPairs()
+	}
+	if cdna5(f) {
+		return f.applyBanks()
 	}
 	return nil
 }
@@ -79,7 +87,7 @@ func (f *Function) computedTarget(i int) uint64 {
 		case !in.writes.overlap(pair):
 		case in.Op == isa.S_GETPC_B64:
 			return in.address + 4 + uint64(distance)
-		case in.Op == isa.S_ADD_U32 && in.Src[1].Kind == isa.Constant:
+		case in.is(isa.S_ADD_U32, isa.S_ADD_NC_U64) && in.Src[1].Kind == isa.Constant:
 			distance = int64(int32(in.Src[1].Bits))
 		case in.Op != isa.S_ADDC_U32 && in.Op != isa.S_SEXT_I32_I16:
 			return 0

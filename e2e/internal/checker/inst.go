@@ -10,9 +10,9 @@ import (
 // An inst is an instruction in its function's graph.
 type inst struct {
 	isa.Inst
-	address uint64
-	next    []*inst
-	join    bool // a branch leads here
+	address, size uint64
+	next          []*inst
+	join          bool // a branch leads here
 
 	// The registers that it touches, VCC and M0 included. EXEC is written, but
 	// read only as an operand.
@@ -32,7 +32,8 @@ var (
 	returnAddress = isa.R(30, 2)
 	sgprs         = isa.R(isa.S0, int(isa.Null)) // with VCC and the trap temporaries
 	scalars       = registers{isa.R(isa.S0, int(isa.ExecHi)+1)}
-	vectors       = registers{isa.R(isa.V0, 128), isa.R(isa.V0+128, 128), isa.R(isa.A0, 128), isa.R(isa.A0+128, 128)}
+	vectors       = registers{isa.R(isa.V0, 128), isa.R(isa.V0+128, 128), isa.R(isa.A0, 128), isa.R(isa.A0+128, 128),
+		isa.R(isa.V0+256, 192), isa.R(isa.V0+448, 192), isa.R(isa.V0+640, 192), isa.R(isa.V0+832, 192)}
 )
 
 func (r registers) overlap(o isa.Operand) bool { return slices.ContainsFunc(r, o.Overlaps) }

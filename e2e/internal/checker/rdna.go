@@ -8,7 +8,8 @@ import (
 
 var (
 	rdna3     = on(isa.GFX11, isa.GFX115)
-	fromRDNA3 = on(isa.GFX11, isa.GFX115, isa.GFX12)
+	fromRDNA3 = on(isa.GFX11, isa.GFX115, isa.GFX12, isa.GFX125)
+	fromGFX12 = on(isa.GFX12, isa.GFX125)
 )
 
 func rdnaWave64(f *Function) bool  { return f.Wave64 && !cdna(f) }
@@ -18,14 +19,14 @@ var rdnaRules = []rule{
 	{"FPAtomicToDenormMode: the denormal mode changes under a float atomic", on(isa.GFX103), denormAfterAtomic},
 	{"VcmpxPermlane: v_permlane follows v_cmpx", fromRDNA3, permuteAfterCompare},
 	{"WMMAReadsResult: a WMMA multiplies the last one's result", fromRDNA3, chainedWMMA},
-	{"DeallocWithoutNop: VGPRs are freed without an s_nop", fromRDNA3, bareDealloc},
+	{"DeallocWithoutNop: VGPRs are freed without an s_nop", on(isa.GFX11, isa.GFX115, isa.GFX12), bareDealloc},
 	{"MADIntraFwd: a 64-bit multiply-add overwrites a source", on(isa.GFX11), overlappingMad},
 	{"VALUTransUse: a transcendental result is not ready", on(isa.GFX11), transcendentalUse},
 	{"VALUPartialForwarding: VGPRs from both sides of a change of EXEC are forwarded", rdna3Wave64, partialForwarding(readsApart)},
 	{"VALUMaskWrite: a lane mask is rewritten and read", rdna3Wave64, maskRewrite},
 	{"VALUReadSGPR: an SGPR that the vector ALU has read is rewritten and read", on(isa.GFX12), sgprRewrite},
-	{"VOPDDependence: X overwrites a source of Y", on(isa.GFX12), alone(func(in *inst) bool {
-		return in.Op == isa.V_DUAL && registers(in.Src[2:4]).overlap(in.Dst[0])
+	{"VOPDDependence: X overwrites a source of Y", fromGFX12, alone(func(in *inst) bool {
+		return in.Op == isa.V_DUAL && registers{in.Src[2], in.Src[3], in.ThirdSource(1)}.overlap(in.Dst[0])
 	})},
 }
 

@@ -25,10 +25,10 @@ var floatOps = []Operation{
 	{Stems: "fma_mixlo", Sources: "TTT", Shape: Mixed, Floats: singleFMA},
 	{Stems: "fma_mixhi", Sources: "TTT", Shape: MixedHigh, Floats: singleFMA},
 
-	{Stems: "min", Sources: "TT", Floats: func(f *Format, a, b, _ float64) float64 { return f.MinNum(a, b) }},
-	{Stems: "max", Sources: "TT", Floats: func(f *Format, a, b, _ float64) float64 { return f.MaxNum(a, b) }},
-	{Stems: "min3", Sources: "TTT", Floats: func(f *Format, a, b, c float64) float64 { return f.MinNum(f.MinNum(a, b), c) }},
-	{Stems: "max3", Sources: "TTT", Floats: func(f *Format, a, b, c float64) float64 { return f.MaxNum(f.MaxNum(a, b), c) }},
+	{Stems: "min min_num", Sources: "TT", Floats: func(f *Format, a, b, _ float64) float64 { return f.MinNum(a, b) }},
+	{Stems: "max max_num", Sources: "TT", Floats: func(f *Format, a, b, _ float64) float64 { return f.MaxNum(a, b) }},
+	{Stems: "min3 min3_num", Sources: "TTT", Floats: func(f *Format, a, b, c float64) float64 { return f.MinNum(f.MinNum(a, b), c) }},
+	{Stems: "max3 max3_num", Sources: "TTT", Floats: func(f *Format, a, b, c float64) float64 { return f.MaxNum(f.MaxNum(a, b), c) }},
 	{Stems: "minmax", Sources: "TTT", Floats: func(f *Format, a, b, c float64) float64 { return f.MaxNum(f.MinNum(a, b), c) }},
 	{Stems: "maxmin", Sources: "TTT", Floats: func(f *Format, a, b, c float64) float64 { return f.MinNum(f.MaxNum(a, b), c) }},
 	{Stems: "med3", Sources: "TTT", Floats: floatMedian},
@@ -55,6 +55,7 @@ var floatOps = []Operation{
 	{Stems: "rsq", Sources: "T", Denormals: FlushedInSingle, Floats: func(_ *Format, a, _, _ float64) float64 { return 1 / math.Sqrt(a) }},
 	{Stems: "exp exp_legacy", Sources: "T", Denormals: FlushedInSingle, Floats: func(_ *Format, a, _, _ float64) float64 { return math.Exp2(a) }},
 	{Stems: "log log_legacy", Sources: "T", Denormals: FlushedInSingle, Floats: func(_ *Format, a, _, _ float64) float64 { return math.Log(a) * math.Log2E }},
+	{Stems: "tanh", Sources: "T", Floats: func(_ *Format, a, _, _ float64) float64 { return math.Tanh(a) }},
 	{Stems: "sin", Sources: "T", Floats: func(_ *Format, a, _, _ float64) float64 { return sinTurns(a) }},
 	{Stems: "cos", Sources: "T", Floats: func(_ *Format, a, _, _ float64) float64 { return sinTurns(0.25 - math.Abs(math.Remainder(a, 1))) }},
 

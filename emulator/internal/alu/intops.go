@@ -1,6 +1,11 @@
 package alu
 
-import "math/bits"
+import (
+	"math/bits"
+	"strings"
+
+	"github.com/wavec-dev/wavec/internal/isa"
+)
 
 // intOps gives the meaning of the integer and bit operations, for every width
 // and for the scalar, vector and packed forms alike. Results are exact where
@@ -31,6 +36,10 @@ var intOps = []Operation{
 	{Stems: "mulk", Sources: "dk", Ints: multiplyAdd},
 	{Stems: "mul_hi", Sources: "TT", Ints: func(_ Number, a, b, _ int64) int64 { return a * b >> 32 }},
 	{Stems: "mad mad_legacy", Sources: "TTD", Ints: multiplyAdd, Flag: bit64OfMultiplyAdd},
+	{Stems: "mad_nc", Sources: "TTD", Ints: multiplyAdd},
+	{Stems: "add_min add_max v_pk_min3_i16 v_pk_max3_i16", Sources: "TTT", Bind: bindRectified},
+	{Stems: "v_min_u64", Sources: "TT", Ints: func(_ Number, a, b, _ int64) int64 { return int64(min(uint64(a), uint64(b))) }},
+	{Stems: "v_max_u64", Sources: "TT", Ints: func(_ Number, a, b, _ int64) int64 { return int64(max(uint64(a), uint64(b))) }},
 
 	{Stems: "min", Sources: "TT", Ints: func(_ Number, a, b, _ int64) int64 { return min(a, b) }, Flag: func(_ Number, a, b, _, _ int64) bool { return a < b }},
 	{Stems: "max", Sources: "TT", Ints: func(_ Number, a, b, _ int64) int64 { return max(a, b) }, Flag: func(_ Number, a, b, _, _ int64) bool { return a > b }},
@@ -216,4 +225,18 @@ func slidingDistances(n Number, a, b, sums int64, masked bool) (r int64) {
 		r |= (sumOfDistances(n, a>>(8*i), b, masked) + sums>>(16*i)) & 0xffff << (16 * i)
 	}
 	return r
+}
+
+// bindRectified returns a minimum or maximum of three values, or of a saturated sum and a
+// value. In these operations the clamp bit takes a negative result to zero.
+func bindRectified(in *isa.Inst, s *Semantics) func(Number, int64, int64, int64) int64 {
+	adds, greatest, rectifies := strings.HasPrefix(s.Name, "add"), strings.Contains(s.Name, "max"), in.Clamp
+	return func(n Number, a, b, c int64) int64 {
+		if adds {
+			a = n.Saturate(a + b)
+			b = a
+		}
+		r := choose(greatest, max(a, b, c), min(a, b, c))
+		return choose(rectifies, max(r, 0), r)
+	}
 }

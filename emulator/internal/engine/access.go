@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"math"
 	"slices"
+	"strconv"
+	"strings"
 
 	"github.com/wavec-dev/wavec/emulator/internal/alu"
 	"github.com/wavec-dev/wavec/emulator/internal/fault"
@@ -21,6 +23,7 @@ type access struct {
 	vaddr  isa.Operand
 	// copiesAddress is set if one piece may overwrite the address of the next.
 	copiesAddress bool
+	scale         uint32 // of the offset in a register
 	base          source
 	resource      isa.Reg
 	data          [2]source  // an atomic's operands, or a scalar load's address
@@ -55,9 +58,9 @@ func (p *program) planAccess(o *op) {
 	case isa.DS:
 		a.locate, a.queues, a.follows = (*wave).locateLocal, 1<<localMemory, 1<<localMemory
 	case isa.FLAT:
-		a.locate = (*wave).locateFlat
+		a.locate = choose(p.gen.sharedScratch, (*wave).locateSharedFlat, (*wave).locateFlat)
 	case isa.GLOBAL:
-		a.locate = (*wave).locateGlobal
+		a.locate = choose(p.gen.signedOffsets && a.vaddr.N == 1, (*wave).locateSigned, (*wave).locateGlobal)
 	case isa.SCRATCH:
 		a.locate = (*wave).locateScratch
 	case isa.MUBUF:
@@ -72,6 +75,10 @@ func (p *program) planAccess(o *op) {
 	}
 	words := traitsOf(o.Op).words
 	a.element = traitsOf(o.Op).element
+	if a.scale = 1; o.ScaleOffset { // by the last type in the name, which is that of the whole access
+		width, _ := strconv.Atoi(strings.TrimLeft(words[len(words)-1], "biuf"))
+		a.scale = uint32(max(width, 32*int(bit(o.Op.Is(isa.Atomic)))) / 8)
+	}
 	switch {
 	case slices.Contains(words, "format"):
 		o.run = (*wave).accessFormatted
@@ -184,13 +191,13 @@ func (w *wave) loadScalar(o *op) {
 	var storage [64]byte
 	b := storage[:a.pieces[0].size]
 	unit := uint64(min(len(b), 4)) // the address's bits below this are ignored
-	offset := uint64(uint32(a.base.bits(w, 0))) + uint64(o.Offset)
+	offset := uint64(uint32(a.base.bits(w, 0)))*uint64(a.scale) + uint64(o.Offset)
 	if o.Src[0].N == 2 {
 		w.loadConstant(o, (a.data[0].bits(w, 0)+offset)&^(unit-1), b)
 	} else {
 		r := w.resource(o.Src[0].Reg)
 		for at := uint64(0); at < uint64(len(b)); at += unit {
-			if offset+at < uint64(r.records)*uint64(max(r.stride, 1)) {
+			if offset+at < r.records*uint64(max(r.stride, 1)) {
 				w.loadConstant(o, (r.base+offset+at)&^(unit-1), b[at:at+unit])
 			}
 		}

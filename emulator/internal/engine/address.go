@@ -2,6 +2,7 @@ package engine
 
 import (
 	"cmp"
+	"fmt"
 	"math"
 
 	"github.com/wavec-dev/wavec/emulator/internal/fault"
@@ -41,6 +42,45 @@ func (w *wave) locateGlobal(o *op, _ uint32, size int, lanes uint64) *window {
 	return w.globalWindow(low, high, a.base.bits(w, 0)+uint64(o.Offset), size, a.writes, lanes)
 }
 
+// wholeAddresses returns the halves of each lane's address, where a lone VGPR is a signed, scaled offset.
+func (w *wave) wholeAddresses(o *op, lanes uint64) (low, high *lanes) {
+	a := o.access
+	fromLow, fromHigh := w.addressRegs(a)
+	low, high = &w.bench.low, &w.bench.high
+	base := a.base.bits(w, 0) + uint64(o.Offset)
+	for lane := range simd.Each(lanes) {
+		addr := base + choose(a.vaddr.N == 1, uint64(int64(int32(fromLow[lane]))*int64(a.scale)), uint64(fromHigh[lane])<<32|uint64(fromLow[lane]))
+		low[lane], high[lane] = uint32(addr), uint32(addr>>32)
+	}
+	return low, high
+}
+
+func (w *wave) locateSigned(o *op, _ uint32, size int, lanes uint64) *window {
+	low, high := w.wholeAddresses(o, lanes)
+	return w.globalWindow(low, high, 0, size, o.access.writes, lanes)
+}
+
+// locateSharedFlat picks the aperture from the whole address, as CDNA 5 does.
+func (w *wave) locateSharedFlat(o *op, _ uint32, size int, lanes uint64) *window {
+	const apertureShift = 58 - 32
+	low, high := w.wholeAddresses(o, lanes)
+	w.lane = simd.First(lanes)
+	switch first := high[w.lane]; {
+	case first == memory.SharedAperture>>32:
+		return w.localWindow(low, 0, size, simd.Offsets(&w.bench.spare, high, -first, 0, lanes))
+	case first>>apertureShift != memory.PrivateAperture>>32>>apertureShift:
+		return w.globalWindow(low, high, 0, size, o.access.writes, lanes)
+	}
+	var own uint64
+	for lane := range simd.Each(lanes) {
+		own |= uint64(bit(high[lane] == uint32(memory.SharedScratch>>32+lane<<(memory.ScratchLaneShift-32)))) << lane
+	}
+	if own>>w.lane&1 == 0 {
+		fault.Raise(fmt.Errorf("%w: flat address %#x is in another work-item's scratch", fault.ErrUnsupported, uint64(high[w.lane])<<32|uint64(low[w.lane])))
+	}
+	return w.privateWindow(low, -memory.SharedScratch&math.MaxUint32, size, own)
+}
+
 // locateFlat picks the aperture from the registers alone, before it adds the offset.
 func (w *wave) locateFlat(o *op, _ uint32, size int, lanes uint64) *window {
 	low, high := w.addressRegs(o.access)
@@ -72,6 +112,12 @@ func (w *wave) locateScratch(o *op, _ uint32, size int, lanes uint64) *window {
 	a := o.access
 	w.checkFlatScratch()
 	low, _ := w.addressRegs(a)
+	if a.scale > 1 {
+		for lane := range simd.Each(lanes) {
+			w.bench.low[lane] = low[lane] * a.scale
+		}
+		low = &w.bench.low
+	}
 	base := int32(a.base.bits(w, 0))
 	if !w.gen.signedScratchBase {
 		if negative := lanes &^ simd.Offsets(&w.bench.spare, low, 0, math.MaxInt32, lanes); negative != 0 || base < 0 {

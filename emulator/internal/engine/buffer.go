@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"fmt"
 	"math"
 	"math/bits"
 
@@ -11,12 +12,12 @@ import (
 
 // A resource is a buffer descriptor (V#).
 type resource struct {
-	base            uint64
-	stride, records uint32
-	elementSize     uint32 // zero unless the buffer is swizzled
-	indexStride     uint32
-	addLane         bool
-	boundsSelect    uint32
+	base, records uint64
+	stride        uint32
+	elementSize   uint32 // zero unless the buffer is swizzled
+	indexStride   uint32
+	addLane       bool
+	boundsSelect  uint32
 }
 
 // Bits of a resource's second and fourth words.
@@ -33,12 +34,18 @@ const (
 	boundsIndex
 	boundsNone
 	boundsRaw
+	// These count bytes, whatever the stride; the second also keeps an offset within its record.
+	boundsBytes
+	boundsBytesInRecord
 )
 
 func (w *wave) resource(reg isa.Reg) resource {
 	s := w.s[reg : reg+4]
+	if w.gen.wideResources {
+		return wideResource([4]uint32(s))
+	}
 	r := resource{
-		base: uint64(s[1]&0xffff)<<32 | uint64(s[0]), stride: s[1] >> 16 & 0x3fff, records: s[2],
+		base: uint64(s[1]&0xffff)<<32 | uint64(s[0]), stride: s[1] >> 16 & 0x3fff, records: uint64(s[2]),
 		indexStride: 8 << (s[3] >> resourceIndexStrideShift & 3), addLane: s[3]&resourceAddLane != 0,
 		boundsSelect: s[3] >> resourceBoundsShift & 3,
 	}
@@ -48,6 +55,17 @@ func (w *wave) resource(reg isa.Reg) resource {
 		r.elementSize = 4
 	}
 	return r
+}
+
+func wideResource(s [4]uint32) resource {
+	const swizzles, checksRecord = 1 << 28, 1 << 29
+	if s[3]&swizzles != 0 {
+		fault.Raise(fmt.Errorf("%w: a swizzled buffer, whose index stride the manual does not give", fault.ErrUnsupported))
+	}
+	return resource{
+		base: uint64(s[1]&(1<<25-1))<<32 | uint64(s[0]), records: uint64(s[3]&63)<<39 | uint64(s[2])<<7 | uint64(s[1]>>25),
+		stride: s[3] >> 12 & 0x3fff * [...]uint32{1, 4, 8, 32}[s[3]>>26&3], boundsSelect: choose[uint32](s[3]&checksRecord != 0, boundsBytesInRecord, boundsBytes),
+	}
 }
 
 // bufferOf returns the resource of a buffer instruction, with the range check that applies to it.
@@ -63,12 +81,15 @@ func (w *wave) bufferOf(o *op) resource {
 // range. It is negative if there is none.
 func (r *resource) lastOffset(index, scalarOffset uint32, size int) int64 {
 	switch {
+	case r.boundsSelect >= boundsBytes:
+		left := int64(r.records) - int64(index)*int64(r.stride)
+		return choose(r.boundsSelect == boundsBytes, left, min(left, int64(r.stride))) - int64(scalarOffset) - int64(size)
 	case r.boundsSelect == boundsNone:
 		return choose[int64](r.records != 0, math.MaxUint32, -1)
 	case r.boundsSelect == boundsIndex:
-		return choose[int64](index < r.records, math.MaxUint32, -1)
+		return choose[int64](uint64(index) < r.records, math.MaxUint32, -1)
 	case r.boundsSelect == boundsStructured || r.elementSize != 0 && r.stride != 0:
-		return choose(index < r.records, int64(r.stride)-int64(size), -1)
+		return choose(uint64(index) < r.records, int64(r.stride)-int64(size), -1)
 	}
 	return int64(r.records) - int64(scalarOffset) - int64(size)
 }

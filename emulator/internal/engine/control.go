@@ -19,7 +19,9 @@ func specialOps(code isa.Op) func(*wave, *op) {
 		isa.S_GL1_INV, isa.S_DCACHE_INV, isa.S_DCACHE_WB, isa.S_DCACHE_INV_VOL, isa.S_DCACHE_WB_VOL, isa.DS_NOP,
 		isa.BUFFER_GL0_INV, isa.BUFFER_GL1_INV, isa.BUFFER_WBL2, isa.BUFFER_INV, isa.BUFFER_INVL2, isa.BUFFER_WBINVL1,
 		isa.BUFFER_WBINVL1_VOL, isa.GLOBAL_WB, isa.GLOBAL_WBINV, isa.S_DELAY_ALU, isa.S_CLAUSE,
-		isa.S_INCPERFLEVEL, isa.S_DECPERFLEVEL, isa.S_TTRACEDATA, isa.S_TTRACEDATA_IMM, isa.S_PREFETCH_DATA, isa.S_BUFFER_PREFETCH_DATA:
+		isa.S_INCPERFLEVEL, isa.S_DECPERFLEVEL, isa.S_TTRACEDATA, isa.S_TTRACEDATA_IMM, isa.S_PREFETCH_DATA, isa.S_BUFFER_PREFETCH_DATA,
+		isa.GLOBAL_PREFETCH_B8, isa.FLAT_PREFETCH_B8, isa.S_SETPRIO_INC_WG, isa.S_WAIT_XCNT,
+		isa.S_SET_VGPR_MSB: // see program.successor
 		return func(*wave, *op) {}
 	case isa.GLOBAL_INV:
 		return func(w *wave, _ *op) { w.loads.issued[vectorMemory]++ }
@@ -39,6 +41,8 @@ func specialOps(code isa.Op) func(*wave, *op) {
 		return (*wave).askMessage
 	case isa.S_MEMTIME, isa.S_MEMREALTIME:
 		return func(w *wave, o *op) { w.returnScalar(o, w.clock()) }
+	case isa.S_GET_SHADER_CYCLES_U64:
+		return func(w *wave, o *op) { w.setScalar(o.Dst[0].Reg, true, w.clock()) }
 	case isa.S_BARRIER:
 		return func(w *wave, _ *op) { w.signalBarrier(); w.awaitBarrier() }
 	case isa.S_BARRIER_SIGNAL:
@@ -94,6 +98,8 @@ func branchOps(code isa.Op) func(*wave, *op) {
 		return (*wave).link
 	case isa.S_SETPC_B64:
 		return (*wave).jump
+	case isa.S_ADD_PC_I64:
+		return func(w *wave, o *op) { w.jumpTo(w.Code.Base + o.end + w.read(o.Src[0])) }
 	case isa.S_SWAPPC_B64:
 		return func(w *wave, o *op) { w.jump(o); w.link(o) }
 	case isa.S_CALL_B64:
@@ -114,8 +120,9 @@ func (w *wave) branchIf(taken bool, o *op) {
 
 func (w *wave) link(o *op) { w.setScalar(o.Dst[0].Reg, true, w.Code.Base+o.end) }
 
-func (w *wave) jump(o *op) {
-	addr := w.read(o.Src[0])
+func (w *wave) jump(o *op) { w.jumpTo(w.read(o.Src[0])) }
+
+func (w *wave) jumpTo(addr uint64) {
 	if w.Code.textAt(addr-w.Code.Base) == nil {
 		fault.Raisef("jump to %#x, which is not code", addr)
 	}

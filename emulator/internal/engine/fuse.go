@@ -147,16 +147,16 @@ func (w *wave) fuse(head *op) *superinstruction {
 	}
 	var o *op // serves for one instruction after another, and stays with the first that is left out
 	for pc := head.end; f.next == nil; pc = o.end {
-		place := w.placeOf(pc)
+		place := w.placeOf(pc, head.banks)
 		if f.writesExec || f.length == maxFused || *place != nil {
-			f.next = w.at(pc)
+			f.next = w.program.at(pc, head.banks)
 			break
 		}
 		if o == nil {
 			o = w.opSlab.one()
 		}
-		err := w.decode(o, pc)
-		if t := traitsOf(o.Op); err != nil || !t.fusible {
+		err := w.decode(o, pc, head.banks)
+		if t := traitsOf(o.Op); err != nil || !o.mayFuse() {
 			f.next = w.install(place, o, err)
 		} else if !f.add(&o.Inst, pc, t.unit) {
 			*place, f.next = o, w.prepare(o)

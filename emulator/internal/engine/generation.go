@@ -14,6 +14,7 @@ type generation struct {
 	packedIDs          bool // v0 holds all three work-item ids
 	architectedScratch bool // hardware, not the prologue, sets FLAT_SCRATCH
 	idsInTTMP          bool // workgroup ids arrive in ttmp7 and ttmp9
+	alwaysPreloads     bool // so a kernel has no code to load its first arguments
 	specialSGPRs       int  // of a wave's allocation, those that are always taken
 
 	// Arithmetic.
@@ -28,6 +29,9 @@ type generation struct {
 
 	// Memory.
 	signedScratchBase  bool // the registers of a scratch address may be negative
+	signedOffsets      bool // so may the VGPR that is added to a scalar base
+	sharedScratch      bool // see memory.SharedScratch
+	wideResources      bool // a buffer resource has 57 bits of base and 45 of size
 	scratchSwizzleBug  bool // see wave.locateScratch
 	flushesAtomicAdd   bool // global single-precision atomics flush denormals
 	hasBoundsSelect    bool // OOB_SELECT in buffer resources
@@ -79,6 +83,10 @@ var generations = [isa.NumGens]generation{
 	isa.GFX12: {
 		id: isa.GFX12, maxSetsSCCOnTie: true, packedIDs: true, architectedScratch: true, idsInTTMP: true, fixedNaNRules: true, permutesWave64: true,
 		signedScratchBase: true, hasBoundsSelect: true, swizzleHasElemSize: true, flatInOrder: true, countsSamples: true,
+	},
+	isa.GFX125: {
+		id: isa.GFX125, maxSetsSCCOnTie: true, packedIDs: true, architectedScratch: true, idsInTTMP: true, fixedNaNRules: true, alwaysPreloads: true,
+		signedScratchBase: true, signedOffsets: true, sharedScratch: true, wideResources: true, hasBoundsSelect: true, wideLDS: true, flatInOrder: true,
 	},
 }
 

@@ -1,10 +1,13 @@
 package engine
 
 import (
+	"math/bits"
+
 	"github.com/wavec-dev/wavec/emulator/internal/alu"
 	"github.com/wavec-dev/wavec/emulator/internal/fault"
 	"github.com/wavec-dev/wavec/emulator/internal/memory"
 	"github.com/wavec-dev/wavec/internal/isa"
+	"github.com/wavec-dev/wavec/internal/isa/feature"
 )
 
 func modeOps(code isa.Op) func(*wave, *op) {
@@ -72,9 +75,13 @@ const (
 	hwFlatScratchHi  = 21
 	hwID1            = 23
 	hwID2            = 24
+	hwClusterState   = 28 // CDNA 5
 	hwShaderCycles   = 29
 	hwShaderCyclesHi = 30 // GFX12
 )
+
+// modeBanks returns a setting of s_set_vgpr_msb as MODE holds it, with the destination's bits first.
+func modeBanks(banks uint8) uint32 { return uint32(bits.RotateLeft8(banks, 2)) << 12 }
 
 // hardwareField decodes the immediate of s_getreg and s_setreg.
 func hardwareField(o *op) (id, shift, mask uint32) {
@@ -88,7 +95,8 @@ func (w *wave) getRegister(o *op) {
 	var v uint64
 	switch id {
 	case hwMode:
-		v = uint64(w.mode.Register)
+		v = uint64(w.mode.Register | modeBanks(o.banks))
+	case hwClusterState: // the wave is in none
 	case hwMemBases:
 		v = memory.SharedAperture>>48<<16 | memory.PrivateAperture>>48
 	case hwFlatScratchLo, hwFlatScratchHi:
@@ -107,6 +115,11 @@ func (w *wave) setRegister(o *op) {
 	id, shift, mask := hardwareField(o)
 	v := uint32(w.read(o.Src[0])) << shift
 	switch {
+	case id == hwMode && w.gen.has(feature.HighVGPRs):
+		if (v^modeBanks(o.banks))&mask&modeBanks(0xff) != 0 {
+			fault.Raise(fault.ErrUnsupported) // only s_set_vgpr_msb changes them here
+		}
+		w.setMode(mask&^modeBanks(0xff), v)
 	case id == hwMode:
 		w.setMode(mask, v)
 	case (id == hwTrapStatus || id == hwExceptionFlags) && v&mask == 0:

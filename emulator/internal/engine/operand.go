@@ -49,6 +49,8 @@ func newSource(o isa.Operand) source {
 		s.from = fromVector
 	case o.Reg >= isa.SharedBase && o.Reg <= isa.PrivateLimit:
 		s.constant = [...]uint64{memory.SharedAperture, memory.SharedAperture | math.MaxUint32, memory.PrivateAperture, memory.PrivateAperture | math.MaxUint32}[o.Reg-isa.SharedBase]
+	case o.Reg == isa.ScratchBase || o.Reg == isa.ScratchBaseHi:
+		s.constant = memory.SharedScratch >> (32 * (o.Reg - isa.ScratchBase))
 	case o.Reg == isa.SCC:
 		s.from = fromSCC
 	case o.Reg == isa.VCCZ:

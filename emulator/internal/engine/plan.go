@@ -32,7 +32,7 @@ func (p *program) planArithmetic(o *op) {
 		return
 	}
 	o.byLane = choose(len(o.passes) == 1 && o.DPP.Kind == isa.NoDPP && first.onWords(), (*wave).runVectorWords, (*wave).runVector)
-	o.run = choose(simd.Host == simd.Portable, o.byLane, (*wave).runVectorized)
+	o.run = choose(simd.Host == simd.Portable || !o.mayFuse(), o.byLane, (*wave).runVectorized)
 }
 
 func (p *pass) isScalar() bool { return p.dst.present && p.dst.reg < isa.V0 }
@@ -179,7 +179,7 @@ func (b passBuilder) operand(i int, n alu.Number, half uint8) source {
 	selected, abs, neg := has(b.OpSel), has(b.Abs), has(b.Neg)
 	switch {
 	case b.s.Shape == alu.Mixed || b.s.Shape == alu.MixedHigh:
-		n, abs = choose(has(b.OpSelHi) != 0, alu.F16, alu.F32), has(b.NegHi)|abs
+		n, abs = choose(has(b.OpSelHi) != 0, choose(b.s.T == alu.BF16, alu.BF16, alu.F16), alu.F32), has(b.NegHi)|abs
 	case b.s.Shape == alu.Packed && half == 1 && b.Op.Format() == isa.VOP3P:
 		selected, neg = has(b.OpSelHi), has(b.NegHi)
 	case b.s.Shape == alu.Packed && half == 1:

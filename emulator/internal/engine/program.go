@@ -26,6 +26,7 @@ type op struct {
 	// fusible is set in an instruction that can start a superinstruction. It has only
 	// been decoded, and target is its prepared copy.
 	fusible bool
+	banks   uint8 // the setting of s_set_vgpr_msb that it runs under; each has its own op
 	watching
 	counting
 	access  *access
@@ -46,7 +47,7 @@ type program struct {
 	gen        *generation
 	arch       isa.Arch
 	waveSize   int
-	ops        map[uint64]*opPage // by address, in units of the page
+	ops        map[uint64]*opPage // by address, in units of the page, and by banks
 	page       *opPage            // the last that was used
 	pageNumber uint64
 	slabs
@@ -60,7 +61,7 @@ func newProgram(c *Code, k *hsaco.Kernel) *program {
 	gen, d := &generations[c.Object.Target.Gen], &k.Descriptor
 	p := &program{
 		code: c, kernel: k, gen: gen, arch: isa.Arch{Gen: gen.id, Wave64: !d.Wave32}, waveSize: d.WaveSize(),
-		ops: map[uint64]*opPage{}, sgprs: int(isa.VCC), vgprs: min(d.VGPRs(gen.id), 256),
+		ops: map[uint64]*opPage{}, sgprs: int(isa.VCC), vgprs: min(d.VGPRs(gen.id), gen.id.MaxVGPRs()),
 	}
 	p.firstMode = alu.NewFloatMode(initialMode(d), gen.fixedNaNRules)
 	if gen.has(feature.SharedSGPRFile) {
@@ -92,11 +93,11 @@ type opPage [256]*op
 const opPageBytes = 4 * uint64(len(opPage{}))
 
 // placeOf returns where the op at pc is kept.
-func (p *program) placeOf(pc uint64) **op {
+func (p *program) placeOf(pc uint64, banks uint8) **op {
 	if pc%4 != 0 {
 		return new(*op)
 	}
-	if number := pc / opPageBytes; p.page == nil || p.pageNumber != number {
+	if number := pc/opPageBytes<<8 | uint64(banks); p.page == nil || p.pageNumber != number {
 		if p.page, p.pageNumber = p.ops[number], number; p.page == nil {
 			p.page = new(opPage)
 			p.ops[number] = p.page
@@ -105,13 +106,16 @@ func (p *program) placeOf(pc uint64) **op {
 	return &p.page[pc%opPageBytes/4]
 }
 
-func (p *program) at(pc uint64) *op {
-	place := p.placeOf(pc)
+// at returns the instruction at pc, under the setting of banks that the running one has.
+func (w *wave) at(pc uint64) *op { return w.program.at(pc, w.op.banks) }
+
+func (p *program) at(pc uint64, banks uint8) *op {
+	place := p.placeOf(pc, banks)
 	if *place != nil {
 		return *place
 	}
 	o := p.opSlab.one()
-	return p.install(place, o, p.decode(o, pc))
+	return p.install(place, o, p.decode(o, pc, banks))
 }
 
 // install makes an op of what decode has left in o.
@@ -123,7 +127,7 @@ func (p *program) install(place **op, o *op, err error) *op {
 		o.failing(err)
 	case hooked:
 		p.code.hook(p.prepare(o), f)
-	case t.fusible:
+	case o.mayFuse():
 		o.fusible, o.unit = true, t.unit
 	default:
 		p.prepare(o)
@@ -137,7 +141,7 @@ func (p *program) single(o *op) *op {
 		return o
 	}
 	if o.target == nil {
-		o.target = p.prepare(&op{pc: o.pc, end: o.end, Inst: o.Inst})
+		o.target = p.prepare(&op{pc: o.pc, end: o.end, banks: o.banks, Inst: o.Inst})
 	}
 	return o.target
 }
@@ -202,14 +206,14 @@ func findTraits(code isa.Op) *traits {
 
 func (p *program) successor(o *op) *op {
 	if o.next == nil {
-		o.next = p.at(o.end)
+		o.next = p.at(o.end, choose(o.Op == isa.S_SET_VGPR_MSB, uint8(o.Offset), o.banks))
 	}
 	return o.next
 }
 
 // decode sets only o's instruction and its addresses.
-func (p *program) decode(o *op, pc uint64) error {
-	o.pc, o.end = pc, 0
+func (p *program) decode(o *op, pc uint64, banks uint8) error {
+	o.pc, o.end, o.banks = pc, 0, banks
 	code := p.code.textAt(pc)
 	if code == nil {
 		return errors.New("the program counter left the code")
@@ -218,9 +222,14 @@ func (p *program) decode(o *op, pc uint64) error {
 	if err != nil {
 		return fmt.Errorf("illegal instruction (% x): %w", code[:min(len(code), 8)], err)
 	}
-	o.end = pc + uint64(size)
+	if o.end = pc + uint64(size); banks != 0 {
+		o.ApplyBanks(banks)
+	}
 	return nil
 }
+
+// mayFuse leaves out VOPD3, some of whose registers are among its modifiers.
+func (o *op) mayFuse() bool { return traitsOf(o.Op).fusible && (o.Op != isa.V_DUAL || !o.Long) }
 
 // failing makes o an instruction that faults if it runs.
 func (o *op) failing(err error) *op {
@@ -232,6 +241,13 @@ func (o *op) failing(err error) *op {
 // prepare checks o's registers and chooses how to run it.
 func (p *program) prepare(o *op) (prepared *op) {
 	defer fault.Catch(func(err error) { prepared = o.failing(err) })
+	for half := range o.Third {
+		if third := o.ThirdSource(half); third.Kind == isa.Register {
+			if err := p.checkPlace(&third, false); err != nil {
+				return o.failing(err)
+			}
+		}
+	}
 	if data := &o.Src[0]; o.Op == isa.IMAGE_STORE && data.Reg.IsVGPR() {
 		// For a depth image llc names four channels, and has a register only for the first.
 		data.N = uint8(max(min(int(data.N), p.vgprs-int(data.Reg-isa.V0)), 1))
@@ -340,7 +356,7 @@ func (w *wave) variant(o *op, change func(in *isa.Inst, m0 uint32)) *op {
 	m0 := w.s[isa.M0]
 	v := o.variants[m0]
 	if v == nil {
-		v = &op{pc: o.pc, end: o.end, Inst: w.original(o)}
+		v = &op{pc: o.pc, end: o.end, banks: o.banks, Inst: w.original(o)}
 		change(&v.Inst, m0)
 		if o.variants == nil {
 			o.variants = map[uint32]*op{}
@@ -355,8 +371,7 @@ func displace(o *isa.Operand, by uint32) {
 	if o.Kind != isa.Register {
 		return
 	}
-	const fileSize = 256
-	if last := uint64(o.Reg%fileSize) + uint64(by); last >= choose[uint64](o.Reg < isa.V0, uint64(isa.VCC), fileSize) {
+	if end := choose(o.Reg < isa.V0, isa.VCC, choose(o.Reg < isa.A0, isa.A0, isa.NumRegs)); uint64(o.Reg)+uint64(by) >= uint64(end) {
 		fault.Raisef("the index %d takes %s out of its register file", int32(by), registerName(o.Reg))
 	}
 	o.Reg += isa.Reg(by)

@@ -201,7 +201,7 @@ func (p *program) spins(pc uint64, load, branch *op) bool {
 			fill(varies[dst.Reg:][:dst.N], to)
 		}
 	}
-	for o := p.at(pc); o.pc < branch.pc; o = p.successor(o) {
+	for o := p.at(pc, branch.banks); o.pc < branch.pc; o = p.successor(o) {
 		if o.Op == isa.Invalid || o != load && o.access != nil || o.Op == isa.S_BARRIER || o.Op == isa.S_BARRIER_WAIT {
 			return false
 		}

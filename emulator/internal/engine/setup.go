@@ -66,7 +66,7 @@ func (w *wave) start(g *workgroup, index int) {
 	w.mode = w.firstMode
 
 	// Firmware that preloads arguments skips the code that would load them.
-	w.op = w.at(w.kernel.Entry + choose[uint64](desc.PreloadLength != 0, hsaco.EntryAlign, 0))
+	w.op = w.program.at(w.kernel.Entry+choose[uint64](desc.PreloadLength != 0 && !w.gen.alwaysPreloads, hsaco.EntryAlign, 0), 0)
 	w.next = w.op
 	copy(w.s[:], w.userData)
 	w.setSystemSGPRs()

@@ -13,7 +13,7 @@ import (
 	"github.com/wavec-dev/wavec/internal/isa/isatest"
 )
 
-var testProcessors = []string{"gfx90a", "gfx942", "gfx950", "gfx1030", "gfx1100", "gfx1150/64", "gfx1200", "gfx1200/64"}
+var testProcessors = []string{"gfx90a", "gfx942", "gfx950", "gfx1030", "gfx1100", "gfx1150/64", "gfx1200", "gfx1200/64", "gfx1250"}
 
 // testWord returns a word of one of several kinds, so that recipes both run and decline.
 func testWord(r *rand.Rand, kind int) uint32 {

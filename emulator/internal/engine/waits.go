@@ -47,7 +47,7 @@ type loadList struct {
 }
 
 type scoreboard struct {
-	busy          [16]uint64        // a bit for each register with a pending load
+	busy          [32]uint64        // a bit for each register with a pending load
 	issued, trips [numQueues]uint32 // issued counts the accesses that complete in order
 	serial        uint32
 	// Each queue has a list of its ordered loads, and then one of the others. A
@@ -83,7 +83,7 @@ func (s *registerSet) add(o isa.Operand) {
 }
 
 func (p *program) registersOf(in *isa.Inst) (s registerSet) {
-	for _, o := range [...]isa.Operand{in.Dst[0], in.Dst[1], p.implicitVCC(in)} {
+	for _, o := range [...]isa.Operand{in.Dst[0], in.Dst[1], p.implicitVCC(in), in.ThirdSource(0), in.ThirdSource(1)} {
 		s.add(o)
 	}
 	for _, o := range in.Src {
@@ -93,7 +93,7 @@ func (p *program) registersOf(in *isa.Inst) (s registerSet) {
 }
 
 func (p *program) implicitVCC(in *isa.Inst) isa.Operand {
-	if in.Op.Is(isa.ReadsVCC) || in.Dual[0] == isa.V_CNDMASK_B32 || in.Dual[1] == isa.V_CNDMASK_B32 {
+	if in.Op.Is(isa.ReadsVCC) || !in.Long && (in.Dual[0] == isa.V_CNDMASK_B32 || in.Dual[1] == isa.V_CNDMASK_B32) {
 		return isa.R(isa.VCC, p.waveSize/32)
 	}
 	return isa.Operand{}
@@ -102,7 +102,7 @@ func (p *program) implicitVCC(in *isa.Inst) isa.Operand {
 // blocks reports whether o may touch a register that has a pending load.
 func (b *scoreboard) blocks(o *op) bool {
 	s := &o.touches
-	return b.busy[s.words[0]%16]&s.bits[0]|b.busy[s.words[1]%16]&s.bits[1]|b.busy[s.words[2]%16]&s.bits[2] != 0 || s.all
+	return b.busy[s.words[0]%32]&s.bits[0]|b.busy[s.words[1]%32]&s.bits[1]|b.busy[s.words[2]%32]&s.bits[2] != 0 || s.all
 }
 
 // counting is what the counters know of an instruction.

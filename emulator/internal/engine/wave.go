@@ -153,7 +153,7 @@ func (k *worker) describeCode(pc uint64, err error) *fault.Fault {
 	if file, line, column := object.SourceOf(pc); line != 0 {
 		f.Source = fmt.Sprintf("%s:%d:%d", file, line, column)
 	}
-	if o := new(op); k.decode(o, pc) == nil {
+	if o := new(op); k.decode(o, pc, 0) == nil {
 		f.Instruction = o.Text(k.arch)
 	}
 	return f

@@ -17,6 +17,13 @@ const (
 	PrivateAperture = 0x2000_0000_0000_0000
 )
 
+// On CDNA 5 the flat address of a lane's scratch is SharedScratch, plus its number shifted by
+// ScratchLaneShift. Hardware gives each wave its own base; here a wave reaches no other's scratch.
+const (
+	SharedScratch    = PrivateAperture | 0x1234_4000_0000
+	ScratchLaneShift = 52
+)
+
 // A Region is a run of global memory.
 type Region struct {
 	Name     string

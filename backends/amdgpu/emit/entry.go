@@ -6,9 +6,40 @@ import (
 	"github.com/wavec-dev/wavec/backends/amdgpu/target"
 	"github.com/wavec-dev/wavec/internal/hsaco"
 	"github.com/wavec-dev/wavec/internal/isa"
+	"github.com/wavec-dev/wavec/internal/isa/feature"
 )
 
 var scalarLoads = [...]isa.Op{1: isa.S_LOAD_B32, 2: isa.S_LOAD_B64, 4: isa.S_LOAD_B128, 8: isa.S_LOAD_B256}
+
+// encodeEntry encodes what must come first in a kernel, and what no other pass need see.
+func (e *Emitter) encodeEntry() (err error) {
+	t := e.f.Target
+	switch {
+	case !e.f.Kernel:
+		return nil
+	case !t.Has(feature.FirmwarePreloads):
+		return e.encodePreloadPrologue()
+	}
+	for _, in := range cdna5Entry() {
+		if e.bytes, err = isa.Encode(t.Arch(), e.bytes, &in); err != nil {
+			break
+		}
+	}
+	return err
+}
+
+// cdna5Entry makes the wave's first vector access one that stands alone and does nothing, against
+// the erratum UnclausedFirstAccess (llvm/llvm-project#208467, #216897). Its base is in SGPRs that
+// hold no input. Then the wave turns on the mode in which only XCNT holds it up after an access.
+func cdna5Entry() (code [4]isa.Inst) {
+	const modeRegister, replayMode = 1, 25
+	base := isa.R(isa.S0+64, 2)
+	code[0].Op, code[0].Dst[0], code[0].Src[0] = isa.S_MOV_B64, base, isa.C(0)
+	code[1].Op = isa.V_NOP
+	code[2].Op, code[2].Src[0], code[2].Src[1], code[2].Cache = isa.GLOBAL_PREFETCH_B8, isa.R(isa.V0, 1), base, isa.ScopeSE
+	code[3].Op, code[3].Src[0], code[3].Offset = isa.S_SETREG_IMM32_B32, isa.C(1), isa.HWReg(modeRegister, replayMode, 1)
+	return code
+}
 
 // encodePreloadPrologue starts a kernel whose arguments are preloaded with 256 bytes
 // that load them. Firmware that does the preloading skips those (AMDGPUUsage).
