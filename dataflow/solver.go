@@ -12,7 +12,6 @@ package dataflow
 
 import (
 	"math"
-	"slices"
 
 	"github.com/wavec-dev/wavec/internal/dense"
 	"github.com/wavec-dev/wavec/lattice"
@@ -86,16 +85,21 @@ func Solve[T lattice.Element[T]](p Problem[T]) *Solver[T] {
 func (s *Solver[T]) Solve(p Problem[T]) {
 	s.problem = p
 	room := max(p.Nodes, p.Capacity)
-	s.facts = dense.Filled(slices.Grow(s.facts[:0], room), p.Nodes, p.Bottom)
-	s.nodes = dense.Zeroed(slices.Grow(s.nodes[:0], room), p.Nodes)
-	s.readers, s.free = append(slices.Grow(s.readers[:0], 2*room), reader{}), 0
+	s.facts = dense.Filled(dense.Emptied(s.facts, room), p.Nodes, p.Bottom)
+	s.nodes = dense.Zeroed(dense.Emptied(s.nodes, room), p.Nodes)
+	s.readers, s.free = append(dense.Emptied(s.readers, 2*room), reader{}), 0
 	s.history.reset(p.Explain, p.Nodes)
 	s.pending.fill(p.Nodes)
 	for s.current = s.next(0); s.current != idle; s.current = s.next(s.current + 1) {
 		s.history.visit()
 		s.Raise(s.current, p.Transfer(s, s.current))
 	}
+	dense.Recycle(&s.nodes)
+	dense.Recycle(&s.readers)
 }
+
+// Release gives up the solution, so that other tables can have its memory.
+func (s *Solver[T]) Release() { dense.Recycle(&s.facts) }
 
 func (s *Solver[T]) next(from Node) Node {
 	if s.problem.LoopsFirst {

@@ -37,7 +37,11 @@ func Integers(f *ir.Func, g *cfg.Graph, target Target) *IntegerFacts {
 }
 
 // Release ends the use of a.
-func (a *IntegerFacts) Release() { integerPool.Put(a) }
+func (a *IntegerFacts) Release() {
+	a.release()
+	a.solver.Release()
+	integerPool.Put(a)
+}
 
 // Of returns what is known of v.
 func (a *IntegerFacts) Of(v ir.Value) lattice.Int { return a.orUnknown(v, a.read(v, a.node(v))) }

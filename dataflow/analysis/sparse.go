@@ -1,7 +1,6 @@
 package analysis
 
 import (
-	"slices"
 	"sort"
 
 	"github.com/wavec-dev/wavec/dataflow"
@@ -54,7 +53,7 @@ type sigma struct {
 
 func (p *sparse) build(f *ir.Func, g *cfg.Graph, subjects func(*ir.Func, ir.Value) [2]ir.Value) {
 	p.f, p.g, p.subjects = f, g, subjects
-	p.places, p.sigmas, p.nodes = slices.Grow(p.places[:0], f.NumValues()), p.sigmas[:0], dense.Filled(p.nodes, f.NumValues(), noNode)
+	p.places, p.sigmas, p.nodes = dense.Emptied(p.places, f.NumValues()), p.sigmas[:0], dense.Filled(p.nodes, f.NumValues(), noNode)
 	for _, v := range f.Params {
 		p.add(v)
 	}
@@ -72,6 +71,14 @@ func (p *sparse) build(f *ir.Func, g *cfg.Graph, subjects func(*ir.Func, ir.Valu
 	if len(p.sigmas) > 0 {
 		p.indexSigmas()
 	}
+}
+
+func (p *sparse) release() {
+	dense.Recycle(&p.places)
+	dense.Recycle(&p.nodes)
+	dense.Recycle(&p.sigmas)
+	dense.Recycle(&p.latest)
+	p.byValue.Recycle()
 }
 
 func (p *sparse) add(v ir.Value) {

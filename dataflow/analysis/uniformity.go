@@ -45,7 +45,11 @@ func solveUniformity(f *ir.Func, g *cfg.Graph, target Target, withJoins bool) *U
 }
 
 // Release ends the use of u.
-func (u *UniformityFacts) Release() { uniformityPool.Put(u) }
+func (u *UniformityFacts) Release() {
+	u.release()
+	u.solver.Release()
+	uniformityPool.Put(u)
+}
 
 // Divergent reports whether lanes that compute v together may get different
 // results. Of a CondBr it reports whether they may part there.

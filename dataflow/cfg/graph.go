@@ -7,6 +7,7 @@ package cfg
 
 import (
 	"slices"
+	"sync"
 
 	"github.com/wavec-dev/wavec/internal/dense"
 	"github.com/wavec-dev/wavec/internal/ir"
@@ -28,8 +29,26 @@ type Graph struct {
 // New returns the graph of f.
 func New(f *ir.Func) *Graph { return new(Graph).Build(f) }
 
-// Build makes g the graph of f, and returns it.
-func (g *Graph) Build(f *ir.Func) *Graph { return FromLists(g, len(f.Blocks), f.Succs) }
+// Build makes g the graph of f, and returns it. If it is that already, its trees and loops stay.
+func (g *Graph) Build(f *ir.Func) *Graph {
+	isCurrent := g.Len() == len(f.Blocks)
+	for b := ir.Block(0); isCurrent && int(b) < len(f.Blocks); b++ {
+		isCurrent = slices.Equal(g.Succs(b), f.Succs(b))
+	}
+	if isCurrent {
+		return g
+	}
+	return FromLists(g, len(f.Blocks), f.Succs)
+}
+
+var idle = sync.Pool{New: func() any { return new(Graph) }}
+
+// Borrow returns the graph of f, until Release. Most passes leave the edges
+// alone, so it is usually the one that the pass before has released.
+func Borrow(f *ir.Func) *Graph { return idle.Get().(*Graph).Build(f) }
+
+// Release ends the use of a borrowed graph.
+func (g *Graph) Release() { idle.Put(g) }
 
 // FromLists makes g the graph of n blocks with the given successors, and
 // returns it. It is done with each list before it asks for another.

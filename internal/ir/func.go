@@ -24,6 +24,7 @@ type Func struct {
 	// Load reads a body that its reader left for later. See Materialize.
 	Load func(*Func) error
 
+	removed int // values, since the last Compact
 	targets []Block
 	names   []string // by value, up to the last that has one
 }
@@ -143,7 +144,7 @@ func (f *Func) Targets(v Value) []Block {
 // SetTargets gives a phi or terminator its blocks, as many as Op requires.
 func (f *Func) SetTargets(v Value, blocks ...Block) {
 	f.insts[v].Extra = uint32(len(f.targets))
-	f.targets = append(f.targets, blocks...)
+	f.targets = dense.Append(f.targets, blocks...)
 }
 
 // Incoming returns the value that phi takes when control comes from pred.
@@ -203,6 +204,7 @@ func (f *Func) MoveEdges(old, b Block) {
 // still name old until Sweep; Resolve looks through it before then.
 func (f *Func) Replace(old, with Value) {
 	f.insts[old] = Inst{Op: OpReplaced, Type: f.insts[old].Type, Block: NoBlock, Aux: uint64(with)}
+	f.removed++
 }
 
 // Remove deletes an instruction that nothing uses; Sweep takes it off its list.
@@ -295,7 +297,7 @@ func (f *Func) CopyBody(from *Func) {
 		insts: slices.Clone(from.insts), operands: slices.Clone(from.operands), data: slices.Clip(from.data),
 		constants: slices.Clone(from.constants), interned: from.interned,
 	}
-	f.Params, f.targets = slices.Clone(from.Params), slices.Clone(from.targets)
+	f.Params, f.targets, f.removed = slices.Clone(from.Params), slices.Clone(from.targets), from.removed
 	f.Positions, f.names, f.Ranges = slices.Clip(from.Positions), slices.Clone(from.names), maps.Clone(from.Ranges)
 	f.Blocks = slices.Clone(from.Blocks)
 	for b := range f.Blocks {

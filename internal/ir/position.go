@@ -1,5 +1,7 @@
 package ir
 
+import "github.com/wavec-dev/wavec/internal/dense"
+
 // Source is a file that was read, or one that debug information names.
 type Source struct {
 	Name string
@@ -25,7 +27,7 @@ type Position struct {
 
 // AddPosition records a position for an instruction to refer to.
 func (f *Func) AddPosition(p Position) Pos {
-	f.Positions = append(f.Positions, p)
+	f.Positions = append(dense.Roomy(f.Positions), p)
 	return Pos(len(f.Positions))
 }
 

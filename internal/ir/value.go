@@ -78,6 +78,7 @@ type Pool struct {
 	data      []byte
 	constants []Value // open-addressed table of the interned constants
 	interned  int
+	outgrown  []Inst // the last memory that insts has left, to which a pass may still point
 }
 
 // NumValues returns a bound on the pool's values, for sizing side tables.
@@ -85,8 +86,18 @@ func (p *Pool) NumValues() int { return max(len(p.insts), 1) }
 
 // Reserve makes room for more values and operands.
 func (p *Pool) Reserve(values, operands int) {
-	p.insts = grow(p.insts, values+1)
-	p.operands = grow(p.operands, operands)
+	if cap(p.insts)-len(p.insts) <= values {
+		p.outgrown, p.insts = p.insts, moved(p.insts, values+1)
+	}
+	if cap(p.operands)-len(p.operands) < operands {
+		p.operands = moved(p.operands, operands)
+	}
+}
+
+// RecycleOutgrown is for the end of a pass, when no result of Inst is in use.
+func (p *Pool) RecycleOutgrown() {
+	dense.Recycle(&p.outgrown)
+	p.outgrown = nil
 }
 
 // Inherit moves the pool's values into the memory of done, if that has more
@@ -129,7 +140,7 @@ func (p *Pool) SetArgs(v Value, args ...Value) {
 	in := &p.insts[v]
 	if len(args) > int(in.numArgs) {
 		in.args = uint32(len(p.operands))
-		p.operands = append(p.operands, args...)
+		p.operands = dense.Append(p.operands, args...)
 	} else {
 		copy(p.operands[in.args:], args)
 	}
@@ -139,13 +150,26 @@ func (p *Pool) SetArgs(v Value, args ...Value) {
 // New adds a value that is in no block. Left there, with constant arguments,
 // an operation is a constant expression.
 func (p *Pool) New(in Inst, args ...Value) Value {
+	if len(p.insts) == cap(p.insts) || len(p.operands)+len(args) > cap(p.operands) {
+		p.grow(len(args))
+	}
 	if len(p.insts) == 0 {
 		p.insts = append(p.insts, Inst{Block: NoBlock})
 	}
 	in.Block, in.args, in.numArgs = NoBlock, uint32(len(p.operands)), uint32(len(args))
 	p.operands = append(p.operands, args...)
-	p.insts = append(dense.Roomy(p.insts), in)
+	p.insts = append(p.insts, in)
 	return Value(len(p.insts) - 1)
+}
+
+// grow doubles whichever list lacks the room for one more value.
+func (p *Pool) grow(args int) {
+	if len(p.insts) == cap(p.insts) {
+		p.Reserve(len(p.insts)+8, 0)
+	}
+	if len(p.operands)+args > cap(p.operands) {
+		p.Reserve(0, len(p.operands)+args+8)
+	}
 }
 
 // NewData adds a constant that keeps a copy of data: see OpData.
@@ -168,9 +192,5 @@ func (p *Pool) IsConstant(v Value) bool {
 	return p.insts[v].Block == NoBlock && p.insts[v].Op != OpParam
 }
 
-func grow[T any](s []T, n int) []T {
-	if cap(s)-len(s) >= n {
-		return s
-	}
-	return append(make([]T, 0, len(s)+n), s...)
-}
+// moved returns a copy of s with room for n more elements.
+func moved[T any](s []T, n int) []T { return append(dense.Emptied[T](nil, len(s)+n), s...) }

@@ -111,6 +111,7 @@ func (r *Runner) Step(name string, f *ir.Func, work func() error) error {
 	if f == nil {
 		return diag.Guard(name, "", work)
 	}
+	defer f.RecycleOutgrown()
 	return diag.Guard(name, f.Name, work)
 }
 
@@ -137,7 +138,15 @@ func (r *Runner) Each(funcs []*ir.Func, work func(*ir.Func) error) error {
 
 // Run puts m through the passes.
 func (r *Runner) Run(m *ir.Module, passes ...Module) error {
-	for _, p := range passes {
+	for ; len(passes) > 0; passes = passes[1:] {
+		if n := r.fusible(passes); n > 1 {
+			if err := r.runEach(m, passes[:n]); err != nil {
+				return err
+			}
+			passes = passes[n-1:]
+			continue
+		}
+		p := passes[0]
 		ran := r.runs(p.Name, p.Need, nil) && (p.When == nil || p.When())
 		if ran {
 			if err := r.runModule(m, p); err != nil {
@@ -159,11 +168,26 @@ func (r *Runner) runModule(m *ir.Module, p Module) error {
 	if p.Run != nil {
 		return r.Step(p.Name, nil, func() error { return p.Run(m) })
 	}
-	return r.Each(m.Funcs(), func(f *ir.Func) error {
-		if !r.runs(p.Name, p.Need, f) {
-			return nil
+	return r.runEach(m, []Module{p})
+}
+
+// fusible counts the first passes that one function can go through before the next starts,
+// while it is in the processor's caches and its graph is still built.
+func (r *Runner) fusible(passes []Module) (n int) {
+	for n < len(passes) && !r.Check && passes[n].Each != nil && passes[n].When == nil && passes[n].Name != r.DumpAfter {
+		n++
+	}
+	return n
+}
+
+func (r *Runner) runEach(m *ir.Module, passes []Module) error {
+	return r.Each(m.Funcs(), func(f *ir.Func) (err error) {
+		for i := 0; i < len(passes) && err == nil; i++ {
+			if p := &passes[i]; r.runs(p.Name, p.Need, f) {
+				err = r.Step(p.Name, f, func() error { return p.Each(f) })
+			}
 		}
-		return r.Step(p.Name, f, func() error { return p.Each(f) })
+		return err
 	})
 }
 

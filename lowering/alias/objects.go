@@ -52,6 +52,12 @@ func (a *Analysis) Run(f *ir.Func, g *cfg.Graph) {
 	a.objects.Solve(dataflow.Problem[lattice.Flat[Object]]{Nodes: len(a.merges), Transfer: a.merge})
 }
 
+// Release gives up the memory of the answers.
+func (a *Analysis) Release() {
+	dense.Recycle(&a.roots)
+	dense.Recycle(&a.nodeOf)
+}
+
 // ObjectOf returns the one object that p may point into, or AnyObject.
 func (a *Analysis) ObjectOf(p ir.Value) Object {
 	if o, ok := a.factOf(p).Value(); ok {

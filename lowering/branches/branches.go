@@ -17,7 +17,7 @@ import (
 // value is ready.
 type Cleaner struct {
 	ir.Builder
-	graph   cfg.Graph
+	graph   *cfg.Graph
 	entries []int32 // by block: the edges that lead to it
 	changed bool
 
@@ -32,8 +32,9 @@ func (c *Cleaner) Run(f *ir.Func) bool {
 	if len(f.Blocks) == 1 {
 		return false
 	}
-	c.Func, c.changed = f, false
-	edit.DropUnreachable(f, &c.graph)
+	c.start(f)
+	defer c.finish()
+	edit.DropUnreachable(f, c.graph)
 	c.entries = dense.Zeroed(c.entries, len(f.Blocks))
 	for b := range c.entries {
 		c.entries[b] = int32(len(c.graph.Preds(ir.Block(b))))
@@ -47,10 +48,17 @@ func (c *Cleaner) Run(f *ir.Func) bool {
 	if c.changed {
 		c.joinChains()
 		f.Sweep()
-		edit.DropUnreachable(f, &c.graph)
+		edit.DropUnreachable(f, c.graph)
 	}
-	c.Func = nil
 	return c.changed
+}
+
+func (c *Cleaner) start(f *ir.Func) { c.Func, c.graph, c.changed = f, cfg.Borrow(f), false }
+
+func (c *Cleaner) finish() {
+	c.Func = nil
+	c.graph.Release()
+	dense.Recycle(&c.clones)
 }
 
 // maxEarlyJoin keeps joining from the bottom up from moving a block again and again.

@@ -21,9 +21,9 @@ func (c *Cleaner) Rotate(f *ir.Func) bool {
 	if len(f.Blocks) == 1 {
 		return false
 	}
-	c.Func = f
-	defer func() { c.Func = nil }()
-	edit.DropUnreachable(f, &c.graph)
+	c.start(f)
+	defer c.finish()
+	edit.DropUnreachable(f, c.graph)
 	loops := c.graph.Loops()
 	c.regions = dense.Zeroed(c.regions, len(f.Blocks))
 	for l := cfg.Loop(1); int(l) < loops.Len(); l++ {
@@ -47,7 +47,7 @@ func (c *Cleaner) testsAtTop(l cfg.Loop) bool {
 	loops := c.graph.Loops()
 	header := loops.Header(l)
 	insts := c.Blocks[header].Insts[len(c.Phis(header)):]
-	preheader, latch := edit.LoopEdges(&c.graph, l)
+	preheader, latch := edit.LoopEdges(c.graph, l)
 	if preheader == ir.NoBlock || !c.endsIn(preheader, ir.OpBr) || !c.endsIn(latch, ir.OpBr) ||
 		!c.endsIn(header, ir.OpCondBr) || len(insts) > maxRotated {
 		return false
@@ -60,7 +60,7 @@ func (c *Cleaner) testsAtTop(l cfg.Loop) bool {
 func (c *Cleaner) rotate(l cfg.Loop) {
 	loops := c.graph.Loops()
 	header := loops.Header(l)
-	guard, _ := edit.LoopEdges(&c.graph, l)
+	guard, _ := edit.LoopEdges(c.graph, l)
 	c.reopen(guard)
 	cloneOf := c.copyFor(guard, header)
 	edit.DropEdge(c.Func, guard, header)

@@ -17,8 +17,11 @@ const maxThreaded = 5
 // goes, and reports whether there was any. Front ends leave such branches for
 // && and ||, and for leaving a scope. It may add allocas, for package promote.
 func (c *Cleaner) Thread(f *ir.Func) bool {
-	c.Func = f
-	defer func() { c.Func = nil }()
+	if len(f.Blocks) == 1 {
+		return false
+	}
+	c.start(f)
+	defer c.finish()
 	c.regions = dense.Zeroed(c.regions, len(f.Blocks))
 	found := false
 	for b := range ir.Block(len(f.Blocks)) {
@@ -26,7 +29,6 @@ func (c *Cleaner) Thread(f *ir.Func) bool {
 			continue
 		}
 		if !found {
-			c.graph.Build(f)
 			c.pinExits()
 		}
 		found = true
@@ -44,7 +46,7 @@ func (c *Cleaner) Thread(f *ir.Func) bool {
 			c.threadThrough(b)
 		}
 	}
-	edit.DropUnreachable(f, &c.graph)
+	edit.DropUnreachable(f, c.graph)
 	return true
 }
 
@@ -166,9 +168,7 @@ func (c *Cleaner) threadThrough(b ir.Block) {
 
 // copyFor emits what b does when entered from pred, and returns the map from b's values to the copies.
 func (c *Cleaner) copyFor(pred, b ir.Block) func(ir.Value) ir.Value {
-	for len(c.clones) < c.NumValues() {
-		c.clones = append(c.clones, ir.None)
-	}
+	c.clones = dense.Emptied(c.clones, c.NumValues())[:c.NumValues()] // each entry is written before it is read
 	cloneOf := func(v ir.Value) ir.Value {
 		if c.Inst(v).Block == b {
 			return c.clones[v]

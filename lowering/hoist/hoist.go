@@ -21,7 +21,7 @@ type Hoister struct {
 	Registers int
 
 	*ir.Func
-	graph   cfg.Graph
+	graph   *cfg.Graph
 	aliases alias.Analysis
 	loops   []loopInfo
 	uses    []int32
@@ -43,14 +43,14 @@ func (h *Hoister) Run(f *ir.Func) bool {
 	if len(f.Blocks) == 1 {
 		return false
 	}
-	h.Func, h.moved = f, h.moved[:0]
-	defer func() { h.Func = nil }()
-	loops := h.graph.Build(f).Loops()
+	h.Func, h.graph, h.moved = f, cfg.Borrow(f), h.moved[:0]
+	defer h.finish()
+	loops := h.graph.Loops()
 	if loops.Len() <= 1 {
 		return false
 	}
 	h.aliases.Spaces = h.Spaces
-	h.aliases.Run(f, &h.graph)
+	h.aliases.Run(f, h.graph)
 	h.surveyLoops()
 	for _, b := range h.graph.RPO() {
 		if loops.Of(b) == cfg.NoLoop {
@@ -63,6 +63,14 @@ func (h *Hoister) Run(f *ir.Func) bool {
 	}
 	h.applyMoves()
 	return len(h.moved) > 0
+}
+
+func (h *Hoister) finish() {
+	h.Func = nil
+	h.graph.Release()
+	h.aliases.Release()
+	dense.Recycle(&h.uses)
+	dense.Recycle(&h.hoisted)
 }
 
 // applyMoves brings the blocks' lists up to date with the moves.
@@ -163,7 +171,7 @@ func (h *Hoister) canLoadEarly(load ir.Value, b, before ir.Block) bool {
 		return true
 	}
 	header := loops.Header(l)
-	preheader, _ := edit.LoopEdges(&h.graph, l)
+	preheader, _ := edit.LoopEdges(h.graph, l)
 	// An effect of unknown kind may end the program first.
 	return b == header && preheader == before && len(h.Succs(before)) == 1 &&
 		h.loops[l].written&place.Regions == 0 && h.loops[l].written != alias.Everything

@@ -149,8 +149,8 @@ func canInline(f *ir.Func) bool {
 // Inliner holds buffers that are reused from function to function.
 type Inliner struct {
 	ir.Builder
-	graph   cfg.Graph
 	clones  []ir.Value // by the callee's value
+	places  []ir.Pos   // by the callee's position
 	slots   []ir.Value
 	results []ir.Value
 	returns []ir.Block
@@ -189,7 +189,10 @@ func (n *Inliner) Run(p *Plan, f *ir.Func) (changed bool) {
 	if changed {
 		edit.PlaceSlots(f, n.slots)
 		f.Sweep()
-		edit.DropUnreachable(f, &n.graph) // after a callee that never returns
+		graph := cfg.Borrow(f)
+		edit.DropUnreachable(f, graph) // after a callee that never returns
+		graph.Release()
+		dense.Recycle(&n.clones)
 	}
 	return changed
 }
@@ -249,7 +252,7 @@ func (n *Inliner) isInAlloca(p ir.Value) bool {
 // expand emits g's body in place of a call, and goes on in the block where it returns.
 func (n *Inliner) expand(call ir.Value, g *ir.Func) {
 	n.Pos = n.Inst(call).Pos
-	n.clones = dense.Zeroed(n.clones, g.NumValues())
+	n.clones, n.places = dense.Zeroed(n.clones, g.NumValues()), dense.Zeroed(n.places, len(g.Positions)+1)
 	for i, param := range g.Params {
 		n.clones[param] = n.argument(call, i, g)
 	}
@@ -261,7 +264,9 @@ func (n *Inliner) expand(call ir.Value, g *ir.Func) {
 		}
 		return b + offset
 	}
-	n.Blocks = append(n.Blocks, make([]ir.BlockData, len(g.Blocks)-1)...)
+	for range g.Blocks[1:] {
+		n.NewBlock()
+	}
 	first := ir.Value(n.NumValues())
 	n.results, n.returns = n.results[:0], n.returns[:0]
 	for b, block := range g.Blocks {
@@ -328,18 +333,27 @@ func (n *Inliner) copyInst(g *ir.Func, v ir.Value) {
 	n.clones[v] = clone
 	in := n.Inst(clone)
 	if in.Pos != 0 || in.Op == ir.OpCall || in.Op == ir.OpIntrinsic { // a target may refuse these
-		var at ir.Position
-		if in.Pos != 0 {
-			at = g.Positions[in.Pos-1]
-		}
-		at.InlinedFrom = uint32(g.Origin(v).Symbol) + 1
-		in.Pos = n.AddPosition(at)
+		in.Pos = n.place(g, v)
 	}
 	if in.Op == ir.OpAlloca {
 		in.Block, n.slots = ir.Entry, append(n.slots, clone)
 	} else {
 		n.Keep(clone)
 	}
+}
+
+// place returns the position of the copy of g's instruction v.
+func (n *Inliner) place(g *ir.Func, v ir.Value) ir.Pos {
+	pos := g.Inst(v).Pos
+	if n.places[pos] == 0 {
+		var at ir.Position
+		if pos != 0 {
+			at = g.Positions[pos-1]
+		}
+		at.InlinedFrom = uint32(g.Origin(v).Symbol) + 1
+		n.places[pos] = n.AddPosition(at)
+	}
+	return n.places[pos]
 }
 
 func (n *Inliner) clone(g *ir.Func, v ir.Value) ir.Value {

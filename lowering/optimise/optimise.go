@@ -7,7 +7,6 @@ import (
 	"sync"
 
 	"github.com/wavec-dev/wavec/dataflow/analysis"
-	"github.com/wavec-dev/wavec/dataflow/cfg"
 	"github.com/wavec-dev/wavec/internal/ir"
 	"github.com/wavec-dev/wavec/internal/pass"
 	"github.com/wavec-dev/wavec/lowering/alias"
@@ -93,7 +92,6 @@ type worker struct {
 	unroller   unroll.Unroller
 	hoister    hoist.Hoister
 	reducer    strength.Reducer
-	graph      cfg.Graph
 }
 
 // A step reports whether it changed the function.
@@ -106,6 +104,7 @@ func (o *Optimiser) withWorker(run step) func(*ir.Func) error {
 			w = &worker{Optimiser: o, simplifier: simplify.Simplifier{Target: o.Target, Spaces: o.Memory}}
 		}
 		run(w, f)
+		f.RecycleOutgrown()
 		o.idle.Put(w)
 		return nil
 	}
@@ -123,7 +122,9 @@ func (w *worker) split(f *ir.Func) bool { return w.Runner.Enabled(splitPass, f) 
 
 func (w *worker) simplify(f *ir.Func) bool {
 	if w.Runner.Enabled(simplifyPass, f) {
+		f.Compact()
 		w.simplifier.Run(f)
+		f.Compact()
 	}
 	return true
 }
@@ -171,7 +172,7 @@ func (w *worker) unroll(f *ir.Func) bool {
 func (w *worker) rotate(f *ir.Func) bool { return w.cleaner.Rotate(f) && w.tidy(f) }
 
 func (w *worker) propagate(f *ir.Func) bool {
-	return propagate.Run(f, &w.graph, w.simplifier.Target) && w.tidy(f)
+	return propagate.Run(f, w.Target) && w.tidy(f)
 }
 
 func (w *worker) promoteArrays(f *ir.Func) bool {
@@ -208,6 +209,7 @@ func (o *Optimiser) inlineDemanded(m *ir.Module) error {
 }
 
 func (o *Optimiser) inlineByLevel(m *ir.Module, plan *inline.Plan, inlineInto step) error {
+	funcs := m.Funcs()
 	for _, level := range plan.Levels {
 		if err := o.Runner.Each(level, o.withWorker(inlineInto)); err != nil {
 			return err
@@ -220,6 +222,11 @@ func (o *Optimiser) inlineByLevel(m *ir.Module, plan *inline.Plan, inlineInto st
 	}
 	if len(plan.Levels) > 0 {
 		globaldce.Run(m)
+	}
+	for _, f := range funcs {
+		if f.Dead {
+			f.DropBody()
+		}
 	}
 	return nil
 }

@@ -13,7 +13,7 @@ import (
 // aggregates becomes a phi for each member. The zero value is ready.
 type Splitter struct {
 	ir.Builder
-	graph  cfg.Graph
+	uses   []usage // by value
 	values []aggregate
 	phis   []ir.Value
 	budget int // of members, which keeps the pass linear
@@ -21,10 +21,14 @@ type Splitter struct {
 
 // An aggregate has these members, and where one is None, that of origin.
 type aggregate struct {
-	members  []ir.Value
-	origin   ir.Value
-	uses     int32
-	isNeeded bool // as a whole
+	members []ir.Value
+	origin  ir.Value
+}
+
+type usage struct {
+	count     int32
+	isNeeded  bool  // as a whole
+	aggregate int32 // an index into values; the first has no members
 }
 
 // membersPerValue is the budget for each value of the function.
@@ -40,7 +44,9 @@ func (s *Splitter) Run(f *ir.Func) bool {
 	}
 	s.Func, s.phis, s.budget = f, s.phis[:0], membersPerValue*f.NumValues()
 	s.countUses()
-	for _, b := range s.graph.Build(f).RPO() {
+	graph := cfg.Borrow(f)
+	defer graph.Release()
+	for _, b := range graph.RPO() {
 		for _, v := range s.Reopen(b) {
 			s.visit(v)
 		}
@@ -50,40 +56,48 @@ func (s *Splitter) Run(f *ir.Func) bool {
 	}
 	f.Sweep()
 	s.Func = nil
+	dense.Recycle(&s.uses)
 	return true
 }
 
 func (s *Splitter) countUses() {
-	s.values = dense.Zeroed(s.values, s.NumValues())
+	s.uses, s.values = dense.Zeroed(s.uses, s.NumValues()), append(s.values[:0], aggregate{})
 	for _, block := range s.Blocks {
 		for _, v := range block.Insts {
 			for i, arg := range s.Args(v) {
-				op, a := s.Op(v), &s.values[arg]
-				a.uses++
+				op, a := s.Op(v), &s.uses[arg]
+				a.count++
 				a.isNeeded = a.isNeeded || op != ir.OpPhi && (i > 0 || op != ir.OpExtractValue && op != ir.OpInsertValue)
 			}
 		}
 	}
 }
 
+func (s *Splitter) of(v ir.Value) aggregate { return s.values[s.uses[v].aggregate] }
+
+func (s *Splitter) set(v ir.Value, a aggregate) {
+	s.uses[v].aggregate, s.values = int32(len(s.values)), append(dense.Roomy(s.values), a)
+}
+
 func (s *Splitter) visit(v ir.Value) {
 	in, args := *s.Inst(v), s.Args(v)
 	switch s.Pos = in.Pos; {
-	case in.Op == ir.OpExtractValue && len(args) == 2 && s.values[args[0]].members != nil:
-		from := &s.values[args[0]]
+	case in.Op == ir.OpExtractValue && len(args) == 2 && s.of(args[0]).members != nil:
+		from := s.of(args[0])
 		if member := from.members[s.Inst(args[1]).Aux]; member != ir.None {
 			s.Replace(v, member)
 			return
 		}
 		s.SetArg(v, 0, from.origin)
 	case in.Op == ir.OpInsertValue && len(args) == 3:
-		s.insert(&s.values[v], args[0], s.Inst(args[2]).Aux, args[1])
-	case in.Op == ir.OpPhi && in.Type.IsAggregate() && !s.values[v].isNeeded && s.affords(in.Type, len(args)):
+		s.insert(v, args[0], s.Inst(args[2]).Aux, args[1])
+	case in.Op == ir.OpPhi && in.Type.IsAggregate() && !s.uses[v].isNeeded && s.affords(in.Type, len(args)):
 		members := make([]ir.Value, s.Module.Types.NumMembers(in.Type))
 		for i := range members {
 			members[i] = s.Phi(s.Module.Types.Member(in.Type, uint64(i)), args, s.Targets(v))
 		}
-		s.values[v].members, s.values[v].uses, s.phis = members, -1, append(s.phis, v) // connect reads the list, so nothing may take it
+		s.set(v, aggregate{members: members})
+		s.uses[v].count, s.phis = -1, append(s.phis, v) // connect reads the list, so nothing may take it
 	}
 	s.Keep(v)
 }
@@ -98,18 +112,18 @@ func (s *Splitter) affords(t ir.Type, times int) bool {
 }
 
 // insert takes over the list of an aggregate that has no other use, so a chain costs no copies.
-func (s *Splitter) insert(result *aggregate, into ir.Value, index uint64, member ir.Value) {
-	switch from := &s.values[into]; {
-	case from.members != nil && from.uses == 1:
-		result.members, result.origin = from.members, from.origin
+func (s *Splitter) insert(result, into ir.Value, index uint64, member ir.Value) {
+	switch from := s.of(into); {
+	case from.members != nil && s.uses[into].count == 1:
+		s.uses[result].aggregate = s.uses[into].aggregate
 	case !s.affords(s.Type(into), 1):
 		return
 	case from.members != nil:
-		result.members, result.origin = slices.Clone(from.members), from.origin
+		s.set(result, aggregate{slices.Clone(from.members), from.origin})
 	default:
-		result.members, result.origin = make([]ir.Value, s.Module.Types.NumMembers(s.Type(into))), into
+		s.set(result, aggregate{make([]ir.Value, s.Module.Types.NumMembers(s.Type(into))), into})
 	}
-	result.members[index] = member
+	s.of(result).members[index] = member
 }
 
 // connect gives the phis of a phi's members their arguments.
@@ -117,12 +131,12 @@ func (s *Splitter) connect(phi ir.Value) {
 	for edge, pred := range s.Targets(phi) {
 		whole, first := s.Arg(phi, edge), slices.Index(s.Targets(phi), pred)
 		from := aggregate{origin: whole}
-		if s.values[whole].members != nil {
-			from = s.values[whole]
+		if s.of(whole).members != nil {
+			from = s.of(whole)
 		}
 		s.Block = pred
 		end := dense.Pop(&s.Blocks[pred].Insts)
-		for i, member := range s.values[phi].members {
+		for i, member := range s.of(phi).members {
 			switch {
 			case first < edge: // two edges from one block must agree
 				s.SetArg(member, edge, s.Arg(member, first))

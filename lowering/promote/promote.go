@@ -20,7 +20,7 @@ type Promoter struct {
 	Indexed bool
 
 	ir.Builder
-	graph    cfg.Graph
+	graph    *cfg.Graph
 	objects  []object
 	pointers []pointer // by value
 	accesses []access
@@ -62,12 +62,13 @@ const (
 
 // Run promotes what it can, and reports whether that was anything.
 func (p *Promoter) Run(f *ir.Func) (changed bool) {
-	p.Func = f
-	defer func() { p.Func = nil }()
+	if !hasAllocas(f) {
+		return false
+	}
+	p.Func, p.graph = f, cfg.Borrow(f)
+	defer p.finish()
+	edit.DropUnreachable(f, p.graph)
 	for round := 0; round < maxRounds && hasAllocas(f); round++ {
-		if round == 0 {
-			edit.DropUnreachable(f, &p.graph)
-		}
 		p.survey()
 		if !p.rename() && !p.split() && !p.loadThroughChoices() {
 			break
@@ -75,6 +76,15 @@ func (p *Promoter) Run(f *ir.Func) (changed bool) {
 		changed = true
 	}
 	return changed
+}
+
+func (p *Promoter) finish() {
+	p.Func = nil
+	p.graph.Release()
+	dense.Recycle(&p.pointers)
+	dense.Recycle(&p.accesses)
+	dense.Recycle(&p.renamer.undo)
+	dense.Recycle(&p.renamer.placed)
 }
 
 // hasAllocas looks where front ends and the inliner put them.
@@ -112,7 +122,7 @@ func (p *Promoter) addObject(alloca ir.Value) {
 	count, isFixed := p.Uint(p.Arg(alloca, 0))
 	size := p.Module.SizeOf(p.Inst(alloca).AuxType())
 	if isFixed && max(count, size) <= maxObjectSize && count*size <= maxObjectSize {
-		p.objects = append(p.objects, object{alloca: alloca, size: int64(count * size)})
+		p.objects = append(dense.Roomy(p.objects), object{alloca: alloca, size: int64(count * size)})
 		p.pointers[alloca].object = int32(len(p.objects))
 	}
 }
@@ -197,6 +207,6 @@ func (p *Promoter) addAccess(at pointer, t ir.Type, size uint64) bool {
 	}
 	o.partial = o.partial || t == ir.Void || t != o.whole || at.offset != 0 || at.stride != 0 || t.IsAggregate()
 	o.indexed = o.indexed || at.stride != 0
-	p.accesses = append(p.accesses, access{at, t, int32(size)})
+	p.accesses = append(dense.Roomy(p.accesses), access{at, t, int32(size)})
 	return true
 }

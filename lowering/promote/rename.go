@@ -95,7 +95,7 @@ func (p *Promoter) findStores() {
 				x.home = ir.NoBlock
 			}
 			if x.spansBlocks = x.spansBlocks || x.home != b; op == ir.OpStore && x.lastSeen != b {
-				x.lastSeen, r.placed = b, append(r.placed, placed{object: i, block: b})
+				x.lastSeen, r.placed = b, append(dense.Roomy(r.placed), placed{object: i, block: b})
 			}
 		}
 	}
@@ -140,7 +140,7 @@ func (p *Promoter) placePhis() {
 			for _, join := range r.frontiers.Of(int(dense.Pop(&r.work))) {
 				if r.marks[join] != i && (x.home == ir.NoBlock || x.home != join && dom.Dominates(x.home, join)) {
 					r.marks[join], r.work = i, append(r.work, join)
-					r.placed = append(r.placed, placed{i, join, p.newPhi(p.objects[i].whole, join)})
+					r.placed = append(dense.Roomy(r.placed), placed{i, join, p.newPhi(p.objects[i].whole, join)})
 					r.phis.Count(int(join))
 				}
 			}
@@ -191,7 +191,7 @@ func (p *Promoter) renameIn(b ir.Block) {
 }
 
 func (r *renamer) assign(object int32, b ir.Block, v ir.Value) {
-	r.undo = append(r.undo, placed{object, b, r.variables[object].current})
+	r.undo = append(dense.Roomy(r.undo), placed{object, b, r.variables[object].current})
 	r.variables[object].current = v
 }
 

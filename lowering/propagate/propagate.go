@@ -15,8 +15,10 @@ import (
 var unsigned = [ir.NumOps]ir.Op{ir.OpSDiv: ir.OpUDiv, ir.OpSRem: ir.OpURem, ir.OpAShr: ir.OpLShr, ir.OpSExt: ir.OpZExt}
 
 // Run improves f, and reports whether it found any constant, which package simplify should follow up.
-func Run(f *ir.Func, g *cfg.Graph, target analysis.Target) (found bool) {
-	if !mayPay(f, g.Build(f)) {
+func Run(f *ir.Func, target analysis.Target) (found bool) {
+	g := cfg.Borrow(f)
+	defer g.Release()
+	if !mayPay(f, g) {
 		return false
 	}
 	facts := analysis.Integers(f, g, target)

@@ -66,7 +66,7 @@ func MakeReducible(f *ir.Func) {
 // shaper holds a function being shaped, and buffers that outlast it.
 type shaper struct {
 	*ir.Func
-	snapshot cfg.Graph
+	snapshot *cfg.Graph
 	stale    bool // an edge has changed since the snapshot
 
 	byBlock []ir.Block
@@ -81,12 +81,13 @@ var shapers = sync.Pool{New: func() any { return new(shaper) }}
 
 func start(f *ir.Func) *shaper {
 	s := shapers.Get().(*shaper)
-	s.Func, s.stale = f, true
+	s.Func, s.snapshot, s.stale = f, cfg.Borrow(f), false
 	return s
 }
 
 func (s *shaper) finish() {
 	s.Func = nil
+	s.snapshot.Release()
 	shapers.Put(s)
 }
 
@@ -97,7 +98,7 @@ func (s *shaper) graph() *cfg.Graph {
 		s.stale = false
 		s.snapshot.Build(s.Func)
 	}
-	return &s.snapshot
+	return s.snapshot
 }
 
 func (s *shaper) numBlocks() ir.Block { return ir.Block(len(s.Blocks)) }

@@ -34,7 +34,7 @@ type Simplifier struct {
 
 	f       *ir.Func
 	mode    fold.Mode
-	graph   cfg.Graph
+	graph   *cfg.Graph
 	aliases alias.Analysis
 	dom     *cfg.Tree
 
@@ -74,10 +74,10 @@ type blockInfo struct {
 
 // Run simplifies f.
 func (s *Simplifier) Run(f *ir.Func) {
-	s.f, s.mode, s.cut = f, fold.ModeOf(f), false
-	s.dom = s.graph.Build(f).Dom()
+	s.f, s.mode, s.cut, s.graph = f, fold.ModeOf(f), false, cfg.Borrow(f)
+	s.dom = s.graph.Dom()
 	s.aliases.Spaces = s.Spaces
-	s.aliases.Run(f, &s.graph)
+	s.aliases.Run(f, s.graph)
 	s.survey()
 	for _, b := range s.dom.Preorder() {
 		s.visitBlock(b)
@@ -86,11 +86,17 @@ func (s *Simplifier) Run(f *ir.Func) {
 	s.revisitPhis()
 	s.removeDead()
 	s.f = nil
+	s.graph.Release()
+	s.aliases.Release()
+	dense.Recycle(&s.values)
+	dense.Recycle(&s.numbers.slots)
+	dense.Recycle(&s.memory.writes)
+	dense.Recycle(&s.out)
 }
 
 func (s *Simplifier) survey() {
 	f := s.f
-	s.values = dense.Zeroed(s.values, f.NumValues())
+	s.values = dense.Zeroed(dense.Emptied(s.values, f.NumValues()+f.NumValues()/8), f.NumValues())
 	s.blocks = dense.Zeroed(s.blocks, len(f.Blocks))
 	s.memory.reset()
 	size := 0
@@ -116,14 +122,14 @@ func (s *Simplifier) survey() {
 // info returns v's record, until a value is added.
 func (s *Simplifier) info(v ir.Value) *valueInfo {
 	for int(v) >= len(s.values) {
-		s.values = append(s.values, valueInfo{})
+		s.values = append(dense.Roomy(s.values), valueInfo{})
 	}
 	return &s.values[v]
 }
 
 func (s *Simplifier) visitBlock(b ir.Block) {
 	f := s.f
-	s.block, s.out = b, s.out[:0]
+	s.block, s.out = b, dense.Emptied(s.out, len(f.Blocks[b].Insts))
 	s.enterMemory()
 	if b != ir.Entry && s.blocks[b].entries == 0 {
 		s.keepOnlyEdge(-1)

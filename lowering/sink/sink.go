@@ -60,6 +60,7 @@ func (s *Sinker) Run(f *ir.Func, g *cfg.Graph) {
 		}
 	}
 	s.Func = nil
+	dense.Recycle(&s.values)
 }
 
 func (s *Sinker) countUses() {

@@ -33,7 +33,7 @@ type Reducer struct {
 	target     analysis.Target
 	spaces     alias.Spaces
 	global     ir.Space
-	graph      cfg.Graph
+	graph      *cfg.Graph
 	members    dense.Lists[ir.Value] // by innermost loop: its integers and pointers
 	uses       []int32
 	divergence *analysis.UniformityFacts
@@ -71,20 +71,24 @@ type counter struct {
 
 // Run reduces the loops of f, and reports whether it changed any. Package simplify should follow.
 func (r *Reducer) Run(f *ir.Func, target analysis.Target, spaces alias.Spaces) bool {
-	if len(f.Blocks) == 1 || r.graph.Build(f).Loops().Len() <= 1 || r.graph.Loops().Irreducible {
+	r.graph = cfg.Borrow(f)
+	defer r.graph.Release()
+	if r.graph.Loops().Len() <= 1 || r.graph.Loops().Irreducible {
 		return false
 	}
 	r.Func, r.target, r.spaces, r.global, r.replaced = f, target, spaces, target.Spaces().Global, r.replaced[:0]
-	r.divergence = analysis.DataDivergence(f, &r.graph, target)
+	r.divergence = analysis.DataDivergence(f, r.graph, target)
 	r.survey()
 	for r.loop = 1; int(r.loop) < r.graph.Loops().Len(); r.loop++ {
-		if r.preheader, r.latch = edit.LoopEdges(&r.graph, r.loop); r.preheader != ir.NoBlock {
+		if r.preheader, r.latch = edit.LoopEdges(r.graph, r.loop); r.preheader != ir.NoBlock {
 			r.reduce(r.members.Of(int(r.loop)))
 		}
 	}
 	if r.divergence.Release(); r.integers != nil {
 		r.integers.Release()
 	}
+	dense.Recycle(&r.uses)
+	dense.Recycle(&r.states)
 	for _, pair := range r.replaced {
 		f.Replace(pair[0], pair[1])
 	}
@@ -200,7 +204,7 @@ func (r *Reducer) fitsWord(form lattice.Linear) bool {
 			return false
 		}
 		if r.integers == nil {
-			r.integers = analysis.Integers(r.Func, &r.graph, r.target)
+			r.integers = analysis.Integers(r.Func, r.graph, r.target)
 		}
 		fact := r.integers.Of(v.x.Value).Resize(r.bits(v.x.Value), 64, v.x.cast == ir.OpSExt)
 		sum = sum.Apply(lattice.Add, 0, 64, fact.Apply(lattice.Mul, 0, 64, x))

@@ -30,7 +30,7 @@ const (
 // With that comes the block whose test is known in every iteration and ends the last, or NoBlock.
 func (u *Unroller) countTrips(l cfg.Loop) (trips int, counted ir.Block) {
 	loops, c := u.graph.Loops(), &u.counter
-	preheader, latch := edit.LoopEdges(&u.graph, l)
+	preheader, latch := edit.LoopEdges(u.graph, l)
 	c.header, c.now = loops.Header(l), c.now[:0]
 	for _, phi := range u.Phis(c.header) {
 		if start, ok := u.Uint(u.Incoming(phi, preheader)); ok && len(c.now) < maxCounters {

@@ -35,7 +35,7 @@ type Unroller struct {
 	Frugal bool
 
 	*ir.Func
-	graph   cfg.Graph
+	graph   *cfg.Graph
 	blocks  dense.Lists[ir.Block] // by loop: its own and its inner loops', in reverse post-order
 	heights []int                 // by loop: the levels inside it
 	plans   []plan                // by loop
@@ -63,9 +63,13 @@ func (u *Unroller) Run(f *ir.Func) bool {
 	if len(f.Blocks) == 1 {
 		return false
 	}
-	u.Func = f
-	defer func() { u.Func = nil }()
-	edit.DropUnreachable(f, &u.graph)
+	u.Func, u.graph = f, cfg.Borrow(f)
+	defer func() {
+		u.Func = nil
+		u.graph.Release()
+		dense.Recycle(&u.clones)
+	}()
+	edit.DropUnreachable(f, u.graph)
 	if !u.choose() {
 		return false
 	}
@@ -76,7 +80,7 @@ func (u *Unroller) Run(f *ir.Func) bool {
 			u.unroll(cfg.Loop(l), plan)
 		}
 	}
-	edit.DropUnreachable(f, &u.graph)
+	edit.DropUnreachable(f, u.graph)
 	return true
 }
 
@@ -107,7 +111,7 @@ func (u *Unroller) choose() (found bool) {
 
 // plan returns no copies if l is to stay as it is.
 func (u *Unroller) plan(l cfg.Loop, room int) plan {
-	preheader, latch := edit.LoopEdges(&u.graph, l)
+	preheader, latch := edit.LoopEdges(u.graph, l)
 	// A loop that another leads straight into waits, as its entry may be copied.
 	if loops := u.graph.Loops(); preheader == ir.NoBlock || loops.Left(preheader, loops.Header(l)) != cfg.NoLoop {
 		return plan{}
@@ -198,7 +202,7 @@ func (u *Unroller) isInSmallAlloca(p ir.Value) bool {
 // the test that was counted, so its edge back to the header is never taken.
 func (u *Unroller) unroll(l cfg.Loop, p plan) {
 	header, blocks := u.graph.Loops().Header(l), u.blocks.Of(int(l))
-	preheader, latch := edit.LoopEdges(&u.graph, l)
+	preheader, latch := edit.LoopEdges(u.graph, l)
 	phis := u.Phis(header)
 	first := ir.Builder{Func: u.Func, Block: u.NewBlock()}
 	u.carried = u.carried[:0]

@@ -56,6 +56,7 @@ func (d *Demoter) Run(f *ir.Func, regionOf []int32) {
 		}
 	}
 	PlaceSlots(f, d.slots)
+	dense.Recycle(&d.slotOf)
 }
 
 func successors(f *ir.Func, v ir.Value) []ir.Block {
