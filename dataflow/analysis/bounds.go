@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/wavec-dev/wavec/dataflow"
+	"github.com/wavec-dev/wavec/internal/dense"
 	"github.com/wavec-dev/wavec/internal/ir"
 	"github.com/wavec-dev/wavec/lattice"
 )
@@ -36,14 +37,21 @@ func (e Extent) Holds(size int64) bool { return e.Before >= 0 && e.After >= size
 
 // BoundsFacts holds the extents of a function's pointers.
 type BoundsFacts struct {
-	ints   *IntegerFacts
-	solver dataflow.Solver[Extent]
+	ints     *IntegerFacts
+	pointers []ir.Value      // by node
+	nodes    []dataflow.Node // by the node in ints
+	solver   dataflow.Solver[Extent]
 }
 
 // Bounds analyses the function that ints describes. It lasts as long as ints.
 func Bounds(ints *IntegerFacts) *BoundsFacts {
-	b := &BoundsFacts{ints: ints}
-	b.solver.Solve(dataflow.Problem[Extent]{Nodes: len(ints.places), Bottom: noExtent(), Transfer: b.transfer, Widen: b.widen})
+	b := &BoundsFacts{ints: ints, nodes: dense.Filled(nil, len(ints.places), noNode)}
+	for n, at := range ints.places {
+		if at.sigma == noSigma && ints.f.Type(at.value).IsPtr() {
+			b.nodes[n], b.pointers = dataflow.Node(len(b.pointers)), append(dense.Roomy(b.pointers), at.value)
+		}
+	}
+	b.solver.Solve(dataflow.Problem[Extent]{Nodes: len(b.pointers), Bottom: noExtent(), Transfer: b.transfer, Widen: b.widen})
 	return b
 }
 
@@ -68,8 +76,8 @@ func ownExtent(p ir.Value, before, after int64) Extent {
 
 func (b *BoundsFacts) read(p ir.Value) Extent {
 	switch n := b.ints.node(p); {
-	case n != noNode:
-		return b.solver.Fact(n)
+	case n != noNode && b.nodes[n] != noNode:
+		return b.solver.Fact(b.nodes[n])
 	case b.ints.f.IsConstant(p):
 		return b.evaluate(p) // the readers bound the depth of a constant
 	}
@@ -77,10 +85,7 @@ func (b *BoundsFacts) read(p ir.Value) Extent {
 }
 
 func (b *BoundsFacts) transfer(_ *dataflow.Solver[Extent], n dataflow.Node) Extent {
-	if at := b.ints.places[n]; at.sigma == noSigma && b.ints.f.Type(at.value).IsPtr() {
-		return b.evaluate(at.value)
-	}
-	return noExtent()
+	return b.evaluate(b.pointers[n])
 }
 
 func (b *BoundsFacts) evaluate(p ir.Value) Extent {
@@ -165,7 +170,7 @@ func (b *BoundsFacts) step(gep ir.Value) Extent {
 }
 
 func (b *BoundsFacts) widen(_ *dataflow.Solver[Extent], n dataflow.Node, old, grown Extent, _ int) Extent {
-	if !b.ints.closesCycle(b.ints.places[n]) {
+	if !b.ints.closesCycle(place{b.pointers[n], noSigma}) {
 		return grown
 	}
 	shrink := func(from, to int64) int64 {

@@ -28,7 +28,7 @@ var integerPool = sync.Pool{New: func() any { return new(IntegerFacts) }}
 // Integers analyses f, whose control flow may have any form.
 func Integers(f *ir.Func, g *cfg.Graph, target Target) *IntegerFacts {
 	a := integerPool.Get().(*IntegerFacts)
-	a.target = target
+	a.target, a.onlyIntegers = target, true
 	a.build(f, g, compared)
 	a.solver.Solve(dataflow.Problem[lattice.Int]{
 		Nodes: len(a.places), Bottom: lattice.NoInt(), Transfer: a.transfer, Widen: a.widen, Settled: a.admitPoison,
@@ -66,7 +66,15 @@ func compared(f *ir.Func, test ir.Value) (subjects [2]ir.Value) {
 
 // widthOf returns the width of v, or zero if it is not of a type with facts.
 func widthOf(f *ir.Func, v ir.Value) int {
-	if t := f.Type(v); (t.IsInt() || t.IsPtr()) && !t.IsVector() {
+	t := f.Type(v)
+	if t-ir.I1 < 64 {
+		return int(t-ir.I1) + 1
+	}
+	return addressWidth(f, t)
+}
+
+func addressWidth(f *ir.Func, t ir.Type) int {
+	if t.IsPtr() && !t.IsVector() {
 		if width := f.Module.ScalarBits(t); width <= 64 {
 			return width
 		}
@@ -100,10 +108,7 @@ func (a *IntegerFacts) read(v ir.Value, n dataflow.Node) lattice.Int {
 func (a *IntegerFacts) transfer(s *dataflow.Solver[lattice.Int], n dataflow.Node) lattice.Int {
 	at := a.places[n]
 	width := widthOf(a.f, at.value)
-	switch {
-	case width == 0:
-		return lattice.NoInt()
-	case at.sigma != noSigma:
+	if at.sigma != noSigma {
 		return a.refine(s.Fact(a.refined(at)), at.value, a.sigmas[at.sigma].outcome)
 	}
 	x := a.evaluate(at.value, width)

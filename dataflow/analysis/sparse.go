@@ -13,13 +13,14 @@ import (
 // reachable instructions with each after those that dominate it, and the sigma
 // nodes of e-SSA form (Bodik, Gupta and Sarkar, 2000), which the IR itself lacks.
 // A sigma renames a value in the region where some test of it is known to have
-// passed or failed. Constants have no node.
+// passed or failed. Constants have no node, and with onlyIntegers nor has what is no integer or address.
 type sparse struct {
-	f *ir.Func
-	g *cfg.Graph
+	f            *ir.Func
+	g            *cfg.Graph
+	onlyIntegers bool
 
 	places  []place         // by node
-	nodes   []dataflow.Node // by value
+	nodes   []dataflow.Node // by value; an instruction without one has skipped minus the number of those before it
 	sigmas  []sigma
 	byValue dense.Lists[int32] // sigmas, in the order of their nodes
 	latest  []int32            // by value, while building: its last sigma
@@ -30,6 +31,7 @@ type sparse struct {
 
 const (
 	noNode  dataflow.Node = -1
+	skipped dataflow.Node = -2
 	noSigma int32         = -1
 )
 
@@ -82,6 +84,10 @@ func (p *sparse) release() {
 }
 
 func (p *sparse) add(v ir.Value) {
+	if p.onlyIntegers && widthOf(p.f, v) == 0 {
+		p.nodes[v] = skipped - dataflow.Node(len(p.places))
+		return
+	}
 	p.nodes[v] = dataflow.Node(len(p.places))
 	p.places = append(p.places, place{v, noSigma})
 }
@@ -91,7 +97,7 @@ func (p *sparse) node(v ir.Value) dataflow.Node {
 	if int(v) >= len(p.nodes) {
 		return noNode
 	}
-	return p.nodes[v]
+	return max(p.nodes[v], noNode)
 }
 
 // edgeOutcome returns what taking an edge shows; its test is None if nothing.
@@ -136,7 +142,7 @@ func (p *sparse) addSigmas(whole outcome, b ir.Block) {
 	var buffer [maxTests]outcome
 	for _, o := range p.split(whole, &buffer) {
 		for _, v := range p.subjects(p.f, o.test) {
-			if p.nodes[v] == noNode {
+			if p.node(v) == noNode {
 				continue
 			}
 			if len(p.sigmas) == 0 {
@@ -144,7 +150,7 @@ func (p *sparse) addSigmas(whole outcome, b ir.Block) {
 			}
 			p.sigmas = append(dense.Roomy(p.sigmas), sigma{o, dataflow.Node(len(p.places)), b, p.holding(p.latest[v], b)})
 			p.latest[v] = int32(len(p.sigmas) - 1)
-			p.places = append(p.places, place{v, p.latest[v]})
+			p.places = append(dense.Roomy(p.places), place{v, p.latest[v]})
 		}
 	}
 }
@@ -186,7 +192,10 @@ func (p *sparse) seenBy(v, user ir.Value) dataflow.Node {
 	if len(sigmas) == 0 {
 		return n
 	}
-	at := p.node(user)
+	at := noNode
+	if int(user) < len(p.nodes) {
+		at = max(p.nodes[user], skipped-1-p.nodes[user])
+	}
 	before := sort.Search(len(sigmas), func(i int) bool { return p.sigmas[sigmas[i]].node > at })
 	if before > 0 {
 		if i := p.holding(sigmas[before-1], p.f.Inst(user).Block); i != noSigma {

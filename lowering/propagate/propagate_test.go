@@ -4,7 +4,6 @@ import (
 	"testing"
 
 	"github.com/wavec-dev/wavec/dataflow/analysis"
-	"github.com/wavec-dev/wavec/dataflow/cfg"
 	"github.com/wavec-dev/wavec/internal/ir"
 	"github.com/wavec-dev/wavec/lattice"
 	"github.com/wavec-dev/wavec/lowering/internal/passtest"
@@ -21,7 +20,7 @@ func (noTarget) Integer(*ir.Func, ir.Value, []lattice.Int) (lattice.Int, bool) {
 	return lattice.Int{}, false
 }
 
-func run(f *ir.Func) { propagate.Run(f, new(cfg.Graph), noTarget{}) }
+func run(f *ir.Func) { propagate.Run(f, noTarget{}) }
 
 func TestGolden(t *testing.T) { passtest.Golden(t, passtest.Each(run)) }
 
