@@ -4,12 +4,12 @@ package lattice
 const MaxTerms = 8
 
 // Linear is a linear form, modulo 2^64: a constant plus multiples of numbered
-// variables. Equal forms compare equal. Its zero value is the number zero, and its
-// top, which operations give when the terms are too many, is NotLinear.
+// variables. Equal forms compare equal. Its zero value is the number zero. Its bottom is
+// NoLinear, and its top, which operations give when the terms are too many, is NotLinear.
 type Linear struct {
 	Constant int64
 	terms    [MaxTerms]Term // by ascending variable
-	count    int8           // negative for the top
+	count    int8           // negative for the top and the bottom
 }
 
 // A Term is a variable times a factor, which is not zero.
@@ -21,10 +21,13 @@ type Term struct {
 // NotLinear returns the fact that covers every number.
 func NotLinear() Linear { return Linear{count: -1} }
 
+// NoLinear returns the bottom fact, of a value that is never computed.
+func NoLinear() Linear { return Linear{count: -2} }
+
 // LinearOf returns the form of one term.
 func LinearOf(t Term) Linear { return Linear{}.with(t) }
 
-// IsLinear reports whether a is not the top.
+// IsLinear reports whether a is neither the top nor the bottom.
 func (a Linear) IsLinear() bool { return a.count >= 0 }
 
 // Terms returns the terms, by ascending variable.
@@ -32,10 +35,13 @@ func (a Linear) Terms() []Term { return a.terms[:max(a.count, 0)] }
 
 // Join keeps a form only if both have it.
 func (a Linear) Join(b Linear) Linear {
-	if a != b {
-		return NotLinear()
+	switch {
+	case a.count < -1:
+		return b
+	case b.count < -1 || a == b:
+		return a
 	}
-	return a
+	return NotLinear()
 }
 
 // with appends a term whose variable is above the others.
@@ -54,7 +60,7 @@ func (a Linear) with(t Term) Linear {
 // Plus returns a + factor*b.
 func (a Linear) Plus(factor int64, b Linear) Linear {
 	if a.count < 0 || b.count < 0 {
-		return NotLinear()
+		return Linear{count: min(a.count, b.count)}
 	}
 	sum := Linear{Constant: a.Constant + factor*b.Constant}
 	for xs, ys := a.Terms(), b.Terms(); len(xs)+len(ys) > 0; {

@@ -101,7 +101,7 @@ func (b *Backend) Pipeline(shared backends.Shared) []pass.Module {
 			return nil
 		}},
 	}
-	leftToDriver := func(p pass.Module) bool { return p.Name == "propagate" || p.Name == "licm" }
+	leftToDriver := func(p pass.Module) bool { return p.Name == "globalopt" || p.Name == "propagate" || p.Name == "licm" }
 	return slices.Concat(first, opt.Required(), slices.DeleteFunc(opt.Passes(), leftToDriver), shared.Spaces)
 }
 

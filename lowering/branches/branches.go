@@ -20,6 +20,8 @@ type Cleaner struct {
 	graph   *cfg.Graph
 	entries []int32 // by block: the edges that lead to it
 	changed bool
+	// Rewired says that the last Run did more than join blocks, and so may have left work for package simplify.
+	Rewired bool
 
 	demoter edit.Demoter
 	regions []int32
@@ -41,7 +43,7 @@ func (c *Cleaner) Run(f *ir.Func) bool {
 	}
 	c.joinChains()
 	for _, b := range slices.Backward(c.graph.RPO()) { // inner branches first
-		for c.isLive(b) && (c.flatten(b) || c.combine(b) || c.skipEmpty(b) || c.join(b, maxEarlyJoin)) {
+		for c.isLive(b) && (c.rewire(b) || c.join(b, maxEarlyJoin)) {
 			c.changed = true
 		}
 	}
@@ -53,12 +55,20 @@ func (c *Cleaner) Run(f *ir.Func) bool {
 	return c.changed
 }
 
-func (c *Cleaner) start(f *ir.Func) { c.Func, c.graph, c.changed = f, cfg.Borrow(f), false }
+func (c *Cleaner) start(f *ir.Func) {
+	c.Func, c.graph, c.changed, c.Rewired = f, cfg.Borrow(f), false, false
+}
 
 func (c *Cleaner) finish() {
 	c.Func = nil
 	c.graph.Release()
 	dense.Recycle(&c.clones)
+}
+
+func (c *Cleaner) rewire(b ir.Block) bool {
+	done := c.flatten(b) || c.combine(b) || c.skipEmpty(b)
+	c.Rewired = c.Rewired || done
+	return done
 }
 
 // maxEarlyJoin keeps joining from the bottom up from moving a block again and again.
@@ -111,6 +121,7 @@ func (c *Cleaner) absorb(b ir.Block) {
 	for _, v := range insts[:len(insts)-1] {
 		if c.Op(v) == ir.OpPhi {
 			c.Replace(v, c.Arg(v, 0))
+			c.Rewired = true
 		} else {
 			c.Keep(v)
 		}

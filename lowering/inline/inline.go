@@ -29,10 +29,6 @@ const (
 // longChain is the depth at which a call is kept, as each level copies all those below it.
 const longChain = 256
 
-// topDownDepth is the depth from which a function that is called once is left as it
-// is. Its calls are inlined where it has been, so a chain of them is copied once.
-const topDownDepth = 8
-
 // A Plan orders the inlining of a module.
 type Plan struct {
 	// Levels lists the functions that have calls. Those of a level call only
@@ -40,6 +36,8 @@ type Plan struct {
 	Levels [][]*ir.Func
 	// OnlyDemanded keeps every call that alwaysinline does not mark.
 	OnlyDemanded bool
+	// IndirectCalls counts the calls through pointers.
+	IndirectCalls int
 
 	funcs    []callee   // by symbol
 	deferred []*ir.Func // callees first
@@ -53,7 +51,8 @@ type callee struct {
 	// limit is the size up to which it is inlined anywhere, and freeingLimit where it is given an alloca.
 	limit, freeingLimit int
 	level               int
-	// isDeferred says that it is in no level, and isGone that its one call has been inlined.
+	// isDeferred says that it is in no level: it is called once, and its own calls are inlined
+	// where it has been, so that it is copied and tidied once. isGone says that this has happened.
 	isDeferred, isGone bool
 }
 
@@ -63,7 +62,7 @@ func NewPlan(m *ir.Module) *Plan {
 	if !slices.ContainsFunc(m.Funcs(), func(f *ir.Func) bool { return !f.IsKernel() }) {
 		return p
 	}
-	graph, calls := cfg.Calls(m), countCalls(m)
+	graph, calls := cfg.Calls(m), p.countCalls(m)
 	for _, group := range graph.BottomUp {
 		for _, f := range group {
 			info := &p.funcs[f.Symbol]
@@ -78,7 +77,7 @@ func NewPlan(m *ir.Module) *Plan {
 			info.eligible = !graph.IsRecursive(f) && canInline(f) && (info.always || info.level < longChain)
 			info.isLastCall = calls[f.Symbol] == 1 && f.Linkage.IsLocal() && !graph.AddressTaken(f)
 			info.limit, info.freeingLimit = max(smallCallee, allCopies/max(calls[f.Symbol], 1)), freeingCallee
-			if info.isDeferred = info.eligible && info.isLastCall && info.level >= topDownDepth; info.isDeferred {
+			if info.isDeferred = info.eligible && info.isLastCall && info.level > 0; info.isDeferred {
 				p.deferred = append(p.deferred, f)
 				continue
 			}
@@ -114,13 +113,15 @@ func (p *Plan) Restrict(m *ir.Module, wanted func(*ir.Func) bool) {
 	}
 }
 
-func countCalls(m *ir.Module) []int {
+func (p *Plan) countCalls(m *ir.Module) []int {
 	calls := make([]int, len(m.Globals))
 	for _, f := range m.Funcs() {
 		for _, block := range f.Blocks {
 			for _, v := range block.Insts {
 				if g := f.Callee(v); g != nil {
 					calls[g.Symbol]++
+				} else if args := f.Args(v); f.Op(v) == ir.OpCall && f.Op(args[len(args)-1]) != ir.OpAsm {
+					p.IndirectCalls++
 				}
 			}
 		}
@@ -209,7 +210,7 @@ var sanitizerAttrs = [...]string{"sanitize_address", "no_sanitize_address", "dis
 
 func (n *Inliner) pays(p *Plan, call ir.Value, g *ir.Func, room int) bool {
 	info, site := p.funcs[g.Symbol], n.SiteOf(call)
-	if !info.eligible || n.Inst(call).AuxType() != g.ValueType || site.Attrs.Has("noinline") {
+	if !info.eligible || !n.fits(call, g) || site.Attrs.Has("noinline") {
 		return false
 	}
 	if n.Attrs.Has("strictfp") && computesFloats(g) {
@@ -228,6 +229,19 @@ func (n *Inliner) pays(p *Plan, call ir.Value, g *ir.Func, room int) bool {
 		limit = max(limit, info.freeingLimit)
 	}
 	return size(g) <= min(limit, room)
+}
+
+// fits reports whether a call has g's type, but for pointers that it passes as integers of their width.
+// OpenMP's runtime calls every outlined region so.
+func (n *Inliner) fits(call ir.Value, g *ir.Func) bool {
+	t := n.Inst(call).AuxType()
+	if t == g.ValueType {
+		return true
+	}
+	passed, taken := n.Module.Types.Of(t), g.Signature()
+	return passed.Elem == taken.Elem && !passed.Variadic && slices.EqualFunc(passed.Fields, taken.Fields, func(x, y ir.Type) bool {
+		return x == y || x.IsPtr() && !x.IsVector() && y == ir.Int(n.Module.ScalarBits(x))
+	})
 }
 
 // computesFloats reports whether f has an operation on floats that may move.
@@ -305,6 +319,9 @@ func (n *Inliner) expandApart(call ir.Value, g *ir.Func) {
 // argument returns what parameter i of g is in a call: for byval, a copy.
 func (n *Inliner) argument(call ir.Value, i int, g *ir.Func) ir.Value {
 	arg := n.Arg(call, i)
+	if t := g.Type(g.Params[i]); t != n.Type(arg) {
+		return n.Cast(ir.OpPtrToInt, arg, t)
+	}
 	attr, ok := g.AttrsOf(i).Get("byval")
 	if !ok {
 		if attr, ok = n.SiteOf(call).AttrsOf(i).Get("byval"); !ok {

@@ -3,6 +3,7 @@
 package optimise
 
 import (
+	"math"
 	"slices"
 	"sync"
 
@@ -13,6 +14,7 @@ import (
 	"github.com/wavec-dev/wavec/lowering/branches"
 	"github.com/wavec-dev/wavec/lowering/expand"
 	"github.com/wavec-dev/wavec/lowering/globaldce"
+	"github.com/wavec-dev/wavec/lowering/globalopt"
 	"github.com/wavec-dev/wavec/lowering/hoist"
 	"github.com/wavec-dev/wavec/lowering/inline"
 	"github.com/wavec-dev/wavec/lowering/promote"
@@ -62,6 +64,7 @@ func (o *Optimiser) Passes(afterInlining ...pass.Module) []pass.Module {
 		o.pass(threadPass, func(w *worker, f *ir.Func) bool { return w.thread(f) && w.simplify(f) }),
 		o.pass(branchesPass, (*worker).settle),
 		{Name: inlinePass, Need: pass.Optional, Divisible: true, Run: o.inlineCalls},
+		{Name: "globalopt", Need: pass.Optional, Run: o.propagateVariables},
 	}, afterInlining, []pass.Module{
 		o.pass("unroll", (*worker).unroll),
 		o.pass("rotate", (*worker).rotate),
@@ -145,10 +148,11 @@ func (w *worker) settle(f *ir.Func) bool {
 	for range maxRounds {
 		threaded := w.thread(f)
 		cleaned := w.Runner.Enabled(branchesPass, f) && w.cleaner.Run(f)
-		if promoted := w.promote(f); !threaded && !cleaned && !promoted {
+		if promoted := w.promote(f); threaded || promoted || cleaned && w.cleaner.Rewired {
+			w.simplify(f)
+		} else if !cleaned {
 			break
 		}
-		w.simplify(f)
 	}
 	return true
 }
@@ -190,15 +194,42 @@ func (w *worker) hoist(f *ir.Func) bool {
 	return w.hoister.Run(f)
 }
 
-// inlineCalls works from the leaves up, so that each callee is tidied once.
+// inlineCalls works from the leaves up, so that each callee is tidied once. It goes
+// again if that has shown where a call through a pointer leads.
 func (o *Optimiser) inlineCalls(m *ir.Module) error {
-	plan := inline.NewPlan(m)
-	if o.Frugal != nil {
-		plan.Restrict(m, o.Frugal)
+	for round, indirect := 0, math.MaxInt; round < maxRounds && indirect > 0; round++ {
+		plan := inline.NewPlan(m)
+		if plan.IndirectCalls >= indirect {
+			break
+		}
+		if indirect = plan.IndirectCalls; o.Frugal != nil {
+			plan.Restrict(m, o.Frugal)
+		}
+		err := o.inlineByLevel(m, plan, func(w *worker, f *ir.Func) bool {
+			return o.Runner.Enabled(inlinePass, f) && w.inliner.Run(plan, f) && w.tidy(f)
+		})
+		if err != nil {
+			return err
+		}
 	}
-	return o.inlineByLevel(m, plan, func(w *worker, f *ir.Func) bool {
-		return o.Runner.Enabled(inlinePass, f) && w.inliner.Run(plan, f) && w.tidy(f)
-	})
+	return nil
+}
+
+func (o *Optimiser) propagateVariables(m *ir.Module) error {
+	for range maxRounds {
+		changed := globalopt.Run(m)
+		if len(changed) == 0 {
+			break
+		}
+		if err := o.Runner.Each(changed, o.withWorker((*worker).tidy)); err != nil {
+			return err
+		}
+		globaldce.Run(m)
+		if err := o.inlineCalls(m); err != nil { // some callees are smaller, or called once
+			return err
+		}
+	}
+	return nil
 }
 
 // inlineDemanded is all that -O0 inlines.

@@ -1,6 +1,9 @@
 package strength
 
 import (
+	"slices"
+
+	"github.com/wavec-dev/wavec/dataflow"
 	"github.com/wavec-dev/wavec/internal/ir"
 	"github.com/wavec-dev/wavec/lattice"
 )
@@ -45,6 +48,36 @@ func (r *Reducer) bits(v ir.Value) int {
 	return 0
 }
 
+// A demand is a node of the solver: an operand whose form is needed, and how much deeper to look.
+type demand struct {
+	operand
+	depth int
+}
+
+// solveForms finds the forms of the members that depend on a phi, and of whatever those are made of.
+func (r *Reducer) solveForms(members []ir.Value) {
+	r.variables, r.demands, r.ids, r.nodes = r.variables[:0], r.demands[:0], map[variable]int32{}, map[operand]dataflow.Node{}
+	for _, v := range members {
+		if r.Op(v) == ir.OpPhi || slices.ContainsFunc(r.Args(v), func(arg ir.Value) bool { return r.states[arg].followsPhi && r.inLoop(arg) }) {
+			r.states[v].followsPhi, r.nodes[operand{Value: v}] = true, dataflow.Node(len(r.demands))
+			r.demands = append(r.demands, demand{operand{Value: v}, maxDepth})
+		}
+	}
+	r.forms.Solve(dataflow.Problem[lattice.Linear]{Nodes: len(r.demands), Capacity: 2 * len(r.demands), Bottom: lattice.NoLinear(), Transfer: r.transfer})
+}
+
+// transfer takes an invariant that is no form of others for a variable.
+func (r *Reducer) transfer(_ *dataflow.Solver[lattice.Linear], n dataflow.Node) lattice.Linear {
+	x, form := r.demands[n], lattice.NotLinear()
+	if x.depth > 0 {
+		form = r.derive(x.operand, x.depth-1)
+	}
+	if form == lattice.NotLinear() && !r.inLoop(x.Value) {
+		return r.term(variable{x: x.operand}, 1)
+	}
+	return form
+}
+
 // formOf returns x as a linear form over the loop's invariants.
 func (r *Reducer) formOf(x operand, depth int) lattice.Linear {
 	if n, ok := r.Int(x.Value); ok {
@@ -57,18 +90,12 @@ func (r *Reducer) formOf(x operand, depth int) lattice.Linear {
 	if !r.inLoop(x.Value) && (r.bits(x.Value) == 32 && x.cast == 0 || x.cast == ir.OpTrunc || !r.isDivergent(x.Value)) {
 		return r.term(variable{x: x}, 1)
 	}
-	form, ok := r.forms[x]
-	if ok {
-		return form
+	n, ok := r.nodes[x]
+	if !ok {
+		n, r.demands = r.forms.AddNode(), append(r.demands, demand{x, depth})
+		r.nodes[x] = n
 	}
-	if form = lattice.NotLinear(); depth > 0 {
-		form = r.derive(x, depth-1)
-	}
-	if !form.IsLinear() && !r.inLoop(x.Value) {
-		form = r.term(variable{x: x}, 1)
-	}
-	r.forms[x] = form
-	return form
+	return r.forms.Fact(n)
 }
 
 // distributes reports whether x's cast may be applied to the arguments of its arithmetic instead.

@@ -1,7 +1,7 @@
 // Package strength is loop strength reduction (Allen, Cocke and Kennedy, 1981).
 //
 // In an innermost loop, it writes each integer and address as a linear form of
-// the loop's invariants and the iteration's number k. The roots are the divergent
+// the loop's invariants and the iteration's number k, on the shared solver. The roots are the divergent
 // forms that something else than a form uses. If that is cheaper, each gets an
 // induction variable of its own, and the arithmetic that made it dies:
 //
@@ -18,6 +18,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/wavec-dev/wavec/dataflow"
 	"github.com/wavec-dev/wavec/dataflow/analysis"
 	"github.com/wavec-dev/wavec/dataflow/cfg"
 	"github.com/wavec-dev/wavec/internal/dense"
@@ -44,11 +45,14 @@ type Reducer struct {
 	preheader, latch ir.Block
 	variables        []variable
 	ids              map[variable]int32
-	forms            map[operand]lattice.Linear
+	demands          []demand
+	nodes            map[operand]dataflow.Node
+	forms            dataflow.Solver[lattice.Linear]
 	states           []state // by value
 }
 
 type state struct {
+	followsPhi  bool
 	isAffine    bool  // a form in which the iteration's number counts
 	affineUses  int32 // by other such forms
 	isRewritten bool
@@ -87,6 +91,7 @@ func (r *Reducer) Run(f *ir.Func, target analysis.Target, spaces alias.Spaces) b
 	if r.divergence.Release(); r.integers != nil {
 		r.integers.Release()
 	}
+	r.forms.Release()
 	dense.Recycle(&r.uses)
 	dense.Recycle(&r.states)
 	for _, pair := range r.replaced {
@@ -129,6 +134,8 @@ func (r *Reducer) isDivergent(v ir.Value) bool { return v != ir.None && r.diverg
 
 func (r *Reducer) anyInLoop(values []ir.Value) bool { return slices.ContainsFunc(values, r.inLoop) }
 
+func (r *Reducer) isPerTrip(t lattice.Term) bool { return r.variables[t.Variable].perTrip }
+
 func (r *Reducer) varies(v variable) bool {
 	return r.isDivergent(v.x.Value) || r.isDivergent(v.y.Value)
 }
@@ -137,11 +144,10 @@ func (r *Reducer) reduce(members []ir.Value) {
 	if len(members) == 0 {
 		return
 	}
-	r.variables, r.ids, r.forms = r.variables[:0], map[variable]int32{}, map[operand]lattice.Linear{}
+	r.solveForms(members)
 	var affine []ir.Value
 	for _, v := range members {
-		mayBeAffine := r.Op(v) == ir.OpPhi || slices.ContainsFunc(r.Args(v), func(arg ir.Value) bool { return r.states[arg].isAffine })
-		if mayBeAffine && len(r.part(r.formOf(operand{Value: v}, maxDepth), isPerTrip).Terms()) > 0 {
+		if r.states[v].followsPhi && slices.ContainsFunc(r.formOf(operand{Value: v}, 0).Terms(), r.isPerTrip) {
 			r.states[v].isAffine, affine = true, append(affine, v)
 		}
 	}
@@ -186,7 +192,7 @@ func (r *Reducer) findRoots(affine []ir.Value) (roots []root) {
 }
 
 func (r *Reducer) rootOf(v ir.Value) root {
-	form := r.formOf(operand{Value: v}, maxDepth)
+	form := r.formOf(operand{Value: v}, 0)
 	all := root{value: v, counter: counter{form, r.Type(v)}, constant: form.Constant}
 	all.counter.form.Constant = 0
 	if offset := r.part(form, r.varies); r.Type(v).IsPtr() && r.bits(v) == 64 && r.fitsWord(offset) {
