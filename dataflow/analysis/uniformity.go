@@ -63,6 +63,9 @@ func (u *UniformityFacts) Divergent(v ir.Value) bool {
 func (u *UniformityFacts) transfer(s *dataflow.Solver[lattice.Bool], n dataflow.Node) lattice.Bool {
 	v := u.places[n].value
 	in := u.f.Inst(v)
+	if in.IsPerLane() {
+		return true
+	}
 	if !in.Op.IsPure() || in.Op == ir.OpParam {
 		if variance := u.target.Variance(u.f, v); variance != LikeOperands {
 			return variance == AlwaysDivergent

@@ -25,7 +25,7 @@ const (
 // Inst is the record of one value. Op's comment says which fields count.
 type Inst struct {
 	Op       Op
-	Sub      uint8 // see Pred and RMW
+	Sub      uint8 // see Pred, RMW and PerLane
 	AlignLog uint8
 	Order    Ordering
 	Scope    Scope
@@ -48,6 +48,12 @@ func (in *Inst) Pred() Pred { return Pred(in.Sub) }
 
 // RMW returns the operation of an atomicrmw.
 func (in *Inst) RMW() RMW { return RMW(in.Sub) }
+
+// PerLane is the Sub of a phi, not of type i1, that each lane must hold for itself even if all agree.
+const PerLane = 1
+
+// IsPerLane reports whether in is such a phi.
+func (in *Inst) IsPerLane() bool { return in.Op == OpPhi && in.Sub == PerLane }
 
 // Align returns the alignment of a memory access or an alloca, in bytes.
 func (in *Inst) Align() uint64 { return 1 << in.AlignLog }

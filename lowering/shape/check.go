@@ -92,7 +92,7 @@ func checkValues(f *ir.Func, g *cfg.Graph, b ir.Block) error {
 	for _, v := range f.Blocks[b].Insts {
 		for i, arg := range f.Args(v) {
 			def, at := f.Inst(arg).Block, useBlock(f, v, i)
-			if def != ir.NoBlock && (!g.Dom().Dominates(def, at) || loops.Left(def, at) != cfg.NoLoop) {
+			if def != ir.NoBlock && (!g.Dom().Dominates(def, at) || !loops.Contains(loops.Of(def), at) && !f.Inst(arg).IsPerLane()) {
 				return fmt.Errorf("value %d uses %d outside its loop or dominance", v, arg)
 			}
 		}

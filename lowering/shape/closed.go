@@ -77,14 +77,22 @@ func useBlock(f *ir.Func, user ir.Value, i int) ir.Block {
 	return f.Inst(user).Block
 }
 
+// mostLevels bounds the loops that give a value a phi each, which in a deep nest would take quadratic time.
+const mostLevels = 4
+
 // valueIn returns what stands for v in block b. Outside v's loop that is a phi
 // in b's first dominator past the loop: an exit, or a join of several exits.
 func (c *closer) valueIn(f *ir.Func, g *cfg.Graph, v ir.Value, b ir.Block) ir.Value {
 	dom, loops := g.Dom(), g.Loops()
-	loop := loops.Left(f.Inst(v).Block, b)
-	if loop == cfg.NoLoop {
+	loop := loops.Of(f.Inst(v).Block)
+	if loops.Contains(loop, b) || f.Inst(v).IsPerLane() {
 		return v
 	}
+	// A mask of lanes has to be merged at every level.
+	for n := 1; (n < mostLevels || f.Type(v) == ir.I1) && !loops.Contains(loops.Parent(loop), b); n++ {
+		loop = loops.Parent(loop)
+	}
+	user := b
 	b = dom.Highest(b, func(a ir.Block) bool { return !loops.Contains(loop, a) && dom.Dominates(loops.Header(loop), a) })
 	if c.phis[b].value != v {
 		preds := g.Preds(b)
@@ -95,6 +103,9 @@ func (c *closer) valueIn(f *ir.Func, g *cfg.Graph, v ir.Value, b ir.Block) ir.Va
 		for i, p := range preds {
 			c.escapes = append(c.escapes, use{v, phi, int32(i), p})
 		}
+	}
+	if !loops.Contains(loops.Of(b), user) {
+		f.Inst(c.phis[b].phi).Sub = ir.PerLane
 	}
 	return c.phis[b].phi
 }

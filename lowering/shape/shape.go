@@ -26,6 +26,7 @@ import (
 //     the loop's last block.
 //   - A value defined in a loop is used outside it only by a phi with one
 //     argument, in the target of an exit edge. There are no other such phis.
+//     But a phi that is ir.PerLane may be used anywhere: it takes a value out of a deep nest.
 //   - A phi lists its predecessors in ascending order.
 //   - Every edge but a latch's leads to a higher number. Each loop is
 //     contiguous and, subject to that, each dominator subtree. An empty target
