@@ -201,7 +201,13 @@ func (lv *liveness) openSegment(r mir.Reg, to int32) {
 
 func (lv *liveness) closeSegment(r mir.Reg, from int32) {
 	v := &lv.values[r]
-	lv.sets.prependSegment(int32(r), r, from, v.stamp)
+	// A value that leaves a deep nest would have a hole at each level's latch.
+	const deepNest, shortHole = 8, 16
+	to := v.stamp
+	if lv.f.Blocks[lv.current].Depth > deepNest && lv.sets.bundles[r].head != 0 && v.first-to <= shortHole {
+		to = max(to, v.first-1)
+	}
+	lv.sets.prependSegment(int32(r), r, from, to)
 	if lv.f.Blocks[lv.current].Depth > 0 {
 		lv.sets.bundles[r].inLoop = true
 	}
