@@ -1,12 +1,14 @@
 package shape
 
 import (
+	"fmt"
 	"math/rand/v2"
 	"slices"
 	"testing"
 
 	"github.com/wavec-dev/wavec/internal/ir"
 	"github.com/wavec-dev/wavec/internal/ir/irtest"
+	"github.com/wavec-dev/wavec/internal/ir/text"
 )
 
 // trace runs f and returns the first values of the original instructions,
@@ -89,5 +91,35 @@ func TestSwitchBecomesShallowTree(t *testing.T) {
 				t.Fatalf("case %d gives %d after %d blocks, want %d", n, lane.Result, steps, want)
 			}
 		}
+	}
+}
+
+func TestValuesLeaveDeepNestByFewPhis(t *testing.T) {
+	const depth = 40
+	source := []byte("declare void @use(i32, i1)\ndefine void @f(i32 %n) {\nb0:\n")
+	for i := 1; i <= depth; i++ {
+		source = fmt.Appendf(source, "br label %%b%d\nb%[1]d:\n%%i%[1]d = phi i32 [0, %%b%[2]d], [%%j%[1]d, %%l%[1]d]\n", i, i-1)
+	}
+	source = fmt.Appendf(source, "br label %%l%d\n", depth)
+	for i := depth; i > 0; i-- {
+		source = fmt.Appendf(source, "l%d:\n%%j%[1]d = add i32 %%i%[1]d, 1\n%%c%[1]d = icmp ult i32 %%j%[1]d, %%n\nbr i1 %%c%[1]d, label %%b%[1]d, label %%l%[2]d\n", i, i-1)
+	}
+	source = fmt.Appendf(source, "l0:\ncall void @use(i32 %%j%d, i1 %%c%[1]d)\nret void\n}\n", depth)
+	m, err := text.Parse("nest.ll", source)
+	if err != nil {
+		t.Fatal(err)
+	}
+	f := m.Lookup("f").Func
+	if Structure(f); Check(f) != nil {
+		t.Fatal(Check(f))
+	}
+	exits := map[ir.Type]int{}
+	for v := range f.Instructions {
+		if f.Op(v) == ir.OpPhi && len(f.Args(v)) == 1 {
+			exits[f.Type(v)]++
+		}
+	}
+	if exits[ir.I32] != mostLevels || exits[ir.I1] != depth {
+		t.Errorf("the number leaves by %d phis and the mask by %d, want %d and %d", exits[ir.I32], exits[ir.I1], mostLevels, depth)
 	}
 }
