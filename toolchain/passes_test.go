@@ -96,9 +96,9 @@ end:
 }
 
 func TestHugeFunctionIsRefused(t *testing.T) {
-	source := "define void @f() {\n" + strings.Repeat("fence acquire\n", 1_000_000) + "ret void }"
+	source := "define void @f() {\n" + strings.Repeat("fence acquire\n", 600_000) + "ret void }"
 	_, err := Compile(files('a', source), Options{Targets: gfx1100})
-	wantError(t, err, BadInput, "@f has 1000001 instructions")
+	wantError(t, err, BadInput, "@f has 600001 instructions")
 }
 
 // Each level once kept a copy of all those below it.

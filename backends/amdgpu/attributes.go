@@ -52,8 +52,8 @@ func checkPlacement(g *ir.Global) error {
 	return nil
 }
 
-// maxInstructions bounds one function, each of whose instructions may take 3 KB to compile.
-const maxInstructions = 1_000_000
+// maxInstructions bounds one function to what compiles in about 1 GiB, were it one block that spills.
+const maxInstructions = 600_000
 
 func checkFunction(f *ir.Func) error {
 	size := 0

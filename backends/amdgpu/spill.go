@@ -9,7 +9,7 @@ const (
 
 func (w *worker) schedule() error {
 	w.scheduler.Run(&w.machine, w.allocator.LaneVGPRs, func() bool { return w.isFarOverBudget() && w.reschedules() && w.canSpill() })
-	return nil
+	return w.provideScratch()
 }
 
 func (w *worker) canSpill() bool {

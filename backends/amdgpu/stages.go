@@ -108,6 +108,8 @@ func (w *worker) compile(f *ir.Func) (*emit.Code, error) {
 		return nil, err
 	}
 	shed(w, &w.graph)
+	shed(w, &w.allocator)
+	shed(w, &w.linearizer)
 	defer w.machine.Recycle()
 	return w.emitter.Function(&w.machine)
 }
@@ -208,6 +210,7 @@ func (w *worker) findIntegers() error {
 func (w *worker) selectInstructions() error {
 	w.facts.restore(&w.graph, w.hooks)
 	defer w.facts.release()
+	defer shed(w, &w.selector)
 	w.machine.Reset(w.f, w.target)
 	w.machine.Inputs = w.inputs
 	fp := w.plan.Of(w.f)
@@ -226,10 +229,11 @@ func (w *worker) selectInstructions() error {
 	return w.provideScratch()
 }
 
-// provideScratch gives a kernel that has a stack the inputs to set it up.
+// provideScratch gives a kernel that has a stack, or is bound to get one, the inputs to set it up.
 func (w *worker) provideScratch() error {
-	frame := &w.machine.Frame
-	hasStack := frame.Size > 0 || frame.HasCalls || frame.Dynamic
+	m := &w.machine
+	willSpill := m.Peak > 2*(m.MaxVGPRs+m.MaxAGPRs)
+	hasStack := m.Frame.Size > 0 || m.Frame.HasCalls || m.Frame.Dynamic || willSpill
 	if !hasStack || !w.f.IsKernel() || w.target.Has(feature.ArchitectedScratch) || w.inputs.Has(target.ScratchInit) {
 		return nil
 	}
@@ -247,6 +251,7 @@ func (w *worker) moveAccumulators() error {
 func separatesAGPRs(w *worker) bool { return w.target.SeparatesAGPRs() }
 
 func (w *worker) allocateVGPRs() error {
+	shed(w, &w.scheduler)
 	err := w.allocator.Vector(&w.machine)
 	if errors.Is(err, regalloc.ErrLimitTooLow) {
 		w.allocator.KeepsLimit = true

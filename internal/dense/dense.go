@@ -2,6 +2,8 @@
 // their memory is reused from one pass, and one function, to the next.
 package dense
 
+import "unsafe"
+
 // Zeroed returns n zero elements, in s's memory if they fit.
 func Zeroed[T any](s []T, n int) []T {
 	s = Emptied(s, n)[:n]
@@ -35,7 +37,11 @@ func Append[T any](s []T, more ...T) []T {
 	return append(s, more...)
 }
 
-func doubled[T any](s []T, more int) []T { return append(Emptied[T](nil, 2*len(s)+more+8), s...) }
+// doubled adds only a quarter to a huge slice, whose memory matters more than its copies.
+func doubled[T any](s []T, more int) []T {
+	growth := min(len(s), max(mostRecycled/int(unsafe.Sizeof(s[0])), len(s)/4))
+	return append(Emptied[T](nil, len(s)+growth+more+8), s...)
+}
 
 // Emptied returns an empty list with room for n elements, in s's memory if they fit.
 func Emptied[T any](s []T, n int) []T {

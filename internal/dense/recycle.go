@@ -15,6 +15,8 @@ var freeLists [4 * 64]sync.Pool // of the addresses of blocks, whose first word 
 
 const (
 	leastRecycled = 1 << 10 // bytes
+	// mostRecycled leaves larger blocks to the collector, which runs by then and can split them.
+	mostRecycled = 4 << 20
 	// classesTried lets a table have a block of up to four times its size.
 	classesTried = 8
 )
@@ -32,7 +34,9 @@ func leastIn(class int) uintptr { return uintptr(4+class%4) << (class / 4) }
 // else may still refer to that memory. A small table is left as it is, for its next use.
 func Recycle[T any](table *[]T) {
 	block, size := unsafe.Pointer(unsafe.SliceData(*table)), uintptr(cap(*table))*unsafe.Sizeof(*new(T))
-	if size >= leastRecycled && uintptr(block)%8 == 0 && isPlain[T]() {
+	if size > mostRecycled {
+		*table = nil
+	} else if size >= leastRecycled && uintptr(block)%8 == 0 && isPlain[T]() {
 		*table, *(*uintptr)(block) = nil, size
 		freeLists[classOf(size)].Put(block)
 	}
@@ -44,7 +48,9 @@ func exchange[T any](s []T, n int) []T {
 	if uintptr(n)*element < leastRecycled || !isPlain[T]() {
 		return make([]T, 0, n+n/8)
 	}
-	Recycle(&s)
+	if Recycle(&s); uintptr(n)*element > mostRecycled {
+		return make([]T, 0, n)
+	}
 	least := classOf(uintptr(n)*element-1) + 1
 	for class := least; class < least+classesTried; class++ {
 		if block, ok := freeLists[class].Get().(unsafe.Pointer); ok {

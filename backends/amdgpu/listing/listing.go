@@ -60,11 +60,11 @@ func (f *Func) Reset(t *target.Target, kernel bool, blocks, size int) {
 	if f.Target != t {
 		clear(f.opKinds[:])
 	}
-	const rewrites = 6
+	const rewrites, largestChunk = 6, 4096
 	f.Target, f.Kernel, f.Blocks, f.Kinds, f.Named = t, kernel, dense.Emptied(f.Blocks, blocks), 0, RegSet{}
 	f.Recycle()
 	// Several chunks fit the memory that earlier passes have left, where one would not.
-	f.made, f.chunk, f.lists, f.open = 0, size/8+32, slices.Grow(f.lists[:0], rewrites*size), 0
+	f.made, f.chunk, f.lists, f.open = 0, min(size/8+32, largestChunk), slices.Grow(f.lists[:0], rewrites*size), 0
 }
 
 // Recycle gives up the memory of the instructions.

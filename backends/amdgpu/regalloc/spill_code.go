@@ -15,8 +15,8 @@ import (
 type spillWriter struct {
 	*spiller
 	out      []mir.Inst // the blocks so far
-	block    []mir.Inst
-	current  []mir.Reg // by spilled value: the register that last held it
+	block    []mir.Inst // what waits for its accesses to be spliced in
+	current  []mir.Reg  // by spilled value: the register that last held it
 	accesses []slotAccess
 }
 
@@ -32,8 +32,9 @@ type slotAccess struct {
 }
 
 const (
-	widestAccess = 4  // registers
-	mergeReach   = 16 // instructions that an access may move to join its neighbour
+	widestAccess = 4    // registers
+	mergeReach   = 16   // instructions that an access may move to join its neighbour
+	longestRun   = 1024 // instructions that wait to be spliced, so that a huge block is not held a third time
 )
 
 func (w *spillWriter) run() {
@@ -117,8 +118,10 @@ func (w *spillWriter) shareSlots(sets []*spillCandidate, end int) int {
 
 func (w *spillWriter) rewriteBlock(b int32) {
 	block, insts := &w.f.Blocks[b], w.instsOf(&w.blocks[b])
-	w.block, w.accesses = dense.Emptied(w.block, len(block.Insts)*5/4), w.accesses[:0]
 	for i, source := range block.Insts {
+		if len(w.block) >= longestRun {
+			w.splice()
+		}
 		if i == len(block.Insts)-1 {
 			w.feedPhis(b)
 		}
@@ -269,11 +272,11 @@ func (w *spillWriter) canJoin(set *spillCandidate, first, second *slotAccess) bo
 	return first.first == second.first && first.kind == second.kind && n > 0 && n < widestAccess && first.offset+4*n == second.offset && isAligned
 }
 
-// splice puts out the block with its accesses.
+// splice puts out the waiting instructions with their accesses.
 func (w *spillWriter) splice() {
 	out, accesses := w.out, w.accesses
 	reach := w.scratchReach()
-	for i, in := range w.block {
+	for i := range len(w.block) + 1 {
 		for ; len(accesses) > 0 && accesses[0].before <= i; accesses = accesses[1:] {
 			a := &accesses[0]
 			if a.n == 0 {
@@ -286,7 +289,9 @@ func (w *spillWriter) splice() {
 			}
 			out = append(out, scratchAccess(a.kind, w.f.Tuple(a.regs[:a.n]...), base, a.offset%reach))
 		}
-		out = append(dense.Roomy(out), in)
+		if i < len(w.block) {
+			out = append(dense.Roomy(out), w.block[i])
+		}
 	}
-	w.out = out
+	w.out, w.block, w.accesses = out, w.block[:0], w.accesses[:0]
 }
