@@ -403,7 +403,7 @@ func (c *checker) clobber(in *mir.Inst) {
 	}
 	switch in.Op {
 	case mir.Call:
-		for r := range isa.V0 + maxRegs {
+		for r := range isa.V0 + isa.Reg(c.after.Target.Gen.MaxVGPRs()) {
 			if !target.CalleeSaved(r) {
 				forget(r)
 				c.require(!c.laneVGPRs[r], "a call overwrites spilled SGPRs")

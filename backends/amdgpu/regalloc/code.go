@@ -61,6 +61,8 @@ const (
 	isSpilled
 	isMemoryResident // it is in memory between blocks, and in no list of live values
 	isRead           // a constant's register is read, so that its definition is needed
+
+	likesFirstBank = likesVCC // in a VGPR: it is the scale of a WMMA, which can name no other
 )
 
 func (v *value) is(flags valueFlags) bool { return v.flags&flags != 0 }

@@ -33,7 +33,7 @@ type file struct {
 }
 
 func (rf *file) open(f *mir.Func, bank mir.Bank, laneVGPRs int) {
-	*rf = file{f: f, bank: bank, laneBudget: laneVGPRs, base: isa.V0, size: maxRegs}
+	*rf = file{f: f, bank: bank, laneBudget: laneVGPRs, base: isa.V0, size: reg(f.Target.Gen.MaxVGPRs())}
 	if bank == mir.SGPR {
 		rf.base, rf.size = isa.S0, reg(rf.f.Target.NumSGPRs())
 	}

@@ -43,7 +43,7 @@ func (rw *rewriter) addFrameCode() {
 		}
 		return
 	}
-	saved := rw.namedVGPRs.without(callClobbers(isa.V0, maxRegs))
+	saved := rw.namedVGPRs.without(callClobbers(isa.V0, reg(rw.namedVGPRs.end())))
 	for _, r := range rw.laneVGPRs {
 		saved.remove(reg(r - isa.V0))
 	}

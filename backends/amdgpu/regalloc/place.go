@@ -80,7 +80,7 @@ func (w *walker) placeDirectly(in *inst) bool {
 			return false
 		}
 		for r := o.at; r < o.at+reg(o.n); r++ {
-			if v := w.holder[uint8(r)]; v != mir.NoReg && (o.is(isEarly) || w.survives(v, in)) || written.has(r) {
+			if v := w.holder[bounded(r)]; v != mir.NoReg && (o.is(isEarly) || w.survives(v, in)) || written.has(r) {
 				return false
 			}
 			written.put(r)

@@ -172,6 +172,8 @@ func (p *planner) planIn(order, bound int) int {
 	p.followHints()
 	if p.bank == mir.SGPR {
 		p.shareVCC()
+	} else if p.limit > isa.BankSize {
+		p.placeScales()
 	}
 	if unplaced := p.pack(packingOrders[order], bound); unplaced > 0 {
 		return int(p.limit) + unplaced
@@ -216,6 +218,17 @@ func (p *planner) followHints() {
 		if st := &p.bundles[s]; st.hint != nowhere && st.parent == 0 && st.planned == nowhere && s != 0 {
 			first, offset := p.leftmost(s)
 			p.assignAt(first, st.hint-offset)
+		}
+	}
+}
+
+// placeScales gives the lowest registers to the values that would otherwise be swapped into them.
+func (p *planner) placeScales() {
+	for r := 1; r < len(p.values); r++ {
+		if p.values[r].is(likesFirstBank) {
+			if first, _ := p.leftmost(p.find(int32(r))); p.bundles[first].planned == nowhere {
+				p.assignLowest(first)
+			}
 		}
 	}
 }

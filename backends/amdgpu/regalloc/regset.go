@@ -2,7 +2,10 @@ package regalloc
 
 import "math/bits"
 
-const maxRegs = 256
+const maxRegs = 1024
+
+// bounded returns r in a form that needs no check against the bounds of a table.
+func bounded(r reg) uint { return uint(r) % maxRegs }
 
 // regSet is a set of registers of one file.
 type regSet [maxRegs / 64]uint64
@@ -17,11 +20,11 @@ func below(n reg) (s regSet) {
 	return s
 }
 
-func (s *regSet) has(r reg) bool { return s[uint8(r)/64]>>(uint8(r)%64)&1 != 0 }
+func (s *regSet) has(r reg) bool { return s[bounded(r)/64]>>(bounded(r)%64)&1 != 0 }
 
-func (s *regSet) put(r reg) { s[uint8(r)/64] |= 1 << (uint8(r) % 64) }
+func (s *regSet) put(r reg) { s[bounded(r)/64] |= 1 << (bounded(r) % 64) }
 
-func (s *regSet) remove(r reg) { s[uint8(r)/64] &^= 1 << (uint8(r) % 64) }
+func (s *regSet) remove(r reg) { s[bounded(r)/64] &^= 1 << (bounded(r) % 64) }
 
 // add puts n registers from r on.
 func (s *regSet) add(r reg, n uint8) {
@@ -49,15 +52,24 @@ func (s *regSet) hasAll(r reg, n uint8) bool {
 }
 
 func (s regSet) or(t regSet) regSet {
-	return regSet{s[0] | t[0], s[1] | t[1], s[2] | t[2], s[3] | t[3]}
+	for i := range s {
+		s[i] |= t[i]
+	}
+	return s
 }
 
 func (s regSet) and(t regSet) regSet {
-	return regSet{s[0] & t[0], s[1] & t[1], s[2] & t[2], s[3] & t[3]}
+	for i := range s {
+		s[i] &= t[i]
+	}
+	return s
 }
 
 func (s regSet) without(t regSet) regSet {
-	return regSet{s[0] &^ t[0], s[1] &^ t[1], s[2] &^ t[2], s[3] &^ t[3]}
+	for i := range s {
+		s[i] &^= t[i]
+	}
+	return s
 }
 
 func (s regSet) count() (n int) {

@@ -358,6 +358,9 @@ func (c *code) constrain(in *inst, source *mir.Inst) {
 		if mayIssueInPair(t, source) {
 			in.flags |= mayPair
 		}
+		if info.NumSrc == isa.MaxSources && c.size > isa.BankSize {
+			c.noteScales(in)
+		}
 		return
 	}
 	for i := range defs {
@@ -380,6 +383,14 @@ func (c *code) separateMasks(in *inst, op isa.Op) {
 			if writesMaskInHalves(c.f.Target, op, int(defs[i].slot), int(use.slot)) {
 				defs[i].flags |= isEarly
 			}
+		}
+	}
+}
+
+func (c *code) noteScales(in *inst) {
+	for _, o := range c.usesOf(in) {
+		if o.slot > 2 {
+			c.values[c.members[o.members].value].flags |= likesFirstBank
 		}
 	}
 }

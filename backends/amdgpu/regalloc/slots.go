@@ -107,7 +107,7 @@ func (rw *rewriter) chooseLaneVGPRs(slots int) error {
 	waveSize := rw.f.Target.WaveSize()
 	needed := (slots + waveSize - 1) / waveSize
 	budget := reg(max(rw.f.MaxVGPRs, rw.f.Used.VGPRs))
-	for r := reg(0); r < maxRegs && len(rw.laneVGPRs) < needed; r++ {
+	for r := reg(0); int(r) < rw.f.Target.Gen.MaxVGPRs() && len(rw.laneVGPRs) < needed; r++ {
 		if rw.namedVGPRs.has(r) || !rw.mayHoldLanes(r) {
 			continue
 		}

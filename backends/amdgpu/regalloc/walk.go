@@ -39,14 +39,14 @@ type candidate struct {
 }
 
 func (w *walker) assign(v mir.Reg, r reg) {
-	w.values[v].reg, w.holder[uint8(r)] = r, v
+	w.values[v].reg, w.holder[bounded(r)] = r, v
 	w.occupied.put(r)
 	w.touched.put(r)
 }
 
 func (w *walker) release(v mir.Reg) {
 	if r := w.values[v].reg; r != nowhere {
-		w.values[v].reg, w.holder[uint8(r)] = nowhere, mir.NoReg
+		w.values[v].reg, w.holder[bounded(r)] = nowhere, mir.NoReg
 		w.occupied.remove(r)
 	}
 }

@@ -8,7 +8,7 @@ import (
 )
 
 const (
-	fileSize    = 256 // how many VGPRs, or AGPRs, an instruction can name
+	fileSize    = isa.BankSize // of the AGPRs
 	agprGranule = 4
 )
 
@@ -21,7 +21,7 @@ type Budget struct{ VGPRs, AGPRs, SGPRs int }
 func (t *Target) Budget(a *Attributes) Budget {
 	waves := max(t.wavesOfGroup(a), min(a.MinWaves, t.MaxWaves()))
 	vectors := lower(t.vectorShare(waves), a.NumVGPRs, t.MaxVGPRs)
-	b := Budget{VGPRs: min(vectors, fileSize), SGPRs: lower(t.NumSGPRs(), a.NumSGPRs, t.MaxSGPRs)}
+	b := Budget{VGPRs: min(vectors, t.Gen.MaxVGPRs()), SGPRs: lower(t.NumSGPRs(), a.NumSGPRs, t.MaxSGPRs)}
 	if t.Has(feature.SharedSGPRFile) {
 		const sgprFile, specialSGPRs = 800, 6
 		b.SGPRs = min(b.SGPRs, sgprFile/waves-specialSGPRs)
