@@ -27,6 +27,7 @@ type Metadata struct {
 type KernelMetadata struct {
 	AGPRCount            *int   `msgpack:".agpr_count,omitempty"` // CDNA
 	Args                 []Arg  `msgpack:".args"`
+	ClusterDims          []int  `msgpack:".cluster_dims,omitempty"`
 	DeviceEnqueueSymbol  string `msgpack:".device_enqueue_symbol,omitempty"`
 	GroupSegmentSize     int    `msgpack:".group_segment_fixed_size"`
 	KernargSegmentAlign  int    `msgpack:".kernarg_segment_align"`

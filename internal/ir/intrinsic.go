@@ -56,23 +56,24 @@ type Slot uint64
 
 // The classes of types.
 const (
-	SlotInt      Slot = (iota + 1) << 32 // T, an integer or a vector of them
-	SlotFloat                            // T, likewise
-	SlotPtr                              // T, likewise
-	SlotAny                              // T
-	SlotInts                             // T, a vector
-	SlotFloats                           // T, a vector
-	SlotElement                          // of T
-	SlotVector                           // of T
-	SlotLikeInt                          // as many integers as T has elements
-	SlotLikeBool                         // as many i1
-	SlotWithBool                         // {T, SlotLikeBool}
-	SlotWithInt                          // {T, SlotLikeInt}
-	SlotAnyInt                           // one of any width
-	SlotAnyPtr                           // one into any space
-	SlotWord                             // i32 or i64
-	SlotBits                             // a scalar or vector, which the back end holds to the size of an operand
-	SlotTwoI32                           // {i32, i32}
+	SlotInt       Slot = (iota + 1) << 32 // T, an integer or a vector of them
+	SlotFloat                             // T, likewise
+	SlotPtr                               // T, likewise
+	SlotAny                               // T
+	SlotInts                              // T, a vector
+	SlotFloats                            // T, a vector
+	SlotElement                           // of T
+	SlotVector                            // of T
+	SlotLikeInt                           // as many integers as T has elements
+	SlotLikeBool                          // as many i1
+	SlotWithBool                          // {T, SlotLikeBool}
+	SlotWithInt                           // {T, SlotLikeInt}
+	SlotAnyInt                            // one of any width
+	SlotAnyPtr                            // one into any space
+	SlotWord                              // i32 or i64
+	SlotBits                              // a scalar or vector, which the back end holds to the size of an operand
+	SlotTwoI32                            // {i32, i32}
+	SlotI64AndI32                         // {i64, i32}
 
 	Immediate Slot = 1 << 63 // added to any other: an integer constant
 )

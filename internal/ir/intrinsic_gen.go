@@ -4,509 +4,690 @@ package ir
 
 // The intrinsics.
 const (
-	NotIntrinsic                   Intrinsic = iota
-	Abs                                      // llvm.abs
-	SMin                                     // llvm.smin
-	SMax                                     // llvm.smax
-	UMin                                     // llvm.umin
-	UMax                                     // llvm.umax
-	SCmp                                     // llvm.scmp
-	UCmp                                     // llvm.ucmp
-	Ctpop                                    // llvm.ctpop
-	Ctlz                                     // llvm.ctlz
-	Cttz                                     // llvm.cttz
-	ByteSwap                                 // llvm.bswap
-	BitReverse                               // llvm.bitreverse
-	FShl                                     // llvm.fshl
-	FShr                                     // llvm.fshr
-	SAddSat                                  // llvm.sadd.sat
-	UAddSat                                  // llvm.uadd.sat
-	SSubSat                                  // llvm.ssub.sat
-	USubSat                                  // llvm.usub.sat
-	SShlSat                                  // llvm.sshl.sat
-	UShlSat                                  // llvm.ushl.sat
-	SAddWithOverflow                         // llvm.sadd.with.overflow
-	UAddWithOverflow                         // llvm.uadd.with.overflow
-	SSubWithOverflow                         // llvm.ssub.with.overflow
-	USubWithOverflow                         // llvm.usub.with.overflow
-	SMulWithOverflow                         // llvm.smul.with.overflow
-	UMulWithOverflow                         // llvm.umul.with.overflow
-	FAbs                                     // llvm.fabs
-	CopySign                                 // llvm.copysign
-	Sqrt                                     // llvm.sqrt
-	FMA                                      // llvm.fma
-	FMulAdd                                  // llvm.fmuladd
-	Floor                                    // llvm.floor
-	Ceil                                     // llvm.ceil
-	FTrunc                                   // llvm.trunc
-	Rint                                     // llvm.rint
-	Nearbyint                                // llvm.nearbyint
-	Round                                    // llvm.round
-	RoundEven                                // llvm.roundeven
-	Lround                                   // llvm.lround
-	Llround                                  // llvm.llround
-	Lrint                                    // llvm.lrint
-	Llrint                                   // llvm.llrint
-	MinNum                                   // llvm.minnum
-	MaxNum                                   // llvm.maxnum
-	Minimum                                  // llvm.minimum
-	Maximum                                  // llvm.maximum
-	MinimumNum                               // llvm.minimumnum
-	MaximumNum                               // llvm.maximumnum
-	Canonicalize                             // llvm.canonicalize
-	Ldexp                                    // llvm.ldexp
-	Frexp                                    // llvm.frexp
-	IsFPClass                                // llvm.is.fpclass
-	ArithmeticFence                          // llvm.arithmetic.fence
-	GetRounding                              // llvm.get.rounding
-	SetRounding                              // llvm.set.rounding
-	GetFpmode                                // llvm.get.fpmode
-	GetFpenv                                 // llvm.get.fpenv
-	SetFpenv                                 // llvm.set.fpenv
-	Exp                                      // llvm.exp
-	Exp2                                     // llvm.exp2
-	Exp10                                    // llvm.exp10
-	Log                                      // llvm.log
-	Log2                                     // llvm.log2
-	Log10                                    // llvm.log10
-	Sin                                      // llvm.sin
-	Cos                                      // llvm.cos
-	Pow                                      // llvm.pow
-	Powi                                     // llvm.powi
-	FPToSISat                                // llvm.fptosi.sat
-	FPToUISat                                // llvm.fptoui.sat
-	PtrMask                                  // llvm.ptrmask
-	ReduceAdd                                // llvm.vector.reduce.add
-	ReduceMul                                // llvm.vector.reduce.mul
-	ReduceAnd                                // llvm.vector.reduce.and
-	ReduceOr                                 // llvm.vector.reduce.or
-	ReduceXor                                // llvm.vector.reduce.xor
-	ReduceSMin                               // llvm.vector.reduce.smin
-	ReduceSMax                               // llvm.vector.reduce.smax
-	ReduceUMin                               // llvm.vector.reduce.umin
-	ReduceUMax                               // llvm.vector.reduce.umax
-	ReduceFAdd                               // llvm.vector.reduce.fadd
-	ReduceFMul                               // llvm.vector.reduce.fmul
-	ReduceFMin                               // llvm.vector.reduce.fmin
-	ReduceFMax                               // llvm.vector.reduce.fmax
-	ReduceFMinimum                           // llvm.vector.reduce.fminimum
-	ReduceFMaximum                           // llvm.vector.reduce.fmaximum
-	Memcpy                                   // llvm.memcpy
-	MemcpyInline                             // llvm.memcpy.inline
-	Memmove                                  // llvm.memmove
-	Memset                                   // llvm.memset
-	MemsetInline                             // llvm.memset.inline
-	LifetimeStart                            // llvm.lifetime.start
-	LifetimeEnd                              // llvm.lifetime.end
-	InvariantStart                           // llvm.invariant.start
-	InvariantEnd                             // llvm.invariant.end
-	Assume                                   // llvm.assume
-	Donothing                                // llvm.donothing
-	Sideeffect                               // llvm.sideeffect
-	NoaliasScopeDecl                         // llvm.experimental.noalias.scope.decl
-	Prefetch                                 // llvm.prefetch
-	Expect                                   // llvm.expect
-	IsConstant                               // llvm.is.constant
-	Objectsize                               // llvm.objectsize
-	LaunderInvariantGroup                    // llvm.launder.invariant.group
-	StripInvariantGroup                      // llvm.strip.invariant.group
-	CodeviewAnnotation                       // llvm.codeview.annotation
-	Trap                                     // llvm.trap
-	Debugtrap                                // llvm.debugtrap
-	Ubsantrap                                // llvm.ubsantrap
-	Stacksave                                // llvm.stacksave
-	Stackrestore                             // llvm.stackrestore
-	Readcyclecounter                         // llvm.readcyclecounter
-	Readsteadycounter                        // llvm.readsteadycounter
-	ReadRegister                             // llvm.read_register
-	Returnaddress                            // llvm.returnaddress
-	AMDWorkitemIDX                           // llvm.amdgcn.workitem.id.x
-	AMDWorkitemIDY                           // llvm.amdgcn.workitem.id.y
-	AMDWorkitemIDZ                           // llvm.amdgcn.workitem.id.z
-	AMDWorkgroupIDX                          // llvm.amdgcn.workgroup.id.x
-	AMDWorkgroupIDY                          // llvm.amdgcn.workgroup.id.y
-	AMDWorkgroupIDZ                          // llvm.amdgcn.workgroup.id.z
-	AMDDispatchPtr                           // llvm.amdgcn.dispatch.ptr
-	AMDQueuePtr                              // llvm.amdgcn.queue.ptr
-	AMDKernargSegmentPtr                     // llvm.amdgcn.kernarg.segment.ptr
-	AMDImplicitargPtr                        // llvm.amdgcn.implicitarg.ptr
-	AMDDispatchID                            // llvm.amdgcn.dispatch.id
-	AMDLDSKernelID                           // llvm.amdgcn.lds.kernel.id
-	AMDGroupstaticsize                       // llvm.amdgcn.groupstaticsize
-	AMDWavefrontsize                         // llvm.amdgcn.wavefrontsize
-	AMDIsShared                              // llvm.amdgcn.is.shared
-	AMDIsPrivate                             // llvm.amdgcn.is.private
-	AMDAddrspacecastNonnull                  // llvm.amdgcn.addrspacecast.nonnull
-	AMDWaveId                                // llvm.amdgcn.wave.id
-	AMDDead                                  // llvm.amdgcn.dead
-	AMDSBarrier                              // llvm.amdgcn.s.barrier
-	AMDWaveBarrier                           // llvm.amdgcn.wave.barrier
-	AMDSchedBarrier                          // llvm.amdgcn.sched.barrier
-	AMDSWaitcnt                              // llvm.amdgcn.s.waitcnt
-	AMDSSleep                                // llvm.amdgcn.s.sleep
-	AMDSSetprio                              // llvm.amdgcn.s.setprio
-	AMDSNop                                  // llvm.amdgcn.s.nop
-	AMDSSendmsg                              // llvm.amdgcn.s.sendmsg
-	AMDSSendmsgHalt                          // llvm.amdgcn.s.sendmsghalt
-	AMDSSendmsgRtn                           // llvm.amdgcn.s.sendmsg.rtn
-	AMDSGetreg                               // llvm.amdgcn.s.getreg
-	AMDSSetreg                               // llvm.amdgcn.s.setreg
-	AMDSGetpc                                // llvm.amdgcn.s.getpc
-	AMDSMemtime                              // llvm.amdgcn.s.memtime
-	AMDSMemrealtime                          // llvm.amdgcn.s.memrealtime
-	AMDEndpgm                                // llvm.amdgcn.endpgm
-	AMDSchedGroupBarrier                     // llvm.amdgcn.sched.group.barrier
-	AMDIglpOpt                               // llvm.amdgcn.iglp.opt
-	AMDUnreachable                           // llvm.amdgcn.unreachable
-	AMDSSleepVar                             // llvm.amdgcn.s.sleep.var
-	AMDSSethalt                              // llvm.amdgcn.s.sethalt
-	AMDSIncperflevel                         // llvm.amdgcn.s.incperflevel
-	AMDSDecperflevel                         // llvm.amdgcn.s.decperflevel
-	AMDSTtracedata                           // llvm.amdgcn.s.ttracedata
-	AMDSTtracedataImm                        // llvm.amdgcn.s.ttracedata.imm
-	AMDMbcntLo                               // llvm.amdgcn.mbcnt.lo
-	AMDMbcntHi                               // llvm.amdgcn.mbcnt.hi
-	AMDBallot                                // llvm.amdgcn.ballot
-	AMDInverseBallot                         // llvm.amdgcn.inverse.ballot
-	AMDICmp                                  // llvm.amdgcn.icmp
-	AMDFCmp                                  // llvm.amdgcn.fcmp
-	AMDSBitreplicate                         // llvm.amdgcn.s.bitreplicate
-	AMDSQuadmask                             // llvm.amdgcn.s.quadmask
-	AMDSWqm                                  // llvm.amdgcn.s.wqm
-	AMDReadFirstLane                         // llvm.amdgcn.readfirstlane
-	AMDReadLane                              // llvm.amdgcn.readlane
-	AMDWriteLane                             // llvm.amdgcn.writelane
-	AMDUpdateDPP                             // llvm.amdgcn.update.dpp
-	AMDMovDPP                                // llvm.amdgcn.mov.dpp
-	AMDMovDPP8                               // llvm.amdgcn.mov.dpp8
-	AMDDSSwizzle                             // llvm.amdgcn.ds.swizzle
-	AMDDSPermute                             // llvm.amdgcn.ds.permute
-	AMDDSBpermute                            // llvm.amdgcn.ds.bpermute
-	AMDPermlane16                            // llvm.amdgcn.permlane16
-	AMDPermlanex16                           // llvm.amdgcn.permlanex16
-	AMDPermlane64                            // llvm.amdgcn.permlane64
-	AMDPermlane16Var                         // llvm.amdgcn.permlane16.var
-	AMDPermlanex16Var                        // llvm.amdgcn.permlanex16.var
-	AMDPermlane16Swap                        // llvm.amdgcn.permlane16.swap
-	AMDPermlane32Swap                        // llvm.amdgcn.permlane32.swap
-	AMDDsBpermuteFiB32                       // llvm.amdgcn.ds.bpermute.fi.b32
-	AMDWaveReduceAdd                         // llvm.amdgcn.wave.reduce.add
-	AMDWaveReduceSub                         // llvm.amdgcn.wave.reduce.sub
-	AMDWaveReduceAnd                         // llvm.amdgcn.wave.reduce.and
-	AMDWaveReduceOr                          // llvm.amdgcn.wave.reduce.or
-	AMDWaveReduceXor                         // llvm.amdgcn.wave.reduce.xor
-	AMDWaveReduceMin                         // llvm.amdgcn.wave.reduce.min
-	AMDWaveReduceMax                         // llvm.amdgcn.wave.reduce.max
-	AMDWaveReduceUmin                        // llvm.amdgcn.wave.reduce.umin
-	AMDWaveReduceUmax                        // llvm.amdgcn.wave.reduce.umax
-	AMDWaveReduceFadd                        // llvm.amdgcn.wave.reduce.fadd
-	AMDWaveReduceFsub                        // llvm.amdgcn.wave.reduce.fsub
-	AMDWaveReduceFmin                        // llvm.amdgcn.wave.reduce.fmin
-	AMDWaveReduceFmax                        // llvm.amdgcn.wave.reduce.fmax
-	AMDWaveShuffle                           // llvm.amdgcn.wave.shuffle
-	AMDSetInactive                           // llvm.amdgcn.set.inactive
-	AMDStrictWwm                             // llvm.amdgcn.strict.wwm
-	AMDRcp                                   // llvm.amdgcn.rcp
-	AMDRsq                                   // llvm.amdgcn.rsq
-	AMDSqrt                                  // llvm.amdgcn.sqrt
-	AMDLog                                   // llvm.amdgcn.log
-	AMDExp2                                  // llvm.amdgcn.exp2
-	AMDSin                                   // llvm.amdgcn.sin
-	AMDCos                                   // llvm.amdgcn.cos
-	AMDFract                                 // llvm.amdgcn.fract
-	AMDFrexpMant                             // llvm.amdgcn.frexp.mant
-	AMDFrexpExp                              // llvm.amdgcn.frexp.exp
-	AMDClass                                 // llvm.amdgcn.class
-	AMDFmed3                                 // llvm.amdgcn.fmed3
-	AMDTrigPreop                             // llvm.amdgcn.trig.preop
-	AMDFDivFast                              // llvm.amdgcn.fdiv.fast
-	AMDDivScale                              // llvm.amdgcn.div.scale
-	AMDDivFmas                               // llvm.amdgcn.div.fmas
-	AMDDivFixup                              // llvm.amdgcn.div.fixup
-	AMDFMulLegacy                            // llvm.amdgcn.fmul.legacy
-	AMDFMALegacy                             // llvm.amdgcn.fma.legacy
-	AMDCubeid                                // llvm.amdgcn.cubeid
-	AMDCubesc                                // llvm.amdgcn.cubesc
-	AMDCubetc                                // llvm.amdgcn.cubetc
-	AMDCubema                                // llvm.amdgcn.cubema
-	AMDRsqClamp                              // llvm.amdgcn.rsq.clamp
-	AMDFmadFtz                               // llvm.amdgcn.fmad.ftz
-	AMDMulI24                                // llvm.amdgcn.mul.i24
-	AMDMulU24                                // llvm.amdgcn.mul.u24
-	AMDMulHiI24                              // llvm.amdgcn.mulhi.i24
-	AMDMulHiU24                              // llvm.amdgcn.mulhi.u24
-	AMDUbfe                                  // llvm.amdgcn.ubfe
-	AMDSbfe                                  // llvm.amdgcn.sbfe
-	AMDSffbh                                 // llvm.amdgcn.sffbh
-	AMDAlignbyte                             // llvm.amdgcn.alignbyte
-	AMDPerm                                  // llvm.amdgcn.perm
-	AMDLerp                                  // llvm.amdgcn.lerp
-	AMDSadU8                                 // llvm.amdgcn.sad.u8
-	AMDSadHiU8                               // llvm.amdgcn.sad.hi.u8
-	AMDSadU16                                // llvm.amdgcn.sad.u16
-	AMDMsadU8                                // llvm.amdgcn.msad.u8
-	AMDQsadPkU16U8                           // llvm.amdgcn.qsad.pk.u16.u8
-	AMDMqsadPkU16U8                          // llvm.amdgcn.mqsad.pk.u16.u8
-	AMDMqsadU32U8                            // llvm.amdgcn.mqsad.u32.u8
-	AMDAshrPkI8I32                           // llvm.amdgcn.ashr.pk.i8.i32
-	AMDAshrPkU8I32                           // llvm.amdgcn.ashr.pk.u8.i32
-	AMDBitop3                                // llvm.amdgcn.bitop3
-	AMDPrngB32                               // llvm.amdgcn.prng.b32
-	AMDCvtPkrtz                              // llvm.amdgcn.cvt.pkrtz
-	AMDCvtPkU8F32                            // llvm.amdgcn.cvt.pk.u8.f32
-	AMDCvtPkI16                              // llvm.amdgcn.cvt.pk.i16
-	AMDCvtPkU16                              // llvm.amdgcn.cvt.pk.u16
-	AMDCvtPknormI16                          // llvm.amdgcn.cvt.pknorm.i16
-	AMDCvtPknormU16                          // llvm.amdgcn.cvt.pknorm.u16
-	AMDCvtOffF32I4                           // llvm.amdgcn.cvt.off.f32.i4
-	AMDCvtF32Fp8                             // llvm.amdgcn.cvt.f32.fp8
-	AMDCvtF32Bf8                             // llvm.amdgcn.cvt.f32.bf8
-	AMDCvtPkF32Fp8                           // llvm.amdgcn.cvt.pk.f32.fp8
-	AMDCvtPkF32Bf8                           // llvm.amdgcn.cvt.pk.f32.bf8
-	AMDCvtScalef32F32Fp8                     // llvm.amdgcn.cvt.scalef32.f32.fp8
-	AMDCvtScalef32F32Bf8                     // llvm.amdgcn.cvt.scalef32.f32.bf8
-	AMDCvtScalef32F16Fp8                     // llvm.amdgcn.cvt.scalef32.f16.fp8
-	AMDCvtScalef32F16Bf8                     // llvm.amdgcn.cvt.scalef32.f16.bf8
-	AMDCvtScalef32PkF32Fp8                   // llvm.amdgcn.cvt.scalef32.pk.f32.fp8
-	AMDCvtScalef32PkF32Bf8                   // llvm.amdgcn.cvt.scalef32.pk.f32.bf8
-	AMDCvtScalef32PkF16Fp8                   // llvm.amdgcn.cvt.scalef32.pk.f16.fp8
-	AMDCvtScalef32PkF16Bf8                   // llvm.amdgcn.cvt.scalef32.pk.f16.bf8
-	AMDCvtScalef32PkBf16Fp8                  // llvm.amdgcn.cvt.scalef32.pk.bf16.fp8
-	AMDCvtScalef32PkBf16Bf8                  // llvm.amdgcn.cvt.scalef32.pk.bf16.bf8
-	AMDCvtScalef32PkF32Fp4                   // llvm.amdgcn.cvt.scalef32.pk.f32.fp4
-	AMDCvtScalef32PkF16Fp4                   // llvm.amdgcn.cvt.scalef32.pk.f16.fp4
-	AMDCvtScalef32PkBf16Fp4                  // llvm.amdgcn.cvt.scalef32.pk.bf16.fp4
-	AMDCvtScalef32Pk32F32Fp6                 // llvm.amdgcn.cvt.scalef32.pk32.f32.fp6
-	AMDCvtScalef32Pk32F32Bf6                 // llvm.amdgcn.cvt.scalef32.pk32.f32.bf6
-	AMDCvtScalef32Pk32F16Fp6                 // llvm.amdgcn.cvt.scalef32.pk32.f16.fp6
-	AMDCvtScalef32Pk32F16Bf6                 // llvm.amdgcn.cvt.scalef32.pk32.f16.bf6
-	AMDCvtScalef32Pk32Bf16Fp6                // llvm.amdgcn.cvt.scalef32.pk32.bf16.fp6
-	AMDCvtScalef32Pk32Bf16Bf6                // llvm.amdgcn.cvt.scalef32.pk32.bf16.bf6
-	AMDCvtPkFp8F32                           // llvm.amdgcn.cvt.pk.fp8.f32
-	AMDCvtPkBf8F32                           // llvm.amdgcn.cvt.pk.bf8.f32
-	AMDCvtSrFp8F32                           // llvm.amdgcn.cvt.sr.fp8.f32
-	AMDCvtSrBf8F32                           // llvm.amdgcn.cvt.sr.bf8.f32
-	AMDCvtSrF16F32                           // llvm.amdgcn.cvt.sr.f16.f32
-	AMDCvtSrBf16F32                          // llvm.amdgcn.cvt.sr.bf16.f32
-	AMDCvtScalef32PkFp8F32                   // llvm.amdgcn.cvt.scalef32.pk.fp8.f32
-	AMDCvtScalef32PkBf8F32                   // llvm.amdgcn.cvt.scalef32.pk.bf8.f32
-	AMDCvtScalef32PkFp8F16                   // llvm.amdgcn.cvt.scalef32.pk.fp8.f16
-	AMDCvtScalef32PkFp8Bf16                  // llvm.amdgcn.cvt.scalef32.pk.fp8.bf16
-	AMDCvtScalef32PkBf8F16                   // llvm.amdgcn.cvt.scalef32.pk.bf8.f16
-	AMDCvtScalef32PkBf8Bf16                  // llvm.amdgcn.cvt.scalef32.pk.bf8.bf16
-	AMDCvtScalef32SrFp8F32                   // llvm.amdgcn.cvt.scalef32.sr.fp8.f32
-	AMDCvtScalef32SrFp8F16                   // llvm.amdgcn.cvt.scalef32.sr.fp8.f16
-	AMDCvtScalef32SrFp8Bf16                  // llvm.amdgcn.cvt.scalef32.sr.fp8.bf16
-	AMDCvtScalef32SrBf8F32                   // llvm.amdgcn.cvt.scalef32.sr.bf8.f32
-	AMDCvtScalef32SrBf8F16                   // llvm.amdgcn.cvt.scalef32.sr.bf8.f16
-	AMDCvtScalef32SrBf8Bf16                  // llvm.amdgcn.cvt.scalef32.sr.bf8.bf16
-	AMDCvtScalef32PkFp4F32                   // llvm.amdgcn.cvt.scalef32.pk.fp4.f32
-	AMDCvtScalef32PkFp4F16                   // llvm.amdgcn.cvt.scalef32.pk.fp4.f16
-	AMDCvtScalef32PkFp4Bf16                  // llvm.amdgcn.cvt.scalef32.pk.fp4.bf16
-	AMDCvtScalef32SrPkFp4F32                 // llvm.amdgcn.cvt.scalef32.sr.pk.fp4.f32
-	AMDCvtScalef32SrPkFp4F16                 // llvm.amdgcn.cvt.scalef32.sr.pk.fp4.f16
-	AMDCvtScalef32SrPkFp4Bf16                // llvm.amdgcn.cvt.scalef32.sr.pk.fp4.bf16
-	AMDCvtScalef32Pk32Fp6F16                 // llvm.amdgcn.cvt.scalef32.pk32.fp6.f16
-	AMDCvtScalef32Pk32Fp6Bf16                // llvm.amdgcn.cvt.scalef32.pk32.fp6.bf16
-	AMDCvtScalef32Pk32Bf6F16                 // llvm.amdgcn.cvt.scalef32.pk32.bf6.f16
-	AMDCvtScalef32Pk32Bf6Bf16                // llvm.amdgcn.cvt.scalef32.pk32.bf6.bf16
-	AMDCvtScalef322xpk16Fp6F32               // llvm.amdgcn.cvt.scalef32.2xpk16.fp6.f32
-	AMDCvtScalef322xpk16Bf6F32               // llvm.amdgcn.cvt.scalef32.2xpk16.bf6.f32
-	AMDCvtScalef32SrPk32Fp6F32               // llvm.amdgcn.cvt.scalef32.sr.pk32.fp6.f32
-	AMDCvtScalef32SrPk32Fp6F16               // llvm.amdgcn.cvt.scalef32.sr.pk32.fp6.f16
-	AMDCvtScalef32SrPk32Fp6Bf16              // llvm.amdgcn.cvt.scalef32.sr.pk32.fp6.bf16
-	AMDCvtScalef32SrPk32Bf6F32               // llvm.amdgcn.cvt.scalef32.sr.pk32.bf6.f32
-	AMDCvtScalef32SrPk32Bf6F16               // llvm.amdgcn.cvt.scalef32.sr.pk32.bf6.f16
-	AMDCvtScalef32SrPk32Bf6Bf16              // llvm.amdgcn.cvt.scalef32.sr.pk32.bf6.bf16
-	AMDFdot2                                 // llvm.amdgcn.fdot2
-	AMDSdot2                                 // llvm.amdgcn.sdot2
-	AMDUdot2                                 // llvm.amdgcn.udot2
-	AMDSdot4                                 // llvm.amdgcn.sdot4
-	AMDUdot4                                 // llvm.amdgcn.udot4
-	AMDSdot8                                 // llvm.amdgcn.sdot8
-	AMDUdot8                                 // llvm.amdgcn.udot8
-	AMDSudot4                                // llvm.amdgcn.sudot4
-	AMDSudot8                                // llvm.amdgcn.sudot8
-	AMDFdot2F16F16                           // llvm.amdgcn.fdot2.f16.f16
-	AMDFdot2Bf16Bf16                         // llvm.amdgcn.fdot2.bf16.bf16
-	AMDFdot2F32Bf16                          // llvm.amdgcn.fdot2.f32.bf16
-	AMDFdot2cF32Bf16                         // llvm.amdgcn.fdot2c.f32.bf16
-	AMDDot4F32Fp8Fp8                         // llvm.amdgcn.dot4.f32.fp8.fp8
-	AMDDot4F32Fp8Bf8                         // llvm.amdgcn.dot4.f32.fp8.bf8
-	AMDDot4F32Bf8Fp8                         // llvm.amdgcn.dot4.f32.bf8.fp8
-	AMDDot4F32Bf8Bf8                         // llvm.amdgcn.dot4.f32.bf8.bf8
-	AMDMfmaF3232x32x1f32                     // llvm.amdgcn.mfma.f32.32x32x1f32
-	AMDMfmaF3232x32x2f32                     // llvm.amdgcn.mfma.f32.32x32x2f32
-	AMDMfmaF3216x16x1f32                     // llvm.amdgcn.mfma.f32.16x16x1f32
-	AMDMfmaF3216x16x4f32                     // llvm.amdgcn.mfma.f32.16x16x4f32
-	AMDMfmaF324x4x1f32                       // llvm.amdgcn.mfma.f32.4x4x1f32
-	AMDMfmaF3232x32x4f16                     // llvm.amdgcn.mfma.f32.32x32x4f16
-	AMDMfmaF3232x32x4bf161k                  // llvm.amdgcn.mfma.f32.32x32x4bf16.1k
-	AMDMfmaF3232x32x8f16                     // llvm.amdgcn.mfma.f32.32x32x8f16
-	AMDMfmaF3232x32x8bf161k                  // llvm.amdgcn.mfma.f32.32x32x8bf16.1k
-	AMDMfmaF3216x16x4f16                     // llvm.amdgcn.mfma.f32.16x16x4f16
-	AMDMfmaF3216x16x4bf161k                  // llvm.amdgcn.mfma.f32.16x16x4bf16.1k
-	AMDMfmaF3216x16x16f16                    // llvm.amdgcn.mfma.f32.16x16x16f16
-	AMDMfmaF3216x16x16bf161k                 // llvm.amdgcn.mfma.f32.16x16x16bf16.1k
-	AMDMfmaF324x4x4f16                       // llvm.amdgcn.mfma.f32.4x4x4f16
-	AMDMfmaF324x4x4bf161k                    // llvm.amdgcn.mfma.f32.4x4x4bf16.1k
-	AMDMfmaF3232x32x2bf16                    // llvm.amdgcn.mfma.f32.32x32x2bf16
-	AMDMfmaF3232x32x4bf16                    // llvm.amdgcn.mfma.f32.32x32x4bf16
-	AMDMfmaF3216x16x2bf16                    // llvm.amdgcn.mfma.f32.16x16x2bf16
-	AMDMfmaF3216x16x8bf16                    // llvm.amdgcn.mfma.f32.16x16x8bf16
-	AMDMfmaF324x4x2bf16                      // llvm.amdgcn.mfma.f32.4x4x2bf16
-	AMDMfmaF3232x32x4Xf32                    // llvm.amdgcn.mfma.f32.32x32x4.xf32
-	AMDMfmaF3216x16x8Xf32                    // llvm.amdgcn.mfma.f32.16x16x8.xf32
-	AMDMfmaF3232x32x16F16                    // llvm.amdgcn.mfma.f32.32x32x16.f16
-	AMDMfmaF3232x32x16Bf16                   // llvm.amdgcn.mfma.f32.32x32x16.bf16
-	AMDMfmaF3232x32x16Fp8Fp8                 // llvm.amdgcn.mfma.f32.32x32x16.fp8.fp8
-	AMDMfmaF3232x32x16Fp8Bf8                 // llvm.amdgcn.mfma.f32.32x32x16.fp8.bf8
-	AMDMfmaF3232x32x16Bf8Fp8                 // llvm.amdgcn.mfma.f32.32x32x16.bf8.fp8
-	AMDMfmaF3232x32x16Bf8Bf8                 // llvm.amdgcn.mfma.f32.32x32x16.bf8.bf8
-	AMDMfmaF3216x16x32F16                    // llvm.amdgcn.mfma.f32.16x16x32.f16
-	AMDMfmaF3216x16x32Bf16                   // llvm.amdgcn.mfma.f32.16x16x32.bf16
-	AMDMfmaF3216x16x32Fp8Fp8                 // llvm.amdgcn.mfma.f32.16x16x32.fp8.fp8
-	AMDMfmaF3216x16x32Fp8Bf8                 // llvm.amdgcn.mfma.f32.16x16x32.fp8.bf8
-	AMDMfmaF3216x16x32Bf8Fp8                 // llvm.amdgcn.mfma.f32.16x16x32.bf8.fp8
-	AMDMfmaF3216x16x32Bf8Bf8                 // llvm.amdgcn.mfma.f32.16x16x32.bf8.bf8
-	AMDMfmaF6416x16x4f64                     // llvm.amdgcn.mfma.f64.16x16x4f64
-	AMDMfmaF644x4x4f64                       // llvm.amdgcn.mfma.f64.4x4x4f64
-	AMDMfmaI3232x32x4i8                      // llvm.amdgcn.mfma.i32.32x32x4i8
-	AMDMfmaI3232x32x8i8                      // llvm.amdgcn.mfma.i32.32x32x8i8
-	AMDMfmaI3216x16x4i8                      // llvm.amdgcn.mfma.i32.16x16x4i8
-	AMDMfmaI3216x16x16i8                     // llvm.amdgcn.mfma.i32.16x16x16i8
-	AMDMfmaI324x4x4i8                        // llvm.amdgcn.mfma.i32.4x4x4i8
-	AMDMfmaI3232x32x16I8                     // llvm.amdgcn.mfma.i32.32x32x16.i8
-	AMDMfmaI3232x32x32I8                     // llvm.amdgcn.mfma.i32.32x32x32.i8
-	AMDMfmaI3216x16x32I8                     // llvm.amdgcn.mfma.i32.16x16x32.i8
-	AMDMfmaI3216x16x64I8                     // llvm.amdgcn.mfma.i32.16x16x64.i8
-	AMDMfmaScaleF3216x16x128F8f6f4           // llvm.amdgcn.mfma.scale.f32.16x16x128.f8f6f4
-	AMDMfmaScaleF3232x32x64F8f6f4            // llvm.amdgcn.mfma.scale.f32.32x32x64.f8f6f4
-	AMDSmfmacF3216x16x32F16                  // llvm.amdgcn.smfmac.f32.16x16x32.f16
-	AMDSmfmacF3216x16x32Bf16                 // llvm.amdgcn.smfmac.f32.16x16x32.bf16
-	AMDSmfmacF3216x16x64F16                  // llvm.amdgcn.smfmac.f32.16x16x64.f16
-	AMDSmfmacF3216x16x64Bf16                 // llvm.amdgcn.smfmac.f32.16x16x64.bf16
-	AMDSmfmacF3232x32x16F16                  // llvm.amdgcn.smfmac.f32.32x32x16.f16
-	AMDSmfmacF3232x32x16Bf16                 // llvm.amdgcn.smfmac.f32.32x32x16.bf16
-	AMDSmfmacF3232x32x32F16                  // llvm.amdgcn.smfmac.f32.32x32x32.f16
-	AMDSmfmacF3232x32x32Bf16                 // llvm.amdgcn.smfmac.f32.32x32x32.bf16
-	AMDSmfmacF3216x16x64Fp8Fp8               // llvm.amdgcn.smfmac.f32.16x16x64.fp8.fp8
-	AMDSmfmacF3216x16x64Fp8Bf8               // llvm.amdgcn.smfmac.f32.16x16x64.fp8.bf8
-	AMDSmfmacF3216x16x64Bf8Fp8               // llvm.amdgcn.smfmac.f32.16x16x64.bf8.fp8
-	AMDSmfmacF3216x16x64Bf8Bf8               // llvm.amdgcn.smfmac.f32.16x16x64.bf8.bf8
-	AMDSmfmacF3216x16x128Fp8Fp8              // llvm.amdgcn.smfmac.f32.16x16x128.fp8.fp8
-	AMDSmfmacF3216x16x128Fp8Bf8              // llvm.amdgcn.smfmac.f32.16x16x128.fp8.bf8
-	AMDSmfmacF3216x16x128Bf8Fp8              // llvm.amdgcn.smfmac.f32.16x16x128.bf8.fp8
-	AMDSmfmacF3216x16x128Bf8Bf8              // llvm.amdgcn.smfmac.f32.16x16x128.bf8.bf8
-	AMDSmfmacF3232x32x32Fp8Fp8               // llvm.amdgcn.smfmac.f32.32x32x32.fp8.fp8
-	AMDSmfmacF3232x32x32Fp8Bf8               // llvm.amdgcn.smfmac.f32.32x32x32.fp8.bf8
-	AMDSmfmacF3232x32x32Bf8Fp8               // llvm.amdgcn.smfmac.f32.32x32x32.bf8.fp8
-	AMDSmfmacF3232x32x32Bf8Bf8               // llvm.amdgcn.smfmac.f32.32x32x32.bf8.bf8
-	AMDSmfmacF3232x32x64Fp8Fp8               // llvm.amdgcn.smfmac.f32.32x32x64.fp8.fp8
-	AMDSmfmacF3232x32x64Fp8Bf8               // llvm.amdgcn.smfmac.f32.32x32x64.fp8.bf8
-	AMDSmfmacF3232x32x64Bf8Fp8               // llvm.amdgcn.smfmac.f32.32x32x64.bf8.fp8
-	AMDSmfmacF3232x32x64Bf8Bf8               // llvm.amdgcn.smfmac.f32.32x32x64.bf8.bf8
-	AMDSmfmacI3216x16x64I8                   // llvm.amdgcn.smfmac.i32.16x16x64.i8
-	AMDSmfmacI3216x16x128I8                  // llvm.amdgcn.smfmac.i32.16x16x128.i8
-	AMDSmfmacI3232x32x32I8                   // llvm.amdgcn.smfmac.i32.32x32x32.i8
-	AMDSmfmacI3232x32x64I8                   // llvm.amdgcn.smfmac.i32.32x32x64.i8
-	AMDWmmaF3216x16x16F16                    // llvm.amdgcn.wmma.f32.16x16x16.f16
-	AMDWmmaF3216x16x16Bf16                   // llvm.amdgcn.wmma.f32.16x16x16.bf16
-	AMDWmmaF3216x16x16Fp8Fp8                 // llvm.amdgcn.wmma.f32.16x16x16.fp8.fp8
-	AMDWmmaF3216x16x16Fp8Bf8                 // llvm.amdgcn.wmma.f32.16x16x16.fp8.bf8
-	AMDWmmaF3216x16x16Bf8Fp8                 // llvm.amdgcn.wmma.f32.16x16x16.bf8.fp8
-	AMDWmmaF3216x16x16Bf8Bf8                 // llvm.amdgcn.wmma.f32.16x16x16.bf8.bf8
-	AMDWmmaF1616x16x16F16                    // llvm.amdgcn.wmma.f16.16x16x16.f16
-	AMDWmmaBf1616x16x16Bf16                  // llvm.amdgcn.wmma.bf16.16x16x16.bf16
-	AMDWmmaF1616x16x16F16Tied                // llvm.amdgcn.wmma.f16.16x16x16.f16.tied
-	AMDWmmaBf1616x16x16Bf16Tied              // llvm.amdgcn.wmma.bf16.16x16x16.bf16.tied
-	AMDWmmaI3216x16x16Iu8                    // llvm.amdgcn.wmma.i32.16x16x16.iu8
-	AMDWmmaI3216x16x16Iu4                    // llvm.amdgcn.wmma.i32.16x16x16.iu4
-	AMDWmmaI3216x16x32Iu4                    // llvm.amdgcn.wmma.i32.16x16x32.iu4
-	AMDSwmmacF3216x16x32F16                  // llvm.amdgcn.swmmac.f32.16x16x32.f16
-	AMDSwmmacF3216x16x32Bf16                 // llvm.amdgcn.swmmac.f32.16x16x32.bf16
-	AMDSwmmacF3216x16x32Fp8Fp8               // llvm.amdgcn.swmmac.f32.16x16x32.fp8.fp8
-	AMDSwmmacF3216x16x32Fp8Bf8               // llvm.amdgcn.swmmac.f32.16x16x32.fp8.bf8
-	AMDSwmmacF3216x16x32Bf8Fp8               // llvm.amdgcn.swmmac.f32.16x16x32.bf8.fp8
-	AMDSwmmacF3216x16x32Bf8Bf8               // llvm.amdgcn.swmmac.f32.16x16x32.bf8.bf8
-	AMDSwmmacF1616x16x32F16                  // llvm.amdgcn.swmmac.f16.16x16x32.f16
-	AMDSwmmacBf1616x16x32Bf16                // llvm.amdgcn.swmmac.bf16.16x16x32.bf16
-	AMDSwmmacI3216x16x32Iu8                  // llvm.amdgcn.swmmac.i32.16x16x32.iu8
-	AMDSwmmacI3216x16x32Iu4                  // llvm.amdgcn.swmmac.i32.16x16x32.iu4
-	AMDSwmmacI3216x16x64Iu4                  // llvm.amdgcn.swmmac.i32.16x16x64.iu4
-	AMDSBarrierSignal                        // llvm.amdgcn.s.barrier.signal
-	AMDSBarrierWait                          // llvm.amdgcn.s.barrier.wait
-	AMDSBarrierSignalIsfirst                 // llvm.amdgcn.s.barrier.signal.isfirst
-	AMDSignalAsFirst                         // llvm.wavec.signal.isfirst
-	AMDSGetBarrierState                      // llvm.amdgcn.s.get.barrier.state
-	AMDSBarrierInit                          // llvm.amdgcn.s.barrier.init
-	AMDSBarrierSignalVar                     // llvm.amdgcn.s.barrier.signal.var
-	AMDSBarrierJoin                          // llvm.amdgcn.s.barrier.join
-	AMDSWakeupBarrier                        // llvm.amdgcn.s.wakeup.barrier
-	AMDSBarrierLeave                         // llvm.amdgcn.s.barrier.leave
-	AMDSGetNamedBarrierState                 // llvm.amdgcn.s.get.named.barrier.state
-	AMDDsGwsInit                             // llvm.amdgcn.ds.gws.init
-	AMDDsGwsBarrier                          // llvm.amdgcn.ds.gws.barrier
-	AMDDsGwsSemaBr                           // llvm.amdgcn.ds.gws.sema.br
-	AMDDsGwsSemaP                            // llvm.amdgcn.ds.gws.sema.p
-	AMDDsGwsSemaV                            // llvm.amdgcn.ds.gws.sema.v
-	AMDDsGwsSemaReleaseAll                   // llvm.amdgcn.ds.gws.sema.release.all
-	AMDSWaitLoadcnt                          // llvm.amdgcn.s.wait.loadcnt
-	AMDSWaitStorecnt                         // llvm.amdgcn.s.wait.storecnt
-	AMDSWaitSamplecnt                        // llvm.amdgcn.s.wait.samplecnt
-	AMDSWaitBvhcnt                           // llvm.amdgcn.s.wait.bvhcnt
-	AMDSWaitExpcnt                           // llvm.amdgcn.s.wait.expcnt
-	AMDSWaitDscnt                            // llvm.amdgcn.s.wait.dscnt
-	AMDSWaitKmcnt                            // llvm.amdgcn.s.wait.kmcnt
-	AMDGlobalLoadLds                         // llvm.amdgcn.global.load.lds
-	AMDLoadToLds                             // llvm.amdgcn.load.to.lds
-	AMDDsReadTr4B64                          // llvm.amdgcn.ds.read.tr4.b64
-	AMDDsReadTr6B96                          // llvm.amdgcn.ds.read.tr6.b96
-	AMDDsReadTr8B64                          // llvm.amdgcn.ds.read.tr8.b64
-	AMDDsReadTr16B64                         // llvm.amdgcn.ds.read.tr16.b64
-	AMDGlobalLoadTrB64                       // llvm.amdgcn.global.load.tr.b64
-	AMDGlobalLoadTrB128                      // llvm.amdgcn.global.load.tr.b128
-	AMDDsAppend                              // llvm.amdgcn.ds.append
-	AMDDsConsume                             // llvm.amdgcn.ds.consume
-	AMDSPrefetchData                         // llvm.amdgcn.s.prefetch.data
-	AMDSDcacheInv                            // llvm.amdgcn.s.dcache.inv
-	AMDSDcacheInvVol                         // llvm.amdgcn.s.dcache.inv.vol
-	AMDSDcacheWb                             // llvm.amdgcn.s.dcache.wb
-	AMDSDcacheWbVol                          // llvm.amdgcn.s.dcache.wb.vol
-	AMDBufferWbinvl1                         // llvm.amdgcn.buffer.wbinvl1
-	AMDBufferWbinvl1Vol                      // llvm.amdgcn.buffer.wbinvl1.vol
-	UMulHi                                   // the high half of a product
-	SMulHi                                   // llvm.wavec.smulhi
-	AMDFfbh                                  // leading zeros; -1 for zero
-	AMDFfbl                                  // trailing zeros; -1 for zero
-	AMDCvtPkBF16                             // llvm.wavec.cvt.pk.bf16
-	AMDRcpIFlag                              // the reciprocal that integer division uses
-	AMDApertureShared                        // the high half of a generic pointer into LDS
-	AMDAperturePrivate                       // llvm.wavec.aperture.private
-	AMDScratchBase                           // on CDNA 5, the generic address of the first lane's private memory
-	AMDDivScaled                             // the first result of amdgcn.div.scale
-	AMDDivScaleFlag                          // its second; the argument is the first
-	AMDRead                                  // llvm.wavec.read
-	AMDWrite                                 // llvm.wavec.write
-	PackedFAdd                               // llvm.wavec.packed.fadd
-	PackedFMul                               // llvm.wavec.packed.fmul
-	PackedFMA                                // llvm.wavec.packed.fma
-	PackedFMin                               // llvm.wavec.packed.fmin
-	PackedFMax                               // llvm.wavec.packed.fmax
-	PackedAdd                                // llvm.wavec.packed.add
-	PackedSub                                // llvm.wavec.packed.sub
-	PackedMul                                // llvm.wavec.packed.mul
-	PackedShl                                // llvm.wavec.packed.shl
-	PackedLShr                               // llvm.wavec.packed.lshr
-	PackedAShr                               // llvm.wavec.packed.ashr
-	PackedSMin                               // llvm.wavec.packed.smin
-	PackedSMax                               // llvm.wavec.packed.smax
-	PackedUMin                               // llvm.wavec.packed.umin
-	PackedUMax                               // llvm.wavec.packed.umax
-	PackedSAddSat                            // llvm.wavec.packed.sadd.sat
-	PackedUAddSat                            // llvm.wavec.packed.uadd.sat
-	PackedSSubSat                            // llvm.wavec.packed.ssub.sat
-	PackedUSubSat                            // llvm.wavec.packed.usub.sat
+	NotIntrinsic                     Intrinsic = iota
+	Abs                                        // llvm.abs
+	SMin                                       // llvm.smin
+	SMax                                       // llvm.smax
+	UMin                                       // llvm.umin
+	UMax                                       // llvm.umax
+	SCmp                                       // llvm.scmp
+	UCmp                                       // llvm.ucmp
+	Ctpop                                      // llvm.ctpop
+	Ctlz                                       // llvm.ctlz
+	Cttz                                       // llvm.cttz
+	ByteSwap                                   // llvm.bswap
+	BitReverse                                 // llvm.bitreverse
+	FShl                                       // llvm.fshl
+	FShr                                       // llvm.fshr
+	SAddSat                                    // llvm.sadd.sat
+	UAddSat                                    // llvm.uadd.sat
+	SSubSat                                    // llvm.ssub.sat
+	USubSat                                    // llvm.usub.sat
+	SShlSat                                    // llvm.sshl.sat
+	UShlSat                                    // llvm.ushl.sat
+	SAddWithOverflow                           // llvm.sadd.with.overflow
+	UAddWithOverflow                           // llvm.uadd.with.overflow
+	SSubWithOverflow                           // llvm.ssub.with.overflow
+	USubWithOverflow                           // llvm.usub.with.overflow
+	SMulWithOverflow                           // llvm.smul.with.overflow
+	UMulWithOverflow                           // llvm.umul.with.overflow
+	FAbs                                       // llvm.fabs
+	CopySign                                   // llvm.copysign
+	Sqrt                                       // llvm.sqrt
+	FMA                                        // llvm.fma
+	FMulAdd                                    // llvm.fmuladd
+	Floor                                      // llvm.floor
+	Ceil                                       // llvm.ceil
+	FTrunc                                     // llvm.trunc
+	Rint                                       // llvm.rint
+	Nearbyint                                  // llvm.nearbyint
+	Round                                      // llvm.round
+	RoundEven                                  // llvm.roundeven
+	Lround                                     // llvm.lround
+	Llround                                    // llvm.llround
+	Lrint                                      // llvm.lrint
+	Llrint                                     // llvm.llrint
+	MinNum                                     // llvm.minnum
+	MaxNum                                     // llvm.maxnum
+	Minimum                                    // llvm.minimum
+	Maximum                                    // llvm.maximum
+	MinimumNum                                 // llvm.minimumnum
+	MaximumNum                                 // llvm.maximumnum
+	Canonicalize                               // llvm.canonicalize
+	Ldexp                                      // llvm.ldexp
+	Frexp                                      // llvm.frexp
+	IsFPClass                                  // llvm.is.fpclass
+	ArithmeticFence                            // llvm.arithmetic.fence
+	GetRounding                                // llvm.get.rounding
+	SetRounding                                // llvm.set.rounding
+	GetFpmode                                  // llvm.get.fpmode
+	GetFpenv                                   // llvm.get.fpenv
+	SetFpenv                                   // llvm.set.fpenv
+	Exp                                        // llvm.exp
+	Exp2                                       // llvm.exp2
+	Exp10                                      // llvm.exp10
+	Log                                        // llvm.log
+	Log2                                       // llvm.log2
+	Log10                                      // llvm.log10
+	Sin                                        // llvm.sin
+	Cos                                        // llvm.cos
+	Pow                                        // llvm.pow
+	Powi                                       // llvm.powi
+	FPToSISat                                  // llvm.fptosi.sat
+	FPToUISat                                  // llvm.fptoui.sat
+	PtrMask                                    // llvm.ptrmask
+	ReduceAdd                                  // llvm.vector.reduce.add
+	ReduceMul                                  // llvm.vector.reduce.mul
+	ReduceAnd                                  // llvm.vector.reduce.and
+	ReduceOr                                   // llvm.vector.reduce.or
+	ReduceXor                                  // llvm.vector.reduce.xor
+	ReduceSMin                                 // llvm.vector.reduce.smin
+	ReduceSMax                                 // llvm.vector.reduce.smax
+	ReduceUMin                                 // llvm.vector.reduce.umin
+	ReduceUMax                                 // llvm.vector.reduce.umax
+	ReduceFAdd                                 // llvm.vector.reduce.fadd
+	ReduceFMul                                 // llvm.vector.reduce.fmul
+	ReduceFMin                                 // llvm.vector.reduce.fmin
+	ReduceFMax                                 // llvm.vector.reduce.fmax
+	ReduceFMinimum                             // llvm.vector.reduce.fminimum
+	ReduceFMaximum                             // llvm.vector.reduce.fmaximum
+	Memcpy                                     // llvm.memcpy
+	MemcpyInline                               // llvm.memcpy.inline
+	Memmove                                    // llvm.memmove
+	Memset                                     // llvm.memset
+	MemsetInline                               // llvm.memset.inline
+	LifetimeStart                              // llvm.lifetime.start
+	LifetimeEnd                                // llvm.lifetime.end
+	InvariantStart                             // llvm.invariant.start
+	InvariantEnd                               // llvm.invariant.end
+	Assume                                     // llvm.assume
+	Donothing                                  // llvm.donothing
+	Sideeffect                                 // llvm.sideeffect
+	NoaliasScopeDecl                           // llvm.experimental.noalias.scope.decl
+	Prefetch                                   // llvm.prefetch
+	Expect                                     // llvm.expect
+	IsConstant                                 // llvm.is.constant
+	Objectsize                                 // llvm.objectsize
+	LaunderInvariantGroup                      // llvm.launder.invariant.group
+	StripInvariantGroup                        // llvm.strip.invariant.group
+	CodeviewAnnotation                         // llvm.codeview.annotation
+	Trap                                       // llvm.trap
+	Debugtrap                                  // llvm.debugtrap
+	Ubsantrap                                  // llvm.ubsantrap
+	Stacksave                                  // llvm.stacksave
+	Stackrestore                               // llvm.stackrestore
+	Readcyclecounter                           // llvm.readcyclecounter
+	Readsteadycounter                          // llvm.readsteadycounter
+	ReadRegister                               // llvm.read_register
+	Returnaddress                              // llvm.returnaddress
+	AMDWorkitemIDX                             // llvm.amdgcn.workitem.id.x
+	AMDWorkitemIDY                             // llvm.amdgcn.workitem.id.y
+	AMDWorkitemIDZ                             // llvm.amdgcn.workitem.id.z
+	AMDWorkgroupIDX                            // llvm.amdgcn.workgroup.id.x
+	AMDWorkgroupIDY                            // llvm.amdgcn.workgroup.id.y
+	AMDWorkgroupIDZ                            // llvm.amdgcn.workgroup.id.z
+	AMDDispatchPtr                             // llvm.amdgcn.dispatch.ptr
+	AMDQueuePtr                                // llvm.amdgcn.queue.ptr
+	AMDKernargSegmentPtr                       // llvm.amdgcn.kernarg.segment.ptr
+	AMDImplicitargPtr                          // llvm.amdgcn.implicitarg.ptr
+	AMDDispatchID                              // llvm.amdgcn.dispatch.id
+	AMDLDSKernelID                             // llvm.amdgcn.lds.kernel.id
+	AMDGroupstaticsize                         // llvm.amdgcn.groupstaticsize
+	AMDWavefrontsize                           // llvm.amdgcn.wavefrontsize
+	AMDIsShared                                // llvm.amdgcn.is.shared
+	AMDIsPrivate                               // llvm.amdgcn.is.private
+	AMDAddrspacecastNonnull                    // llvm.amdgcn.addrspacecast.nonnull
+	AMDWaveId                                  // llvm.amdgcn.wave.id
+	AMDDead                                    // llvm.amdgcn.dead
+	AMDClusterIdX                              // llvm.amdgcn.cluster.id.x
+	AMDClusterIdY                              // llvm.amdgcn.cluster.id.y
+	AMDClusterIdZ                              // llvm.amdgcn.cluster.id.z
+	AMDClusterWorkgroupIdX                     // llvm.amdgcn.cluster.workgroup.id.x
+	AMDClusterWorkgroupIdY                     // llvm.amdgcn.cluster.workgroup.id.y
+	AMDClusterWorkgroupIdZ                     // llvm.amdgcn.cluster.workgroup.id.z
+	AMDClusterWorkgroupMaxIdX                  // llvm.amdgcn.cluster.workgroup.max.id.x
+	AMDClusterWorkgroupMaxIdY                  // llvm.amdgcn.cluster.workgroup.max.id.y
+	AMDClusterWorkgroupMaxIdZ                  // llvm.amdgcn.cluster.workgroup.max.id.z
+	AMDClusterWorkgroupFlatId                  // llvm.amdgcn.cluster.workgroup.flat.id
+	AMDClusterWorkgroupMaxFlatId               // llvm.amdgcn.cluster.workgroup.max.flat.id
+	AMDSBarrier                                // llvm.amdgcn.s.barrier
+	AMDWaveBarrier                             // llvm.amdgcn.wave.barrier
+	AMDSchedBarrier                            // llvm.amdgcn.sched.barrier
+	AMDSWaitcnt                                // llvm.amdgcn.s.waitcnt
+	AMDSSleep                                  // llvm.amdgcn.s.sleep
+	AMDSSetprio                                // llvm.amdgcn.s.setprio
+	AMDSNop                                    // llvm.amdgcn.s.nop
+	AMDSSendmsg                                // llvm.amdgcn.s.sendmsg
+	AMDSSendmsgHalt                            // llvm.amdgcn.s.sendmsghalt
+	AMDSSendmsgRtn                             // llvm.amdgcn.s.sendmsg.rtn
+	AMDSGetreg                                 // llvm.amdgcn.s.getreg
+	AMDSSetreg                                 // llvm.amdgcn.s.setreg
+	AMDSGetpc                                  // llvm.amdgcn.s.getpc
+	AMDSMemtime                                // llvm.amdgcn.s.memtime
+	AMDSMemrealtime                            // llvm.amdgcn.s.memrealtime
+	AMDEndpgm                                  // llvm.amdgcn.endpgm
+	AMDSchedGroupBarrier                       // llvm.amdgcn.sched.group.barrier
+	AMDIglpOpt                                 // llvm.amdgcn.iglp.opt
+	AMDUnreachable                             // llvm.amdgcn.unreachable
+	AMDSSleepVar                               // llvm.amdgcn.s.sleep.var
+	AMDSSethalt                                // llvm.amdgcn.s.sethalt
+	AMDSIncperflevel                           // llvm.amdgcn.s.incperflevel
+	AMDSDecperflevel                           // llvm.amdgcn.s.decperflevel
+	AMDSTtracedata                             // llvm.amdgcn.s.ttracedata
+	AMDSTtracedataImm                          // llvm.amdgcn.s.ttracedata.imm
+	AMDSMonitorSleep                           // llvm.amdgcn.s.monitor.sleep
+	AMDSSetprioIncWg                           // llvm.amdgcn.s.setprio.inc.wg
+	AMDSWaitEvent                              // llvm.amdgcn.s.wait.event
+	AMDSWaitEventExportReady                   // llvm.amdgcn.s.wait.event.export.ready
+	AMDMbcntLo                                 // llvm.amdgcn.mbcnt.lo
+	AMDMbcntHi                                 // llvm.amdgcn.mbcnt.hi
+	AMDBallot                                  // llvm.amdgcn.ballot
+	AMDInverseBallot                           // llvm.amdgcn.inverse.ballot
+	AMDICmp                                    // llvm.amdgcn.icmp
+	AMDFCmp                                    // llvm.amdgcn.fcmp
+	AMDSBitreplicate                           // llvm.amdgcn.s.bitreplicate
+	AMDSQuadmask                               // llvm.amdgcn.s.quadmask
+	AMDSWqm                                    // llvm.amdgcn.s.wqm
+	AMDReadFirstLane                           // llvm.amdgcn.readfirstlane
+	AMDReadLane                                // llvm.amdgcn.readlane
+	AMDWriteLane                               // llvm.amdgcn.writelane
+	AMDUpdateDPP                               // llvm.amdgcn.update.dpp
+	AMDMovDPP                                  // llvm.amdgcn.mov.dpp
+	AMDMovDPP8                                 // llvm.amdgcn.mov.dpp8
+	AMDDSSwizzle                               // llvm.amdgcn.ds.swizzle
+	AMDDSPermute                               // llvm.amdgcn.ds.permute
+	AMDDSBpermute                              // llvm.amdgcn.ds.bpermute
+	AMDPermlane16                              // llvm.amdgcn.permlane16
+	AMDPermlanex16                             // llvm.amdgcn.permlanex16
+	AMDPermlane64                              // llvm.amdgcn.permlane64
+	AMDPermlane16Var                           // llvm.amdgcn.permlane16.var
+	AMDPermlanex16Var                          // llvm.amdgcn.permlanex16.var
+	AMDPermlane16Swap                          // llvm.amdgcn.permlane16.swap
+	AMDPermlane32Swap                          // llvm.amdgcn.permlane32.swap
+	AMDPermlaneBcast                           // llvm.amdgcn.permlane.bcast
+	AMDPermlaneUp                              // llvm.amdgcn.permlane.up
+	AMDPermlaneDown                            // llvm.amdgcn.permlane.down
+	AMDPermlaneXor                             // llvm.amdgcn.permlane.xor
+	AMDPermlaneIdxGen                          // llvm.amdgcn.permlane.idx.gen
+	AMDDsBpermuteFiB32                         // llvm.amdgcn.ds.bpermute.fi.b32
+	AMDWaveReduceAdd                           // llvm.amdgcn.wave.reduce.add
+	AMDWaveReduceSub                           // llvm.amdgcn.wave.reduce.sub
+	AMDWaveReduceAnd                           // llvm.amdgcn.wave.reduce.and
+	AMDWaveReduceOr                            // llvm.amdgcn.wave.reduce.or
+	AMDWaveReduceXor                           // llvm.amdgcn.wave.reduce.xor
+	AMDWaveReduceMin                           // llvm.amdgcn.wave.reduce.min
+	AMDWaveReduceMax                           // llvm.amdgcn.wave.reduce.max
+	AMDWaveReduceUmin                          // llvm.amdgcn.wave.reduce.umin
+	AMDWaveReduceUmax                          // llvm.amdgcn.wave.reduce.umax
+	AMDWaveReduceFadd                          // llvm.amdgcn.wave.reduce.fadd
+	AMDWaveReduceFsub                          // llvm.amdgcn.wave.reduce.fsub
+	AMDWaveReduceFmin                          // llvm.amdgcn.wave.reduce.fmin
+	AMDWaveReduceFmax                          // llvm.amdgcn.wave.reduce.fmax
+	AMDWaveShuffle                             // llvm.amdgcn.wave.shuffle
+	AMDSetInactive                             // llvm.amdgcn.set.inactive
+	AMDStrictWwm                               // llvm.amdgcn.strict.wwm
+	AMDRcp                                     // llvm.amdgcn.rcp
+	AMDRsq                                     // llvm.amdgcn.rsq
+	AMDSqrt                                    // llvm.amdgcn.sqrt
+	AMDLog                                     // llvm.amdgcn.log
+	AMDExp2                                    // llvm.amdgcn.exp2
+	AMDSin                                     // llvm.amdgcn.sin
+	AMDCos                                     // llvm.amdgcn.cos
+	AMDTanh                                    // llvm.amdgcn.tanh
+	AMDFract                                   // llvm.amdgcn.fract
+	AMDFrexpMant                               // llvm.amdgcn.frexp.mant
+	AMDFrexpExp                                // llvm.amdgcn.frexp.exp
+	AMDClass                                   // llvm.amdgcn.class
+	AMDFmed3                                   // llvm.amdgcn.fmed3
+	AMDTrigPreop                               // llvm.amdgcn.trig.preop
+	AMDFDivFast                                // llvm.amdgcn.fdiv.fast
+	AMDDivScale                                // llvm.amdgcn.div.scale
+	AMDDivFmas                                 // llvm.amdgcn.div.fmas
+	AMDDivFixup                                // llvm.amdgcn.div.fixup
+	AMDFMulLegacy                              // llvm.amdgcn.fmul.legacy
+	AMDFMALegacy                               // llvm.amdgcn.fma.legacy
+	AMDCubeid                                  // llvm.amdgcn.cubeid
+	AMDCubesc                                  // llvm.amdgcn.cubesc
+	AMDCubetc                                  // llvm.amdgcn.cubetc
+	AMDCubema                                  // llvm.amdgcn.cubema
+	AMDRsqClamp                                // llvm.amdgcn.rsq.clamp
+	AMDFmadFtz                                 // llvm.amdgcn.fmad.ftz
+	AMDMulI24                                  // llvm.amdgcn.mul.i24
+	AMDMulU24                                  // llvm.amdgcn.mul.u24
+	AMDMulHiI24                                // llvm.amdgcn.mulhi.i24
+	AMDMulHiU24                                // llvm.amdgcn.mulhi.u24
+	AMDUbfe                                    // llvm.amdgcn.ubfe
+	AMDSbfe                                    // llvm.amdgcn.sbfe
+	AMDSffbh                                   // llvm.amdgcn.sffbh
+	AMDAlignbyte                               // llvm.amdgcn.alignbyte
+	AMDPerm                                    // llvm.amdgcn.perm
+	AMDLerp                                    // llvm.amdgcn.lerp
+	AMDSadU8                                   // llvm.amdgcn.sad.u8
+	AMDSadHiU8                                 // llvm.amdgcn.sad.hi.u8
+	AMDSadU16                                  // llvm.amdgcn.sad.u16
+	AMDMsadU8                                  // llvm.amdgcn.msad.u8
+	AMDQsadPkU16U8                             // llvm.amdgcn.qsad.pk.u16.u8
+	AMDMqsadPkU16U8                            // llvm.amdgcn.mqsad.pk.u16.u8
+	AMDMqsadU32U8                              // llvm.amdgcn.mqsad.u32.u8
+	AMDAshrPkI8I32                             // llvm.amdgcn.ashr.pk.i8.i32
+	AMDAshrPkU8I32                             // llvm.amdgcn.ashr.pk.u8.i32
+	AMDBitop3                                  // llvm.amdgcn.bitop3
+	AMDPrngB32                                 // llvm.amdgcn.prng.b32
+	AMDAddMinI32                               // llvm.amdgcn.add.min.i32
+	AMDAddMinU32                               // llvm.amdgcn.add.min.u32
+	AMDAddMaxI32                               // llvm.amdgcn.add.max.i32
+	AMDAddMaxU32                               // llvm.amdgcn.add.max.u32
+	AMDPkAddMinI16                             // llvm.amdgcn.pk.add.min.i16
+	AMDPkAddMinU16                             // llvm.amdgcn.pk.add.min.u16
+	AMDPkAddMaxI16                             // llvm.amdgcn.pk.add.max.i16
+	AMDPkAddMaxU16                             // llvm.amdgcn.pk.add.max.u16
+	AMDSatPk4I4I8                              // llvm.amdgcn.sat.pk4.i4.i8
+	AMDSatPk4U4U8                              // llvm.amdgcn.sat.pk4.u4.u8
+	AMDPermPk16B4U4                            // llvm.amdgcn.perm.pk16.b4.u4
+	AMDPermPk16B6U4                            // llvm.amdgcn.perm.pk16.b6.u4
+	AMDPermPk16B8U4                            // llvm.amdgcn.perm.pk16.b8.u4
+	AMDCvtPkrtz                                // llvm.amdgcn.cvt.pkrtz
+	AMDCvtPkU8F32                              // llvm.amdgcn.cvt.pk.u8.f32
+	AMDCvtPkI16                                // llvm.amdgcn.cvt.pk.i16
+	AMDCvtPkU16                                // llvm.amdgcn.cvt.pk.u16
+	AMDCvtPknormI16                            // llvm.amdgcn.cvt.pknorm.i16
+	AMDCvtPknormU16                            // llvm.amdgcn.cvt.pknorm.u16
+	AMDCvtOffF32I4                             // llvm.amdgcn.cvt.off.f32.i4
+	AMDCvtF32Fp8                               // llvm.amdgcn.cvt.f32.fp8
+	AMDCvtF32Bf8                               // llvm.amdgcn.cvt.f32.bf8
+	AMDCvtPkF32Fp8                             // llvm.amdgcn.cvt.pk.f32.fp8
+	AMDCvtPkF32Bf8                             // llvm.amdgcn.cvt.pk.f32.bf8
+	AMDCvtScalef32F32Fp8                       // llvm.amdgcn.cvt.scalef32.f32.fp8
+	AMDCvtScalef32F32Bf8                       // llvm.amdgcn.cvt.scalef32.f32.bf8
+	AMDCvtScalef32F16Fp8                       // llvm.amdgcn.cvt.scalef32.f16.fp8
+	AMDCvtScalef32F16Bf8                       // llvm.amdgcn.cvt.scalef32.f16.bf8
+	AMDCvtScalef32PkF32Fp8                     // llvm.amdgcn.cvt.scalef32.pk.f32.fp8
+	AMDCvtScalef32PkF32Bf8                     // llvm.amdgcn.cvt.scalef32.pk.f32.bf8
+	AMDCvtScalef32PkF16Fp8                     // llvm.amdgcn.cvt.scalef32.pk.f16.fp8
+	AMDCvtScalef32PkF16Bf8                     // llvm.amdgcn.cvt.scalef32.pk.f16.bf8
+	AMDCvtScalef32PkBf16Fp8                    // llvm.amdgcn.cvt.scalef32.pk.bf16.fp8
+	AMDCvtScalef32PkBf16Bf8                    // llvm.amdgcn.cvt.scalef32.pk.bf16.bf8
+	AMDCvtScalef32PkF32Fp4                     // llvm.amdgcn.cvt.scalef32.pk.f32.fp4
+	AMDCvtScalef32PkF16Fp4                     // llvm.amdgcn.cvt.scalef32.pk.f16.fp4
+	AMDCvtScalef32PkBf16Fp4                    // llvm.amdgcn.cvt.scalef32.pk.bf16.fp4
+	AMDCvtScalef32Pk32F32Fp6                   // llvm.amdgcn.cvt.scalef32.pk32.f32.fp6
+	AMDCvtScalef32Pk32F32Bf6                   // llvm.amdgcn.cvt.scalef32.pk32.f32.bf6
+	AMDCvtScalef32Pk32F16Fp6                   // llvm.amdgcn.cvt.scalef32.pk32.f16.fp6
+	AMDCvtScalef32Pk32F16Bf6                   // llvm.amdgcn.cvt.scalef32.pk32.f16.bf6
+	AMDCvtScalef32Pk32Bf16Fp6                  // llvm.amdgcn.cvt.scalef32.pk32.bf16.fp6
+	AMDCvtScalef32Pk32Bf16Bf6                  // llvm.amdgcn.cvt.scalef32.pk32.bf16.bf6
+	AMDCvtF32Fp8E5m3                           // llvm.amdgcn.cvt.f32.fp8.e5m3
+	AMDCvtF16Fp8                               // llvm.amdgcn.cvt.f16.fp8
+	AMDCvtF16Bf8                               // llvm.amdgcn.cvt.f16.bf8
+	AMDCvtPkF16Fp8                             // llvm.amdgcn.cvt.pk.f16.fp8
+	AMDCvtPkF16Bf8                             // llvm.amdgcn.cvt.pk.f16.bf8
+	AMDCvtScalePk8F32Fp8                       // llvm.amdgcn.cvt.scale.pk8.f32.fp8
+	AMDCvtScalePk8F32Bf8                       // llvm.amdgcn.cvt.scale.pk8.f32.bf8
+	AMDCvtScalePk8F32Fp4                       // llvm.amdgcn.cvt.scale.pk8.f32.fp4
+	AMDCvtScalePk8F16Fp8                       // llvm.amdgcn.cvt.scale.pk8.f16.fp8
+	AMDCvtScalePk8F16Bf8                       // llvm.amdgcn.cvt.scale.pk8.f16.bf8
+	AMDCvtScalePk8F16Fp4                       // llvm.amdgcn.cvt.scale.pk8.f16.fp4
+	AMDCvtScalePk8Bf16Fp8                      // llvm.amdgcn.cvt.scale.pk8.bf16.fp8
+	AMDCvtScalePk8Bf16Bf8                      // llvm.amdgcn.cvt.scale.pk8.bf16.bf8
+	AMDCvtScalePk8Bf16Fp4                      // llvm.amdgcn.cvt.scale.pk8.bf16.fp4
+	AMDCvtScalePk16F32Fp6                      // llvm.amdgcn.cvt.scale.pk16.f32.fp6
+	AMDCvtScalePk16F32Bf6                      // llvm.amdgcn.cvt.scale.pk16.f32.bf6
+	AMDCvtScalePk16F16Fp6                      // llvm.amdgcn.cvt.scale.pk16.f16.fp6
+	AMDCvtScalePk16F16Bf6                      // llvm.amdgcn.cvt.scale.pk16.f16.bf6
+	AMDCvtScalePk16Bf16Fp6                     // llvm.amdgcn.cvt.scale.pk16.bf16.fp6
+	AMDCvtScalePk16Bf16Bf6                     // llvm.amdgcn.cvt.scale.pk16.bf16.bf6
+	AMDCvtPkFp8F32                             // llvm.amdgcn.cvt.pk.fp8.f32
+	AMDCvtPkBf8F32                             // llvm.amdgcn.cvt.pk.bf8.f32
+	AMDCvtSrFp8F32                             // llvm.amdgcn.cvt.sr.fp8.f32
+	AMDCvtSrBf8F32                             // llvm.amdgcn.cvt.sr.bf8.f32
+	AMDCvtSrF16F32                             // llvm.amdgcn.cvt.sr.f16.f32
+	AMDCvtSrBf16F32                            // llvm.amdgcn.cvt.sr.bf16.f32
+	AMDCvtScalef32PkFp8F32                     // llvm.amdgcn.cvt.scalef32.pk.fp8.f32
+	AMDCvtScalef32PkBf8F32                     // llvm.amdgcn.cvt.scalef32.pk.bf8.f32
+	AMDCvtScalef32PkFp8F16                     // llvm.amdgcn.cvt.scalef32.pk.fp8.f16
+	AMDCvtScalef32PkFp8Bf16                    // llvm.amdgcn.cvt.scalef32.pk.fp8.bf16
+	AMDCvtScalef32PkBf8F16                     // llvm.amdgcn.cvt.scalef32.pk.bf8.f16
+	AMDCvtScalef32PkBf8Bf16                    // llvm.amdgcn.cvt.scalef32.pk.bf8.bf16
+	AMDCvtScalef32SrFp8F32                     // llvm.amdgcn.cvt.scalef32.sr.fp8.f32
+	AMDCvtScalef32SrFp8F16                     // llvm.amdgcn.cvt.scalef32.sr.fp8.f16
+	AMDCvtScalef32SrFp8Bf16                    // llvm.amdgcn.cvt.scalef32.sr.fp8.bf16
+	AMDCvtScalef32SrBf8F32                     // llvm.amdgcn.cvt.scalef32.sr.bf8.f32
+	AMDCvtScalef32SrBf8F16                     // llvm.amdgcn.cvt.scalef32.sr.bf8.f16
+	AMDCvtScalef32SrBf8Bf16                    // llvm.amdgcn.cvt.scalef32.sr.bf8.bf16
+	AMDCvtScalef32PkFp4F32                     // llvm.amdgcn.cvt.scalef32.pk.fp4.f32
+	AMDCvtScalef32PkFp4F16                     // llvm.amdgcn.cvt.scalef32.pk.fp4.f16
+	AMDCvtScalef32PkFp4Bf16                    // llvm.amdgcn.cvt.scalef32.pk.fp4.bf16
+	AMDCvtScalef32SrPkFp4F32                   // llvm.amdgcn.cvt.scalef32.sr.pk.fp4.f32
+	AMDCvtScalef32SrPkFp4F16                   // llvm.amdgcn.cvt.scalef32.sr.pk.fp4.f16
+	AMDCvtScalef32SrPkFp4Bf16                  // llvm.amdgcn.cvt.scalef32.sr.pk.fp4.bf16
+	AMDCvtScalef32Pk32Fp6F16                   // llvm.amdgcn.cvt.scalef32.pk32.fp6.f16
+	AMDCvtScalef32Pk32Fp6Bf16                  // llvm.amdgcn.cvt.scalef32.pk32.fp6.bf16
+	AMDCvtScalef32Pk32Bf6F16                   // llvm.amdgcn.cvt.scalef32.pk32.bf6.f16
+	AMDCvtScalef32Pk32Bf6Bf16                  // llvm.amdgcn.cvt.scalef32.pk32.bf6.bf16
+	AMDCvtScalef322xpk16Fp6F32                 // llvm.amdgcn.cvt.scalef32.2xpk16.fp6.f32
+	AMDCvtScalef322xpk16Bf6F32                 // llvm.amdgcn.cvt.scalef32.2xpk16.bf6.f32
+	AMDCvtScalef32SrPk32Fp6F32                 // llvm.amdgcn.cvt.scalef32.sr.pk32.fp6.f32
+	AMDCvtScalef32SrPk32Fp6F16                 // llvm.amdgcn.cvt.scalef32.sr.pk32.fp6.f16
+	AMDCvtScalef32SrPk32Fp6Bf16                // llvm.amdgcn.cvt.scalef32.sr.pk32.fp6.bf16
+	AMDCvtScalef32SrPk32Bf6F32                 // llvm.amdgcn.cvt.scalef32.sr.pk32.bf6.f32
+	AMDCvtScalef32SrPk32Bf6F16                 // llvm.amdgcn.cvt.scalef32.sr.pk32.bf6.f16
+	AMDCvtScalef32SrPk32Bf6Bf16                // llvm.amdgcn.cvt.scalef32.sr.pk32.bf6.bf16
+	AMDCvtPkFp8F32E5m3                         // llvm.amdgcn.cvt.pk.fp8.f32.e5m3
+	AMDCvtSrFp8F32E5m3                         // llvm.amdgcn.cvt.sr.fp8.f32.e5m3
+	AMDCvtPkFp8F16                             // llvm.amdgcn.cvt.pk.fp8.f16
+	AMDCvtPkBf8F16                             // llvm.amdgcn.cvt.pk.bf8.f16
+	AMDCvtSrFp8F16                             // llvm.amdgcn.cvt.sr.fp8.f16
+	AMDCvtSrBf8F16                             // llvm.amdgcn.cvt.sr.bf8.f16
+	AMDCvtSrPkF16F32                           // llvm.amdgcn.cvt.sr.pk.f16.f32
+	AMDCvtSrPkBf16F32                          // llvm.amdgcn.cvt.sr.pk.bf16.f32
+	AMDCvtScalef32Pk8Fp8F32                    // llvm.amdgcn.cvt.scalef32.pk8.fp8.f32
+	AMDCvtScalef32Pk8Fp8F16                    // llvm.amdgcn.cvt.scalef32.pk8.fp8.f16
+	AMDCvtScalef32Pk8Fp8Bf16                   // llvm.amdgcn.cvt.scalef32.pk8.fp8.bf16
+	AMDCvtScalef32Pk8Bf8F32                    // llvm.amdgcn.cvt.scalef32.pk8.bf8.f32
+	AMDCvtScalef32Pk8Bf8F16                    // llvm.amdgcn.cvt.scalef32.pk8.bf8.f16
+	AMDCvtScalef32Pk8Bf8Bf16                   // llvm.amdgcn.cvt.scalef32.pk8.bf8.bf16
+	AMDCvtScalef32Pk8Fp4F32                    // llvm.amdgcn.cvt.scalef32.pk8.fp4.f32
+	AMDCvtScalef32Pk8Fp4F16                    // llvm.amdgcn.cvt.scalef32.pk8.fp4.f16
+	AMDCvtScalef32Pk8Fp4Bf16                   // llvm.amdgcn.cvt.scalef32.pk8.fp4.bf16
+	AMDCvtScalef32SrPk8Fp8F32                  // llvm.amdgcn.cvt.scalef32.sr.pk8.fp8.f32
+	AMDCvtScalef32SrPk8Fp8F16                  // llvm.amdgcn.cvt.scalef32.sr.pk8.fp8.f16
+	AMDCvtScalef32SrPk8Fp8Bf16                 // llvm.amdgcn.cvt.scalef32.sr.pk8.fp8.bf16
+	AMDCvtScalef32SrPk8Bf8F32                  // llvm.amdgcn.cvt.scalef32.sr.pk8.bf8.f32
+	AMDCvtScalef32SrPk8Bf8F16                  // llvm.amdgcn.cvt.scalef32.sr.pk8.bf8.f16
+	AMDCvtScalef32SrPk8Bf8Bf16                 // llvm.amdgcn.cvt.scalef32.sr.pk8.bf8.bf16
+	AMDCvtScalef32SrPk8Fp4F32                  // llvm.amdgcn.cvt.scalef32.sr.pk8.fp4.f32
+	AMDCvtScalef32SrPk8Fp4F16                  // llvm.amdgcn.cvt.scalef32.sr.pk8.fp4.f16
+	AMDCvtScalef32SrPk8Fp4Bf16                 // llvm.amdgcn.cvt.scalef32.sr.pk8.fp4.bf16
+	AMDCvtScalef32Pk16Fp6F32                   // llvm.amdgcn.cvt.scalef32.pk16.fp6.f32
+	AMDCvtScalef32Pk16Fp6F16                   // llvm.amdgcn.cvt.scalef32.pk16.fp6.f16
+	AMDCvtScalef32Pk16Fp6Bf16                  // llvm.amdgcn.cvt.scalef32.pk16.fp6.bf16
+	AMDCvtScalef32Pk16Bf6F32                   // llvm.amdgcn.cvt.scalef32.pk16.bf6.f32
+	AMDCvtScalef32Pk16Bf6F16                   // llvm.amdgcn.cvt.scalef32.pk16.bf6.f16
+	AMDCvtScalef32Pk16Bf6Bf16                  // llvm.amdgcn.cvt.scalef32.pk16.bf6.bf16
+	AMDCvtScalef32SrPk16Fp6F32                 // llvm.amdgcn.cvt.scalef32.sr.pk16.fp6.f32
+	AMDCvtScalef32SrPk16Fp6F16                 // llvm.amdgcn.cvt.scalef32.sr.pk16.fp6.f16
+	AMDCvtScalef32SrPk16Fp6Bf16                // llvm.amdgcn.cvt.scalef32.sr.pk16.fp6.bf16
+	AMDCvtScalef32SrPk16Bf6F32                 // llvm.amdgcn.cvt.scalef32.sr.pk16.bf6.f32
+	AMDCvtScalef32SrPk16Bf6F16                 // llvm.amdgcn.cvt.scalef32.sr.pk16.bf6.f16
+	AMDCvtScalef32SrPk16Bf6Bf16                // llvm.amdgcn.cvt.scalef32.sr.pk16.bf6.bf16
+	AMDFdot2                                   // llvm.amdgcn.fdot2
+	AMDSdot2                                   // llvm.amdgcn.sdot2
+	AMDUdot2                                   // llvm.amdgcn.udot2
+	AMDSdot4                                   // llvm.amdgcn.sdot4
+	AMDUdot4                                   // llvm.amdgcn.udot4
+	AMDSdot8                                   // llvm.amdgcn.sdot8
+	AMDUdot8                                   // llvm.amdgcn.udot8
+	AMDSudot4                                  // llvm.amdgcn.sudot4
+	AMDSudot8                                  // llvm.amdgcn.sudot8
+	AMDFdot2F16F16                             // llvm.amdgcn.fdot2.f16.f16
+	AMDFdot2Bf16Bf16                           // llvm.amdgcn.fdot2.bf16.bf16
+	AMDFdot2F32Bf16                            // llvm.amdgcn.fdot2.f32.bf16
+	AMDFdot2cF32Bf16                           // llvm.amdgcn.fdot2c.f32.bf16
+	AMDDot4F32Fp8Fp8                           // llvm.amdgcn.dot4.f32.fp8.fp8
+	AMDDot4F32Fp8Bf8                           // llvm.amdgcn.dot4.f32.fp8.bf8
+	AMDDot4F32Bf8Fp8                           // llvm.amdgcn.dot4.f32.bf8.fp8
+	AMDDot4F32Bf8Bf8                           // llvm.amdgcn.dot4.f32.bf8.bf8
+	AMDMfmaF3232x32x1f32                       // llvm.amdgcn.mfma.f32.32x32x1f32
+	AMDMfmaF3232x32x2f32                       // llvm.amdgcn.mfma.f32.32x32x2f32
+	AMDMfmaF3216x16x1f32                       // llvm.amdgcn.mfma.f32.16x16x1f32
+	AMDMfmaF3216x16x4f32                       // llvm.amdgcn.mfma.f32.16x16x4f32
+	AMDMfmaF324x4x1f32                         // llvm.amdgcn.mfma.f32.4x4x1f32
+	AMDMfmaF3232x32x4f16                       // llvm.amdgcn.mfma.f32.32x32x4f16
+	AMDMfmaF3232x32x4bf161k                    // llvm.amdgcn.mfma.f32.32x32x4bf16.1k
+	AMDMfmaF3232x32x8f16                       // llvm.amdgcn.mfma.f32.32x32x8f16
+	AMDMfmaF3232x32x8bf161k                    // llvm.amdgcn.mfma.f32.32x32x8bf16.1k
+	AMDMfmaF3216x16x4f16                       // llvm.amdgcn.mfma.f32.16x16x4f16
+	AMDMfmaF3216x16x4bf161k                    // llvm.amdgcn.mfma.f32.16x16x4bf16.1k
+	AMDMfmaF3216x16x16f16                      // llvm.amdgcn.mfma.f32.16x16x16f16
+	AMDMfmaF3216x16x16bf161k                   // llvm.amdgcn.mfma.f32.16x16x16bf16.1k
+	AMDMfmaF324x4x4f16                         // llvm.amdgcn.mfma.f32.4x4x4f16
+	AMDMfmaF324x4x4bf161k                      // llvm.amdgcn.mfma.f32.4x4x4bf16.1k
+	AMDMfmaF3232x32x2bf16                      // llvm.amdgcn.mfma.f32.32x32x2bf16
+	AMDMfmaF3232x32x4bf16                      // llvm.amdgcn.mfma.f32.32x32x4bf16
+	AMDMfmaF3216x16x2bf16                      // llvm.amdgcn.mfma.f32.16x16x2bf16
+	AMDMfmaF3216x16x8bf16                      // llvm.amdgcn.mfma.f32.16x16x8bf16
+	AMDMfmaF324x4x2bf16                        // llvm.amdgcn.mfma.f32.4x4x2bf16
+	AMDMfmaF3232x32x4Xf32                      // llvm.amdgcn.mfma.f32.32x32x4.xf32
+	AMDMfmaF3216x16x8Xf32                      // llvm.amdgcn.mfma.f32.16x16x8.xf32
+	AMDMfmaF3232x32x16F16                      // llvm.amdgcn.mfma.f32.32x32x16.f16
+	AMDMfmaF3232x32x16Bf16                     // llvm.amdgcn.mfma.f32.32x32x16.bf16
+	AMDMfmaF3232x32x16Fp8Fp8                   // llvm.amdgcn.mfma.f32.32x32x16.fp8.fp8
+	AMDMfmaF3232x32x16Fp8Bf8                   // llvm.amdgcn.mfma.f32.32x32x16.fp8.bf8
+	AMDMfmaF3232x32x16Bf8Fp8                   // llvm.amdgcn.mfma.f32.32x32x16.bf8.fp8
+	AMDMfmaF3232x32x16Bf8Bf8                   // llvm.amdgcn.mfma.f32.32x32x16.bf8.bf8
+	AMDMfmaF3216x16x32F16                      // llvm.amdgcn.mfma.f32.16x16x32.f16
+	AMDMfmaF3216x16x32Bf16                     // llvm.amdgcn.mfma.f32.16x16x32.bf16
+	AMDMfmaF3216x16x32Fp8Fp8                   // llvm.amdgcn.mfma.f32.16x16x32.fp8.fp8
+	AMDMfmaF3216x16x32Fp8Bf8                   // llvm.amdgcn.mfma.f32.16x16x32.fp8.bf8
+	AMDMfmaF3216x16x32Bf8Fp8                   // llvm.amdgcn.mfma.f32.16x16x32.bf8.fp8
+	AMDMfmaF3216x16x32Bf8Bf8                   // llvm.amdgcn.mfma.f32.16x16x32.bf8.bf8
+	AMDMfmaF6416x16x4f64                       // llvm.amdgcn.mfma.f64.16x16x4f64
+	AMDMfmaF644x4x4f64                         // llvm.amdgcn.mfma.f64.4x4x4f64
+	AMDMfmaI3232x32x4i8                        // llvm.amdgcn.mfma.i32.32x32x4i8
+	AMDMfmaI3232x32x8i8                        // llvm.amdgcn.mfma.i32.32x32x8i8
+	AMDMfmaI3216x16x4i8                        // llvm.amdgcn.mfma.i32.16x16x4i8
+	AMDMfmaI3216x16x16i8                       // llvm.amdgcn.mfma.i32.16x16x16i8
+	AMDMfmaI324x4x4i8                          // llvm.amdgcn.mfma.i32.4x4x4i8
+	AMDMfmaI3232x32x16I8                       // llvm.amdgcn.mfma.i32.32x32x16.i8
+	AMDMfmaI3232x32x32I8                       // llvm.amdgcn.mfma.i32.32x32x32.i8
+	AMDMfmaI3216x16x32I8                       // llvm.amdgcn.mfma.i32.16x16x32.i8
+	AMDMfmaI3216x16x64I8                       // llvm.amdgcn.mfma.i32.16x16x64.i8
+	AMDMfmaScaleF3216x16x128F8f6f4             // llvm.amdgcn.mfma.scale.f32.16x16x128.f8f6f4
+	AMDMfmaScaleF3232x32x64F8f6f4              // llvm.amdgcn.mfma.scale.f32.32x32x64.f8f6f4
+	AMDSmfmacF3216x16x32F16                    // llvm.amdgcn.smfmac.f32.16x16x32.f16
+	AMDSmfmacF3216x16x32Bf16                   // llvm.amdgcn.smfmac.f32.16x16x32.bf16
+	AMDSmfmacF3216x16x64F16                    // llvm.amdgcn.smfmac.f32.16x16x64.f16
+	AMDSmfmacF3216x16x64Bf16                   // llvm.amdgcn.smfmac.f32.16x16x64.bf16
+	AMDSmfmacF3232x32x16F16                    // llvm.amdgcn.smfmac.f32.32x32x16.f16
+	AMDSmfmacF3232x32x16Bf16                   // llvm.amdgcn.smfmac.f32.32x32x16.bf16
+	AMDSmfmacF3232x32x32F16                    // llvm.amdgcn.smfmac.f32.32x32x32.f16
+	AMDSmfmacF3232x32x32Bf16                   // llvm.amdgcn.smfmac.f32.32x32x32.bf16
+	AMDSmfmacF3216x16x64Fp8Fp8                 // llvm.amdgcn.smfmac.f32.16x16x64.fp8.fp8
+	AMDSmfmacF3216x16x64Fp8Bf8                 // llvm.amdgcn.smfmac.f32.16x16x64.fp8.bf8
+	AMDSmfmacF3216x16x64Bf8Fp8                 // llvm.amdgcn.smfmac.f32.16x16x64.bf8.fp8
+	AMDSmfmacF3216x16x64Bf8Bf8                 // llvm.amdgcn.smfmac.f32.16x16x64.bf8.bf8
+	AMDSmfmacF3216x16x128Fp8Fp8                // llvm.amdgcn.smfmac.f32.16x16x128.fp8.fp8
+	AMDSmfmacF3216x16x128Fp8Bf8                // llvm.amdgcn.smfmac.f32.16x16x128.fp8.bf8
+	AMDSmfmacF3216x16x128Bf8Fp8                // llvm.amdgcn.smfmac.f32.16x16x128.bf8.fp8
+	AMDSmfmacF3216x16x128Bf8Bf8                // llvm.amdgcn.smfmac.f32.16x16x128.bf8.bf8
+	AMDSmfmacF3232x32x32Fp8Fp8                 // llvm.amdgcn.smfmac.f32.32x32x32.fp8.fp8
+	AMDSmfmacF3232x32x32Fp8Bf8                 // llvm.amdgcn.smfmac.f32.32x32x32.fp8.bf8
+	AMDSmfmacF3232x32x32Bf8Fp8                 // llvm.amdgcn.smfmac.f32.32x32x32.bf8.fp8
+	AMDSmfmacF3232x32x32Bf8Bf8                 // llvm.amdgcn.smfmac.f32.32x32x32.bf8.bf8
+	AMDSmfmacF3232x32x64Fp8Fp8                 // llvm.amdgcn.smfmac.f32.32x32x64.fp8.fp8
+	AMDSmfmacF3232x32x64Fp8Bf8                 // llvm.amdgcn.smfmac.f32.32x32x64.fp8.bf8
+	AMDSmfmacF3232x32x64Bf8Fp8                 // llvm.amdgcn.smfmac.f32.32x32x64.bf8.fp8
+	AMDSmfmacF3232x32x64Bf8Bf8                 // llvm.amdgcn.smfmac.f32.32x32x64.bf8.bf8
+	AMDSmfmacI3216x16x64I8                     // llvm.amdgcn.smfmac.i32.16x16x64.i8
+	AMDSmfmacI3216x16x128I8                    // llvm.amdgcn.smfmac.i32.16x16x128.i8
+	AMDSmfmacI3232x32x32I8                     // llvm.amdgcn.smfmac.i32.32x32x32.i8
+	AMDSmfmacI3232x32x64I8                     // llvm.amdgcn.smfmac.i32.32x32x64.i8
+	AMDWmmaF3216x16x16F16                      // llvm.amdgcn.wmma.f32.16x16x16.f16
+	AMDWmmaF3216x16x16Bf16                     // llvm.amdgcn.wmma.f32.16x16x16.bf16
+	AMDWmmaF3216x16x16Fp8Fp8                   // llvm.amdgcn.wmma.f32.16x16x16.fp8.fp8
+	AMDWmmaF3216x16x16Fp8Bf8                   // llvm.amdgcn.wmma.f32.16x16x16.fp8.bf8
+	AMDWmmaF3216x16x16Bf8Fp8                   // llvm.amdgcn.wmma.f32.16x16x16.bf8.fp8
+	AMDWmmaF3216x16x16Bf8Bf8                   // llvm.amdgcn.wmma.f32.16x16x16.bf8.bf8
+	AMDWmmaF1616x16x16F16                      // llvm.amdgcn.wmma.f16.16x16x16.f16
+	AMDWmmaBf1616x16x16Bf16                    // llvm.amdgcn.wmma.bf16.16x16x16.bf16
+	AMDWmmaF1616x16x16F16Tied                  // llvm.amdgcn.wmma.f16.16x16x16.f16.tied
+	AMDWmmaBf1616x16x16Bf16Tied                // llvm.amdgcn.wmma.bf16.16x16x16.bf16.tied
+	AMDWmmaI3216x16x16Iu8                      // llvm.amdgcn.wmma.i32.16x16x16.iu8
+	AMDWmmaI3216x16x16Iu4                      // llvm.amdgcn.wmma.i32.16x16x16.iu4
+	AMDWmmaI3216x16x32Iu4                      // llvm.amdgcn.wmma.i32.16x16x32.iu4
+	AMDSwmmacF3216x16x32F16                    // llvm.amdgcn.swmmac.f32.16x16x32.f16
+	AMDSwmmacF3216x16x32Bf16                   // llvm.amdgcn.swmmac.f32.16x16x32.bf16
+	AMDSwmmacF3216x16x32Fp8Fp8                 // llvm.amdgcn.swmmac.f32.16x16x32.fp8.fp8
+	AMDSwmmacF3216x16x32Fp8Bf8                 // llvm.amdgcn.swmmac.f32.16x16x32.fp8.bf8
+	AMDSwmmacF3216x16x32Bf8Fp8                 // llvm.amdgcn.swmmac.f32.16x16x32.bf8.fp8
+	AMDSwmmacF3216x16x32Bf8Bf8                 // llvm.amdgcn.swmmac.f32.16x16x32.bf8.bf8
+	AMDSwmmacF1616x16x32F16                    // llvm.amdgcn.swmmac.f16.16x16x32.f16
+	AMDSwmmacBf1616x16x32Bf16                  // llvm.amdgcn.swmmac.bf16.16x16x32.bf16
+	AMDSwmmacI3216x16x32Iu8                    // llvm.amdgcn.swmmac.i32.16x16x32.iu8
+	AMDSwmmacI3216x16x32Iu4                    // llvm.amdgcn.swmmac.i32.16x16x32.iu4
+	AMDSwmmacI3216x16x64Iu4                    // llvm.amdgcn.swmmac.i32.16x16x64.iu4
+	AMDWmmaF3216x16x4F32                       // llvm.amdgcn.wmma.f32.16x16x4.f32
+	AMDWmmaF3216x16x32F16                      // llvm.amdgcn.wmma.f32.16x16x32.f16
+	AMDWmmaF3216x16x32Bf16                     // llvm.amdgcn.wmma.f32.16x16x32.bf16
+	AMDWmmaF1616x16x32F16                      // llvm.amdgcn.wmma.f16.16x16x32.f16
+	AMDWmmaBf1616x16x32Bf16                    // llvm.amdgcn.wmma.bf16.16x16x32.bf16
+	AMDWmmaBf16f3216x16x32Bf16                 // llvm.amdgcn.wmma.bf16f32.16x16x32.bf16
+	AMDWmmaF3216x16x64Fp8Fp8                   // llvm.amdgcn.wmma.f32.16x16x64.fp8.fp8
+	AMDWmmaF3216x16x64Fp8Bf8                   // llvm.amdgcn.wmma.f32.16x16x64.fp8.bf8
+	AMDWmmaF3216x16x64Bf8Fp8                   // llvm.amdgcn.wmma.f32.16x16x64.bf8.fp8
+	AMDWmmaF3216x16x64Bf8Bf8                   // llvm.amdgcn.wmma.f32.16x16x64.bf8.bf8
+	AMDWmmaF3216x16x128Fp8Fp8                  // llvm.amdgcn.wmma.f32.16x16x128.fp8.fp8
+	AMDWmmaF3216x16x128Fp8Bf8                  // llvm.amdgcn.wmma.f32.16x16x128.fp8.bf8
+	AMDWmmaF3216x16x128Bf8Fp8                  // llvm.amdgcn.wmma.f32.16x16x128.bf8.fp8
+	AMDWmmaF3216x16x128Bf8Bf8                  // llvm.amdgcn.wmma.f32.16x16x128.bf8.bf8
+	AMDWmmaF1616x16x64Fp8Fp8                   // llvm.amdgcn.wmma.f16.16x16x64.fp8.fp8
+	AMDWmmaF1616x16x64Fp8Bf8                   // llvm.amdgcn.wmma.f16.16x16x64.fp8.bf8
+	AMDWmmaF1616x16x64Bf8Fp8                   // llvm.amdgcn.wmma.f16.16x16x64.bf8.fp8
+	AMDWmmaF1616x16x64Bf8Bf8                   // llvm.amdgcn.wmma.f16.16x16x64.bf8.bf8
+	AMDWmmaF1616x16x128Fp8Fp8                  // llvm.amdgcn.wmma.f16.16x16x128.fp8.fp8
+	AMDWmmaF1616x16x128Fp8Bf8                  // llvm.amdgcn.wmma.f16.16x16x128.fp8.bf8
+	AMDWmmaF1616x16x128Bf8Fp8                  // llvm.amdgcn.wmma.f16.16x16x128.bf8.fp8
+	AMDWmmaF1616x16x128Bf8Bf8                  // llvm.amdgcn.wmma.f16.16x16x128.bf8.bf8
+	AMDWmmaI3216x16x64Iu8                      // llvm.amdgcn.wmma.i32.16x16x64.iu8
+	AMDWmmaF3216x16x128F8f6f4                  // llvm.amdgcn.wmma.f32.16x16x128.f8f6f4
+	AMDWmmaF3232x16x128F4                      // llvm.amdgcn.wmma.f32.32x16x128.f4
+	AMDWmmaScaleF3216x16x128F8f6f4             // llvm.amdgcn.wmma.scale.f32.16x16x128.f8f6f4
+	AMDWmmaScale16F3216x16x128F8f6f4           // llvm.amdgcn.wmma.scale16.f32.16x16x128.f8f6f4
+	AMDWmmaScaleF3232x16x128F4                 // llvm.amdgcn.wmma.scale.f32.32x16x128.f4
+	AMDWmmaScale16F3232x16x128F4               // llvm.amdgcn.wmma.scale16.f32.32x16x128.f4
+	AMDSwmmacF3216x16x64F16                    // llvm.amdgcn.swmmac.f32.16x16x64.f16
+	AMDSwmmacF3216x16x64Bf16                   // llvm.amdgcn.swmmac.f32.16x16x64.bf16
+	AMDSwmmacF1616x16x64F16                    // llvm.amdgcn.swmmac.f16.16x16x64.f16
+	AMDSwmmacBf1616x16x64Bf16                  // llvm.amdgcn.swmmac.bf16.16x16x64.bf16
+	AMDSwmmacBf16f3216x16x64Bf16               // llvm.amdgcn.swmmac.bf16f32.16x16x64.bf16
+	AMDSwmmacF3216x16x128Fp8Fp8                // llvm.amdgcn.swmmac.f32.16x16x128.fp8.fp8
+	AMDSwmmacF3216x16x128Fp8Bf8                // llvm.amdgcn.swmmac.f32.16x16x128.fp8.bf8
+	AMDSwmmacF3216x16x128Bf8Fp8                // llvm.amdgcn.swmmac.f32.16x16x128.bf8.fp8
+	AMDSwmmacF3216x16x128Bf8Bf8                // llvm.amdgcn.swmmac.f32.16x16x128.bf8.bf8
+	AMDSwmmacF1616x16x128Fp8Fp8                // llvm.amdgcn.swmmac.f16.16x16x128.fp8.fp8
+	AMDSwmmacF1616x16x128Fp8Bf8                // llvm.amdgcn.swmmac.f16.16x16x128.fp8.bf8
+	AMDSwmmacF1616x16x128Bf8Fp8                // llvm.amdgcn.swmmac.f16.16x16x128.bf8.fp8
+	AMDSwmmacF1616x16x128Bf8Bf8                // llvm.amdgcn.swmmac.f16.16x16x128.bf8.bf8
+	AMDSwmmacI3216x16x128Iu8                   // llvm.amdgcn.swmmac.i32.16x16x128.iu8
+	AMDSBarrierSignal                          // llvm.amdgcn.s.barrier.signal
+	AMDSBarrierWait                            // llvm.amdgcn.s.barrier.wait
+	AMDSBarrierSignalIsfirst                   // llvm.amdgcn.s.barrier.signal.isfirst
+	AMDSignalAsFirst                           // llvm.wavec.signal.isfirst
+	AMDSGetBarrierState                        // llvm.amdgcn.s.get.barrier.state
+	AMDSBarrierInit                            // llvm.amdgcn.s.barrier.init
+	AMDSBarrierSignalVar                       // llvm.amdgcn.s.barrier.signal.var
+	AMDSBarrierJoin                            // llvm.amdgcn.s.barrier.join
+	AMDSWakeupBarrier                          // llvm.amdgcn.s.wakeup.barrier
+	AMDSBarrierLeave                           // llvm.amdgcn.s.barrier.leave
+	AMDSGetNamedBarrierState                   // llvm.amdgcn.s.get.named.barrier.state
+	AMDSClusterBarrier                         // llvm.amdgcn.s.cluster.barrier
+	AMDDsAtomicBarrierArriveRtnB64             // llvm.amdgcn.ds.atomic.barrier.arrive.rtn.b64
+	AMDDsAtomicAsyncBarrierArriveB64           // llvm.amdgcn.ds.atomic.async.barrier.arrive.b64
+	AMDDsGwsInit                               // llvm.amdgcn.ds.gws.init
+	AMDDsGwsBarrier                            // llvm.amdgcn.ds.gws.barrier
+	AMDDsGwsSemaBr                             // llvm.amdgcn.ds.gws.sema.br
+	AMDDsGwsSemaP                              // llvm.amdgcn.ds.gws.sema.p
+	AMDDsGwsSemaV                              // llvm.amdgcn.ds.gws.sema.v
+	AMDDsGwsSemaReleaseAll                     // llvm.amdgcn.ds.gws.sema.release.all
+	AMDSWaitLoadcnt                            // llvm.amdgcn.s.wait.loadcnt
+	AMDSWaitStorecnt                           // llvm.amdgcn.s.wait.storecnt
+	AMDSWaitSamplecnt                          // llvm.amdgcn.s.wait.samplecnt
+	AMDSWaitBvhcnt                             // llvm.amdgcn.s.wait.bvhcnt
+	AMDSWaitExpcnt                             // llvm.amdgcn.s.wait.expcnt
+	AMDSWaitDscnt                              // llvm.amdgcn.s.wait.dscnt
+	AMDSWaitKmcnt                              // llvm.amdgcn.s.wait.kmcnt
+	AMDSWaitAsynccnt                           // llvm.amdgcn.s.wait.asynccnt
+	AMDSWaitTensorcnt                          // llvm.amdgcn.s.wait.tensorcnt
+	AMDGlobalLoadLds                           // llvm.amdgcn.global.load.lds
+	AMDLoadToLds                               // llvm.amdgcn.load.to.lds
+	AMDDsReadTr4B64                            // llvm.amdgcn.ds.read.tr4.b64
+	AMDDsReadTr6B96                            // llvm.amdgcn.ds.read.tr6.b96
+	AMDDsReadTr8B64                            // llvm.amdgcn.ds.read.tr8.b64
+	AMDDsReadTr16B64                           // llvm.amdgcn.ds.read.tr16.b64
+	AMDGlobalLoadTrB64                         // llvm.amdgcn.global.load.tr.b64
+	AMDGlobalLoadTrB128                        // llvm.amdgcn.global.load.tr.b128
+	AMDGlobalLoadTr4B64                        // llvm.amdgcn.global.load.tr4.b64
+	AMDGlobalLoadTr6B96                        // llvm.amdgcn.global.load.tr6.b96
+	AMDDsLoadTr4B64                            // llvm.amdgcn.ds.load.tr4.b64
+	AMDDsLoadTr6B96                            // llvm.amdgcn.ds.load.tr6.b96
+	AMDDsLoadTr8B64                            // llvm.amdgcn.ds.load.tr8.b64
+	AMDDsLoadTr16B128                          // llvm.amdgcn.ds.load.tr16.b128
+	AMDGlobalLoadAsyncToLdsB8                  // llvm.amdgcn.global.load.async.to.lds.b8
+	AMDGlobalLoadAsyncToLdsB32                 // llvm.amdgcn.global.load.async.to.lds.b32
+	AMDGlobalLoadAsyncToLdsB64                 // llvm.amdgcn.global.load.async.to.lds.b64
+	AMDGlobalLoadAsyncToLdsB128                // llvm.amdgcn.global.load.async.to.lds.b128
+	AMDGlobalStoreAsyncFromLdsB8               // llvm.amdgcn.global.store.async.from.lds.b8
+	AMDGlobalStoreAsyncFromLdsB32              // llvm.amdgcn.global.store.async.from.lds.b32
+	AMDGlobalStoreAsyncFromLdsB64              // llvm.amdgcn.global.store.async.from.lds.b64
+	AMDGlobalStoreAsyncFromLdsB128             // llvm.amdgcn.global.store.async.from.lds.b128
+	AMDClusterLoadAsyncToLdsB8                 // llvm.amdgcn.cluster.load.async.to.lds.b8
+	AMDClusterLoadAsyncToLdsB32                // llvm.amdgcn.cluster.load.async.to.lds.b32
+	AMDClusterLoadAsyncToLdsB64                // llvm.amdgcn.cluster.load.async.to.lds.b64
+	AMDClusterLoadAsyncToLdsB128               // llvm.amdgcn.cluster.load.async.to.lds.b128
+	AMDClusterLoadB32                          // llvm.amdgcn.cluster.load.b32
+	AMDClusterLoadB64                          // llvm.amdgcn.cluster.load.b64
+	AMDClusterLoadB128                         // llvm.amdgcn.cluster.load.b128
+	AMDGlobalLoadMonitorB32                    // llvm.amdgcn.global.load.monitor.b32
+	AMDGlobalLoadMonitorB64                    // llvm.amdgcn.global.load.monitor.b64
+	AMDGlobalLoadMonitorB128                   // llvm.amdgcn.global.load.monitor.b128
+	AMDFlatLoadMonitorB32                      // llvm.amdgcn.flat.load.monitor.b32
+	AMDFlatLoadMonitorB64                      // llvm.amdgcn.flat.load.monitor.b64
+	AMDFlatLoadMonitorB128                     // llvm.amdgcn.flat.load.monitor.b128
+	AMDGlobalPrefetch                          // llvm.amdgcn.global.prefetch
+	AMDFlatPrefetch                            // llvm.amdgcn.flat.prefetch
+	AMDTensorLoadToLds                         // llvm.amdgcn.tensor.load.to.lds
+	AMDTensorStoreFromLds                      // llvm.amdgcn.tensor.store.from.lds
+	AMDCooperativeAtomicLoad32x4B              // llvm.amdgcn.cooperative.atomic.load.32x4B
+	AMDCooperativeAtomicLoad16x8B              // llvm.amdgcn.cooperative.atomic.load.16x8B
+	AMDCooperativeAtomicLoad8x16B              // llvm.amdgcn.cooperative.atomic.load.8x16B
+	AMDCooperativeAtomicStore32x4B             // llvm.amdgcn.cooperative.atomic.store.32x4B
+	AMDCooperativeAtomicStore16x8B             // llvm.amdgcn.cooperative.atomic.store.16x8B
+	AMDCooperativeAtomicStore8x16B             // llvm.amdgcn.cooperative.atomic.store.8x16B
+	AMDDsBvhStackRtn                           // llvm.amdgcn.ds.bvh.stack.rtn
+	AMDDsBvhStackPush4Pop1Rtn                  // llvm.amdgcn.ds.bvh.stack.push4.pop1.rtn
+	AMDDsBvhStackPush8Pop1Rtn                  // llvm.amdgcn.ds.bvh.stack.push8.pop1.rtn
+	AMDDsBvhStackPush8Pop2Rtn                  // llvm.amdgcn.ds.bvh.stack.push8.pop2.rtn
+	AMDDsAppend                                // llvm.amdgcn.ds.append
+	AMDDsConsume                               // llvm.amdgcn.ds.consume
+	AMDSPrefetchData                           // llvm.amdgcn.s.prefetch.data
+	AMDSDcacheInv                              // llvm.amdgcn.s.dcache.inv
+	AMDSDcacheInvVol                           // llvm.amdgcn.s.dcache.inv.vol
+	AMDSDcacheWb                               // llvm.amdgcn.s.dcache.wb
+	AMDSDcacheWbVol                            // llvm.amdgcn.s.dcache.wb.vol
+	AMDBufferWbinvl1                           // llvm.amdgcn.buffer.wbinvl1
+	AMDBufferWbinvl1Vol                        // llvm.amdgcn.buffer.wbinvl1.vol
+	UMulHi                                     // the high half of a product
+	SMulHi                                     // llvm.wavec.smulhi
+	AMDFfbh                                    // leading zeros; -1 for zero
+	AMDFfbl                                    // trailing zeros; -1 for zero
+	AMDCvtPkBF16                               // llvm.wavec.cvt.pk.bf16
+	AMDRcpIFlag                                // the reciprocal that integer division uses
+	AMDApertureShared                          // the high half of a generic pointer into LDS
+	AMDAperturePrivate                         // llvm.wavec.aperture.private
+	AMDScratchBase                             // on CDNA 5, the generic address of the first lane's private memory
+	AMDDivScaled                               // the first result of amdgcn.div.scale
+	AMDDivScaleFlag                            // its second; the argument is the first
+	AMDRead                                    // llvm.wavec.read
+	AMDWrite                                   // llvm.wavec.write
+	PackedFAdd                                 // llvm.wavec.packed.fadd
+	PackedFMul                                 // llvm.wavec.packed.fmul
+	PackedFMA                                  // llvm.wavec.packed.fma
+	PackedFMin                                 // llvm.wavec.packed.fmin
+	PackedFMax                                 // llvm.wavec.packed.fmax
+	PackedAdd                                  // llvm.wavec.packed.add
+	PackedSub                                  // llvm.wavec.packed.sub
+	PackedMul                                  // llvm.wavec.packed.mul
+	PackedShl                                  // llvm.wavec.packed.shl
+	PackedLShr                                 // llvm.wavec.packed.lshr
+	PackedAShr                                 // llvm.wavec.packed.ashr
+	PackedSMin                                 // llvm.wavec.packed.smin
+	PackedSMax                                 // llvm.wavec.packed.smax
+	PackedUMin                                 // llvm.wavec.packed.umin
+	PackedUMax                                 // llvm.wavec.packed.umax
+	PackedSAddSat                              // llvm.wavec.packed.sadd.sat
+	PackedUAddSat                              // llvm.wavec.packed.uadd.sat
+	PackedSSubSat                              // llvm.wavec.packed.ssub.sat
+	PackedUSubSat                              // llvm.wavec.packed.usub.sat
 	NumIntrinsics
 )
 
@@ -646,6 +827,17 @@ var intrinsics = [NumIntrinsics]intrinsicInfo{
 	{"amdgcn.addrspacecast.nonnull", "r0", []Slot{SlotAnyPtr, SlotAnyPtr}, 0, LikeOperands},
 	{"amdgcn.wave.id", "", []Slot{Slot(I32)}, 0, LikeOperands},
 	{"amdgcn.dead", "r", []Slot{SlotAny}, 0, LikeOperands},
+	{"amdgcn.cluster.id.x", "", []Slot{Slot(I32)}, 0, LikeOperands},
+	{"amdgcn.cluster.id.y", "", []Slot{Slot(I32)}, 0, LikeOperands},
+	{"amdgcn.cluster.id.z", "", []Slot{Slot(I32)}, 0, LikeOperands},
+	{"amdgcn.cluster.workgroup.id.x", "", []Slot{Slot(I32)}, 0, LikeOperands},
+	{"amdgcn.cluster.workgroup.id.y", "", []Slot{Slot(I32)}, 0, LikeOperands},
+	{"amdgcn.cluster.workgroup.id.z", "", []Slot{Slot(I32)}, 0, LikeOperands},
+	{"amdgcn.cluster.workgroup.max.id.x", "", []Slot{Slot(I32)}, 0, LikeOperands},
+	{"amdgcn.cluster.workgroup.max.id.y", "", []Slot{Slot(I32)}, 0, LikeOperands},
+	{"amdgcn.cluster.workgroup.max.id.z", "", []Slot{Slot(I32)}, 0, LikeOperands},
+	{"amdgcn.cluster.workgroup.flat.id", "", []Slot{Slot(I32)}, 0, LikeOperands},
+	{"amdgcn.cluster.workgroup.max.flat.id", "", []Slot{Slot(I32)}, 0, LikeOperands},
 	{"amdgcn.s.barrier", "", []Slot{Slot(Void)}, Effect | Convergent | Barrier, LikeOperands},
 	{"amdgcn.wave.barrier", "", []Slot{Slot(Void)}, Effect | Convergent, LikeOperands},
 	{"amdgcn.sched.barrier", "", []Slot{Slot(Void), Slot(I32) | Immediate}, Effect | Convergent, LikeOperands},
@@ -671,6 +863,10 @@ var intrinsics = [NumIntrinsics]intrinsicInfo{
 	{"amdgcn.s.decperflevel", "", []Slot{Slot(Void), Slot(I32) | Immediate}, Effect, LikeOperands},
 	{"amdgcn.s.ttracedata", "", []Slot{Slot(Void), Slot(I32)}, Effect, LikeOperands},
 	{"amdgcn.s.ttracedata.imm", "", []Slot{Slot(Void), Slot(I16) | Immediate}, Effect, LikeOperands},
+	{"amdgcn.s.monitor.sleep", "", []Slot{Slot(Void), Slot(I16) | Immediate}, Effect, LikeOperands},
+	{"amdgcn.s.setprio.inc.wg", "", []Slot{Slot(Void), Slot(I16) | Immediate}, Effect, LikeOperands},
+	{"amdgcn.s.wait.event", "", []Slot{Slot(Void), Slot(I16) | Immediate}, Effect, LikeOperands},
+	{"amdgcn.s.wait.event.export.ready", "", []Slot{Slot(Void)}, Effect, LikeOperands},
 	{"amdgcn.mbcnt.lo", "", []Slot{Slot(I32), Slot(I32), Slot(I32)}, 0, Divergent},
 	{"amdgcn.mbcnt.hi", "", []Slot{Slot(I32), Slot(I32), Slot(I32)}, 0, Divergent},
 	{"amdgcn.ballot", "r", []Slot{SlotWord, Slot(I1)}, Convergent, Uniform},
@@ -696,6 +892,11 @@ var intrinsics = [NumIntrinsics]intrinsicInfo{
 	{"amdgcn.permlanex16.var", "", []Slot{Slot(I32), Slot(I32), Slot(I32), Slot(I32), Slot(I1) | Immediate, Slot(I1) | Immediate}, Convergent, Divergent},
 	{"amdgcn.permlane16.swap", "", []Slot{SlotTwoI32, Slot(I32), Slot(I32), Slot(I1) | Immediate, Slot(I1) | Immediate}, Convergent, Divergent},
 	{"amdgcn.permlane32.swap", "", []Slot{SlotTwoI32, Slot(I32), Slot(I32), Slot(I1) | Immediate, Slot(I1) | Immediate}, Convergent, Divergent},
+	{"amdgcn.permlane.bcast", "", []Slot{Slot(I32), Slot(I32), Slot(I32), Slot(I32)}, Convergent, Divergent},
+	{"amdgcn.permlane.up", "", []Slot{Slot(I32), Slot(I32), Slot(I32), Slot(I32)}, Convergent, Divergent},
+	{"amdgcn.permlane.down", "", []Slot{Slot(I32), Slot(I32), Slot(I32), Slot(I32)}, Convergent, Divergent},
+	{"amdgcn.permlane.xor", "", []Slot{Slot(I32), Slot(I32), Slot(I32), Slot(I32)}, Convergent, Divergent},
+	{"amdgcn.permlane.idx.gen", "", []Slot{Slot(I32), Slot(I32), Slot(I32)}, Convergent, Divergent},
 	{"amdgcn.ds.bpermute.fi.b32", "", []Slot{Slot(I32), Slot(I32), Slot(I32)}, Convergent, Divergent},
 	{"amdgcn.wave.reduce.add", "r", []Slot{SlotInt, SlotInt, Slot(I32) | Immediate}, Convergent, Uniform},
 	{"amdgcn.wave.reduce.sub", "r", []Slot{SlotInt, SlotInt, Slot(I32) | Immediate}, Convergent, Uniform},
@@ -720,6 +921,7 @@ var intrinsics = [NumIntrinsics]intrinsicInfo{
 	{"amdgcn.exp2", "r", []Slot{SlotFloat, SlotFloat}, Lanewise, LikeOperands},
 	{"amdgcn.sin", "r", []Slot{SlotFloat, SlotFloat}, Lanewise, LikeOperands},
 	{"amdgcn.cos", "r", []Slot{SlotFloat, SlotFloat}, Lanewise, LikeOperands},
+	{"amdgcn.tanh", "r", []Slot{SlotFloat, SlotFloat}, Lanewise, LikeOperands},
 	{"amdgcn.fract", "r", []Slot{SlotFloat, SlotFloat}, Lanewise, LikeOperands},
 	{"amdgcn.frexp.mant", "r", []Slot{SlotFloat, SlotFloat}, Lanewise, LikeOperands},
 	{"amdgcn.frexp.exp", "r0", []Slot{SlotLikeInt, SlotFloat}, Lanewise, LikeOperands},
@@ -759,6 +961,19 @@ var intrinsics = [NumIntrinsics]intrinsicInfo{
 	{"amdgcn.ashr.pk.u8.i32", "", []Slot{Slot(I16), Slot(I32), Slot(I32), Slot(I32)}, 0, LikeOperands},
 	{"amdgcn.bitop3", "r", []Slot{SlotInt, SlotInt, SlotInt, SlotInt, Slot(I32) | Immediate}, 0, LikeOperands},
 	{"amdgcn.prng.b32", "", []Slot{Slot(I32), Slot(I32)}, 0, LikeOperands},
+	{"amdgcn.add.min.i32", "", []Slot{Slot(I32), Slot(I32), Slot(I32), Slot(I32), Slot(I1) | Immediate}, 0, LikeOperands},
+	{"amdgcn.add.min.u32", "", []Slot{Slot(I32), Slot(I32), Slot(I32), Slot(I32), Slot(I1) | Immediate}, 0, LikeOperands},
+	{"amdgcn.add.max.i32", "", []Slot{Slot(I32), Slot(I32), Slot(I32), Slot(I32), Slot(I1) | Immediate}, 0, LikeOperands},
+	{"amdgcn.add.max.u32", "", []Slot{Slot(I32), Slot(I32), Slot(I32), Slot(I32), Slot(I1) | Immediate}, 0, LikeOperands},
+	{"amdgcn.pk.add.min.i16", "", []Slot{Slot(I16 | 2<<lanesShift), Slot(I16 | 2<<lanesShift), Slot(I16 | 2<<lanesShift), Slot(I16 | 2<<lanesShift), Slot(I1) | Immediate}, 0, LikeOperands},
+	{"amdgcn.pk.add.min.u16", "", []Slot{Slot(I16 | 2<<lanesShift), Slot(I16 | 2<<lanesShift), Slot(I16 | 2<<lanesShift), Slot(I16 | 2<<lanesShift), Slot(I1) | Immediate}, 0, LikeOperands},
+	{"amdgcn.pk.add.max.i16", "", []Slot{Slot(I16 | 2<<lanesShift), Slot(I16 | 2<<lanesShift), Slot(I16 | 2<<lanesShift), Slot(I16 | 2<<lanesShift), Slot(I1) | Immediate}, 0, LikeOperands},
+	{"amdgcn.pk.add.max.u16", "", []Slot{Slot(I16 | 2<<lanesShift), Slot(I16 | 2<<lanesShift), Slot(I16 | 2<<lanesShift), Slot(I16 | 2<<lanesShift), Slot(I1) | Immediate}, 0, LikeOperands},
+	{"amdgcn.sat.pk4.i4.i8", "", []Slot{Slot(I16), Slot(I32)}, 0, LikeOperands},
+	{"amdgcn.sat.pk4.u4.u8", "", []Slot{Slot(I16), Slot(I32)}, 0, LikeOperands},
+	{"amdgcn.perm.pk16.b4.u4", "", []Slot{SlotBits, SlotBits, SlotBits, Slot(I32 | 2<<lanesShift)}, 0, LikeOperands},
+	{"amdgcn.perm.pk16.b6.u4", "", []Slot{SlotBits, SlotBits, SlotBits, Slot(I32 | 2<<lanesShift)}, 0, LikeOperands},
+	{"amdgcn.perm.pk16.b8.u4", "", []Slot{SlotBits, SlotBits, SlotBits, Slot(I32 | 2<<lanesShift)}, 0, LikeOperands},
 	{"amdgcn.cvt.pkrtz", "", []Slot{Slot(F16 | 2<<lanesShift), Slot(F32), Slot(F32)}, 0, LikeOperands},
 	{"amdgcn.cvt.pk.u8.f32", "", []Slot{Slot(I32), Slot(F32), Slot(I32), Slot(I32)}, Lanewise, LikeOperands},
 	{"amdgcn.cvt.pk.i16", "", []Slot{Slot(I16 | 2<<lanesShift), Slot(I32), Slot(I32)}, 0, LikeOperands},
@@ -789,6 +1004,26 @@ var intrinsics = [NumIntrinsics]intrinsicInfo{
 	{"amdgcn.cvt.scalef32.pk32.f16.bf6", "", []Slot{SlotBits, Slot(I32 | 6<<lanesShift), Slot(F32)}, 0, LikeOperands},
 	{"amdgcn.cvt.scalef32.pk32.bf16.fp6", "", []Slot{SlotBits, Slot(I32 | 6<<lanesShift), Slot(F32)}, 0, LikeOperands},
 	{"amdgcn.cvt.scalef32.pk32.bf16.bf6", "", []Slot{SlotBits, Slot(I32 | 6<<lanesShift), Slot(F32)}, 0, LikeOperands},
+	{"amdgcn.cvt.f32.fp8.e5m3", "", []Slot{Slot(F32), Slot(I32), Slot(I32) | Immediate}, 0, LikeOperands},
+	{"amdgcn.cvt.f16.fp8", "", []Slot{Slot(F16), Slot(I32), Slot(I32) | Immediate}, 0, LikeOperands},
+	{"amdgcn.cvt.f16.bf8", "", []Slot{Slot(F16), Slot(I32), Slot(I32) | Immediate}, 0, LikeOperands},
+	{"amdgcn.cvt.pk.f16.fp8", "", []Slot{Slot(F16 | 2<<lanesShift), Slot(I16)}, 0, LikeOperands},
+	{"amdgcn.cvt.pk.f16.bf8", "", []Slot{Slot(F16 | 2<<lanesShift), Slot(I16)}, 0, LikeOperands},
+	{"amdgcn.cvt.scale.pk8.f32.fp8", "", []Slot{SlotBits, SlotBits, Slot(I32), Slot(I32) | Immediate}, Convergent, Divergent},
+	{"amdgcn.cvt.scale.pk8.f32.bf8", "", []Slot{SlotBits, SlotBits, Slot(I32), Slot(I32) | Immediate}, Convergent, Divergent},
+	{"amdgcn.cvt.scale.pk8.f32.fp4", "", []Slot{SlotBits, SlotBits, Slot(I32), Slot(I32) | Immediate}, Convergent, Divergent},
+	{"amdgcn.cvt.scale.pk8.f16.fp8", "", []Slot{SlotBits, SlotBits, Slot(I32), Slot(I32) | Immediate}, Convergent, Divergent},
+	{"amdgcn.cvt.scale.pk8.f16.bf8", "", []Slot{SlotBits, SlotBits, Slot(I32), Slot(I32) | Immediate}, Convergent, Divergent},
+	{"amdgcn.cvt.scale.pk8.f16.fp4", "", []Slot{SlotBits, SlotBits, Slot(I32), Slot(I32) | Immediate}, Convergent, Divergent},
+	{"amdgcn.cvt.scale.pk8.bf16.fp8", "", []Slot{SlotBits, SlotBits, Slot(I32), Slot(I32) | Immediate}, Convergent, Divergent},
+	{"amdgcn.cvt.scale.pk8.bf16.bf8", "", []Slot{SlotBits, SlotBits, Slot(I32), Slot(I32) | Immediate}, Convergent, Divergent},
+	{"amdgcn.cvt.scale.pk8.bf16.fp4", "", []Slot{SlotBits, SlotBits, Slot(I32), Slot(I32) | Immediate}, Convergent, Divergent},
+	{"amdgcn.cvt.scale.pk16.f32.fp6", "", []Slot{SlotBits, Slot(I32 | 3<<lanesShift), Slot(I32), Slot(I32) | Immediate}, Convergent, Divergent},
+	{"amdgcn.cvt.scale.pk16.f32.bf6", "", []Slot{SlotBits, Slot(I32 | 3<<lanesShift), Slot(I32), Slot(I32) | Immediate}, Convergent, Divergent},
+	{"amdgcn.cvt.scale.pk16.f16.fp6", "", []Slot{SlotBits, Slot(I32 | 3<<lanesShift), Slot(I32), Slot(I32) | Immediate}, Convergent, Divergent},
+	{"amdgcn.cvt.scale.pk16.f16.bf6", "", []Slot{SlotBits, Slot(I32 | 3<<lanesShift), Slot(I32), Slot(I32) | Immediate}, Convergent, Divergent},
+	{"amdgcn.cvt.scale.pk16.bf16.fp6", "", []Slot{SlotBits, Slot(I32 | 3<<lanesShift), Slot(I32), Slot(I32) | Immediate}, Convergent, Divergent},
+	{"amdgcn.cvt.scale.pk16.bf16.bf6", "", []Slot{SlotBits, Slot(I32 | 3<<lanesShift), Slot(I32), Slot(I32) | Immediate}, Convergent, Divergent},
 	{"amdgcn.cvt.pk.fp8.f32", "", []Slot{Slot(I32), Slot(F32), Slot(F32), Slot(I32), Slot(I1) | Immediate}, Convergent, LikeOperands},
 	{"amdgcn.cvt.pk.bf8.f32", "", []Slot{Slot(I32), Slot(F32), Slot(F32), Slot(I32), Slot(I1) | Immediate}, Convergent, LikeOperands},
 	{"amdgcn.cvt.sr.fp8.f32", "", []Slot{Slot(I32), Slot(F32), Slot(I32), Slot(I32), Slot(I32) | Immediate}, Convergent, LikeOperands},
@@ -825,6 +1060,44 @@ var intrinsics = [NumIntrinsics]intrinsicInfo{
 	{"amdgcn.cvt.scalef32.sr.pk32.bf6.f32", "", []Slot{Slot(I32 | 6<<lanesShift), SlotBits, Slot(I32), Slot(F32)}, 0, LikeOperands},
 	{"amdgcn.cvt.scalef32.sr.pk32.bf6.f16", "", []Slot{Slot(I32 | 6<<lanesShift), SlotBits, Slot(I32), Slot(F32)}, 0, LikeOperands},
 	{"amdgcn.cvt.scalef32.sr.pk32.bf6.bf16", "", []Slot{Slot(I32 | 6<<lanesShift), SlotBits, Slot(I32), Slot(F32)}, 0, LikeOperands},
+	{"amdgcn.cvt.pk.fp8.f32.e5m3", "", []Slot{Slot(I32), Slot(F32), Slot(F32), Slot(I32), Slot(I1) | Immediate}, Convergent, LikeOperands},
+	{"amdgcn.cvt.sr.fp8.f32.e5m3", "", []Slot{Slot(I32), Slot(F32), Slot(I32), Slot(I32), Slot(I32) | Immediate}, Convergent, LikeOperands},
+	{"amdgcn.cvt.pk.fp8.f16", "", []Slot{Slot(I16), Slot(F16 | 2<<lanesShift)}, Convergent, LikeOperands},
+	{"amdgcn.cvt.pk.bf8.f16", "", []Slot{Slot(I16), Slot(F16 | 2<<lanesShift)}, Convergent, LikeOperands},
+	{"amdgcn.cvt.sr.fp8.f16", "", []Slot{Slot(I32), Slot(F16), Slot(I32), Slot(I32), Slot(I32) | Immediate}, Convergent, LikeOperands},
+	{"amdgcn.cvt.sr.bf8.f16", "", []Slot{Slot(I32), Slot(F16), Slot(I32), Slot(I32), Slot(I32) | Immediate}, Convergent, LikeOperands},
+	{"amdgcn.cvt.sr.pk.f16.f32", "", []Slot{SlotBits, Slot(F32), Slot(F32), Slot(I32)}, Convergent, LikeOperands},
+	{"amdgcn.cvt.sr.pk.bf16.f32", "", []Slot{SlotBits, Slot(F32), Slot(F32), Slot(I32)}, Convergent, LikeOperands},
+	{"amdgcn.cvt.scalef32.pk8.fp8.f32", "", []Slot{SlotBits, SlotBits, Slot(F32)}, Convergent, LikeOperands},
+	{"amdgcn.cvt.scalef32.pk8.fp8.f16", "", []Slot{SlotBits, SlotBits, Slot(F32)}, Convergent, LikeOperands},
+	{"amdgcn.cvt.scalef32.pk8.fp8.bf16", "", []Slot{SlotBits, SlotBits, Slot(F32)}, Convergent, LikeOperands},
+	{"amdgcn.cvt.scalef32.pk8.bf8.f32", "", []Slot{SlotBits, SlotBits, Slot(F32)}, Convergent, LikeOperands},
+	{"amdgcn.cvt.scalef32.pk8.bf8.f16", "", []Slot{SlotBits, SlotBits, Slot(F32)}, Convergent, LikeOperands},
+	{"amdgcn.cvt.scalef32.pk8.bf8.bf16", "", []Slot{SlotBits, SlotBits, Slot(F32)}, Convergent, LikeOperands},
+	{"amdgcn.cvt.scalef32.pk8.fp4.f32", "", []Slot{SlotBits, SlotBits, Slot(F32)}, Convergent, LikeOperands},
+	{"amdgcn.cvt.scalef32.pk8.fp4.f16", "", []Slot{SlotBits, SlotBits, Slot(F32)}, Convergent, LikeOperands},
+	{"amdgcn.cvt.scalef32.pk8.fp4.bf16", "", []Slot{SlotBits, SlotBits, Slot(F32)}, Convergent, LikeOperands},
+	{"amdgcn.cvt.scalef32.sr.pk8.fp8.f32", "", []Slot{SlotBits, SlotBits, Slot(I32), Slot(F32)}, Convergent, LikeOperands},
+	{"amdgcn.cvt.scalef32.sr.pk8.fp8.f16", "", []Slot{SlotBits, SlotBits, Slot(I32), Slot(F32)}, Convergent, LikeOperands},
+	{"amdgcn.cvt.scalef32.sr.pk8.fp8.bf16", "", []Slot{SlotBits, SlotBits, Slot(I32), Slot(F32)}, Convergent, LikeOperands},
+	{"amdgcn.cvt.scalef32.sr.pk8.bf8.f32", "", []Slot{SlotBits, SlotBits, Slot(I32), Slot(F32)}, Convergent, LikeOperands},
+	{"amdgcn.cvt.scalef32.sr.pk8.bf8.f16", "", []Slot{SlotBits, SlotBits, Slot(I32), Slot(F32)}, Convergent, LikeOperands},
+	{"amdgcn.cvt.scalef32.sr.pk8.bf8.bf16", "", []Slot{SlotBits, SlotBits, Slot(I32), Slot(F32)}, Convergent, LikeOperands},
+	{"amdgcn.cvt.scalef32.sr.pk8.fp4.f32", "", []Slot{SlotBits, SlotBits, Slot(I32), Slot(F32)}, Convergent, LikeOperands},
+	{"amdgcn.cvt.scalef32.sr.pk8.fp4.f16", "", []Slot{SlotBits, SlotBits, Slot(I32), Slot(F32)}, Convergent, LikeOperands},
+	{"amdgcn.cvt.scalef32.sr.pk8.fp4.bf16", "", []Slot{SlotBits, SlotBits, Slot(I32), Slot(F32)}, Convergent, LikeOperands},
+	{"amdgcn.cvt.scalef32.pk16.fp6.f32", "", []Slot{Slot(I32 | 3<<lanesShift), SlotBits, Slot(F32)}, 0, LikeOperands},
+	{"amdgcn.cvt.scalef32.pk16.fp6.f16", "", []Slot{Slot(I32 | 3<<lanesShift), SlotBits, Slot(F32)}, 0, LikeOperands},
+	{"amdgcn.cvt.scalef32.pk16.fp6.bf16", "", []Slot{Slot(I32 | 3<<lanesShift), SlotBits, Slot(F32)}, 0, LikeOperands},
+	{"amdgcn.cvt.scalef32.pk16.bf6.f32", "", []Slot{Slot(I32 | 3<<lanesShift), SlotBits, Slot(F32)}, 0, LikeOperands},
+	{"amdgcn.cvt.scalef32.pk16.bf6.f16", "", []Slot{Slot(I32 | 3<<lanesShift), SlotBits, Slot(F32)}, 0, LikeOperands},
+	{"amdgcn.cvt.scalef32.pk16.bf6.bf16", "", []Slot{Slot(I32 | 3<<lanesShift), SlotBits, Slot(F32)}, 0, LikeOperands},
+	{"amdgcn.cvt.scalef32.sr.pk16.fp6.f32", "", []Slot{Slot(I32 | 3<<lanesShift), SlotBits, Slot(I32), Slot(F32)}, 0, LikeOperands},
+	{"amdgcn.cvt.scalef32.sr.pk16.fp6.f16", "", []Slot{Slot(I32 | 3<<lanesShift), SlotBits, Slot(I32), Slot(F32)}, 0, LikeOperands},
+	{"amdgcn.cvt.scalef32.sr.pk16.fp6.bf16", "", []Slot{Slot(I32 | 3<<lanesShift), SlotBits, Slot(I32), Slot(F32)}, 0, LikeOperands},
+	{"amdgcn.cvt.scalef32.sr.pk16.bf6.f32", "", []Slot{Slot(I32 | 3<<lanesShift), SlotBits, Slot(I32), Slot(F32)}, 0, LikeOperands},
+	{"amdgcn.cvt.scalef32.sr.pk16.bf6.f16", "", []Slot{Slot(I32 | 3<<lanesShift), SlotBits, Slot(I32), Slot(F32)}, 0, LikeOperands},
+	{"amdgcn.cvt.scalef32.sr.pk16.bf6.bf16", "", []Slot{Slot(I32 | 3<<lanesShift), SlotBits, Slot(I32), Slot(F32)}, 0, LikeOperands},
 	{"amdgcn.fdot2", "", []Slot{Slot(F32), Slot(F16 | 2<<lanesShift), Slot(F16 | 2<<lanesShift), Slot(F32), Slot(I1) | Immediate}, 0, LikeOperands},
 	{"amdgcn.sdot2", "", []Slot{Slot(I32), Slot(I16 | 2<<lanesShift), Slot(I16 | 2<<lanesShift), Slot(I32), Slot(I1) | Immediate}, 0, LikeOperands},
 	{"amdgcn.udot2", "", []Slot{Slot(I32), Slot(I16 | 2<<lanesShift), Slot(I16 | 2<<lanesShift), Slot(I32), Slot(I1) | Immediate}, 0, LikeOperands},
@@ -941,10 +1214,53 @@ var intrinsics = [NumIntrinsics]intrinsicInfo{
 	{"amdgcn.swmmac.i32.16x16x32.iu8", "r135", []Slot{SlotBits, Slot(I1) | Immediate, SlotBits, Slot(I1) | Immediate, SlotBits, SlotBits, SlotAnyInt, Slot(I1) | Immediate}, Convergent, Divergent},
 	{"amdgcn.swmmac.i32.16x16x32.iu4", "r135", []Slot{SlotBits, Slot(I1) | Immediate, SlotBits, Slot(I1) | Immediate, SlotBits, SlotBits, SlotAnyInt, Slot(I1) | Immediate}, Convergent, Divergent},
 	{"amdgcn.swmmac.i32.16x16x64.iu4", "r135", []Slot{SlotBits, Slot(I1) | Immediate, SlotBits, Slot(I1) | Immediate, SlotBits, SlotBits, SlotAnyInt, Slot(I1) | Immediate}, Convergent, Divergent},
+	{"amdgcn.wmma.f32.16x16x4.f32", "r1", []Slot{SlotBits, Slot(I1) | Immediate, SlotBits, Slot(I1) | Immediate, SlotBits, Slot(I16) | Immediate, SlotBits, Slot(I1) | Immediate, Slot(I1) | Immediate}, Convergent, Divergent},
+	{"amdgcn.wmma.f32.16x16x32.f16", "r1", []Slot{SlotBits, Slot(I1) | Immediate, SlotBits, Slot(I1) | Immediate, SlotBits, Slot(I16) | Immediate, SlotBits, Slot(I1) | Immediate, Slot(I1) | Immediate}, Convergent, Divergent},
+	{"amdgcn.wmma.f32.16x16x32.bf16", "r1", []Slot{SlotBits, Slot(I1) | Immediate, SlotBits, Slot(I1) | Immediate, SlotBits, Slot(I16) | Immediate, SlotBits, Slot(I1) | Immediate, Slot(I1) | Immediate}, Convergent, Divergent},
+	{"amdgcn.wmma.f16.16x16x32.f16", "r1", []Slot{SlotBits, Slot(I1) | Immediate, SlotBits, Slot(I1) | Immediate, SlotBits, Slot(I16) | Immediate, SlotBits, Slot(I1) | Immediate, Slot(I1) | Immediate}, Convergent, Divergent},
+	{"amdgcn.wmma.bf16.16x16x32.bf16", "r1", []Slot{SlotBits, Slot(I1) | Immediate, SlotBits, Slot(I1) | Immediate, SlotBits, Slot(I16) | Immediate, SlotBits, Slot(I1) | Immediate, Slot(I1) | Immediate}, Convergent, Divergent},
+	{"amdgcn.wmma.bf16f32.16x16x32.bf16", "r15", []Slot{SlotBits, Slot(I1) | Immediate, SlotBits, Slot(I1) | Immediate, SlotBits, Slot(I16) | Immediate, SlotBits, Slot(I1) | Immediate, Slot(I1) | Immediate}, Convergent, Divergent},
+	{"amdgcn.wmma.f32.16x16x64.fp8.fp8", "r0", []Slot{SlotBits, SlotBits, SlotBits, Slot(I16) | Immediate, SlotBits, Slot(I1) | Immediate, Slot(I1) | Immediate}, Convergent, Divergent},
+	{"amdgcn.wmma.f32.16x16x64.fp8.bf8", "r0", []Slot{SlotBits, SlotBits, SlotBits, Slot(I16) | Immediate, SlotBits, Slot(I1) | Immediate, Slot(I1) | Immediate}, Convergent, Divergent},
+	{"amdgcn.wmma.f32.16x16x64.bf8.fp8", "r0", []Slot{SlotBits, SlotBits, SlotBits, Slot(I16) | Immediate, SlotBits, Slot(I1) | Immediate, Slot(I1) | Immediate}, Convergent, Divergent},
+	{"amdgcn.wmma.f32.16x16x64.bf8.bf8", "r0", []Slot{SlotBits, SlotBits, SlotBits, Slot(I16) | Immediate, SlotBits, Slot(I1) | Immediate, Slot(I1) | Immediate}, Convergent, Divergent},
+	{"amdgcn.wmma.f32.16x16x128.fp8.fp8", "r0", []Slot{SlotBits, SlotBits, SlotBits, Slot(I16) | Immediate, SlotBits, Slot(I1) | Immediate, Slot(I1) | Immediate}, Convergent, Divergent},
+	{"amdgcn.wmma.f32.16x16x128.fp8.bf8", "r0", []Slot{SlotBits, SlotBits, SlotBits, Slot(I16) | Immediate, SlotBits, Slot(I1) | Immediate, Slot(I1) | Immediate}, Convergent, Divergent},
+	{"amdgcn.wmma.f32.16x16x128.bf8.fp8", "r0", []Slot{SlotBits, SlotBits, SlotBits, Slot(I16) | Immediate, SlotBits, Slot(I1) | Immediate, Slot(I1) | Immediate}, Convergent, Divergent},
+	{"amdgcn.wmma.f32.16x16x128.bf8.bf8", "r0", []Slot{SlotBits, SlotBits, SlotBits, Slot(I16) | Immediate, SlotBits, Slot(I1) | Immediate, Slot(I1) | Immediate}, Convergent, Divergent},
+	{"amdgcn.wmma.f16.16x16x64.fp8.fp8", "r0", []Slot{SlotBits, SlotBits, SlotBits, Slot(I16) | Immediate, SlotBits, Slot(I1) | Immediate, Slot(I1) | Immediate}, Convergent, Divergent},
+	{"amdgcn.wmma.f16.16x16x64.fp8.bf8", "r0", []Slot{SlotBits, SlotBits, SlotBits, Slot(I16) | Immediate, SlotBits, Slot(I1) | Immediate, Slot(I1) | Immediate}, Convergent, Divergent},
+	{"amdgcn.wmma.f16.16x16x64.bf8.fp8", "r0", []Slot{SlotBits, SlotBits, SlotBits, Slot(I16) | Immediate, SlotBits, Slot(I1) | Immediate, Slot(I1) | Immediate}, Convergent, Divergent},
+	{"amdgcn.wmma.f16.16x16x64.bf8.bf8", "r0", []Slot{SlotBits, SlotBits, SlotBits, Slot(I16) | Immediate, SlotBits, Slot(I1) | Immediate, Slot(I1) | Immediate}, Convergent, Divergent},
+	{"amdgcn.wmma.f16.16x16x128.fp8.fp8", "r0", []Slot{SlotBits, SlotBits, SlotBits, Slot(I16) | Immediate, SlotBits, Slot(I1) | Immediate, Slot(I1) | Immediate}, Convergent, Divergent},
+	{"amdgcn.wmma.f16.16x16x128.fp8.bf8", "r0", []Slot{SlotBits, SlotBits, SlotBits, Slot(I16) | Immediate, SlotBits, Slot(I1) | Immediate, Slot(I1) | Immediate}, Convergent, Divergent},
+	{"amdgcn.wmma.f16.16x16x128.bf8.fp8", "r0", []Slot{SlotBits, SlotBits, SlotBits, Slot(I16) | Immediate, SlotBits, Slot(I1) | Immediate, Slot(I1) | Immediate}, Convergent, Divergent},
+	{"amdgcn.wmma.f16.16x16x128.bf8.bf8", "r0", []Slot{SlotBits, SlotBits, SlotBits, Slot(I16) | Immediate, SlotBits, Slot(I1) | Immediate, Slot(I1) | Immediate}, Convergent, Divergent},
+	{"amdgcn.wmma.i32.16x16x64.iu8", "r1", []Slot{SlotBits, Slot(I1) | Immediate, SlotBits, Slot(I1) | Immediate, SlotBits, SlotBits, Slot(I1) | Immediate, Slot(I1) | Immediate, Slot(I1) | Immediate}, Convergent, Divergent},
+	{"amdgcn.wmma.f32.16x16x128.f8f6f4", "r13", []Slot{SlotBits, Slot(I32) | Immediate, SlotBits, Slot(I32) | Immediate, SlotBits, Slot(I16) | Immediate, SlotBits}, Convergent, Divergent},
+	{"amdgcn.wmma.f32.32x16x128.f4", "r01", []Slot{SlotBits, SlotBits, SlotBits, Slot(I16) | Immediate, SlotBits}, Convergent, Divergent},
+	{"amdgcn.wmma.scale.f32.16x16x128.f8f6f4", "r13", []Slot{SlotBits, Slot(I32) | Immediate, SlotBits, Slot(I32) | Immediate, SlotBits, Slot(I16) | Immediate, SlotBits, Slot(I32) | Immediate, Slot(I32) | Immediate, SlotWord, Slot(I32) | Immediate, Slot(I32) | Immediate, SlotWord, Slot(I1) | Immediate, Slot(I1) | Immediate}, Convergent, Divergent},
+	{"amdgcn.wmma.scale16.f32.16x16x128.f8f6f4", "r13", []Slot{SlotBits, Slot(I32) | Immediate, SlotBits, Slot(I32) | Immediate, SlotBits, Slot(I16) | Immediate, SlotBits, Slot(I32) | Immediate, Slot(I32) | Immediate, SlotWord, Slot(I32) | Immediate, Slot(I32) | Immediate, SlotWord, Slot(I1) | Immediate, Slot(I1) | Immediate}, Convergent, Divergent},
+	{"amdgcn.wmma.scale.f32.32x16x128.f4", "r01", []Slot{SlotBits, SlotBits, SlotBits, Slot(I16) | Immediate, SlotBits, Slot(I32) | Immediate, Slot(I32) | Immediate, SlotWord, Slot(I32) | Immediate, Slot(I32) | Immediate, SlotWord, Slot(I1) | Immediate, Slot(I1) | Immediate}, Convergent, Divergent},
+	{"amdgcn.wmma.scale16.f32.32x16x128.f4", "r01", []Slot{SlotBits, SlotBits, SlotBits, Slot(I16) | Immediate, SlotBits, Slot(I32) | Immediate, Slot(I32) | Immediate, SlotWord, Slot(I32) | Immediate, Slot(I32) | Immediate, SlotWord, Slot(I1) | Immediate, Slot(I1) | Immediate}, Convergent, Divergent},
+	{"amdgcn.swmmac.f32.16x16x64.f16", "r135", []Slot{SlotBits, Slot(I1) | Immediate, SlotBits, Slot(I1) | Immediate, SlotBits, SlotBits, SlotBits, Slot(I1) | Immediate, Slot(I1) | Immediate}, Convergent, Divergent},
+	{"amdgcn.swmmac.f32.16x16x64.bf16", "r135", []Slot{SlotBits, Slot(I1) | Immediate, SlotBits, Slot(I1) | Immediate, SlotBits, SlotBits, SlotBits, Slot(I1) | Immediate, Slot(I1) | Immediate}, Convergent, Divergent},
+	{"amdgcn.swmmac.f16.16x16x64.f16", "r135", []Slot{SlotBits, Slot(I1) | Immediate, SlotBits, Slot(I1) | Immediate, SlotBits, SlotBits, SlotBits, Slot(I1) | Immediate, Slot(I1) | Immediate}, Convergent, Divergent},
+	{"amdgcn.swmmac.bf16.16x16x64.bf16", "r135", []Slot{SlotBits, Slot(I1) | Immediate, SlotBits, Slot(I1) | Immediate, SlotBits, SlotBits, SlotBits, Slot(I1) | Immediate, Slot(I1) | Immediate}, Convergent, Divergent},
+	{"amdgcn.swmmac.bf16f32.16x16x64.bf16", "r135", []Slot{SlotBits, Slot(I1) | Immediate, SlotBits, Slot(I1) | Immediate, SlotBits, SlotBits, SlotBits, Slot(I1) | Immediate, Slot(I1) | Immediate}, Convergent, Divergent},
+	{"amdgcn.swmmac.f32.16x16x128.fp8.fp8", "r013", []Slot{SlotBits, SlotBits, SlotBits, SlotBits, SlotBits, Slot(I1) | Immediate, Slot(I1) | Immediate}, Convergent, Divergent},
+	{"amdgcn.swmmac.f32.16x16x128.fp8.bf8", "r013", []Slot{SlotBits, SlotBits, SlotBits, SlotBits, SlotBits, Slot(I1) | Immediate, Slot(I1) | Immediate}, Convergent, Divergent},
+	{"amdgcn.swmmac.f32.16x16x128.bf8.fp8", "r013", []Slot{SlotBits, SlotBits, SlotBits, SlotBits, SlotBits, Slot(I1) | Immediate, Slot(I1) | Immediate}, Convergent, Divergent},
+	{"amdgcn.swmmac.f32.16x16x128.bf8.bf8", "r013", []Slot{SlotBits, SlotBits, SlotBits, SlotBits, SlotBits, Slot(I1) | Immediate, Slot(I1) | Immediate}, Convergent, Divergent},
+	{"amdgcn.swmmac.f16.16x16x128.fp8.fp8", "r013", []Slot{SlotBits, SlotBits, SlotBits, SlotBits, SlotBits, Slot(I1) | Immediate, Slot(I1) | Immediate}, Convergent, Divergent},
+	{"amdgcn.swmmac.f16.16x16x128.fp8.bf8", "r013", []Slot{SlotBits, SlotBits, SlotBits, SlotBits, SlotBits, Slot(I1) | Immediate, Slot(I1) | Immediate}, Convergent, Divergent},
+	{"amdgcn.swmmac.f16.16x16x128.bf8.fp8", "r013", []Slot{SlotBits, SlotBits, SlotBits, SlotBits, SlotBits, Slot(I1) | Immediate, Slot(I1) | Immediate}, Convergent, Divergent},
+	{"amdgcn.swmmac.f16.16x16x128.bf8.bf8", "r013", []Slot{SlotBits, SlotBits, SlotBits, SlotBits, SlotBits, Slot(I1) | Immediate, Slot(I1) | Immediate}, Convergent, Divergent},
+	{"amdgcn.swmmac.i32.16x16x128.iu8", "r135", []Slot{SlotBits, Slot(I1) | Immediate, SlotBits, Slot(I1) | Immediate, SlotBits, SlotBits, SlotBits, Slot(I1) | Immediate, Slot(I1) | Immediate, Slot(I1) | Immediate}, Convergent, Divergent},
 	{"amdgcn.s.barrier.signal", "", []Slot{Slot(Void), Slot(I32) | Immediate}, Effect | Convergent, LikeOperands},
 	{"amdgcn.s.barrier.wait", "", []Slot{Slot(Void), Slot(I16) | Immediate}, Effect | Convergent, LikeOperands},
 	{"amdgcn.s.barrier.signal.isfirst", "", []Slot{Slot(I1), Slot(I32) | Immediate}, Effect | Convergent, Uniform},
-	{"wavec.signal.isfirst", "", []Slot{Slot(I32)}, Effect | Convergent, Uniform},
+	{"wavec.signal.isfirst", "", []Slot{Slot(I32), Slot(I32) | Immediate}, Effect | Convergent, Uniform},
 	{"amdgcn.s.get.barrier.state", "", []Slot{Slot(I32), Slot(I32)}, Effect | Convergent, Uniform},
 	{"amdgcn.s.barrier.init", "", []Slot{Slot(Void), Slot(KindPtr)<<kindShift | 3, Slot(I32)}, Effect | Convergent, LikeOperands},
 	{"amdgcn.s.barrier.signal.var", "", []Slot{Slot(Void), Slot(KindPtr)<<kindShift | 3, Slot(I32)}, Effect | Convergent, LikeOperands},
@@ -952,6 +1268,9 @@ var intrinsics = [NumIntrinsics]intrinsicInfo{
 	{"amdgcn.s.wakeup.barrier", "", []Slot{Slot(Void), Slot(KindPtr)<<kindShift | 3}, Effect | Convergent, LikeOperands},
 	{"amdgcn.s.barrier.leave", "", []Slot{Slot(Void), Slot(I16) | Immediate}, Effect | Convergent, LikeOperands},
 	{"amdgcn.s.get.named.barrier.state", "", []Slot{Slot(I32), Slot(KindPtr)<<kindShift | 3}, Effect | Convergent, Uniform},
+	{"amdgcn.s.cluster.barrier", "", []Slot{Slot(Void)}, Effect | Convergent | Barrier, LikeOperands},
+	{"amdgcn.ds.atomic.barrier.arrive.rtn.b64", "", []Slot{Slot(I64), Slot(KindPtr)<<kindShift | 3, Slot(I64)}, Effect | Reads | Writes | Convergent, Divergent},
+	{"amdgcn.ds.atomic.async.barrier.arrive.b64", "", []Slot{Slot(Void), Slot(KindPtr)<<kindShift | 3}, Effect | Reads | Writes | Convergent, LikeOperands},
 	{"amdgcn.ds.gws.init", "", []Slot{Slot(Void), Slot(I32), Slot(I32)}, Effect | Convergent, LikeOperands},
 	{"amdgcn.ds.gws.barrier", "", []Slot{Slot(Void), Slot(I32), Slot(I32)}, Effect | Convergent, LikeOperands},
 	{"amdgcn.ds.gws.sema.br", "", []Slot{Slot(Void), Slot(I32), Slot(I32)}, Effect | Convergent, LikeOperands},
@@ -965,6 +1284,8 @@ var intrinsics = [NumIntrinsics]intrinsicInfo{
 	{"amdgcn.s.wait.expcnt", "", []Slot{Slot(Void), Slot(I16) | Immediate}, Effect, LikeOperands},
 	{"amdgcn.s.wait.dscnt", "", []Slot{Slot(Void), Slot(I16) | Immediate}, Effect, LikeOperands},
 	{"amdgcn.s.wait.kmcnt", "", []Slot{Slot(Void), Slot(I16) | Immediate}, Effect, LikeOperands},
+	{"amdgcn.s.wait.asynccnt", "", []Slot{Slot(Void), Slot(I16) | Immediate}, Effect | Reads | Writes, LikeOperands},
+	{"amdgcn.s.wait.tensorcnt", "", []Slot{Slot(Void), Slot(I16) | Immediate}, Effect | Reads | Writes, LikeOperands},
 	{"amdgcn.global.load.lds", "", []Slot{Slot(Void), Slot(KindPtr)<<kindShift | 1, Slot(KindPtr)<<kindShift | 3, Slot(I32) | Immediate, Slot(I32) | Immediate, Slot(I32) | Immediate}, Effect | Reads | Writes, LikeOperands},
 	{"amdgcn.load.to.lds", "0", []Slot{Slot(Void), SlotAnyPtr, Slot(KindPtr)<<kindShift | 3, Slot(I32) | Immediate, Slot(I32) | Immediate, Slot(I32) | Immediate}, Effect | Reads | Writes, LikeOperands},
 	{"amdgcn.ds.read.tr4.b64", "r", []Slot{SlotBits, Slot(KindPtr)<<kindShift | 3}, Reads | Convergent, Divergent},
@@ -973,6 +1294,47 @@ var intrinsics = [NumIntrinsics]intrinsicInfo{
 	{"amdgcn.ds.read.tr16.b64", "r", []Slot{SlotBits, Slot(KindPtr)<<kindShift | 3}, Reads | Convergent, Divergent},
 	{"amdgcn.global.load.tr.b64", "r", []Slot{SlotBits, Slot(KindPtr)<<kindShift | 1}, Reads | Convergent, Divergent},
 	{"amdgcn.global.load.tr.b128", "r", []Slot{SlotBits, Slot(KindPtr)<<kindShift | 1}, Reads | Convergent, Divergent},
+	{"amdgcn.global.load.tr4.b64", "r", []Slot{SlotBits, Slot(KindPtr)<<kindShift | 1}, Reads | Convergent, Divergent},
+	{"amdgcn.global.load.tr6.b96", "r", []Slot{SlotBits, Slot(KindPtr)<<kindShift | 1}, Reads | Convergent, Divergent},
+	{"amdgcn.ds.load.tr4.b64", "r", []Slot{SlotBits, Slot(KindPtr)<<kindShift | 3}, Reads | Convergent, Divergent},
+	{"amdgcn.ds.load.tr6.b96", "r", []Slot{SlotBits, Slot(KindPtr)<<kindShift | 3}, Reads | Convergent, Divergent},
+	{"amdgcn.ds.load.tr8.b64", "r", []Slot{SlotBits, Slot(KindPtr)<<kindShift | 3}, Reads | Convergent, Divergent},
+	{"amdgcn.ds.load.tr16.b128", "r", []Slot{SlotBits, Slot(KindPtr)<<kindShift | 3}, Reads | Convergent, Divergent},
+	{"amdgcn.global.load.async.to.lds.b8", "", []Slot{Slot(Void), Slot(KindPtr)<<kindShift | 1, Slot(KindPtr)<<kindShift | 3, Slot(I32) | Immediate, Slot(I32) | Immediate}, Effect | Reads | Writes, LikeOperands},
+	{"amdgcn.global.load.async.to.lds.b32", "", []Slot{Slot(Void), Slot(KindPtr)<<kindShift | 1, Slot(KindPtr)<<kindShift | 3, Slot(I32) | Immediate, Slot(I32) | Immediate}, Effect | Reads | Writes, LikeOperands},
+	{"amdgcn.global.load.async.to.lds.b64", "", []Slot{Slot(Void), Slot(KindPtr)<<kindShift | 1, Slot(KindPtr)<<kindShift | 3, Slot(I32) | Immediate, Slot(I32) | Immediate}, Effect | Reads | Writes, LikeOperands},
+	{"amdgcn.global.load.async.to.lds.b128", "", []Slot{Slot(Void), Slot(KindPtr)<<kindShift | 1, Slot(KindPtr)<<kindShift | 3, Slot(I32) | Immediate, Slot(I32) | Immediate}, Effect | Reads | Writes, LikeOperands},
+	{"amdgcn.global.store.async.from.lds.b8", "", []Slot{Slot(Void), Slot(KindPtr)<<kindShift | 1, Slot(KindPtr)<<kindShift | 3, Slot(I32) | Immediate, Slot(I32) | Immediate}, Effect | Reads | Writes, LikeOperands},
+	{"amdgcn.global.store.async.from.lds.b32", "", []Slot{Slot(Void), Slot(KindPtr)<<kindShift | 1, Slot(KindPtr)<<kindShift | 3, Slot(I32) | Immediate, Slot(I32) | Immediate}, Effect | Reads | Writes, LikeOperands},
+	{"amdgcn.global.store.async.from.lds.b64", "", []Slot{Slot(Void), Slot(KindPtr)<<kindShift | 1, Slot(KindPtr)<<kindShift | 3, Slot(I32) | Immediate, Slot(I32) | Immediate}, Effect | Reads | Writes, LikeOperands},
+	{"amdgcn.global.store.async.from.lds.b128", "", []Slot{Slot(Void), Slot(KindPtr)<<kindShift | 1, Slot(KindPtr)<<kindShift | 3, Slot(I32) | Immediate, Slot(I32) | Immediate}, Effect | Reads | Writes, LikeOperands},
+	{"amdgcn.cluster.load.async.to.lds.b8", "", []Slot{Slot(Void), Slot(KindPtr)<<kindShift | 1, Slot(KindPtr)<<kindShift | 3, Slot(I32) | Immediate, Slot(I32) | Immediate, Slot(I32)}, Effect | Reads | Writes | Convergent, LikeOperands},
+	{"amdgcn.cluster.load.async.to.lds.b32", "", []Slot{Slot(Void), Slot(KindPtr)<<kindShift | 1, Slot(KindPtr)<<kindShift | 3, Slot(I32) | Immediate, Slot(I32) | Immediate, Slot(I32)}, Effect | Reads | Writes | Convergent, LikeOperands},
+	{"amdgcn.cluster.load.async.to.lds.b64", "", []Slot{Slot(Void), Slot(KindPtr)<<kindShift | 1, Slot(KindPtr)<<kindShift | 3, Slot(I32) | Immediate, Slot(I32) | Immediate, Slot(I32)}, Effect | Reads | Writes | Convergent, LikeOperands},
+	{"amdgcn.cluster.load.async.to.lds.b128", "", []Slot{Slot(Void), Slot(KindPtr)<<kindShift | 1, Slot(KindPtr)<<kindShift | 3, Slot(I32) | Immediate, Slot(I32) | Immediate, Slot(I32)}, Effect | Reads | Writes | Convergent, LikeOperands},
+	{"amdgcn.cluster.load.b32", "r", []Slot{SlotBits, Slot(KindPtr)<<kindShift | 1, Slot(I32) | Immediate, Slot(I32)}, Reads | Convergent, Divergent},
+	{"amdgcn.cluster.load.b64", "r", []Slot{SlotBits, Slot(KindPtr)<<kindShift | 1, Slot(I32) | Immediate, Slot(I32)}, Reads | Convergent, Divergent},
+	{"amdgcn.cluster.load.b128", "r", []Slot{SlotBits, Slot(KindPtr)<<kindShift | 1, Slot(I32) | Immediate, Slot(I32)}, Reads | Convergent, Divergent},
+	{"amdgcn.global.load.monitor.b32", "r", []Slot{SlotBits, Slot(KindPtr)<<kindShift | 1, Slot(I32) | Immediate}, Effect | Reads | Convergent, Divergent},
+	{"amdgcn.global.load.monitor.b64", "r", []Slot{SlotBits, Slot(KindPtr)<<kindShift | 1, Slot(I32) | Immediate}, Effect | Reads | Convergent, Divergent},
+	{"amdgcn.global.load.monitor.b128", "r", []Slot{SlotBits, Slot(KindPtr)<<kindShift | 1, Slot(I32) | Immediate}, Effect | Reads | Convergent, Divergent},
+	{"amdgcn.flat.load.monitor.b32", "r", []Slot{SlotBits, Slot(KindPtr)<<kindShift | 0, Slot(I32) | Immediate}, Effect | Reads | Convergent, Divergent},
+	{"amdgcn.flat.load.monitor.b64", "r", []Slot{SlotBits, Slot(KindPtr)<<kindShift | 0, Slot(I32) | Immediate}, Effect | Reads | Convergent, Divergent},
+	{"amdgcn.flat.load.monitor.b128", "r", []Slot{SlotBits, Slot(KindPtr)<<kindShift | 0, Slot(I32) | Immediate}, Effect | Reads | Convergent, Divergent},
+	{"amdgcn.global.prefetch", "", []Slot{Slot(Void), Slot(KindPtr)<<kindShift | 1, Slot(I32) | Immediate}, Effect, LikeOperands},
+	{"amdgcn.flat.prefetch", "", []Slot{Slot(Void), Slot(KindPtr)<<kindShift | 0, Slot(I32) | Immediate}, Effect, LikeOperands},
+	{"amdgcn.tensor.load.to.lds", "", []Slot{Slot(Void), Slot(I32 | 4<<lanesShift), Slot(I32 | 8<<lanesShift), Slot(I32 | 4<<lanesShift), Slot(I32 | 4<<lanesShift), Slot(I32) | Immediate}, Effect | Reads | Writes | Convergent, LikeOperands},
+	{"amdgcn.tensor.store.from.lds", "", []Slot{Slot(Void), Slot(I32 | 4<<lanesShift), Slot(I32 | 8<<lanesShift), Slot(I32 | 4<<lanesShift), Slot(I32 | 4<<lanesShift), Slot(I32) | Immediate}, Effect | Reads | Writes | Convergent, LikeOperands},
+	{"amdgcn.cooperative.atomic.load.32x4B", "0", []Slot{SlotBits, SlotAnyPtr, Slot(I32) | Immediate, Slot(Metadata)}, Effect | Reads | Writes | Convergent, Divergent},
+	{"amdgcn.cooperative.atomic.load.16x8B", "0", []Slot{SlotBits, SlotAnyPtr, Slot(I32) | Immediate, Slot(Metadata)}, Effect | Reads | Writes | Convergent, Divergent},
+	{"amdgcn.cooperative.atomic.load.8x16B", "0", []Slot{SlotBits, SlotAnyPtr, Slot(I32) | Immediate, Slot(Metadata)}, Effect | Reads | Writes | Convergent, Divergent},
+	{"amdgcn.cooperative.atomic.store.32x4B", "0", []Slot{Slot(Void), SlotAnyPtr, SlotBits, Slot(I32) | Immediate, Slot(Metadata)}, Effect | Reads | Writes | Convergent, LikeOperands},
+	{"amdgcn.cooperative.atomic.store.16x8B", "0", []Slot{Slot(Void), SlotAnyPtr, SlotBits, Slot(I32) | Immediate, Slot(Metadata)}, Effect | Reads | Writes | Convergent, LikeOperands},
+	{"amdgcn.cooperative.atomic.store.8x16B", "0", []Slot{Slot(Void), SlotAnyPtr, SlotBits, Slot(I32) | Immediate, Slot(Metadata)}, Effect | Reads | Writes | Convergent, LikeOperands},
+	{"amdgcn.ds.bvh.stack.rtn", "", []Slot{SlotTwoI32, Slot(I32), Slot(I32), Slot(I32 | 4<<lanesShift), Slot(I32) | Immediate}, Effect | Reads | Writes, Divergent},
+	{"amdgcn.ds.bvh.stack.push4.pop1.rtn", "", []Slot{SlotTwoI32, Slot(I32), Slot(I32), Slot(I32 | 4<<lanesShift), Slot(I32) | Immediate}, Effect | Reads | Writes, Divergent},
+	{"amdgcn.ds.bvh.stack.push8.pop1.rtn", "", []Slot{SlotTwoI32, Slot(I32), Slot(I32), Slot(I32 | 8<<lanesShift), Slot(I32) | Immediate}, Effect | Reads | Writes, Divergent},
+	{"amdgcn.ds.bvh.stack.push8.pop2.rtn", "", []Slot{SlotI64AndI32, Slot(I32), Slot(I32), Slot(I32 | 8<<lanesShift), Slot(I32) | Immediate}, Effect | Reads | Writes, Divergent},
 	{"amdgcn.ds.append", "0", []Slot{Slot(I32), SlotAnyPtr, Slot(I1) | Immediate}, Effect | Reads | Writes | Convergent, Divergent},
 	{"amdgcn.ds.consume", "0", []Slot{Slot(I32), SlotAnyPtr, Slot(I1) | Immediate}, Effect | Reads | Writes | Convergent, Divergent},
 	{"amdgcn.s.prefetch.data", "0", []Slot{Slot(Void), SlotAnyPtr, Slot(I32)}, Effect, LikeOperands},
@@ -1018,6 +1380,10 @@ var intrinsics = [NumIntrinsics]intrinsicInfo{
 
 var intrinsicsByName = [...]Intrinsic{
 	Abs,
+	AMDAddMaxI32,
+	AMDAddMaxU32,
+	AMDAddMinI32,
+	AMDAddMinU32,
 	AMDAddrspacecastNonnull,
 	AMDAlignbyte,
 	AMDAshrPkI8I32,
@@ -1027,24 +1393,71 @@ var intrinsicsByName = [...]Intrinsic{
 	AMDBufferWbinvl1,
 	AMDBufferWbinvl1Vol,
 	AMDClass,
+	AMDClusterIdX,
+	AMDClusterIdY,
+	AMDClusterIdZ,
+	AMDClusterLoadAsyncToLdsB128,
+	AMDClusterLoadAsyncToLdsB32,
+	AMDClusterLoadAsyncToLdsB64,
+	AMDClusterLoadAsyncToLdsB8,
+	AMDClusterLoadB128,
+	AMDClusterLoadB32,
+	AMDClusterLoadB64,
+	AMDClusterWorkgroupFlatId,
+	AMDClusterWorkgroupIdX,
+	AMDClusterWorkgroupIdY,
+	AMDClusterWorkgroupIdZ,
+	AMDClusterWorkgroupMaxFlatId,
+	AMDClusterWorkgroupMaxIdX,
+	AMDClusterWorkgroupMaxIdY,
+	AMDClusterWorkgroupMaxIdZ,
+	AMDCooperativeAtomicLoad16x8B,
+	AMDCooperativeAtomicLoad32x4B,
+	AMDCooperativeAtomicLoad8x16B,
+	AMDCooperativeAtomicStore16x8B,
+	AMDCooperativeAtomicStore32x4B,
+	AMDCooperativeAtomicStore8x16B,
 	AMDCos,
 	AMDCubeid,
 	AMDCubema,
 	AMDCubesc,
 	AMDCubetc,
+	AMDCvtF16Bf8,
+	AMDCvtF16Fp8,
 	AMDCvtF32Bf8,
 	AMDCvtF32Fp8,
+	AMDCvtF32Fp8E5m3,
 	AMDCvtOffF32I4,
+	AMDCvtPkBf8F16,
 	AMDCvtPkBf8F32,
+	AMDCvtPkF16Bf8,
+	AMDCvtPkF16Fp8,
 	AMDCvtPkF32Bf8,
 	AMDCvtPkF32Fp8,
+	AMDCvtPkFp8F16,
 	AMDCvtPkFp8F32,
+	AMDCvtPkFp8F32E5m3,
 	AMDCvtPkI16,
 	AMDCvtPkU16,
 	AMDCvtPkU8F32,
 	AMDCvtPknormI16,
 	AMDCvtPknormU16,
 	AMDCvtPkrtz,
+	AMDCvtScalePk16Bf16Bf6,
+	AMDCvtScalePk16Bf16Fp6,
+	AMDCvtScalePk16F16Bf6,
+	AMDCvtScalePk16F16Fp6,
+	AMDCvtScalePk16F32Bf6,
+	AMDCvtScalePk16F32Fp6,
+	AMDCvtScalePk8Bf16Bf8,
+	AMDCvtScalePk8Bf16Fp4,
+	AMDCvtScalePk8Bf16Fp8,
+	AMDCvtScalePk8F16Bf8,
+	AMDCvtScalePk8F16Fp4,
+	AMDCvtScalePk8F16Fp8,
+	AMDCvtScalePk8F32Bf8,
+	AMDCvtScalePk8F32Fp4,
+	AMDCvtScalePk8F32Fp8,
 	AMDCvtScalef322xpk16Bf6F32,
 	AMDCvtScalef322xpk16Fp6F32,
 	AMDCvtScalef32F16Bf8,
@@ -1069,6 +1482,12 @@ var intrinsicsByName = [...]Intrinsic{
 	AMDCvtScalef32PkFp8Bf16,
 	AMDCvtScalef32PkFp8F16,
 	AMDCvtScalef32PkFp8F32,
+	AMDCvtScalef32Pk16Bf6Bf16,
+	AMDCvtScalef32Pk16Bf6F16,
+	AMDCvtScalef32Pk16Bf6F32,
+	AMDCvtScalef32Pk16Fp6Bf16,
+	AMDCvtScalef32Pk16Fp6F16,
+	AMDCvtScalef32Pk16Fp6F32,
 	AMDCvtScalef32Pk32Bf16Bf6,
 	AMDCvtScalef32Pk32Bf16Fp6,
 	AMDCvtScalef32Pk32Bf6Bf16,
@@ -1079,6 +1498,15 @@ var intrinsicsByName = [...]Intrinsic{
 	AMDCvtScalef32Pk32F32Fp6,
 	AMDCvtScalef32Pk32Fp6Bf16,
 	AMDCvtScalef32Pk32Fp6F16,
+	AMDCvtScalef32Pk8Bf8Bf16,
+	AMDCvtScalef32Pk8Bf8F16,
+	AMDCvtScalef32Pk8Bf8F32,
+	AMDCvtScalef32Pk8Fp4Bf16,
+	AMDCvtScalef32Pk8Fp4F16,
+	AMDCvtScalef32Pk8Fp4F32,
+	AMDCvtScalef32Pk8Fp8Bf16,
+	AMDCvtScalef32Pk8Fp8F16,
+	AMDCvtScalef32Pk8Fp8F32,
 	AMDCvtScalef32SrBf8Bf16,
 	AMDCvtScalef32SrBf8F16,
 	AMDCvtScalef32SrBf8F32,
@@ -1088,16 +1516,36 @@ var intrinsicsByName = [...]Intrinsic{
 	AMDCvtScalef32SrPkFp4Bf16,
 	AMDCvtScalef32SrPkFp4F16,
 	AMDCvtScalef32SrPkFp4F32,
+	AMDCvtScalef32SrPk16Bf6Bf16,
+	AMDCvtScalef32SrPk16Bf6F16,
+	AMDCvtScalef32SrPk16Bf6F32,
+	AMDCvtScalef32SrPk16Fp6Bf16,
+	AMDCvtScalef32SrPk16Fp6F16,
+	AMDCvtScalef32SrPk16Fp6F32,
 	AMDCvtScalef32SrPk32Bf6Bf16,
 	AMDCvtScalef32SrPk32Bf6F16,
 	AMDCvtScalef32SrPk32Bf6F32,
 	AMDCvtScalef32SrPk32Fp6Bf16,
 	AMDCvtScalef32SrPk32Fp6F16,
 	AMDCvtScalef32SrPk32Fp6F32,
+	AMDCvtScalef32SrPk8Bf8Bf16,
+	AMDCvtScalef32SrPk8Bf8F16,
+	AMDCvtScalef32SrPk8Bf8F32,
+	AMDCvtScalef32SrPk8Fp4Bf16,
+	AMDCvtScalef32SrPk8Fp4F16,
+	AMDCvtScalef32SrPk8Fp4F32,
+	AMDCvtScalef32SrPk8Fp8Bf16,
+	AMDCvtScalef32SrPk8Fp8F16,
+	AMDCvtScalef32SrPk8Fp8F32,
 	AMDCvtSrBf16F32,
+	AMDCvtSrBf8F16,
 	AMDCvtSrBf8F32,
 	AMDCvtSrF16F32,
+	AMDCvtSrFp8F16,
 	AMDCvtSrFp8F32,
+	AMDCvtSrFp8F32E5m3,
+	AMDCvtSrPkBf16F32,
+	AMDCvtSrPkF16F32,
 	AMDDead,
 	AMDDispatchID,
 	AMDDispatchPtr,
@@ -1109,8 +1557,14 @@ var intrinsicsByName = [...]Intrinsic{
 	AMDDot4F32Fp8Bf8,
 	AMDDot4F32Fp8Fp8,
 	AMDDsAppend,
+	AMDDsAtomicAsyncBarrierArriveB64,
+	AMDDsAtomicBarrierArriveRtnB64,
 	AMDDSBpermute,
 	AMDDsBpermuteFiB32,
+	AMDDsBvhStackPush4Pop1Rtn,
+	AMDDsBvhStackPush8Pop1Rtn,
+	AMDDsBvhStackPush8Pop2Rtn,
+	AMDDsBvhStackRtn,
 	AMDDsConsume,
 	AMDDsGwsBarrier,
 	AMDDsGwsInit,
@@ -1118,6 +1572,10 @@ var intrinsicsByName = [...]Intrinsic{
 	AMDDsGwsSemaP,
 	AMDDsGwsSemaReleaseAll,
 	AMDDsGwsSemaV,
+	AMDDsLoadTr16B128,
+	AMDDsLoadTr4B64,
+	AMDDsLoadTr6B96,
+	AMDDsLoadTr8B64,
 	AMDDSPermute,
 	AMDDsReadTr16B64,
 	AMDDsReadTr4B64,
@@ -1133,6 +1591,10 @@ var intrinsicsByName = [...]Intrinsic{
 	AMDFdot2F16F16,
 	AMDFdot2F32Bf16,
 	AMDFdot2cF32Bf16,
+	AMDFlatLoadMonitorB128,
+	AMDFlatLoadMonitorB32,
+	AMDFlatLoadMonitorB64,
+	AMDFlatPrefetch,
 	AMDFMALegacy,
 	AMDFmadFtz,
 	AMDFmed3,
@@ -1140,9 +1602,23 @@ var intrinsicsByName = [...]Intrinsic{
 	AMDFract,
 	AMDFrexpExp,
 	AMDFrexpMant,
+	AMDGlobalLoadAsyncToLdsB128,
+	AMDGlobalLoadAsyncToLdsB32,
+	AMDGlobalLoadAsyncToLdsB64,
+	AMDGlobalLoadAsyncToLdsB8,
 	AMDGlobalLoadLds,
+	AMDGlobalLoadMonitorB128,
+	AMDGlobalLoadMonitorB32,
+	AMDGlobalLoadMonitorB64,
 	AMDGlobalLoadTrB128,
 	AMDGlobalLoadTrB64,
+	AMDGlobalLoadTr4B64,
+	AMDGlobalLoadTr6B96,
+	AMDGlobalPrefetch,
+	AMDGlobalStoreAsyncFromLdsB128,
+	AMDGlobalStoreAsyncFromLdsB32,
+	AMDGlobalStoreAsyncFromLdsB64,
+	AMDGlobalStoreAsyncFromLdsB8,
 	AMDGroupstaticsize,
 	AMDICmp,
 	AMDIglpOpt,
@@ -1214,6 +1690,14 @@ var intrinsicsByName = [...]Intrinsic{
 	AMDMulHiI24,
 	AMDMulHiU24,
 	AMDPerm,
+	AMDPermPk16B4U4,
+	AMDPermPk16B6U4,
+	AMDPermPk16B8U4,
+	AMDPermlaneBcast,
+	AMDPermlaneDown,
+	AMDPermlaneIdxGen,
+	AMDPermlaneUp,
+	AMDPermlaneXor,
 	AMDPermlane16,
 	AMDPermlane16Swap,
 	AMDPermlane16Var,
@@ -1221,6 +1705,10 @@ var intrinsicsByName = [...]Intrinsic{
 	AMDPermlane64,
 	AMDPermlanex16,
 	AMDPermlanex16Var,
+	AMDPkAddMaxI16,
+	AMDPkAddMaxU16,
+	AMDPkAddMinI16,
+	AMDPkAddMinU16,
 	AMDPrngB32,
 	AMDQsadPkU16U8,
 	AMDQueuePtr,
@@ -1238,6 +1726,7 @@ var intrinsicsByName = [...]Intrinsic{
 	AMDSBarrierSignalVar,
 	AMDSBarrierWait,
 	AMDSBitreplicate,
+	AMDSClusterBarrier,
 	AMDSDcacheInv,
 	AMDSDcacheInvVol,
 	AMDSDcacheWb,
@@ -1250,6 +1739,7 @@ var intrinsicsByName = [...]Intrinsic{
 	AMDSIncperflevel,
 	AMDSMemrealtime,
 	AMDSMemtime,
+	AMDSMonitorSleep,
 	AMDSNop,
 	AMDSPrefetchData,
 	AMDSQuadmask,
@@ -1258,24 +1748,31 @@ var intrinsicsByName = [...]Intrinsic{
 	AMDSSendmsgHalt,
 	AMDSSethalt,
 	AMDSSetprio,
+	AMDSSetprioIncWg,
 	AMDSSetreg,
 	AMDSSleep,
 	AMDSSleepVar,
 	AMDSTtracedata,
 	AMDSTtracedataImm,
+	AMDSWaitAsynccnt,
 	AMDSWaitBvhcnt,
 	AMDSWaitDscnt,
+	AMDSWaitEvent,
+	AMDSWaitEventExportReady,
 	AMDSWaitExpcnt,
 	AMDSWaitKmcnt,
 	AMDSWaitLoadcnt,
 	AMDSWaitSamplecnt,
 	AMDSWaitStorecnt,
+	AMDSWaitTensorcnt,
 	AMDSWaitcnt,
 	AMDSWakeupBarrier,
 	AMDSWqm,
 	AMDSadHiU8,
 	AMDSadU16,
 	AMDSadU8,
+	AMDSatPk4I4I8,
+	AMDSatPk4U4U8,
 	AMDSbfe,
 	AMDSchedBarrier,
 	AMDSchedGroupBarrier,
@@ -1318,16 +1815,33 @@ var intrinsicsByName = [...]Intrinsic{
 	AMDSudot4,
 	AMDSudot8,
 	AMDSwmmacBf1616x16x32Bf16,
+	AMDSwmmacBf1616x16x64Bf16,
+	AMDSwmmacBf16f3216x16x64Bf16,
+	AMDSwmmacF1616x16x128Bf8Bf8,
+	AMDSwmmacF1616x16x128Bf8Fp8,
+	AMDSwmmacF1616x16x128Fp8Bf8,
+	AMDSwmmacF1616x16x128Fp8Fp8,
 	AMDSwmmacF1616x16x32F16,
+	AMDSwmmacF1616x16x64F16,
+	AMDSwmmacF3216x16x128Bf8Bf8,
+	AMDSwmmacF3216x16x128Bf8Fp8,
+	AMDSwmmacF3216x16x128Fp8Bf8,
+	AMDSwmmacF3216x16x128Fp8Fp8,
 	AMDSwmmacF3216x16x32Bf16,
 	AMDSwmmacF3216x16x32Bf8Bf8,
 	AMDSwmmacF3216x16x32Bf8Fp8,
 	AMDSwmmacF3216x16x32F16,
 	AMDSwmmacF3216x16x32Fp8Bf8,
 	AMDSwmmacF3216x16x32Fp8Fp8,
+	AMDSwmmacF3216x16x64Bf16,
+	AMDSwmmacF3216x16x64F16,
+	AMDSwmmacI3216x16x128Iu8,
 	AMDSwmmacI3216x16x32Iu4,
 	AMDSwmmacI3216x16x32Iu8,
 	AMDSwmmacI3216x16x64Iu4,
+	AMDTanh,
+	AMDTensorLoadToLds,
+	AMDTensorStoreFromLds,
 	AMDTrigPreop,
 	AMDUbfe,
 	AMDUdot2,
@@ -1354,17 +1868,46 @@ var intrinsicsByName = [...]Intrinsic{
 	AMDWavefrontsize,
 	AMDWmmaBf1616x16x16Bf16,
 	AMDWmmaBf1616x16x16Bf16Tied,
+	AMDWmmaBf1616x16x32Bf16,
+	AMDWmmaBf16f3216x16x32Bf16,
+	AMDWmmaF1616x16x128Bf8Bf8,
+	AMDWmmaF1616x16x128Bf8Fp8,
+	AMDWmmaF1616x16x128Fp8Bf8,
+	AMDWmmaF1616x16x128Fp8Fp8,
 	AMDWmmaF1616x16x16F16,
 	AMDWmmaF1616x16x16F16Tied,
+	AMDWmmaF1616x16x32F16,
+	AMDWmmaF1616x16x64Bf8Bf8,
+	AMDWmmaF1616x16x64Bf8Fp8,
+	AMDWmmaF1616x16x64Fp8Bf8,
+	AMDWmmaF1616x16x64Fp8Fp8,
+	AMDWmmaF3216x16x128Bf8Bf8,
+	AMDWmmaF3216x16x128Bf8Fp8,
+	AMDWmmaF3216x16x128F8f6f4,
+	AMDWmmaF3216x16x128Fp8Bf8,
+	AMDWmmaF3216x16x128Fp8Fp8,
 	AMDWmmaF3216x16x16Bf16,
 	AMDWmmaF3216x16x16Bf8Bf8,
 	AMDWmmaF3216x16x16Bf8Fp8,
 	AMDWmmaF3216x16x16F16,
 	AMDWmmaF3216x16x16Fp8Bf8,
 	AMDWmmaF3216x16x16Fp8Fp8,
+	AMDWmmaF3216x16x32Bf16,
+	AMDWmmaF3216x16x32F16,
+	AMDWmmaF3216x16x4F32,
+	AMDWmmaF3216x16x64Bf8Bf8,
+	AMDWmmaF3216x16x64Bf8Fp8,
+	AMDWmmaF3216x16x64Fp8Bf8,
+	AMDWmmaF3216x16x64Fp8Fp8,
+	AMDWmmaF3232x16x128F4,
 	AMDWmmaI3216x16x16Iu4,
 	AMDWmmaI3216x16x16Iu8,
 	AMDWmmaI3216x16x32Iu4,
+	AMDWmmaI3216x16x64Iu8,
+	AMDWmmaScaleF3216x16x128F8f6f4,
+	AMDWmmaScaleF3232x16x128F4,
+	AMDWmmaScale16F3216x16x128F8f6f4,
+	AMDWmmaScale16F3232x16x128F4,
 	AMDWorkgroupIDX,
 	AMDWorkgroupIDY,
 	AMDWorkgroupIDZ,

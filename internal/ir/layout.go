@@ -49,10 +49,27 @@ func (m *Module) StoreSize(t Type) uint64 {
 	switch {
 	case t.IsAggregate():
 		return m.compositeLayout(t).size
+	case m.isNamedBarrier(t):
+		return NamedBarrierSize
 	case t.Kind() == KindTarget:
 		return uint64(m.PointerBits(0) / 8)
 	}
 	return uint64(m.BitsOf(t)+7) / 8
+}
+
+// NamedBarrierSize is how far apart the addresses of AMDGPU's named barriers are.
+const NamedBarrierSize = 16
+
+func (m *Module) isNamedBarrier(t Type) bool {
+	return t.Kind() == KindTarget && m.Types.Of(t).Name == "amdgcn.named.barrier"
+}
+
+// HoldsBarriers reports whether a variable of type t is a named barrier, or an array or struct of them.
+func (m *Module) HoldsBarriers(t Type) bool {
+	for t.IsAggregate() && m.Types.NumMembers(t) > 0 {
+		t = m.Types.Member(t, 0)
+	}
+	return m.isNamedBarrier(t)
 }
 
 // SizeOf returns the distance between elements of an array of t. A size that

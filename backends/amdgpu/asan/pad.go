@@ -36,7 +36,7 @@ func Pad(m *ir.Module) (err error) {
 			continue
 		}
 		switch size := m.SizeOf(g.ValueType); {
-		case size == 0 || size >= ir.HugeSize:
+		case size == 0 || size >= ir.HugeSize || m.HoldsBarriers(g.ValueType):
 		case g.Space == target.Local:
 			padLDS(m, g, size)
 		case isOurs(m, g):

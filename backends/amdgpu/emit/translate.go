@@ -53,7 +53,7 @@ func (e *Emitter) block(b *mir.Block) error {
 			const workgroupBarrier = 1<<32 - 1
 			e.f.Put(verbatim(e.f.New(isa.S_BARRIER_SIGNAL, isa.Operand{}, isa.C(workgroupBarrier))))
 			e.f.Put(e.f.Immediate(isa.S_BARRIER_WAIT, workgroupBarrier&0xffff))
-		case in.Op == isa.S_BARRIER_SIGNAL_ISFIRST: // SCC arrives as a scalar load would
+		case in.Op == isa.S_BARRIER_SIGNAL_ISFIRST, in.Op == isa.S_BARRIER_LEAVE: // SCC arrives as a scalar load would
 			e.f.Put(e.real(in))
 			e.f.Put(e.f.Immediate(isa.S_WAIT_KMCNT, 0))
 		case in.Op.Is(isa.GWS):

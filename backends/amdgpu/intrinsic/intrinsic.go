@@ -53,6 +53,9 @@ const (
 	CBSZ
 	ABID
 	BLGP
+	Negate // both halves of a packed source
+	Signs  // its low bit negates a source, and its high bit takes the absolute value first
+	Scale  // the isa.ScaleFormat of a factor
 )
 
 // Index returns which source the argument is.
@@ -63,6 +66,10 @@ func (r Role) Limit() uint64 {
 	switch r.Field {
 	case Neg, OpSel, OpSelHi:
 		return 1 << len(r.At)
+	case Signs:
+		return 4
+	case Scale:
+		return uint64(isa.E4M3) + 1
 	case CBSZ, BLGP:
 		return 8
 	case ABID:
@@ -99,6 +106,9 @@ func (r *Row) IsOn(t *target.Target) bool {
 	return hasAny(r.Ops) && hasAny(r.needs) && (r.features == nil || slices.ContainsFunc(r.features, t.Has))
 }
 
+// Needed returns the first of the instructions that the row says an expansion needs.
+func (r *Row) Needed() isa.Op { return r.needs[0] }
+
 // Modifiers returns what the constant arguments of a call of op stand for.
 func (r *Row) Modifiers(op isa.Op, f *ir.Func, args []ir.Value) isa.Mods {
 	mods := isa.Mods{Clamp: r.Clamp}
@@ -122,9 +132,17 @@ func (r *Row) Modifiers(op isa.Op, f *ir.Func, args []ir.Value) isa.Mods {
 			mods.Matrix.ABID = uint8(c)
 		case BLGP:
 			mods.Matrix.BLGP = uint8(c)
+		case Negate:
+			if mods.Neg |= role.spread(c); f.Type(args[i+1]).Scalar() != ir.F32 {
+				mods.NegHi |= role.spread(c)
+			}
+		case Signs:
+			mods.Neg, mods.NegHi = mods.Neg|role.spread(c), mods.NegHi|role.spread(c>>1)
+		case Scale:
+			mods.Matrix.Scales[role.Index()] = isa.ScaleFormat(c)
 		}
 	}
-	if isMFMA := op.Info().Dst[0].Class&isa.MayAGPR != 0; op.Format() == isa.VOP3P && !isMFMA {
+	if op.Format() == isa.VOP3P && (!op.Is(isa.MatrixOp) || op.On(isa.GFX12)) {
 		mods.OpSelHi = 1<<op.Info().NumSrc - 1 // plain packed operands
 	}
 	return mods
@@ -150,7 +168,8 @@ func (r *Row) Misfit(op isa.Op, t *target.Target, f *ir.Func, v ir.Value) *isa.O
 			operand = &info.Src[role.Index()]
 		}
 		// The indices of a sparse product may be shorter than their register.
-		isIndices := op.Is(isa.MatrixOp) && operand.Type == isa.B32 && (arg == ir.I8 || arg == ir.I16)
+		isIndices := op.Is(isa.MatrixOp) && (operand.Type == isa.B32 && (arg == ir.I8 || arg == ir.I16) ||
+			op.Is(isa.Tied) && operand == &info.Src[2] && (arg == ir.I16 || arg == ir.I32))
 		if role.Field <= Old && !isIndices && !fits(operand, t, f.Module, arg) {
 			return operand
 		}

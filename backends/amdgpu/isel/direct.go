@@ -1,6 +1,8 @@
 package isel
 
 import (
+	"slices"
+
 	"github.com/wavec-dev/wavec/backends/amdgpu/intrinsic"
 	"github.com/wavec-dev/wavec/backends/amdgpu/mir"
 	"github.com/wavec-dev/wavec/backends/amdgpu/target"
@@ -28,6 +30,53 @@ func (s *Selector) loadIntoLDS(v ir.Value, in *ir.Inst, op isa.Op, mods isa.Mods
 	load := s.emit(op, none, src[:]...)
 	load.Extra, load.Mem = s.m.AddMods(mods), s.describe(in, target.Global)
 	load.Mem.Spaces |= mir.LocalMemory
+}
+
+// directAccess selects a flat, global or tensor instruction that legalisation has chosen.
+func (s *Selector) directAccess(v ir.Value, in *ir.Inst, op isa.Op, mods isa.Mods) {
+	var src mir.Sources
+	args, space, result := s.f.Args(v)[2:], target.Global, none
+	if op.Format() == isa.TENSOR {
+		src = s.tensorDescriptor(args)
+	} else {
+		space = s.f.Type(args[0]).Space()
+		var at address
+		if op.Is(isa.Async) { // its offset moves both of its addresses
+			at = s.memory.globalAddressFrom(args[0], int64(mods.Offset), op)
+		} else {
+			at = s.memory.addressOf(args[0], op)
+		}
+		base := int(op.Info().NumSrc) - 1
+		if src[0], src[base], mods.Offset = at.index, at.base, at.offset; base == 2 {
+			src[1] = s.inBank(mir.VGPR, s.wordsOf(args[1])...)
+		}
+	}
+	if op.Is(isa.ReadsM0) {
+		src[mir.M0Source] = s.inBank(mir.SGPR, s.word(args[len(args)-1]))
+	}
+	if in.Type != ir.Void {
+		result = s.m.NewTuple(mir.VGPR, s.numWords(in.Type))
+	}
+	access := s.emit(op, result, src[:]...)
+	access.Offset, access.Extra = mods.Offset, s.m.AddMods(isa.Mods{Cache: mods.Cache})
+	if !op.Is(isa.Prefetch) {
+		access.Mem = s.describe(in, space)
+	}
+	if op.Is(isa.Async) {
+		access.Mem.Spaces |= mir.LocalMemory
+	}
+	s.setResult(v, result)
+}
+
+// tensorDescriptor leaves out the last two groups if they are zeros.
+func (s *Selector) tensorDescriptor(groups []ir.Value) (src mir.Sources) {
+	if !slices.ContainsFunc(slices.Concat(s.wordsOf(groups[2]), s.wordsOf(groups[3])), func(w word) bool { return defined(w) != zero }) {
+		groups = groups[:2]
+	}
+	for i, group := range groups {
+		src[i] = s.inBank(mir.SGPR, s.wordsOf(group)...)
+	}
+	return src
 }
 
 func (s *Selector) transposingLoad(v ir.Value, in *ir.Inst) {

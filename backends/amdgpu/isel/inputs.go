@@ -97,25 +97,8 @@ func (cc *convention) calleeInput(in target.Input) pair {
 	}
 }
 
-// workgroupID adds a workgroup's place in its cluster to the cluster's, if the launch has clusters.
-// Without them TTMP6, which holds that place and the cluster's size, is not set.
-func (cc *convention) workgroupID(in target.Input) word {
-	id := cc.gridID(in)
-	if !cc.t.Has(feature.Clusters) || cc.f.Attrs.Value("amdgpu-cluster-dims") == "0,0,0" {
-		return id
-	}
-	const clusterState, numberAt, bits, sizesAt = 28, 6, 4, 12
-	at, cluster := bits*uint32(in-target.WorkgroupIDX), mir.Fixed(isa.TTMP0+6, 1)
-	size := cc.binary(ir.OpAdd, cc.field(cluster, sizesAt+at, bits, false), imm(1))
-	inCluster := cc.binary(ir.OpAdd, cc.binary(ir.OpMul, id, size), cc.field(cluster, at, bits, false))
-	number := cc.op(isa.S_GETREG_B32)
-	cc.last().Offset = isa.HWReg(clusterState, numberAt, bits)
-	cc.emit(isa.S_CMP_EQ_U32, none, number, zero)
-	return cc.op(isa.S_CSELECT_B32, id, inCluster)
-}
-
-// gridID reads X from TTMP9, and Y and Z from the halves of TTMP7.
-func (cc *convention) gridID(in target.Input) word {
+// gridPosition reads X from TTMP9, and Y and Z from the halves of TTMP7.
+func (cc *convention) gridPosition(in target.Input) word {
 	if in == target.WorkgroupIDX {
 		return mir.Use(cc.copyTo(mir.SGPR, mir.Fixed(isa.TTMP0+9, 1)))
 	}

@@ -30,6 +30,9 @@ func (s *Selector) instruction(v ir.Value, in *ir.Inst) {
 	}
 	var src mir.Sources
 	mods, space := row.Modifiers(op, s.f, args), target.Global
+	if op.Format() == isa.DS {
+		space = target.Local
+	}
 	for i, role := range row.Roles {
 		switch role.Field {
 		case intrinsic.Source:

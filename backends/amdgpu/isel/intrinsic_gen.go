@@ -35,6 +35,10 @@ func selectorOf(id ir.Intrinsic) (none func(*Selector, ir.Value, *ir.Inst)) {
 		return (*Selector).readReturnAddress
 	case ir.AMDWaveId:
 		return (*Selector).waveID
+	case ir.AMDClusterIdX, ir.AMDClusterIdY, ir.AMDClusterIdZ:
+		return (*Selector).clusterID
+	case ir.AMDClusterWorkgroupIdX, ir.AMDClusterWorkgroupIdY, ir.AMDClusterWorkgroupIdZ, ir.AMDClusterWorkgroupMaxIdX, ir.AMDClusterWorkgroupMaxIdY, ir.AMDClusterWorkgroupMaxIdZ, ir.AMDClusterWorkgroupFlatId, ir.AMDClusterWorkgroupMaxFlatId:
+		return (*Selector).placeInCluster
 	case ir.AMDSBarrier:
 		return (*Selector).barrier
 	case ir.AMDWaveBarrier, ir.AMDSchedBarrier:
@@ -45,6 +49,8 @@ func selectorOf(id ir.Intrinsic) (none func(*Selector, ir.Value, *ir.Inst)) {
 		return (*Selector).endProgram
 	case ir.AMDSchedGroupBarrier, ir.AMDIglpOpt:
 		return (*Selector).schedulingHint
+	case ir.AMDSWaitEventExportReady:
+		return (*Selector).awaitExport
 	case ir.AMDBallot:
 		return (*Selector).ballot
 	case ir.AMDInverseBallot:
@@ -75,9 +81,11 @@ func selectorOf(id ir.Intrinsic) (none func(*Selector, ir.Value, *ir.Inst)) {
 		return (*Selector).signalAsFirst
 	case ir.AMDSGetBarrierState:
 		return (*Selector).barrierState
+	case ir.AMDSBarrierInit, ir.AMDSBarrierSignalVar, ir.AMDSBarrierJoin, ir.AMDSWakeupBarrier, ir.AMDSGetNamedBarrierState:
+		return (*Selector).namedBarrier
 	case ir.AMDDsGwsInit, ir.AMDDsGwsBarrier, ir.AMDDsGwsSemaBr, ir.AMDDsGwsSemaP, ir.AMDDsGwsSemaV, ir.AMDDsGwsSemaReleaseAll:
 		return (*Selector).globalWaveSync
-	case ir.AMDDsReadTr4B64, ir.AMDDsReadTr6B96, ir.AMDDsReadTr8B64, ir.AMDDsReadTr16B64, ir.AMDGlobalLoadTrB64, ir.AMDGlobalLoadTrB128:
+	case ir.AMDDsReadTr4B64, ir.AMDDsReadTr6B96, ir.AMDDsReadTr8B64, ir.AMDDsReadTr16B64, ir.AMDGlobalLoadTrB64, ir.AMDGlobalLoadTrB128, ir.AMDGlobalLoadTr4B64, ir.AMDGlobalLoadTr6B96, ir.AMDDsLoadTr4B64, ir.AMDDsLoadTr6B96, ir.AMDDsLoadTr8B64, ir.AMDDsLoadTr16B128:
 		return (*Selector).transposingLoad
 	case ir.AMDApertureShared, ir.AMDAperturePrivate:
 		return (*Selector).aperture

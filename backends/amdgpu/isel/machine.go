@@ -11,11 +11,14 @@ import (
 // machine emits an instruction that legalisation has already chosen.
 func (s *Selector) machine(v ir.Value, in *ir.Inst) {
 	op, mods := isa.Op(s.constant(v, 0)), s.Mods[s.constant(v, 1)]
-	if op.Is(isa.ToLDS) {
+	switch {
+	case op.Is(isa.ToLDS):
 		s.loadIntoLDS(v, in, op, mods)
 		return
-	}
-	if in.Has(ir.Invariant) && s.scalarBufferLoad(v, op, mods) {
+	case op.Format().IsFlat() || op.Format() == isa.TENSOR:
+		s.directAccess(v, in, op, mods)
+		return
+	case in.Has(ir.Invariant) && s.scalarBufferLoad(v, op, mods):
 		return
 	}
 	var src mir.Sources

@@ -42,7 +42,7 @@ func (s *Selector) setInactive(v ir.Value, _ *ir.Inst) { s.set(v, s.word(s.f.Arg
 func (s *Selector) wholeWave(v ir.Value, _ *ir.Inst) {
 	x := s.f.Arg(v, 0)
 	w := wholeWave{Selector: s, inSlice: map[ir.Value]bool{}, homes: map[mir.Reg]isa.Reg{}, first: isa.V0 + 4}
-	if s.m.Frame.HasCalls {
+	if s.m.Frame.HasCalls || !s.f.IsKernel() {
 		w.first = isa.V0 + 32 // past the arguments
 	}
 	switch w.visit(x); {
@@ -50,8 +50,6 @@ func (s *Selector) wholeWave(v ir.Value, _ *ir.Inst) {
 		s.set(v, s.word(x))
 	case w.lacksLanes:
 		s.failf("in whole-wave mode, each value that differs by lane must come from an llvm.amdgcn.set.inactive of the same block")
-	case !s.f.IsKernel():
-		s.failf("whole-wave mode is only supported in kernels, and @%s is not inlined into one", s.f.Name)
 	default:
 		s.set(v, w.run(x))
 	}
@@ -120,6 +118,7 @@ func (w *wholeWave) run(x ir.Value) word {
 	}
 	// The allocator keeps out of the registers that any instruction reads by name.
 	w.emit(mir.Asm, none).Extra = w.m.AddGroup(mir.Group{Src: []mir.Operand{mir.Fixed(w.first, max(w.used, 1))}})
+	w.m.Frame.WholeWave = mir.Fixed(w.first, max(w.used, int(w.m.Frame.WholeWave.N)))
 	w.copies.forget(len(w.code))
 	return result
 }

@@ -244,13 +244,23 @@ func (vm *valueMap) source(op isa.Op, i int, arg ir.Value, mods *isa.Mods) mir.O
 		}
 	}
 	words := vm.wordsOf(arg)
-	if info.Type == isa.Small {
+	switch {
+	case info.Type == isa.Small:
 		words = words[:mods.Matrix.Format(i).Bits()]
+	case info.Type == isa.Small64:
+		words = words[:2*mods.Matrix.Format(i).Bits()]
+	case op.Is(isa.MatrixOp) && len(words) < info.Regs(vm.t.Wave64): // the indices of a sparse product
+		words = []word{words[0], zero}
 	}
 	isConstant := len(words) == 1 && words[0].N == 0
 	switch {
 	case op.Is(isa.MatrixOp) && i == 2 && info.Class&isa.MayInline != 0 && !slices.ContainsFunc(words, func(w word) bool { return defined(w) != zero }):
 		return zero
+	case op.Is(isa.MatrixOp) && i > 2 && !op.On(isa.GFX950): // of a scalar, a WMMA takes one byte for all scales, and zero for none
+		if !slices.ContainsFunc(words, func(w word) bool { return defined(w) != zero }) {
+			return zero
+		}
+		return vm.inBank(mir.VGPR, words...)
 	case info.Class&isa.MayVGPR == 0 && (!isConstant || info.Class&isa.MayInline == 0):
 		return vm.inBank(mir.SGPR, words...)
 	// Each operation on 16-bit floats has its own way to widen an inline constant to a pair.

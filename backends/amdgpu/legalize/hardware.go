@@ -23,7 +23,7 @@ type hardwareCall struct {
 	op        isa.Op
 	mods      isa.Mods
 	src       [4]value
-	m0        value // where a load into LDS goes
+	m0        value // where a load into LDS goes, or which workgroups share a load
 	flags     ir.Flags
 	hasEffect bool // though the instruction only loads
 
@@ -101,7 +101,7 @@ func (c *hardwareCall) instruction(t ir.Type) (ir.Inst, []value) {
 		c.fail("%s has too many arguments", c.name)
 	}
 	id, call := ir.AMDRead, *c.Inst(c.v)
-	if c.op.Is(isa.Store|isa.Atomic|isa.Prefetch) || c.hasEffect || call.Has(ir.Volatile) || call.Order != ir.NotAtomic {
+	if c.op.Is(isa.Store|isa.Atomic|isa.Prefetch|isa.Async) || c.hasEffect || call.Has(ir.Volatile) || call.Order != ir.NotAtomic {
 		id = ir.AMDWrite
 	}
 	fp := c.plan.Of(c.Func)
@@ -141,7 +141,7 @@ func (c *hardwareCall) cachePolicy() {
 	known, swizzled := uint32(isa.GLC|isa.SLC), uint32(1<<3)
 	switch has := c.target.Has; {
 	case has(feature.ScopedCachePolicy):
-		known, swizzled = uint32(isa.THMask|isa.ScopeMask), 1<<6
+		known, swizzled = uint32(isa.THMask|isa.ScopeMask|pick(has(feature.Clusters), isa.NonVolatile, 0)), 1<<6
 	case has(feature.DLC):
 		known |= uint32(isa.DLC)
 	case has(feature.SC1) && bits&sc1 != 0:
@@ -166,6 +166,6 @@ func (c *hardwareCall) hasReservedPolicy() bool {
 	case c.op.Is(isa.Atomic):
 		return hint > 2 || hint != 0 && cache&isa.ScopeMask == isa.ScopeSystem
 	default:
-		return c.op.Is(isa.Load) && hint == isa.THMask
+		return c.op.Is(isa.Load|isa.Prefetch) && hint == isa.THMask
 	}
 }

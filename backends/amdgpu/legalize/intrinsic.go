@@ -49,6 +49,11 @@ func (l *lowerer) passOn(v value) {
 	if !row.Legal {
 		l.refuseIntrinsic(l.nameOf(v))
 	}
+	if id.Is(ir.Lanewise) && in.Type == ir.BF16 && row.Ops != nil && len(l.Args(v)) == 1 {
+		l.checkInstruction(v, row)
+		l.onBFloat(v, row.Instruction(l.target, l.Func, v))
+		return
+	}
 	isOdd := func(x value) bool { return l.Type(x).IsVector() || l.Type(x) == ir.BF16 }
 	if id.Is(ir.Lanewise) && (isOdd(v) || slices.ContainsFunc(l.Args(v), isOdd)) {
 		l.fail("%s is not supported in this form", l.nameOf(v))
@@ -69,6 +74,14 @@ func (l *lowerer) passOn(v value) {
 	if r, ok := l.Ranges[v]; ok && isWord(in.Type) {
 		l.Ranges[l.one(v)] = r
 	}
+}
+
+// onBFloat names the instruction, since the legal form of a bfloat is an integer.
+func (l *lowerer) onBFloat(v value, op isa.Op) {
+	c := l.hardwareCallOf(v)
+	c.choose(op)
+	c.source(0)
+	c.finish(1)
 }
 
 // checkInstruction refuses a call that no instruction of its row can be.

@@ -75,18 +75,26 @@ func expansionOf(id ir.Intrinsic) (none func(*lowerer, value)) {
 		return (*lowerer).shuffleLanes
 	case ir.AMDMulI24, ir.AMDMulU24:
 		return (*lowerer).multiply24
-	case ir.AMDMfmaScaleF3216x16x128F8f6f4, ir.AMDMfmaScaleF3232x32x64F8f6f4:
-		return (*lowerer).scaledProduct
+	case ir.AMDMfmaScaleF3216x16x128F8f6f4, ir.AMDMfmaScaleF3232x32x64F8f6f4, ir.AMDWmmaF3216x16x128F8f6f4, ir.AMDWmmaScaleF3216x16x128F8f6f4, ir.AMDWmmaScale16F3216x16x128F8f6f4:
+		return (*lowerer).smallProduct
 	case ir.AMDWmmaF1616x16x16F16Tied, ir.AMDWmmaBf1616x16x16Bf16Tied:
 		return (*lowerer).keepOtherHalves
 	case ir.AMDSBarrierSignal, ir.AMDSBarrierWait:
-		return (*lowerer).workgroupBarrier
+		return (*lowerer).numberedBarrier
 	case ir.AMDSBarrierSignalIsfirst:
 		return (*lowerer).signalAsFirst
-	case ir.AMDSBarrierInit, ir.AMDSBarrierSignalVar, ir.AMDSBarrierJoin, ir.AMDSWakeupBarrier, ir.AMDSBarrierLeave, ir.AMDSGetNamedBarrierState:
-		return (*lowerer).namedBarrier
+	case ir.AMDSClusterBarrier:
+		return (*lowerer).clusterBarrier
 	case ir.AMDGlobalLoadLds, ir.AMDLoadToLds:
 		return (*lowerer).loadIntoLDS
+	case ir.AMDGlobalLoadAsyncToLdsB8, ir.AMDGlobalLoadAsyncToLdsB32, ir.AMDGlobalLoadAsyncToLdsB64, ir.AMDGlobalLoadAsyncToLdsB128, ir.AMDGlobalStoreAsyncFromLdsB8, ir.AMDGlobalStoreAsyncFromLdsB32, ir.AMDGlobalStoreAsyncFromLdsB64, ir.AMDGlobalStoreAsyncFromLdsB128, ir.AMDClusterLoadAsyncToLdsB8, ir.AMDClusterLoadAsyncToLdsB32, ir.AMDClusterLoadAsyncToLdsB64, ir.AMDClusterLoadAsyncToLdsB128:
+		return (*lowerer).asyncCopy
+	case ir.AMDClusterLoadB32, ir.AMDClusterLoadB64, ir.AMDClusterLoadB128, ir.AMDGlobalLoadMonitorB32, ir.AMDGlobalLoadMonitorB64, ir.AMDGlobalLoadMonitorB128, ir.AMDFlatLoadMonitorB32, ir.AMDFlatLoadMonitorB64, ir.AMDFlatLoadMonitorB128, ir.AMDGlobalPrefetch, ir.AMDFlatPrefetch:
+		return (*lowerer).accessWithPolicy
+	case ir.AMDTensorLoadToLds, ir.AMDTensorStoreFromLds:
+		return (*lowerer).tensorCopy
+	case ir.AMDCooperativeAtomicLoad32x4B, ir.AMDCooperativeAtomicLoad16x8B, ir.AMDCooperativeAtomicLoad8x16B, ir.AMDCooperativeAtomicStore32x4B, ir.AMDCooperativeAtomicStore16x8B, ir.AMDCooperativeAtomicStore8x16B:
+		return (*lowerer).cooperativeAtomic
 	case ir.AMDDsAppend, ir.AMDDsConsume:
 		return (*lowerer).ldsCounter
 	case ir.AMDSPrefetchData:

@@ -5,6 +5,7 @@ import (
 	"iter"
 	"slices"
 
+	"github.com/wavec-dev/wavec/backends/amdgpu/target"
 	"github.com/wavec-dev/wavec/internal/ir"
 )
 
@@ -46,7 +47,7 @@ func (p *Plan) layOutLDS(kernels []reach) {
 	}
 	static, dynamic := p.sortLDS(shared)
 	for _, g := range static {
-		p.sharedLDS[g.Symbol].address = place(users[g.Symbol], p.module.AlignOfVariable(g), p.module.SizeOf(g.ValueType))
+		p.sharedLDS[g.Symbol].address = p.placeStatic(users[g.Symbol], g)
 	}
 	for _, reached := range kernels {
 		p.placeOwnLDS(reached[0])
@@ -56,6 +57,8 @@ func (p *Plan) layOutLDS(kernels []reach) {
 		if f := reached[0]; p.Of(f).Kernel.LDSSize > p.Target.MaxLDS() {
 			ir.Refuse(f.Errorf(ir.None, "the kernel @%s needs %d bytes of LDS, and %s has %d", f.Name,
 				p.Of(f).Kernel.LDSSize, p.Target.Name, p.Target.MaxLDS()))
+		} else if n := p.Of(f).Kernel.NamedBarriers; n > target.MaxNamedBarriers {
+			ir.Refuse(f.Errorf(ir.None, "the kernel @%s needs %d named barriers, and the limit is %d", f.Name, n, target.MaxNamedBarriers))
 		}
 	}
 }
@@ -81,6 +84,23 @@ func (p *Plan) sortLDS(variables []*ir.Global) (static, dynamic []*ir.Global) {
 	return static, dynamic
 }
 
+// placeStatic returns the address of a variable that has a size. Named barriers take
+// no LDS: as in LLVM, the address of one has its number from bit 4 on.
+func (p *Plan) placeStatic(kernels []*Kernel, g *ir.Global) uint64 {
+	const barriers, tooMany = 0x802000, 1 << 20
+	size, taken := p.module.SizeOf(g.ValueType), 0
+	if !p.module.HoldsBarriers(g.ValueType) {
+		return place(kernels, p.module.AlignOfVariable(g), size)
+	}
+	for _, k := range kernels {
+		taken = max(taken, k.NamedBarriers)
+	}
+	for _, k := range kernels {
+		k.NamedBarriers = taken + int(min(size/ir.NamedBarrierSize, tooMany))
+	}
+	return barriers + ir.NamedBarrierSize*uint64(taken+1)
+}
+
 // place reserves the lowest address that is past all that the kernels have.
 func place(kernels []*Kernel, align, size uint64) uint64 {
 	const tooLarge = 1 << 40 // keeps sums from overflowing
@@ -104,7 +124,7 @@ func (p *Plan) placeOwnLDS(f *ir.Func) {
 	k := p.Of(f).Kernel
 	static, dynamic := p.ownLDS(f)
 	for _, g := range static {
-		k.lds = append(k.lds, placement{g, place([]*Kernel{k}, p.module.AlignOfVariable(g), p.module.SizeOf(g.ValueType))})
+		k.lds = append(k.lds, placement{g, p.placeStatic([]*Kernel{k}, g)})
 	}
 	for _, g := range dynamic {
 		k.DynamicLDS = true

@@ -118,6 +118,7 @@ type Kernel struct {
 	Services                     launch.Services // those of the implicit arguments that it may read
 	LDSSize                      int             // padded to where dynamic LDS starts
 	DynamicLDS                   bool            // it reaches a variable that the launch sizes
+	NamedBarriers                int
 
 	lds       []placement  // of the variables that only kernels use, by symbol
 	sharedLDS []*ir.Global // the variables that it reaches and that some callee uses

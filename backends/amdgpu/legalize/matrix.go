@@ -1,6 +1,12 @@
 package legalize
 
-import "github.com/wavec-dev/wavec/internal/isa"
+import (
+	"slices"
+	"strconv"
+
+	"github.com/wavec-dev/wavec/backends/amdgpu/intrinsic"
+	"github.com/wavec-dev/wavec/internal/isa"
+)
 
 // keepOtherHalves gives a WMMA's result the 16-bit elements of the addend that it did not write.
 func (l *lowerer) keepOtherHalves(v value) {
@@ -14,15 +20,19 @@ func (l *lowerer) keepOtherHalves(v value) {
 	}
 }
 
-// scaledProduct requires each matrix to hold 32 floats of its format. It may be longer.
-func (l *lowerer) scaledProduct(v value) {
-	for i := range 2 {
-		format, _ := l.Uint(l.Arg(v, 3+i))
+// smallProduct requires each factor to hold enough floats of its format. It may be longer.
+func (l *lowerer) smallProduct(v value) {
+	row := intrinsic.Of(l.Inst(v).Intrinsic())
+	perLane := pick(row.Ops[0].Info().Src[0].Type == isa.Small, 32, 64)
+	for i, field := range [...]intrinsic.Field{intrinsic.CBSZ, intrinsic.BLGP} {
+		at := slices.Index(row.Roles, intrinsic.Role{Field: field})
+		factor := slices.Index(row.Roles, intrinsic.Role{Field: intrinsic.Source, At: strconv.Itoa(i)})
+		format, _ := l.Uint(l.Arg(v, at))
 		if format >= uint64(isa.NumSmallFormats) {
-			l.fail("argument %d of %s must be below %d", 4+i, l.nameOf(v), isa.NumSmallFormats)
+			l.fail("argument %d of %s must be below %d", 1+at, l.nameOf(v), isa.NumSmallFormats)
 		}
-		if bits := isa.SmallFormat(format).Bits(); l.Module.BitsOf(l.Type(l.Arg(v, i))) < 32*bits {
-			l.fail("argument %d of %s must have %d dwords for format %d", 1+i, l.nameOf(v), bits, format)
+		if bits := perLane * isa.SmallFormat(format).Bits(); l.Module.BitsOf(l.Type(l.Arg(v, factor))) < bits {
+			l.fail("argument %d of %s must have %d dwords for format %d", 1+factor, l.nameOf(v), bits/32, format)
 		}
 	}
 	l.passOn(v)

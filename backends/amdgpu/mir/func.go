@@ -55,6 +55,8 @@ type Frame struct {
 	// HasCalls and Dynamic (it has an alloca of unknown size) tell whether the
 	// prologue must move the stack pointer past the frame.
 	HasCalls, Dynamic bool
+	// WholeWave is the VGPRs that are written with every lane on, which a callee must restore.
+	WholeWave Operand `text:"-"`
 }
 
 // Usage counts the registers of each file up to the highest one named.

@@ -178,7 +178,7 @@ func (f *Func) TiedSource(in *Inst) (slot int, ok bool) {
 	case flags&isa.Tied != 0, in.KeepsSomeLanes():
 		return Hidden, true
 	case flags&isa.MatrixOp != 0:
-		return 2, true
+		return 2, in.Op != isa.V_WMMA_BF16F32_16X16X32_BF16 // whose result is narrower
 	}
 	return 0, flags&isa.Atomic != 0 && (format == isa.MUBUF || format == isa.MIMG)
 }

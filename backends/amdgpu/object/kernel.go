@@ -110,6 +110,7 @@ func (b *builder) descriptor(code *emit.Code, meta *hsaco.KernelMetadata, u usag
 	case has(target.WorkItemIDY):
 		d.WorkitemIDs = 1
 	}
+	d.NamedBarriers = uint8((b.plan.Of(code.Func).Kernel.NamedBarriers + 3) / 4)
 	d.SetPrefetch(t.Gen, len(code.Bytes))
 
 	vgprs := max(u.vgprs, 1)

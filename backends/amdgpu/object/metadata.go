@@ -10,6 +10,7 @@ import (
 	"github.com/wavec-dev/wavec/backends/amdgpu/target"
 	"github.com/wavec-dev/wavec/internal/hsaco"
 	"github.com/wavec-dev/wavec/internal/ir"
+	"github.com/wavec-dev/wavec/internal/isa/feature"
 )
 
 const triplePrefix = "amdgcn-amd-amdhsa--"
@@ -50,6 +51,9 @@ func (b *builder) kernelMetadata(code *emit.Code) hsaco.KernelMetadata {
 	}
 	if hint := ir.FindMetadata(f.Metadata, "vec_type_hint"); len(hint) == 2 {
 		meta.VecTypeHint = typeName(hint[0].Type, hint[1].Int != 0)
+	}
+	if size := code.Attrs.ClusterSize; size[0] > 0 && b.t.Has(feature.Clusters) {
+		meta.ClusterDims = size[:]
 	}
 	readAttributes(&meta, f.Attrs)
 	for i := range k.Args {

@@ -47,6 +47,7 @@ func (p *printer) descriptor(def *hsaco.Def) {
 		{"next_free_vgpr", k.VGPRCount, true},
 		{"next_free_sgpr", max(k.SGPRCount-specialSGPRs(gen, true), 0), true},
 		{"accum_offset", d.FirstAGPR(), gen.Has(feature.UnifiedVGPRFile)},
+		{"named_barrier_count", d.NamedBarriers, d.NamedBarriers > 0},
 		{"float_denorm_mode_32", d.Denorm32, true},
 		{"float_denorm_mode_16_64", d.Denorm16And64, true},
 		{"dx10_clamp", d.DX10Clamp, gen.Has(feature.IEEEMode)},

@@ -44,6 +44,10 @@ func (rw *rewriter) addFrameCode() {
 		return
 	}
 	saved := rw.namedVGPRs.without(callClobbers(isa.V0, reg(rw.namedVGPRs.end())))
+	// These follow the lane VGPRs, so that no slot lies in them.
+	for i := range isa.Reg(f.Frame.WholeWave.N) {
+		rw.laneVGPRs = append(rw.laneVGPRs, f.Frame.WholeWave.At+i)
+	}
 	for _, r := range rw.laneVGPRs {
 		saved.remove(reg(r - isa.V0))
 	}

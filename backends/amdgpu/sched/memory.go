@@ -46,7 +46,7 @@ func (s *builder) orderAccess(in *mir.Inst, u int32) kind {
 		}
 		return pure
 	}
-	writes, spaces := flags&(isa.Store|isa.Atomic) != 0 || isOrdered(in), in.Mem.Spaces
+	writes, spaces := flags&(isa.Store|isa.Atomic|isa.Async) != 0 || isOrdered(in), in.Mem.Spaces
 	if spaces == 0 || isOrdered(in) {
 		spaces = mir.AnyMemory
 	}
@@ -110,7 +110,7 @@ func (s *builder) mayOverlap(store, load *mir.Inst) bool {
 	}
 	format := store.Op.Format()
 	if format != load.Op.Format() || format != isa.DS && !format.IsFlat() || !store.Op.Is(isa.Store) ||
-		store.Op.Is(isa.TwoAddr) || load.Op.Is(isa.TwoAddr) {
+		store.Op.Is(isa.TwoAddr|isa.Async) || load.Op.Is(isa.TwoAddr) {
 		return true
 	}
 	if !s.same(store.Src[0], load.Src[0]) || format != isa.DS && !s.same(store.Src[2], load.Src[1]) {

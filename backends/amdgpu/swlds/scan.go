@@ -41,6 +41,8 @@ func (s *mover) checkInitialiser(g *ir.Global) {
 	switch s.scanConstant(&s.Inits, g.Init, &u); {
 	case len(u.variables) > 0:
 		ir.Refuse(&ir.Error{Global: g, Message: "the address of a variable in LDS cannot be in an initialiser"})
+	case s.HoldsBarriers(g.ValueType):
+		ir.Refuse(g.Errorf("a named barrier cannot be in software LDS, which the sanitizer also uses"))
 	case g.Space == target.Local && !s.Inits.IsUndefined(g.Init):
 		ir.Refuse(g.Errorf("a variable in LDS cannot have an initialiser").WithHint("make it poison, and fill it in the kernel"))
 	}

@@ -2,6 +2,7 @@ package target
 
 import (
 	"cmp"
+	"fmt"
 	"strconv"
 	"strings"
 
@@ -23,7 +24,9 @@ type Attributes struct {
 	MinWaves               int    // for each SIMD, from amdgpu-waves-per-eu
 	NumVGPRs, NumSGPRs     int    // from amdgpu-num-vgpr and amdgpu-num-sgpr
 	MinAGPRs, MaxAGPRs     int    // from amdgpu-agpr-alloc
-	PreloadWords           int    // of a kernel's leading inreg arguments
+	ClusterSize            [3]int // from amdgpu-cluster-dims; zero unless that fixes it
+	NoClusters             bool
+	PreloadWords           int // of a kernel's leading inreg arguments
 }
 
 // PreloadAttribute holds PreloadWords once legalisation has laid the arguments out.
@@ -62,6 +65,19 @@ func AttributesOf(f *ir.Func) Attributes {
 	}
 	a.MinAGPRs, a.MaxAGPRs = min(a.MinAGPRs, fileSize), min(a.MaxAGPRs, fileSize)
 	return a
+}
+
+// readClusterSize leaves the size open for "1024,1024,1024", and for what is no size.
+func (a *Attributes) readClusterSize(dims string) {
+	const largest = 16
+	var x, y, z uint8
+	if _, err := fmt.Sscanf(dims, "%d,%d,%d", &x, &y, &z); err != nil {
+		return
+	}
+	if n := int(x) * int(y) * int(z); n > 0 && n <= largest {
+		a.ClusterSize = [3]int{int(x), int(y), int(z)}
+	}
+	a.NoClusters = x|y|z == 0
 }
 
 // numbers reads an attribute of the form "a" or "a,b". What is not a number is zero.

@@ -21,6 +21,13 @@ const (
 	Private  ir.Space = 5
 )
 
+// The numbers of barriers. The named ones count from 1.
+const (
+	ClusterBarrier   = -3
+	WorkgroupBarrier = -1
+	MaxNamedBarriers = 16
+)
+
 // Layout is the data layout of every amdgcn module.
 var Layout = ir.Layout{
 	PointerBits: [10]uint16{64, 64, 32, 32, 64, 32, 32, 160, 128, 192},

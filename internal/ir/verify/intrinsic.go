@@ -55,6 +55,8 @@ func (v *Verifier) fits(s ir.Slot, t ir.Type, bound *ir.Type) bool {
 		return t == bound.WithScalar(ir.I1)
 	case ir.SlotTwoI32:
 		return t.Kind() == ir.KindStruct && slices.Equal(v.m.Types.Of(t).Fields, []ir.Type{ir.I32, ir.I32})
+	case ir.SlotI64AndI32:
+		return t.Kind() == ir.KindStruct && slices.Equal(v.m.Types.Of(t).Fields, []ir.Type{ir.I64, ir.I32})
 	case ir.SlotWithBool, ir.SlotWithInt:
 		if t.Kind() != ir.KindStruct {
 			return false
