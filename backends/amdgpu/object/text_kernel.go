@@ -55,7 +55,6 @@ func (p *printer) descriptor(def *hsaco.Def) {
 		{"workgroup_processor_mode", d.WGPMode, wgp},
 		{"memory_ordered", d.MemOrdered, gen.Has(feature.Wave32)},
 		{"forward_progress", d.ForwardProgress, gen.Has(feature.Wave32)},
-		{"named_barrier_count", 4 * d.NamedBarriers, d.NamedBarriers > 0},
 		{"inst_pref_size", d.InstPrefetch, d.InstPrefetch > 0},
 	} {
 		switch {

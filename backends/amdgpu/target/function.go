@@ -56,6 +56,9 @@ func AttributesOf(f *ir.Func) Attributes {
 	if f.IsKernel() {
 		a.PreloadWords, _ = numbers(f, PreloadAttribute)
 	}
+	if dims := f.Attrs.Value("amdgpu-cluster-dims"); dims != "" {
+		a.readClusterSize(dims)
+	}
 	a.MinWaves, _ = numbers(f, "amdgpu-waves-per-eu")
 	a.NumVGPRs, _ = numbers(f, "amdgpu-num-vgpr")
 	a.NumSGPRs, _ = numbers(f, "amdgpu-num-sgpr")

@@ -12,6 +12,7 @@ type ByteFormat struct {
 	largest      uint8
 	hasInfinity  bool
 	unsignedZero bool // the negative zero is the NaN
+	unsigned     bool // it has no sign bit
 	values       atomic.Pointer[[256]float64]
 }
 
@@ -20,6 +21,7 @@ var (
 	bf8     = &ByteFormat{bits: 8, fractionBits: 2, bias: 15, largest: 0x7b, hasInfinity: true}
 	fp8FNUZ = &ByteFormat{bits: 8, fractionBits: 3, bias: 8, largest: 0x7f, unsignedZero: true}
 	bf8FNUZ = &ByteFormat{bits: 8, fractionBits: 2, bias: 16, largest: 0x7f, unsignedZero: true}
+	e5m3    = &ByteFormat{bits: 8, fractionBits: 3, bias: 15, largest: 0xfe, unsigned: true}
 
 	// These have neither infinities nor NaNs.
 	fp6 = &ByteFormat{bits: 6, fractionBits: 3, bias: 1, largest: 0x1f}
@@ -35,6 +37,8 @@ func ByteFormatOf(name string, fnuz bool) *ByteFormat {
 		return choose(fnuz, fp8FNUZ, fp8)
 	case "bf8":
 		return choose(fnuz, bf8FNUZ, bf8)
+	case "e5m3":
+		return e5m3
 	case "fp6":
 		return fp6
 	case "bf6":
@@ -48,7 +52,7 @@ func ByteFormatOf(name string, fnuz bool) *ByteFormat {
 // Bits returns the format's width.
 func (f *ByteFormat) Bits() int { return f.bits }
 
-func (f *ByteFormat) signBit() uint8 { return 1 << (f.bits - 1) }
+func (f *ByteFormat) signBit() uint8 { return choose[uint8](f.unsigned, 0, 1<<(f.bits-1)) }
 
 // Values returns the value of each number.
 func (f *ByteFormat) Values() *[256]float64 {
@@ -64,7 +68,7 @@ func (f *ByteFormat) Values() *[256]float64 {
 
 func (f *ByteFormat) Widen(bits uint8) float64 {
 	signBit := f.signBit()
-	magnitude, sign := bits&^signBit, choose(bits >= signBit, -1, 1)
+	magnitude, sign := bits&^signBit, choose(bits&signBit != 0, -1, 1)
 	switch {
 	case f.hasInfinity && magnitude == f.largest+1:
 		return math.Inf(sign)
@@ -99,7 +103,7 @@ func (f *ByteFormat) narrow(x float64, round func(float64) float64, saturate boo
 	case overflows && f.hasInfinity:
 		return sign | (f.largest + 1)
 	case overflows || x != x:
-		return choose(f.unsignedZero, signBit, sign|0x7f)
+		return choose(f.unsignedZero, signBit, sign|^signBit)
 	case magnitude == 0 && f.unsignedZero:
 		return 0
 	}

@@ -85,7 +85,9 @@ func (p *program) planAccess(o *op) {
 		a.channels, a.halves = 1<<len(words[len(words)-1])-1, slices.Contains(words, "d16") // the name ends in x, xy, xyz or xyzw
 	case o.Op.Is(isa.ToLDS):
 		p.planLoadIntoLDS(o)
-	case slices.Contains(words, "tr"):
+	case o.Op.Is(isa.Async):
+		p.planAsyncCopy(o)
+	case transpositionOf(o.Op).group != 0:
 		p.planTransposingLoad(o)
 	case o.Op.Is(isa.Atomic):
 		a.planAtomic(o, atomicStem(slices.Clone(words)), data, second)

@@ -47,6 +47,7 @@ var atomicOps = []atomicOp{
 	{stems: "and", ints: func(_ alu.Number, old, a, _ int64) int64 { return old & a }},
 	{stems: "or", ints: func(_ alu.Number, old, a, _ int64) int64 { return old | a }},
 	{stems: "xor", ints: func(_ alu.Number, old, a, _ int64) int64 { return old ^ a }},
+	{stems: "barrier_arrive", ints: func(_ alu.Number, old, a, _ int64) int64 { return int64(arriveAt(uint64(old), uint32(a))) }},
 	{stems: "mskor", ints: func(_ alu.Number, old, a, b int64) int64 { return old&^a | b }},
 }
 

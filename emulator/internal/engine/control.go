@@ -15,7 +15,7 @@ func specialOps(code isa.Op) func(*wave, *op) {
 	switch code {
 	case isa.S_NOP, isa.V_NOP, isa.S_WAITCNT_DEPCTR, isa.S_SET_INST_PREFETCH_DISTANCE, isa.S_SETPRIO, isa.S_WAKEUP,
 		isa.S_ICACHE_INV, isa.S_WAITCNT_EXPCNT, isa.S_WAIT_EXPCNT, isa.S_WAIT_BVHCNT,
-		isa.S_WAITCNT_VSCNT, isa.S_WAIT_STORECNT,
+		isa.S_WAITCNT_VSCNT, isa.S_WAIT_STORECNT, isa.S_WAIT_EVENT, isa.S_WAKEUP_BARRIER,
 		isa.S_GL1_INV, isa.S_DCACHE_INV, isa.S_DCACHE_WB, isa.S_DCACHE_INV_VOL, isa.S_DCACHE_WB_VOL, isa.DS_NOP,
 		isa.BUFFER_GL0_INV, isa.BUFFER_GL1_INV, isa.BUFFER_WBL2, isa.BUFFER_INV, isa.BUFFER_INVL2, isa.BUFFER_WBINVL1,
 		isa.BUFFER_WBINVL1_VOL, isa.GLOBAL_WB, isa.GLOBAL_WBINV, isa.S_DELAY_ALU, isa.S_CLAUSE,
@@ -25,7 +25,7 @@ func specialOps(code isa.Op) func(*wave, *op) {
 		return func(*wave, *op) {}
 	case isa.GLOBAL_INV:
 		return func(w *wave, _ *op) { w.loads.issued[vectorMemory]++ }
-	case isa.S_SLEEP, isa.S_SLEEP_VAR:
+	case isa.S_SLEEP, isa.S_SLEEP_VAR, isa.S_MONITOR_SLEEP:
 		return func(w *wave, _ *op) { w.communicate(); w.state = asleep }
 	case isa.S_ENDPGM:
 		return (*wave).end
@@ -43,18 +43,6 @@ func specialOps(code isa.Op) func(*wave, *op) {
 		return func(w *wave, o *op) { w.returnScalar(o, w.clock()) }
 	case isa.S_GET_SHADER_CYCLES_U64:
 		return func(w *wave, o *op) { w.setScalar(o.Dst[0].Reg, true, w.clock()) }
-	case isa.S_BARRIER:
-		return func(w *wave, _ *op) { w.signalBarrier(); w.awaitBarrier() }
-	case isa.S_BARRIER_SIGNAL:
-		return func(w *wave, o *op) { requireWorkgroupBarrier(o.Src[0].Bits); w.signalBarrier() }
-	case isa.S_BARRIER_SIGNAL_ISFIRST:
-		return func(w *wave, o *op) {
-			requireWorkgroupBarrier(o.Src[0].Bits)
-			w.scc = w.group.arrived == 0
-			w.signalBarrier()
-		}
-	case isa.S_BARRIER_WAIT:
-		return func(w *wave, o *op) { requireWorkgroupBarrier(uint64(o.Offset)); w.awaitBarrier() }
 	}
 	for _, family := range families() {
 		if run := family(code); run != nil {
@@ -75,6 +63,10 @@ func families() []func(isa.Op) func(*wave, *op) {
 		smallFloatOps,
 		quadDistanceOps,
 		syncOps,
+		barrierOps,
+		asyncOps,
+		nibbleOps,
+		stackOps,
 	}
 }
 
@@ -181,10 +173,4 @@ func (w *wave) clock() uint64 {
 func (w *wave) returnScalar(o *op, v uint64) {
 	w.setScalar(o.Dst[0].Reg, o.Dst[0].N > 1, v)
 	w.issue(o, 1<<scalarMemory)
-}
-
-func requireWorkgroupBarrier(id uint64) {
-	if int16(id) != -1 {
-		fault.Raise(fault.ErrUnsupported)
-	}
 }

@@ -3,7 +3,6 @@ package engine
 import (
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -19,9 +18,6 @@ var unsupported = []string{
 	"image_get_lod", "ds_storexchg_2addr",
 }
 
-// lacksMeaning matches the operations of CDNA 5 that only its intrinsics reach, and that wavec refuses.
-var lacksMeaning = regexp.MustCompile(`wmma|^v_cvt_(scale|sr_|.*[fb][pf]8)|sat_pk4|perm_pk16|permlane_|_tr\d|async|tensor|cluster|monitor|barrier`)
-
 // unsupportedForms holds the parts of the reasons for which a form of another operation is refused.
 var unsupportedForms = []string{"clamping a 64-bit integer", "DPP on a reversed operation", "on a conversion of small floats"}
 
@@ -31,9 +27,6 @@ func TestEveryOperationRuns(t *testing.T) {
 		w := newBareWave(t, processor, "")
 		for _, code := range isatest.Ops(w.arch) {
 			listed := slices.ContainsFunc(unsupported, func(part string) bool { return strings.Contains(code.String(), part) })
-			if w.arch.Gen == isa.GFX125 && lacksMeaning.MatchString(code.String()) {
-				continue
-			}
 			for _, in := range isatest.Legal(w.arch, code, choose(code.Is(isa.MatrixOp), 3, 24)) {
 				// The registers hold garbage, so only a refusal that comes from the instruction alone counts.
 				err := w.try(in)

@@ -29,6 +29,10 @@ func laneOps(code isa.Op) func(*wave, *op) {
 				w.gather(o, o.Src[0], fetchInactive, func(lane uint) uint { return lane ^ 32 })
 			}
 		}
+	case isa.V_PERMLANE_BCAST_B32, isa.V_PERMLANE_UP_B32, isa.V_PERMLANE_DOWN_B32, isa.V_PERMLANE_XOR_B32:
+		return (*wave).shuffle
+	case isa.V_PERMLANE_IDX_GEN_B32:
+		return (*wave).makeShuffleIndex
 	case isa.V_PERMLANE16_SWAP_B32:
 		return func(w *wave, o *op) { w.swapRows(o, 16) }
 	case isa.V_PERMLANE32_SWAP_B32:
@@ -99,6 +103,30 @@ func (w *wave) permuteRows(o *op) {
 		}
 		return (lane&^15 ^ uint(bit(across))*rowSize) | uint(selector&15)
 	})
+}
+
+// shuffle moves values within groups of lanes. A lane whose source would lie beyond its group keeps its own.
+func (w *wave) shuffle(o *op) {
+	n, width := uint(uint32(w.read(o.Src[1]))), min(max(uint(uint32(w.read(o.Src[2]))), 1), uint(w.waveSize))
+	w.gather(o, o.Src[0], fetchInactive, func(lane uint) uint {
+		first, from := lane&^(width-1), lane^n
+		switch o.Op {
+		case isa.V_PERMLANE_BCAST_B32:
+			from = first + n&(width-1)
+		case isa.V_PERMLANE_UP_B32:
+			from = choose(lane-first < n, lane, lane-n)
+		case isa.V_PERMLANE_DOWN_B32:
+			from = lane + n
+		}
+		return choose(from < min(first+width, uint(w.waveSize)), from, lane)
+	})
+}
+
+func (w *wave) makeShuffleIndex(o *op) {
+	from, to, mask := w.vector(o.Src[0].Reg), w.vector(o.Dst[0].Reg), uint32(w.read(o.Src[1]))-1
+	for lane := range simd.Each(w.exec()) {
+		to[lane] = (from[lane]&63&mask + uint32(lane)&^mask) << 2
+	}
 }
 
 // swapRows exchanges the destination's odd runs of n lanes with the source's even ones.

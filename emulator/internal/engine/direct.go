@@ -7,7 +7,6 @@ import (
 
 	"github.com/wavec-dev/wavec/emulator/internal/fault"
 	"github.com/wavec-dev/wavec/emulator/internal/simd"
-	"github.com/wavec-dev/wavec/internal/assoc"
 	"github.com/wavec-dev/wavec/internal/isa"
 )
 
@@ -81,6 +80,7 @@ func (w *wave) checkIncoming(win *window) {
 		first, end = min(first, from), max(end, to)
 	}
 	for _, other := range w.group.waves {
+		other.checkTransfers(w, win, first, end)
 		for i := range other.loads.incoming {
 			if in := &other.loads.incoming[i]; other.state != ended && uint64(in.start) < end && first < uint64(in.start+64*in.stride) {
 				in.check(w, win)
@@ -105,15 +105,43 @@ func (in *incomingBytes) check(w *wave, win *window) {
 // end to end, is a matrix in rows of as many elements as the group has lanes,
 // and each lane gets a column. AMD's manuals only draw this; the formula agrees with
 // its emulator, rocjitsu.
-type transposition struct{ group, elementBits, bytes int }
+type transposition struct {
+	group, elementBits, bytes int
+	// CDNA 5 interleaves the groups. This has, for bits 2 to 4 of a lane's place among them, that bit of its number.
+	interleaved [3]int
+}
 
-var transpositions = assoc.List[isa.Op, transposition]{
-	{isa.DS_READ_B64_TR_B4, transposition{16, 4, 8}}, {isa.DS_READ_B96_TR_B6, transposition{16, 6, 12}}, {isa.DS_READ_B64_TR_B8, transposition{16, 8, 8}}, {isa.DS_READ_B64_TR_B16, transposition{16, 16, 8}},
-	{isa.GLOBAL_LOAD_TR_B64, transposition{8, 8, 8}}, {isa.GLOBAL_LOAD_TR_B128, transposition{8, 16, 16}},
+func transpositionOf(code isa.Op) transposition {
+	inOrder := [3]int{2, 3, 4}
+	switch code {
+	case isa.DS_READ_B64_TR_B4:
+		return transposition{16, 4, 8, inOrder}
+	case isa.DS_READ_B96_TR_B6:
+		return transposition{16, 6, 12, inOrder}
+	case isa.DS_READ_B64_TR_B8:
+		return transposition{16, 8, 8, inOrder}
+	case isa.DS_READ_B64_TR_B16:
+		return transposition{16, 16, 8, inOrder}
+	case isa.GLOBAL_LOAD_TR_B64:
+		return transposition{8, 8, 8, inOrder}
+	case isa.GLOBAL_LOAD_TR_B128, isa.DS_LOAD_TR16_B128:
+		return transposition{8, 16, 16, inOrder}
+	case isa.DS_LOAD_TR8_B64:
+		return transposition{8, 8, 8, [3]int{3, 2, 4}}
+	case isa.DS_LOAD_TR6_B96, isa.GLOBAL_LOAD_TR6_B96:
+		return transposition{16, 6, 12, [3]int{3, 4, 2}}
+	case isa.DS_LOAD_TR4_B64, isa.GLOBAL_LOAD_TR4_B64:
+		return transposition{16, 4, 8, [3]int{2, 4, 3}}
+	}
+	return transposition{}
+}
+
+func (t *transposition) lane(place int) int {
+	return place&^0b11100 | place>>2&1<<t.interleaved[0] | place>>3&1<<t.interleaved[1] | place>>4&1<<t.interleaved[2]
 }
 
 func (p *program) planTransposingLoad(o *op) {
-	t := transpositions.Get(o.Op)
+	t := transpositionOf(o.Op)
 	o.access.pieces = []piece{{skip: wholeSkip(o), size: t.bytes}}
 	o.run = func(w *wave, o *op) { w.loadTransposed(o, t) }
 }
@@ -135,7 +163,7 @@ func (w *wave) loadTransposed(o *op, t transposition) {
 		var words [5]uint32
 		for row := range kept {
 			i := (firstRow+row)*t.group + column%t.group
-			from, at := column&-t.group+i/loaded, i%loaded*t.elementBits
+			from, at := t.lane(column&-t.group+i/loaded), i%loaded*t.elementBits
 			element := (uint64(data[min(at/32+1, 3)][from])<<32 | uint64(data[at/32][from])) >> (at % 32) & (1<<t.elementBits - 1)
 			to := row * t.elementBits
 			words[to/32] |= uint32(element << (to % 32))

@@ -109,12 +109,13 @@ func Run(ctx context.Context, d *Dispatch) (Stats, error) {
 // A dispatch is what all who work on a Dispatch share.
 type dispatch struct {
 	Dispatch
-	ctx      context.Context
-	groups   [3]uint32
-	total    uint64 // workgroups
-	userData []uint32
-	waveSync waveSync
-	races    race.Detector
+	ctx         context.Context
+	groups      [3]uint32
+	total       uint64 // workgroups
+	userData    []uint32
+	waveSync    waveSync
+	lastCluster *cluster
+	races       race.Detector
 
 	mutex   sync.Mutex // for tracked
 	tracked map[*memory.Region]*tracking
@@ -152,6 +153,8 @@ func (k *worker) check() error {
 		return errors.New("its descriptor asks for work-item ids that do not fit")
 	case k.gen.idsInTTMP && max(k.groups[1], k.groups[2]) > 1<<16:
 		return errors.New("the grid has more than 65536 workgroups in Y or Z")
+	case !k.fitsClusters():
+		return fmt.Errorf("its grid of %v workgroups cannot be made of clusters of %v", k.groups, k.Kernel.ClusterDims)
 	case k.LDS > maxLDS:
 		return fmt.Errorf("it needs %d bytes of LDS, over the limit of %d", k.LDS, maxLDS)
 	case k.groupBytes() > k.MaxMemory:

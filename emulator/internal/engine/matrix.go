@@ -3,6 +3,7 @@ package engine
 import (
 	"fmt"
 	"math"
+	"math/bits"
 	"slices"
 	"strings"
 
@@ -20,9 +21,10 @@ import (
 // then those of the next. Every layout keeps a column of A, a row of B and a row
 // of D in consecutive lanes, so a table of where they start describes it.
 type matrixProduct struct {
-	size, depth, blocks int // D is size × size, and A is size × depth
-	perLane             int // consecutive k's of A or B in one lane
-	types               [3]alu.Number
+	size, depth, blocks int           // D is size × size, and A is size × depth
+	perLane             int           // consecutive k's of A or B in one lane
+	types               [3]alu.Number // of A, B and C
+	result              alu.Number
 	bytes               [2]*alu.ByteFormat // of A and B, if they are 8-bit floats
 	keep                uint64             // the bits of an input that count
 	// place returns where an element of C and D lies.
@@ -37,26 +39,31 @@ type matrixProduct struct {
 
 func (p *program) planMatrix(o *op) {
 	// The name is v_mfma_D_MxNxK[_Bb]_T, and some old ones have no _ before T.
-	words := strings.Split(strings.NewReplacer("_gfx12", "", "_scale", "").Replace(o.Op.String()), "_")
+	words := strings.Split(strings.NewReplacer("_gfx12", "", "_scale16", "", "_scale", "").Replace(o.Op.String()), "_")
 	m := &matrixProduct{blocks: 1, keep: math.MaxUint64}
-	_, err := fmt.Sscanf(words[3], "%dx%dx%d", &m.size, &m.size, &m.depth)
+	_, err := fmt.Sscanf(words[3], "%dx%dx%d", new(int), &m.size, &m.depth)
 	input := strings.TrimLeft(words[len(words)-1], "0123456789x")
 	if strings.HasSuffix(o.Op.String(), "xf32") {
 		m.keep = ^uint64(1<<13 - 1)
 	}
 	t, knownInput := alu.ParseNumber(input)
-	isSmall := o.Op.Info().Src[0].Type == isa.Small
+	isSmall := strings.HasSuffix(input, "f4")
 	if input == "fp8" || input == "bf8" || isSmall {
 		t, knownInput = alu.Number{Kind: alu.Unsigned, Bits: 8}, true
 		for i, name := range words[len(words)-2:] {
 			m.bytes[i] = alu.ByteFormatOf(name, p.gen.fnuz)
 		}
 	}
-	d, knownResult := alu.ParseNumber(words[2])
+	addend, result := words[2], words[2]
+	if result == "bf16f32" {
+		addend, result = "f32", "bf16"
+	}
+	c, _ := alu.ParseNumber(addend)
+	d, knownResult := alu.ParseNumber(result)
 	if err != nil || !knownInput || !knownResult {
 		fault.Raise(fault.ErrUnsupported)
 	}
-	m.types = [3]alu.Number{t, t, d}
+	m.types, m.result = [3]alu.Number{t, t, c}, d
 	if strings.HasPrefix(input, "iu") {
 		m.types[0].Kind, m.types[1].Kind = alu.Kind(o.Neg&1), alu.Kind(o.Neg>>1&1)
 	}
@@ -65,9 +72,12 @@ func (p *program) planMatrix(o *op) {
 	} else {
 		m.layOutWMMA(o, p)
 	}
-	if isSmall {
+	switch {
+	case isSmall && p.gen.id == isa.GFX125:
+		m.planSmallWMMA(o)
+	case isSmall:
 		m.planSmall(o)
-	} else if o.Op.Is(isa.Tied) {
+	case o.Op.Is(isa.Tied):
 		m.planSparse(o, p.waveSize)
 	}
 	m.finishPlan(o)
@@ -138,14 +148,14 @@ func (m *matrixProduct) finishPlan(o *op) {
 			p.Depth = append(p.Depth, int32(m.start(block, k)))
 		}
 	}
-	o.run = choose(m.types[0] == alu.F32, m.runSingles, m.run)
+	o.run = choose(m.types[0] == alu.F32 && o.Op != isa.V_WMMA_F32_16X16X4_F32, m.runSingles, m.run)
 }
 
 // run multiplies in doubles. Hardware's order of summing is not documented. Here it
 // is that of k, and the products of inputs narrower than 32 bits are exact.
 func (m *matrixProduct) run(w *wave, o *op) {
 	planes := &w.bench.planes
-	for src, items := range [...]int{m.perLane, m.perLane, int(o.Dst[0].N) * 32 / int(m.types[2].Bits)} {
+	for src, items := range [...]int{m.perLane, m.perLane, max(int(o.Dst[0].N)*32/int(m.types[2].Bits), bits.Len64(m.results))} {
 		planes[src] = slices.Grow(planes[src][:0], items*maxLanes)[:items*maxLanes]
 		if src < 2 && m.unpack[src] != nil {
 			m.unpack[src](w, o, planes[src])
@@ -271,7 +281,7 @@ func (m *matrixProduct) applySigns(w *wave, o *op, src int, planes []float64) {
 
 // pack rounds a plane of sums into an item of the destination.
 func (m *matrixProduct) pack(o *op, dst []lanes, item int, sums []float64) {
-	d := m.types[2]
+	d := m.result
 	at := item * int(d.Bits)
 	reg := &dst[at/32]
 	if d == alu.F32 && simd.NarrowToSingles(reg, sums) {

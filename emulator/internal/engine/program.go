@@ -263,6 +263,8 @@ func (p *program) prepare(o *op) (prepared *op) {
 	o.run, o.watching = traitsOf(o.Op).special, p.watchingOf(o)
 	switch format := o.Op.Format(); {
 	case o.run != nil:
+	case format == isa.TENSOR:
+		p.planTensorCopy(o)
 	case format == isa.MIMG:
 		p.planTexture(o)
 	case o.Op.Is(isa.Load | isa.Store | isa.Atomic):

@@ -70,7 +70,7 @@ type watching struct {
 
 func (p *program) watchingOf(o *op) watching {
 	f := p.fenceOf(&o.Inst)
-	return watching{watched: f != noFence || o.Op.Is(isa.Load|isa.Atomic), fence: f}
+	return watching{watched: f != noFence || o.Op.Is(isa.Load|isa.Atomic|isa.Async), fence: f}
 }
 
 // fenceOf follows the code sequences of AMDGPUUsage's memory model.

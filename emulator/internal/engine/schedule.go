@@ -72,7 +72,7 @@ func (s *scheduler) schedule() (err error) {
 
 // step runs a batch of workgroups, or a round of the resident ones.
 func (s *scheduler) step() (idle bool) {
-	if len(s.resident) == 0 && s.maySpeculate() {
+	if len(s.resident) == 0 && !s.hasClusters() && s.maySpeculate() {
 		s.speculate()
 		return false
 	}
@@ -176,9 +176,10 @@ func (s *scheduler) retire() bool {
 	return len(s.resident) < before
 }
 
-// admit starts workgroups until n are resident or none is left.
+// admit starts workgroups until n are resident, in whole clusters, or none is left.
 func (s *scheduler) admit(n int) {
-	for ; len(s.resident) < n && s.next < s.total; s.next++ {
+	_, members := s.clusterSize()
+	for ; (len(s.resident) < n || s.next%members != 0) && s.next < s.total; s.next++ {
 		s.resident = append(s.resident, s.startGroup(s.next))
 	}
 }

@@ -60,6 +60,7 @@ func (w *wave) start(g *workgroup, index int) {
 	w.lds, w.checks, w.allLanes, w.loads.loadsIntoLDS = g.lds, nil, math.MaxUint64>>(maxLanes-w.waveSize), false
 	w.releaseFile()
 	w.loads.forget()
+	w.barrier, w.clusterPhase, w.transfers = membership{}, 0, [2][]transfer{}
 	junk.FillWords(w.s[:])
 	w.scc, w.s[isa.Null] = w.s[isa.Null]&1 != 0, 0
 	w.flatScratch = choose(w.gen.architectedScratch, w.scratchBase(), w.scalar(isa.TTMP0, true))
@@ -112,6 +113,9 @@ func (w *wave) setSystemSGPRs() {
 	}
 	set(desc.WorkgroupInfo, uint32(bit(w.index == 0))<<31|uint32(len(w.group.waves)))
 	set(desc.PrivateSegment && !w.gen.architectedScratch, w.scratchOffset())
+	if w.group.cluster != nil {
+		id = w.setClusterIDs()
+	}
 	if w.gen.idsInTTMP {
 		if desc.WorkgroupID[1] || desc.WorkgroupID[2] {
 			w.s[isa.TTMP0+7] = choose(desc.WorkgroupID[2], id[2]<<16, 0) | id[1]

@@ -9,6 +9,7 @@ import (
 	"github.com/wavec-dev/wavec/emulator/internal/alu"
 	"github.com/wavec-dev/wavec/emulator/internal/fault"
 	"github.com/wavec-dev/wavec/emulator/internal/simd"
+	"github.com/wavec-dev/wavec/internal/assoc"
 	"github.com/wavec-dev/wavec/internal/isa"
 )
 
@@ -26,14 +27,26 @@ func smallFloatOps(code isa.Op) func(*wave, *op) {
 	case words[1] != "cvt":
 		return nil
 	}
-	c := conversion{count: 1, isScaled: words[2] == "scalef32", isStochastic: slices.Contains(words, "sr")}
-	if slices.Contains(words, "pk") {
-		c.count = 2
-	} else if slices.Contains(words, "pk32") || slices.Contains(words, "2xpk16") {
-		c.count = 32
+	c := conversion{count: 1, isScaled: strings.HasPrefix(words[2], "scale"), sharesScales: words[2] == "scale", isStochastic: slices.Contains(words, "sr")}
+	for _, word := range words {
+		c.count = max(c.count, packings.Get(word))
 	}
-	return func(w *wave, o *op) { c.run(w, o, w.elementNamed(words[n-1]), w.elementNamed(words[n-2])) }
+	c.halvesSeed = c.count == 8 || c.count == 16 || c.count == 2 && !c.isScaled
+	hasE5M3 := code == isa.V_CVT_F32_FP8 || code == isa.V_CVT_PK_FP8_F32 || code == isa.V_CVT_SR_FP8_F32
+	return func(w *wave, o *op) {
+		from, to, isE5M3 := words[n-1], words[n-2], o.Clamp && hasE5M3 && w.gen.id == isa.GFX125
+		if o.DPP.Kind != isa.NoDPP || o.Clamp && !isE5M3 || o.OMod != 0 {
+			fault.Raise(fmt.Errorf("%w: DPP or an output modifier on a conversion of small floats", fault.ErrUnsupported))
+		}
+		if isE5M3 {
+			from, to = strings.Replace(from, "fp8", "e5m3", 1), strings.Replace(to, "fp8", "e5m3", 1)
+		}
+		c.run(w, o, w.elementNamed(from), w.elementNamed(to))
+	}
 }
+
+// packings says how many numbers a word of a mnemonic stands for.
+var packings = assoc.List[string, int]{{"pk", 2}, {"pk8", 8}, {"pk16", 16}, {"pk32", 32}, {"2xpk16", 32}}
 
 // An element is the format of what a conversion reads or writes: a small one, or else a plain one.
 type element struct {
@@ -65,18 +78,20 @@ func (e element) widen(bits uint32) float64 {
 type conversion struct {
 	count                  int
 	isScaled, isStochastic bool
+	sharesScales           bool // a lane's scale is a byte of some lane, not the exponent of its own float
+	halvesSeed             bool // a seed serves two numbers, with 16 bits each
 }
 
 func (c conversion) run(w *wave, o *op, from, to element) {
-	if o.DPP.Kind != isa.NoDPP || o.Clamp || o.OMod != 0 {
-		fault.Raise(fmt.Errorf("%w: DPP or an output modifier on a conversion of small floats", fault.ErrUnsupported))
-	}
 	inputs := int(o.Op.Info().NumSrc) - int(bit(c.isScaled)+bit(c.isStochastic))
 	first, place := c.parts(o, from, to)
 	dst := w.registers(o.Dst[0].Reg, int(o.Dst[0].N))
 	for lane := range simd.Each(w.exec()) {
 		scale, seed := 1.0, w.field(o.Src[inputs], lane, 0, 32)
-		if c.isScaled {
+		if c.sharesScales {
+			other, which := sharedScale(o.OpSel, lane, from.bits())
+			scale = powerOfTwo(uint8(w.field(o.Src[1], other, 8*which, 8)))
+		} else if c.isScaled {
 			scale = powerOfTwo(uint8(w.field(o.Src[o.Op.Info().NumSrc-1], lane, 23, 8)))
 		}
 		var results [32]uint32 // a source may lie in the destination
@@ -85,8 +100,10 @@ func (c conversion) run(w *wave, o *op, from, to element) {
 			x := from.widen(w.field(o.Src[src], lane, first+i/inputs*from.bits(), from.bits()))
 			x = choose(o.Abs>>src&1 != 0, math.Abs(x), x)
 			x = choose(o.Neg>>src&1 != 0, -x, x)
-			results[i] = c.narrow(w, to, choose(from.small != nil, x*scale, x/scale), seed)
-			seed = seed<<1 ^ seed>>31*197 // as v_prng_b32
+			results[i] = c.narrow(w, to, choose(from.small != nil, x*scale, x/scale), choose(c.halvesSeed, seed>>(i%2*16)<<16, seed))
+			if !c.halvesSeed || i%2 == 1 {
+				seed = seed<<1 ^ seed>>31*197 // as v_prng_b32
+			}
 		}
 		for i, bits := range results[:c.count] {
 			setField(dst, lane, place+i*to.bits(), to.bits(), bits)
@@ -94,9 +111,31 @@ func (c conversion) run(w *wave, o *op, from, to element) {
 	}
 }
 
+// sharedScale returns the lane and the byte that hold the scale for a lane's floats of
+// so many bits. It follows tables 36 and 37 of the CDNA 5 manual.
+func sharedScale(selector uint8, lane uint, bits int) (from uint, which int) {
+	is := func(bit int) int { return int(selector >> bit & 1) }
+	row, half := is(0), int(lane/rowSize)
+	switch {
+	case bits < 8 && is(2) == 0:
+		which = 2*is(1) + half
+	case bits < 8:
+		which = is(1) + 2*half
+	case is(3) == 0:
+		which = 2*is(1) + is(2)
+	default:
+		row, which = is(1), 2*is(1)+half
+	}
+	return lane%rowSize + rowSize*uint(row), which
+}
+
 // parts returns the bits at which the numbers start in the source and in the destination.
 func (c conversion) parts(o *op, from, to element) (first, place int) {
 	switch size := c.count * from.bits(); {
+	case c.sharesScales:
+		return 0, 0
+	case size == 16 && c.isStochastic && !c.isScaled:
+		first = 16 * int(o.OpSel&1)
 	case o.SDWA.On && o.SDWA.Src[0] != isa.Dword:
 		first = choose(o.SDWA.Src[0] == isa.Word1, 16, 8*int(o.SDWA.Src[0]&3))
 	case size == 8 && !c.isScaled:

@@ -34,9 +34,9 @@ func (m *matrixProduct) planSparse(o *op, waveSize int) {
 			m.applySigns(w, o, 0, kept)
 		}
 		clear(planes)
-		for lane, word := range w.vector(indices.Reg)[:groups*m.size] {
+		for lane := range groups * m.size {
 			for item := range items {
-				k := lane/m.size*2*items + item/2*4 + int(word>>(2*(set*items+item))&3)
+				k := lane/m.size*2*items + item/2*4 + int(w.field(indices, uint(lane), 2*(set*items+item)%(32*int(indices.N)), 2))
 				planes[m.start(0, inB(k))+lane%m.size] += kept[item*maxLanes+lane]
 			}
 		}
@@ -49,7 +49,7 @@ func (m *matrixProduct) planSmall(o *op) {
 	const blockSize = 32
 	groups := maxLanes / m.size
 	for src := range m.unpack {
-		format := alu.ByteFormatOf([...]string{"fp8", "bf8", "fp6", "bf6", "fp4"}[o.Matrix.Format(src)], false)
+		format := smallFormat(o.Matrix.Format(src))
 		// A lane has one block, but for 8-bit floats, of which it has two runs of half that.
 		run := choose(format.Bits() == 8, blockSize/2, blockSize)
 		scaleAt := 8 * int(o.OpSel>>src&1|o.OpSelHi>>src&1<<1)
@@ -70,4 +70,52 @@ func (m *matrixProduct) planSmall(o *op) {
 			}
 		}
 	}
+}
+
+// planSmallWMMA is planSmall for CDNA 5, where one lane has all the scales of a row of A
+// or a column of B. A product of 32 rows is two blocks with one B.
+func (m *matrixProduct) planSmallWMMA(o *op) {
+	m.blocks = int(o.Dst[0].N) / 8
+	m.place = func(block, i, j int) (int, int) { return i/8*rowSize + j, i%8 + 8*block }
+	for src := range m.unpack {
+		format := smallFormat(choose(m.blocks == 2, isa.FP4, o.Matrix.Format(src)))
+		run, scaled := choose(format.Bits() == 8, 16, 32), choose(o.Op.Info().Src[3].Type == isa.B64, 16, 32) // consecutive k's
+		m.unpack[src] = func(w *wave, o *op, planes []float64) {
+			values := format.Values()
+			for block := range m.blocks {
+				ownsRows := src == 0 && m.blocks == 2
+				first, scaleRow := choose(ownsRows, block*m.perLane, 0), choose(ownsRows, block, int(o.OpSel>>src&1))
+				for lane := range 2 * rowSize {
+					var scale float64
+					for item := range m.perLane {
+						k, i := (item/run*2+lane/rowSize)*run+item%run, lane%rowSize
+						if k%16 == 0 {
+							scale = w.blockScale(o, src, uint(scaleRow*rowSize+i), k/scaled)
+						}
+						planes[m.start(block, k)+i] = scale * values[w.field(o.Src[src], uint(lane), (first+item)*format.Bits(), format.Bits())]
+					}
+				}
+			}
+		}
+	}
+}
+
+// blockScale returns a lane's nth scale for A (0) or B (1). A scalar has only one, and the constant zero none.
+func (w *wave) blockScale(o *op, src int, lane uint, n int) float64 {
+	scales := o.Src[3+src]
+	if scales.Kind != isa.Register && scales.Bits == 0 {
+		return 1
+	}
+	bits := uint8(w.field(scales, lane, choose(scales.Kind == isa.Register && scales.Reg >= isa.V0, 8*n, 0), 8))
+	switch o.Matrix.Scales[src] {
+	case isa.E5M3:
+		return alu.ByteFormatOf("e5m3", false).Widen(bits)
+	case isa.E4M3:
+		return smallFormat(isa.FP8).Widen(bits & 0x7f)
+	}
+	return powerOfTwo(bits)
+}
+
+func smallFormat(f isa.SmallFormat) *alu.ByteFormat {
+	return alu.ByteFormatOf([...]string{"fp8", "bf8", "fp6", "bf6", "fp4"}[f], false)
 }

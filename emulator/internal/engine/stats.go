@@ -64,7 +64,7 @@ func unitOf(code isa.Op) unit {
 		return matrixUnit
 	case format.IsVALU():
 		return vectorUnit
-	case waitOps(code) != nil || code == isa.S_BARRIER_SIGNAL || code == isa.S_BARRIER_SIGNAL_ISFIRST || code.Is(isa.GWS):
+	case waitOps(code) != nil || barrierOps(code) != nil && code != isa.S_GET_BARRIER_STATE || code.Is(isa.GWS):
 		return otherUnit
 	case format.IsSALU():
 		return scalarUnit

@@ -27,11 +27,8 @@ type gwsWait struct {
 }
 
 func syncOps(code isa.Op) func(*wave, *op) {
-	switch {
-	case code.Is(isa.GWS):
+	if code.Is(isa.GWS) {
 		return (*wave).globalWaveSync
-	case code == isa.S_GET_BARRIER_STATE:
-		return (*wave).barrierState
 	}
 	return nil
 }
@@ -42,15 +39,20 @@ func (w *wave) globalWaveSync(o *op) {
 	if o.Src[0].Kind == isa.Register {
 		value = w.vector(o.Src[0].Reg)[simd.First(max(w.exec(), 1))]
 	}
-	if w.communicate(); w.checks != nil {
-		w.races.Rendezvous(w.checks.thread, !w.gen.writesBack)
-	}
+	w.meetOthers()
 	r := &w.waveSync.resources[(w.s[isa.M0]>>16+uint32(o.Offset))%64]
 	if r.apply(o.Op, value, &w.loads.gws) {
 		w.loads.gws = gwsWait{}
 		w.issue(o, 1<<localMemory)
 	} else {
 		w.next, w.state = o, asleep
+	}
+}
+
+// meetOthers comes before a wave synchronises with other workgroups by other means than memory.
+func (w *wave) meetOthers() {
+	if w.communicate(); w.checks != nil {
+		w.races.Rendezvous(w.checks.thread, !w.gen.writesBack)
 	}
 }
 
@@ -101,10 +103,4 @@ func (r *gwsResource) arrive(next uint32, wait *gwsWait) bool {
 		}
 	}
 	return r.phase != wait.phase
-}
-
-// barrierState returns how many waves have signalled, how many are members, and that the barrier is valid.
-func (w *wave) barrierState(o *op) {
-	requireWorkgroupBarrier(w.read(o.Src[0]))
-	w.returnScalar(o, uint64(w.group.arrived<<16|w.group.live<<4|1))
 }

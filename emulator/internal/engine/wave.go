@@ -21,6 +21,7 @@ const (
 	running waveState = iota
 	asleep            // for the rest of its turn
 	atBarrier
+	atNamedBarrier
 	ended
 )
 
@@ -42,8 +43,10 @@ type wave struct {
 	scc  bool
 	mode alu.FloatMode
 
-	gprIndexing bool
-	signalled   uint64 // the barrier phase that must complete before s_barrier_wait ends
+	gprIndexing  bool
+	signalled    uint64 // the barrier phase that must complete before s_barrier_wait ends
+	barrier      membership
+	clusterPhase uint64 // the barriers of its cluster that it has passed
 
 	checks *checks // nil unless races are checked
 	real   *wave   // set in a twin
@@ -52,7 +55,8 @@ type wave struct {
 	flatScratch uint64 // where no SGPRs hold it
 	usesScratch uint64 // the lanes whose part has been filled with garbage
 	loads       scoreboard
-	runtimeCall uint64 // where the program last called a device runtime
+	transfers   [2][]transfer // by counter, the oldest first
+	runtimeCall uint64        // where the program last called a device runtime
 }
 
 // A registerFile is the large part of a wave's state. A wave takes one at its first

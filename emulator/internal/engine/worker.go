@@ -77,6 +77,9 @@ type workgroup struct {
 	live         int    // waves that have not ended
 	arrived      int    // live waves that have signalled the barrier
 	phase        uint64 // barriers completed
+	named        *[maxNamedBarriers]namedBarrier
+	cluster      *cluster // or nil
+	inCluster    uint32   // its number there
 }
 
 func (p *program) wavesIn(size [3]uint32) int {
@@ -85,8 +88,11 @@ func (p *program) wavesIn(size [3]uint32) int {
 
 // position returns the position and size of the workgroup with that number.
 func (d *dispatch) position(number uint64) (id, size [3]uint32) {
+	cluster, members := d.clusterSize()
+	member, number := uint32(number%members), number/members
 	for i, n := range d.groups {
-		id[i], number = uint32(number%uint64(n)), number/uint64(n)
+		n /= cluster[i]
+		id[i], number, member = uint32(number%uint64(n))*cluster[i]+member%cluster[i], number/uint64(n), member/cluster[i]
 		size[i] = min(d.Block[i], d.Grid[i]-id[i]*d.Block[i])
 	}
 	return id, size
@@ -98,7 +104,9 @@ func (k *worker) startGroup(number uint64) *workgroup {
 		g = new(workgroup)
 	}
 	*g = workgroup{waves: g.waves, lds: resized(g.lds, int(k.LDS)), kept: g.kept, garbage: memory.NewGarbage(number)}
-	g.id, g.size = k.position(number)
+	if g.id, g.size = k.position(number); k.hasClusters() {
+		k.joinCluster(g, number)
+	}
 	g.live = k.wavesIn(g.size)
 	g.waves = slices.Grow(g.waves[:cap(g.waves)], max(g.live-cap(g.waves), 0))[:g.live]
 	g.garbage.Fill(g.lds)
@@ -156,7 +164,10 @@ func (k *worker) runTurns(g *workgroup, limit uint64) (idle bool) {
 		fault.Raise(g.checks.undefinedUse)
 	}
 	if stuck {
-		k.current = g.waves[slices.IndexFunc(g.waves, func(w *wave) bool { return w.state == atBarrier })]
+		k.current = g.waves[slices.IndexFunc(g.waves, func(w *wave) bool { return w.state != ended })]
+		if k.current.state == atNamedBarrier {
+			fault.Raise(fmt.Errorf("%w: all %d waves wait, this one at a named barrier", fault.ErrDeadlock, g.live))
+		}
 		fault.Raise(fmt.Errorf("%w: all %d waves wait, but only %d have signalled", fault.ErrDeadlock, g.live, g.arrived))
 	}
 	return idle

@@ -128,10 +128,19 @@ func (t *Thread) Signal() {
 
 // End notes that the wave has ended, which a barrier takes for its signal.
 func (t *Thread) End() {
-	g, m := t.group, &t.group.arriving
 	if t.waits {
-		g.waiting--
+		t.group.waiting--
 	}
+	t.meet(&t.group.arriving)
+}
+
+func (t *Thread) learn(m *meeting) {
+	t.clock.knows.join(m.knows, maxEpoch)
+	t.observed, t.clock.acquired, t.snapshot = max(t.observed, m.observed), max(t.clock.acquired, m.acquired), nil
+}
+
+func (t *Thread) meet(m *meeting) {
+	g := t.group
 	m.knows.join(t.clock.knows, maxEpoch)
 	m.knows[t.clock.wave] = g.epoch
 	m.observed, m.acquired = max(m.observed, t.observed), max(m.acquired, t.clock.acquired)
@@ -147,12 +156,11 @@ func (g *Group) Open() {
 // Pass orders the wave after the signals of the barrier that last opened. Once
 // all have passed, nothing that came before can be in a race in LDS.
 func (t *Thread) Pass() {
-	g, m := t.group, &t.group.opened
+	g := t.group
 	if !t.waits {
 		return
 	}
-	t.clock.knows.join(m.knows, maxEpoch)
-	t.observed, t.clock.acquired, t.snapshot = max(t.observed, m.observed), max(t.clock.acquired, m.acquired), nil
+	t.learn(&g.opened)
 	t.waits = false
 	if g.waiting--; g.waiting > 0 {
 		return
