@@ -23,8 +23,16 @@ type orderer struct {
 	isGreedy    bool
 }
 
-// run orders the region, and returns its highest pressure.
-func (s *orderer) run(r *region) pressure {
+// run orders the region, and returns its highest pressure. It leaves alone
+// one that stays well below the VGPRs that other regions have needed.
+func (s *orderer) run(r *region, needed int32) pressure {
+	const margin = 6
+	if given := s.givenPeak(r); !r.hasMatrix && given[mir.VGPR]+margin <= needed && given[mir.SGPR] <= s.sgprs {
+		for u := r.units.from; u < r.units.to; u++ {
+			s.order[u] = u
+		}
+		return given
+	}
 	s.isGreedy = false
 	s.sink(r)
 	peak := s.raise(r)
@@ -37,6 +45,14 @@ func (s *orderer) run(r *region) pressure {
 		return greedy
 	}
 	copy(s.orderOf(r), s.kept)
+	return peak
+}
+
+// givenPeak returns the highest pressure in the order of selection.
+func (s *orderer) givenPeak(r *region) (peak pressure) {
+	for _, p := range s.pressures[r.units.from : r.units.to+1] {
+		peak = peak.max(p)
+	}
 	return peak
 }
 

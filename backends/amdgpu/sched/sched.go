@@ -67,7 +67,7 @@ func (s *Scheduler) findBaselines(f *mir.Func) int32 {
 	var peak pressure
 	for i := range s.regions {
 		r := &s.regions[i]
-		if peak = peak.max(s.orderer.run(r)); r.hasHints {
+		if peak = peak.max(s.orderer.run(r, peak[mir.VGPR])); r.hasHints {
 			s.grouper.run(r)
 		}
 	}
