@@ -55,7 +55,7 @@ type Solver[T lattice.Element[T]] struct {
 	nodes   []nodeState
 	readers []reader
 	free    int32 // a list of unused readers
-	pending workList
+	pending dense.Set[Node]
 	current Node // being visited, or idle
 	history history[T]
 }
@@ -89,7 +89,7 @@ func (s *Solver[T]) Solve(p Problem[T]) {
 	s.nodes = dense.Zeroed(dense.Emptied(s.nodes, room), p.Nodes)
 	s.readers, s.free = append(dense.Emptied(s.readers, 2*room), reader{}), 0
 	s.history.reset(p.Explain, p.Nodes)
-	s.pending.fill(p.Nodes)
+	s.pending.Reset(p.Nodes, true)
 	for s.current = s.next(0); s.current != idle; s.current = s.next(s.current + 1) {
 		s.history.visit()
 		s.Raise(s.current, p.Transfer(s, s.current))
@@ -105,12 +105,18 @@ func (s *Solver[T]) next(from Node) Node {
 	if s.problem.LoopsFirst {
 		from = 0
 	}
-	n := s.pending.take(from)
+	n := s.pending.Next(from)
+	if n == idle {
+		n = s.pending.Next(0)
+	}
 	if n == idle && s.problem.Settled != nil {
 		s.current = idle
 		s.history.visit()
 		s.problem.Settled(s)
-		n = s.pending.take(0)
+		n = s.pending.Next(0)
+	}
+	if n != idle {
+		s.pending.Remove(n)
 	}
 	return n
 }
@@ -157,7 +163,7 @@ func (s *Solver[T]) Raise(n Node, fact T) {
 	}
 	for list := &s.nodes[n].readers; *list != 0; {
 		r := &s.readers[*list]
-		s.pending.add(r.node)
+		s.pending.Add(r.node)
 		*list, r.next, s.free = r.next, s.free, *list
 	}
 }
@@ -169,7 +175,7 @@ func (s *Solver[T]) AddNode() Node {
 	if s.problem.Explain {
 		s.history.latest = append(s.history.latest, 0)
 	}
-	s.pending.grow(len(s.facts))
-	s.pending.add(n)
+	s.pending.Grow(len(s.facts))
+	s.pending.Add(n)
 	return n
 }

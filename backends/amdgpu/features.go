@@ -60,11 +60,9 @@ func (b *Backend) forceWaveSize(funcs []*ir.Func, wave64 bool) error {
 
 // contract lets every multiply and add fuse, as Options.FuseMultiplyAdd asks.
 func contract(f *ir.Func) error {
-	for _, block := range f.Blocks {
-		for _, v := range block.Insts {
-			if in := f.Inst(v); in.Op >= ir.OpFAdd && in.Op <= ir.OpFMul {
-				in.Flags |= ir.AllowContract
-			}
+	for v := range f.Instructions {
+		if in := f.Inst(v); in.Op >= ir.OpFAdd && in.Op <= ir.OpFMul {
+			in.Flags |= ir.AllowContract
 		}
 	}
 	return nil

@@ -62,11 +62,9 @@ func checkUses(m *ir.Module, isMissing func(*ir.Global) bool, report func(user *
 		if g.Func == nil {
 			continue
 		}
-		for _, block := range g.Func.Blocks {
-			for _, v := range block.Insts {
-				if missing := missingIn(m, isMissing, &g.Func.Pool, g.Func.Args(v)...); missing != nil {
-					return report(g, v, missing)
-				}
+		for v := range g.Func.Instructions {
+			if missing := missingIn(m, isMissing, &g.Func.Pool, g.Func.Args(v)...); missing != nil {
+				return report(g, v, missing)
 			}
 		}
 	}
@@ -122,12 +120,10 @@ func checkHiddenArguments(m *ir.Module, version int) error {
 		if m.Sources[f.Source].IsLibrary {
 			continue // it asks __oclc_ABI_version
 		}
-		for _, block := range f.Blocks {
-			for _, v := range block.Insts {
-				if f.Inst(v).Intrinsic() == ir.AMDImplicitargPtr {
-					return f.Errorf(v, "the IR reads hidden arguments as code object version %d lays them out; wavec writes versions 5 and 6", version).
-						WithHint("make the IR again with -mcode-object-version=5")
-				}
+		for v := range f.Instructions {
+			if f.Inst(v).Intrinsic() == ir.AMDImplicitargPtr {
+				return f.Errorf(v, "the IR reads hidden arguments as code object version %d lays them out; wavec writes versions 5 and 6", version).
+					WithHint("make the IR again with -mcode-object-version=5")
 			}
 		}
 	}

@@ -35,13 +35,11 @@ type Access struct {
 // Accesses yields the accesses of f through pointers into space.
 func Accesses(f *ir.Func, space ir.Space) iter.Seq[Access] {
 	return func(yield func(Access) bool) {
-		for b := range f.Blocks {
-			for _, v := range f.Blocks[b].Insts {
-				n, writes := Addresses(f, v)
-				for i := range n {
-					if f.Type(f.Arg(v, i)) == ir.Ptr(space) && !yield(Access{v, i, writes && i == 0}) {
-						return
-					}
+		for v := range f.Instructions {
+			n, writes := Addresses(f, v)
+			for i := range n {
+				if f.Type(f.Arg(v, i)) == ir.Ptr(space) && !yield(Access{v, i, writes && i == 0}) {
+					return
 				}
 			}
 		}

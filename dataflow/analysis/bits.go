@@ -1,6 +1,8 @@
 package analysis
 
 import (
+	"math/bits"
+
 	"github.com/wavec-dev/wavec/internal/ir"
 	"github.com/wavec-dev/wavec/lattice"
 )
@@ -76,4 +78,30 @@ func intrinsicBits(f *ir.Func, v ir.Value, target Target, of func(ir.Value) latt
 		}
 	}
 	return k
+}
+
+// SignBits returns how many top bits of the integer v surely equal its
+// sign. It looks back through so many instructions, and there asks known.
+func SignBits(f *ir.Func, v ir.Value, depth int, known func(ir.Value) lattice.KnownBits) int {
+	in := f.Inst(v)
+	width := in.Type.Bits()
+	if width > 64 {
+		return 1
+	}
+	of := func(i int) int { return SignBits(f, f.Arg(v, i), depth-1, known) }
+	k, n := known(v), 1
+	switch id := in.Intrinsic(); {
+	case depth == 0:
+	case in.Op == ir.OpSExt:
+		n = width - f.Type(f.Arg(v, 0)).Bits() + of(0)
+	case in.Op == ir.OpAShr:
+		if count, ok := f.Uint(f.Arg(v, 1)); ok && count < uint64(width) {
+			n = of(0) + int(count)
+		}
+	case in.Op == ir.OpSelect:
+		n = min(of(1), of(2))
+	case in.Op == ir.OpOr, in.Op == ir.OpXor, id == ir.SMin, id == ir.SMax:
+		n = min(of(0), of(1))
+	}
+	return min(max(n, bits.LeadingZeros64(^(k.Zero<<(64-width))), bits.LeadingZeros64(^(k.One<<(64-width)))), width)
 }

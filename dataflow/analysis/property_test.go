@@ -47,6 +47,32 @@ func TestIntegerFactsCoverEveryRun(t *testing.T) {
 	}
 }
 
+func TestSignBitsHoldInEveryRun(t *testing.T) {
+	found := 0
+	for seed := range uint64(2000) {
+		r := rand.New(rand.NewPCG(seed, 3))
+		f := irtest.Random(r, []ir.Type{ir.I8, ir.I32, ir.I64}[seed%3], 1+r.IntN(6))
+		constants := func(v ir.Value) lattice.KnownBits {
+			return analysis.KnownBits(f, v, nil, func(ir.Value) lattice.KnownBits { return lattice.KnownBits{} })
+		}
+		lane := irtest.NewLane(f, r.Uint64N(1024), r.Uint64()>>r.IntN(64), r.Uint64())
+		insts := f.Blocks[ir.Entry].Insts
+		for _, v := range insts[:len(insts)-1] {
+			if v == insts[0] && !lane.Step() {
+				break
+			}
+			width, n := f.Type(v).Bits(), analysis.SignBits(f, v, 4, constants)
+			if top := ir.SignExtend(lane.Value(v), width) >> (width - n); !lane.IsPoison(v) && top != 0 && top != -1 {
+				t.Fatalf("seed %d: %v %d is %#x, which has fewer than %d sign bits", seed, f.Op(v), v, lane.Value(v), n)
+			}
+			found += min(n-1, 1)
+		}
+	}
+	if found < 100 {
+		t.Errorf("only %d values have several sign bits", found)
+	}
+}
+
 // runWave runs lanes as the AMDGPU back end does, and shows each block's lanes.
 func runWave(f *ir.Func, lanes []*irtest.Lane, after func(b ir.Block, active []*irtest.Lane)) {
 	for b, steps := ir.Entry, 0; int(b) < len(f.Blocks) && steps < 300; steps++ {

@@ -53,12 +53,10 @@ func (s span) overlap(other span) (lattice.Strided, bool) {
 
 func (a *SpaceFacts) readsGenericPointers(f *ir.Func) bool {
 	isGeneric := func(l leaf) bool { return l.space == a.model.Generic }
-	for b := range f.Blocks {
-		for _, v := range f.Blocks[b].Insts {
-			if op := f.Op(v); op == ir.OpLoad || op == ir.OpAtomicRMW || op == ir.OpCmpXchg {
-				if slices.ContainsFunc(a.leaves.of(f.Type(v)).list, isGeneric) {
-					return true
-				}
+	for v := range f.Instructions {
+		if op := f.Op(v); op == ir.OpLoad || op == ir.OpAtomicRMW || op == ir.OpCmpXchg {
+			if slices.ContainsFunc(a.leaves.of(f.Type(v)).list, isGeneric) {
+				return true
 			}
 		}
 	}

@@ -59,19 +59,17 @@ func (c *CallGraph) CallEachOther(f, g *ir.Func) bool {
 }
 
 func (c *CallGraph) scan(f *ir.Func) {
-	for b := range f.Blocks {
-		for _, v := range f.Blocks[b].Insts {
-			args := f.Args(v)
-			if callee := f.Callee(v); callee != nil {
-				c.link(f, callee)
-				args = args[:len(args)-1]
-			} else if f.Op(v) == ir.OpCall && f.Op(args[len(args)-1]) != ir.OpAsm {
-				c.nodes[f.Symbol].indirect = true
-			}
-			for _, arg := range args {
-				if f.IsConstant(arg) {
-					c.takeAddresses(&f.Pool, arg)
-				}
+	for v := range f.Instructions {
+		args := f.Args(v)
+		if callee := f.Callee(v); callee != nil {
+			c.link(f, callee)
+			args = args[:len(args)-1]
+		} else if f.Op(v) == ir.OpCall && f.Op(args[len(args)-1]) != ir.OpAsm {
+			c.nodes[f.Symbol].indirect = true
+		}
+		for _, arg := range args {
+			if f.IsConstant(arg) {
+				c.takeAddresses(&f.Pool, arg)
 			}
 		}
 	}

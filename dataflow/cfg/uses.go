@@ -11,19 +11,15 @@ type Uses struct{ users dense.Lists[ir.Value] }
 // Build makes u describe f, and returns it.
 func (u *Uses) Build(f *ir.Func) *Uses {
 	u.users.Reset(f.NumValues())
-	for b := range f.Blocks {
-		for _, v := range f.Blocks[b].Insts {
-			for _, arg := range f.Args(v) {
-				u.users.Count(int(arg))
-			}
+	for v := range f.Instructions {
+		for _, arg := range f.Args(v) {
+			u.users.Count(int(arg))
 		}
 	}
 	u.users.Allocate()
-	for b := range f.Blocks {
-		for _, v := range f.Blocks[b].Insts {
-			for _, arg := range f.Args(v) {
-				u.users.Add(int(arg), v)
-			}
+	for v := range f.Instructions {
+		for _, arg := range f.Args(v) {
+			u.users.Add(int(arg), v)
 		}
 	}
 	return u

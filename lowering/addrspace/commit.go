@@ -131,11 +131,9 @@ func (r *rewriter) removeUnused() {
 		return r.Op(v) == ir.OpPtrToInt || hasClone && r.Op(v) != ir.OpLoad && !r.HasEffect(v)
 	}
 	r.live = dense.Zeroed(r.live, r.NumValues())
-	for b := range r.Blocks {
-		for _, v := range r.Blocks[b].Insts {
-			if !optional(v) {
-				r.live[v], r.stack = true, append(r.stack, v)
-			}
+	for v := range r.Instructions {
+		if !optional(v) {
+			r.live[v], r.stack = true, append(r.stack, v)
 		}
 	}
 	for len(r.stack) > 0 {
@@ -145,11 +143,9 @@ func (r *rewriter) removeUnused() {
 			}
 		}
 	}
-	for b := range r.Blocks {
-		for _, v := range r.Blocks[b].Insts {
-			if !r.live[v] {
-				r.Remove(v)
-			}
+	for v := range r.Instructions {
+		if !r.live[v] {
+			r.Remove(v)
 		}
 	}
 	r.Sweep()

@@ -22,11 +22,9 @@ func ProveInBounds(f *ir.Func, target analysis.Target) {
 }
 
 func markInBounds(f *ir.Func, bounds *analysis.BoundsFacts, t ir.Type) {
-	for b := range f.Blocks {
-		for _, v := range f.Blocks[b].Insts {
-			if f.Op(v) == ir.OpGEP && f.Type(v) == t && takesOneStep(f, v) && bounds.SameObject(v) {
-				f.Inst(v).Flags |= ir.InBounds | ir.NUSW
-			}
+	for v := range f.Instructions {
+		if f.Op(v) == ir.OpGEP && f.Type(v) == t && takesOneStep(f, v) && bounds.SameObject(v) {
+			f.Inst(v).Flags |= ir.InBounds | ir.NUSW
 		}
 	}
 }

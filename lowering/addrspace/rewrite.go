@@ -56,12 +56,10 @@ func (r *rewriter) rewrite(f *ir.Func, version *analysis.Version) {
 	r.clones, r.edits, r.first = append(r.clones[:0], clone{}), r.edits[:0], dense.Zeroed(r.first, f.NumValues())
 	r.retypeParams()
 	var calls []ir.Value
-	for b := range f.Blocks {
-		for _, v := range f.Blocks[b].Insts {
-			if f.Op(v) == ir.OpCall && version.Callee(v) != nil {
-				calls = append(calls, v)
-				r.retypeResult(v)
-			}
+	for v := range f.Instructions {
+		if f.Op(v) == ir.OpCall && version.Callee(v) != nil {
+			calls = append(calls, v)
+			r.retypeResult(v)
 		}
 	}
 	for _, call := range calls {
@@ -72,11 +70,9 @@ func (r *rewriter) rewrite(f *ir.Func, version *analysis.Version) {
 			r.narrowArg(access.Inst, access.Arg, space)
 		}
 	}
-	for b := range f.Blocks {
-		for _, v := range f.Blocks[b].Insts {
-			r.narrowOverload(v)
-			r.simplify(v)
-		}
+	for v := range f.Instructions {
+		r.narrowOverload(v)
+		r.simplify(v)
 	}
 	r.wire()
 	r.commit()

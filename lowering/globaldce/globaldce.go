@@ -24,10 +24,8 @@ func Run(m *ir.Module) {
 		if g := queue[0]; g.Init != ir.None {
 			visitConstants(m, &m.Inits, use, g.Init)
 		} else if f := g.Func; f != nil {
-			for _, block := range f.Blocks {
-				for _, v := range block.Insts {
-					visitConstants(m, &f.Pool, use, f.Args(v)...)
-				}
+			for v := range f.Instructions {
+				visitConstants(m, &f.Pool, use, f.Args(v)...)
 			}
 		}
 	}

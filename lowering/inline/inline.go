@@ -116,13 +116,11 @@ func (p *Plan) Restrict(m *ir.Module, wanted func(*ir.Func) bool) {
 func (p *Plan) countCalls(m *ir.Module) []int {
 	calls := make([]int, len(m.Globals))
 	for _, f := range m.Funcs() {
-		for _, block := range f.Blocks {
-			for _, v := range block.Insts {
-				if g := f.Callee(v); g != nil {
-					calls[g.Symbol]++
-				} else if args := f.Args(v); f.Op(v) == ir.OpCall && f.Op(args[len(args)-1]) != ir.OpAsm {
-					p.IndirectCalls++
-				}
+		for v := range f.Instructions {
+			if g := f.Callee(v); g != nil {
+				calls[g.Symbol]++
+			} else if args := f.Args(v); f.Op(v) == ir.OpCall && f.Op(args[len(args)-1]) != ir.OpAsm {
+				p.IndirectCalls++
 			}
 		}
 	}

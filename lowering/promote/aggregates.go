@@ -62,13 +62,11 @@ func (s *Splitter) Run(f *ir.Func) bool {
 
 func (s *Splitter) countUses() {
 	s.uses, s.values = dense.Zeroed(s.uses, s.NumValues()), append(s.values[:0], aggregate{})
-	for _, block := range s.Blocks {
-		for _, v := range block.Insts {
-			for i, arg := range s.Args(v) {
-				op, a := s.Op(v), &s.uses[arg]
-				a.count++
-				a.isNeeded = a.isNeeded || op != ir.OpPhi && (i > 0 || op != ir.OpExtractValue && op != ir.OpInsertValue)
-			}
+	for v := range s.Instructions {
+		for i, arg := range s.Args(v) {
+			op, a := s.Op(v), &s.uses[arg]
+			a.count++
+			a.isNeeded = a.isNeeded || op != ir.OpPhi && (i > 0 || op != ir.OpExtractValue && op != ir.OpInsertValue)
 		}
 	}
 }

@@ -1,7 +1,6 @@
 package simplify
 
 import (
-	"math/bits"
 	"slices"
 
 	"github.com/wavec-dev/wavec/dataflow/analysis"
@@ -68,21 +67,4 @@ func (s *Simplifier) surely(pred ir.Pred, x, y ir.Value) bool {
 	return isInteger(s.f.Type(x)) && s.known(x).Proves(analysis.Relation(pred), s.width(x), s.known(y))
 }
 
-// signBits returns how many top bits of v surely equal its sign.
-func (s *Simplifier) signBits(v ir.Value) int {
-	width := s.width(v)
-	if width > 64 {
-		return 1
-	}
-	k := s.known(v)
-	n := max(bits.LeadingZeros64(^(k.Zero << (64 - width))), bits.LeadingZeros64(^(k.One << (64 - width))), 1)
-	switch s.f.Op(v) {
-	case ir.OpSExt:
-		return max(n, 1+width-s.width(s.f.Arg(v, 0)))
-	case ir.OpAShr:
-		if count, ok := s.f.Uint(s.f.Arg(v, 1)); ok && count < uint64(width) {
-			return max(n, 1+int(count))
-		}
-	}
-	return n
-}
+func (s *Simplifier) signBits(v ir.Value) int { return analysis.SignBits(s.f, v, 1, s.known) }

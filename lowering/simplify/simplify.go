@@ -302,11 +302,9 @@ func (s *Simplifier) release(v ir.Value, depth int) {
 func (s *Simplifier) removeDead() {
 	f := s.f
 	s.info(ir.Value(f.NumValues()))
-	for b := range f.Blocks {
-		for _, v := range f.Blocks[b].Insts {
-			if f.Op(v) != ir.OpReplaced && f.HasEffect(v) && !s.isIdle(v) {
-				s.markLive(v)
-			}
+	for v := range f.Instructions {
+		if f.Op(v) != ir.OpReplaced && f.HasEffect(v) && !s.isIdle(v) {
+			s.markLive(v)
 		}
 	}
 	for b := range f.Blocks {

@@ -121,11 +121,9 @@ func (r *Reducer) survey() {
 	each(func(l int, _ ir.Value) { r.members.Count(l) })
 	r.members.Allocate()
 	each(r.members.Add)
-	for _, block := range r.Blocks {
-		for _, v := range block.Insts {
-			for _, arg := range r.Args(v) {
-				r.uses[arg]++
-			}
+	for v := range r.Instructions {
+		for _, arg := range r.Args(v) {
+			r.uses[arg]++
 		}
 	}
 }

@@ -105,11 +105,9 @@ func (r *rewriter) function(f *ir.Func) error {
 	}
 	r.expandTransfers()
 	r.scalarise()
-	for b := range f.Blocks {
-		for _, v := range f.Blocks[b].Insts {
-			if err := r.check(v); err != nil {
-				return err
-			}
+	for v := range f.Instructions {
+		if err := r.check(v); err != nil {
+			return err
 		}
 	}
 	r.replaceEach(r.rewrite)

@@ -34,15 +34,13 @@ func Fold(f *ir.Func, target analysis.Target) {
 }
 
 func foldLoads(f *ir.Func) (folded bool) {
-	for _, block := range f.Blocks {
-		for _, v := range block.Insts {
-			if f.Op(v) != ir.OpLoad || f.HasEffect(v) {
-				continue
-			}
-			if g := f.GlobalOf(f.Arg(v, 0)); isControl(g) && g.ValueType == f.Type(v) {
-				f.Replace(v, f.Import(&f.Module.Inits, g.Init))
-				folded = true
-			}
+	for v := range f.Instructions {
+		if f.Op(v) != ir.OpLoad || f.HasEffect(v) {
+			continue
+		}
+		if g := f.GlobalOf(f.Arg(v, 0)); isControl(g) && g.ValueType == f.Type(v) {
+			f.Replace(v, f.Import(&f.Module.Inits, g.Init))
+			folded = true
 		}
 	}
 	return folded

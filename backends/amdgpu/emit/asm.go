@@ -60,11 +60,9 @@ func (e *Emitter) copyAGPRs(g *mir.Group, sources bool) {
 
 // asmCall finds the call of inline assembly at pos, or returns None.
 func asmCall(f *ir.Func, pos ir.Pos) ir.Value {
-	for b := range f.Blocks {
-		for _, v := range f.Blocks[b].Insts {
-			if args := f.Args(v); pos != 0 && f.Inst(v).Pos == pos && f.Op(v) == ir.OpCall && f.Op(args[len(args)-1]) == ir.OpAsm {
-				return v
-			}
+	for v := range f.Instructions {
+		if args := f.Args(v); pos != 0 && f.Inst(v).Pos == pos && f.Op(v) == ir.OpCall && f.Op(args[len(args)-1]) == ir.OpAsm {
+			return v
 		}
 	}
 	return ir.None

@@ -26,21 +26,19 @@ func Fold(f *ir.Func) (folded bool) {
 		return false
 	}
 	isUniform, required := f.Attrs.Value("uniform-work-group-size") == "true", target.AttributesOf(f).RequiredSize
-	for _, block := range f.Blocks {
-		for _, v := range block.Insts {
-			with := ir.None
-			switch at := fieldOf(f, v, ir.I16); {
-			case isUniform && isInWholeGroup(f, v):
-				with = f.Bool(true)
-			case isUniform && at >= remainders:
-				with = f.Const(ir.I16, 0)
-			case at >= groupSizes && at < remainders && required[(at-groupSizes)/2] > 0:
-				with = f.Const(ir.I16, uint64(required[(at-groupSizes)/2]))
-			}
-			if with != ir.None {
-				f.Replace(v, with)
-				folded = true
-			}
+	for v := range f.Instructions {
+		with := ir.None
+		switch at := fieldOf(f, v, ir.I16); {
+		case isUniform && isInWholeGroup(f, v):
+			with = f.Bool(true)
+		case isUniform && at >= remainders:
+			with = f.Const(ir.I16, 0)
+		case at >= groupSizes && at < remainders && required[(at-groupSizes)/2] > 0:
+			with = f.Const(ir.I16, uint64(required[(at-groupSizes)/2]))
+		}
+		if with != ir.None {
+			f.Replace(v, with)
+			folded = true
 		}
 	}
 	if folded {

@@ -3,6 +3,7 @@ package launch
 import (
 	"github.com/wavec-dev/wavec/dataflow/analysis"
 	"github.com/wavec-dev/wavec/dataflow/cfg"
+	"github.com/wavec-dev/wavec/internal/dense"
 	"github.com/wavec-dev/wavec/internal/hsaco"
 	"github.com/wavec-dev/wavec/internal/ir"
 	"github.com/wavec-dev/wavec/lattice"
@@ -84,26 +85,23 @@ func Used(f *ir.Func, target analysis.Target) (used Services) {
 
 // implicitLoads follows the pointer to the implicit arguments as far as the bounds analysis does.
 func implicitLoads(f *ir.Func) (loads []ir.Value, escapes bool) {
-	derived := make([]bool, f.NumValues())
-	for again := true; again; {
-		again, loads = false, loads[:0]
-		for _, block := range f.Blocks {
-			for _, v := range block.Insts {
-				derives := f.Inst(v).Intrinsic() == ir.AMDImplicitargPtr
-				for _, arg := range f.Args(v) {
-					switch {
-					case !derived[arg], f.Op(v) == ir.OpICmp:
-					case f.Op(v) == ir.OpLoad:
-						loads = append(loads, v)
-					case keepsOffset(f, v):
-						derives = true
-					default:
-						return nil, true
-					}
-				}
-				if derives && !derived[v] {
-					derived[v], again = true, true
-				}
+	uses, derived := new(cfg.Uses).Build(f), map[ir.Value]bool{}
+	var work []ir.Value
+	for v := range f.Instructions {
+		if f.Inst(v).Intrinsic() == ir.AMDImplicitargPtr {
+			work = append(work, v)
+		}
+	}
+	for len(work) > 0 {
+		for _, v := range uses.Of(dense.Pop(&work)) {
+			switch {
+			case derived[v], f.Op(v) == ir.OpICmp:
+			case f.Op(v) == ir.OpLoad:
+				loads = append(loads, v)
+			case keepsOffset(f, v):
+				derived[v], work = true, append(work, v)
+			default:
+				return nil, true
 			}
 		}
 	}

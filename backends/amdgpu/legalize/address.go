@@ -95,7 +95,7 @@ func (l *lowerer) gepLane(v value, lane int) value {
 		if variable != ir.None && size > 0 {
 			inOrder = inOrder && constant == 0 && fixed == 0
 			isUnsigned := fixed == 0 && flags&gepFlags == gepFlags
-			forwards = forwards && (isUnsigned || l.leadingZeros(variable, knownDepth) > bits.Len64(size))
+			forwards = forwards && (isUnsigned || l.leadingZeros(variable) > bits.Len64(size))
 			offsets = append(offsets, l.mul(variable, l.Const(offsetType, size)))
 		}
 		constant, forwards = constant+fixed*int64(size), forwards && fixed >= 0
@@ -133,7 +133,7 @@ func (b *builder) peel(x value, noWrap ir.Flags, depth int) (rest value, constan
 	case ir.OpAdd, ir.OpOr:
 		c, ok := b.Int(b.Arg(x, 1))
 		isFlagged := in.Has(pick(in.Op == ir.OpOr, ir.Disjoint, noWrap))
-		if !ok || !isFlagged && (in.Op == ir.OpOr || b.leadingZeros(x, knownDepth) == 0 || b.leadingZeros(b.Arg(x, 0), knownDepth) == 0) {
+		if !ok || !isFlagged && (in.Op == ir.OpOr || b.leadingZeros(x) == 0 || b.leadingZeros(b.Arg(x, 0)) == 0) {
 			break
 		}
 		if isFlagged && noWrap == ir.NUW {

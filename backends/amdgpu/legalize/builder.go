@@ -213,7 +213,7 @@ func (b *builder) simplify(op ir.Op, x value, c uint64) value {
 			return b.binary(op, inner, b.Const(t, c+c0))
 		}
 	case ir.OpAShr:
-		if b.leadingZeros(x, knownDepth) > 0 {
+		if b.leadingZeros(x) > 0 {
 			return b.binary(ir.OpLShr, x, b.Const(t, c))
 		}
 	}
@@ -279,7 +279,7 @@ func (b *builder) resize(x value, t ir.Type, signed bool) value {
 	if from == ir.I1 && t == ir.I64 {
 		x = b.resize(x, ir.I32, signed)
 	}
-	signed = signed && (from != ir.I32 || b.leadingZeros(x, knownDepth) == 0)
+	signed = signed && (from != ir.I32 || b.leadingZeros(x) == 0)
 	return b.cast(pick(signed, ir.OpSExt, ir.OpZExt), x, t)
 }
 

@@ -29,14 +29,12 @@ func Check(f *ir.Func, t *target.Target) error {
 			return f.Errorf(ir.None, "illegal parameter")
 		}
 	}
-	for b := range f.Blocks {
-		for _, v := range f.Blocks[b].Insts {
-			if !allAre(f.Args(v), func(arg value) bool { return isLegalOperand(f, t, arg) }) {
-				return f.Errorf(v, "%v has an illegal operand", f.Op(v))
-			}
-			if !isLegalInst(f, v) {
-				return f.Errorf(v, "illegal %v", f.Op(v))
-			}
+	for v := range f.Instructions {
+		if !allAre(f.Args(v), func(arg value) bool { return isLegalOperand(f, t, arg) }) {
+			return f.Errorf(v, "%v has an illegal operand", f.Op(v))
+		}
+		if !isLegalInst(f, v) {
+			return f.Errorf(v, "illegal %v", f.Op(v))
 		}
 	}
 	return nil

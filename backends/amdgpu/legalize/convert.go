@@ -76,7 +76,7 @@ func (b *builder) toBFloat(x value) value {
 // intToFloat converts an integer that fills its container.
 func (b *builder) intToFloat(x value, t ir.Type, signed bool) value {
 	op := pick(signed, ir.OpSIToFP, ir.OpUIToFP)
-	if b.Type(x) == ir.I64 && pick(signed, b.signBits(x, knownDepth) > 32, b.activeBits(x) <= 32) {
+	if b.Type(x) == ir.I64 && pick(signed, b.signBits(x) > 32, b.activeBits(x) <= 32) {
 		x = b.low(x)
 	}
 	// Whatever a float rounds is too large for a half. For a bfloat, a double

@@ -59,7 +59,7 @@ func (b *builder) divideLowHalves(x, y value) (quotient, remainder value) {
 }
 
 func (b *builder) divideSigned(x, y value) (quotient, remainder value) {
-	if b.leadingZeros(x, knownDepth) > 0 && b.leadingZeros(y, knownDepth) > 0 {
+	if b.leadingZeros(x) > 0 && b.leadingZeros(y) > 0 {
 		return b.divide(x, y)
 	}
 	if c, ok := b.Int(y); ok && c != 0 {
@@ -72,7 +72,7 @@ func (b *builder) divideSigned(x, y value) (quotient, remainder value) {
 
 // magnitude returns |x|, in a form that shows if a shorter division will do.
 func (b *builder) magnitude(x value) value {
-	needed := b.width(x) + 1 - b.signBits(x, knownDepth)
+	needed := b.width(x) + 1 - b.signBits(x)
 	switch {
 	case b.Type(x) == ir.I64 && needed <= 32:
 		return b.zext(b.magnitude(b.low(x)), ir.I64)

@@ -52,7 +52,7 @@ func (l *lowerer) intResult(o *operation) value {
 
 // prefersSign reports whether the n-bit x and y are cheaper to compare sign-extended.
 func (b *builder) prefersSign(x, y value, n int) bool {
-	isExtended := func(x value) bool { return b.signBits(x, knownDepth) > b.width(x)-n }
+	isExtended := func(x value) bool { return b.signBits(x) > b.width(x)-n }
 	return n < b.width(x) && b.activeBits(x) > n && isExtended(x) && (b.Op(y) == ir.OpInt || isExtended(y))
 }
 
@@ -69,7 +69,7 @@ func expandAbs(b *builder, o *operation) value { return b.abs(b.signExtend(o.x, 
 
 func (b *builder) abs(x value) value {
 	switch {
-	case b.leadingZeros(x, knownDepth) > 0:
+	case b.leadingZeros(x) > 0:
 		return x
 	case b.Type(x) == ir.I32 && !b.IsConstant(x):
 		return b.apply(ir.Abs, x, b.Bool(false))

@@ -51,7 +51,7 @@ func (b *builder) signExtend(x value, n int) value {
 	if isWide(b.Type(x)) {
 		return b.ashr(b.shl(x, spare), spare)
 	}
-	if x = b.defined(x); b.signBits(x, knownDepth) > spare {
+	if x = b.defined(x); b.signBits(x) > spare {
 		return x
 	}
 	if y, shift, ok := b.withConstant(ir.OpLShr, x); ok && shift <= uint64(spare) {
@@ -64,15 +64,15 @@ func (b *builder) signExtend(x value, n int) value {
 }
 
 // activeBits returns a bound on the bits that the unsigned x needs.
-func (b *builder) activeBits(x value) int { return b.width(x) - b.leadingZeros(x, knownDepth) }
+func (b *builder) activeBits(x value) int {
+	if isWide(b.Type(x)) {
+		return b.width(x)
+	}
+	return bits.Len64(b.knownBits(x, knownDepth).Most(b.width(x)))
+}
 
 // leadingZeros returns how many top bits of x are known to be zero.
-func (b *builder) leadingZeros(x value, depth int) int {
-	if isWide(b.Type(x)) {
-		return 0
-	}
-	return b.width(x) - bits.Len64(b.knownBits(x, depth).Most(b.width(x)))
-}
+func (b *builder) leadingZeros(x value) int { return b.width(x) - b.activeBits(x) }
 
 func (b *builder) knownBits(x value, depth int) lattice.KnownBits {
 	if depth == 0 && b.Op(x) != ir.OpInt || !b.Type(x).IsInt() || isWide(b.Type(x)) {
@@ -82,26 +82,6 @@ func (b *builder) knownBits(x value, depth int) lattice.KnownBits {
 }
 
 // signBits returns how many top bits of x are known to be alike.
-func (b *builder) signBits(x value, depth int) int {
-	in := b.Inst(x)
-	width := in.Type.Bits()
-	if in.Op == ir.OpInt {
-		n := ir.SignExtend(in.Aux, width)
-		return width - bits.Len64(uint64(n^n>>63))
-	}
-	if depth == 0 {
-		return 1
-	}
-	of := func(i int) int { return b.signBits(b.Arg(x, i), depth-1) }
-	switch id := in.Intrinsic(); {
-	case in.Op == ir.OpSExt:
-		return width - b.width(b.Arg(x, 0)) + of(0)
-	case in.Op == ir.OpAShr:
-		return min(of(0)+int(b.knownBits(b.Arg(x, 1), 0).One), width)
-	case in.Op == ir.OpSelect:
-		return min(of(1), of(2))
-	case in.Op == ir.OpOr, in.Op == ir.OpXor, id == ir.SMin, id == ir.SMax:
-		return min(of(0), of(1))
-	}
-	return max(b.leadingZeros(x, depth), 1)
+func (b *builder) signBits(x value) int {
+	return analysis.SignBits(b.Func, x, knownDepth, func(v value) lattice.KnownBits { return b.knownBits(v, knownDepth) })
 }

@@ -10,8 +10,9 @@ import (
 	"github.com/wavec-dev/wavec/backends/amdgpu/intrinsic"
 	"github.com/wavec-dev/wavec/backends/amdgpu/launch"
 	"github.com/wavec-dev/wavec/backends/amdgpu/target"
-	"github.com/wavec-dev/wavec/internal/dense"
+	"github.com/wavec-dev/wavec/dataflow"
 	"github.com/wavec-dev/wavec/internal/ir"
+	"github.com/wavec-dev/wavec/lattice"
 )
 
 // A scanner finds what each function uses directly.
@@ -36,7 +37,7 @@ func (p *Plan) scan(funcs []*ir.Func) {
 		s.function(f)
 	}
 	if p.Target.Relocatable {
-		s.hideLDSUsers(funcs)
+		s.hideLDSUsers()
 		s.provideForLinker(funcs)
 	}
 	p.Of(p.anyTaken).Callees = s.taken
@@ -80,32 +81,30 @@ func (s *scanner) function(f *ir.Func) {
 	s.f, fp.site, fp.isDefined = f, f.Site, true
 	readsImplicit := false // in its own code
 	fp.KeepsNaN = f.Attrs.Value("amdgpu-dx10-clamp") == "false"
-	for b := range f.Blocks {
-		for _, v := range f.Blocks[b].Insts {
-			args := f.Args(v)
-			switch in := f.Inst(v); in.Op {
-			case ir.OpIntrinsic:
-				if input, ok := intrinsic.Input(in.Intrinsic()); ok {
-					fp.Inputs = fp.Inputs.With(input)
-				}
-				if in.Intrinsic() == ir.AMDImplicitargPtr && !readsImplicit {
-					readsImplicit, fp.readsImplicit = true, true
-					fp.services |= launch.Used(f, hooks.For(s.Target))
-				}
-			case ir.OpAlloca:
-				fp.hasAllocas = true
-			case ir.OpCall:
-				if f.Op(args[len(args)-1]) == ir.OpAsm {
-					fp.asmAGPRs = max(fp.asmAGPRs, s.agprsOf(f, v))
-				}
-				if s.call(args[len(args)-1]) {
-					args = args[:len(args)-1]
-				}
+	for v := range f.Instructions {
+		args := f.Args(v)
+		switch in := f.Inst(v); in.Op {
+		case ir.OpIntrinsic:
+			if input, ok := intrinsic.Input(in.Intrinsic()); ok {
+				fp.Inputs = fp.Inputs.With(input)
 			}
-			for _, arg := range args {
-				if in := f.Inst(arg); in.Block == ir.NoBlock && in.Op >= ir.OpGlobal {
-					s.constant(&f.Pool, arg)
-				}
+			if in.Intrinsic() == ir.AMDImplicitargPtr && !readsImplicit {
+				readsImplicit, fp.readsImplicit = true, true
+				fp.services |= launch.Used(f, hooks.For(s.Target))
+			}
+		case ir.OpAlloca:
+			fp.hasAllocas = true
+		case ir.OpCall:
+			if f.Op(args[len(args)-1]) == ir.OpAsm {
+				fp.asmAGPRs = max(fp.asmAGPRs, s.agprsOf(f, v))
+			}
+			if s.call(args[len(args)-1]) {
+				args = args[:len(args)-1]
+			}
+		}
+		for _, arg := range args {
+			if in := f.Inst(arg); in.Block == ir.NoBlock && in.Op >= ir.OpGlobal {
+				s.constant(&f.Pool, arg)
 			}
 		}
 	}
@@ -134,21 +133,11 @@ func (s *scanner) call(callee ir.Value) bool {
 
 // hideLDSUsers makes local the functions that reach an LDS variable, and their aliases. Only
 // this object's kernels reserve its place, so a call from another object must fail to link.
-func (s *scanner) hideLDSUsers(funcs []*ir.Func) {
+func (s *scanner) hideLDSUsers() {
 	m := s.module
-	usesLDS := make([]bool, len(m.Globals))
-	for again := true; again; {
-		again = false
-		for _, f := range funcs {
-			fp := s.Of(f)
-			if !usesLDS[f.Symbol] && !f.IsKernel() &&
-				(fp.lds != nil || slices.ContainsFunc(fp.Callees, func(callee *ir.Func) bool { return usesLDS[callee.Symbol] })) {
-				usesLDS[f.Symbol], again = true, true
-			}
-		}
-	}
+	usesLDS := overCallees(s.Plan, func(fp *FuncPlan) lattice.Bool { return fp.lds != nil })
 	for _, g := range m.Globals {
-		if to := m.Aliasee(g); to != nil && usesLDS[to.Symbol] && !g.Linkage.IsLocal() {
+		if to := m.Aliasee(g); to != nil && to.Func != nil && !to.Func.IsKernel() && bool(usesLDS(to.Func)) && !g.Linkage.IsLocal() {
 			g.Linkage, g.Visibility = ir.Internal, ir.Default
 		}
 	}
@@ -229,19 +218,20 @@ func (p *Plan) spreadClampMode(reached reach) {
 
 // spreadInputs adds each function's inputs to those of its callers.
 func (p *Plan) spreadInputs(funcs []*ir.Func) {
-	funcs = append(slices.Clip(funcs), p.anyTaken)
-	callers := make([][]*ir.Func, len(p.funcs))
-	for _, f := range funcs {
-		for _, callee := range p.Of(f).Callees {
-			callers[callee.Symbol] = append(callers[callee.Symbol], f)
-		}
+	inputs := overCallees(p, func(fp *FuncPlan) lattice.Set { return lattice.Set(fp.Inputs) })
+	for _, f := range append(slices.Clip(funcs), p.anyTaken) {
+		p.Of(f).Inputs = target.Inputs(inputs(f))
 	}
-	for work := slices.Clone(funcs); len(work) > 0; {
-		f := dense.Pop(&work)
-		for _, caller := range callers[f.Symbol] {
-			if to := p.Of(caller); p.Of(f).Inputs&^to.Inputs != 0 {
-				to.Inputs, work = to.Inputs|p.Of(f).Inputs, append(work, caller)
-			}
+}
+
+// overCallees joins, for each function, its own fact and those of all that it reaches.
+func overCallees[T lattice.Element[T]](p *Plan, own func(*FuncPlan) T) func(*ir.Func) T {
+	solution := dataflow.Solve(dataflow.Problem[T]{Nodes: len(p.funcs), Transfer: func(s *dataflow.Solver[T], n dataflow.Node) T {
+		fact := own(&p.funcs[n])
+		for _, callee := range p.funcs[n].Callees {
+			fact = fact.Join(s.Fact(dataflow.Node(callee.Symbol)))
 		}
-	}
+		return fact
+	}})
+	return func(f *ir.Func) T { return solution.Fact(dataflow.Node(f.Symbol)) }
 }

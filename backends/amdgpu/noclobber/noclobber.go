@@ -31,11 +31,9 @@ type Marker struct {
 func (m *Marker) Run(f *ir.Func, g *cfg.Graph) {
 	m.f, m.g, m.aliases.Spaces = f, g, hooks.Spaces
 	m.aliases.Run(f, g)
-	for b := range f.Blocks {
-		for _, v := range f.Blocks[b].Insts {
-			if in := f.Inst(v); in.Op >= ir.OpLoad && in.Op <= ir.OpCmpXchg {
-				in.Extra = m.aliases.ObjectOf(f.Arg(v, 0))
-			}
+	for v := range f.Instructions {
+		if in := f.Inst(v); in.Op >= ir.OpLoad && in.Op <= ir.OpCmpXchg {
+			in.Extra = m.aliases.ObjectOf(f.Arg(v, 0))
 		}
 	}
 	if f.IsKernel() {

@@ -61,14 +61,12 @@ func (l *lowering) readEntries() error {
 }
 
 func (l *lowering) function(f, printf *ir.Func) error {
-	for b := range f.Blocks {
-		for _, v := range f.Blocks[b].Insts {
-			if f.Callee(v) != printf {
-				continue
-			}
-			if err := l.call(f, v); err != nil {
-				return err
-			}
+	for v := range f.Instructions {
+		if f.Callee(v) != printf {
+			continue
+		}
+		if err := l.call(f, v); err != nil {
+			return err
 		}
 	}
 	return nil

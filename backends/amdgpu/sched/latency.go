@@ -2,7 +2,6 @@ package sched
 
 import (
 	"math"
-	"math/bits"
 	"slices"
 
 	"github.com/wavec-dev/wavec/backends/amdgpu/mir"
@@ -52,7 +51,7 @@ type lister struct {
 	earlierReader []reader
 	keys          []int64 // to sort by deadline and position
 	byDeadline    []int32
-	ready         bitSet // indexed like byDeadline
+	ready         dense.Set[int32] // indexed like byDeadline
 }
 
 // An obstacle is a rise in pressure before a position in the baseline.
@@ -80,7 +79,7 @@ func (l *lister) run(r *region) {
 	l.buildProfiles()
 	l.setDeadlines()
 	l.starved = false
-	l.ready.reset(len(l.baseline))
+	l.ready.Reset(len(l.baseline), false)
 	for _, u := range l.baseline {
 		if l.units[u].waiting == 0 {
 			l.release(u)
@@ -221,7 +220,7 @@ func (l *lister) release(u int32) {
 	earliest := int32(0)
 	l.forProducers(u, func(p, latency int32) { earliest = max(earliest, l.units[p].time+latency) })
 	l.units[u].time = earliest
-	l.ready.add(l.units[u].rank)
+	l.ready.Add(l.units[u].rank)
 }
 
 // start returns when a ready unit could issue.
@@ -240,7 +239,7 @@ func (l *lister) choose() int32 {
 	best := l.baseline[l.head] // which is ready, and fits
 	bestStart := l.start(&l.units[best])
 	l.stall, l.nearest = bestStart-l.now, [2]obstacle{}
-	for n, rank := 0, l.ready.next(0); n < window && rank >= 0; n, rank = n+1, l.ready.next(rank+1) {
+	for n, rank := 0, l.ready.Next(0); n < window && rank >= 0; n, rank = n+1, l.ready.Next(rank+1) {
 		u := l.byDeadline[rank]
 		if bestStart == l.now && rank >= l.units[best].rank {
 			break
@@ -307,7 +306,7 @@ func (l *lister) place(u int32) {
 	if l.peak = max(l.peak, l.live[mir.VGPR]); unit.kind.isLoad() {
 		l.earned = max(l.earned, l.live[mir.VGPR])
 	}
-	l.ready.remove(unit.rank)
+	l.ready.Remove(unit.rank)
 	unit.time = l.start(unit) + max(unit.slots()-1, 0)
 	l.now = unit.time + min(unit.slots(), 1)
 	l.pipeFree[unit.pipe] = unit.time + int32(unit.timing.Busy)
@@ -343,36 +342,4 @@ func (l *lister) adjust(u int32, bank mir.Bank, amount int8) {
 		l.units[u].change[bank] += amount
 		l.profiles[bank].AddFrom(int(l.units[u].position)<<bank+int(bank), int32(amount))
 	}
-}
-
-// bitSet is a set of small numbers, with a bit in summary for each word that is not zero.
-type bitSet struct{ words, summary []uint64 }
-
-func (s *bitSet) reset(n int) {
-	s.words, s.summary = dense.Zeroed(s.words, n/64+1), dense.Zeroed(s.summary, n/4096+2)
-}
-
-func (s *bitSet) add(i int32) {
-	s.words[i/64] |= 1 << (i % 64)
-	s.summary[i/4096] |= 1 << (i / 64 % 64)
-}
-
-func (s *bitSet) remove(i int32) {
-	if s.words[i/64] &^= 1 << (i % 64); s.words[i/64] == 0 {
-		s.summary[i/4096] &^= 1 << (i / 64 % 64)
-	}
-}
-
-// next returns the least member from i on, or -1.
-func (s *bitSet) next(i int32) int32 {
-	if rest := s.words[i/64] >> (i % 64); rest != 0 {
-		return i + int32(bits.TrailingZeros64(rest))
-	}
-	for word := i/64 + 1; int(word/64) < len(s.summary); word = word&^63 + 64 {
-		if rest := s.summary[word/64] >> (word % 64); rest != 0 {
-			word += int32(bits.TrailingZeros64(rest))
-			return 64*word + int32(bits.TrailingZeros64(s.words[word]))
-		}
-	}
-	return -1
 }

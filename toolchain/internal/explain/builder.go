@@ -182,12 +182,10 @@ func (b *Builder) locate(at ir.Position) Place {
 func (b *Builder) MarkAccesses() {
 	for _, f := range b.m.Funcs() {
 		first, positions := len(b.marked), []ir.Value(nil)
-		for _, block := range f.Blocks {
-			for _, v := range block.Insts {
-				if n, _ := analysis.Addresses(f, v); n > 0 {
-					b.marked = append(b.marked, Offset{Place: b.place(f, v), Steps: b.derivation(f, f.Arg(v, 0))})
-					positions = append(positions, v)
-				}
+		for v := range f.Instructions {
+			if n, _ := analysis.Addresses(f, v); n > 0 {
+				b.marked = append(b.marked, Offset{Place: b.place(f, v), Steps: b.derivation(f, f.Arg(v, 0))})
+				positions = append(positions, v)
 			}
 		}
 		for i, v := range positions {

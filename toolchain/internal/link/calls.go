@@ -13,22 +13,20 @@ import (
 func checkCalls(f *ir.Func, strict bool) error {
 	m := f.Module
 	var mismatched []ir.Value
-	for b := range f.Blocks {
-		for _, v := range f.Blocks[b].Insts {
-			callee := f.Callee(v)
-			if callee == nil || strings.HasPrefix(callee.Name, "llvm.") { // without a suffix, one name serves all types
-				continue
-			}
-			switch called := f.Inst(v).AuxType(); {
-			case strict && callee.IsKernel() && callee.Conv != ir.ConvSPIRKernel:
-				return f.Errorf(v, "@%s is a kernel, which cannot be called", callee.Name)
-			case sameShape(&m.Types, called, callee.ValueType):
-			case isCoercible(f, v):
-				mismatched = append(mismatched, v)
-			case strict:
-				return f.Errorf(v, "@%s is called as %s, but is %s in %s", callee.Name,
-					text.TypeString(m, called), text.TypeString(m, callee.ValueType), m.Sources[callee.Source].Name)
-			}
+	for v := range f.Instructions {
+		callee := f.Callee(v)
+		if callee == nil || strings.HasPrefix(callee.Name, "llvm.") { // without a suffix, one name serves all types
+			continue
+		}
+		switch called := f.Inst(v).AuxType(); {
+		case strict && callee.IsKernel() && callee.Conv != ir.ConvSPIRKernel:
+			return f.Errorf(v, "@%s is a kernel, which cannot be called", callee.Name)
+		case sameShape(&m.Types, called, callee.ValueType):
+		case isCoercible(f, v):
+			mismatched = append(mismatched, v)
+		case strict:
+			return f.Errorf(v, "@%s is called as %s, but is %s in %s", callee.Name,
+				text.TypeString(m, called), text.TypeString(m, callee.ValueType), m.Sources[callee.Source].Name)
 		}
 	}
 	if mismatched != nil {

@@ -122,9 +122,7 @@ func Root(f *ir.Func, p ir.Value) ir.Value {
 
 // Each calls visit for every instruction of f.
 func Each(f *ir.Func, visit func(v ir.Value)) {
-	for b := range f.Blocks {
-		for _, v := range f.Blocks[b].Insts {
-			visit(v)
-		}
+	for v := range f.Instructions {
+		visit(v)
 	}
 }
