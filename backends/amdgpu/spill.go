@@ -9,6 +9,7 @@ const (
 
 func (w *worker) schedule() error {
 	w.scheduler.Run(&w.machine, w.allocator.LaneVGPRs, func() bool { return w.isFarOverBudget() && w.reschedules() && w.canSpill() })
+	shed(w, &w.scheduler)
 	return w.provideScratch()
 }
 
@@ -53,6 +54,7 @@ func (w *worker) spillTo(slack int) bool {
 	spilled := w.allocator.Spill(&w.machine, slack)
 	if w.reschedules() {
 		w.scheduler.Run(&w.machine, w.allocator.LaneVGPRs+slack, nil)
+		shed(w, &w.scheduler)
 	}
 	return spilled
 }

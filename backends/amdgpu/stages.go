@@ -251,7 +251,6 @@ func (w *worker) moveAccumulators() error {
 func separatesAGPRs(w *worker) bool { return w.target.SeparatesAGPRs() }
 
 func (w *worker) allocateVGPRs() error {
-	shed(w, &w.scheduler)
 	err := w.allocator.Vector(&w.machine)
 	if errors.Is(err, regalloc.ErrLimitTooLow) {
 		w.allocator.KeepsLimit = true

@@ -11,11 +11,14 @@ import (
 // leastGrowth is how much is allocated between two collections. Most compilations never reach it.
 const leastGrowth = 32 << 20
 
-// gcPercent lets a heap grow by leastGrowth or by an eighth, whichever is more. Little of it
-// holds pointers, so a collection is cheap, and the default of doubling would waste memory.
+// gcPercent lets a heap grow by leastGrowth or by a quarter, whichever is more, and a huge one by
+// an eighth. Little of it holds pointers, so a collection is cheap, and the default of doubling would waste memory.
 func gcPercent(live uint64) int {
 	const smallestHeap = 4 << 20 // the runtime's first goal, which it scales by the percentage too
-	return int(max(12, 100*leastGrowth/max(live, smallestHeap)))
+	if live >= 512<<20 {
+		return 12
+	}
+	return int(max(25, 100*leastGrowth/max(live, smallestHeap)))
 }
 
 // paceCollector sets gcPercent now and after each collection, unless GOGC is set.

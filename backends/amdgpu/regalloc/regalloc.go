@@ -90,6 +90,7 @@ func (a *Allocator) run(f *mir.Func, bank mir.Bank) error {
 	if err := a.rewriter.layOutSlots(); err != nil {
 		return err
 	}
+	a.recycleRanges()
 	a.rewriter.rewrite()
 	if a.Check {
 		return check(original, f, bank, a.rewriter.origins)
@@ -112,6 +113,11 @@ func (a *Allocator) recycle() {
 	a.isPlanned = false
 	dense.Recycle(&a.values)
 	dense.Recycle(&a.blocks)
+	a.recycleRanges()
+}
+
+// recycleRanges gives up all that the rewriter does not read.
+func (a *Allocator) recycleRanges() {
 	dense.Recycle(&a.insts)
 	dense.Recycle(&a.operands)
 	dense.Recycle(&a.members)
