@@ -643,6 +643,11 @@ const (
 	AMDCooperativeAtomicStore32x4B             // llvm.amdgcn.cooperative.atomic.store.32x4B
 	AMDCooperativeAtomicStore16x8B             // llvm.amdgcn.cooperative.atomic.store.16x8B
 	AMDCooperativeAtomicStore8x16B             // llvm.amdgcn.cooperative.atomic.store.8x16B
+	AMDAvLoadB128                              // llvm.amdgcn.av.load.b128
+	AMDAvStoreB128                             // llvm.amdgcn.av.store.b128
+	AMDAsyncmark                               // llvm.amdgcn.asyncmark
+	AMDWaitAsyncmark                           // llvm.amdgcn.wait.asyncmark
+	AMDSPrefetchInst                           // llvm.amdgcn.s.prefetch.inst
 	AMDDsBvhStackRtn                           // llvm.amdgcn.ds.bvh.stack.rtn
 	AMDDsBvhStackPush4Pop1Rtn                  // llvm.amdgcn.ds.bvh.stack.push4.pop1.rtn
 	AMDDsBvhStackPush8Pop1Rtn                  // llvm.amdgcn.ds.bvh.stack.push8.pop1.rtn
@@ -1331,6 +1336,11 @@ var intrinsics = [NumIntrinsics]intrinsicInfo{
 	{"amdgcn.cooperative.atomic.store.32x4B", "0", []Slot{Slot(Void), SlotAnyPtr, SlotBits, Slot(I32) | Immediate, Slot(Metadata)}, Effect | Reads | Writes | Convergent, LikeOperands},
 	{"amdgcn.cooperative.atomic.store.16x8B", "0", []Slot{Slot(Void), SlotAnyPtr, SlotBits, Slot(I32) | Immediate, Slot(Metadata)}, Effect | Reads | Writes | Convergent, LikeOperands},
 	{"amdgcn.cooperative.atomic.store.8x16B", "0", []Slot{Slot(Void), SlotAnyPtr, SlotBits, Slot(I32) | Immediate, Slot(Metadata)}, Effect | Reads | Writes | Convergent, LikeOperands},
+	{"amdgcn.av.load.b128", "0", []Slot{Slot(I32 | 4<<lanesShift), SlotAnyPtr, Slot(Metadata)}, Effect | Reads | Writes, Divergent},
+	{"amdgcn.av.store.b128", "0", []Slot{Slot(Void), SlotAnyPtr, Slot(I32 | 4<<lanesShift), Slot(Metadata)}, Effect | Reads | Writes, LikeOperands},
+	{"amdgcn.asyncmark", "", []Slot{Slot(Void)}, Effect | Hint, LikeOperands},
+	{"amdgcn.wait.asyncmark", "", []Slot{Slot(Void), Slot(I16) | Immediate}, Effect | Reads | Writes, LikeOperands},
+	{"amdgcn.s.prefetch.inst", "0", []Slot{Slot(Void), SlotAnyPtr, Slot(I32)}, Effect | Hint, LikeOperands},
 	{"amdgcn.ds.bvh.stack.rtn", "", []Slot{SlotTwoI32, Slot(I32), Slot(I32), Slot(I32 | 4<<lanesShift), Slot(I32) | Immediate}, Effect | Reads | Writes, Divergent},
 	{"amdgcn.ds.bvh.stack.push4.pop1.rtn", "", []Slot{SlotTwoI32, Slot(I32), Slot(I32), Slot(I32 | 4<<lanesShift), Slot(I32) | Immediate}, Effect | Reads | Writes, Divergent},
 	{"amdgcn.ds.bvh.stack.push8.pop1.rtn", "", []Slot{SlotTwoI32, Slot(I32), Slot(I32), Slot(I32 | 8<<lanesShift), Slot(I32) | Immediate}, Effect | Reads | Writes, Divergent},
@@ -1388,6 +1398,9 @@ var intrinsicsByName = [...]Intrinsic{
 	AMDAlignbyte,
 	AMDAshrPkI8I32,
 	AMDAshrPkU8I32,
+	AMDAsyncmark,
+	AMDAvLoadB128,
+	AMDAvStoreB128,
 	AMDBallot,
 	AMDBitop3,
 	AMDBufferWbinvl1,
@@ -1742,6 +1755,7 @@ var intrinsicsByName = [...]Intrinsic{
 	AMDSMonitorSleep,
 	AMDSNop,
 	AMDSPrefetchData,
+	AMDSPrefetchInst,
 	AMDSQuadmask,
 	AMDSSendmsg,
 	AMDSSendmsgRtn,
@@ -1849,6 +1863,7 @@ var intrinsicsByName = [...]Intrinsic{
 	AMDUdot8,
 	AMDUnreachable,
 	AMDUpdateDPP,
+	AMDWaitAsyncmark,
 	AMDWaveBarrier,
 	AMDWaveId,
 	AMDWaveReduceAdd,

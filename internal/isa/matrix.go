@@ -106,7 +106,6 @@ func (c *codec) scales(unused uint32) {
 
 // wmma moves a product of GFX125, where the fields of op_sel hold formats or hints.
 func (c *codec) wmma() {
-	c.longSources()
 	c.vector(bitsAt(7, 0), c.dst(0))
 	c.number(bitsAt(10, 8), &c.NegHi)
 	c.flag(bitAt(15), &c.Clamp)
@@ -123,6 +122,7 @@ func (c *codec) wmma() {
 		c.filler(bitsAt(60, 59), 3)
 		c.filler(bitAt(14), 1)
 	}
+	c.longSources() // whose widths follow from the formats
 	if c.isScaled() {
 		c.scales(uint32(V0))
 		c.maskBit(bitAt(75), &c.OpSel, 1)

@@ -53,9 +53,9 @@ const (
 	CBSZ
 	ABID
 	BLGP
-	Negate // both halves of a packed source
-	Signs  // its low bit negates a source, and its high bit takes the absolute value first
-	Scale  // the isa.ScaleFormat of a factor
+	Zero  // a flag that the readers have cleared
+	Signs // its low bit negates a source, and its high bit takes the absolute value first
+	Scale // the isa.ScaleFormat of a factor
 )
 
 // Index returns which source the argument is.
@@ -66,6 +66,8 @@ func (r Role) Limit() uint64 {
 	switch r.Field {
 	case Neg, OpSel, OpSelHi:
 		return 1 << len(r.At)
+	case Zero:
+		return 1
 	case Signs:
 		return 4
 	case Scale:
@@ -132,10 +134,6 @@ func (r *Row) Modifiers(op isa.Op, f *ir.Func, args []ir.Value) isa.Mods {
 			mods.Matrix.ABID = uint8(c)
 		case BLGP:
 			mods.Matrix.BLGP = uint8(c)
-		case Negate:
-			if mods.Neg |= role.spread(c); f.Type(args[i+1]).Scalar() != ir.F32 {
-				mods.NegHi |= role.spread(c)
-			}
 		case Signs:
 			mods.Neg, mods.NegHi = mods.Neg|role.spread(c), mods.NegHi|role.spread(c>>1)
 		case Scale:

@@ -88,7 +88,7 @@ func (c *hardwareCall) buffer(name string) {
 	switch {
 	case verb == "atomic":
 		c.bufferAtomic(rest)
-	case verb == "load" && modifier == "lds":
+	case verb == "load" && (modifier == "lds" || strings.HasPrefix(rest, "async.lds")):
 		c.bufferLoadIntoLDS()
 	case verb == "load":
 		c.bufferLoad(family)

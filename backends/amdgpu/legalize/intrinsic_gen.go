@@ -79,7 +79,7 @@ func expansionOf(id ir.Intrinsic) (none func(*lowerer, value)) {
 		return (*lowerer).smallProduct
 	case ir.AMDWmmaF1616x16x16F16Tied, ir.AMDWmmaBf1616x16x16Bf16Tied:
 		return (*lowerer).keepOtherHalves
-	case ir.AMDSBarrierSignal, ir.AMDSBarrierWait:
+	case ir.AMDSBarrierSignal, ir.AMDSBarrierWait, ir.AMDSignalAsFirst:
 		return (*lowerer).numberedBarrier
 	case ir.AMDSBarrierSignalIsfirst:
 		return (*lowerer).signalAsFirst
@@ -95,6 +95,10 @@ func expansionOf(id ir.Intrinsic) (none func(*lowerer, value)) {
 		return (*lowerer).tensorCopy
 	case ir.AMDCooperativeAtomicLoad32x4B, ir.AMDCooperativeAtomicLoad16x8B, ir.AMDCooperativeAtomicLoad8x16B, ir.AMDCooperativeAtomicStore32x4B, ir.AMDCooperativeAtomicStore16x8B, ir.AMDCooperativeAtomicStore8x16B:
 		return (*lowerer).cooperativeAtomic
+	case ir.AMDAvLoadB128, ir.AMDAvStoreB128:
+		return (*lowerer).accessAtScope
+	case ir.AMDWaitAsyncmark:
+		return (*lowerer).awaitMark
 	case ir.AMDDsAppend, ir.AMDDsConsume:
 		return (*lowerer).ldsCounter
 	case ir.AMDSPrefetchData:

@@ -124,9 +124,9 @@ func overwritesInTurn(gen isa.Gen, first, second *inst) bool {
 	return !inputs(second).meet(first.writes)
 }
 
-// earlySCC finds a use of SCC before s_barrier_signal_isfirst is known to have written it.
+// earlySCC finds a use of SCC before s_barrier_signal_isfirst or s_barrier_leave is known to have written it.
 func earlySCC(f *Function, first *inst) *inst {
-	if first.Op != isa.S_BARRIER_SIGNAL_ISFIRST {
+	if !first.is(isa.S_BARRIER_SIGNAL_ISFIRST, isa.S_BARRIER_LEAVE) {
 		return nil
 	}
 	return until(f, first, func(in *inst) verdict {

@@ -23,7 +23,7 @@ func TestInlineAssembly(t *testing.T) {
 		`"ds_swizzle_b32 $0, $1 offset:$2*1024+31", "=v,v,n"(i32 %lane, i32 3)`,
 	} {
 		// llc does not wait for what inline assembly loads.
-		probes = append(probes, probe{on: all &^ rdna4, result: "i32", body: "%same = add `same i32`, 1\n%x = call i32 asm " + text +
+		probes = append(probes, probe{on: all &^ gfx12, result: "i32", body: "%same = add `same i32`, 1\n%x = call i32 asm " + text +
 			"\n%r = call i32 asm sideeffect \"s_waitcnt lgkmcnt(0)\", \"=v,0\"(i32 %x)"})
 	}
 	compare(t, probes)

@@ -26,7 +26,7 @@ import (
 // A machines is a set of the targets.
 type machines uint16
 
-var targets = [...]string{"gfx908", "gfx90a", "gfx942", "gfx950", "gfx1030", "gfx1100", "gfx1200", "gfx1100" + tools.Wave64, "gfx1200" + tools.Wave64}
+var targets = [...]string{"gfx908", "gfx90a", "gfx942", "gfx950", "gfx1030", "gfx1100", "gfx1200", "gfx1100" + tools.Wave64, "gfx1200" + tools.Wave64, "gfx1250"}
 
 const (
 	gfx908 machines = 1 << iota
@@ -38,14 +38,16 @@ const (
 	gfx1200
 	gfx1100w64
 	gfx1200w64
+	gfx1250
 
 	cdna3 = gfx942 | gfx950
 	cdna2 = gfx90a | cdna3
 	cdna  = gfx908 | cdna2
 	rdna3 = gfx1100 | gfx1100w64
 	rdna4 = gfx1200 | gfx1200w64
+	gfx12 = rdna4 | gfx1250
 	rdna  = gfx1030 | rdna3 | rdna4
-	all   = cdna | rdna
+	all   = cdna | rdna | gfx1250
 )
 
 // A probe is IR that 64 work-items run. In it,
@@ -57,7 +59,9 @@ type probe struct {
 	on     machines
 	result string // the type of %r, if there is one
 	body   string
-	memory string // the type of %memory's elements, if not i32
+	// helpers are the functions that it calls. Probes may share them.
+	helpers string
+	memory  string // the type of %memory's elements, if not i32
 	// keeps matches the mnemonics that both compilers must choose alike, with their modifiers.
 	keeps      string
 	unemulated bool // only the instructions can be compared
@@ -95,6 +99,9 @@ func (p *probe) kernel(name, target string) string {
 	raw, structured := 0x31027000, 0x11027000
 	if strings.HasPrefix(target, "gfx9") {
 		raw, structured = 0x27000, 0x27000
+	} else if target == "gfx1250" {
+		raw, structured = 0, 2
+		body = strings.NewReplacer("i16 96, i64 50,", "i16 96, i64 4800,", "i16 32, i64 50,", "i16 32, i64 1600,").Replace(body) // records count bytes
 	}
 	b.WriteString(strings.NewReplacer("RAW", strconv.Itoa(raw), "STRUCTURED", strconv.Itoa(structured)).Replace(body))
 	if p.result != "" {
@@ -107,6 +114,8 @@ func (p *probe) kernel(name, target string) string {
 const prelude = `target triple = "amdgcn-amd-amdhsa"
 @lds = internal addrspace(3) global [64 x i64] poison, align 8
 @tile = internal addrspace(3) global [1024 x i32] poison, align 16
+@gate = internal addrspace(3) global target("amdgcn.named.barrier", 0) poison
+@gates = internal addrspace(3) global [4 x target("amdgcn.named.barrier", 0)] poison
 !0 = !{}
 !1 = !{i32 1}
 `
@@ -132,12 +141,14 @@ func compileWithLLVM(t *testing.T, ir, target string) *device.Emulated {
 // eachTarget gives test the probes that a target has, as the kernels k0, k1 and so on.
 func eachTarget(t *testing.T, probes []probe, test func(t *testing.T, target, ir string, probes []probe)) {
 	for i, target := range targets {
-		if !tools.Full() && (gfx942|gfx1100|gfx1200)>>i&1 == 0 {
+		if !tools.Full() && (gfx942|gfx1100|gfx1200|gfx1250)>>i&1 == 0 {
 			continue
 		}
 		fit, ir := slices.DeleteFunc(slices.Clone(probes), func(p probe) bool { return p.on>>i&1 == 0 }), prelude
 		for k := range fit {
-			ir += fit[k].kernel(fmt.Sprint("k", k), target)
+			if ir += fit[k].kernel(fmt.Sprint("k", k), target); !strings.Contains(ir, fit[k].helpers) {
+				ir += fit[k].helpers
+			}
 		}
 		if len(fit) > 0 {
 			t.Run(target, func(t *testing.T) {

@@ -30,7 +30,7 @@ func laneProbes() (probes []probe) {
 		code int
 	}{
 		{all, 0x1b}, {all, 0x103}, {all, 0x111}, {all, 0x128}, {all, 0x140}, {all, 0x141}, {all, 0x153},
-		{cdna, 0x130}, {cdna, 0x134}, {cdna, 0x138}, {cdna, 0x13c}, {cdna, 0x142}, {cdna, 0x143}, {rdna, 0x165},
+		{cdna, 0x130}, {cdna, 0x134}, {cdna, 0x138}, {cdna, 0x13c}, {cdna, 0x142}, {cdna, 0x143}, {rdna | gfx1250, 0x165},
 	} {
 		add(control.on, dpp, "i32", "update.dpp(`i32`, `i32`, i32 %d, i32 15, i32 15, i1 true)", control.code)
 		add(control.on, dpp, "float", "update.dpp(`float`, `float`, i32 %d, i32 11, i32 13, i1 false)", control.code)
@@ -40,9 +40,9 @@ func laneProbes() (probes []probe) {
 	add(all, dpp, "<2 x half>", "update.dpp(`<2 x half>`, `<2 x half>`, i32 177, i32 15, i32 15, i1 false)")
 	add(all, dpp, "i32", "mov.dpp(`i32`, i32 78, i32 15, i32 15, i1 true)")
 	add(all, dpp, "i32", "mov.dpp(`i32`, i32 273, i32 7, i32 15, i1 false)")
-	probes = append(probes, call(rdna, dpp, "i32", "mov.dpp8(`i32`, i32 342391)"))
+	probes = append(probes, call(rdna|gfx1250, dpp, "i32", "mov.dpp8(`i32`, i32 342391)"))
 	for _, name := range []string{"permlane16", "permlanex16"} {
-		add(rdna, "v_permlane", "i32", "%s(`i32`, `i32`, `same i32`, `same i32`, i1 false, i1 false)", name)
+		add(rdna|gfx1250, "v_permlane", "i32", "%s(`i32`, `i32`, `same i32`, `same i32`, i1 false, i1 false)", name)
 		add(rdna, "v_permlane", "double", "%s(`double`, `double`, i32 19088743, i32 -5, i1 false, i1 true)", name)
 		probes = append(probes, call(rdna, "v_permlane", "i32", "%s(`i32`, `i32`, i32 1985229328, i32 -19088744, i1 true, i1 false)", name))
 	}
@@ -63,7 +63,7 @@ func TestCrossLane(t *testing.T) { compare(t, laneProbes()) }
 
 // TestSwappingHalves needs known values: llc's code leaves the result unwritten in wave32.
 func TestSwappingHalves(t *testing.T) {
-	narrow, wide := call(gfx1100|gfx1200, "", "i32", "permlane64(i32 %%lane)"), call(gfx1100w64|gfx1200w64, "", "i32", "permlane64(i32 %%lane)")
+	narrow, wide := call(gfx1100|gfx1200|gfx1250, "", "i32", "permlane64(i32 %%lane)"), call(gfx1100w64|gfx1200w64, "", "i32", "permlane64(i32 %%lane)")
 	narrow.want = func(lane uint32, _ []uint32) uint32 { return lane }
 	wide.want = func(lane uint32, _ []uint32) uint32 { return lane ^ 32 }
 	checkKnown(t, []probe{narrow, wide})
@@ -118,9 +118,9 @@ func hintProbes() []probe {
 		around(all, "", "sched.barrier(i32 0)", barrier, "sched.barrier(i32 6)", "wave.barrier()"),
 		around(all, "", "sched.group.barrier(i32 8, i32 1, i32 0)", barrier),
 		around(all, "", "iglp.opt(i32 0)", barrier, "s.nop(i16 3)"),
-		around(all&^rdna4, "", "s.waitcnt(i32 0)", barrier),
-		around(rdna4, "s_barrier", "s.wait.dscnt(i16 0)", "s.barrier.signal(i32 -1)", "s.barrier.wait(i16 -1)"),
-		around(rdna4, "", "s.wait.loadcnt(i16 0)", "s.wait.storecnt(i16 0)", "s.wait.kmcnt(i16 0)", barrier),
+		around(all&^gfx12, "", "s.waitcnt(i32 0)", barrier),
+		around(gfx12, "s_barrier", "s.wait.dscnt(i16 0)", "s.barrier.signal(i32 -1)", "s.barrier.wait(i16 -1)"),
+		around(gfx12, "", "s.wait.loadcnt(i16 0)", "s.wait.storecnt(i16 0)", "s.wait.kmcnt(i16 0)", barrier),
 	}
 }
 

@@ -120,6 +120,7 @@ func TestSkippedMatrices(t *testing.T) {
 	}{
 		{cdna, "<4 x i32>", "mfma.i32.4x4x4i8(`i32`, `i32`, %s %%sum, i32 0, i32 0, i32 0)"},
 		{gfx1100, "<8 x i32>", "wmma.i32.16x16x16.iu4(i1 true, `<2 x i32>`, i1 true, `<2 x i32>`, %s %%sum, i1 false)"},
+		{gfx1250, "<8 x i32>", "wmma.i32.16x16x64.iu8(i1 true, `<8 x i32>`, i1 true, `<8 x i32>`, %s %%sum, i1 false, i1 false, i1 false)"},
 		{gfx1200, "<8 x i32>", "wmma.i32.16x16x16.iu4(i1 true, `i32`, i1 true, `i32`, %s %%sum, i1 false)"},
 	} {
 		probes = append(probes, probe{
@@ -150,9 +151,9 @@ func dotProbes() (probes []probe) {
 			}
 			probes = append(probes, call(on, keeps, result, "%s(%s, `%s`, i1 %t)", name, operands, result, clamp))
 		}
-		add(all, "float", "fdot2", "`<2 x half>`, `<2 x half>`")
-		add(all, "float", "fdot2", "`same <2 x half>`, <2 x half> <half 1.0, half 2.0>")
-		add(all, "float", "fdot2", "<2 x half> <half 1.0, half 0.0>, `<2 x half>`")
+		add(all&^gfx1250, "float", "fdot2", "`<2 x half>`, `<2 x half>`")
+		add(all&^gfx1250, "float", "fdot2", "`same <2 x half>`, <2 x half> <half 1.0, half 2.0>")
+		add(all&^gfx1250, "float", "fdot2", "<2 x half> <half 1.0, half 0.0>, `<2 x half>`")
 		add(gfx950|newer, "float", "fdot2.f32.bf16", "`<2 x bfloat>`, `<2 x bfloat>`")
 		add(gfx950|newer, "float", "fdot2.f32.bf16", "`<2 x bfloat>`, <2 x bfloat> <bfloat 2.0, bfloat 3.0>")
 		add(older, "i32", "sdot2", "`<2 x i16>`, `<2 x i16>`")
@@ -170,7 +171,7 @@ func dotProbes() (probes []probe) {
 		probes = append(probes, p)
 	}
 	return append(probes,
-		call(all, "", "float", "fdot2(<2 x half> splat (half 1.0), `<2 x half>`, `float`, i1 true)"),
+		call(all&^gfx1250, "", "float", "fdot2(<2 x half> splat (half 1.0), `<2 x half>`, `float`, i1 true)"),
 		call(newer, "v_dot", "half", "fdot2.f16.f16(`<2 x half>`, `<2 x half>`, `half`)"),
 		call(newer, "v_dot", "bfloat", "fdot2.bf16.bf16(`<2 x bfloat>`, `<2 x bfloat>`, `bfloat`)"))
 }
@@ -184,9 +185,9 @@ func conversionProbes() []probe {
 		call(all, "v_cvt_pk", "<2 x half>", "cvt.pkrtz(`float`, `float`)"), call(all, "v_cube", "float", "cubema(`same float`, `same float`, float 1.25)"),
 		call(all, "v_cvt_off", "float", "cvt.off.f32.i4(`i32`)"),
 		call(all, "sad", "i64", "qsad.pk.u16.u8(`i64`, `i32`, `i64`)"), call(all, "sad", "i64", "mqsad.pk.u16.u8(`i64`, `same i32`, `i64`)"),
-		call(cdna3|rdna4, "v_cvt_pk", "i32", "cvt.pk.fp8.f32(`float`, `same float`, `i32`, i1 false)"),
-		call(cdna3|rdna4, "v_cvt_pk", "i32", "cvt.pk.bf8.f32(float 0.5, `float`, `same i32`, i1 true)"),
-		call(cdna3|rdna4, "v_cvt_pk", "<2 x float>", "cvt.pk.f32.fp8(`i32`, i1 false)"),
+		call(cdna3|gfx12, "v_cvt_pk", "i32", "cvt.pk.fp8.f32(`float`, `same float`, `i32`, i1 false)"),
+		call(cdna3|gfx12, "v_cvt_pk", "i32", "cvt.pk.bf8.f32(float 0.5, `float`, `same i32`, i1 true)"),
+		call(cdna3|gfx12, "v_cvt_pk", "<2 x float>", "cvt.pk.f32.fp8(`i32`, i1 false)"),
 	}
 }
 

@@ -164,7 +164,7 @@ func TestTransposingLoads(t *testing.T) {
 		name, result string
 		bits, bytes  uint32
 	}{
-		{gfx1200, "b64", "<2 x i32>", 8, 8}, {gfx1200, "b128", "<8 x i16>", 16, 16}, {gfx1200, "b128", "<8 x bfloat>", 16, 16},
+		{gfx1200 | gfx1250, "b64", "<2 x i32>", 8, 8}, {gfx1200 | gfx1250, "b128", "<8 x i16>", 16, 16}, {gfx1200, "b128", "<8 x bfloat>", 16, 16},
 		{gfx1200w64, "b64", "i32", 8, 4}, {gfx1200w64, "b128", "<4 x half>", 16, 8},
 	} {
 		load := fmt.Sprintf(`%%from = getelementptr [%d x i8], ptr addrspace(1) %%memory, i32 %%lane
@@ -183,7 +183,7 @@ func TestTransposingLoads(t *testing.T) {
 // transposed returns probes of all of %all, and of its first dword.
 func transposed(on machines, load, result string, bytes uint32, want func(uint32, []uint32) uint32) []probe {
 	return []probe{
-		{on: on, keeps: ".*_tr_", result: result, body: load + "%r = freeze " + result + " %all"},
+		{on: on, keeps: ".*_tr", result: result, body: load + "%r = freeze " + result + " %all"},
 		{on: on, result: "i32", want: want, body: load + fmt.Sprintf("%%bits = bitcast %s %%all to i%d\n%%wide = zext i%[2]d %%bits to i256\n%%r = trunc i256 %%wide to i32", result, 8*bytes)},
 	}
 }
@@ -284,25 +284,25 @@ func TestCountersAndControls(t *testing.T) {
 	void := func(on machines, keeps string, calls ...string) probe {
 		return probe{on: on, keeps: keeps, result: "i32", body: shortResource + "%r = add i32 %lane, 1\ncall void @llvm.amdgcn." + strings.Join(calls, "\ncall void @llvm.amdgcn.")}
 	}
-	const gws = all &^ rdna4
+	const gws = all &^ gfx12
 	compareAndCheck(t, []probe{
 		{on: cdna | gfx1100w64, result: "i32", body: onOdd("append"), want: counted(132)},
-		{on: gfx1030 | gfx1100 | gfx1200, result: "i32", body: onOdd("consume"), want: counted(84)},
+		{on: gfx1030 | gfx1100 | gfx1200 | gfx1250, result: "i32", body: onOdd("consume"), want: counted(84)},
 		void(cdna|gfx1100w64, "ds_gws", "ds.gws.init(i32 0, i32 0)", "ds.gws.barrier(i32 0, i32 0)", "ds.gws.barrier(i32 0, i32 0)"),
 		void(gws, "", "ds.gws.sema.br(i32 2, i32 5)", "ds.gws.sema.p(i32 5)", "ds.gws.sema.v(i32 5)", "ds.gws.sema.p(i32 5)", "ds.gws.sema.p(i32 5)"),
 		void(gws, "ds_gws", "ds.gws.sema.release.all(i32 0)"),
 		void(all, "s_dcache", "s.dcache.inv()"),
 		void(cdna, "s_dcache", "s.dcache.inv.vol()", "s.dcache.wb()", "s.dcache.wb.vol()"),
 		void(gfx908|gfx90a, "buffer_wb", "buffer.wbinvl1()", "buffer.wbinvl1.vol()"),
-		void(rdna4, "s_.*prefetch_data", "s.prefetch.data.p1(ptr addrspace(1) %memory, i32 3)", "s.prefetch.data.p1(ptr addrspace(1) %memory, `same i32`)",
+		void(gfx12, "s_.*prefetch_data", "s.prefetch.data.p1(ptr addrspace(1) %memory, i32 3)", "s.prefetch.data.p1(ptr addrspace(1) %memory, `same i32`)",
 			"s.buffer.prefetch.data(ptr addrspace(8) %b, i32 128, i32 31)"),
-		{on: gfx1200, keeps: "s_barrier", result: "i32", want: func(uint32, []uint32) uint32 { return 32 }, body: `store i32 0, ptr addrspace(3) @tile
+		{on: gfx1200 | gfx1250, keeps: "s_barrier", result: "i32", want: func(uint32, []uint32) uint32 { return 32 }, body: `store i32 0, ptr addrspace(3) @tile
 			` + syncThreads + `%first = call i1 @llvm.amdgcn.s.barrier.signal.isfirst(i32 -1)
 			call void @llvm.amdgcn.s.barrier.wait(i16 -1)
 			%one = zext i1 %first to i32
 			%old = atomicrmw add ptr addrspace(3) @tile, i32 %one monotonic
 			` + syncThreads + "%r = load i32, ptr addrspace(3) @tile"},
-		{on: gfx1200, keeps: "s_get_barrier", result: "i32", want: func(uint32, []uint32) uint32 { return 2<<4 | 1 },
+		{on: gfx1200 | gfx1250, keeps: "s_get_barrier", result: "i32", want: func(uint32, []uint32) uint32 { return 2<<4 | 1 },
 			body: "%state = call i32 @llvm.amdgcn.s.get.barrier.state(i32 -1)\n%r = and i32 %state, 65535\n" + syncThreads},
 	})
 }

@@ -62,6 +62,49 @@ func TestWholeWaveComputesAgain(t *testing.T) {
 	checkKnown(t, []probe{p})
 }
 
+// A function must leave the lanes that are off as they were in every VGPR, also those that a caller does not keep for the others.
+func TestWholeWaveInFunctions(t *testing.T) {
+	const helpers = `define internal i32 @swap(i32 %x) noinline {
+		%all = call i32 @llvm.amdgcn.set.inactive(i32 %x, i32 77)
+		%whole = call i32 @llvm.amdgcn.ds.swizzle(i32 %all, i32 1055)
+		%r = call i32 @llvm.amdgcn.strict.wwm(i32 %whole)
+		ret i32 %r
+		}
+		define internal i32 @swapTwice(i32 %x) noinline {
+		%once = call i32 @swap(i32 %x)
+		%all = call i32 @llvm.amdgcn.set.inactive(i32 %once, i32 88)
+		%whole = call i32 @llvm.amdgcn.ds.swizzle(i32 %all, i32 1055)
+		%r = call i32 @llvm.amdgcn.strict.wwm(i32 %whole)
+		ret i32 %r
+		}
+		`
+	var probes []probe
+	for _, c := range []struct {
+		name           string
+		mask, inactive uint32
+	}{{"swap", 1, 77}, {"swapTwice", 0, 88}} {
+		p := inSomeLanes(probe{on: all, result: "i32", helpers: helpers, body: "%r = call i32 @" + c.name + "(i32 %lane)"})
+		// Only the lanes that are off need these across the call, so they may lie in any VGPR.
+		p.body = "%many = load volatile <48 x i32>, ptr addrspace(1) %memory\n" + strings.Replace(p.body, "%skips, label %join", "%skips, label %rest", 1)
+		p.body = strings.NewReplacer("\njoin:", "\nrest:\n%sum = call i32 @llvm.vector.reduce.xor(<48 x i32> %many)\nbr label %join\njoin:",
+			"zeroinitializer, %entry", "%sum, %rest").Replace(p.body)
+		p.want = func(lane uint32, memory []uint32) (sum uint32) {
+			switch {
+			case lane%3 == 2:
+				for _, word := range memory[:48] {
+					sum ^= word
+				}
+				return sum
+			case (lane^1)%3 == 2:
+				return c.inactive
+			}
+			return lane ^ c.mask
+		}
+		probes = append(probes, p)
+	}
+	checkKnown(t, probes)
+}
+
 func TestWholeWaveNeedsEveryLanesValue(t *testing.T) {
 	p := probe{body: "%d = call i32 @llvm.amdgcn.ds.swizzle(`i32`, i32 1055)\n%r = call i32 @llvm.amdgcn.strict.wwm(i32 %d)", result: "i32"}
 	if got := refusal(t, p, tools.Primary); !strings.Contains(got, "must come from an llvm.amdgcn.set.inactive") {

@@ -49,6 +49,8 @@ func TestMalformedCalls(t *testing.T) {
 		{"gfx1100", bad("i32", "ds.swizzle(`i32`, i32 %lane)"), "constant"},
 		{"gfx1200", probe{body: "call void @llvm.amdgcn.s.barrier.wait(i16 -3)"}, "cannot take the barrier -3 on gfx1200"},
 		{"gfx1100", probe{body: "call void @llvm.amdgcn.s.barrier.join(ptr addrspace(3) @lds)"}, "gfx1100 has no instruction"},
+		{"gfx1250", bad("<8 x float>", "wmma.f32.16x16x128.f8f6f4(i32 0, `<8 x i32>`, i32 4, `<8 x i32>`, i16 0, `<8 x float>`)"), "must have 16 dwords for format 0"},
+		{"gfx1200", probe{body: "call void @llvm.amdgcn.s.cluster.barrier()"}, "gfx1200 has no instruction"},
 		{"gfx942", probe{body: "call void @llvm.amdgcn.global.load.lds(ptr addrspace(1) %in, ptr addrspace(3) @lds, i32 16, i32 0, i32 0)"}, "gfx942 has no instruction"},
 		{"gfx950", probe{body: "call void @llvm.amdgcn.global.load.lds(ptr addrspace(1) %in, ptr addrspace(3) @lds, i32 8, i32 0, i32 0)"}, "loads 1, 2, 4, 12 or 16 bytes, not 8"},
 		{"gfx1100", fat("%r = atomicrmw add ptr addrspace(7) %p, i16 1 monotonic, align 1"), "be aligned to its size"},
@@ -89,7 +91,7 @@ func damaged(p probe) (probes []probe) {
 
 // Whatever is done to a call, and on whichever target, it compiles or is refused.
 func TestDamagedCallsAreNoBugs(t *testing.T) {
-	probes := slices.Concat(matrixProbes(), dotProbes(), conversionProbes(), laneProbes(), hintProbes(), transferProbes(), atomicProbes(), waveProbes(), langRefProbes())
+	probes := slices.Concat(matrixProbes(), dotProbes(), conversionProbes(), laneProbes(), hintProbes(), transferProbes(), atomicProbes(), waveProbes(), langRefProbes(), cdna5MatrixProbes(), copyProbes(), namedBarrierProbes())
 	reported := map[string]bool{}
 	try := func(p probe, target string) {
 		_, err := compiler.O2.Emulate([]byte(prelude+p.kernel("k", target)), target)

@@ -64,7 +64,7 @@ func TestNarrowAccessesMerge(t *testing.T) {
 		{all, "<8 x i16>", at("0") + oneByOne("i16", 8, 1, 2), "global_load_(b128|dwordx4)", narrow},
 		{all, "<4 x half>", at("2") + oneByOne("half", 4, 1, 2), "global_load_(b64|dwordx2)", narrow},
 		{all, "<16 x i8>", at("1") + oneByOne("i8", 16, 1, 1), "global_load_(b128|dwordx4)", narrow},
-		{all, "<2 x i8>", at("6") + oneByOne("i8", 2, 1, 2), "global_load_(u16|ushort)", "global_.*(8|byte) "},
+		{all, "<2 x i8>", at("6") + oneByOne("i8", 2, 1, 2), "global_load_(u16|ushort)", "global_(load|store).*(8|byte) "},
 		{all, "<7 x i8>", at("4") + oneByOne("i8", 7, 1, 4), "global_load_(u16|ushort)", ""},
 		{all, "<4 x i16>", local + oneByOne("i16", 4, 3, 8), "ds_(load|read)_b64", narrow},
 		{all, "<4 x i8>", local + oneByOne("i8", 4, 3, 1), "ds_(load|read)_u8", "ds_(load|read)_(b32|u16)"},

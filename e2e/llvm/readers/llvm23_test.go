@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"math/rand/v2"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -87,4 +88,27 @@ func TestDarktableFromClang23(t *testing.T) {
 			})
 		}
 	})
+}
+
+// Of these builtins some are new in clang 23, and the others call intrinsics that have changed.
+func TestBuiltinsOfClang23(t *testing.T) {
+	const prelude = `#define VECTOR(T, n) T __attribute__((ext_vector_type(n)))
+		#define AT(T, n) ((VECTOR(T, n) __attribute__((address_space(1))) *)p + __builtin_amdgcn_workitem_id_x())
+		__attribute__((amdgpu_kernel)) void k(int __attribute__((address_space(1))) *p) { `
+	const copyAtScopes = "__builtin_amdgcn_av_store_b128(AT(unsigned, 4) + 64, __builtin_amdgcn_av_load_b128(AT(unsigned, 4), __MEMORY_SCOPE_DEVICE), __MEMORY_SCOPE_SYSTEM)"
+	for _, c := range []struct{ target, statement, want string }{
+		{"gfx942", copyAtScopes, `(?s)global_load_dwordx4 [^\n]*\d\]? sc1\n.*global_store_dwordx4 [^\n]* sc0 sc1`},
+		{"gfx1250", copyAtScopes, `(?s)global_load_b128 [^\n]*SCOPE_DEV.*global_store_b128 [^\n]*SCOPE_SYS`},
+		{"gfx1250", "*AT(float, 8) = __builtin_amdgcn_wmma_f32_16x16x32_f16(1, *AT(_Float16, 16), 0, AT(_Float16, 16)[1], 1, *AT(float, 8), 0, 0)", `v_wmma_f32_16x16x32_f16 .* neg_lo:\[0,0,1\]`},
+		{"gfx1250", "*AT(float, 8) = __builtin_amdgcn_swmmac_f32_16x16x128_fp8_fp8(*AT(int, 8), *AT(int, 16), *AT(float, 8), *AT(int, 2), 0, 0)", "v_swmmac_f32_16x16x128_fp8_fp8"},
+		{"gfx1250", "__builtin_amdgcn_tensor_load_to_lds(*AT(unsigned, 4), *AT(int, 8), *AT(int, 4), *AT(int, 4), *AT(int, 8), 16)", "tensor_load_to_lds .*SCOPE_DEV"},
+		{"gfx1250", "p[1] = __builtin_amdgcn_global_load_monitor_b32(p, __ATOMIC_ACQUIRE, __MEMORY_SCOPE_DEVICE)", `(?s)global_load_monitor_b32 [^\n]*SCOPE_DEV.*global_inv`},
+		{"gfx1250", "__builtin_amdgcn_asyncmark(); __builtin_amdgcn_wait_asyncmark(0)", "s_wait_asynccnt"},
+	} {
+		ir := load(t)(tools.RunCached([]byte(prelude+c.statement+"; }"), tools.NextClang, "--target=amdgcn-amd-amdhsa", "-mcpu="+c.target, "-nogpulib", "-O2", "-emit-llvm", "-c", "-xc", "-", "-o", "-"))
+		code, err := toolchain.Compile([]toolchain.Input{{Name: "k", Data: ir}}, toolchain.Options{Emit: toolchain.EmitAssembly, Check: true})
+		if err != nil || !regexp.MustCompile(c.want).Match(code) {
+			t.Errorf("%s on %s should match %s: %v\n%.1500s", c.statement, c.target, c.want, err, code)
+		}
+	}
 }

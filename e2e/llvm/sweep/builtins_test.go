@@ -13,15 +13,15 @@ import (
 	"github.com/wavec-dev/wavec/e2e/internal/tools"
 )
 
-// A builtin has its type in the notation of clang's Builtins.def.
-type builtin struct{ name, signature string }
+// A builtin has its type and attributes in the notation of clang's Builtins.def.
+type builtin struct{ name, signature, attributes string }
 
 func readBuiltins(t *testing.T) (all []builtin) {
 	const list = "usr/lib/llvm-22/include/clang/Basic/BuiltinsAMDGPU.def"
 	root, err := tools.Debian("libclang-22-dev", "./"+list)
 	tools.Check(t, err)
-	for _, m := range regexp.MustCompile(`(?m)^\w*BUILTIN\((__builtin_amdgcn_\w+), *"([^"]*)"`).FindAllStringSubmatch(read(t, filepath.Join(root, list)), -1) {
-		all = append(all, builtin{m[1], m[2]})
+	for _, m := range regexp.MustCompile(`(?m)^\w*BUILTIN\((__builtin_amdgcn_\w+), *"([^"]*)", *"([^"]*)"`).FindAllStringSubmatch(read(t, filepath.Join(root, list)), -1) {
+		all = append(all, builtin{m[1], m[2], m[3]})
 	}
 	return all
 }
@@ -52,6 +52,22 @@ func cType(m []string) string {
 	return "__typeof__(" + t + ")"
 }
 
+// openResult matches the builtins whose result is open on these operands: a bool of any byte, masks
+// that leave every row out, and 32 bits of indices where the instruction reads 64.
+var openResult = regexp.MustCompile(`ballot|mov_dpp$|image|swmmac_\w+x128`)
+
+// operands returns the types of the arguments as IR has their elements, if the result depends on them alone.
+func (b builtin) operands() (elements []string) {
+	if !strings.Contains(b.attributes, "c") || b.signature[0] == 'v' || strings.ContainsAny(b.signature, "*Q") || openResult.MatchString(b.name) {
+		return nil
+	}
+	floats := map[string]string{"h": "half", "x": "half", "y": "bfloat", "f": "float", "d": "double"}
+	for _, t := range builtinType.FindAllStringSubmatch(b.signature, -1)[1:] {
+		elements = append(elements, floats[t[4]])
+	}
+	return elements
+}
+
 // fixedOperands are the arguments that must be constants other than zero, or that the signature does not say must be.
 var fixedOperands = []struct {
 	name  *regexp.Regexp
@@ -62,9 +78,11 @@ var fixedOperands = []struct {
 	{regexp.MustCompile(`_fence$`), 1, `"agent"`},
 	{regexp.MustCompile(`_atomic_(inc|dec)`), 2, "__ATOMIC_RELAXED"},
 	{regexp.MustCompile(`_atomic_(inc|dec)`), 3, `"agent"`},
-	{regexp.MustCompile(`load_(to_)?lds$`), 2, "4"},
+	{regexp.MustCompile(`(buffer|global|amdgcn)_load_(to_)?lds$`), 2, "4"},
 	{regexp.MustCompile(`_[su]icmpl?$`), 2, "32"},
 	{regexp.MustCompile(`barrier_(signal(_isfirst)?|wait)$`), 0, "-1"},
+	{regexp.MustCompile(`cooperative_atomic_load`), 2, `"agent"`},
+	{regexp.MustCompile(`cooperative_atomic_store`), 3, `"agent"`},
 	{regexp.MustCompile(`_image_(load|sample|gather)`), 0, "1"},
 	{regexp.MustCompile(`_image_store`), 1, "1"},
 }
@@ -147,7 +165,7 @@ func builtinCalls(t *testing.T, all []builtin, target string) (calls []call) {
 	// Declarations stay behind, so that a module does not change with the others. LLVM infers them.
 	rest = regexp.MustCompile(`(?m)^(declare|;).*\n`).ReplaceAllString(rest, "")
 	for i, b := range all {
-		c := call{name: b.name}
+		c := call{name: b.name, operands: b.operands()}
 		for m := range numModes {
 			if kernel := kernels[fmt.Sprintf("k%d_%d", i, m)]; kernel != "" {
 				c.modules[m] = rest + kernel

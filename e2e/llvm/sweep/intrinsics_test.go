@@ -173,6 +173,7 @@ var fixedArguments = []struct {
 	{regexp.MustCompile(`barrier\.(signal(\.isfirst)?|wait)$`), 0, "-1"},
 	{regexp.MustCompile(`image\.(load|sample|gather|getres|getlod|msaa)`), 0, "1"},
 	{regexp.MustCompile(`image\.store`), 1, "1"},
+	{regexp.MustCompile(`cooperative\.atomic`), -1, `!{!"agent"}`},
 	{regexp.MustCompile(`element\.unordered`), 3, "1"},
 }
 

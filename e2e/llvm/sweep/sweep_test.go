@@ -52,9 +52,9 @@ const (
 
 func sweptTargets() []string {
 	if tools.Full() {
-		return []string{"gfx908", "gfx90a", "gfx942", "gfx950", "gfx1030", "gfx1100", "gfx1150", "gfx1200", "gfx1200" + tools.Wave64}
+		return []string{"gfx908", "gfx90a", "gfx942", "gfx950", "gfx1030", "gfx1100", "gfx1150", "gfx1200", "gfx1200" + tools.Wave64, "gfx1250"}
 	}
-	return []string{"gfx950", "gfx1200"}
+	return []string{"gfx950", "gfx1200", "gfx1250"}
 }
 
 // A tally counts names: those that llc compiles on some target, and those of them that wavec refuses on one.
@@ -132,12 +132,15 @@ func llcCompiles(t *testing.T, module, target string) bool {
 	return err == nil
 }
 
-// llcIsWrong matches the names and modes for which llc 22's code is no yardstick.
+// llcIsWrong matches the names, modes and targets for which llc 22's code is no yardstick.
 var llcIsWrong = regexp.MustCompile(strings.Join([]string{
 	`sr\.pk\.fp4`,                          // it drops the old value, of which the instruction keeps three bytes
 	`scalef32\.pk\.\w+\.b?f16 constant`,    // it takes one inline constant for both halves
 	`wave\.reduce\.(add|sub|xor) constant`, // it folds the sum of n copies to one
 	`ballot constant`,                      // in wave32, it reads exec_hi
+	`permlane64 \w+ gfx1250`,               // in wave32, it leaves the result unwritten
+	`cvt\.scale\.pk\S+ uniform`,            // it lets the result overlap a source
+	`wmma\.bf16\.\S+ constant gfx1250`,     // of an inline addend, the instruction takes the low half
 }, "|"))
 
 // compare runs wavec's code and llc's, if llc has any.
@@ -150,7 +153,7 @@ func (c *call) compare(object []byte, m mode, target string) error {
 		return err
 	}
 	reference, llcErr := tools.LLVMCodeObject([]byte(c.modules[m]), target)
-	if hasYardstick := llcErr == nil && !llcIsWrong.MatchString(c.name+" "+m.String()); !hasYardstick {
+	if hasYardstick := llcErr == nil && !llcIsWrong.MatchString(strings.ReplaceAll(c.name, "_", ".")+" "+m.String()+" "+target); !hasYardstick {
 		return nil
 	}
 	want, err := c.run(reference)

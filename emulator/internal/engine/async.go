@@ -95,7 +95,11 @@ func (p *program) planAsyncCopy(o *op) {
 var asyncSizes = assoc.List[string, int]{{"b8", 1}, {"b32", 4}, {"b64", 8}, {"b128", 16}}
 
 func (w *wave) copyAsync(o *op) {
-	a, exec, t := o.access, w.exec(), w.startTransfer(o, asyncCount)
+	a, exec := o.access, w.exec()
+	var t *transfer
+	if !a.writes { // a store may overtake the loads before it, so a wait learns nothing from it
+		t = w.startTransfer(o, asyncCount)
+	}
 	size := a.pieces[0].size
 	data := w.bench.data[:(size+3)/4]
 	local := func() *window { return w.localWindow(w.vector(o.Src[1].Reg), uint32(o.Offset), size, exec) }

@@ -96,7 +96,8 @@ func (w *wave) getRegister(o *op) {
 	switch id {
 	case hwMode:
 		v = uint64(w.mode.Register | modeBanks(o.banks))
-	case hwClusterState: // the wave is in none
+	case hwClusterState:
+		v = w.group.clusterState()
 	case hwMemBases:
 		v = memory.SharedAperture>>48<<16 | memory.PrivateAperture>>48
 	case hwFlatScratchLo, hwFlatScratchHi:

@@ -30,6 +30,19 @@ func TestSmallFloatConversions(t *testing.T) {
 		{"gfx950", "v_cvt_sr_fp8_f32 v8, v1, v2", 0x3f840000, 0xc0000000, []uint32{0xaaaaaa39}},
 		{"gfx950", "v_cvt_sr_bf16_f32 v8, v1, v2 op_sel:[0,0,1]", 0xbf808000, 0x80000000, []uint32{0xbf81aaaa}},
 		{"gfx950", "v_cvt_sr_f16_f32 v8, v1, v2", 0x3f801000, 0x7fffffff, []uint32{0xaaaa3c00}},
+		{"gfx1250", "v_cvt_f16_fp8_e64 v8, v1 byte_sel:2", 0x440000, 0, []uint32{0xaaaa4200}},
+		{"gfx1250", "v_cvt_pk_f16_bf8 v8, v1", 0xc03c, 0, []uint32{0xc0003c00}},
+		{"gfx1250", "v_cvt_pk_fp8_f16 v8, v1 op_sel:[0,1]", 0x42003c00, 0, []uint32{0x4438aaaa}},
+		{"gfx1250", "v_cvt_sr_fp8_f16 v8, v1, v2 byte_sel:1", 0x3c20, 0xc0000000, []uint32{0xaaaa39aa}},
+		{"gfx1250", "v_cvt_sr_pk_bf16_f32 v8, v1, v1, v2", 0x3f808000, 0x80007fff, []uint32{0x3f813f80}}, // each has half of the seed
+		{"gfx1250", "v_cvt_f32_fp8_e64 v8, v1 clamp", 0xfe, 0, []uint32{0x47e00000}},                     // E5M3's largest, 114688
+		{"gfx1250", "v_cvt_pk_fp8_f32 v8, v1, v2 clamp", one, 0x47e00000, []uint32{0xaaaafe78}},
+		{"gfx1250", "v_cvt_scale_pk8_f16_fp4 v[8:11], v1, v2 scale_sel:2", 0xf0000032, 128 << 16, []uint32{0x42004000, 0, 0, 0xca000000}},
+		{"gfx1250", "v_cvt_scale_pk8_f16_fp8 v[8:11], v[2:3], v1 scale_sel:4", 126 << 8, 0x4038, []uint32{0x3c003800, 0, 0, 0}},
+		{"gfx1250", "v_cvt_scalef32_pk8_fp4_f16 v8, v[2:5], 2.0", 0, 0xca004000, []uint32{0xf2}},
+		{"gfx1250", "v_sat_pk4_i4_i8 v8, v1", 0x80fe0509, 0, []uint32{0xaaaa8e57}},
+		{"gfx1250", "v_sat_pk4_u4_u8 v8, v1", 0x80100f09, 0, []uint32{0xaaaafff9}},
+		{"gfx1250", "v_perm_pk16_b4_u4 v[8:9], v1, 5, v[2:3]", 0xa0000007, 0x1f8, []uint32{0x555550a7, 0x55555555}},
 		{"gfx1200", "v_dot4_f32_fp8_bf8 v8, v1, v2, 1.0", 0x38404400, 0x3c3cc040, []uint32{0xc0000000}}, // 1 + 0 - 6 + 2 + 1
 		{"gfx1100", "v_mov_b32 v3, 0; v_mqsad_u32_u8 v[8:11], v[2:3], v1, v[12:15]", 0x0100, 0x04030201, []uint32{1, 2, 3, 1}},
 	} {

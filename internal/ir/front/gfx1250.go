@@ -8,13 +8,23 @@ import (
 
 // gfx1250's intrinsics changed while LLVM 22 was made, and again in 23. These give them 22's form.
 
-// addSigns gives each factor of a product the flag that would negate it.
-func addSigns(_ *Builtin, b *ir.Builder, call ir.Inst, args []ir.Value) ir.Value {
-	if len(args) != 6 {
+// negateFactors turns the flag before each factor of a product into an fneg: the CDNA 5 manual (7.12)
+// requires those modifiers to be zero. A call without the flags gets them.
+func negateFactors(bi *Builtin, b *ir.Builder, call ir.Inst, args []ir.Value) ir.Value {
+	switch len(bi.ID.Signature()) - 1 - len(args) {
+	case 0:
+		args = slices.Clone(args)
+	case 2:
+		call.Extra, args = 0, slices.Concat([]ir.Value{b.Bool(false), args[0], b.Bool(false)}, args[1:])
+	default:
 		return ir.None
 	}
-	call.Extra = 0
-	return b.Emit(call, slices.Concat([]ir.Value{b.Bool(false), args[0], b.Bool(false)}, args[1:])...)
+	for _, flag := range [...]int{0, 2} {
+		if t := b.Type(args[flag+1]); args[flag] == b.Bool(true) && t.Scalar().IsFloat() {
+			args[flag], args[flag+1] = b.Bool(false), b.Emit(ir.Inst{Op: ir.OpFNeg, Type: t}, args[flag+1])
+		}
+	}
+	return b.Emit(call, args...)
 }
 
 func addClamp(bi *Builtin, b *ir.Builder, call ir.Inst, args []ir.Value) ir.Value {
@@ -41,8 +51,9 @@ func toCachePolicy(_ *Builtin, b *ir.Builder, call ir.Inst, args []ir.Value) ir.
 	if len(args) != 3 {
 		return ir.None
 	}
-	order, scope, ok := OrderAndScope(b.Func, args[1], args[2])
-	if !ok {
+	order, isOrder := OrderArgument(b.Func, args[1])
+	scope, isScope := ScopeArgument(b.Func, args[2])
+	if !isOrder || !isScope {
 		return ir.None
 	}
 	if call.Extra = 0; order == ir.SeqCst {
@@ -56,13 +67,20 @@ func toCachePolicy(_ *Builtin, b *ir.Builder, call ir.Inst, args []ir.Value) ir.
 	return loaded
 }
 
-// OrderAndScope reads two arguments of an intrinsic: a memory order as C numbers them, and the name of a scope.
-func OrderAndScope(f *ir.Func, number, name ir.Value) (order ir.Ordering, scope ir.Scope, ok bool) {
+// OrderArgument reads an intrinsic's memory order, which is numbered as in C.
+func OrderArgument(f *ir.Func, number ir.Value) (ir.Ordering, bool) {
 	orders := [...]ir.Ordering{ir.Monotonic, ir.Acquire, ir.Acquire, ir.Release, ir.AcqRel, ir.SeqCst}
-	n, isConstant := f.Uint(number)
-	if !isConstant || n >= uint64(len(orders)) || f.Op(name) != ir.OpMetadata {
-		return 0, 0, false
+	if n, isConstant := f.Uint(number); isConstant && n < uint64(len(orders)) {
+		return orders[n], true
+	}
+	return ir.NotAtomic, false
+}
+
+// ScopeArgument reads an intrinsic's scope, which metadata names.
+func ScopeArgument(f *ir.Func, name ir.Value) (ir.Scope, bool) {
+	if f.Op(name) != ir.OpMetadata {
+		return 0, false
 	}
 	scope, err := ScopeNamed(string(f.Data(name)))
-	return orders[n], scope, err == nil
+	return scope, err == nil
 }

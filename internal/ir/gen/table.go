@@ -29,7 +29,7 @@ var (
 	classNames  = strings.Fields("Int Float Ptr Any Ints Floats Element Vector LikeInt LikeBool WithBool WithInt AnyInt AnyPtr Word Bits TwoI32 I64AndI32")
 	typeNames   = strings.Fields("Void Metadata I1 I8 I16 I32 I64 F16 BF16 F32 F64")
 	optionNames = strings.Fields("Clamp Wave64Only")
-	roleNames   = strings.Fields("Source Old Unused Imm M0 Clamp Neg OpSel OpSelHi CBSZ ABID BLGP Negate Signs Scale")
+	roleNames   = strings.Fields("Source Old Unused Imm M0 Clamp Neg OpSel OpSelHi CBSZ ABID BLGP Zero Signs Scale")
 
 	uniformities = map[string]string{"operands": "LikeOperands", "uniform": "Uniform", "divergent": "Divergent"}
 )
