@@ -6,6 +6,7 @@ import (
 	"github.com/wavec-dev/wavec/backends/amdgpu/target"
 	"github.com/wavec-dev/wavec/internal/ir"
 	"github.com/wavec-dev/wavec/internal/isa"
+	"github.com/wavec-dev/wavec/internal/isa/feature"
 )
 
 // intrinsic follows the intrinsic's row in internal/ir/intrinsics.txt.
@@ -119,6 +120,9 @@ func (s *Selector) aperture(v ir.Value, in *ir.Inst) {
 	base := isa.SharedBase
 	if in.Intrinsic() == ir.AMDAperturePrivate {
 		base = isa.PrivateBase
+	}
+	if base == isa.PrivateBase && s.t.Has(feature.SharedScratch) {
+		s.failf("%s has no private aperture", s.t.Name)
 	}
 	s.set(v, s.halves(s.op(isa.S_MOV_B64, mir.Fixed(base, 2)))[1])
 }

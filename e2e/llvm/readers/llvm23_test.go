@@ -99,7 +99,7 @@ func TestBuiltinsOfClang23(t *testing.T) {
 	for _, c := range []struct{ target, statement, want string }{
 		{"gfx942", copyAtScopes, `(?s)global_load_dwordx4 [^\n]*\d\]? sc1\n.*global_store_dwordx4 [^\n]* sc0 sc1`},
 		{"gfx1250", copyAtScopes, `(?s)global_load_b128 [^\n]*SCOPE_DEV.*global_store_b128 [^\n]*SCOPE_SYS`},
-		{"gfx1250", "*AT(float, 8) = __builtin_amdgcn_wmma_f32_16x16x32_f16(1, *AT(_Float16, 16), 0, AT(_Float16, 16)[1], 1, *AT(float, 8), 0, 0)", `v_wmma_f32_16x16x32_f16 .* neg_lo:\[0,0,1\]`},
+		{"gfx1250", "*AT(float, 8) = __builtin_amdgcn_wmma_f32_16x16x32_f16(0, *AT(_Float16, 16), 0, AT(_Float16, 16)[1], 1, *AT(float, 8), 0, 0)", `v_wmma_f32_16x16x32_f16 .* neg_lo:\[0,0,1\]`},
 		{"gfx1250", "*AT(float, 8) = __builtin_amdgcn_swmmac_f32_16x16x128_fp8_fp8(*AT(int, 8), *AT(int, 16), *AT(float, 8), *AT(int, 2), 0, 0)", "v_swmmac_f32_16x16x128_fp8_fp8"},
 		{"gfx1250", "__builtin_amdgcn_tensor_load_to_lds(*AT(unsigned, 4), *AT(int, 8), *AT(int, 4), *AT(int, 4), *AT(int, 8), 16)", "tensor_load_to_lds .*SCOPE_DEV"},
 		{"gfx1250", "p[1] = __builtin_amdgcn_global_load_monitor_b32(p, __ATOMIC_ACQUIRE, __MEMORY_SCOPE_DEVICE)", `(?s)global_load_monitor_b32 [^\n]*SCOPE_DEV.*global_inv`},
