@@ -11,7 +11,7 @@ import (
 	"github.com/wavec-dev/wavec/toolchain"
 )
 
-// profiledFiles lists the IR of the chosen sets. With the part worker alone, that of the ML corpus is unoptimised.
+// profiledFiles lists the IR of the chosen sets. That of the ML corpus is there both optimised and not.
 func profiledFiles(target string) (paths []string, err error) {
 	all, err := modules(target)
 	if err != nil {
@@ -26,11 +26,7 @@ func profiledFiles(target string) (paths []string, err error) {
 	}
 	ml, err := mlModules(target, mlcorpus.Sets...)
 	for _, module := range ml {
-		if *chosen == "worker" {
-			paths = append(paths, module.RawFile())
-		} else {
-			paths = append(paths, module.File())
-		}
+		paths = append(paths, module.File(), module.RawFile())
 	}
 	return paths, err
 }
