@@ -93,11 +93,9 @@ func describePointer(f *ir.Func, v ir.Value, spaceNames []string) Pointer {
 		if space := int(f.Type(address).Space()); space < len(spaceNames) {
 			p.From = AddressSpace(spaceNames[space])
 		}
-		for f.Op(address) == ir.OpGEP || f.Op(address) == ir.OpAddrSpaceCast {
-			address = f.Arg(address, 0)
-		}
-		if p.Kind = PointerLoad; f.GlobalOf(address) != nil {
-			p.Variable = f.GlobalOf(address).Name
+		p.Kind = PointerLoad
+		if g := f.GlobalOf(f.Strip(address, ir.OpGEP, ir.OpAddrSpaceCast)); g != nil {
+			p.Variable = g.Name
 		}
 	default:
 		if p.Kind = PointerCallResult; f.Callee(v) != nil {

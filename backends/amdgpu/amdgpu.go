@@ -127,14 +127,15 @@ func (b *Backend) Emit(m *ir.Module) (out []byte, err error) {
 		return nil, err
 	}
 	funcs := m.Funcs()
+	// Largest first, so that no worker is left with a long function at the end, and buffers grow once.
+	slices.SortStableFunc(funcs, func(a, b *ir.Func) int { return b.NumValues() - a.NumValues() })
 	codes := make([]*emit.Code, len(funcs))
 	workers := make([]*worker, b.Runner.Workers(funcs))
-	order := largestFirst(funcs)
 	err = parallel.Each(len(workers), len(funcs), func(w, i int) (err error) {
 		if workers[w] == nil {
 			workers[w] = &worker{Backend: b, hooks: b.Hooks(), emitter: emit.Emitter{Runner: b.Runner}}
 		}
-		codes[order[i]], err = workers[w].compile(funcs[order[i]])
+		codes[i], err = workers[w].compile(funcs[i])
 		return err
 	})
 	if err != nil {
@@ -158,15 +159,4 @@ func nameKernel(plan *legalize.Plan, err error) error {
 		fault.Message += fmt.Sprintf("; the kernel @%s reaches @%s", kernel.Name, origin.Name)
 	}
 	return err
-}
-
-// largestFirst orders the work so that no worker is left with a long function
-// at the end, and so that buffers grow once.
-func largestFirst(funcs []*ir.Func) []int {
-	order := make([]int, len(funcs))
-	for i := range order {
-		order[i] = i
-	}
-	slices.SortStableFunc(order, func(a, b int) int { return funcs[b].NumValues() - funcs[a].NumValues() })
-	return order
 }

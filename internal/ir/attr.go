@@ -48,6 +48,12 @@ func (as Attrs) Value(key string) string {
 	return a.Value
 }
 
+// Align returns the alignment that the attributes promise, which is at least 1.
+func (as Attrs) Align() uint64 {
+	a, _ := as.Get("align")
+	return max(a.Int, 1)
+}
+
 // With returns a new list in which a takes the place of any namesake.
 func (as Attrs) With(a Attr) Attrs { return append(as.Without(a.Key), a) }
 

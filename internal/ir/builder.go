@@ -1,5 +1,7 @@
 package ir
 
+import "slices"
+
 // Builder appends instructions to a block. It does not fold them.
 type Builder struct {
 	*Func
@@ -13,6 +15,29 @@ func (b *Builder) Reopen(block Block) []Value {
 	old := b.Blocks[block].Insts
 	b.Block, b.Blocks[block].Insts = block, make([]Value, 0, len(old)+len(old)/4)
 	return old
+}
+
+// Rewrite replaces each instruction that needs it by what expand emits, which
+// may split the block. It reports whether there was any.
+func (b *Builder) Rewrite(needs func(Value) bool, expand func(Value) Value) (changed bool) {
+	for block := range Block(len(b.Blocks)) {
+		if !slices.ContainsFunc(b.Blocks[block].Insts, needs) {
+			continue
+		}
+		for _, v := range b.Reopen(block) {
+			if b.Pos = b.Inst(v).Pos; needs(v) {
+				b.Replace(v, expand(v))
+			} else {
+				b.Keep(v)
+			}
+		}
+		b.MoveEdges(block, b.Block)
+		changed = true
+	}
+	if changed {
+		b.Sweep()
+	}
+	return changed
 }
 
 // Keep appends an existing instruction.
@@ -31,6 +56,22 @@ func (b *Builder) Binary(op Op, x, y Value) Value { return b.Emit(Inst{Op: op, T
 
 // Cast appends a conversion to type t.
 func (b *Builder) Cast(op Op, x Value, t Type) Value { return b.Emit(Inst{Op: op, Type: t}, x) }
+
+// Convert is Cast, but returns x itself if it has type t.
+func (b *Builder) Convert(op Op, x Value, t Type) Value {
+	if b.Type(x) == t {
+		return x
+	}
+	return b.Cast(op, x, t)
+}
+
+// Resize truncates an integer to type t, or extends it by OpZExt or OpSExt.
+func (b *Builder) Resize(extend Op, x Value, t Type) Value {
+	if b.Type(x).Bits() > t.Bits() {
+		return b.Cast(OpTrunc, x, t)
+	}
+	return b.Convert(extend, x, t)
+}
 
 // Compare appends an icmp or fcmp, as pred requires.
 func (b *Builder) Compare(pred Pred, x, y Value) Value {
@@ -83,4 +124,24 @@ func (b *Builder) Br(to Block) { b.SetTargets(b.Emit(Inst{Op: OpBr}), to) }
 // CondBr ends the block with a two-way branch.
 func (b *Builder) CondBr(cond Value, then, otherwise Block) {
 	b.SetTargets(b.Emit(Inst{Op: OpCondBr}, cond), then, otherwise)
+}
+
+// If runs what then emits only where cond holds. It returns the two blocks that
+// lead past it: the end of that code, and the block of the test.
+func (b *Builder) If(cond Value, then func()) []Block {
+	before, inside, after := b.Block, b.NewBlock(), b.NewBlock()
+	b.CondBr(cond, inside, after)
+	b.Block = inside
+	then()
+	preds := []Block{b.Block, before}
+	b.Br(after)
+	b.Block = after
+	return preds
+}
+
+// ComputeIf is If for code with a result, which is otherwise where cond does not hold.
+func (b *Builder) ComputeIf(cond Value, then func() Value, otherwise Value) Value {
+	var x Value
+	preds := b.If(cond, func() { x = then() })
+	return b.Phi(b.Type(x), []Value{x, otherwise}, preds)
 }

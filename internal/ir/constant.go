@@ -75,6 +75,17 @@ func (p *Pool) Uint(v Value) (uint64, bool) {
 	return in.Aux, in.Op == OpInt && in.Type.Bits() <= 64
 }
 
+// IsUint reports whether Uint would give n.
+func (p *Pool) IsUint(v Value, n uint64) bool {
+	c, ok := p.Uint(v)
+	return ok && c == n
+}
+
+// AreZero reports whether all the indices are the number zero.
+func (p *Pool) AreZero(indices []Value) bool {
+	return !slices.ContainsFunc(indices, func(index Value) bool { return !p.IsUint(index, 0) })
+}
+
 // Int is like Uint, but sign-extends.
 func (p *Pool) Int(v Value) (int64, bool) {
 	bits, ok := p.Uint(v)

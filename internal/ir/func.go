@@ -107,6 +107,11 @@ func (f *Func) Instructions(yield func(Value) bool) {
 	}
 }
 
+// Contains reports whether any instruction passes the test.
+func (f *Func) Contains(test func(Value) bool) bool {
+	return slices.ContainsFunc(f.Blocks, func(b BlockData) bool { return slices.ContainsFunc(b.Insts, test) })
+}
+
 // Terminator returns the last instruction of b.
 func (f *Func) Terminator(b Block) Value {
 	insts := f.Blocks[b].Insts
@@ -248,6 +253,33 @@ func (f *Func) Sweep() {
 	}
 }
 
+// Prune is Sweep with dead code elimination, by marking: it keeps only the roots and what they use.
+func (f *Func) Prune(isRoot func(Value) bool) {
+	live, stack := dense.Zeroed[bool](nil, f.NumValues()), dense.Emptied[Value](nil, f.NumValues())
+	defer dense.Recycle(&live)
+	defer dense.Recycle(&stack)
+	for v := range f.Instructions {
+		if f.Op(v) != OpReplaced && isRoot(v) {
+			live[v], stack = true, append(stack, v)
+		}
+	}
+	for len(stack) > 0 {
+		for _, arg := range f.ResolveArgs(dense.Pop(&stack)) {
+			if !live[arg] {
+				live[arg], stack = true, append(stack, arg)
+			}
+		}
+	}
+	for b := range f.Blocks {
+		f.Blocks[b].Insts = slices.DeleteFunc(f.Blocks[b].Insts, func(v Value) bool {
+			if !live[v] && f.Op(v) != OpReplaced {
+				f.Remove(v)
+			}
+			return !live[v]
+		})
+	}
+}
+
 // Reorder keeps the given blocks, the entry first, and numbers them in that
 // order. Only phis may still name a dropped block; they lose that edge.
 func (f *Func) Reorder(order []Block) {
@@ -302,19 +334,6 @@ func (f *Func) CopyBody(from *Func) {
 	f.Blocks = slices.Clone(from.Blocks)
 	for b := range f.Blocks {
 		f.Blocks[b].Insts = slices.Clone(f.Blocks[b].Insts)
-	}
-}
-
-// RenamePredecessor updates the phis after a block has been split, so that its terminator is now in to.
-func (f *Func) RenamePredecessor(from, to Block) {
-	for _, succ := range f.Succs(to) {
-		for _, phi := range f.Phis(succ) {
-			for i, pred := range f.Targets(phi) {
-				if pred == from {
-					f.Targets(phi)[i] = to
-				}
-			}
-		}
 	}
 }
 

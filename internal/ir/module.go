@@ -197,6 +197,16 @@ func (m *Module) AddFunc(name string, t Type) *Func {
 	return f
 }
 
+// AddCopy adds a copy of a loaded function.
+func (m *Module) AddCopy(name string, of *Func) *Func {
+	g := *of.Global
+	f := &Func{Global: &g, Module: m, Site: of.Site}
+	f.Name, f.Func = name, f
+	m.Add(f.Global)
+	f.CopyBody(of)
+	return f
+}
+
 // Rename gives g a name that is empty or unused.
 func (m *Module) Rename(g *Global, name string) {
 	if m.byName[g.Name] == g {

@@ -2,6 +2,7 @@ package ir
 
 import (
 	"math/bits"
+	"slices"
 
 	"github.com/wavec-dev/wavec/internal/dense"
 )
@@ -137,6 +138,22 @@ func (p *Pool) Args(v Value) []Value {
 
 // Arg returns argument i of v.
 func (p *Pool) Arg(v Value, i int) Value { return p.operands[int(p.insts[v].args)+i] }
+
+// Strip follows first arguments from v, for as long as it is one of the operations.
+func (p *Pool) Strip(v Value, ops ...Op) Value {
+	for slices.Contains(ops, p.Op(v)) {
+		v = p.Arg(v, 0)
+	}
+	return v
+}
+
+// AccessedType returns the type of the value in memory that a load, a store or an atomic works on.
+func (p *Pool) AccessedType(v Value) Type {
+	if p.Op(v) == OpLoad {
+		return p.Type(v)
+	}
+	return p.Type(p.Arg(v, 1))
+}
 
 // SetArg changes argument i of v.
 func (p *Pool) SetArg(v Value, i int, arg Value) { p.Args(v)[i] = arg }

@@ -74,12 +74,8 @@ func duplicate(f *ir.Func, suffix string) *ir.Func {
 	for n := 1; name == "" || m.Lookup(name) != nil; n++ {
 		name = f.Name + suffix + "." + strconv.Itoa(n)
 	}
-	clone := m.AddFunc(name, f.ValueType)
-	symbol := clone.Symbol
-	*clone.Global = *f.Global
-	clone.Symbol, clone.Name, clone.Func, clone.Site = symbol, name, clone, f.Site
+	clone := m.AddCopy(name, f)
 	clone.Linkage, clone.Visibility = ir.Internal, ir.Default
-	clone.CopyBody(f)
 	return clone
 }
 

@@ -1,7 +1,6 @@
 package addrspace
 
 import (
-	"github.com/wavec-dev/wavec/internal/dense"
 	"github.com/wavec-dev/wavec/internal/ir"
 )
 
@@ -26,8 +25,7 @@ func (r *rewriter) commit() {
 		}
 	}
 	if changed {
-		r.Sweep()
-		r.removeUnused()
+		r.Prune(r.isNeeded)
 	}
 }
 
@@ -124,29 +122,8 @@ func (r *rewriter) becomeCast(b *ir.Builder, v, clone ir.Value) {
 	}
 }
 
-// removeUnused deletes the originals that no user is left for.
-func (r *rewriter) removeUnused() {
-	optional := func(v ir.Value) bool {
-		hasClone := int(v) < len(r.first) && r.first[v] != 0
-		return r.Op(v) == ir.OpPtrToInt || hasClone && r.Op(v) != ir.OpLoad && !r.HasEffect(v)
-	}
-	r.live = dense.Zeroed(r.live, r.NumValues())
-	for v := range r.Instructions {
-		if !optional(v) {
-			r.live[v], r.stack = true, append(r.stack, v)
-		}
-	}
-	for len(r.stack) > 0 {
-		for _, arg := range r.Args(dense.Pop(&r.stack)) {
-			if !r.live[arg] {
-				r.live[arg], r.stack = true, append(r.stack, arg)
-			}
-		}
-	}
-	for v := range r.Instructions {
-		if !r.live[v] {
-			r.Remove(v)
-		}
-	}
-	r.Sweep()
+// isNeeded leaves out the originals, which go if no user is left for them.
+func (r *rewriter) isNeeded(v ir.Value) bool {
+	hasClone := int(v) < len(r.first) && r.first[v] != 0
+	return r.Op(v) != ir.OpPtrToInt && (!hasClone || r.Op(v) == ir.OpLoad || r.HasEffect(v))
 }

@@ -1,8 +1,6 @@
 package addrspace
 
 import (
-	"slices"
-
 	"github.com/wavec-dev/wavec/dataflow/analysis"
 	"github.com/wavec-dev/wavec/dataflow/cfg"
 	"github.com/wavec-dev/wavec/internal/ir"
@@ -33,8 +31,5 @@ func markInBounds(f *ir.Func, bounds *analysis.BoundsFacts, t ir.Type) {
 // of every step, and the proof only of the two ends.
 func takesOneStep(f *ir.Func, gep ir.Value) bool {
 	args := f.Args(gep)
-	return len(args) > 1 && !slices.ContainsFunc(args[1:len(args)-1], func(index ir.Value) bool {
-		n, ok := f.Uint(index)
-		return !ok || n != 0
-	})
+	return len(args) > 1 && f.AreZero(args[1:len(args)-1])
 }

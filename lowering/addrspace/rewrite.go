@@ -6,6 +6,7 @@ import (
 	"github.com/wavec-dev/wavec/dataflow/analysis"
 	"github.com/wavec-dev/wavec/internal/dense"
 	"github.com/wavec-dev/wavec/internal/ir"
+	"github.com/wavec-dev/wavec/lowering/internal/edit"
 )
 
 // rewriter changes one function at a time. It gives a generic pointer a clone in
@@ -22,9 +23,7 @@ type rewriter struct {
 	clones  []clone
 	first   []int32 // by original value: a list of its clones
 	unwired []int32 // clones whose arguments are still the original's
-	edits   []edit
-	live    []bool
-	stack   []ir.Value
+	edits   []change
 }
 
 type clone struct {
@@ -42,8 +41,8 @@ const (
 	converted                  // a cast, which goes after the original
 )
 
-// edit is a change of an argument. It waits until the facts have all been read.
-type edit struct {
+// A change gives an argument a new value. It waits until the facts have all been read.
+type change struct {
 	user ir.Value
 	arg  int
 	to   ir.Value
@@ -86,12 +85,8 @@ func (r *rewriter) addClone(of, value ir.Value, kind cloneKind) ir.Value {
 
 // clone returns a copy of v with another type, in no block yet.
 func (r *rewriter) clone(v ir.Value, t ir.Type) ir.Value {
-	in := *r.Inst(v)
-	in.Type = t
-	clone := r.New(in, r.Args(v)...)
-	if in.Op == ir.OpPhi {
-		r.SetTargets(clone, r.Targets(v)...)
-	}
+	clone := edit.Copy(r.Func, r.Func, v)
+	r.Inst(clone).Type = t
 	return clone
 }
 
@@ -117,10 +112,10 @@ func (r *rewriter) redirect(call ir.Value) {
 	}
 	for i, t := range callee.Signature().Fields {
 		if arg := r.Arg(call, i); r.Type(arg) != t {
-			r.edits = append(r.edits, edit{now, i, r.in(t.Space(), arg)})
+			r.edits = append(r.edits, change{now, i, r.in(t.Space(), arg)})
 		}
 	}
-	r.edits = append(r.edits, edit{now, len(callee.Params), r.Address(callee.Global)})
+	r.edits = append(r.edits, change{now, len(callee.Params), r.Address(callee.Global)})
 	if old := r.Inst(call).AuxType(); old != callee.ValueType {
 		site := retypedSite(*r.SiteOf(call), r.Module.Types.Of(old), callee.Signature())
 		r.Inst(now).Aux, r.Inst(now).Extra = uint64(callee.ValueType), r.Module.Sites.Add(site)
@@ -157,7 +152,7 @@ func (r *rewriter) narrowOverload(call ir.Value) {
 }
 
 func (r *rewriter) narrowArg(user ir.Value, i int, space ir.Space) {
-	r.edits = append(r.edits, edit{user, i, r.in(space, r.Arg(user, i))})
+	r.edits = append(r.edits, change{user, i, r.in(space, r.Arg(user, i))})
 	if r.Op(user) == ir.OpIntrinsic && i < len(r.SiteOf(user).ParamAttrs) {
 		site := *r.SiteOf(user)
 		site.ParamAttrs = slices.Clone(site.ParamAttrs)
@@ -166,8 +161,8 @@ func (r *rewriter) narrowArg(user ir.Value, i int, space ir.Space) {
 	}
 }
 
-// replace is an edit of every use of v.
-func (r *rewriter) replace(v, with ir.Value) { r.edits = append(r.edits, edit{v, -1, with}) }
+// replace is a change of every use of v.
+func (r *rewriter) replace(v, with ir.Value) { r.edits = append(r.edits, change{v, -1, with}) }
 
 // simplify handles the users of generic pointers that are not accesses or calls.
 func (r *rewriter) simplify(v ir.Value) {
@@ -188,7 +183,7 @@ func (r *rewriter) simplify(v ir.Value) {
 		}
 	case id == ir.LifetimeStart, id == ir.LifetimeEnd:
 		if p := args[len(args)-1]; r.Op(p) == ir.OpAddrSpaceCast && r.Op(r.Arg(p, 0)) == ir.OpAlloca {
-			r.edits = append(r.edits, edit{v, len(args) - 1, r.Arg(p, 0)})
+			r.edits = append(r.edits, change{v, len(args) - 1, r.Arg(p, 0)})
 		}
 	case in.Op == ir.OpIntrinsic:
 		r.foldTest(v)

@@ -4,6 +4,7 @@
 package expand
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/wavec-dev/wavec/internal/ir"
@@ -57,12 +58,10 @@ func find(g *ir.Global) (expansion, string) {
 
 // Needed reports whether the module declares any such intrinsic.
 func Needed(m *ir.Module) bool {
-	for _, g := range m.Globals {
-		if expand, _ := find(g); expand != nil {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(m.Globals, func(g *ir.Global) bool {
+		expand, _ := find(g)
+		return expand != nil
+	})
 }
 
 // A call is one that is being expanded.

@@ -7,30 +7,10 @@ import (
 	"github.com/wavec-dev/wavec/internal/ir"
 )
 
-// onlyIf runs body if cond holds, and returns its result, or else otherwise. Both may be None.
-func (c *call) onlyIf(cond, otherwise ir.Value, body func() ir.Value) ir.Value {
-	before, then, after := c.Block, c.NewBlock(), c.NewBlock()
-	c.CondBr(cond, then, after)
-	c.Block = then
-	x := body()
-	c.Br(after)
-	last := c.Block
-	if c.Block = after; x == ir.None {
-		return ir.None
-	}
-	return c.Phi(c.Type(x), []ir.Value{x, otherwise}, []ir.Block{last, before})
-}
-
-// alignment returns that of the pointer in argument i.
-func (c *call) alignment(i int) uint64 {
-	align, _ := c.SiteOf(c.v).AttrsOf(i).Get("align")
-	return max(align.Int, 1)
-}
-
 // maskedAlignment also removes the argument that gave it before LLVM 22.
 func (c *call) maskedAlignment(pointer int, element ir.Type) uint64 {
 	if len(c.args) != 4 {
-		return c.alignment(pointer)
+		return c.SiteOf(c.v).AttrsOf(pointer).Align()
 	}
 	align := uint64(c.constant(pointer+1, 0, 1<<30))
 	c.require(bits.OnesCount64(align) <= 1)
@@ -53,12 +33,15 @@ func (c *call) eachEnabled(t ir.Type, pointer, mask ir.Value, align uint64, fall
 		align = min(align, size&-size)
 	}
 	results := make([]ir.Value, t.Lanes())
-	copy(results, fallback)
 	for i, enabled := range c.lanesOf(mask) {
 		if isScattered {
 			pointer = pointers[i]
 		}
-		results[i] = c.onlyIf(enabled, results[i], func() ir.Value { return access(i, pointer, align) })
+		if fallback == nil {
+			c.If(enabled, func() { access(i, pointer, align) })
+		} else {
+			results[i] = c.ComputeIf(enabled, func() ir.Value { return access(i, pointer, align) }, fallback[i])
+		}
 		switch step := c.index(int(size)); {
 		case c.has("expand") || c.has("compress"):
 			pointer = c.PtrAdd(pointer, c.Select(enabled, step, c.index(0)), 0)
@@ -84,8 +67,7 @@ func maskedStore(c *call) ir.Value {
 	c.takes(t, c.typeOf(1), mask)
 	lanes := c.lanes(0)
 	c.eachEnabled(t, c.args[1], c.args[2], align, nil, func(i int, p ir.Value, align uint64) ir.Value {
-		c.StoreTo(p, lanes[i], align)
-		return ir.None
+		return c.StoreTo(p, lanes[i], align)
 	})
 	return ir.None
 }
@@ -97,13 +79,13 @@ func fillWithPattern(c *call) ir.Value {
 	c.require(isPointer(c.typeOf(0)) && c.typeOf(1).Kind() <= ir.KindPtr && isScalarInt(c.typeOf(2)))
 	start, pattern, count, isVolatile := c.args[0], c.args[1], c.args[2], c.constant(3, -1, 0) != 0
 	size := c.Module.SizeOf(c.Type(pattern))
-	return c.onlyIf(c.Compare(ir.NE, count, c.like(count, 0)), ir.None, func() ir.Value {
+	c.If(c.Compare(ir.NE, count, c.like(count, 0)), func() {
 		before, loop, after := c.Block, c.NewBlock(), c.NewBlock()
 		c.Br(loop)
 		c.Block = loop
 		p := c.Phi(c.Type(start), []ir.Value{start, start}, []ir.Block{before, loop})
 		left := c.Phi(c.Type(count), []ir.Value{count, count}, []ir.Block{before, loop})
-		if store := c.StoreTo(p, pattern, min(c.alignment(0), size&-size)); isVolatile {
+		if store := c.StoreTo(p, pattern, min(c.SiteOf(c.v).AttrsOf(0).Align(), size&-size)); isVolatile {
 			c.Inst(store).Flags |= ir.Volatile
 		}
 		next := c.Binary(ir.OpSub, left, c.like(left, 1))
@@ -111,8 +93,8 @@ func fillWithPattern(c *call) ir.Value {
 		c.SetArg(left, 1, next)
 		c.CondBr(c.Compare(ir.NE, next, c.like(next, 0)), loop, after)
 		c.Block = after
-		return ir.None
 	})
+	return ir.None
 }
 
 func loadRelative(c *call) ir.Value {

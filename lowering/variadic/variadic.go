@@ -126,10 +126,7 @@ func (r *rewriter) packArguments(call ir.Value) {
 		offset = r.pack(args[i], site.AttrsOf(i), offset)
 	}
 	r.size = max(r.size, offset)
-	list := r.buffer
-	if r.Type(list) != listType {
-		list = r.Cast(ir.OpAddrSpaceCast, list, listType)
-	}
+	list := r.Convert(ir.OpAddrSpaceCast, r.buffer, listType)
 	site.Attrs, site.ParamAttrs = site.Attrs.Without("memory"), site.ParamAttrs[:min(n, len(site.ParamAttrs))]
 	r.SetArgs(call, append(args[:n:n], list, args[last])...)
 	in := r.Inst(call)

@@ -15,6 +15,7 @@ import (
 	"github.com/wavec-dev/wavec/backends/amdgpu/mir"
 	"github.com/wavec-dev/wavec/dataflow"
 	"github.com/wavec-dev/wavec/internal/isa"
+	"github.com/wavec-dev/wavec/lattice"
 )
 
 const addend = 2 // the source of an MFMA that its result replaces
@@ -123,11 +124,6 @@ func (m *mover) findCarried() {
 	m.carryThroughPhis()
 }
 
-// flag is the lattice of two elements.
-type flag bool
-
-func (x flag) Join(y flag) flag { return x || y }
-
 func (m *mover) carryThroughPhis() {
 	args := make([][]mir.Reg, len(m.carried))
 	for b := range m.f.Blocks {
@@ -135,8 +131,8 @@ func (m *mover) carryThroughPhis() {
 			args[phi.Dst] = phi.Args
 		}
 	}
-	s := dataflow.Solve(dataflow.Problem[flag]{Nodes: len(args), Transfer: func(s *dataflow.Solver[flag], r dataflow.Node) flag {
-		return flag(m.carried[r] || slices.ContainsFunc(args[r], func(arg mir.Reg) bool { return bool(s.Fact(dataflow.Node(arg))) }))
+	s := dataflow.Solve(dataflow.Problem[lattice.Bool]{Nodes: len(args), Transfer: func(s *dataflow.Solver[lattice.Bool], r dataflow.Node) lattice.Bool {
+		return lattice.Bool(m.carried[r] || slices.ContainsFunc(args[r], func(arg mir.Reg) bool { return bool(s.Fact(dataflow.Node(arg))) }))
 	}})
 	for r := range m.carried {
 		m.carried[r] = bool(s.Fact(dataflow.Node(r)))

@@ -120,13 +120,10 @@ func accessesOf(list []access, f *ir.Func, v ir.Value) []access {
 		return list
 	}
 	var size ir.Value
-	switch f.Op(v) {
-	case ir.OpIntrinsic:
+	if f.Op(v) == ir.OpIntrinsic {
 		size = f.Arg(v, 2)
-	case ir.OpLoad:
-		size = f.Const(ir.I64, f.Module.StoreSize(f.Type(v)))
-	default:
-		size = f.Const(ir.I64, f.Module.StoreSize(f.Type(f.Arg(v, 1))))
+	} else {
+		size = f.Const(ir.I64, f.Module.StoreSize(f.AccessedType(v)))
 	}
 	for i := n - 1; i >= 0; i-- { // a copy reads first
 		list = append(list, access{f.Arg(v, i), size, writes && i == 0})

@@ -38,14 +38,10 @@ func Check(m *ir.Module) (err error) {
 // vector claims is not enough, since casting to one is how programs misalign.
 func staysInGranule(f *ir.Func, v ir.Value, a access) bool {
 	size, _ := f.Uint(a.size)
-	t := f.Type(v)
-	switch f.Op(v) {
-	case ir.OpIntrinsic, ir.OpCall:
+	if f.Op(v) == ir.OpIntrinsic || f.Op(v) == ir.OpCall {
 		return size == 1
-	case ir.OpStore:
-		t = f.Type(f.Arg(v, 1))
 	}
-	return size <= min(f.Inst(v).Align(), granule) && !t.IsVector()
+	return size <= min(f.Inst(v).Align(), granule) && !f.AccessedType(v).IsVector()
 }
 
 func check(b *ir.Builder, a access, inGranule bool) {
@@ -57,14 +53,14 @@ func check(b *ir.Builder, a access, inGranule bool) {
 		checkShadow(b, a, inGranule)
 	case target.Generic:
 		noShadow := b.Binary(ir.OpOr, b.Intrinsic(ir.AMDIsShared, ir.I1, a.address), b.Intrinsic(ir.AMDIsPrivate, ir.I1, a.address))
-		instrument.If(b, b.Binary(ir.OpXor, noShadow, b.Bool(true)), func() { checkShadow(b, a, inGranule) })
+		b.If(b.Binary(ir.OpXor, noShadow, b.Bool(true)), func() { checkShadow(b, a, inGranule) })
 	}
 }
 
 func checkShadow(b *ir.Builder, a access, inGranule bool) {
 	address := b.Cast(ir.OpPtrToInt, a.address, ir.I64)
 	size, known := b.Uint(a.size)
-	length := resize(b, a.size, ir.I64)
+	length := b.Resize(ir.OpZExt, a.size, ir.I64)
 	var bad ir.Value
 	if !known || size > maxInline {
 		bad = b.Compare(ir.NE, instrument.Call(b, regionIsPoisoned, ir.I64, address, length), b.Zero(ir.I64))
@@ -76,8 +72,8 @@ func checkShadow(b *ir.Builder, a access, inGranule bool) {
 		}
 	}
 	anyLane := b.Compare(ir.NE, b.Intrinsic(ir.AMDBallot, ir.I64, bad), b.Zero(ir.I64))
-	instrument.If(b, anyLane, func() {
-		instrument.If(b, bad, func() {
+	b.If(anyLane, func() {
+		b.If(bad, func() {
 			if known && size <= 16 && bits.OnesCount64(size) == 1 {
 				instrument.Call(b, reportName(a.writes, fmt.Sprint(size)), ir.Void, address)
 			} else {

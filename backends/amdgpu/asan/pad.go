@@ -51,7 +51,8 @@ func Pad(m *ir.Module) (err error) {
 		records = append(records, enclose(m, g)...)
 	}
 	m.ResolveAliases()
-	return register(m, records)
+	register(m, records)
+	return nil
 }
 
 // padLDS adds a redzone after g. The one before it is its neighbour's, or the allocator's gap.
@@ -101,20 +102,18 @@ func addressOf(p *ir.Pool, g *ir.Global) ir.Value {
 }
 
 // register has the runtime poison the redzones while the code object is loaded.
-func register(m *ir.Module, records []ir.Value) error {
+func register(m *ir.Module, records []ir.Value) {
 	table := instrument.AddConstant(m, "__asan_globals", instrument.Array(m, records...))
-	call := func(phase ctors.Phase, entry string) error {
+	call := func(phase ctors.Phase, entry string) {
 		f := m.AddFunc(table.Name+"."+strings.TrimPrefix(entry, "__asan_"), m.Types.Func(ir.Void))
 		f.Linkage = ir.Internal
 		b := &ir.Builder{Func: f, Block: f.NewBlock()}
 		instrument.Call(b, entry, ir.Void, addressOf(&f.Pool, table), f.Const(ir.I64, uint64(len(records))))
 		b.Emit(ir.Inst{Op: ir.OpRet})
-		return phase.CallFirst(f)
+		phase.CallFirst(f)
 	}
-	if err := call(ctors.Init, registerGlobals); err != nil {
-		return err
-	}
-	return call(ctors.Fini, unregisterGlobals)
+	call(ctors.Init, registerGlobals)
+	call(ctors.Fini, unregisterGlobals)
 }
 
 // GatherRecords does a linker's part for the variables that clang padded:

@@ -108,14 +108,14 @@ func (fr *frame) addAlloca(b *ir.Builder, v, count ir.Value) (variable, bool) {
 	if n, known := b.Uint(count); known {
 		size = b.Const(ir.I32, min(n*b.Module.SizeOf(in.AuxType()), 1<<31))
 	} else {
-		size = b.Binary(ir.OpMul, resize(b, count, ir.I32), size)
+		size = b.Binary(ir.OpMul, b.Resize(ir.OpZExt, count, ir.I32), size)
 	}
 	if !fr.escaped[v] {
 		fr.variables[v] = variable{v, size}
 		return variable{}, false
 	}
 	padded := fr.pad(b, size, in.Align())
-	b.Replace(v, inSpaceOf(b, padded.start, in.Type))
+	b.Replace(v, b.Convert(ir.OpAddrSpaceCast, padded.start, in.Type))
 	return padded, true
 }
 
@@ -127,9 +127,8 @@ func (fr *frame) addCopy(param ir.Value, t ir.Type) {
 		fr.variables[param] = variable{param, size}
 		return
 	}
-	align, _ := b.AttrsOf(int(b.Inst(param).Aux)).Get("align")
-	padded := fr.pad(b, size, max(align.Int, b.Module.AlignOf(t)))
-	moved := inSpaceOf(b, padded.start, b.Type(param))
+	padded := fr.pad(b, size, max(b.AttrsOf(int(b.Inst(param).Aux)).Align(), b.Module.AlignOf(t)))
+	moved := b.Convert(ir.OpAddrSpaceCast, padded.start, b.Type(param))
 	instrument.Each(b.Func, func(v ir.Value) {
 		for i, arg := range b.Args(v) {
 			if arg == param {
@@ -164,12 +163,12 @@ func (fr *frame) pad(b *ir.Builder, size ir.Value, align uint64) variable {
 func (fr *frame) keep(v ir.Value) {
 	b := &fr.Builder
 	eraseStack := func(from ir.Value) {
-		instrument.Call(b, erasePrivate, ir.Void, inSpaceOf(b, from, privatePtr), b.Intrinsic(ir.Stacksave, privatePtr))
+		instrument.Call(b, erasePrivate, ir.Void, b.Convert(ir.OpAddrSpaceCast, from, privatePtr), b.Intrinsic(ir.Stacksave, privatePtr))
 	}
 	switch in := *b.Inst(v); {
 	case in.Op == ir.OpAlloca && fr.escaped[v]:
 		// A count that cannot be folded keeps it out of the fixed frame, where eraseStack would miss it.
-		fr.addAlloca(b, v, instrument.Call(b, opaqueCount, ir.I32, resize(b, b.Arg(v, 0), ir.I32)))
+		fr.addAlloca(b, v, instrument.Call(b, opaqueCount, ir.I32, b.Resize(ir.OpZExt, b.Arg(v, 0), ir.I32)))
 		return
 	case in.Op == ir.OpAlloca:
 		fr.addAlloca(b, v, b.Arg(v, 0))
@@ -192,57 +191,36 @@ func (fr *frame) keep(v ir.Value) {
 func (fr *frame) check(a access) {
 	b, root := &fr.Builder, instrument.Root(fr.Func, a.address)
 	search := func() {
-		instrument.Call(b, searchPrivate, ir.Void, inSpaceOf(b, a.address, privatePtr), resize(b, a.size, ir.I64), writesFlag(b, a))
+		instrument.Call(b, searchPrivate, ir.Void, b.Convert(ir.OpAddrSpaceCast, a.address, privatePtr), b.Resize(ir.OpZExt, a.size, ir.I64), writesFlag(b, a))
 	}
 	if named, ok := fr.variables[root]; ok {
 		fr.checkBounds(a, named)
 	} else if b.Type(root) == privatePtr {
 		search()
 	} else if b.Type(root) == ir.Ptr(target.Generic) && b.Type(a.address) == b.Type(root) && !b.IsConstant(root) {
-		instrument.If(b, b.Intrinsic(ir.AMDIsPrivate, ir.I1, a.address), search)
+		b.If(b.Intrinsic(ir.AMDIsPrivate, ir.I1, a.address), search)
 	}
 }
 
 func (fr *frame) checkBounds(a access, named variable) {
 	b := &fr.Builder
-	base, at := alias.Split(b.Func, withoutCasts(b.Func, a.address))
+	base, at := alias.Split(b.Func, b.Strip(a.address, ir.OpAddrSpaceCast))
 	length, lengthKnown := b.Uint(a.size)
-	if room, known := b.Uint(named.size); known && lengthKnown && withoutCasts(b.Func, base) == named.start &&
+	if room, known := b.Uint(named.size); known && lengthKnown && b.Strip(base, ir.OpAddrSpaceCast) == named.start &&
 		at >= 0 && length <= room && uint64(at) <= room-length {
 		return
 	}
-	number := func(p ir.Value) ir.Value { return b.Cast(ir.OpPtrToInt, inSpaceOf(b, p, privatePtr), ir.I32) }
+	number := func(p ir.Value) ir.Value {
+		return b.Cast(ir.OpPtrToInt, b.Convert(ir.OpAddrSpaceCast, p, privatePtr), ir.I32)
+	}
 	offset := b.Cast(ir.OpSExt, b.Binary(ir.OpSub, number(a.address), number(named.start)), ir.I64)
-	size, room := resize(b, a.size, ir.I64), resize(b, named.size, ir.I64)
+	size, room := b.Resize(ir.OpZExt, a.size, ir.I64), b.Resize(ir.OpZExt, named.size, ir.I64)
 	outside := b.Binary(ir.OpOr, b.Compare(ir.UGT, size, room), b.Compare(ir.UGT, offset, b.Binary(ir.OpSub, room, size)))
-	instrument.If(b, b.Binary(ir.OpAnd, outside, b.Compare(ir.NE, size, b.Zero(ir.I64))), func() {
-		instrument.Call(b, reportPrivate, ir.Void, offset, size, writesFlag(b, a), room, inSpaceOf(b, named.start, privatePtr))
+	b.If(b.Binary(ir.OpAnd, outside, b.Compare(ir.NE, size, b.Zero(ir.I64))), func() {
+		instrument.Call(b, reportPrivate, ir.Void, offset, size, writesFlag(b, a), room, b.Convert(ir.OpAddrSpaceCast, named.start, privatePtr))
 	})
 }
 
-func writesFlag(b *ir.Builder, a access) ir.Value { return resize(b, b.Bool(a.writes), ir.I64) }
-
-func withoutCasts(f *ir.Func, p ir.Value) ir.Value {
-	for f.Op(p) == ir.OpAddrSpaceCast {
-		p = f.Arg(p, 0)
-	}
-	return p
-}
-
-func inSpaceOf(b *ir.Builder, p ir.Value, t ir.Type) ir.Value {
-	if b.Type(p) == t {
-		return p
-	}
-	return b.Cast(ir.OpAddrSpaceCast, p, t)
-}
-
-// resize converts an unsigned integer to the type t.
-func resize(b *ir.Builder, x ir.Value, t ir.Type) ir.Value {
-	switch from := b.Type(x).Bits(); {
-	case from < t.Bits():
-		return b.Cast(ir.OpZExt, x, t)
-	case from > t.Bits():
-		return b.Cast(ir.OpTrunc, x, t)
-	}
-	return x
+func writesFlag(b *ir.Builder, a access) ir.Value {
+	return b.Resize(ir.OpZExt, b.Bool(a.writes), ir.I64)
 }

@@ -18,10 +18,10 @@ type agprs struct{ least, most uint64 }
 
 const unbounded = math.MaxUint32
 
-func agprsOf(f *ir.Func) (a agprs, ok bool, err error) {
+func agprsOf(f *ir.Func) (a agprs, ok bool) {
 	attr, ok := f.Attrs.Get(agprAttribute)
 	if !ok {
-		return a, false, nil
+		return a, false
 	}
 	least, most, bounded := strings.Cut(attr.Value, ",")
 	a.most = unbounded
@@ -30,9 +30,9 @@ func agprsOf(f *ir.Func) (a agprs, ok bool, err error) {
 		a.most, mostErr = strconv.ParseUint(strings.TrimSpace(most), 10, 32)
 	}
 	if cmp.Or(leastErr, mostErr) != nil {
-		return a, false, f.Errorf(ir.None, "%s is min[,max], not %q", agprAttribute, attr.Value)
+		ir.Refuse(f.Errorf(ir.None, "%s is min[,max], not %q", agprAttribute, attr.Value))
 	}
-	return a, true, nil
+	return a, true
 }
 
 func (a agprs) attr() ir.Attr {
@@ -46,25 +46,21 @@ func (a agprs) attr() ir.Attr {
 // ShareAGPRLimits gives the runtime's functions, what they call, and the calls
 // of them the limits of the kernels that reach them: the smallest of each. A
 // kernel without the attribute sets no limit.
-func ShareAGPRLimits(m *ir.Module) error {
+func ShareAGPRLimits(m *ir.Module) (err error) {
+	defer ir.Catch(&err)
 	reach := instrument.NewReach(m)
 	limited := make([]bool, len(m.Globals))
 	for _, kernel := range m.Funcs() {
 		if !kernel.IsKernel() {
 			continue
 		}
-		limit, ok, err := agprsOf(kernel)
-		if err != nil {
-			return err
-		}
+		limit, ok := agprsOf(kernel)
 		if !ok {
 			continue
 		}
 		entries := slices.DeleteFunc(reach.From(kernel), func(f *ir.Func) bool { return !IsRuntime(f.Name) })
 		for _, f := range reach.From(entries...) {
-			if err := lowerLimit(f, limit); err != nil {
-				return err
-			}
+			lowerLimit(f, limit)
 			limited[f.Symbol] = true
 		}
 	}
@@ -81,11 +77,9 @@ func ShareAGPRLimits(m *ir.Module) error {
 	return nil
 }
 
-func lowerLimit(f *ir.Func, limit agprs) error {
-	own, ok, err := agprsOf(f)
-	if ok {
+func lowerLimit(f *ir.Func, limit agprs) {
+	if own, ok := agprsOf(f); ok {
 		limit = agprs{min(limit.least, own.least), min(limit.most, own.most)}
 	}
 	f.Attrs = f.Attrs.With(limit.attr())
-	return err
 }

@@ -12,7 +12,6 @@ package atomics
 import (
 	"maps"
 	"math"
-	"slices"
 
 	"github.com/wavec-dev/wavec/backends/amdgpu/target"
 	"github.com/wavec-dev/wavec/dataflow/cfg"
@@ -39,40 +38,19 @@ type combiner struct {
 // Combine rewrites the atomics of f, which is legal IR, and reports whether there was any to rewrite.
 func Combine(f *ir.Func, g *cfg.Graph, t *target.Target, divergent func(ir.Value) bool) bool {
 	sites := findSites(f, g, divergent)
-	if len(sites) == 0 {
-		return false
-	}
 	c := combiner{ir.Builder{Func: f}, ir.Int(t.WaveSize())}
-	for i := range len(f.Blocks) {
-		block := ir.Block(i)
-		if !slices.ContainsFunc(f.Blocks[block].Insts, func(v ir.Value) bool { return sites[v] != nil }) {
-			continue
-		}
-		for _, v := range c.Reopen(block) {
-			if s := sites[v]; s != nil {
-				c.Pos = f.Inst(v).Pos
-				c.combine(v, s)
-			} else {
-				c.Keep(v)
-			}
-		}
-		f.RenamePredecessor(block, c.Block)
-	}
-	f.Sweep()
-	return true
+	return len(sites) > 0 && c.Rewrite(func(v ir.Value) bool { return sites[v] != nil }, func(v ir.Value) ir.Value { return c.combine(v, sites[v]) })
 }
 
 func findSites(f *ir.Func, g *cfg.Graph, divergent func(ir.Value) bool) map[ir.Value]*site {
 	sites := map[ir.Value]*site{}
-	for b := range f.Blocks {
-		for _, v := range f.Blocks[b].Insts {
-			if f.Op(v) != ir.OpAtomicRMW || !canCombine(f, v) || divergent(f.Arg(v, 0)) {
-				continue
-			}
-			// A generic address is left out, since private memory is each lane's own.
-			if space := f.Type(f.Arg(v, 0)).Space(); (space == target.Global || space == target.Local) && !isForOneLane(f, g, ir.Block(b), divergent) {
-				sites[v] = &site{isUniform: !divergent(f.Arg(v, 1))}
-			}
+	for v := range f.Instructions {
+		if f.Op(v) != ir.OpAtomicRMW || !canCombine(f, v) || divergent(f.Arg(v, 0)) {
+			continue
+		}
+		// A generic address is left out, since private memory is each lane's own.
+		if space := f.Type(f.Arg(v, 0)).Space(); (space == target.Global || space == target.Local) && !isForOneLane(f, g, f.Inst(v).Block, divergent) {
+			sites[v] = &site{isUniform: !divergent(f.Arg(v, 1))}
 		}
 	}
 	for b := 0; b < len(f.Blocks) && len(sites) > 0; b++ {
@@ -102,8 +80,7 @@ func isForOneLane(f *ir.Func, g *cfg.Graph, b ir.Block, divergent func(ir.Value)
 		if len(preds) != 1 {
 			break
 		}
-		insts := f.Blocks[preds[0]].Insts
-		if branch := insts[len(insts)-1]; f.Op(branch) == ir.OpCondBr {
+		if branch := f.Terminator(preds[0]); f.Op(branch) == ir.OpCondBr {
 			cond, taken := f.Arg(branch, 0), f.Targets(branch)[0] == b
 			if f.Op(cond) == ir.OpICmp && f.Inst(cond).Pred() <= ir.NE && taken == (f.Inst(cond).Pred() == ir.EQ) &&
 				isLaneID(f, f.Arg(cond, 0)) && !divergent(f.Arg(cond, 1)) {
@@ -124,7 +101,7 @@ func isLaneID(f *ir.Func, v ir.Value) bool {
 	return id == ir.AMDWorkitemIDX || id == ir.AMDMbcntLo || id == ir.AMDMbcntHi
 }
 
-func (c *combiner) combine(v ir.Value, s *site) {
+func (c *combiner) combine(v ir.Value, s *site) ir.Value {
 	in, address, x := *c.Inst(v), c.Arg(v, 0), c.Arg(v, 1)
 	active := c.Intrinsic(ir.AMDBallot, c.mask, c.Bool(true))
 	rank := c.Const(ir.I32, 0)
@@ -137,7 +114,7 @@ func (c *combiner) combine(v ir.Value, s *site) {
 	case !s.isUniform:
 		// DPP does not read the lanes that are off, so if there are any, each lane does its own atomic.
 		isWhole := c.Compare(ir.EQ, active, c.Const(c.mask, ir.Mask(c.mask.Bits())))
-		total = c.onlyIf(isWhole, x, func() ir.Value { return c.reduce(op, x) })
+		total = c.ComputeIf(isWhole, func() ir.Value { return c.reduce(op, x) }, x)
 		takesPart = c.Binary(ir.OpOr, takesPart, c.Binary(ir.OpXor, isWhole, c.Bool(true)))
 	case op == ir.RMWAdd || op == ir.RMWSub || op == ir.RMWXor:
 		total, earlier = c.repeated(op, x, c.countOnes(active)), c.repeated(op, x, rank)
@@ -146,24 +123,11 @@ func (c *combiner) combine(v ir.Value, s *site) {
 	}
 	atomic := func() ir.Value { return c.Emit(in, address, total) }
 	if !s.isUsed {
-		c.Replace(v, c.onlyIf(takesPart, ir.None, atomic))
-		return
+		c.If(takesPart, func() { atomic() })
+		return ir.None
 	}
-	first := c.readLane(ir.AMDReadFirstLane, c.onlyIf(takesPart, c.Undef(in.Type), atomic))
-	c.Replace(v, c.apply(in.RMW(), first, earlier))
-}
-
-// onlyIf returns what then computes under the condition, joined with otherwise unless that is None.
-func (c *combiner) onlyIf(cond, otherwise ir.Value, then func() ir.Value) ir.Value {
-	before, inside, after := c.Block, c.NewBlock(), c.NewBlock()
-	c.CondBr(cond, inside, after)
-	c.Block = inside
-	x := then()
-	c.Br(after)
-	if c.Block = after; otherwise == ir.None {
-		return x
-	}
-	return c.Phi(c.Type(x), []ir.Value{otherwise, x}, []ir.Block{before, inside})
+	first := c.readLane(ir.AMDReadFirstLane, c.ComputeIf(takesPart, atomic, c.Undef(in.Type)))
+	return c.apply(in.RMW(), first, earlier)
 }
 
 // reduce folds x over a whole wave: each row of 16 lanes into its last, and then the rows.
@@ -196,10 +160,8 @@ func (c *combiner) repeated(op ir.RMW, x, n ir.Value) ir.Value {
 	if op == ir.RMWXor {
 		n = c.Binary(ir.OpAnd, n, c.Const(ir.I32, 1))
 	}
-	if c.Type(x) == ir.I64 {
-		n = c.Cast(ir.OpZExt, n, ir.I64)
-	}
-	if one, _ := c.Uint(x); one == 1 {
+	n = c.Convert(ir.OpZExt, n, c.Type(x))
+	if c.IsUint(x, 1) {
 		return n
 	}
 	return c.Binary(ir.OpMul, n, x)

@@ -15,16 +15,6 @@ func (r *rewriter) asInteger(p ir.Value) ir.Value {
 	return r.Cast(ir.OpBitcast, p, r.integerFor(r.Type(p)))
 }
 
-func (r *rewriter) resize(x ir.Value, t ir.Type, extend ir.Op) ir.Value {
-	if r.Type(x) == t {
-		return x
-	}
-	if r.Type(x).Bits() < t.Bits() {
-		return r.Cast(extend, x, t)
-	}
-	return r.Cast(ir.OpTrunc, x, t)
-}
-
 func (r *rewriter) words(p ir.Value, from, to uint64) (words []ir.Value) {
 	for i := from; i < to; i++ {
 		words = append(words, r.Emit(ir.Inst{Op: ir.OpExtractElement, Type: ir.I32}, p, r.i32(i)))
@@ -62,7 +52,7 @@ func (r *rewriter) isMakeResource(call ir.Value) bool {
 // makeResource packs a 48-bit base, a stride, a number of records and flags. With a wide size there
 // are 57 bits of base, 45 of records, 6 spare, 16 of stride and 4 of flags.
 func (r *rewriter) makeResource(t ir.Type, args []ir.Value) ir.Value {
-	word := func(x ir.Value) ir.Value { return r.resize(x, ir.I32, ir.OpZExt) }
+	word := func(x ir.Value) ir.Value { return r.Resize(ir.OpZExt, x, ir.I32) }
 	base := r.Cast(ir.OpPtrToInt, args[0], ir.I64)
 	high := r.Binary(ir.OpAnd, word(r.Binary(ir.OpLShr, base, r.Const(ir.I64, 32))), r.i32(0xffff))
 	words := []ir.Value{word(base), r.Binary(ir.OpOr, high, r.Binary(ir.OpShl, word(args[1]), r.i32(16))), word(args[2]), word(args[3])}
@@ -71,7 +61,7 @@ func (r *rewriter) makeResource(t ir.Type, args []ir.Value) ir.Value {
 		bits := func(x ir.Value, at uint64, width uint) ir.Value {
 			return r.Binary(ir.OpAnd, word(r.Binary(ir.OpLShr, x, r.Const(ir.I64, at))), r.Const(ir.I32, 1<<width-1))
 		}
-		records := r.resize(args[2], ir.I64, ir.OpZExt)
+		records := r.Resize(ir.OpZExt, args[2], ir.I64)
 		words[1] = r.Binary(ir.OpOr, bits(base, 32, 25), shl(records, 25))
 		words[2] = bits(records, 7, 32)
 		words[3] = r.Binary(ir.OpOr, bits(records, 39, 6), r.Binary(ir.OpOr, shl(args[1], 12), shl(args[3], 28)))
@@ -85,7 +75,7 @@ func (r *rewriter) distance(gep ir.Value, args []ir.Value) ir.Value {
 	for step := range r.Module.Steps(&r.Pool, gep) {
 		term := r.i32(step.Bytes)
 		if step.Index != ir.None {
-			term = r.Binary(ir.OpMul, r.resize(args[step.Arg], ir.I32, ir.OpSExt), term)
+			term = r.Binary(ir.OpMul, r.Resize(ir.OpSExt, args[step.Arg], ir.I32), term)
 		}
 		sum = r.Binary(ir.OpAdd, sum, term)
 	}
@@ -134,7 +124,7 @@ func (r *rewriter) inMemory(t ir.Type) ir.Type {
 func (r *rewriter) load(in ir.Inst, p ir.Value, t ir.Type, at uint64) ir.Value {
 	if !t.IsAggregate() {
 		in.Type = r.inMemory(t)
-		return r.resize(r.call("load", in, p, at), t, ir.OpZExt)
+		return r.Resize(ir.OpZExt, r.call("load", in, p, at), t)
 	}
 	result := r.Poison(t)
 	for i := range r.membersOf(t) {
@@ -146,7 +136,7 @@ func (r *rewriter) load(in ir.Inst, p ir.Value, t ir.Type, at uint64) ir.Value {
 func (r *rewriter) store(in ir.Inst, p, x ir.Value, at uint64) ir.Value {
 	t := r.Type(x)
 	if !t.IsAggregate() {
-		return r.call("store", in, p, at, r.resize(x, r.inMemory(t), ir.OpZExt))
+		return r.call("store", in, p, at, r.Resize(ir.OpZExt, x, r.inMemory(t)))
 	}
 	for i := range r.membersOf(t) {
 		r.store(in, p, r.Emit(ir.Inst{Op: ir.OpExtractValue, Type: r.types.Member(t, i)}, x, r.i32(i)), at+r.Module.OffsetOf(t, i))

@@ -22,16 +22,15 @@ var (
 const maxLanes = 64
 
 // Lower rewrites m, if it has such pointers. wideSize selects the resources of feature.WideBufferSize.
-func Lower(m *ir.Module, wideSize bool) error {
+func Lower(m *ir.Module, wideSize bool) (err error) {
+	defer ir.Catch(&err)
 	funcs := m.Funcs()
 	if !slices.ContainsFunc(funcs, hasBufferPointers) {
 		return nil
 	}
 	r := rewriter{types: &m.Types, retyped: map[ir.Type]ir.Type{}, wideSize: wideSize}
 	for _, f := range funcs {
-		if err := r.function(f); err != nil {
-			return err
-		}
+		r.function(f)
 	}
 	for _, g := range m.Globals {
 		if g.Func != nil {
@@ -96,19 +95,17 @@ func (r *rewriter) retype(t ir.Type) ir.Type {
 }
 
 // function rewrites while values still have their old types, and changes those last.
-func (r *rewriter) function(f *ir.Func) error {
+func (r *rewriter) function(f *ir.Func) {
 	r.Builder = ir.Builder{Func: f}
 	for v := ir.None + 1; int(v) < f.NumValues(); v++ {
 		if t := f.Type(v); isBufferVector(t) && t.Lanes() > maxLanes {
-			return r.Errorf(v, "a vector holds at most %d buffer pointers", maxLanes)
+			ir.Refuse(r.Errorf(v, "a vector holds at most %d buffer pointers", maxLanes))
 		}
 	}
-	r.expandTransfers()
+	r.Rewrite(r.isTransfer, r.transfer)
 	r.scalarise()
 	for v := range f.Instructions {
-		if err := r.check(v); err != nil {
-			return err
-		}
+		r.check(v)
 	}
 	r.replaceEach(r.rewrite)
 	for v := ir.None + 1; int(v) < f.NumValues(); v++ {
@@ -117,7 +114,6 @@ func (r *rewriter) function(f *ir.Func) error {
 			in.Aux = uint64(r.retype(in.AuxType()))
 		}
 	}
-	return nil
 }
 
 // replaceEach replaces each instruction for which rewrite does not return None.
@@ -137,15 +133,15 @@ func (r *rewriter) replaceEach(rewrite func(ir.Value) ir.Value) {
 
 var pointerIntrinsics = []ir.Intrinsic{ir.AMDLoadToLds, ir.PtrMask, ir.LaunderInvariantGroup, ir.StripInvariantGroup}
 
-func (r *rewriter) check(v ir.Value) error {
+func (r *rewriter) check(v ir.Value) {
 	in, args := r.Inst(v), r.Args(v)
 	for _, arg := range args {
 		if isBuffer(r.Type(arg).Scalar()) && r.IsConstant(arg) && (!r.Op(arg).IsConstant() || r.Op(arg) == ir.OpAggregate) {
-			return r.Errorf(v, "constant expressions of buffer pointers are not supported")
+			ir.Refuse(r.Errorf(v, "constant expressions of buffer pointers are not supported"))
 		}
 	}
 	if len(args) == 0 || !isBuffer(r.Type(args[0]).Scalar()) && !isBuffer(in.Type.Scalar()) {
-		return nil
+		return
 	}
 	from := r.Type(args[0])
 	switch {
@@ -154,13 +150,12 @@ func (r *rewriter) check(v ir.Value) error {
 		in.Op >= ir.OpLoad && in.Op <= ir.OpCmpXchg && from == resource,
 		in.Op == ir.OpICmp && in.Pred() > ir.NE && from == resource,
 		in.Op == ir.OpIntrinsic && (!slices.Contains(pointerIntrinsics, in.Intrinsic()) || !isPointer(from)):
-		return r.Errorf(v, "this use of a buffer pointer is not supported")
+		ir.Refuse(r.Errorf(v, "this use of a buffer pointer is not supported"))
 	case (in.Op == ir.OpAtomicRMW || in.Op == ir.OpCmpXchg) && isPointer(from):
 		if bits := r.Module.BitsOf(r.Type(args[1])); !slices.Contains([]int{8, 16, 32, 64}, bits) || 8*in.Align() < uint64(bits) {
-			return r.Errorf(v, "an atomic on a buffer must have 1, 2, 4 or 8 bytes, and be aligned to its size")
+			ir.Refuse(r.Errorf(v, "an atomic on a buffer must have 1, 2, 4 or 8 bytes, and be aligned to its size"))
 		}
 	}
-	return nil
 }
 
 // rewrite returns what stands for v, or None if it can stay.
@@ -171,14 +166,14 @@ func (r *rewriter) rewrite(v ir.Value) ir.Value {
 	}
 	switch {
 	case in.Op == ir.OpIntToPtr && isBuffer(in.Type):
-		return r.Cast(ir.OpBitcast, r.resize(args[0], r.integerFor(in.Type), ir.OpZExt), in.Type)
+		return r.Cast(ir.OpBitcast, r.Resize(ir.OpZExt, args[0], r.integerFor(in.Type)), in.Type)
 	case in.Op == ir.OpExtractElement && isBuffer(in.Type):
 		return r.extract(in.Type, args[0], args[1])
 	case in.Op == ir.OpBuildVector && isBufferVector(in.Type):
 		return r.concatenate(in.Type, args)
 	case len(args) == 0 || !isBuffer(r.Type(args[0])):
 	case in.Op == ir.OpPtrToInt:
-		return r.resize(r.asInteger(args[0]), in.Type, ir.OpZExt)
+		return r.Resize(ir.OpZExt, r.asInteger(args[0]), in.Type)
 	case in.Op == ir.OpICmp && in.Pred() > ir.NE: // only pointers into one buffer have an order
 		return r.Compare(in.Pred(), r.words(args[0], 0, 1)[0], r.words(args[1], 0, 1)[0])
 	case in.Op == ir.OpICmp:
@@ -188,7 +183,7 @@ func (r *rewriter) rewrite(v ir.Value) ir.Value {
 	case in.Op == ir.OpGEP:
 		return r.changeOffset(ir.OpAdd, args[0], r.distance(v, args))
 	case in.Intrinsic() == ir.PtrMask:
-		return r.changeOffset(ir.OpAnd, args[0], r.resize(args[1], ir.I32, ir.OpSExt))
+		return r.changeOffset(ir.OpAnd, args[0], r.Resize(ir.OpSExt, args[1], ir.I32))
 	case in.Intrinsic() == ir.AMDLoadToLds:
 		return r.loadIntoLDS(in, args)
 	case in.Op == ir.OpIntrinsic: // launders or strips an invariant group

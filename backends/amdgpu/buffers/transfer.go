@@ -6,32 +6,15 @@ import (
 	"github.com/wavec-dev/wavec/internal/ir"
 )
 
-// expandTransfers turns each memcpy, memmove and memset that has a buffer pointer into loops of loads and stores.
-func (r *rewriter) expandTransfers() {
-	for i := range len(r.Blocks) {
-		block := ir.Block(i)
-		if !slices.ContainsFunc(r.Blocks[block].Insts, r.isTransfer) {
-			continue
-		}
-		for _, v := range r.Reopen(block) {
-			if r.Pos = r.Inst(v).Pos; r.isTransfer(v) {
-				r.transfer(v)
-			} else {
-				r.Keep(v)
-			}
-		}
-		r.RenamePredecessor(block, r.Block)
-	}
-}
-
 func (r *rewriter) isTransfer(v ir.Value) bool {
 	return r.Inst(v).Intrinsic().Is(ir.Transfer) && (isPointer(r.Type(r.Arg(v, 0))) || isPointer(r.Type(r.Arg(v, 1))))
 }
 
-// transfer moves four words at a time, if both pointers are aligned to one, and then the remaining bytes.
-func (r *rewriter) transfer(v ir.Value) {
+// transfer turns a memcpy, memmove or memset into loops of loads and stores. It moves four
+// words at a time, if both pointers are aligned to one, and then the remaining bytes.
+func (r *rewriter) transfer(v ir.Value) ir.Value {
 	args := slices.Clone(r.Args(v))
-	to, from, size := args[0], args[1], r.resize(args[2], ir.I32, ir.OpZExt)
+	to, from, size := args[0], args[1], r.Resize(ir.OpZExt, args[2], ir.I32)
 	access := ir.Inst{Op: ir.OpLoad}
 	if volatile, _ := r.Uint(args[3]); volatile != 0 {
 		access.Flags = ir.Volatile
@@ -47,10 +30,10 @@ func (r *rewriter) transfer(v ir.Value) {
 	if r.Inst(v).Intrinsic() == ir.Memmove { // byte by byte, from the end if the bytes move up
 		movesUp, last := r.Compare(ir.UGT, r.flatAddress(to), r.flatAddress(from)), r.Binary(ir.OpSub, size, r.i32(1))
 		r.loop(r.i32(0), size, 1, func(at ir.Value) { move(ir.I8, r.Select(movesUp, r.Binary(ir.OpSub, last, at), at), from) })
-		return
+		return ir.None
 	}
 	done := r.i32(0)
-	if r.isAligned(v, 0) && (!r.Type(from).IsPtr() || r.isAligned(v, 1)) {
+	if site := r.SiteOf(v); site.AttrsOf(0).Align() >= 4 && (!r.Type(from).IsPtr() || site.AttrsOf(1).Align() >= 4) {
 		fill := ir.None
 		if !r.Type(from).IsPtr() {
 			word := r.Binary(ir.OpMul, r.Cast(ir.OpZExt, from, ir.I32), r.i32(0x01010101))
@@ -61,6 +44,7 @@ func (r *rewriter) transfer(v ir.Value) {
 	}
 	access.AlignLog = 0
 	r.loop(done, size, 1, func(at ir.Value) { move(ir.I8, at, from) })
+	return ir.None
 }
 
 // flatAddress returns where p points, so that pointers from different resources compare.
@@ -80,14 +64,9 @@ func (r *rewriter) flatAddress(p ir.Value) ir.Value {
 	return address
 }
 
-func (r *rewriter) isAligned(call ir.Value, arg int) bool {
-	align, _ := r.SiteOf(call).AttrsOf(arg).Get("align")
-	return align.Int >= 4
-}
-
 func (r *rewriter) step(p, bytes ir.Value) ir.Value {
 	if !isPointer(r.Type(p)) {
-		bytes = r.resize(bytes, ir.Int(r.Module.BitsOf(r.Type(p))), ir.OpZExt)
+		bytes = r.Resize(ir.OpZExt, bytes, ir.Int(r.Module.BitsOf(r.Type(p))))
 	}
 	return r.PtrAdd(p, bytes, 0)
 }

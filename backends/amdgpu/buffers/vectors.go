@@ -48,7 +48,7 @@ func (r *rewriter) computeLane(in ir.Inst, args []ir.Value, i int) ir.Value {
 }
 
 func (r *rewriter) isLane(index ir.Value, i int) ir.Value {
-	return r.Compare(ir.EQ, r.resize(index, ir.I32, ir.OpZExt), r.i32(uint64(i)))
+	return r.Compare(ir.EQ, r.Resize(ir.OpZExt, index, ir.I32), r.i32(uint64(i)))
 }
 
 // lane returns an element of x, or x itself if it is a scalar. That of a constant is a constant.

@@ -27,30 +27,26 @@ func (p Phase) List(m *ir.Module) *ir.Global {
 }
 
 // Lower calls constructors by rising priority, and destructors in the opposite order.
-func Lower(m *ir.Module) error {
+func Lower(m *ir.Module) (err error) {
+	defer ir.Catch(&err)
 	for _, phase := range [...]Phase{Init, Fini} {
 		list := phase.List(m)
 		if list == nil {
 			continue
 		}
-		funcs, err := byPriority(m, list)
-		if err != nil {
-			return err
-		}
+		funcs := byPriority(m, list)
 		if phase == Init {
 			slices.Reverse(funcs)
 		}
 		for _, f := range funcs {
-			if err := phase.CallFirst(f); err != nil {
-				return err
-			}
+			phase.CallFirst(f)
 		}
 		list.Dead, list.Init = true, m.Inits.Zero(list.ValueType)
 	}
 	return nil
 }
 
-func byPriority(m *ir.Module, list *ir.Global) (funcs []*ir.Func, err error) {
+func byPriority(m *ir.Module, list *ir.Global) (funcs []*ir.Func) {
 	p := &m.Inits
 	entries := slices.DeleteFunc(slices.Clone(p.Args(list.Init)), func(entry ir.Value) bool {
 		return p.Op(entry) == ir.OpZero || len(p.Args(entry)) > 1 && p.Op(p.Arg(entry, 1)) == ir.OpZero
@@ -63,18 +59,18 @@ func byPriority(m *ir.Module, list *ir.Global) (funcs []*ir.Func, err error) {
 	}
 	for _, entry := range entries {
 		if f := callee(entry); f == nil || f.IsKernel() || f.ValueType != m.Types.Func(ir.Void) {
-			return nil, &ir.Error{Global: list, Message: "each entry must be a priority and a function of type void () that is no kernel"}
+			ir.Refuse(list.Errorf("each entry must be a priority and a function of type void () that is no kernel"))
 		}
 	}
 	slices.SortStableFunc(entries, func(a, b ir.Value) int { return cmp.Compare(p.Inst(p.Arg(a, 0)).Aux, p.Inst(p.Arg(b, 0)).Aux) })
 	for _, entry := range entries {
 		funcs = append(funcs, callee(entry))
 	}
-	return funcs, nil
+	return funcs
 }
 
-// CallFirst makes the phase's kernel start with a call of f, a void ().
-func (p Phase) CallFirst(f *ir.Func) error {
+// CallFirst makes the phase's kernel start with a call of f, a void (). It may call ir.Refuse.
+func (p Phase) CallFirst(f *ir.Func) {
 	m := f.Module
 	g := m.Lookup(p.kernel)
 	if g == nil {
@@ -82,11 +78,10 @@ func (p Phase) CallFirst(f *ir.Func) error {
 	}
 	k := g.Func
 	if k == nil || !k.IsDefined() || !k.Attrs.Has(p.attribute) {
-		return &ir.Error{Global: g, Message: "the name @" + p.kernel + " is kept for the kernel that a loader runs"}
+		ir.Refuse(g.Errorf("the name @%s is kept for the kernel that a loader runs", p.kernel))
 	}
 	call := ir.Inst{Op: ir.OpCall, Aux: uint64(f.ValueType), Extra: m.Sites.Add(ir.Site{Conv: f.Conv})}
 	k.Insert(ir.Entry, 0, k.New(call, k.Address(f.Global)))
-	return nil
 }
 
 func (p Phase) newKernel(m *ir.Module) *ir.Func {

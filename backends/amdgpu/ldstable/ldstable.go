@@ -31,10 +31,8 @@ func Lower(m *ir.Module) (err error) {
 			tables[g] = true
 		}
 	}
-	for v := ir.Value(1); len(tables) > 0 && int(v) < m.Inits.NumValues(); v++ {
-		if in := m.Inits.Inst(v); in.Op == ir.OpGlobal {
-			delete(tables, m.Globals[in.Aux])
-		}
+	for v := range m.Inits.Addresses() {
+		delete(tables, m.Globals[m.Inits.Inst(v).Aux])
 	}
 	if len(tables) == 0 {
 		return nil
@@ -58,10 +56,7 @@ type copier struct {
 
 // tableOf returns the table that an address lies in, or nil.
 func (c *copier) tableOf(v ir.Value) *ir.Global {
-	for c.Op(v) == ir.OpGEP || c.Op(v) == ir.OpAddrSpaceCast {
-		v = c.Arg(v, 0)
-	}
-	if g := c.GlobalOf(v); c.tables[g] {
+	if g := c.GlobalOf(c.Strip(v, ir.OpGEP, ir.OpAddrSpaceCast)); c.tables[g] {
 		return g
 	}
 	return nil

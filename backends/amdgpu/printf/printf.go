@@ -15,21 +15,21 @@ import (
 const formatsName = "llvm.printf.fmts"
 
 type lowering struct {
-	m       *ir.Module
-	entries map[uint32]string // by id
-	lastID  uint32
+	m      *ir.Module
+	lastID uint32
 }
 
 // Lower rewrites m, if it prints.
-func Lower(m *ir.Module) error {
+func Lower(m *ir.Module) (err error) {
+	defer ir.Catch(&err)
 	l := lowering{m: m}
-	if err := l.readEntries(); err != nil {
-		return err
-	}
+	l.readEntries()
 	if g := m.Lookup("printf"); g != nil && g.Func != nil && !g.Func.IsDefined() && g.Func.Signature().Variadic {
 		for _, f := range m.Funcs() {
-			if err := l.function(f, g.Func); err != nil {
-				return err
+			for v := range f.Instructions {
+				if f.Callee(v) == g.Func {
+					l.call(f, v)
+				}
 			}
 		}
 	}
@@ -38,7 +38,8 @@ func Lower(m *ir.Module) error {
 
 // readEntries notes the ids in use. Modules that were lowered apart number
 // their formats alike, and would print each other's.
-func (l *lowering) readEntries() error {
+func (l *lowering) readEntries() {
+	entries := map[uint32]string{}
 	for _, item := range ir.FindMetadata(l.m.Named, formatsName) {
 		if len(item.Items) == 0 {
 			continue
@@ -48,28 +49,12 @@ func (l *lowering) readEntries() error {
 		if !ok || entry.ID == 0 {
 			continue
 		}
-		if other, used := l.entries[entry.ID]; used && other != text && l.m.Lookup(allocatorName) != nil {
-			return l.m.Lookup(allocatorName).Errorf("two inputs give different printf formats the id %d", entry.ID).
-				WithHint("make them with -Xclang -disable-llvm-passes, which leaves the numbering to wavec")
+		if other, used := entries[entry.ID]; used && other != text && l.m.Lookup(allocatorName) != nil {
+			ir.Refuse(l.m.Lookup(allocatorName).Errorf("two inputs give different printf formats the id %d", entry.ID).
+				WithHint("make them with -Xclang -disable-llvm-passes, which leaves the numbering to wavec"))
 		}
-		if l.entries == nil {
-			l.entries = map[uint32]string{}
-		}
-		l.entries[entry.ID], l.lastID = text, max(l.lastID, entry.ID)
+		entries[entry.ID], l.lastID = text, max(l.lastID, entry.ID)
 	}
-	return nil
-}
-
-func (l *lowering) function(f, printf *ir.Func) error {
-	for v := range f.Instructions {
-		if f.Callee(v) != printf {
-			continue
-		}
-		if err := l.call(f, v); err != nil {
-			return err
-		}
-	}
-	return nil
 }
 
 // A field of a record is a literal string, or else an argument of the call.
@@ -79,18 +64,18 @@ type field struct {
 }
 
 // call makes v call a function of its own, which takes the values to print.
-func (l *lowering) call(f *ir.Func, v ir.Value) error {
+func (l *lowering) call(f *ir.Func, v ir.Value) {
 	args := f.Args(v)[:len(f.Args(v))-1]
 	if len(args) == 0 || f.Type(v) != ir.I32 {
-		return f.Errorf(v, "printf takes a format and returns an i32")
+		ir.Refuse(f.Errorf(v, "printf takes a format and returns an i32"))
 	}
 	format, ok := literal(f, args[0])
 	if !ok {
-		return f.Errorf(v, "the format of printf must be a string literal")
+		ir.Refuse(f.Errorf(v, "the format of printf must be a string literal"))
 	}
 	verbs := cprintf.Verbs(string(format))
 	if len(verbs) >= len(args) {
-		return f.Errorf(v, "the format of printf takes %d arguments and gets %d", len(verbs), len(args)-1)
+		ir.Refuse(f.Errorf(v, "the format of printf takes %d arguments and gets %d", len(verbs), len(args)-1))
 	}
 	var fields []field
 	var values []ir.Value
@@ -100,9 +85,9 @@ func (l *lowering) call(f *ir.Func, v ir.Value) error {
 		case verbs[i] == 's' && isLiteral:
 			fields = append(fields, field{text: slices.Concat(text, make([]byte, 4-len(text)%4))})
 		case verbs[i] == 's':
-			return f.Errorf(v, "the argument for %%s must be a string literal")
+			ir.Refuse(f.Errorf(v, "the argument for %%s must be a string literal"))
 		case !isPrintable(l.m, f.Type(arg)):
-			return f.Errorf(v, "argument %d of printf is not a number, a pointer or a vector of numbers", i+2)
+			ir.Refuse(f.Errorf(v, "argument %d of printf is not a number, a pointer or a vector of numbers", i+2))
 		default:
 			fields, values, params = append(fields, field{t: stored(l.m, f.Type(arg))}), append(values, arg), append(params, f.Type(arg))
 		}
@@ -111,13 +96,11 @@ func (l *lowering) call(f *ir.Func, v ir.Value) error {
 	writer.Source = f.Source
 	f.SetArgs(v, append(values, f.Address(writer.Global))...)
 	f.Inst(v).Aux, f.Inst(v).Extra = uint64(writer.ValueType), 0
-	return nil
 }
 
 // literal returns the characters of the constant string that p points at.
 func literal(f *ir.Func, p ir.Value) (text []byte, ok bool) {
-	isOffset := func(index ir.Value) bool { n, ok := f.Uint(index); return !ok || n != 0 }
-	for f.Op(p) == ir.OpAddrSpaceCast || f.Op(p) == ir.OpBitcast || f.Op(p) == ir.OpGEP && !slices.ContainsFunc(f.Args(p)[1:], isOffset) {
+	for f.Op(p) == ir.OpAddrSpaceCast || f.Op(p) == ir.OpBitcast || f.Op(p) == ir.OpGEP && f.AreZero(f.Args(p)[1:]) {
 		p = f.Arg(p, 0)
 	}
 	g, inits := f.GlobalOf(p), &f.Module.Inits

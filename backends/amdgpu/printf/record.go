@@ -49,13 +49,10 @@ func (l *lowering) addWriter(entry cprintf.Entry, fields []field, params []ir.Ty
 }
 
 func widen(b *ir.Builder, x ir.Value, t ir.Type) ir.Value {
-	switch {
-	case b.Type(x) == t:
-		return x
-	case t.IsFloat():
-		return b.Cast(ir.OpFPExt, x, t)
+	if t.IsFloat() {
+		return b.Convert(ir.OpFPExt, x, t)
 	}
-	return b.Cast(ir.OpSExt, x, t)
+	return b.Convert(ir.OpSExt, x, t)
 }
 
 const allocatorName = "__printf_alloc"

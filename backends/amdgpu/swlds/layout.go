@@ -101,18 +101,13 @@ func (s *mover) layOutKernel(kernel *ir.Func, reached []*ir.Func) *layout {
 		l.rows, l.end = append(l.rows, r), r.offset+min(padded, maxSize)
 	}
 	for _, i := range l.params {
-		l.align = max(l.align, pointeeAlign(kernel, i))
+		l.align = max(l.align, kernel.AttrsOf(i).Align())
 	}
 	l.end, l.hasDynamic = ir.AlignUp(l.end, dynamicAlign), len(l.dynamic) > 0 || s.uses[kernel.Symbol].findsDynamic
 	if max(l.end, l.align) >= maxSize {
 		ir.Refuse(kernel.Errorf(ir.None, "the kernel's software LDS is over the limit of %d MiB", maxSize>>20))
 	}
 	return l
-}
-
-func pointeeAlign(kernel *ir.Func, param int) uint64 {
-	align, _ := kernel.AttrsOf(param).Get("align")
-	return align.Int
 }
 
 // publish adds the kernel's table, and the names of all that the allocation holds.

@@ -1,7 +1,6 @@
 package swlds
 
 import (
-	"github.com/wavec-dev/wavec/backends/amdgpu/internal/instrument"
 	"github.com/wavec-dev/wavec/backends/amdgpu/target"
 	"github.com/wavec-dev/wavec/internal/ir"
 )
@@ -25,10 +24,10 @@ func (t *translator) enter() {
 	id := b.Intrinsic(ir.AMDWorkitemIDX, ir.I32)
 	id = b.Binary(ir.OpOr, id, b.Intrinsic(ir.AMDWorkitemIDY, ir.I32))
 	id = b.Binary(ir.OpOr, id, b.Intrinsic(ir.AMDWorkitemIDZ, ir.I32))
-	instrument.If(b, b.Compare(ir.EQ, id, b.Zero(ir.I32)), func() { t.allocate(regions, size) })
+	b.If(b.Compare(ir.EQ, id, b.Zero(ir.I32)), func() { t.allocate(regions, size) })
 	meet(b)
 	base := t.base()
-	instrument.If(b, isFirstLane(b), func() { countWave(b, base, ir.RMWAdd, ir.Monotonic) })
+	b.If(isFirstLane(b), func() { countWave(b, base, ir.RMWAdd, ir.Monotonic) })
 }
 
 // regions places what the launch sizes, and returns all the regions and the allocation's size.
@@ -89,7 +88,7 @@ func (t *translator) allocate(regions []region, size ir.Value) {
 	b, l := &t.Head, t.layout
 	raw := t.allocator.Allocate(b, b.Binary(ir.OpAdd, size, b.Const(ir.I64, l.align-heapAlign)))
 	failed := b.Binary(ir.OpOr, b.Compare(ir.EQ, raw, b.Zero(ir.I64)), b.Compare(ir.UGT, size, b.Const(ir.I64, maxSize)))
-	instrument.If(b, failed, func() { b.Intrinsic(ir.Trap, ir.Void) })
+	b.If(failed, func() { b.Intrinsic(ir.Trap, ir.Void) })
 	start := alignUp(b, raw, l.align)
 	base := b.Cast(ir.OpIntToPtr, start, globalPtr)
 	store := func(field uint64, x ir.Value) { own(b, b.StoreTo(header(b, base, field), x, 4)) }
@@ -114,8 +113,8 @@ func (t *translator) allocate(regions []region, size ir.Value) {
 func (t *translator) leave() {
 	b, base := &t.Builder, t.base()
 	meet(b)
-	instrument.If(b, isFirstLane(b), func() {
-		instrument.If(b, b.Compare(ir.EQ, countWave(b, base, ir.RMWSub, ir.AcqRel), b.Const(ir.I32, 1)), func() {
+	b.If(isFirstLane(b), func() {
+		b.If(b.Compare(ir.EQ, countWave(b, base, ir.RMWSub, ir.AcqRel), b.Const(ir.I32, 1)), func() {
 			slack := b.Cast(ir.OpZExt, own(b, b.LoadFrom(ir.I32, header(b, base, headerSlack), 4)), ir.I64)
 			t.allocator.Free(b, b.Binary(ir.OpSub, b.Cast(ir.OpPtrToInt, base, ir.I64), slack))
 		})

@@ -11,27 +11,10 @@ import (
 
 // Add puts in such a loop each call, buffer access and image access of f, which
 // is legal IR, whose callee or descriptor is divergent. It reports whether there was any.
-func Add(f *ir.Func, divergent func(ir.Value) bool) (added bool) {
+func Add(f *ir.Func, divergent func(ir.Value) bool) bool {
 	b := ir.Builder{Func: f}
 	needsLoop := func(v ir.Value) bool { return divergentOperands(f, v, divergent) != nil }
-	for i := range len(f.Blocks) {
-		block := ir.Block(i)
-		if !slices.ContainsFunc(f.Blocks[block].Insts, needsLoop) {
-			continue
-		}
-		for _, v := range b.Reopen(block) {
-			if operands := divergentOperands(f, v, divergent); operands != nil {
-				b.Pos = f.Inst(v).Pos
-				loopOver(&b, v, operands)
-			} else {
-				b.Keep(v)
-			}
-		}
-		f.RenamePredecessor(block, b.Block)
-		added = true
-	}
-	f.Sweep()
-	return added
+	return b.Rewrite(needsLoop, func(v ir.Value) ir.Value { return loopOver(&b, v, divergentOperands(f, v, divergent)) })
 }
 
 // divergentOperands returns the positions of v's arguments that must be scalar and are not.
@@ -58,7 +41,7 @@ func divergentOperands(f *ir.Func, v ir.Value, divergent func(ir.Value) bool) (p
 
 // loopOver keeps v inside the loop. On the exit edge it would run once, after
 // the lanes had met again.
-func loopOver(b *ir.Builder, v ir.Value, operands []int) {
+func loopOver(b *ir.Builder, v ir.Value, operands []int) ir.Value {
 	head, body, tail, done := b.NewBlock(), b.NewBlock(), b.NewBlock(), b.NewBlock()
 	args := slices.Clone(b.Args(v))
 	b.Br(head)
@@ -87,8 +70,8 @@ func loopOver(b *ir.Builder, v ir.Value, operands []int) {
 		result = b.Phi(t, []ir.Value{b.Undef(t), result}, []ir.Block{head, body})
 	}
 	b.CondBr(served, done, head)
-	b.Replace(v, result)
 	b.Block = done
+	return result
 }
 
 // eachWord returns x, an i32, a vector of them or a 64-bit pointer, with each word changed.

@@ -239,12 +239,9 @@ func (c *call) compareExchange() ir.Value {
 	if kind := strings.TrimSuffix(c.suffix, "_explicit"); kind != "strong" && kind != "weak" {
 		return c.unknown()
 	}
-	desired := c.args[2]
-	t := ir.Int(c.Type(desired).Bits())
-	if c.Type(desired) != t {
-		c.require(!c.Type(desired).IsVector())
-		desired = c.Cast(ir.OpBitcast, desired, t)
-	}
+	t := ir.Int(c.Type(c.args[2]).Bits())
+	c.require(!c.Type(c.args[2]).IsVector())
+	desired := c.bitcast(c.args[2], t)
 	align := c.Module.AlignOf(t)
 	expected := c.LoadFrom(t, c.args[1], align)
 	failure := c.order(4, machine.AllMemory)

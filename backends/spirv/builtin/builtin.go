@@ -3,10 +3,10 @@
 package builtin
 
 import (
-	"slices"
 	"strings"
 
 	"github.com/wavec-dev/wavec/backends/spirv/machine"
+	"github.com/wavec-dev/wavec/internal/assoc"
 	"github.com/wavec-dev/wavec/internal/ir"
 	"github.com/wavec-dev/wavec/internal/spirv/spec"
 )
@@ -65,24 +65,10 @@ func (s *Set) Lower(f *ir.Func) (err error) {
 	unmergeChoices(f)
 	c := &call{version: s.version}
 	c.Func = f
-	isBuiltIn := func(v ir.Value) bool { return s.callee(f, v) != nil }
-	for b := range f.Blocks {
-		if !slices.ContainsFunc(f.Blocks[b].Insts, isBuiltIn) {
-			continue
-		}
-		for _, v := range c.Reopen(ir.Block(b)) {
-			f.ResolveArgs(v)
-			if c.builtin = s.callee(f, v); c.builtin == nil {
-				c.Keep(v)
-			} else {
-				c.rewrite(v)
-			}
-		}
-		f.MoveEdges(ir.Block(b), c.Block)
-	}
-	if c.Blame != ir.None {
-		f.Sweep()
-	}
+	c.Rewrite(func(v ir.Value) bool { return s.callee(f, v) != nil }, func(v ir.Value) ir.Value {
+		c.builtin = s.callee(f, v)
+		return c.rewrite(v)
+	})
 	if c.combined {
 		c.sinkSampledImages()
 	}
@@ -96,9 +82,9 @@ func (s *Set) callee(f *ir.Func, v ir.Value) *builtin {
 	return nil
 }
 
-func (c *call) rewrite(v ir.Value) {
-	args := c.Args(v)
-	c.Blame, c.Pos, c.result, c.args = v, c.Inst(v).Pos, c.Type(v), append(c.args[:0], args[:len(args)-1]...)
+func (c *call) rewrite(v ir.Value) ir.Value {
+	args := c.ResolveArgs(v)
+	c.Blame, c.result, c.args = v, c.Type(v), append(c.args[:0], args[:len(args)-1]...)
 	c.expect(c.row.args)
 	first := ir.Value(c.NumValues())
 	result := c.lower(c)
@@ -108,7 +94,7 @@ func (c *call) rewrite(v ir.Value) {
 			c.checkInstruction(made)
 		}
 	}
-	c.Replace(v, result)
+	return result
 }
 
 // expect holds the arguments to a pattern. A * accepts all that are left.
@@ -119,6 +105,10 @@ func (c *call) expect(pattern string) {
 	for i, arg := range c.args[:min(len(letters), len(c.args))] {
 		c.require(c.fits(letters[i], c.Type(arg)))
 	}
+}
+
+var handleLetters = assoc.List[byte, string]{
+	{'S', "spirv.Sampler"}, {'D', "spirv.DeviceEvent"}, {'Q', "spirv.Queue"}, {'P', "spirv.Pipe"}, {'R', "spirv.ReserveId"}, {'E', "spirv.Event"},
 }
 
 func (c *call) fits(letter byte, t ir.Type) bool {
@@ -148,24 +138,13 @@ func (c *call) fits(letter byte, t ir.Type) bool {
 		return t.IsPtr() && !t.IsVector()
 	case 'g':
 		return t == ir.Ptr(machine.Generic)
-	case 'S':
-		return c.isOpaque(t, "spirv.Sampler")
 	case 'C': // an image combined with a sampler
 		return c.isOpaque(t, "spirv.SampledImage") && len(c.Module.Types.Of(t).Ints) >= 6
-	case 'D':
-		return c.isOpaque(t, "spirv.DeviceEvent")
-	case 'Q':
-		return c.isOpaque(t, "spirv.Queue")
 	case 'I':
 		return (c.isOpaque(t, "spirv.Image") || c.isOpaque(t, "spirv.SignedImage")) && len(c.Module.Types.Of(t).Ints) >= 6
-	case 'P':
-		return c.isOpaque(t, "spirv.Pipe")
-	case 'R':
-		return c.isOpaque(t, "spirv.ReserveId")
-	case 'E':
-		return c.isOpaque(t, "spirv.Event")
 	}
-	return true
+	name, isHandle := handleLetters.Lookup(letter)
+	return !isHandle || c.isOpaque(t, name)
 }
 
 func (c *call) isOpaque(t ir.Type, name string) bool {
@@ -222,13 +201,7 @@ func (c *call) resize(x ir.Value, t ir.Type) ir.Value {
 	if n, ok := c.Uint(x); ok {
 		return c.Const(t, n)
 	}
-	switch {
-	case from.Bits() < t.Bits():
-		return c.Cast(ir.OpZExt, x, t)
-	case from.Bits() > t.Bits():
-		return c.Cast(ir.OpTrunc, x, t)
-	}
-	return x
+	return c.Resize(ir.OpZExt, x, t)
 }
 
 func (c *call) size(x ir.Value) ir.Value { return c.resize(x, machine.SizeType(c.Module)) }

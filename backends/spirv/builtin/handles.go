@@ -186,12 +186,10 @@ func (u *unifier) flows(f *ir.Func, v ir.Value, visit func(i int, to node)) {
 			visit(0, node{f, resultNode, 0})
 		}
 	case ir.OpCall:
-		for i := range len(args) - 1 {
-			if callee != nil {
+		if callee != nil {
+			for i := range len(args) - 1 {
 				visit(i, node{callee, paramNode, i})
 			}
-		}
-		if callee != nil {
 			visit(-1, node{callee, resultNode, 0})
 		}
 	}

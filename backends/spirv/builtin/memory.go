@@ -90,12 +90,7 @@ func (c *call) element(base, index ir.Value, stride uint64) ir.Value {
 // halvesAsIntegers returns the type in which to copy t: not every library has forms for half.
 func halvesAsIntegers(t ir.Type) ir.Type { return pick(t.Scalar() == ir.F16, t.WithScalar(ir.I16), t) }
 
-func (c *call) bitcast(x ir.Value, t ir.Type) ir.Value {
-	if c.Type(x) == t {
-		return x
-	}
-	return c.Cast(ir.OpBitcast, x, t)
-}
+func (c *call) bitcast(x ir.Value, t ir.Type) ir.Value { return c.Convert(ir.OpBitcast, x, t) }
 
 func (c *call) vload() ir.Value {
 	t, index, base := c.result, c.size(c.args[0]), c.args[1]
@@ -202,10 +197,7 @@ func (c *call) checkWorkgroup(scope ir.Value) {
 
 // inSpace returns p as a pointer into a space.
 func (c *call) inSpace(p ir.Value, space ir.Space) ir.Value {
-	if c.Type(p).Space() == space {
-		return p
-	}
-	return c.Cast(ir.OpAddrSpaceCast, p, ir.Ptr(space))
+	return c.Convert(ir.OpAddrSpaceCast, p, ir.Ptr(space))
 }
 
 func (c *call) castSpace() ir.Value {

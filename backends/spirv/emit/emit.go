@@ -66,6 +66,7 @@ func Module(m *ir.Module, calls *cfg.CallGraph, env *machine.Environment) (words
 	e := &emitter{
 		m: m, version: env.Version, env: env, symbols: make([]symbol, len(m.Globals)),
 		constants: map[constantKey]id{}, declared: map[string]id{}, specialisations: map[specialisationKey]id{},
+		types: typeTable{all: map[typeKey]id{}},
 	}
 	size := 0
 	for _, f := range m.Funcs() {

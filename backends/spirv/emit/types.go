@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 
 	"github.com/wavec-dev/wavec/backends/spirv/machine"
+	"github.com/wavec-dev/wavec/internal/assoc"
 	"github.com/wavec-dev/wavec/internal/ir"
 	"github.com/wavec-dev/wavec/internal/ir/text"
 	"github.com/wavec-dev/wavec/internal/spirv/spec"
@@ -36,9 +37,7 @@ func (e *emitter) pointerID(t, pointee ir.Type) id {
 	}
 	result := e.types.all[key]
 	if result == 0 {
-		if result = e.declareType(t, pointee); e.types.all == nil {
-			e.types.all = map[typeKey]id{}
-		}
+		result = e.declareType(t, pointee)
 		e.types.all[key] = result
 	}
 	slot.key, slot.id = key, result
@@ -161,23 +160,18 @@ func (e *emitter) matrix(m machine.Matrix) id {
 	return e.unique(spec.OpTypeCooperativeMatrixKHR, operands...)
 }
 
-var plainOpaques = [...]struct {
-	name string
-	op   spec.Op
-}{
+var plainOpaques = assoc.List[string, spec.Op]{
 	{"spirv.Event", spec.OpTypeEvent}, {"spirv.DeviceEvent", spec.OpTypeDeviceEvent}, {"spirv.Queue", spec.OpTypeQueue},
 	{"spirv.ReserveId", spec.OpTypeReserveId}, {"spirv.Sampler", spec.OpTypeSampler}, {"spirv.PipeStorage", spec.OpTypePipeStorage},
 }
 
 // opaque declares a target extension type, or returns zero.
 func (e *emitter) opaque(c *ir.Composite) id {
-	for _, plain := range plainOpaques {
-		if c.Name == plain.name {
-			if plain.op == spec.OpTypeSampler {
-				e.require(spec.CapabilityImageBasic)
-			}
-			return e.unique(plain.op)
+	if op, ok := plainOpaques.Lookup(c.Name); ok {
+		if op == spec.OpTypeSampler {
+			e.require(spec.CapabilityImageBasic)
 		}
+		return e.unique(op)
 	}
 	switch c.Name {
 	case "spirv.Pipe":

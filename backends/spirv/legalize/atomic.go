@@ -18,10 +18,6 @@ func plainAccess(in ir.Inst) ir.Inst {
 	return ir.Inst{AlignLog: in.AlignLog, Flags: in.Flags & ir.Volatile}
 }
 
-func (l *Legalizer) fence(scope, semantics ir.Value) ir.Value {
-	return l.b.Do(spec.OpMemoryBarrier, ir.Void, scope, semantics)
-}
-
 // atomic appends an operation on the integer that has t's bits.
 func (l *Legalizer) atomic(op spec.Op, in ir.Inst, t ir.Type, address ir.Value, rest ...ir.Value) ir.Value {
 	word := ir.Int(l.m.BitsOf(t))

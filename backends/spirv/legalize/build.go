@@ -19,17 +19,12 @@ func (l *Legalizer) number(t ir.Type, n int64) ir.Value {
 	return l.b.Const(t, uint64(n))
 }
 
-func (l *Legalizer) isZero(v ir.Value) bool {
-	n, ok := l.b.Uint(v)
-	return ok && n == 0
-}
-
 func (l *Legalizer) binary(op ir.Op, x, y ir.Value) ir.Value {
 	switch {
-	case l.isZero(y) && (op == ir.OpAdd || op == ir.OpOr || op == ir.OpShl || op == ir.OpLShr || op == ir.OpAShr),
-		l.isZero(x) && (op == ir.OpShl || op == ir.OpLShr):
+	case l.b.IsUint(y, 0) && (op == ir.OpAdd || op == ir.OpOr || op == ir.OpShl || op == ir.OpLShr || op == ir.OpAShr),
+		l.b.IsUint(x, 0) && (op == ir.OpShl || op == ir.OpLShr):
 		return x
-	case l.isZero(x) && (op == ir.OpAdd || op == ir.OpOr):
+	case l.b.IsUint(x, 0) && (op == ir.OpAdd || op == ir.OpOr):
 		return y
 	}
 	return l.emit(ir.Inst{Op: op, Type: l.typeOf(x)}, x, y)
@@ -181,16 +176,4 @@ func (l *Legalizer) loop(first ir.Value, body func(state ir.Value) (next, again 
 	after := l.b.NewBlock()
 	l.b.CondBr(again, head, after)
 	l.b.Block = after
-}
-
-// when runs body if cond holds. It returns the two blocks that lead past it.
-func (l *Legalizer) when(cond ir.Value, body func()) []ir.Block {
-	before, then, after := l.b.Block, l.b.NewBlock(), l.b.NewBlock()
-	l.b.CondBr(cond, then, after)
-	l.b.Block = then
-	body()
-	then = l.b.Block
-	l.b.Br(after)
-	l.b.Block = after
-	return []ir.Block{then, before}
 }

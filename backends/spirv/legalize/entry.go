@@ -80,7 +80,7 @@ func (l *Legalizer) readVariables() {
 		}
 	}
 	l.b.Blame = ir.None
-	l.dropDeadCode()
+	f.Prune(f.HasEffect)
 }
 
 func (l *Legalizer) readVariable(load ir.Value) bool {

@@ -49,7 +49,7 @@ func (l *Legalizer) intrinsic(v ir.Value, in ir.Inst, args []ir.Value) ir.Value 
 	case ir.IsConstant:
 		return l.b.Bool(l.b.IsManifest(args[0]))
 	case ir.Objectsize: // unknown
-		return l.resize(l.b.Bool(l.isZero(args[1])), t.Bits(), true)
+		return l.resize(l.b.Bool(l.b.IsUint(args[1], 0)), t.Bits(), true)
 	case ir.PtrMask:
 		address := l.bitsOf(args[0])
 		return l.b.PtrAdd(args[0], l.sub(l.and(address, l.resize(args[1], l.size.Bits(), true)), address), 0)

@@ -37,7 +37,7 @@ type Legalizer struct {
 
 	allocas, phis, stack []ir.Value
 	lastBlock            []ir.Block // of each original block, which may be split
-	live, frozen         []bool
+	frozen               []bool
 }
 
 // Run legalises f, whose builtins have been lowered.
@@ -66,7 +66,7 @@ func (l *Legalizer) Run(f *ir.Func) (err error) {
 	}
 	f.Blocks[ir.Entry].Insts = append(l.allocas[:len(l.allocas):len(l.allocas)], f.Blocks[ir.Entry].Insts...)
 	f.Reorder(l.graph.Build(f).RPO())
-	l.dropDeadCode()
+	f.Prune(f.HasEffect)
 	return nil
 }
 
@@ -182,7 +182,7 @@ func (l *Legalizer) lower(v ir.Value) ir.Value {
 		return l.compareExchange(*in, args[0], args[1], args[2])
 	case ir.OpFence:
 		order := in.Order
-		return l.fence(l.b.Scope(in.Scope), l.b.Semantics(order))
+		return l.b.Do(spec.OpMemoryBarrier, ir.Void, l.b.Scope(in.Scope), l.b.Semantics(order))
 	case ir.OpIntrinsic:
 		return l.intrinsic(v, *in, args)
 	case ir.OpSwitch:
@@ -210,31 +210,5 @@ func (l *Legalizer) checkCall(v ir.Value) {
 		l.b.Refuse("@%s is variadic, which in SPIR-V only printf can be", callee.Name)
 	case callee.IsKernel():
 		l.b.Refuse("the kernel @%s is called, but not defined", callee.Name)
-	}
-}
-
-func (l *Legalizer) dropDeadCode() {
-	f := l.b.Func
-	l.live, l.stack = dense.Zeroed(l.live, f.NumValues()), l.stack[:0]
-	for v := range f.Instructions {
-		if f.Op(v) != ir.OpReplaced && f.HasEffect(v) {
-			l.live[v], l.stack = true, append(l.stack, v)
-		}
-	}
-	for len(l.stack) > 0 {
-		for _, arg := range f.ResolveArgs(dense.Pop(&l.stack)) {
-			if !l.live[arg] && f.Inst(arg).Block != ir.NoBlock {
-				l.live[arg], l.stack = true, append(l.stack, arg)
-			}
-		}
-	}
-	for b := range f.Blocks {
-		kept := f.Blocks[b].Insts[:0]
-		for _, v := range f.Blocks[b].Insts {
-			if l.live[v] {
-				kept = append(kept, v)
-			}
-		}
-		f.Blocks[b].Insts = kept
 	}
 }

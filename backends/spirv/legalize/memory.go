@@ -33,7 +33,7 @@ func (l *Legalizer) legaliseGEP(v ir.Value) ir.Value {
 			}
 		} else if index := l.resize(step.Index, l.size.Bits(), true); storable {
 			l.b.SetArg(v, step.Arg, index)
-		} else if !l.isZero(index) {
+		} else if !l.b.IsUint(index, 0) {
 			offset = l.add(offset, l.binary(ir.OpMul, index, l.like(index, step.Bytes)))
 		}
 	}
@@ -155,20 +155,18 @@ const maxUnrolled = 64
 func (l *Legalizer) transfer(v ir.Value, id ir.Intrinsic, args []ir.Value) {
 	site, to, n := l.b.SiteOf(v), args[0], l.resize(args[2], l.size.Bits(), false)
 	sets := id == ir.Memset || id == ir.MemsetInline
-	align, _ := site.AttrsOf(0).Get("align")
-	if other, _ := site.AttrsOf(1).Get("align"); !sets {
-		align.Int = min(align.Int, other.Int)
-	}
 	var access ir.Inst
-	access.SetAlign(max(align.Int, 1))
+	if access.SetAlign(site.AttrsOf(0).Align()); !sets {
+		access.SetAlign(access.Align() | site.AttrsOf(1).Align())
+	}
 	mask := uint64(spec.MemoryAccessAligned)
-	if !l.isZero(args[3]) {
+	if !l.b.IsUint(args[3], 0) {
 		access.Flags, mask = ir.Volatile, mask|spec.MemoryAccessVolatile
 	}
 	switch {
 	case l.typeOf(to).Space() == machine.Constant:
 		l.b.Refuse("this writes to constant memory")
-	case l.isZero(n):
+	case l.b.IsUint(n, 0):
 	case sets:
 		l.fill(access, to, args[1], n)
 	case id == ir.Memmove && mayOverlap(l.typeOf(to).Space(), l.typeOf(args[1]).Space()):
@@ -184,7 +182,7 @@ func mayOverlap(a, b ir.Space) bool {
 
 // eachStep runs body on the offsets below n.
 func (l *Legalizer) eachStep(n ir.Value, step uint64, body func(offset ir.Value)) {
-	l.when(l.compare(ir.NE, n, l.like(n, 0)), func() {
+	l.b.If(l.compare(ir.NE, n, l.like(n, 0)), func() {
 		l.loop(l.like(n, 0), func(offset ir.Value) (next, again ir.Value) {
 			body(offset)
 			next = l.add(offset, l.like(n, step))

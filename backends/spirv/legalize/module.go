@@ -29,21 +29,18 @@ func UnwrapKernels(m *ir.Module) {
 }
 
 // Module legalises the variables and the calls between functions, and returns who calls whom.
-func Module(m *ir.Module, env *machine.Environment) (*cfg.CallGraph, error) {
-	if err := moveTables(m); err != nil {
-		return nil, err
-	}
+func Module(m *ir.Module, env *machine.Environment) (calls *cfg.CallGraph, err error) {
+	defer ir.Catch(&err)
+	moveTables(m)
 	for _, g := range m.Globals {
 		if to := m.Aliasee(g); g.IsAlias && !g.Dead && to != nil && to.Func != nil && to.IsDefined() {
 			exportCopy(g, to.Func)
 		} else if g.Func == nil && !g.Dead && !machine.IsBuiltInVariable(g) {
-			if err := variable(m, g); err != nil {
-				return nil, err
-			}
+			variable(m, g)
 		}
 	}
 	padForAtomics(m)
-	calls := cfg.Calls(m)
+	calls = cfg.Calls(m)
 	for _, f := range m.Funcs() {
 		if calls.IsRecursive(f) {
 			return nil, f.Errorf(ir.None, "the function is recursive, which OpenCL's SPIR-V does not allow")
@@ -70,11 +67,7 @@ func Module(m *ir.Module, env *machine.Environment) (*cfg.CallGraph, error) {
 func separateEntry(f *ir.Func) *ir.Func {
 	m, name := f.Module, f.Name
 	m.Rename(f.Global, "")
-	entry := m.AddFunc(name, f.ValueType)
-	symbol := entry.Symbol
-	*entry.Global = *f.Global
-	entry.Symbol, entry.Name, entry.Func, entry.Site = symbol, name, entry, f.Site
-	entry.CopyBody(f)
+	entry := m.AddCopy(name, f)
 	f.Conv, f.Linkage = ir.ConvSPIRFunc, ir.Internal
 	for n := 0; f.Name == ""; n++ {
 		if called := name + ".called" + strconv.Itoa(n); m.Lookup(called) == nil {
@@ -98,14 +91,14 @@ const (
 	maxFlattened = 1 << 24
 )
 
-func variable(m *ir.Module, g *ir.Global) error {
+func variable(m *ir.Module, g *ir.Global) {
 	inits := &m.Inits
 	blank := g.Init == ir.None || inits.IsUndefined(g.Init)
 	switch {
 	case g.Space != machine.Global && g.Space != machine.Constant && g.Space != machine.Local:
-		return g.Errorf("@%s cannot be in address space %d: a variable is in 1 (global), 2 (constant) or 3 (local)", g.Name, g.Space)
+		ir.Refuse(g.Errorf("@%s cannot be in address space %d: a variable is in 1 (global), 2 (constant) or 3 (local)", g.Name, g.Space))
 	case g.Space == machine.Local && !blank:
-		return g.Errorf("@%s is in local memory, which cannot have an initialiser", g.Name)
+		ir.Refuse(g.Errorf("@%s is in local memory, which cannot have an initialiser", g.Name))
 	}
 	if align := m.AlignOfVariable(g); align != m.AlignOf(g.ValueType) {
 		g.Align = align
@@ -120,7 +113,7 @@ func variable(m *ir.Module, g *ir.Global) error {
 		default:
 			bytes := make([]byte, min(m.SizeOf(t), maxFlattened))
 			if m.SizeOf(t) > maxFlattened || !flatten(m, g.Init, bytes) {
-				return g.Errorf("@%s has a type that SPIR-V lacks, and an initialiser that cannot be written as bytes", g.Name)
+				ir.Refuse(g.Errorf("@%s has a type that SPIR-V lacks, and an initialiser that cannot be written as bytes", g.Name))
 			}
 			g.Init = inits.NewData(ir.OpData, t, bytes)
 		}
@@ -129,7 +122,6 @@ func variable(m *ir.Module, g *ir.Global) error {
 	if !blank && inits.Op(g.Init) == ir.OpData && m.Types.Of(g.ValueType).Len > maxConstituents {
 		cutIntoRows(m, g)
 	}
-	return nil
 }
 
 // padForAtomics makes each variable of under four bytes a whole word, if some atomic
@@ -152,14 +144,11 @@ func padForAtomics(m *ir.Module) {
 
 func hasNarrowAtomic(f *ir.Func) bool {
 	isNarrow := func(v ir.Value) bool { t := f.Type(v); return (t.IsInt() || t.IsFloat()) && f.Module.BitsOf(t) < 32 }
-	for v := range f.Instructions {
+	return f.Contains(func(v ir.Value) bool {
 		callee := f.Callee(v)
 		isAtomic := f.Inst(v).Order != ir.NotAtomic || callee != nil && strings.Contains(strings.ToLower(callee.Name), "atomic")
-		if isAtomic && (isNarrow(v) || slices.ContainsFunc(f.Args(v), isNarrow)) {
-			return true
-		}
-	}
-	return false
+		return isAtomic && (isNarrow(v) || slices.ContainsFunc(f.Args(v), isNarrow))
+	})
 }
 
 // flatten writes a constant into zeroed memory, unless it holds an address.

@@ -16,61 +16,47 @@ func isTable(g *ir.Global) bool {
 }
 
 // moveTables moves all such constants, or refuses a use that would see the difference.
-func moveTables(m *ir.Module) error {
+func moveTables(m *ir.Module) {
 	if !slices.ContainsFunc(m.Globals, isTable) {
-		return nil
+		return
 	}
-	for v := ir.Value(1); int(v) < m.Inits.NumValues(); v++ {
-		if in := m.Inits.Inst(v); in.Op == ir.OpGlobal && isTable(m.Globals[in.Aux]) {
-			return nil // a variable holds its address, and it is refused where it is
+	for v := range m.Inits.Addresses() {
+		if isTable(m.Globals[m.Inits.Inst(v).Aux]) {
+			return // a variable holds its address, and it is refused where it is
 		}
 	}
 	for _, f := range m.Funcs() {
-		if err := readTables(f); err != nil {
-			return err
-		}
+		readTables(f)
 	}
 	for _, g := range m.Globals {
 		if isTable(g) {
 			g.Space = machine.Constant
 		}
 	}
-	return nil
 }
 
-func readTables(f *ir.Func) error {
-	root := func(v ir.Value) *ir.Global {
-		for f.Op(v) == ir.OpGEP {
-			v = f.Arg(v, 0)
-		}
-		return f.GlobalOf(v)
-	}
-	var check func(user, v ir.Value) error // v is user, or a constant within it
-	check = func(user, v ir.Value) error {
+func readTables(f *ir.Func) {
+	root := func(v ir.Value) *ir.Global { return f.GlobalOf(f.Strip(v, ir.OpGEP)) }
+	var check func(user, v ir.Value) // v is user, or a constant within it
+	check = func(user, v ir.Value) {
 		for i, arg := range f.Args(v) {
 			op := f.Op(v)
 			reads := op == ir.OpGEP && !f.Type(v).IsVector() || op == ir.OpLoad || i == 1 && f.Inst(v).Intrinsic().Is(ir.Transfer)
 			if g := root(arg); isTable(g) && !reads {
-				return f.Errorf(user, "@%s is in address space 0, where SPIR-V has no globals, and this does more than read it", g.Name).
-					WithHint("put it in address space 1 or 2")
+				ir.Refuse(f.Errorf(user, "@%s is in address space 0, where SPIR-V has no globals, and this does more than read it", g.Name).
+					WithHint("put it in address space 1 or 2"))
 			}
 			if f.IsConstant(arg) {
-				if err := check(user, arg); err != nil {
-					return err
-				}
+				check(user, arg)
 			}
 		}
-		return nil
 	}
 	for v := range f.Instructions {
-		if err := check(v, v); err != nil {
-			return err
-		}
+		check(v, v)
 	}
 	for v := ir.Value(1); int(v) < f.NumValues(); v++ {
 		if isTable(root(v)) {
 			f.Inst(v).Type = ir.Ptr(machine.Constant)
 		}
 	}
-	return nil
 }

@@ -39,8 +39,7 @@ func returnAtTraps(m *ir.Module, calls *cfg.CallGraph) {
 	var trapping []*ir.Func
 	for _, group := range calls.BottomUp {
 		f := group[0]
-		stops := func(v ir.Value) bool { return isTrap(f.Inst(v)) || traps[f.Callee(v)] }
-		if slices.ContainsFunc(f.Blocks, func(b ir.BlockData) bool { return slices.ContainsFunc(b.Insts, stops) }) {
+		if f.Contains(func(v ir.Value) bool { return isTrap(f.Inst(v)) || traps[f.Callee(v)] }) {
 			traps[f], trapping = true, append(trapping, f)
 		}
 	}

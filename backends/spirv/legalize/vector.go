@@ -99,7 +99,7 @@ func (l *Legalizer) legaliseSelect(v, cond, x, y ir.Value) ir.Value {
 	case t.IsAggregate():
 		return l.gather(t, func(i int) ir.Value { return l.choose(cond, l.member(x, i), l.member(y, i)) })
 	case t.Kind() == ir.KindTarget:
-		return l.b.Phi(t, []ir.Value{x, y}, l.when(cond, func() {}))
+		return l.b.Phi(t, []ir.Value{x, y}, l.b.If(cond, func() {}))
 	case machine.IsWide(t):
 		return l.zip(x, y, func(a, b ir.Value) ir.Value { return l.choose(cond, a, b) })
 	default:

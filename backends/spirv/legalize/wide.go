@@ -41,7 +41,7 @@ func (l *Legalizer) join(t ir.Type, limbs []ir.Value) ir.Value {
 		return l.resize(limbs[0], t.Bits(), false)
 	}
 	limbs = limbs[:machine.Limbs(t)]
-	if top := &limbs[len(limbs)-1]; t.Bits()%64 != 0 && !l.isZero(*top) {
+	if top := &limbs[len(limbs)-1]; t.Bits()%64 != 0 && !l.b.IsUint(*top, 0) {
 		*top = l.and(*top, l.like(*top, ir.Mask(t.Bits()%64)))
 	}
 	return l.compose(t, limbs...)

@@ -81,10 +81,8 @@ func (a *Analysis) want(p ir.Value, t ir.Type) {
 func (a *Analysis) noteUses(v ir.Value) {
 	f := a.f
 	switch in, args := f.Inst(v), f.Args(v); in.Op {
-	case ir.OpLoad:
-		a.want(args[0], in.Type)
-	case ir.OpStore:
-		a.want(args[0], f.Type(args[1]))
+	case ir.OpLoad, ir.OpStore:
+		a.want(args[0], f.AccessedType(v))
 	case ir.OpGEP:
 		if _, ok := ByteOffset(&f.Pool, v); !ok {
 			a.want(args[0], in.AuxType())

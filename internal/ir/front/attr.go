@@ -3,6 +3,7 @@ package front
 import (
 	"slices"
 
+	"github.com/wavec-dev/wavec/internal/assoc"
 	"github.com/wavec-dev/wavec/internal/ir"
 )
 
@@ -40,23 +41,11 @@ func AttrTakesType(key string) bool {
 	return false
 }
 
-// oldMemory returns what a retired function attribute allows of memory.
-func oldMemory(a ir.Attr) (uint64, bool) {
-	switch a.Key {
-	case "readnone":
-		return 0, !a.Quoted
-	case "readonly":
-		return ir.MemoryReads, !a.Quoted
-	case "writeonly":
-		return ir.MemoryWrites, !a.Quoted
-	case "argmemonly":
-		return ir.MemoryArgs, !a.Quoted
-	case "inaccessiblememonly":
-		return ir.MemoryInaccessible, !a.Quoted
-	case "inaccessiblemem_or_argmemonly":
-		return ir.MemoryArgs | ir.MemoryInaccessible, !a.Quoted
-	}
-	return 0, false
+// oldMemory says what each retired function attribute allows of memory.
+var oldMemory = assoc.List[string, uint64]{
+	{"readnone", 0}, {"readonly", ir.MemoryReads}, {"writeonly", ir.MemoryWrites},
+	{"argmemonly", ir.MemoryArgs}, {"inaccessiblememonly", ir.MemoryInaccessible},
+	{"inaccessiblemem_or_argmemonly", ir.MemoryArgs | ir.MemoryInaccessible},
 }
 
 // denormalModes names the modes, in the order of their numbers in denormal_fpenv.
@@ -82,9 +71,9 @@ func UpgradeFuncAttrs(attrs ir.Attrs) ir.Attrs {
 	allowed := uint64(anything)
 	var respelled ir.Attrs
 	attrs = slices.DeleteFunc(attrs, func(a ir.Attr) bool {
-		mask, old := oldMemory(a)
+		mask, old := oldMemory.Lookup(a.Key)
 		switch {
-		case old:
+		case old && !a.Quoted:
 			allowed &= mask
 		case a.Quoted && a.Key == "uniform-work-group-size" && a.Value == "":
 			respelled = append(respelled, ir.Attr{Key: a.Key, Quoted: true, Value: "true"})

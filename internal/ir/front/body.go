@@ -15,33 +15,23 @@ func NeedsUpgrade(m *ir.Module, in *ir.Inst) bool {
 // body, which is not yet verified, so that their metadata is attached.
 func UpgradeBody(f *ir.Func) {
 	b := ir.Builder{Func: f}
-	for block := range f.Blocks {
-		for _, v := range b.Reopen(ir.Block(block)) {
-			in := *f.Inst(v)
-			switch b.Pos = in.Pos; {
-			case !NeedsUpgrade(f.Module, &in):
-				b.Keep(v)
-			case in.Op == ir.OpAlloca:
-				in.Type = ir.Ptr(privateSpace)
-				replace(f, v, b.Cast(ir.OpAddrSpaceCast, b.Emit(in, f.Args(v)...), ir.Ptr(flatSpace)))
-			default:
-				in.Aux = 0
-				replace(f, v, updateElements(&b, in, f.Arg(v, 0), f.Arg(v, 1)))
-			}
+	b.Rewrite(func(v ir.Value) bool { return NeedsUpgrade(f.Module, f.Inst(v)) }, func(v ir.Value) (with ir.Value) {
+		if in := *f.Inst(v); in.Op == ir.OpAlloca {
+			in.Type = ir.Ptr(privateSpace)
+			with = b.Cast(ir.OpAddrSpaceCast, b.Emit(in, f.Args(v)...), ir.Ptr(flatSpace))
+		} else {
+			in.Aux = 0
+			with = updateElements(&b, in, f.Arg(v, 0), f.Arg(v, 1))
 		}
-	}
-	f.Sweep()
+		f.SetName(with, f.NameOf(v))
+		return with
+	})
 	for v := range f.Instructions {
 		id := f.Inst(v).Intrinsic()
 		if (id == ir.LifetimeStart || id == ir.LifetimeEnd) && len(f.Args(v)) == 1 && f.Op(f.Arg(v, 0)) == ir.OpAddrSpaceCast {
 			f.SetArg(v, 0, f.Arg(f.Arg(v, 0), 0)) // a marker names the alloca itself
 		}
 	}
-}
-
-func replace(f *ir.Func, old, with ir.Value) {
-	f.SetName(with, f.NameOf(old))
-	f.Replace(old, with)
 }
 
 // updateElements emits an atomicrmw for each element of x. A pair of 16-bit floats

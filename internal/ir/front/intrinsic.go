@@ -162,10 +162,9 @@ func dropSize(_ *Builtin, b *ir.Builder, call ir.Inst, args []ir.Value) ir.Value
 		call.Extra = b.Module.Sites.Add(site)
 	}
 	object := args[1]
-	isNotZero := func(index ir.Value) bool { n, ok := b.Uint(index); return !ok || n != 0 }
 	for range ir.MaxNesting {
 		op := b.Op(object)
-		if op != ir.OpBitcast && op != ir.OpAddrSpaceCast && (op != ir.OpGEP || slices.ContainsFunc(b.Args(object)[1:], isNotZero)) {
+		if op != ir.OpBitcast && op != ir.OpAddrSpaceCast && (op != ir.OpGEP || !b.AreZero(b.Args(object)[1:])) {
 			break
 		}
 		object = b.Arg(object, 0)
@@ -234,7 +233,7 @@ func toAtomicRMW(bi *Builtin, b *ir.Builder, call ir.Inst, args []ir.Value) ir.V
 		if n, ok := b.Uint(args[2]); ok && n < uint64(len(orders)) && orders[n] != ir.NotAtomic {
 			in.Order = orders[n]
 		}
-		if n, ok := b.Uint(args[4]); !ok || n != 0 {
+		if !b.IsUint(args[4], 0) {
 			in.Flags |= ir.Volatile
 		}
 	}

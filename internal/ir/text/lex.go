@@ -43,12 +43,14 @@ type lexer struct {
 func isDigit(c byte) bool { return c-'0' < 10 }
 
 // nameBytes marks the bytes that an unquoted name may hold.
-var nameBytes = func() (marks [256]bool) {
-	for _, c := range []byte("abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._-$") {
-		marks[c] = true
+var nameBytes = byteSet("abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._-$")
+
+func byteSet(members string) (set [256]bool) {
+	for _, c := range []byte(members) {
+		set[c] = true
 	}
-	return marks
-}()
+	return set
+}
 
 func isNameByte(c byte) bool { return nameBytes[c] }
 
@@ -222,15 +224,19 @@ func (l *lexer) scanColon() {
 // and where it lies.
 func (l *lexer) skipGroup() { l.skipGroupBy(l.nextMark) }
 
+// skipItem moves past a token, or past all that a parenthesis opens.
+func (l *lexer) skipItem() {
+	if l.kind == '(' {
+		l.skipGroup()
+	} else {
+		l.next()
+	}
+}
+
 // groupMarks are the bytes that skipGroup looks at.
 const groupMarks = "{}\";/()"
 
-var isGroupMark = func() (marks [256]bool) {
-	for _, c := range []byte(groupMarks) {
-		marks[c] = true
-	}
-	return marks
-}()
+var isGroupMark = byteSet(groupMarks)
 
 func (l *lexer) nextMark(i int) int {
 	for src := l.src; i < len(src) && !isGroupMark[src[i]]; {

@@ -135,16 +135,21 @@ func (p *printer) capture(write func()) string {
 	return text
 }
 
-func quote(s string) string {
-	out := []byte{'"'}
-	for _, c := range []byte(s) {
-		if c < ' ' || c > '~' || c == '"' || c == '\\' {
-			out = fmt.Appendf(out, `\%02X`, c)
-		} else {
+// escape writes the bytes that are not plain in hexadecimal.
+func escape(s string, isPlain func(i int, c byte) bool) string {
+	var out []byte
+	for i, c := range []byte(s) {
+		if isPlain(i, c) {
 			out = append(out, c)
+		} else {
+			out = fmt.Appendf(out, `\%02X`, c)
 		}
 	}
-	return string(append(out, '"'))
+	return string(out)
+}
+
+func quote(s string) string {
+	return `"` + escape(s, func(_ int, c byte) bool { return ' ' <= c && c <= '~' && c != '"' && c != '\\' }) + `"`
 }
 
 // identifier quotes a name if it needs that.
@@ -381,15 +386,7 @@ func memoryText(effects uint64) string {
 }
 
 func metadataName(name string) string {
-	out := []byte{'!'}
-	for i, c := range []byte(name) {
-		if !isNameByte(c) || i == 0 && isDigit(c) {
-			out = fmt.Appendf(out, `\%02X`, c)
-		} else {
-			out = append(out, c)
-		}
-	}
-	return string(out)
+	return "!" + escape(name, func(i int, c byte) bool { return isNameByte(c) && (i > 0 || !isDigit(c)) })
 }
 
 // node returns a reference to the tuple with the given text.

@@ -348,11 +348,7 @@ func (p *parser) aliasSpace() ir.Space {
 	p.next()
 	p.expect('(')
 	for !p.acceptWord("to") && p.kind != tokEOF {
-		if p.kind == '(' {
-			p.skipGroup()
-		} else {
-			p.next()
-		}
+		p.skipItem()
 	}
 	return p.readType().Space()
 }

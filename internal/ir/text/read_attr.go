@@ -147,11 +147,7 @@ func (p *parser) readAttrArgument(a *ir.Attr) {
 func (p *parser) readRawArgument() string {
 	start := p.start
 	for p.kind != ')' && p.kind != tokEOF {
-		if p.kind == '(' {
-			p.skipGroup()
-		} else {
-			p.next()
-		}
+		p.skipItem()
 	}
 	return string(p.src[start:p.start])
 }

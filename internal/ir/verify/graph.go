@@ -1,6 +1,8 @@
 package verify
 
 import (
+	"slices"
+
 	"github.com/wavec-dev/wavec/internal/dense"
 	"github.com/wavec-dev/wavec/internal/ir"
 )
@@ -8,8 +10,7 @@ import (
 // A graph holds a function's predecessors and dominators. It shares nothing
 // with the graphs of the passes, whose results it judges.
 type graph struct {
-	predStart []int32
-	predList  []ir.Block
+	predLists dense.Lists[ir.Block]
 	number    []int32  // by block: its place in depth-first order from 1, or 0
 	vertices  []vertex // by number
 	stack     []visit
@@ -28,7 +29,7 @@ type visit struct {
 	parent int32
 }
 
-func (g *graph) preds(b ir.Block) []ir.Block { return g.predList[g.predStart[b]:g.predStart[b+1]] }
+func (g *graph) preds(b ir.Block) []ir.Block { return g.predLists.Of(int(b)) }
 
 func (g *graph) reachable(b ir.Block) bool { return g.number[b] != 0 }
 
@@ -54,21 +55,16 @@ func (g *graph) build(f *ir.Func) {
 }
 
 func (g *graph) findPreds(f *ir.Func) {
-	n := len(f.Blocks)
-	g.predStart = dense.Zeroed(g.predStart, n+1)
-	for b := range ir.Block(n) {
+	g.predLists.Reset(len(f.Blocks))
+	for b := range ir.Block(len(f.Blocks)) {
 		for _, succ := range f.Succs(b) {
-			g.predStart[succ]++
+			g.predLists.Count(int(succ))
 		}
 	}
-	for b := range n {
-		g.predStart[b+1] += g.predStart[b]
-	}
-	g.predList = dense.Zeroed(g.predList, int(g.predStart[n]))
-	for b := range ir.Block(n) {
-		for _, succ := range f.Succs(b) {
-			g.predStart[succ]--
-			g.predList[g.predStart[succ]] = b
+	g.predLists.Allocate()
+	for b := range slices.Backward(f.Blocks) {
+		for _, succ := range f.Succs(ir.Block(b)) {
+			g.predLists.Add(int(succ), ir.Block(b))
 		}
 	}
 }
@@ -76,8 +72,8 @@ func (g *graph) findPreds(f *ir.Func) {
 func (g *graph) search(f *ir.Func) {
 	g.number, g.vertices = dense.Zeroed(g.number, len(f.Blocks)), append(dense.Emptied(g.vertices, len(f.Blocks)+1), vertex{})
 	for g.stack = append(g.stack[:0], visit{}); len(g.stack) > 0; {
-		top := g.stack[len(g.stack)-1]
-		if g.stack = g.stack[:len(g.stack)-1]; g.reachable(top.block) {
+		top := dense.Pop(&g.stack)
+		if g.reachable(top.block) {
 			continue
 		}
 		w := int32(len(g.vertices))

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/wavec-dev/wavec/internal/ir"
+	"github.com/wavec-dev/wavec/internal/ir/front"
 )
 
 func (v *Verifier) same(what string, got, want ir.Type) {
@@ -138,7 +139,7 @@ func (v *Verifier) canCast(op ir.Op, from, to ir.Type) bool {
 		}
 		return (from.IsInt() || from.IsFloat()) && (to.IsInt() || to.IsFloat()) && v.m.BitsOf(from) == v.m.BitsOf(to)
 	}
-	rule := casts[op-ir.OpTrunc]
+	rule := casts[op]
 	if from.Kind() != rule.from || to.Kind() != rule.to || !sameLanes(from, to) {
 		return false
 	}
@@ -152,18 +153,18 @@ func (v *Verifier) canCast(op ir.Op, from, to ir.Type) bool {
 }
 
 var casts = [...]struct{ from, to ir.Kind }{
-	0:                               {ir.KindInt, ir.KindInt},
-	ir.OpZExt - ir.OpTrunc:          {ir.KindInt, ir.KindInt},
-	ir.OpSExt - ir.OpTrunc:          {ir.KindInt, ir.KindInt},
-	ir.OpFPTrunc - ir.OpTrunc:       {ir.KindFloat, ir.KindFloat},
-	ir.OpFPExt - ir.OpTrunc:         {ir.KindFloat, ir.KindFloat},
-	ir.OpFPToUI - ir.OpTrunc:        {ir.KindFloat, ir.KindInt},
-	ir.OpFPToSI - ir.OpTrunc:        {ir.KindFloat, ir.KindInt},
-	ir.OpUIToFP - ir.OpTrunc:        {ir.KindInt, ir.KindFloat},
-	ir.OpSIToFP - ir.OpTrunc:        {ir.KindInt, ir.KindFloat},
-	ir.OpPtrToInt - ir.OpTrunc:      {ir.KindPtr, ir.KindInt},
-	ir.OpIntToPtr - ir.OpTrunc:      {ir.KindInt, ir.KindPtr},
-	ir.OpAddrSpaceCast - ir.OpTrunc: {ir.KindPtr, ir.KindPtr},
+	ir.OpTrunc:         {ir.KindInt, ir.KindInt},
+	ir.OpZExt:          {ir.KindInt, ir.KindInt},
+	ir.OpSExt:          {ir.KindInt, ir.KindInt},
+	ir.OpFPTrunc:       {ir.KindFloat, ir.KindFloat},
+	ir.OpFPExt:         {ir.KindFloat, ir.KindFloat},
+	ir.OpFPToUI:        {ir.KindFloat, ir.KindInt},
+	ir.OpFPToSI:        {ir.KindFloat, ir.KindInt},
+	ir.OpUIToFP:        {ir.KindInt, ir.KindFloat},
+	ir.OpSIToFP:        {ir.KindInt, ir.KindFloat},
+	ir.OpPtrToInt:      {ir.KindPtr, ir.KindInt},
+	ir.OpIntToPtr:      {ir.KindInt, ir.KindPtr},
+	ir.OpAddrSpaceCast: {ir.KindPtr, ir.KindPtr},
 }
 
 func (v *Verifier) checkCompare(in *ir.Inst, t [3]ir.Type) {
@@ -224,12 +225,8 @@ func (v *Verifier) checkMemberAccess(in *ir.Inst, args []ir.Value) {
 		first = 2
 	}
 	v.require(len(args) > first, "an index is missing")
-	t := p.Type(args[0])
-	for _, index := range args[first:] {
-		n, ok := p.Uint(index)
-		v.require(ok && t.IsAggregate() && n < v.m.Types.NumMembers(t), "the indices select no member")
-		t = v.m.Types.Member(t, n)
-	}
+	t, ok := front.MemberType(&v.m.Types, p, p.Type(args[0]), args[first:])
+	v.require(ok, "the indices select no member")
 	if in.Op == ir.OpInsertValue {
 		v.same("the member", p.Type(args[1]), t)
 		t = p.Type(args[0])

@@ -1,6 +1,9 @@
 package verify
 
 import (
+	"bytes"
+	"slices"
+
 	"github.com/wavec-dev/wavec/internal/dense"
 	"github.com/wavec-dev/wavec/internal/ir"
 	"github.com/wavec-dev/wavec/internal/ir/text"
@@ -91,15 +94,8 @@ func (v *Verifier) sameConstant(a, b ir.Value) bool {
 		return a == b
 	}
 	x, y := p.Inst(a), p.Inst(b)
-	if x.Op != y.Op || x.Type != y.Type || x.Aux != y.Aux || x.Sub != y.Sub || len(p.Args(a)) != len(p.Args(b)) {
-		return false
-	}
-	for i, arg := range p.Args(a) {
-		if !v.sameConstant(arg, p.Arg(b, i)) {
-			return false
-		}
-	}
-	return !x.HasData() || string(p.Data(a)) == string(p.Data(b))
+	return x.Op == y.Op && x.Type == y.Type && x.Aux == y.Aux && x.Sub == y.Sub &&
+		slices.EqualFunc(p.Args(a), p.Args(b), v.sameConstant) && (!x.HasData() || bytes.Equal(p.Data(a), p.Data(b)))
 }
 
 // checkUse checks that arg is defined on every path to a place in block b.

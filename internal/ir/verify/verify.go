@@ -10,6 +10,7 @@ import (
 
 	"github.com/wavec-dev/wavec/internal/dense"
 	"github.com/wavec-dev/wavec/internal/ir"
+	"github.com/wavec-dev/wavec/internal/ir/front"
 	"github.com/wavec-dev/wavec/internal/ir/text"
 )
 
@@ -78,10 +79,8 @@ func (v *Verifier) Global(m *ir.Module, g *ir.Global) (err error) {
 		return nil
 	}
 	v.checkStructure()
-	for b := range v.f.Blocks {
-		for _, v.at = range v.f.Blocks[b].Insts {
-			v.checkInstruction(v.at)
-		}
+	for v.at = range v.f.Instructions {
+		v.checkInstruction(v.at)
 	}
 	return nil
 }
@@ -130,7 +129,7 @@ func (v *Verifier) checkVariable(g *ir.Global) {
 	want := ir.Ptr(g.Space)
 	if !g.IsAlias {
 		want = g.ValueType
-		v.require(want != ir.Void && want.Kind() != ir.KindFunc && want.Kind() != ir.KindOpaque, "a variable cannot have this type")
+		v.require(front.IsStorable(want), "a variable cannot have this type")
 	}
 	if g.Init == ir.None {
 		return
@@ -193,7 +192,7 @@ type shape struct {
 
 func (v *Verifier) shapeOf(t ir.Type) shape {
 	if !t.IsAggregate() {
-		return shape{t != ir.Void && t.Kind() != ir.KindOpaque && t.Kind() != ir.KindFunc, uint64(t.Lanes())}
+		return shape{front.IsStorable(t), uint64(t.Lanes())}
 	}
 	s, known := v.shapes[t]
 	if known {

@@ -46,16 +46,6 @@ func (e *Editor) Rewrite(visit func(v ir.Value)) {
 	e.Sweep()
 }
 
-// If runs what then emits only where cond holds.
-func If(b *ir.Builder, cond ir.Value, then func()) {
-	taken, join := b.NewBlock(), b.NewBlock()
-	b.CondBr(cond, taken, join)
-	b.Block = taken
-	then()
-	b.Br(join)
-	b.Block = join
-}
-
 // Call appends a call of the function with that name, which it declares if
 // the module lacks it.
 func Call(b *ir.Builder, name string, result ir.Type, args ...ir.Value) ir.Value {
@@ -114,10 +104,7 @@ func Text(m *ir.Module, s string) ir.Value {
 
 // Root returns what the pointer p is an offset or a cast of.
 func Root(f *ir.Func, p ir.Value) ir.Value {
-	for f.Op(p) == ir.OpGEP || f.Op(p) == ir.OpAddrSpaceCast || f.Op(p) == ir.OpBitcast {
-		p = f.Arg(p, 0)
-	}
-	return p
+	return f.Strip(p, ir.OpGEP, ir.OpAddrSpaceCast, ir.OpBitcast)
 }
 
 // Each calls visit for every instruction of f.
