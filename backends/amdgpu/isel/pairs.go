@@ -109,6 +109,7 @@ type baseUse struct {
 	accesses, least int32
 	previous        int32 // one more than the index of the last
 	gain            int   // pairs that only a smaller offset allows, weighted by loop depth
+	isRebased       bool
 }
 
 // rebase moves what the offsets from an address have in common into the address,
@@ -131,16 +132,27 @@ func (cb *combiner) rebase() (added []rebasing) {
 	for b := 0; b < len(cb.m.Blocks) && len(bases) > 0; b++ {
 		for i := cb.starts[b]; i < cb.starts[b+1]; i++ {
 			in := &cb.code[i]
-			if use := bases[in.Dst[0]]; use != nil && cb.live[i] && in.Op != mir.Input && in.Op != mir.Undef && in.Dst[1] == none && use.least > 0 && use.accesses == cb.uses[in.Dst[0].Val] && use.gain > 2+2*loopWeight*int(cb.m.Blocks[b].Depth) {
+			if !cb.live[i] {
+				continue
+			}
+			// A load of a pointer may both use one such address and make another.
+			if use := bases[in.Src[0]]; use != nil && use.isRebased {
+				in.Offset -= use.least
+			}
+			if use := bases[in.Dst[0]]; use != nil && cb.paysToRebase(in, use, cb.m.Blocks[b].Depth) {
 				old := mir.Use(cb.newReg(mir.VGPR))
 				added = append(added, rebasing{i, mir.Inst{Op: isa.V_ADD_NC_U32, Dst: [2]mir.Operand{in.Dst[0]}, Src: mir.Sources{imm(use.least), old}, Pos: in.Pos}})
-				in.Dst[0], use.previous = old, 0
-			} else if use := bases[in.Src[0]]; use != nil && use.previous == 0 && cb.live[i] {
-				in.Offset -= use.least
+				in.Dst[0], use.isRebased = old, true
 			}
 		}
 	}
 	return added
+}
+
+// paysToRebase leaves out the definitions that the vectoriser may move past the addition.
+func (cb *combiner) paysToRebase(def *mir.Inst, use *baseUse, depth int32) bool {
+	return def.Op != mir.Input && def.Op != mir.Undef && def.Dst[1] == none && (def.IsPseudo() || packedFloatOps[def.Op] == isa.Invalid) &&
+		use.least > 0 && use.accesses == cb.uses[def.Dst[0].Val] && use.gain > 2+2*loopWeight*int(depth)
 }
 
 func (cb *combiner) isRebasable(in *mir.Inst) bool {

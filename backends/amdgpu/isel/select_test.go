@@ -25,7 +25,7 @@ func kernel(body string, uniform bool) string {
 		index = "0"
 	}
 	return fmt.Sprintf(`target triple = "amdgcn-amd-amdhsa"
-@lds = addrspace(3) global [1024 x i64] poison, align 8
+@lds = addrspace(3) global [2048 x i64] poison, align 8
 define amdgpu_kernel void @k(ptr addrspace(1) noalias %%in, ptr addrspace(1) noalias %%out) {
   %%id = call i32 @llvm.amdgcn.workitem.id.x()
   %%from = getelementptr [3 x i64], ptr addrspace(1) %%in, i32 %s
@@ -130,6 +130,29 @@ func throughLDS(op, t string, elements int) pattern {
 	return p
 }
 
+// chasing loads a pointer from one far row of LDS, and through it a second row. Both addresses
+// must take in their rows' offsets before the accesses can pair.
+func chasing() pattern {
+	const words, far = 8, 4100
+	var stores, loads strings.Builder
+	for i := range 2 * words {
+		from, offset := "%p", far+8+8*i
+		if i >= words {
+			from = "%q"
+		}
+		fmt.Fprintf(&stores, "%%s%d = getelementptr i8, ptr addrspace(3) %%own, i32 %d; store volatile i32 %%%c, ptr addrspace(3) %%s%[1]d;", i, offset, "xyz"[i%3])
+		fmt.Fprintf(&loads, "%%l%d = getelementptr i8, ptr addrspace(3) %s, i32 %d; %%v%[1]d = load i32, ptr addrspace(3) %%l%[1]d;", i, from, offset)
+		fmt.Fprintf(&loads, "%%t%d = add i32 %%t%d, %%v%[2]d;", i+1, i)
+	}
+	body := fmt.Sprintf(`%%own = getelementptr [35 x i32], ptr addrspace(3) @lds, i32 %%id; %%slot = getelementptr i8, ptr addrspace(3) %%own, i32 %d
+		store ptr addrspace(3) %%own, ptr addrspace(3) %%slot; %s
+		fence syncscope("workgroup") release; call void @llvm.amdgcn.s.barrier(); fence syncscope("workgroup") acquire
+		%%lane = call i32 @llvm.amdgcn.mbcnt.lo(i32 0, i32 %%id); %%p = getelementptr [35 x i32], ptr addrspace(3) @lds, i32 %%lane
+		%%link = getelementptr i8, ptr addrspace(3) %%p, i32 %[1]d; %%q = load ptr addrspace(3), ptr addrspace(3) %%link
+		%%t0 = add i32 0, 0; %[3]s %%n = add i32 %%t%d, 0`, far, &stores, &loads, 2*words)
+	return pattern{op: "ds_load_2addr_b32", shows: "ds_load_2addr_b32", body: body, narrow: func(x, y, z uint32) uint32 { return 6*x + 5*y + 5*z }}
+}
+
 // looping halves %x for as long as the condition on the half %n holds, or fails.
 func looping(op, condition, branch string) pattern {
 	return pattern{
@@ -167,6 +190,7 @@ var patterns = []pattern{
 	throughLDS("ds_load_2addr_stride64_b64", "i64", 512),
 	throughLDS("ds_store_2addr_stride64_b64", "i64", 256),
 	throughLDS("ds_load_b32", "i32", 257),
+	chasing(),
 	looping(`v_cmpx_\w+`, "ugt i32 %n, 1000", "label %loop, label %done"),
 	looping(`v_cmpx_\w+`, "ult i32 %n, 1001", "label %done, label %loop"),
 	scalarFloat("s_add_f32", "fadd", func(f, g float32) float32 { return f + g }),
