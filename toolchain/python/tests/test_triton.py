@@ -11,12 +11,14 @@ import numpy as np
 import pytest
 import triton
 import triton.language as tl
+from triton._C.libtriton import llvm
 from triton.backends.compiler import GPUTarget
 from triton.compiler import ASTSource
 from triton.language.extra import libdevice
 
 import wavec
 import wavec.triton
+from wavec.triton._backend import _name_long_types
 
 pytestmark = pytest.mark.filterwarnings("error::UserWarning")
 
@@ -125,6 +127,32 @@ def wide(x):
 def test_waves_per_eu_bounds_the_registers():
     free, bounded = (inspect(build(wide, "gfx942", num_warps=1, waves_per_eu=n)) for n in (0, 8))
     assert bounded["vgprs"] + bounded["agprs"] <= 64 < free["vgprs"] + free["agprs"]
+
+
+@triton.jit
+def powers(x, n):
+    i = tl.arange(0, 32 * 64)
+    row, total = tl.load(x + i), tl.full((32 * 64,), 1, tl.int32)
+    for _ in range(n):
+        row, total = row * 2, total + i
+    tl.store(x + i, row + total)
+
+
+def test_long_types_are_spelled_once():
+    k = build(powers, types={"n": "i32"}, num_warps=1)
+    for element in "float", "i32":
+        assert k.asm["llir"].count("{ " + ", ".join([element] * 64) + " }") == 1
+    x = np.ones(32 * 64, np.float32)
+    launch(k, x, np.int32(3))
+    np.testing.assert_array_equal(x, 8 + 1 + 3 * np.arange(x.size))
+    assembly = llvm.translate_to_asm(k.asm["llir"], "amdgcn-amd-amdhsa", "gfx1100", "", [], True, False)
+    assert "powers:" in assembly  # LLVM takes the text too
+
+
+def test_a_string_that_spells_a_type_stays():
+    tile = "{ " + ", ".join(["float"] * 64) + " }"
+    llir = f'target triple = "amdgcn"\n\n@s = constant c"{tile}"\n  %1 = insertvalue {tile} undef, float %0, 0\n'
+    assert _name_long_types(llir) == llir
 
 
 def test_listings_are_made_on_demand_also_from_the_cache():

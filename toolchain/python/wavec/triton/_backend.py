@@ -44,6 +44,26 @@ def _without_optimiser(make_llir: Any) -> Callable[..., str]:
     return types.FunctionType(make_llir.__code__, names, None, make_llir.__defaults__, make_llir.__closure__)
 
 
+_LONG_STRUCT = re.compile(r"insertvalue (\{ [^{}\n]{200,} \})")
+
+
+def _name_long_types(llir: str) -> str:
+    """Define each long structure once.
+
+    Before optimisation a tile is a structure of all its elements, whose type each instruction on it spells out.
+    That can make 50 MB of a text of 2, and Triton writes it to its cache and reads it back.
+    """
+    text = llir
+    definitions: list[str] = []
+    while found := _LONG_STRUCT.search(text):
+        name = f"%wavec.tile{len(definitions)}"
+        definitions.append(f"{name} = type {found[1]}\n")
+        text = text.replace(found[1], name)
+    if not definitions or any("%wavec.tile" in string for string in text.split('"')[1::2]):
+        return llir
+    return text.replace("\n\n", "\n\n" + "".join(definitions) + "\n", 1)  # after the target's lines
+
+
 def _flags(options: Any) -> list[str]:
     """Return what Triton tells LLVM beside the IR. Denormals and waves_per_eu are attributes within it."""
     return [f"--target={options.arch}", "--fp-contract=" + ("fast" if options.enable_fp_fusion else "on")]
@@ -69,7 +89,7 @@ class Backend(HIPBackend):  # type: ignore[misc]
             self._llir = HIPBackend.make_llir(src, metadata, options)
             return self._llir
         ttgir = str(src)  # lowering consumes the module
-        self._llir = _without_optimiser(HIPBackend.make_llir)(src, metadata, options)
+        self._llir = _name_long_types(_without_optimiser(HIPBackend.make_llir)(src, metadata, options))
         self._compile(self._llir, options)
         if self._hsaco is None:
             self._llir = HIPBackend.make_llir(_parse(ttgir, src.context), metadata, options)
