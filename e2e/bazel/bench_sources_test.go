@@ -60,6 +60,7 @@ func (s *sourceTree) add(m *corpus.Module, extension string) {
 }
 
 // BenchmarkSources times clean builds of the corpus from source, on a warm server with no cache.
+// Both sides make code objects alone, without line tables, and run clang in the sandbox or both outside it.
 // Each figure is the least over -benchtime rounds.
 func BenchmarkSources(b *testing.B) {
 	needBazel(b)
@@ -68,7 +69,7 @@ func BenchmarkSources(b *testing.B) {
 	s, _ := makeSDK(b)
 	w.appendTo("MODULE.bazel", s.tag)
 	w.flags("common", "--distdir="+s.dir, "--repository_cache=")
-	w.flags("build", withWorkers, targetsFlag+benchTarget)
+	w.flags("build", withWorkers, targetsFlag+benchTarget, "-c", "opt")
 	tree := &sourceTree{w, `load("@rules_wavec//rules:defs.bzl", "gpu_code_object", "gpu_library")` + "\n", map[string]string{}}
 	languages := map[string][]string{}
 	for extension, sets := range map[string][]string{".cl": {corpus.Science, corpus.Hashcat, corpus.Darktable}, ".hip": {corpus.HIP}} {
@@ -82,26 +83,35 @@ func BenchmarkSources(b *testing.B) {
 		}
 	}
 	w.write("corpus/BUILD.bazel", tree.build)
-	build := func(labels []string) (seconds float64) {
+	build := func(name string, flags ...string) (seconds float64) {
+		if strings.HasSuffix(name, ".wavec") {
+			flags = append(flags, "--output_groups=code_objects")
+		}
 		w.bazel("clean")
 		start := time.Now()
-		w.bazel(append([]string{"build"}, labels...)...)
+		w.bazel(slices.Concat([]string{"build"}, flags, languages[name])...)
 		return time.Since(start).Seconds()
 	}
 	const warmUps = 3 // the first also fetches the SDK
 	for range warmUps {
-		build(slices.Concat(languages[".cl.wavec"], languages[".hip.wavec"], languages[".cl.clang"][:1]))
+		for _, name := range []string{".cl.wavec", ".hip.wavec", ".hip.clang"} {
+			build(name)
+		}
 	}
-	wall := map[string][]float64{}
+	strategies := map[string][]string{"sandboxed": nil, "local": {"--strategy=GpuClang=local", "--strategy=Genrule=local"}}
+	ours, theirs := map[string][]float64{}, map[string][]float64{}
 	for b.Loop() {
-		for _, name := range []string{".cl.clang", ".cl.wavec", ".hip.clang", ".hip.wavec"} {
-			wall[name] = append(wall[name], build(languages[name]))
+		for _, language := range []string{"cl", "hip"} {
+			for strategy, flags := range strategies {
+				name := language + "-" + strategy
+				theirs[name] = append(theirs[name], build("."+language+".clang", flags...))
+				ours[name] = append(ours[name], build("."+language+".wavec", flags...))
+			}
 		}
 	}
 	b.ReportMetric(0, "ns/op")
-	for _, language := range []string{"cl", "hip"} {
-		theirs := slices.Min(wall["."+language+".clang"])
-		b.ReportMetric(theirs, language+"-clang-wall-s")
-		b.ReportMetric(theirs/slices.Min(wall["."+language+".wavec"]), language+"-wall-speedup")
+	for name := range ours {
+		b.ReportMetric(slices.Min(theirs[name]), name+"-clang-wall-s")
+		b.ReportMetric(slices.Min(theirs[name])/slices.Min(ours[name]), name+"-wall-speedup")
 	}
 }

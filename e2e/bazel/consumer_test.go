@@ -188,7 +188,7 @@ func checkActions(w *workspace, query string) {
 		return line
 	}
 	absolute, file := regexp.MustCompile(`(?m)(^|[\s\[='"]|-I)/\w`), regexp.MustCompile(`[\w./~+-]+/[\w.+-]+\.\w+(\.[\w.+-]+)?`)
-	sdkLibraries := regexp.MustCompile(`^(\[LD_LIBRARY_PATH=external/[^:,]*/lib\])?$`)
+	clangsOwn := regexp.MustCompile(`^(\[GLIBC_TUNABLES=[\w.=:]+(, LD_LIBRARY_PATH=external/[^:,]*/lib)?\])?$`)
 	for _, action := range actions {
 		_, command, _ := strings.Cut(action, "Command Line: (exec ")
 		command, _, _ = strings.Cut(command, ")\n")
@@ -196,7 +196,7 @@ func checkActions(w *workspace, query string) {
 		if len(words) == 0 || !strings.Contains(declared, words[0]) || !strings.Contains(" wavec clang ", " "+filepath.Base(words[0])+" ") {
 			w.t.Fatalf("an action runs something other than a declared wavec or clang:\n%.2000s", action)
 		}
-		if absolute.MatchString(command+"\n"+declared) || !sdkLibraries.MatchString(field(action, "Environment")) {
+		if absolute.MatchString(command+"\n"+declared) || !clangsOwn.MatchString(field(action, "Environment")) {
 			w.t.Errorf("an action has an absolute path or an environment:\n%.2000s", action)
 		}
 		for _, path := range file.FindAllString(regexp.MustCompile(`-cuid=\S+`).ReplaceAllString(command, ""), -1) {

@@ -1,6 +1,7 @@
 package drivers
 
 import (
+	"bytes"
 	"flag"
 	"fmt"
 	"os"
@@ -21,14 +22,28 @@ var benchModules = flag.Int("modules", 1000, "the most modules of each set that 
 // A cost is in seconds.
 type cost struct{ wall, cpu float64 }
 
-// add runs a command, and counts its time and that of its children.
-func (c *cost) add(t testing.TB, command ...string) {
-	cmd, start := exec.Command(command[0], command[1:]...), time.Now()
-	if out, err := cmd.CombinedOutput(); err != nil {
-		t.Fatalf("%s: %v\n%.2000s", command, err, out)
+// add runs a pipeline of commands, and counts its time and that of their children.
+func (c *cost) add(t testing.TB, pipeline ...[]string) {
+	commands, logs, start := make([]*exec.Cmd, len(pipeline)), make([]bytes.Buffer, len(pipeline)), time.Now()
+	for i, words := range pipeline {
+		commands[i] = exec.Command(words[0], words[1:]...)
+		commands[i].Stderr = &logs[i]
+		if i > 0 {
+			var err error
+			commands[i].Stdin, err = commands[i-1].StdoutPipe()
+			tools.Check(t, err)
+		}
+	}
+	for _, cmd := range commands {
+		tools.Check(t, cmd.Start())
+	}
+	for i, cmd := range commands {
+		if err := cmd.Wait(); err != nil {
+			t.Fatalf("%s: %v\n%.2000s", cmd, err, &logs[i])
+		}
+		c.cpu += (cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()).Seconds()
 	}
 	c.wall += time.Since(start).Seconds()
-	c.cpu += (cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()).Seconds()
 }
 
 func (c cost) plus(other cost) cost { return cost{c.wall + other.wall, c.cpu + other.cpu} }
@@ -44,7 +59,7 @@ func report(b *testing.B, name string, ours, theirs cost) {
 type fromSource struct {
 	alone  cost // clang -O2 all the way
 	driver cost // clang's driver, with wavec as its lld
-	steps  cost // clang's front end, and then wavec
+	pipe   cost // clang's front end, piped into wavec
 }
 
 // A builder compiles modules of the corpus in each of those ways, turn about.
@@ -54,37 +69,40 @@ type builder struct {
 	driverFlags []string
 }
 
-// clang runs it once for each way. In its arguments, WAY stands for a file of that way's own.
-func (s builder) clang(costs *fromSource, args ...string) {
-	run := func(c *cost, way string, flags ...string) {
-		command := slices.Concat([]string{tools.Clang, "-O2", "-w"}, flags)
-		for _, arg := range args {
-			command = append(command, strings.Replace(arg, "WAY.", s.path(way+"."), 1))
-		}
-		c.add(s.t, command...)
+var frontEndOnly = slices.Concat(tools.Unoptimised, []string{"-nogpulib", "-emit-llvm", "-c"})
+
+// clang returns a command for one of the ways. In its arguments, WAY stands for a file of that way's own.
+func (s builder) clang(way string, args ...[]string) []string {
+	command := []string{tools.Clang, "-O2", "-w"}
+	for _, arg := range slices.Concat(args...) {
+		command = append(command, strings.Replace(arg, "WAY.", s.path(way+"."), 1))
 	}
-	run(&costs.alone, "alone")
-	run(&costs.driver, "driver", s.driverFlags...)
-	run(&costs.steps, "steps", slices.Concat(tools.Unoptimised, []string{"-nogpulib", "-emit-llvm", "-c"})...)
+	return command
 }
 
 func (s builder) compile(costs *fromSource, m *corpus.Module, more ...string) {
 	source, flags := m.Source()
 	tools.Check(s.t, os.WriteFile(s.path("source"), source, 0o666))
-	s.clang(costs, slices.Concat(flags, more, []string{s.path("source"), "-o", "WAY.out"})...)
-	costs.steps.add(s.t, s.path("bin/wavec"), "compile", "--internalize", "--rocm-device-libs", s.libraries, s.path("steps.out"), "-o", s.path("code"))
+	flags, output := slices.Concat(flags, more, []string{s.path("source")}), []string{"-o", s.path("code")}
+	costs.alone.add(s.t, s.clang("alone", flags, output))
+	costs.driver.add(s.t, s.clang("driver", s.driverFlags, flags, output))
+	costs.pipe.add(s.t, s.clang("pipe", frontEndOnly, flags, []string{"-o", "-"}),
+		append([]string{s.path("bin/wavec"), "compile", "--internalize", "--rocm-device-libs", s.libraries, "-"}, output...))
 }
 
 // precompile takes the header that every HIP module starts with, as the manual does.
 func (s builder) precompile(costs *fromSource, m *corpus.Module) {
 	_, flags := m.Source()
 	tools.Check(s.t, os.WriteFile(s.path("prefix"), []byte(`#include "compat.h"`), 0o666))
-	s.clang(costs, slices.Concat(flags, []string{"-c", "-emit-llvm", "-Xclang", "-emit-pch", "-fpch-instantiate-templates", s.path("prefix"), "-o", "WAY.pch"})...)
+	flags = slices.Concat(flags, []string{"-c", "-emit-llvm", "-Xclang", "-emit-pch", "-fpch-instantiate-templates", s.path("prefix"), "-o", "WAY.pch"})
+	costs.alone.add(s.t, s.clang("alone", flags))
+	costs.driver.add(s.t, s.clang("driver", s.driverFlags, flags))
+	costs.pipe.add(s.t, s.clang("pipe", frontEndOnly, flags))
 }
 
-func (c *fromSource) report(b *testing.B, prefix string) {
+func (c fromSource) report(b *testing.B, prefix string) {
 	report(b, prefix+"driver", c.driver, c.alone)
-	report(b, prefix+"steps", c.steps, c.alone)
+	report(b, prefix+"pipe", c.pipe, c.alone)
 }
 
 // BenchmarkFromSource compiles the corpus. HIP is also compiled with a precompiled header: "both" gives one to clang alone too, and
@@ -121,8 +139,8 @@ func BenchmarkFromSource(b *testing.B) {
 			}
 		}
 		precompiled.report(b, "both-")
-		report(b, "kept-driver", precompiled.driver, plain.alone)
-		report(b, "made-driver", precompiled.driver.plus(header.driver), plain.alone)
+		fromSource{plain.alone, precompiled.driver, precompiled.pipe}.report(b, "kept-")
+		fromSource{plain.alone, precompiled.driver.plus(header.driver), precompiled.pipe.plus(header.pipe)}.report(b, "made-")
 		plain.report(b, "")
 	})
 }
