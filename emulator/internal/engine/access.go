@@ -118,9 +118,9 @@ func (p *program) planPieces(o *op, words []string, data, second isa.Operand) {
 	case o.Op.Is(isa.TwoAddr):
 		size = int(a.element.Bits / 8)
 		stride := uint32(size * choose(slices.Contains(words, "stride64"), 64, 1))
-		a.pieces = []piece{{uint32(uint8(o.Offset)) * stride, size, data.Reg}, {uint32(uint8(o.Offset>>8)) * stride, size, second.Reg}}
+		a.pieces = p.pieceSlab.copyOf(piece{uint32(uint8(o.Offset)) * stride, size, data.Reg}, piece{uint32(uint8(o.Offset>>8)) * stride, size, second.Reg})
 	default:
-		a.pieces = []piece{{wholeSkip(o), size, data.Reg}}
+		a.pieces = p.pieceSlab.copyOf(piece{wholeSkip(o), size, data.Reg})
 	}
 	if o.Op.Format() == isa.MUBUF && size > 4 {
 		for i := range isa.Reg(data.N) {

@@ -185,9 +185,9 @@ func (w *wave) startFusing(pc uint64) *fuser {
 
 func (f *fuser) finish() *superinstruction {
 	f.endSteps()
-	s := f.w.fusedSlab.one()
+	s := &f.w.fusedSlab.take(1)[0]
 	*s = f.superinstruction
-	s.steps, s.scalars = f.w.stepSlab.copyOf(f.steps), f.w.scalarSlab.copyOf(f.scalars)
+	s.steps, s.scalars = f.w.stepSlab.copyOf(f.steps...), f.w.scalarSlab.copyOf(f.scalars...)
 	return s
 }
 

@@ -4,13 +4,11 @@ import (
 	"debug/elf"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 	"sync/atomic"
 
 	"github.com/wavec-dev/wavec/emulator/internal/alu"
 	"github.com/wavec-dev/wavec/emulator/internal/fault"
-	"github.com/wavec-dev/wavec/emulator/internal/simd"
 	"github.com/wavec-dev/wavec/internal/hsaco"
 	"github.com/wavec-dev/wavec/internal/isa"
 	"github.com/wavec-dev/wavec/internal/isa/feature"
@@ -57,11 +55,16 @@ type program struct {
 	sgprs, vgprs, agprs int // how many the descriptor grants
 }
 
-func newProgram(c *Code, k *hsaco.Kernel) *program {
+// reset makes p the program of a kernel, with nothing decoded.
+func (p *program) reset(c *Code, k *hsaco.Kernel) {
 	gen, d := &generations[c.Object.Target.Gen], &k.Descriptor
-	p := &program{
+	if clear(p.ops); p.ops == nil {
+		p.ops = map[uint64]*opPage{}
+	}
+	p.rewind()
+	*p = program{
 		code: c, kernel: k, gen: gen, arch: isa.Arch{Gen: gen.id, Wave64: !d.Wave32}, waveSize: d.WaveSize(),
-		ops: map[uint64]*opPage{}, sgprs: int(isa.VCC), vgprs: min(d.VGPRs(gen.id), gen.id.MaxVGPRs()),
+		ops: p.ops, slabs: p.slabs, sgprs: int(isa.VCC), vgprs: min(d.VGPRs(gen.id), gen.id.MaxVGPRs()),
 	}
 	p.firstMode = alu.NewFloatMode(initialMode(d), gen.fixedNaNRules)
 	if gen.has(feature.SharedSGPRFile) {
@@ -74,7 +77,6 @@ func newProgram(c *Code, k *hsaco.Kernel) *program {
 		p.vgprs = min(d.FirstAGPR(), p.vgprs)
 		p.agprs = d.VGPRs(gen.id) - p.vgprs
 	}
-	return p
 }
 
 // textAt returns the instructions from pc to the end of their segment, or nil.
@@ -99,7 +101,7 @@ func (p *program) placeOf(pc uint64, banks uint8) **op {
 	}
 	if number := pc/opPageBytes<<8 | uint64(banks); p.page == nil || p.pageNumber != number {
 		if p.page, p.pageNumber = p.ops[number], number; p.page == nil {
-			p.page = new(opPage)
+			p.page = p.pageSlab.one()
 			p.ops[number] = p.page
 		}
 	}
@@ -145,34 +147,6 @@ func (p *program) single(o *op) *op {
 	}
 	return o.target
 }
-
-// slabs hand out the parts of ops in bulk. Allocating them singly is most of what a short kernel costs.
-type slabs struct {
-	opSlab     slab[op]
-	accessSlab slab[access]
-	fusedSlab  slab[superinstruction]
-	stepSlab   slab[simd.Step]
-	scalarSlab slab[scalarStep]
-}
-
-// A slab takes memory in chunks that grow with what it has given out.
-type slab[T any] struct {
-	free  []T
-	given int
-}
-
-func (s *slab[T]) take(n int) (items []T) {
-	if s.given += n; len(s.free) < n {
-		s.free = slices.Grow([]T(nil), max(n, s.given/4+4))
-		s.free = s.free[:cap(s.free)]
-	}
-	items, s.free = s.free[:n:n], s.free[n:]
-	return items
-}
-
-func (s *slab[T]) one() *T { return &s.take(1)[0] }
-
-func (s *slab[T]) copyOf(items []T) []T { return append(s.take(len(items))[:0], items...) }
 
 // traits is what can be said of an operation without its operands.
 type traits struct {

@@ -51,7 +51,8 @@ func newScheduler(ctx context.Context, d *Dispatch) (*scheduler, error) {
 
 func (s *scheduler) release() {
 	s.groupCost = s.cost() / max(s.next, 1)
-	for _, k := range append(s.helpers, s.worker) {
+	s.worker.release() // first, so that the pool gives it out first
+	for _, k := range s.helpers {
 		k.release()
 	}
 }

@@ -3,11 +3,9 @@ package engine
 import (
 	"fmt"
 	"slices"
-	"sync"
 
 	"github.com/wavec-dev/wavec/emulator/internal/fault"
 	"github.com/wavec-dev/wavec/emulator/internal/memory"
-	"github.com/wavec-dev/wavec/internal/hsaco"
 )
 
 // A worker runs workgroups on one goroutine.
@@ -15,54 +13,16 @@ type worker struct {
 	*dispatch
 	*program
 	counters
-	current  *wave
-	spare    []*workgroup
-	files    []registerFile // that no wave has
-	journal  *journal       // of the workgroup that runs ahead of its turn, or nil
-	journals []journal
-	arena    arena
-	views    map[*memory.Region]*view
-	recent   []*view // searched before the address space is
-	bench    workbench
-}
-
-// idleWorkers keeps the memory of workers for later dispatches. Fresh pages would be most of what a short one costs.
-var idleWorkers sync.Pool
-
-func (d *dispatch) newWorker() *worker {
-	k, ok := idleWorkers.Get().(*worker)
-	if !ok {
-		k = &worker{views: map[*memory.Region]*view{}}
-	}
-	k.dispatch, k.program, k.counters = d, d.Code.takeProgram(d.Kernel), counters{}
-	return k
-}
-
-func (c *Code) takeProgram(kernel *hsaco.Kernel) *program {
-	c.mutex.Lock()
-	defer c.mutex.Unlock()
-	if idle := c.idle[kernel]; len(idle) > 0 {
-		c.idle[kernel] = idle[:len(idle)-1]
-		return idle[len(idle)-1]
-	}
-	return newProgram(c, kernel)
-}
-
-// maxSpare bounds the workgroups that an idle worker keeps.
-const maxSpare = 4
-
-// release lets a later dispatch have the worker, and one of the kernel its program.
-func (k *worker) release() {
-	c, p := k.Code, k.program
-	if len(k.spare) > maxSpare {
-		k.spare, k.files = slices.Clone(k.spare[:maxSpare]), nil
-	}
-	k.dispatch, k.program, k.current, k.recent = nil, nil, nil, k.recent[:0]
-	clear(k.views)
-	idleWorkers.Put(k)
-	c.mutex.Lock()
-	defer c.mutex.Unlock()
-	c.idle[p.kernel] = append(c.idle[p.kernel], p)
+	current     *wave
+	spare       []*workgroup
+	files       []registerFile // that no wave has
+	journal     *journal       // of the workgroup that runs ahead of its turn, or nil
+	journals    []journal
+	arena       arena
+	views       map[*memory.Region]*view
+	recent      []*view // searched before the address space is
+	bench       workbench
+	lastProgram program // see reuse.go
 }
 
 type workgroup struct {

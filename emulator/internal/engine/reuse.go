@@ -1,0 +1,101 @@
+package engine
+
+import (
+	"slices"
+	"sync"
+
+	"github.com/wavec-dev/wavec/emulator/internal/memory"
+	"github.com/wavec-dev/wavec/emulator/internal/simd"
+)
+
+// Fresh memory would be much of what a short dispatch costs, so workers are pooled
+// with theirs. That includes the last program, which the next kernel overwrites. Only
+// a kernel that comes back after that gets a program for good: the admission rule of
+// Johnson and Shasha's 2Q cache.
+
+var idleWorkers = sync.Pool{New: func() any { return &worker{views: map[*memory.Region]*view{}} }}
+
+func (d *dispatch) newWorker() *worker {
+	k := idleWorkers.Get().(*worker)
+	k.dispatch, k.counters = d, counters{}
+	k.program = k.takeProgram()
+	return k
+}
+
+func (k *worker) takeProgram() *program {
+	c, p := k.Code, &k.lastProgram
+	if p.code == c && p.kernel == k.Kernel {
+		return p
+	}
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	if idle, ranBefore := c.idle[k.Kernel]; len(idle) > 0 {
+		c.idle[k.Kernel] = idle[:len(idle)-1]
+		return idle[len(idle)-1]
+	} else if ranBefore {
+		p = new(program)
+	}
+	p.reset(c, k.Kernel)
+	return p
+}
+
+// maxSpare bounds the workgroups that an idle worker keeps.
+const maxSpare = 4
+
+// release lets a later dispatch have the worker and its program.
+func (k *worker) release() {
+	c, p := k.Code, k.program
+	c.mutex.Lock()
+	idle := c.idle[p.kernel]
+	if p != &k.lastProgram {
+		idle = append(idle, p)
+	}
+	c.idle[p.kernel] = idle
+	c.mutex.Unlock()
+	if len(k.spare) > maxSpare {
+		k.spare, k.files = slices.Clone(k.spare[:maxSpare]), nil
+	}
+	k.dispatch, k.program, k.current, k.recent = nil, nil, nil, k.recent[:0]
+	clear(k.views)
+	idleWorkers.Put(k)
+}
+
+// slabs hand out the parts of a program in bulk.
+type slabs struct {
+	pageSlab   slab[opPage]
+	opSlab     slab[op]
+	accessSlab slab[access]
+	pieceSlab  slab[piece]
+	fusedSlab  slab[superinstruction]
+	stepSlab   slab[simd.Step]
+	scalarSlab slab[scalarStep]
+}
+
+// rewind ends the life of all that was handed out.
+func (s *slabs) rewind() {
+	s.pageSlab.used, s.opSlab.used, s.accessSlab.used, s.pieceSlab.used, s.fusedSlab.used, s.stepSlab.used, s.scalarSlab.used = 0, 0, 0, 0, 0, 0, 0
+}
+
+// A slab takes memory in chunks that double, and holds on to the last.
+type slab[T any] struct {
+	chunk []T
+	used  int
+}
+
+// take returns items of any content.
+func (s *slab[T]) take(n int) []T {
+	if s.used+n > len(s.chunk) {
+		s.chunk, s.used = make([]T, 2*len(s.chunk)+2*n), 0
+	}
+	s.used += n
+	return s.chunk[s.used-n : s.used : s.used]
+}
+
+func (s *slab[T]) one() *T {
+	item := &s.take(1)[0]
+	var zero T
+	*item = zero
+	return item
+}
+
+func (s *slab[T]) copyOf(items ...T) []T { return append(s.take(len(items))[:0], items...) }
