@@ -29,7 +29,7 @@ func load(t *testing.T) ([]*piglit.File, map[string]string) {
 func TestLLVM(t *testing.T) {
 	tools.Need(t, tools.LLC, tools.LLD)
 	files, failures := load(t)
-	tools.Each(t, tools.Targets, func(t *testing.T, target string) {
+	tools.Each(t, tools.AllTargets, func(t *testing.T, target string) {
 		suite := piglit.Suite{
 			Target: target,
 			Fails:  failures,

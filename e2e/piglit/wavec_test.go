@@ -14,7 +14,7 @@ import (
 // TestWavec holds wavec's code to every file that llc's code passes.
 func TestWavec(t *testing.T) {
 	files, failures := load(t)
-	tools.Each(t, tools.Targets, func(t *testing.T, target string) { runModes(t, target, sample(target, files), failures) })
+	tools.Each(t, tools.AllTargets, func(t *testing.T, target string) { runModes(t, target, sample(target, files), failures) })
 }
 
 func runModes(t *testing.T, target string, files []*piglit.File, omitted map[string]string) {

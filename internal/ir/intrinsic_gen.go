@@ -679,6 +679,9 @@ const (
 	PackedFMA                                  // llvm.wavec.packed.fma
 	PackedFMin                                 // llvm.wavec.packed.fmin
 	PackedFMax                                 // llvm.wavec.packed.fmax
+	PackedBFAdd                                // llvm.wavec.packed.bfadd
+	PackedBFMul                                // llvm.wavec.packed.bfmul
+	PackedBFMA                                 // llvm.wavec.packed.bfma
 	PackedAdd                                  // llvm.wavec.packed.add
 	PackedSub                                  // llvm.wavec.packed.sub
 	PackedMul                                  // llvm.wavec.packed.mul
@@ -1372,6 +1375,9 @@ var intrinsics = [NumIntrinsics]intrinsicInfo{
 	{"wavec.packed.fma", "", []Slot{Slot(I32), Slot(I32), Slot(I32), Slot(I32)}, Lanewise, LikeOperands},
 	{"wavec.packed.fmin", "", []Slot{Slot(I32), Slot(I32), Slot(I32)}, Lanewise, LikeOperands},
 	{"wavec.packed.fmax", "", []Slot{Slot(I32), Slot(I32), Slot(I32)}, Lanewise, LikeOperands},
+	{"wavec.packed.bfadd", "", []Slot{Slot(I32), Slot(I32), Slot(I32)}, Lanewise, LikeOperands},
+	{"wavec.packed.bfmul", "", []Slot{Slot(I32), Slot(I32), Slot(I32)}, Lanewise, LikeOperands},
+	{"wavec.packed.bfma", "", []Slot{Slot(I32), Slot(I32), Slot(I32), Slot(I32)}, Lanewise, LikeOperands},
 	{"wavec.packed.add", "", []Slot{Slot(I32), Slot(I32), Slot(I32)}, Lanewise, LikeOperands},
 	{"wavec.packed.sub", "", []Slot{Slot(I32), Slot(I32), Slot(I32)}, Lanewise, LikeOperands},
 	{"wavec.packed.mul", "", []Slot{Slot(I32), Slot(I32), Slot(I32)}, Lanewise, LikeOperands},
@@ -2053,6 +2059,9 @@ var intrinsicsByName = [...]Intrinsic{
 	AMDFfbl,
 	PackedAdd,
 	PackedAShr,
+	PackedBFAdd,
+	PackedBFMA,
+	PackedBFMul,
 	PackedFAdd,
 	PackedFMA,
 	PackedFMax,

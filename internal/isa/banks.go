@@ -1,6 +1,10 @@
 package isa
 
-import "github.com/wavec-dev/wavec/internal/isa/feature"
+import (
+	"math/bits"
+
+	"github.com/wavec-dev/wavec/internal/isa/feature"
+)
 
 // MaxVGPRs returns how many VGPRs a wave can have.
 func (g Gen) MaxVGPRs() int {
@@ -35,7 +39,18 @@ const (
 	noPort  = 4 // always in the first bank
 )
 
+// OrderSources exchanges the sources of in if Encode would.
+func (in *Inst) OrderSources(a Arch) {
+	if in.Op < NumOps && in.Op.Info().Twin != Invalid {
+		c := codec{Arch: a, Inst: *in}
+		c.setOp(c.Op)
+		c.chooseForm()
+		*in = c.Inst
+	}
+}
+
 // Banks returns the setting that in needs on GFX125, and whether there is one.
+// It goes by the places of the sources, so [Inst.OrderSources] must come first.
 func (in *Inst) Banks() (b Banks, ok bool) {
 	ok = true
 	for i, r := range in.registers() {
@@ -48,11 +63,21 @@ func (in *Inst) Banks() (b Banks, ok bool) {
 	return b, ok
 }
 
+// SetsBanks returns the setting that in makes, if it makes one. A constant that is written
+// to any field of MODE brings one in its bits 12 to 19, with the destination's pair first.
+// LLVM 22 relies on that.
+func (in *Inst) SetsBanks(g Gen) (setting uint8, ok bool) {
+	if in.Op == S_SETREG_IMM32_B32 && in.SetsModeRegister() && g.Has(feature.HighVGPRs) {
+		return bits.RotateLeft8(uint8(in.Src[0].Bits>>12), -2), true
+	}
+	return uint8(in.Offset), in.Op == S_SET_VGPR_MSB
+}
+
 // ApplyBanks gives the VGPRs of a decoded instruction their numbers under a setting.
-func (in *Inst) ApplyBanks(bits uint8) {
+func (in *Inst) ApplyBanks(setting uint8) {
 	for i, r := range in.registers() {
 		if r.IsVGPR() {
-			*r += Reg(bits>>(2*in.port(i))&3) * BankSize
+			*r += Reg(setting>>(2*in.port(i))&3) * BankSize
 		}
 	}
 }

@@ -350,6 +350,8 @@ func (c *codec) clobbers(i int) bool {
 	switch {
 	case i == 2 && c.is(MatrixOp) && src == c.Dst[0]:
 		return false
+	case c.decoding && src.isVGPR() && c.Gen.Has(feature.HighVGPRs): // the two may be in different banks
+		return false
 	case c.isScaled() && (i > 2 || c.Gen < GFX125): // llc 22 does not keep them apart, and its code must decode
 		return false
 	case c.info.Src[1].Type == B512 && src.Reg == c.Dst[0].Reg: // as llc has it: a conversion's writes trail its reads

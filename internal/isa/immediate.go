@@ -162,3 +162,10 @@ func dppControlOf(g Gen, ctrl uint32) *dppControl {
 	}
 	return nil
 }
+
+// SetsModeRegister reports whether in is an S_SETREG of MODE.
+func (in *Inst) SetsModeRegister() bool {
+	const mode = 1
+	id, _, _ := UnpackHWReg(in.Offset)
+	return (in.Op == S_SETREG_B32 || in.Op == S_SETREG_IMM32_B32) && id == mode
+}

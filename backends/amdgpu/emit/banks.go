@@ -43,6 +43,7 @@ func (e *Emitter) setBanks() error {
 }
 
 func (s *bankSetter) put(in *listing.Inst) {
+	in.OrderSources(s.f.Target.Arch())
 	need, _ := in.Banks() // the encoder refuses an instruction that has none
 	if in.Is(keepsFirstBanks) {
 		need = firstBanks

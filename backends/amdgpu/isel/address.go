@@ -16,6 +16,7 @@ type addresser struct{ *valueMap }
 type address struct {
 	base, index mir.Operand
 	offset      int32
+	scaled      bool // the index counts accesses, not bytes
 }
 
 // withoutOffset splits the constant off a pointer.
@@ -73,16 +74,16 @@ func (ad *addresser) globalAddressFrom(base ir.Value, offset int64, op isa.Op) a
 		switch {
 		case !ad.allScalar(start[:]...) || !ad.fitsIndex(step, isScalar):
 		case !isScalar && (ad.isVector(index[0]) || ad.values[base].uses == 1):
-			return address{ad.inBank(mir.SGPR, start[:]...), ad.inBank(mir.VGPR, index[0]), int32(offset)}
+			return address{base: ad.inBank(mir.SGPR, start[:]...), index: ad.inBank(mir.VGPR, index[0]), offset: int32(offset)}
 		case isScalar && !ad.isVector(index[0]) && ad.Facts.Zeros(step)&3 == 3:
-			return address{ad.inBank(mir.SGPR, start[:]...), ad.inBank(mir.SGPR, index[0]), int32(offset)}
+			return address{base: ad.inBank(mir.SGPR, start[:]...), index: ad.inBank(mir.SGPR, index[0]), offset: int32(offset)}
 		}
 	}
 	switch {
 	case isScalar:
 		return address{base: ad.inBank(mir.SGPR, whole[:]...), offset: int32(offset)}
 	case ad.allScalar(whole[:]...):
-		return address{ad.inBank(mir.SGPR, whole[:]...), ad.inBank(mir.VGPR, zero), int32(offset)}
+		return address{base: ad.inBank(mir.SGPR, whole[:]...), index: ad.inBank(mir.VGPR, zero), offset: int32(offset)}
 	}
 	return address{index: ad.inBank(mir.VGPR, whole[:]...), offset: int32(offset)}
 }
@@ -194,7 +195,9 @@ func (ad *addresser) access(op isa.Op, dst mir.Operand, at address, data, more m
 	if at.base != none {
 		in.Src[1+index(data != none)] = at.base
 	}
-	in.Offset = at.offset
+	if in.Offset = at.offset; at.scaled {
+		in.Extra = ad.m.AddMods(isa.Mods{ScaleOffset: true})
+	}
 	return in
 }
 

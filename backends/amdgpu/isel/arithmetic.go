@@ -147,19 +147,19 @@ func (ar *arithmetic) wideShift(op ir.Op, a pair, count word) pair {
 
 // carryOps is an operation that passes a carry from low word to high.
 type carryOps struct {
-	op              ir.Op
-	scalar, vector  [2]isa.Op
-	scalar64, vec64 isa.Op
+	op                 ir.Op
+	scalar, vector     [2]isa.Op
+	scalar64, vector64 isa.Op
 }
 
 var (
 	addition = carryOps{
 		ir.OpAdd, [2]isa.Op{isa.S_ADD_U32, isa.S_ADDC_U32}, [2]isa.Op{isa.V_ADD_CO_U32, isa.V_ADD_CO_CI_U32},
-		isa.S_ADD_NC_U64, isa.V_LSHL_ADD_U64,
+		isa.S_ADD_NC_U64, isa.V_ADD_NC_U64,
 	}
 	subtraction = carryOps{
 		ir.OpSub, [2]isa.Op{isa.S_SUB_U32, isa.S_SUBB_U32}, [2]isa.Op{isa.V_SUB_CO_U32, isa.V_SUB_CO_CI_U32},
-		isa.S_SUB_NC_U64, isa.Invalid,
+		isa.S_SUB_NC_U64, isa.V_SUB_NC_U64,
 	}
 )
 
@@ -180,8 +180,10 @@ func (ar *arithmetic) withCarry(ops carryOps, a, b pair) pair {
 		return ar.halves(ar.op(ops.scalar64, ar.join(a[:]...), ar.join(b[:]...)))
 	case scalar:
 		return pair{ar.op(ops.scalar[0], a[0], b[0]), ar.op(ops.scalar[1], a[1], b[1])}
-	case whole && ops.vec64 != isa.Invalid && ar.t.Supports(ops.vec64):
-		return ar.halves(ar.op(ops.vec64, ar.join(a[:]...), zero, ar.join(b[:]...)))
+	case whole && ar.t.Supports(ops.vector64):
+		return ar.halves(ar.op(ops.vector64, ar.join(a[:]...), ar.join(b[:]...)))
+	case whole && ops.op == ir.OpAdd && ar.t.Supports(isa.V_LSHL_ADD_U64):
+		return ar.halves(ar.op(isa.V_LSHL_ADD_U64, ar.join(a[:]...), zero, ar.join(b[:]...)))
 	}
 	low := ar.op(ops.vector[0], a[0], b[0])
 	return pair{low, ar.op(ops.vector[1], a[1], b[1], ar.last().Dst[1])}
@@ -193,11 +195,18 @@ type product struct {
 	signed bool
 }
 
-var multiplyAddOps = [2]isa.Op{isa.V_MAD_U64_U32, isa.V_MAD_I64_I32}
+// addProduct computes p + addend on the vector unit, if possible without a carry to take an SGPR.
+func (ar *arithmetic) addProduct(p product, addend mir.Operand) pair {
+	ops := [2]isa.Op{isa.V_MAD_NC_U64_U32, isa.V_MAD_NC_I64_I32}
+	if !ar.t.Supports(ops[0]) {
+		ops = [2]isa.Op{isa.V_MAD_U64_U32, isa.V_MAD_I64_I32}
+	}
+	return ar.halves(ar.op(ops[index(p.signed)], p.a, p.b, addend))
+}
 
 func (ar *arithmetic) fullProduct(p product) pair {
 	if ar.allScalar(p.a, p.b) {
 		return pair{ar.binary(ir.OpMul, p.a, p.b), ar.alu(mulHiOp[index(p.signed)], p.a, p.b)}
 	}
-	return ar.halves(ar.op(multiplyAddOps[index(p.signed)], p.a, p.b, zero))
+	return ar.addProduct(p, zero)
 }

@@ -11,7 +11,8 @@ import (
 // with the one that makes its operand, and pairs LDS accesses.
 type combiner struct {
 	*liveness
-	blockStart, blockEnd int32 // in code, of the block in hand
+	blockStart, blockEnd int32        // in code, of the block in hand
+	neighbours           []neighbours // by register, in the factors of matrix products
 }
 
 // A fusion replaces outer(inner(a, b), c), where nothing else uses the inner
@@ -29,6 +30,7 @@ var fusions = [isa.NumOps][]fusion{
 	isa.V_ADD_NC_U32: {
 		{inner: isa.V_MUL_U32_U24, fused: isa.V_MAD_U32_U24, sources: "abc"},
 		{inner: isa.V_MUL_I32_I24, fused: isa.V_MAD_I32_I24, sources: "abc"},
+		{inner: isa.V_MUL_LO_U32, fused: isa.V_MAD_U32, sources: "abc"},
 		{inner: isa.V_LSHLREV_B32, fused: isa.V_LSHL_ADD_U32, sources: "bac"},
 		{inner: isa.V_ADD_NC_U32, fused: isa.V_ADD3_U32, sources: "abc"},
 		{inner: isa.V_XOR_B32, fused: isa.V_XAD_U32, sources: "abc"},
@@ -81,6 +83,7 @@ var rewrites = [isa.NumOps]func(*combiner, *mir.Inst) bool{
 	isa.V_XOR_B32:      (*combiner).fuseBitSelect,
 	isa.S_ADD_I32:      (*combiner).fuseScalarShiftAdd,
 	isa.V_MIN_F32:      (*combiner).fuseClampMin,
+	isa.V_FMA_F64:      (*combiner).embedDouble,
 	isa.V_MED3_F32:     (*combiner).fuseClampMedian,
 }
 
@@ -250,4 +253,15 @@ func (cb *combiner) fuseScalarShiftAdd(in *mir.Inst) bool {
 		}
 	}
 	return false
+}
+
+// embedDouble gives a multiply-add the form that holds its constant, if that has 64 bits.
+func (cb *combiner) embedDouble(in *mir.Inst) bool {
+	isWide := func(o mir.Operand) bool { return o.IsConstant() && !isa.FitsLiteral(cb.m.Bits(o), isa.F64) }
+	x, y, z := in.Src[0], in.Src[1], in.Src[2]
+	if isWide(x) || isWide(z) && !cb.isVector(y) {
+		x, y = y, x
+	}
+	op := [2]isa.Op{isa.V_FMAMK_F64, isa.V_FMAAK_F64}[index(isWide(z))]
+	return isWide(y) != isWide(z) && !x.IsConstant() && cb.replace(in, op, mir.Sources{x, y, z})
 }

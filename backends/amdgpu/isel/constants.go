@@ -43,7 +43,7 @@ func (cp *constantPool) constantSource(in *mir.Inst, i int) (key constantKey, ok
 	if o.IsConstant() {
 		bits := cp.m.Bits(o)
 		key = constantKey{uint8(info.Regs(cp.t.Wave64)), [maxConstantWords]word{imm(bits), imm(bits >> 32)}}
-		return key, info.Class&isa.MaySGPR != 0 && !isa.IsInline(bits, cp.constantType(info.Type)) && !cp.takesLiteral(in, i) && cp.busHasRoom(in, i)
+		return key, info.Class&isa.MaySGPR != 0 && !cp.isInline(bits, info.Type) && !cp.takesLiteral(in, i) && cp.busHasRoom(in, i)
 	}
 	if o.Kind != mir.Virtual || o.N < 2 || o.N > maxConstantWords || cp.isVector(o) {
 		return key, false

@@ -97,7 +97,7 @@ func selectorOf(id ir.Intrinsic) (none func(*Selector, ir.Value, *ir.Inst)) {
 		return (*Selector).divScaleFlag
 	case ir.AMDRead, ir.AMDWrite:
 		return (*Selector).machine
-	case ir.PackedFAdd, ir.PackedFMul, ir.PackedFMA, ir.PackedFMin, ir.PackedFMax, ir.PackedAdd, ir.PackedSub, ir.PackedMul, ir.PackedShl, ir.PackedLShr, ir.PackedAShr, ir.PackedSMin, ir.PackedSMax, ir.PackedUMin, ir.PackedUMax, ir.PackedSAddSat, ir.PackedUAddSat, ir.PackedSSubSat, ir.PackedUSubSat:
+	case ir.PackedFAdd, ir.PackedFMul, ir.PackedFMA, ir.PackedFMin, ir.PackedFMax, ir.PackedBFAdd, ir.PackedBFMul, ir.PackedBFMA, ir.PackedAdd, ir.PackedSub, ir.PackedMul, ir.PackedShl, ir.PackedLShr, ir.PackedAShr, ir.PackedSMin, ir.PackedSMax, ir.PackedUMin, ir.PackedUMax, ir.PackedSAddSat, ir.PackedUAddSat, ir.PackedSSubSat, ir.PackedUSubSat:
 		return (*Selector).packed
 	}
 	return none

@@ -70,6 +70,7 @@ func (s *Selector) choose(v ir.Value, in *ir.Inst) {
 		first, second := s.join(a...), s.join(b...)
 		s.conds.setSCC(cond)
 		s.setResult(v, s.op(isa.S_CSELECT_B64, first, second))
+	case len(a) == 2 && !scalar && s.wideExtreme(v, cond, x, y):
 	case len(a) == 2:
 		s.set(v, s.conds.chooseWord(cond, a[0], b[0]), s.conds.chooseWord(cond, a[1], b[1]))
 	case !scalar && s.chooseBeforeShift(v, cond, x, y):

@@ -5,6 +5,7 @@ import (
 	"github.com/wavec-dev/wavec/backends/amdgpu/target"
 	"github.com/wavec-dev/wavec/internal/ir"
 	"github.com/wavec-dev/wavec/internal/isa"
+	"github.com/wavec-dev/wavec/internal/isa/feature"
 )
 
 // accessOps is one kind of vector access in each memory.
@@ -106,7 +107,7 @@ func (s *Selector) load(v ir.Value, in *ir.Inst) {
 		if s.loadsSigned(v) {
 			op = signedLoads[size].in(space)
 		}
-		s.setResult(v, s.memory.vectorLoad(op, 1, s.memory.addressOf(p, op), mem))
+		s.setResult(v, s.memory.vectorLoad(op, 1, s.elementAddress(p, 0, op, size), mem))
 	case space == target.Local && size == 8 && in.Align() < 8:
 		s.setResult(v, s.memory.vectorLoad(isa.DS_LOAD_2ADDR_B32, 2, s.memory.twoAddresses(p), mem))
 	default:
@@ -115,13 +116,27 @@ func (s *Selector) load(v ir.Value, in *ir.Inst) {
 		for done := 0; done < size; done += 4 * maxVectorWords {
 			n := min((size-done)/4, maxVectorWords)
 			op := loads[4*n].in(space)
-			result := s.memory.vectorLoad(op, n, s.memory.addressAt(p, int64(done), op), mem)
+			result := s.memory.vectorLoad(op, n, s.elementAddress(p, int64(done), op, 4*n), mem)
 			for i := range n {
 				words = append(words, s.m.Part(result, i, 1))
 			}
 		}
 		s.set(v, words...)
 	}
+}
+
+// elementAddress is addressAt for an access of size bytes, which may scale the index of a uniform array by itself.
+func (s *Selector) elementAddress(p ir.Value, more int64, op isa.Op, size int) address {
+	base, offset := s.memory.withoutOffset(p)
+	if s.t.Has(feature.ScaledOffset) && op.Format() == isa.GLOBAL && s.f.Op(base) == ir.OpGEP && s.memory.fits(op, offset+more) {
+		start, distance := s.pair(s.f.Arg(base, 0)), s.f.Arg(base, 1)
+		step, ok := s.asProduct(distance)
+		// The hardware extends the index's sign.
+		if ok && step.b == imm(size) && s.isVector(step.a) && s.allScalar(start[:]...) && (step.signed || s.fitsUnsigned(s.f.Arg(distance, 0), 31)) {
+			return address{s.inBank(mir.SGPR, start[:]...), s.inBank(mir.VGPR, step.a), int32(offset + more), true}
+		}
+	}
+	return s.memory.addressAt(p, more, op)
 }
 
 // scalarLoad loads through the scalar cache, which reads whole, aligned words.
@@ -197,5 +212,5 @@ func (s *Selector) store(v ir.Value, in *ir.Inst) {
 		return
 	}
 	data := s.inBank(mir.VGPR, words...)
-	s.memory.access(op, none, s.memory.addressOf(p, op), data, none).Mem = mem
+	s.memory.access(op, none, s.elementAddress(p, 0, op, size), data, none).Mem = mem
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/wavec-dev/wavec/backends/amdgpu/mir"
+	"github.com/wavec-dev/wavec/internal/dense"
 	"github.com/wavec-dev/wavec/internal/ir"
 	"github.com/wavec-dev/wavec/internal/isa"
 )
@@ -27,7 +28,37 @@ var ldsPairings = [...]ldsPairing{
 // pairReach is how far apart the two may be, in instructions.
 const pairReach = 48
 
+// neighbours are the registers that lie just below and above one in a tuple.
+type neighbours struct{ below, above mir.Reg }
+
+func (cb *combiner) findNeighbours() {
+	cb.neighbours = cb.neighbours[:0]
+	for i := range cb.code {
+		in := &cb.code[i]
+		if !cb.live[i] || in.IsPseudo() || !in.Op.Is(isa.MatrixOp) {
+			continue
+		}
+		if len(cb.neighbours) == 0 {
+			cb.neighbours = dense.Zeroed(cb.neighbours, len(cb.m.Regs))
+		}
+		for _, factor := range in.Src[:2] {
+			for j := 1; j < int(factor.N) && factor.IsVirtual(); j++ {
+				low, high := cb.m.RegOf(factor, j-1), cb.m.RegOf(factor, j)
+				cb.neighbours[low].above, cb.neighbours[high].below = high, low
+			}
+		}
+	}
+}
+
+// mayAdjoin reports whether y can lie just above x without moves to put a matrix together.
+func (cb *combiner) mayAdjoin(x, y mir.Operand) bool {
+	last, first := cb.m.RegOf(x, int(x.N)-1), cb.m.RegOf(y, 0)
+	return int(max(last, first)) >= len(cb.neighbours) || cb.neighbours[last].above == first ||
+		cb.neighbours[last].above == mir.NoReg && cb.neighbours[first].below == mir.NoReg
+}
+
 func (cb *combiner) pairAccesses() {
+	cb.findNeighbours()
 	for b := range cb.m.Blocks {
 		cb.blockStart = cb.starts[b]
 		for i := cb.starts[b]; i < cb.starts[b+1]; i++ {
@@ -67,8 +98,12 @@ func (cb *combiner) mayPair(in *mir.Inst) bool {
 
 func (cb *combiner) joinAccesses(p *ldsPairing, i, j int32) bool {
 	first, second := &cb.code[i], &cb.code[j]
+	loads := first.Op.Is(isa.Load)
+	if loads && !cb.mayAdjoin(first.Dst[0], second.Dst[0]) {
+		first, second = second, first
+	}
 	form, offsets, ok := offsetsOfPair(p.size, first.Offset, second.Offset)
-	if !ok {
+	if !ok || loads && !cb.mayAdjoin(first.Dst[0], second.Dst[0]) {
 		return false
 	}
 	pair, at := *first, i
@@ -76,7 +111,7 @@ func (cb *combiner) joinAccesses(p *ldsPairing, i, j int32) bool {
 	if first.Mem.Object != second.Mem.Object {
 		pair.Mem.Object = 0
 	}
-	if first.Op.Is(isa.Store) {
+	if !loads {
 		pair.Src[2], at = second.Src[1], j
 	} else {
 		pair.Dst[0] = cb.concatenate(first.Dst[0], second.Dst[0], i)

@@ -7,6 +7,7 @@ import (
 	"github.com/wavec-dev/wavec/internal/dense"
 	"github.com/wavec-dev/wavec/internal/ir"
 	"github.com/wavec-dev/wavec/internal/isa"
+	"github.com/wavec-dev/wavec/internal/isa/feature"
 )
 
 // A placer legalises operands: it copies each source that its instruction cannot
@@ -125,7 +126,7 @@ func (e *emitter) misplaced(in *mir.Inst) int {
 			if class&isa.MaySGPR == 0 {
 				return i + 1
 			}
-		case class&isa.MayInline != 0 && isa.IsInline(e.m.Bits(o), e.constantType(info.Src[i].Type)):
+		case class&isa.MayInline != 0 && e.isInline(e.m.Bits(o), info.Src[i].Type):
 			continue
 		case !e.takesLiteral(in, i) || literal != none && (literal != o || o.Kind == mir.Wide):
 			return i + 1
@@ -152,6 +153,14 @@ func (e *emitter) misplaced(in *mir.Inst) int {
 	return 0
 }
 
+// isInline leaves out the floats that package hazards will turn into literals.
+func (e *emitter) isInline(bits uint64, t isa.Type) bool {
+	if (t == isa.BF16 || t == isa.PkBF16) && e.t.Has(feature.BFloatConstantFault) && !isa.IsInline(bits, isa.B16) {
+		return false
+	}
+	return isa.IsInline(bits, e.constantType(t))
+}
+
 func (e *emitter) constantType(t isa.Type) isa.Type {
 	switch {
 	case t != isa.Mask:
@@ -164,10 +173,11 @@ func (e *emitter) constantType(t isa.Type) isa.Type {
 
 func (e *emitter) takesLiteral(in *mir.Inst, i int) bool {
 	info := in.Op.Info()
+	isWide := !isa.FitsLiteral(e.m.Bits(in.Src[i]), e.constantType(info.Src[i].Type))
 	switch {
-	case info.Src[i].Class&isa.MayLiteral == 0 || !isa.FitsLiteral(e.m.Bits(in.Src[i]), e.constantType(info.Src[i].Type)):
+	case info.Src[i].Class&isa.MayLiteral == 0 || isWide && !e.t.Has(feature.Literal64):
 		return false
-	case !info.Format.IsVALU() || e.t.Gen.HasVOP3Literal():
+	case !info.Format.IsVALU() || e.t.Gen.HasVOP3Literal() && !isWide || info.Src[i].Class == isa.MayLiteral:
 		return true
 	case !isPlain(in) || info.NumDst > 1:
 		return false

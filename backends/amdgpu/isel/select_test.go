@@ -7,6 +7,7 @@ import (
 	"math"
 	"math/rand/v2"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -298,7 +299,7 @@ func has(listing, op string) bool { return regexp.MustCompile(`\b` + op + `\b`).
 
 func TestPatterns(t *testing.T) {
 	r := rand.New(rand.NewPCG(1, 2))
-	for _, p := range append(packedPatterns, patterns...) {
+	for _, p := range slices.Concat(packedPatterns, patterns, cdna5Patterns) {
 		t.Run(p.op, func(t *testing.T) {
 			listing, want := selected(t, p.source()), p.op
 			if p.shows != "" {
@@ -328,6 +329,7 @@ func TestPatterns(t *testing.T) {
 }
 
 func TestEveryFusionHasAPattern(t *testing.T) {
+	patterns := slices.Concat(patterns, cdna5Patterns)
 	unfused := make([]string, len(patterns))
 	for i, p := range patterns {
 		unfused[i] = selected(t, p.source(), "combine")

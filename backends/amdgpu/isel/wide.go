@@ -1,6 +1,7 @@
 package isel
 
 import (
+	"github.com/wavec-dev/wavec/internal/assoc"
 	"github.com/wavec-dev/wavec/internal/ir"
 	"github.com/wavec-dev/wavec/internal/isa"
 )
@@ -65,7 +66,7 @@ func (s *Selector) multiplyAdd(v ir.Value, addend pair) (pair, bool) {
 	if !ok || s.allScalar(p.a, p.b) || s.f.Op(v) == ir.OpMul && !s.onlyUse(v, ir.OpMul) {
 		return pair{}, false
 	}
-	return s.halves(s.op(multiplyAddOps[index(p.signed)], p.a, p.b, s.join(addend[:]...))), true
+	return s.addProduct(p, s.join(addend[:]...)), true
 }
 
 func (s *Selector) wideMultiply(v, x, y ir.Value) pair {
@@ -76,10 +77,30 @@ func (s *Selector) wideMultiply(v, x, y ir.Value) pair {
 		return s.fullProduct(p)
 	}
 	a, b := s.pair(x), s.pair(y)
-	if s.allScalar(a[0], a[1], b[0], b[1]) && s.t.Supports(isa.S_MUL_U64) {
-		return s.halves(s.op(isa.S_MUL_U64, s.join(a[:]...), s.join(b[:]...)))
+	if op := [2]isa.Op{isa.V_MUL_U64, isa.S_MUL_U64}[index(s.allScalar(a[0], a[1], b[0], b[1]))]; s.t.Supports(op) {
+		return s.halves(s.op(op, s.join(a[:]...), s.join(b[:]...)))
 	}
 	result := s.fullProduct(product{a: a[0], b: b[0]})
 	cross := s.binary(ir.OpAdd, s.binary(ir.OpMul, a[0], b[1]), s.binary(ir.OpMul, a[1], b[0]))
 	return pair{result[0], s.binary(ir.OpAdd, result[1], cross)}
+}
+
+// wideExtremes has the operations that choose x if x pred y holds, and that choose y.
+var wideExtremes = assoc.List[ir.Pred, [2]isa.Op]{
+	{ir.ULT, [2]isa.Op{isa.V_MIN_U64, isa.V_MAX_U64}}, {ir.UGT, [2]isa.Op{isa.V_MAX_U64, isa.V_MIN_U64}},
+	{ir.SLT, [2]isa.Op{isa.V_MIN_I64, isa.V_MAX_I64}}, {ir.SGT, [2]isa.Op{isa.V_MAX_I64, isa.V_MIN_I64}},
+}
+
+// wideExtreme selects v, which is x if cond holds and else y, if it is their minimum or maximum.
+func (s *Selector) wideExtreme(v, cond, x, y ir.Value) bool {
+	if !s.t.Supports(isa.V_MIN_U64) || s.f.Op(cond) != ir.OpICmp {
+		return false
+	}
+	left, right := s.f.Arg(cond, 0), s.f.Arg(cond, 1)
+	op := wideExtremes.Get(s.f.Inst(cond).Pred())[index(x == right)]
+	if op == isa.Invalid || (x != left || y != right) && (x != right || y != left) {
+		return false
+	}
+	s.setResult(v, s.op(op, s.operand(x), s.operand(y)))
+	return true
 }

@@ -99,6 +99,9 @@ func (l *lowerer) computeFloat(o *operation) value {
 	case id == ir.CopySign:
 		return l.or(l.and(o.x, l.i32(sign-1)), l.and(o.y, l.i32(sign)))
 	}
+	if packed := l.packedBFloat(cmp.Or(packedOps[o.Op], packedFormOf(o.Intrinsic()))); packed != ir.NotIntrinsic {
+		return l.computeBFloats(packed, o.Op, []value{o.x, o.y, o.z}[:len(l.Args(o.v))])
+	}
 	for i, arg := range l.Args(o.v) {
 		if operand := [...]*value{&o.x, &o.y, &o.z}[i]; l.Type(arg).Scalar() == ir.BF16 {
 			*operand = l.fromBFloat(*operand)

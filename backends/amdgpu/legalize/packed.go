@@ -4,7 +4,9 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/wavec-dev/wavec/internal/assoc"
 	"github.com/wavec-dev/wavec/internal/ir"
+	"github.com/wavec-dev/wavec/internal/isa"
 )
 
 // The hardware computes on two 16-bit lanes of a dword at once. Such lanes are
@@ -64,11 +66,14 @@ func (l *lowerer) computePair(v value, operands *[3][]value, i int) value {
 	packed := cmp.Or(packedOps[in.Op], packedFormOf(id))
 	isBitwise := in.Op == ir.OpAnd || in.Op == ir.OpOr || in.Op == ir.OpXor || in.Op == ir.OpFNeg || id == ir.FAbs ||
 		in.Op == ir.OpSelect && len(operands[0]) == 1
-	if !isBitwise && (packed == ir.NotIntrinsic || t == ir.BF16) {
+	if t == ir.BF16 {
+		packed = l.packedBFloat(packed)
+	}
+	if !isBitwise && packed == ir.NotIntrinsic {
 		return ir.None
 	}
 	// Gathering all the integers would cost what it saves, and tie them to the vector unit.
-	gather := pick(!isBitwise && (t == ir.F16 || l.hasWholePair(operands[:len(args)], i)), l.gatherPair, l.pairSource)
+	gather := pick(!isBitwise && (t.IsFloat() || l.hasWholePair(operands[:len(args)], i)), l.gatherPair, l.pairSource)
 	var words [3]value
 	for n := range args {
 		if words[n] = operands[n][0]; len(operands[n]) > 1 {
@@ -91,6 +96,8 @@ func (l *lowerer) computePair(v value, operands *[3][]value, i int) value {
 		return l.apply(packed, words[0], l.apply(ir.PackedSub, l.i32(0), words[0]))
 	case id == ir.Canonicalize:
 		return l.apply(packed, words[0], words[0])
+	case t == ir.BF16:
+		return l.computeBFloats(packed, in.Op, words[:len(args)])
 	case packed == ir.PackedFAdd:
 		if fused := l.fuse(&operation{Inst: in, v: v, x: words[0], y: words[1]}); fused != ir.None {
 			return fused
@@ -103,6 +110,22 @@ func (l *lowerer) computePair(v value, operands *[3][]value, i int) value {
 	}
 	call := ir.Inst{Op: ir.OpIntrinsic, Type: ir.I32, Flags: in.Flags & ir.AllowContract, Aux: uint64(packed)}
 	return l.pure(call, words[:len(args)]...)
+}
+
+var packedBFloats = assoc.List[ir.Intrinsic, ir.Intrinsic]{
+	{ir.PackedFAdd, ir.PackedBFAdd}, {ir.PackedFMul, ir.PackedBFMul}, {ir.PackedFMA, ir.PackedBFMA},
+}
+
+// packedBFloat returns the like of an operation on halves, if there is one. None of them flushes denormals.
+func (l *lowerer) packedBFloat(onHalves ir.Intrinsic) ir.Intrinsic {
+	return pick(l.target.Supports(isa.V_PK_FMA_BF16) && !l.flushF32 && !l.dynamicF32, packedBFloats.Get(onHalves), ir.NotIntrinsic)
+}
+
+func (b *builder) computeBFloats(packed ir.Intrinsic, op ir.Op, words []value) value {
+	if op == ir.OpFSub {
+		words[1] = b.negatePair(words[1])
+	}
+	return b.pure(ir.Inst{Op: ir.OpIntrinsic, Type: ir.I32, Aux: uint64(packed)}, words...)
 }
 
 // hasWholePair reports whether lanes i and i+1 of an operand are a dword that is not constant.

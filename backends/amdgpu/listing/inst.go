@@ -249,13 +249,6 @@ func scalarWriteKind(r isa.Reg, byVALU bool) (k Kind) {
 	return k
 }
 
-// SetsModeRegister reports whether in is an S_SETREG of MODE.
-func (in *Inst) SetsModeRegister() bool {
-	const mode = 1
-	id, _, _ := isa.UnpackHWReg(in.Offset)
-	return (in.Op == isa.S_SETREG_B32 || in.Op == isa.S_SETREG_IMM32_B32) && id == mode
-}
-
 // StoredData returns the operand that a VMEM store or atomic writes to memory.
 func (in *Inst) StoredData() isa.Operand {
 	if in.Op.Format().IsFlat() {

@@ -113,11 +113,15 @@ func (s *builder) mayOverlap(store, load *mir.Inst) bool {
 		store.Op.Is(isa.TwoAddr|isa.Async) || load.Op.Is(isa.TwoAddr) {
 		return true
 	}
-	if !s.same(store.Src[0], load.Src[0]) || format != isa.DS && !s.same(store.Src[2], load.Src[1]) {
+	if s.scalesIndex(store) || s.scalesIndex(load) || !s.same(store.Src[0], load.Src[0]) || format != isa.DS && !s.same(store.Src[2], load.Src[1]) {
 		return true
 	}
 	stored, loaded := 4*int32(store.Op.Info().Src[1].Regs(false)), 4*int32(load.Dst[0].N)
 	return stored == 0 || store.Offset < load.Offset+loaded && load.Offset < store.Offset+stored
+}
+
+func (s *builder) scalesIndex(in *mir.Inst) bool {
+	return in.Extra != 0 && s.f.Mods[in.Extra].ScaleOffset
 }
 
 // same reports whether two addresses are sure to be equal within a region.

@@ -107,7 +107,8 @@ func (t *Target) TimingOf(op isa.Op) (Pipe, Timing) {
 		timing = Timing{int16(passes), int16(passes + 4)}
 	case strings.HasPrefix(op.String(), "v_cvt_"):
 		timing.Latency = model.Conversion
-	case op == isa.V_MUL_LO_U32, op == isa.V_MUL_HI_U32, op == isa.V_MUL_HI_I32, op == isa.V_MAD_U64_U32, op == isa.V_MAD_I64_I32:
+	case op == isa.V_MUL_LO_U32, op == isa.V_MUL_HI_U32, op == isa.V_MUL_HI_I32, op == isa.V_MAD_U64_U32, op == isa.V_MAD_I64_I32,
+		op == isa.V_MAD_U32, op == isa.V_MUL_U64, op == isa.V_MAD_NC_U64_U32, op == isa.V_MAD_NC_I64_I32:
 		timing.Latency = model.Slow
 	case pipe == VectorPipe && op.Info().Dst[0].Class&isa.MayVGPR == 0:
 		timing.Latency = model.Mask

@@ -30,6 +30,9 @@ func divergentOperands(f *ir.Func, v ir.Value, divergent func(ir.Value) bool) (p
 		const firstSource = 2
 		op, _ := f.Uint(args[0])
 		info := isa.Op(op).Info()
+		if info.Format == isa.TENSOR {
+			return nil // it runs once for the wave, whichever lanes are on, so the first lane speaks for all
+		}
 		for i, arg := range args[firstSource:][:info.NumSrc] {
 			if info.Src[i].Class&isa.MayVGPR == 0 && varies(arg) {
 				positions = append(positions, firstSource+i)

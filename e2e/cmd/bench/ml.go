@@ -35,7 +35,7 @@ type mlResult struct {
 
 // mlModules returns the modules of those sets that the flags choose.
 func mlModules(target string, of ...string) ([]*mlcorpus.Module, error) {
-	if !slices.Contains(mlcorpus.Targets, target) {
+	if !slices.Contains(mlcorpus.AllTargets, target) {
 		return nil, nil
 	}
 	of = slices.DeleteFunc(strings.Split(*sets, ","), func(set string) bool { return !slices.Contains(of, set) })

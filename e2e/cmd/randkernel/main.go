@@ -39,7 +39,7 @@ func main() {
 	flag.Parse()
 	targets, modes := strings.Split(*targetList, ","), parseModes(*modeList)
 	for i := range targets {
-		if *wave64 && !strings.HasPrefix(targets[i], "gfx9") {
+		if *wave64 && !strings.HasPrefix(targets[i], "gfx9") && !strings.HasPrefix(targets[i], "gfx125") {
 			targets[i] += tools.Wave64
 		}
 	}

@@ -46,9 +46,9 @@ func (f *Function) applyBanks() error {
 		in := work[len(work)-1]
 		work = work[:len(work)-1]
 		setting := banks[in]
-		switch {
-		case in.Op == isa.S_SET_VGPR_MSB:
-			setting = uint8(in.Offset)
+		switch set, sets := in.SetsBanks(isa.GFX125); {
+		case sets:
+			setting = set
 		case setting != 0 && (in.call() || in.leaves()):
 			return fmt.Errorf("%s leaves the function with the VGPRs' high bits set", f.describe(in))
 		case setting != 0:

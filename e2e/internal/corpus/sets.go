@@ -136,7 +136,7 @@ func HIPFlags(target string) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	libraries, err := tools.DeviceLibs()
+	libraries, err := tools.DeviceLibsFor(target)
 	if err != nil {
 		return nil, err
 	}

@@ -28,7 +28,10 @@ func matrixProduct(name string, t typ, args []operand) step {
 	parts := matrixName.FindStringSubmatch(name)
 	s := matrixShape{int(number(parts[1])), int(number(parts[2])), strings.HasPrefix(name, "wmma"), factorTypes[parts[3]], t.lanes}
 	a, b, c, isSigned := args[0], args[1], args[2], func(*frame, int) bool { return true }
-	if parts[3] == "iu8" {
+	switch isCDNA5 := s.wmma && s.depth != s.size; {
+	case isCDNA5 && parts[3] != "iu8": // the other operands must be zero
+		a, b, c = args[1], args[3], args[5]
+	case parts[3] == "iu8":
 		a, b, c, isSigned = args[1], args[3], args[4], func(f *frame, i int) bool { return f.scalar(args[2*i]) != 0 }
 	}
 	s.factor.lanes = a.bits * a.lanes / s.factor.bits

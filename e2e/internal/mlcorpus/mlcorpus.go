@@ -24,8 +24,10 @@ const (
 var (
 	// Sets lists them all.
 	Sets = []string{Own, VLLM, Heavy}
-	// Targets are the processors that the suites and benchmarks take by default. The recipe also serves others that Triton knows.
+	// Targets are the processors that the benchmarks take by default.
 	Targets = []string{"gfx942", "gfx950", "gfx1100", "gfx1201"}
+	// AllTargets are all that the recipe serves.
+	AllTargets = append([]string{"gfx908", "gfx1250"}, Targets...)
 )
 
 //go:embed recipe/*.py
@@ -105,5 +107,9 @@ func (m *Module) LLVMCodeObject() ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	return tools.LLVMCodeObject(ir, m.Target, LLCFlags(m.Target)...)
+	flags := LLCFlags(m.Target)
+	if strings.HasPrefix(m.Target, "gfx125") {
+		flags = append(flags, "-mattr=-kernarg-preload") // llc 22 writes a count of 32 user SGPRs as 0
+	}
+	return tools.LLVMCodeObject(ir, m.Target, flags...)
 }

@@ -46,6 +46,14 @@ var (
 	}
 )
 
+// cdna5Products take more operands than RDNA's, and deeper factors.
+var cdna5Products = []product{
+	{"wmma.f32.16x16x32.f16.v8f32.v16f16", f16.times(16), f16.times(16), f32.times(8)},
+	{"wmma.f32.16x16x32.bf16.v8f32.v16bf16", bf16.times(16), bf16.times(16), f32.times(8)},
+	{"wmma.f32.16x16x4.f32.v8f32.v2f32", f32.times(2), f32.times(2), f32.times(8)},
+	{"wmma.i32.16x16x64.iu8.v8i32.v8i32", i8.times(32), i32.times(8), i32.times(8)},
+}
+
 // wmmas lists the products of 16×16 matrices in which a lane holds that many elements of a factor.
 func (m *machine) wmmas(elements int) []product {
 	wmma := func(input string, factor, passed, result typ) product {
@@ -81,6 +89,8 @@ func (m *machine) products() []product {
 		return slices.Concat(cdnaProducts, cdna3Products)
 	case m.repeatsFactors():
 		return m.wmmas(16)
+	case m.is("gfx125"):
+		return cdna5Products
 	case m.is("gfx12"):
 		return m.wmmas(16 * 16 / m.waveSize)
 	}
@@ -132,7 +142,11 @@ func (g *generator) newTile(p product) *tile {
 	}
 	t.share(t.factors[0])
 	registers := pick(g, 16, 16, 32, 64, 128, 256)
-	for range min(max(registers/p.accumulator.lanes, 1), 32) {
+	count := min(max(registers/p.accumulator.lanes, 1), 32)
+	if g.machine.is("gfx125") && g.chance(10) {
+		count += 32 * (1 + g.IntN(3)) // for the other banks of 256 VGPRs
+	}
+	for range count {
 		g.newVariable(&g.accumulators, pick(g, splat(p.accumulator, 0), splat(p.accumulator, 0), g.smallWholes(p.accumulator)))
 	}
 	return t
@@ -277,12 +291,16 @@ func (t *tile) input() *variable {
 }
 
 func (t *tile) multiplyInto(result, a, b, addend *variable) {
-	args := []*variable{a, b, addend}
+	args, no := []*variable{a, b, addend}, splat(i1, 0)
 	switch {
+	case t.machine.is("gfx125") && isInt(t.factor):
+		args = []*variable{splat(i1, t.Int64N(2)), a, splat(i1, t.Int64N(2)), b, addend, no, no, no} // signs, and no reuse or clamp
+	case t.machine.is("gfx125"):
+		args = []*variable{no, a, no, b, splat(i16, 0), addend, no, no} // no negation or reuse
 	case t.machine.cdna:
 		args = append(args, splat(i32, 0), splat(i32, 0), splat(i32, 0)) // no broadcasts
 	case isInt(t.factor):
-		args = []*variable{splat(i1, t.Int64N(2)), a, splat(i1, t.Int64N(2)), b, addend, splat(i1, 0)} // signs, and no clamp
+		args = []*variable{splat(i1, t.Int64N(2)), a, splat(i1, t.Int64N(2)), b, addend, no} // signs, and no clamp
 	}
 	t.assign(result, t.emit(t.accumulator, t.declare(t.accumulator.String(), "amdgcn."+t.name, args...), args...))
 }

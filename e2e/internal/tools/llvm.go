@@ -73,8 +73,8 @@ func ClangFlags(target string) ([]string, error) {
 	if strings.HasPrefix(target, "spirv") {
 		return []string{"--target=" + target}, nil
 	}
-	libraries, err := DeviceLibs()
 	id, wave64 := SplitWave64(target)
+	libraries, err := DeviceLibsFor(id)
 	flags := []string{"--target=amdgcn-amd-amdhsa", "-mcpu=" + id, "--rocm-device-lib-path=" + libraries}
 	if wave64 {
 		flags = append(flags, "-mwavefrontsize64")

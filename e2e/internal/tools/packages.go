@@ -1,6 +1,7 @@
 package tools
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -42,6 +43,20 @@ func DeviceLibs() (string, error) {
 			return err
 		}
 		return os.RemoveAll(prefix)
+	})
+}
+
+// DeviceLibsFor is [DeviceLibs], but for CDNA 5 it adds the file that gives clang the processor's
+// number. The libraries, which do not know it, then take it for one after RDNA 4.
+func DeviceLibsFor(target string) (string, error) {
+	libraries, err := DeviceLibs()
+	if err != nil || !strings.HasPrefix(target, "gfx125") {
+		return libraries, err
+	}
+	return download(filepath.Base(libraries)+"-"+target, "device libraries for "+target, func(dir string) error {
+		source := fmt.Sprintf("@__oclc_ISA_version = linkonce_odr hidden addrspace(4) constant i32 1250%s", target[len("gfx125"):])
+		_, err := Run([]byte(source), Opt, "-mtriple=amdgcn-amd-amdhsa", "-o", filepath.Join(dir, "oclc_isa_version_"+target[len("gfx"):]+".bc"))
+		return errors.Join(err, os.CopyFS(dir, os.DirFS(libraries)))
 	})
 }
 

@@ -15,10 +15,16 @@ const Primary = "gfx1100"
 const Wave64 = "+wave64"
 
 var (
-	// Generations has a processor of each main generation.
-	Generations = append([]string{Primary, "gfx90a", "gfx942", "gfx1030", "gfx1200"}, IfFull("gfx908")...)
+	// AllGenerations has a processor of each main generation.
+	AllGenerations = []string{Primary, "gfx90a", "gfx942", "gfx1030", "gfx1200", "gfx908", "gfx1250"}
+	// Generations is for the slow suites: it has the last two only under [Full].
+	Generations = append(AllGenerations[:5:5], IfFull(AllGenerations[5:]...)...)
 	// Targets adds the other wave size.
-	Targets = append(slices.Clip(Generations), "gfx1100"+Wave64, "gfx1030"+Wave64, "gfx1200"+Wave64)
+	Targets = slices.Concat(Generations, inWave64)
+	// AllTargets adds it to AllGenerations.
+	AllTargets = slices.Concat(AllGenerations, inWave64)
+
+	inWave64 = []string{"gfx1100" + Wave64, "gfx1030" + Wave64, "gfx1200" + Wave64}
 )
 
 // IfFull returns the targets, unless the suites run only their samples.

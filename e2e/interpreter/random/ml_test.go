@@ -11,7 +11,7 @@ import (
 )
 
 // mlTargets take the seeds in turn. Those that ML kernels are mostly written for come twice.
-var mlTargets = append([]string{"gfx942", "gfx950", "gfx950", "gfx1100", "gfx1201"}, tools.Targets...)
+var mlTargets = append([]string{"gfx942", "gfx950", "gfx950", "gfx1100", "gfx1201", "gfx1251"}, tools.AllTargets...)
 
 // eachMLSeed runs test on a sample of the seeds, in parallel, and returns its size.
 func eachMLSeed(t *testing.T, stride int, test func(t *testing.T, target string, kernel *differential.Kernel)) int {

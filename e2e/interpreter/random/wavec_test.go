@@ -28,7 +28,7 @@ func checkModes(t *testing.T, target string, kernel *differential.Kernel) {
 func TestWavec(t *testing.T) {
 	const stride = 4
 	eachSeed(t, stride, func(t *testing.T, seed int, kernel *differential.Kernel) {
-		targets := tools.Targets
+		targets := tools.AllTargets
 		if !tools.Full() {
 			targets = targets[seed/stride%len(targets):][:1]
 		}
@@ -64,7 +64,7 @@ func TestRegressions(t *testing.T) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			targets := tools.Targets
+			targets := tools.AllTargets
 			if only := randkernel.TargetOf(ir); only != "" {
 				targets = []string{only}
 			}

@@ -159,7 +159,7 @@ func sample(rows [][3]*big.Int, n int) (some [][3]*big.Int) {
 	return some
 }
 
-var allTargets = []string{"gfx1100", "gfx90a", "gfx942", "gfx1030", "gfx1200"}
+var allTargets = []string{"gfx1100", "gfx90a", "gfx942", "gfx1030", "gfx1200", "gfx1250"}
 
 // check runs the operations on the given targets, or else on gfx1100. A full
 // run takes all targets and both levels.

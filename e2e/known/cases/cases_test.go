@@ -35,7 +35,7 @@ func TestCases(t *testing.T) {
 			t.Fatal(err)
 		}
 		t.Run(strings.TrimSuffix(filepath.Base(path), ".ll"), func(t *testing.T) {
-			for _, target := range tools.Targets {
+			for _, target := range tools.AllTargets {
 				for _, mode := range compiler.Modes {
 					t.Run(target+"/"+mode.Name, func(t *testing.T) { checkCase(t, ir, target, mode) })
 				}

@@ -22,6 +22,7 @@ import (
 const (
 	xdl16   = "v_mfma_f32_16x16x16_f16 v[0:3], v[4:5], v[4:5], v[0:3]; "
 	inAGPRs = "v_mfma_f32_16x16x16_f16 a[0:3], v[4:5], v[4:5], a[0:3]; "
+	wmma32  = "v_wmma_f32_16x16x32_f16 v[0:7], v[8:15], v[8:15], 0; "
 	first   = "v_readfirstlane_b32 s0, v0; "
 	cmpx    = "v_cmpx_eq_u32 vcc, v0, v1; "
 	dpp     = "v_mov_b32_dpp v4, v5 row_shr:1; "
@@ -81,6 +82,23 @@ var provocations = []struct{ name, targets, code string }{
 	{"VOPDInterlock", "gfx1100 gfx1150", "v_dual_mul_f32 v0, s0, v5 :: v_dual_add_f32 v1, v2, v7"},
 	{"VOPDReadsDPP", "gfx1100 gfx1150", dpp + "s_nop 15; v_dual_mov_b32 v0, v4 :: v_dual_mov_b32 v1, v7"},
 	{"VALUMaskWrite", rdna3w64, "v_cndmask_b32 v0, v0, v1, vcc; s_mov_b64 vcc, 0; v_mov_b32 v1, vcc_hi"},
+	{"TransCoexecution", cdna5, "v_rcp_f32 v0, v1; v_mov_b32 v2, v0"},
+	{"TransCoexecution", cdna5, "v_rcp_f32 v0, v1; v_mov_b32 v1, 0"},
+	{"TransHalfOverwrite", cdna5, "v_rcp_f16 v0, v1; v_nop; v_mov_b32 v0, 0"},
+	{"WMMACoexecution", cdna5, wmma32 + "v_mov_b32 v30, v0"},
+	{"WMMACoexecution", cdna5, wmma32 + "v_nop; v_dual_mov_b32 v8, 0 :: v_dual_mov_b32 v31, 0"},
+	{"WMMACoexecution", cdna5, wmma32 + "v_nop; v_nop; v_nop; v_nop; v_wmma_f32_16x16x32_f16 v[16:23], v[0:7], v[8:15], 0"},
+	{"WMMACoexecution", "gfx1251", wmma32 + "v_nop; v_nop; v_nop; v_nop; v_mov_b32 v30, v0"},
+	{"SetRegMode", cdna5, "s_setreg_b32 hwreg(1, 0, 2), s0"},
+	{"GetRegIdle", cdna5, "s_getreg_b32 s0, hwreg(2)"},
+	{"ScratchBaseForwarding", cdna5, "s_mov_b32 s102, 0; v_mov_b32 v0, src_flat_scratch_base_lo"},
+	{"PermPk16", cdna5, "v_perm_pk16_b4_u4 v[0:1], v2, v3, v[4:5]; v_mov_b32 v6, 0"},
+	{"AsyncBarrierArrive", cdna5, "ds_atomic_async_barrier_arrive_b64 v0"},
+	{"TensorDrain", cdna5, "tensor_load_to_lds s[0:3], s[4:11]"},
+	{"BFloatInlineConstant", cdna5, "v_pk_add_bf16 v0, v1, 1.0"},
+	{"ScaleBank", cdna5, "v_wmma_scale_f32_16x16x128_f8f6f4 v[0:7], v[8:23], v[8:23], 0, v300, v30"},
+	{"VOPDLastVGPR", cdna5, "v_dual_add_f64 v[0:1], v[4:5], v[8:9] :: v_dual_mov_b32 v2, v15"},
+	{"UnclausedFirstAccess", cdna5, "global_load_b32 v1, v0, s[0:1]"},
 	{"VALUReadSGPR", "gfx1200", "v_mov_b32 v0, s0; s_mov_b32 s0, 0; s_mov_b32 s1, s0"},
 }
 

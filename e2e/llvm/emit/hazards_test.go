@@ -21,6 +21,7 @@ const (
 	cdna      = "gfx908 " + cdna2
 	cdna2     = "gfx90a gfx942 gfx950"
 	cdna3     = "gfx942 gfx950"
+	cdna5     = "gfx1250 gfx1251"
 	rdna3w64  = "gfx1100/64 gfx1150/64"
 	scalarGap = "smov s90 0"
 	vectorGap = "mov v100 0"
@@ -76,7 +77,7 @@ var hazardRows = []struct{ name, targets, provoke, gap, miss string }{
 	{"across a branch", cdna, "first s0 v0 | skip; smov s91 0; load v1 s[0:1] v2", scalarGap, ""},
 	{"around a loop", cdna, "loop; load v1 s[0:1] v2 | first s0 v0 |", scalarGap, ""},
 	{"denormal mode", "gfx1030", "fmax | denorm", scalarGap, ""},
-	{"permlane after cmpx", "gfx1100 gfx1150 gfx1200", "cmpxonly | permlane v4 v5", vectorGap, ""},
+	{"permlane after cmpx", "gfx1100 gfx1150 gfx1200 gfx1250", "cmpxonly | permlane v4 v5", vectorGap, ""},
 	{"permlane64 after cmpx", "gfx1100/64 gfx1200/64", "cmpxonly | permlane64 v4 v5", vectorGap, ""},
 	{"WMMA", "gfx1100 gfx1150", "wmma v[8:15] v[0:7] | wmma v[16:23] v[8:15]", vectorGap, ""},
 	{"WMMA", "gfx1200", "wmma12 v[8:15] v[0:3] | wmma12 v[16:23] v[8:11]", vectorGap, ""},
@@ -89,6 +90,8 @@ var hazardRows = []struct{ name, targets, provoke, gap, miss string }{
 	{"VALU writes a mask", rdna3w64, "select v4 vcc; cmp vcc v0 v1; add v50 $vcc_hi v0", "", "select v4 s[0:1]; cmp vcc v0 v1"},
 	{"SALU writes what VALU read", "gfx1200 gfx12-generic", "mov v0 s0; smov s1 0; smov s4 s1", "", "mov v0 s0; smov s2 0; smov s4 s2"},
 	{"VALU writes what VALU read", "gfx1200", "mov v0 s0; first s0 v1 | mov v2 s0", "sload s[8:9] s[4:5]", ""},
+	{"trans result beside the VALU", "gfx1250", "rcp v5 v0 | mov v6 v5", vectorGap, ""},
+	{"trans source beside the VALU", "gfx1250", "rcp v5 v0 | mov v0 0", vectorGap, ""},
 	{"VALU writes VCC", "gfx1200", "select v4 vcc_lo; cmp vcc_lo v0 v1 | select v4 vcc_lo", "smov s4 vcc_lo", ""},
 }
 

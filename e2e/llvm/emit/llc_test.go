@@ -13,7 +13,7 @@ import (
 	"github.com/wavec-dev/wavec/internal/isa"
 )
 
-var targets = []string{"gfx908", "gfx90a", "gfx942", "gfx950", "gfx1030", "gfx1100", "gfx1150", "gfx1200"}
+var targets = []string{"gfx908", "gfx90a", "gfx942", "gfx950", "gfx1030", "gfx1100", "gfx1150", "gfx1200", "gfx1250"}
 
 // everyTarget returns one processor of each generation, or under Full all of them.
 func everyTarget() (ids []string) {

@@ -220,7 +220,7 @@ func TestAssemblyText(t *testing.T) {
 func TestCorpus(t *testing.T) {
 	ids := []string{"gfx1100"}
 	if tools.Full() {
-		ids = []string{"gfx90a", "gfx942", "gfx1030", "gfx1100", "gfx1200"}
+		ids = []string{"gfx90a", "gfx942", "gfx1030", "gfx1100", "gfx1200", "gfx1250"}
 	}
 	for _, id := range ids {
 		for _, m := range tools.Sample(must[[]*corpus.Module](t)(corpus.Modules(id, corpus.Imageless...)), 9) {

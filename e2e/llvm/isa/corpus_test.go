@@ -15,15 +15,12 @@ import (
 // give the same bytes, and so must llvm-mc on our text.
 func TestCorpus(t *testing.T) {
 	for g := range isa.NumGens {
-		if g == isa.GFX125 {
-			continue // the device libraries do not know it
-		}
 		a := isa.Arch{Gen: g, Wave64: !g.Has(feature.Wave32)}
 		sets, stride := []string{corpus.Science}, 8
 		if g == isa.GFX11 || tools.Full() {
 			sets, stride = corpus.Imageless, 3
 		}
-		if tools.Full() && g.Has(feature.Wave32) {
+		if tools.Full() && g.Has(feature.ImageDim) {
 			sets = append([]string{corpus.Darktable}, sets...)
 		}
 		t.Run(g.String(), func(t *testing.T) {

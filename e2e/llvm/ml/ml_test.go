@@ -15,6 +15,8 @@ import (
 
 // The sample does without vLLM's package.
 var sampled = map[string]*regexp.Regexp{
+	"gfx908":  regexp.MustCompile(`gemm-fp16-64x64|attn-fp16-d64`),
+	"gfx1250": regexp.MustCompile(`gluon|mx-e2m1|256x256`),
 	"gfx942":  regexp.MustCompile(`gemm-fp16-64x64|attn-fp16-d64|rmsnorm`),
 	"gfx950":  regexp.MustCompile(`mx-e4m3|attn-fp16-d64|xent`),
 	"gfx1100": regexp.MustCompile(`gemm-bf16|attn-fp16-d64|swiglu`),
@@ -37,7 +39,7 @@ func modules(t *testing.T, target string) []*mlcorpus.Module {
 
 func TestModules(t *testing.T) {
 	tools.Need(t, tools.LLC, tools.LLD)
-	tools.Each(t, append(tools.IfFull("gfx908"), mlcorpus.Targets...), func(t *testing.T, target string) {
+	tools.Each(t, mlcorpus.AllTargets, func(t *testing.T, target string) {
 		for _, module := range modules(t, target) {
 			t.Run(module.Name, func(t *testing.T) {
 				t.Parallel()

@@ -87,7 +87,7 @@ func argumentSources(params []parameter) [2][]byte {
 // TestArgumentsBetweenObjects holds each mixture of compilers to llc's result.
 func TestArgumentsBetweenObjects(t *testing.T) {
 	tools.Need(t, tools.LLC, tools.LLD)
-	targets := []string{"gfx90a", "gfx942", "gfx1030", "gfx1100", "gfx1200"}
+	targets := []string{"gfx90a", "gfx942", "gfx1030", "gfx1100", "gfx1200", "gfx1250"}
 	for i, params := range signatures {
 		for j, target := range targets {
 			if !tools.Full() && i != j {

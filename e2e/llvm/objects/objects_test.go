@@ -86,7 +86,7 @@ func buildApart(t *testing.T, target string, level toolchain.Level, sources [2][
 func TestCallsBetweenObjects(t *testing.T) {
 	tools.Need(t, tools.LLC, tools.LLD)
 	sources := [2][]byte{must(os.ReadFile("testdata/kernel.ll"))(t), must(os.ReadFile("testdata/middle.ll"))(t)}
-	for _, target := range []string{"gfx908", "gfx90a", "gfx942", "gfx1030", "gfx1100", "gfx1200"} {
+	for _, target := range []string{"gfx908", "gfx90a", "gfx942", "gfx1030", "gfx1100", "gfx1200", "gfx1250"} {
 		for _, compilers := range [][2]string{{"wavec", "llc"}, {"llc", "wavec"}, {"wavec", "wavec"}} {
 			t.Run(fmt.Sprint(target, compilers), func(t *testing.T) {
 				out := must(launch(t, buildApart(t, target, toolchain.O2, sources, compilers), lanes))(t)

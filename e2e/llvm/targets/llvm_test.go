@@ -73,7 +73,7 @@ func TestAtomicsBesideLLVM(t *testing.T) {
 		fmt.Fprintf(&ir, "define %s @f%d(%s %%p, %[1]s %%v, %[1]s %%w) {\n%[4]s\nret %[1]s %%x\n}\n", c[1], i, c[0], c[2])
 	}
 	ir.WriteString(kernel("", "")) // which tells the wave size
-	tools.Each(t, slices.Compact(append(slices.Clip(tools.Generations), "gfx908")), func(t *testing.T, target string) {
+	tools.Each(t, tools.AllGenerations, func(t *testing.T, target string) {
 		stepsOf := func(object []byte) map[string][]string {
 			functions, err := checker.Functions(object)
 			tools.Check(t, err)

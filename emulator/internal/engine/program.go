@@ -180,7 +180,8 @@ func findTraits(code isa.Op) *traits {
 
 func (p *program) successor(o *op) *op {
 	if o.next == nil {
-		o.next = p.at(o.end, choose(o.Op == isa.S_SET_VGPR_MSB, uint8(o.Offset), o.banks))
+		banks, sets := o.SetsBanks(p.arch.Gen)
+		o.next = p.at(o.end, choose(sets, banks, o.banks))
 	}
 	return o.next
 }

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+import gluon_kernels
 import own_kernels as own
 import triton
 import triton.language as tl
@@ -44,6 +45,11 @@ def gemm(t: str, m: int, n: int, k: int, warps: int, nt: bool = True, out: str =
     )
 
 
+def gemm_in_gluon(load: str) -> Job:
+    constants = {"BM": 128, "BN": 128, "BK": 64, "NT": True, "TENSOR": load == "tensor"}
+    return Job(f"gluon-{load}-gemm", gluon_kernels.gemm, {"*fp16": "a b c"}, constants)
+
+
 def microscaled(format: str, tile: int) -> Job:
     return Job(f"mx-{format}", own.gemm_mx, {"*u8": "a b sa sb", "*fp32": "c"}, {"BM": tile, "BN": tile, "BK": 128, "FORMAT": format})
 
@@ -66,6 +72,10 @@ def own_products(arch: str) -> Iterator[Job]:
         yield gemm("fp32", 128, 128, 32, 4)
     if arch == "gfx950":
         yield gemm("fp16", 256, 256, 64, 8, tag="-async")
+    if arch.startswith("gfx125"):
+        yield gemm("fp16", 256, 256, 64, 4)  # more than 256 VGPRs
+        yield from (gemm_in_gluon(load) for load in ("async", "tensor"))
+    if arch.startswith(("gfx950", "gfx125")):
         yield microscaled("e2m1", 64)
         yield microscaled("e4m3", 64)
     if f8 := fp8(arch):
@@ -373,4 +383,5 @@ def heavy_jobs(arch: str) -> Iterator[Job]:
 
 def jobs(set_name: str, arch: str) -> Iterator[Job]:
     for job in {"own": own_jobs, "vllm": vllm_jobs, "heavy": heavy_jobs}[set_name](arch):
-        yield replace(job, name=f"{set_name}-{job.name}")
+        if not (arch.startswith("gfx125") and "*i8" in job.types):  # see cdna5.DEPTHS; without WMMA, llc takes minutes
+            yield replace(job, name=f"{set_name}-{job.name}")

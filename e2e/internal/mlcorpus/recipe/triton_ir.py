@@ -15,10 +15,12 @@ from pathlib import Path
 from typing import Any
 
 import triton
+from cdna5 import choose_layouts
 from jobs import InVLLM, Job, is_cdna, jobs
 from triton._C.libtriton import llvm
 from triton.backends.compiler import GPUTarget
 from triton.compiler import ASTSource
+from triton.experimental.gluon._runtime import GluonASTSource
 
 # What vLLM's kernels take from the imports of their files.
 PRELUDE = """import triton, triton.language as tl
@@ -58,6 +60,18 @@ def specialise(kernel: triton.JITFunction, job: Job) -> tuple[dict[str, str], di
     return signature, constants, hints
 
 
+def name_kernel(ir: str, metadata: dict[str, Any]) -> str:
+    metadata["name"] = re.findall(r"define amdgpu_kernel void @(\w+)", ir)[0]
+    return ""
+
+
+def change_stages(backend: Any, stages: dict[str, Any], options: Any, *_: Any) -> None:
+    """Leave out LLVM's back end, which takes most of the time."""
+    stages["amdgcn"], stages["hsaco"] = name_kernel, lambda _text, _metadata: b""
+    if options.arch.startswith("gfx125") and "ttir" in stages:
+        stages["ttgir"] = choose_layouts(backend, options)
+
+
 def write_module(kernel: triton.JITFunction, job: Job, arch: str, out: Path) -> None:
     optimise, wave = llvm.optimize_module, 64 if is_cdna(arch) else 32
 
@@ -68,7 +82,8 @@ def write_module(kernel: triton.JITFunction, job: Job, arch: str, out: Path) -> 
     os.environ["TRITON_HIP_USE_ASYNC_COPY"] = str(int(job.name.endswith("-async")))
     signature, constants, hints = specialise(kernel, job)
     llvm.optimize_module = keep_and_optimise
-    compiled = triton.compile(ASTSource(kernel, signature, constants, hints), target=GPUTarget("hip", arch, wave), options=job.options)
+    source = (GluonASTSource if kernel.is_gluon() else ASTSource)(kernel, signature, constants, hints)
+    compiled = triton.compile(source, target=GPUTarget("hip", arch, wave), options=job.options)
     llvm.optimize_module = optimise
     facts = compiled.metadata
     launch = {"kernel": facts.name, "block": facts.num_warps * wave, "lds": facts.shared, "signature": signature, "constants": constants}
@@ -79,6 +94,7 @@ def write_module(kernel: triton.JITFunction, job: Job, arch: str, out: Path) -> 
 def main(set_name: str, arch: str, out: str, vllm: str = "") -> None:
     with tempfile.TemporaryDirectory() as scratch:
         os.environ["TRITON_CACHE_DIR"] = scratch
+        triton.knobs.runtime.add_stages_inspection_hook = change_stages
         sys.path.append(scratch)
         for i, job in enumerate(jobs(set_name, arch)):
             kernel = extract(job.kernel, Path(vllm), Path(scratch, f"vllm{i}.py")) if isinstance(job.kernel, InVLLM) else job.kernel
