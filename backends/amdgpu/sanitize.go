@@ -161,7 +161,7 @@ func (b *Backend) addChecks(m *ir.Module) error {
 }
 
 func (b *Backend) shareAGPRLimits(m *ir.Module) error {
-	if !b.target.Has(feature.XNACK) {
+	if !b.target.Has(feature.AGPRs) {
 		return nil
 	}
 	return asan.ShareAGPRLimits(m)

@@ -27,7 +27,7 @@ func featuresOf(t *target.Target) (features []string) {
 	if t.SRAMECC != hsaco.Unsupported {
 		features = append(features, "sramecc")
 	}
-	if t.XNACK != hsaco.Unsupported {
+	if t.XNACK != hsaco.Unsupported && !t.Has(feature.FixedXNACK) {
 		features = append(features, "xnack")
 	}
 	return features

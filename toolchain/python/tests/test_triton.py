@@ -72,7 +72,7 @@ def inspect(k):
     return json.loads(report)["objects"][0]["kernels"][0]
 
 
-@pytest.mark.parametrize("arch", ["gfx942", "gfx1100", "gfx1201"])
+@pytest.mark.parametrize("arch", ["gfx908", "gfx942", "gfx1100", "gfx1201", "gfx1250"])
 def test_matmul_has_numpys_result_and_llvms_interface(arch):
     def make():
         return build(matmul, arch, {"a": "*fp16", "b": "*fp16", "K": "constexpr"}, {"K": 64})
@@ -185,15 +185,15 @@ def test_cache_key_follows_the_compiler(tmp_path, monkeypatch):
 def test_refusal_falls_back_to_llvms_own_code_with_one_warning():
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("default")
-        ours = [build(arctangent, "gfx908", num_warps=n) for n in (1, 2)]
+        ours = [build(arctangent, "gfx1010", num_warps=n) for n in (1, 2)]
     assert [w.category for w in caught] == [wavec.triton.FallbackWarning]
-    assert re.match("wavec leaves arctangent to LLVM: .*gfx908", str(caught[0].message))
+    assert re.match("wavec leaves arctangent to LLVM: .*gfx1010", str(caught[0].message))
 
     wavec.triton.enable(strict=True)
-    with pytest.raises(wavec.Error, match="gfx908"):
-        build(arctangent, "gfx908", num_warps=1)
+    with pytest.raises(wavec.Error, match="gfx1010"):
+        build(arctangent, "gfx1010", num_warps=1)
     wavec.triton.disable()
-    theirs = build(arctangent, "gfx908", num_warps=1)
+    theirs = build(arctangent, "gfx1010", num_warps=1)
     for stage in "llir", "amdgcn", "hsaco":
         assert ours[0].asm[stage] == theirs.asm[stage]
 
