@@ -53,7 +53,7 @@ var generations = [NumGens]struct {
 		feature.SGPRReadHazard, feature.PermutesWave64), 23, 23, 23},
 	GFX125: {"gfx1250", gfx12Features.With(feature.NoWave64, feature.HighVGPRs, feature.AlignedVGPRs, feature.Clusters, feature.DualIssue3,
 		feature.Literal64, feature.ScaledOffset, feature.SharedScratch, feature.WideBufferSize, feature.SignedGlobalOffset, feature.ScalarPairRepeats,
-		feature.KernargPreload, feature.FirmwarePreloads, feature.XNACK, feature.FixedXNACK, feature.TranslationCounter, feature.SRAMECC,
+		feature.KernargPreload, feature.FirmwarePreloads, feature.XNACK, feature.FixedXNACK, feature.TranslationCounter, feature.SRAMECC, feature.SystemAtomics,
 		feature.CoexecutionHazards, feature.TransHalfHazard, feature.HardwareRegisterHazards, feature.ScratchBaseHazard, feature.LookupHazard,
 		feature.AsyncArriveFault, feature.TensorQueueFault, feature.FirstAccessFault, feature.BFloatConstantFault), 23, 23, 23},
 }

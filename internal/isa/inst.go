@@ -211,7 +211,7 @@ type DPP struct {
 	Kind              DPPKind
 	RowMask, BankMask uint8
 	BoundCtrl, Fetch  bool
-	padding           [3]uint8 // has a name so that Mods compares as plain memory
+	padding           [3]uint8 //nolint:unused // has a name so that Mods compares as plain memory
 	Ctrl              uint32   // dpp_ctrl, or the eight lane selectors of DPP8
 }
 

@@ -14,8 +14,7 @@ type clause struct {
 
 // mustBreak adds in, and reports whether it has to start a new clause that
 // nothing separates from the old one yet.
-func (c *clause) mustBreak(in *listing.Inst, separated bool) bool {
-	unit := in.Kind & (listing.SMEM | listing.VMEM)
+func (c *clause) mustBreak(in *listing.Inst, unit listing.Kind, separated bool) bool {
 	if unit == 0 {
 		c.unit = 0
 		return false

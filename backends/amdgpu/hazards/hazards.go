@@ -62,7 +62,7 @@ type Fixer struct {
 // Run inserts the remedies into a function that has been laid out.
 func (p *Fixer) Run(f *listing.Func) {
 	p.reset(f)
-	if len(p.rules) == 0 && !p.tracksSGPRs && !p.breaksClauses() {
+	if len(p.rules) == 0 && !p.tracksSGPRs && p.replayedUnits() == 0 {
 		return
 	}
 	n := len(f.Blocks)
@@ -95,9 +95,15 @@ func (p *Fixer) reset(f *listing.Func) {
 	p.tracksSGPRs = t.Has(feature.SGPRReadHazard) || t.Has(feature.MaskWriteHazard) && t.Wave64
 }
 
-// breaksClauses reports whether accesses may be replayed, with no counter to guard their sources.
-func (p *Fixer) breaksClauses() bool {
-	return p.f.Target.MayReplay() && !p.f.Target.Has(feature.TranslationCounter)
+// replayedUnits returns the units whose clauses may be replayed whole. XCNT guards vector accesses one by one.
+func (p *Fixer) replayedUnits() listing.Kind {
+	switch {
+	case !p.f.Target.MayReplay():
+		return 0
+	case p.f.Target.Has(feature.TranslationCounter):
+		return listing.SMEM
+	}
+	return listing.SMEM | listing.VMEM
 }
 
 // arrive adds the windows that another function may have left open.
@@ -234,10 +240,10 @@ func (p *Fixer) pass(kind listing.Kind, ticks int) {
 
 func (p *Fixer) rewrite(b int) {
 	f, block, fixes := p.f, &p.f.Blocks[b], p.fixes[p.starts[b]:]
-	replays := p.breaksClauses()
+	replayed := p.replayedUnits()
 	for i, in := range block.Insts {
 		x := fixes[i]
-		if replays && p.clause.mustBreak(in, x.nops > 0) {
+		if replayed != 0 && p.clause.mustBreak(in, in.Kind&replayed, x.nops > 0) {
 			x.nops = 1
 		}
 		if x != (fix{}) {

@@ -34,7 +34,8 @@ var partialAtomics = [...]struct {
 func (a *atomic) isNative(in *ir.Inst, space ir.Space) bool {
 	l, op, t := a.lowerer, in.RMW(), in.Type
 	hasRemote := l.target.Has(feature.RemoteAtomics)
-	isNear := in.Flags&(ir.NoFineGrainedMemory|ir.NoRemoteMemory) != 0 || hasRemote && in.Scope&^ir.OneAS != ir.System
+	isNear := in.Flags&(ir.NoFineGrainedMemory|ir.NoRemoteMemory) != 0 || hasRemote && in.Scope&^ir.OneAS != ir.System ||
+		l.target.Has(feature.SystemAtomics)
 	if op <= ir.RMWUMin && op != ir.RMWNand || op == ir.RMWUIncWrap || op == ir.RMWUDecWrap {
 		return isWord(t) && (space == target.Local || op == ir.RMWAdd || op == ir.RMWXchg || isNear)
 	}

@@ -99,7 +99,7 @@ func (c *hardwareCall) image(name string) {
 	}
 	// Elements without a channel are not stored, and are loaded as anything.
 	channels := bits.OnesCount8(image.DMask)
-	c.require(channels > 0 && (!c.op.Is(isa.Gather) || channels == 1 && !(image.D16 && c.target.Has(feature.Gather16Fault))))
+	c.require(channels > 0 && (!c.op.Is(isa.Gather) || channels == 1 && (!image.D16 || !c.target.Has(feature.Gather16Fault))))
 	regs := pick(c.op.Is(isa.Atomic), channels, (pick(c.op.Is(isa.Gather), 4, channels)*element+31)/32)
 	var texelBits bitString
 	if data != ir.None {

@@ -49,12 +49,12 @@ func atOffset(in ir.Inst, offset uint64) ir.Inst {
 // checkAccess returns how to make the load or store v, of type t.
 func (l *lowerer) checkAccess(v value, t ir.Type) (in ir.Inst, address value) {
 	in, address = *l.Inst(v), l.one(l.Arg(v, 0))
-	space := l.Type(address).Space()
+	space, isUpdate := l.Type(address).Space(), in.Op != ir.OpLoad && in.Op != ir.OpStore
 	switch {
 	case space == target.Constant && in.Op != ir.OpLoad:
 		l.fail("address space 4 is constant, and cannot be written")
 	case in.Order == ir.NotAtomic:
-	case space == target.Private:
+	case space == target.Private && (!isUpdate || !l.sharesScratch(space)):
 		in.Order, in.Scope = ir.NotAtomic, ir.System // no other work-item can see it
 	default:
 		if size := l.Module.StoreSize(t); size > 8 || size&(size-1) != 0 {

@@ -82,9 +82,12 @@ func (s *scoreboard) settle(in *listing.Inst, gen isa.Gen) uint8 {
 	case in.Is(listing.Wait):
 		s.retire(in, gen)
 		return isa.NoWait
-	case in.Is(listing.Call | listing.Return), isVectorAccess(in) && pending == loadedScalar, in.Is(listing.SMEM) && pending&loadedScalar == 0:
+	case in.Is(listing.Call | listing.Return), isVectorAccess(in) && pending == loadedScalar:
 		s.wait(counts{}) // the hardware waits by itself
 		return isa.NoWait
+	case in.Is(listing.SMEM) && pending&loadedScalar == 0:
+		s.require(&w, in.Writes(), translationCount) // it does here too, but LLVM does not trust it with the result
+		s.wait(counts{})
 	case in.Is(listing.VMEM) && mustRunOnce(in), in.Is(listing.ReadsM0) && in.Is(listing.VALU|listing.SALU):
 		w[translationCount] = 0 // a replay must not repeat it, or it may write any register
 	case in.Is(listing.VMEM) && !in.Is(listing.Generic) && pending&loadedScalar == 0:
@@ -108,10 +111,10 @@ func (s *scoreboard) retire(in *listing.Inst, gen isa.Gen) {
 			*pending &^= e
 		}
 	}
-	switch {
-	case *pending == 0:
+	switch *pending {
+	case 0:
 		w[translationCount] = 0
-	case *pending == loaded:
+	case loaded:
 		w[translationCount] = done[loadCount]
 	}
 	if in.Op == isa.S_WAIT_XCNT {

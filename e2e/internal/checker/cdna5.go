@@ -13,10 +13,10 @@ var cdna5 = on(isa.GFX125)
 var cdna5Rules = []rule{
 	{"TransCoexecution: the VALU touches the registers of a running transcendental", cdna5, transCoexecution},
 	{"WMMACoexecution: the VALU touches the registers of a running WMMA", cdna5, wmmaCoexecution(false)},
+	{"SoftClause: a scalar clause cannot be replayed", cdna5, spoiledScalarClause},
 	{"GetRegIdle: status is read while the ALUs are busy", cdna5, after(1, readsStatus, drainsALUs)},
 	{"ScratchBaseForwarding: the scratch base is read just after s102 or s103 is written", cdna5, forwardedScratchBase},
 	{"AsyncBarrierArrive: an asynchronous arrival does not stand alone", cdna5, crowdedArrival},
-	{"ScaleBank: a scale is named beyond the first bank", cdna5, alone(func(in *inst) bool { _, ok := in.Banks(); return !ok })},
 }
 
 // strictCDNA5Rules are those that came after LLVM 22.
@@ -137,12 +137,19 @@ func count(n int, applies bool) int {
 	return 0
 }
 
+func spoiledScalarClause(f *Function, first *inst) *inst {
+	if !first.smem() {
+		return nil
+	}
+	return spoiledClause(llvmReach)(f, first)
+}
+
 func transCoexecution(f *Function, first *inst) *inst {
 	if !first.trans() {
 		return nil
 	}
 	return withinVALUs(f, first, 1, func(in *inst) int {
-		return count(1, !in.trans() && (inputs(in).meet(first.writes) || in.writes.meetIn(vectors, inputs(first))))
+		return count(1, !in.trans() && (in.reads.meet(first.writes) || in.writes.meetIn(vectors, inputs(first))))
 	})
 }
 

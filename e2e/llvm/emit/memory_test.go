@@ -3,6 +3,7 @@ package emit_test
 import (
 	"fmt"
 	"math/rand/v2"
+	"os"
 	"regexp"
 	"slices"
 	"strings"
@@ -117,12 +118,25 @@ func modelled(t *testing.T, tg *target.Target, a access, lines []string) (ours [
 			ours = append(ours, in.Text(tg.Arch()))
 		}
 		for c, name := range names {
-			if in.Is(listing.SoftWait) && in.Ref>>c&1 != 0 {
+			if in.Is(listing.SoftWait) && in.Ref>>c&1 != 0 && (name != "samplecnt" || tg.Supports(isa.S_WAIT_SAMPLECNT)) {
 				ours = append(ours, "s_wait "+name)
 			}
 		}
 	}
 	return ours
+}
+
+// unoptimisedText returns LLVM's assembly at -O0. For CDNA 5 it is that of version 23, which mended the model.
+func unoptimisedText(t *testing.T, tg *target.Target, module, mode string) string {
+	if !tg.Has(feature.Clusters) {
+		return llcText(t, tg.Name, module, "-O0", "-mattr=+enable-flat-scratch,"+mode)
+	}
+	tools.Need(t, tools.NextClang)
+	path, err := tools.RunCached([]byte(module), tools.NextClang, "--target=amdgcn-amd-amdhsa", "-mcpu="+tg.Name, "-nogpulib", "-w", "-O0", "-S", "-xir", "-", "-o", "-")
+	tools.Check(t, err)
+	text, err := os.ReadFile(path)
+	tools.Check(t, err)
+	return string(text)
 }
 
 // TestMemoryModel compares with llc at -O0, where it drops no wait of the model's.
@@ -145,7 +159,7 @@ func TestMemoryModel(t *testing.T) {
 		name, mode, isCUMode := strings.Cut(id, ",")
 		tg := *listingtest.Target(t, name)
 		tg.CUMode = isCUMode
-		functions := functionsOf(llcText(t, name, module.String(), "-O0", "-mattr=+enable-flat-scratch,"+mode))
+		functions := functionsOf(unoptimisedText(t, &tg, module.String(), mode))
 		for i, a := range matrix {
 			lines := functions[i][slices.Index(functions[i], "s_nop 1"):slices.Index(functions[i], "s_nop 2")]
 			got, want := steps(t, &tg, modelled(t, &tg, a, lines)), steps(t, &tg, lines)
@@ -204,6 +218,9 @@ func TestRandomWaits(t *testing.T) {
 			f := listingtest.Parse(t, tg, true, bare)
 			inserter.Run(f, false)
 			ours := listingtest.Text(f)
+			if tg.Has(feature.TranslationCounter) {
+				checkReplays(t, f)
+			}
 			if slices.Equal(waitsOf(ours), waitsOf(theirs)) {
 				continue
 			}
@@ -212,6 +229,26 @@ func TestRandomWaits(t *testing.T) {
 				t.Errorf("%s:\nllc:   %s\nwavec: %s", id, strings.Join(theirs, "; "), strings.Join(ours, "; "))
 			}
 			checkPaths(t, f)
+		}
+	}
+}
+
+// checkReplays leaves XCNT to the checker: wavec waits in more places than llc, which also puts some of its waits in earlier.
+func checkReplays(t *testing.T, listed *listing.Func) {
+	var code []string
+	for b := range listed.Blocks {
+		code = append(code, fmt.Sprintf(".L%d:", b))
+		for _, in := range listed.Blocks[b].Insts {
+			if text := in.Text(listed.Target.Arch()); in.Is(listing.ToBlock) {
+				code = append(code, fmt.Sprintf("%s .L%d", in.Op, in.Ref))
+			} else {
+				code = append(code, text)
+			}
+		}
+	}
+	for _, c := range strictly(t, listed.Target, false, code) {
+		if strings.Contains(c.Rule, "may be replayed") {
+			t.Errorf("%s\nthe checker finds%v", strings.Join(code, "; "), c)
 		}
 	}
 }
@@ -240,6 +277,9 @@ func checkPaths(t *testing.T, f *listing.Func) {
 func waitsOf(lines []string) (list []string) {
 	others := 0
 	for _, line := range lines {
+		if strings.HasPrefix(line, "s_wait_xcnt") {
+			continue // see checkReplays
+		}
 		if strings.HasPrefix(line, "s_wait") {
 			list = append(list, fmt.Sprint(others, strings.ReplaceAll(line, "0x", "")))
 		} else if !strings.HasSuffix(line, ":") {

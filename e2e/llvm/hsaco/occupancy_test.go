@@ -14,9 +14,14 @@ import (
 )
 
 // hungryKernels returns kernels that each take much of one resource.
-func hungryKernels(features string) []byte {
+func hungryKernels(target, features string) []byte {
 	var ir strings.Builder
 	ir.WriteString(`target triple = "amdgcn-amd-amdhsa"` + "\n")
+	// llc does not round LDS up to the unit of allocation, so these are multiples of the target's.
+	ldsSizes := []int{2560, 5120, 10240, 30720, 64000}
+	if strings.HasPrefix(target, "gfx125") {
+		ldsSizes = []int{2048, 6144, 10240, 30720, 63488, 204800}
+	}
 	n := 0
 	kernel := func(size int, body string) {
 		n++
@@ -26,8 +31,7 @@ func hungryKernels(features string) []byte {
 		kernel(64, fmt.Sprintf(`call void asm sideeffect "", "~{%s}"()`, reg))
 	}
 	for _, size := range []int{32, 64, 192, 256, 640, 1024} {
-		// llc does not round LDS up to the unit of allocation, so these are multiples of every unit.
-		for _, lds := range []int{2560, 5120, 10240, 30720, 64000} {
+		for _, lds := range ldsSizes {
 			fmt.Fprintf(&ir, "@lds%d = internal addrspace(3) global [%d x i8] poison\n", n, lds)
 			kernel(size, fmt.Sprintf("store volatile i8 0, ptr addrspace(3) @lds%d", n))
 		}
@@ -38,10 +42,10 @@ func hungryKernels(features string) []byte {
 func TestOccupancyAndDescriptors(t *testing.T) {
 	tools.Need(t, tools.LLC, tools.LLD)
 	for _, c := range [][2]string{
-		{"gfx90a"}, {"gfx950"}, {"gfx1030"}, {"gfx1100"}, {"gfx1100", "+wavefrontsize64"}, {"gfx1102", "+cumode"}, {"gfx1200"}, {"gfx12-generic"},
+		{"gfx90a"}, {"gfx950"}, {"gfx1030"}, {"gfx1100"}, {"gfx1100", "+wavefrontsize64"}, {"gfx1102", "+cumode"}, {"gfx1200"}, {"gfx12-generic"}, {"gfx908"}, {"gfx1250"},
 	} {
 		t.Run(c[0]+c[1], func(t *testing.T) {
-			ir := hungryKernels(c[1])
+			ir := hungryKernels(c[0], c[1])
 			file, err := tools.LLVMCodeObject(ir, c[0])
 			tools.Check(t, err)
 			object, err := hsaco.Read(file)
@@ -62,7 +66,7 @@ func TestInspectAnyObject(t *testing.T) {
 	tools.Need(t, tools.LLC)
 	for _, c := range [][2]string{{"gfx942"}, {"gfx1100"}, {"gfx701"}, {"gfx1250"}, {"gfx803"}, {"gfx906"}, {"gfx908"}, {"gfx1010"}, {"gfx1012", "+wavefrontsize64"}} {
 		t.Run(c[0]+c[1], func(t *testing.T) {
-			ir := hungryKernels(c[1])
+			ir := hungryKernels(c[0], c[1])
 			file := runLLC(t, ir, c[0], "-filetype=obj")
 			object, err := hsaco.Inspect(file)
 			tools.Check(t, err)

@@ -14,6 +14,7 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/wavec-dev/wavec/e2e/internal/checker"
 	"github.com/wavec-dev/wavec/e2e/internal/compiler"
 	"github.com/wavec-dev/wavec/e2e/internal/device"
 	"github.com/wavec-dev/wavec/e2e/internal/tools"
@@ -139,7 +140,6 @@ var llcIsWrong = regexp.MustCompile(strings.Join([]string{
 	`wave\.reduce\.(add|sub|xor) constant`, // it folds the sum of n copies to one
 	`ballot constant`,                      // in wave32, it reads exec_hi
 	`permlane64 \w+ gfx1250`,               // in wave32, it leaves the result unwritten
-	`cvt\.scale\.pk\S+ uniform`,            // it lets the result overlap a source
 	`wmma\.bf16\.\S+ constant gfx1250`,     // of an inline addend, the instruction takes the low half
 }, "|"))
 
@@ -156,11 +156,27 @@ func (c *call) compare(object []byte, m mode, target string) error {
 	if hasYardstick := llcErr == nil && !llcIsWrong.MatchString(strings.ReplaceAll(c.name, "_", ".")+" "+m.String()+" "+target); !hasYardstick {
 		return nil
 	}
+	if scalesInPlace(reference) {
+		return nil
+	}
 	want, err := c.run(reference)
 	if err != nil {
 		return fmt.Errorf("llc's code: %w", err)
 	}
 	return device.SameBytes(got, want)
+}
+
+// scalesInPlace reports whether a V_CVT_SCALE overwrites a source, which the manual forbids and llc allows.
+func scalesInPlace(object []byte) bool {
+	functions, _ := checker.Functions(object) // running it reports an error
+	for _, f := range functions {
+		for i := range f.Len() {
+			if in := f.At(i); strings.HasPrefix(in.Op.String(), "v_cvt_scale_") && slices.ContainsFunc(in.Src[:], in.Dst[0].Overlaps) {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 func (c *call) run(object []byte) ([]byte, error) {

@@ -24,6 +24,8 @@ func storeMaskStep()
 func storeWideMaskStep()
 func finishStep()
 
+var _ = [...]func(){constantStep, loadMaskStep, requireStep, storeMaskStep, storeWideMaskStep, finishStep}
+
 //go:noescape
 func offsets(out, low *Lanes, bias, last uint32, n int) uint64
 

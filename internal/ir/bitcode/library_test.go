@@ -26,7 +26,7 @@ func readWhole(data []byte) (m *ir.Module, declaredAtFirst int, err error) {
 			return nil, 0, err
 		}
 	}
-	for i := 0; i < len(m.Globals); i++ {
+	for i := 0; i < len(m.Globals); i++ { //nolint:intrange // a body may declare more
 		if f := m.Globals[i].Func; f != nil {
 			if err := f.Materialize(); err != nil {
 				return nil, 0, err

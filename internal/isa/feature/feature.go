@@ -48,6 +48,7 @@ const (
 	ScratchNoBase      // a scratch access may have no address register
 	SignedScratchBase  // a scratch base may be negative if the sum is not
 	RemoteAtomics      // every atomic works on fine-grained memory, within an agent
+	SystemAtomics      // and across the system: the hardware retries those that PCIe lacks
 	DLC                // the cache policy has the bit DLC
 	SC1                // the cache policy is SC0, SC1 and NT
 	ScopedCachePolicy  // the cache policy is a scope and a temporal hint
