@@ -99,6 +99,21 @@ func putWithLiteral(f *listing.Func, in *listing.Inst) {
 	f.Put(in)
 }
 
+// misreadsLastVGPR holds only in inline assembly, since isa.Pair makes no such pair.
+func misreadsLastVGPR(_ *listing.Func, in *listing.Inst) bool {
+	return in.Op == isa.V_DUAL && in.Long && in.MisreadsLastVGPR()
+}
+
+// putHalves puts X first, which as a double must not overwrite a source of Y.
+func putHalves(f *listing.Func, in *listing.Inst) {
+	x, y := in.Halves()
+	for _, half := range [...]isa.Inst{x, y} {
+		alone := f.Blank(half.Op)
+		alone.Inst = half
+		f.Put(f.Describe(alone))
+	}
+}
+
 func isHigh(o isa.Operand) bool { return o.Reg.IsVGPR() && o.Reg >= isa.V0+isa.BankSize }
 
 func hasHighScale(_ *listing.Func, in *listing.Inst) bool {

@@ -20,6 +20,7 @@ var errata = [...]erratum{
 	{"Shift64HighReg", "fixShift64HighRegBug, #183839", feature.Shift64Fault, shiftsByLastVGPR, putShift},
 	{"CvtFP8VOP1", "FeatureCvtFP8VOP1Bug in LLVM's GCNFeatures.td", feature.ByteConversionFault, widensWithoutSDWA, putWithSDWA},
 	{"VOPDInterlock", "#220348", feature.DualInterlockFault, mayLoseInterlock, putDrained},
+	{"VOPDLastVGPR", "#224741", feature.DualIssue3, misreadsLastVGPR, putHalves},
 	{"SetRegMode", "fixSetRegMode", feature.HardwareRegisterHazards, setsModeRegister, putAfterIdling},
 	{"GetRegIdle", "CDNA 5 manual, Specific Dependency Cases; fixGetRegWaitIdle", feature.HardwareRegisterHazards, readsStatus, putAfterALUs},
 	{"ScratchBaseForwarding", "fixScratchBaseForwardingHazard", feature.ScratchBaseHazard, readsScratchBase, putAfterALUs},

@@ -222,7 +222,7 @@ const DPPToDualGap = 26
 
 // Names returns the name of every hazard and erratum that this package remedies.
 func Names() []string {
-	names := []string{"VALUMaskWrite", "VALUReadSGPR", "SoftClause", "UnclausedFirstAccess", "VOPDLastVGPR"} // sgprs.go, clause.go, emit and isa.Pair
+	names := []string{"VALUMaskWrite", "VALUReadSGPR", "SoftClause", "UnclausedFirstAccess"} // sgprs.go, clause.go and emit
 	for i := range rules {
 		names = append(names, rules[i].name)
 	}
