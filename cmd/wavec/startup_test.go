@@ -14,7 +14,7 @@ func TestInitialisersStayLight(t *testing.T) {
 	const ownAllocations = 8 // for each package: a few errors.New or sync.OnceValue, but no map or table
 	allowed := []string{
 		"github.com/cockroachdb/", "github.com/gogo/protobuf/", "github.com/ianlancetaylor/demangle", "github.com/vmihailenco/msgpack/", "golang.org/x/sys/",
-		"github.com/rogpeppe/go-internal/", "golang.org/x/tools/", // only the tests have these
+		"github.com/rogpeppe/go-internal/", "golang.org/x/tools/", "github.com/bazelbuild/rules_go/", // only the tests have these
 	}
 	cmd := exec.Command("wavec", "version")
 	cmd.Env = append(os.Environ(), "GODEBUG=inittrace=1")

@@ -85,7 +85,14 @@ func TestDecodeDamaged(t *testing.T) {
 			for range 4 {
 				code[rng.IntN(8)] ^= 1 << rng.IntN(8)
 				var in isa.Inst
-				if _, err := isa.Decode(a, code, &in); err == nil {
+				if _, err := isa.Decode(a, code, &in); err != nil {
+					continue
+				}
+				if _, err := isa.Size(a, &in); err != nil && a.Gen.MaxVGPRs() > isa.BankSize {
+					const highDestination = 1 << 6 // what seems to overlap may be in another bank
+					in.ApplyBanks(highDestination)
+					encode(t, a, &in)
+				} else {
 					roundTrip(t, a, encode(t, a, &in))
 				}
 			}
