@@ -61,7 +61,10 @@ var scalarLoads = [...]isa.Op{
 const maxVectorWords = 4
 
 func (s *Selector) describe(in *ir.Inst, space ir.Space) mir.Mem {
-	mem := mir.Mem{Spaces: mir.GlobalMemory, Order: in.Order, Scope: in.Scope, Object: in.Extra}
+	mem := mir.Mem{Spaces: mir.GlobalMemory, Order: in.Order, Scope: in.Scope}
+	if in.Op != ir.OpIntrinsic { // whose Extra stands for the attributes of its call
+		mem.Object = in.Extra
+	}
 	switch space {
 	case target.Generic:
 		mem.Spaces = mir.AnyMemory

@@ -346,3 +346,25 @@ func TestEveryFusionHasAPattern(t *testing.T) {
 		}
 	}
 }
+
+// Attributes on the call of an intrinsic do not tell its memory apart from a store's.
+func TestIntrinsicLoadFollowsStore(t *testing.T) {
+	const body = `%p = getelementptr i64, POINTER BASE, i32 %id; store i64 %a, POINTER %p
+		%t = call <2 x i32> @llvm.amdgcn.NAME.v2i32(POINTER nonnull align 8 %p); %r = bitcast <2 x i32> %t to i64`
+	inputs := make([]uint64, 3*lanes)
+	for i := range inputs {
+		inputs[i] = math.MaxUint64 // which is the same however it is transposed
+	}
+	for _, load := range []struct{ target, name, pointer, base string }{
+		{"gfx950", "ds.read.tr8.b64", "ptr addrspace(3)", "@lds"},
+		{"gfx1201", "global.load.tr.b64", "ptr addrspace(1)", "%out"},
+		{"gfx1250", "ds.load.tr8.b64", "ptr addrspace(3)", "@lds"},
+	} {
+		t.Run(load.name, func(t *testing.T) {
+			source := kernel(strings.NewReplacer("NAME", load.name, "POINTER", load.pointer, "BASE", load.base).Replace(body), false)
+			if got := run(t, compile(t, source, toolchain.Options{Targets: []string{load.target}}), inputs); !slices.Equal(got, inputs[:lanes]) {
+				t.Errorf("the load gave %#x, and not what was stored", got[:4])
+			}
+		})
+	}
+}
