@@ -84,7 +84,7 @@ var infos = [NumOps]Info{
 	{"s_trunc_f16", 0, SOP1, 1, 1, 0, 0, Invalid, dsts{{F16, classS, false, false}}, srcs{{F16, classC, false, false}}},
 	{"s_rndne_f16", 0, SOP1, 1, 1, 0, 0, Invalid, dsts{{F16, classS, false, false}}, srcs{{F16, classC, false, false}}},
 	{"s_barrier_signal", 0, SOP1, 0, 1, 0, 0, Invalid, dsts{}, srcs{{B32, classI, false, false}}},
-	{"s_barrier_signal_isfirst", WritesSCC, SOP1, 0, 1, 0, 0, Invalid, dsts{}, srcs{{B32, classI, false, false}}},
+	{"s_barrier_signal_isfirst", WritesSCC | ReadsSCC, SOP1, 0, 1, 0, 0, Invalid, dsts{}, srcs{{B32, classI, false, false}}},
 	{"s_get_barrier_state", 0, SOP1, 1, 1, 0, 0, Invalid, dsts{{B32, classS, false, false}}, srcs{{B32, classI, false, false}}},
 	{"s_sleep_var", 0, SOP1, 0, 1, 0, 0, Invalid, dsts{}, srcs{{B32, classC, false, false}}},
 	{"s_ff0_i32_b32", 0, SOP1, 1, 1, 0, 0, Invalid, dsts{{B32, classS, false, false}}, srcs{{B32, classC, false, false}}},

@@ -126,3 +126,27 @@ func TestClusters(t *testing.T) {
 		})
 	}
 }
+
+// TestLoneWaveIsFirst clears SCC before the signal, which does nothing in a workgroup of one wave.
+func TestLoneWaveIsFirst(t *testing.T) {
+	const source = `target triple = "amdgcn-amd-amdhsa"
+		define amdgpu_kernel void @k(ptr addrspace(1) %out) {
+		call void asm sideeffect "s_cmp_eq_u32 0, 1", "~{scc}"()
+		%first = call i1 @llvm.amdgcn.s.barrier.signal.isfirst(i32 -1)
+		call void @llvm.amdgcn.s.barrier.wait(i16 -1)
+		%one = zext i1 %first to i32
+		store i32 %one, ptr addrspace(1) %out
+		ret void
+		}`
+	for _, target := range []string{"gfx1200", "gfx1250"} {
+		for _, mode := range compiler.Modes {
+			t.Run(target+"/"+mode.Name, func(t *testing.T) {
+				program, err := mode.Emulate([]byte(source), target)
+				tools.Check(t, err)
+				launch := device.Linear("k", 1, 32, device.BufferOf[uint32](0))
+				tools.Check(t, program.Run(launch))
+				tools.Check(t, device.SameBytes(launch.Args[0].Data, device.BufferOf[uint32](1).Data))
+			})
+		}
+	}
+}

@@ -46,7 +46,9 @@ func (w *wave) signal(o *op) {
 	isFirst := w.scc
 	switch id, members := w.barrierOf(o); id {
 	case workgroupBarrier:
-		isFirst = w.group.arrived == 0
+		if len(w.group.waves) > 1 { // for a wave that is alone, the instruction does nothing
+			isFirst = w.group.arrived == 0
+		}
 		w.signalBarrier()
 	case clusterBarrier:
 		w.signalCluster()
