@@ -20,7 +20,12 @@ func (e *Emitter) encodeEntry() (err error) {
 	case !t.Has(feature.FirmwarePreloads):
 		return e.encodePreloadPrologue()
 	}
-	for _, in := range cdna5Entry() {
+	code := cdna5Entry()
+	entry := code[:]
+	if !e.startsWith(isa.S_SET_VGPR_MSB) { // which would be lost straight after a write of MODE
+		entry = code[:len(code)-1]
+	}
+	for _, in := range entry {
 		if e.bytes, err = isa.Encode(t.Arch(), e.bytes, &in); err != nil {
 			break
 		}
@@ -28,16 +33,26 @@ func (e *Emitter) encodeEntry() (err error) {
 	return err
 }
 
+func (e *Emitter) startsWith(op isa.Op) bool {
+	for _, block := range e.f.Blocks {
+		if len(block.Insts) > 0 {
+			return block.Insts[0].Op == op
+		}
+	}
+	return false
+}
+
 // cdna5Entry makes the wave's first vector access one that stands alone and does nothing, against
 // the erratum UnclausedFirstAccess (llvm/llvm-project#208467, #216897). Its base is in SGPRs that
 // hold no input. Then the wave turns on the mode in which only XCNT holds it up after an access.
-func cdna5Entry() (code [4]isa.Inst) {
+func cdna5Entry() (code [5]isa.Inst) {
 	const modeRegister, replayMode = 1, 25
 	base := isa.R(isa.S0+64, 2)
 	code[0].Op, code[0].Dst[0], code[0].Src[0] = isa.S_MOV_B64, base, isa.C(0)
 	code[1].Op = isa.V_NOP
 	code[2].Op, code[2].Src[0], code[2].Src[1], code[2].Cache = isa.GLOBAL_PREFETCH_B8, isa.R(isa.V0, 1), base, isa.ScopeSE
 	code[3].Op, code[3].Src[0], code[3].Offset = isa.S_SETREG_IMM32_B32, isa.C(1), isa.HWReg(modeRegister, replayMode, 1)
+	code[4].Op = isa.S_NOP
 	return code
 }
 
