@@ -67,6 +67,7 @@ func TestFaults(t *testing.T) {
 		{"gfx1100", shared + "flat_load_b32 v1, v[8:9] offset:4", ""},
 		{"gfx1100", shared + "v_mov_b32 v8, -4; v_add_nc_u32 v9, -1, v9; flat_load_b32 v1, v[8:9] offset:4", "only its offset"},
 		{"gfx1100", private + "flat_atomic_add_u64 v[8:9], v[2:3]", "does not work on scratch"},
+		{"gfx1250", "s_mov_b64 s[8:9], src_flat_scratch_base_lo; s_mov_b32 exec_lo, 1; v_mov_b64 v[8:9], s[8:9]; flat_atomic_add_u64 v[8:9], v[2:3]", "does not work on scratch"},
 		{"gfx90a", private + "flat_load_b32 v1, v[8:9]", "FLAT_SCRATCH"},
 
 		{"gfx1100", "v_mov_b32 v31, 0", ""},

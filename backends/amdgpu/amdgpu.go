@@ -66,7 +66,7 @@ func (b *Backend) Target() string {
 func (b *Backend) Hooks() analysis.Target { return hooks.For(b.target) }
 
 // Memory implements backends.Backend.
-func (b *Backend) Memory() alias.Spaces { return hooks.Spaces }
+func (b *Backend) Memory() alias.Spaces { return hooks.Spaces(b.target) }
 
 // Pipeline implements backends.Backend. A test in package toolchain says which orders matter, and why.
 func (b *Backend) Pipeline(shared backends.Shared) []pass.Module {

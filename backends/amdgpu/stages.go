@@ -127,7 +127,7 @@ func shed[T any](w *worker, buffers *T) {
 
 func (w *worker) markAliases() error {
 	w.graph.Build(w.f)
-	w.aliases.Run(w.f, &w.graph)
+	w.aliases.Run(w.f, &w.graph, hooks.Spaces(w.target))
 	shed(w, &w.aliases)
 	return nil
 }
@@ -139,7 +139,7 @@ func (w *worker) checkGraph() error     { return w.machine.Verify() }
 func (w *worker) checkStructure() error { return shape.Check(w.f) }
 
 func (w *worker) simplify() error {
-	w.simplifier.Target, w.simplifier.Spaces, w.simplifier.Legal = w.hooks, hooks.LegalSpaces, true
+	w.simplifier.Target, w.simplifier.Spaces, w.simplifier.Legal = w.hooks, hooks.LegalSpaces(w.target), true
 	w.simplifier.Run(w.f)
 	shed(w, &w.simplifier)
 	return nil
@@ -152,7 +152,7 @@ func (w *worker) flatten() error {
 }
 
 func (w *worker) hoist() error {
-	w.hoister.Spaces, w.hoister.Registers = hooks.LegalSpaces, 12
+	w.hoister.Spaces, w.hoister.Registers = hooks.LegalSpaces(w.target), 12
 	w.hoister.Run(w.f)
 	shed(w, &w.hoister)
 	return nil

@@ -20,6 +20,8 @@ type Spaces struct {
 	// Marked says that addresses no longer show their objects, as in legal IR.
 	// Instead each access has its Object in Extra.
 	Marked bool
+	// SharesPrivate says that a work-item can reach another's private memory.
+	SharesPrivate bool
 }
 
 // Regions is a set of parts of memory. Each object falls in one, which it may
@@ -33,6 +35,9 @@ const (
 	Global  Regions = 1<<firstLocal - 1
 	Local   Regions = 1<<firstPrivate - 1<<firstLocal
 	Private Regions = Everything &^ (Global | Local)
+
+	// everyObject meets every place, as no object has the last region. Unlike Everything, it implies no unknown effect.
+	everyObject = Everything >> 1
 )
 
 // The bits at which the regions of local and of private memory start.
@@ -108,6 +113,9 @@ func (a *Analysis) Writes(v ir.Value) Regions {
 	case in.Op.IsTerminator(), !a.f.HasEffect(v), in.Intrinsic().Is(ir.Hint):
 		return 0
 	case in.Op == ir.OpFence, in.Intrinsic().Is(ir.Barrier):
+		if a.SharesPrivate {
+			return everyObject
+		}
 		return Global | Local
 	}
 	return Everything

@@ -77,12 +77,10 @@ func (l *lowerer) lowerAtomic(v value) {
 	}
 	var old value
 	switch space := l.Type(address).Space(); {
-	case l.sharesScratch(space): // other work-items may reach it
-		old = a.shared(l.castSpace(address, target.Generic, true))
 	case space == target.Private:
 		old = a.unshared(address)
-	case space == target.Generic && a.width == 64 && !in.Has(ir.NotPrivate) && !l.sharesScratch(target.Private):
-		// The hardware drops a 64-bit atomic that lands in private memory.
+	case space == target.Generic && a.width == 64 && !in.Has(ir.NotPrivate):
+		// The hardware drops a 64-bit atomic that lands in private memory, or faults.
 		a.in.Flags |= ir.NotPrivate
 		old = l.branch(l.isIn(target.Private, address),
 			func() []value { return []value{a.unshared(l.castSpace(address, target.Private, true))} },

@@ -49,18 +49,22 @@ func atOffset(in ir.Inst, offset uint64) ir.Inst {
 // checkAccess returns how to make the load or store v, of type t.
 func (l *lowerer) checkAccess(v value, t ir.Type) (in ir.Inst, address value) {
 	in, address = *l.Inst(v), l.one(l.Arg(v, 0))
-	space, isUpdate := l.Type(address).Space(), in.Op != ir.OpLoad && in.Op != ir.OpStore
-	switch {
+	isUpdate := in.Op != ir.OpLoad && in.Op != ir.OpStore
+	switch space := l.Type(address).Space(); {
 	case space == target.Constant && in.Op != ir.OpLoad:
 		l.fail("address space 4 is constant, and cannot be written")
 	case in.Order == ir.NotAtomic:
-	case space == target.Private && (!isUpdate || !l.sharesScratch(space)):
-		in.Order, in.Scope = ir.NotAtomic, ir.System // no other work-item can see it
+	case space == target.Private && (!l.sharesScratch(space) || isUpdate && l.Module.BitsOf(t) == 64):
+		// No other work-item can see it, or else no instruction can update it at once.
+		in.Order, in.Scope = ir.NotAtomic, ir.System
 	default:
 		if size := l.Module.StoreSize(t); size > 8 || size&(size-1) != 0 {
 			l.fail("there is no atomic access of %d bytes", size)
 		} else if in.Align() < size {
 			l.fail("an atomic access of %d bytes must be aligned to its size, not to %d", size, in.Align())
+		}
+		if l.sharesScratch(space) { // other work-items may reach it
+			address = l.castSpace(address, target.Generic, true)
 		}
 	}
 	return in, address

@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/wavec-dev/wavec/backends/amdgpu/hooks"
 	"github.com/wavec-dev/wavec/backends/amdgpu/target"
 	"github.com/wavec-dev/wavec/dataflow"
 	"github.com/wavec-dev/wavec/dataflow/cfg"
@@ -28,8 +27,8 @@ type Marker struct {
 
 // Run sets Extra on each load, store and atomic of f to its alias.Object, and
 // flags loads as NoClobber or Invariant.
-func (m *Marker) Run(f *ir.Func, g *cfg.Graph) {
-	m.f, m.g, m.aliases.Spaces = f, g, hooks.Spaces
+func (m *Marker) Run(f *ir.Func, g *cfg.Graph, spaces alias.Spaces) {
+	m.f, m.g, m.aliases.Spaces = f, g, spaces
 	m.aliases.Run(f, g)
 	for v := range f.Instructions {
 		if in := f.Inst(v); in.Op >= ir.OpLoad && in.Op <= ir.OpCmpXchg {

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/wavec-dev/wavec/backends/amdgpu/target"
 	"github.com/wavec-dev/wavec/dataflow/cfg"
 	"github.com/wavec-dev/wavec/internal/ir"
 	"github.com/wavec-dev/wavec/internal/ir/text"
@@ -45,7 +46,7 @@ func mark(t *testing.T, marker *Marker, convention, body string) map[string]*ir.
 		t.Fatal(err)
 	}
 	f, named := m.Lookup("f").Func, map[string]*ir.Inst{}
-	marker.Run(f, new(cfg.Graph).Build(f))
+	marker.Run(f, new(cfg.Graph).Build(f), alias.Spaces{Generic: target.Generic, Local: target.Local, Private: target.Private, Constant: target.Constant})
 	for v := range ir.Value(f.NumValues()) {
 		named[f.NameOf(v)] = f.Inst(v)
 	}

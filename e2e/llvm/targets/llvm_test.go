@@ -61,7 +61,9 @@ func atomicSteps(f *checker.Function) (steps []string) {
 		if in.Op.Is(isa.Atomic) || in.Op.Format().IsVMEM() && !in.Op.Is(isa.Load|isa.Store) {
 			steps = append(steps, fmt.Sprint(strings.Replace(in.Op.String(), "flat_", "global_", 1), " ", in.Cache))
 		}
-		private = private || slices.ContainsFunc(in.Src[:], isa.R(isa.PrivateBase, 1).Overlaps)
+		for _, base := range []isa.Reg{isa.PrivateBase, isa.ScratchBase, isa.ScratchBaseHi} {
+			private = private || slices.ContainsFunc(in.Src[:], isa.R(base, 1).Overlaps)
+		}
 	}
 	return append(steps, fmt.Sprint("tests for private: ", private))
 }

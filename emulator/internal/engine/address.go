@@ -78,7 +78,14 @@ func (w *wave) locateSharedFlat(o *op, _ uint32, size int, lanes uint64) *window
 	if own>>w.lane&1 == 0 {
 		fault.Raise(fmt.Errorf("%w: flat address %#x is in another work-item's scratch", fault.ErrUnsupported, uint64(high[w.lane])<<32|uint64(low[w.lane])))
 	}
+	checkScratchAtomic(o, size)
 	return w.privateWindow(low, -memory.SharedScratch&math.MaxUint32, size, own)
+}
+
+func checkScratchAtomic(o *op, size int) {
+	if o.access.atomic != nil && size == 8 {
+		fault.Raisef("a 64-bit flat atomic does not work on scratch")
+	}
 }
 
 // locateFlat picks the aperture from the registers alone, before it adds the offset.
@@ -101,9 +108,7 @@ func (w *wave) locateFlat(o *op, _ uint32, size int, lanes uint64) *window {
 	if aperture == memory.SharedAperture {
 		return w.localWindow(low, uint32(offset), size, lanes)
 	}
-	if o.access.atomic != nil && size == 8 {
-		fault.Raisef("a 64-bit flat atomic does not work on scratch")
-	}
+	checkScratchAtomic(o, size)
 	w.checkFlatScratch()
 	return w.privateWindow(low, uint32(offset), size, lanes)
 }
