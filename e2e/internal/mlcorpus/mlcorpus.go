@@ -101,6 +101,10 @@ func MachineFlags(target string) []string {
 // LLCFlags returns all that Triton gives to llc, beyond the target.
 func LLCFlags(target string) []string { return append(MachineFlags(target), "-fp-contract=fast") }
 
+// misplacedBanks are the modules in which llc 22 lifts an s_set_vgpr_msb above an instruction that
+// needs the earlier setting. On CDNA 5 their yardstick is LLVM 23.
+var misplacedBanks = []string{"own-attnbwd-d128", "vllm-mla-decode", "vllm-paged", "vllm-prefill", "vllm-unified3d"}
+
 // LLVMCodeObject returns llc's code for [Module.File].
 func (m *Module) LLVMCodeObject() ([]byte, error) {
 	ir, err := os.ReadFile(m.File())
@@ -109,6 +113,9 @@ func (m *Module) LLVMCodeObject() ([]byte, error) {
 	}
 	flags := LLCFlags(m.Target)
 	if strings.HasPrefix(m.Target, "gfx125") {
+		if slices.Contains(misplacedBanks, m.Name) {
+			return tools.NextLLVMCodeObject(ir, m.Target, "-O3", "-ffp-contract=fast", "-Xclang", "-target-feature", "-Xclang", "-real-true16")
+		}
 		flags = append(flags, "-mattr=-kernarg-preload") // llc 22 writes a count of 32 user SGPRs as 0
 	}
 	return tools.LLVMCodeObject(ir, m.Target, flags...)

@@ -2,6 +2,7 @@ package tools
 
 import (
 	"os"
+	"slices"
 	"strings"
 )
 
@@ -49,7 +50,29 @@ func LLVMCodeObjectFile(ir []byte, target string, extra ...string) (string, erro
 	if err != nil {
 		return "", err
 	}
+	return link(object)
+}
+
+func link(object string) (string, error) {
 	return RunCached(nil, LLD, "-shared", "--no-undefined", "--threads=1", object, "-o", "-")
+}
+
+// NextLLVM runs the back end of [NextClang] on IR, and returns the path of its output in the cache.
+func NextLLVM(ir []byte, target string, flags ...string) (string, error) {
+	return RunCached(ir, NextClang, slices.Concat([]string{"--target=amdgcn-amd-amdhsa", "-mcpu=" + target, "-nogpulib", "-w"},
+		Unoptimised, flags, []string{"-xir", "-", "-o", "-"})...)
+}
+
+// NextLLVMCodeObject is [LLVMCodeObject] by [NextLLVM].
+func NextLLVMCodeObject(ir []byte, target string, flags ...string) ([]byte, error) {
+	path, err := NextLLVM(ir, target, append([]string{"-c"}, flags...)...)
+	if err == nil {
+		path, err = link(path)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return os.ReadFile(path)
 }
 
 // LLVMCodeObject is [LLVMCodeObjectFile], but returns the bytes.

@@ -132,7 +132,7 @@ func unoptimisedText(t *testing.T, tg *target.Target, module, mode string) strin
 		return llcText(t, tg.Name, module, "-O0", "-mattr=+enable-flat-scratch,"+mode)
 	}
 	tools.Need(t, tools.NextClang)
-	path, err := tools.RunCached([]byte(module), tools.NextClang, "--target=amdgcn-amd-amdhsa", "-mcpu="+tg.Name, "-nogpulib", "-w", "-O0", "-S", "-xir", "-", "-o", "-")
+	path, err := tools.NextLLVM([]byte(module), tg.Name, "-O0", "-S")
 	tools.Check(t, err)
 	text, err := os.ReadFile(path)
 	tools.Check(t, err)

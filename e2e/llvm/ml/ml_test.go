@@ -40,6 +40,9 @@ func modules(t *testing.T, target string) []*mlcorpus.Module {
 func TestModules(t *testing.T) {
 	tools.Need(t, tools.LLC, tools.LLD)
 	tools.Each(t, mlcorpus.AllTargets, func(t *testing.T, target string) {
+		if target == "gfx1250" {
+			tools.Need(t, tools.NextClang)
+		}
 		for _, module := range modules(t, target) {
 			t.Run(module.Name, func(t *testing.T) {
 				t.Parallel()
