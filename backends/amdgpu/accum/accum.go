@@ -50,6 +50,7 @@ type mover struct {
 	home     []isa.Reg           // by word; zero for none
 	refused  []bool              // by chain
 	spans    []span              // by chain
+	zeros    isa.Reg             // the first of the AGPRs that stay zero, if any
 	fetched  map[mir.Reg]mir.Reg // the VGPRs into which this block has read accumulators
 }
 
@@ -98,6 +99,7 @@ func (m *mover) placeAll() {
 			}
 		}
 		if widest <= room {
+			m.shareZeros(m.f.MaxAGPRs - room)
 			return
 		}
 		room = widest

@@ -14,7 +14,7 @@ func (m *mover) rewrite() {
 		out := make([]mir.Inst, 0, len(block.Insts))
 		clear(m.fetched)
 		for _, in := range block.Insts {
-			out = m.rewriteInst(out, in)
+			out = m.rewriteInst(out, in, block.Depth > 0)
 		}
 		last := out[len(out)-1]
 		out = out[:len(out)-1]
@@ -26,7 +26,7 @@ func (m *mover) rewrite() {
 	}
 }
 
-func (m *mover) rewriteInst(out []mir.Inst, in mir.Inst) []mir.Inst {
+func (m *mover) rewriteInst(out []mir.Inst, in mir.Inst, isInLoop bool) []mir.Inst {
 	var home isa.Reg
 	if isProduct(&in) {
 		home = m.homeOf(m.f.RegOf(in.Dst[0], 0))
@@ -42,7 +42,9 @@ func (m *mover) rewriteInst(out []mir.Inst, in mir.Inst) []mir.Inst {
 	}
 	if home != 0 {
 		n := int(in.Dst[0].N)
-		if in.Dst[0] = mir.Fixed(home, n); in.Src[addend].IsVirtual() {
+		if in.Dst[0] = mir.Fixed(home, n); isInLoop && m.zeros != 0 && m.isZero(in.Src[addend]) {
+			in.Src[addend] = mir.Fixed(m.zeros, n)
+		} else if in.Src[addend].IsVirtual() {
 			for i := range n {
 				out = m.enter(out, home+isa.Reg(i), m.f.RegOf(in.Src[addend], i))
 			}
