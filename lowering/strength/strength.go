@@ -97,10 +97,16 @@ func (r *Reducer) Run(f *ir.Func, target analysis.Target, spaces alias.Spaces) b
 	for _, pair := range r.replaced {
 		f.Replace(pair[0], pair[1])
 	}
-	if r.Func, r.integers = nil, nil; len(r.replaced) > 0 {
+	changed := len(r.replaced) > 0
+	if changed {
 		f.Sweep()
 	}
-	return len(r.replaced) > 0
+	for r.loop = 1; int(r.loop) < r.graph.Loops().Len(); r.loop++ {
+		r.preheader, r.latch = edit.LoopEdges(r.graph, r.loop)
+		changed = r.preheader != ir.NoBlock && r.testNextValue() || changed
+	}
+	r.Func, r.integers = nil, nil
+	return changed
 }
 
 func (r *Reducer) survey() {

@@ -85,12 +85,12 @@ loop:
   %%i1 = add nsw i32 %%i, 1
   %%j1 = %s %s i32 %%j, %s
   %%k1 = add i64 %%k, %s
-  %%again = icmp slt i32 %%i1, 4
+  %%again = icmp %s
   br i1 %%again, label %%loop, label %%end
 end:
   ret i64 %%sum2
 }`, &body, pick("i8", "i16"), values["i32"][len(values["i32"])-1], values["i64"][len(values["i64"])-1],
-		pick("add", "sub"), flags(), pick("5", "%n", "%lane"), pick("-7", "%wide"))
+		pick("add", "sub"), flags(), pick("5", "%n", "%lane"), pick("-7", "%wide"), pick("slt i32 %i1, 4", "slt i32 %i1, 4", "ne i32 %i, 3", "ne i32 %small, %i"))
 }
 
 func TestKeepsMeaning(t *testing.T) {

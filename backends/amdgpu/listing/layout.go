@@ -77,7 +77,8 @@ func (f *Func) place(b, next int32) {
 		return
 	}
 	branch := block.Insts[len(block.Insts)-1]
-	if l.isFar(b, taken) || taken == next && !l.isFar(b, other) {
+	closesLoop := other <= b && taken > b // its conditional branch should be the back edge
+	if l.isFar(b, taken) || (taken == next || closesLoop) && !l.isFar(b, other) {
 		branch.Op, taken, other = opposite(branch.Op), other, taken
 	}
 	branch.Kind |= ToBlock

@@ -33,6 +33,7 @@ func (p *Inserter) guardReplays() {
 	f.Solve(p.visitReplays, func(to int32) bool { return p.entries[to].join(&p.exit, &p.scratch) })
 	for b := range f.Blocks {
 		block, before := &f.Blocks[b], p.before[p.starts[b]:]
+		mergeReplayWaits(block.Insts, before)
 		for i, in := range block.Insts {
 			if n := before[i][translationCount]; n != isa.NoWait {
 				f.Put(f.Immediate(isa.S_WAIT_XCNT, int32(n)))
@@ -40,6 +41,23 @@ func (p *Inserter) guardReplays() {
 			f.Put(in)
 		}
 		block.Insts = f.Take()
+	}
+}
+
+// mergeReplayWaits lets a wait do the work of the next, if that follows closely with only arithmetic between.
+func mergeReplayWaits(insts []*listing.Inst, before []counts) {
+	const reach = 2
+	next := -1
+	for i := len(insts) - 1; i >= 0; i-- {
+		if !insts[i].Is(listing.VALU|listing.SALU) || insts[i].Is(listing.Matrix|listing.Wait) {
+			next = -1
+		}
+		if w := &before[i][translationCount]; *w != isa.NoWait {
+			if next >= 0 && next-i <= reach {
+				*w, before[next][translationCount] = min(*w, before[next][translationCount]), isa.NoWait
+			}
+			next = i
+		}
 	}
 }
 

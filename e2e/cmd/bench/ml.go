@@ -144,7 +144,7 @@ func examineML(module *mlcorpus.Module, maker string, compile func() ([]byte, er
 	if err := leave(stem+".hsaco", code); err != nil || k.loop == nil {
 		return k, err
 	}
-	if !strings.HasPrefix(module.Target, "gfx12") { // llvm-mca's model of it is unusable
+	if !strings.HasPrefix(module.Target, "gfx12") && module.Target != "gfx908" { // llvm-mca's model is unusable, or never ends
 		if k.cycles, err = k.loop.Cycles(module.Target); err != nil {
 			return nil, err
 		}

@@ -47,3 +47,25 @@ loop:
 end:
   ret void
 }
+
+; The last step may wrap. The outer loop's bound comes from the inner loop, so its test stays.
+define void @exits(i32 %n, ptr addrspace(1) %a) {
+entry:
+  br label %outer
+outer:
+  %o = phi i32 [0, %entry], [%o1, %latch]
+  br label %loop
+loop:
+  %i = phi i32 [0, %outer], [%i1, %loop]
+  %i1 = add nsw i32 %i, 1
+  store volatile i32 %i1, ptr addrspace(1) %a
+  %bound = load volatile i32, ptr addrspace(1) %a
+  %done = icmp eq i32 %i, %n
+  br i1 %done, label %latch, label %loop
+latch:
+  %o1 = add i32 %o, 1
+  %again = icmp ne i32 %o, %bound
+  br i1 %again, label %outer, label %end
+end:
+  ret void
+}
