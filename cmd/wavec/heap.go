@@ -8,17 +8,19 @@ import (
 	"time"
 )
 
-// leastGrowth is how much is allocated between two collections. Most compilations never reach it.
-const leastGrowth = 32 << 20
+// Between two collections the heap doubles, within these bounds. Most compilations never reach the first.
+const (
+	leastGrowth = 32 << 20
+	mostGrowth  = 128 << 20
+)
 
-// gcPercent lets a heap grow by leastGrowth or by a quarter, whichever is more, and a huge one by
-// an eighth. Little of it holds pointers, so a collection is cheap, and the default of doubling would waste memory.
+// gcPercent lets a huge heap grow by only an eighth, so that the largest function fits in 1 GiB.
 func gcPercent(live uint64) int {
 	const smallestHeap = 4 << 20 // the runtime's first goal, which it scales by the percentage too
 	if live >= 512<<20 {
 		return 12
 	}
-	return int(max(25, 100*leastGrowth/max(live, smallestHeap)))
+	return int(100 * min(max(live, leastGrowth), mostGrowth) / max(live, smallestHeap))
 }
 
 // paceCollector sets gcPercent now and after each collection, unless GOGC is set.
