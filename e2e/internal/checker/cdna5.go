@@ -11,7 +11,8 @@ import (
 var cdna5 = on(isa.GFX125)
 
 var cdna5Rules = []rule{
-	{"TransCoexecution: the VALU touches the registers of a running transcendental", cdna5, transCoexecution},
+	{"TransCoexecution: the VALU touches the registers of a running transcendental", cdna5, transCoexecution(false)},
+	{"VOPDDependence: a double overwrites a source of Y", cdna5, alone(func(in *inst) bool { return in.Dst[0].N == 2 && overwritesSourceOfY(in) })},
 	{"WMMACoexecution: the VALU touches the registers of a running WMMA", cdna5, wmmaCoexecution(false)},
 	{"SoftClause: a scalar clause cannot be replayed", cdna5, spoiledScalarClause},
 	{"GetRegIdle: status is read while the ALUs are busy", cdna5, after(1, readsStatus, drainsALUs)},
@@ -24,6 +25,7 @@ var strictCDNA5Rules = []rule{
 	{"a source is overwritten while an earlier access may be replayed", cdna5, replayedSource(true)},
 	{"an atomic may be replayed", cdna5, replayedAtomic},
 	{"WMMACoexecution: the VALU overwrites the addend of a running WMMA, or is half of a pair", cdna5, wmmaCoexecution(true)},
+	{"TransCoexecution: a pair touches the registers of a running transcendental", cdna5, transCoexecution(true)},
 	{"TransHalfOverwrite: the register of a 16-bit transcendental result is written again", cdna5, overwrittenHalf},
 	{"SetRegMode: MODE is set without two v_nop", cdna5, after(2, setsMode, func(in *inst) bool { return in.Op == isa.V_NOP })},
 	{"TensorDrain: tensor operations are not limited", cdna5, after(1, func(in *inst) bool { return in.named("tensor_") }, limitsTensors)},
@@ -144,13 +146,17 @@ func spoiledScalarClause(f *Function, first *inst) *inst {
 	return spoiledClause(llvmReach)(f, first)
 }
 
-func transCoexecution(f *Function, first *inst) *inst {
-	if !first.trans() {
-		return nil
+// transCoexecution looks at pairs if strict is set, and otherwise at the rest: LLVM 22 overlooks a pair.
+func transCoexecution(strict bool) func(*Function, *inst) *inst {
+	return func(f *Function, first *inst) *inst {
+		if !first.trans() {
+			return nil
+		}
+		return withinVALUs(f, first, 1, func(in *inst) int {
+			touches := in.reads.meet(first.writes) || in.writes.meetIn(vectors, inputs(first))
+			return count(1, !in.trans() && touches && (in.Op == isa.V_DUAL) == strict)
+		})
 	}
-	return withinVALUs(f, first, 1, func(in *inst) int {
-		return count(1, !in.trans() && (in.reads.meet(first.writes) || in.writes.meetIn(vectors, inputs(first))))
-	})
 }
 
 // coexecuting returns how many VALU instructions fit beside a WMMA, as LLVM's main branch counts them.

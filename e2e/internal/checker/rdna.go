@@ -25,9 +25,11 @@ var rdnaRules = []rule{
 	{"VALUPartialForwarding: VGPRs from both sides of a change of EXEC are forwarded", rdna3Wave64, partialForwarding(readsApart)},
 	{"VALUMaskWrite: a lane mask is rewritten and read", rdna3Wave64, maskRewrite},
 	{"VALUReadSGPR: an SGPR that the vector ALU has read is rewritten and read", on(isa.GFX12), sgprRewrite},
-	{"VOPDDependence: X overwrites a source of Y", fromGFX12, alone(func(in *inst) bool {
-		return in.Op == isa.V_DUAL && registers{in.Src[2], in.Src[3], in.ThirdSource(1)}.overlap(in.Dst[0])
-	})},
+	{"VOPDDependence: X overwrites a source of Y", on(isa.GFX12), alone(overwritesSourceOfY)},
+}
+
+func overwritesSourceOfY(in *inst) bool {
+	return in.Op == isa.V_DUAL && registers{in.Src[2], in.Src[3], in.ThirdSource(1)}.overlap(in.Dst[0])
 }
 
 func denormAfterAtomic(f *Function, first *inst) *inst {
