@@ -25,7 +25,7 @@ var strictCDNA5Rules = []rule{
 	{"a source is overwritten while an earlier access may be replayed", cdna5, replayedSource(true)},
 	{"an atomic may be replayed", cdna5, replayedAtomic},
 	{"WMMACoexecution: the VALU overwrites the addend of a running WMMA, or is half of a pair", cdna5, wmmaCoexecution(true)},
-	{"TransCoexecution: a pair touches the registers of a running transcendental", cdna5, transCoexecution(true)},
+	{"TransCoexecution: a pair overwrites a source of a running transcendental", cdna5, transCoexecution(true)},
 	{"TransHalfOverwrite: the register of a 16-bit transcendental result is written again", cdna5, overwrittenHalf},
 	{"SetRegMode: MODE is set without two v_nop", cdna5, after(2, setsMode, func(in *inst) bool { return in.Op == isa.V_NOP })},
 	{"TensorDrain: tensor operations are not limited", cdna5, after(1, func(in *inst) bool { return in.named("tensor_") }, limitsTensors)},
@@ -146,15 +146,15 @@ func spoiledScalarClause(f *Function, first *inst) *inst {
 	return spoiledClause(llvmReach)(f, first)
 }
 
-// transCoexecution looks at pairs if strict is set, and otherwise at the rest: LLVM 22 overlooks a pair.
+// transCoexecution counts what a pair writes only if strict is set, since LLVM 22 overlooks that.
 func transCoexecution(strict bool) func(*Function, *inst) *inst {
 	return func(f *Function, first *inst) *inst {
 		if !first.trans() {
 			return nil
 		}
 		return withinVALUs(f, first, 1, func(in *inst) int {
-			touches := in.reads.meet(first.writes) || in.writes.meetIn(vectors, inputs(first))
-			return count(1, !in.trans() && touches && (in.Op == isa.V_DUAL) == strict)
+			overwrites := in.writes.meetIn(vectors, inputs(first)) && (strict || in.Op != isa.V_DUAL)
+			return count(1, !in.trans() && (overwrites || in.reads.meet(first.writes)))
 		})
 	}
 }

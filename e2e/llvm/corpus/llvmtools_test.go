@@ -67,7 +67,7 @@ func disassemble(t *testing.T, object []byte) (code []instruction) {
 		}
 		in := instruction{match[1], match[2]}
 		switch {
-		case strings.HasPrefix(in.text, "s_getpc"):
+		case strings.HasPrefix(in.text, "s_getpc"), strings.HasPrefix(in.text, "s_get_pc"):
 			relative = 2
 		case relative > 0 && strings.HasPrefix(in.text, "s_add"):
 			relative--
@@ -81,7 +81,7 @@ func disassemble(t *testing.T, object []byte) (code []instruction) {
 }
 
 func endsFunction(in instruction) bool {
-	return in.text == "s_endpgm" || strings.HasPrefix(in.text, "s_setpc") || strings.HasPrefix(in.text, "s_branch")
+	return in.text == "s_endpgm" || strings.HasPrefix(in.text, "s_setpc") || strings.HasPrefix(in.text, "s_set_pc") || strings.HasPrefix(in.text, "s_branch")
 }
 
 // TestSameInterfaceAsLLVM compares what a runtime needs to call each kernel.
