@@ -373,7 +373,6 @@ func (c *codec) checkHalf(i int, bus *constantBus) {
 		return
 	}
 	c.require(constant == 0 && !c.needsLiteral(first), errLiteral)
-	c.require(first.Kind != Constant || c.Neg>>(3*i)&1 == 0, errModifier) // assembly text would fold it
 	for j, source := range op.Info().Src[:3] {
 		c.require(c.Neg>>(3*i+j)&1 == 0 || source.Mods, errModifier)
 	}
