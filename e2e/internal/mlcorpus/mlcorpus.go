@@ -101,9 +101,11 @@ func MachineFlags(target string) []string {
 // LLCFlags returns all that Triton gives to llc, beyond the target.
 func LLCFlags(target string) []string { return append(MachineFlags(target), "-fp-contract=fast") }
 
-// misplacedBanks are the modules in which llc 22 lifts an s_set_vgpr_msb above an instruction that
-// needs the earlier setting. On CDNA 5 their yardstick is LLVM 23.
-var misplacedBanks = []string{"own-attnbwd-d128", "vllm-mla-decode", "vllm-paged", "vllm-prefill", "vllm-unified3d"}
+// misplacedBanks are the modules of over 256 VGPRs that llc 22 gets wrong for CDNA 5, and whose yardstick
+// is LLVM 23. In vllm-paged it lifts an s_set_vgpr_msb above an instruction that needs the earlier setting.
+var misplacedBanks = []string{
+	"own-attnbwd-d128", "vllm-mla-decode", "vllm-paged", "vllm-prefill", "vllm-unified3d", "heavy-gdn-o", "heavy-gdn-h", "heavy-attn-d256",
+}
 
 // LLVMCodeObject returns llc's code for [Module.File].
 func (m *Module) LLVMCodeObject() ([]byte, error) {
