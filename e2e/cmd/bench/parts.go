@@ -71,6 +71,7 @@ func (b *bench) unoptimised(target string) error {
 	}
 	all, add := measuresOf(results...), b.figures.adder(target)
 	add("Unoptimised IR: instructions, geometric mean", factor, all.named(instructions).mean())
+	add("Unoptimised IR: instructions, the worst module", factor, all.named(instructions).worst())
 	if !*quick {
 		add("Unoptimised IR: CPU time", fraction, all.named(cpuTime).ratioOfSums())
 	}
