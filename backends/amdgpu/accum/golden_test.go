@@ -9,7 +9,9 @@ import (
 
 func TestGolden(t *testing.T) {
 	mirtest.Pass(t, func(f *mir.Func) error {
-		Run(f)
+		if Run(f); f.Target.SeparatesAGPRs() {
+			Copy(f)
+		}
 		return nil
 	})
 }
