@@ -58,7 +58,7 @@ func TestWorkerKeepsMemoryOnlyWhileBusy(t *testing.T) {
 }
 
 func TestHeapGrowsByLessAsItGetsLarger(t *testing.T) {
-	for _, c := range []struct{ liveMiB, percent int }{{0, 800}, {4, 800}, {32, 100}, {64, 50}, {128, 25}, {400, 25}, {900, 12}} {
+	for _, c := range []struct{ liveMiB, percent int }{{0, 800}, {4, 800}, {32, 100}, {64, 100}, {128, 100}, {256, 50}, {400, 32}, {900, 12}} {
 		if got := gcPercent(uint64(c.liveMiB) << 20); got != c.percent {
 			t.Errorf("with %d MiB live, GOGC is %d, want %d", c.liveMiB, got, c.percent)
 		}
