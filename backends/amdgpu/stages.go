@@ -91,9 +91,6 @@ type worker struct {
 var errSelectAgain = errors.New("the function must be selected again")
 
 func (w *worker) compile(f *ir.Func) (*emit.Code, error) {
-	if w.f != nil {
-		f.Inherit(&w.f.Pool)
-	}
 	w.f, w.inputs, w.facts = f, w.plan.Of(f).Inputs, facts{f: f}
 	w.allocator.Check, w.allocator.LaneVGPRs, w.allocator.KeepsLimit = w.Runner.Check, 0, false
 	defer w.facts.release()
@@ -110,8 +107,11 @@ func (w *worker) compile(f *ir.Func) (*emit.Code, error) {
 	shed(w, &w.graph)
 	shed(w, &w.allocator)
 	shed(w, &w.linearizer)
-	defer w.machine.Recycle()
-	return w.emitter.Function(&w.machine)
+	code, err := w.emitter.Function(&w.machine)
+	if w.machine.Recycle(); err == nil {
+		f.Pool.Recycle()
+	}
+	return code, err
 }
 
 // hugeFunction is a number of values that dwarfs the rest of most modules.
@@ -216,7 +216,7 @@ func (w *worker) selectInstructions() error {
 	fp := w.plan.Of(w.f)
 	w.machine.SetBudget(fp.Budget)
 	ctx := isel.Context{
-		Graph: &w.graph, Mods: fp.Mods, KeepsNaN: fp.KeepsNaN, Facts: &w.facts,
+		Graph: &w.graph, Mods: fp.Mods, KeepsNaN: fp.KeepsNaN, Facts: &w.facts, Selected: w.facts.release,
 		NoCombine: !w.Runner.Enabled(combineStage, w.f), Unfolded: w.Unfolded,
 		InputsOf: func(callee *ir.Func) target.Inputs { return w.plan.Of(callee).Inputs },
 	}

@@ -30,11 +30,14 @@ func Roomy[T any](s []T) []T {
 }
 
 // Append is append, but it grows s as Roomy does.
-func Append[T any](s []T, more ...T) []T {
-	if len(s)+len(more) > cap(s) {
-		s = doubled(s, len(more))
+func Append[T any](s []T, more ...T) []T { return append(Grown(s, len(more)), more...) }
+
+// Grown is Roomy for n more elements.
+func Grown[T any](s []T, n int) []T {
+	if len(s)+n <= cap(s) {
+		return s
 	}
-	return append(s, more...)
+	return doubled(s, n)
 }
 
 // doubled adds only a quarter to a huge slice, whose memory matters more than its copies.

@@ -1,7 +1,6 @@
 package dense
 
 import (
-	"math/bits"
 	"reflect"
 	"sync"
 	"unsafe"
@@ -9,36 +8,21 @@ import (
 
 // A short process pays more for touching a new page than for computing with it, and
 // ends before the collector could hand it out again. So a pass recycles its large
-// tables when it is done, and the next one builds its own in the same memory. These are
-// segregated free lists, with four size classes to each power of two.
-var freeLists [4 * 64]sync.Pool // of the addresses of blocks, whose first word is their size
+// tables when it is done, and the next one builds its own in the same memory.
+var tables arena
 
 const (
-	leastRecycled = 1 << 10 // bytes
-	// mostRecycled leaves larger blocks to the collector, which runs by then and can split them.
-	mostRecycled = 4 << 20
-	// classesTried lets a table have a block of up to four times its size.
-	classesTried = 8
+	leastRecycled = 512 // bytes
+	// mostRecycled leaves larger tables to the collector, which runs by then.
+	mostRecycled = chunkSize
 )
 
-// classOf returns the list for a block. Those of later lists are all larger.
-func classOf(size uintptr) int {
-	shift := bits.Len(uint(size)) - 3
-	return 4*shift + int(size>>shift)&3
-}
-
-// leastIn returns the size at which a class starts.
-func leastIn(class int) uintptr { return uintptr(4+class%4) << (class / 4) }
-
-// Recycle gives a table's memory to later tables, of any type, and makes it nil. Nothing
-// else may still refer to that memory. A small table is left as it is, for its next use.
+// Recycle gives a table's memory to later tables, of any type, and makes it nil. Nothing else may
+// still refer to that memory. A small table, or one that append has made, is left for its next use.
 func Recycle[T any](table *[]T) {
-	block, size := unsafe.Pointer(unsafe.SliceData(*table)), uintptr(cap(*table))*unsafe.Sizeof(*new(T))
-	if size > mostRecycled {
+	size := uintptr(cap(*table)) * unsafe.Sizeof(*new(T))
+	if size > mostRecycled || size >= leastRecycled && tables.release(unsafe.Pointer(unsafe.SliceData(*table)), size) {
 		*table = nil
-	} else if size >= leastRecycled && uintptr(block)%8 == 0 && isPlain[T]() {
-		*table, *(*uintptr)(block) = nil, size
-		freeLists[classOf(size)].Put(block)
 	}
 }
 
@@ -48,23 +32,21 @@ func exchange[T any](s []T, n int) []T {
 	if uintptr(n)*element < leastRecycled || !isPlain[T]() {
 		return make([]T, 0, n+n/8)
 	}
-	if Recycle(&s); uintptr(n)*element > mostRecycled {
+	Recycle(&s)
+	if uintptr(n)*element > mostRecycled {
 		return make([]T, 0, n)
 	}
-	least := classOf(uintptr(n)*element-1) + 1
-	for class := least; class < least+classesTried; class++ {
-		if block, ok := freeLists[class].Get().(unsafe.Pointer); ok {
-			return unsafe.Slice((*T)(block), *(*uintptr)(block)/element)[:0]
-		}
-	}
-	// Each use rounds a block down to whole elements. The slack keeps it in its class.
-	return make([]T, 0, (leastIn(least)+leastRecycled/4)/element+1)
+	size := min(uintptr(granules(uintptr(n+n/8)*element))*granule, mostRecycled)
+	return unsafe.Slice((*T)(tables.allocate(size-size%element)), size/element)[:0]
 }
 
 var plainTypes sync.Map // from reflect.Type to bool
 
 // isPlain reports whether T holds no pointer, so that the collector never reads its memory.
 func isPlain[T any]() bool {
+	if unsafe.Alignof(*new(T)) < unsafe.Alignof(new(T)) {
+		return true
+	}
 	t := reflect.TypeFor[T]()
 	plain, ok := plainTypes.Load(t)
 	if !ok {

@@ -6,14 +6,6 @@ import (
 	"testing"
 )
 
-func TestClassesHoldTheirSizes(t *testing.T) {
-	for size := uintptr(leastRecycled); size < 1<<16; size++ {
-		if class := classOf(size); leastIn(class) > size || leastIn(class+1) <= size {
-			t.Fatalf("%d bytes are in the class of %d to %d", size, leastIn(class), leastIn(class+1))
-		}
-	}
-}
-
 // Tables of unlike types come and go. Each must start as it was asked for, and keep its contents.
 func TestLiveTablesNeverShareMemory(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
@@ -35,8 +27,17 @@ func TestLiveTablesNeverShareMemory(t *testing.T) {
 }
 
 func TestTablesWithPointersAreNotRecycled(t *testing.T) {
-	table := make([]struct{ names [2]string }, leastRecycled)
+	table := Zeroed[struct{ names [2]string }](nil, leastRecycled)
 	if Recycle(&table); table == nil {
-		t.Error("memory that the collector reads went to the free lists")
+		t.Error("memory that the collector reads came from the arena")
+	}
+}
+
+func TestPartOfATableIsNotRecycled(t *testing.T) {
+	whole := Zeroed[int32](nil, 1000)
+	for _, part := range [][]int32{whole[:990:990], whole[granule/4:], whole[1:]} {
+		if Recycle(&part); part == nil {
+			t.Error("the arena took back memory that the rest of the table uses")
+		}
 	}
 }

@@ -57,7 +57,10 @@ func (as Attrs) Align() uint64 {
 // With returns a new list in which a takes the place of any namesake.
 func (as Attrs) With(a Attr) Attrs { return append(as.Without(a.Key), a) }
 
-// Without returns a new list that lacks the given key.
+// Without returns a list that lacks the given key. It leaves as unchanged, and so does appending to the result.
 func (as Attrs) Without(key string) Attrs {
+	if !as.Has(key) {
+		return slices.Clip(as)
+	}
 	return slices.DeleteFunc(slices.Clone(as), func(a Attr) bool { return a.Key == key })
 }

@@ -1,6 +1,10 @@
 package ir
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/wavec-dev/wavec/internal/dense"
+)
 
 // Builder appends instructions to a block. It does not fold them.
 type Builder struct {
@@ -13,7 +17,7 @@ type Builder struct {
 // instructions that it held, for the caller to Keep or replace one by one.
 func (b *Builder) Reopen(block Block) []Value {
 	old := b.Blocks[block].Insts
-	b.Block, b.Blocks[block].Insts = block, make([]Value, 0, len(old)+len(old)/4)
+	b.Block, b.Blocks[block].Insts = block, dense.Emptied[Value](nil, len(old)+len(old)/4)
 	return old
 }
 
@@ -45,8 +49,8 @@ func (b *Builder) Keep(v Value) { b.Append(b.Block, v) }
 
 // Emit appends a new instruction.
 func (b *Builder) Emit(in Inst, args ...Value) Value {
-	in.Pos = b.Pos
 	v := b.New(in, args...)
+	b.insts[v].Pos = b.Pos
 	b.Keep(v)
 	return v
 }

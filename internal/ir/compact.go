@@ -48,12 +48,12 @@ func (p *Pool) packValues() []Value {
 
 func (f *Func) renumberNotes(number []Value) {
 	named := 0
-	for v, name := range f.names {
+	for v, name := range f.nameOf {
 		if to := number[v]; to != None {
-			f.names[to], named = name, int(to)+1
+			f.nameOf[to], named = name, int(to)+1
 		}
 	}
-	f.names = f.names[:named]
+	f.nameOf = f.nameOf[:named]
 	if len(f.Ranges) == 0 {
 		return
 	}
@@ -68,7 +68,6 @@ func (f *Func) renumberNotes(number []Value) {
 
 // DropBody makes a dead function a declaration, and gives its memory to others.
 func (f *Func) DropBody() {
-	dense.Recycle(&f.insts)
-	dense.Recycle(&f.operands)
-	f.Pool, f.Params, f.Blocks, f.Ranges, f.targets, f.names = Pool{}, nil, nil, nil, nil, nil
+	f.Pool.Recycle()
+	f.Params, f.Blocks, f.Ranges, f.targets, f.names, f.nameOf = nil, nil, nil, nil, nil, nil
 }

@@ -26,7 +26,8 @@ type Func struct {
 
 	removed int // values, since the last Compact
 	targets []Block
-	names   []string // by value, up to the last that has one
+	names   []string
+	nameOf  []uint32 // by value, up to the last that has a name: its index in names, plus one
 }
 
 // BlockData is a basic block: phis, other instructions, then one terminator.
@@ -64,18 +65,19 @@ func (f *Func) AddParams() {
 
 // NameOf returns the name that v has in the source, if any.
 func (f *Func) NameOf(v Value) string {
-	if int(v) >= len(f.names) {
+	if int(v) >= len(f.nameOf) || f.nameOf[v] == 0 {
 		return ""
 	}
-	return f.names[v]
+	return f.names[f.nameOf[v]-1]
 }
 
 // SetName names v.
 func (f *Func) SetName(v Value, name string) {
-	for int(v) >= len(f.names) {
-		f.names = append(dense.Roomy(f.names), "")
+	for int(v) >= len(f.nameOf) {
+		f.nameOf = append(dense.Roomy(f.nameOf), 0)
 	}
-	f.names[v] = name
+	f.names = append(dense.Roomy(f.names), name)
+	f.nameOf[v] = uint32(len(f.names))
 }
 
 // NewBlock adds an empty block.
@@ -87,7 +89,7 @@ func (f *Func) NewBlock() Block {
 // Append puts v at the end of block b.
 func (f *Func) Append(b Block, v Value) {
 	f.insts[v].Block = b
-	f.Blocks[b].Insts = append(f.Blocks[b].Insts, v)
+	f.Blocks[b].Insts = append(dense.Roomy(f.Blocks[b].Insts), v)
 }
 
 // Insert puts v at index i of block b.
@@ -330,7 +332,7 @@ func (f *Func) CopyBody(from *Func) {
 		constants: slices.Clone(from.constants), interned: from.interned,
 	}
 	f.Params, f.targets, f.removed = slices.Clone(from.Params), slices.Clone(from.targets), from.removed
-	f.Positions, f.names, f.Ranges = slices.Clip(from.Positions), slices.Clone(from.names), maps.Clone(from.Ranges)
+	f.Positions, f.names, f.nameOf, f.Ranges = slices.Clip(from.Positions), slices.Clip(from.names), slices.Clone(from.nameOf), maps.Clone(from.Ranges)
 	f.Blocks = slices.Clone(from.Blocks)
 	for b := range f.Blocks {
 		f.Blocks[b].Insts = slices.Clone(f.Blocks[b].Insts)

@@ -85,7 +85,9 @@ type Pool struct {
 	data      []byte
 	constants []Value // open-addressed table of the interned constants
 	interned  int
-	outgrown  []Inst // the last memory that insts has left, to which a pass may still point
+	// The last memory that insts and operands have left, to which a pass may still point.
+	outgrown         []Inst
+	outgrownOperands []Value
 }
 
 // NumValues returns a bound on the pool's values, for sizing side tables.
@@ -97,26 +99,23 @@ func (p *Pool) Reserve(values, operands int) {
 		p.outgrown, p.insts = p.insts, moved(p.insts, values+1)
 	}
 	if cap(p.operands)-len(p.operands) < operands {
-		p.operands = moved(p.operands, operands)
+		p.outgrownOperands, p.operands = p.operands, moved(p.operands, operands)
 	}
 }
 
-// RecycleOutgrown is for the end of a pass, when no result of Inst is in use.
+// RecycleOutgrown is for the end of a pass, when no result of Inst or Args is in use.
 func (p *Pool) RecycleOutgrown() {
 	dense.Recycle(&p.outgrown)
-	p.outgrown = nil
+	dense.Recycle(&p.outgrownOperands)
+	p.outgrown, p.outgrownOperands = nil, nil
 }
 
-// Inherit moves the pool's values into the memory of done, if that has more
-// room. Nothing may use done afterwards.
-func (p *Pool) Inherit(done *Pool) {
-	if cap(done.insts) > cap(p.insts) {
-		p.insts = append(done.insts[:0], p.insts...)
-	}
-	if cap(done.operands) > cap(p.operands) {
-		p.operands = append(done.operands[:0], p.operands...)
-	}
-	*done = Pool{}
+// Recycle empties the pool, and gives its memory to others.
+func (p *Pool) Recycle() {
+	p.RecycleOutgrown()
+	dense.Recycle(&p.insts)
+	dense.Recycle(&p.operands)
+	*p = Pool{}
 }
 
 // Inst returns v's record. Adding a value to the pool invalidates the pointer.
@@ -179,10 +178,12 @@ func (p *Pool) New(in Inst, args ...Value) Value {
 	if len(p.insts) == 0 {
 		p.insts = append(p.insts, Inst{Block: NoBlock})
 	}
-	in.Block, in.args, in.numArgs = NoBlock, uint32(len(p.operands)), uint32(len(args))
-	p.operands = append(p.operands, args...)
+	v := len(p.insts)
 	p.insts = append(p.insts, in)
-	return Value(len(p.insts) - 1)
+	added := &p.insts[v] // a copy of in would wait for these narrow stores
+	added.Block, added.args, added.numArgs = NoBlock, uint32(len(p.operands)), uint32(len(args))
+	p.operands = append(p.operands, args...)
+	return Value(v)
 }
 
 // grow doubles whichever list lacks the room for one more value.

@@ -97,13 +97,17 @@ func (r *rewriter) retype(t ir.Type) ir.Type {
 // function rewrites while values still have their old types, and changes those last.
 func (r *rewriter) function(f *ir.Func) {
 	r.Builder = ir.Builder{Func: f}
+	hasVectors := false
 	for v := ir.None + 1; int(v) < f.NumValues(); v++ {
-		if t := f.Type(v); isBufferVector(t) && t.Lanes() > maxLanes {
-			ir.Refuse(r.Errorf(v, "a vector holds at most %d buffer pointers", maxLanes))
+		if t := f.Type(v); isBufferVector(t) {
+			if hasVectors = true; t.Lanes() > maxLanes {
+				ir.Refuse(r.Errorf(v, "a vector holds at most %d buffer pointers", maxLanes))
+			}
 		}
 	}
-	r.Rewrite(r.isTransfer, r.transfer)
-	r.scalarise()
+	if r.Rewrite(r.isTransfer, r.transfer); hasVectors {
+		r.scalarise()
+	}
 	for v := range f.Instructions {
 		r.check(v)
 	}
@@ -160,7 +164,11 @@ func (r *rewriter) check(v ir.Value) {
 
 // rewrite returns what stands for v, or None if it can stay.
 func (r *rewriter) rewrite(v ir.Value) ir.Value {
-	in, args := *r.Inst(v), r.Args(v)
+	args := r.Args(v)
+	if !isBuffer(r.Type(v).Scalar()) && (len(args) == 0 || !isBuffer(r.Type(args[0]))) {
+		return ir.None
+	}
+	in := *r.Inst(v)
 	if callee := r.Callee(v); callee != nil && strings.HasPrefix(callee.Name, "llvm.amdgcn.make.buffer.rsrc") && r.isMakeResource(v) {
 		return r.makeResource(in.Type, args)
 	}

@@ -14,19 +14,19 @@ func isBufferVector(t ir.Type) bool { return t.IsVector() && isBuffer(t.Scalar()
 // scalarise leaves extractelement and buildvector as the only operations that tell the lanes apart.
 func (r *rewriter) scalarise() {
 	hasVector := func(v ir.Value) bool { return isBufferVector(r.Type(v)) }
-	r.replaceEach(func(v ir.Value) ir.Value {
-		in, args := *r.Inst(v), slices.Clone(r.Args(v))
-		switch in.Op {
+	r.Rewrite(func(v ir.Value) bool {
+		switch r.Op(v) {
 		case ir.OpPtrToInt, ir.OpIntToPtr, ir.OpAddrSpaceCast, ir.OpICmp, ir.OpSelect, ir.OpGEP, ir.OpInsertElement, ir.OpShuffle:
-			if hasVector(v) || slices.ContainsFunc(args, hasVector) {
-				lanes := make([]ir.Value, in.Type.Lanes())
-				for i := range lanes {
-					lanes[i] = r.computeLane(in, args, i)
-				}
-				return r.Emit(ir.Inst{Op: ir.OpBuildVector, Type: in.Type}, lanes...)
-			}
+			return hasVector(v) || slices.ContainsFunc(r.Args(v), hasVector)
 		}
-		return ir.None
+		return false
+	}, func(v ir.Value) ir.Value {
+		in, args := *r.Inst(v), slices.Clone(r.Args(v))
+		lanes := make([]ir.Value, in.Type.Lanes())
+		for i := range lanes {
+			lanes[i] = r.computeLane(in, args, i)
+		}
+		return r.Emit(ir.Inst{Op: ir.OpBuildVector, Type: in.Type}, lanes...)
 	})
 }
 

@@ -58,6 +58,7 @@ func (e *Emitter) encode() error {
 		}
 	}
 	e.code.Bytes = slices.Clone(e.bytes)
+	dense.Recycle(&e.bytes)
 	return nil
 }
 
@@ -75,7 +76,7 @@ func (e *Emitter) markLine(pos ir.Pos) {
 		}
 		row.At = len(e.bytes)
 	}
-	e.code.Lines = append(lines, row)
+	e.code.Lines = append(dense.Roomy(lines), row)
 }
 
 func (j jump) patch(code []byte, distance int64) (fits bool) {

@@ -47,9 +47,9 @@ func (e *emitter) emit(op isa.Op, dst mir.Operand, src ...mir.Operand) *mir.Inst
 	if op < isa.NumOps && !e.t.Supports(op) {
 		e.unsupported()
 	}
-	e.code = append(dense.Roomy(e.code), mir.Inst{Op: op, Pos: e.pos})
+	e.code = append(dense.Roomy(e.code), mir.Inst{})
 	in := e.last()
-	in.Dst[0] = dst
+	in.Op, in.Pos, in.Dst[0] = op, e.pos, dst
 	copy(in.Src[:], src)
 	return in
 }

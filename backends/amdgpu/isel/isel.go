@@ -55,6 +55,8 @@ type Context struct {
 	Mods []isa.Mods
 	// KeepsNaN is set if the function may run in the mode where a clamp lets NaN by.
 	KeepsNaN bool
+	// Selected, if set, is called once Facts will be asked no more.
+	Selected func()
 	// NoCombine turns fusion off.
 	NoCombine bool
 	// Unfolded, if set, hears of each constant offset that needs an addition.
@@ -104,6 +106,7 @@ func (s *Selector) Run(m *mir.Func, ctx Context) error {
 		}
 	}
 	s.starts = append(s.starts, int32(len(s.code)))
+	s.recycleValues()
 	s.liveness.heads, s.constants.shared = s.phis.heads, s.constants.shared[:0]
 	s.liveness.findLive()
 	s.placer.rebasings = nil
@@ -119,9 +122,16 @@ func (s *Selector) Run(m *mir.Func, ctx Context) error {
 	return nil
 }
 
-func (s *Selector) recycle() {
+// recycleValues gives up what is known of the IR, so that the later steps have its memory.
+func (s *Selector) recycleValues() {
 	dense.Recycle(&s.values)
 	dense.Recycle(&s.words)
+	if s.Selected != nil {
+		s.Selected()
+	}
+}
+
+func (s *Selector) recycle() {
 	dense.Recycle(&s.code)
 	dense.Recycle(&s.liveness.uses)
 	dense.Recycle(&s.liveness.defs)

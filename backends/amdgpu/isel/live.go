@@ -16,7 +16,7 @@ type liveness struct {
 	earlier    []int32   // by instruction: likewise
 	heads      []mir.Reg // by register: the first word of its variable
 	worklist   []mir.Reg
-	vectorPhis []mir.Phi
+	vectorPhis []*mir.Phi
 }
 
 // findLive marks the instructions that effects depend on, and counts each
@@ -51,9 +51,9 @@ func (l *liveness) definitions() {
 	l.earlier = dense.Zeroed(l.earlier, len(l.code))
 	l.vectorPhis = l.vectorPhis[:0]
 	for b := range l.m.Blocks {
-		for _, phi := range l.m.Blocks[b].Phis {
+		for i, phi := range l.m.Blocks[b].Phis {
 			l.defs[phi.Dst] = ^int32(len(l.vectorPhis))
-			l.vectorPhis = append(l.vectorPhis, phi)
+			l.vectorPhis = append(l.vectorPhis, &l.m.Blocks[b].Phis[i])
 		}
 	}
 	for i := range l.code {

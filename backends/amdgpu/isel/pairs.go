@@ -1,7 +1,6 @@
 package isel
 
 import (
-	"cmp"
 	"slices"
 
 	"github.com/wavec-dev/wavec/backends/amdgpu/mir"
@@ -59,6 +58,7 @@ func (cb *combiner) mayAdjoin(x, y mir.Operand) bool {
 
 func (cb *combiner) pairAccesses() {
 	cb.findNeighbours()
+	defer dense.Recycle(&cb.neighbours)
 	for b := range cb.m.Blocks {
 		cb.blockStart = cb.starts[b]
 		for i := cb.starts[b]; i < cb.starts[b+1]; i++ {
@@ -155,12 +155,15 @@ func (cb *combiner) rebase() (added []rebasing) {
 	for b := range cb.m.Blocks {
 		for i := cb.starts[b]; i < cb.starts[b+1]; i++ {
 			if in := &cb.code[i]; cb.live[i] && cb.isRebasable(in) {
-				use := cmp.Or(bases[in.Src[0]], &baseUse{least: in.Offset})
+				use := bases[in.Src[0]]
+				if use == nil {
+					use = &baseUse{least: in.Offset}
+					bases[in.Src[0]] = use
+				}
 				if use.previous > cb.starts[b] && pairsOnceRebased(&cb.code[use.previous-1], in) {
 					use.gain += 1 + loopWeight*int(cb.m.Blocks[b].Depth)
 				}
 				use.accesses, use.least, use.previous = use.accesses+1, min(use.least, in.Offset), i+1
-				bases[in.Src[0]] = use
 			}
 		}
 	}

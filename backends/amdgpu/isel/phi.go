@@ -59,7 +59,7 @@ func (ph *phiLowering) planPhis() {
 			p := ph.planPhi(b, v)
 			hasVariables = hasVariables || p.variable != none
 			ph.values[v].extra = int32(len(ph.infos))
-			ph.infos = append(ph.infos, p)
+			ph.infos = append(dense.Roomy(ph.infos), p)
 		}
 		if hasVariables && !ph.isHeader(b) {
 			home := &ph.joins[ph.homeOf(b)]

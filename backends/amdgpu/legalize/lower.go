@@ -84,7 +84,7 @@ func (l *lowerer) start(p *Plan, f *ir.Func) {
 	clear(l.recent[:])
 	l.resetValues(f.NumValues())
 	l.uses, l.last = dense.Zeroed(l.uses, f.NumValues()), dense.Zeroed(l.last, len(f.Blocks))
-	l.phis, l.retired, l.allocas = l.phis[:0], l.retired[:0], l.allocas[:0]
+	l.phis, l.retired, l.allocas = l.phis[:0], dense.Emptied(l.retired, f.NumValues()), l.allocas[:0]
 	l.at, l.pending, l.resultAddress = ir.None, nil, ir.None
 	l.stack = stack{grows: p.Of(f).hasAllocas && l.hasDynamicAlloca()}
 	size := 0
@@ -130,7 +130,8 @@ func (l *lowerer) block(b ir.Block) {
 			l.unpackPhis(insts[:i+1])
 		}
 	}
-	l.last[b] = l.Block
+	l.last[b], l.pending = l.Block, nil
+	dense.Recycle(&insts)
 }
 
 func (l *lowerer) enter() {

@@ -27,7 +27,7 @@ type values struct {
 const maxScalars = 1 << 16
 
 func (vs *values) resetValues(n int) {
-	vs.lowered, vs.lists, vs.expressions = dense.Zeroed(vs.lowered, n), vs.lists[:0], vs.expressions[:0]
+	vs.lowered, vs.lists, vs.expressions = dense.Zeroed(vs.lowered, n), dense.Emptied(vs.lists, n), vs.expressions[:0]
 	vs.whole, vs.needsLanes = dense.Zeroed(vs.whole, n), dense.Zeroed(vs.needsLanes, n)
 }
 
@@ -68,7 +68,7 @@ func (l *lowerer) define(v value) []value {
 	if !isList(t) {
 		return l.lowered[v : v+1]
 	}
-	l.lists = append(dense.Roomy(l.lists), value(n))
+	l.lists = append(dense.Grown(l.lists, 1+n), value(n))
 	l.lowered[v] = value(len(l.lists))
 	l.lists = append(l.lists, make([]value, n)...)
 	return l.lists[l.lowered[v]:]

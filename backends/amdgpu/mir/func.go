@@ -144,6 +144,6 @@ func (f *Func) AddGroup(g Group) uint32 {
 
 // AddMods returns the index for a new set of rare modifiers.
 func (f *Func) AddMods(m isa.Mods) uint32 {
-	f.Mods = append(f.Mods, m)
+	f.Mods = append(dense.Roomy(f.Mods), m)
 	return uint32(len(f.Mods) - 1)
 }

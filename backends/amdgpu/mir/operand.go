@@ -1,6 +1,9 @@
 package mir
 
-import "github.com/wavec-dev/wavec/internal/isa"
+import (
+	"github.com/wavec-dev/wavec/internal/dense"
+	"github.com/wavec-dev/wavec/internal/isa"
+)
 
 // Reg is a 32-bit virtual register. A wider value is a list of them, which
 // the allocator places side by side wherever an instruction names the list.
@@ -83,7 +86,7 @@ func (f *Func) NewTuple(bank Bank, n int) Operand {
 	}
 	o := Operand{Kind: Virtual, N: uint8(n), Val: uint32(len(f.Tuples))}
 	for range n {
-		f.Tuples = append(f.Tuples, f.NewReg(bank))
+		f.Tuples = append(dense.Roomy(f.Tuples), f.NewReg(bank))
 	}
 	return o
 }
@@ -93,7 +96,7 @@ func (f *Func) Tuple(regs ...Reg) Operand {
 	if len(regs) == 1 {
 		return Use(regs[0])
 	}
-	f.Tuples = append(f.Tuples, regs...)
+	f.Tuples = dense.Append(f.Tuples, regs...)
 	return Operand{Kind: Virtual, N: uint8(len(regs)), Val: uint32(len(f.Tuples) - len(regs))}
 }
 

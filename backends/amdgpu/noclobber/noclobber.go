@@ -30,6 +30,7 @@ type Marker struct {
 func (m *Marker) Run(f *ir.Func, g *cfg.Graph, spaces alias.Spaces) {
 	m.f, m.g, m.aliases.Spaces = f, g, spaces
 	m.aliases.Run(f, g)
+	defer m.aliases.Release()
 	for v := range f.Instructions {
 		if in := f.Inst(v); in.Op >= ir.OpLoad && in.Op <= ir.OpCmpXchg {
 			in.Extra = m.aliases.ObjectOf(f.Arg(v, 0))

@@ -46,7 +46,7 @@ func (lv *liveness) findLiveIns() {
 			}
 		}
 	}
-	reset(&lv.found)
+	lv.found = dense.Emptied(lv.found, len(lv.values))
 	lv.spills, lv.hasMemoryResidents = 0, false
 	room := cmp.Or(lv.liveRoom, 1<<16+int(lv.limit)*len(lv.blocks))
 	globals, need := lv.globals(room)

@@ -129,7 +129,7 @@ func (w *spillWriter) rewriteBlock(b int32) {
 			continue
 		}
 		if len(insts) == 0 || int(insts[0].index) != i {
-			w.block = append(w.block, source)
+			w.block = append(dense.Roomy(w.block), source)
 			continue
 		}
 		w.rewriteInst(source, &insts[0])
@@ -165,7 +165,7 @@ func (w *spillWriter) rewriteInst(source mir.Inst, in *inst) {
 	if defs := w.defsOf(in); len(defs) == 1 && w.isRematerialised(w.members[defs[0].members].value) {
 		return
 	}
-	w.block = append(w.block, source)
+	w.block = append(dense.Roomy(w.block), source)
 	for _, o := range w.defsOf(in) {
 		for _, m := range w.membersOf(&o) {
 			if w.current[m.value] = m.value; w.isSpilled(m.value) && w.isStored[m.value] && !m.dies {

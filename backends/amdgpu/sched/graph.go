@@ -111,18 +111,19 @@ func (g *graph) orderOf(r *region) []int32 { return g.order[r.units.from:r.units
 func (v *value) outlives(r *region) bool { return v.last >= r.units.to }
 
 // growthAbove returns what placing u next, from the top down, would add to the pressure.
-func (g *graph) growthAbove(r *region, u int32) (growth pressure) {
+func (g *graph) growthAbove(r *region, u int32) pressure {
+	var growth tally
 	for _, reg := range g.usesOf(u) {
 		if v := &g.values[reg]; v.readers == 1 && !v.outlives(r) {
-			growth[v.bank]--
+			growth -= one(v.bank)
 		}
 	}
 	for _, reg := range g.defsOf(u) {
 		if v := &g.values[reg]; v.readers > 0 || v.outlives(r) {
-			growth[v.bank]++
+			growth += one(v.bank)
 		}
 	}
-	return growth
+	return growth.pressure()
 }
 
 // surge returns the most VGPRs that u adds for a moment, before its sources are free.

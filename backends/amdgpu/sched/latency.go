@@ -208,8 +208,11 @@ func (l *lister) forProducers(u int32, visit func(p, latency int32)) {
 		}
 		last = p
 	}
+	if !unit.drains {
+		return
+	}
 	for _, p := range l.predsOf(u) {
-		if pred := &l.units[p]; unit.drains && pred.kind.isLoad() {
+		if pred := &l.units[p]; pred.kind.isLoad() {
 			visit(p, int32(pred.timing.Latency))
 		}
 	}

@@ -100,17 +100,18 @@ func (s *orderer) sink(r *region) {
 
 // offerToSink takes a unit whose users are all placed.
 func (s *orderer) offerToSink(u int32, isNew bool) {
-	var growth pressure
+	var sum tally
 	for _, reg := range s.defsOf(u) {
 		if v := &s.values[reg]; v.live {
-			growth[v.bank]--
+			sum -= one(v.bank)
 		}
 	}
 	for _, reg := range s.usesOf(u) {
 		if v := &s.values[reg]; !v.live {
-			growth[v.bank]++
+			sum += one(v.bank)
 		}
 	}
+	growth := sum.pressure()
 	if s.isWorthSinking(u, growth) {
 		s.ready.push(math.MaxInt32<<32 | int64(u))
 		return
@@ -118,8 +119,11 @@ func (s *orderer) offerToSink(u int32, isNew bool) {
 	if s.isGreedy {
 		s.ready.push(s.greedyPriority(u, growth)<<32 | int64(u))
 	}
+	if !isNew {
+		return
+	}
 	for _, reg := range s.usesOf(u) {
-		if v := &s.values[reg]; isNew && !v.live {
+		if v := &s.values[reg]; !v.live {
 			s.watch(v, u)
 		}
 	}
@@ -243,8 +247,11 @@ func (s *orderer) offerToRaise(r *region, u int32, isNew bool) {
 		s.ready.push(-int64(u))
 		return
 	}
+	if !isNew {
+		return
+	}
 	for _, reg := range s.usesOf(u) {
-		if v := &s.values[reg]; isNew && v.readers > 1 && !v.outlives(r) {
+		if v := &s.values[reg]; v.readers > 1 && !v.outlives(r) {
 			s.watch(v, u)
 		}
 	}

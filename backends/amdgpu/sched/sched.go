@@ -31,6 +31,13 @@ func (p pressure) plus(q pressure) pressure { return pressure{p[0] + q[0], p[1] 
 
 func (p pressure) max(q pressure) pressure { return pressure{max(p[0], q[0]), max(p[1], q[1])} }
 
+// A tally is a pressure in one word. Unlike an array, it stays in a register through a loop.
+type tally int64
+
+func one(bank mir.Bank) tally { return 1 << (32 * (bank & 1)) }
+
+func (t tally) pressure() pressure { return pressure{int32(t), int32((t + 1<<31) >> 32)} }
+
 // OrderForPressure reorders f for few registers alone.
 func (s *Scheduler) OrderForPressure(f *mir.Func) {
 	s.findBaselines(f)

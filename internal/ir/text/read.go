@@ -74,6 +74,7 @@ type parser struct {
 	types       map[string]*namedType
 	groups      map[string]*attrGroup
 	nodes       map[uint64]*node
+	lastNode    *node // a run of instructions has one location
 	recentTypes typeCache
 	symbols     map[string]symbol
 
@@ -184,7 +185,7 @@ func (p *parser) noteDefinition(first *token) {
 		if p.nodes[first.value] != nil || !first.numeral {
 			p.failAt(first.start, "!%.40s is defined twice, or its number is too large", first.text)
 		}
-		p.nodes[first.value] = &node{offset: p.end}
+		p.nodes[first.value] = &node{number: first.value, offset: p.end}
 	case first.kind == tokWord && string(first.text) == "attributes" && p.kind == '#':
 		define(p, p.groups, &p.token, &attrGroup{offset: p.end})
 	}

@@ -15,6 +15,9 @@ type attrGroup struct {
 }
 
 func (p *parser) readConv() ir.Conv {
+	if p.kind != tokWord {
+		return ir.ConvC
+	}
 	if p.acceptWord("cc") {
 		return ir.Conv(p.number(1023))
 	}

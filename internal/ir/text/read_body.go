@@ -18,6 +18,7 @@ type body struct {
 	numbered     map[uint64]int // past the end of dense
 	dense        []int32        // by number: index into locals, plus one
 	nextNumber   uint64
+	vectors      map[string]ir.Value // constants, by their text
 	order        []ir.Block
 	forward      bool // some value was used before its definition
 	needsUpgrade bool // see front.UpgradeBody
@@ -31,7 +32,7 @@ type local struct {
 	value   ir.Value
 	block   ir.Block
 	defined bool
-	usedAt  int
+	usedAt  int32
 }
 
 // readBody reads the text up to limit.
@@ -39,10 +40,10 @@ func (p *parser) readBody(f *ir.Func, params []token, limit int) {
 	lines := bytes.Count(p.src[p.start:max(p.start, limit)], []byte("\n"))
 	lines = min(lines, max(0, limit-p.start)/8) + len(params) // as many instructions, at a guess
 	f.Reserve(lines+lines/4, 5*lines/2)
-	f.Positions = make([]ir.Position, 0, lines)
+	f.Positions = dense.Emptied[ir.Position](nil, lines)
 	p.body = body{
 		b: ir.Builder{Func: f}, named: map[string]int{}, numbered: map[uint64]int{},
-		locals: p.locals[:0], args: p.args, targets: p.targets, dense: append(p.dense[:0], make([]int32, lines)...),
+		vectors: map[string]ir.Value{}, locals: dense.Emptied(p.locals, lines), args: p.args, targets: p.targets, dense: dense.Zeroed(p.dense, lines),
 	}
 	p.pool = &f.Pool
 	f.AddParams()
@@ -56,7 +57,7 @@ func (p *parser) readBody(f *ir.Func, params []token, limit int) {
 	}
 	for _, l := range p.locals {
 		if !l.defined {
-			p.seek(l.usedAt)
+			p.seek(int(l.usedAt))
 			p.fail("%s is not defined", p.src[p.start:p.end])
 		}
 	}
@@ -67,7 +68,9 @@ func (p *parser) readBody(f *ir.Func, params []token, limit int) {
 	if p.needsUpgrade {
 		front.UpgradeBody(f)
 	}
-	p.b.Func = nil
+	p.b.Func, p.vectors = nil, nil
+	dense.Recycle(&p.locals)
+	dense.Recycle(&p.dense)
 }
 
 // lookup returns the entry for a name, or for the next number if there is none.
@@ -83,14 +86,14 @@ func (p *parser) lookup(name *token) *local {
 			p.numbered[n] = len(p.locals)
 		}
 	} else if i, found = p.named[string(name.key())]; !found {
-		if len(p.named) == manyNames {
+		if len(p.named) == manyNames && len(p.locals) < 2*manyNames {
 			p.named = resized(p.named, len(p.dense))
 		}
 		p.named[string(name.key())] = len(p.locals)
 	}
 	if !found {
 		i = len(p.locals)
-		p.locals = append(dense.Roomy(p.locals), local{block: ir.NoBlock, usedAt: name.start})
+		p.locals = append(dense.Roomy(p.locals), local{block: ir.NoBlock, usedAt: int32(name.start)})
 	}
 	return &p.locals[i]
 }
@@ -123,11 +126,11 @@ func (p *parser) defineValue(name *token, v ir.Value) {
 	f := p.b.Func
 	l, text := p.defineLocal(name)
 	if l.block != ir.NoBlock {
-		p.failAt(l.usedAt, "a value is used as a label")
+		p.failAt(int(l.usedAt), "a value is used as a label")
 	}
 	if placeholder := l.value; placeholder != ir.None {
 		if f.Type(placeholder) != f.Type(v) {
-			p.failAt(l.usedAt, "the value has type %s, but %s is expected", p.typeName(f.Type(v)), p.typeName(f.Type(placeholder)))
+			p.failAt(int(l.usedAt), "the value has type %s, but %s is expected", p.typeName(f.Type(v)), p.typeName(f.Type(placeholder)))
 		}
 		f.Replace(placeholder, v)
 	}

@@ -10,6 +10,7 @@ import (
 
 // A node is the definition of a !number, parsed when first needed.
 type node struct {
+	number uint64
 	offset int
 	seen   bool
 	parts  int // zero unless meta holds it
@@ -23,8 +24,11 @@ func (p *parser) atNodeNumber() bool { return p.kind == '!' && p.isNumbered() }
 
 // nodeNumber reads a !number.
 func (p *parser) nodeNumber() *node {
-	n := p.nodes[p.value]
-	if n == nil || !p.numeral {
+	n := p.lastNode
+	if n == nil || n.number != p.value {
+		n = p.nodes[p.value]
+	}
+	if p.lastNode = n; n == nil || !p.numeral {
 		p.fail("the metadata !%s is not defined", p.text)
 	}
 	p.next()

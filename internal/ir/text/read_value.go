@@ -41,7 +41,9 @@ func (p *parser) readConstant(t ir.Type) ir.Value {
 		return p.readNumber(t)
 	case '@':
 		return p.pool.Address(p.readGlobal())
-	case '[', '<', '{':
+	case '<':
+		return p.readVector(t)
+	case '[', '{':
 		return p.readAggregate(t)
 	case tokWord:
 		return p.readWordConstant(t)
@@ -113,6 +115,25 @@ func (p *parser) readMember(want ir.Type) ir.Value {
 	return v
 }
 
+// readVector reads each text once in a function, since a few long masks serve most of its shuffles.
+func (p *parser) readVector(t ir.Type) ir.Value {
+	const longest = 1 << 12
+	if !t.IsVector() || p.b.Func == nil || p.pool != &p.b.Pool {
+		return p.readAggregate(t)
+	}
+	start := p.start
+	end := start + bytes.IndexByte(p.src[start:min(start+longest, len(p.src))], '>') + 1
+	if v, ok := p.vectors[string(p.src[start:end])]; ok && p.pool.Type(v) == t {
+		p.seek(end)
+		return v
+	}
+	v := p.readAggregate(t)
+	if p.previousEnd == end {
+		p.vectors[string(p.src[start:end])] = v
+	}
+	return v
+}
+
 func (p *parser) readAggregate(t ir.Type) ir.Value {
 	start, brackets := p.start, "<>"
 	switch {
@@ -128,8 +149,7 @@ func (p *parser) readAggregate(t ir.Type) ir.Value {
 		p.expect('<')
 	}
 	p.expect(tokenKind(brackets[0]))
-	var members []ir.Value
-	n := p.m.Types.NumMembers(t)
+	members, n := make([]ir.Value, 0, 16), p.m.Types.NumMembers(t)
 	for i := 0; p.more(i, tokenKind(brackets[1])); i++ {
 		if uint64(i) == n {
 			p.fail("%s has only %d members", p.typeName(t), n)
