@@ -101,6 +101,28 @@ func TestHugeFunctionIsRefused(t *testing.T) {
 	wantError(t, err, BadInput, "@f has 600001 instructions")
 }
 
+// The reader does not go on to the fault that follows.
+func TestHugeProgramIsRefusedAsItIsRead(t *testing.T) {
+	var kernels strings.Builder
+	for i := range 100_000 {
+		fmt.Fprintf(&kernels, "define amdgpu_kernel void @k%d() { ret void }\n", i)
+	}
+	for _, source := range []string{kernels.String() + "define void @f() {", "define void @f() {\n" + strings.Repeat("fence acquire\n", 3_010_000)} {
+		_, err := Compile(files('a', source+"nonsense }"), Options{Targets: gfx1100})
+		wantError(t, err, BadInput, "past the limit of 3,000,000 instructions")
+	}
+}
+
+func TestProgramThatInliningMakesHugeIsRefused(t *testing.T) {
+	var source strings.Builder
+	source.WriteString("define internal void @f() alwaysinline {\n" + strings.Repeat("fence acquire\n", 10_000) + "ret void }\n")
+	for i := range 1000 {
+		fmt.Fprintf(&source, "define amdgpu_kernel void @k%d() { call void @f()\n ret void }\n", i)
+	}
+	_, err := Compile(files('a', source.String()), Options{Targets: gfx1100})
+	wantError(t, err, BadInput, "with calls inlined and loops unrolled, the program is past the limit")
+}
+
 // Each level once kept a copy of all those below it.
 func TestLongChainIsInlined(t *testing.T) {
 	const levels = 600

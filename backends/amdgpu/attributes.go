@@ -56,11 +56,7 @@ func checkPlacement(g *ir.Global) error {
 const maxInstructions = 600_000
 
 func checkFunction(f *ir.Func) error {
-	size := 0
-	for _, block := range f.Blocks {
-		size += len(block.Insts)
-	}
-	if size > maxInstructions {
+	if size := f.Size(); size > maxInstructions {
 		return f.Errorf(ir.None, "@%s has %d instructions, and the limit is %d", f.Name, size, maxInstructions).
 			WithHint("unroll less, or keep some calls with noinline")
 	}

@@ -16,11 +16,13 @@ import (
 //	release(a), release(b)                            ...c....
 //	d = allocate(3)                                   dddc....
 //
-// A table need not come back. The arena forgets its oldest chunks, and all of them
-// if the collector finds it idle, and a chunk is then garbage once its tables are.
+// A table need not come back. The arena forgets its oldest chunk when it has long been full, and all
+// of them if the collector finds it idle. A chunk is then garbage once its tables are. Since one table
+// keeps a whole chunk alive, a full arena refuses most of a huge module's tables.
 type arena struct {
-	mutex  sync.Mutex
-	chunks weak.Pointer[[]*chunk]
+	mutex   sync.Mutex
+	chunks  weak.Pointer[[]*chunk]
+	refused uintptr // bytes, since the last chunk was added
 }
 
 const (
@@ -40,7 +42,7 @@ type extent struct{ start, length int32 }
 
 func granules(size uintptr) int32 { return int32((size + granule - 1) / granule) }
 
-// allocate returns memory that may hold anything but pointers. The size is at most chunkSize.
+// allocate returns memory that may hold anything but pointers, or nil. The size is at most chunkSize.
 func (a *arena) allocate(size uintptr) unsafe.Pointer {
 	a.mutex.Lock()
 	defer a.mutex.Unlock()
@@ -54,9 +56,15 @@ func (a *arena) allocate(size uintptr) unsafe.Pointer {
 			return table
 		}
 	}
+	if len(*chunks) == maxChunks {
+		if a.refused += size; a.refused <= maxChunks*chunkSize {
+			return nil
+		}
+		*chunks, a.refused = slices.Delete(*chunks, 0, 1), 0
+	}
 	const length = chunkSize / granule
 	c := &chunk{new([chunkSize]byte), new([length]uint32), []extent{{0, length}}, length}
-	*chunks = append(slices.Delete(*chunks, 0, len(*chunks)/maxChunks), c)
+	*chunks = append(*chunks, c)
 	return c.allocate(size)
 }
 

@@ -41,14 +41,16 @@ func TestReleasedNeighboursCoalesce(t *testing.T) {
 	}
 }
 
-func TestTheOldestChunkIsForgotten(t *testing.T) {
+func TestAFullArenaRefusesAndThenForgetsItsOldestChunk(t *testing.T) {
 	var a arena
 	chunks := hold(t, &a)
 	var all []unsafe.Pointer
-	for range maxChunks + 1 {
-		all = append(all, a.allocate(chunkSize))
+	for range 2*maxChunks + 1 {
+		if table := a.allocate(chunkSize); table != nil {
+			all = append(all, table)
+		}
 	}
-	if len(*chunks) != maxChunks || a.release(all[0], chunkSize) || slices.ContainsFunc(all[1:], func(p unsafe.Pointer) bool { return !a.release(p, chunkSize) }) {
+	if len(all) != maxChunks+1 || len(*chunks) != maxChunks || a.release(all[0], chunkSize) || slices.ContainsFunc(all[1:], func(p unsafe.Pointer) bool { return !a.release(p, chunkSize) }) {
 		t.Errorf("the arena has %d chunks, and they are not the latest", len(*chunks))
 	}
 }

@@ -15,13 +15,15 @@ const (
 	leastRecycled = 512 // bytes
 	// mostRecycled leaves larger tables to the collector, which runs by then.
 	mostRecycled = chunkSize
+	// mostKept is the largest table from outside the arena that stays with its owner.
+	mostKept = 64 << 10
 )
 
 // Recycle gives a table's memory to later tables, of any type, and makes it nil. Nothing else may
-// still refer to that memory. A small table, or one that append has made, is left for its next use.
+// still refer to that memory. A small table may be left as it is, for its next use.
 func Recycle[T any](table *[]T) {
 	size := uintptr(cap(*table)) * unsafe.Sizeof(*new(T))
-	if size > mostRecycled || size >= leastRecycled && tables.release(unsafe.Pointer(unsafe.SliceData(*table)), size) {
+	if size >= leastRecycled && tables.release(unsafe.Pointer(unsafe.SliceData(*table)), size) || size > mostKept {
 		*table = nil
 	}
 }
@@ -32,12 +34,13 @@ func exchange[T any](s []T, n int) []T {
 	if uintptr(n)*element < leastRecycled || !isPlain[T]() {
 		return make([]T, 0, n+n/8)
 	}
-	Recycle(&s)
-	if uintptr(n)*element > mostRecycled {
-		return make([]T, 0, n)
+	if Recycle(&s); uintptr(n)*element <= mostRecycled {
+		room := min(uintptr(granules(uintptr(n+n/8)*element))*granule, mostRecycled) / element
+		if memory := tables.allocate(room * element); memory != nil {
+			return unsafe.Slice((*T)(memory), room)[:0]
+		}
 	}
-	size := min(uintptr(granules(uintptr(n+n/8)*element))*granule, mostRecycled)
-	return unsafe.Slice((*T)(tables.allocate(size-size%element)), size/element)[:0]
+	return make([]T, 0, n)
 }
 
 var plainTypes sync.Map // from reflect.Type to bool

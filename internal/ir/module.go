@@ -7,7 +7,10 @@
 // parallel; they may then add types and call sites, but no globals.
 package ir
 
-import "sync"
+import (
+	"sync"
+	"sync/atomic"
+)
 
 // Module is a program or a part of one.
 type Module struct {
@@ -30,6 +33,7 @@ type Module struct {
 	// out may depend on the order of those.
 	loading      sync.Mutex
 	debugSources map[string]uint32
+	instructions atomic.Int64 // see MaxInstructions
 }
 
 // AddAsm returns the index of a new entry of Asm.

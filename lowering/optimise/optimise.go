@@ -106,10 +106,11 @@ func (o *Optimiser) withWorker(run step) func(*ir.Func) error {
 		if !ok {
 			w = &worker{Optimiser: o, simplifier: simplify.Simplifier{Target: o.Target, Spaces: o.Memory}}
 		}
+		size := f.Size()
 		run(w, f)
 		f.RecycleOutgrown()
 		o.idle.Put(w)
-		return nil
+		return f.CountGrowth(size)
 	}
 }
 
@@ -241,6 +242,8 @@ func (o *Optimiser) inlineDemanded(m *ir.Module) error {
 
 func (o *Optimiser) inlineByLevel(m *ir.Module, plan *inline.Plan, inlineInto step) error {
 	funcs := m.Funcs()
+	m.Recount()
+	defer m.Recount()
 	for _, level := range plan.Levels {
 		if err := o.Runner.Each(level, o.withWorker(inlineInto)); err != nil {
 			return err

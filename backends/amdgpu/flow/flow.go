@@ -87,5 +87,5 @@ func (l *Linearizer) Run(f *mir.Func) {
 	}
 	l.rewrite()
 	dense.Recycle(&l.nodes)
-	dense.Recycle(&l.tries)
+	l.recycle()
 }

@@ -70,8 +70,8 @@ func TestSetsShareMemory(t *testing.T) {
 	for b := range int32(blocks) {
 		s = a.union(s, a.with(s, b))
 	}
-	if len(a.tries) > blocks*depth+1 {
-		t.Errorf("%d growing sets take %d tries", blocks, len(a.tries))
+	if int(a.made) > blocks*depth+1 {
+		t.Errorf("%d growing sets take %d tries", blocks, a.made)
 	}
 }
 
@@ -83,7 +83,7 @@ func TestSmallSetsAreShallow(t *testing.T) {
 	for b := range int32(blocks) {
 		s = a.rest(a.with(s, b+1))
 	}
-	if len(a.tries) > 3*blocks+2 {
-		t.Errorf("%d pairs take %d tries", blocks, len(a.tries))
+	if int(a.made) > 3*blocks+2 {
+		t.Errorf("%d pairs take %d tries", blocks, a.made)
 	}
 }

@@ -27,40 +27,61 @@ func (t *trie) covers(b int32) bool { return b&-t.span == t.start }
 func (t *trie) side(b int32) int32  { return min(b&(t.span/2), 1) }
 
 // sets holds the tries of all sets. Its recursion is as deep as they are.
-type sets struct{ tries []trie }
+type sets struct {
+	pages [][]trie // in place of one list, which a large switch would outgrow many times
+	made  set
+}
 
-func (a *sets) reset() { a.tries = append(a.tries[:0], trie{span: leafSpan}) }
+const pageLength = 256
+
+func (a *sets) at(s set) *trie { return &a.pages[s/pageLength][s%pageLength] }
+
+func (a *sets) reset() {
+	a.recycle()
+	a.add(trie{span: leafSpan})
+}
+
+func (a *sets) recycle() {
+	for i := range a.pages {
+		dense.Recycle(&a.pages[i])
+	}
+	a.pages, a.made = a.pages[:0], 0
+}
 
 func (a *sets) add(t trie) set {
-	a.tries = append(dense.Roomy(a.tries), t)
-	return set(len(a.tries) - 1)
+	if a.made%pageLength == 0 {
+		a.pages = append(a.pages, dense.Emptied[trie](nil, pageLength)[:pageLength])
+	}
+	*a.at(a.made) = t
+	a.made++
+	return a.made - 1
 }
 
 // first returns the least member of s, which is not empty.
 func (a *sets) first(s set) int32 {
-	t := &a.tries[s]
+	t := a.at(s)
 	for !t.isLeaf() {
-		t = &a.tries[t.halves[0]]
+		t = a.at(t.halves[0])
 	}
 	return t.start + int32(bits.TrailingZeros64(t.members))
 }
 
 // near descends toward b until it finds a trie no wider than span.
 func (a *sets) near(s set, b, span int32) set {
-	for t := &a.tries[s]; t.span > span; t = &a.tries[s] {
+	for t := a.at(s); t.span > span; t = a.at(s) {
 		s = t.halves[t.side(b)]
 	}
 	return s
 }
 
 func (a *sets) has(s set, b int32) bool {
-	leaf := &a.tries[a.near(s, b, leafSpan)]
+	leaf := a.at(a.near(s, b, leafSpan))
 	return leaf.covers(b) && leaf.members>>(b%leafSpan)&1 != 0
 }
 
 // rest returns s without its first member.
 func (a *sets) rest(s set) set {
-	t := a.tries[s]
+	t := *a.at(s)
 	if t.isLeaf() {
 		if t.members &= t.members - 1; t.members == 0 {
 			return 0
@@ -83,10 +104,10 @@ func (a *sets) union(s, t set) set {
 	if s == 0 || t == 0 || s == t {
 		return s | t
 	}
-	if a.tries[s].span < a.tries[t].span {
+	if a.at(s).span < a.at(t).span {
 		s, t = t, s
 	}
-	wide, narrow := a.tries[s], a.tries[t]
+	wide, narrow := *a.at(s), *a.at(t)
 	both := wide
 	switch {
 	case !wide.covers(narrow.start):
@@ -111,7 +132,7 @@ func (a *sets) union(s, t set) set {
 
 // eachOnlyIn visits, in order, the members of s that t lacks.
 func (a *sets) eachOnlyIn(s, t set, visit func(b int32)) {
-	own := a.tries[s]
+	own := *a.at(s)
 	if t = a.near(t, own.start, own.span); s == t {
 		return
 	}
@@ -120,7 +141,7 @@ func (a *sets) eachOnlyIn(s, t set, visit func(b int32)) {
 		a.eachOnlyIn(own.halves[1], t, visit)
 		return
 	}
-	if other := &a.tries[t]; other.start == own.start {
+	if other := a.at(t); other.start == own.start {
 		own.members &^= other.members
 	}
 	for ; own.members != 0; own.members &= own.members - 1 {

@@ -4,15 +4,30 @@ import (
 	"bytes"
 	"context"
 	"encoding/binary"
+	"fmt"
 	"math"
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/wavec-dev/wavec/e2e/internal/tools"
 	"github.com/wavec-dev/wavec/emulator"
 	"github.com/wavec-dev/wavec/toolchain"
 )
+
+func TestHugeBitcodeIsRefused(t *testing.T) {
+	var source bytes.Buffer
+	for i := range 100_000 {
+		fmt.Fprintf(&source, "define amdgpu_kernel void @k%d() { ret void }\n", i)
+	}
+	bitcode, err := tools.Run(source.Bytes(), tools.Opt, "-f", "-o", "-")
+	tools.Check(t, err)
+	_, err = toolchain.Compile([]toolchain.Input{{Name: "k.bc", Data: bitcode}}, toolchain.Options{Targets: []string{"gfx1100"}})
+	if want := "k.bc: error: the program is past the limit"; !strings.HasPrefix(fmt.Sprint(err), want) {
+		t.Errorf("the error is %v, want %s", err, want)
+	}
+}
 
 func TestBundlerReadsOurBundle(t *testing.T) {
 	inputs := []toolchain.Input{{Name: "k.ll", Data: []byte("define amdgpu_kernel void @k() { ret void }")}}

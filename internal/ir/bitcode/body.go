@@ -73,8 +73,9 @@ func (r *reader) load(f *ir.Func, at uint) (err error) {
 	b := l.enterAt(at, r.module.width, blockFunction)
 	// An instruction takes about a word, and little else is in the block.
 	words := int(b.end-min(l.pos, b.end)) / 32
-	f.Reserve(words+len(f.Signature().Fields), 2*words)
-	l.arena = make([]ir.Value, 0, words)
+	size := min(words, ir.MaxInstructions)
+	f.Reserve(size+len(f.Signature().Fields), 2*size)
+	l.arena = make([]ir.Value, 0, size)
 	f.AddParams()
 	for i, v := range f.Params {
 		front.NoteRange(f, v, f.AttrsOf(i))
@@ -96,7 +97,9 @@ func (r *reader) load(f *ir.Func, at uint) (err error) {
 		l.needsUpgrade = false
 		front.UpgradeBody(f)
 	}
+	check(f.CountBody(len(l.insts)))
 	l.release()
+	f.RecycleOutgrown()
 	r.buildInitialisers()
 	return nil
 }
@@ -143,6 +146,9 @@ func (l *loader) readBodyRecord(words int) {
 		if l.b.Blocks != nil || n == 0 || n > uint64(words)*16 {
 			malformed("the number of blocks is wrong")
 		}
+		if n > ir.MaxInstructions {
+			check(ir.ErrTooLarge)
+		}
 		l.b.Blocks = make([]ir.BlockData, n)
 		l.b.Blocks[0].Insts = l.arena
 	case code == funcLocation:
@@ -170,7 +176,8 @@ func (l *loader) locate() {
 
 // define numbers a new instruction, and moves on if it ends its block.
 func (l *loader) define(v ir.Value) {
-	if l.insts = append(l.insts, v); v == ir.None {
+	l.insts = append(l.insts, v)
+	if check(l.b.CountInstruction(len(l.insts))); v == ir.None {
 		return
 	}
 	in := l.pool.Inst(v)

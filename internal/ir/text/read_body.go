@@ -38,7 +38,7 @@ type local struct {
 // readBody reads the text up to limit.
 func (p *parser) readBody(f *ir.Func, params []token, limit int) {
 	lines := bytes.Count(p.src[p.start:max(p.start, limit)], []byte("\n"))
-	lines = min(lines, max(0, limit-p.start)/8) + len(params) // as many instructions, at a guess
+	lines = min(lines, max(0, limit-p.start)/8, ir.MaxInstructions) + len(params) // as many instructions, at a guess
 	f.Reserve(lines+lines/4, 5*lines/2)
 	f.Positions = dense.Emptied[ir.Position](nil, lines)
 	p.body = body{
@@ -68,7 +68,9 @@ func (p *parser) readBody(f *ir.Func, params []token, limit int) {
 	if p.needsUpgrade {
 		front.UpgradeBody(f)
 	}
+	p.check(p.previousEnd-1, f.CountBody(len(f.Positions)))
 	p.b.Func, p.vectors = nil, nil
+	f.RecycleOutgrown()
 	dense.Recycle(&p.locals)
 	dense.Recycle(&p.dense)
 }
@@ -221,6 +223,7 @@ func (p *parser) readStatement() bool {
 		name = token{start: p.start}
 	}
 	p.b.Pos = p.b.AddPosition(ir.Position{Source: p.source, Offset: uint32(name.start)})
+	p.check(name.start, p.b.CountInstruction(int(p.b.Pos)))
 	v := p.readInstruction()
 	p.readAttachments(v)
 	if v != ir.None && p.b.Type(v) != ir.Void {

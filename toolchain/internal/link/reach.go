@@ -56,6 +56,9 @@ func (l *Linker) Finish(roots Roots, jobs int) error {
 		err := parallel.Each(jobs, len(wave), func(worker, i int) error {
 			return diag.Guard("read", wave[i].Name, func() error { return load(m, wave[i], &verifiers[worker]) })
 		})
+		if tooLarge := m.CheckSize(); tooLarge != nil { // which function passed the limit depends on scheduling
+			return diag.Errorf(m.Sources[wave[0].Source].Name, "%v", tooLarge)
+		}
 		for i := 0; i < len(wave) && err == nil; i++ {
 			err = l.reachFrom(wave[i])
 		}
