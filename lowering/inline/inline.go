@@ -160,7 +160,7 @@ type Inliner struct {
 func (n *Inliner) Run(p *Plan, f *ir.Func) (changed bool) {
 	n.Func, n.slots = f, n.slots[:0]
 	defer func() { n.Func = nil }()
-	room := largeCaller - size(f)
+	room := largeCaller - f.Size()
 	n.pending = n.pending[:0]
 	for b := range ir.Block(len(f.Blocks)) {
 		n.pending = append(n.pending, b)
@@ -178,7 +178,7 @@ func (n *Inliner) Run(p *Plan, f *ir.Func) (changed bool) {
 				} else {
 					n.expand(v, g)
 				}
-				room, changed = room-size(g), true
+				room, changed = room-g.Size(), true
 			} else {
 				n.Keep(v)
 			}
@@ -194,13 +194,6 @@ func (n *Inliner) Run(p *Plan, f *ir.Func) (changed bool) {
 		dense.Recycle(&n.clones)
 	}
 	return changed
-}
-
-func size(f *ir.Func) (n int) {
-	for _, block := range f.Blocks {
-		n += len(block.Insts)
-	}
-	return n
 }
 
 // sanitizerAttrs say whether a function's accesses are checked, which inlining must not change.
@@ -226,7 +219,7 @@ func (n *Inliner) pays(p *Plan, call ir.Value, g *ir.Func, room int) bool {
 	case slices.ContainsFunc(n.Args(call), n.isInAlloca):
 		limit = max(limit, info.freeingLimit)
 	}
-	return size(g) <= min(limit, room)
+	return g.Size() <= min(limit, room)
 }
 
 // fits reports whether a call has g's type, but for pointers that it passes as integers of their width.
