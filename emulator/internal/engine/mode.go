@@ -33,26 +33,9 @@ func modeOps(code isa.Op) func(*wave, *op) {
 		return func(w *wave, o *op) { insert(&w.s[isa.M0], operandBits, uint32(o.Offset)<<12) }
 	case isa.S_SET_GPR_IDX_OFF:
 		return func(w *wave, _ *op) { w.gprIndexing = false }
-	case isa.S_MOVRELS_B32:
-		return relativeMove(isa.S_MOV_B32, wholeIndex, nil)
-	case isa.S_MOVRELS_B64:
-		return relativeMove(isa.S_MOV_B64, wholeIndex, nil)
-	case isa.S_MOVRELD_B32:
-		return relativeMove(isa.S_MOV_B32, nil, wholeIndex)
-	case isa.S_MOVRELD_B64:
-		return relativeMove(isa.S_MOV_B64, nil, wholeIndex)
-	case isa.S_MOVRELSD_2_B32:
-		return relativeMove(isa.S_MOV_B32, lowIndex, highIndex)
-	case isa.V_MOVRELS_B32:
-		return relativeMove(isa.V_MOV_B32, wholeIndex, nil)
-	case isa.V_MOVRELD_B32:
-		return relativeMove(isa.V_MOV_B32, nil, wholeIndex)
-	case isa.V_MOVRELSD_B32:
-		return relativeMove(isa.V_MOV_B32, wholeIndex, wholeIndex)
-	case isa.V_MOVRELSD_2_B32:
-		return relativeMove(isa.V_MOV_B32, lowIndex, highIndex)
-	case isa.V_SWAPREL_B32:
-		return relativeMove(isa.V_SWAP_B32, lowIndex, highIndex)
+	}
+	if move, ok := relativeMoves.Lookup(code); ok {
+		return move.run
 	}
 	return nil
 }
