@@ -6,6 +6,9 @@
 // This package only turns flags into calls and errors into an exit status.
 package main
 
+// default.pgo is generated. A stale one only costs speed.
+//go:generate go run -trimpath ../../e2e/cmd/bench -profile default.pgo -runs 20 -sets science,hashcat,hip,darktable,own,vllm
+
 import (
 	"errors"
 	"fmt"

@@ -55,11 +55,12 @@ func report(b *testing.B, name string, ours, theirs cost) {
 	b.ReportMetric(theirs.cpu/ours.cpu, name+"-cpu-speedup")
 }
 
-// fromSource holds the costs of three ways from source to code object.
+// fromSource holds the costs of three ways from source to code object, and their lower bound.
 type fromSource struct {
 	alone  cost // clang -O2 all the way
 	driver cost // clang's driver, with wavec as its lld
 	pipe   cost // clang's front end, piped into wavec
+	check  cost // clang -fsyntax-only, which no back end can make quicker
 }
 
 // A builder compiles modules of the corpus in each of those ways, turn about.
@@ -86,6 +87,7 @@ func (s builder) compile(costs *fromSource, m *corpus.Module, more ...string) {
 	flags, output := slices.Concat(flags, more, []string{s.path("source")}), []string{"-o", s.path("code")}
 	costs.alone.add(s.t, s.clang("alone", flags, output))
 	costs.driver.add(s.t, s.clang("driver", s.driverFlags, flags, output))
+	costs.check.add(s.t, s.clang("pipe", frontEndOnly, flags, []string{"-fsyntax-only"}))
 	costs.pipe.add(s.t, s.clang("pipe", frontEndOnly, flags, []string{"-o", "-"}),
 		append([]string{s.path("bin/wavec"), "compile", "--internalize", "--rocm-device-libs", s.libraries, "-"}, output...))
 }
@@ -103,6 +105,9 @@ func (s builder) precompile(costs *fromSource, m *corpus.Module) {
 func (c fromSource) report(b *testing.B, prefix string) {
 	report(b, prefix+"driver", c.driver, c.alone)
 	report(b, prefix+"pipe", c.pipe, c.alone)
+	if c.check != (cost{}) {
+		report(b, prefix+"bound", c.check, c.alone)
+	}
 }
 
 // BenchmarkFromSource compiles the corpus. HIP is also compiled with a precompiled header: "both" gives one to clang alone too, and
@@ -139,8 +144,8 @@ func BenchmarkFromSource(b *testing.B) {
 			}
 		}
 		precompiled.report(b, "both-")
-		fromSource{plain.alone, precompiled.driver, precompiled.pipe}.report(b, "kept-")
-		fromSource{plain.alone, precompiled.driver.plus(header.driver), precompiled.pipe.plus(header.pipe)}.report(b, "made-")
+		fromSource{alone: plain.alone, driver: precompiled.driver, pipe: precompiled.pipe}.report(b, "kept-")
+		fromSource{alone: plain.alone, driver: precompiled.driver.plus(header.driver), pipe: precompiled.pipe.plus(header.pipe)}.report(b, "made-")
 		plain.report(b, "")
 	})
 }

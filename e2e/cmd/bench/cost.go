@@ -24,7 +24,7 @@ type cost struct {
 // build makes wavec as it ships.
 func (b *bench) build() error {
 	b.wavec = filepath.Join(b.scratch, "wavec")
-	build := exec.Command("go", "build", "-ldflags=-s -w", "-o", b.wavec, "github.com/wavec-dev/wavec/cmd/wavec")
+	build := exec.Command("go", "build", "-pgo=auto", "-ldflags=-s -w", "-o", b.wavec, "github.com/wavec-dev/wavec/cmd/wavec")
 	build.Env, build.Stderr = append(os.Environ(), "CGO_ENABLED=0"), os.Stderr
 	return build.Run()
 }

@@ -1,13 +1,14 @@
 package main
 
 import (
-	"errors"
+	"bytes"
 	"os"
 	"runtime/debug"
 	"runtime/pprof"
 	"strings"
 
 	"github.com/wavec-dev/wavec/e2e/internal/mlcorpus"
+	"github.com/wavec-dev/wavec/e2e/internal/tools"
 	"github.com/wavec-dev/wavec/toolchain"
 )
 
@@ -51,20 +52,29 @@ func writeProfile(path string) (err error) {
 			})
 		}
 	}
-	file, err := os.Create(path)
+	var samples bytes.Buffer
+	debug.SetGCPercent(1000) // the command hardly ever collects
+	if err := pprof.StartCPUProfile(&samples); err != nil {
+		return err
+	}
+	for i := 0; i < *runs*len(work) && err == nil; i++ {
+		err = work[i%len(work)]()
+	}
+	if pprof.StopCPUProfile(); err != nil {
+		return err
+	}
+	return storeProfile(path, samples.Bytes())
+}
+
+// storeProfile has pprof replace the program's path, which is this machine's, by a plain name.
+func storeProfile(path string, samples []byte) error {
+	program, err := os.Executable()
 	if err != nil {
 		return err
 	}
-	defer func() { err = errors.Join(err, file.Close()) }()
-	debug.SetGCPercent(1000) // the command hardly ever collects
-	if err := pprof.StartCPUProfile(file); err != nil {
+	const script = `cd "$(mktemp -d)" && trap 'rm -r "$PWD"' EXIT && ln -s "$0" wavec && cat > samples && go tool pprof -proto -symbolize=none wavec samples`
+	if samples, err = tools.Run(samples, "sh", "-c", script, program); err != nil {
 		return err
 	}
-	defer pprof.StopCPUProfile()
-	for i := range *runs * len(work) {
-		if err := work[i%len(work)](); err != nil {
-			return err
-		}
-	}
-	return nil
+	return os.WriteFile(path, samples, 0o666)
 }
