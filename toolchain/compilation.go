@@ -2,6 +2,7 @@ package toolchain
 
 import (
 	"bytes"
+	"errors"
 
 	"github.com/wavec-dev/wavec/backends"
 	"github.com/wavec-dev/wavec/internal/diag"
@@ -34,16 +35,26 @@ func (c *compilation) compile(inputs []Input) ([]byte, error) {
 	} else if c.opts.Emit == EmitObject {
 		roots = link.Everything
 	}
-	if err := c.link(inputs, roots); err != nil {
-		return nil, err
+	err := c.lower(inputs, roots)
+	if errors.Is(err, ir.ErrTooLarge) && c.opts.Level != O0 { // growth that wavec chose is no reason to refuse
+		c.optimiser = optimise.Optimiser{Frugal: func(*ir.Func) bool { return false }, KeepsLoops: true}
+		err = c.lower(inputs, roots)
 	}
-	if err := c.runner.Run(c.module, c.pipeline()...); err != nil {
+	if err != nil {
 		return nil, err
 	}
 	if c.opts.Emit == EmitLLVM {
 		return text.Print(c.module), nil
 	}
 	return c.backend.Emit(c.module)
+}
+
+// lower links the inputs, and runs the passes that come before the back end's stages.
+func (c *compilation) lower(inputs []Input, roots link.Roots) error {
+	if err := c.link(inputs, roots); err != nil {
+		return err
+	}
+	return c.runner.Run(c.module, c.pipeline()...)
 }
 
 // pipeline returns the passes between linking and the back end's stages.

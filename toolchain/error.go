@@ -49,6 +49,9 @@ func (c *compilation) guard(work func() ([]byte, error)) (out []byte, err error)
 		if fault, ok := errors.AsType[*ir.Error](err); ok && !diag.IsBug(err) {
 			return text.Describe(c.module, fault).WithHint(diag.Hints(err))
 		}
+		if errors.Is(err, ir.ErrTooLarge) {
+			return (&diag.Error{Message: "with its calls inlined, " + ir.ErrTooLarge.Error()}).WithHint("or use alwaysinline less")
+		}
 		return err
 	})
 	if report := c.runner.Report(); len(report) > 0 {

@@ -113,14 +113,26 @@ func TestHugeProgramIsRefusedAsItIsRead(t *testing.T) {
 	}
 }
 
-func TestProgramThatInliningMakesHugeIsRefused(t *testing.T) {
+// manyCallers returns kernels that would pass the limit, were their one large callee inlined.
+func manyCallers(attributes string) []Input {
 	var source strings.Builder
-	source.WriteString("define internal void @f() alwaysinline {\n" + strings.Repeat("fence acquire\n", 10_000) + "ret void }\n")
-	for i := range 1000 {
-		fmt.Fprintf(&source, "define amdgpu_kernel void @k%d() { call void @f()\n ret void }\n", i)
+	fmt.Fprintf(&source, "define internal void @f(ptr addrspace(5) %%p) %s {\n%s ret void }\n", attributes, strings.Repeat("store volatile i32 0, ptr addrspace(5) %p\n", 5000))
+	for i := range 650 {
+		fmt.Fprintf(&source, "define amdgpu_kernel void @k%d() { %%a = alloca i32, addrspace(5)\n call void @f(ptr addrspace(5) %%a)\n ret void }\n", i)
 	}
-	_, err := Compile(files('a', source.String()), Options{Targets: gfx1100})
-	wantError(t, err, BadInput, "with calls inlined and loops unrolled, the program is past the limit")
+	return files('a', source.String())
+}
+
+func TestDemandedInliningPastTheLimitIsRefused(t *testing.T) {
+	_, err := Compile(manyCallers("alwaysinline"), Options{Targets: gfx1100})
+	wantError(t, err, BadInput, "with its calls inlined, the program is past the limit")
+}
+
+func TestChosenInliningStopsAtTheLimit(t *testing.T) {
+	out, err := Compile(manyCallers(""), Options{Targets: gfx1100, Emit: EmitLLVM})
+	if calls := strings.Count(string(out), "call void @f("); err != nil || calls != 650 {
+		t.Errorf("%d calls are left, want all 650; the error is %v", calls, err)
+	}
 }
 
 // Each level once kept a copy of all those below it.

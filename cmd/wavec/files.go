@@ -41,10 +41,7 @@ func expandResponseFiles(args []string) ([]string, error) {
 	return expanded, nil
 }
 
-// leastMapped is the size from which mapping a file is cheaper than copying it to fresh pages.
-const leastMapped = 32 << 10
-
-// readInputs returns the files, and then the libraries. It maps any of those, since little of one is used.
+// readInputs returns the files, and then the libraries. It maps those, since little of one is used.
 func (std *streams) readInputs(files []string, libraries ...string) ([]toolchain.Input, error) {
 	paths := slices.Concat(files, libraries)
 	if first := slices.Index(paths, standard); first >= 0 && slices.Contains(paths[first+1:], standard) {
@@ -60,7 +57,7 @@ func (std *streams) readInputs(files []string, libraries ...string) ([]toolchain
 		case path == standard:
 			inputs[i].Name = "<stdin>"
 			inputs[i].Data, err = readAll(std.in)
-		case fileSize(path) > leastMapped || i >= len(files) && fileSize(path) > 0:
+		case i >= len(files) && fileSize(path) > 0:
 			inputs[i].Data, err = std.mapped.Open(path)
 		default:
 			inputs[i].Data, err = readFile(path)

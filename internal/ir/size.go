@@ -45,8 +45,8 @@ func (f *Func) Size() (n int) {
 // CountGrowth is for a pass that found f at a size. What it has removed does not count until
 // Recount, so that passing the limit does not depend on the order of functions.
 func (f *Func) CountGrowth(from int) error {
-	if n := f.Size() - from; n > 0 && f.Module.count(n) != nil {
-		return f.Module.Funcs()[0].Errorf(None, "with calls inlined and loops unrolled, %v", ErrTooLarge)
+	if n := f.Size() - from; n > 0 {
+		return f.Module.count(n)
 	}
 	return nil
 }

@@ -43,6 +43,8 @@ type Optimiser struct {
 	// Frugal, if set, keeps the calls whose inlining would make the module larger, but for the
 	// callees that it names, and unrolls loops partially only if they ask.
 	Frugal func(*ir.Func) bool
+	// KeepsLoops unrolls none, even if they ask.
+	KeepsLoops bool
 
 	idle sync.Pool // of *worker
 }
@@ -168,7 +170,7 @@ func (w *worker) tidy(f *ir.Func) bool {
 
 func (w *worker) unroll(f *ir.Func) bool {
 	w.unroller.Frugal = w.Frugal != nil
-	for round := 0; round < maxRounds && w.unroller.Run(f); round++ {
+	for round := 0; round < maxRounds && !w.KeepsLoops && w.unroller.Run(f); round++ {
 		w.tidy(f)
 	}
 	return true
