@@ -16,7 +16,7 @@ import (
 //	release(a), release(b)                            ...c....
 //	d = allocate(3)                                   dddc....
 //
-// A table need not come back. The arena forgets its oldest chunk when it has long been full, and all
+// A table need not come back. The arena forgets its oldest chunks when it has long been full, and all
 // of them if the collector finds it idle. A chunk is then garbage once its tables are. Since one table
 // keeps a whole chunk alive, a full arena refuses most of a huge module's tables.
 type arena struct {
@@ -26,23 +26,23 @@ type arena struct {
 }
 
 const (
-	granule   = 256 // bytes; it is the unit of extents
-	chunkSize = 4 << 20
-	maxChunks = 16
+	granule   = 256     // bytes; it is the unit of extents
+	chunkSize = 4 << 20 // or that of a larger table
+	arenaSize = 128 << 20
 )
 
 type chunk struct {
-	memory  *[chunkSize]byte
-	sizes   *[chunkSize / granule]uint32 // of the table that starts at each granule, in bytes
-	free    []extent                     // in order, and none touching
-	longest int32                        // no extent is longer
+	memory  []byte
+	sizes   []uint32 // of the table that starts at each granule, in bytes
+	free    []extent // in order, and none touching
+	longest int32    // no extent is longer
 }
 
 type extent struct{ start, length int32 }
 
 func granules(size uintptr) int32 { return int32((size + granule - 1) / granule) }
 
-// allocate returns memory that may hold anything but pointers, or nil. The size is at most chunkSize.
+// allocate returns memory that may hold anything but pointers, or nil. The size is at most arenaSize.
 func (a *arena) allocate(size uintptr) unsafe.Pointer {
 	a.mutex.Lock()
 	defer a.mutex.Unlock()
@@ -56,16 +56,25 @@ func (a *arena) allocate(size uintptr) unsafe.Pointer {
 			return table
 		}
 	}
-	if len(*chunks) == maxChunks {
-		if a.refused += size; a.refused <= maxChunks*chunkSize {
-			return nil
-		}
-		*chunks, a.refused = slices.Delete(*chunks, 0, 1), 0
+	length := granules(max(chunkSize, size))
+	room := arenaSize - granule*int(length)
+	if a.refused += size; sizeOf(*chunks) > room && a.refused <= arenaSize {
+		return nil
 	}
-	const length = chunkSize / granule
-	c := &chunk{new([chunkSize]byte), new([length]uint32), []extent{{0, length}}, length}
+	for sizeOf(*chunks) > room {
+		*chunks = slices.Delete(*chunks, 0, 1)
+	}
+	a.refused = 0
+	c := &chunk{make([]byte, granule*length), make([]uint32, length), []extent{{0, length}}, length}
 	*chunks = append(*chunks, c)
 	return c.allocate(size)
+}
+
+func sizeOf(chunks []*chunk) (n int) {
+	for _, c := range chunks {
+		n += len(c.memory)
+	}
+	return n
 }
 
 func (c *chunk) allocate(size uintptr) unsafe.Pointer {
@@ -79,7 +88,7 @@ func (c *chunk) allocate(size uintptr) unsafe.Pointer {
 				c.free = slices.Delete(c.free, i, i+1)
 			}
 			c.sizes[e.start] = uint32(size)
-			return unsafe.Add(unsafe.Pointer(c.memory), e.start*granule)
+			return unsafe.Pointer(&c.memory[e.start*granule])
 		}
 	}
 	c.longest = n - 1
@@ -93,7 +102,7 @@ func (a *arena) release(table unsafe.Pointer, size uintptr) bool {
 	chunks := a.chunks.Value()
 	for i := 0; chunks != nil && i < len(*chunks); i++ {
 		c := (*chunks)[i]
-		if offset := uintptr(table) - uintptr(unsafe.Pointer(c.memory)); offset < chunkSize && offset%granule == 0 && uintptr(c.sizes[offset/granule]) == size {
+		if offset := uintptr(table) - uintptr(unsafe.Pointer(&c.memory[0])); offset < uintptr(len(c.memory)) && offset%granule == 0 && uintptr(c.sizes[offset/granule]) == size {
 			c.release(extent{int32(offset / granule), granules(size)})
 			return true
 		}

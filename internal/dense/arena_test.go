@@ -42,6 +42,7 @@ func TestReleasedNeighboursCoalesce(t *testing.T) {
 }
 
 func TestAFullArenaRefusesAndThenForgetsItsOldestChunk(t *testing.T) {
+	const maxChunks = arenaSize / chunkSize
 	var a arena
 	chunks := hold(t, &a)
 	var all []unsafe.Pointer
@@ -52,6 +53,18 @@ func TestAFullArenaRefusesAndThenForgetsItsOldestChunk(t *testing.T) {
 	}
 	if len(all) != maxChunks+1 || len(*chunks) != maxChunks || a.release(all[0], chunkSize) || slices.ContainsFunc(all[1:], func(p unsafe.Pointer) bool { return !a.release(p, chunkSize) }) {
 		t.Errorf("the arena has %d chunks, and they are not the latest", len(*chunks))
+	}
+}
+
+func TestALargeTablesMemoryServesSmallOnes(t *testing.T) {
+	var a arena
+	chunks := hold(t, &a)
+	a.release(a.allocate(3*chunkSize), 3*chunkSize)
+	for range 4 {
+		a.allocate(chunkSize)
+	}
+	if size := sizeOf(*chunks); size != 4*chunkSize {
+		t.Errorf("four chunks' worth takes %d bytes", size)
 	}
 }
 

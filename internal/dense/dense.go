@@ -42,7 +42,7 @@ func Grown[T any](s []T, n int) []T {
 
 // doubled adds only a quarter to a huge slice, whose memory matters more than its copies.
 func doubled[T any](s []T, more int) []T {
-	growth := min(len(s), max(mostRecycled/int(unsafe.Sizeof(s[0])), len(s)/4))
+	growth := min(len(s), max(chunkSize/int(unsafe.Sizeof(s[0])), len(s)/4))
 	return append(Emptied[T](nil, len(s)+growth+more+8), s...)
 }
 

@@ -13,8 +13,8 @@ var tables arena
 
 const (
 	leastRecycled = 512 // bytes
-	// mostRecycled leaves larger tables to the collector, which runs by then.
-	mostRecycled = chunkSize
+	// mostRecycled leaves larger tables to the collector, since the arena could hold few.
+	mostRecycled = arenaSize / 4
 	// mostKept is the largest table from outside the arena that stays with its owner.
 	mostKept = 64 << 10
 )

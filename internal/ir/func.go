@@ -24,10 +24,11 @@ type Func struct {
 	// Load reads a body that its reader left for later. See Materialize.
 	Load func(*Func) error
 
-	removed int // values, since the last Compact
-	targets []Block
-	names   []string
-	nameOf  []uint32 // by value, up to the last that has a name: its index in names, plus one
+	removed  int // values, since the last Compact
+	lastEdge int // where MoveEdges looks first, since a pass takes a join's many edges in order
+	targets  []Block
+	names    []string
+	nameOf   []uint32 // by value, up to the last that has a name: its index in names, plus one
 }
 
 // BlockData is a basic block: phis, other instructions, then one terminator.
@@ -202,7 +203,11 @@ func (f *Func) MoveEdges(old, b Block) {
 	for _, to := range f.Succs(b) {
 		for _, phi := range f.Phis(to) {
 			preds := f.Targets(phi)
-			preds[slices.Index(preds, old)] = b
+			from := min(f.lastEdge, len(preds))
+			if f.lastEdge = from + slices.Index(preds[from:], old); f.lastEdge < from {
+				f.lastEdge = slices.Index(preds, old)
+			}
+			preds[f.lastEdge] = b
 		}
 	}
 }

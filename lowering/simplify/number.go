@@ -11,7 +11,11 @@ import (
 // numbering is an open-addressed table of the values seen so far. Blocks come
 // in dominator order, so an entry that does not dominate an equal value will
 // dominate no later one, and gives way to it.
+//
+// Most values are the only user of their newest argument. They are kept beside
+// that argument, which is in the processor's cache where a large table is not.
 type numbering struct {
+	first []slot // by a value: the first one whose newest argument it is
 	slots []slot
 	room  int // for more entries; past it, values just go unnumbered
 }
@@ -21,16 +25,18 @@ type slot struct {
 	hash  uint32
 }
 
-func (n *numbering) reset(size int) {
+func (n *numbering) reset(values, size int) {
+	n.first = dense.Zeroed(n.first, values)
 	n.slots = dense.Zeroed(n.slots, 2<<bits.Len(uint(size+16)))
 	n.room = len(n.slots) * 7 / 8
 }
 
 // number returns an earlier value that equals v, or else enters v and returns None.
 func (s *Simplifier) number(v ir.Value) ir.Value {
-	n, hash := &s.numbers, s.hash(v)
-	for i := dense.Slot(uint64(hash)<<32, len(n.slots)); ; i++ {
-		entry := &n.slots[i&(len(n.slots)-1)]
+	n := &s.numbers
+	hash, newest := s.hash(v)
+	next := dense.Slot(uint64(hash)<<32, len(n.slots))
+	for entry := &n.first[min(int(newest), len(n.first)-1)]; ; entry, next = &n.slots[next&(len(n.slots)-1)], next+1 {
 		switch {
 		case entry.value == ir.None:
 			if n.room > 0 {
@@ -77,18 +83,20 @@ func (s *Simplifier) internConstant(c ir.Value) ir.Value {
 	return c
 }
 
-func (s *Simplifier) hash(v ir.Value) uint32 {
+// hash also returns v's newest argument, which equal values share.
+func (s *Simplifier) hash(v ir.Value) (_ uint32, newest ir.Value) {
 	const prime = 0x9e3779b97f4a7c15
 	in, args := s.f.Inst(v), s.f.Args(v)
 	hash := (in.Aux<<40 ^ uint64(in.Type)<<16 ^ uint64(in.Sub)<<8 ^ uint64(in.Op) + uint64(s.info(v).state)<<24) * prime
 	if len(args) >= 2 { // the same whichever way round they are
-		hash = (hash ^ uint64(min(args[0], args[1]))<<32 ^ uint64(max(args[0], args[1]))) * prime
+		newest = max(args[0], args[1])
+		hash = (hash ^ uint64(min(args[0], args[1]))<<32 ^ uint64(newest)) * prime
 		args = args[2:]
 	}
 	for _, arg := range args {
-		hash = (bits.RotateLeft64(hash, 5) ^ uint64(arg)) * prime
+		hash, newest = (bits.RotateLeft64(hash, 5)^uint64(arg))*prime, max(newest, arg)
 	}
-	return uint32(hash >> 32)
+	return uint32(hash >> 32), newest
 }
 
 func (s *Simplifier) equal(v, w ir.Value) bool {

@@ -89,6 +89,7 @@ func (s *Simplifier) Run(f *ir.Func) {
 	s.graph.Release()
 	s.aliases.Release()
 	dense.Recycle(&s.values)
+	dense.Recycle(&s.numbers.first)
 	dense.Recycle(&s.numbers.slots)
 	dense.Recycle(&s.memory.writes)
 	dense.Recycle(&s.out)
@@ -116,7 +117,7 @@ func (s *Simplifier) survey() {
 			}
 		}
 	}
-	s.numbers.reset(size)
+	s.numbers.reset(f.NumValues(), size)
 }
 
 // info returns v's record, until a value is added.
