@@ -109,7 +109,7 @@ func (w *worker) compile(f *ir.Func) (*emit.Code, error) {
 	shed(w, &w.linearizer)
 	code, err := w.emitter.Function(&w.machine)
 	if w.machine.Recycle(); err == nil {
-		f.Pool.Recycle()
+		f.RecycleValues()
 	}
 	return code, err
 }

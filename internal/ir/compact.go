@@ -68,6 +68,6 @@ func (f *Func) renumberNotes(number []Value) {
 
 // DropBody makes a dead function a declaration, and gives its memory to others.
 func (f *Func) DropBody() {
-	f.Pool.Recycle()
+	f.RecycleValues()
 	f.Params, f.Blocks, f.Ranges, f.targets, f.names, f.nameOf = nil, nil, nil, nil, nil, nil
 }

@@ -110,8 +110,8 @@ func (p *Pool) RecycleOutgrown() {
 	p.outgrown, p.outgrownOperands = nil, nil
 }
 
-// Recycle empties the pool, and gives its memory to others.
-func (p *Pool) Recycle() {
+// RecycleValues empties the pool, and gives its memory to others.
+func (p *Pool) RecycleValues() {
 	p.RecycleOutgrown()
 	dense.Recycle(&p.insts)
 	dense.Recycle(&p.operands)
