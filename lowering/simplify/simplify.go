@@ -100,9 +100,7 @@ func (s *Simplifier) survey() {
 	s.values = dense.Zeroed(dense.Emptied(s.values, f.NumValues()+f.NumValues()/8), f.NumValues())
 	s.blocks = dense.Zeroed(s.blocks, len(f.Blocks))
 	s.memory.reset()
-	size := 0
 	for b := range ir.Block(len(f.Blocks)) {
-		size += len(f.Blocks[b].Insts)
 		for _, v := range f.Blocks[b].Insts {
 			for _, arg := range f.Args(v) {
 				s.values[arg].uses++
@@ -117,7 +115,7 @@ func (s *Simplifier) survey() {
 			}
 		}
 	}
-	s.numbers.reset(f.NumValues(), size)
+	s.numbers.reset(f.NumValues(), f.Size())
 }
 
 // info returns v's record, until a value is added.

@@ -94,7 +94,8 @@ func (s *Selector) Run(m *mir.Func, ctx Context) error {
 	s.connect()
 	defer s.recycle()
 	s.values = dense.Zeroed(s.values, s.f.NumValues())
-	size := s.survey()
+	s.survey()
+	size := s.f.Size()
 	s.words, s.code = dense.Emptied(s.words, 2*size), dense.Emptied(s.code, size+size/4+32)
 	s.starts, m.Regs = s.starts[:0], append(dense.Emptied[mir.RegInfo](nil, 2*size), m.Regs...)
 	s.copyGraph()
@@ -138,11 +139,10 @@ func (s *Selector) recycle() {
 	dense.Recycle(&s.liveness.earlier)
 }
 
-// survey counts uses, finds calls and guesses at banks. It returns the number of instructions.
-func (s *Selector) survey() (size int) {
+// survey counts uses, finds calls and guesses at banks.
+func (s *Selector) survey() {
 	s.diverges, s.phis.freezes = false, false
 	for b := range s.f.Blocks {
-		size += len(s.f.Blocks[b].Insts)
 		for _, v := range s.f.Blocks[b].Insts {
 			in, args := s.f.Inst(v), s.f.Args(v)
 			vector := in.Type != ir.I1 && (s.Facts.Divergent(v) || s.needsVectorUnit(v))
@@ -165,7 +165,6 @@ func (s *Selector) survey() (size int) {
 			}
 		}
 	}
-	return size
 }
 
 func (s *Selector) copyGraph() {

@@ -87,9 +87,7 @@ func (l *lowerer) start(p *Plan, f *ir.Func) {
 	l.phis, l.retired, l.allocas = l.phis[:0], dense.Emptied(l.retired, f.NumValues()), l.allocas[:0]
 	l.at, l.pending, l.resultAddress = ir.None, nil, ir.None
 	l.stack = stack{grows: p.Of(f).hasAllocas && l.hasDynamicAlloca()}
-	size := 0
 	for b := range f.Blocks {
-		size += len(f.Blocks[b].Insts)
 		for _, v := range f.Blocks[b].Insts {
 			needsLanes := !takesWholeVectors(f.Inst(v))
 			for _, arg := range f.Args(v) {
@@ -98,6 +96,7 @@ func (l *lowerer) start(p *Plan, f *ir.Func) {
 			}
 		}
 	}
+	size := f.Size()
 	f.Reserve(size+size/2, 3*size)
 }
 
