@@ -138,7 +138,11 @@ func (g Gen) scalarRunEnd(r, n Reg) Reg {
 }
 
 func (c *codec) checkOffset() {
-	var lo, hi int32
+	lo, hi := c.offsetRange()
+	c.require(c.Offset >= lo && c.Offset <= hi, errOffset)
+}
+
+func (c *codec) offsetRange() (lo, hi int32) {
 	switch {
 	case c.is(SignedImm):
 		lo, hi = -0x8000, 0x7fff
@@ -151,7 +155,7 @@ func (c *codec) checkOffset() {
 	case c.is(GWS), c.info.NumSrc+c.info.NumDst > 0 && (c.form != SMEM || c.is(Load|Prefetch)):
 		lo, hi = c.Gen.OffsetRange(c.Op)
 	}
-	c.require(c.Offset >= lo && c.Offset <= hi, errOffset)
+	return lo, hi
 }
 
 // checkModifiers refuses every modifier that the encoding would drop or misread.

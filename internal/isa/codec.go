@@ -63,6 +63,7 @@ type codec struct {
 	words       [MaxSize/4 + 1]uint32
 	seen        [MaxSize/4 + 1]uint32 // the bits that decoding has accounted for
 	err         error
+	trace       *trace // or nil
 }
 
 // Encode appends the shortest encoding of in to dst, exchanging its sources if
@@ -94,10 +95,14 @@ func Size(a Arch, in *Inst) (int, error) {
 // Decode reads the instruction at the start of code into in and returns its
 // length. It refuses what Encode refuses, and bits that an Inst cannot express.
 func Decode(a Arch, code []byte, in *Inst) (int, error) {
+	c := codec{Arch: a, decoding: true}
+	return c.read(code, in)
+}
+
+func (c *codec) read(code []byte, in *Inst) (int, error) {
 	if len(code) < 4 {
 		return 0, errTruncated
 	}
-	c := codec{Arch: a, decoding: true}
 	var last [4 * len(c.words)]byte
 	whole := code
 	if len(code) < len(last) {
@@ -236,6 +241,7 @@ func (c *codec) maskBit(f field, mask *uint8, which uint8) {
 
 // offset moves Offset, whose range has been checked.
 func (c *codec) offset(f field, signed bool) {
+	c.noteOffset(f)
 	c.Offset = int32(c.move(f, uint32(c.Offset)&f.max()))
 	if signed {
 		c.Offset = c.Offset << (32 - f.width) >> (32 - f.width)

@@ -311,7 +311,9 @@ func (c *codec) vopd() {
 		return
 	}
 	c.vector(bitsAt(63, 56), c.dst(0))
-	y := c.move(bitsAt(55, 49), c.code(c.dst(1))&255>>1)
+	secondDst := bitsAt(55, 49)
+	y := c.move(secondDst, c.code(c.dst(1))&255>>1)
+	c.note(secondDst, c.dst(1), 1)
 	c.setCode(c.dst(1), uint32(V0)|y<<1|uint32(^c.Dst[0].Reg&1))
 	c.dualHalf(0, &dualX)
 	c.dualHalf(1, &dualY)
@@ -328,6 +330,7 @@ func (c *codec) dualHalf(i int, l *dualLayout) {
 	if constant != 0 {
 		k := C(uint64(uint32(c.Offset)))
 		c.trailing(slot{Operand: &k, OperandInfo: op.Info().Src[constant]})
+		c.noteOffset(field{uint8(32 * c.size), 32})
 		c.Offset = int32(k.Bits)
 	}
 }

@@ -260,3 +260,14 @@ type Inst struct {
 	Src [MaxSources]Operand
 	Mods
 }
+
+// NumOperands is how many operands [Inst.Operand] numbers.
+const NumOperands = len(Inst{}.Dst) + MaxSources
+
+// Operand numbers the operands from the destinations on.
+func (in *Inst) Operand(i int) *Operand {
+	if i < len(in.Dst) {
+		return &in.Dst[i]
+	}
+	return &in.Src[i-len(in.Dst)]
+}

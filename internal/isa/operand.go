@@ -205,6 +205,7 @@ func (c *codec) setCode(s slot, code uint32) {
 // operand moves a slot through a field that holds a code.
 func (c *codec) operand(f field, s slot) {
 	if c.decoding {
+		c.note(f, s, 0)
 		c.setCode(s, c.get(f))
 	} else {
 		c.put(f, c.code(s))
@@ -214,6 +215,7 @@ func (c *codec) operand(f field, s slot) {
 // vector moves a slot through a field that holds a vector register's number.
 func (c *codec) vector(f field, s slot) {
 	if c.decoding {
+		c.note(f, s, 0)
 		c.setCode(s, c.get(f)|uint32(V0))
 	} else {
 		c.put(f, c.code(s)&255)
@@ -230,7 +232,10 @@ func (c *codec) register(f field, s slot) {
 }
 
 // tuple moves a scalar tuple through a field that drops its low bits.
-func (c *codec) tuple(f field, s slot, shift int) { c.setCode(s, c.move(f, c.code(s)>>shift)<<shift) }
+func (c *codec) tuple(f field, s slot, shift int) {
+	c.note(f, s, shift)
+	c.setCode(s, c.move(f, c.code(s)>>shift)<<shift)
+}
 
 // optional moves a scalar slot through a field where off stands for none.
 func (c *codec) optional(f field, s slot, off uint32) {
@@ -239,6 +244,7 @@ func (c *codec) optional(f field, s slot, off uint32) {
 		code = c.code(s)
 	}
 	if code = c.move(f, code); code != off {
+		c.note(f, s, 0)
 		c.setCode(s, code)
 	}
 }

@@ -147,6 +147,7 @@ func (c *codec) firstSource(f field) {
 		c.vector(field{at, 8}, c.src(0))
 		c.DPP = DPP{Kind: DPP8, Fetch: code == codeDPP8Fetch, Ctrl: c.move(field{at + 8, 24}, c.DPP.Ctrl)}
 	default:
+		c.note(f, c.src(0), 0)
 		c.setCode(c.src(0), code)
 	}
 }
@@ -169,6 +170,7 @@ func (c *codec) dpp16(at uint8) {
 }
 
 func (c *codec) sdwa() {
+	c.require(c.form < VOP3, errNoEncoding)
 	c.SDWA.On = true
 	c.sdwaSource(0, bitsAt(39, 32), 48)
 	if c.form == VOPC {
@@ -187,6 +189,7 @@ func (c *codec) sdwaSource(i int, f field, at uint8) {
 	s := c.src(i)
 	code := c.code(s)
 	scalar := c.move(bitAt(at+7), code>>8^1)
+	c.note(f, s, 0)
 	c.setCode(s, c.move(f, code&255)|(scalar^1)<<8)
 	c.number(field{at, 3}, (*uint8)(&c.SDWA.Src[i]))
 	c.maskBit(bitAt(at+3), &c.SDWA.Sext, s.bit)
