@@ -169,7 +169,7 @@ func (s *Semantics) findComparison(stem string) bool {
 	switch verb {
 	case "bitcmp0", "bitcmp1":
 		want := bit(verb == "bitcmp1")
-		s.Sources, s.Flag = "Tu", func(_ Number, a, b, _, _ int64) bool { return a>>t.count(b)&1 == want }
+		s.Name, s.Sources, s.Flag = verb, "Tu", func(_ Number, a, b, _, _ int64) bool { return a>>t.count(b)&1 == want }
 		return true
 	case "cmp":
 		s.Sources = "TT"

@@ -208,7 +208,7 @@ func (w *wave) loadScalar(o *op) {
 		le.PutUint32(storage[:], uint32(a.element.Extend(memory.ReadBits(b))))
 	}
 	for i := range isa.Reg(choose(dst.Reg == isa.Null, 0, dst.N)) {
-		w.s[dst.Reg+i] = le.Uint32(storage[4*i:])
+		w.S[dst.Reg+i] = le.Uint32(storage[4*i:])
 	}
 	w.issue(o, a.queues)
 }

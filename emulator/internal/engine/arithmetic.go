@@ -121,7 +121,7 @@ func (w *wave) computeScalar(p *pass) (r int64) {
 		r = p.dst.floatBits(x, result, &w.mode)
 	}
 	if p.flag != nil {
-		w.scc = p.flag(p.D, in[0], in[1], in[2], r)
+		w.SCC = p.flag(p.D, in[0], in[1], in[2], r)
 	}
 	return r
 }

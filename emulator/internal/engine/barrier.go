@@ -38,12 +38,12 @@ func (w *wave) barrierOf(o *op) (id, members int) {
 	if o.Src[0].Kind == isa.Constant {
 		return int(int16(o.Src[0].Bits)), 0
 	}
-	m0 := w.s[isa.M0]
+	m0 := w.S[isa.M0]
 	return choose(int16(m0) == workgroupBarrier, workgroupBarrier, int(m0&31)), int(m0 >> 16 & 127)
 }
 
 func (w *wave) signal(o *op) {
-	isFirst := w.scc
+	isFirst := w.SCC
 	switch id, members := w.barrierOf(o); id {
 	case workgroupBarrier:
 		if len(w.group.waves) > 1 { // for a wave that is alone, the instruction does nothing
@@ -59,7 +59,7 @@ func (w *wave) signal(o *op) {
 		}
 	}
 	if o.Op == isa.S_BARRIER_SIGNAL_ISFIRST {
-		w.scc = isFirst
+		w.SCC = isFirst
 	}
 }
 

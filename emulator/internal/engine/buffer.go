@@ -40,7 +40,7 @@ const (
 )
 
 func (w *wave) resource(reg isa.Reg) resource {
-	s := w.s[reg : reg+4]
+	s := w.S[reg : reg+4]
 	if w.gen.wideResources {
 		return wideResource([4]uint32(s))
 	}

@@ -42,7 +42,7 @@ func (w *wave) setClusterIDs() (position [3]uint32) {
 	for i, id := range w.group.id {
 		position[i], fields = id/size[i], fields|id%size[i]<<(4*i)|(size[i]-1)<<(12+4*i)
 	}
-	w.s[isa.TTMP0+6] = fields
+	w.S[isa.TTMP0+6] = fields
 	return position
 }
 

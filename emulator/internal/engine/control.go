@@ -75,9 +75,9 @@ func branchOps(code isa.Op) func(*wave, *op) {
 	case isa.S_BRANCH:
 		return func(w *wave, o *op) { w.branchIf(true, o) }
 	case isa.S_CBRANCH_SCC0:
-		return func(w *wave, o *op) { w.branchIf(!w.scc, o) }
+		return func(w *wave, o *op) { w.branchIf(!w.SCC, o) }
 	case isa.S_CBRANCH_SCC1:
-		return func(w *wave, o *op) { w.branchIf(w.scc, o) }
+		return func(w *wave, o *op) { w.branchIf(w.SCC, o) }
 	case isa.S_CBRANCH_VCCZ:
 		return func(w *wave, o *op) { w.branchIf(w.mask(isa.VCC) == 0, o) }
 	case isa.S_CBRANCH_VCCNZ:
@@ -115,7 +115,7 @@ func (w *wave) link(o *op) { w.setScalar(o.Dst[0].Reg, true, w.Code.Base+o.end) 
 func (w *wave) jump(o *op) { w.jumpTo(w.read(o.Src[0])) }
 
 func (w *wave) jumpTo(addr uint64) {
-	if w.Code.textAt(addr-w.Code.Base) == nil {
+	if w.textAt(addr-w.Code.Base) == nil {
 		fault.Raisef("jump to %#x, which is not code", addr)
 	}
 	w.next = w.at(addr - w.Code.Base)
@@ -146,7 +146,7 @@ func (w *wave) sendMessage(o *op) {
 	switch {
 	case o.Offset == messageInterrupt && w.Interrupt != nil:
 		w.communicate()
-		w.Interrupt(w.s[isa.M0])
+		w.Interrupt(w.S[isa.M0])
 	case o.Offset == messageInterrupt:
 		fault.Raise(fault.ErrTrap)
 	case o.Offset != messageDeallocVGPRs || !w.gen.has(feature.DeallocVGPRs):

@@ -165,7 +165,7 @@ func (w *wave) scatter(o *op) {
 // countLanes adds the number of active lanes to a counter in LDS, or subtracts it.
 func (w *wave) countLanes(o *op) {
 	if exec := w.exec(); exec != 0 {
-		win := w.localWindow(&w.bench.noWords, uint32(uint16(w.s[isa.M0]))+uint32(o.Offset), 4, exec&-exec)
+		win := w.localWindow(&w.bench.noWords, uint32(uint16(w.S[isa.M0]))+uint32(o.Offset), 4, exec&-exec)
 		w.willUpdate(o, win)
 		counter := win.bytes(uint(simd.First(exec)))
 		old, n := le.Uint32(counter), uint32(bits.OnesCount64(exec))

@@ -54,7 +54,7 @@ func (w *wave) loadIntoLDS(o *op) {
 	if a.pieces[0].size < 4 {
 		a.mergeLoaded(&data[0], &data[0], exec)
 	}
-	start, stride := w.s[isa.M0]&offsetBits+uint32(o.Offset), choose[uint32](size > 4, 16, 4)
+	start, stride := w.S[isa.M0]&offsetBits+uint32(o.Offset), choose[uint32](size > 4, 16, 4)
 	for lane := range addresses {
 		addresses[lane] = uint32(lane) * stride
 	}

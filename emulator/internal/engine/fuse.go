@@ -3,7 +3,6 @@ package engine
 import (
 	"math/bits"
 
-	"github.com/wavec-dev/wavec/emulator/internal/alu"
 	"github.com/wavec-dev/wavec/emulator/internal/simd"
 	"github.com/wavec-dev/wavec/internal/isa"
 )
@@ -15,54 +14,17 @@ type superinstruction struct {
 	mode    uint32 // the MODE register that it is for
 	length  uint16
 	counts  [otherUnit + 1]uint16 // by unit
-	words   uint32                // of touches, that are not zero
-	leads   bool                  // a vector instruction comes before the first scalar one
-	steps   simd.Program
-	scalars []scalarStep
+	words   uint32                // of scoreboard.busy, in which it has registers
+	touches []uint64              // those registers, for each of these words
+	steps   simd.Program          // empty if it has only hints
 	next    *op
 	pc      uint64 // of the first instruction
 	last    uint64
 	other   *superinstruction // for another mode
-	touches [len(scoreboard{}.busy)]uint64
 }
 
 // maxFused bounds the instructions that run singly before the step limit.
 const maxFused = 512
-
-// A scalarStep is a scalar instruction on integers. A third input is SCC.
-type scalarStep struct {
-	*pass
-	a, b scalarInput
-	dst  isa.Reg
-	then uint32 // where the vector steps after it start, plus one; or zero
-}
-
-// A scalarInput is a constant ORed with two registers, any of which may be zero.
-type scalarInput struct {
-	constant  uint64
-	sign      uint32 // the bit to extend
-	low, high uint8
-}
-
-func (s *scalarInput) value(w *wave) int64 {
-	return int64(s.constant|uint64(w.s[s.low%128]^s.sign)|uint64(w.s[s.high%128])<<32) - int64(s.sign)
-}
-
-func (s *scalarStep) run(w *wave) {
-	p := s.pass
-	a, b, c := s.a.value(w), s.b.value(w), bit(w.scc)&bit(len(p.src) > 2)
-	var r int64
-	if p.ints != nil {
-		r = p.ints(p.T, a, b, c)
-	}
-	if p.flag != nil {
-		w.scc = p.flag(p.D, a, b, c, r)
-	}
-	if p.Exec != alu.KeepsExec {
-		r = w.replaceExec(p, r)
-	}
-	w.setScalar(s.dst, p.dst.width == 64, uint64(r))
-}
 
 // runFused runs the superinstruction that starts at head, unless that has to go one
 // instruction at a time: to find a missing wait, say, or to stop after exactly so many.
@@ -78,7 +40,7 @@ func (w *wave) runFused(head *op, most uint64) bool {
 	}
 	k := w.worker
 	k.steps += uint64(s.length)
-	k.executed[scalarUnit] += uint64(len(s.scalars))
+	k.executed[scalarUnit] += uint64(s.counts[scalarUnit])
 	k.executed[vectorUnit] += uint64(s.counts[vectorUnit])
 	k.executed[hintUnit] += uint64(s.counts[hintUnit])
 	k.executed[otherUnit] += uint64(s.counts[otherUnit])
@@ -90,29 +52,19 @@ func (w *wave) runFused(head *op, most uint64) bool {
 }
 
 func (s *superinstruction) isBlocked(b *scoreboard) bool {
-	for words := s.words; words != 0; words &= words - 1 {
-		if i := uint(bits.TrailingZeros32(words)) % uint(len(s.touches)); b.busy[i]&s.touches[i] != 0 {
+	words := s.words
+	for _, registers := range s.touches {
+		if b.busy[bits.TrailingZeros32(words)%len(b.busy)]&registers != 0 {
 			return true
 		}
+		words &= words - 1
 	}
 	return false
 }
 
 func (s *superinstruction) run(w *wave) {
-	if s.leads {
-		s.runSteps(w, s.steps)
-	}
-	for i := range s.scalars {
-		step := &s.scalars[i]
-		if step.run(w); step.then != 0 {
-			s.runSteps(w, s.steps[step.then-1:])
-		}
-	}
-}
-
-func (s *superinstruction) runSteps(w *wave, steps simd.Program) {
-	for {
-		at := steps.Run(&w.file[0], &w.s[0], w.exec())
+	for steps := s.steps; len(steps) > 0; {
+		at := steps.Run(&w.file[0], &w.Scalars, w.exec())
 		if at < 0 {
 			return
 		}
@@ -139,30 +91,22 @@ func (w *wave) fusedFor(head *op) *superinstruction {
 	return s
 }
 
-// fuse decodes from head on, as far as instructions can join it.
+// fuse goes from head on, as far as instructions can join it.
 func (w *wave) fuse(head *op) *superinstruction {
-	f := w.startFusing(head.pc)
-	if !f.add(&head.Inst, head.pc, head.unit) {
-		return nil
-	}
-	var o *op // serves for one instruction after another, and stays with the first that is left out
-	for pc := head.end; f.next == nil; pc = o.end {
-		place := w.placeOf(pc, head.banks)
-		if f.writesExec || f.length == maxFused || *place != nil {
-			f.next = w.program.at(pc, head.banks)
+	f, pc := w.startFusing(head.pc), head.pc
+	for !f.writesExec && f.length < maxFused && (pc == head.pc || *w.placeOf(pc, head.banks) == nil) {
+		size := f.addAt(pc, head.banks)
+		if size == 0 {
 			break
 		}
-		if o == nil {
-			o = w.opSlab.one()
-		}
-		err := w.decode(o, pc, head.banks)
-		if t := traitsOf(o.Op); err != nil || !o.mayFuse() {
-			f.next = w.install(place, o, err)
-		} else if !f.add(&o.Inst, pc, t.unit) {
-			*place, f.next = o, w.prepare(o)
-		}
+		pc += uint64(size)
 	}
-	return f.finish()
+	s := f.finish()
+	if s.length == 0 {
+		return nil
+	}
+	s.next = w.program.at(pc, head.banks)
+	return s
 }
 
 // A fuser builds a superinstruction.
@@ -170,96 +114,136 @@ type fuser struct {
 	superinstruction
 	w          *wave
 	bindings   simd.Bindings
-	open       bool // the steps lack their end
+	registers  [len(scoreboard{}.busy)]uint64 // zero between superinstructions
 	writesExec bool
+	// These serve an instruction that has no pattern.
+	decoded op
+	exact   pattern
 }
 
 func (w *wave) startFusing(pc uint64) *fuser {
 	f := &w.bench.fuser
-	f.superinstruction = superinstruction{mode: w.mode.Register, pc: pc, steps: f.steps[:0], scalars: f.scalars[:0]}
-	f.w, f.open, f.writesExec = w, false, false
+	f.superinstruction = superinstruction{mode: w.mode.Register, pc: pc, steps: f.steps[:0]}
+	f.w, f.writesExec = w, false
 	f.bindings.Scalar(slotOf(isa.VCC), isa.VCC)
 	f.bindings.Scalar(slotOf(isa.Exec), isa.Exec)
+	f.bindings.Scalar(slotOf(isa.Exec)+1, isa.ExecHi)
 	return f
 }
 
 func (f *fuser) finish() *superinstruction {
-	f.endSteps()
 	s := &f.w.fusedSlab.take(1)[0]
 	*s = f.superinstruction
-	s.steps, s.scalars = f.w.stepSlab.copyOf(f.steps...), f.w.scalarSlab.copyOf(f.scalars...)
+	if s.steps = nil; len(f.steps) > 0 {
+		f.steps = f.steps.End()
+		s.steps = f.w.stepSlab.copyOf(f.steps...)
+	}
+	s.touches = f.w.wordSlab.take(bits.OnesCount32(s.words))[:0]
+	for i := range simd.Each(uint64(s.words)) {
+		s.touches, f.registers[i] = append(s.touches, f.registers[i]), 0
+	}
 	return s
 }
 
-func (f *fuser) endSteps() {
-	if f.open {
-		f.steps, f.open = f.steps.End(), false
+// addAt appends the instruction at pc and returns its size, or 0 if it cannot join.
+func (f *fuser) addAt(pc uint64, banks uint8) int {
+	p := f.w.program
+	known, words, size := p.decoder.Find(p.arch, p.textAt(pc))
+	if known != nil && !known.joins {
+		return 0
 	}
-}
-
-// add reports whether the instruction can join, and then appends it.
-func (f *fuser) add(in *isa.Inst, pc uint64, unit unit) bool {
-	if unit == scalarUnit || unit == vectorUnit {
-		t := f.bind(in)
-		if t == nil || in.DPP.Kind != isa.NoDPP {
-			return false
+	if known == nil || banks != 0 {
+		if p.decode(&f.decoded, pc, banks) != nil {
+			return 0
+		}
+		f.exact = pattern{}
+		known, size = &f.exact, int(f.decoded.end-pc)
+		if known.describe(&f.decoded.Inst, nil); !known.joins {
+			return 0
+		}
+	}
+	if known.unit <= vectorUnit {
+		t := known.template.Load()
+		if t == nil || t.mode != f.mode {
+			_ = p.decode(&f.decoded, pc, banks) // it is valid
+			t = f.w.templateOf(&f.decoded.Inst, known.kinds)
+			known.template.Store(t)
+		}
+		if !f.bind(known, words, t) {
+			return 0
 		}
 		f.bindings.Constant(simd.TagSlot, uint32(pc-f.pc))
-		f.append(t, in)
+		f.steps = f.steps.Append(t.steps, &f.bindings)
 	}
-	f.counts[unit]++
+	f.counts[known.unit]++
 	f.length, f.last = f.length+1, pc
+	return size
+}
+
+// bind sets the bindings to an instruction's operands, if it has steps and the wave has those registers.
+func (f *fuser) bind(known *pattern, words isa.Words, t *template) bool {
+	if t.steps == nil || simd.Host == simd.Portable {
+		return false
+	}
+	b, p := &f.bindings, f.w.program
+	for i := range known.operands[:known.numOperands] {
+		o := &known.operands[i]
+		v := o.base + o.hole.Value(words)
+		if o.file == constants {
+			b.Constant(o.slot, v)
+			b.Constant(o.slot+1, o.high)
+			continue
+		}
+		r, n := isa.Reg(v), isa.Reg(o.n)
+		if r+n > p.fileEnds[o.file] {
+			return false
+		}
+		if r = p.renumber(r); o.file >= vgprFile {
+			b.Vector(o.slot, fileIndex(r))
+			b.Vector(o.slot+1, fileIndex(r)+1)
+		} else {
+			b.Scalar(o.slot, r)
+			b.Scalar(o.slot+1, choose(n > 1, r+1, isa.Null))
+		}
+		f.touch(r, n)
+	}
+	if t.readsVCC {
+		f.touch(isa.VCC, isa.Reg(p.waveSize/32))
+	}
+	f.writesExec = t.writesExec || known.writesExec
 	return true
 }
 
-func (f *fuser) append(t *template, in *isa.Inst) {
-	f.writesExec = t.writesExec || in.Dst[0].Reg|1 == isa.ExecHi || in.Dst[1].Reg|1 == isa.ExecHi
-	if t.readsVCC {
-		f.touch(isa.VCC, f.w.waveSize/32)
+// touch adds one register or two.
+func (f *fuser) touch(r, n isa.Reg) {
+	for _, r := range [...]isa.Reg{r, r + n - 1} {
+		f.registers[uint(r/64)%uint(len(f.registers))] |= 1 << (r % 64)
+		f.words |= 1 << (r / 64 % 32)
 	}
-	if t.scalar != nil {
-		f.endSteps()
-		f.scalars = append(f.scalars, scalarStep{pass: t.scalar})
-		f.scalars[len(f.scalars)-1].bind(in)
-		return
-	}
-	if n := len(f.scalars); n == 0 {
-		f.leads = true
-	} else if !f.open {
-		f.scalars[n-1].then = uint32(len(f.steps)) + 1
-	}
-	f.steps, f.open = f.steps.Append(t.steps, &f.bindings), true
-}
-
-func (f *fuser) touch(r isa.Reg, n int) {
-	f.touchOne(r)
-	f.touchOne(r + isa.Reg(n-1)) // n is 1 or 2
-}
-
-func (f *fuser) touchOne(r isa.Reg) {
-	f.touches[uint(r/64)%uint(len(f.touches))] |= 1 << (r % 64)
-	f.words |= 1 << (r / 64 % 32)
 }
 
 // runVectorized runs one vector instruction that is no part of a superinstruction.
 func (w *wave) runVectorized(o *op) {
 	if o.fused == nil || o.fused.mode != w.mode.Register {
 		f, in := w.startFusing(o.pc), w.original(o)
-		if t := f.bind(&in); t != nil {
-			if slot := slotOf(marker(len(in.Dst) + o.movedSource())); o.DPP.Kind != isa.NoDPP {
-				f.bindings.Vector(slot, movedSource)
-				f.bindings.Vector(slot+1, movedSource+1)
+		var known pattern
+		if known.describe(&in, nil); known.fits {
+			if t := w.templateOf(&in, known.kinds); f.bind(&known, isa.Words{}, t) {
+				if slot := slotOf(marker(len(in.Dst) + o.movedSource())); o.DPP.Kind != isa.NoDPP {
+					f.bindings.Vector(slot, movedSource)
+					f.bindings.Vector(slot+1, movedSource+1)
+				}
+				f.steps = f.steps.Append(t.steps, &f.bindings)
 			}
-			f.append(t, &in)
 		}
 		o.fused = f.finish()
 	}
-	if o.fused.leads {
+	if len(o.fused.steps) > 0 {
 		exec := w.exec()
 		if o.DPP.Kind != isa.NoDPP {
 			_, exec = w.applyDPP(o, exec)
 		}
-		if o.fused.steps.Run(&w.file[0], &w.s[0], exec) < 0 {
+		if o.fused.steps.Run(&w.file[0], &w.Scalars, exec) < 0 {
 			return
 		}
 	}

@@ -21,6 +21,7 @@ func newBareWave(t testing.TB, processor, text string) bareWave {
 	k := newDispatch(t.Context(), d).newWorker()
 	if text == "" { // for try, whose instructions name any register
 		k.sgprs, k.vgprs, k.agprs = int(isa.VCC), 256, 256
+		k.fileEnds[sgprFile], k.fileEnds[vgprFile], k.fileEnds[agprFile] = isa.VCC, isa.V0+256, isa.A0+256
 	}
 	w := k.startGroup(0).waves[0]
 	w.takeFile()

@@ -24,13 +24,13 @@ func modeOps(code isa.Op) func(*wave, *op) {
 	case isa.S_SET_GPR_IDX_ON:
 		return func(w *wave, o *op) {
 			w.gprIndexing = true
-			insert(&w.s[isa.M0], indexBits, uint32(w.read(o.Src[0])))
-			insert(&w.s[isa.M0], operandBits, uint32(o.Offset)<<12)
+			insert(&w.S[isa.M0], indexBits, uint32(w.read(o.Src[0])))
+			insert(&w.S[isa.M0], operandBits, uint32(o.Offset)<<12)
 		}
 	case isa.S_SET_GPR_IDX_IDX:
-		return func(w *wave, o *op) { insert(&w.s[isa.M0], indexBits, uint32(w.read(o.Src[0]))) }
+		return func(w *wave, o *op) { insert(&w.S[isa.M0], indexBits, uint32(w.read(o.Src[0]))) }
 	case isa.S_SET_GPR_IDX_MODE:
-		return func(w *wave, o *op) { insert(&w.s[isa.M0], operandBits, uint32(o.Offset)<<12) }
+		return func(w *wave, o *op) { insert(&w.S[isa.M0], operandBits, uint32(o.Offset)<<12) }
 	case isa.S_SET_GPR_IDX_OFF:
 		return func(w *wave, _ *op) { w.gprIndexing = false }
 	}

@@ -56,7 +56,7 @@ func (w *wave) joinNamed(o *op) {
 
 func (w *wave) leaveNamed(*op) {
 	b := w.barrier.joined
-	if w.scc = b != nil && b.members == 1; b != nil {
+	if w.SCC = b != nil && b.members == 1; b != nil {
 		w.barrier.joined = nil
 		b.members--
 		b.release(w.group)

@@ -75,7 +75,7 @@ func (s *source) bits(w *wave, lane int) uint64 {
 		}
 		return v
 	case fromSCC:
-		return uint64(bit(w.scc))
+		return uint64(bit(w.SCC))
 	case fromVCCZ:
 		return uint64(bit(w.mask(isa.VCC) == 0))
 	case fromExecZ:
@@ -240,7 +240,7 @@ func (d *destination) storeVector(w *wave, results *column, exec uint64) {
 
 func (d *destination) storeScalar(w *wave, v int64) {
 	if d.width < 32 {
-		v = int64(d.merge(w.s[d.reg], v))
+		v = int64(d.merge(w.S[d.reg], v))
 	}
 	w.setScalar(d.reg, d.width == 64, uint64(v))
 }

@@ -32,7 +32,7 @@ func (p *program) planArithmetic(o *op) {
 		return
 	}
 	o.byLane = choose(len(o.passes) == 1 && o.DPP.Kind == isa.NoDPP && first.onWords(), (*wave).runVectorWords, (*wave).runVector)
-	o.run = choose(simd.Host == simd.Portable || !o.mayFuse(), o.byLane, (*wave).runVectorized)
+	o.run = choose(simd.Host == simd.Portable || !mayFuse(&o.Inst), o.byLane, (*wave).runVectorized)
 }
 
 func (p *pass) isScalar() bool { return p.dst.present && p.dst.reg < isa.V0 }

@@ -46,13 +46,16 @@ type program struct {
 	arch       isa.Arch
 	waveSize   int
 	ops        map[uint64]*opPage // by address, in units of the page, and by banks
-	page       *opPage            // the last that was used
+	decoder    *isa.Decoder[pattern]
+	text       hsaco.Segment // the last that was decoded
+	page       *opPage       // the last that was used
 	pageNumber uint64
 	slabs
 	firstMode alu.FloatMode // that a wave starts in
 	groupCost uint64        // what a workgroup has cost so far, or in the last dispatch, or 0
 
-	sgprs, vgprs, agprs int // how many the descriptor grants
+	sgprs, vgprs, agprs int                   // how many the descriptor grants
+	fileEnds            [agprFile + 1]isa.Reg // the same, as register numbers
 }
 
 // reset makes p the program of a kernel, with nothing decoded.
@@ -64,7 +67,7 @@ func (p *program) reset(c *Code, k *hsaco.Kernel) {
 	p.rewind()
 	*p = program{
 		code: c, kernel: k, gen: gen, arch: isa.Arch{Gen: gen.id, Wave64: !d.Wave32}, waveSize: d.WaveSize(),
-		ops: p.ops, slabs: p.slabs, sgprs: int(isa.VCC), vgprs: min(d.VGPRs(gen.id), gen.id.MaxVGPRs()),
+		ops: p.ops, slabs: p.slabs, decoder: decoder(), sgprs: int(isa.VCC), vgprs: min(d.VGPRs(gen.id), gen.id.MaxVGPRs()),
 	}
 	p.firstMode = alu.NewFloatMode(initialMode(d), gen.fixedNaNRules)
 	if gen.has(feature.SharedSGPRFile) {
@@ -77,14 +80,18 @@ func (p *program) reset(c *Code, k *hsaco.Kernel) {
 		p.vgprs = min(d.FirstAGPR(), p.vgprs)
 		p.agprs = d.VGPRs(gen.id) - p.vgprs
 	}
+	p.fileEnds = [...]isa.Reg{
+		specialRegisters: isa.ExecHi + 1, sgprFile: isa.Reg(max(p.sgprs, 0)), vgprFile: isa.V0 + isa.Reg(p.vgprs), agprFile: isa.A0 + isa.Reg(p.agprs),
+	}
 }
 
 // textAt returns the instructions from pc to the end of their segment, or nil.
-func (c *Code) textAt(pc uint64) []byte {
-	for _, s := range c.Object.Segments {
-		if pc-s.Addr < uint64(len(s.Data)) && s.Flags&elf.PF_X != 0 && pc%4 == 0 {
-			return s.Data[pc-s.Addr:]
+func (p *program) textAt(pc uint64) []byte {
+	for i := 0; pc%4 == 0 && i <= len(p.code.Object.Segments); i++ {
+		if at := pc - p.text.Addr; at < uint64(len(p.text.Data)) && p.text.Flags&elf.PF_X != 0 {
+			return p.text.Data[at:]
 		}
+		p.text = p.code.Object.Segments[i%len(p.code.Object.Segments)]
 	}
 	return nil
 }
@@ -124,14 +131,12 @@ func (p *program) at(pc uint64, banks uint8) *op {
 func (p *program) install(place **op, o *op, err error) *op {
 	*place = o
 	f := p.code.runtimeAt(o.pc)
-	switch t, hooked := traitsOf(o.Op), f != nil && f.Start == o.pc; {
+	switch hooked := f != nil && f.Start == o.pc; {
 	case err != nil:
 		o.failing(err)
 	case hooked:
 		p.code.hook(p.prepare(o), f)
-	case o.mayFuse():
-		o.fusible, o.unit = true, t.unit
-	default:
+	case !o.fusible:
 		p.prepare(o)
 	}
 	return o
@@ -186,16 +191,21 @@ func (p *program) successor(o *op) *op {
 	return o.next
 }
 
-// decode sets only o's instruction and its addresses.
+// decode sets only o's instruction, its addresses and unit, and whether it is fusible.
 func (p *program) decode(o *op, pc uint64, banks uint8) error {
 	o.pc, o.end, o.banks = pc, 0, banks
-	code := p.code.textAt(pc)
+	code := p.textAt(pc)
 	if code == nil {
 		return errors.New("the program counter left the code")
 	}
-	size, err := isa.Decode(p.arch, code, &o.Inst)
+	known, size, err := p.decoder.Decode(p.arch, code, &o.Inst)
 	if err != nil {
 		return fmt.Errorf("illegal instruction (% x): %w", code[:min(len(code), 8)], err)
+	}
+	if known != nil {
+		o.fusible, o.unit = known.joins, known.unit
+	} else {
+		o.fusible, o.unit = mayFuse(&o.Inst), traitsOf(o.Op).unit
 	}
 	if o.end = pc + uint64(size); banks != 0 {
 		o.ApplyBanks(banks)
@@ -204,12 +214,12 @@ func (p *program) decode(o *op, pc uint64, banks uint8) error {
 }
 
 // mayFuse leaves out VOPD3, some of whose registers are among its modifiers.
-func (o *op) mayFuse() bool { return traitsOf(o.Op).fusible && (o.Op != isa.V_DUAL || !o.Long) }
+func mayFuse(in *isa.Inst) bool { return traitsOf(in.Op).fusible && (in.Op != isa.V_DUAL || !in.Long) }
 
 // failing makes o an instruction that faults if it runs.
 func (o *op) failing(err error) *op {
 	o.unit = choose(o.end == 0, otherUnit, traitsOf(o.Op).unit)
-	o.Inst, o.run = isa.Inst{}, func(*wave, *op) { fault.Raise(err) }
+	o.fusible, o.Inst, o.run = false, isa.Inst{}, func(*wave, *op) { fault.Raise(err) }
 	return o
 }
 
@@ -277,6 +287,12 @@ func (p *program) checkPlace(o *isa.Operand, written bool) error {
 		return within(o, isa.V0, p.vgprs, "VGPRs")
 	case o.Reg < isa.FlatScratch || o.Reg < isa.VCC && !p.gen.has(feature.SharedSGPRFile):
 		return within(o, isa.S0, p.sgprs, "SGPRs")
+	}
+	return checkSpecial(o, written)
+}
+
+func checkSpecial(o *isa.Operand, written bool) error {
+	switch {
 	case written && (o.Reg >= isa.TTMP0 && o.Reg < isa.Null || o.Reg > isa.ExecHi):
 		return fmt.Errorf("a kernel cannot write %s", registerName(o.Reg))
 	case o.Reg <= isa.ExecHi && o.Reg+isa.Reg(o.N) > isa.ExecHi+1:
@@ -306,7 +322,7 @@ func (p *program) originalNumber(r isa.Reg) isa.Reg {
 func (p *program) original(o *op) isa.Inst {
 	in := o.Inst
 	for i := range immediate {
-		operand := operandOf(&in, i)
+		operand := in.Operand(i)
 		operand.Reg = p.originalNumber(operand.Reg)
 	}
 	return in

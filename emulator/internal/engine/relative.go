@@ -10,7 +10,7 @@ import (
 
 // variant returns o as change rewrites it for the present value of M0.
 func (w *wave) variant(o *op, change func(in *isa.Inst, m0 uint32)) *op {
-	m0 := w.s[isa.M0]
+	m0 := w.S[isa.M0]
 	v := o.variants[m0]
 	if v == nil {
 		v = &op{pc: o.pc, end: o.end, banks: o.banks, Inst: w.original(o)}

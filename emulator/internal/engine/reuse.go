@@ -68,12 +68,12 @@ type slabs struct {
 	pieceSlab  slab[piece]
 	fusedSlab  slab[superinstruction]
 	stepSlab   slab[simd.Step]
-	scalarSlab slab[scalarStep]
+	wordSlab   slab[uint64]
 }
 
 // rewind ends the life of all that was handed out.
 func (s *slabs) rewind() {
-	s.pageSlab.used, s.opSlab.used, s.accessSlab.used, s.pieceSlab.used, s.fusedSlab.used, s.stepSlab.used, s.scalarSlab.used = 0, 0, 0, 0, 0, 0, 0
+	s.pageSlab.used, s.opSlab.used, s.accessSlab.used, s.pieceSlab.used, s.fusedSlab.used, s.stepSlab.used, s.wordSlab.used = 0, 0, 0, 0, 0, 0, 0
 }
 
 // A slab takes memory in chunks that double, and holds on to the last.

@@ -25,7 +25,7 @@ type footprint struct {
 const subtexels = 256
 
 func (t *textureOp) sample(w *wave, o *op, image *texture, exec uint64) {
-	sampler, one := w.s[t.sampler:], image.One()
+	sampler, one := w.S[t.sampler:], image.One()
 	borders := [...][4]uint32{{}, {3: one}, {one, one, one, one}}
 	if int(texel.SamplerBorder.Get(sampler)) >= len(borders) || texel.SamplerBlend.Get(sampler) != 0 {
 		fault.Raise(fmt.Errorf("%w: a sampler with its own border colour, or a minimum or maximum filter", fault.ErrUnsupported))

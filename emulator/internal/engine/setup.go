@@ -61,15 +61,15 @@ func (w *wave) start(g *workgroup, index int) {
 	w.releaseFile()
 	w.loads.forget()
 	w.barrier, w.clusterPhase, w.transfers = membership{}, 0, [2][]transfer{}
-	junk.FillWords(w.s[:])
-	w.scc, w.s[isa.Null] = w.s[isa.Null]&1 != 0, 0
+	junk.FillWords(w.S[:])
+	w.SCC, w.S[isa.Null] = w.S[isa.Null]&1 != 0, 0
 	w.flatScratch = choose(w.gen.architectedScratch, w.scratchBase(), w.scalar(isa.TTMP0, true))
 	w.mode = w.firstMode
 
 	// Firmware that preloads arguments skips the code that would load them.
 	w.op = w.program.at(w.kernel.Entry+choose[uint64](desc.PreloadLength != 0 && !w.gen.alwaysPreloads, hsaco.EntryAlign, 0), 0)
 	w.next = w.op
-	copy(w.s[:], w.userData)
+	copy(w.S[:], w.userData)
 	w.setSystemSGPRs()
 	w.setMask(isa.Exec, math.MaxUint64>>(maxLanes-w.launched()))
 }
@@ -104,7 +104,7 @@ func (w *wave) setSystemSGPRs() {
 	next := desc.UserSGPRCount
 	set := func(enabled bool, v uint32) {
 		if enabled {
-			w.s[next] = v
+			w.S[next] = v
 			next++
 		}
 	}
@@ -118,9 +118,9 @@ func (w *wave) setSystemSGPRs() {
 	}
 	if w.gen.idsInTTMP {
 		if desc.WorkgroupID[1] || desc.WorkgroupID[2] {
-			w.s[isa.TTMP0+7] = choose(desc.WorkgroupID[2], id[2]<<16, 0) | id[1]
+			w.S[isa.TTMP0+7] = choose(desc.WorkgroupID[2], id[2]<<16, 0) | id[1]
 		}
-		w.s[isa.TTMP0+8], w.s[isa.TTMP0+9] = uint32(w.index)<<25, id[0]
+		w.S[isa.TTMP0+8], w.S[isa.TTMP0+9] = uint32(w.index)<<25, id[0]
 	}
 }
 

@@ -40,7 +40,7 @@ func (w *wave) globalWaveSync(o *op) {
 		value = w.vector(o.Src[0].Reg)[simd.First(max(w.exec(), 1))]
 	}
 	w.meetOthers()
-	r := &w.waveSync.resources[(w.s[isa.M0]>>16+uint32(o.Offset))%64]
+	r := &w.waveSync.resources[(w.S[isa.M0]>>16+uint32(o.Offset))%64]
 	if r.apply(o.Op, value, &w.loads.gws) {
 		w.loads.gws = gwsWait{}
 		w.issue(o, 1<<localMemory)

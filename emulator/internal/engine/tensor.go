@@ -83,7 +83,7 @@ func (p *program) planTensorCopy(o *op) {
 func (w *wave) copyTensor(o *op) {
 	var groups [4]descriptorGroup
 	for i, src := range o.Src[:len(groups)] {
-		copy(groups[i][:], w.s[src.Reg:][:src.N])
+		copy(groups[i][:], w.S[src.Reg:][:src.N])
 	}
 	copying := w.startTransfer(o, tensorCount)
 	if isNull := groups[0].bits(0, 2) == 0; isNull {

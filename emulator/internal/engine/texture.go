@@ -78,7 +78,7 @@ func (a *access) planImageAtomic(o *op, stem string) {
 }
 
 func (w *wave) texture(o *op, resource isa.Reg) *texture {
-	words, layout := w.s[resource:resource+8], &texel.Layouts[w.gen.id]
+	words, layout := w.S[resource:resource+8], &texel.Layouts[w.gen.id]
 	kind := texel.ImageType.Get(words)
 	if kind < texel.FirstImageType {
 		fault.Raisef("%s does not start an image resource", registerName(resource))
@@ -290,5 +290,5 @@ func (w *wave) bufferView(o *op) texel.View {
 	if o.Op.Is(isa.Typed) {
 		return texel.Layouts[w.gen.id].TypedView(o.Format)
 	}
-	return texel.Layouts[w.gen.id].BufferView(w.s[o.access.resource:])
+	return texel.Layouts[w.gen.id].BufferView(w.S[o.access.resource:])
 }

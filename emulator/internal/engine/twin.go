@@ -112,7 +112,7 @@ func (w *wave) newTwin() *wave {
 	t.worker, t.allLanes, t.file = w.worker, w.allLanes, append(t.file[:0], w.file...)
 	t.v = t.file[firstVGPR:]
 	t.real, t.group, t.index, t.lds, t.usesScratch = w, w.group, w.index, w.group.checks.zeroedLDS, math.MaxUint64
-	t.s, t.scc, t.mode, t.flatScratch = w.s, w.scc, w.mode, w.flatScratch
+	t.S, t.SCC, t.mode, t.flatScratch = w.S, w.SCC, w.mode, w.flatScratch
 	return t
 }
 
@@ -124,8 +124,8 @@ func (w *wave) runWithTwin(o *op) {
 	}
 	o.run(w, o)
 	if o.unit == otherUnit || o.unit == hintUnit { // these compute nothing from registers
-		t.mode, t.s[isa.M0] = w.mode, choose(o.Op.Is(isa.WritesM0), w.s[isa.M0], t.s[isa.M0])
-		t.scc = choose(o.Op.Is(isa.WritesSCC), w.scc, t.scc)
+		t.mode, t.S[isa.M0] = w.mode, choose(o.Op.Is(isa.WritesM0), w.S[isa.M0], t.S[isa.M0])
+		t.SCC = choose(o.Op.Is(isa.WritesSCC), w.SCC, t.SCC)
 		return
 	}
 	switch faulted := w.runOnTwin(o, next); {

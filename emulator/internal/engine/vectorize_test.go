@@ -73,7 +73,7 @@ func TestHostAgreesWithPortable(t *testing.T) {
 						t.Errorf("%s: %s in mode %#x: %s", processor, in.Text(w.arch), w.mode.Register, diff)
 						break
 					}
-					vectorized += int(bit(o.fused != nil && o.fused.leads))
+					vectorized += int(bit(o.fused != nil && len(o.fused.steps) > 0))
 				}
 			}
 		}
@@ -96,8 +96,8 @@ func vectorOperands(o *op) (regs []isa.Reg) {
 
 // scramble gives o new inputs, and all lanes, some lanes or few.
 func (w bareWave) scramble(r *rand.Rand, o *op, pool []uint32) {
-	copy(w.s[:], pool[r.IntN(len(pool)-len(w.s)):])
-	w.s[isa.Null] = 0
+	copy(w.S[:], pool[r.IntN(len(pool)-len(w.S)):])
+	w.S[isa.Null] = 0
 	for _, reg := range vectorOperands(o) {
 		copy(w.vector(reg)[:], pool[r.IntN(len(pool)-maxLanes):])
 	}
@@ -109,7 +109,7 @@ func (w bareWave) scramble(r *rand.Rand, o *op, pool []uint32) {
 
 // compareLevels runs o twice from the same state, and describes the first difference.
 func (w bareWave) compareLevels(o *op, level simd.Level) string {
-	regs, scalars := vectorOperands(o), w.s
+	regs, scalars := vectorOperands(o), w.S
 	snapshot := func() (values []lanes) {
 		for _, reg := range regs {
 			values = append(values, *w.vector(reg))
@@ -119,11 +119,11 @@ func (w bareWave) compareLevels(o *op, level simd.Level) string {
 	before := snapshot()
 	simd.Host = simd.Portable
 	choose(o.byLane != nil, o.byLane, o.run)(w.wave, o)
-	want, wantScalars := snapshot(), w.s
+	want, wantScalars := snapshot(), w.S
 	for i, reg := range regs {
 		*w.vector(reg) = before[i]
 	}
-	w.s, simd.Host = scalars, level
+	w.S, simd.Host = scalars, level
 	o.run(w.wave, o)
 	for i, got := range snapshot() {
 		for lane := range w.waveSize {
@@ -136,7 +136,7 @@ func (w bareWave) compareLevels(o *op, level simd.Level) string {
 			}
 		}
 	}
-	return choose(w.s != wantScalars, "the masks differ", "")
+	return choose(w.S != wantScalars, "the masks differ", "")
 }
 
 // The series for exp and log round as the math package's functions do.

@@ -37,10 +37,9 @@ type wave struct {
 	next  *op // nil for the one that follows op
 	lane  int // the lane that is accessing memory, or -1
 
-	s [isa.ExecHi + 2]uint32 // the null register is zero, and the spare lets a pair start at any register
-	v []lanes                // from v0; AGPRs follow where the program puts them
+	simd.Scalars
+	v []lanes // from v0; AGPRs follow where the program puts them
 	registerFile
-	scc  bool
 	mode alu.FloatMode
 
 	gprIndexing  bool
@@ -70,18 +69,18 @@ func (w *wave) vector(r isa.Reg) *lanes { return &w.v[r-isa.V0] }
 
 func (w *wave) scalar(r isa.Reg, wide bool) uint64 {
 	if wide {
-		return uint64(w.s[r+1])<<32 | uint64(w.s[r])
+		return uint64(w.S[r+1])<<32 | uint64(w.S[r])
 	}
-	return uint64(w.s[r])
+	return uint64(w.S[r])
 }
 
 func (w *wave) setScalar(r isa.Reg, wide bool, v uint64) {
 	if r == isa.Null {
 		return
 	}
-	w.s[r] = uint32(v)
+	w.S[r] = uint32(v)
 	if wide {
-		w.s[r+1] = uint32(v >> 32)
+		w.S[r+1] = uint32(v >> 32)
 	}
 }
 

@@ -22,8 +22,13 @@ const (
 	storeMask                               // the active lanes' signs, to a scalar register
 	storeWideMask
 	finish
-	// These take no step.
-	register
+	highWords // of the arguments of the scalar kernel that follows
+	firstScalarKernel
+)
+
+// These take no step.
+const (
+	register = firstScalarKernel + opcode(len(scalarKernels)) + iota
 	uniform
 )
 

@@ -14,7 +14,7 @@ func detect() Level {
 }
 
 //go:noescape
-func run(steps *Step, file *Lanes, scalars *uint32, exec uint64) (declined int)
+func run(steps *Step, file *Lanes, scalars *Scalars, exec uint64) (declined int)
 
 // Only assembly jumps to these.
 func constantStep()
@@ -23,8 +23,9 @@ func requireStep()
 func storeMaskStep()
 func storeWideMaskStep()
 func finishStep()
+func highWordsStep()
 
-var _ = [...]func(){constantStep, loadMaskStep, requireStep, storeMaskStep, storeWideMaskStep, finishStep}
+var _ = [...]func(){constantStep, loadMaskStep, requireStep, storeMaskStep, storeWideMaskStep, finishStep, highWordsStep}
 
 //go:noescape
 func offsets(out, low *Lanes, bias, last uint32, n int) uint64

@@ -8,7 +8,7 @@ func detect() Level { return Portable }
 
 const noAssembly = "simd: no assembly for this architecture"
 
-func run(steps *Step, file *Lanes, scalars *uint32, exec uint64) (declined int)   { panic(noAssembly) }
+func run(steps *Step, file *Lanes, scalars *Scalars, exec uint64) (declined int)  { panic(noAssembly) }
 func offsets(out, low *Lanes, bias, last uint32, n int) uint64                    { panic(noAssembly) }
 func wideOffsets(out, low, high *Lanes, bias uint64, last uint32, n int) uint64   { panic(noAssembly) }
 func loadDwords(regs *Lanes, memory *byte, at *Lanes, n int)                      { panic(noAssembly) }

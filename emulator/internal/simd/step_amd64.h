@@ -45,3 +45,11 @@ loop: \
 	a(96); b(96); c(96); body; store(96) \
 	SUBQ $-128, CX; CMPQ CX, R10; JB loop \
 	NEXT
+
+// A scalar step has its arguments in AX and DX. If they have 64 bits, the last step has left their high words in R12 and R13.
+#define EXEC (4*126)(R8)
+#define SCC (4*129)(R8)
+#define WORD_OF(i, r) MOVBLZX SCALAR(i), r; MOVL (R8)(r*4), r; ORL OPERAND(i), r
+#define ARGUMENTS_L WORD_OF(1, AX); WORD_OF(2, DX)
+#define ARGUMENTS_Q ARGUMENTS_L; ORQ R12, AX; ORQ R13, DX
+#define RESULT(move, r) MOVBLZX SCALAR(0), CX; move r, (R8)(CX*4)

@@ -15,7 +15,7 @@ signs: \
 	ADDQ $-128, CX; CMPQ CX, DI; JA signs \
 	ANDQ R9, AX
 
-// func run(steps *Step, file *Lanes, scalars *uint32, exec uint64) (declined int)
+// func run(steps *Step, file *Lanes, scalars *Scalars, exec uint64) (declined int)
 TEXT ·run(SB), NOSPLIT, $0-40
 	MOVQ steps+0(FP), SI
 	MOVQ file+8(FP), DI
@@ -99,6 +99,13 @@ TEXT ·storeWideMaskStep(SB), NOSPLIT|NOFRAME, $0-0
 TEXT ·finishStep(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ $-1, AX
 	RET
+
+TEXT ·highWordsStep(SB), NOSPLIT|NOFRAME, $0-0
+	WORD_OF(1, R12)
+	WORD_OF(2, R13)
+	SHLQ $32, R12
+	SHLQ $32, R13
+	NEXT
 
 #define SHIFTS(i) DATA toSigns<>+(8*i)(SB)/8, $((30-2*i)<<32|(31-2*i))
 SHIFTS(0); SHIFTS(1); SHIFTS(2); SHIFTS(3); SHIFTS(4); SHIFTS(5); SHIFTS(6); SHIFTS(7)

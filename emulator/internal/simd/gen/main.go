@@ -101,7 +101,7 @@ func (k kernel) write(out *strings.Builder, index int) {
 }
 
 // controls are the steps of steps_amd64.s, in the order of their opcodes.
-var controls = []string{"constantStep", "loadMaskStep", "requireStep", "storeMaskStep", "storeWideMaskStep", "finishStep"}
+var controls = []string{"constantStep", "loadMaskStep", "requireStep", "storeMaskStep", "storeWideMaskStep", "finishStep", "highWordsStep"}
 
 func main() {
 	var asm, table strings.Builder
@@ -114,7 +114,12 @@ func main() {
 	for i, name := range controls {
 		fmt.Fprintf(&asm, "\nDATA ·code+%d(SB)/8, $·%s(SB)", 8*variants*(len(kernels)+i), name)
 	}
-	fmt.Fprintf(&asm, "\nGLOBL ·code(SB), RODATA|NOPTR, $%d\n", 8*variants*(len(kernels)+len(controls)))
+	table.WriteString("}\n\n// scalarKernels lists the steps that compute a scalar register and SCC.\nvar scalarKernels = [...]scalarKernel{\n")
+	for i, k := range scalarKernels {
+		k.write(&asm, len(kernels)+len(controls)+i)
+		fmt.Fprintf(&table, "\t{%q, %q},\n", " "+k.stems+" ", k.classes)
+	}
+	fmt.Fprintf(&asm, "\nGLOBL ·code(SB), RODATA|NOPTR, $%d\n", 8*variants*(len(kernels)+len(controls)+len(scalarKernels)))
 	for name, text := range map[string]string{"kernels_gen_amd64.s": asm.String(), "kernels_gen.go": table.String() + "}\n"} {
 		if err := os.WriteFile(name, []byte(text), 0o666); err != nil {
 			log.Fatal(err)
