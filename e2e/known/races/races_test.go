@@ -90,8 +90,8 @@ func TestOrderingThatIsTooWeak(t *testing.T) {
 	tools.Each(t, tools.Generations, func(t *testing.T, target string) {
 		for flag, kernels := range map[string][]string{
 			"-DRELEASE=memory_order_relaxed":  {"last_one", "lock"},
-			"-DACQUIRE=memory_order_relaxed":  {"message", "last_one", "lock"},
-			"-DSCOPE=memory_scope_work_group": {"message", "last_one", "lock"},
+			"-DACQUIRE=memory_order_relaxed":  {"message", "last_one", "reset", "all_fence", "lock"},
+			"-DSCOPE=memory_scope_work_group": {"message", "last_one", "reset", "all_fence", "lock"},
 		} {
 			for name, program := range compile(t, "ordering.cl", target, flag) {
 				for _, kernel := range kernels {

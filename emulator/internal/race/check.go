@@ -101,6 +101,11 @@ func (d *Detector) Rendezvous(t *Thread, writesThrough bool) {
 	m.clock.publish(t.observed)
 }
 
+// orders reports whether an event of the workgroup came before the release, or is the atomic that made it.
+func (r *release) orders(e event, epoch uint32) bool {
+	return r.upTo[e.wave()] >= epoch || e.kind().IsAtomic() && e.time() == r.segment
+}
+
 const maxReleases = 64
 
 func (c *Clock) publish(now uint32) {
@@ -236,7 +241,7 @@ func (c *checker) relate(e event) relation {
 		return concurrent
 	}
 	for i := 0; c.acquired != 0 && i < len(s.group.releases); i++ {
-		if r := &s.group.releases[i]; r.segment <= c.acquired && r.upTo[e.wave()] >= s.epoch {
+		if r := &s.group.releases[i]; r.segment <= c.acquired && r.orders(e, s.epoch) {
 			return ordered
 		}
 	}

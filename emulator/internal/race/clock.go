@@ -33,6 +33,31 @@ func (v vector) join(other vector, limit uint32) {
 	}
 }
 
+// union returns v or other if it has the later of all epochs, and else a new vector. Nil has none.
+func (v vector) union(other vector) vector {
+	switch {
+	case v.covers(other):
+		return v
+	case other.covers(v):
+		return other
+	}
+	both := slices.Clone(v)
+	both.join(other, maxEpoch)
+	return both
+}
+
+func (v vector) covers(other vector) bool {
+	if v == nil {
+		return other == nil
+	}
+	for i, epoch := range other {
+		if v[i] < epoch {
+			return false
+		}
+	}
+	return true
+}
+
 // A Clock is what one wave is ordered after, at some moment.
 type Clock struct {
 	group *identity
@@ -73,7 +98,7 @@ type Group struct {
 }
 
 type meeting struct {
-	knows              vector
+	knows, released    vector
 	observed, acquired uint32
 }
 
@@ -136,13 +161,14 @@ func (t *Thread) End() {
 
 func (t *Thread) learn(m *meeting) {
 	t.clock.knows.join(m.knows, maxEpoch)
+	t.clock.released = m.released.union(t.clock.released) // what a wave wrote back before a barrier, any may publish after it
 	t.observed, t.clock.acquired, t.snapshot = max(t.observed, m.observed), max(t.clock.acquired, m.acquired), nil
 }
 
 func (t *Thread) meet(m *meeting) {
 	g := t.group
 	m.knows.join(t.clock.knows, maxEpoch)
-	m.knows[t.clock.wave] = g.epoch
+	m.knows[t.clock.wave], m.released = g.epoch, m.released.union(t.clock.released)
 	m.observed, m.acquired = max(m.observed, t.observed), max(m.acquired, t.clock.acquired)
 	g.tick()
 }
@@ -150,6 +176,7 @@ func (t *Thread) meet(m *meeting) {
 // Open notes that all waves have signalled.
 func (g *Group) Open() {
 	copy(g.opened.knows, g.arriving.knows)
+	g.opened.released = g.arriving.released
 	g.opened.observed, g.opened.acquired, g.open = g.arriving.observed, g.arriving.acquired, true
 }
 

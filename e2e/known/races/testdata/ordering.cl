@@ -37,6 +37,27 @@ kernel void last_one(global int* out) {
   out[1] = sum;
 }
 
+// The last workgroup clears the counter for the next launch. Each release orders its own addition.
+kernel void reset(global int* out) {
+  if (get_local_id(0) != 0) return;
+  if (__opencl_atomic_fetch_add((global atomic_int*)out, 1, RELEASE, SCOPE) != get_num_groups(0) - 1) return;
+  atomic_work_item_fence(CLK_GLOBAL_MEM_FENCE, ACQUIRE, SCOPE);
+  out[get_local_id(1)] = 0;
+}
+
+// Every wave fences its own stores, and after a barrier one of them takes the ticket.
+kernel void all_fence(global int* out) {
+  local bool last; int i = get_local_id(0);
+  out[128 + get_global_id(0)] = 5;
+  atomic_work_item_fence(CLK_GLOBAL_MEM_FENCE, RELEASE, SCOPE);
+  barrier(CLK_GLOBAL_MEM_FENCE);
+  if (i == 0) last = __opencl_atomic_fetch_add((global atomic_int*)out, 1, memory_order_relaxed, SCOPE) == get_num_groups(0) - 1;
+  barrier(CLK_LOCAL_MEM_FENCE);
+  if (!last) return;
+  atomic_work_item_fence(CLK_GLOBAL_MEM_FENCE, ACQUIRE, SCOPE);
+  out[768 + i] = out[128 + i] + out[256 + i];
+}
+
 kernel void lock(global int* out) {
   int i = get_local_id(0);
   if (i % 64 != 0) return;
