@@ -51,7 +51,9 @@ func (e *Emitter) block(b *mir.Block) error {
 		case in.Op == isa.S_BRANCH:
 		case in.Op == isa.S_BARRIER && !e.src.Target.Supports(in.Op):
 			const workgroupBarrier = 1<<32 - 1
-			e.f.Put(verbatim(e.f.New(isa.S_BARRIER_SIGNAL, isa.Operand{}, isa.C(workgroupBarrier))))
+			signal := e.f.New(isa.S_BARRIER_SIGNAL, isa.Operand{}, isa.C(workgroupBarrier))
+			signal.Pos = in.Pos
+			e.f.Put(verbatim(signal))
 			e.f.Put(e.f.Immediate(isa.S_BARRIER_WAIT, workgroupBarrier&0xffff))
 		case in.Op == isa.S_BARRIER_SIGNAL_ISFIRST, in.Op == isa.S_BARRIER_LEAVE: // SCC arrives as a scalar load would
 			e.f.Put(e.real(in))

@@ -52,7 +52,7 @@ func TestWrongKernels(t *testing.T) {
 				{device.Linear("no_barrier", 1, 128, buffer()), emulator.ErrRace, `read at .*LDS\n.*: ds_.*\n  at .*:5:.*\nno barrier .* write .*\n.*: ds_.*\n  at .*:4:`},
 				{device.Linear("lost_update", 1000, 64, buffer()), emulator.ErrRace, `offset 0 of argument 0 "sum"\n  workgroup \(1,0,0\)(.*\n)*.*another workgroup:\n  workgroup \(0,0,0\)`},
 				{device.Linear("uninit", 1, 64, buffer(), device.ValueOf(int32(40))), emulator.ErrUninitialised, `reaches a store to global memory\n.*work-item \(40,0,0\)(.*\n)*.* 160 of .*LDS`},
-				{device.Linear("divergent_barrier", 1, 64, buffer()), emulator.ErrDivergentBarrier, `work-item \(16,0,0\) does not reach it`},
+				{device.Linear("divergent_barrier", 1, 64, buffer()), emulator.ErrDivergentBarrier, `work-item \(16,0,0\) does not reach it.*\n.*\n  at .*:18:17`},
 				{
 					&device.Launch{Kernel: "matmul", Dims: 2, Global: [3]int{32, 32, 1}, Local: [3]int{16, 16, 1}, Args: []device.Arg{floats(), floats(), floats(), device.ValueOf(int32(32))}},
 					emulator.ErrRace, `(?s)LDS.*:27:.*no barrier orders.*:25:|LDS.*:25:.*no barrier orders.*:27:`,
