@@ -4,6 +4,7 @@ package main
 
 import (
 	"bufio"
+	"errors"
 	"fmt"
 	"os"
 	"regexp"
@@ -30,6 +31,19 @@ func openTerminal(t *testing.T) (screen, device *os.File) {
 		t.Skip("needs a pseudo-terminal: ", err)
 	}
 	return screen, device
+}
+
+func TestLongBufferIsShortenedOnATerminal(t *testing.T) {
+	screen, device := openTerminal(t)
+	cmd := shell(t, inKernel("%end = getelementptr i8, ptr %p, i32 99\nstore i8 7, ptr %end"), compileLine+" && wavec run out --kernel k --grid 1 --block 1 --arg 'i8[100]'")
+	cmd.Stdout = device
+	if err := errors.Join(cmd.Run(), device.Close()); err != nil {
+		t.Fatal(err)
+	}
+	line, err := bufio.NewReader(screen).ReadString('\r')
+	if !regexp.MustCompile(`^arg0:( 0){32} \.\.\. \(36 more\) \.\.\.( 0){31} 7\r$`).MatchString(line) {
+		t.Errorf("the terminal got %q, then %v", line, err)
+	}
 }
 
 // The run has no step limit to speak of, so it outlasts the delay on any machine.
