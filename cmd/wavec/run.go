@@ -117,10 +117,13 @@ func (c *runCommand) prepare(std *streams) (in runInput, err error) {
 
 // runHints say what to do about some faults.
 func runHints() map[error]string {
+	const ignore = "to test the results alone, pass --races=ignore"
 	return map[error]string{
-		emulator.ErrStepLimit:     "the kernel may never end; if it is only slow, allow more with --max-steps",
-		emulator.ErrStackOverflow: "raise the limit with --dynamic-stack, and on a GPU with hipDeviceSetLimit",
-		emulator.ErrRace:          "to test the results alone, pass --races=ignore",
+		emulator.ErrStepLimit:        "the kernel may never end; if it is only slow, allow more with --max-steps",
+		emulator.ErrStackOverflow:    "raise the limit with --dynamic-stack, and on a GPU with hipDeviceSetLimit",
+		emulator.ErrRace:             ignore,
+		emulator.ErrDivergentBarrier: ignore,
+		emulator.ErrUninitialised:    ignore,
 	}
 }
 

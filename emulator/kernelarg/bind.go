@@ -61,7 +61,7 @@ func (b *Binding) bind(name string, p emulator.Parameter, a Arg) (emulator.Arg, 
 			return emulator.Arg{}, diag.Usagef("%s points at LDS, which has a size and no content: write it like f32[256]", name)
 		}
 		return emulator.Local(uint32(min(uint64(len(a.Data)), math.MaxUint32))), nil
-	case a.Fields != nil && !isValue:
+	case a.Fields != nil && !isValue && !isWrappedPointer(p):
 		data := make([]byte, a.size())
 		b.layOut(name, a, data, true)
 		return emulator.Pointer(b.module.NewBuffer(data)), nil
@@ -76,6 +76,11 @@ func (b *Binding) bind(name string, p emulator.Parameter, a Arg) (emulator.Arg, 
 		return emulator.Arg{}, diag.Usagef("%s is a value of %d bytes, which %v is not", name, p.Size, a)
 	}
 	return emulator.Arg{}, diag.Usagef("%s is a buffer, which %v is not", name, a)
+}
+
+// isWrappedPointer reports whether p is declared as a structure, which clang passes as the pointer that is all it holds.
+func isWrappedPointer(p emulator.Parameter) bool {
+	return p.Type != "" && strings.TrimRight(p.Type, "*&") == p.Type
 }
 
 func isZero(data []byte) bool { return !slices.ContainsFunc(data, func(b byte) bool { return b != 0 }) }
@@ -185,9 +190,12 @@ func (b *Binding) canonical(name string) (canonical string, isArgument bool) {
 
 func (b *Binding) find(name string) (r result, known bool, err error) {
 	name, isArgument := b.canonical(name)
+	field := slices.IndexFunc(b.results, func(r result) bool { return strings.HasPrefix(r.name, name+".") })
 	switch i := slices.IndexFunc(b.results, func(r result) bool { return r.name == name }); {
 	case i >= 0:
 		return b.results[i], true, nil
+	case isArgument && field >= 0:
+		return r, false, diag.Usagef("%s is a structure: name one of its fields, such as %s", name, b.results[field].name)
 	case isArgument:
 		return r, false, diag.Usagef("%s is not a global buffer, so the kernel leaves nothing in it", name)
 	case b.module.Variable(name) == nil:

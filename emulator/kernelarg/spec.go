@@ -110,6 +110,9 @@ func splitFields(spec string) (fields []string, err error) {
 		}
 		if c == '}' {
 			if depth--; depth == 0 && i == len(spec)-1 {
+				if last := len(fields) - 1; last > 0 && fields[last] == "" { // C ends each field with a semicolon
+					fields = fields[:last]
+				}
 				return fields, nil
 			} else if depth == 0 {
 				break
@@ -158,7 +161,7 @@ func parseNumbers(spec string) (a Arg, zeroed int, err error) {
 	head, values, hasValues := strings.Cut(spec, "=")
 	name, length, isBuffer := strings.Cut(head, "[")
 	t, err := typeNamed(name)
-	if err != nil {
+	if err != nil && spec != "" {
 		return Arg{}, 0, err
 	}
 	a = Arg{Type: t, Buffer: isBuffer}
