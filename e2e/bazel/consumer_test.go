@@ -61,6 +61,7 @@ func TestPrebuilt(t *testing.T) {
 				{"other readers", checkOtherReaders},
 				{"incremental", checkIncremental},
 				{"wrong kernel", checkWrongKernel},
+				{"kernel test", checkKernelTest},
 				{"bad input", checkBadInput},
 				{"modes", checkModes},
 				{"sanitizer", checkSanitizer},
@@ -239,6 +240,15 @@ func checkWrongKernel(w *workspace) {
 	defer w.edit("math/norm.ll", "fadd float %xx, %yy", "fadd float %xx, %xx")()
 	wantContains(w.t, "the log", w.fails("test", "//kernels:lengths_test"),
 		"lengths on gfx1100: arg2 differs in 2 of 3 elements", "lengths on gfx90a:xnack-:", "[0] is 4.24264", "want 5", "[1] is 7.07106")
+}
+
+func checkKernelTest(w *workspace) {
+	w.unpack("kernel_test.txtar")
+	defer os.RemoveAll(w.path("tested"))
+	w.bazel("test", "--nozip_undeclared_test_outputs", "//tested:scale", "//tested:race_ignored")
+	wantContains(w.t, "the log", w.read("bazel-testlogs/tested/scale/test.log"), "LDS bank conflicts")
+	wantContains(w.t, "the saved buffer", w.read("bazel-testlogs/tested/scale/test.outputs/data.npy"), "'descr': '<f4'", "'shape': (2, )")
+	wantContains(w.t, "the log", w.fails("test", "//tested:race"), "data race", `variable "last"`)
 }
 
 // checkBadInput builds the targets of testdata/bad.txtar. After each, the
