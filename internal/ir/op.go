@@ -177,7 +177,7 @@ const (
 
 	Invariant           // !invariant.load
 	NonTemporal         // !nontemporal
-	NoClobber           // !amdgpu.noclobber: nothing writes the loaded bytes before the load
+	NoClobber           // package noclobber has proved that nothing writes the loaded bytes before the load
 	NoFineGrainedMemory // !amdgpu.no.fine.grained.memory
 	NoRemoteMemory      // !amdgpu.no.remote.memory
 	IgnoreDenormalMode  // !amdgpu.ignore.denormal.mode

@@ -55,6 +55,7 @@ var callingAttrs = nameSet{"instrument-function-*", "trap-func-name"}
 
 // knownMetadata adds to Attachments.
 var knownMetadata = nameSet{
+	"amdgpu.noclobber", // LLVM overlooks what another wave stores on another path, so wavec proves this itself
 	"amdgpu.last.use", "amdgpu.uniform", "amdgpu.expected.active.lanes", "amdgpu.no.remote.memory.access", "amdgpu.no.fine.grained.memory.access",
 	"spirv.Source", "spirv.Generator", "spirv.String", "spirv.Extension", "spirv.Capability", "spirv.MemoryModel",
 	"spirv.EntryPoint", "spirv.DecorationCacheControlINTEL",

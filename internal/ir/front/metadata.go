@@ -31,7 +31,6 @@ type Attachment struct {
 var Attachments = [...]Attachment{
 	{Name: "invariant.load", Flag: ir.Invariant},
 	{Name: "nontemporal", Flag: ir.NonTemporal},
-	{Name: "amdgpu.noclobber", Flag: ir.NoClobber},
 	{Name: "amdgpu.no.fine.grained.memory", Flag: ir.NoFineGrainedMemory},
 	{Name: "amdgpu.no.remote.memory", Flag: ir.NoRemoteMemory},
 	{Name: "amdgpu.ignore.denormal.mode", Flag: ir.IgnoreDenormalMode},
