@@ -7,13 +7,28 @@ import (
 	"iter"
 	"slices"
 	"strings"
+	"unsafe"
 )
 
 // An elfFile is a little-endian ELF64 file, read in place. Package debug/elf copies
 // each table and each name, which is most of what loading a code object would cost.
 type elfFile struct {
 	data     []byte
-	sections []elf.Section64
+	owned    bool // nothing else will change data
+	sections []section
+}
+
+// A section is what the reader needs of a section header.
+type section struct {
+	Type, Link       uint32
+	Flags, Off, Size uint64
+}
+
+func (f *elfFile) text(b []byte) string {
+	if f.owned {
+		return unsafe.String(unsafe.SliceData(b), len(b))
+	}
+	return string(b)
 }
 
 var (
@@ -70,7 +85,7 @@ func (f *elfFile) readSections() error {
 	table, size, err := f.headers(offset, count, h.half(58), sectionHeaderBytes)
 	f.sections = slices.Grow(f.sections, len(table)/max(size, 1))
 	for s := range records(table, max(size, 1)) {
-		f.sections = append(f.sections, elf.Section64{Type: s.word(4), Flags: s.xword(8), Off: s.xword(24), Size: s.xword(32), Link: s.word(40)})
+		f.sections = append(f.sections, section{Type: s.word(4), Flags: s.xword(8), Off: s.xword(24), Size: s.xword(32), Link: s.word(40)})
 	}
 	return err
 }
@@ -79,11 +94,12 @@ func (f *elfFile) readSections() error {
 type symbolReader struct {
 	entries []byte
 	names   string
+	byName  map[string]int // or nil
 }
 
 // symbolsOf returns the first of a type, or an empty one.
 func (f *elfFile) symbolsOf(kind elf.SectionType) (symbolReader, error) {
-	i := slices.IndexFunc(f.sections, func(s elf.Section64) bool { return s.Type == uint32(kind) })
+	i := slices.IndexFunc(f.sections, func(s section) bool { return s.Type == uint32(kind) })
 	if i < 0 {
 		return symbolReader{}, nil
 	}
@@ -96,7 +112,7 @@ func (f *elfFile) symbolsOf(kind elf.SectionType) (symbolReader, error) {
 	if err != nil || namesErr != nil {
 		return symbolReader{}, errSymbolTable
 	}
-	return symbolReader{entries, string(names)}, nil
+	return symbolReader{entries: entries, names: f.text(names)}, nil
 }
 
 func (t *symbolReader) len() int { return len(t.entries) / elf.Sym64Size }
@@ -111,13 +127,26 @@ func (t *symbolReader) name(s elf.Sym64) string {
 	return name[:max(strings.IndexByte(name, 0), 0)]
 }
 
-// defined indexes by name the symbols that lie in a section.
-func (t *symbolReader) defined() map[string]int {
-	index := make(map[string]int, t.len())
+// index makes defined quick, for those who ask it often.
+func (t *symbolReader) index() {
+	t.byName = make(map[string]int, t.len())
 	for i := range t.len() {
 		if s := t.at(i); s.Shndx != uint16(elf.SHN_UNDEF) {
-			index[t.name(s)] = i
+			t.byName[t.name(s)] = i
 		}
 	}
-	return index
+}
+
+// defined returns the last symbol of that name that lies in a section.
+func (t *symbolReader) defined(name string) (elf.Sym64, bool) {
+	i := t.len() - 1
+	if t.byName != nil {
+		i = min(i, t.byName[name])
+	}
+	for ; i >= 0; i-- {
+		if s := t.at(i); s.Shndx != uint16(elf.SHN_UNDEF) && t.name(s) == name {
+			return s, true
+		}
+	}
+	return elf.Sym64{}, false
 }

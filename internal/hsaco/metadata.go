@@ -152,7 +152,15 @@ const (
 	HiddenQueuePtr         ValueKind = "hidden_queue_ptr"
 )
 
-// ExplicitArgs returns the arguments that the caller supplies.
+// ExplicitArgs returns the arguments that the caller supplies. They may be part of Args.
 func (k *KernelMetadata) ExplicitArgs() []Arg {
-	return slices.DeleteFunc(slices.Clone(k.Args), func(a Arg) bool { return a.ValueKind.Hidden() })
+	n := len(k.Args)
+	for n > 0 && k.Args[n-1].ValueKind.Hidden() {
+		n--
+	}
+	isHidden := func(a Arg) bool { return a.ValueKind.Hidden() }
+	if slices.ContainsFunc(k.Args[:n], isHidden) {
+		return slices.DeleteFunc(slices.Clone(k.Args), isHidden)
+	}
+	return k.Args[:n:n]
 }

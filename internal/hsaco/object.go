@@ -28,7 +28,9 @@ type Kernel struct {
 	Descriptor Descriptor
 	Entry      uint64 // the address of its first instruction
 
-	encoded string // the metadata, until it is complete
+	// These are set until it is complete.
+	encoded string // its part of the note
+	file    *reader
 }
 
 // A Segment is a run of memory that the loader maps.

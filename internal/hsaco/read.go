@@ -13,13 +13,14 @@ import (
 	"github.com/wavec-dev/wavec/internal/filekind"
 )
 
-// Read parses a code object that can be loaded. The result refers to data.
-func Read(data []byte) (*Object, error) { return completed(Open(data)) }
+// Read parses a code object that can be loaded. The result's segments refer to data.
+func Read(data []byte) (*Object, error) { return completed(loadable(outline(data, false))) }
 
-// Open is Read for a loader, which has use for few of the kernels. Of each one's
-// metadata it gives only Name, Symbol and Kind, until [Kernel.Complete] is called.
-func Open(data []byte) (*Object, error) {
-	o, err := outline(data)
+// Open is Read for a loader, which has use for few of the kernels. Of each it gives only
+// Name and Kind, until [Kernel.Complete] is called. It takes data over, for its strings too.
+func Open(data []byte) (*Object, error) { return loadable(outline(data, true)) }
+
+func loadable(o *Object, err error) (*Object, error) {
 	switch {
 	case err != nil:
 		return nil, err
@@ -33,9 +34,12 @@ func Open(data []byte) (*Object, error) {
 
 // Inspect is Read for any code object. One that is not linked has only its
 // target, metadata and kernels, and those have no Entry.
-func Inspect(data []byte) (*Object, error) { return completed(outline(data)) }
+func Inspect(data []byte) (*Object, error) { return completed(outline(data, false)) }
 
 func completed(o *Object, err error) (*Object, error) {
+	if err == nil && len(o.Kernels) > 1 {
+		o.Kernels[0].file.descriptors.index()
+	}
 	for i := 0; err == nil && i < len(o.Kernels); i++ {
 		err = o.Kernels[i].Complete()
 	}
@@ -45,24 +49,27 @@ func completed(o *Object, err error) (*Object, error) {
 	return o, nil
 }
 
-// Complete reads the rest of the kernel's metadata, if that has not been done.
+// Complete reads the kernel's descriptor and the rest of its metadata, if that has not been done.
 func (k *Kernel) Complete() error {
-	if k.encoded == "" {
+	if k.file == nil {
 		return nil
 	}
 	u := unpacker{rest: k.encoded}
 	if u.fields(reflect.ValueOf(k.KernelMetadata).Elem(), keys().kernel); u.err != nil {
 		return fmt.Errorf("damaged metadata note: %w", u.err)
 	}
-	k.encoded = ""
+	if err := k.file.describe(k); err != nil {
+		return err
+	}
+	k.file, k.encoded = nil, ""
 	return nil
 }
 
-func outline(data []byte) (*Object, error) {
+func outline(data []byte, owned bool) (*Object, error) {
 	if !bytes.HasPrefix(data, []byte(elf.ELFMAG)) {
 		return nil, notAnObject(data)
 	}
-	r := &reader{elfFile: elfFile{data: data}}
+	r := &reader{elfFile: elfFile{data: data, owned: owned}}
 	if err := r.header(); err != nil {
 		return nil, err
 	}
@@ -101,7 +108,8 @@ type reader struct {
 	Object
 	elfFile
 	dynamic symbolReader
-	encoded []string // each kernel's part of the note
+	// descriptors is the dynamic symbols, through which a runtime finds them, or before linking the others.
+	descriptors symbolReader
 }
 
 func (r *reader) header() (err error) {
@@ -136,6 +144,7 @@ func (r *reader) segments() error {
 	if err != nil {
 		return err
 	}
+	r.Segments = make([]Segment, 0, 3) // the usual number
 	for p := range records(table, size) {
 		data, err := r.slice(p.xword(8), p.xword(32))
 		if err != nil {
@@ -184,7 +193,7 @@ func (r *reader) notes(b []byte) error {
 			return errors.New("damaged ELF file: a note is cut short")
 		}
 		if word(2) == noteTypeMetadata && string(b[headerSize:headerSize+word(0)]) == noteOwner+"\x00" {
-			if err := r.note(string(b[descAt:end])); err != nil {
+			if err := r.note(r.text(b[descAt:end])); err != nil {
 				return fmt.Errorf("damaged metadata note: %w", err)
 			}
 		}
@@ -196,14 +205,14 @@ func (r *reader) notes(b []byte) error {
 func (r *reader) note(encoded string) error {
 	m, earlier := &r.Metadata, r.Metadata
 	*m = Metadata{}
-	u := unpacker{rest: encoded}
-	if u.fields(reflect.ValueOf(m).Elem(), keys().note); len(u.kernels) != len(m.Kernels) {
+	u := unpacker{rest: encoded, kernels: r.Kernels}
+	if u.fields(reflect.ValueOf(m).Elem(), keys().note); len(u.kernels) != len(r.Kernels)+len(m.Kernels) {
 		u.fail("it lists its kernels twice")
 	}
 	if len(earlier.Kernels)+len(earlier.Printf) > 0 {
 		m.Kernels, m.Printf = append(earlier.Kernels, m.Kernels...), append(earlier.Printf, m.Printf...)
 	}
-	r.encoded = append(r.encoded, u.kernels...)
+	r.Kernels = u.kernels
 	return u.err
 }
 
@@ -212,24 +221,32 @@ func (r *reader) symbols() error {
 	if err == nil {
 		r.dynamic, err = r.symbolsOf(elf.SHT_DYNSYM)
 	}
-	r.Symbols = slices.Grow(r.Symbols, 2*r.dynamic.len())
-	for _, table := range [...]*symbolReader{&static, &r.dynamic} {
+	r.Symbols = make([]Symbol, 0, max(static.len(), r.dynamic.len()))
+	for _, table := range [...]*symbolReader{&static, &r.dynamic} { // the second mostly repeats the first
+		known := r.Symbols
 		for i := range table.len() {
 			s := table.at(i)
 			t, section := elf.ST_TYPE(s.Info), elf.SectionIndex(s.Shndx)
-			if section != elf.SHN_UNDEF && section < elf.SHN_LORESERVE && (t == elf.STT_FUNC || t == elf.STT_OBJECT) {
-				r.Symbols = append(r.Symbols, Symbol{table.name(s), s.Value, s.Size, t})
+			if section == elf.SHN_UNDEF || section >= elf.SHN_LORESERVE || t != elf.STT_FUNC && t != elf.STT_OBJECT {
+				continue
+			}
+			symbol := Symbol{table.name(s), s.Value, s.Size, t}
+			if _, found := slices.BinarySearchFunc(known, symbol, compareSymbols); !found {
+				r.Symbols = append(r.Symbols, symbol)
 			}
 		}
-	}
-	slices.SortFunc(r.Symbols, func(a, b Symbol) int {
-		if a.Addr == b.Addr {
-			return cmp.Compare(a.Name, b.Name)
+		if len(r.Symbols) > len(known) {
+			slices.SortFunc(r.Symbols, compareSymbols)
 		}
-		return cmp.Compare(a.Addr, b.Addr)
-	})
-	r.Symbols = slices.Compact(r.Symbols)
+	}
 	return err
+}
+
+func compareSymbols(a, b Symbol) int {
+	if a.Addr == b.Addr {
+		return cmp.Compare(a.Name, b.Name)
+	}
+	return cmp.Compare(a.Addr, b.Addr)
 }
 
 func (r *reader) relocs() error {
@@ -263,39 +280,32 @@ func (r *reader) reloc(e record) error {
 	return nil
 }
 
-// kernels finds descriptors as a runtime does, through the dynamic symbols. Before
-// linking, each is in the section that its symbol names.
 func (r *reader) kernels() (err error) {
-	table := r.dynamic
-	if r.unlinked {
-		if table, err = r.symbolsOf(elf.SHT_SYMTAB); err != nil {
+	if r.descriptors = r.dynamic; r.unlinked {
+		r.descriptors, err = r.symbolsOf(elf.SHT_SYMTAB)
+	}
+	for i := range r.Kernels {
+		r.Kernels[i].KernelMetadata, r.Kernels[i].file = &r.Metadata.Kernels[i], r
+	}
+	return err
+}
+
+// describe reads a kernel's descriptor. Before linking, that is in the section that its symbol names.
+func (r *reader) describe(k *Kernel) (err error) {
+	s, ok := r.descriptors.defined(k.Symbol)
+	b := r.Bytes(s.Value, DescriptorSize)
+	switch {
+	case !r.unlinked && (!ok || b == nil || s.Value%DescriptorSize != 0):
+		return fmt.Errorf("kernel %q: %q is not an exported, aligned descriptor", k.Name, k.Symbol)
+	case r.unlinked && (!ok || int(s.Shndx) >= len(r.sections)):
+		return fmt.Errorf("kernel %q: its descriptor %q is not defined", k.Name, k.Symbol)
+	case r.unlinked:
+		if b, err = r.slice(r.sections[s.Shndx].Off+s.Value, DescriptorSize); err != nil {
 			return err
 		}
 	}
-	defined := table.defined()
-	r.Kernels = slices.Grow(r.Kernels, len(r.encoded))
-	for i, encoded := range r.encoded {
-		k := Kernel{KernelMetadata: &r.Metadata.Kernels[i], encoded: encoded}
-		var s elf.Sym64
-		index, ok := defined[k.Symbol]
-		if ok {
-			s = table.at(index)
-		}
-		b := r.Bytes(s.Value, DescriptorSize)
-		switch {
-		case !r.unlinked && (!ok || b == nil || s.Value%DescriptorSize != 0):
-			return fmt.Errorf("kernel %q: %q is not an exported, aligned descriptor", k.Name, k.Symbol)
-		case r.unlinked && (!ok || int(s.Shndx) >= len(r.sections)):
-			return fmt.Errorf("kernel %q: its descriptor %q is not defined", k.Name, k.Symbol)
-		case r.unlinked:
-			if b, err = r.slice(r.sections[s.Shndx].Off+s.Value, DescriptorSize); err != nil {
-				return err
-			}
-		}
-		if k.Descriptor = UnpackDescriptor([DescriptorSize]byte(b), r.Target.Gen); !r.unlinked {
-			k.Entry = s.Value + uint64(k.Descriptor.EntryOffset)
-		}
-		r.Kernels = append(r.Kernels, k)
+	if k.Descriptor = UnpackDescriptor([DescriptorSize]byte(b), r.Target.Gen); !r.unlinked {
+		k.Entry = s.Value + uint64(k.Descriptor.EntryOffset)
 	}
 	return nil
 }

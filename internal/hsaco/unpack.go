@@ -14,11 +14,9 @@ import (
 type unpacker struct {
 	rest string
 	err  error
-	// kernels gets each kernel's part of the note, of which only outlineKeys are read.
-	kernels []string
+	// kernels gets each kernel's part of the note, of which only the name and kind are read.
+	kernels []Kernel
 }
-
-var outlineKeys = [...]string{".name", ".symbol", ".kind"}
 
 // A key names a field of a structure.
 type key struct {
@@ -27,16 +25,14 @@ type key struct {
 }
 
 // keys has those of each structure, in the order in which notes list them.
-var keys = sync.OnceValue(func() *struct{ note, outline, kernel, arg []key } {
+var keys = sync.OnceValue(func() *struct{ note, kernel, arg []key } {
 	of := func(t reflect.Type) (keys []key) {
 		for field := range t.Fields() {
 			keys = append(keys, key{strings.TrimSuffix(field.Tag.Get("msgpack"), ",omitempty"), len(keys)})
 		}
 		return keys
 	}
-	kernel := of(reflect.TypeFor[KernelMetadata]())
-	outline := slices.DeleteFunc(slices.Clone(kernel), func(k key) bool { return !slices.Contains(outlineKeys[:], k.name) })
-	return &struct{ note, outline, kernel, arg []key }{of(reflect.TypeFor[Metadata]()), outline, kernel, of(reflect.TypeFor[Arg]())}
+	return &struct{ note, kernel, arg []key }{of(reflect.TypeFor[Metadata]()), of(reflect.TypeFor[KernelMetadata]()), of(reflect.TypeFor[Arg]())}
 })
 
 // A family is a group of MessagePack's formats.
@@ -110,20 +106,41 @@ func (u *unpacker) head() (f family, n uint64) {
 	return format.family, n + uint64(format.extra)
 }
 
+// A token says what its first byte shows of a value: its own bytes, or 0, and the values in it.
+type token struct{ size, values uint8 }
+
+var tokens = sync.OnceValue(func() *[256]token {
+	table := new([256]token)
+	for b := range table {
+		u := unpacker{rest: string([]byte{byte(b), 0, 0, 0, 0, 0, 0, 0, 0})}
+		switch f, n := u.head(); {
+		case u.err != nil || f >= arrayFamily && len(u.rest) < 8: // a length follows
+		case f >= stringFamily:
+			table[b].size = uint8(1 + n)
+		case f >= arrayFamily:
+			table[b] = token{1, uint8(n << (f - arrayFamily))}
+		default:
+			table[b].size = uint8(9 - len(u.rest))
+		}
+	}
+	return table
+})
+
 func (u *unpacker) skip() {
-	for values := uint64(1); values > 0 && u.err == nil; values-- {
-		// Most of a note is short strings and small numbers.
+	tokens := tokens()
+	for values := uint64(1); u.err == nil; values-- {
+		// Most of a note is short strings, small numbers and small maps.
 		at, rest := 0, u.rest
-		for ; values > 1 && at+32 < len(rest); values-- {
-			if b := rest[at]; b&0xe0 == shortString {
-				at += int(b&31) + 1
-			} else if b < 0x80 {
-				at++
-			} else {
+		for values > 0 && at+32 < len(rest) {
+			t := tokens[rest[at]]
+			if t.size == 0 {
 				break
 			}
+			at, values = at+int(t.size), values+uint64(t.values)-1
 		}
-		u.rest = rest[at:]
+		if u.rest = rest[at:]; values == 0 {
+			return
+		}
 		switch f, n := u.head(); {
 		case f >= stringFamily:
 			u.take(n)
@@ -158,7 +175,9 @@ func (u *unpacker) value(v reflect.Value) {
 	case n > uint64(len(u.rest)):
 		u.take(n)
 	default:
-		v.Set(reflect.MakeSlice(v.Type(), int(n), int(n)))
+		if v.Set(reflect.MakeSlice(v.Type(), int(n), int(n))); v.Type() == reflect.TypeFor[[]KernelMetadata]() {
+			u.kernels = slices.Grow(u.kernels, int(n))
+		}
 		for i := range int(n) {
 			u.value(v.Index(i))
 		}
@@ -170,19 +189,34 @@ func (u *unpacker) structure(v reflect.Value) {
 		u.fields(v, keys().arg)
 		return
 	}
+	k, _ := v.Addr().Interface().(*KernelMetadata)
 	start := u.rest
-	u.fields(v, keys().outline)
-	u.kernels = append(u.kernels, start[:len(start)-len(u.rest)])
+	for n := u.entries(); n > 0 && u.err == nil; n-- {
+		switch u.text() {
+		case ".name":
+			k.Name = u.text()
+		case ".kind":
+			k.Kind = u.text()
+		default:
+			u.skip()
+		}
+	}
+	u.kernels = append(u.kernels, Kernel{encoded: start[:len(start)-len(u.rest)]})
 }
 
-// fields reads a map into a structure, and skips the keys that are not listed.
-func (u *unpacker) fields(v reflect.Value, keys []key) {
+// entries starts a map.
+func (u *unpacker) entries() uint64 {
 	f, n := u.head()
 	if f != mapFamily {
 		u.fail(wrongType)
 	}
-	for next := 0; n > 0 && u.err == nil; n-- {
-		if i := find(keys, u.key(), next); i >= 0 {
+	return n
+}
+
+// fields reads a map into a structure, and skips the keys that are not listed.
+func (u *unpacker) fields(v reflect.Value, keys []key) {
+	for n, next := u.entries(), 0; n > 0 && u.err == nil; n-- {
+		if i := find(keys, u.text(), next); i >= 0 {
 			u.value(v.Field(keys[i].field))
 			next = i + 1
 		} else {
@@ -191,7 +225,7 @@ func (u *unpacker) fields(v reflect.Value, keys []key) {
 	}
 }
 
-func (u *unpacker) key() (name string) {
+func (u *unpacker) text() (name string) {
 	if rest := u.rest; len(rest) > 32 && rest[0]&0xe0 == shortString {
 		name, u.rest = rest[1:1+rest[0]&31], rest[1+rest[0]&31:]
 		return name
