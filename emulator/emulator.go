@@ -69,10 +69,12 @@ func Value(bytes []byte) Arg { return Arg{value: bytes} }
 // Pointer returns an argument that points at the buffer, or is null if b is nil.
 func Pointer(b *Buffer) Arg {
 	if b == nil {
-		return Value(make([]byte, 8))
+		return Value(null[:])
 	}
 	return Arg{buffer: b}
 }
+
+var null [8]byte
 
 // Local returns an argument that points at size bytes of each workgroup's LDS.
 func Local(size uint32) Arg { return Arg{local: size, isLocal: true} }

@@ -84,7 +84,7 @@ func (w *wave) readModifyWrite(o *op) { w.eachWindow(o, (*wave).modify) }
 
 // modify applies an atomic in each lane of the window, one after another.
 func (w *wave) modify(o *op, win *window, _ *piece) {
-	a, f := o.access, w.atomicFormat(o)
+	a := o.access
 	var base uint64
 	if win.view != nil {
 		base = win.view.Addr
@@ -102,6 +102,8 @@ func (w *wave) modify(o *op, win *window, _ *piece) {
 		w.didUpdate(win)
 		return
 	}
+	f := &w.bench.formats[0]
+	*f = w.atomicFormat(o)
 	for lane := range simd.Each(win.Lanes) {
 		w.lane = int(lane)
 		if addr := base + win.Offset(lane); win.space != nowhere && addr&uint64(win.Size-1) != 0 {
@@ -110,9 +112,9 @@ func (w *wave) modify(o *op, win *window, _ *piece) {
 		b, x, y := win.bytes(lane), a.data[0].bits(w, w.lane), a.data[1].bits(w, w.lane)
 		old := memory.ReadBits(b)
 		if win.view == nil || !win.view.Shared {
-			memory.WriteBits(b, a.combine(&f, old, x, y))
+			memory.WriteBits(b, a.combine(f, old, x, y))
 		} else {
-			for !memory.Swap(b, old, a.combine(&f, old, x, y)) {
+			for !memory.Swap(b, old, a.combine(f, old, x, y)) {
 				old = memory.ReadBits(b)
 			}
 		}

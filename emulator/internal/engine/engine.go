@@ -113,7 +113,7 @@ type dispatch struct {
 	groups      [3]uint32
 	total       uint64 // workgroups
 	userData    []uint32
-	waveSync    waveSync
+	waveSync    *waveSync // made when first used
 	lastCluster *cluster
 	races       race.Detector
 

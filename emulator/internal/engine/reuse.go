@@ -3,6 +3,7 @@ package engine
 import (
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/wavec-dev/wavec/emulator/internal/memory"
 	"github.com/wavec-dev/wavec/emulator/internal/simd"
@@ -13,10 +14,52 @@ import (
 // a kernel that comes back after that gets a program for good: the admission rule of
 // Johnson and Shasha's 2Q cache.
 
-var idleWorkers = sync.Pool{New: func() any { return &worker{views: map[*memory.Region]*view{}} }}
+// idleWorkers is a stack, so that the next dispatch gets the worker that is in the caches. A
+// sync.Pool would hide that one from other threads, and lose all of them to two collections.
+var idleWorkers struct {
+	sync.Mutex
+	stack  []*worker
+	unused int // at the bottom, that no dispatch has taken since the last sweep
+	sweeps bool
+}
+
+const sweepInterval = time.Second
+
+func takeWorker() *worker {
+	idle := &idleWorkers
+	idle.Lock()
+	defer idle.Unlock()
+	if len(idle.stack) == 0 {
+		return &worker{views: map[*memory.Region]*view{}}
+	}
+	k := pop(&idle.stack)
+	idle.unused = min(idle.unused, len(idle.stack))
+	return k
+}
+
+func keepWorker(k *worker) {
+	idle := &idleWorkers
+	idle.Lock()
+	defer idle.Unlock()
+	if idle.stack = append(idle.stack, k); !idle.sweeps {
+		idle.sweeps = true
+		time.AfterFunc(sweepInterval, sweepWorkers)
+	}
+}
+
+// sweepWorkers lets go of those that have been idle for a whole interval.
+func sweepWorkers() {
+	idle := &idleWorkers
+	idle.Lock()
+	defer idle.Unlock()
+	idle.stack = slices.Clone(idle.stack[idle.unused:])
+	if idle.unused, idle.sweeps = len(idle.stack), len(idle.stack) > 0; idle.sweeps {
+		time.AfterFunc(sweepInterval, sweepWorkers)
+	}
+}
 
 func (d *dispatch) newWorker() *worker {
-	k := idleWorkers.Get().(*worker)
+	k := takeWorker()
 	k.dispatch, k.counters = d, counters{}
 	k.program = k.takeProgram()
 	return k
@@ -57,7 +100,7 @@ func (k *worker) release() {
 	}
 	k.dispatch, k.program, k.current, k.recent = nil, nil, nil, k.recent[:0]
 	clear(k.views)
-	idleWorkers.Put(k)
+	keepWorker(k)
 }
 
 // slabs hand out the parts of a program in bulk.

@@ -51,10 +51,10 @@ func newScheduler(ctx context.Context, d *Dispatch) (*scheduler, error) {
 
 func (s *scheduler) release() {
 	s.groupCost = s.cost() / max(s.next, 1)
-	s.worker.release() // first, so that the pool gives it out first
-	for _, k := range s.helpers {
+	for _, k := range slices.Backward(s.helpers) {
 		k.release()
 	}
+	s.worker.release() // last, so that it is taken first
 }
 
 func (s *scheduler) schedule() (err error) {

@@ -25,6 +25,7 @@ func (w *wave) scratchBase() uint64 { return scratchBacking + uint64(w.scratchOf
 // userSGPRs returns the registers that every wave of the dispatch starts with.
 func (d *dispatch) userSGPRs() (regs []uint32) {
 	desc := &d.Kernel.Descriptor
+	regs = make([]uint32, 0, desc.UserSGPRCount)
 	pair := func(enabled bool, v uint64) {
 		if enabled {
 			regs = append(regs, uint32(v), uint32(v>>32))

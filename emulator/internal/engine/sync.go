@@ -40,6 +40,9 @@ func (w *wave) globalWaveSync(o *op) {
 		value = w.vector(o.Src[0].Reg)[simd.First(max(w.exec(), 1))]
 	}
 	w.meetOthers()
+	if w.waveSync == nil {
+		w.waveSync = new(waveSync)
+	}
 	r := &w.waveSync.resources[(w.S[isa.M0]>>16+uint32(o.Offset))%64]
 	if r.apply(o.Op, value, &w.loads.gws) {
 		w.loads.gws = gwsWait{}

@@ -81,6 +81,7 @@ const (
 	BufferAlign = 256
 	MaxBuffer   = math.MaxUint32 - PageSize
 	slotShift   = 33
+	usualSlots  = 16
 )
 
 // Slots is a space that is cut into slots, far apart, so that a stray access
@@ -93,7 +94,7 @@ type Slots struct {
 }
 
 // NewSlots returns an empty space that starts at base.
-func NewSlots(base uint64) *Slots { return &Slots{base: base} }
+func NewSlots(base uint64) *Slots { return &Slots{base: base, slots: make([][]*Region, 0, usualSlots)} }
 
 // Reserve returns the number of a new slot.
 func (s *Slots) Reserve() int {
