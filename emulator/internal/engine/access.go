@@ -73,16 +73,17 @@ func (p *program) planAccess(o *op) {
 	if p.gen.loadsWriteInOrder && a.queues == 1<<vectorMemory && o.Op.Format() != isa.FLAT {
 		a.follows = a.queues
 	}
-	words := traitsOf(o.Op).words
-	a.element = traitsOf(o.Op).element
+	t := traitsOf(o.Op)
+	words := t.words
+	a.element = t.element
 	if a.scale = 1; o.ScaleOffset { // by the last type in the name, which is that of the whole access
 		width, _ := strconv.Atoi(strings.TrimLeft(words[len(words)-1], "biuf"))
 		a.scale = uint32(max(width, 32*int(bit(o.Op.Is(isa.Atomic)))) / 8)
 	}
 	switch {
-	case slices.Contains(words, "format"):
+	case t.formatted:
 		o.run = (*wave).accessFormatted
-		a.channels, a.halves = 1<<len(words[len(words)-1])-1, slices.Contains(words, "d16") // the name ends in x, xy, xyz or xyzw
+		a.channels, a.halves = 1<<len(words[len(words)-1])-1, t.halves // the name ends in x, xy, xyz or xyzw
 	case o.Op.Is(isa.ToLDS):
 		p.planLoadIntoLDS(o)
 	case o.Op.Is(isa.Async):
@@ -93,31 +94,31 @@ func (p *program) planAccess(o *op) {
 		a.planAtomic(o, atomicStem(slices.Clone(words)), data, second)
 	case a.writes:
 		o.run = (*wave).store
-		p.planPieces(o, words, data, second)
+		p.planPieces(o, t, data, second)
 	default:
 		o.run = choose(a.locate == nil, (*wave).loadScalar, (*wave).load)
-		p.planPieces(o, words, o.Dst[0], isa.R(o.Dst[0].Reg+isa.Reg(o.Dst[0].N/2), 0))
+		p.planPieces(o, t, o.Dst[0], isa.R(o.Dst[0].Reg+isa.Reg(o.Dst[0].N/2), 0))
 	}
 }
 
 // planPieces lays out a load or store. second is the data of a second address.
-func (p *program) planPieces(o *op, words []string, data, second isa.Operand) {
+func (p *program) planPieces(o *op, t *traits, data, second isa.Operand) {
 	a := o.access
 	size := 4 * int(data.N)
 	if a.element.Bits == 8 || a.element.Bits == 16 {
 		size = int(a.element.Bits / 8)
 	}
 	a.part = destination{width: 32}
-	if slices.Contains(words, "d16") {
+	if t.halves {
 		// With ECC on its registers, a processor writes them whole.
 		ecc := p.code.Object.Target.SRAMECC
-		a.part.width, a.part.shift = 16, choose[uint8](slices.Contains(words, "hi"), 16, 0)
+		a.part.width, a.part.shift = 16, choose[uint8](t.high, 16, 0)
 		a.part.rest = choose(ecc == hsaco.On || ecc == hsaco.Any, zeroRest, keepRest)
 	}
 	switch {
 	case o.Op.Is(isa.TwoAddr):
 		size = int(a.element.Bits / 8)
-		stride := uint32(size * choose(slices.Contains(words, "stride64"), 64, 1))
+		stride := uint32(size * choose(t.strided, 64, 1))
 		a.pieces = p.pieceSlab.copyOf(piece{uint32(uint8(o.Offset)) * stride, size, data.Reg}, piece{uint32(uint8(o.Offset>>8)) * stride, size, second.Reg})
 	default:
 		a.pieces = p.pieceSlab.copyOf(piece{wholeSkip(o), size, data.Reg})

@@ -18,7 +18,7 @@ func (p *program) planLoadIntoLDS(o *op) {
 		dwords = choose(strings.HasSuffix(name, "b96"), 3, 4)
 	}
 	o.run = (*wave).loadIntoLDS
-	p.planPieces(o, nil, isa.R(0, dwords), isa.Operand{})
+	p.planPieces(o, traitsOf(o.Op), isa.R(0, dwords), isa.Operand{})
 }
 
 // loadAside loads each lane's bytes into data. The pieces' registers are indexes into that.

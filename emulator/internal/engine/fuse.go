@@ -9,14 +9,15 @@ import (
 
 // A superinstruction is a run of arithmetic instructions that are dispatched, counted
 // and checked for missing waits as one. None of them can fault or wait, and only the
-// last may write the exec mask. Each costs a copy of its template, and no op.
+// last may write the exec mask. An s_waitcnt may come first. Each costs a copy of its template, and no op.
 type superinstruction struct {
 	mode    uint32 // the MODE register that it is for
 	length  uint16
 	counts  [otherUnit + 1]uint16 // by unit
-	words   uint32                // of scoreboard.busy, in which it has registers
-	touches []uint64              // those registers, for each of these words
-	steps   simd.Program          // empty if it has only hints
+	waits   waitCounts
+	words   uint32       // of scoreboard.busy, in which it has registers
+	touches []uint64     // those registers, for each of these words
+	steps   simd.Program // empty if it has only hints
 	next    *op
 	pc      uint64 // of the first instruction
 	last    uint64
@@ -35,8 +36,16 @@ func (w *wave) runFused(head *op, most uint64) bool {
 			return false
 		}
 	}
-	if uint64(s.length) >= most || w.loads.filled != 0 && s.isBlocked(&w.loads) {
+	if uint64(s.length) >= most {
 		return false
+	}
+	if w.loads.filled != 0 {
+		if s.waits != noWaits {
+			w.waitFor(s.waits) // doing so again would change nothing
+		}
+		if s.isBlocked(&w.loads) {
+			return false
+		}
 	}
 	k := w.worker
 	k.steps += uint64(s.length)
@@ -94,6 +103,10 @@ func (w *wave) fusedFor(head *op) *superinstruction {
 // fuse goes from head on, as far as instructions can join it.
 func (w *wave) fuse(head *op) *superinstruction {
 	f, pc := w.startFusing(head.pc), head.pc
+	if head.Op == isa.S_WAITCNT {
+		f.waits, pc = w.waitCountsOf(&head.Inst), head.end
+		f.count(head.unit, head.pc)
+	}
 	for !f.writesExec && f.length < maxFused && (pc == head.pc || *w.placeOf(pc, head.banks) == nil) {
 		size := f.addAt(pc, head.banks)
 		if size == 0 {
@@ -123,7 +136,7 @@ type fuser struct {
 
 func (w *wave) startFusing(pc uint64) *fuser {
 	f := &w.bench.fuser
-	f.superinstruction = superinstruction{mode: w.mode.Register, pc: pc, steps: f.steps[:0]}
+	f.superinstruction = superinstruction{mode: w.mode.Register, waits: noWaits, pc: pc, steps: f.steps[:0]}
 	f.w, f.writesExec = w, false
 	f.bindings.Scalar(slotOf(isa.VCC), isa.VCC)
 	f.bindings.Scalar(slotOf(isa.Exec), isa.Exec)
@@ -175,9 +188,13 @@ func (f *fuser) addAt(pc uint64, banks uint8) int {
 		f.bindings.Constant(simd.TagSlot, uint32(pc-f.pc))
 		f.steps = f.steps.Append(t.steps, &f.bindings)
 	}
-	f.counts[known.unit]++
-	f.length, f.last = f.length+1, pc
+	f.count(known.unit, pc)
 	return size
+}
+
+func (f *fuser) count(u unit, pc uint64) {
+	f.counts[u]++
+	f.length, f.last = f.length+1, pc
 }
 
 // bind sets the bindings to an instruction's operands, if it has steps and the wave has those registers.

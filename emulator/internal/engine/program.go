@@ -4,6 +4,7 @@ import (
 	"debug/elf"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"sync/atomic"
 
@@ -160,6 +161,8 @@ type traits struct {
 	fusible bool       // it is arithmetic, or does nothing
 	words   []string   // of its mnemonic, but the first
 	element alu.Number // the last type that they name
+	// These say whether they have "format", "d16", "hi" and "stride64".
+	formatted, halves, high, strided bool
 }
 
 var knownTraits [isa.NumOps]atomic.Pointer[traits]
@@ -174,6 +177,8 @@ func traitsOf(code isa.Op) *traits {
 func findTraits(code isa.Op) *traits {
 	t := &traits{special: specialOps(code), unit: unitOf(code), words: strings.Split(code.String(), "_")[1:]}
 	t.fusible = t.special == nil && t.unit <= vectorUnit || t.unit == hintUnit || code == isa.S_NOP || code == isa.S_WAITCNT_DEPCTR
+	has := func(word string) bool { return slices.Contains(t.words, word) }
+	t.formatted, t.halves, t.high, t.strided = has("format"), has("d16"), has("hi"), has("stride64")
 	for _, word := range t.words {
 		if n, ok := alu.ParseNumber(word); ok {
 			t.element = n
@@ -207,6 +212,9 @@ func (p *program) decode(o *op, pc uint64, banks uint8) error {
 	} else {
 		o.fusible, o.unit = mayFuse(&o.Inst), traitsOf(o.Op).unit
 	}
+	if o.Op == isa.S_WAITCNT {
+		o.fusible = p.fenceOf(&o.Inst) == noFence
+	}
 	if o.end = pc + uint64(size); banks != 0 {
 		o.ApplyBanks(banks)
 	}
@@ -226,26 +234,25 @@ func (o *op) failing(err error) *op {
 // prepare checks o's registers and chooses how to run it.
 func (p *program) prepare(o *op) (prepared *op) {
 	defer fault.Catch(func(err error) { prepared = o.failing(err) })
-	for half := range o.Third {
-		if third := o.ThirdSource(half); third.Kind == isa.Register {
-			if err := p.checkPlace(&third, false); err != nil {
-				return o.failing(err)
-			}
-		}
+	for half := 0; o.Op == isa.V_DUAL && half < len(o.Third); half++ {
+		third := o.ThirdSource(half)
+		p.place(&third, false)
+		o.touches.add(&third)
 	}
 	if data := &o.Src[0]; o.Op == isa.IMAGE_STORE && data.Reg.IsVGPR() {
 		// For a depth image llc names four channels, and has a register only for the first.
 		data.N = uint8(max(min(int(data.N), p.vgprs-int(data.Reg-isa.V0)), 1))
 	}
 	o.fusible, o.fused, o.target = false, nil, nil
-	for i := range o.Dst {
-		p.place(&o.Dst[i], true)
+	for i := range isa.NumOperands {
+		if operand := o.Operand(i); operand.Kind == isa.Register {
+			p.place(operand, i < len(o.Dst))
+			o.touches.add(operand)
+		}
 	}
-	for i := range o.Src {
-		p.place(&o.Src[i], false)
-	}
-	o.unit, o.touches = traitsOf(o.Op).unit, p.registersOf(&o.Inst)
-	o.run, o.watching = traitsOf(o.Op).special, p.watchingOf(o)
+	vcc, t := p.implicitVCC(&o.Inst), traitsOf(o.Op)
+	o.touches.add(&vcc)
+	o.unit, o.run, o.watching = t.unit, t.special, p.watchingOf(o)
 	switch format := o.Op.Format(); {
 	case o.run != nil:
 	case format == isa.TENSOR:

@@ -116,22 +116,34 @@ type slabs struct {
 
 // rewind ends the life of all that was handed out.
 func (s *slabs) rewind() {
-	s.pageSlab.used, s.opSlab.used, s.accessSlab.used, s.pieceSlab.used, s.fusedSlab.used, s.stepSlab.used, s.wordSlab.used = 0, 0, 0, 0, 0, 0, 0
+	s.pageSlab.rewind()
+	s.opSlab.rewind()
+	s.accessSlab.rewind()
+	s.pieceSlab.rewind()
+	s.fusedSlab.rewind()
+	s.stepSlab.rewind()
+	s.wordSlab.rewind()
 }
 
-// A slab takes memory in chunks that double, and holds on to the last.
+// A slab takes memory in chunks that double, and uses them again in the same order.
 type slab[T any] struct {
-	chunk []T
-	used  int
+	free   []T
+	chunks [][]T
+	used   int // chunks
 }
+
+func (s *slab[T]) rewind() { s.free, s.used = nil, 0 }
 
 // take returns items of any content.
-func (s *slab[T]) take(n int) []T {
-	if s.used+n > len(s.chunk) {
-		s.chunk, s.used = make([]T, 2*len(s.chunk)+2*n), 0
+func (s *slab[T]) take(n int) (items []T) {
+	for n > len(s.free) {
+		if s.used == len(s.chunks) {
+			s.chunks = append(s.chunks, make([]T, max(n, 4<<s.used)))
+		}
+		s.free, s.used = s.chunks[s.used], s.used+1
 	}
-	s.used += n
-	return s.chunk[s.used-n : s.used : s.used]
+	items, s.free = s.free[:n:n], s.free[n:]
+	return items
 }
 
 func (s *slab[T]) one() *T {

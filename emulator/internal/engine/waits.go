@@ -67,7 +67,7 @@ type registerSet struct {
 	bits  [3]uint64
 }
 
-func (s *registerSet) add(o isa.Operand) {
+func (s *registerSet) add(o *isa.Operand) {
 	for r, end := o.Reg, o.Reg+isa.Reg(o.N); r < end; r = r | 63 + 1 {
 		i := 0
 		for i < len(s.bits) && s.bits[i] != 0 && s.words[i] != uint8(r/64) {
@@ -80,16 +80,6 @@ func (s *registerSet) add(o isa.Operand) {
 		s.words[i] = uint8(r / 64)
 		s.bits[i] |= (1<<(end-r) - 1) << (r % 64)
 	}
-}
-
-func (p *program) registersOf(in *isa.Inst) (s registerSet) {
-	for _, o := range [...]isa.Operand{in.Dst[0], in.Dst[1], p.implicitVCC(in), in.ThirdSource(0), in.ThirdSource(1)} {
-		s.add(o)
-	}
-	for _, o := range in.Src {
-		s.add(o)
-	}
-	return s
 }
 
 func (p *program) implicitVCC(in *isa.Inst) isa.Operand {
@@ -107,16 +97,30 @@ func (b *scoreboard) blocks(o *op) bool {
 
 // counting is what the counters know of an instruction.
 type counting struct {
-	counted  queueSet // the queues on which it takes a ticket
-	ordered  bool
-	vm, lgkm int8 // the counts of an s_waitcnt
+	counted queueSet // the queues on which it takes a ticket
+	ordered bool
+	waits   waitCounts
+}
+
+// waitCounts are those of an s_waitcnt.
+type waitCounts struct{ vm, lgkm int8 }
+
+var noWaits = waitCounts{noWait, noWait}
+
+func (p *program) waitCountsOf(in *isa.Inst) waitCounts {
+	return waitCounts{int8(count(in.Offset, p.gen.waitcnt.vm)), int8(count(in.Offset, p.gen.waitcnt.lgkm))}
+}
+
+func (w *wave) waitFor(c waitCounts) {
+	b, lgkm := &w.loads, int(c.lgkm)
+	w.waited(b.wait(vectorMemory, int(c.vm)) | b.wait(localMemory, lgkm) | b.wait(sampling, lgkm) | b.wait(scalarMemory, lgkm))
 }
 
 func (p *program) countingOf(o *op) (c counting) {
 	format := o.Op.Format()
 	switch c.ordered = format != isa.FLAT || p.gen.flatInOrder; {
 	case o.Op == isa.S_WAITCNT:
-		c.vm, c.lgkm = int8(count(o.Offset, p.gen.waitcnt.vm)), int8(count(o.Offset, p.gen.waitcnt.lgkm))
+		c.waits = p.waitCountsOf(&o.Inst)
 	case o.access != nil && o.access.samples:
 		c.ordered = p.gen.storesCountAsLoads || p.gen.countsSamples || p.kernel.Descriptor.MemOrdered
 		c.counted = choose(c.ordered, o.access.queues, 0)
@@ -299,10 +303,7 @@ func waitOps(code isa.Op) func(*wave, *op) {
 	const low, high = 0x3f, 0x3f00
 	switch code {
 	case isa.S_WAITCNT:
-		return func(w *wave, o *op) {
-			b, lgkm := &w.loads, int(o.lgkm)
-			w.waited(b.wait(vectorMemory, int(o.vm)) | b.wait(localMemory, lgkm) | b.wait(sampling, lgkm) | b.wait(scalarMemory, lgkm))
-		}
+		return func(w *wave, o *op) { w.waitFor(o.waits) }
 	case isa.S_WAIT_IDLE:
 		return func(w *wave, _ *op) { w.waited(w.loads.waitForAll()) }
 	case isa.S_WAITCNT_VMCNT, isa.S_WAIT_LOADCNT:
