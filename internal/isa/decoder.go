@@ -21,11 +21,13 @@ const (
 	maxChain   = 32 // bounds the memory, and the time of a search
 )
 
+// A knownPattern has what a search reads in one cache line with the start of the note.
 type knownPattern[T any] struct {
-	note  T // next to what a search reads
-	next  *knownPattern[T]
+	next *knownPattern[T]
+	encoding
+	note T
+	filling
 	depth uint8 // in its chain, from the end
-	pattern
 }
 
 // kindBits has, by format, the bits that tell the kinds of operand apart. They only serve to shorten chains.
@@ -65,7 +67,7 @@ func (d *Decoder[T]) find(a Arch, code []byte) (p *knownPattern[T], w Words) {
 	}
 	w = Words{binary.LittleEndian.Uint64(code), binary.LittleEndian.Uint64(code[8:])}
 	for p = d.bucket(a, w).Load(); p != nil; p = p.next {
-		if p.matches(a, w) && (p.literal == 0 && !p.related || p.admits(w)) {
+		if p.matches(a, w) && (p.literal == 0 && !p.related || p.admits(&p.filling, w)) {
 			break
 		}
 	}
@@ -90,11 +92,11 @@ func (d *Decoder[T]) Decode(a Arch, code []byte, in *Inst) (note *T, size int, e
 func (d *Decoder[T]) learn(a Arch, code []byte, w Words, in *Inst) (note *T, size int, err error) {
 	var learnt pattern
 	c := codec{Arch: a, decoding: true, trace: new(trace)}
-	if size, err = c.read(code, in); err != nil || len(code) < patternBytes || !c.generalise(&learnt, w) || !learnt.admits(w) {
+	if size, err = c.read(code, in); err != nil || len(code) < patternBytes || !c.generalise(&learnt, w) || !learnt.admits(&learnt.filling, w) {
 		return nil, size, err
 	}
 	bucket := d.bucket(a, w)
-	p := &knownPattern[T]{next: bucket.Load(), pattern: learnt} // one that is lost in a race is made again
+	p := &knownPattern[T]{next: bucket.Load(), encoding: learnt.encoding, filling: learnt.filling} // one that is lost in a race is made again
 	if p.next != nil {
 		if p.depth = p.next.depth + 1; p.depth == maxChain {
 			return nil, size, nil

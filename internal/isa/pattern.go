@@ -9,6 +9,11 @@ import "github.com/wavec-dev/wavec/internal/isa/feature"
 // make it one of s0 to s63. That leaves three holes, which any bits may fill.
 type pattern struct {
 	encoding
+	filling
+}
+
+// A filling is the part of a pattern that makes an Inst.
+type filling struct {
 	numHoles uint8
 	holes    [6]Hole
 	inst     Inst // with zero in each Hole
@@ -59,21 +64,21 @@ func (e *encoding) matches(a Arch, w Words) bool {
 }
 
 // admits reports whether the pattern stands for an instruction that matches it.
-func (p *pattern) admits(w Words) bool {
-	if p.literal != 0 && IsInline(uint64(w.get(field{p.literal, 32})), F32) {
+func (e *encoding) admits(f *filling, w Words) bool {
+	if e.literal != 0 && IsInline(uint64(w.get(field{e.literal, 32})), F32) {
 		return false
 	}
-	if !p.related {
+	if !e.related {
 		return true
 	}
 	var in Inst
-	p.fill(w, &in)
-	return registersAgree(p.arch, &in)
+	f.fill(w, &in)
+	return registersAgree(e.arch, &in)
 }
 
-func (p *pattern) fill(w Words, in *Inst) {
-	*in = p.inst
-	for _, h := range p.holes[:p.numHoles] {
+func (f *filling) fill(w Words, in *Inst) {
+	*in = f.inst
+	for _, h := range f.holes[:f.numHoles] {
 		if int(h.Operand) == NumOperands {
 			in.Offset += int32(h.Value(w))
 		} else if o := in.Operand(int(h.Operand)); o.Kind == Register {

@@ -12,7 +12,6 @@ import (
 // constants. It takes one of them from its words to its steps without decoding it: this is
 // copy-and-patch compilation (Xu and Kjolstad, 2021).
 type pattern struct {
-	operands    [maxBound]boundOperand
 	template    atomic.Pointer[template] // the last that one of them had
 	kinds       uint32                   // as in a shape
 	numOperands uint8
@@ -20,6 +19,7 @@ type pattern struct {
 	joins       bool // it can be part of a superinstruction
 	fits        bool // all its operands have a place in a template
 	writesExec  bool // as its destination
+	operands    [maxBound]boundOperand
 }
 
 // maxBound is enough for a V_DUAL and its constant.
