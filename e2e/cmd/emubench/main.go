@@ -21,6 +21,7 @@ var (
 	release  = flag.String("release", "99682ec", "the `commit` whose emulator speed compares with, or empty for this tree's")
 	again    = flag.Int("again", 1, "launches that follow the first in each run")
 	checking = flag.Bool("checking", true, "time race checking too")
+	fresh    = flag.Bool("fresh", false, "make each run the first of its process, as under wavec run")
 	cpu      = flag.Bool("cpu", false, "give speed in CPU time, which other jobs disturb less than wall time")
 	runs     = flag.Int("runs", 3, "timed runs of each kind, taken in turn; the quickest counts")
 	profile  = flag.String("profile", "", "write a CPU profile of this tree's emulator to this `file`")

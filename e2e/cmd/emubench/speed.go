@@ -47,12 +47,17 @@ func startReplayer(commit string, args ...string) (*replayer, error) {
 	if _, err := tools.Run(replaySource, "sh", "-c", script, "sh", commit, dir); err != nil {
 		return nil, err
 	}
-	r := &replayer{cmd: exec.Command(filepath.Join(dir, "replay"), args...)}
+	r := new(replayer)
+	return r, r.start(filepath.Join(dir, "replay"), args...)
+}
+
+func (r *replayer) start(path string, args ...string) (err error) {
+	r.cmd = exec.Command(path, args...)
 	r.cmd.Stderr = os.Stderr
 	r.in, err = r.cmd.StdinPipe()
 	out, outErr := r.cmd.StdoutPipe()
 	r.enc, r.dec = gob.NewEncoder(r.in), gob.NewDecoder(out)
-	return r, errors.Join(err, outErr, r.cmd.Start())
+	return errors.Join(err, outErr, r.cmd.Start())
 }
 
 func (r *replayer) stop() { _, _ = r.in.Close(), r.cmd.Wait() }
@@ -68,6 +73,12 @@ type timing struct {
 func (r *replayer) improve(best *timing, j *job, races bool) error {
 	if best.First > time.Second { // too slow to repeat, and too slow to need it
 		return nil
+	}
+	if *fresh {
+		r.stop()
+		if err := r.start(r.cmd.Path); err != nil {
+			return err
+		}
 	}
 	object, err := hsaco.Read(j.object)
 	if err != nil {
