@@ -77,9 +77,8 @@ func (p Program) Append(t Template, b *Bindings) Program {
 // End adds the step at which Run stops. More instructions may follow.
 func (p Program) End() Program { return append(p, Step{code: finish.code()}) }
 
-// Run runs the program on a wave whose vector registers follow the temporaries in file.
-// Its result is negative unless an instruction declines
-// because of an active lane's values. That one has then changed no register.
+// Run runs the program on a wave whose vector registers follow the temporaries in file. Its result is
+// negative unless an instruction declines because of an active lane's values. That one has then changed no register.
 func (p Program) Run(file *Lanes, scalars *Scalars, exec uint64) (declined int) {
 	return run(unsafe.SliceData(p), file, scalars, exec)
 }

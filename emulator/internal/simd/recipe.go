@@ -2,90 +2,41 @@ package simd
 
 import (
 	"cmp"
-	_ "embed"
 	"math"
 	"slices"
-	"strconv"
 	"strings"
-	"sync"
 
 	"github.com/wavec-dev/wavec/internal/diag"
 )
-
-//go:embed recipes.txt
-var recipesText string
 
 // An expr is a parameter, a constant, or a call of a kernel or another recipe.
 type expr struct {
 	name     string
 	args     []expr
-	param    int    // from 1, or 0
-	kernel   int    // its index from 1, or 0
 	bits     uint64 // of a constant
+	param    uint8  // from 1, or 0
+	kernel   uint8  // its index from 1, or 0
 	constant uint8  // its width, or 0
 }
 
-type recipeKey struct{ name, class string }
-
-// anyClass stands for the class of a recipe that serves all.
-const anyClass = "*"
-
-var recipes = sync.OnceValue(func() map[recipeKey]*expr {
-	table := map[recipeKey]*expr{}
-	for line := range strings.Lines(strings.ReplaceAll(recipesText, "\n\t", "")) {
-		if line = strings.TrimSpace(line); line == "" || line[0] == '#' {
-			continue
-		}
-		columns := strings.Split(line, "|")
-		e, rest := parse(strings.ReplaceAll(columns[2], " ", ""))
-		if rest != "" {
-			panic(diag.Bugf("recipes.txt: %q is left over in %s", rest, line))
-		}
-		for name := range strings.FieldsSeq(columns[0]) {
-			for class := range strings.FieldsSeq(columns[1]) {
-				table[recipeKey{name, class}] = &e
-			}
-		}
-	}
-	return table
-})
-
-func parse(text string) (e expr, rest string) {
-	end := strings.IndexAny(text+",", "(,)")
-	e.name, rest = text[:end], text[end:]
-	if first := e.name[0]; first == '-' || first >= '0' && first <= '9' {
-		e.bits, e.constant = parseConstant(e.name)
-	} else if len(e.name) == 1 {
-		e.param = int(first-'a') + 1
-	}
-	e.kernel = slices.IndexFunc(kernels[:], func(k kernel) bool { return k.name == e.name }) + 1
-	if !strings.HasPrefix(rest, "(") {
-		return e, rest
-	}
-	for rest[0] != ')' {
-		var arg expr
-		arg, rest = parse(rest[1:])
-		e.args = append(e.args, arg)
-	}
-	return e, rest[1:]
+// A recipe is a row of recipes.txt, for one of its stems.
+type recipe struct {
+	name    string
+	classes string // with a space on both sides of each
+	*expr
 }
 
-func parseConstant(text string) (bits uint64, width uint8) {
-	digits, wide := strings.CutSuffix(text, "L")
-	n, err := strconv.ParseInt(digits, 0, 64)
-	if bits = uint64(n); err != nil {
-		x, err := strconv.ParseFloat(digits, 64)
-		if err != nil {
-			panic(diag.Bugf("recipes.txt: %w", err))
-		}
-		if bits = math.Float64bits(x); !wide {
-			bits = uint64(math.Float32bits(float32(x)))
+// recipeFor prefers one that names the class to one that serves all. It may return nil.
+func recipeFor(name, class string) (e *expr) {
+	i, _ := slices.BinarySearchFunc(recipes[:], name, func(r recipe, name string) int { return strings.Compare(r.name, name) })
+	for ; i < len(recipes) && recipes[i].name == name; i++ {
+		if r := &recipes[i]; strings.Contains(r.classes, " "+class+" ") {
+			return r.expr
+		} else if r.classes == " * " {
+			e = r.expr
 		}
 	}
-	if wide {
-		return bits, 64
-	}
-	return bits, 32
+	return e
 }
 
 // Apply returns the result of the recipe with that name for a class of types.
@@ -93,7 +44,7 @@ func parseConstant(text string) (bits uint64, width uint8) {
 func (b *Builder) Apply(class, name string, args ...Value) Value {
 	var params [3]Value
 	copy(params[:], args)
-	e := cmp.Or(recipes()[recipeKey{name, class}], recipes()[recipeKey{name, anyClass}])
+	e := recipeFor(name, class)
 	if b.failed = b.failed || e == nil; b.failed {
 		return Value{}
 	}

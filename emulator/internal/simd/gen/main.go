@@ -1,4 +1,4 @@
-// Command gen writes the steps of package simd's programs, in Go's assembly language.
+// Command gen writes the steps of package simd's programs, in Go's assembly language, and its recipes in Go.
 package main
 
 import (
@@ -103,7 +103,8 @@ func (k kernel) write(out *strings.Builder, index int) {
 // controls are the steps of steps_amd64.s, in the order of their opcodes.
 var controls = []string{"constantStep", "loadMaskStep", "requireStep", "storeMaskStep", "storeWideMaskStep", "finishStep", "highWordsStep"}
 
-func main() {
+// generate returns the files by name.
+func generate(recipes string) map[string]string {
 	var asm, table strings.Builder
 	asm.WriteString(header + "#include \"textflag.h\"\n#include \"step_amd64.h\"\n")
 	table.WriteString(header + "package simd\n\n// kernels lists the steps that compute one register from others.\nvar kernels = [...]kernel{\n")
@@ -120,7 +121,15 @@ func main() {
 		fmt.Fprintf(&table, "\t{%q, %q},\n", " "+k.stems+" ", k.classes)
 	}
 	fmt.Fprintf(&asm, "\nGLOBL ·code(SB), RODATA|NOPTR, $%d\n", 8*variants*(len(kernels)+len(controls)+len(scalarKernels)))
-	for name, text := range map[string]string{"kernels_gen_amd64.s": asm.String(), "kernels_gen.go": table.String() + "}\n"} {
+	return map[string]string{"kernels_gen_amd64.s": asm.String(), "kernels_gen.go": table.String() + "}\n", "recipes_gen.go": recipeTable(recipes)}
+}
+
+func main() {
+	recipes, err := os.ReadFile("recipes.txt")
+	if err != nil {
+		log.Fatal(err)
+	}
+	for name, text := range generate(string(recipes)) {
 		if err := os.WriteFile(name, []byte(text), 0o666); err != nil {
 			log.Fatal(err)
 		}
