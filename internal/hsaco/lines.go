@@ -5,7 +5,9 @@ import (
 	"debug/dwarf"
 	"debug/elf"
 	"encoding/binary"
+	"path"
 	"slices"
+	"strings"
 )
 
 // A Line says where the code from offset At on came from. File is an index
@@ -131,5 +133,19 @@ func (o *Object) SourceOf(pc uint64) (file string, line, column int) {
 	if err != nil || rows == nil || rows.SeekPC(pc, &entry) != nil || entry.File == nil {
 		return "", 0, 0
 	}
-	return entry.File.Name, entry.Line, entry.Column
+	folder, _ := unit.Val(dwarf.AttrCompDir).(string)
+	return unjoined(entry.File.Name, folder, f.Section(".debug_line_str")), entry.Line, entry.Column
+}
+
+// unjoined undoes a fault of debug/dwarf, which in DWARF 5 puts the compilation's folder
+// even before an absolute name. Such a name is among the line table's strings.
+func unjoined(name, folder string, table *elf.Section) string {
+	rest, joined := strings.CutPrefix(name, strings.TrimSuffix(folder, "/"))
+	if !joined || table == nil || !path.IsAbs(rest) {
+		return name
+	}
+	if names, err := table.Data(); err != nil || !slices.Contains(strings.Split(string(names), "\x00"), rest) {
+		return name
+	}
+	return rest
 }
