@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"math"
 	"slices"
 	"strings"
@@ -79,10 +80,28 @@ func (c *runCommand) Run(std *streams) error {
 	if err != nil {
 		return err
 	}
-	if isTerminal(std.out) {
-		return results.Print(std.out, shownOnTerminal, saved...)
+	text := c.textOutput(std)
+	if isTerminal(text) {
+		return results.Print(text, shownOnTerminal, saved...)
 	}
-	return results.Print(std.out, 0, saved...)
+	return results.Print(text, 0, saved...)
+}
+
+// textOutput is standard output, unless a saved file goes there.
+func (c *runCommand) textOutput(std *streams) io.Writer {
+	if c.savesToOutput() > 0 {
+		return std.err
+	}
+	return std.out
+}
+
+func (c *runCommand) savesToOutput() (n int) {
+	for _, text := range c.Save {
+		if _, path, _ := strings.Cut(text, "="); path == standard {
+			n++
+		}
+	}
+	return n
 }
 
 // runInput is a launch, and the arguments and variables that it is yet to be given.
@@ -100,7 +119,7 @@ type namedArg struct {
 func (c *runCommand) prepare(std *streams) (in runInput, err error) {
 	in.launch = emulator.Launch{
 		Kernel: c.Kernel, DynamicLDS: c.DynamicLDS, DynamicStack: c.DynamicStack, MaxSteps: c.MaxSteps,
-		Races: c.Races == "report", BankConflicts: c.Stats, Stdout: std.out, Stderr: std.err,
+		Races: c.Races == "report", BankConflicts: c.Stats, Stdout: c.textOutput(std), Stderr: std.err,
 	}
 	if err := errors.Join(c.shape(&in.launch), c.checkSaves()); err != nil {
 		return in, diag.Usagef("%w", err)
@@ -157,6 +176,9 @@ func (c *runCommand) execute(object codeObject, in runInput) (*kernelarg.Binding
 }
 
 func (c *runCommand) checkSaves() error {
+	if c.savesToOutput() > 1 {
+		return errors.New("only one --save can go to standard output")
+	}
 	for _, text := range c.Save {
 		_, path, _ := strings.Cut(text, "=")
 		if path == "" {

@@ -56,7 +56,7 @@ func (c *testCommand) Run(std *streams) error {
 		} else if err != nil {
 			failures = append(failures, fmt.Errorf("%s on %v: %s", c.Kernel, object.Target, diag.Report(err)))
 		} else {
-			fmt.Fprintf(std.out, "%s on %v: ok\n", c.Kernel, object.Target)
+			fmt.Fprintf(c.textOutput(std), "%s on %v: ok\n", c.Kernel, object.Target)
 		}
 	}
 	return errors.Join(failures...)
@@ -69,7 +69,7 @@ func (c *testCommand) test(object codeObject, in runInput, expected []namedArg, 
 		return err
 	}
 	if _, err := c.save(results, std, func(path string) string {
-		if kept := os.Getenv("TEST_UNDECLARED_OUTPUTS_DIR"); kept != "" && filepath.IsLocal(path) { // Bazel drops all else
+		if kept := os.Getenv("TEST_UNDECLARED_OUTPUTS_DIR"); kept != "" && path != standard && filepath.IsLocal(path) { // Bazel drops all else
 			path = filepath.Join(kept, path)
 		}
 		return strings.TrimSuffix(path, filepath.Ext(path)) + suffix + filepath.Ext(path)
@@ -91,6 +91,9 @@ func (c *testCommand) checkLimits(targets int) error {
 		if tolerance < 0 || math.IsNaN(tolerance) || math.IsInf(tolerance, 0) {
 			return diag.Usagef("a tolerance is a finite number from 0 up, not %v", tolerance)
 		}
+	}
+	if targets > 1 && c.savesToOutput() > 0 {
+		return diag.Usagef("standard output takes the file of one target: choose it with --target")
 	}
 	inputs, expected := c.inputSize(), sum(c.Expect, namedSize)
 	if err := checkBuffers(inputs + expected); err != nil || targets == 1 {
