@@ -43,7 +43,7 @@ type Launch struct {
 	// BankConflicts has Stats.BankConflicts counted, which takes time.
 	BankConflicts bool
 	// Workers is how many goroutines run workgroups. Zero means one for each CPU.
-	// No result depends on it.
+	// No result or fault depends on it, but the Stats that come with a race do.
 	Workers int
 	// Progress, unless nil, is called from Run about every 65,536 instructions.
 	Progress func(Progress)

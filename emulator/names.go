@@ -53,28 +53,26 @@ func (m *Module) findKernel(name string) (*hsaco.Kernel, error) {
 	return nil, fmt.Errorf("several kernels are named %q: %s", name, strings.Join(matching, ", "))
 }
 
-// managedSuffix ends the name of a HIP managed variable's memory. Its own name is a pointer to that.
-const managedSuffix = ".managed"
-
 // findVariable returns nil for a name that fits several.
 func (m *Module) findVariable(name string) *hsaco.Symbol {
 	s := m.object.Symbol(name)
 	if s == nil {
 		matching := slices.DeleteFunc(slices.Clone(m.object.Symbols), func(s hsaco.Symbol) bool {
-			return s.Type != elf.STT_OBJECT || strings.HasSuffix(s.Name, managedSuffix) || !slices.Contains(spellings(s.Name), withoutSpaces(name))
+			return s.Type != elf.STT_OBJECT || strings.HasSuffix(s.Name, hsaco.ManagedSuffix) || strings.HasSuffix(s.Name, ".kd") ||
+				!slices.Contains(spellings(s.Name), withoutSpaces(name))
 		})
 		if len(matching) != 1 {
 			return nil
 		}
 		s = &matching[0]
 	}
-	return cmp.Or(m.object.Symbol(s.Name+managedSuffix), s)
+	return cmp.Or(m.object.Symbol(s.Name+hsaco.ManagedSuffix), s)
 }
 
 // linkManaged points each managed variable at its memory, as HIP does when it loads a module.
 func (m *Module) linkManaged() {
 	for _, s := range m.object.Symbols {
-		name, isManaged := strings.CutSuffix(s.Name, managedSuffix)
+		name, isManaged := strings.CutSuffix(s.Name, hsaco.ManagedSuffix)
 		if !isManaged {
 			continue
 		}
@@ -82,6 +80,13 @@ func (m *Module) linkManaged() {
 			memory.WriteBits(m.object.Bytes(pointer.Addr, pointer.Size), m.code.Base+s.Addr)
 		}
 	}
+}
+
+// NewNamedBuffer is NewBuffer for one that faults call by that name.
+func (m *Module) NewNamedBuffer(name string, data []byte) *Buffer {
+	b := m.NewBuffer(data)
+	m.slots.Find(b.addr).Name = name
+	return b
 }
 
 // A Parameter is an explicit parameter of a kernel.

@@ -137,7 +137,7 @@ func (b *Binding) layOut(name string, a Arg, data []byte, changes bool) {
 		}
 		return
 	case a.Buffer:
-		binary.LittleEndian.PutUint64(data, b.module.NewBuffer(a.Data).Address())
+		binary.LittleEndian.PutUint64(data, b.module.NewNamedBuffer(name, a.Data).Address())
 	default:
 		a.Data = data[:copy(data, a.Data)]
 	}

@@ -3,40 +3,85 @@ package hsaco
 import (
 	"bytes"
 	"encoding/binary"
+	"slices"
 	"strings"
 )
 
 // wavec leaves local, read-only variables for the emulator's race checker, named by
 // these prefixes and a function's name. No runtime reads them.
 const (
-	// AtomicsPrefix names the offsets, as uint32, of the function's atomic loads and stores, if it has any.
-	AtomicsPrefix = "__wavec_atomics."
+	// MarksPrefix names the function's marks, if it has any: for each a uint32, the offset plus the Mark.
+	MarksPrefix = "__wavec_atomics."
 	// LDSLayoutPrefix names a kernel's LDS variables, if it has a line table:
 	// for each, its address and size as uint32, and its name as a C string.
 	LDSLayoutPrefix = "__wavec_lds_layout."
 )
 
-// PackAtomics returns the content of an AtomicsPrefix variable.
-func PackAtomics(offsets []uint32) (data []byte) {
-	for _, at := range offsets {
-		data = binary.LittleEndian.AppendUint32(data, at)
+// ManagedSuffix ends the name of a HIP managed variable's memory. Its own name is a pointer to that.
+const ManagedSuffix = ".managed"
+
+// A Mark says what an instruction's encoding does not.
+type Mark uint8
+
+// The marks.
+const (
+	// AtomicAccess is an atomic load or store.
+	AtomicAccess Mark = iota
+	// VolatileData is a volatile store, or a volatile load whose value decides nothing. It is not a DS instruction.
+	VolatileData
+	// OthersArePlain is for the whole function: no load or store without a mark is atomic or volatile.
+	OthersArePlain
+
+	markBits = 3
+)
+
+// A MarkAt is the mark of the instruction at an offset in its function.
+type MarkAt struct {
+	Offset uint32
+	Mark   Mark
+}
+
+// PackMarks returns the content of a MarksPrefix variable.
+func PackMarks(marks []MarkAt) (data []byte) {
+	for _, m := range marks {
+		data = binary.LittleEndian.AppendUint32(data, m.Offset|uint32(m.Mark))
 	}
 	return data
 }
 
-// Atomics returns the addresses of the instructions that are known to be atomic loads and stores.
-func (o *Object) Atomics() (addresses []uint64) {
+// Marks is what an object says of its instructions.
+type Marks struct {
+	byAddress map[uint64]Mark
+	plain     []*Symbol // the functions with OthersArePlain
+}
+
+// Of returns the mark of the instruction at an address, or else that of its function.
+func (m *Marks) Of(pc uint64) (mark Mark, known bool) {
+	if mark, known = m.byAddress[pc]; known {
+		return mark, true
+	}
+	return OthersArePlain, slices.ContainsFunc(m.plain, func(f *Symbol) bool { return pc-f.Addr < f.Size })
+}
+
+// Marks reads the marks of all functions.
+func (o *Object) Marks() *Marks {
+	m := &Marks{byAddress: map[uint64]Mark{}}
 	for _, s := range o.Symbols {
-		name, ok := strings.CutPrefix(s.Name, AtomicsPrefix)
+		name, ok := strings.CutPrefix(s.Name, MarksPrefix)
 		if !ok || o.Symbol(name) == nil {
 			continue
 		}
-		start := o.Symbol(name).Addr
+		function := o.Symbol(name)
 		for data := o.Bytes(s.Addr, s.Size); len(data) >= 4; data = data[4:] {
-			addresses = append(addresses, start+uint64(binary.LittleEndian.Uint32(data)))
+			word := binary.LittleEndian.Uint32(data)
+			if mark := Mark(word & markBits); mark == OthersArePlain {
+				m.plain = append(m.plain, function)
+			} else {
+				m.byAddress[function.Addr+uint64(word&^markBits)] = mark
+			}
 		}
 	}
-	return addresses
+	return m
 }
 
 // An LDSVariable is a kernel's variable in LDS. One of no size is dynamic.

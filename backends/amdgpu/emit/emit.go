@@ -12,6 +12,7 @@ import (
 	"github.com/wavec-dev/wavec/backends/amdgpu/target"
 	"github.com/wavec-dev/wavec/backends/amdgpu/tighten"
 	"github.com/wavec-dev/wavec/backends/amdgpu/waits"
+	"github.com/wavec-dev/wavec/internal/hsaco"
 	"github.com/wavec-dev/wavec/internal/ir"
 	"github.com/wavec-dev/wavec/internal/isa"
 	"github.com/wavec-dev/wavec/internal/isa/feature"
@@ -26,8 +27,7 @@ type Code struct {
 	Bytes  []byte
 	Fixups []Fixup
 	Lines  []Line
-	// Atomics has the offsets of the atomic loads and stores.
-	Atomics []uint32
+	Marks  []hsaco.MarkAt
 
 	// Used and Frame are the function's own, without those of its callees.
 	Used  mir.Usage

@@ -23,7 +23,7 @@ type jump struct {
 
 func (e *Emitter) encode() error {
 	e.bytes, e.offsets, e.jumps = dense.Emptied(e.bytes, 8*e.f.Made()), e.offsets[:0], e.jumps[:0]
-	e.code.Atomics = nil
+	var marker marker
 	if err := e.encodeEntry(); err != nil {
 		return err
 	}
@@ -33,9 +33,7 @@ func (e *Emitter) encode() error {
 		e.offsets = append(e.offsets, len(e.bytes))
 		for _, in := range block.Insts {
 			e.markLine(in.Pos)
-			if in.Is(listing.AtomicMove) {
-				e.code.Atomics = append(e.code.Atomics, uint32(len(e.bytes)))
-			}
+			marker.visit(in, len(e.bytes))
 			var err error
 			if e.bytes, err = isa.Encode(arch, e.bytes, &in.Inst); err != nil {
 				return fmt.Errorf("cannot encode %s: %w", in.Text(arch), err)
@@ -57,7 +55,7 @@ func (e *Emitter) encode() error {
 			return errTooFar
 		}
 	}
-	e.code.Bytes = slices.Clone(e.bytes)
+	e.code.Bytes, e.code.Marks = slices.Clone(e.bytes), marker.finish(e.asmCount > 0)
 	dense.Recycle(&e.bytes)
 	return nil
 }

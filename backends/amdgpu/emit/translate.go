@@ -78,6 +78,7 @@ func (e *Emitter) access(from *mir.Inst) {
 	if from.Mem.Flags&mir.LoadScope != 0 {
 		in.Kind |= listing.LoadScope
 	}
+	in.Kind |= volatileKind(in, from.Mem)
 	memmodel.Access(&e.f, in, from.Mem)
 }
 

@@ -77,7 +77,8 @@ type Selector struct {
 	constants  constantPool
 	placer     placer
 
-	diverges bool // at some branch
+	diverges bool   // at some branch
+	decisive []bool // by value, once a volatile load has asked
 }
 
 // connect points the parts at what they share.
@@ -91,6 +92,7 @@ func (s *Selector) connect() {
 // Run selects m.IR into m, which is freshly reset and has its Inputs.
 func (s *Selector) Run(m *mir.Func, ctx Context) error {
 	s.Context, s.f, s.m, s.t, s.err = ctx, m.IR, m, m.Target, nil
+	s.decisive = nil
 	s.connect()
 	defer s.recycle()
 	s.values = dense.Zeroed(s.values, s.f.NumValues())

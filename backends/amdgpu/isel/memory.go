@@ -101,6 +101,9 @@ func (s *Selector) load(v ir.Value, in *ir.Inst) {
 	p := s.f.Arg(v, 0)
 	space, size := s.f.Type(p).Space(), int(s.f.Module.StoreSize(in.Type))
 	mem := s.describe(in, space)
+	if in.Has(ir.Volatile) && s.isMereData(v) {
+		mem.Flags |= mir.MereData
+	}
 	switch {
 	case in.Type == ir.I1 || size > 2 && size%4 != 0 || loads[4].in(space) == isa.Invalid:
 		s.unsupported()

@@ -82,6 +82,9 @@ const (
 	AtomicMove
 	// Volatile marks an access that must not be repeated.
 	Volatile
+	// VolatileData and MayBeFlag are for the race checker: see package emit.
+	VolatileData
+	MayBeFlag
 
 	Any = SALU | Control | VALU | SMEM | LDS | VMEM
 )

@@ -108,6 +108,7 @@ const (
 	NonTemporal
 	Invariant // nothing writes its bytes while the dispatch runs
 	LoadScope // a load into LDS and another access that both have this never overlap
+	MereData  // a volatile load whose value decides nothing
 )
 
 // Group holds the operands of an instruction that has too many for Inst.

@@ -119,7 +119,9 @@ func settings(of any) (text string) {
 
 func (s Spaces) String() string { return bitNames(uint8(s), "global", "local", "private") }
 
-func (m MemFlags) String() string { return bitNames(uint8(m), "volatile", "nontemporal", "invariant") }
+func (m MemFlags) String() string {
+	return bitNames(uint8(m), "volatile", "nontemporal", "invariant", "loadscope", "meredata")
+}
 
 func bitNames(set uint8, names ...string) string {
 	var members []string

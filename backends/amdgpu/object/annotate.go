@@ -13,7 +13,7 @@ func (b *builder) annotate() error {
 			continue
 		}
 		name := symbolName(code.Func.Global)
-		b.addAnnotation(hsaco.AtomicsPrefix+name, hsaco.PackAtomics(code.Atomics))
+		b.addAnnotation(hsaco.MarksPrefix+name, hsaco.PackMarks(code.Marks))
 		if len(code.Lines) == 0 || !code.Func.IsKernel() {
 			continue
 		}

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -22,20 +23,34 @@ func compile(t *testing.T, file, target string, more ...string) map[string]*devi
 	t.Helper()
 	source, err := os.ReadFile("testdata/" + file)
 	tools.Check(t, err)
+	programs := map[string]*device.Emulated{}
+	for name, code := range codeObjects(t, source, target, more...) {
+		programs[name] = checked(t, code)
+	}
+	return programs
+}
+
+func checked(t *testing.T, code []byte) *device.Emulated {
+	t.Helper()
+	program, err := device.Emulate(code)
+	tools.Check(t, err)
+	program.Races = true
+	return program
+}
+
+func codeObjects(t *testing.T, source []byte, target string, more ...string) map[string][]byte {
+	t.Helper()
 	flags, err := tools.ClangFlags(target)
 	tools.Check(t, err)
 	path, err := tools.Bitcode(source, slices.Concat([]string{"-xcl", "-cl-std=CL2.0", "-O2", "-g", "-cl-kernel-arg-info"}, flags, more)...)
 	tools.Check(t, err)
 	ir, err := os.ReadFile(path)
 	tools.Check(t, err)
-	ours, err := compiler.O2.Emulate(ir, target)
+	ours, err := compiler.O2.Compile(ir, target)
 	tools.Check(t, err)
-	object, err := tools.LLVMCodeObject(ir, target)
+	theirs, err := tools.LLVMCodeObject(ir, target)
 	tools.Check(t, err)
-	theirs, err := device.Emulate(object)
-	tools.Check(t, err)
-	ours.Races, theirs.Races = true, true
-	return map[string]*device.Emulated{"wavec": ours, "llc": theirs}
+	return map[string][]byte{"wavec": ours, "llc": theirs}
 }
 
 func buffer() device.Arg { return device.BufferOf(make([]int32, 1024)...) }
@@ -65,6 +80,12 @@ func TestWrongKernels(t *testing.T) {
 				{device.Linear("uninit_branch", 1, 64, buffer(), device.ValueOf(int32(40))), emulator.ErrUninitialised, `reaches a branch`},
 				{device.Linear("counter", 2, 1, buffer()), emulator.ErrRace, `read at offset 0 of argument 0 "out"(.*\n)*.*write by another workgroup`},
 				{device.Linear("variable", 4, 64, buffer()), emulator.ErrRace, `offset 0 of variable "shared_total"`},
+				{device.Linear("two_barriers", 1, 128, buffer()), emulator.ErrDivergentBarrier, `different barriers.*\n.*\(64,0,0\).*\n  at .*:82:.*\nthe other barrier:\n.*\n  at .*:78:`},
+				{device.Linear("replaced", 2, 1, buffer()), emulator.ErrRace, `write at offset 0 (.*\n)*.*write by another workgroup`},
+				{device.Linear("narrow_count", 1, 128, buffer()), emulator.ErrRace, `write at offset 0 (.*\n)*.*read by another wave`},
+				{device.Linear("used_field", 1, 128, buffer()), emulator.ErrRace, `write at offset 8 `},
+				{device.Linear("uninit_field", 1, 64, buffer()), emulator.ErrUninitialised, `reaches a store`},
+				{device.Linear("uninit_tail", 1, 64, buffer()), emulator.ErrUninitialised, `reaches a store.*\n.*work-item \(63,0,0\)`},
 			} {
 				if err := program.Run(c.launch); !errors.Is(err, c.cause) || !regexp.MustCompile(c.want).MatchString(err.Error()) {
 					t.Errorf("%s's %s: got %v\nwant %v: %s", name, c.launch.Kernel, err, c.cause, c.want)
@@ -86,6 +107,36 @@ func TestOrderedKernels(t *testing.T) {
 	})
 }
 
+func TestInstructionsThatAreWiderThanTheSource(t *testing.T) {
+	tools.Each(t, tools.Generations, func(t *testing.T, target string) {
+		for name, program := range compile(t, "wider.cl", target) {
+			for _, k := range program.Object.Kernels {
+				if err := program.Run(device.Linear(k.Name, 1, 128, buffer())); err != nil {
+					t.Errorf("%s's code: %v", name, err)
+				}
+			}
+		}
+	})
+}
+
+// llc writes DWARF 5, in which the main file's name may be absolute or relative to the compilation's folder.
+func TestSourcePaths(t *testing.T) {
+	const relative = "testdata/path.cl"
+	absolute, err := filepath.Abs(relative)
+	tools.Check(t, err)
+	flags, err := tools.ClangFlags(tools.Primary)
+	tools.Check(t, err)
+	for path, want := range map[string]string{absolute: absolute, relative: "/elsewhere/" + relative} {
+		ir, err := tools.Run(nil, tools.Clang, slices.Concat(flags, []string{"-gdwarf-5", "-fdebug-compilation-dir=/elsewhere", "-O2", "-emit-llvm", "-c", path, "-o", "-"})...)
+		tools.Check(t, err)
+		code, err := tools.LLVMCodeObject(ir, tools.Primary)
+		tools.Check(t, err)
+		if err := checked(t, code).Run(device.Linear("k", 2, 1, buffer())); !strings.Contains(fmt.Sprint(err), "at "+want+":1:") {
+			t.Errorf("got %v, want a race in %s", err, want)
+		}
+	}
+}
+
 func TestOrderingThatIsTooWeak(t *testing.T) {
 	tools.Each(t, tools.Generations, func(t *testing.T, target string) {
 		for flag, kernels := range map[string][]string{
@@ -104,7 +155,7 @@ func TestOrderingThatIsTooWeak(t *testing.T) {
 	})
 }
 
-// wavec's code says which loads and stores are atomic, and where the variables in LDS are.
+// wavec's code says which loads and stores are atomic or volatile, and where the variables in LDS are.
 func TestWhatOnlyWavecRecords(t *testing.T) {
 	tools.Each(t, tools.Generations, func(t *testing.T, target string) {
 		program := compile(t, "relaxed.cl", target)["wavec"]
@@ -114,6 +165,12 @@ func TestWhatOnlyWavecRecords(t *testing.T) {
 		const want = `offset 8 of variable "named.second", in LDS`
 		if err := program.Run(device.Linear("named", 1, 128, buffer())); !strings.Contains(fmt.Sprint(err), want) {
 			t.Errorf("got %v, want a race at %s", err, want)
+		}
+		program = compile(t, "marked.cl", target)["wavec"]
+		for _, k := range program.Object.Kernels {
+			if err := program.Run(device.Linear(k.Name, 4, 128, buffer())); !errors.Is(err, emulator.ErrRace) {
+				t.Errorf("%s: got %v, want a race", k.Name, err)
+			}
 		}
 	})
 }

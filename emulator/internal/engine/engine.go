@@ -33,14 +33,14 @@ type Code struct {
 	// Runtime lists the functions of device runtimes. It is set before the first dispatch.
 	Runtime []Function
 
-	atomics func() []uint64
-	mutex   sync.Mutex
-	idle    map[*hsaco.Kernel][]*program // with the code that earlier dispatches have decoded
+	marks func() *hsaco.Marks
+	mutex sync.Mutex
+	idle  map[*hsaco.Kernel][]*program // with the code that earlier dispatches have decoded
 }
 
 // NewCode returns the code of an object that is loaded at base.
 func NewCode(object *hsaco.Object, base uint64) *Code {
-	return &Code{Object: object, Base: base, atomics: sync.OnceValue(object.Atomics), idle: map[*hsaco.Kernel][]*program{}}
+	return &Code{Object: object, Base: base, marks: sync.OnceValue(object.Marks), idle: map[*hsaco.Kernel][]*program{}}
 }
 
 // Holds reports whether a region has any of the object's segments.

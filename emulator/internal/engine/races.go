@@ -2,6 +2,7 @@ package engine
 
 import (
 	"debug/elf"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -13,6 +14,7 @@ import (
 	"github.com/wavec-dev/wavec/internal/hsaco"
 	"github.com/wavec-dev/wavec/internal/isa"
 	"github.com/wavec-dev/wavec/internal/isa/feature"
+	"github.com/wavec-dev/wavec/internal/trace"
 )
 
 // This file tells package race what the instructions do, and checks barriers.
@@ -20,6 +22,10 @@ import (
 // groupChecks is the checkers' state for a workgroup.
 type groupChecks struct {
 	race.Group
+	number       uint64
+	observer     trace.Observer // or nil
+	barrier      barrierSite
+	padding      padding
 	waves        []checks
 	zeroedLDS    []byte
 	undefinedUse *fault.Fault // the first. It waits until the workgroup ends, since a race may explain it
@@ -41,6 +47,7 @@ func (k *worker) startChecks(g *workgroup, number uint64) {
 	g.checks.Start(number, len(g.waves))
 	g.checks.undefinedUse, g.checks.zeroedLDS = nil, resized(g.checks.zeroedLDS, len(g.lds))
 	g.checks.waves = resized(g.checks.waves, len(g.waves))
+	g.checks.number, g.checks.observer, g.checks.barrier, g.checks.padding = number, trace.From(k.ctx), barrierSite{}, nil
 	clear(g.checks.zeroedLDS)
 	for i, w := range g.waves {
 		c := &g.checks.waves[i]
@@ -66,6 +73,9 @@ type watching struct {
 	fence      fence
 	classified bool
 	kind       race.Kind
+	flatKind   race.Kind // where a flat access reaches LDS
+	examined   bool
+	unread     uint16 // a bit for each register of a load that nothing reads
 }
 
 func (p *program) watchingOf(o *op) watching {
@@ -128,33 +138,38 @@ func (p *program) isCoherent(in *isa.Inst) bool {
 }
 
 // kindOf says whether an access is atomic. An atomic load or store is an ordinary
-// instruction, and in LDS does not even have a cache policy. Only wavec lists them.
+// instruction, and in LDS does not even have a cache policy. Only wavec marks them.
 func (p *program) kindOf(o *op, local bool) race.Kind {
 	if !o.classified {
-		o.classified, o.kind = true, p.classify(o)
+		o.classified, o.kind = true, p.classify(o, o.Op.Format() == isa.DS)
+		if o.flatKind = o.kind; o.Op.Format() == isa.FLAT {
+			o.flatKind = p.classify(o, true)
+		}
 	}
-	if local && o.kind == race.Plain && o.Op.Format() == isa.FLAT && o.access.writes {
-		return race.MaybeAtomic
-	}
-	return o.kind
+	return choose(local, o.flatKind, o.kind)
 }
 
-func (p *program) classify(o *op) race.Kind {
+func (p *program) classify(o *op, local bool) race.Kind {
 	a, format := o.access, o.Op.Format()
+	mark, marked := p.code.marks().Of(o.pc)
 	switch {
 	case a == nil: // ds_append
 		return race.Update
 	case a.atomic != nil:
 		return choose(isSwap(o.Op), race.Flag, race.Update)
-	case slices.Contains(p.code.atomics(), o.pc):
+	case marked && mark == hsaco.AtomicAccess:
 		return race.Flag
+	case marked && mark == hsaco.VolatileData:
+		return race.Volatile
 	case format == isa.SMEM:
 		return choose(a.pieces[0].size <= 8 && p.polls(o), race.Flag, race.Plain)
 	case len(a.pieces) != 1 || a.pieces[0].size > 8 || o.Op.Is(isa.ToLDS):
 		return choose(a.coherent, race.Flag, race.Plain)
 	case a.coherent || !a.writes && p.polls(o):
 		return race.Flag
-	case a.writes && (format == isa.DS || !p.gen.marksAtomicStores()):
+	case marked && o.Cache == 0: // an intrinsic's own cache policy may make a flag of it
+		return race.Plain
+	case a.writes && (local || !p.gen.marksAtomicStores()):
 		return race.MaybeAtomic
 	}
 	return race.Plain
@@ -175,7 +190,7 @@ func (p *program) polls(load *op) bool {
 	for o, n := load, 0; n < far && o.Op != isa.Invalid && (!o.Op.Is(isa.EndsBlock) || o.Op.Is(isa.Branch)); n++ {
 		o = p.successor(o)
 		alone = alone && n < near
-		switch target := o.end + uint64(4*int64(int16(o.Offset))); {
+		switch target := o.branchTarget(); {
 		case o.Op == isa.S_BARRIER || o.Op == isa.S_BARRIER_WAIT:
 			return false
 		case o.Op.Is(isa.Atomic) && o.access != nil && o.unit == choose(scalar, vectorMemoryUnit, load.unit) && strings.Contains(o.Op.String(), "cmp"):
@@ -219,9 +234,12 @@ func (p *program) spins(pc uint64, load, branch *op) bool {
 }
 
 func (w *wave) describeAccess(o *op, win *window, stored []lanes) race.Access {
-	a := race.Access{Access: win.Access, Site: uint32(o.pc / 4 % race.MaxSites), Kind: w.kindOf(o, win.space == localSpace)}
+	a := race.Access{Access: win.Access, Site: uint32(o.pc / 4 % race.MaxSites), Kind: w.kindOf(o, win.space == localSpace), Judge: w}
 	a.Regs, a.Writes = stored, stored != nil || o.access == nil || o.access.atomic != nil
 	a.Reads = stored == nil && (!a.Writes || o.Dst[0].Kind == isa.Register)
+	if w.group.checks.observer != nil {
+		w.traceAccess(&a, win)
+	}
 	return a
 }
 
@@ -255,7 +273,7 @@ func (k *worker) checkRegion(v *view, a *race.Access, m race.Moment, t *race.Thr
 func (k *worker) describeGlobal(r *memory.Region, offset uint64) string {
 	addr := r.Addr + offset - k.Code.Base
 	if s := symbolAt(k.Code.Object, addr, elf.STT_OBJECT); s != nil {
-		return fmt.Sprintf("offset %d of variable %s", addr-s.Addr, fault.Quote(s.Name))
+		return fmt.Sprintf("offset %d of variable %s", addr-s.Addr, fault.Quote(strings.TrimSuffix(s.Name, hsaco.ManagedSuffix)))
 	}
 	return fmt.Sprintf("offset %d of %s", offset, k.Describe(r))
 }
@@ -301,13 +319,16 @@ func (k *worker) isOpenCL() bool {
 
 func (w *wave) checkSignal() {
 	c, g, exec := w.checks, w.group, w.exec()
-	c.thread.Signal()
+	if c.thread.Signal(); g.checks.observer != nil {
+		g.checks.observer.Barrier(w.traced(), w.op.pc)
+	}
 	if late := exec & c.skipped; late != 0 {
 		w.lane = simd.First(late)
 		fault.Raise(fmt.Errorf("%w: the work-item reaches this barrier, but not an earlier one that others of its wave did", fault.ErrDivergentBarrier))
 	}
 	if exec != 0 {
 		c.skipped |= c.launched &^ exec
+		w.checkSameBarrier()
 	}
 	if c.skipped == 0 && g.live == len(g.waves) || !w.isOpenCL() {
 		return
@@ -316,6 +337,28 @@ func (w *wave) checkSignal() {
 		fault.Raise(absent(w.workItem(simd.First(c.skipped))))
 	}
 	fault.Raise(absent(g.waves[slices.IndexFunc(g.waves, func(w *wave) bool { return w.state == ended })].workItem(0)))
+}
+
+// A barrierSite is where the first wave signalled the barrier that ends a phase.
+type barrierSite struct {
+	pc, phase uint64 // pc is zero before any has
+	wave      *wave
+}
+
+// checkSameBarrier holds OpenCL to its rule that all reach the same barrier. A barrier is
+// convergent, so no compiler may copy it into paths that a workgroup's waves take apart. Other
+// languages pair different barriers on purpose, to stagger waves or to give them different work.
+func (w *wave) checkSameBarrier() {
+	first := &w.group.checks.barrier
+	if first.pc == 0 || first.phase != w.group.phase {
+		*first = barrierSite{w.op.pc, w.group.phase, w}
+	}
+	if first.pc == w.op.pc || !w.isOpenCL() {
+		return
+	}
+	f := w.fault(fmt.Errorf("%w: waves wait at different barriers, and in OpenCL all of a workgroup must reach the same", fault.ErrDivergentBarrier))
+	f.Earlier = first.wave.faultAt(first.pc, 0, errors.New("the other barrier"))
+	fault.Raise(f)
 }
 
 func (w *wave) checkEnd() {

@@ -69,7 +69,11 @@ func (w *wave) followUndefined(o *op, win *window, stored []lanes) {
 
 func (w *wave) noteUndefined(o *op, win *window, zeroed []byte) {
 	c := w.checks
-	for lane := range simd.Each(win.Differ(win.data, zeroed, &w.bench.compared)) {
+	undefined := win.Differ(win.data, zeroed, &w.bench.compared)
+	if undefined == win.Lanes {
+		w.group.checks.notePadding(win, zeroed)
+	}
+	for lane := range simd.Each(undefined) {
 		if !c.readUndefined && c.twin == nil {
 			c.readUndefined, c.sources = true, [maxLanes]undefinedLoad{}
 		}
@@ -178,11 +182,11 @@ func (w *wave) digest(win *window, stored []lanes) {
 	if win.view != nil {
 		base = win.view.Addr
 	}
-	used := uint64(1)<<(8*min(win.Size, 4)) - 1
+	used, padding := uint64(1)<<(8*min(win.Size, 4))-1, w.group.checks.padding
 	for lane := range simd.Each(win.Lanes) {
 		mix(&addresses[lane], base+win.Offset(lane))
 		for i := range stored {
-			mix(&values[lane], uint64(stored[i][lane])&used)
+			mix(&values[lane], uint64(padding.cleared(stored[i][lane]))&used)
 		}
 	}
 }

@@ -43,7 +43,7 @@ type Fault struct {
 }
 
 func (f *Fault) Error() string {
-	text := fmt.Sprintf("kernel %s: %v%s", f.Kernel, f.Err, f.place())
+	text := fmt.Sprintf("kernel %s: %v%s", demangle.Filter(f.Kernel), f.Err, f.place())
 	if f.Earlier != nil {
 		text += fmt.Sprintf("\n%v:%s", f.Earlier.Err, f.Earlier.place())
 	}
@@ -54,7 +54,7 @@ func (f *Fault) place() string {
 	var b strings.Builder
 	fmt.Fprintf(&b, "\n  workgroup %s, work-item %s, pc %#x", Triple(f.Workgroup), Triple(f.WorkItem), f.PC)
 	if f.Function != "" && f.Function != f.Kernel {
-		fmt.Fprintf(&b, " in %s", f.Function)
+		fmt.Fprintf(&b, " in %s", demangle.Filter(f.Function))
 	}
 	if f.Instruction != "" {
 		fmt.Fprintf(&b, ": %s", f.Instruction)

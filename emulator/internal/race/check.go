@@ -15,7 +15,14 @@ type Access struct {
 	memory.Access // Regs is what a store writes, and else nil
 	Site          uint32
 	Kind          Kind
-	Reads, Writes bool // an atomic that returns nothing does not read
+	Reads, Writes bool  // an atomic that returns nothing does not read
+	Judge         Judge // or nil
+}
+
+// A Judge knows of accesses that touch more bytes than the program means to.
+type Judge interface {
+	// Excuses reports whether so many bytes from the race's offset on are of those.
+	Excuses(r Race, size uint64) bool
 }
 
 // A Race is two accesses to the byte at Offset.
@@ -315,6 +322,9 @@ func (c *checker) write(p *page, i int, at uint64, self event) {
 		*last = self
 	} else {
 		c.meet(&p.writes, i, at, 1<<p.shift, self, true)
+		if c.isAlone() && c.isReplacement(*last, self, at, 1<<p.shift) {
+			self |= replaces
+		}
 		c.record(&p.writes, i, self, 2)
 	}
 }
@@ -355,21 +365,51 @@ func (c *checker) synchronise(write event) {
 
 // conflict reports a race of concurrent accesses, unless they are atomic or write the same bytes.
 func (c *checker) conflict(earlier, self event, at, size uint64, writes bool) {
-	if mayOverlap(earlier.kind(), c.Kind) || c.race != nil {
+	if mayOverlap(earlier.kind(), c.Kind) && !c.isVolatileRace(earlier, writes) || c.race != nil {
 		return
 	}
-	if writes && c.Regs != nil && earlier.kind() != Update {
-		lane := uint(self.lane())
-		for end := at + size; c.bytes[at] == c.Byte(lane, int(at-c.Offset(lane))); {
-			if at++; at == end {
-				return
-			}
+	end := at + size
+	if writes && c.Regs != nil && earlier.kind() != Update && !c.meetsReplacedStore(earlier) {
+		if at = c.firstChange(self, at, size); at == end {
+			return
 		}
 	}
 	party := func(e event, writes bool) Party {
 		return Party{c.origin(e).group.number, int(e.wave()), e.lane(), e.site(), writes}
 	}
-	c.race = &Race{at, party(earlier, writes), party(self, c.Writes)}
+	if r := (Race{at, party(earlier, writes), party(self, c.Writes)}); c.Judge == nil || !c.Judge.Excuses(r, end-at) {
+		c.race = new(r)
+	}
+}
+
+// firstChange returns the first of some bytes that a lane's store changes, or their end.
+func (c *checker) firstChange(self event, at, size uint64) uint64 {
+	lane, end := uint(self.lane()), at+size
+	for at < end && c.bytes[at] == c.Byte(lane, int(at-c.Offset(lane))) {
+		at++
+	}
+	return at
+}
+
+// isAlone reports whether the access is a store to global memory that is ordered after no other workgroup.
+func (c *checker) isAlone() bool { return c.detector != nil && c.Regs != nil && c.acquired == 0 }
+
+// isReplacement reports whether the store earns the mark replaces. Memory does not yet show what its earlier lanes store.
+func (c *checker) isReplacement(last, self event, at, size uint64) bool {
+	isEarlierLane := last&^replaces>>waveShift == self>>waveShift && last.lane() < self.lane()
+	return c.relation(last, 2) == ordered && (last&replaces != 0 || !isEarlierLane && c.firstChange(self, at, size) < at+size)
+}
+
+// meetsReplacedStore reports whether another workgroup has stored two values, so that the present store differs from one.
+func (c *checker) meetsReplacedStore(earlier event) bool {
+	return earlier&replaces != 0 && c.isAlone() && c.origin(earlier).group != c.clock.group
+}
+
+// isVolatileRace reports whether a volatile load and store meet. Between workgroups, any flag
+// orders them without a fence: each is complete before its wave goes on.
+func (c *checker) isVolatileRace(earlier event, writes bool) bool {
+	return c.Kind == Volatile && earlier.kind() == Volatile && writes != c.Writes &&
+		(c.origin(earlier).group == c.clock.group || earlier.time() > c.acquired)
 }
 
 // record makes self the last access. The one that it replaces is kept if self does

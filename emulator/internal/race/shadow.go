@@ -18,6 +18,9 @@ const (
 	Update
 	// Flag is an atomic load, store or swap: what flags and locks are made of.
 	Flag
+	// Volatile is a volatile store, or a volatile load that cannot be of a flag. Both go past the
+	// caches and count as atomic, but such a load must be ordered with such a store.
+	Volatile
 )
 
 // IsAtomic reports whether the access is known to be atomic.
@@ -26,17 +29,19 @@ func (k Kind) IsAtomic() bool { return k >= Update }
 // mayOverlap reports whether two accesses are, or may be, both atomic. A store
 // that meets a flag is taken for one, and a store that meets a counter is not.
 func mayOverlap(a, b Kind) bool {
-	return min(a, b) >= Update || min(a, b) == MaybeAtomic && max(a, b) == Flag
+	return min(a, b) >= Update || min(a, b) == MaybeAtomic && max(a, b) >= Flag
 }
 
 // An event is one lane's access. Zero is none. From the top it has a time, which is
-// an epoch in LDS and a segment in global memory, the site, kind, wave and lane.
+// an epoch in LDS and a segment in global memory, the site, replaces, the kind, wave and lane.
 type event uint64
 
 const (
 	waveShift = 6
 	kindShift = waveShift + 5
-	siteShift = kindShift + 2
+	// replaces marks a store to global memory that changed what its own workgroup had stored.
+	replaces  = 1 << (kindShift + 3)
+	siteShift = kindShift + 4
 	timeShift = siteShift + siteBits
 	siteBits  = 23
 	maxEpoch  = 1<<(64-timeShift) - 1
@@ -46,7 +51,7 @@ const (
 
 func (e event) time() uint32 { return uint32(e >> timeShift) }
 func (e event) site() uint32 { return uint32(e>>siteShift) % MaxSites }
-func (e event) kind() Kind   { return Kind(e >> kindShift & 3) }
+func (e event) kind() Kind   { return Kind(e >> kindShift & 7) }
 func (e event) wave() uint8  { return uint8(e >> waveShift & 31) }
 func (e event) lane() int    { return int(e % simd.MaxLanes) }
 
@@ -112,7 +117,7 @@ func (p *page) refine(shift uint8) {
 		if *events != nil {
 			finer := make([]event, pageSize>>shift)
 			for i := range finer {
-				finer[i] = (*events)[i>>(p.shift-shift)]
+				finer[i] = (*events)[i>>(p.shift-shift)] &^ replaces // which may hold of only some bytes
 			}
 			*events = finer
 		}

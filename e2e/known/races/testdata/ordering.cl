@@ -110,3 +110,45 @@ kernel void unused(global int* out) {
   int word = ((volatile local int*)t)[i];
   out[get_global_id(0)] = i < 100 ? word & 0xff : 0;
 }
+
+// A flag and its data are volatile, as in code from before there were atomic loads.
+kernel void volatile_flag(volatile global int* out) {
+  if (get_local_id(0) != 0) return;
+  int g = get_group_id(0);
+  if (g > 0) while (!out[g - 1]) {}
+  atomic_work_item_fence(CLK_GLOBAL_MEM_FENCE, memory_order_acquire, memory_scope_device);
+  out[65 + g] = out[64 + g] + 1;
+  atomic_work_item_fence(CLK_GLOBAL_MEM_FENCE, memory_order_release, memory_scope_device);
+  out[g] = 1;
+}
+
+// The loop that waits has other accesses, and only volatile orders them.
+kernel void volatile_look_back(volatile global int* out) {
+  if (get_local_id(0) != 0) return;
+  int g = get_group_id(0), sum = 0;
+  out[64 + g] = g;
+  out[g] = 1;
+  for (int k = get_num_groups(0) - 1; k >= 0;)
+    if (out[k]) sum += out[64 + k--];
+  out[128 + g] = sum;
+}
+
+kernel void volatile_unlock(global int* out) {
+  local int lock, sum; int i = get_local_id(0);
+  if (i == 0) lock = sum = 0;
+  barrier(CLK_LOCAL_MEM_FENCE);
+  if (i % 64 == 0) {
+    while (atomic_cmpxchg(&lock, 0, 1)) {}
+    mem_fence(CLK_LOCAL_MEM_FENCE);
+    sum += i + 1;
+    mem_fence(CLK_LOCAL_MEM_FENCE);
+    *(volatile local int*)&lock = 0;
+  }
+  barrier(CLK_LOCAL_MEM_FENCE);
+  out[get_global_id(0)] = sum;
+}
+
+// All lanes of one wave store one value, and so do those of the other workgroups.
+kernel void one_wave_one_value(global int* out) {
+  if (get_local_id(0) < 32) out[get_local_id(1)] = 4;
+}

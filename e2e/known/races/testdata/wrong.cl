@@ -71,3 +71,44 @@ kernel void variable(global int* out) {        // every workgroup stores its own
 kernel void counter(global int* out) {         // the load is a scalar one
   *out += 1;
 }
+kernel void two_barriers(global int* out) {    // each half of the workgroup has a barrier of its own
+  local int t[128]; int i = get_local_id(0);
+  if (i < 64) {
+    t[i] = 1;
+    barrier(CLK_LOCAL_MEM_FENCE);
+    out[i] = t[i + 64];
+  } else {
+    out[i + 128] = t[i] = i;
+    barrier(CLK_LOCAL_MEM_FENCE);
+    atomic_add(out + i, t[i - 64]);
+  }
+}
+kernel void replaced(global int* out) {        // the second workgroup's store agrees with only the last of the first's
+  if (get_group_id(0) == 0) out[get_local_id(1)] = 1;
+  barrier(CLK_GLOBAL_MEM_FENCE);
+  out[get_local_id(2)] = 2;
+}
+kernel void narrow_count(global short* out) {  // reads the very half that the other wave adds to
+  int i = get_local_id(0);
+  if (i < 64) out[64 + i] = out[2 * i % 64];
+  else __atomic_fetch_add(out + 2 * i % 64, 1, __ATOMIC_RELAXED);
+}
+kernel void used_field(global int4* out) {     // one load has four fields, and the other wave writes one that is used
+  int i = get_local_id(0);
+  if (i < 64) out[i].x = out[i].x + out[i].z + out[i].w;
+  else out[i - 64].z = 3;
+}
+typedef struct { int a, b, c, d; } __attribute__((aligned(16))) Four;
+kernel void uninit_field(global Four* out) {   // the gap is where padding could be, but it is used
+  local Four t[64]; int i = get_local_id(0);
+  t[i].a = t[i].b = t[i].c = i;
+  barrier(CLK_LOCAL_MEM_FENCE);
+  int4 all = ((local int4*)t)[63 - i];
+  ((global int4*)out)[i] = all + i + 1;
+}
+kernel void uninit_tail(global int4* out) {    // only the last lane's copy has a gap, so that is no padding
+  local int4 t[64]; int i = get_local_id(0);
+  for (int k = i; k < 255; k += 64) ((local int*)t)[k] = k;
+  barrier(CLK_LOCAL_MEM_FENCE);
+  out[i] = t[i];
+}
