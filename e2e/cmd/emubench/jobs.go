@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	_ "embed"
 	"errors"
 	"math/rand/v2"
@@ -31,13 +32,17 @@ func (j *job) String() string { return j.module + " " + j.input.Kernel[:min(len(
 
 // run returns the launch with its results.
 func (j *job) run(races bool) (*device.Launch, error) {
-	program, err := device.Emulate(j.object)
+	return j.runCode(context.Background(), j.object, races)
+}
+
+func (j *job) runCode(ctx context.Context, object []byte, races bool) (*device.Launch, error) {
+	program, err := device.Emulate(object)
 	if err != nil {
 		return nil, err
 	}
 	program.DynamicLDS, program.Races = j.lds, races
 	launch := j.input.Clone()
-	return launch, program.Run(launch)
+	return launch, program.RunContext(ctx, launch)
 }
 
 // A compiler makes a code object of IR.

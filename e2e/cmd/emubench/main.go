@@ -28,7 +28,7 @@ var (
 	wanted   = regexp.MustCompile("")
 )
 
-var parts = map[string]func(target string) error{"speed": speed, "native": native, "races": races, "barriers": barriers}
+var parts = map[string]func(target string) error{"speed": speed, "native": native, "races": races, "barriers": deleteBarriers}
 
 func main() {
 	opencl.Serve()

@@ -1,14 +1,10 @@
 package main
 
 import (
-	"bytes"
-	"debug/elf"
-	"errors"
+	"context"
 	"fmt"
 
-	"github.com/wavec-dev/wavec/emulator"
-	"github.com/wavec-dev/wavec/internal/hsaco"
-	"github.com/wavec-dev/wavec/internal/isa"
+	"github.com/wavec-dev/wavec/e2e/internal/barriers"
 )
 
 func races(target string) error {
@@ -32,33 +28,37 @@ func races(target string) error {
 	return nil
 }
 
-// barriers deletes each s_barrier of each kernel that has no report, in turn. As a
-// witness that owes nothing to the checker, it notes whether the result changes.
-func barriers(target string) error {
-	var kernels, all, reported, changing, missed int
+// deleteBarriers deletes each s_barrier of each kernel that has no report, in turn. Two witnesses
+// owe nothing to the checker: a trace of the whole kernel, and whether the result changes.
+func deleteBarriers(target string) error {
+	var kernels, all, reported, guarding, missed int
 	err := eachJob(target, llc, func(j *job) error {
-		want, err := j.run(true)
-		offsets, nop := barriersOf(j)
-		if err != nil || len(offsets) == 0 {
-			return nil
+		deletions, err := barriers.DeleteEach(j.object, j.input.Kernel, func(ctx context.Context, code []byte) error {
+			_, err := j.runCode(ctx, code, true)
+			return err
+		})
+		if err != nil {
+			fmt.Printf("%v is left out: %.80v\n", j, err)
 		}
-		kernels++
-		for _, at := range offsets {
-			broken := *j
-			broken.object = bytes.Clone(j.object)
-			copy(broken.object[at:], nop)
-			got, plainErr := broken.run(false)
-			_, err := broken.run(true)
-			changes, found := plainErr != nil || !sameArgs(got.Args, want.Args), errors.Is(err, emulator.ErrRace)
-			all, reported, changing, missed = all+1, reported+count(found), changing+count(changes), missed+count(changes && !found)
-			if !found {
-				fmt.Printf("%v: no race without the barrier at byte %#x; the result changes: %t; %.80v\n", j, at, changes, err)
+		kernels += count(len(deletions) > 0)
+		for _, d := range deletions {
+			all, reported, guarding, missed = all+1, reported+count(d.Reported()), guarding+count(d.Guards), missed+count(d.Guards && !d.Reported())
+			if !d.Reported() || !d.Guards {
+				fmt.Printf("%v, the barrier at %#x: reported: %t; guards an access: %t; changes the result: %t; %.80v\n",
+					j, d.PC, d.Reported(), d.Guards, j.differs(d.Object), d.Err)
 			}
 		}
 		return nil
 	})
-	fmt.Printf("%s: of %d barriers in %d kernels, %d are reported. %d change the result, of which %d are not\n", target, all, kernels, reported, changing, missed)
+	fmt.Printf("%s: of %d barriers in %d kernels, %d are reported. %d guard an access, of which %d are not\n", target, all, kernels, reported, guarding, missed)
 	return err
+}
+
+// differs reports whether other code gives another result than the job's.
+func (j *job) differs(code []byte) bool {
+	want, _ := j.run(false)
+	got, err := j.runCode(context.Background(), code, false)
+	return err != nil || !sameArgs(got.Args, want.Args)
 }
 
 func count(b bool) int {
@@ -66,26 +66,4 @@ func count(b bool) int {
 		return 1
 	}
 	return 0
-}
-
-// barriersOf returns where the kernel's barriers are in the file, and an s_nop.
-func barriersOf(j *job) (offsets []int, nop []byte) {
-	object, err := hsaco.Read(j.object)
-	file, elfErr := elf.NewFile(bytes.NewReader(j.object))
-	if err != nil || elfErr != nil {
-		return nil, nil
-	}
-	arch := isa.Arch{Gen: object.Target.Gen, Wave64: !object.Kernel(j.input.Kernel).Descriptor.Wave32}
-	function, text := object.Symbol(j.input.Kernel), file.Section(".text")
-	start := int(function.Addr - text.Addr + text.Offset)
-	for at := start; at < start+int(function.Size); {
-		var in isa.Inst
-		size, err := isa.Decode(arch, j.object[at:], &in)
-		if in.Op == isa.S_BARRIER && err == nil {
-			offsets = append(offsets, at)
-		}
-		at += max(size, 4)
-	}
-	nop, _ = isa.Encode(arch, nil, &isa.Inst{Op: isa.S_NOP})
-	return offsets, nop
 }

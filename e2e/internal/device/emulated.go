@@ -37,7 +37,10 @@ func Emulate(codeObject []byte) (*Emulated, error) {
 }
 
 // Run implements [Program].
-func (e *Emulated) Run(l *Launch) error {
+func (e *Emulated) Run(l *Launch) error { return e.RunContext(context.Background(), l) }
+
+// RunContext is Run under a context.
+func (e *Emulated) RunContext(ctx context.Context, l *Launch) error {
 	kernel := e.Object.Kernel(l.Kernel)
 	if kernel == nil {
 		return fmt.Errorf("no kernel is named %q", l.Kernel)
@@ -64,7 +67,7 @@ func (e *Emulated) Run(l *Launch) error {
 		}
 		launch.Args = append(launch.Args, bound)
 	}
-	e.Stats, err = module.Run(context.Background(), launch)
+	e.Stats, err = module.Run(ctx, launch)
 	return err
 }
 
