@@ -1,6 +1,7 @@
 package race
 
 import (
+	"encoding/binary"
 	"math"
 	"math/bits"
 	"slices"
@@ -321,8 +322,8 @@ func (c *checker) write(p *page, i int, at uint64, self event) {
 	if last := &p.writes[0][i]; *last < c.settled {
 		*last = self
 	} else {
-		c.meet(&p.writes, i, at, 1<<p.shift, self, true)
-		if c.isAlone() && c.isReplacement(*last, self, at, 1<<p.shift) {
+		c.meet(&p.writes, i, at, 1<<p.shift, self, true) // which leaves last's relation in known
+		if c.known[2].relation == ordered && c.isAlone() && (*last&replaces != 0 || c.changesValue(*last, self, at, 1<<p.shift)) {
 			self |= replaces
 		}
 		c.record(&p.writes, i, self, 2)
@@ -394,10 +395,15 @@ func (c *checker) firstChange(self event, at, size uint64) uint64 {
 // isAlone reports whether the access is a store to global memory that is ordered after no other workgroup.
 func (c *checker) isAlone() bool { return c.detector != nil && c.Regs != nil && c.acquired == 0 }
 
-// isReplacement reports whether the store earns the mark replaces. Memory does not yet show what its earlier lanes store.
-func (c *checker) isReplacement(last, self event, at, size uint64) bool {
-	isEarlierLane := last&^replaces>>waveShift == self>>waveShift && last.lane() < self.lane()
-	return c.relation(last, 2) == ordered && (last&replaces != 0 || !isEarlierLane && c.firstChange(self, at, size) < at+size)
+// changesValue reports whether a lane stores another value than last did.
+func (c *checker) changesValue(last, self event, at, size uint64) bool {
+	switch lane := self.lane(); {
+	case last>>waveShift == self>>waveShift && last.lane() < lane: // of this very instruction, so memory does not show it
+		return false
+	case size == 4:
+		return binary.LittleEndian.Uint32(c.bytes[at:]) != c.Regs[(at-c.Offset(uint(lane)))/4][lane]
+	}
+	return c.firstChange(self, at, size) < at+size
 }
 
 // meetsReplacedStore reports whether another workgroup has stored two values, so that the present store differs from one.
