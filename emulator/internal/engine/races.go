@@ -182,11 +182,12 @@ func isSwap(code isa.Op) bool {
 
 // polls reports whether a load is the only access of a loop that keeps its address, or
 // fetches the first guess for a compare-and-swap. Neither has a use but with atomics.
-// A scalar load can only be a guess, and must name the same address.
+// A scalar load can only be a guess. A guess that is far from its swap must name the same
+// address, or be what the swap compares with.
 func (p *program) polls(load *op) bool {
 	const near, far = 64, 512 // instructions
 	scalar := load.unit == scalarMemoryUnit
-	alone := !scalar
+	alone, intact := !scalar, !scalar
 	for o, n := load, 0; n < far && o.Op != isa.Invalid && (!o.Op.Is(isa.EndsBlock) || o.Op.Is(isa.Branch)); n++ {
 		o = p.successor(o)
 		alone = alone && n < near
@@ -194,7 +195,8 @@ func (p *program) polls(load *op) bool {
 		case o.Op == isa.S_BARRIER || o.Op == isa.S_BARRIER_WAIT:
 			return false
 		case o.Op.Is(isa.Atomic) && o.access != nil && o.unit == choose(scalar, vectorMemoryUnit, load.unit) && strings.Contains(o.Op.String(), "cmp"):
-			if alone || o.Offset == load.Offset && o.access.base == choose(scalar, load.access.data[0], load.access.base) {
+			sameBase := o.access.base == choose(scalar, load.access.data[0], load.access.base)
+			if alone || o.Offset == load.Offset && (sameBase || intact && o.access.data[1].reg == load.Dst[0].Reg) {
 				return true
 			}
 		case o.Op.Is(isa.Store | isa.Atomic):
@@ -202,6 +204,7 @@ func (p *program) polls(load *op) bool {
 		case o.Op.Is(isa.Branch) && target <= load.pc && alone && load.pc-target < 4*near && p.spins(target, load, o):
 			return true
 		}
+		intact = intact && !slices.ContainsFunc(o.Dst[:], load.Dst[0].Overlaps)
 	}
 	return false
 }

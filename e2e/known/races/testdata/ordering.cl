@@ -152,3 +152,12 @@ kernel void volatile_unlock(global int* out) {
 kernel void one_wave_one_value(global int* out) {
   if (get_local_id(0) < 32) out[get_local_id(1)] = 4;
 }
+
+// A store lies between the first guess and the swap, which llc addresses in different ways.
+kernel void distant_guess(global int* out) {
+  local int t[128]; int i = get_local_id(0);
+  global int* p = out + 3 + i % 2;
+  int old = *p, guess;
+  ((volatile local int*)t)[i] = i;
+  do { guess = old; } while ((old = atomic_cmpxchg(p, guess, ~(guess & i))) != guess);
+}
