@@ -56,9 +56,10 @@ func (w *wave) willUpdate(o *op, win *window) {
 
 func (w *wave) didUpdate(win *window) {
 	if c := w.checks; c != nil && c.twin == nil && !c.readUndefined && (win.space == localSpace || win.space == privateSpace) {
-		for start, end := range win.Ranges() {
-			copy(w.zeroed(win.space)[start:end], win.data[start:end])
-		}
+		moved := win.Access
+		moved.Regs = w.bench.compared[0][:win.Size/4]
+		moved.Load(win.data)
+		moved.Store(w.zeroed(win.space))
 	}
 }
 

@@ -32,10 +32,13 @@ var strides = func() (table [17]simd.Lanes) {
 	return table
 }()
 
-// contiguous returns n if the access is by a whole wave of n lanes, each just after the last, and else 0.
-func (a *Access) contiguous() int {
+// Contiguous returns n if the access is by a whole wave of n lanes, each just after the last, and else 0.
+func (a *Access) Contiguous() int {
 	n := bits.Len64(a.Lanes)
 	if n%32 != 0 || a.Lanes&(a.Lanes+1) != 0 || a.Size >= len(strides) {
+		return 0
+	}
+	if a.At[1]-a.At[0] != uint32(a.Size) {
 		return 0
 	}
 	var relative simd.Lanes
@@ -46,11 +49,21 @@ func (a *Access) contiguous() int {
 	return 0
 }
 
+// IsUniform reports whether all lanes have the same bytes.
+func (a *Access) IsUniform() bool {
+	first := a.At[simd.First(a.Lanes)]
+	if a.Lanes&(a.Lanes-1) == 0 || a.At[bits.Len64(a.Lanes)-1] != first {
+		return a.Lanes&(a.Lanes-1) == 0
+	}
+	var relative simd.Lanes
+	return simd.Offsets(&relative, a.At, -first, 0, a.Lanes) == a.Lanes
+}
+
 // Ranges yields the start and end of the bytes, joined where neighbouring lanes' are adjacent or the same.
 func (a *Access) Ranges() iter.Seq2[uint64, uint64] {
 	return func(yield func(uint64, uint64) bool) {
 		size, at := uint32(a.Size), a.At
-		if n := a.contiguous(); n > 0 {
+		if n := a.Contiguous(); n > 0 {
 			yield(a.Offset(0), a.Offset(0)+uint64(n*a.Size))
 			return
 		}

@@ -225,7 +225,7 @@ func (t *Thread) Acquire() {
 // an epoch. Within a workgroup, release and acquire may take no instruction at
 // all, so every atomic counts as both.
 func (t *Thread) readFrom(wave uint8, epoch uint32, returns bool) {
-	if wave == t.clock.wave || t.clock.knows[wave] >= epoch {
+	if wave == t.clock.wave || t.clock.knows[wave] >= epoch || !returns && t.seen[wave] >= epoch {
 		return
 	}
 	other := &t.group.Threads[wave]

@@ -101,3 +101,92 @@ func passBarrier(g *Group) {
 		g.Threads[i].Pass()
 	}
 }
+
+// wideAccess returns one by many lanes: contiguous, uniform, strided or scattered.
+func wideAccess(r *rand.Rand, start int) memory.Access {
+	a := memory.Access{Lanes: []uint64{math.MaxUint32, math.MaxUint64, r.Uint64() | 2}[r.IntN(3)], Size: 1 << r.IntN(5), At: new(simd.Lanes)}
+	a.Start = uint64(start + r.IntN(3)*a.Size)
+	stride, scattered := []int{a.Size, 0, 2 * a.Size}[r.IntN(3)], r.IntN(4) == 0
+	for lane := range a.At {
+		if a.At[lane] = uint32(lane * stride); scattered {
+			a.At[lane] = uint32(r.IntN(64) * a.Size)
+		}
+	}
+	return a
+}
+
+// Whole waves mostly keep to their own bytes, and read shared ones, often more than a log holds. Then one strays.
+func TestWholeWavesAgainstTheDefinition(t *testing.T) {
+	const waves, groups, part, traces = 2, 2, 2200, 150
+	races, overflows := 0, 0
+	for seed := range uint64(traces) {
+		r, inLDS := rand.New(rand.NewPCG(seed, 2)), seed%3 == 0
+		var (
+			detector Detector
+			shadow   Shadow
+			g        Group
+		)
+		seen := map[uint64][]traced{}
+		bytes, stored := make([]byte, (waves*groups+1)*part), make([]simd.Lanes, 4)
+		for i := range stored {
+			stored[i].Fill(math.MaxUint32)
+		}
+		quiet := []int{0, 10, 2500}[r.IntN(40)/19] // steps that only read
+	trace:
+		for group := range groups {
+			if g.Start(uint64(group), waves); inLDS {
+				clear(seen)
+			}
+			for phase, step := 0, 0; step < quiet+12; step++ {
+				if step >= quiet && r.IntN(6) == 0 {
+					passBarrier(&g)
+					phase++
+				}
+				wave, writes := r.IntN(waves), step >= quiet && r.IntN(3) == 0
+				whose := group*waves + wave
+				if step >= quiet && r.IntN(12) == 0 {
+					whose = r.IntN(waves*groups + 1)
+				} else if !writes && r.IntN(2) == 0 {
+					whose = waves * groups
+				}
+				a := &Access{Access: wideAccess(r, whose*part), Reads: !writes, Writes: writes}
+				if writes {
+					a.Regs = stored
+				}
+				if inLDS { // whose accesses start at zero
+					simd.Offsets(a.At, a.At, uint32(a.Start), 0, a.Lanes)
+					a.Start = 0
+				}
+				want := false
+				for start, end := range a.Ranges() {
+					for ; start < end; start++ {
+						now := traced{group, wave, phase, start, writes}
+						want = want || slices.ContainsFunc(seen[start], func(earlier traced) bool { return isRace(earlier, now) })
+						if !slices.Contains(seen[start], now) {
+							seen[start] = append(seen[start], now)
+						}
+					}
+				}
+				var got *Race
+				if thread := &g.Threads[wave]; inLDS {
+					got = thread.CheckLDS(a, bytes)
+				} else {
+					got = detector.Check(&shadow, a, thread.Stamp(a, true), thread, bytes)
+				}
+				if (got != nil) != want {
+					t.Fatalf("seed %d, workgroup %d, step %d: got %+v, want a race: %t", seed, group, step, got, want)
+				}
+				if step == quiet-1 && group == 0 && shadow.log.closed {
+					overflows++
+				}
+				if want {
+					races++
+					break trace
+				}
+			}
+		}
+	}
+	if races < traces/5 || races > traces*9/10 || overflows == 0 {
+		t.Errorf("of %d traces, %d have a race and %d fill the log, which tests too little", traces, races, overflows)
+	}
+}

@@ -63,6 +63,7 @@ type Shadow struct {
 	// them is in a race with one of those, so that further reads tell nothing new.
 	shared  memory.Bitmap
 	written bool
+	log     readLog
 }
 
 const (
