@@ -151,6 +151,9 @@ func (f *fuser) finish() *superinstruction {
 		f.steps = f.steps.End()
 		s.steps = f.w.stepSlab.copyOf(f.steps...)
 	}
+	for i, registers := range f.registers[:(int(isa.V0)+f.w.vgprs+f.w.agprs+63)/64] {
+		s.words |= uint32(bit(registers != 0)) << (i % 32)
+	}
 	s.touches = f.w.wordSlab.take(bits.OnesCount32(s.words))[:0]
 	for i := range simd.Each(uint64(s.words)) {
 		s.touches, f.registers[i] = append(s.touches, f.registers[i]), 0
@@ -179,8 +182,7 @@ func (f *fuser) addAt(pc uint64, banks uint8) int {
 		t := known.template.Load()
 		if t == nil || t.mode != f.mode {
 			_ = p.decode(&f.decoded, pc, banks) // it is valid
-			t = f.w.templateOf(&f.decoded.Inst, known.kinds)
-			known.template.Store(t)
+			t = known.remember(f.w.templateOf(&f.decoded.Inst, known.kinds))
 		}
 		if !f.bind(known, words, t) {
 			return 0
@@ -233,9 +235,10 @@ func (f *fuser) bind(known *pattern, words isa.Words, t *template) bool {
 
 // touch adds one register or two.
 func (f *fuser) touch(r, n isa.Reg) {
-	for _, r := range [...]isa.Reg{r, r + n - 1} {
-		f.registers[uint(r/64)%uint(len(f.registers))] |= 1 << (r % 64)
-		f.words |= 1 << (r / 64 % 32)
+	const words = uint(len(f.registers))
+	f.registers[uint(r/64)%words] |= uint64(2*n-1) << (r % 64)
+	if r%64+n > 64 {
+		f.registers[uint(r/64+1)%words] |= 1
 	}
 }
 

@@ -19,7 +19,20 @@ type pattern struct {
 	joins       bool // it can be part of a superinstruction
 	fits        bool // all its operands have a place in a template
 	writesExec  bool // as its destination
-	operands    [maxBound]boundOperand
+	// The first template is copied here. In a short launch, each pointer to follow is a cache miss.
+	copied     atomic.Bool
+	first      template
+	operands   [maxBound]boundOperand
+	firstSteps [4]simd.TemplateStep
+}
+
+func (k *pattern) remember(t *template) *template {
+	if t.steps != nil && len(t.steps) <= len(k.firstSteps) && !k.copied.Swap(true) {
+		k.first = *t
+		k.first.steps, t = append(k.firstSteps[:0], t.steps...), &k.first
+	}
+	k.template.Store(t)
+	return t
 }
 
 // maxBound is enough for a V_DUAL and its constant.

@@ -32,13 +32,18 @@ const (
 // whose operands are markers.
 type template struct {
 	steps                simd.Template // or nil
+	mode                 uint32
 	readsVCC, writesExec bool
-	shape
-	other *template // of the same hash
+}
+
+type knownTemplate struct {
+	template
+	shape shape
+	other *knownTemplate // of the same hash
 }
 
 // templates is a hash table that needs no lock, and nothing at the program's start.
-var templates [1 << 10]atomic.Pointer[template]
+var templates [1 << 10]atomic.Pointer[knownTemplate]
 
 // Operands are numbered from the destinations on. The immediate comes last.
 const immediate = isa.NumOperands
@@ -73,11 +78,11 @@ func (w *wave) templateOf(in *isa.Inst, kinds uint32) *template {
 		t.other = bucket.Load() // a template that is lost in a race is made again
 		bucket.Store(t)
 	}
-	return t
+	return &t.template
 }
 
-func (w *wave) newTemplate(s *shape, like *isa.Inst) (t *template) {
-	t = &template{shape: *s, readsVCC: w.implicitVCC(like).Kind == isa.Register}
+func (w *wave) newTemplate(s *shape, like *isa.Inst) (t *knownTemplate) {
+	t = &knownTemplate{shape: *s, template: template{mode: s.mode, readsVCC: w.implicitVCC(like).Kind == isa.Register}}
 	defer fault.Catch(func(error) {})
 	in := isa.Inst{Op: s.op, Mods: s.mods}
 	for i := range immediate {

@@ -195,7 +195,7 @@ func (e *emitter) emitNode(r ref) {
 }
 
 func (e *emitter) emit(n node, dst place) {
-	s := templateStep{Step{operands: [4]uint32{dst.bits, uint32(n.imm), uint32(n.imm >> 32)}, code: n.op.code()}, [4]Slot{dst.slot}}
+	s := TemplateStep{Step{operands: [4]uint32{dst.bits, uint32(n.imm), uint32(n.imm >> 32)}, code: n.op.code()}, [4]Slot{dst.slot}}
 	if n.op == loadMask {
 		s.slots[1] = n.slot
 	} else if n.op < constant && dst.slot != noSlot {

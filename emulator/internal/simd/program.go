@@ -28,9 +28,10 @@ const Temporaries = 16
 const registerBytes = 4 * MaxLanes
 
 // A Template is the steps of one instruction, with slots for the words of its operands.
-type Template []templateStep
+type Template []TemplateStep
 
-type templateStep struct {
+// A TemplateStep is a Step with a slot for each operand.
+type TemplateStep struct {
 	Step
 	slots [4]Slot
 }

@@ -38,12 +38,12 @@ func ScalarTemplate(class, name string, result ScalarResult, dst Slot, args [2]S
 	if i < 0 {
 		return nil
 	}
-	step := templateStep{Step{code: (firstScalarKernel + opcode(i)).code() | uint32(result)<<2}, [4]Slot{dst, args[0], args[1]}}
+	step := TemplateStep{Step{code: (firstScalarKernel + opcode(i)).code() | uint32(result)<<2}, [4]Slot{dst, args[0], args[1]}}
 	if class != "U" && class != "I" {
 		return Template{step}
 	}
 	const wide = 1 << 1
-	prefix := templateStep{Step: Step{code: highWords.code()}}
+	prefix := TemplateStep{Step: Step{code: highWords.code()}}
 	for i, s := range args {
 		prefix.slots[1+i] = s + min(s, 1)
 	}
