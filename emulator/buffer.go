@@ -28,24 +28,24 @@ const (
 // A Buffer is a run of global memory.
 type Buffer struct {
 	module *Module
-	addr   uint64
-	data   []byte
+	region memory.Region
 }
 
 // Bytes returns the buffer's memory itself, not a copy.
-func (b *Buffer) Bytes() []byte { return b.data }
+func (b *Buffer) Bytes() []byte { return b.region.Data }
 
 // Address returns the pointer by which kernels reach the buffer.
-func (b *Buffer) Address() uint64 { return b.addr }
+func (b *Buffer) Address() uint64 { return b.region.Addr }
 
 // NewBuffer makes data visible to kernels, which change it in place. Its
 // address is a multiple of 256. Kernels can reach only the first 4 GiB.
 func (m *Module) NewBuffer(data []byte) *Buffer { return m.newBuffer(data, false) }
 
 func (m *Module) newBuffer(data []byte, readOnly bool) *Buffer {
-	r := m.slots.Map(m.slots.Reserve(), &memory.Region{Name: "buffer " + strconv.Itoa(m.buffers), Data: data, ReadOnly: readOnly})
+	b := &Buffer{m, memory.Region{Name: "buffer " + strconv.Itoa(m.buffers), Data: data, ReadOnly: readOnly}}
+	m.slots.Map(m.slots.Reserve(), &b.region)
 	m.buffers++
-	return &Buffer{m, r.Addr, data}
+	return b
 }
 
 // Alloc returns a buffer of that many bytes of garbage.

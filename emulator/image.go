@@ -88,7 +88,7 @@ func (m *Module) NewImage(image Image, texels []byte) (*Buffer, error) {
 	}
 	// ROCm follows the hardware's eight words with the channel type, order and width.
 	words := []uint32{8: uint32(image.Type), 9: uint32(order), 10: uint32(size[0]), 11: 0}
-	texel.ImageBase.Set(words, m.NewBuffer(texels).addr/memory.BufferAlign)
+	texel.ImageBase.Set(words, m.NewBuffer(texels).Address()/memory.BufferAlign)
 	layout.Format.Set(words, layout.ImageFormatCode(format))
 	layout.Width.Set(words, uint64(size[0]-1))
 	texel.ImageHeight.Set(words, uint64(size[1]-1))

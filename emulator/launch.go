@@ -159,7 +159,7 @@ func (d *dispatch) writeArg(place []byte, want hsaco.Arg, arg Arg) error {
 	case arg.buffer != nil && len(place) != 8:
 		return fmt.Errorf("is a value of %d bytes, not a buffer", len(place))
 	case arg.buffer != nil:
-		le.PutUint64(place, arg.buffer.addr)
+		le.PutUint64(place, arg.buffer.Address())
 	case len(arg.value) != len(place):
 		return fmt.Errorf("takes %d bytes, not %d", len(place), len(arg.value))
 	default:

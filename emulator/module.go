@@ -77,7 +77,7 @@ func (m *Module) mapSegments() error {
 	}
 	m.code = engine.NewCode(m.object, m.slots.Address(imageSlot, end, memory.PageSize))
 	m.object.Segments = slices.Clone(m.object.Segments)
-	var regions []*memory.Region
+	regions := make([]*memory.Region, 0, len(m.object.Segments))
 	for i := range m.object.Segments {
 		s := &m.object.Segments[i]
 		readOnly := s.Flags&elf.PF_W == 0
@@ -129,7 +129,7 @@ func (m *Module) Variable(name string) *Buffer {
 	if data == nil {
 		return nil
 	}
-	return &Buffer{m, m.code.Base + s.Addr, slices.Clip(data)}
+	return &Buffer{m, memory.Region{Addr: m.code.Base + s.Addr, Data: slices.Clip(data)}}
 }
 
 func (m *Module) runConstructors() error {

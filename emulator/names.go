@@ -85,7 +85,7 @@ func (m *Module) linkManaged() {
 // NewNamedBuffer is NewBuffer for one that faults call by that name.
 func (m *Module) NewNamedBuffer(name string, data []byte) *Buffer {
 	b := m.NewBuffer(data)
-	m.slots.Find(b.addr).Name = name
+	b.region.Name = name
 	return b
 }
 

@@ -185,11 +185,39 @@ func (u *unpacker) value(v reflect.Value) {
 }
 
 func (u *unpacker) structure(v reflect.Value) {
-	if v.Type() == reflect.TypeFor[Arg]() {
-		u.fields(v, keys().arg)
-		return
+	switch s := v.Addr().Interface().(type) {
+	case *Arg:
+		u.arg(s, v)
+	case *KernelMetadata:
+		u.outline(s)
 	}
-	k, _ := v.Addr().Interface().(*KernelMetadata)
+}
+
+// arg reads the fields that every argument has without reflection, since they are most of a kernel's.
+func (u *unpacker) arg(a *Arg, v reflect.Value) {
+	for n, next, others := u.entries(), 0, keys().arg; n > 0 && u.err == nil; n-- {
+		switch name := u.text(); name {
+		case ".offset":
+			a.Offset = u.integer()
+		case ".size":
+			a.Size = u.integer()
+		case ".value_kind":
+			a.ValueKind = ValueKind(u.text())
+		default:
+			next = u.field(v, others, name, next)
+		}
+	}
+}
+
+func (u *unpacker) integer() int {
+	f, n := u.head()
+	if f != uintFamily && f != intFamily {
+		u.fail(wrongType)
+	}
+	return int(n)
+}
+
+func (u *unpacker) outline(k *KernelMetadata) {
 	start := u.rest
 	for n := u.entries(); n > 0 && u.err == nil; n-- {
 		switch u.text() {
@@ -216,13 +244,19 @@ func (u *unpacker) entries() uint64 {
 // fields reads a map into a structure, and skips the keys that are not listed.
 func (u *unpacker) fields(v reflect.Value, keys []key) {
 	for n, next := u.entries(), 0; n > 0 && u.err == nil; n-- {
-		if i := find(keys, u.text(), next); i >= 0 {
-			u.value(v.Field(keys[i].field))
-			next = i + 1
-		} else {
-			u.skip()
-		}
+		next = u.field(v, keys, u.text(), next)
 	}
+}
+
+// field reads the value of a key, which is likely to be the next in keys, and returns the one after it.
+func (u *unpacker) field(v reflect.Value, keys []key, name string, next int) int {
+	i := find(keys, name, next)
+	if i < 0 {
+		u.skip()
+		return next
+	}
+	u.value(v.Field(keys[i].field))
+	return i + 1
 }
 
 func (u *unpacker) text() (name string) {

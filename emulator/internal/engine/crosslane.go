@@ -38,10 +38,7 @@ func laneOps(code isa.Op) func(*wave, *op) {
 	case isa.V_PERMLANE32_SWAP_B32:
 		return func(w *wave, o *op) { w.swapRows(o, 32) }
 	case isa.DS_SWIZZLE_B32:
-		return func(w *wave, o *op) {
-			w.gather(o, o.Src[0], zeroInactive, func(lane uint) uint { return lane&32 | swizzle(uint(uint16(o.Offset)), lane&31) })
-			w.issue(o, 1<<localMemory)
-		}
+		return (*wave).swizzle
 	case isa.DS_BPERMUTE_B32, isa.DS_BPERMUTE_FI_B32:
 		return func(w *wave, o *op) {
 			rule := choose(o.Op == isa.DS_BPERMUTE_FI_B32, fetchInactive, zeroInactive)
@@ -77,15 +74,20 @@ func inactiveRuleOf(fetch, boundCtrl bool) inactiveRule {
 // gather gives each active lane the value of src in the lane that from names.
 func (w *wave) gather(o *op, src isa.Operand, rule inactiveRule, from func(lane uint) uint) {
 	for lane := range simd.Each(w.exec()) {
-		w.bench.spare[lane] = uint32(from(lane))
+		w.bench.spare[lane] = uint32(from(lane) % maxLanes * 4)
 	}
 	w.gatherFrom(o, src, rule, &w.bench.spare)
 }
 
+// gatherFrom has the byte offset in src of the lane that each reads.
 func (w *wave) gatherFrom(o *op, src isa.Operand, rule inactiveRule, from *lanes) {
-	exec, old, dst := w.exec(), *w.vector(src.Reg), w.vector(o.Dst[0].Reg)
+	exec, old, dst := w.exec(), &w.bench.data[0], w.vector(o.Dst[0].Reg)
+	if *old = *w.vector(src.Reg); exec == w.allLanes && (w.waveSize == maxLanes || simd.Offsets(&w.bench.low, from, 0, 4*31, exec) == exec) {
+		dst.Permute(old, from, w.waveSize)
+		return
+	}
 	for lane := range simd.Each(exec) {
-		if other := from[lane] % maxLanes; exec>>other&1 != 0 || rule == fetchInactive {
+		if other := from[lane] / 4 % maxLanes; exec>>other&1 != 0 || rule == fetchInactive {
 			dst[lane] = old[other]
 		} else if rule == zeroInactive {
 			dst[lane] = 0
@@ -143,11 +145,11 @@ func (w *wave) swapRows(o *op, n uint) {
 	}
 }
 
-// addressedLanes returns the lanes that a ds_permute's addresses name.
+// addressedLanes returns the byte offsets of the lanes that a ds_permute's addresses name.
 func (w *wave) addressedLanes(o *op) *lanes {
 	reach, offset, named := uint32(choose(w.gen.permutesWave64, w.waveSize, 32))-1, uint32(o.Offset), &w.bench.spare
 	for lane, address := range w.vector(o.Src[0].Reg)[:w.waveSize] {
-		named[lane] = uint32(lane)&^reach | (address+offset)/4&reach
+		named[lane] = 4 * (uint32(lane)&^reach | (address+offset)/4&reach)
 	}
 	return named
 }
@@ -156,7 +158,7 @@ func (w *wave) scatter(o *op) {
 	var moved lanes
 	to := w.addressedLanes(o)
 	for lane := range simd.Each(w.exec()) {
-		moved[to[lane]] = w.vector(o.Src[1].Reg)[lane]
+		moved[to[lane]/4] = w.vector(o.Src[1].Reg)[lane]
 	}
 	w.vector(o.Dst[0].Reg).Merge(&moved, w.exec())
 	w.issue(o, 1<<localMemory)
@@ -178,6 +180,17 @@ func (w *wave) countLanes(o *op) {
 	w.issue(o, 1<<localMemory)
 }
 
+func (w *wave) swizzle(o *op) {
+	if o.moves == nil {
+		o.moves = new(laneMoves)
+		for lane := range uint(w.waveSize) {
+			o.moves.from[lane] = 4 * uint32(lane&32|swizzle(uint(uint16(o.Offset)), lane&31))
+		}
+	}
+	w.gatherFrom(o, o.Src[0], zeroInactive, &o.moves.from)
+	w.issue(o, 1<<localMemory)
+}
+
 // swizzle returns the lane, of 32, that ds_swizzle's pattern makes a lane read.
 func swizzle(pattern, lane uint) uint {
 	mask := pattern & 31
@@ -195,9 +208,9 @@ func swizzle(pattern, lane uint) uint {
 
 func permuteQuad(selectors, lane uint) uint { return lane&^3 | selectors>>(lane&3*2)&3 }
 
-// laneMoves is what an instruction's DPP does, whatever the exec mask.
+// laneMoves is what an instruction's DPP or swizzle does, whatever the exec mask.
 type laneMoves struct {
-	from            [maxLanes]uint8
+	from            lanes // byte offsets
 	enabled, exists uint64
 }
 
@@ -205,7 +218,7 @@ func movesOf(dpp *isa.DPP, waveSize int) *laneMoves {
 	m := new(laneMoves)
 	for lane := range uint(waveSize) {
 		other, exists := dppSource(dpp, lane)
-		m.from[lane], m.exists = uint8(other%maxLanes), m.exists|uint64(bit(exists))<<lane
+		m.from[lane], m.exists = uint32(other%maxLanes*4), m.exists|uint64(bit(exists))<<lane
 		m.enabled |= uint64(bit(dpp.Kind != isa.DPP16 || dpp.RowMask>>(lane/rowSize)&(dpp.BankMask>>(lane/4%4))&1 != 0)) << lane
 	}
 	return m
@@ -220,15 +233,12 @@ func (w *wave) applyDPP(o *op, exec uint64) (moved []lanes, written uint64) {
 	written = exec & m.enabled
 	valid := written & m.exists
 	for lane := range simd.Each(choose(o.DPP.Fetch || exec == w.allLanes, 0, valid)) {
-		valid &^= ^exec >> (m.from[lane] % maxLanes) & 1 << lane
+		valid &^= ^exec >> (m.from[lane] / 4 % maxLanes) & 1 << lane
 	}
 	moved = w.file[movedSource:][:src.N]
 	for i := range moved {
-		to, from := &moved[i], w.vector(src.Reg+isa.Reg(i))
-		for lane, other := range m.from[:w.waveSize] {
-			to[lane] = from[other%maxLanes]
-		}
-		to.Merge(&w.bench.noWords, written&^valid)
+		moved[i].Permute(w.vector(src.Reg+isa.Reg(i)), &m.from, w.waveSize)
+		moved[i].Merge(&w.bench.noWords, written&^valid)
 	}
 	return moved, choose(o.DPP.BoundCtrl || o.DPP.Kind == isa.DPP8, written, valid)
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/wavec-dev/wavec/emulator/internal/alu"
 	"github.com/wavec-dev/wavec/emulator/internal/memory"
+	"github.com/wavec-dev/wavec/emulator/internal/simd"
 	"github.com/wavec-dev/wavec/internal/hsaco"
 	"github.com/wavec-dev/wavec/internal/isa"
 )
@@ -138,9 +139,8 @@ func (w *wave) setWorkItemIDs() {
 				fill(w.v[i][lane:end], id[i])
 			}
 		}
-		for i, row := 0, w.v[0][lane:end]; i < len(row); i++ {
-			row[i] = x + uint32(i)
-		}
+		simd.Offsets(&w.bench.spare, &simd.Iota, x, 0, math.MaxUint64>>(maxLanes-(end-lane)))
+		copy(w.v[0][lane:end], w.bench.spare[:])
 		lane = end
 	}
 }

@@ -48,6 +48,7 @@ func (w *wave) communicate() {
 type journal struct {
 	counters
 	complete bool
+	leads    bool // it is the first of its batch, so that no load of its can be stale
 	entries  []entry
 	unlogged []*view // that it read without an entry
 }
@@ -99,6 +100,9 @@ func (w *wave) logLoad(o *op, win *window) {
 	v, j := win.view, w.journal
 	if v.enter(j); v.stored && overlaps(&win.Access, &v.buffered) {
 		fault.Raise(errOutOfTurn)
+	}
+	if j.leads && w.checks == nil {
+		return
 	}
 	v.loads++
 	if v.loads <= maxIdleLoads && w.checks == nil || !v.written.IsNew() || w.checks != nil && !v.shadow.Ignores(&win.Access) {
@@ -246,7 +250,7 @@ func (s *scheduler) runBatch(size int) *batch {
 	s.journals = slices.Grow(s.journals[:0], size)[:size]
 	for i := range s.journals {
 		j := &s.journals[i]
-		*j = journal{entries: j.entries[:0], unlogged: j.unlogged[:0]}
+		*j = journal{leads: i == 0, entries: j.entries[:0], unlogged: j.unlogged[:0]}
 	}
 	b := &batch{first: s.next, journals: s.journals, budget: s.MaxStall / aloneShare}
 	if s.MaxSteps != 0 {

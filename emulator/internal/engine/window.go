@@ -66,7 +66,7 @@ func (k *worker) viewAt(addr uint64) *view {
 	r := memory.Locate(k.Memory, addr)
 	v := k.views[r]
 	if v == nil {
-		v = &view{Region: r, tracking: k.track(r)}
+		v = k.newView(r)
 		k.views[r] = v
 	}
 	if len(k.recent) == maxRecent {
@@ -76,13 +76,18 @@ func (k *worker) viewAt(addr uint64) *view {
 	return v
 }
 
-func (d *dispatch) track(r *memory.Region) *tracking {
+func (d *dispatch) newView(r *memory.Region) *view {
 	d.mutex.Lock()
 	defer d.mutex.Unlock()
-	if d.tracked[r] == nil {
-		d.tracked[r] = new(tracking)
+	if t := d.tracked[r]; t != nil {
+		return &view{Region: r, tracking: t}
 	}
-	return d.tracked[r]
+	first := new(struct {
+		view
+		own tracking
+	})
+	first.Region, first.tracking, d.tracked[r] = r, &first.own, &first.own
+	return &first.view
 }
 
 func (w *wave) newWindow(space space, data []byte, size int, lanes uint64) *window {

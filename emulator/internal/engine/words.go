@@ -16,7 +16,7 @@ import (
 func (p *pass) onWords() bool {
 	for i := range p.src {
 		s := &p.src[i]
-		if s.number != alu.U32 && s.number != alu.I32 || s.from > fromVector || s.shift != 0 || s.part.Bits != 0 || s.abs|s.neg != 0 {
+		if s.from != fromLane && s.number != alu.U32 && s.number != alu.I32 || s.from == fromMask || s.shift != 0 || s.part.Bits != 0 || s.abs|s.neg != 0 {
 			return false
 		}
 	}
@@ -39,6 +39,8 @@ func (w *wave) runVectorWords(o *op) {
 		s := &p.src[i]
 		if extend[i] = s.extension(); s.from == fromVector {
 			regs[i], index[i] = w.vector(s.reg), maxLanes-1
+		} else if s.from == fromLane {
+			regs[i], index[i] = &simd.Iota, maxLanes-1
 		} else {
 			regs[i] = &w.bench.words[i]
 			regs[i][0] = uint32(s.bits(w, 0))

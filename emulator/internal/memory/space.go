@@ -36,6 +36,8 @@ type Region struct {
 	Unordered bool
 	// Padding is a size to a multiple of which scalar loads may read on.
 	Padding uint64
+
+	alone [1]*Region // the list of a slot that has no other
 }
 
 // Holds reports whether addr is one of the region's.
@@ -122,7 +124,8 @@ func (s *Slots) Set(slot int, regions ...*Region) {
 // Map gives r the middle of a slot, and returns it.
 func (s *Slots) Map(slot int, r *Region) *Region {
 	r.Addr = s.Address(slot, min(uint64(len(r.Data)), MaxBuffer), BufferAlign)
-	s.Set(slot, r)
+	r.alone[0] = r
+	s.Set(slot, r.alone[:]...)
 	return r
 }
 

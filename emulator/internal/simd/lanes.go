@@ -9,6 +9,7 @@ package simd
 import (
 	"iter"
 	"math/bits"
+	"unsafe"
 )
 
 //go:generate go run ./gen
@@ -49,6 +50,25 @@ func (l *Lanes) Merge(from *Lanes, lanes uint64) {
 		l[lane] = from[lane]
 	}
 }
+
+// Permute gives each of the first n lanes, a multiple of eight, the lane of another register that starts at its byte offset.
+func (l *Lanes) Permute(from, offsets *Lanes, n int) {
+	if Host != Portable {
+		loadDwords(l, (*byte)(unsafe.Pointer(from)), offsets, n)
+		return
+	}
+	for lane, offset := range offsets[:n] {
+		l[lane] = from[offset/4]
+	}
+}
+
+// Iota has each lane's number.
+var Iota = func() (l Lanes) {
+	for lane := range l {
+		l[lane] = uint32(lane)
+	}
+	return l
+}()
 
 // Each yields the numbers of a mask's set bits, lowest first.
 func Each(mask uint64) iter.Seq[uint] {
