@@ -29,6 +29,7 @@ type undefinedState struct {
 	latest        undefinedLoad
 	// These sum up what the running instruction has done in each lane: [0] for the wave and [1] for its twin.
 	addresses, stored [2]lanes
+	sumsUp            bool
 }
 
 type undefinedLoad struct {
@@ -123,7 +124,10 @@ func (w *wave) newTwin() *wave {
 func (w *wave) runWithTwin(o *op) {
 	c, t, next := w.checks, w.checks.twin, w.next
 	accesses := o.unit == ldsUnit || o.unit == vectorMemoryUnit || o.unit == scalarMemoryUnit
-	if accesses {
+	if a := o.access; o.unit == ldsUnit && a != nil && a.vaddr.N == 1 && w.vector(a.vaddr.Reg).SameUpTo(t.vector(a.vaddr.Reg), w.waveSize) {
+		accesses = false // that register is all that could differ
+	}
+	if c.sumsUp = accesses; accesses {
 		c.addresses, c.stored = [2]lanes{}, [2]lanes{}
 	}
 	o.run(w, o)
@@ -177,6 +181,9 @@ func (w *wave) sums() (addresses, stored *lanes) {
 func mix(sum *uint32, v uint64) { *sum = (*sum+1)*0x01000193 ^ uint32(v) ^ uint32(v>>32)*0x9e3779b1 }
 
 func (w *wave) digest(win *window, stored []lanes) {
+	if !cmp.Or(w.real, w).checks.sumsUp {
+		return
+	}
 	addresses, values := w.sums()
 	var base uint64
 	if win.view != nil {

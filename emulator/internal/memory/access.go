@@ -143,13 +143,15 @@ func (a *Access) Store(memory []byte) {
 
 // Differ returns the lanes whose bytes are not the same in two memories. It uses spare.
 func (a *Access) Differ(one, other []byte, spare *[2][4]simd.Lanes) (lanes uint64) {
-	n, load := (a.Size+3)/4, *a
+	n, span, load := (a.Size+3)/4, bits.Len64(a.Lanes), *a
 	load.Regs = spare[0][:n]
 	load.Load(one)
-	copy(spare[1][:n], spare[0][:n])
+	if load.Regs = spare[1][:n]; a.Lanes&(a.Lanes+1) != 0 { // so that the lanes between are equal
+		copy(spare[1][:n], spare[0][:n])
+	}
 	load.Load(other)
 	for i := range n {
-		if spare[0][i] == spare[1][i] {
+		if spare[0][i].SameUpTo(&spare[1][i], span) {
 			continue
 		}
 		for lane := range simd.Each(a.Lanes) {

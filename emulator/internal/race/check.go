@@ -150,9 +150,6 @@ func (c *checker) write(p *page, i int, at uint64, self event) {
 	}
 	if last := &p.writes[0][i]; *last < c.settled {
 		*last = self
-	} else if c.Kind == Update && last.kind() == Update && (p.writes[1] == nil || p.writes[1][i] == 0 || p.writes[1][i].kind() == Update) {
-		c.synchronise(*last) // all that can come of counters
-		c.record(&p.writes, i, self, 2)
 	} else {
 		c.meet(&p.writes, i, at, 1<<p.shift, self, true) // which leaves last's relation in known
 		if c.known[2].relation == ordered && c.isAlone() && (*last&replaces != 0 || c.changesValue(*last, self, at, 1<<p.shift)) {

@@ -16,37 +16,39 @@ const maxMisses = 4
 var noEvents [pageSize]event
 
 // An owner tells a wave's own events, and those that are settled, from the others.
-type owner struct{ self, mask, since, settled event }
+type owner struct {
+	wave           uint8
+	since, settled event
+}
 
-func (o owner) has(e event) bool { return e < o.settled || (e^o.self)&o.mask == 0 && e >= o.since }
+func (o owner) has(e event) bool { return e < o.settled || e.wave() == o.wave && e >= o.since }
+
+// orNone returns a history's events, which may not have been made yet.
+func (p *page) orNone(events []event) []event {
+	if events == nil {
+		events = noEvents[:]
+	}
+	return events[:pageSize>>p.shift]
+}
 
 // claim records the access of lanes in a prepared page, up to the first that needs
 // more than that. It returns the lanes from there on.
 func (c *checker) claim(p *page, number uint64, self event, lanes uint64) uint64 {
-	const waveBits, kindBits = 31 << waveShift, 7 << kindShift
-	if c.Kind > Update || c.Kind == Update && c.detector != nil {
+	if c.Kind == Update && c.detector == nil {
+		return c.count(p, number, self, lanes)
+	} else if c.Kind.IsAtomic() {
 		return lanes
 	}
-	own := owner{self, waveBits, c.since, c.settled}
-	n := pageSize >> p.shift
-	orNone := func(events []event) []event {
-		if events == nil {
-			return noEvents[:n]
-		}
-		return events[:n]
-	}
+	own := owner{self.wave(), c.since, c.settled}
 	// Of the history that the access does not join, both count. Of its own, a read meets neither.
-	last, earlier, others := p.reads[0], noEvents[:n], &p.writes
-	replaced, met := own, own
+	last, earlier, others, replaced := p.reads[0], p.orNone(nil), &p.writes, own
 	if c.Writes {
-		last, earlier, others = p.writes[0], orNone(p.writes[1]), &p.reads
+		last, earlier, others = p.writes[0], p.orNone(p.writes[1]), &p.reads
 	}
-	if c.Kind == Update {
-		replaced.mask, met.mask = waveBits|kindBits, kindBits
-	} else if c.Writes && c.detector != nil { // a second store may have to be marked
+	if c.Writes && c.detector != nil { // a second store may have to be marked
 		replaced.since = math.MaxUint64
 	}
-	last, first, second := last[:n], orNone(others[0]), orNone(others[1])
+	first, second := p.orNone(others[0]), p.orNone(others[1])
 	start, size, shift := c.Start-number<<pageShift, uint64(c.Size), p.shift&7
 	for ; lanes != 0; lanes &= lanes - 1 {
 		lane := bits.TrailingZeros64(lanes) % simd.MaxLanes
@@ -56,13 +58,42 @@ func (c *checker) claim(p *page, number uint64, self event, lanes uint64) uint64
 		}
 		from, to := int(at>>shift), int((at+size)>>shift)
 		for i := from; i < to; i++ {
-			if !replaced.has(last[i]) || !met.has(earlier[i]) || !own.has(first[i]) || !own.has(second[i]) {
+			if !replaced.has(last[i]) || !own.has(earlier[i]) || !own.has(first[i]) || !own.has(second[i]) {
 				return lanes
 			}
 		}
 		for i := from; i < to; i++ {
 			last[i] = self | event(lane)
 		}
+	}
+	return 0
+}
+
+// count is claim for the counters of a histogram in LDS, which any wave may have updated.
+func (c *checker) count(p *page, number uint64, self event, lanes uint64) uint64 {
+	if c.Size != 1<<p.shift {
+		return lanes
+	} else if p.writes[1] == nil {
+		p.writes[1] = make([]event, len(p.writes[0]))
+	}
+	own := owner{wave: self.wave(), settled: c.settled}
+	last, earlier, first, second := p.writes[0], p.writes[1], p.orNone(p.reads[0]), p.orNone(p.reads[1])
+	for ; lanes != 0; lanes &= lanes - 1 {
+		lane := simd.First(lanes)
+		at := c.Offset(uint(lane)) - number<<pageShift
+		if at >= pageSize || at&uint64(c.Size-1) != 0 {
+			return lanes
+		}
+		i := at >> (p.shift & 7)
+		e := last[i]
+		if !own.has(first[i]) || !own.has(second[i]) || e >= own.settled && e.kind() != Update || earlier[i] >= own.settled && earlier[i].kind() != Update {
+			return lanes
+		}
+		if !own.has(e) && c.clock.knows[e.wave()] < e.time() {
+			c.thread.readFrom(e.wave(), e.time(), c.Reads)
+			earlier[i] = e
+		}
+		last[i] = self | event(lane)
 	}
 	return 0
 }

@@ -7,6 +7,7 @@
 package simd
 
 import (
+	"bytes"
 	"iter"
 	"math/bits"
 	"unsafe"
@@ -49,6 +50,12 @@ func (l *Lanes) Merge(from *Lanes, lanes uint64) {
 	for lane := range Each(lanes) {
 		l[lane] = from[lane]
 	}
+}
+
+// SameUpTo reports whether two registers agree in their first n lanes.
+func (l *Lanes) SameUpTo(other *Lanes, n int) bool {
+	bytesOf := func(l *Lanes) []byte { return (*[registerBytes]byte)(unsafe.Pointer(l))[:4*n] }
+	return bytes.Equal(bytesOf(l), bytesOf(other))
 }
 
 // Permute gives each of the first n lanes, a multiple of eight, the lane of another register that starts at its byte offset.
