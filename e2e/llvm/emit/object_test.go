@@ -86,6 +86,18 @@ func variables(o *hsaco.Object) (lines []string) {
 	return lines
 }
 
+// splitMarks takes the race checker's marks, which LLVM has not, out of the variables.
+func splitMarks(lines []string) (functions, others []string) {
+	for _, line := range lines {
+		if rest, ok := strings.CutPrefix(line, hsaco.MarksPrefix); ok {
+			functions = append(functions, strings.Fields(rest)[0])
+		} else {
+			others = append(others, line)
+		}
+	}
+	return functions, others
+}
+
 // settings returns the part of a descriptor that does not depend on the code.
 func settings(d hsaco.Descriptor) hsaco.Descriptor {
 	return hsaco.Descriptor{
@@ -133,7 +145,9 @@ func TestObjectBesideLLVM(t *testing.T) {
 			}
 			got, want := read(t, ours), read(t, theirs)
 			compareLines(t, "exports", exports(t, ours), exports(t, theirs))
-			compareLines(t, "variables", variables(got), variables(want))
+			marks, own := splitMarks(variables(got))
+			compareLines(t, "variables", own, variables(want))
+			compareLines(t, "functions with marks", marks, []string{"hidden:", "recursive"}) // those with volatile stores
 			if got.Version != version || padding(t, ours, got.Target.Gen) != padding(t, theirs, got.Target.Gen) {
 				t.Errorf("version %d, or the padding after the code, is wrong", got.Version)
 			}
