@@ -98,9 +98,20 @@ func (k *worker) release() {
 	if len(k.spare) > maxSpare {
 		k.spare, k.files = slices.Clone(k.spare[:maxSpare]), nil
 	}
-	k.dispatch, k.program, k.current, k.recent = nil, nil, nil, k.recent[:0]
-	clear(k.views)
+	k.dispatch, k.program, k.current = nil, nil, nil
+	k.dropViews()
 	keepWorker(k)
+}
+
+// dropViews empties the views, since the journals and lists that the worker keeps still point at
+// them. They would hold on to buffers and shadow memory for as long as it is used again.
+func (k *worker) dropViews() {
+	for _, v := range k.views {
+		*v.tracking = tracking{}
+		*v = view{}
+	}
+	clear(k.views)
+	k.recent, k.bench.window.data = k.recent[:0], nil
 }
 
 // slabs hand out the parts of a program in bulk.
