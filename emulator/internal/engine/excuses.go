@@ -57,6 +57,9 @@ func (p *program) discards(o *op, offset, size uint64) bool {
 	if a.writes || dst.Kind != isa.Register || dst.N < 2 || a.pieces[0].size != 4*int(dst.N) {
 		return false
 	}
+	if p.vgprs > isa.BankSize { // a site does not tell the banks of its registers
+		return false
+	}
 	if !o.examined {
 		o.examined = true
 		for i := range isa.Reg(dst.N) {
@@ -68,29 +71,61 @@ func (p *program) discards(o *op, offset, size uint64) bool {
 	return o.unread&wanted == wanted
 }
 
-// isReadAfter reports whether some path from start may read a register before it writes it.
+// A fate is what has become of a loaded register on some path.
+type fate uint8
+
+const (
+	intact    fate = iota // all lanes that loaded it are active
+	divergent             // some of them may not be
+	hidden                // and it has been overwritten in the others
+	gone
+)
+
+// isReadAfter reports whether some path from start may read what it has left in a register.
 func (p *program) isReadAfter(start *op, reg isa.Operand) bool {
 	const far = 4096 // instructions
-	seen := map[*op]bool{}
-	for work := []*op{p.successor(start)}; len(work) > 0; {
-		o := pop(&work)
-		if seen[o] {
+	type point struct {
+		*op
+		fate fate
+	}
+	seen := map[point]bool{}
+	for work := []point{{p.successor(start), intact}}; len(work) > 0; {
+		at := pop(&work)
+		if at.fate == gone || seen[at] {
 			continue
 		}
-		seen[o] = true
-		switch in := &p.single(o).Inst; {
-		case len(seen) > far || mayRead(in, reg) || o.unit == branchUnit && !in.Op.Is(isa.Branch) && in.Op != isa.S_ENDPGM:
+		seen[at] = true
+		o := p.single(at.op)
+		if len(seen) > far || at.fate != hidden && mayRead(&o.Inst, reg) || o.unit == branchUnit && !o.Op.Is(isa.Branch) && o.Op != isa.S_ENDPGM {
 			return true
-		case slices.ContainsFunc(in.Dst[:], reg.Overlaps):
-			continue
-		case in.Op.Is(isa.Branch):
-			work = append(work, p.at(o.branchTarget(), o.banks))
+		}
+		next := at.fate.after(o, reg)
+		if o.Op.Is(isa.Branch) {
+			work = append(work, point{p.at(o.branchTarget(), o.banks), next})
 		}
 		if !o.Op.Is(isa.EndsBlock) {
-			work = append(work, p.successor(o))
+			work = append(work, point{p.successor(at.op), next})
 		}
 	}
 	return false
+}
+
+func (f fate) after(o *op, reg isa.Operand) fate {
+	switch {
+	case slices.ContainsFunc(o.Dst[:], reg.Overlaps) && !o.mergesResult():
+		return choose(f == intact, gone, hidden)
+	case reg.Reg < isa.V0 || !o.Op.Is(isa.WritesExec) && !slices.ContainsFunc(o.Dst[:], isa.R(isa.Exec, 2).Overlaps):
+		return f
+	case f == intact && (o.Op == isa.S_OR_B32 || o.Op == isa.S_OR_B64): // the end of a branch only adds lanes
+		return intact
+	}
+	return divergent
+}
+
+// mergesResult reports whether some of the destination may survive in an active lane.
+func (o *op) mergesResult() bool {
+	keeps := func(d *destination) bool { return d.width < 32 && d.rest == keepRest }
+	return o.DPP.Kind == isa.DPP16 && !o.DPP.BoundCtrl || len(o.passes) == 1 && keeps(&o.passes[0].dst) || o.access != nil && keeps(&o.access.part)
 }
 
 func mayRead(in *isa.Inst, reg isa.Operand) bool {
