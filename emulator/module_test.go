@@ -7,7 +7,6 @@ import (
 	"runtime"
 	"strings"
 	"testing"
-	"weak"
 
 	"github.com/wavec-dev/wavec/internal/hsaco"
 	"github.com/wavec-dev/wavec/internal/isa"
@@ -81,22 +80,27 @@ func FuzzRun(f *testing.F) {
 
 // Workers are used again for as long as launches keep coming, and must not hold on to the memory of earlier ones.
 func TestLaterLaunchesFreeAModule(t *testing.T) {
+	const size = 64 << 20
+	heap := func() uint64 {
+		var stats runtime.MemStats
+		runtime.GC()
+		runtime.ReadMemStats(&stats)
+		return stats.HeapAlloc
+	}
+	before := heap()
 	for _, l := range []Launch{{Workers: 1}, {Workers: 3}, {Workers: 1, Races: true}, {Workers: 3, Races: true}} {
 		m, err := load(assemble(t, "gfx1100", busy+"global_load_b32 v1, v2, s[4:5]; s_waitcnt 0; global_store_b32 v2, v1, s[4:5]"))
 		if err != nil {
 			t.Fatal(err)
 		}
-		data := new([1024]byte)
-		l.Kernel, l.Grid, l.Args = "k", [3]uint32{60}, []Arg{Pointer(m.NewBuffer(data[:]))}
+		l.Kernel, l.Grid, l.Args = "k", [3]uint32{60}, []Arg{Pointer(m.NewBuffer(make([]byte, size)))}
 		if _, err := m.Run(t.Context(), l); err != nil {
 			t.Fatal(err)
 		}
-		buffer := weak.Make(data)
 		if _, _, err := execute(t, assemble(t, "gfx1100", busy), Launch{Grid: l.Grid, Workers: l.Workers}); err != nil {
 			t.Fatal(err)
 		}
-		l.Args = nil
-		if runtime.GC(); buffer.Value() != nil {
+		if l.Args = nil; heap() > before+size/2 {
 			t.Errorf("with %d workers and Races %t, the buffer is kept", l.Workers, l.Races)
 		}
 	}
