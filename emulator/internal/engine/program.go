@@ -34,7 +34,7 @@ type op struct {
 	isa.Inst
 	byLane   func(*wave, *op) // runs vector arithmetic without the host's vector unit
 	passes   []pass
-	moves    *laneMoves     // of DPP
+	moves    *laneMoves     // of DPP or a swizzle
 	variants map[uint32]*op // by M0, for relative addressing
 }
 

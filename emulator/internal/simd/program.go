@@ -75,7 +75,7 @@ func (p Program) Append(t Template, b *Bindings) Program {
 	return p
 }
 
-// End adds the step at which Run stops. More instructions may follow.
+// End adds the step at which Run stops.
 func (p Program) End() Program { return append(p, Step{code: finish.code()}) }
 
 // Run runs the program on a wave whose vector registers follow the temporaries in file. Its result is
