@@ -84,12 +84,17 @@ func (s *superinstruction) run(w *wave) {
 	}
 }
 
-// fusedFor returns head's superinstruction for the wave's mode. If head cannot start one, it becomes an ordinary op.
-func (w *wave) fusedFor(head *op) *superinstruction {
-	s := head.fused
-	for s != nil && s.mode != w.mode.Register {
+// under returns the one of s and its others that is for a mode, or nil.
+func (s *superinstruction) under(mode uint32) *superinstruction {
+	for s != nil && s.mode != mode {
 		s = s.other
 	}
+	return s
+}
+
+// fusedFor returns head's superinstruction for the wave's mode. If head cannot start one, it becomes an ordinary op.
+func (w *wave) fusedFor(head *op) *superinstruction {
+	s := head.fused.under(w.mode.Register)
 	if s == nil {
 		if s = w.fuse(head); s == nil {
 			w.prepare(head)
@@ -244,28 +249,36 @@ func (f *fuser) touch(r, n isa.Reg) {
 
 // runVectorized runs one vector instruction that is no part of a superinstruction.
 func (w *wave) runVectorized(o *op) {
-	if o.fused == nil || o.fused.mode != w.mode.Register {
-		f, in := w.startFusing(o.pc), w.original(o)
-		var known pattern
-		if known.describe(&in, nil); known.fits {
-			if t := w.templateOf(&in, known.kinds); f.bind(&known, isa.Words{}, t) {
-				if slot := slotOf(marker(len(in.Dst) + o.movedSource())); o.DPP.Kind != isa.NoDPP {
-					f.bindings.Vector(slot, movedSource)
-					f.bindings.Vector(slot+1, movedSource+1)
-				}
-				f.steps = f.steps.Append(t.steps, &f.bindings)
-			}
-		}
-		o.fused = f.finish()
+	s := o.fused.under(w.mode.Register)
+	if s == nil {
+		s = w.fuseAlone(o)
+		s.other, o.fused = o.fused, s
 	}
-	if len(o.fused.steps) > 0 {
+	if len(s.steps) > 0 {
 		exec := w.exec()
 		if o.DPP.Kind != isa.NoDPP {
 			_, exec = w.applyDPP(o, exec)
 		}
-		if o.fused.steps.Run(&w.file[0], &w.Scalars, exec) < 0 {
+		if s.steps.Run(&w.file[0], &w.Scalars, exec) < 0 {
 			return
 		}
 	}
 	o.byLane(w, o)
+}
+
+// fuseAlone returns a prepared op's steps, if it has any. They read what DPP has moved from the file.
+func (w *wave) fuseAlone(o *op) *superinstruction {
+	f, in := w.startFusing(o.pc), w.original(o)
+	var known pattern
+	if known.describe(&in, nil); !known.fits {
+		return f.finish()
+	}
+	if t := w.templateOf(&in, known.kinds); f.bind(&known, isa.Words{}, t) {
+		if slot := slotOf(marker(len(in.Dst) + o.movedSource())); o.DPP.Kind != isa.NoDPP {
+			f.bindings.Vector(slot, movedSource)
+			f.bindings.Vector(slot+1, movedSource+1)
+		}
+		f.steps = f.steps.Append(t.steps, &f.bindings)
+	}
+	return f.finish()
 }
