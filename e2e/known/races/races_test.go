@@ -95,23 +95,17 @@ func TestWrongKernels(t *testing.T) {
 	})
 }
 
-func TestOrderedKernels(t *testing.T) {
-	tools.Each(t, tools.Generations, func(t *testing.T, target string) {
-		for name, program := range compile(t, "ordering.cl", target) {
-			for _, k := range program.Object.Kernels {
-				if err := program.Run(device.Linear(k.Name, 4, 128, buffer())); err != nil {
-					t.Errorf("%s's code: %v", name, err)
-				}
-			}
-		}
-	})
-}
+func TestOrderedKernels(t *testing.T) { checkRightKernels(t, "ordering.cl", 4) }
 
-func TestInstructionsThatAreWiderThanTheSource(t *testing.T) {
+func TestInstructionsThatAreWiderThanTheSource(t *testing.T) { checkRightKernels(t, "wider.cl", 1) }
+
+// checkRightKernels runs each kernel of a file in so many workgroups, and wants no report.
+func checkRightKernels(t *testing.T, file string, groups int) {
+	t.Helper()
 	tools.Each(t, tools.Generations, func(t *testing.T, target string) {
-		for name, program := range compile(t, "wider.cl", target) {
+		for name, program := range compile(t, file, target) {
 			for _, k := range program.Object.Kernels {
-				if err := program.Run(device.Linear(k.Name, 1, 128, buffer())); err != nil {
+				if err := program.Run(device.Linear(k.Name, groups, 128, buffer())); err != nil {
 					t.Errorf("%s's code: %v", name, err)
 				}
 			}

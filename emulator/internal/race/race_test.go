@@ -75,12 +75,7 @@ func checkTrace(r *rand.Rand, inLDS bool) (raced bool, err error) {
 					want, trace = want || slices.ContainsFunc(trace, func(earlier traced) bool { return isRace(earlier, now) }), append(trace, now)
 				}
 			}
-			var got *Race
-			if thread := &g.Threads[wave]; inLDS {
-				got = thread.CheckLDS(a, bytes)
-			} else {
-				got = detector.Check(&shadow, a, thread.Stamp(a, true), thread, bytes)
-			}
+			got := checkAccess(&detector, &shadow, &g.Threads[wave], a, bytes, inLDS)
 			if (got != nil) != want {
 				return false, fmt.Errorf("workgroup %d, step %d: got %+v, want a race: %t", group, step, got, want)
 			}
@@ -90,6 +85,13 @@ func checkTrace(r *rand.Rand, inLDS bool) (raced bool, err error) {
 		}
 	}
 	return false, nil
+}
+
+func checkAccess(d *Detector, s *Shadow, thread *Thread, a *Access, bytes []byte, inLDS bool) *Race {
+	if inLDS {
+		return thread.CheckLDS(a, bytes)
+	}
+	return d.Check(s, a, thread.Stamp(a, true), thread, bytes)
 }
 
 func passBarrier(g *Group) {
@@ -167,12 +169,7 @@ func TestWholeWavesAgainstTheDefinition(t *testing.T) {
 						}
 					}
 				}
-				var got *Race
-				if thread := &g.Threads[wave]; inLDS {
-					got = thread.CheckLDS(a, bytes)
-				} else {
-					got = detector.Check(&shadow, a, thread.Stamp(a, true), thread, bytes)
-				}
+				got := checkAccess(&detector, &shadow, &g.Threads[wave], a, bytes, inLDS)
 				if (got != nil) != want {
 					t.Fatalf("seed %d, workgroup %d, step %d: got %+v, want a race: %t", seed, group, step, got, want)
 				}
