@@ -68,10 +68,13 @@ func (o *Object) Marks() *Marks {
 	m := &Marks{byAddress: map[uint64]Mark{}}
 	for _, s := range o.Symbols {
 		name, ok := strings.CutPrefix(s.Name, MarksPrefix)
-		if !ok || o.Symbol(name) == nil {
+		if !ok {
 			continue
 		}
 		function := o.Symbol(name)
+		if function == nil {
+			continue
+		}
 		for data := o.Bytes(s.Addr, s.Size); len(data) >= 4; data = data[4:] {
 			word := binary.LittleEndian.Uint32(data)
 			if mark := Mark(word & markBits); mark == OthersArePlain {

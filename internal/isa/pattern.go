@@ -1,6 +1,6 @@
 package isa
 
-// A pattern is an encoding with Holes. It stands for the valid instructions that differ from a
+// A pattern is an encoding with holes. It stands for the valid instructions that differ from a
 // decoded one only in their general registers, small constants, literal and offset.
 //
 // From v_add_u32 v1, s2, v3 it takes the opcode, and the bits of the first source that
@@ -14,7 +14,7 @@ type pattern struct {
 type filling struct {
 	numHoles uint8
 	holes    [6]Hole
-	inst     Inst // with zero in each Hole
+	inst     Inst // with zero in each hole
 }
 
 // An encoding is the part of a pattern that recognises its instructions.

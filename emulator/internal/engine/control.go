@@ -105,10 +105,12 @@ func (w *wave) branchIf(taken bool, o *op) {
 		return
 	}
 	if o.target == nil {
-		o.target = w.at(o.end + uint64(4*int64(int16(o.Offset))))
+		o.target = w.at(o.branchTarget())
 	}
 	w.next = o.target
 }
+
+func (o *op) branchTarget() uint64 { return o.end + uint64(4*int64(int16(o.Offset))) }
 
 func (w *wave) link(o *op) { w.setScalar(o.Dst[0].Reg, true, w.Code.Base+o.end) }
 

@@ -137,5 +137,3 @@ func mayRead(in *isa.Inst, reg isa.Operand) bool {
 	return slices.ContainsFunc(in.Src[:], reg.Overlaps) || reg.Overlaps(in.ThirdSource(0)) || reg.Overlaps(in.ThirdSource(1)) ||
 		tied && slices.ContainsFunc(in.Dst[:], reg.Overlaps)
 }
-
-func (o *op) branchTarget() uint64 { return o.end + uint64(4*int64(int16(o.Offset))) }

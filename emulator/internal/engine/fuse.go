@@ -186,7 +186,9 @@ func (f *fuser) addAt(pc uint64, banks uint8) int {
 	if known.unit <= vectorUnit {
 		t := known.template.Load()
 		if t == nil || t.mode != f.mode {
-			_ = p.decode(&f.decoded, pc, banks) // it is valid
+			if known != &f.exact {
+				_ = p.decode(&f.decoded, pc, banks) // it is valid
+			}
 			t = known.remember(f.w.templateOf(&f.decoded.Inst, known.kinds))
 		}
 		if !f.bind(known, words, t) {

@@ -125,14 +125,9 @@ func (p *program) at(pc uint64, banks uint8) *op {
 		return *place
 	}
 	o := p.opSlab.one()
-	return p.install(place, o, p.decode(o, pc, banks))
-}
-
-// install makes an op of what decode has left in o.
-func (p *program) install(place **op, o *op, err error) *op {
 	*place = o
-	f := p.code.runtimeAt(o.pc)
-	switch hooked := f != nil && f.Start == o.pc; {
+	err, f := p.decode(o, pc, banks), p.code.runtimeAt(pc)
+	switch hooked := f != nil && f.Start == pc; {
 	case err != nil:
 		o.failing(err)
 	case hooked:

@@ -2,7 +2,6 @@ package race
 
 import (
 	"math"
-	"math/bits"
 
 	"github.com/wavec-dev/wavec/emulator/internal/simd"
 )
@@ -51,7 +50,7 @@ func (c *checker) claim(p *page, number uint64, self event, lanes uint64) uint64
 	first, second := p.orNone(others[0]), p.orNone(others[1])
 	start, size, shift := c.Start-number<<pageShift, uint64(c.Size), p.shift&7
 	for ; lanes != 0; lanes &= lanes - 1 {
-		lane := bits.TrailingZeros64(lanes) % simd.MaxLanes
+		lane := simd.First(lanes)
 		at := start + uint64(c.At[lane])
 		if at > pageSize-size || (at|size)&(1<<shift-1) != 0 {
 			return lanes

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/wavec-dev/wavec/emulator/internal/alu"
 	"github.com/wavec-dev/wavec/internal/diag"
 )
 
@@ -22,7 +23,7 @@ type expr struct {
 // A recipe is a row of recipes.txt, for one of its stems.
 type recipe struct {
 	name    string
-	classes string // with a space on both sides of each
+	classes string
 	*expr
 }
 
@@ -30,9 +31,9 @@ type recipe struct {
 func recipeFor(name, class string) (e *expr) {
 	i, _ := slices.BinarySearchFunc(recipes[:], name, func(r recipe, name string) int { return strings.Compare(r.name, name) })
 	for ; i < len(recipes) && recipes[i].name == name; i++ {
-		if r := &recipes[i]; strings.Contains(r.classes, " "+class+" ") {
+		if r := &recipes[i]; alu.HasWord(r.classes, class) {
 			return r.expr
-		} else if r.classes == " * " {
+		} else if r.classes == "*" {
 			e = r.expr
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/wavec-dev/wavec/emulator/internal/alu"
 	"github.com/wavec-dev/wavec/internal/isa"
 )
 
@@ -16,7 +17,7 @@ type Scalars struct {
 	SCC bool
 }
 
-// A scalarKernel is a row of gen/scalar.go. Each stem has a space on both sides.
+// A scalarKernel is a row of gen/scalar.go.
 type scalarKernel struct{ stems, classes string }
 
 // A ScalarResult says what becomes of a scalar kernel's result.
@@ -33,7 +34,7 @@ const (
 // name and class. An argument of 64 bits has a second slot; the zero slot reads zero.
 func ScalarTemplate(class, name string, result ScalarResult, dst Slot, args [2]Slot) Template {
 	i := slices.IndexFunc(scalarKernels[:], func(k scalarKernel) bool {
-		return strings.Contains(k.classes, class) && strings.Contains(k.stems, " "+name+" ")
+		return strings.Contains(k.classes, class) && alu.HasWord(k.stems, name)
 	})
 	if i < 0 {
 		return nil

@@ -118,7 +118,7 @@ func generate(recipes string) map[string]string {
 	table.WriteString("}\n\n// scalarKernels lists the steps that compute a scalar register and SCC.\nvar scalarKernels = [...]scalarKernel{\n")
 	for i, k := range scalarKernels {
 		k.write(&asm, len(kernels)+len(controls)+i)
-		fmt.Fprintf(&table, "\t{%q, %q},\n", " "+k.stems+" ", k.classes)
+		fmt.Fprintf(&table, "\t{%q, %q},\n", k.stems, k.classes)
 	}
 	fmt.Fprintf(&asm, "\nGLOBL ·code(SB), RODATA|NOPTR, $%d\n", 8*variants*(len(kernels)+len(controls)+len(scalarKernels)))
 	return map[string]string{"kernels_gen_amd64.s": asm.String(), "kernels_gen.go": table.String() + "}\n", "recipes_gen.go": recipeTable(recipes)}

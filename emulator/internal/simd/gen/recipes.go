@@ -22,7 +22,7 @@ func recipeTable(text string) string {
 			log.Fatalf("recipes.txt: %q is left over in %s", rest, line)
 		}
 		for name := range strings.FieldsSeq(columns[0]) {
-			rows = append(rows, fmt.Sprintf("\t{%q, %q, &expressions[%d]},\n", name, " "+strings.TrimSpace(columns[1])+" ", len(expressions)))
+			rows = append(rows, fmt.Sprintf("\t{%q, %q, &expressions[%d]},\n", name, strings.TrimSpace(columns[1]), len(expressions)))
 		}
 		expressions = append(expressions, "\t"+e+",\n")
 	}
